@@ -1,0 +1,3 @@
+# mcp-server-fetch
+tools:
+  fetch: {effects: {fetch: $.url}, returns: [untrusted]}
