@@ -1,0 +1,119 @@
+"""One writer's place in one segment, kept true while other processes write there too."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from audit import record, segments
+from audit.errors import LogError
+from audit.record import Head
+
+
+class Cursor:
+    """An open segment and what was last seen of it. Hold the lock on `descriptor` to call its methods."""
+
+    def __init__(self, path: Path, key_id: str) -> None:
+        self.path = path
+        self.head = record.EMPTY
+        self.end = 0  # the offset just past the last whole line
+        self.torn = b""  # what follows that line
+        self._line = b""
+        self._size = -1
+        self._key_id = key_id
+        self._name, self._folder = str(path), f"{path.parent}{os.sep}"  # pathlib is slow for every append
+        self._open()
+
+    def close(self) -> None:
+        self._file.close()
+
+    def refresh(self) -> bool:
+        """Catch up with other writers. False if the name now leads to another file: call `reopen`."""
+        try:
+            status = os.stat(self._name)  # by name: the descriptor would go on taking writes once deleted
+        except FileNotFoundError:
+            raise self._lost("deleted or moved") from None
+        if (status.st_dev, status.st_ino) != self._identity:
+            return False
+        if status.st_size != self._size or self.torn:
+            self._read_head(status.st_size)
+        return True
+
+    def reopen(self) -> None:
+        """Move to the file that now has this name. The next `refresh` checks that it is the same log."""
+        previous = self._file
+        self._open()
+        self._size = -1
+        previous.close()
+
+    def is_superseded(self) -> bool:
+        return self.end > 0 and os.access(self._folder + segments.name_for(self.head.seq + 1), os.F_OK)
+
+    def write(self, line: bytes, *, fsync: bool) -> None:
+        """Put `line` after the last whole one, over any torn bytes. On failure the chain is as it was."""
+        end = self.end + len(line)
+        try:
+            written = 0
+            while written < len(line):  # after a short write, the next one gives the reason
+                written += os.pwrite(self.descriptor, line[written:], self.end + written)
+            if end < self._size:
+                os.ftruncate(self.descriptor, end)
+            if fsync:
+                self.sync()
+        except OSError:
+            with suppress(OSError):  # what cannot be taken back is recovered as a torn line
+                os.ftruncate(self.descriptor, self._size)
+            self._size = -1
+            raise
+        self.head = Head(self.head.seq + 1, record.leaf_hash(line))
+        self._line, self.torn = line, b""
+        self._size = self.end = end
+
+    def sync(self) -> None:
+        os.fsync(self.descriptor)
+
+    def _open(self) -> None:
+        self._file = self.path.open("r+b", buffering=0)
+        self.descriptor = self._file.fileno()
+        status = os.fstat(self.descriptor)
+        self._identity = (status.st_dev, status.st_ino)
+
+    def _read_head(self, size: int) -> None:
+        if os.pread(self.descriptor, len(self._line), self.end - len(self._line)) != self._line:
+            raise self._lost("truncated or replaced")
+        try:
+            tail = segments.read_tail(self.descriptor, size)
+            head = self._head_at(tail.line) if tail.line else self._head_before()
+        except (ValueError, RecursionError) as error:
+            raise LogError(
+                f"the log cannot be continued at {self.path}: {error}. `gatewright audit verify` finds the "
+                "damage. Restore the log, or move the receipts folder away to begin a new one."
+            ) from error
+        self.head, self._size = head, size
+        self._line, self.end, self.torn = tail
+
+    def _head_at(self, line: bytes) -> Head:
+        envelope = record.read_envelope(line)
+        if envelope.v != record.VERSION:
+            raise LogError(f"{self.path} ends in a receipt of format {envelope.v}. Upgrade Gatewright.")
+        if envelope.key != self._key_id:
+            raise LogError(
+                f"{self.path} is signed by another key than {self._key_id}, the one in keys/signing.key. "
+                "Restore its key, or move the receipts folder away to begin a new log."
+            )
+        return Head(envelope.seq, record.leaf_hash(line))
+
+    def _head_before(self) -> Head:
+        """The head for a segment that has no line yet."""
+        head = record.EMPTY
+        if earlier := [path for path in segments.listing(self.path.parent) if path < self.path]:
+            with earlier[-1].open("rb") as file:
+                head = self._head_at(segments.read_tail(file.fileno(), file.seek(0, os.SEEK_END)).line)
+        if head.seq + 1 != segments.first_seq(self.path):
+            raise ValueError(f"the receipts before it end at seq {head.seq}")
+        return head
+
+    def _lost(self, how: str) -> LogError:
+        return LogError(
+            f"{self.path} was {how} while in use, after seq {self.head.seq}. "
+            "Put it back, or restart the gateway to carry on without the lost receipts."
+        )

@@ -1,0 +1,84 @@
+"""The keys in `keys/`: one that signs, its public half, and one for digests.
+
+`cryptography` is imported where it is used: reading the log needs none of it, and an ordinary start
+does not need its slow PEM module.
+"""
+
+import os
+from hashlib import sha256
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from audit.atomic import create_once, make_folder
+from audit.errors import LogError
+
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
+_SECRET_BYTES = 32
+
+
+class SigningKey:
+    def __init__(self, seed: bytes) -> None:
+        from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+        private = Ed25519PrivateKey.from_private_bytes(seed)
+        self.sign = private.sign
+        self.public = private.public_key()
+        self.id = key_id(self.public)
+
+
+def key_id(public: "Ed25519PublicKey") -> str:
+    return sha256(public.public_bytes_raw()).hexdigest()[:16]
+
+
+def load_secrets(home: Path, *, create: bool) -> tuple[SigningKey, bytes]:
+    """The signing key and the digest key. Missing ones are made only if `create` is set."""
+    folder = home / "keys"
+    make_folder(folder)
+    signing = SigningKey(_secret(folder / "signing.key", create))
+    digesting = _secret(folder / "digest.key", create)
+
+    published = folder / f"{signing.id}.pub"
+    if not published.exists():
+        _publish(signing, published)
+    return signing, digesting
+
+
+def public_keys(home: Path) -> list[Path]:
+    return sorted((home / "keys").glob("*.pub"))
+
+
+def read_public_key(path: Path) -> "Ed25519PublicKey":
+    from cryptography.exceptions import UnsupportedAlgorithm
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+    from cryptography.hazmat.primitives.serialization import load_pem_public_key
+
+    try:
+        key = load_pem_public_key(path.read_bytes())
+    except (ValueError, UnsupportedAlgorithm):
+        key = None
+    if not isinstance(key, Ed25519PublicKey):
+        raise LogError(f"{path} is not an Ed25519 public key in PEM form. Use the log's keys/*.pub file.")
+    return key
+
+
+def _publish(key: SigningKey, path: Path) -> None:
+    from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
+
+    create_once(path, key.public.public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo))
+
+
+def _secret(path: Path, create: bool) -> bytes:
+    if not create and not path.exists():
+        raise LogError(
+            f"{path} is missing, and keys are never remade over an existing log. "
+            "Restore it, or move the receipts and keys folders away to begin a new log."
+        )
+    secret = create_once(path, os.urandom(_SECRET_BYTES))
+    if len(secret) != _SECRET_BYTES:
+        raise LogError(
+            f"{path} is damaged: it should hold {_SECRET_BYTES} bytes. "
+            "Restore it, or move the receipts and keys folders away to begin a new log."
+        )
+    return secret
