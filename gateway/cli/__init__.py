@@ -1,0 +1,53 @@
+"""The `gatewright` command. Each subcommand is a module here, imported only when it is run."""
+
+import argparse
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from gateway.errors import UsageError
+from gateway.terminal import visible
+
+COMMANDS = {
+    "demo": "watch a real session, end to end, in a scratch folder",
+    "run": "wrap a stdio MCP server: decide every call, sign every decision",
+    "policy": "start or check a policy file",
+    "audit": "read and verify the receipts",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    options = _parser(words[0] if words else None).parse_args(words)
+    try:
+        status: int = options.handler(options)
+        sys.stdout.flush()
+    except UsageError as error:
+        print("gatewright:", "\n".join(map(visible, str(error).split("\n"))), file=sys.stderr)
+        return 2
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails again
+        return 141
+    except KeyboardInterrupt:
+        return 130
+    return status
+
+
+def _parser(chosen: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="gatewright", description="A security gateway for AI agents.")
+    if chosen == "--version":
+        from importlib.metadata import version
+
+        parser.add_argument("--version", action="version", version=f"gatewright {version('gatewright')}")
+    else:
+        parser.add_argument("--version", action="store_true", help="show the version and exit")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if name == chosen:
+            importlib.import_module(f"{__name__}.{name}").configure(command)
+    return parser
