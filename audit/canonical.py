@@ -11,35 +11,55 @@ MAX_DEPTH = 256
 _MAX_INTEGER = 2**53 - 1
 
 _encode_sorted = msgspec.json.Encoder(order="sorted").encode
+_GAP = msgspec.Raw(b"\0")  # JSON text never holds a bare NUL
 
 
 def encode(value: object) -> bytes:
     """The canonical form of `value`. Raises ValueError unless it is I-JSON."""
-    if _is_plain([value]):
-        return _encode_sorted(value)
+    return _encode_sorted(value) if _is_plain([value]) else _encode_slowly(value)
 
+
+def encode_around(members: dict[str, object], name: str) -> tuple[bytes, bytes]:
+    """The canonical text of an object, cut where the value of one more member would go.
+
+    `name` is ASCII, and sorts after one of `members` and before another.
+    """
+    if _is_plain(members.values(), 1) and _has_ascii_keys(members):
+        before, _, after = _encode_sorted({**members, name: _GAP}).partition(b"\0")
+        return before, after
+    before = _encode_slowly({key: value for key, value in members.items() if key < name})
+    after = _encode_slowly({key: value for key, value in members.items() if key > name})
+    return b'%b,"%b":' % (before[:-1], name.encode()), b"," + after[1:]
+
+
+def decode(text: bytes) -> Any:
+    """The value that `text` is the canonical form of. Raises ValueError if it is any other text."""
+    value = msgspec.json.decode(text)
+    if not _is_plain([value]):
+        value = json.loads(text, parse_int=_read_integer)
+    if encode(value) != text:
+        raise ValueError("it is not in the canonical form of RFC 8785")
+    return value
+
+
+def _read_integer(digits: str) -> int | float:
+    # RFC 8785 writes the float 1e20 without a point or an exponent.
+    number = int(digits)
+    return number if abs(number) <= _MAX_INTEGER else float(digits)
+
+
+def _encode_slowly(value: Any) -> bytes:
     import rfc8785
 
-    anything: Any = value
-    return rfc8785.dumps(anything)
-
-
-def is_canonical(text: bytes, value: object) -> bool:
-    """Whether `text`, which parses to `value`, is written in canonical form."""
-    try:
-        if not _is_plain([value]):
-            # RFC 8785 writes 1e20 without a point or an exponent, and that parses back as an integer.
-            value = json.loads(text, parse_int=float)
-        return encode(value) == text
-    except ValueError:
-        return False
+    return rfc8785.dumps(value)
 
 
 def _is_plain(values: Any, depth: int = 0) -> bool:
     """Whether msgspec writes all of `values` as RFC 8785 does.
 
-    The two differ on floats, on integers past 2**53, on the order of keys outside ASCII, and on types
-    that are not JSON, which msgspec converts. The walk never stops early, as it also checks the depth.
+    The two differ on floats that are whole or take an exponent, on integers past 2**53, on the order of
+    keys outside ASCII, and on types that are not JSON, which msgspec converts. The walk never stops
+    early, as it also checks the depth.
     """
     if depth > MAX_DEPTH:
         raise ValueError(f"nested deeper than {MAX_DEPTH} levels")
@@ -50,6 +70,8 @@ def _is_plain(values: Any, depth: int = 0) -> bool:
             continue
         if kind is int:
             plain &= -_MAX_INTEGER <= value <= _MAX_INTEGER
+        elif kind is float:
+            plain &= 1e-4 <= abs(value) < 1e15 and not value.is_integer()
         elif isinstance(value, dict):
             plain &= _is_plain(value.values(), depth + 1) and kind is dict and _has_ascii_keys(value)
         elif isinstance(value, (list, tuple)):

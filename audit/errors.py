@@ -7,6 +7,11 @@ class LogError(Exception):
     """The log or its keys cannot be used. The message names the cause and the fix."""
 
 
+class NoLog(LogError):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(f"there is no log in {folder}: no gateway has run here, or the log was removed.")
+
+
 class BadRecord(LogError):
     """The first place where a log is not what its writers left. `seq` is the one that belongs there."""
 

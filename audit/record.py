@@ -1,10 +1,10 @@
 """Format v1 of a receipt: its envelope, the bytes that are signed, and the link to the one before."""
 
+import time
 from binascii import b2a_base64
 from collections.abc import Mapping
-from datetime import UTC, datetime
+from functools import lru_cache
 from hashlib import sha256
-from typing import NamedTuple
 
 import msgspec
 
@@ -31,7 +31,7 @@ class Envelope(msgspec.Struct):
     sig: str
 
 
-class Head(NamedTuple):
+class Head(msgspec.Struct, frozen=True):
     """The end of a chain."""
 
     seq: int
@@ -55,22 +55,35 @@ def seal(kind: str, fields: Mapping[str, object], head: Head, key: SigningKey) -
         taken = ", ".join(sorted(_RESERVED.intersection(fields)))
         raise LogError(f"a receipt cannot set {taken}: the log does that. Use another name.")
 
-    # Encoding the members on either side of "sig" apart gives both the signed text and the line.
-    now = datetime.now(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
-    early: dict[str, object] = {"key": key.id, "kind": kind, "prev": head.hash, "seq": head.seq + 1}
-    late: dict[str, object] = {"time": now, "v": VERSION}
+    members = {
+        **fields,
+        "v": VERSION,
+        "seq": head.seq + 1,
+        "prev": head.hash,
+        "time": _now(),
+        "kind": kind,
+        "key": key.id,
+    }
     try:
-        for name, value in fields.items():
-            (early if name < "sig" else late)[name] = value
-        before, after = canonical.encode(early)[:-1], canonical.encode(late)[1:]
+        before, after = canonical.encode_around(members, "sig")
     except (ValueError, TypeError, RecursionError) as error:
         raise LogError(f"a receipt must be I-JSON ({error}). Record a digest of that value.") from error
 
-    signature = key.sign(b"%b%b,%b" % (SIGNING_CONTEXT, before, after))
-    line = b'%b,"sig":"%b",%b\n' % (before, b2a_base64(signature, newline=False), after)
+    signature = key.sign(SIGNING_CONTEXT + before.removesuffix(b',"sig":') + after)
+    line = b'%b"%b"%b\n' % (before, b2a_base64(signature, newline=False), after)
     if len(line) > MAX_LINE_BYTES:
         raise LogError(
             f"a receipt of {len(line):,} bytes is over the limit of {MAX_LINE_BYTES:,}. "
             "Record digests of its large values."
         )
     return line
+
+
+def _now() -> str:
+    second, nanoseconds = divmod(time.time_ns(), 1_000_000_000)
+    return f"{_format_second(second)}.{nanoseconds // 1000:06}Z"
+
+
+@lru_cache(maxsize=1)
+def _format_second(second: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(second))

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,6 +52,26 @@ def read_tail(descriptor: int, size: int) -> Tail:
         if begin or not start:
             return Tail(data[begin:end], start + end, data[end:])
     raise ValueError(f"a line is longer than {MAX_LINE_BYTES:,} bytes")
+
+
+def lines(segment: Path, start: int = 0) -> Iterator[bytes]:
+    """The lines from offset `start`, as they stand now. The last may lack its newline, or be over the limit.
+
+    This takes no lock, so no reader can hold up a call. It needs none: writers only change what
+    follows the last newline, and that is read once, first.
+    """
+    with segment.open("rb") as file:
+        size = file.seek(0, os.SEEK_END)
+        try:
+            _, end, rest = read_tail(file.fileno(), size)
+        except ValueError:
+            end, rest = size, b""
+        file.seek(start)
+        while start < end and (line := file.readline(MAX_LINE_BYTES + 1)):
+            start += len(line)
+            yield line
+        if rest:
+            yield rest
 
 
 def _names(folder: Path) -> list[str]:

@@ -1,0 +1,77 @@
+"""Reading receipts for display. Nothing here checks a signature: `verify` does."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from audit import record, segments
+from audit.errors import BadRecord, LogError, NoLog, unusable
+
+
+class Receipt(NamedTuple):
+    seq: int
+    time: str
+    kind: str
+    fields: dict[str, Any]  # every member, the envelope's included
+    line: bytes  # as it stands in the log, without the newline
+
+
+class Reader:
+    """A place in the log of `home`, at first just before seq `start`."""
+
+    def __init__(self, home: Path, *, start: int = 1) -> None:
+        self._folder = segments.folder_in(home)
+        self._start = start
+        self._segment: Path | None = None
+        self._offset = 0
+        self._lines_read = 0
+        self._last_line = b""
+
+    def read(self) -> Iterator[Receipt]:
+        """The receipts written since the last `read`; to follow the log, call it again and again.
+
+        Raises NoLog while there is no log, BadRecord at a line that is no receipt, and LogError if
+        the log was cut or replaced behind this reader.
+        """
+        try:
+            paths = segments.listing(self._folder)
+            if self._segment:
+                self._check_place(self._segment)
+            elif not paths:
+                raise NoLog(self._folder)
+            first = self._segment or max(
+                (path for path in paths if segments.first_seq(path) <= self._start), default=paths[0]
+            )
+            for path in paths:
+                if path >= first:
+                    yield from self._read_segment(path)
+        except OSError as error:
+            raise unusable(error, self._folder) from error
+
+    def _read_segment(self, path: Path) -> Iterator[Receipt]:
+        if path != self._segment:
+            self._segment, self._offset, self._lines_read, self._last_line = path, 0, 0, b""
+        for line in segments.lines(path, self._offset):
+            seq = segments.first_seq(path) + self._lines_read
+            if len(line) > record.MAX_LINE_BYTES:
+                raise BadRecord(path, self._lines_read + 1, seq, "the line is over the size limit")
+            if not line.endswith(b"\n"):
+                return
+            try:
+                envelope, fields = record.read_envelope(line), msgspec.json.decode(line)
+            except (ValueError, RecursionError) as error:
+                why = f"the line is not a receipt: {error}"
+                raise BadRecord(path, self._lines_read + 1, seq, why) from None
+            self._offset += len(line)
+            self._lines_read += 1
+            self._last_line = line
+            if envelope.seq >= self._start:
+                yield Receipt(envelope.seq, envelope.time, envelope.kind, fields, line[:-1])
+
+    def _check_place(self, path: Path) -> None:
+        with path.open("rb") as file:
+            file.seek(self._offset - len(self._last_line))
+            if file.read(len(self._last_line)) != self._last_line:
+                raise LogError(f"{path} was truncated or replaced while being read. Read it again.")
