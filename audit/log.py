@@ -9,7 +9,7 @@ from pathlib import Path
 
 from audit import atomic, keys, lock, record, segments
 from audit.cursor import Cursor
-from audit.errors import LogError, unusable
+from audit.errors import LogError, NoLog, unusable
 
 SEGMENT_BYTES = 64 * 1024 * 1024
 LOCK_WAIT_SECONDS = 5.0
@@ -38,7 +38,7 @@ class Log:
             if is_new:
                 atomic.make_folder(self._folder)
                 self._start_segment(1)
-            self._cursor = Cursor(segments.listing(self._folder)[-1], self._key.id)
+            self._cursor = self._open_newest()
         except OSError as error:
             raise unusable(error, home) from error
         self._hmac = hmac.new(digest_key, digestmod="sha256")
@@ -87,7 +87,7 @@ class Log:
             lock.release(cursor.descriptor)
 
         if same_file:
-            self._cursor = Cursor(max([cursor.path, *segments.listing(self._folder)]), self._key.id)
+            self._cursor = self._open_newest()
             cursor.close()
         else:
             cursor.reopen()
@@ -103,6 +103,11 @@ class Log:
         torn = atomic.create_once(aside, cursor.torn)
         fields = {"file": aside.name, "bytes": len(torn), "sha256": sha256(torn).hexdigest()}
         cursor.write(record.seal("recovery", fields, cursor.head, self._key), fsync=self._fsync)
+
+    def _open_newest(self) -> Cursor:
+        if not (paths := segments.listing(self._folder)):
+            raise NoLog(self._folder)
+        return Cursor(paths[-1], self._key.id)
 
     def _start_segment(self, first_seq: int) -> None:
         (self._folder / segments.name_for(first_seq)).touch(mode=0o600)

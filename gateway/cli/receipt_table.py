@@ -1,0 +1,156 @@
+"""Receipts as a table, with a call and its result on one row.
+
+The log has not been verified at this point, so any member may be missing or of the wrong type.
+"""
+
+import json
+from collections import OrderedDict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from audit import LogError, Receipt
+from gateway.terminal import visible
+
+# Rows are printed as they are read, so widths are fixed. Each title has the width that a cell is
+# padded to, and the width that it is cut at.
+_COLUMNS = {
+    "SEQ": (5, 16),
+    "TIME": (19, 19),
+    "SESSION": (14, 40),
+    "TOOL": (26, 60),
+    "VERDICT": (7, 7),
+    "OUTCOME": (24, 80),
+    "ACTION": (0, 120),
+}
+_TARGETS = ("path", "url", "host", "to", "command")
+
+# How many rows may wait behind a call whose result has not been read. Later, it gets a row of its own.
+_WAITING_ROWS = 1000
+
+
+@dataclass
+class _Row:
+    receipt: Receipt
+    result: Receipt | None = None
+
+    @property
+    def is_waiting(self) -> bool:
+        was_allowed = self.receipt.kind == "decision" and self.receipt.fields.get("verdict") == "allow"
+        return was_allowed and self.result is None
+
+
+class Table:
+    def __init__(self) -> None:
+        self.is_empty = True
+
+    def rows(self, receipts: Iterable[Receipt]) -> Iterator[str]:
+        """The lines for `receipts`. The titles come once, before the table's first row."""
+        for row in _paired(receipts):
+            if self.is_empty:
+                self.is_empty = False
+                yield _line(_COLUMNS)
+            yield _line(_cells(row))
+
+
+def _paired(receipts: Iterable[Receipt]) -> Iterator[_Row]:
+    rows: OrderedDict[int, _Row] = OrderedDict()
+    try:
+        for index, receipt in enumerate(receipts):
+            decision = receipt.fields.get("decision") if receipt.kind == "result" else None
+            row = rows.get(decision) if isinstance(decision, int) else None
+            if row and row.result is None:
+                row.result = receipt
+            else:
+                # A tampered log may repeat a seq, and the repeat must not hide the first.
+                rows[~index if receipt.seq in rows else receipt.seq] = _Row(receipt)
+            while rows and (len(rows) > _WAITING_ROWS or not next(iter(rows.values())).is_waiting):
+                yield rows.popitem(last=False)[1]
+    except LogError:
+        yield from rows.values()
+        raise
+    yield from rows.values()
+
+
+def _line(cells: Iterable[str]) -> str:
+    fitted = (_fit(cell, *widths) for cell, widths in zip(cells, _COLUMNS.values(), strict=True))
+    return "  ".join(fitted).rstrip()
+
+
+def _fit(cell: str, width: int, limit: int) -> str:
+    text = visible(cell)
+    if len(text) > limit:  # both ends of a path or a command matter more than its middle
+        text = f"{text[: limit // 2]}…{text[-((limit - 1) // 2) :]}"
+    return text.ljust(width)
+
+
+def _cells(row: _Row) -> list[str]:
+    receipt, fields = row.receipt, row.receipt.fields
+    match receipt.kind:
+        case "decision":
+            story = [_text(fields.get("verdict")), _outcome(row), _action(fields.get("action"))]
+        case "result":
+            story = ["-", _ending(fields), f"result of {_text(fields.get('decision'))}"]
+        case "recovery":
+            story = ["-", "recovery", f"a torn line was set aside as {_text(fields.get('file'))}"]
+        case other:
+            story = ["-", other, ""]
+    called = [fields.get("server"), fields.get("tool") or fields.get("method")]
+    tool = "/".join(_text(part) for part in called if part) or "-"
+    return [str(receipt.seq), _local(receipt.time), _text(fields.get("session")), tool, *story]
+
+
+def _outcome(row: _Row) -> str:
+    fields = row.receipt.fields
+    if row.result:
+        outcome = _ending(row.result.fields)
+    elif row.is_waiting:
+        outcome = "no result"
+    else:
+        outcome = f"refused: {_text(fields.get('error')) if fields.get('error') else _rules(fields)}"
+    observed = fields.get("observed")
+    if isinstance(observed, dict) and observed.get("verdict") != fields.get("verdict"):
+        outcome += f" (would {_text(observed.get('verdict'))}: {_rules(observed)})"
+    return outcome
+
+
+def _ending(result: dict[str, Any]) -> str:
+    outcome, micros = _text(result.get("outcome")), result.get("micros")
+    if not isinstance(micros, int) or not 0 <= micros < 2**53:
+        return outcome
+    return f"{outcome} {micros / 1e3:.1f} ms" if micros < 1e6 else f"{outcome} {micros / 1e6:.1f} s"
+
+
+def _rules(decision: dict[str, Any]) -> str:
+    rules = decision.get("rules")
+    return ", ".join(map(_text, rules)) if rules and isinstance(rules, list) else "default"
+
+
+def _action(action: object) -> str:
+    """The effects and their targets; where none has a target, the arguments as well."""
+    if not isinstance(action, dict):
+        return ""
+    listed = action.get("effects")
+    effects = [effect for effect in listed if isinstance(effect, dict)] if isinstance(listed, list) else []
+    targets = [next((effect[name] for name in _TARGETS if effect.get(name)), "") for effect in effects]
+    summary = ", ".join(
+        f"{_text(effect.get('kind'))} {_text(target)}".rstrip()
+        for effect, target in zip(effects, targets, strict=True)
+    )
+    if any(targets) or not action.get("arguments"):
+        return summary
+    return f"{summary} {_text(action['arguments'])}".lstrip()
+
+
+def _local(time: str) -> str:
+    try:
+        return datetime.fromisoformat(time).astimezone().strftime("%Y-%m-%d %H:%M:%S")
+    except (ValueError, OverflowError):
+        return time
+
+
+def _text(value: object) -> str:
+    if value is None:
+        return "-"
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
