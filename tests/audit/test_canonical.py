@@ -27,7 +27,7 @@ class Colour(StrEnum):
 @quick
 @given(values)
 @example({"\uffff": 1, "\U00010000": 2})
-@example([1e20, 1e21, 2.0**53, -0.0, 1.0, 1e-5, 1e-7])
+@example([1e20, 2.0**53])
 @example([1e-4, 999999999999999.9, 0.1 + 0.2])
 @example("".join(map(chr, [*range(0x100), 0x2028, 0xFEFF])))
 @example((Colour.RED, OrderedDict(b=1, a=2)))
@@ -39,6 +39,7 @@ def test_any_value_is_written_as_rfc_8785_and_read_back(value: Any) -> None:
 
 @quick
 @given(st.lists(st.floats(-1e16, 1e16) | st.floats(-1e-3, 1e-3), min_size=20))
+@example([1.0, -0.0, 1e-7, 1e-6, 1e-5, 1e-4, 1e15, 1e16, 1e21])
 def test_floats_agree_one_by_one(numbers: list[float]) -> None:
     assert [canonical.encode(each) for each in numbers] == [rfc8785.dumps(each) for each in numbers]
 

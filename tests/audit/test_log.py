@@ -179,7 +179,7 @@ def truncate_and_outgrow(segment: Path) -> None:
 @pytest.mark.parametrize(
     "damage",
     [
-        Path.unlink,
+        lambda segment: segment.unlink(),
         lambda segment: shutil.rmtree(segment.parent),
         lambda segment: segment.rename(segment.with_suffix(".old")),
         lambda segment: segment.write_bytes(segment.read_bytes().splitlines(keepends=True)[0]),
