@@ -8,13 +8,13 @@ tools:
   browser_navigate_back: {effects: [fetch], returns: [untrusted]}
   browser_tabs: {effects: {fetch: $.url}, returns: [untrusted]}  # with no URL, its effects are inferred
 
-  # Looking at a page. Most of these can also save their answer to `filename`, which is never content.
-  browser_snapshot: {effects: [read], returns: [untrusted]}
-  browser_take_screenshot: {effects: [read], content: [$.element], returns: [untrusted]}
-  browser_find: {effects: [read], content: [$.text, $.regex], returns: [untrusted]}
-  browser_console_messages: {effects: [read], returns: [untrusted]}
-  browser_network_requests: {effects: [read], content: [$.filter], returns: [untrusted]}
-  browser_network_request: {effects: [read], returns: [private, untrusted]}
+  # Looking at a page. Those that write can save their answer to an optional `filename`.
+  browser_snapshot: {effects: [read, write], returns: [untrusted]}
+  browser_take_screenshot: {effects: [read, write], content: [$.element], returns: [untrusted]}
+  browser_find: {effects: [read, write], content: [$.text, $.regex], returns: [untrusted]}
+  browser_console_messages: {effects: [read, write], returns: [untrusted]}
+  browser_network_requests: {effects: [read, write], content: [$.filter], returns: [untrusted]}
+  browser_network_request: {effects: [read, write], returns: [private, untrusted]}
   browser_wait_for: {effects: [read], content: [$.text, $.textGone], returns: [untrusted]}
   browser_generate_locator: {effects: [read], content: [$.element], returns: [untrusted]}
   browser_verify_element_visible: {effects: [read], content: [$.accessibleName]}
