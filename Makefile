@@ -1,0 +1,62 @@
+# Each target sets up what it needs in .venv and .tools. PYTHON=PATH chooses the interpreter for a new .venv.
+
+BIN := .venv/bin
+PACKAGES := $(patsubst %/__init__.py,%,$(wildcard */__init__.py))
+RIVALS := fastmcp mcp-proxy
+COMPILE_LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate \
+	--custom-compile-command "make lock"
+
+.PHONY: help install demo test lint programs bench lock clean
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-9s %s\n", $$1, $$2}' Makefile
+
+# Compiling here keeps start-up fast where Python may not write bytecode itself.
+install: .venv/.project ## Install Gatewright and its development tools into .venv
+	@$(BIN)/python -m compileall -q $(PACKAGES)
+
+demo: install ## Show a real session, end to end
+	@$(BIN)/gatewright demo
+
+test: install ## Run the tests; ARGS goes to pytest
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 $(ARGS)
+
+lint: install ## Check style, types and imports
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+programs: .tools/npm/.installed ## Install the npm programs that the integration tests drive (Node 22.19+)
+
+bench: install $(RIVALS:%=.tools/%/.locked) ## Measure the gateway beside other proxies; ARGS goes to the script
+	@$(BIN)/python benchmarks/latency.py $(ARGS)
+
+lock: .venv/.locked ## Pin dependencies after editing pyproject.toml; ARGS=--upgrade moves existing pins
+	$(COMPILE_LOCK) $(ARGS) --extra dev pyproject.toml --output-file requirements/dev.txt
+	for rival in $(RIVALS); do \
+		echo $$rival | $(COMPILE_LOCK) $(ARGS) - --output-file requirements/$$rival.txt || exit; \
+	done
+
+clean: ## Remove .venv and .tools
+	rm -rf .venv .tools
+
+.venv/.locked: requirements/dev.txt
+	@python3 scripts/bootstrap.py .venv $< $(PYTHON)
+	@touch $@
+
+.venv/.project: pyproject.toml .venv/.locked
+	@$(BIN)/python -m pip install --quiet --no-index --no-build-isolation --editable ".[dev]" || \
+		{ echo "If pyproject.toml asks for something that is not pinned, run: make lock" >&2; exit 1; }
+	@touch $@
+
+.tools/%/.locked: requirements/%.txt
+	@python3 scripts/bootstrap.py $(@D) $< $(PYTHON)
+	@touch $@
+
+.tools/npm/.installed: requirements/package.json
+	mkdir -p $(@D)
+	cp $< $(@D)
+	PATH="$(CURDIR)/.tools/node/bin:$$PATH" \
+		npm install --prefix $(@D) --engine-strict --ignore-scripts --no-audit --no-fund
+	@touch $@

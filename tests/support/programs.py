@@ -1,0 +1,37 @@
+"""Find the outside programs that tests drive. A missing one skips the test, but fails it in CI."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+CHECKOUT = Path(__file__).parents[2]
+
+# Pinned copies come first. Give this to child processes too: an npm program finds `node` through it.
+SEARCH_PATH = os.pathsep.join(
+    [
+        str(Path(sys.executable).parent),
+        str(CHECKOUT / ".tools/npm/node_modules/.bin"),
+        str(CHECKOUT / ".tools/node/bin"),
+        os.environ.get("PATH", os.defpath),
+    ]
+)
+
+INSTALL_HINTS = {
+    "git": "install it with your system's package manager",
+    "mcp-inspector": "install Node 22.19 or later, then run `make programs`",
+    "mcp-server-filesystem": "install Node 22.19 or later, then run `make programs`",
+    "mcp-server-git": "run `make install`",
+}
+
+
+def require(name: str) -> str:
+    """Return the program's path, or end the test with a hint on how to install it."""
+    hint = INSTALL_HINTS[name]  # looked up first, so that no program is required without one
+    path = shutil.which(name, path=SEARCH_PATH)
+    if path is None:
+        end_test = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        end_test(f"{name} is missing: {hint}")
+    return path
