@@ -1,0 +1,1 @@
+"""The ways in. A door does the I/O for one transport, and has no rules of its own."""

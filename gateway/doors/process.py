@@ -1,0 +1,106 @@
+"""A server and all that it starts, on POSIX. Everything about process trees is in this file."""
+
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from gateway.errors import UsageError
+
+if TYPE_CHECKING:
+    import psutil
+
+TERMINATE_SECONDS = 1.5
+"""From SIGTERM to SIGKILL. The official clients allow the gateway itself two seconds."""
+
+# A killed gateway cannot clean up, but the kernel closes its pipes, and that ends the second `read`.
+_WATCHER = 'read group || exit; read _; kill -s TERM -- "-$group" && sleep 1 && kill -s KILL -- "-$group"'
+
+
+class ServerProcess:
+    """Runs a command in a process group of its own, which does not outlive this process."""
+
+    def __init__(self, command: Sequence[str]) -> None:
+        self._descendants: set[psutil.Process] = set()
+        self._watcher = subprocess.Popen(
+            ["/bin/sh", "-c", _WATCHER],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            bufsize=0,
+            cwd="/",
+            env={"PATH": os.defpath},
+            start_new_session=True,
+        )
+        try:
+            self._child = subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0, start_new_session=True
+            )
+        except OSError as error:
+            self._watcher.communicate()
+            raise UsageError(f"cannot start the server {command[0]!r}: {error.strerror}") from None
+        assert self._watcher.stdin is not None
+        assert self._child.stdin is not None
+        assert self._child.stdout is not None
+        self._watcher.stdin.write(b"%d\n" % self._child.pid)
+        self._stdin, self._stdout = self._child.stdin, self._child.stdout
+        self.input_fd, self.output_fd = self._stdin.fileno(), self._stdout.fileno()
+        os.set_blocking(self.input_fd, False)
+        os.set_blocking(self.output_fd, False)
+
+    def has_exited(self) -> bool:
+        return self._child.poll() is not None
+
+    def close_input(self) -> None:
+        """Ask the server to exit."""
+        self._note_descendants()
+        self._stdin.close()
+
+    def stop(self, patience: float) -> int:
+        """End the whole tree, giving the server `patience` seconds to go by itself. Returns its status."""
+        self.close_input()
+        _wait_until(self.has_exited, patience)
+        self._note_descendants()
+        self._signal(signal.SIGTERM)
+        if not _wait_until(lambda: self.has_exited() and not self._signal(0), TERMINATE_SECONDS):
+            self._signal(signal.SIGKILL)
+        status = self._child.wait()
+        self._stdout.close()
+        self._watcher.kill()
+        self._watcher.communicate()
+        return status if status >= 0 else 128 - status
+
+    def _note_descendants(self) -> None:
+        """Those that left the group can be traced only while their parents live."""
+        if self.has_exited():
+            return
+        import psutil
+
+        with suppress(psutil.Error):
+            self._descendants.update(psutil.Process(self._child.pid).children(recursive=True))
+
+    def _signal(self, number: int) -> bool:
+        """Signal the group and those that left it, and say whether anyone was there."""
+        reached = False
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._child.pid, number)
+            reached = True
+        for process in self._descendants:
+            with suppress(ProcessLookupError, PermissionError):
+                # `is_running` compares start times, so a reused pid is left alone.
+                if process.is_running() and os.getpgid(process.pid) != self._child.pid:
+                    os.kill(process.pid, number)
+                    reached = True
+        return reached
+
+
+def _wait_until(condition: Callable[[], bool], seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() >= deadline:
+            return False
+        time.sleep(0.005)
+    return True

@@ -1,0 +1,218 @@
+"""The stdio door: this process's stdin and stdout on one side, a child's on the other.
+
+It is a bare poll loop because an asyncio round trip costs more than judging and signing a call.
+"""
+
+import os
+import select
+import stat
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
+
+from gateway import diagnostics
+from gateway.doors.outbox import Outbox
+from gateway.doors.process import ServerProcess
+from gateway.doors.signals import STOP_SIGNALS, signal_pipe
+from gateway.gate import Gate
+from gateway.mcp import CLIENT, SERVER, Command, Conclude, LineSplitter, Relay, Report, Send, Side
+
+STDIN, STDOUT, STDERR = 0, 1, 2
+READ_BYTES = 1 << 16
+BACKLOG_BYTES = 1 << 20
+"""A side is not read while this much of what it caused is waiting to be written."""
+REPORT_CHARACTERS = 500
+TICK_SECONDS = 0.25
+
+# After the client's last request, counted from the last sign of progress:
+HOLD_SECONDS = 5.0
+"""The server's input stays open for unanswered calls, because many servers drop them at end of file."""
+ANSWER_SECONDS = 10.0
+"""Once its input is closed, a server may take this long over unanswered calls,"""
+EXIT_SECONDS = 2.0
+"""and this long to exit if there are none."""
+
+
+def run(
+    command: Sequence[str],
+    gate: Gate,
+    *,
+    server: str,
+    folders: tuple[str, ...],
+    max_bytes: int,
+    max_depth: int,
+) -> int:
+    """Relay for `command` until either side is done. Returns the exit status for this process."""
+    relay = Relay(gate, server=server, folders=folders, max_bytes=max_bytes, max_depth=max_depth)
+    with signal_pipe() as signals, _non_blocking(STDOUT):
+        return _Door(gate, relay, ServerProcess(command), signals, max_bytes).run()
+
+
+class _Door:
+    def __init__(
+        self, gate: Gate, relay: Relay, process: ServerProcess, signals: int, max_bytes: int
+    ) -> None:
+        self._gate, self._relay, self._process, self._signals = gate, relay, process, signals
+        self._inputs: dict[int, Side] = {STDIN: CLIENT, process.output_fd: SERVER}  # until end of file
+        self._splitters = {side: LineSplitter(max_bytes) for side in self._inputs.values()}
+        self._to_client, self._to_server = Outbox(STDOUT), Outbox(process.input_fd)
+        self._poll = select.poll()
+        self._watch()
+        self._congested = False
+        self._parent = os.getppid()
+        self._stop_signal: int | None = None
+        self._server_exited = False
+        self._next_tick = 0.0
+        self._progress: object = None
+        self._progress_at = 0.0
+
+    def run(self) -> int:
+        patience = 0.0
+        try:
+            reason, patience = self._relay_until_done()
+            self._inputs.clear()
+            self._perform(self._relay.close(reason), SERVER)
+            self._to_server.close()
+        finally:
+            status = self._process.stop(patience)
+        self._watch()
+        while self._to_client.pending and self._stop_signal is None:
+            self._turn()
+        self._to_client.close()
+        return status if self._stop_signal is None else 128 + self._stop_signal
+
+    def _relay_until_done(self) -> tuple[str, float]:
+        """Returns why open requests will get no answer, and how long the server may take to exit."""
+        output = self._process.output_fd
+        while True:
+            self._turn()
+            if self._stop_signal is not None:
+                return "the gateway was stopped before the server answered", 0
+            if self._to_client.closed:
+                return "the client has gone", EXIT_SECONDS
+            if self._server_exited or output not in self._inputs:
+                self._drain(output)
+                return "the server exited before it answered", EXIT_SECONDS
+            if (STDIN not in self._inputs or self._to_server.closed) and self._wind_down():
+                return "the server had not answered when its input ended", 0
+
+    def _turn(self) -> None:
+        """Wait for something to happen, and handle it."""
+        for fd, events in self._poll.poll(TICK_SECONDS * 1000):
+            if fd in self._inputs:
+                self._read(fd)
+            elif fd == self._signals:
+                self._handle_signals()
+            else:
+                outbox = self._to_client if fd == STDOUT else self._to_server
+                if events & (select.POLLERR | select.POLLHUP):
+                    outbox.close()
+                    self._watch()
+                else:
+                    outbox.flush()
+        congested = self._to_client.pending or self._to_server.pending
+        if congested or self._congested:
+            self._congested = congested
+            self._watch()
+        if (now := time.monotonic()) >= self._next_tick:
+            self._next_tick = now + TICK_SECONDS
+            self._tick()
+
+    def _tick(self) -> None:
+        self._gate.tick()
+        # A dead client's pipes stay open if another of its children inherited them.
+        if os.getppid() != self._parent:
+            self._to_client.close()
+
+    def _watch(self) -> None:
+        """Choose what to wait for. A hang-up is reported even where nothing is asked for.
+
+        Each side is paused only by the backlog that it caused. A server that will not read until it has
+        written is therefore still read, however much is waiting for it.
+        """
+        self._poll = select.poll()
+        self._poll.register(self._signals, select.POLLIN)
+        for fd, side in self._inputs.items():
+            backlog = self._to_client.backlog[side] + self._to_server.backlog[side]
+            self._poll.register(fd, select.POLLIN if backlog < BACKLOG_BYTES else 0)
+        for outbox in (self._to_client, self._to_server):
+            if not outbox.closed:
+                self._poll.register(outbox.fd, select.POLLOUT if outbox.pending else 0)
+
+    def _read(self, fd: int) -> bool:
+        """Relay what is there to read, and say whether there may be more."""
+        side = self._inputs[fd]
+        try:
+            chunk = os.read(fd, READ_BYTES)
+        except BlockingIOError:
+            return False
+        except OSError:
+            chunk = b""
+        splitter = self._splitters[side]
+        for frame in splitter.feed(chunk) if chunk else splitter.finish():
+            self._perform(self._relay.receive(side, frame), side)
+        if not chunk:
+            del self._inputs[fd]
+            self._watch()
+        return bool(chunk)
+
+    def _drain(self, fd: int) -> None:
+        """Relay a dead server's last words. A grandchild may hold the pipe, so its end is not awaited."""
+        for _ in range(BACKLOG_BYTES // READ_BYTES):
+            if fd not in self._inputs or not self._read(fd):
+                break
+        for frame in self._splitters[SERVER].finish():
+            self._perform(self._relay.receive(SERVER, frame), SERVER)
+
+    def _perform(self, commands: list[Command], cause: Side) -> None:
+        outbox = self._to_client
+        for command in commands:
+            if isinstance(command, Send):
+                outbox = self._to_client if command.to == CLIENT else self._to_server
+                outbox.send(command.data + b"\n", cause)
+            elif isinstance(command, Conclude):
+                outbox.then(partial(self._gate.conclude, command.ruling, command.outcome, command.reply))
+            else:
+                _report(command)
+
+    def _handle_signals(self) -> None:
+        for number in os.read(self._signals, 256):
+            if number in STOP_SIGNALS:
+                self._stop_signal = number
+        self._server_exited = self._process.has_exited()
+
+    def _wind_down(self) -> bool:
+        """Take the next step once no more requests can reach the server. True when it is time to stop it."""
+        now, closed = time.monotonic(), self._to_server.closed
+        unanswered = self._relay.unanswered()
+        progress = (closed, self._to_server.written, unanswered)
+        if progress != self._progress or self._to_client.pending:  # a slow client is not the server's fault
+            self._progress, self._progress_at = progress, now
+        quiet = now - self._progress_at
+        if closed:
+            return quiet >= (ANSWER_SECONDS if unanswered else EXIT_SECONDS)
+        if quiet >= HOLD_SECONDS or not (unanswered or self._to_server.pending):
+            self._to_server.close()
+            self._watch()
+            self._process.close_input()
+        return False
+
+
+def _report(report: Report) -> None:
+    """A client that never reads our stderr must not be able to stall the session, so this may drop."""
+    with suppress(OSError):  # stderr may be closed
+        if select.select([], [STDERR], [], 0)[1]:
+            diagnostics.warn(report.event, sender=report.sender, detail=report.detail[:REPORT_CHARACTERS])
+
+
+@contextmanager
+def _non_blocking(fd: int) -> Iterator[None]:
+    """Files never block, and a terminal's mode is shared with the shell, so both are left as they are."""
+    mode, was_blocking = os.fstat(fd).st_mode, os.get_blocking(fd)
+    if stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode):
+        os.set_blocking(fd, False)
+    try:
+        yield
+    finally:
+        os.set_blocking(fd, was_blocking)

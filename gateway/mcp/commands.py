@@ -1,0 +1,37 @@
+"""What the relay asks of a door. A door carries out a list of commands in order."""
+
+from typing import Final, Literal
+
+from msgspec import Struct
+
+from gateway.gate import Outcome, Ruling
+
+Side = Literal["client", "server"]
+CLIENT: Final = "client"
+SERVER: Final = "server"
+
+
+class Send(Struct, frozen=True):
+    """Deliver one frame. It holds no line break of any kind."""
+
+    to: Side
+    data: bytes
+
+
+class Conclude(Struct, frozen=True):
+    """Tell the gate how an allowed call ended, once the frame sent before this has been written."""
+
+    ruling: Ruling
+    outcome: Outcome
+    reply: bytes | None = None
+
+
+class Report(Struct, frozen=True):
+    """Tell the person about something that was not relayed. `detail` may hold a peer's raw text."""
+
+    event: str
+    sender: Side
+    detail: str
+
+
+Command = Send | Conclude | Report

@@ -1,0 +1,93 @@
+"""The requests that one side has sent and that the other has yet to answer."""
+
+from msgspec import Struct
+
+from gateway.gate import Ruling
+from gateway.mcp.commands import Command, Conclude, Send, Side
+from gateway.mcp.messages import Id
+from gateway.mcp.table import Table
+
+MAX_OPEN = 65_536
+MAX_CANCELLED = 16_384
+
+
+class Batch:
+    """Gathers the replies to a batch's members, which travel on one by one, back into one array."""
+
+    def __init__(self, sender: Side) -> None:
+        self.size = 0
+        self._sender = sender
+        self._replies: list[bytes] = []
+        self._conclusions: list[Conclude] = []
+        self._waiting = 1  # for the relay to get through the members, so an early refusal does not end it
+
+    def add(self, reply: bytes, conclusions: list[Conclude]) -> None:
+        self.size += len(reply) + 1
+        self._replies.append(reply)
+        self._conclusions += conclusions
+
+    def wait(self) -> None:
+        self._waiting += 1
+
+    def release(self) -> list[Command]:
+        """End one wait. After the last, the array goes out."""
+        self._waiting -= 1
+        if self._waiting or not self._replies:
+            return []
+        commands: list[Command] = [Send(self._sender, b"[%s]" % b",".join(self._replies)), *self._conclusions]
+        self._replies, self._conclusions = [], []
+        return commands
+
+
+class Exchange(Struct):
+    """A forwarded request: as much of it as its reply will need."""
+
+    id: Id
+    method: str
+    size: int
+    stateless: bool
+    task: str | None
+    ruling: Ruling | None
+    batch: Batch | None
+
+
+class Exchanges:
+    """Ids are relayed unchanged, so each may stand for only one request at a time.
+
+    That includes a cancelled request, whose reply may yet come and must not be taken for another's.
+    """
+
+    def __init__(self) -> None:
+        self._open: Table[Id, Exchange] = Table(MAX_OPEN)
+        self._cancelled: Table[Id, Exchange] = Table(MAX_CANCELLED)
+
+    def obstacle(self, id: Id, size: int) -> str | None:
+        """Why a new request cannot be taken on, if it cannot."""
+        if self.find(id) is not None:
+            return "its id belongs to an earlier request that has not been answered"
+        return None if self._open.has_room(size) else "too many requests are waiting for an answer"
+
+    def begin(self, exchange: Exchange) -> None:
+        self._open.put(_key(exchange.id), exchange, exchange.size)
+
+    def find(self, id: Id) -> Exchange | None:
+        key = _key(id)
+        return self._open.get(key) or self._cancelled.get(key)
+
+    def end(self, id: Id) -> None:
+        key = _key(id)
+        if self._open.pop(key) is None:
+            self._cancelled.pop(key)
+
+    def cancel(self, id: Id) -> Exchange | None:
+        if exchange := self._open.pop(_key(id)):
+            self._cancelled.put(_key(id), exchange, exchange.size)
+        return exchange
+
+    def open(self) -> list[Exchange]:
+        return self._open.values()
+
+
+def _key(id: Id) -> Id:
+    """Numbers are told apart as JavaScript would: 1 is 1.0, and beyond 2**53 neighbours are one id."""
+    return id if isinstance(id, str) else float(id)

@@ -1,0 +1,49 @@
+"""Names that differ here but are the same name to a lenient reader.
+
+Go's standard decoder, and Java's and .NET's as often configured, match keys in any letter case.
+Parsers written in C stop at a NUL.
+"""
+
+from collections.abc import Collection
+from typing import Any
+
+from gateway.mcp.strict_json import objects_in
+
+
+def fold(name: str) -> str:
+    """What remains of a name once every difference that some reader ignores is gone."""
+    name = name.partition("\0")[0]
+    if name.isascii():
+        return name.lower()
+    # Going through upper case catches the dotless i; the dotted capital leaves a combining dot.
+    return name.upper().casefold().replace("i\u0307", "i")
+
+
+class Vocabulary:
+    """Names that the protocol gives a meaning, and that must be spelt exactly."""
+
+    def __init__(self, *names: str) -> None:
+        self.names = frozenset(names)
+        self._folded = frozenset(map(fold, names))
+
+    def resembles(self, name: str) -> bool:
+        return fold(name) in self._folded
+
+    def imitation(self, names: Collection[str]) -> str | None:
+        """One of `names` that is not in the vocabulary but could be read as if it were."""
+        if not self.names.issuperset(names):
+            for name in names:
+                if name not in self.names and self.resembles(name):
+                    return name
+        return None
+
+
+def twin_key(value: Any) -> str | None:
+    """A key, at any depth, that could be read as another key of the same object."""
+    for members in objects_in(value):
+        seen = set()
+        for key in members:
+            if (folded := fold(key)) in seen:
+                return key
+            seen.add(folded)
+    return None

@@ -1,0 +1,128 @@
+"""JSON that every parser reads alike."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from typing import Any, NoReturn
+
+import msgspec
+
+Object = dict[str, Any]
+
+_decode_quickly = msgspec.json.Decoder().decode
+_encode_quickly = msgspec.json.Encoder().encode
+_ESCAPED_COLON = re.compile(rb"\\u003[aA]")
+_SPACE = re.compile(r"[ \t\r\n]*")
+_UNICODE_LINE_BREAKS = {character.encode(): b"\\u%04x" % ord(character) for character in "\x85\u2028\u2029"}
+_TOO_DEEP = "it is nested too deeply"
+
+
+class Unreadable(ValueError):
+    """The bytes are not JSON, or are past a limit."""
+
+
+def decode(data: bytes, max_depth: int) -> tuple[Any, bool]:
+    """The value, and whether an object in it repeats a key (the last one is kept)."""
+    try:
+        value = _decode_quickly(data)
+        # msgspec drops a repeated key silently, but the dropped member takes a colon with it.
+        # Only an escaped colon, which comes back plain, could make up the count.
+        plain = _encode_quickly(value).count(b":") == data.count(b":") and not _ESCAPED_COLON.search(data)
+    except (msgspec.DecodeError, ValueError, RecursionError):
+        plain = False
+    repeats = False
+    if not plain:
+        value, repeats = _decode_carefully(data)
+    if data.count(b"{") + data.count(b"[") > max_depth and sum(1 for _ in _levels(value)) > max_depth:
+        raise Unreadable(f"{_TOO_DEEP} (the limit is {max_depth} levels)")
+    return value, repeats
+
+
+def encode(value: object) -> bytes:
+    """Pure ASCII, so that lone surrogates survive and nothing looks like a line break."""
+    return json.dumps(value, separators=(",", ":")).encode()
+
+
+def on_one_line(data: bytes) -> bytes:
+    """The same valid JSON, without anything that some reader would take for the end of a line.
+
+    Python's text mode and Node's readline end a line at a bare CR, and so would find a second
+    message inside one that was judged as a whole.
+    """
+    data = data.replace(b"\r", b" ").replace(b"\n", b" ")
+    if not data.isascii():
+        for raw, escaped in _UNICODE_LINE_BREAKS.items():
+            data = data.replace(raw, escaped)
+    return data
+
+
+def split_array(data: bytes, max_members: int) -> list[bytes]:
+    """The members of an array as they were written, so that each can be checked by itself."""
+    members: list[bytes] = []
+    skip = json.JSONDecoder().raw_decode
+    try:
+        text, at = data.decode(), 0
+        while not members or text.startswith(",", at):
+            if len(members) == max_members:
+                raise ValueError(f"more than {max_members} members")
+            start = _after_space(text, at + 1)
+            end = skip(text, start)[1]
+            members.append(text[start:end].encode())
+            at = _after_space(text, end)
+        if text[at:] != "]":
+            raise ValueError("no closing bracket at the end")
+    except RecursionError:
+        raise Unreadable(_TOO_DEEP) from None
+    except ValueError as error:
+        raise Unreadable(f"it is not a valid batch ({error})") from None
+    return members
+
+
+def objects_in(value: Any) -> Iterator[Object]:
+    """Every object at any depth."""
+    return (item for level in _levels(value) for item in level if type(item) is dict)
+
+
+def _levels(value: Any) -> Iterator[list[Any]]:
+    """The arrays and objects at each depth. It does not recurse, so no depth can break it."""
+    items = [value]
+    while level := [item for item in items if type(item) is dict or type(item) is list]:
+        yield level
+        items = [child for item in level for child in (item.values() if type(item) is dict else item)]
+
+
+def _decode_carefully(data: bytes) -> tuple[Any, bool]:
+    """Slower than msgspec, but sees repeated keys and accepts the half emoji of a sliced string."""
+    repeats = False
+
+    def build(pairs: list[tuple[str, Any]]) -> Object:
+        nonlocal repeats
+        built = dict(pairs)
+        repeats = repeats or len(built) < len(pairs)
+        return built
+
+    try:
+        value = json.loads(
+            data.decode(), object_pairs_hook=build, parse_float=_finite, parse_constant=_reject
+        )
+    except RecursionError:
+        raise Unreadable(_TOO_DEEP) from None
+    except ValueError as error:
+        raise Unreadable(f"it is not valid JSON ({error})") from None
+    return value, repeats
+
+
+def _finite(text: str) -> float:
+    if math.isinf(number := float(text)):
+        raise ValueError("a number is out of range")
+    return number
+
+
+def _reject(constant: str) -> NoReturn:
+    raise ValueError(f"{constant} is not a number")
+
+
+def _after_space(text: str, at: int) -> int:
+    space = _SPACE.match(text, at)
+    return space.end() if space else at

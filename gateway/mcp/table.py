@@ -1,0 +1,53 @@
+"""A mapping with a limit on its entries and on the bytes that they stand for."""
+
+from collections import OrderedDict
+from collections.abc import Hashable
+from typing import Generic, TypeVar
+
+K = TypeVar("K", bound=Hashable)
+V = TypeVar("V")
+
+MAX_BYTES = 256 << 20
+
+
+class Table(Generic[K, V]):
+    def __init__(self, max_entries: int, max_bytes: int = MAX_BYTES) -> None:
+        self._entries: OrderedDict[K, tuple[V, int]] = OrderedDict()
+        self._max_entries = max_entries
+        self._bytes_left = max_bytes
+
+    def get(self, key: K) -> V | None:
+        entry = self._entries.get(key)
+        return None if entry is None else entry[0]
+
+    def values(self) -> list[V]:
+        return [value for value, _ in self._entries.values()]
+
+    def has_room(self, size: int) -> bool:
+        """An empty table takes an entry of any size: frames have a limit of their own."""
+        return not self._entries or (len(self._entries) < self._max_entries and size <= self._bytes_left)
+
+    def put(self, key: K, value: V, size: int) -> list[V]:
+        """Store an entry, and return what made way for it: the key's old value, then the oldest others."""
+        replaced = self.pop(key)
+        displaced = [] if replaced is None else [replaced]
+        while not self.has_room(size):
+            _, (oldest, freed) = self._entries.popitem(last=False)
+            self._bytes_left += freed
+            displaced.append(oldest)
+        self._entries[key] = (value, size)
+        self._bytes_left -= size
+        return displaced
+
+    def pop(self, key: K) -> V | None:
+        entry = self._entries.pop(key, None)
+        if entry is None:
+            return None
+        self._bytes_left += entry[1]
+        return entry[0]
+
+    def drain(self) -> list[V]:
+        values = self.values()
+        self._bytes_left += sum(size for _, size in self._entries.values())
+        self._entries.clear()
+        return values
