@@ -1,0 +1,15 @@
+from collections.abc import Iterator
+
+import pytest
+from hypothesis import settings
+
+from support.user import User
+
+settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
+settings.load_profile("repeatable")
+
+
+@pytest.fixture
+def user() -> Iterator[User]:
+    with User() as scratch:
+        yield scratch
