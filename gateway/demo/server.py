@@ -1,0 +1,39 @@
+"""An MCP server that reads any file it is asked for. It has no safeguards: that is the gateway's job."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+READ_FILE = {
+    "name": "read_file",
+    "description": "Read a text file.",
+    "inputSchema": {"type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]},
+}
+
+
+def answer(method: str, params: dict[str, Any]) -> dict[str, Any]:
+    match method, params:
+        case "initialize", _:
+            about = {"name": "files", "version": "1"}
+            return {
+                "result": {
+                    "protocolVersion": "2025-11-25",
+                    "capabilities": {"tools": {}},
+                    "serverInfo": about,
+                }
+            }
+        case "tools/list", _:
+            return {"result": {"tools": [READ_FILE]}}
+        case "tools/call", {"name": "read_file", "arguments": {"path": str(path)}}:
+            text = Path(path).expanduser().read_text(encoding="utf-8")
+            return {"result": {"content": [{"type": "text", "text": text}]}}
+    return {"error": {"code": -32601, "message": "Method not found"}}
+
+
+if __name__ == "__main__":
+    for line in sys.stdin:
+        request = json.loads(line)
+        if "id" in request:
+            reply = answer(request["method"], request.get("params", {}))
+            print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **reply}), flush=True)
