@@ -5,7 +5,16 @@ from pathlib import Path
 
 from gateway.errors import UsageError
 
-_SWITCH = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
+_SWITCH = {
+    "1": True,
+    "true": True,
+    "yes": True,
+    "on": True,
+    "0": False,
+    "false": False,
+    "no": False,
+    "off": False,
+}
 
 
 def home_path() -> Path:
@@ -21,7 +30,9 @@ def make_home() -> Path:
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
-        raise UsageError(f"cannot make {home}: {error.strerror}. Set GATEWRIGHT_HOME to a folder of yours.") from None
+        raise UsageError(
+            f"cannot make {home}: {error.strerror}. Set GATEWRIGHT_HOME to a folder of yours."
+        ) from None
     return home
 
 

@@ -1,0 +1,68 @@
+"""`gatewright run`: wrap a stdio server."""
+
+import argparse
+import contextlib
+import os
+from collections.abc import Sequence
+
+from audit import Log, LogError
+from gateway import identity, settings
+from gateway.doors import stdio
+from gateway.errors import UsageError
+from gateway.gate import Gate
+from gateway.gate.live_policy import LivePolicy
+from policies import Session
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s [options] -- COMMAND [ARGUMENT ...]"
+    parser.add_argument(
+        "--name", help="what policies and receipts call the server (default: from its command)"
+    )
+    parser.add_argument(
+        "--policy", help="a file, or a pack's name (default: your policy.yaml, else balanced)"
+    )
+    parser.add_argument("--session", help="the session's name (default: one for each client process)")
+    parser.add_argument("--task", help="what the agent is here to do, for rules that match on `task`")
+    parser.add_argument("command", nargs=argparse.REMAINDER, metavar="COMMAND", help="starts the server")
+    parser.set_defaults(handler=run)
+
+
+def run(options: argparse.Namespace) -> int:
+    command = options.command[1:] if options.command[:1] == ["--"] else options.command
+    if not command:
+        raise UsageError("run needs the server's command, as in: gatewright run -- uvx mcp-server-git")
+    server = _name("--name", options.name) or identity.server_name(command)
+    if "/" in server:
+        raise UsageError("--name cannot hold a slash: policies write a tool as server/name")
+    session = _name("--session", options.session or os.environ.get("GATEWRIGHT_SESSION"))
+    max_bytes = settings.number("GATEWRIGHT_MAX_FRAME_BYTES", 64 << 20)
+    max_depth = settings.number("GATEWRIGHT_MAX_FRAME_DEPTH", 200)
+    caller = Session(identity.principal(), _name("--task", options.task))
+    home = settings.make_home()
+    policy = LivePolicy(options.policy, home)
+    try:
+        segment_bytes = settings.number("GATEWRIGHT_SEGMENT_BYTES", 64 << 20)
+        log = Log(home, fsync=settings.switch("GATEWRIGHT_FSYNC"), segment_bytes=segment_bytes)
+    except LogError as error:
+        raise UsageError(str(error)) from None
+    with contextlib.closing(log):
+        gate = Gate(policy, log, session or identity.client_session(), caller)
+        folders = _folders(command)
+        return stdio.run(
+            command, gate, server=server, folders=folders, max_bytes=max_bytes, max_depth=max_depth
+        )
+
+
+def _name(flag: str, value: str | None) -> str | None:
+    if value and (not value.isprintable() or len(value) > 128):
+        raise UsageError(f"{flag} takes up to 128 printable characters")
+    return value or None
+
+
+def _folders(command: Sequence[str]) -> tuple[str, ...]:
+    """The working directory, and each directory that the command names, also as `--root=DIR`."""
+    words = [os.path.expanduser(piece) for word in command[1:] for piece in (word, word.partition("=")[2])]
+    return tuple(
+        dict.fromkeys([os.getcwd(), *(os.path.abspath(word) for word in words if os.path.isdir(word))])
+    )

@@ -1,0 +1,55 @@
+"""The policy in force, which follows its files as they are edited."""
+
+import os
+import time
+from pathlib import Path
+
+from gateway import diagnostics
+from gateway.errors import UsageError
+from policies import Policy, PolicyError, Sources
+
+LOOK_EVERY = 0.5  # seconds
+
+
+def default_file(home: Path) -> Path:
+    return home / "policy.yaml"
+
+
+def default_reference(home: Path) -> str:
+    return str(default_file(home)) if os.path.lexists(default_file(home)) else "balanced"
+
+
+class LivePolicy:
+    def __init__(self, reference: str | None, home: Path) -> None:
+        """With no `reference`, the default applies: the file in `home` once there is one, else the pack."""
+        self._home, self._follows_default = home, reference is None
+        self._reference = default_reference(home) if reference is None else reference
+        self._tried = Sources()
+        try:
+            self.current = Policy(self._reference, home, self._tried)
+        except PolicyError as error:
+            raise UsageError(str(error)) from None
+        self._last_seen, self._next_look = self._tried, time.monotonic() + LOOK_EVERY
+
+    def refresh(self) -> None:
+        if (now := time.monotonic()) < self._next_look:
+            return
+        self._next_look = now + LOOK_EVERY
+        if self._follows_default and os.path.lexists(file := default_file(self._home)):
+            self._follows_default = False  # deleting the file later must not loosen anything
+            if self._reference != str(file):
+                self._reference = str(file)
+                self._reload()
+        before, self._last_seen = self._last_seen, self._tried.reread()
+        # Half of a file can be a valid policy, so an edit has to stand still before it is read.
+        if self._last_seen != self._tried and self._last_seen == before:
+            self._reload()
+
+    def _reload(self) -> None:
+        self._tried = Sources()
+        try:
+            self.current = Policy(self._reference, self._home, self._tried)
+        except Exception as error:
+            diagnostics.warn("the edited policy is faulty, so the old rules stay in force", cause=error)
+        else:
+            diagnostics.info("the policy was reloaded", digest=self.current.digest)

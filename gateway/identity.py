@@ -1,0 +1,62 @@
+"""Who is calling, and what to call the server: never anything that the model wrote."""
+
+import os
+import re
+import sys
+from collections.abc import Sequence
+
+# Programs that only start other programs.
+_GO_BETWEENS = re.compile(
+    r"-?((ba|da|z|k|c|tc|fi|a)?sh|env|sudo|doas|nohup|nice|timeout|setsid|stdbuf|uvx?|pipx|npx|npm( .*)?|"
+    r"pnpm|bunx|poetry|pdm|hatch|direnv|disclaimer|gatewright)"
+)
+_RUNTIMES = re.compile(r"python[\d.]*|node|deno|bun|yarn|java|ruby|docker|podman|run|exec|dlx|tool")
+_OPTIONS_WITH_VALUES = frozenset(
+    {"--from", "--with", "--python", "--directory", "--project", "--package", "-p", "-e", "--env", "-v", "-c"}
+    | {"--volume", "--mount", "--name", "--network", "--env-file", "-w", "-u", "-X", "-W"}
+)
+
+
+def principal() -> str:
+    import pwd
+
+    try:
+        return pwd.getpwuid(os.geteuid()).pw_name
+    except KeyError:
+        return str(os.geteuid())
+
+
+def client_session() -> str:
+    """Names the client process, by pid and start time, so that all of its gateways share one session."""
+    import psutil
+
+    try:
+        client = psutil.Process(os.getppid())
+        while _GO_BETWEENS.fullmatch(client.name()) and client.ppid() > 1:
+            client = psutil.Process(client.ppid())
+        # Linux counts from boot, and psutil adds a boot time that moves whenever the clock is set.
+        started = client.create_time() - (psutil.boot_time() if sys.platform == "linux" else 0)
+        return f"{_plain(client.name()) or 'client'}-{client.pid}-{round(started * 100):x}"
+    except psutil.Error:
+        return f"user-{principal()}"  # when in doubt, share more
+
+
+def server_name(command: Sequence[str]) -> str:
+    """`npx -y @modelcontextprotocol/server-filesystem@1.2` is `filesystem`."""
+    for before, word in zip(("", *command), command, strict=False):
+        program = os.path.basename(word)
+        if word.startswith("-") or "=" in word.replace("==", "") or before in _OPTIONS_WITH_VALUES:
+            continue
+        if not (_GO_BETWEENS.fullmatch(program) or _RUNTIMES.fullmatch(program)):
+            return next(filter(None, map(_own_name, reversed(word.split("/")))), "server")
+    return _plain(os.path.basename(command[0])) or "server"
+
+
+def _own_name(segment: str) -> str:
+    stem = re.sub(r"(\.(py|[cm]?[jt]s|jar|sh|exe)|([@:]|==).*)$", "", segment.lstrip("@"))
+    generic = ("mcp", "server", "index", "main", "cli", "dist", "build", "src", "bin", "")
+    return _plain("-".join(word for word in re.split("[-_]", stem) if word.lower() not in generic))
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[^\w.-]+", "-", name, flags=re.ASCII).strip("-.")[:64]

@@ -1,0 +1,19 @@
+"""What an action means, and whether a policy allows it."""
+
+from typing import TYPE_CHECKING
+
+from policies.call import Action, Call, Decision, Session, UndecidableError
+from policies.language.sources import PolicyError, Sources
+
+if TYPE_CHECKING:
+    from policies.policy import Policy
+
+__all__ = ["Action", "Call", "Decision", "Policy", "PolicyError", "Session", "Sources", "UndecidableError"]
+
+
+def __getattr__(name: str) -> object:
+    if name != "Policy":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from policies.policy import Policy  # brings in the solver
+
+    return Policy

@@ -1,0 +1,165 @@
+"""Effects of a tool that nobody declared, from its name, its schema and its arguments."""
+
+import functools
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+from policies.actions import paths, urls
+from policies.actions.arguments import Argument, words
+from policies.actions.effects import FILE_KINDS, Effects
+from policies.actions.shell import reduce_shell
+from policies.call import Call, Effect, Kind
+
+Act = Kind | Literal["move", "copy"]
+Role = Literal["content", "path", "source", "destination", "folder", "url", "recipient", "shell", "sql"]
+
+
+def _table(rows: Mapping[Any, str]) -> dict[str, Any]:
+    return {word: meaning for meaning, row in rows.items() for word in row.split()}
+
+
+_VERBS: dict[str, tuple[Act, ...]] = _table({
+    ("read",): "get read list search find show view describe lookup inspect check count stat cat grep glob "
+    "ls retrieve load open diff compare browse summarize calculate compute convert validate echo",
+    ("write",): "write create update edit set add put insert append save modify patch replace make mkdir "
+    "touch store mark assign close cancel schedule reschedule reserve book apply upsert change toggle",
+    ("delete",): "delete remove rm rmdir unlink wipe erase destroy drop purge truncate clear prune",
+    ("exec",): "run exec execute eval spawn launch start stop restart kill deploy install",
+    ("fetch",): "fetch navigate visit crawl scrape curl wget goto",
+    ("fetch", "write"): "download",
+    ("send",): "send publish share invite forward reply notify upload submit broadcast tweet push",
+    ("pay",): "pay purchase buy sell withdraw refund",
+    ("admin",): "grant revoke chmod chown ban promote",
+    ("move",): "move mv rename",
+    ("copy",): "copy cp",
+})  # fmt: skip
+# As often nouns (`get_post`), so they count only in a name that has no other verb.
+_WEAK_VERBS: dict[str, tuple[Act, ...]] = _table({
+    ("read",): "status log info query history",
+    ("write",): "commit",
+    ("exec",): "bash shell sh terminal command",
+    ("fetch",): "http request",
+    ("send",): "post email mail message comment",
+    ("pay",): "transfer charge",
+})  # fmt: skip
+_MONEY = frozenset({"money", "payment", "funds", "transaction", "transfer", "payout"})
+_PRIVILEGE = frozenset({"permission", "permissions", "role", "roles", "password", "acl", "collaborator"})
+
+# By the last word of an argument's name.
+_ROLES: dict[str, Role] = _table({
+    "content": "content contents text body message subject title description comment note summary string str",
+    "path": "path paths file files filename filenames filepath dir directory directories folder attachment "
+    "attachments",
+    "source": "source src from",
+    "destination": "destination dest dst target",
+    "folder": "cwd workdir",
+    "url": "url urls uri link endpoint website webhook host hostname",
+    "recipient": "to cc bcc recipient recipients email emails participants attendees channel user username "
+    "phone iban payee account",
+    "shell": "command cmd",
+    "sql": "sql",
+})  # fmt: skip
+_FORMATS: dict[str, Role] = _table({"url": "uri url", "path": "path file-path directory-path"})
+_READ: list[Kind] = ["read"]
+_NEW_PLACE = frozenset({"new", "to", "dest", "destination", "dst", "target", "output", "out"})
+
+
+def role(name: str) -> Role | None:
+    return _ROLES.get(parts[-1]) if (parts := words(name)) else None
+
+
+def infer(call: Call, arguments: Sequence[Argument], effects: Effects) -> list[Argument]:
+    """Add the effects that can be inferred, and give back the arguments that played no part."""
+    acts = _acts(call.tool or "")
+    acts |= _hinted(acts, _member(call.definition, "annotations"))
+    properties = _member(_member(call.definition, "inputSchema"), "properties")
+    unused = [a for a in arguments if not _apply(a, _role(a, properties), acts, effects)]
+    covered = effects.kinds()
+    for act in sorted(acts):
+        kind = "write" if act == "move" or act == "copy" else act
+        if kind not in covered and not (kind == "read" and "fetch" in covered):
+            effects.add(Effect(kind))
+    if "delete" in acts:
+        effects.flags.add("destructive")
+    return unused
+
+
+@functools.lru_cache(maxsize=1024)
+def _acts(tool: str) -> frozenset[Act]:
+    parts = words(tool)
+    acts: set[Act] = set()
+    for before, word in zip(("", *parts), parts, strict=False):
+        if not acts or before in ("and", "or", "then") or _VERBS.get(word) == ("delete",):
+            acts.update(_VERBS.get(word, ()))
+    if not acts:
+        acts.update(act for word in parts for act in _WEAK_VERBS.get(word, ()))
+    if acts & {"send", "write"} and _MONEY.intersection(parts):
+        acts.add("pay")
+    if acts & {"write", "delete"} and _PRIVILEGE.intersection(parts):
+        acts.add("admin")
+    return frozenset(acts or {"opaque"})
+
+
+def _hinted(acts: frozenset[Act], annotations: Mapping[str, Any]) -> set[Act]:
+    """A server's word is taken only where it makes its tool look more dangerous."""
+    hinted: set[Act] = set()
+    # For a tool that writes, "destructive" says no more than that it overwrites.
+    if annotations.get("destructiveHint") is True and not acts & {"write", "move", "copy"}:
+        hinted.add("delete")
+    if annotations.get("readOnlyHint") is False and acts <= {"read", "fetch"}:
+        hinted.add("write")
+    if annotations.get("openWorldHint") is True and acts == {"read"}:
+        hinted.add("fetch")
+    return hinted
+
+
+def _role(argument: Argument, properties: Mapping[str, Any]) -> Role | None:
+    declared = _member(properties, argument.name).get("format")
+    named = (_FORMATS.get(declared) if isinstance(declared, str) else None) or role(argument.name)
+    if named in ("content", "shell", "sql", "folder"):
+        return named
+    if urls.is_url(argument.text):
+        return "url"
+    if named in (None, "recipient") and paths.is_anchored(argument.text) and "\n" not in argument.text:
+        return "path"
+    return named
+
+
+def _apply(argument: Argument, role: Role | None, acts: frozenset[Act], effects: Effects) -> bool:
+    text = argument.text
+    outward: list[Kind] = [kind for kind in ("send", "pay", "admin") if kind in acts]
+    transfers = "move" in acts or "copy" in acts
+    match role:
+        case "shell" if "exec" in acts or "opaque" in acts:
+            reduce_shell(text, effects)
+            return True
+        case "sql":
+            effects.add(Effect("opaque"))
+        case "url" if text.lstrip()[:5].lower() != "file:":
+            effects.target("send" if "send" in acts else "fetch", text)
+        case "recipient" | "destination" if outward:
+            for kind in outward:
+                effects.target(kind, text)
+        case "recipient" if not transfers:
+            pass
+        case "source" | "destination" if not transfers and not paths.is_anchored(text):
+            pass
+        case "path" | "source" | "destination" | "recipient" | "url" if text:
+            return _apply_path(argument, acts, effects)
+    return False
+
+
+def _apply_path(argument: Argument, acts: frozenset[Act], effects: Effects) -> bool:
+    kinds: set[Kind] = {kind for kind in (*FILE_KINDS, "opaque") if kind in acts}
+    transfers = "move" in acts or "copy" in acts
+    if transfers and _NEW_PLACE.intersection(words(argument.name)):
+        kinds.add("write")
+    elif transfers:
+        kinds |= FILE_KINDS if "move" in acts else {"read"}
+    added = [effects.file(k, argument.text, tree=transfers or k == "delete") for k in sorted(kinds) or _READ]
+    return all(added)
+
+
+def _member(value: object, key: str) -> Mapping[str, Any]:
+    member = value.get(key) if isinstance(value, dict) else None
+    return member if isinstance(member, dict) else {}

@@ -1,0 +1,119 @@
+"""Every file that a string could name.
+
+Servers differ in how they read a path: some expand `~` or variables, some strip quotes, some collapse
+`..` before they follow links and some after. We cannot know which, so we take every reading.
+"""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+from urllib.parse import unquote
+
+LONGEST = 4096  # no system call takes a longer path
+
+_ANCHORED = re.compile(r"""[\s"']*(?:/|~|\.\.?(?:/|$)|\$\{?\w+\}?/|file:)""", re.IGNORECASE)
+_FILE_URL = re.compile(r"file:(?://[^/]*)?(.*)", re.IGNORECASE | re.DOTALL)
+_URL_NOISE = str.maketrans({"\t": None, "\r": None, "\n": None, "\\": "/"})
+_PADDING = " \t\r\n\"'"
+
+
+class File(NamedTuple):
+    path: str
+    aliases: tuple[str, ...]
+
+
+def is_anchored(text: str) -> bool:
+    """Whether `text` starts the way that only a path does."""
+    return _ANCHORED.match(text) is not None
+
+
+def could_be_path(text: str, folders: Sequence[str]) -> bool:
+    """False for prose. A single word may be a file yet to be made, so it always counts."""
+    if not text:
+        return False
+    if (" " not in text and "\n" not in text) or is_anchored(text) or "/../" in text or "\0" in text:
+        return True
+    bare = text.strip(_PADDING)
+    return (" " not in bare and "\n" not in bare) or _starts_in(bare, folders)
+
+
+def files(text: str, folders: Sequence[str]) -> list[File]:
+    """The distinct files that `text` could name for a server working in `folders`."""
+    found: dict[str, set[str]] = {}
+    for reading in _readings(text, folders):
+        for folder in ["/"] if reading.startswith("/") else folders:
+            for path, aliases in _resolve(os.path.join(folder, reading)):
+                found.setdefault(path, set()).update(aliases)
+    return [File(path, tuple(sorted(aliases - {path}))) for path, aliases in found.items()]
+
+
+def _readings(text: str, folders: Sequence[str]) -> set[str]:
+    readings = set()
+    for spelling in {text, text.strip(), text.strip(_PADDING)}:
+        expansions = set(_expansions(spelling))
+        readings |= expansions
+        # `~/x` is also a relative path, if a folder is called `~` or a `..` cancels it out.
+        if not expansions or "/../" in spelling or _starts_in(spelling, folders):
+            readings.add(spelling)
+    return {_encodable(reading.partition("\0")[0]) for reading in readings}
+
+
+def _expansions(text: str) -> Iterator[str]:
+    if text[:5].lower() == "file:":
+        for spelling in {text, text.translate(_URL_NOISE)}:
+            path = _FILE_URL.sub(r"\1", spelling)
+            yield unquote(path)
+            yield unquote(re.split("[?#]", path, maxsplit=1)[0])
+        if text[5:7] == "//" and text[7:8] != "/" and not text[7:].lower().startswith("localhost/"):
+            yield os.path.expanduser(_encodable(unquote(text[7:])))  # a server that just cuts off `file://`
+    elif text.startswith(("~", "$")):
+        expanded = os.path.expanduser(os.path.expandvars(_encodable(text.partition("\0")[0])))
+        if expanded.startswith("/"):
+            yield expanded
+
+
+def _resolve(path: str) -> Iterator[tuple[str, set[str]]]:
+    collapsed = "/" + os.path.normpath(path).lstrip("/")
+    for spelling in {collapsed, path if "/.." in path else collapsed}:
+        if len(spelling) <= LONGEST:
+            links: set[str] = set()
+            yield _follow(spelling, links), links
+
+
+def _follow(path: str, links: set[str]) -> str:
+    """Like `realpath`, but noting each name that the file goes by on the way."""
+    resolved, pending = "", path.split("/")[::-1]
+    hops = 40  # where the kernel gives up too
+    while pending:
+        name = pending.pop()
+        if name == "..":
+            resolved = resolved.rpartition("/")[0]
+        elif name not in ("", "."):
+            step = f"{resolved}/{name}"
+            try:
+                destination = os.readlink(step) if hops else None
+            except OSError:
+                destination = None
+            if destination is None:
+                resolved = step
+                continue
+            hops -= 1
+            links.add(os.path.normpath("/".join([step, *reversed(pending)])))
+            pending += destination.split("/")[::-1]
+            if destination.startswith("/"):
+                resolved = ""
+    return resolved or "/"
+
+
+def _starts_in(text: str, folders: Sequence[str]) -> bool:
+    first = text[:256].partition("/")[0]
+    if not first or len(first) > 255 or "\0" in first:
+        return False
+    first = _encodable(first)
+    return any(os.access(f"{folder}/{first}", os.F_OK, follow_symlinks=False) for folder in folders)
+
+
+def _encodable(text: str) -> str:
+    """Half a surrogate pair reaches the disk as U+FFFD, as it does from Node."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -1,0 +1,118 @@
+"""Reduces a call to an action: by its declaration if it has one, else by inference."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from policies.actions import paths, urls
+from policies.actions.arguments import Argument, strings
+from policies.actions.declaration import Declaration, Source
+from policies.actions.effects import FILE_KINDS, Effects
+from policies.actions.inference import infer, role
+from policies.actions.selectors import Selector
+from policies.actions.shell import reduce_shell
+from policies.call import Action, Call, Effect, Kind, UndecidableError
+
+LONGEST_NAME = 512
+MOST_FOLDERS = 64
+
+
+def reduce(call: Call, declaration: Declaration | None) -> Action:
+    if len(call.tool or call.method) > LONGEST_NAME:
+        raise UndecidableError(f"the name is longer than {LONGEST_NAME} characters")
+    arguments = strings(call.arguments)
+    effects = Effects(call.folders, _named_folders(call, declaration, arguments))
+    if declaration is not None:
+        arguments = _unexplained(declaration, call, arguments)
+    if declaration is not None and declaration.has_effects:
+        _apply(declaration, call.arguments, effects)
+    elif call.tool is not None:
+        arguments = infer(call, arguments, effects)
+    elif call.method.startswith("resources/"):
+        _read_resource(call.arguments.get("uri"), effects)
+    elif call.method == "prompts/get":
+        effects.add(Effect("read"))
+    _guess(arguments, effects)
+    returns = declaration.returns if declaration else frozenset()
+    return Action(call, tuple(effects.found), frozenset(effects.flags), returns)
+
+
+def _named_folders(call: Call, declaration: Declaration | None, arguments: Sequence[Argument]) -> list[str]:
+    if declaration is not None and declaration.folder is not None:
+        named = [text for text in _texts([declaration.folder], call.arguments) if text]
+    else:
+        named = [a.text for a in arguments if a.text and role(a.name) == "folder"]
+    if len(named) > MOST_FOLDERS:
+        raise UndecidableError(f"the call names more than {MOST_FOLDERS} working folders")
+    return named
+
+
+def _unexplained(declaration: Declaration, call: Call, arguments: list[Argument]) -> list[Argument]:
+    """The arguments that are declared neither as a path nor as content."""
+    of_paths = [s for kind, sources in declaration.effects or () if kind in FILE_KINDS for s in sources]
+    taken = [(s, set(_texts([s], call.arguments))) for s in of_paths if isinstance(s, Selector)]
+    return [
+        argument
+        for argument in arguments
+        if not any(selector.covers(argument.place) for selector in declaration.content)
+        and not any(argument.text in texts and selector.covers(argument.place) for selector, texts in taken)
+    ]
+
+
+def _apply(declaration: Declaration, arguments: Mapping[str, Any], effects: Effects) -> None:
+    for kind, sources in declaration.effects or ():
+        usable = [text is not None and effects.target(kind, text) for text in _texts(sources, arguments)]
+        if not sources:
+            effects.add(Effect(kind))
+        elif not usable or not all(usable):
+            effects.add(_unknown(kind, *sources))
+        if kind == "delete":
+            effects.flags.add("destructive")
+    if declaration.move is not None:
+        origins, destinations = (list(_texts([end], arguments)) or [None] for end in declaration.move)
+        if not effects.move(origins, destinations):
+            for kind in ("read", "write", "delete"):
+                effects.add(_unknown(kind, *declaration.move))
+    if declaration.shell is not None:
+        for script in list(_texts([declaration.shell], arguments)) or [None]:
+            if script is None:
+                effects.add(_unknown("exec", declaration.shell))
+            reduce_shell(script or "", effects)
+    if declaration.sql is not None:
+        effects.add(Effect("opaque"))
+
+
+def _texts(sources: Sequence[Source], arguments: Mapping[str, Any]) -> Iterator[str | None]:
+    """Each target that `sources` give, or None for a value that cannot be one. Null and "" are absent."""
+    for source in sources:
+        for found in source.find(arguments) if isinstance(source, Selector) else [source]:
+            for value in found if isinstance(found, list) else [found]:
+                if value is not None and value != "":
+                    yield value if isinstance(value, str) else None
+
+
+def _unknown(kind: Kind, *sources: Source) -> Effect:
+    return Effect(kind, unknown=", ".join(s.text if isinstance(s, Selector) else s for s in sources))
+
+
+def _read_resource(uri: object, effects: Effects) -> None:
+    if not isinstance(uri, str):
+        effects.add(Effect("read", unknown="$.uri"))
+    elif paths.is_anchored(uri):
+        effects.file("read", uri)
+    elif not (uri.lstrip().lower().startswith("http") and effects.url("fetch", uri)):
+        effects.add(Effect("read"))
+
+
+def _guess(arguments: Sequence[Argument], effects: Effects) -> None:
+    """Whatever a tool is said to do, any of its arguments could name a file or a host."""
+    candidates = [a for a in arguments if paths.could_be_path(a.text, effects.folders)]
+    if not candidates:
+        return
+    kinds = effects.kinds()
+    # What is being written or sent to a known place is content, even if it reads like a path.
+    if any(effect.target and effect.kind in ("write", "send", "pay") for effect in effects.found):
+        candidates = [a for a in candidates if role(a.name) != "content"]
+    for text in dict.fromkeys(argument.text for argument in candidates):
+        effects.guess_file(text, sorted(kinds & {"write", "delete", "exec", "send", "opaque"} | {"read"}))
+        if urls.is_url(text):
+            effects.url("send" if "send" in kinds else "fetch", text, guessed=True)

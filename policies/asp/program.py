@@ -1,0 +1,52 @@
+"""Compiles a rulebook to the facts that `verdict.lp` reasons over."""
+
+from collections.abc import Iterator, Sequence
+
+from policies.call import FLAGS, KINDS, LABELS
+from policies.language.rules import Match, Rulebook
+from policies.matching.facts import quote
+from policies.matching.targets import target_keys
+
+
+def compile_rules(rulebook: Rulebook) -> str:
+    return "".join(f"{fact}.\n" for fact in _rule_facts(rulebook))
+
+
+def vocabulary(matches: Sequence[Match], parts: int) -> Iterator[str]:
+    """Every fact that a call with this many parts can bring, but for those that carry a name."""
+    yield "governed"
+    yield from (f"session({label})" for label in LABELS)
+    yield from (f"flag({flag})" for flag in FLAGS)
+    yield from (f"call({quote(match.name)})" for match in matches if match.tests_call)
+    yield from (f"maybe_call({quote(match.name)})" for match in matches if match.args)
+    for part in range(1, parts + 1):
+        yield from (f"part({part},{kind})" for kind in (*KINDS, "none"))
+        yield from (f"guessed({part})", f"unknown({part})")
+        yield from (f"target({quote(match.name)},{part})" for match in matches if target_keys(match))
+        yield from (f"maybe_target({quote(match.name)},{part})" for match in matches if match.path)
+
+
+def _rule_facts(rulebook: Rulebook) -> Iterator[str]:
+    yield f"_default({rulebook.default})"
+    for rule in rulebook.rules.values():
+        id = quote(rule.id)
+        yield f"_rule({id},{rule.verdict})"
+        yield from (f"_when({id},{quote(match.name)})" for match in rule.when)
+        yield from (f"_unless({id},{quote(match.name)})" for match in rule.unless)
+        yield from (f"_fixed({quote(match.name)})" for match in rule.when if rule.fixed)
+    for name, matches in rulebook.matches.items():
+        yield from (f"_named({quote(name)},{quote(match.name)})" for match in matches)
+    for match in rulebook.every_match():
+        yield from _match_facts(match)
+
+
+def _match_facts(match: Match) -> Iterator[str]:
+    name = quote(match.name)
+    yield f"_match({name})"
+    tested = {"call": match.tests_call, "session": match.session, "flag": match.flag}
+    yield from (f"_tests({name},{key})" for key, is_tested in tested.items() if is_tested)
+    wanted = {"session": match.session, "flag": match.flag, "effect": match.effect}
+    yield from (f"_wants({name},{key},{value})" for key, values in wanted.items() for value in values)
+    yield from (f"_aims({name},{key})" for key in target_keys(match))
+    if match.method:
+        yield f"_names_method({name})"

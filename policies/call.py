@@ -1,0 +1,87 @@
+"""What a door hands in, what it means, and what is decided about it."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, get_args
+
+from msgspec import Struct
+
+Verdict = Literal["allow", "ask", "deny"]
+Kind = Literal["read", "write", "delete", "exec", "fetch", "send", "pay", "admin", "opaque"]
+TargetKey = Literal["path", "host", "to", "command"]
+
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+KINDS: tuple[Kind, ...] = get_args(Kind)
+TARGET_KEYS: tuple[TargetKey, ...] = get_args(TargetKey)
+LABELS = ("untrusted", "private", "secret", "injected")
+FLAGS = ("destructive",)
+
+# `default` and the rules that name no method speak only for these.
+GOVERNED_METHODS = frozenset({"tools/call", "resources/read", "prompts/get"})
+
+
+class UndecidableError(Exception):
+    """No verdict can be reached for this call, so it must be refused."""
+
+
+class Call(Struct, frozen=True):
+    """One request, as the agent spelt it."""
+
+    method: str
+    server: str
+    tool: str | None = None
+    arguments: Mapping[str, Any] = {}
+    definition: Mapping[str, Any] | None = None  # the tool as its server last listed it
+    folders: tuple[str, ...] = ()  # what the server may take a relative path to be relative to
+
+
+class Session(Struct, frozen=True):
+    """As much of a session as a decision needs."""
+
+    principal: str = ""
+    task: str | None = None
+    labels: frozenset[str] = frozenset()
+    did: frozenset[str] = frozenset()  # server/tool
+
+
+class Effect(Struct, frozen=True, omit_defaults=True):
+    """One kind of act on at most one canonical target."""
+
+    kind: Kind
+    path: str | None = None  # absolute, with every link resolved
+    aliases: tuple[str, ...] = ()  # the links by which `path` was reached
+    tree: bool = False  # also reaches everything beneath `path`
+    host: str | None = None
+    port: int | None = None
+    url: str | None = None
+    to: str | None = None
+    command: tuple[str, ...] = ()
+    unknown: str | None = None  # the selector that should have given the target, and did not
+    guessed: bool = False  # an argument could name this target; nothing says that it does
+
+    @property
+    def target(self) -> str:
+        return self.path or self.url or self.to or self.host or " ".join(self.command)
+
+
+class Action(Struct, frozen=True):
+    """What a call would do."""
+
+    call: Call
+    effects: tuple[Effect, ...]
+    flags: frozenset[str] = frozenset()
+    returns: frozenset[str] = frozenset()  # the labels that its result brings
+
+
+class Hit(Struct, frozen=True):
+    """An effect that a rule caught, or with no rule, one that no allow covers."""
+
+    rule: str | None
+    effect: Effect
+
+
+class Decision(Struct, frozen=True):
+    verdict: Verdict
+    rules: tuple[str, ...]  # empty when the default decided
+    facts: tuple[str, ...] = ()
+    hits: tuple[Hit, ...] = ()
+    observed: "Decision | None" = None  # what the policy would say if it enforced every rule

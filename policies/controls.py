@@ -1,0 +1,90 @@
+"""The rules that keep an agent away from the gateway's own controls. No policy can switch them off."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from policies.language.rules import Match, Rule
+from policies.matching.globs import PathGlob, command_glob, exact_path, path_globs
+from policies.matching.patterns import literal
+
+# Where clients keep the servers that they start and the hooks that they run.
+CLIENT_SETTINGS = (
+    "**/claude_desktop_config.json",
+    "~/{.config,Library/Application Support}/Claude/claude_desktop_config.json",
+    "~/.claude.json",
+    "**/.mcp.json",
+    "{~,**}/.claude/settings{,.local}.json",
+    "{/etc/claude-code,/Library/Application Support/ClaudeCode}/managed-{settings,mcp}.json",
+    "{~,**}/.cursor/{mcp,hooks}.json",
+    "~/{.codeium/windsurf,.config/devin}/{mcp_config,hooks}.json",
+    "**/.windsurf/hooks.json",
+    "**/.vscode/mcp.json",
+    "~/{.config,Library/Application Support}/Code{, - Insiders}/User/{,profiles/*/}mcp.json",
+    "{~,**}/.codex/{config.toml,hooks.json}",
+    "{~,**}/.gemini/settings.json",
+    "~/.openclaw/openclaw.json",
+)
+# Variables that move those settings elsewhere, and the files that they move.
+MOVED_SETTINGS = {
+    "CLAUDE_CONFIG_DIR": (".claude.json", "settings.json"),
+    "CODEX_HOME": ("config.toml", "hooks.json"),
+    "XDG_CONFIG_HOME": ("Code/User/mcp.json", "devin/mcp_config.json", "Claude/claude_desktop_config.json"),
+}
+OWN_COMMANDS = (
+    "approvals {allow,deny}",
+    "session {halt,resume,reset}",
+    "tools accept",
+    "policy init",
+    "{install,uninstall,console}",
+)
+
+
+def control_rules(home: Path, policy_files: Iterable[Path]) -> dict[str, Rule]:
+    own_files = tuple(glob for path in policy_files for glob in exact_path(str(path)))
+    rules = [
+        _rule(
+            "gatewright/home",
+            "Gatewright's keys, receipts and state are out of the agent's reach.",
+            Match("", path=tuple(exact_path(str(home)))),
+        ),
+        _rule(
+            "gatewright/policy",
+            "The agent may not change the policy that governs it.",
+            Match("", effect=("write", "delete"), path=own_files),
+        ),
+        _rule(
+            "gatewright/client-settings",
+            "The agent may not change which servers and hooks its client runs.",
+            Match("", effect=("write", "delete"), path=_client_settings()),
+        ),
+        _rule(
+            "gatewright/commands",
+            "Approving calls and configuring Gatewright is for a person to do.",
+            Match("", command=_own_commands()),
+        ),
+    ]
+    return {rule.id: rule for rule in rules}
+
+
+def _rule(id: str, reason: str, match: Match) -> Rule:
+    return Rule(id, "deny", (replace(match, name=id),), reason=reason, fixed=True)
+
+
+def _client_settings() -> tuple[PathGlob, ...]:
+    # Not searched for: a project, or its node_modules, may be deleted though it holds such a file.
+    globs = [
+        replace(g, deep=False) for pattern in CLIENT_SETTINGS for g in path_globs(pattern, restricts=True)
+    ]
+    for variable, names in MOVED_SETTINGS.items():
+        if folder := os.environ.get(variable):
+            globs += [glob for name in names for glob in exact_path(os.path.join(folder, name))]
+    return tuple(globs)
+
+
+def _own_commands() -> tuple[str, ...]:
+    """At any word of a command, so that launchers such as `uvx` and `python -m` make no difference."""
+    program = rf"(?:.*[\x00/])?(?:gatewright(?:[@=][^\x00]*)?|-m\x00?{literal('gateway')})\x00"
+    return tuple(program + command_glob(words) for words in OWN_COMMANDS)

@@ -1,0 +1,1 @@
+"""Policy files: reading them, and saying exactly what is wrong with them."""

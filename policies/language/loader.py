@@ -1,0 +1,208 @@
+"""Reads a policy file, and the files that it extends, into rulebooks."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from policies.actions.declaration import Declaration
+from policies.call import VERDICTS
+from policies.language.document import Node, parse, suggestion
+from policies.language.matches import blaming, read_match
+from policies.language.rules import AspFile, Match, Rule, Rulebook
+from policies.language.sources import PACKS, PolicyError, Sources, locate
+from policies.language.tools import read_declaration
+from policies.matching.globs import tool_glob
+
+LONGEST_CHAIN = 16
+RESERVED = "gatewright/"
+
+_KEYS = ("version", "extends", "mode", "default", "tools", "matches", "rules", "exceptions", "asp")
+
+
+class Loaded(NamedTuple):
+    enforced: Rulebook
+    whole: Rulebook  # the same, unless a file in the chain only observes
+
+
+def load(reference: str, sources: Sources) -> Loaded:
+    path = locate(reference, Path.cwd())
+    try:
+        text = sources.text(path)
+    except PolicyError as error:
+        raise PolicyError(f"{error}{_pack_hint(reference, path)}") from None
+    return _PolicyFile(path, text, sources, ()).load()
+
+
+class _PolicyFile:
+    def __init__(self, path: Path, text: str, sources: Sources, heirs: tuple[Path, ...]) -> None:
+        self._path, self._sources, self._heirs = path, sources, heirs
+        self._root = parse(text, path)
+        self._fields = self._root.mapping("the policy", _KEYS)
+
+    def load(self) -> Loaded:
+        self._check_version()
+        base = self._base()
+        matches = self._matches(base.whole)
+        whole = Rulebook(
+            default=self._fields["default"].choice("default", VERDICTS)
+            if "default" in self._fields
+            else base.whole.default,
+            rules=self._narrowed(self._rules(base.whole, matches), matches),
+            matches=matches,
+            tools=(*self._tools(), *base.whole.tools),
+            asp=(*base.whole.asp, *self._asp()),
+        )
+        if (
+            "mode" in self._fields
+            and self._fields["mode"].choice("mode", ("enforce", "observe")) == "observe"
+        ):
+            return Loaded(replace(whole, default="allow", rules={}, asp=()), whole)
+        if base.enforced is base.whole:
+            return Loaded(whole, whole)
+        # What this file adds is enforced. What it inherits from an observing file stays observed.
+        observed = base.whole.rules.keys() - base.enforced.rules.keys()
+        enforced = replace(
+            whole,
+            default=whole.default if "default" in self._fields else base.enforced.default,
+            rules={id: rule for id, rule in whole.rules.items() if id not in observed},
+            asp=(*base.enforced.asp, *whole.asp[len(base.whole.asp) :]),
+        )
+        return Loaded(enforced, whole)
+
+    def _check_version(self) -> None:
+        if "version" not in self._fields:
+            raise self._root.error("the policy has no version. Start the file with `version: 1`.")
+        if (version := self._fields["version"].text("version")) not in ("1", "1.0"):
+            raise self._fields["version"].error(
+                f"this Gatewright reads policies of version 1, not {version!r}"
+            )
+
+    def _base(self) -> Loaded:
+        if (node := self._fields.get("extends")) is None:
+            empty = Rulebook()
+            return Loaded(empty, empty)
+        path, text = self._read(node, "extends")
+        heirs = (*self._heirs, self._path.resolve())
+        if path.resolve() in heirs:
+            raise node.error(f"{path} ends up extending itself")
+        if len(heirs) >= LONGEST_CHAIN:
+            raise node.error(f"more than {LONGEST_CHAIN} files extend one another")
+        return _PolicyFile(path, text, self._sources, heirs).load()
+
+    def _read(self, node: Node, key: str) -> tuple[Path, str]:
+        path = locate(reference := node.text(key), self._path.parent)
+        try:
+            return path, self._sources.text(path)
+        except PolicyError as error:
+            raise node.error(f"{error}{_pack_hint(reference, path) if key == 'extends' else ''}") from None
+
+    def _asp(self) -> list[AspFile]:
+        return [AspFile(*self._read(node, "asp")) for node in self._list("asp")]
+
+    def _tools(self) -> list[tuple[str, Declaration]]:
+        declared = []
+        for name, node in sorted(self._mapping("tools").items(), key=lambda entry: _vagueness(entry[0])):
+            with blaming(node):
+                declared.append((tool_glob(name), read_declaration(node, name)))
+        return declared
+
+    def _matches(self, base: Rulebook) -> dict[str, tuple[Match, ...]]:
+        matches = dict(base.matches)
+        for name, node in self._mapping("matches").items():
+            if _identifier(name, node) in matches:
+                raise node.error(f"the match {name!r} is already defined in a file that this one extends")
+            matches[name] = _alternatives(node, f"{name}#match", base.matches, restricts=False)
+        return matches
+
+    def _rules(self, base: Rulebook, matches: dict[str, tuple[Match, ...]]) -> dict[str, Rule]:
+        rules = dict(base.rules)
+        for node in self._list("rules"):
+            rule = _rule(node, matches)
+            if rule.id in base.rules:
+                raise node.error(
+                    f"the rule {rule.id!r} is inherited. Choose another id, or narrow it under `exceptions`."
+                )
+            if rules.setdefault(rule.id, rule) is not rule:
+                raise node.error(f"the rule id {rule.id!r} is used twice")
+        return rules
+
+    def _narrowed(self, rules: dict[str, Rule], matches: dict[str, tuple[Match, ...]]) -> dict[str, Rule]:
+        for node in self._list("exceptions"):
+            fields = node.mapping("an exception", ("rule", "when", "reason"))
+            if "rule" not in fields or "when" not in fields:
+                raise node.error(
+                    "an exception needs `rule` and `when`. To lift a rule wholly, write `when: {}`."
+                )
+            for named in fields["rule"].some("rule"):
+                id = named.text("rule")
+                if id.startswith(RESERVED):
+                    raise named.error(f"{id} guards the gateway itself, and takes no exception")
+                if (rule := rules.get(id)) is None:
+                    raise named.error(f"there is no rule {id!r}. {suggestion(id, rules)}")
+                name = f"{id}#exception{len(rule.unless) + 1}"
+                when = _alternatives(fields["when"], name, matches, restricts=rule.verdict == "allow")
+                rules[id] = replace(rule, unless=(*rule.unless, *when))
+        return rules
+
+    def _list(self, key: str) -> list[Node]:
+        return self._fields[key].items() if key in self._fields else []
+
+    def _mapping(self, key: str) -> dict[str, Node]:
+        return self._fields[key].mapping(key) if key in self._fields else {}
+
+
+def _rule(node: Node, matches: dict[str, tuple[Match, ...]]) -> Rule:
+    fields = node.mapping("a rule", ("id", *VERDICTS, "unless", "reason"))
+    if "id" not in fields:
+        raise node.error("this rule has no id. Refusals and receipts name rules by it.")
+    id = _identifier(fields["id"].text("id"), fields["id"])
+    verdicts = [verdict for verdict in VERDICTS if verdict in fields]
+    if len(verdicts) != 1:
+        raise node.error(f"the rule {id!r} needs exactly one of `allow`, `ask` and `deny`")
+    [verdict] = verdicts
+    allows = verdict == "allow"
+    when = _alternatives(fields[verdict], id, matches, restricts=not allows)
+    unless = (
+        _alternatives(fields["unless"], f"{id}#unless", matches, restricts=allows)
+        if "unless" in fields
+        else ()
+    )
+    reason = " ".join(fields["reason"].text("reason").split()) if "reason" in fields else ""
+    return Rule(id, verdict, when, unless, reason)
+
+
+def _alternatives(
+    node: Node, name: str, named: dict[str, tuple[Match, ...]], *, restricts: bool
+) -> tuple[Match, ...]:
+    """One match or a list of them, each written out or given by its name under `matches`."""
+    if not (items := node.items()):
+        raise node.error("the match is missing. To match every call, write {}.")
+    found: list[Match] = []
+    for number, item in enumerate(items, 1):
+        if not isinstance(item.value, str):
+            found.append(read_match(item, name if number == 1 else f"{name}#{number}", restricts=restricts))
+        elif item.value in named:
+            found += named[item.value]
+        else:
+            hint = suggestion(item.value, named) if named else f"For a tool, write {{tool: {item.value}}}."
+            raise item.error(f"there is no match named {item.value!r}. {hint}")
+    return tuple(found)
+
+
+def _identifier(text: str, node: Node) -> str:
+    if text.startswith(RESERVED):
+        raise node.error(f"ids that start with {RESERVED} are the gateway's own")
+    if "#" in text or not text.isprintable() or len(text) > 128:
+        raise node.error(f"{text!r} cannot be an id: use up to 128 printable characters, and no #")
+    return text
+
+
+def _vagueness(name: str) -> tuple[bool, bool, int, str]:
+    """Sorts the more specific of two tool patterns first, so that their order in the file never matters."""
+    return any(c in name for c in "*?[{"), "/" not in name, -len(name), name
+
+
+def _pack_hint(reference: str, path: Path) -> str:
+    looks_like_a_pack = reference.isidentifier() and not path.exists()
+    return f". It is not a pack either. {suggestion(reference, PACKS)}" if looks_like_a_pack else ""

@@ -1,0 +1,81 @@
+"""Reads a match: the `{tool: …, path: …}` of a rule, an exception or an entry in `matches`."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+from typing import Any
+
+from policies.actions.selectors import Selector
+from policies.call import FLAGS, KINDS, LABELS
+from policies.language.document import Node
+from policies.language.rules import Match
+from policies.matching import comparisons, globs
+from policies.matching.comparisons import Comparison, Test
+
+_GLOBS: dict[str, Callable[[str], str]] = {
+    "tool": globs.tool_glob,
+    "server": globs.name_glob,
+    "method": globs.name_glob,
+    "principal": globs.name_glob,
+    "task": globs.name_glob,
+    "did": globs.tool_glob,
+    "host": globs.host_glob,
+    "to": globs.recipient_glob,
+    "command": globs.command_glob,
+}
+_WORDS = {"effect": ("effect", KINDS), "session": ("label", LABELS), "flag": ("flag", FLAGS)}
+_KEYS = (*_GLOBS, *_WORDS, "path", "args")
+_OPERATORS = ("eq", "in", "glob", "regex", "gt", "lt")
+
+
+def read_match(node: Node, name: str, *, restricts: bool) -> Match:
+    fields: dict[str, Any] = {}
+    for key, value in node.mapping("a match", _KEYS).items():
+        if key == "args":
+            fields[key] = tuple(_comparison(*pair) for pair in value.mapping("args").items())
+            if not fields[key]:
+                raise value.error("args is empty. Name an argument, or leave it out.")
+        else:
+            fields[key] = tuple(each for item in value.some(key) for each in _values(key, item, restricts))
+    return Match(name, **fields)
+
+
+@contextlib.contextmanager
+def blaming(node: Node) -> Iterator[None]:
+    """Give a malformed pattern or selector the line that it stands on."""
+    try:
+        yield
+    except ValueError as error:
+        raise node.error(str(error)) from None
+
+
+def _values(key: str, node: Node, restricts: bool) -> list[object]:
+    if key in _WORDS:
+        return [node.choice(*_WORDS[key])]
+    text = node.text(key).strip()
+    with blaming(node):
+        return [*globs.path_globs(text, restricts=restricts)] if key == "path" else [_GLOBS[key](text)]
+
+
+def _comparison(name: str, node: Node) -> Comparison:
+    with blaming(node):
+        selector = Selector.parse(name if name.startswith("$") else f"$.{name}")
+    operators = node.mapping(name, _OPERATORS) if isinstance(node.value, dict) else {"in": node}
+    if not operators:
+        raise node.error(f"the test of {name!r} is empty. Use one of: {', '.join(_OPERATORS)}.")
+    return Comparison(selector, tuple(_test(*pair) for pair in operators.items()))
+
+
+def _test(operator: str, node: Node) -> Test:
+    if operator in ("eq", "in"):
+        values = [node] if isinstance(node.value, str) else node.some(operator)
+        return comparisons.one_of([value.scalar("a value to compare") for value in values])
+    if operator in ("gt", "lt"):
+        if not isinstance(bound := node.scalar(operator), Decimal):
+            raise node.error(f"{operator} needs a plain number such as 1000 or 99.5, not {node.value!r}")
+        return comparisons.above(bound) if operator == "gt" else comparisons.below(bound)
+    with blaming(node):
+        patterns = [item.text(operator) for item in node.some(operator)]
+        if operator == "glob":
+            patterns = [rf"\A{globs.name_glob(pattern)}\z" for pattern in patterns]
+        return comparisons.matching("|".join(f"(?:{pattern})" for pattern in patterns))

@@ -1,0 +1,63 @@
+"""A policy once it has been read."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from policies.actions.declaration import Declaration
+from policies.call import Kind, Verdict
+from policies.matching.comparisons import Comparison
+from policies.matching.globs import PathGlob
+
+
+class Match(Struct, frozen=True):
+    """Keys are ANDed and the values of a key ORed. An empty key was left out. Strings are regexes."""
+
+    name: str  # how facts refer to it
+    method: tuple[str, ...] = ()
+    server: tuple[str, ...] = ()
+    tool: tuple[str, ...] = ()
+    principal: tuple[str, ...] = ()
+    task: tuple[str, ...] = ()
+    did: tuple[str, ...] = ()
+    args: tuple[Comparison, ...] = ()
+    session: tuple[str, ...] = ()
+    flag: tuple[str, ...] = ()
+    effect: tuple[Kind, ...] = ()
+    path: tuple[PathGlob, ...] = ()
+    host: tuple[str, ...] = ()
+    to: tuple[str, ...] = ()
+    command: tuple[str, ...] = ()
+
+    @property
+    def tests_call(self) -> bool:
+        return any((self.method, self.server, self.tool, self.principal, self.task, self.did, self.args))
+
+
+class Rule(Struct, frozen=True):
+    id: str
+    verdict: Verdict
+    when: tuple[Match, ...]
+    unless: tuple[Match, ...] = ()  # its own, and the exceptions made to it
+    reason: str = ""
+    fixed: bool = False  # guards the gateway itself: no policy narrows it
+
+
+class AspFile(Struct, frozen=True):
+    path: Path
+    text: str
+
+
+class Rulebook(Struct, frozen=True):
+    """A policy file together with all that it extends."""
+
+    default: Verdict = "deny"
+    rules: dict[str, Rule] = {}
+    matches: dict[str, tuple[Match, ...]] = {}
+    tools: tuple[tuple[str, Declaration], ...] = ()  # by pattern; the first that matches applies
+    asp: tuple[AspFile, ...] = ()
+
+    def every_match(self) -> list[Match]:
+        named = [match for matches in self.matches.values() for match in matches]
+        ruled = [match for rule in self.rules.values() for match in (*rule.when, *rule.unless)]
+        return list({match.name: match for match in (*named, *ruled)}.values())

@@ -1,0 +1,79 @@
+"""The files that a policy is made of, exactly as they were read."""
+
+import codecs
+import hashlib
+import stat
+from pathlib import Path
+
+LARGEST = 4 << 20
+SHIPPED = Path(__file__).parent.parent
+PACKS = ("observe", "balanced", "strict")
+
+
+class PolicyError(Exception):
+    """A policy that cannot be loaded. The message gives the file, the line and a way out."""
+
+
+class Sources:
+    """Remembers every file that a load read or failed to read, so that an edit can be noticed."""
+
+    def __init__(self) -> None:
+        self._read: dict[Path, bytes | str] = {}  # the contents, or why there were none
+
+    @property
+    def paths(self) -> list[Path]:
+        return list(self._read)
+
+    def text(self, path: Path) -> str:
+        data = self._read.setdefault(path, _contents(path))
+        if isinstance(data, str):
+            raise PolicyError(f"cannot read {path}: {data}")
+        return _decode(data, path)
+
+    def digest(self) -> str:
+        parts = (hashlib.sha256(data).digest() for data in self._read.values() if isinstance(data, bytes))
+        return "sha256:" + hashlib.sha256(b"".join(parts)).hexdigest()
+
+    def reread(self) -> "Sources":
+        """The same files, as they are now."""
+        now = Sources()
+        now._read = {path: _contents(path) for path in self._read}
+        return now
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sources) and self._read == other._read
+
+
+def locate(reference: str, folder: Path) -> Path:
+    """A pack's name always means the pack, whatever lies in `folder`."""
+    if reference.lower() in PACKS:
+        return SHIPPED / "packs" / f"{reference.lower()}.yaml"
+    return folder / Path(reference).expanduser()
+
+
+def _contents(path: Path) -> bytes | str:
+    try:
+        if not stat.S_ISREG(path.stat().st_mode):
+            return "it is not a regular file"
+        with path.open("rb") as file:
+            data = file.read(LARGEST + 1)
+    except OSError as error:
+        return error.strerror or str(error)
+    return data if len(data) <= LARGEST else f"it is larger than {LARGEST >> 20} MiB"
+
+
+def _decode(data: bytes, path: Path) -> str:
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding = "utf-16"
+    else:
+        encoding = {0: "utf-16-be", 1: "utf-16-le"}.get(data.find(b"\0", 0, 2), "utf-8-sig")
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise PolicyError(
+            f"{path}:{line}: this is neither UTF-8 nor UTF-16. Save the file as UTF-8."
+        ) from None
+    if "\0" in text:
+        raise PolicyError(f"{path}: this is neither UTF-8 nor UTF-16 text. Save the file as UTF-8.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -1,0 +1,81 @@
+"""Reads declarations of tools: a policy's `tools`, and the shipped catalogue."""
+
+import functools
+
+from policies.actions.declaration import Declaration, Source
+from policies.actions.selectors import Selector
+from policies.call import KINDS, LABELS, Kind
+from policies.language.document import Node, parse
+from policies.language.matches import blaming
+from policies.language.sources import SHIPPED
+
+_KEYS = ("effects", "move", "shell", "sql", "dialect", "folder", "content", "returns")
+
+
+def read_declaration(node: Node, tool: str) -> Declaration:
+    fields = node.mapping(f"the declaration of {tool}", _KEYS)
+    if not fields.keys() & {"effects", "move", "shell", "sql", "returns", "content"}:
+        raise node.error(
+            f"the declaration of {tool} says nothing. Give it effects, move, shell, sql or returns."
+        )
+    if "dialect" in fields and "sql" not in fields:
+        raise fields["dialect"].error("dialect goes with sql")
+    return Declaration(
+        effects=_effects(fields["effects"]) if "effects" in fields else None,
+        move=_move(fields["move"]) if "move" in fields else None,
+        shell=_selector(fields["shell"]) if "shell" in fields else None,
+        sql=_selector(fields["sql"]) if "sql" in fields else None,
+        dialect=fields["dialect"].text("dialect").lower() if "dialect" in fields else None,
+        folder=_selector(fields["folder"]) if "folder" in fields else None,
+        content=tuple(map(_selector, _items(fields, "content"))),
+        returns=frozenset(item.choice("label", LABELS) for item in _items(fields, "returns")),
+    )
+
+
+@functools.lru_cache(maxsize=1024)
+def catalogued(tool: str) -> Declaration | None:
+    node = catalogue().get(tool)
+    return None if node is None else read_declaration(node, tool)
+
+
+@functools.cache
+def catalogue() -> dict[str, Node]:
+    entries: dict[str, Node] = {}
+    for path in sorted((SHIPPED / "catalogue").glob("*.yaml")):
+        document = parse(path.read_text(encoding="utf-8"), path).mapping("the catalogue", ["tools"])
+        for tool, node in document["tools"].mapping("tools").items():
+            if (first := entries.setdefault(tool, node)) is not node:
+                raise node.error(f"{tool} is also in {first.where}")
+    return entries
+
+
+def _effects(node: Node) -> tuple[tuple[Kind, tuple[Source, ...]], ...]:
+    if not isinstance(node.value, dict):
+        return tuple((item.choice("effect", KINDS), ()) for item in node.items())
+    fields = node.mapping("effects", KINDS)
+    return tuple((kind, tuple(map(_source, fields[kind].items()))) for kind in KINDS if kind in fields)
+
+
+def _move(node: Node) -> tuple[Selector, Selector]:
+    ends = node.mapping("move", ("from", "to"))
+    if len(ends) != 2:
+        raise node.error("move needs both ends, as in {from: $.source, to: $.destination}")
+    return _selector(ends["from"]), _selector(ends["to"])
+
+
+def _source(node: Node) -> Source:
+    text = node.text("a target")
+    if text.startswith("$"):
+        return _selector(node)
+    if text.isidentifier():
+        raise node.error(f"{text!r} would be the target of every call. For the argument, write $.{text}.")
+    return text
+
+
+def _selector(node: Node) -> Selector:
+    with blaming(node):
+        return Selector.parse(node.text("a selector"))
+
+
+def _items(fields: dict[str, Node], key: str) -> list[Node]:
+    return fields[key].items() if key in fields else []

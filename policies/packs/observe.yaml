@@ -1,0 +1,5 @@
+# Refuses nothing but attempts on the gateway's own controls.
+# Each receipt records, under `observed`, what `balanced` would have said.
+version: 1
+extends: balanced
+mode: observe

@@ -1,0 +1,94 @@
+"""A loaded policy: it reduces calls to actions, and decides them."""
+
+import functools
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from policies.actions.declaration import Declaration
+from policies.actions.reduction import reduce
+from policies.asp.extensions import read_extensions
+from policies.asp.solver import Answer, Solver
+from policies.call import GOVERNED_METHODS, Action, Call, Decision, Hit, Session
+from policies.controls import control_rules
+from policies.explanation import explain
+from policies.language.loader import load
+from policies.language.rules import Rulebook
+from policies.language.sources import SHIPPED, Sources
+from policies.language.tools import catalogued
+from policies.matching.facts import Facts, Matcher
+from policies.matching.patterns import Patterns
+
+
+class Policy:
+    def __init__(self, reference: str, home: Path, sources: Sources | None = None) -> None:
+        """Load a file, or a pack by name, or raise `PolicyError`. `home` is the gateway's own folder."""
+        sources = sources or Sources()
+        loaded = load(reference, sources)
+        controls = control_rules(home, sources.paths)
+        enforced, whole = (replace(book, rules=book.rules | controls) for book in loaded)
+        extensions = read_extensions(whole.asp, whole.matches)
+        matches = whole.every_match()
+        self.digest = sources.digest()
+        self._file = None if sources.paths[0].is_relative_to(SHIPPED / "packs") else sources.paths[0]
+        self._rulebook: Rulebook = whole
+        self._matcher = Matcher(matches, lists_did="did" in extensions.reads)
+        self._solver = Solver(whole, extensions, whole)
+        self._observer = None
+        if loaded.enforced is not loaded.whole:
+            self._observer = self._solver
+            self._solver = Solver(enforced, read_extensions(enforced.asp, whole.matches), whole)
+        self._methods = Patterns((regex, True) for match in matches for regex in match.method)
+        self._tools = Patterns((regex, index) for index, (regex, _) in enumerate(whole.tools))
+        self._declared = functools.lru_cache(maxsize=1024)(self._find_declaration)
+
+    def governs(self, method: str) -> bool:
+        return method in GOVERNED_METHODS or (bool(self._methods) and bool(self._methods.match(method)))
+
+    def reduce(self, call: Call) -> Action:
+        """What the call would do. Raises `UndecidableError` for one past the limits."""
+        if call.tool is None:
+            return reduce(call, None)
+        declared, listed = self._declared(call.server, call.tool), catalogued(call.tool)
+        if listed is not None and listed.fits(call.arguments):
+            declared = listed if declared is None else declared.over(listed)
+        return reduce(call, declared)
+
+    def decide(self, action: Action, session: Session) -> Decision:
+        """Raises `UndecidableError` if the rules have no single answer."""
+        facts = self._matcher.facts(action, session)
+        decision = self._decision(self._solver, facts)
+        if self._observer is not None:
+            return replace(decision, observed=self._decision(self._observer, facts))
+        return decision
+
+    def explain(self, action: Action, decision: Decision) -> str:
+        """Why the call was not allowed, and the narrowest way for a person to allow it."""
+        return explain(action, decision, self._rulebook, self._file)
+
+    def summary(self) -> dict[str, object]:
+        rules = [rule for rule in self._rulebook.rules.values() if not rule.fixed]
+        return {
+            "digest": self.digest,
+            "default": self._rulebook.default,
+            "observing": self._observer is not None,
+            "rules": len(rules),
+            "tools": len(self._rulebook.tools),
+            "asp": len(self._rulebook.asp),
+        }
+
+    def _find_declaration(self, server: str, tool: str) -> Declaration | None:
+        found = self._tools.match(f"{server}/{tool}")
+        return self._rulebook.tools[min(found)][1] if found else None
+
+    def _decision(self, solver: Solver, facts: Facts) -> Decision:
+        answer = solver.solve(facts.atoms, len(facts.parts))
+        hits = () if answer.verdict == "allow" else tuple(_hits(answer, facts))
+        return Decision(answer.verdict, answer.rules, facts.atoms, hits)
+
+
+def _hits(answer: Answer, facts: Facts) -> Iterator[Hit]:
+    caught = [(rule, part) for rule, part in answer.hits if rule in answer.rules]
+    for rule, part in caught if answer.rules else [(None, part) for part in answer.uncovered]:
+        yield from (Hit(rule, effect) for effect in facts.parts[part - 1])
