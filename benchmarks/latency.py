@@ -1,0 +1,170 @@
+"""Round trips, start time and memory of the gateway beside other stdio proxies. Run with `make bench`."""
+
+import argparse
+import itertools
+import json
+import os
+import platform
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from contextlib import ExitStack, closing
+from pathlib import Path
+from statistics import median
+
+import psutil
+
+HERE = Path(__file__).resolve().parent
+TOOLS = HERE.parent / ".tools"
+SERVER = [sys.executable, "-S", HERE / "echo_server.py"]
+BASELINE, GATEWAY = "byte relay", "Gatewright"
+PROXIES = {
+    BASELINE: [sys.executable, "-S", HERE / "byte_relay.py"],
+    GATEWAY: [Path(sys.executable).with_name("gatewright"), "run", "--"],
+    "mcp-proxy": [TOOLS / "mcp-proxy/bin/python", HERE / "mcp_proxy_stdio.py"],
+    "FastMCP": [TOOLS / "fastmcp/bin/python", HERE / "fastmcp_stdio.py"],
+}
+CALLS_A_ROUND = {100: 100, 4_000: 20, 40_000: 5}  # by bytes of text
+STARTS = 5
+WORDS = ["tide", "harbour", "north", "slowly", "boats", "return", "before", "the", "evening", "wind", "and"]
+
+
+class Connection:
+    """A bare client of one proxy. An SDK client would cost more than what is being measured."""
+
+    def __init__(self, name, folder):
+        self.name = name
+        self.ids = itertools.count()
+        environment = {
+            "PATH": os.environ["PATH"],
+            "HOME": str(folder),
+            "GATEWRIGHT_HOME": str(folder / "gatewright"),
+            "FASTMCP_CHECK_FOR_UPDATES": "off",
+            "FASTMCP_LOG_LEVEL": "ERROR",
+        }
+        began = time.perf_counter()
+        self.process = subprocess.Popen(
+            [*PROXIES[name], *SERVER],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=environment,
+            cwd=folder,
+        )
+        client = {"name": "benchmark", "version": "1"}
+        self.request(
+            "initialize", {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}
+        )
+        self.process.stdin.write(b'{"jsonrpc":"2.0","method":"notifications/initialized"}\n')
+        self.request("tools/list", {})
+        self.echo("Hello.")
+        self.start_time = time.perf_counter() - began
+
+    def request(self, method, params):
+        """Return the result, and the seconds between writing the request and reading it."""
+        frame = json.dumps({"jsonrpc": "2.0", "id": next(self.ids), "method": method, "params": params})
+        data = frame.encode() + b"\n"
+        began = time.perf_counter()
+        self.process.stdin.write(data)
+        self.process.stdin.flush()
+        line = self.process.stdout.readline()
+        elapsed = time.perf_counter() - began
+        if not line or "result" not in (reply := json.loads(line)):
+            sys.exit(f"{self.name} failed {method}: {line[:500]!r}")
+        return reply["result"], elapsed
+
+    def echo(self, text):
+        result, elapsed = self.request("tools/call", {"name": "echo", "arguments": {"text": text}})
+        if result["content"][0]["text"] != text:
+            sys.exit(f"{self.name} did not relay the call: {str(result)[:500]}")
+        return elapsed
+
+    def memory(self):
+        return psutil.Process(self.process.pid).memory_info().rss / 2**20
+
+    def close(self):
+        self.process.communicate(timeout=30)
+
+
+def prose(size):
+    """New text each time, so that no cache of results can help."""
+    return " ".join(random.choices(WORDS, k=size // 3))[:size]
+
+
+def shuffled_names():
+    return random.sample(list(PROXIES), len(PROXIES))
+
+
+def measure_starts(folder):
+    times = defaultdict(list)
+    for _ in range(1 + STARTS):
+        for name in shuffled_names():
+            with closing(Connection(name, folder)) as connection:
+                times[name].append(connection.start_time)
+    # The first start makes keys and fills caches.
+    return {name: median(seconds[1:]) for name, seconds in times.items()}
+
+
+def measure_calls(folder, rounds):
+    """Return each round's median by proxy and size, and each proxy's memory afterwards."""
+    medians = defaultdict(list)
+    with ExitStack() as stack:
+        connections = {name: stack.enter_context(closing(Connection(name, folder))) for name in PROXIES}
+        for size, calls in CALLS_A_ROUND.items():
+            for _ in range(rounds):
+                for name in shuffled_names():
+                    texts = [prose(size) for _ in range(calls)]
+                    medians[name, size].append(median(map(connections[name].echo, texts)))
+        return medians, {name: connection.memory() for name, connection in connections.items()}
+
+
+def check_receipts(folder, calls):
+    segments = folder.glob("gatewright/receipts/*.jsonl")
+    kinds = [json.loads(line)["kind"] for segment in segments for line in segment.read_bytes().splitlines()]
+    if kinds.count("decision") < calls:
+        sys.exit(f"{GATEWAY} logged {kinds.count('decision')} decisions for {calls} calls")
+
+
+def print_table(medians, starts, memory):
+    def latency(name, size):
+        # Ratios are taken within a round, so that a slow spell of the machine cancels out.
+        pairs = zip(medians[name, size], medians[BASELINE, size], strict=True)
+        return f"{median(medians[name, size]) * 1000:.2f} ms ({median(a / b for a, b in pairs):.1f}x)"
+
+    header = ["Proxy", *(f"{size:,} B" for size in CALLS_A_ROUND), "Start", "RSS"]
+    rows = [
+        [
+            name,
+            *(latency(name, size) for size in CALLS_A_ROUND),
+            f"{starts[name]:.2f} s",
+            f"{memory[name]:.0f} MiB",
+        ]
+        for name in PROXIES
+    ]
+    for row in [header, ["---"] * len(header), *rows]:
+        print("|", " | ".join(row), "|")
+    machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
+    print(f"\n{machine}, Python {platform.python_version()}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=15, help="rounds for each size (default: 15)")
+    rounds = parser.parse_args().rounds
+    if rounds < 1:
+        parser.error("--rounds must be at least 1")
+    if missing := [name for name, command in PROXIES.items() if not Path(command[0]).exists()]:
+        sys.exit(f"Not installed: {', '.join(missing)}. Run `make bench`.")
+    random.seed(0)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        starts = measure_starts(folder)
+        medians, memory = measure_calls(folder, rounds)
+        check_receipts(folder, rounds * sum(CALLS_A_ROUND.values()))
+    print_table(medians, starts, memory)
+
+
+if __name__ == "__main__":
+    main()
