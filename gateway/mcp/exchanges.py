@@ -5,7 +5,8 @@ from msgspec import Struct
 from gateway.gate import Ruling
 from gateway.mcp.commands import Command, Conclude, Send, Side
 from gateway.mcp.messages import Id
-from gateway.mcp.table import Table
+from gateway.mcp.strict_json import Object
+from gateway.mcp.table import MAX_BYTES, Table
 
 MAX_OPEN = 65_536
 MAX_CANCELLED = 16_384
@@ -44,9 +45,8 @@ class Exchange(Struct):
 
     id: Id
     method: str
+    params: Object
     size: int
-    stateless: bool
-    task: str | None
     ruling: Ruling | None
     batch: Batch | None
 
@@ -58,34 +58,40 @@ class Exchanges:
     """
 
     def __init__(self) -> None:
-        self._open: Table[Id, Exchange] = Table(MAX_OPEN)
+        self._open: dict[Id, Exchange] = {}
+        self._open_bytes = 0
         self._cancelled: Table[Id, Exchange] = Table(MAX_CANCELLED)
 
     def obstacle(self, id: Id, size: int) -> str | None:
         """Why a new request cannot be taken on, if it cannot."""
         if self.find(id) is not None:
             return "its id belongs to an earlier request that has not been answered"
-        return None if self._open.has_room(size) else "too many requests are waiting for an answer"
+        if self._open and (len(self._open) >= MAX_OPEN or self._open_bytes + size > MAX_BYTES):
+            return "too many requests are waiting for an answer"
+        return None
 
     def begin(self, exchange: Exchange) -> None:
-        self._open.put(_key(exchange.id), exchange, exchange.size)
+        self._open[_key(exchange.id)] = exchange
+        self._open_bytes += exchange.size
 
     def find(self, id: Id) -> Exchange | None:
         key = _key(id)
         return self._open.get(key) or self._cancelled.get(key)
 
     def end(self, id: Id) -> None:
-        key = _key(id)
-        if self._open.pop(key) is None:
-            self._cancelled.pop(key)
+        if exchange := self._open.pop(_key(id), None):
+            self._open_bytes -= exchange.size
+        else:
+            self._cancelled.pop(_key(id))
 
     def cancel(self, id: Id) -> Exchange | None:
-        if exchange := self._open.pop(_key(id)):
+        if exchange := self._open.get(_key(id)):
+            self.end(id)
             self._cancelled.put(_key(id), exchange, exchange.size)
         return exchange
 
     def open(self) -> list[Exchange]:
-        return self._open.values()
+        return list(self._open.values())
 
 
 def _key(id: Id) -> Id:

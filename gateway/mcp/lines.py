@@ -25,7 +25,8 @@ class LineSplitter:
         self._head: bytes | None = None  # set while the middle of an oversize line is being skipped
 
     def feed(self, chunk: bytes) -> list[Frame]:
-        *lines, rest = chunk.split(b"\n")
+        lines = chunk.split(b"\n")
+        rest = lines.pop()
         frames = [self._complete(line) for line in lines]
         if rest:
             self._hold(rest)

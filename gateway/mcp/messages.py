@@ -33,7 +33,7 @@ _METHODS = Vocabulary(
 _PARAMS = Vocabulary(
     "name", "arguments", "uri", "_meta", "requestId", "task", "taskId", "inputRequests", "inputResponses"
 )
-_RESULT = Vocabulary("content", "isError", "resultType", "inputRequests", "_meta")
+_RESULT = Vocabulary("content", "structuredContent", "isError", "resultType", "inputRequests", "_meta")
 
 
 class Request(Struct, frozen=True):
@@ -43,6 +43,7 @@ class Request(Struct, frozen=True):
     method: str
     params: Object
     data: bytes
+    embedded: "tuple[Request, ...]" = ()
 
 
 class Response(Struct, frozen=True):
@@ -52,6 +53,7 @@ class Response(Struct, frozen=True):
     result: Object
     failed: bool
     data: bytes
+    embedded: tuple[Request, ...] = ()
 
 
 class Malformed(Struct, frozen=True):
@@ -77,8 +79,10 @@ def parse(frame: Frame, sender: Side, max_depth: int) -> Message | list[Message]
     if isinstance(frame, Oversize):
         return _salvage(INVALID_REQUEST, "it is larger than the size limit", frame.head, frame.tail)
     data = frame.removeprefix(BOM_UTF8).strip(b" \t\r\n")
-    if not data.startswith(b"["):
-        return _parse_one(data, sender, max_depth) if data else None
+    if not data:
+        return None
+    if data[:1] != b"[":
+        return _parse_one(data, sender, max_depth)
     try:
         members = strict_json.split_array(data, MAX_BATCH)
     except Unreadable as error:
@@ -93,16 +97,6 @@ def as_id(value: object) -> Id | None:
     if type(value) is int or (type(value) is float and value.is_integer()):
         return value if abs(value) <= 2**64 else None
     return None
-
-
-def input_requests(body: Object) -> list[Request]:
-    """The requests that a server has embedded in a result or in a task's state."""
-    embedded = body.get("inputRequests")
-    if embedded is None:
-        return []
-    if type(embedded) is not dict or len(embedded) > MAX_INPUT_REQUESTS:
-        raise _Invalid(f"inputRequests must be an object with at most {MAX_INPUT_REQUESTS} members")
-    return [_request(_envelope(member), None, b"") for member in embedded.values()]
 
 
 def _parse_one(data: bytes, sender: Side, max_depth: int) -> Message:
@@ -154,14 +148,13 @@ def _message(members: Object, data: bytes) -> Request | Response:
     if "method" in members:
         request = _request(members, id, data)
         if request.method == "notifications/tasks":
-            input_requests(request.params)
+            return Request(id, request.method, request.params, data, _embedded(request.params))
         return request
     result = members.get("result")
     if type(result) is not dict:
         result = {}
     _require_exact(_RESULT, result)
-    input_requests(result)
-    return Response(id, result, "error" in members, data)
+    return Response(id, result, "error" in members, data, _embedded(result))
 
 
 def _request(members: Object, id: Id | None, data: bytes) -> Request:
@@ -180,6 +173,16 @@ def _request(members: Object, id: Id | None, data: bytes) -> Request:
     return Request(id, method, params, data)
 
 
+def _embedded(body: Object) -> tuple[Request, ...]:
+    """The requests that a server has embedded in a result or in a task's state."""
+    embedded = body.get("inputRequests")
+    if embedded is None:
+        return ()
+    if type(embedded) is not dict or len(embedded) > MAX_INPUT_REQUESTS:
+        raise _Invalid(f"inputRequests must be an object with at most {MAX_INPUT_REQUESTS} members")
+    return tuple(_request(_envelope(member), None, b"") for member in embedded.values())
+
+
 def _name(value: object, what: str) -> str:
     if type(value) is not str or len(value) > MAX_NAME or not value.isprintable():
         raise _Invalid(f"{what} must be a string of at most {MAX_NAME} printable characters")
@@ -194,14 +197,15 @@ def _check_arguments(arguments: object) -> None:
 
 
 def _require_exact(vocabulary: Vocabulary, members: Object) -> None:
-    if (name := vocabulary.imitation(members)) is not None:
+    if not vocabulary.names.issuperset(members) and (name := vocabulary.imitation(members)):
         raise _Invalid(f"{name[:80]!r} is a protocol key in another spelling")
 
 
 def _remove_gateway_keys(value: Any, data: bytes) -> bool:
     """Take `gatewright/` keys out of every `_meta`, and say whether there were any."""
     # Nothing outside ASCII folds to one of these six letters, so only an escape can hide them.
-    if b"\\u00" not in data and b"gatewr" not in data.lower():
+    # On bytes, `find` is several times as fast as `in`, which first tries its operand as an integer.
+    if data.find(b"\\u00") < 0 and data.lower().find(b"gatewr") < 0:
         return False
     forged = [
         (meta, key)

@@ -10,11 +10,6 @@ from gateway.mcp.table import Table
 MAX_TASKS = 4096
 
 
-def task_id(body: object) -> str | None:
-    id = body.get("taskId") if type(body) is dict else None
-    return id if type(id) is str and len(id) <= MAX_NAME else None
-
-
 class Outcomes:
     """Concludes the requests of one side. Tasks come in two shapes: 2025-11-25's, and the extension's."""
 
@@ -25,25 +20,24 @@ class Outcomes:
         conclusions = []
         if ruling := exchange.ruling:
             result = reply.result
-            if task := task_id(result if result.get("resultType") == "task" else result.get("task")):
+            if task := _task_id(result if result.get("resultType") == "task" else result.get("task")):
                 forgotten = self._tasks.put(task, ruling, exchange.size)
                 conclusions = [Conclude(earlier, "unknown") for earlier in forgotten]
             conclusions.append(Conclude(ruling, "pending" if task else _outcome(reply), reply.data))
-        if exchange.task is not None:
-            if exchange.method == "tasks/result":
-                conclusions += self._finish(exchange.task, _outcome(reply), reply.data)
-            elif exchange.method in ("tasks/get", "tasks/cancel"):
-                conclusions += self.of_task_state(reply.result, reply.data)
+        if exchange.method == "tasks/result":
+            conclusions += self._finish(_task_id(exchange.params), _outcome(reply), reply.data)
+        elif exchange.method in ("tasks/get", "tasks/cancel"):
+            conclusions += self.of_task_state(reply.result, reply.data)
         return conclusions
 
     def of_task_state(self, state: Object, data: bytes) -> list[Conclude]:
         match state:
             case {"status": "completed", "result": dict(result)}:
-                return self._finish(task_id(state), "error" if result.get("isError") else "ok", data)
+                return self._finish(_task_id(state), "error" if result.get("isError") else "ok", data)
             case {"status": "failed"}:
-                return self._finish(task_id(state), "error", data)
+                return self._finish(_task_id(state), "error", data)
             case {"status": "cancelled"}:
-                return self._finish(task_id(state), "cancelled", data)
+                return self._finish(_task_id(state), "cancelled", data)
         return []
 
     def abandon(self) -> list[Conclude]:
@@ -58,3 +52,8 @@ def _outcome(reply: Response) -> Outcome:
     if reply.failed or reply.result.get("isError"):
         return "error"
     return "ok" if reply.result.get("resultType") in (None, "complete") else "pending"
+
+
+def _task_id(body: object) -> str | None:
+    id = body.get("taskId") if type(body) is dict else None
+    return id if type(id) is str and len(id) <= MAX_NAME else None

@@ -16,11 +16,9 @@ from gateway.mcp.messages import (
     Request,
     Response,
     as_id,
-    input_requests,
     parse,
 )
-from gateway.mcp.outcomes import Outcomes, task_id
-from gateway.mcp.strict_json import Object
+from gateway.mcp.outcomes import Outcomes
 from policies import Call
 
 _OTHER: dict[Side, Side] = {CLIENT: SERVER, SERVER: CLIENT}
@@ -94,11 +92,9 @@ class Relay:
         ruling = self._decide(request)
         if id is None:
             return self._notification(sender, request, ruling)
-        stateless = replies.is_stateless(request)
         if ruling and not ruling.allowed:
-            return _reply(sender, replies.refusal(id, request.method, ruling, stateless=stateless), batch)
-        task = task_id(request.params)
-        exchanges.begin(Exchange(id, request.method, len(request.data), stateless, task, ruling, batch))
+            return _reply(sender, replies.refusal(id, request.method, request.params, ruling), batch)
+        exchanges.begin(Exchange(id, request.method, request.params, len(request.data), ruling, batch))
         if batch:
             batch.wait()
         return [Send(_OTHER[sender], request.data)]
@@ -110,7 +106,7 @@ class Relay:
         if notice.method == "notifications/cancelled":
             commands += self._cancel(sender, notice.params.get("requestId"))
         elif notice.method in ("notifications/tasks", "notifications/tasks/status"):
-            refused, conclusions = self._decide_embedded(notice.params)
+            refused, conclusions = self._decide_embedded(notice.embedded)
             if refused:
                 commands = [Report("refused a notification", sender, refused.explanation)]
             else:
@@ -144,9 +140,9 @@ class Relay:
         if exchange.batch and exchange.batch.size + len(reply.data) > self._max_bytes:
             return self._fail(asker, exchange, "the replies to this batch are over the size limit")
 
-        refused, conclusions = self._decide_embedded(reply.result)
+        refused, conclusions = self._decide_embedded(reply.embedded) if reply.embedded else (None, [])
         if refused:
-            refusal = replies.refusal(exchange.id, exchange.method, refused, stateless=exchange.stateless)
+            refusal = replies.refusal(exchange.id, exchange.method, exchange.params, refused)
             return self._answer(asker, exchange, refusal, conclusions + _conclude(exchange, "error", refusal))
         if exchange.method == "tools/list" and sender == SERVER:
             self._context.learn_tools(reply.result)
@@ -176,10 +172,10 @@ class Relay:
             return None
         return self._judge.decide(self._context.call(request))
 
-    def _decide_embedded(self, body: Object) -> tuple[Ruling | None, list[Conclude]]:
-        """The refusal of a request inside `body`, if any, and what becomes of those that were allowed."""
+    def _decide_embedded(self, requests: tuple[Request, ...]) -> tuple[Ruling | None, list[Conclude]]:
+        """The first refusal, if any, and what becomes of those that were allowed."""
         allowed: list[Ruling] = []
-        for request in input_requests(body):
+        for request in requests:
             if ruling := self._decide(request):
                 if not ruling.allowed:
                     return ruling, [Conclude(unsent, "cancelled") for unsent in allowed]

@@ -1,7 +1,7 @@
 """What the gateway says in its own name."""
 
 from gateway.gate import Ruling
-from gateway.mcp.messages import Id, Request
+from gateway.mcp.messages import Id
 from gateway.mcp.strict_json import Object, encode
 
 REFUSED = 403
@@ -12,13 +12,7 @@ def error(id: Id | None, code: int, message: str) -> bytes:
     return encode({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": f"Gatewright: {message}."}})
 
 
-def is_stateless(request: Request) -> bool:
-    """Whether the request belongs to revision 2026-07-28 or later, which has no handshake."""
-    meta = request.params.get("_meta")
-    return type(meta) is dict and "io.modelcontextprotocol/protocolVersion" in meta
-
-
-def refusal(id: Id, method: str, ruling: Ruling, *, stateless: bool) -> bytes:
+def refusal(id: Id, method: str, params: Object, ruling: Ruling) -> bytes:
     """A refused tool call is a result, because clients show results to the model and errors only to logs."""
     decision = {"verdict": ruling.verdict, "rules": ruling.rules, "receipt": ruling.receipt}
     meta = {"_meta": {"gatewright/decision": decision}}
@@ -26,6 +20,12 @@ def refusal(id: Id, method: str, ruling: Ruling, *, stateless: bool) -> bytes:
         failure = {"code": REFUSED, "message": ruling.explanation, "data": meta}
         return encode({"jsonrpc": "2.0", "id": id, "error": failure})
     result: Object = {"content": [{"type": "text", "text": ruling.explanation}], "isError": True, **meta}
-    if stateless:
+    if _is_stateless(params):
         result["resultType"] = "complete"
     return encode({"jsonrpc": "2.0", "id": id, "result": result})
+
+
+def _is_stateless(params: Object) -> bool:
+    """Whether a request belongs to revision 2026-07-28 or later, which has no handshake."""
+    meta = params.get("_meta")
+    return type(meta) is dict and "io.modelcontextprotocol/protocolVersion" in meta

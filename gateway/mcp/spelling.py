@@ -31,16 +31,17 @@ class Vocabulary:
 
     def imitation(self, names: Collection[str]) -> str | None:
         """One of `names` that is not in the vocabulary but could be read as if it were."""
-        if not self.names.issuperset(names):
-            for name in names:
-                if name not in self.names and self.resembles(name):
-                    return name
+        for name in names:
+            if name not in self.names and self.resembles(name):
+                return name
         return None
 
 
 def twin_key(value: Any) -> str | None:
     """A key, at any depth, that could be read as another key of the same object."""
     for members in objects_in(value):
+        if len(members) < 2:
+            continue
         seen = set()
         for key in members:
             if (folded := fold(key)) in seen:

@@ -3,7 +3,6 @@
 import json
 import math
 import re
-from collections.abc import Iterator
 from typing import Any, NoReturn
 
 import msgspec
@@ -25,16 +24,16 @@ class Unreadable(ValueError):
 def decode(data: bytes, max_depth: int) -> tuple[Any, bool]:
     """The value, and whether an object in it repeats a key (the last one is kept)."""
     try:
-        value = _decode_quickly(data)
+        value, repeats = _decode_quickly(data), False
         # msgspec drops a repeated key silently, but the dropped member takes a colon with it.
         # Only an escaped colon, which comes back plain, could make up the count.
-        plain = _encode_quickly(value).count(b":") == data.count(b":") and not _ESCAPED_COLON.search(data)
+        doubt = _encode_quickly(value).count(b":") != data.count(b":") or _ESCAPED_COLON.search(data)
     except (msgspec.DecodeError, ValueError, RecursionError):
-        plain = False
-    repeats = False
-    if not plain:
+        doubt = True
+    if doubt:
         value, repeats = _decode_carefully(data)
-    if data.count(b"{") + data.count(b"[") > max_depth and sum(1 for _ in _levels(value)) > max_depth:
+    could_be_deep = len(data) > 2 * max_depth and data.count(b"{") + data.count(b"[") > max_depth
+    if could_be_deep and _depth(value) > max_depth:
         raise Unreadable(f"{_TOO_DEEP} (the limit is {max_depth} levels)")
     return value, repeats
 
@@ -79,17 +78,24 @@ def split_array(data: bytes, max_members: int) -> list[bytes]:
     return members
 
 
-def objects_in(value: Any) -> Iterator[Object]:
+def objects_in(value: Any) -> list[Object]:
     """Every object at any depth."""
-    return (item for level in _levels(value) for item in level if type(item) is dict)
+    objects, items = [], [value]
+    for item in items:
+        if type(item) is dict:
+            objects.append(item)
+            items.extend(item.values())
+        elif type(item) is list:
+            items.extend(item)
+    return objects
 
 
-def _levels(value: Any) -> Iterator[list[Any]]:
-    """The arrays and objects at each depth. It does not recurse, so no depth can break it."""
-    items = [value]
+def _depth(value: Any) -> int:
+    depth, items = 0, [value]
     while level := [item for item in items if type(item) is dict or type(item) is list]:
-        yield level
+        depth += 1
         items = [child for item in level for child in (item.values() if type(item) is dict else item)]
+    return depth
 
 
 def _decode_carefully(data: bytes) -> tuple[Any, bool]:

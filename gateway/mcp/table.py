@@ -23,15 +23,14 @@ class Table(Generic[K, V]):
     def values(self) -> list[V]:
         return [value for value, _ in self._entries.values()]
 
-    def has_room(self, size: int) -> bool:
+    def _has_room(self, size: int) -> bool:
         """An empty table takes an entry of any size: frames have a limit of their own."""
         return not self._entries or (len(self._entries) < self._max_entries and size <= self._bytes_left)
 
     def put(self, key: K, value: V, size: int) -> list[V]:
         """Store an entry, and return what made way for it: the key's old value, then the oldest others."""
-        replaced = self.pop(key)
-        displaced = [] if replaced is None else [replaced]
-        while not self.has_room(size):
+        displaced = [] if (replaced := self.pop(key)) is None else [replaced]
+        while not self._has_room(size):
             _, (oldest, freed) = self._entries.popitem(last=False)
             self._bytes_left += freed
             displaced.append(oldest)

@@ -91,7 +91,8 @@ class User:
             os.close(stdin)
             os.close(stdout)
             # `replies` becomes readable if the gateway exits instead.
-            assert listener in select.select([listener, replies], [], [], PATIENCE)[0], self.stderr()
+            ready, _, _ = select.select([listener.fileno(), replies], [], [], PATIENCE)
+            assert listener.fileno() in ready, self.stderr()
             wire = Wire(gateway, Peer(replies, requests), listener.accept()[0])
         self._cleanup.callback(wire.close)
         return wire

@@ -137,8 +137,9 @@ def test_a_server_may_cancel_a_subscription_but_not_a_call() -> None:
     assert brief(t.close()) == [("client", 1, -32603), ("conclude", "unknown")]
 
 
-def test_open_requests_are_limited(monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setattr(exchanges, "MAX_OPEN", 1)
+@pytest.mark.parametrize("limit", ["MAX_OPEN", "MAX_BYTES"])
+def test_open_requests_are_limited(monkeypatch: pytest.MonkeyPatch, limit: str) -> None:
+    monkeypatch.setattr(exchanges, limit, 1)
     t = Transcript()
     t.client(call(1, "read"))
     assert brief(t.client(call(2, "read"))) == [("client", 2, -32600)]
