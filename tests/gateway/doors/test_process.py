@@ -7,7 +7,7 @@ from collections.abc import Callable
 import psutil
 import pytest
 
-from support.rpc import call, result
+from support.rpc import call, frame, result
 from support.user import User
 from support.wire import PATIENCE, Wire, wait_until
 
@@ -79,7 +79,7 @@ def test_a_dying_server_has_its_last_reply_delivered_and_its_open_calls_failed(
     wire = user.wrap(policy=POLICY)
     wire.client.send(call(1, "get_note"), call(2, "get_note"))
     assert [wire.server.receive()["id"] for _ in range(2)] == [1, 2]
-    wire.server.send(result(1, pad="x" * 500_000))
+    wire.server.write(frame(result(1, pad="x" * 500_000)))  # with no newline
     if closes_output:
         wire.server.stop_writing()
     wire.exit_server(7)

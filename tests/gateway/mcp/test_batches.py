@@ -22,6 +22,13 @@ def test_a_bad_member_fails_alone() -> None:
     assert [(r["id"], "error" in r) for r in replies] == [(2, True), (None, True), (None, True), (1, False)]
 
 
+def test_the_array_counts_towards_the_depth_limit() -> None:
+    t = Transcript(max_depth=2)
+    assert t.client(request(1, "ping")) == [("server", request(1, "ping"))]
+    [(to, [reply])] = brief(t.client([request(2, "ping")]))
+    assert (to, reply["error"]["code"]) == ("client", -32700)
+
+
 def test_notifications_alone_get_no_reply() -> None:
     assert Transcript().client([notification("x/y")]) == [("server", notification("x/y"))]
 

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from gateway.mcp import Send
+from gateway.mcp import LineSplitter, Send
+from gateway.mcp.lines import EDGE, Oversize
 from support.rpc import call, frame, notification, request, result, text
 from support.transcript import Transcript, brief
 
@@ -92,6 +93,7 @@ def test_an_unreadable_reply_fails_the_call_that_it_answers(shape: str, value: s
         {**result(1), "Method": "sampling/createMessage"},
         {"jsonrpc": "2.0", "ID": 1, "result": {}},
         result(1, InputRequests={}),
+        result(1, inputRequests={str(key): {"method": "roots/list"} for key in range(257)}),
         result(1, inputRequests={"a": {"method": "roots/list", "METHOD": "sampling/createMessage"}}),
     ],
 )
@@ -130,6 +132,16 @@ def test_a_servers_chatter_is_reported_and_disturbs_no_call(line: bytes) -> None
     t = Transcript()
     t.client(call(1, "read"))
     assert t.server(line) == [("report", "output that is not protocol")]
+
+
+def test_a_servers_broken_notification_gets_no_reply() -> None:
+    assert Transcript().server({**notification("x/y"), "params": 5}) == [("report", "rejected a message")]
+
+
+def test_only_the_ends_of_an_oversize_frame_are_kept() -> None:
+    splitter = LineSplitter(10_000)
+    assert splitter.feed(b"a" * 20_000) == []
+    assert splitter.feed(b"z" * 20_000 + b"\nnext\n") == [Oversize(b"a" * EDGE, b"z" * EDGE), b"next"]
 
 
 def test_blank_lines_are_ignored() -> None:
