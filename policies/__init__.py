@@ -2,13 +2,23 @@
 
 from typing import TYPE_CHECKING
 
-from policies.call import Action, Call, Decision, Session, UndecidableError
+from policies.call import Action, Call, Decision, Effect, Session, UndecidableError
 from policies.language.sources import PolicyError, Sources
 
 if TYPE_CHECKING:
     from policies.policy import Policy
 
-__all__ = ["Action", "Call", "Decision", "Policy", "PolicyError", "Session", "Sources", "UndecidableError"]
+__all__ = [
+    "Action",
+    "Call",
+    "Decision",
+    "Effect",
+    "Policy",
+    "PolicyError",
+    "Session",
+    "Sources",
+    "UndecidableError",
+]
 
 
 def __getattr__(name: str) -> object:

@@ -24,6 +24,7 @@ BACKLOG_BYTES = 1 << 20
 """A side is not read while this much of what it caused is waiting to be written."""
 REPORT_CHARACTERS = 500
 TICK_SECONDS = 0.25
+IDLE_MILLISECONDS = 1
 
 # After the client's last request, counted from the last sign of progress:
 HOLD_SECONDS = 5.0
@@ -75,11 +76,13 @@ class _Door:
             self._perform(self._relay.close(reason), SERVER)
             self._to_server.close()
         finally:
+            self._gate.settle()
             status = self._process.stop(patience)
         self._watch()
         while self._to_client.pending and self._stop_signal is None:
             self._turn()
         self._to_client.close()
+        self._gate.settle()
         return status if self._stop_signal is None else 128 + self._stop_signal
 
     def _relay_until_done(self) -> tuple[str, float]:
@@ -99,7 +102,10 @@ class _Door:
 
     def _turn(self) -> None:
         """Wait for something to happen, and handle it."""
-        for fd, events in self._poll.poll(TICK_SECONDS * 1000):
+        ready = self._poll.poll(IDLE_MILLISECONDS if self._gate.unsigned else TICK_SECONDS * 1000)
+        if not ready:
+            self._gate.settle()
+        for fd, events in ready:
             if fd in self._inputs:
                 self._read(fd)
             elif fd == self._signals:

@@ -8,8 +8,10 @@ from msgspec import Struct
 from audit import Log, LogError
 from gateway import diagnostics
 from gateway.gate.live_policy import LivePolicy
-from gateway.gate.records import Records
+from gateway.gate.records import Record, Records
 from policies import Action, Call, Decision, Session, UndecidableError
+
+MOST_UNSIGNED = 8
 
 Outcome = Literal["ok", "error", "pending", "cancelled", "unknown"]
 
@@ -33,6 +35,7 @@ class Gate:
     def __init__(self, policy: LivePolicy, log: Log, name: str, session: Session) -> None:
         self._policy, self._log, self._session = policy, log, session
         self._records = Records(log, name)
+        self.unsigned: list[Record] = []
 
     def governs(self, method: str) -> bool:
         return self._policy.current.governs(method)
@@ -55,15 +58,23 @@ class Gate:
         return Ruling(call, decision.verdict, decision.rules, receipt, explanation, time.monotonic_ns())
 
     def conclude(self, ruling: Ruling, outcome: Outcome, reply: bytes | None = None) -> None:
+        """Note how a call ended. In a burst, decisions go first and results are signed a few at a time."""
         micros = (time.monotonic_ns() - ruling.began) // 1000
+        self.unsigned.append(self._records.result(ruling.call, ruling.receipt, outcome, micros, reply))
+        if len(self.unsigned) >= MOST_UNSIGNED:
+            self.settle()
+
+    def settle(self) -> None:
+        """Sign the results that are waiting. A door does so whenever it is idle, and before it exits."""
+        records, self.unsigned = self.unsigned, []
         try:
-            self._log.append(
-                "result", self._records.result(ruling.call, ruling.receipt, outcome, micros, reply)
-            )
+            for record in records:
+                self._log.append("result", record)
         except LogError as error:
-            diagnostics.warn("a result has no receipt", decision=ruling.receipt, cause=error)
+            diagnostics.warn("a result has no receipt", decision=record["decision"], cause=error)
 
     def tick(self) -> None:
+        self.settle()
         self._policy.refresh()
 
 
