@@ -4,6 +4,7 @@ import hmac
 import threading
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
@@ -20,35 +21,30 @@ class Log:
 
     Writers lock the segment that they write to. A separate lock file could be deleted, and would
     then let two of them in at once.
+
+    A disk that is full or read-only at the start is treated as one that becomes so later: each use
+    fails with the reason, until it is put right.
     """
 
     def __init__(self, home: Path, *, fsync: bool = False, segment_bytes: int = SEGMENT_BYTES) -> None:
         if segment_bytes < 1:
             raise LogError(f"a segment cannot be {segment_bytes} bytes long. Give a positive size.")
-        self._folder = segments.folder_in(home.absolute())
+        self._home = home.absolute()
+        self._folder = segments.folder_in(self._home)
         self._fsync = fsync
         self._segment_bytes = segment_bytes
         self._turn = threading.Lock()  # the file lock does not keep out our own threads
-        self._closed = False
-        try:
-            # Segments are looked for before keys and made after them, so that a process that starts
-            # beside us never sees a log without its keys.
-            is_new = not segments.listing(self._folder)
-            self._key, digest_key = keys.load_secrets(home, create=is_new)
-            if is_new:
-                atomic.make_folder(self._folder)
-                self._start_segment(1)
-            self._cursor = self._open_newest()
-        except OSError as error:
-            raise unusable(error, home) from error
-        self._hmac = hmac.new(digest_key, digestmod="sha256")
+        self._opened = self._closed = False
+        with suppress(OSError):
+            self._open()
 
     def append(self, kind: str, fields: Mapping[str, object]) -> int:
         """Write one signed receipt and return its `seq`. Raises LogError if it was not written."""
+        if not self._opened:
+            self._open_late()
         deadline = time.monotonic() + LOCK_WAIT_SECONDS
         with self._turn:
-            if self._closed:
-                raise LogError("the receipt log is closed. Open a new Log to write to it.")
+            self._require_not_closed()
             try:
                 while (seq := self._try_append(kind, fields, deadline)) is None:
                     if time.monotonic() >= deadline:
@@ -59,6 +55,8 @@ class Log:
 
     def digest(self, data: bytes) -> str:
         """A digest that shows whether two values were equal, but lets no one without the key guess them."""
+        if not self._opened:
+            self._open_late()
         state = self._hmac.copy()
         state.update(data)
         return state.hexdigest()
@@ -66,7 +64,33 @@ class Log:
     def close(self) -> None:
         with self._turn:
             self._closed = True
-            self._cursor.close()
+            if self._opened:
+                self._cursor.close()
+
+    def _open(self) -> None:
+        # Segments are looked for before keys and made after them, so that a process that starts
+        # beside us never sees a log without its keys.
+        is_new = not segments.listing(self._folder)
+        self._key, digest_key = keys.load_secrets(self._home, create=is_new)
+        self._hmac = hmac.new(digest_key, digestmod="sha256")
+        if is_new:
+            atomic.make_folder(self._folder)
+            self._start_segment(1)
+        self._cursor = self._open_newest()
+        self._opened = True
+
+    def _open_late(self) -> None:
+        with self._turn:
+            self._require_not_closed()
+            try:
+                if not self._opened:
+                    self._open()
+            except OSError as error:
+                raise unusable(error, self._home) from error
+
+    def _require_not_closed(self) -> None:
+        if self._closed:
+            raise LogError("the receipt log is closed. Open a new Log to write to it.")
 
     def _try_append(self, kind: str, fields: Mapping[str, object], deadline: float) -> int | None:
         """Write to the segment in hand, or else move to the right one and return None."""

@@ -243,7 +243,7 @@ def test_misuse_is_a_log_error(tmp_path: Path) -> None:
     with pytest.raises(LogError, match="positive"):
         Log(tmp_path, segment_bytes=0)
     with pytest.raises(LogError, match="missing"):
-        Log(tmp_path / "missing")
+        Log(tmp_path / "missing").append("note", {})
     log = Log(tmp_path)
     log.close()
     with pytest.raises(LogError, match="closed"):

@@ -93,6 +93,19 @@ def test_frames_past_the_size_limit_fail_their_calls_and_work_goes_on(user: User
     assert wire.verdict("get_note") == "allow"
 
 
+def test_a_log_that_is_unusable_at_the_start_refuses_calls_until_it_is_put_right(user: User) -> None:
+    obstacle = user.state / "receipts"
+    user.state.mkdir(mode=0o700, exist_ok=True)
+    obstacle.touch()
+    wire = user.wrap(policy=POLICY)
+    refusal = wire.call("get_note")
+    assert decision(refusal) == {"verdict": "deny", "rules": ["gatewright/no-receipt"], "receipt": None}
+    assert str(obstacle) in refusal["result"]["content"][0]["text"]
+    obstacle.unlink()
+    assert wire.verdict("get_note") == "allow"
+    assert (wire.finish(), user.cli("audit", "verify").returncode) == (0, 0)
+
+
 def test_an_unread_stderr_does_not_stall_the_session(user: User) -> None:
     wire = user.wrap(policy=POLICY, stderr=subprocess.PIPE)
     wire.server.send(*[b"chatter " * 50] * 1000, notification("x/done"))
