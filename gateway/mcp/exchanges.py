@@ -55,6 +55,7 @@ class Exchanges:
     """Ids are relayed unchanged, so each may stand for only one request at a time.
 
     That includes a cancelled request, whose reply may yet come and must not be taken for another's.
+    Numbers are compared by value, so 1 is 1.0.
     """
 
     def __init__(self) -> None:
@@ -71,29 +72,23 @@ class Exchanges:
         return None
 
     def begin(self, exchange: Exchange) -> None:
-        self._open[_key(exchange.id)] = exchange
+        self._open[exchange.id] = exchange
         self._open_bytes += exchange.size
 
     def find(self, id: Id) -> Exchange | None:
-        key = _key(id)
-        return self._open.get(key) or self._cancelled.get(key)
+        return self._open.get(id) or self._cancelled.get(id)
 
     def end(self, id: Id) -> None:
-        if exchange := self._open.pop(_key(id), None):
+        if exchange := self._open.pop(id, None):
             self._open_bytes -= exchange.size
         else:
-            self._cancelled.pop(_key(id))
+            self._cancelled.pop(id)
 
     def cancel(self, id: Id) -> Exchange | None:
-        if exchange := self._open.get(_key(id)):
+        if exchange := self._open.get(id):
             self.end(id)
-            self._cancelled.put(_key(id), exchange, exchange.size)
+            self._cancelled.put(id, exchange, exchange.size)
         return exchange
 
     def open(self) -> list[Exchange]:
         return list(self._open.values())
-
-
-def _key(id: Id) -> Id:
-    """Numbers are told apart as JavaScript would: 1 is 1.0, and beyond 2**53 neighbours are one id."""
-    return id if isinstance(id, str) else float(id)

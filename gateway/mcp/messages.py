@@ -1,5 +1,7 @@
 """Reads a frame as JSON-RPC, and admits only what the other side can read in just one way."""
 
+import math
+import re
 from codecs import BOM_UTF8
 from typing import Any
 
@@ -22,6 +24,8 @@ MAX_BATCH = 1024
 MAX_INPUT_REQUESTS = 256
 MAX_NAME = 1024
 """The longest id, method or tool name, in characters."""
+
+_UNECHOABLE = re.compile("[\0\ud800-\udfff]")  # C stops at a NUL, and Go replaces half a surrogate pair
 
 _ENVELOPE = Vocabulary("jsonrpc", "id", "method", "params", "result", "error")
 _METHODS = Vocabulary(
@@ -91,11 +95,11 @@ def parse(frame: Frame, sender: Side, max_depth: int) -> Message | list[Message]
 
 
 def as_id(value: object) -> Id | None:
-    """`value` if it is an id that any peer can echo faithfully."""
-    if type(value) is str:
-        return value if len(value) <= MAX_NAME and value.isprintable() else None
-    if type(value) is int or (type(value) is float and value.is_integer()):
-        return value if abs(value) <= 2**64 else None
+    """`value` if it can serve as an id: a number, or short text that a peer can echo."""
+    if type(value) is int or (type(value) is float and math.isfinite(value)):
+        return value
+    if type(value) is str and len(value) <= MAX_NAME and not _UNECHOABLE.search(value):
+        return value
     return None
 
 
@@ -144,7 +148,7 @@ def _message(members: Object, data: bytes) -> Request | Response:
         notification = "method" in members and "id" not in members
         unaddressed_error = "error" in members and members.get("id") is None
         if not (notification or unaddressed_error):
-            raise _Invalid(f"an id must be an integer, or at most {MAX_NAME} printable characters")
+            raise _Invalid(f"an id must be a number, or text of at most {MAX_NAME} characters")
     if "method" in members:
         request = _request(members, id, data)
         if request.method == "notifications/tasks":
@@ -193,7 +197,7 @@ def _check_arguments(arguments: object) -> None:
     if arguments is not None and type(arguments) is not dict:
         raise _Invalid("params.arguments must be an object")
     if (twin := twin_key(arguments)) is not None:
-        raise _Invalid(f"the argument key {twin[:80]!r} differs from another only by letter case")
+        raise _Invalid(f"the argument key {twin[:80]!r} has another value in another letter case")
 
 
 def _require_exact(vocabulary: Vocabulary, members: Object) -> None:

@@ -38,13 +38,17 @@ class Vocabulary:
 
 
 def twin_key(value: Any) -> str | None:
-    """A key, at any depth, that could be read as another key of the same object."""
+    """A key, at any depth, that could be read as another key of the same object, with another value."""
     for members in objects_in(value):
         if len(members) < 2:
             continue
-        seen = set()
-        for key in members:
-            if (folded := fold(key)) in seen:
+        seen: dict[str, object] = {}
+        for key, member in members.items():
+            if (folded := fold(key)) in seen and not _same_scalar(seen[folded], member):
                 return key
-            seen.add(folded)
+            seen[folded] = member
     return None
+
+
+def _same_scalar(one: object, other: object) -> bool:
+    return type(one) is type(other) and not isinstance(one, (dict, list)) and one == other

@@ -37,6 +37,7 @@ AMBIGUOUS = {
     "method with a space": request(1, "tools/call ", name="wipe"),
     "twin arguments": call(1, "read", path="a", PATH="b"),
     "twin arguments deep down": call(1, "read", edits=[{"kind": 1, "\u212aind": 2}]),
+    "twin arguments that only Python finds equal": call(1, "read", force=1, FORCE=True),
     "request and response": {**call(1, "read"), "result": {}},
     "name of the wrong type": calling('{"name":["wipe"]}'),
     "name with a NUL": call(1, "wipe\0"),
@@ -153,6 +154,11 @@ def test_an_unambiguous_frame_is_forwarded_byte_for_byte() -> None:
     data = calling('{ "name":"re\\u0061d", "x":[1.10,1E2,"é\\u003a"], "y":%s}' % ("[" * 198 + "]" * 198))
     t.client(data)
     assert (forwarded(t), t.calls[0].tool) == (data, "read")
+
+
+def test_twin_arguments_that_agree_have_only_one_reading() -> None:
+    message = call(1, "read", env={"no_proxy": "localhost", "NO_PROXY": "localhost"})
+    assert Transcript().client(message) == [("server", message)]
 
 
 def test_a_byte_order_mark_is_removed() -> None:

@@ -81,7 +81,7 @@ def test_a_number_a_string_and_the_other_sides_id_stay_apart() -> None:
     assert t.server(result(1)) == [("client", result(1)), ("conclude", "ok")]
 
 
-@pytest.mark.parametrize(("first", "second"), [(1, 1), (1, 1.0), ("a", "a"), (0, -0.0), (2**53, 2**53 + 1)])
+@pytest.mark.parametrize(("first", "second"), [(1, 1), (1, 1.0), ("a", "a"), (0, -0.0)])
 def test_an_id_is_not_free_until_it_is_answered(first: object, second: object) -> None:
     t = Transcript()
     t.client(call(first, "read"))
@@ -91,8 +91,17 @@ def test_an_id_is_not_free_until_it_is_answered(first: object, second: object) -
     assert t.client(call(second, "read")) == [("server", call(second, "read"))]
 
 
+def test_any_number_or_text_serves_as_an_id() -> None:
+    ids = [0, -1, 1.5, 2**53, 2**53 + 1, 10**30, 10**400, "", "a\nb", "a\xa0b", "\U0001f469\u200d\U0001f4bb"]
+    t = Transcript()
+    for id in ids:
+        assert t.client(call(id, "read")) == [("server", call(id, "read"))]
+    for id in reversed(ids):
+        assert t.server(result(id)) == [("client", result(id)), ("conclude", "ok")]
+
+
 @pytest.mark.parametrize(
-    "id", [True, None, 1.5, [1], {}, 10**30, "x" * 2000, "\ud800"], ids=lambda id: ascii(id)[:9]
+    "id", [True, None, [1], {}, "x" * 2000, "a\0", "\ud800"], ids=lambda id: ascii(id)[:9]
 )
 def test_an_id_that_a_peer_could_change_is_rejected(id: object) -> None:
     assert brief(Transcript().client(call(id, "read"))) == [("client", None, -32600)]
