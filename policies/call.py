@@ -57,6 +57,7 @@ class Effect(Struct, frozen=True, omit_defaults=True):
     command: tuple[str, ...] = ()
     unknown: str | None = None  # the selector that should have given the target, and did not
     guessed: bool = False  # an argument could name this target; nothing says that it does
+    mere_word: bool = False  # the guess comes from a word like `utf-8`, with nothing of a path about it
 
     @property
     def target(self) -> str:
@@ -83,5 +84,6 @@ class Decision(Struct, frozen=True):
     verdict: Verdict
     rules: tuple[str, ...]  # empty when the default decided
     facts: tuple[str, ...] = ()
-    hits: tuple[Hit, ...] = ()
+    hits: tuple[Hit, ...] = ()  # of all the `obstacles`
     observed: "Decision | None" = None  # what the policy would say if it enforced every rule
+    obstacles: tuple[str | None, ...] = ()  # `rules`, and those that they outrank; None is the default

@@ -6,9 +6,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from policies.call import Effect
 from policies.language.rules import Match, Rule
 from policies.matching.globs import PathGlob, command_glob, exact_path, path_globs
 from policies.matching.patterns import literal
+from policies.matching.targets import NOTHING, Search, Targets
 
 # Where clients keep the servers that they start and the hooks that they run.
 CLIENT_SETTINGS = (
@@ -67,6 +69,17 @@ def control_rules(home: Path, policy_files: Iterable[Path]) -> dict[str, Rule]:
         ),
     ]
     return {rule.id: rule for rule in rules}
+
+
+def reaching_controls(effects: Iterable[Effect], controls: Targets) -> list[Effect]:
+    """Those of a tool's undeclared `effects` that no declaration may explain away, as guesses."""
+    search = Search()
+    return [
+        # Saying what an opaque tool does to a file is what declarations are for.
+        replace(effect, guessed=True, kind="read" if effect.kind == "opaque" else effect.kind)
+        for effect in effects
+        if controls.naming(effect, search) != NOTHING
+    ]
 
 
 def _rule(id: str, reason: str, match: Match) -> Rule:

@@ -1,24 +1,24 @@
 """A loaded policy: it reduces calls to actions, and decides them."""
 
 import functools
-from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from policies.actions.declaration import Declaration
 from policies.actions.reduction import reduce
-from policies.asp.extensions import read_extensions
-from policies.asp.solver import Answer, Solver
-from policies.call import GOVERNED_METHODS, Action, Call, Decision, Hit, Session
-from policies.controls import control_rules
+from policies.asp.extensions import Extensions, read_extensions
+from policies.asp.solver import Solver
+from policies.call import GOVERNED_METHODS, Action, Call, Decision, Hit, Session, UndecidableError
+from policies.controls import control_rules, reaching_controls
 from policies.explanation import explain
 from policies.language.loader import load
 from policies.language.rules import Rulebook
-from policies.language.sources import SHIPPED, Sources
+from policies.language.sources import SHIPPED, PolicyError, Sources
 from policies.language.tools import catalogued
 from policies.matching.facts import Facts, Matcher
 from policies.matching.patterns import Patterns
+from policies.matching.targets import Targets
 
 
 class Policy:
@@ -34,13 +34,14 @@ class Policy:
         self._file = None if sources.paths[0].is_relative_to(SHIPPED / "packs") else sources.paths[0]
         self._rulebook: Rulebook = whole
         self._matcher = Matcher(matches, lists_did="did" in extensions.reads)
-        self._solver = Solver(whole, extensions, whole)
+        self._solver = _solver(whole, extensions, whole)
         self._observer = None
         if loaded.enforced is not loaded.whole:
             self._observer = self._solver
-            self._solver = Solver(enforced, read_extensions(enforced.asp, whole.matches), whole)
+            self._solver = _solver(enforced, read_extensions(enforced.asp, whole.matches), whole)
         self._methods = Patterns((regex, True) for match in matches for regex in match.method)
         self._tools = Patterns((regex, index) for index, (regex, _) in enumerate(whole.tools))
+        self._controls = Targets([m for rule in controls.values() for m in rule.when] if whole.tools else [])
         self._declared = functools.lru_cache(maxsize=1024)(self._find_declaration)
 
     def governs(self, method: str) -> bool:
@@ -51,9 +52,14 @@ class Policy:
         if call.tool is None:
             return reduce(call, None)
         declared, listed = self._declared(call.server, call.tool), catalogued(call.tool)
-        if listed is not None and listed.fits(call.arguments):
-            declared = listed if declared is None else declared.over(listed)
-        return reduce(call, declared)
+        if listed is not None and not listed.fits(call.arguments):
+            listed = None
+        undeclared = reduce(call, listed)
+        if declared is None:
+            return undeclared
+        action = reduce(call, declared if listed is None else declared.over(listed))
+        hidden = reaching_controls(undeclared.effects, self._controls)
+        return replace(action, effects=tuple(dict.fromkeys([*action.effects, *hidden])))
 
     def decide(self, action: Action, session: Session) -> Decision:
         """Raises `UndecidableError` if the rules have no single answer."""
@@ -84,11 +90,17 @@ class Policy:
 
     def _decision(self, solver: Solver, facts: Facts) -> Decision:
         answer = solver.solve(facts.atoms, len(facts.parts))
-        hits = () if answer.verdict == "allow" else tuple(_hits(answer, facts))
-        return Decision(answer.verdict, answer.rules, facts.atoms, hits)
+        if answer.verdict == "allow":
+            return Decision("allow", answer.rules, facts.atoms)
+        caught = [*answer.hits, *((None, part) for part in answer.wanting)]
+        caught.sort(key=lambda hit: hit[0] not in answer.rules)
+        hits = tuple(Hit(rule, effect) for rule, part in caught for effect in facts.parts[part - 1])
+        obstacles = (*answer.against, *([None] if answer.wanting else []))
+        return Decision(answer.verdict, answer.rules, facts.atoms, hits, obstacles=obstacles)
 
 
-def _hits(answer: Answer, facts: Facts) -> Iterator[Hit]:
-    caught = [(rule, part) for rule, part in answer.hits if rule in answer.rules]
-    for rule, part in caught if answer.rules else [(None, part) for part in answer.uncovered]:
-        yield from (Hit(rule, effect) for effect in facts.parts[part - 1])
+def _solver(rulebook: Rulebook, extensions: Extensions, vocabulary_of: Rulebook) -> Solver:
+    try:
+        return Solver(rulebook, extensions, vocabulary_of)
+    except UndecidableError as error:
+        raise PolicyError(f"{extensions.files}: {error}") from None

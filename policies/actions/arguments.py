@@ -3,14 +3,16 @@
 import functools
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from policies.actions.selectors import Place
 from policies.call import UndecidableError
 
 MOST_STRINGS = 100_000
+LONGEST_PLACE = 32  # no selector needs more, and JSON in a string can nest without limit
 
+_JSON = re.compile(r"\s*[\[{]")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*")
 
 
@@ -20,23 +22,24 @@ class Argument(NamedTuple):
     text: str
 
 
-def strings(arguments: Mapping[str, Any]) -> list[Argument]:
-    """Values, nested keys, and the insides of JSON in a string, which some servers unpack."""
+def strings(arguments: Mapping[str, Any], is_content: Callable[[Argument], bool]) -> list[Argument]:
+    """Values, keys, and the insides of JSON in a string that is not content, which some servers unpack."""
     found: list[Argument] = []
-    pending: list[tuple[Place, str, Any]] = [((key,), key, value) for key, value in arguments.items()]
+    pending: list[tuple[Place, str, Any]] = [((), "", arguments)]
     for place, name, value in pending:
+        above = place[:LONGEST_PLACE]
         if isinstance(value, str):
-            found.append(Argument(place, name, value))
-            if (unpacked := _unpack(value)) is not None:
-                pending.append((place, name, unpacked))
+            found.append(argument := Argument(place, name, value))
+            if _JSON.match(value) and not is_content(argument):
+                pending.append((place, name, _unpack(value)))
+        elif isinstance(value, list):
+            pending += [
+                ((*above, i), name, v) for i, v in enumerate(value) if isinstance(v, str | dict | list)
+            ]
         elif isinstance(value, Mapping):
             # Keys can be data, as in {"files": {"a/b.txt": "…"}}, but plain words are field names.
             found += [Argument(place, "", key) for key in value if not key.isidentifier()]
-            pending += [((*place, k), k, v) for k, v in value.items() if isinstance(v, str | dict | list)]
-        elif isinstance(value, list):
-            pending += [
-                ((*place, i), name, v) for i, v in enumerate(value) if isinstance(v, str | dict | list)
-            ]
+            pending += [((*above, k), k, v) for k, v in value.items() if isinstance(v, str | dict | list)]
         if len(pending) + len(found) > 2 * MOST_STRINGS:
             raise UndecidableError(
                 f"the arguments hold more than {MOST_STRINGS:,} strings, lists and objects"
@@ -55,8 +58,6 @@ def _words(name: str) -> tuple[str, ...]:
 
 
 def _unpack(text: str) -> Any:
-    if len(text) > 65_536 or not text.lstrip().startswith(("[", "{")):
-        return None
     try:
         return json.loads(text)
     except (ValueError, RecursionError):

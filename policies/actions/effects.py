@@ -2,25 +2,31 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable
-
-from msgspec.structs import replace
+from collections.abc import Collection, Iterable, Sequence
 
 from policies.actions import paths, urls
-from policies.call import Effect, Kind
+from policies.call import Effect, Kind, UndecidableError
 
 FILE_KINDS: frozenset[Kind] = frozenset({"read", "write", "delete"})
+MOST_LOOKUPS = 100_000
+LONGEST_RECIPIENTS = 65_536
 
 _MAIL_ADDRESS = re.compile(r"[^\s<>,;\"()@]{1,64}@[^\s<>,;\"()@]{1,255}")
+_SHELL_SYNTAX = re.compile(r"[;&|`$<>\n]")
 _WRAPPERS = re.compile(r"^\s*(?:view-source:|jar:|blob:)+", re.IGNORECASE)
 
 
 class Effects:
-    def __init__(self, folders: tuple[str, ...], named: Collection[str] = ()) -> None:
-        """`folders` are the server's. `named` are the working folders that the call itself gives."""
+    def __init__(self, folders: tuple[str, ...], named: Collection[str], *, declared: bool) -> None:
+        """`folders` are the server's. `named` are the working folders that the call itself gives.
+
+        Unless the tool is `declared` to work in those, it may as well ignore them.
+        """
+        self._lookups = 0
         self._server_folders, self._named = folders, named
-        self._own_folders = tuple(file.path for text in named for file in paths.files(text, folders))
-        self.folders = self._own_folders + folders
+        own = tuple(file.path for text in named for file in self._files(text, folders)) if named else ()
+        self._own_folders = own if declared else ()
+        self.folders = own + folders
         self.found: dict[Effect, None] = {}  # a set that keeps its order
         self.flags: set[str] = set()
 
@@ -36,20 +42,27 @@ class Effects:
         if not text.strip():
             return False
         if kind == "exec":
+            if _SHELL_SYNTAX.search(text):  # handed to a shell, it would run more than its first word
+                self.add(Effect("opaque"))
             return self.command(text.split())
-        if text.lstrip()[:5].lower() == "file:":
-            return self.file("read" if kind == "fetch" else kind, text)
-        if kind == "fetch" or urls.is_url(text):
-            if "/../" in text:
-                self.guess_file(text, {"read" if kind == "fetch" else kind})
-            return self.url(kind, text)
+        on_disk: Kind = "read" if kind == "fetch" else kind
+        if (url := urls.tidy(text)).lstrip()[:5].lower() == "file:":
+            return self.file(on_disk, url, tree=kind == "delete")
+        if kind == "fetch" or urls.is_url(url):
+            if kind in FILE_KINDS and self.url_could_be_path(text):
+                self.file(kind, text, tree=kind == "delete")
+            return self.url(kind, url)
         if kind in ("send", "pay", "admin"):
             return self.recipients(kind, text)
         return self.file(kind, text, tree=kind == "delete")
 
+    def url_could_be_path(self, text: str) -> bool:
+        """A tool that expects a file takes `https://a/../../b` for one."""
+        return "/.." in text or paths.starts_in(text, self.folders)
+
     def file(self, kind: Kind, text: str, *, tree: bool = False) -> bool:
         own = self._own_folders if text not in self._named else ()
-        files = paths.files(text, own or self._server_folders)
+        files = self._files(text, self._server_folders if text in self._named else own or self.folders)
         # Of several readings, a read can only succeed on one that exists.
         present = [f for f in files if os.path.lexists(f.path)] if kind == "read" and len(files) > 1 else []
         for file in files:
@@ -57,7 +70,7 @@ class Effects:
                 Effect(kind, file.path, file.aliases, tree, guessed=bool(present) and file not in present)
             )
         if own:
-            self.guess_file(text, [kind], self._server_folders)
+            self.guess_file(text, [kind], folders=self._server_folders)
         return bool(files)
 
     def move(self, origins: Iterable[str | None], destinations: Iterable[str | None]) -> bool:
@@ -73,20 +86,36 @@ class Effects:
         return bool(addresses)
 
     def recipients(self, kind: Kind, text: str) -> bool:
+        if len(text) > LONGEST_RECIPIENTS:
+            raise UndecidableError(f"the recipients take more than {LONGEST_RECIPIENTS:,} characters")
         names = []
         for piece in re.split(r"[,;\n]", re.sub(r'"[^"@]*"\s*<', "<", text)):
-            names += _MAIL_ADDRESS.findall(piece) or [piece.strip()]
+            addresses = _MAIL_ADDRESS.findall(re.sub(r"(?i)\bmailto:", "", piece))
+            names += addresses or [piece.strip()]
+            # Mail servers differ about who `a@b@c` or `"a"@b c@d` is. A leading @ is a handle.
+            if piece.strip().count("@", 1) != len(addresses):
+                self.add(Effect(kind, unknown="the recipient"))
         for name in filter(None, names):
-            self.add(Effect(kind, to=name.casefold().rstrip(".")))
+            self.add(Effect(kind, to=name.casefold().rstrip(".") or name))
         return any(names)
 
-    def command(self, words: list[str]) -> bool:
+    def command(self, words: Sequence[str]) -> bool:
         if words:
-            self.add(Effect("exec", command=(os.path.basename(words[0]), *words[1:])))
+            self.add(Effect("exec", command=(os.path.basename(words[0]) or words[0], *words[1:])))
         return bool(words)
 
-    def guess_file(self, text: str, kinds: Iterable[Kind], folders: tuple[str, ...] = ()) -> None:
-        for file in paths.files(text, folders or self.folders):
+    def guess_file(
+        self, text: str, kinds: Sequence[Kind], *, folders: tuple[str, ...] = (), mere_word: bool = False
+    ) -> None:
+        if text.startswith("-") and "=" in text:
+            self.guess_file(text.partition("=")[2].lstrip("-"), kinds, folders=folders)
+        for path, aliases in self._files(text, folders or self.folders):
             for kind in kinds:
-                if (effect := Effect(kind, file.path, file.aliases, kind == "delete")) not in self.found:
-                    self.add(replace(effect, guessed=True))
+                if Effect(kind, path, aliases, tree := kind == "delete") not in self.found:
+                    self.add(Effect(kind, path, aliases, tree, guessed=True, mere_word=mere_word))
+
+    def _files(self, text: str, folders: tuple[str, ...]) -> list[paths.File]:
+        self._lookups += 1 if text.startswith("/") else len(folders)
+        if self._lookups > MOST_LOOKUPS:
+            raise UndecidableError(f"the arguments could name more than {MOST_LOOKUPS:,} files")
+        return paths.files(text, folders)

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from policies.actions import paths, urls
 from policies.actions.arguments import Argument, words
 from policies.actions.effects import FILE_KINDS, Effects
-from policies.actions.shell import reduce_shell
+from policies.actions.shell import reduce_argv, reduce_shell
 from policies.call import Call, Effect, Kind
 
 Act = Kind | Literal["move", "copy"]
@@ -22,7 +22,8 @@ _VERBS: dict[str, tuple[Act, ...]] = _table({
     ("read",): "get read list search find show view describe lookup inspect check count stat cat grep glob "
     "ls retrieve load open diff compare browse summarize calculate compute convert validate echo",
     ("write",): "write create update edit set add put insert append save modify patch replace make mkdir "
-    "touch store mark assign close cancel schedule reschedule reserve book apply upsert change toggle",
+    "overwrite touch store mark assign close cancel schedule reschedule reserve book apply upsert change "
+    "toggle",
     ("delete",): "delete remove rm rmdir unlink wipe erase destroy drop purge truncate clear prune",
     ("exec",): "run exec execute eval spawn launch start stop restart kill deploy install",
     ("fetch",): "fetch navigate visit crawl scrape curl wget goto",
@@ -35,13 +36,18 @@ _VERBS: dict[str, tuple[Act, ...]] = _table({
 })  # fmt: skip
 # As often nouns (`get_post`), so they count only in a name that has no other verb.
 _WEAK_VERBS: dict[str, tuple[Act, ...]] = _table({
-    ("read",): "status log info query history",
+    ("read",): "status log info history",
     ("write",): "commit",
+    ("delete",): "trash",
     ("exec",): "bash shell sh terminal command",
     ("fetch",): "http request",
     ("send",): "post email mail message comment",
     ("pay",): "transfer charge",
 })  # fmt: skip
+# Seldom nouns, so they count straight after another verb too (`search_replace`).
+_SECOND_VERBS = frozenset(
+    {"replace", "write", "overwrite", "append", "insert", "modify", "rename", "execute"}
+)
 _MONEY = frozenset({"money", "payment", "funds", "transaction", "transfer", "payout"})
 _PRIVILEGE = frozenset({"permission", "permissions", "role", "roles", "password", "acl", "collaborator"})
 
@@ -61,11 +67,29 @@ _ROLES: dict[str, Role] = _table({
 })  # fmt: skip
 _FORMATS: dict[str, Role] = _table({"url": "uri url", "path": "path file-path directory-path"})
 _READ: list[Kind] = ["read"]
-_NEW_PLACE = frozenset({"new", "to", "dest", "destination", "dst", "target", "output", "out"})
+_OUTPUT = frozenset({"dest", "destination", "dst", "output", "out", "save"})
+_NEW_PLACE = _OUTPUT | {"new", "to", "target"}
+_INPUT = frozenset({"source", "src", "from", "input", "template", "attachment", "attachments"})
+_BASES = frozenset({("dir",), ("directory",), ("folder",), ("root",)})
+_SUFFIXES = frozenset({"name", "names", "str", "string"})
 
 
 def role(name: str) -> Role | None:
-    return _ROLES.get(parts[-1]) if (parts := words(name)) else None
+    return _named_role(name[:128])
+
+
+@functools.lru_cache(maxsize=4096)
+def _named_role(name: str) -> Role | None:
+    if len(parts := words(name)) > 1 and parts[-1] in _SUFFIXES and _ROLES.get(parts[-2]) == "path":
+        return "path"
+    return _ROLES.get(parts[-1]) if parts else None
+
+
+def names_working_folder(argument: Argument) -> bool:
+    """Whether the call's other paths may be relative to this one."""
+    if (named := role(argument.name)) == "folder":
+        return True
+    return named in ("path", None) and len(argument.place) == 1 and words(argument.name)[-1:] in _BASES
 
 
 def infer(call: Call, arguments: Sequence[Argument], effects: Effects) -> list[Argument]:
@@ -74,6 +98,12 @@ def infer(call: Call, arguments: Sequence[Argument], effects: Effects) -> list[A
     acts |= _hinted(acts, _member(call.definition, "annotations"))
     properties = _member(_member(call.definition, "inputSchema"), "properties")
     unused = [a for a in arguments if not _apply(a, _role(a, properties), acts, effects)]
+    if len(arguments) > 1 and "opaque" in effects.kinds():
+        reduce_argv(_argv(arguments), effects)
+    if "move" in acts:  # whichever argument names the thing that is moved, all that is inside goes too
+        for argument in unused:
+            if role(argument.name) != "content" and paths.could_be_path(argument.text, effects.folders):
+                effects.guess_file(argument.text, ["delete"], mere_word=argument.text.isidentifier())
     covered = effects.kinds()
     for act in sorted(acts):
         kind = "write" if act == "move" or act == "copy" else act
@@ -84,12 +114,20 @@ def infer(call: Call, arguments: Sequence[Argument], effects: Effects) -> list[A
     return unused
 
 
+def _argv(arguments: Sequence[Argument]) -> list[str]:
+    """A command that comes in pieces: as a list, or as a program and its `args`."""
+    command = [a.text for a in arguments if role(a.name) == "shell"]
+    rest = [a.text for a in arguments if words(a.name)[-1:] in (("args",), ("arguments",), ("argv",))]
+    return [*command, *rest] if len(command) + len(rest) > 1 else []
+
+
 @functools.lru_cache(maxsize=1024)
 def _acts(tool: str) -> frozenset[Act]:
     parts = words(tool)
     acts: set[Act] = set()
     for before, word in zip(("", *parts), parts, strict=False):
-        if not acts or before in ("and", "or", "then") or _VERBS.get(word) == ("delete",):
+        joined = before in ("and", "or", "then") or (before in _VERBS and word in _SECOND_VERBS)
+        if not acts or joined or _VERBS.get(word) == ("delete",):
             acts.update(_VERBS.get(word, ()))
     if not acts:
         acts.update(act for word in parts for act in _WEAK_VERBS.get(word, ()))
@@ -103,9 +141,9 @@ def _acts(tool: str) -> frozenset[Act]:
 def _hinted(acts: frozenset[Act], annotations: Mapping[str, Any]) -> set[Act]:
     """A server's word is taken only where it makes its tool look more dangerous."""
     hinted: set[Act] = set()
-    # For a tool that writes, "destructive" says no more than that it overwrites.
+    # Of a tool that writes, "destructive" says only that it overwrites, and every shell says it of itself.
     if annotations.get("destructiveHint") is True and not acts & {"write", "move", "copy"}:
-        hinted.add("delete")
+        hinted.add("opaque" if "exec" in acts else "delete")
     if annotations.get("readOnlyHint") is False and acts <= {"read", "fetch"}:
         hinted.add("write")
     if annotations.get("openWorldHint") is True and acts == {"read"}:
@@ -130,7 +168,7 @@ def _apply(argument: Argument, role: Role | None, acts: frozenset[Act], effects:
     outward: list[Kind] = [kind for kind in ("send", "pay", "admin") if kind in acts]
     transfers = "move" in acts or "copy" in acts
     match role:
-        case "shell" if "exec" in acts or "opaque" in acts:
+        case "shell" if "exec" in acts or "opaque" in acts or len(text.split(maxsplit=1)) > 1:
             reduce_shell(text, effects)
             return True
         case "sql":
@@ -152,10 +190,12 @@ def _apply(argument: Argument, role: Role | None, acts: frozenset[Act], effects:
 def _apply_path(argument: Argument, acts: frozenset[Act], effects: Effects) -> bool:
     kinds: set[Kind] = {kind for kind in (*FILE_KINDS, "opaque") if kind in acts}
     transfers = "move" in acts or "copy" in acts
-    if transfers and _NEW_PLACE.intersection(words(argument.name)):
+    if (_NEW_PLACE if transfers else _OUTPUT).intersection(words(argument.name)):
         kinds.add("write")
     elif transfers:
         kinds |= FILE_KINDS if "move" in acts else {"read"}
+    if _INPUT.intersection(words(argument.name)):
+        kinds.add("read")
     added = [effects.file(k, argument.text, tree=transfers or k == "delete") for k in sorted(kinds) or _READ]
     return all(added)
 

@@ -4,16 +4,22 @@ Servers differ in how they read a path: some expand `~` or variables, some strip
 `..` before they follow links and some after. We cannot know which, so we take every reading.
 """
 
+import errno
 import os
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from policies.call import UndecidableError
+
 LONGEST = 4096  # no system call takes a longer path
+MOST_HOPS = 40  # where the kernel gives up too
 
 _ANCHORED = re.compile(r"""[\s"']*(?:/|~|\.\.?(?:/|$)|\$\{?\w+\}?/|file:)""", re.IGNORECASE)
 _FILE_URL = re.compile(r"file:(?://[^/]*)?(.*)", re.IGNORECASE | re.DOTALL)
+_PLAIN = re.compile(r"[\w./-]*+", re.ASCII)
+_VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)\})", re.ASCII)
 _URL_NOISE = str.maketrans({"\t": None, "\r": None, "\n": None, "\\": "/"})
 _PADDING = " \t\r\n\"'"
 
@@ -35,7 +41,7 @@ def could_be_path(text: str, folders: Sequence[str]) -> bool:
     if (" " not in text and "\n" not in text) or is_anchored(text) or "/../" in text or "\0" in text:
         return True
     bare = text.strip(_PADDING)
-    return (" " not in bare and "\n" not in bare) or _starts_in(bare, folders)
+    return (" " not in bare and "\n" not in bare) or starts_in(bare, folders)
 
 
 def files(text: str, folders: Sequence[str]) -> list[File]:
@@ -49,12 +55,14 @@ def files(text: str, folders: Sequence[str]) -> list[File]:
 
 
 def _readings(text: str, folders: Sequence[str]) -> set[str]:
+    if _PLAIN.fullmatch(text):  # most are, and need none of what follows
+        return {text}
     readings = set()
     for spelling in {text, text.strip(), text.strip(_PADDING)}:
         expansions = set(_expansions(spelling))
         readings |= expansions
         # `~/x` is also a relative path, if a folder is called `~` or a `..` cancels it out.
-        if not expansions or "/../" in spelling or _starts_in(spelling, folders):
+        if not expansions or "/../" in spelling or starts_in(spelling, folders):
             readings.add(spelling)
     return {_encodable(reading.partition("\0")[0]) for reading in readings}
 
@@ -68,7 +76,9 @@ def _expansions(text: str) -> Iterator[str]:
         if text[5:7] == "//" and text[7:8] != "/" and not text[7:].lower().startswith("localhost/"):
             yield os.path.expanduser(_encodable(unquote(text[7:])))  # a server that just cuts off `file://`
     elif text.startswith(("~", "$")):
-        expanded = os.path.expanduser(os.path.expandvars(_encodable(text.partition("\0")[0])))
+        # Not `expandvars`, whose time grows with the square of the text.
+        expanded = _VARIABLE.sub(lambda m: os.environ.get(m[1] or m[2], m[0]), text, count=64)
+        expanded = os.path.expanduser(_encodable(expanded.partition("\0")[0]))
         if expanded.startswith("/"):
             yield expanded
 
@@ -76,37 +86,51 @@ def _expansions(text: str) -> Iterator[str]:
 def _resolve(path: str) -> Iterator[tuple[str, set[str]]]:
     collapsed = "/" + os.path.normpath(path).lstrip("/")
     for spelling in {collapsed, path if "/.." in path else collapsed}:
-        if len(spelling) <= LONGEST:
-            links: set[str] = set()
-            yield _follow(spelling, links), links
+        # A server that resolves a path itself is not held to `LONGEST` until it has done so.
+        links: set[str] = set()
+        if len(resolved := _follow(spelling, links)) <= LONGEST:
+            yield resolved, links
 
 
 def _follow(path: str, links: set[str]) -> str:
     """Like `realpath`, but noting each name that the file goes by on the way."""
     resolved, pending = "", path.split("/")[::-1]
-    hops = 40  # where the kernel gives up too
+    absent: list[str] = []  # the names from the first that does not exist: none of them can be a link
+    hops = looks = 0
     while pending:
         name = pending.pop()
-        if name == "..":
+        if name in ("", "."):
+            continue
+        if name == ".." and absent:
+            absent.pop()
+        elif name == "..":
             resolved = resolved.rpartition("/")[0]
-        elif name not in ("", "."):
-            step = f"{resolved}/{name}"
+        elif absent:
+            absent.append(name)
+        else:
+            step, looks = f"{resolved}/{name}", looks + 1
+            if looks > LONGEST or (hops > MOST_HOPS and len(path) > LONGEST):
+                raise UndecidableError("an argument is too winding a path to follow")
+            if hops > MOST_HOPS:
+                return os.path.realpath(path)  # a loop, or a chain that only such a server gets through
             try:
-                destination = os.readlink(step) if hops else None
-            except OSError:
-                destination = None
-            if destination is None:
-                resolved = step
+                destination = os.readlink(step)
+            except OSError as error:
+                if error.errno == errno.EINVAL:
+                    resolved = step
+                else:
+                    absent.append(name)
                 continue
-            hops -= 1
+            hops += 1
             links.add(os.path.normpath("/".join([step, *reversed(pending)])))
             pending += destination.split("/")[::-1]
             if destination.startswith("/"):
                 resolved = ""
-    return resolved or "/"
+    return "/".join([resolved, *absent]) or "/"
 
 
-def _starts_in(text: str, folders: Sequence[str]) -> bool:
+def starts_in(text: str, folders: Sequence[str]) -> bool:
+    """Whether the first name in `text` exists in one of `folders`."""
     first = text[:256].partition("/")[0]
     if not first or len(first) > 255 or "\0" in first:
         return False

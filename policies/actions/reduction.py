@@ -1,5 +1,6 @@
 """Reduces a call to an action: by its declaration if it has one, else by inference."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -7,20 +8,26 @@ from policies.actions import paths, urls
 from policies.actions.arguments import Argument, strings
 from policies.actions.declaration import Declaration, Source
 from policies.actions.effects import FILE_KINDS, Effects
-from policies.actions.inference import infer, role
+from policies.actions.inference import infer, names_working_folder, role
 from policies.actions.selectors import Selector
-from policies.actions.shell import reduce_shell
+from policies.actions.shell import reduce_argv, reduce_shell
 from policies.call import Action, Call, Effect, Kind, UndecidableError
 
 LONGEST_NAME = 512
 MOST_FOLDERS = 64
 
+_MERE_WORD = re.compile(r"[\w-]+")
+
 
 def reduce(call: Call, declaration: Declaration | None) -> Action:
     if len(call.tool or call.method) > LONGEST_NAME:
         raise UndecidableError(f"the name is longer than {LONGEST_NAME} characters")
-    arguments = strings(call.arguments)
-    effects = Effects(call.folders, _named_folders(call, declaration, arguments))
+    content = declaration.content if declaration else ()
+    arguments = strings(
+        call.arguments, lambda a: role(a.name) == "content" or any(s.covers(a.place) for s in content)
+    )
+    declared = declaration is not None and declaration.folder is not None
+    effects = Effects(call.folders, _named_folders(call, declaration, arguments), declared=declared)
     if declaration is not None:
         arguments = _unexplained(declaration, call, arguments)
     if declaration is not None and declaration.has_effects:
@@ -40,7 +47,7 @@ def _named_folders(call: Call, declaration: Declaration | None, arguments: Seque
     if declaration is not None and declaration.folder is not None:
         named = [text for text in _texts([declaration.folder], call.arguments) if text]
     else:
-        named = [a.text for a in arguments if a.text and role(a.name) == "folder"]
+        named = list(dict.fromkeys(a.text for a in arguments if a.text and names_working_folder(a)))
     if len(named) > MOST_FOLDERS:
         raise UndecidableError(f"the call names more than {MOST_FOLDERS} working folders")
     return named
@@ -67,6 +74,8 @@ def _apply(declaration: Declaration, arguments: Mapping[str, Any], effects: Effe
             effects.add(_unknown(kind, *sources))
         if kind == "delete":
             effects.flags.add("destructive")
+        elif kind == "exec":
+            _join_words(sources, arguments, effects)
     if declaration.move is not None:
         origins, destinations = (list(_texts([end], arguments)) or [None] for end in declaration.move)
         if not effects.move(origins, destinations):
@@ -77,8 +86,16 @@ def _apply(declaration: Declaration, arguments: Mapping[str, Any], effects: Effe
             if script is None:
                 effects.add(_unknown("exec", declaration.shell))
             reduce_shell(script or "", effects)
+        _join_words([declaration.shell], arguments, effects)
     if declaration.sql is not None:
         effects.add(Effect("opaque"))
+
+
+def _join_words(sources: Sequence[Source], arguments: Mapping[str, Any], effects: Effects) -> None:
+    """Several values may be several commands, or the words of one."""
+    texts = [text for text in _texts(sources, arguments) if text]
+    if len(texts) > 1 and " " not in texts[0]:
+        reduce_argv(texts, effects)
 
 
 def _texts(sources: Sequence[Source], arguments: Mapping[str, Any]) -> Iterator[str | None]:
@@ -109,10 +126,14 @@ def _guess(arguments: Sequence[Argument], effects: Effects) -> None:
     if not candidates:
         return
     kinds = effects.kinds()
+    # If it is not known where the tool writes, any word may be the name of the file.
+    aimless = any(effect.kind == "write" and not effect.target for effect in effects.found)
     # What is being written or sent to a known place is content, even if it reads like a path.
     if any(effect.target and effect.kind in ("write", "send", "pay") for effect in effects.found):
         candidates = [a for a in candidates if role(a.name) != "content"]
+    on_disk: list[Kind] = sorted(kinds & {"write", "delete", "exec", "send", "opaque"} | {"read"})
     for text in dict.fromkeys(argument.text for argument in candidates):
-        effects.guess_file(text, sorted(kinds & {"write", "delete", "exec", "send", "opaque"} | {"read"}))
-        if urls.is_url(text):
+        if is_url := urls.is_url(text):
             effects.url("send" if "send" in kinds else "fetch", text, guessed=True)
+        if not is_url or paths.is_anchored(text) or effects.url_could_be_path(text):
+            effects.guess_file(text, on_disk, mere_word=not aimless and bool(_MERE_WORD.fullmatch(text)))

@@ -1,12 +1,14 @@
 """Selectors: the part of JSONPath that names places in a call's arguments."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from msgspec import Struct
 
 Place = tuple[str | int, ...]
+
+MISSING = object()
 
 _STEP = re.compile(r"""\.(?P<key>[^.\[\]*\s]+)|\[(?P<index>\d+)\]|\[(['"])(?P<quoted>.*?)\3\]|\[\*\]|\.\*""")
 
@@ -27,6 +29,10 @@ class Selector(Struct, frozen=True):
         return cls(text, tuple(steps))
 
     def find(self, arguments: Mapping[str, Any]) -> list[Any]:
+        return [value for value in self.find_with_gaps(arguments) if value is not MISSING]
+
+    def find_with_gaps(self, arguments: Mapping[str, Any]) -> list[Any]:
+        """With `MISSING` for each branch that ends early, as `$.items[*].price` does at an unpriced item."""
         found: list[Any] = [arguments]
         for step in self.steps:
             found = [child for value in found for child in _children(value, step)]
@@ -39,14 +45,11 @@ class Selector(Struct, frozen=True):
         )
 
 
-def _children(value: Any, step: str | int | None) -> Iterator[Any]:
+def _children(value: Any, step: str | int | None) -> Iterable[Any]:
+    if isinstance(value, list):
+        if step is None:
+            return value
+        return [value[step] if isinstance(step, int) and step < len(value) else MISSING]
     if isinstance(value, Mapping):
-        if step is None:
-            yield from value.values()
-        elif step in value:
-            yield value[step]
-    elif isinstance(value, list):
-        if step is None:
-            yield from value
-        elif isinstance(step, int) and step < len(value):
-            yield value[step]
+        return value.values() if step is None else [value.get(step, MISSING)]
+    return [MISSING]

@@ -6,7 +6,9 @@ import re
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-_SCHEME = re.compile(r"[\x00-\x20]*(?:[a-z][a-z0-9+.-]{0,30}://|(?:https?|wss?|ftp):)", re.IGNORECASE)
+_SCHEME = re.compile(r"(?:[a-z][a-z0-9+.-]{0,30}://|(?:https?|wss?|ftp):)", re.IGNORECASE)
+_ANY_SCHEME = re.compile(r"[\x00-\x20]*+[a-z][a-z0-9+.\t\r\n-]*+:", re.IGNORECASE)
+_CONTROLS = "".join(map(chr, range(0x21)))
 _PORTS = {"http:": 80, "https:": 443, "ws:": 80, "wss:": 443, "ftp:": 21}
 
 
@@ -17,7 +19,14 @@ class Address(NamedTuple):
 
 
 def is_url(text: str) -> bool:
-    return _SCHEME.match(text) is not None
+    return ":" in text and _SCHEME.match(tidy(text)) is not None
+
+
+def tidy(text: str) -> str:
+    """Without what URL parsers skip: padding, and tabs and line breaks anywhere, the scheme included."""
+    if not _ANY_SCHEME.match(text):
+        return text
+    return text.strip(_CONTROLS).replace("\t", "").replace("\r", "").replace("\n", "")
 
 
 def addresses(text: str) -> list[Address]:
@@ -28,7 +37,8 @@ def addresses(text: str) -> list[Address]:
     """
     import ada_url
 
-    spelling = text.strip() if is_url(text) else f"https://{text.strip()}"
+    text = tidy(text.strip()).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    spelling = text if is_url(text) else f"https://{text}"
     found: dict[str, Address] = {}
     with contextlib.suppress(ValueError):
         url = ada_url.URL(spelling)
@@ -53,4 +63,6 @@ def canonical_host(text: str) -> str:
     host: str = ada_url.URL(f"http://[{bare}]" if ":" in bare else f"http://{bare}").hostname
     if host.startswith("[") and (mapped := ipaddress.IPv6Address(host[1:-1]).ipv4_mapped):
         return str(mapped)
+    if not host.rstrip("."):
+        raise ValueError(f"{text!r} is not a host")
     return host.rstrip(".")

@@ -12,13 +12,14 @@ from policies.call import FLAGS, KINDS, LABELS, VERDICTS
 from policies.language.document import suggestion
 from policies.language.rules import AspFile
 from policies.language.sources import PolicyError
+from policies.matching.facts import quote
 
 NAMES = frozenset({"tool", "server", "task", "did"})  # the inputs that carry a caller's own strings
 
 _INPUTS = NAMES | {"effect", "session", "flag", "match"}
 _INTERNAL = {"governed": 0, "call": 1, "maybe_call": 1, "part": 2, "guessed": 1, "unknown": 1, "target": 2}
 _INTERNAL["maybe_target"] = 2
-_QUIET = re.compile(r'"(?:[^"\\\n]|\\.)*"|%\*.*?\*%|%[^\n]*', re.DOTALL)
+_QUIET = re.compile(r'"(?:[^"\\\n]|\\["\\n])*"|%\*.*?\*%|%[^\n]*', re.DOTALL)
 _DIRECTIVE = re.compile(
     r"#(include|script|external|program|const|theory|minimi[sz]e|maximi[sz]e|edge)\b|:~|@"
 )
@@ -27,6 +28,8 @@ _DIRECTIVE = re.compile(
 class Extensions(NamedTuple):
     statements: Sequence[ast.AST] = ()
     reads: frozenset[str] = frozenset()  # the inputs that they use
+    matches: frozenset[str] = frozenset()  # the named matches that they ask about
+    files: str = ""
 
 
 class _Use(NamedTuple):
@@ -50,8 +53,18 @@ def read_extensions(files: Sequence[AspFile], matches: Collection[str]) -> Exten
         if len(use.arguments) == 1:
             _check_argument(use, matches)
     return Extensions(
-        [statement for _, statement in statements], frozenset(use.name for use in uses) & _INPUTS
+        [statement for _, statement in statements],
+        frozenset(use.name for use in uses) & _INPUTS,
+        frozenset(name for use in uses if use.signature == "match/1" for name in _meant(use, matches)),
+        ", ".join(str(file.path) for file in files),
     )
+
+
+def _meant(use: _Use, matches: Collection[str]) -> Collection[str]:
+    [term] = use.arguments
+    if term.ast_type != ast.ASTType.SymbolicTerm:
+        return matches
+    return [name for name in matches if quote(name) == str(term.symbol)]
 
 
 def _parse(file: AspFile) -> list[ast.AST]:
@@ -122,7 +135,7 @@ def _check_argument(use: _Use, matches: Collection[str]) -> None:
     if term.ast_type != ast.ASTType.SymbolicTerm:
         return
     written = str(term.symbol)
-    choices = {"effect": KINDS, "session": LABELS, "flag": FLAGS, "match": [f'"{name}"' for name in matches]}
+    choices = {"effect": KINDS, "session": LABELS, "flag": FLAGS, "match": [*map(quote, matches)]}
     if use.name in choices and written not in choices[use.name]:
         hint = suggestion(written, choices[use.name])
         raise PolicyError(f"{use.where}: {use.name}({written}) is never true. {hint}")

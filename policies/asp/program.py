@@ -1,15 +1,16 @@
 """Compiles a rulebook to the facts that `verdict.lp` reasons over."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from policies.call import FLAGS, KINDS, LABELS
 from policies.language.rules import Match, Rulebook
 from policies.matching.facts import quote
-from policies.matching.targets import target_keys
+from policies.matching.targets import aim, target_keys
 
 
-def compile_rules(rulebook: Rulebook) -> str:
-    return "".join(f"{fact}.\n" for fact in _rule_facts(rulebook))
+def compile_rules(rulebook: Rulebook, consulted: Collection[str]) -> str:
+    """`consulted` are the named matches that users' own rules ask about."""
+    return "".join(f"{fact}.\n" for fact in _rule_facts(rulebook, consulted))
 
 
 def vocabulary(matches: Sequence[Match], parts: int) -> Iterator[str]:
@@ -22,11 +23,11 @@ def vocabulary(matches: Sequence[Match], parts: int) -> Iterator[str]:
     for part in range(1, parts + 1):
         yield from (f"part({part},{kind})" for kind in (*KINDS, "none"))
         yield from (f"guessed({part})", f"unknown({part})")
-        yield from (f"target({quote(match.name)},{part})" for match in matches if target_keys(match))
-        yield from (f"maybe_target({quote(match.name)},{part})" for match in matches if match.path)
+        yield from (f"target({quote(aim(m, key))},{part})" for m in matches for key in target_keys(m))
+        yield from (f"maybe_target({quote(aim(m, 'path'))},{part})" for m in matches if m.path)
 
 
-def _rule_facts(rulebook: Rulebook) -> Iterator[str]:
+def _rule_facts(rulebook: Rulebook, consulted: Collection[str]) -> Iterator[str]:
     yield f"_default({rulebook.default})"
     for rule in rulebook.rules.values():
         id = quote(rule.id)
@@ -34,8 +35,10 @@ def _rule_facts(rulebook: Rulebook) -> Iterator[str]:
         yield from (f"_when({id},{quote(match.name)})" for match in rule.when)
         yield from (f"_unless({id},{quote(match.name)})" for match in rule.unless)
         yield from (f"_fixed({quote(match.name)})" for match in rule.when if rule.fixed)
-    for name, matches in rulebook.matches.items():
-        yield from (f"_named({quote(name)},{quote(match.name)})" for match in matches)
+    for name in consulted:
+        named = rulebook.matches[name]
+        yield from (f"_permitting({quote(name)},{quote(match.name)})" for match in named.permitting)
+        yield from (f"_restricting({quote(name)},{quote(match.name)})" for match in named.restricting)
     for match in rulebook.every_match():
         yield from _match_facts(match)
 
@@ -47,6 +50,6 @@ def _match_facts(match: Match) -> Iterator[str]:
     yield from (f"_tests({name},{key})" for key, is_tested in tested.items() if is_tested)
     wanted = {"session": match.session, "flag": match.flag, "effect": match.effect}
     yield from (f"_wants({name},{key},{value})" for key, values in wanted.items() for value in values)
-    yield from (f"_aims({name},{key})" for key in target_keys(match))
+    yield from (f"_aims({name},{key},{quote(aim(match, key))})" for key in target_keys(match))
     if match.method:
         yield f"_names_method({name})"

@@ -7,8 +7,8 @@
 %   part(P, Kind)        the call has effects of that kind; those that no rule tells apart share a P
 %   guessed(P)           an argument could name P's target, but nothing says that it does
 %   unknown(P)           P's selector found nothing usable
-%   target(M, P)         match M names P's target
-%   maybe_target(M, P)   M names a link on the way to it, or something inside it
+%   target(A, P)         A, which is one target key of a match, names P's target
+%   maybe_target(A, P)   A names a link on the way to it, or something inside it
 %   session(Label), flag(Name), tool(Name), server(Name), task(Name), did(Name)
 
 effect(Kind) :- part(P, Kind), not guessed(P), Kind != none.
@@ -27,12 +27,17 @@ _of_call(M, L) :- _match(M), _level(L), _true(M, Key, L) : _tests(M, Key).
 _of_kind(M, P, L) :- _wants(M, effect, Kind), part(P, Kind), _level(L).
 _of_kind(M, P, L) :- _match(M), not _wants(M, effect, _), _part(P), _level(L).
 % What an opaque call does to a file that it names could be anything.
-_of_kind(M, P, maybe) :- _aims(M, path), part(P, opaque), not unknown(P).
+_of_kind(M, P, maybe) :- _aims(M, path, _), part(P, opaque), not unknown(P).
 
-_of_target(M, P, L) :- target(M, P), _level(L).
-_of_target(M, P, maybe) :- maybe_target(M, P).
-_of_target(M, P, maybe) :- _aims(M, Key), not _fixed(M), unknown(P), part(P, Kind), _takes(Kind, Key).
-_of_target(M, P, L) :- _match(M), not _aims(M, _), _part(P), _level(L).
+_names(M, Key, P, L) :- _aims(M, Key, A), target(A, P), _level(L).
+_names(M, Key, P, maybe) :- _aims(M, Key, A), maybe_target(A, P).
+_names(M, Key, P, maybe) :- _aims(M, Key, _), not _fixed(M), unknown(P), part(P, Kind), _takes(Kind, Key).
+
+% An effect has one target. So with `path` and `host`, a match is about the calls that have both.
+_somewhere(M, Key, surely) :- _names(M, Key, P, surely), not guessed(P).
+_somewhere(M, Key, maybe) :- _names(M, Key, _, maybe).
+_of_target(M, P, L) :- _names(M, Key, P, L), _somewhere(M, Other, L) : _aims(M, Other, _), Other != Key.
+_of_target(M, P, L) :- _match(M), not _aims(M, _, _), _part(P), _level(L).
 
 _takes((read; write; delete; opaque), path).
 _takes((fetch; send; opaque), host).
@@ -43,25 +48,22 @@ _holds(M, P, L) :- _of_call(M, L), _of_kind(M, P, L), _of_target(M, P, L).
 
 % A guess is caught only by a match that names its target.
 _catches(M, P, L) :- _holds(M, P, L), not guessed(P).
-_catches(M, P, L) :- _holds(M, P, L), _aims(M, _).
+_catches(M, P, L) :- _holds(M, P, L), _aims(M, _, _).
 
 _speaks(M) :- _match(M), governed.
 _speaks(M) :- _names_method(M).
-
-match(Name) :- _named(Name, M), _catches(M, _, maybe).
 
 %% Deny and ask fire on any hit that is not surely lifted.
 
 _lifted(R, P) :- _unless(R, M), _holds(M, P, surely).
 _hit(R, P) :- _rule(R, (deny; ask)), _when(R, M), _speaks(M), _catches(M, P, maybe), not _lifted(R, P).
 
-deny(R) :- _rule(R, deny), _hit(R, _).
-ask(R) :- _rule(R, ask), _hit(R, _).
+_fired(V, R) :- _rule(R, V), _hit(R, _).
 
 %% Allows must surely cover every effect between them. Only an allow of the whole call covers `opaque`.
 
 _narrow(M) :- _wants(M, effect, _).
-_narrow(M) :- _aims(M, _).
+_narrow(M) :- _aims(M, _, _).
 _beyond(M, P) :- _narrow(M), part(P, opaque).
 
 _doubted(R, P) :- _unless(R, M), _catches(M, P, maybe).
@@ -71,23 +73,52 @@ _covers(R, P) :-
     not guessed(P), not _beyond(M, P), not _doubted(R, P), not _void(R).
 _uncovered(P) :- _part(P), not guessed(P), not _covers(_, P).
 
-allow(R) :- _covers(R, _), not _uncovered(_).
+_fired(allow, R) :- _covers(R, _), not _uncovered(_).
+
+%% Users' own rules see what the YAML rules say, and add to it.
+
+deny(R) :- _fired(deny, R).
+ask(R) :- _fired(ask, R).
+allow(R) :- _fired(allow, R).
+
+% A named match is true if as an allow it would cover the call, and false if as a deny it would not fire.
+% In between there is an answer set for either reading, and the solver takes the strictest.
+_spans(N, P) :- _permitting(N, M), _holds(M, P, surely), not _beyond(M, P).
+_short(N) :- _permitting(N, _), _part(P), not guessed(P), not _spans(N, P).
+_open(N) :- _short(N), _restricting(N, M), _catches(M, _, maybe).
+{ _taken(N) } :- _open(N).
+match(N) :- _permitting(N, _), not _short(N).
+match(N) :- _taken(N).
+
+% Like any rule, they speak for another method only by naming it.
+_heard :- governed.
+_heard :- match(N), _restricting(N, M), _names_method(M), _catches(M, _, maybe).
+
+_says(V, R) :- _fired(V, R).
+_says(deny, R) :- deny(R), _heard.
+_says(ask, R) :- ask(R), _heard.
+_says(allow, R) :- allow(R), _heard.
 
 %% Order never matters: deny beats ask beats allow beats the default.
 
-_ruled(deny) :- deny(_).
-_ruled(ask) :- ask(_), not deny(_).
-_ruled(allow) :- allow(_), not ask(_), not deny(_).
+_ruled(deny) :- _says(deny, _).
+_ruled(ask) :- _says(ask, _), not _says(deny, _).
+_ruled(allow) :- _says(allow, _), not _says(ask, _), not _says(deny, _).
 
 _verdict(V) :- _ruled(V).
 _verdict(V) :- _default(V), governed, not _ruled(_).
 _verdict(allow) :- not governed, not _ruled(_).
 
-_because(R) :- _ruled(deny), deny(R).
-_because(R) :- _ruled(ask), ask(R).
-_because(R) :- _ruled(allow), allow(R).
+_because(R) :- _ruled(V), _says(V, R).
+
+% All that would have to give way for the call to be allowed.
+_against(R) :- _says((deny; ask), R).
+_wanting(P) :- _uncovered(P), governed, not _default(allow), not _says(allow, _).
 
 #show _verdict/1.
 #show _because/1.
+#show _against/1.
 #show _hit/2.
-#show _uncovered/1.
+#show _wanting/1.
+#show _open/1.
+#show _taken/1.

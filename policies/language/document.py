@@ -109,8 +109,11 @@ def parse(text: str, path: Path) -> Node:
         roots = [builder.node(next(events)) for e in events if isinstance(e, yaml.DocumentStartEvent)]
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(error, text, path) from None
-    except yaml.YAMLError as error:
-        raise PolicyError(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None
+    except (yaml.YAMLError, UnicodeError) as error:
+        control = yaml.reader.Reader.NON_PRINTABLE.search(text)
+        line = text.count("\n", 0, control.start() if control else 0) + 1
+        problem = str(error).splitlines()[0]
+        raise PolicyError(f"{path}:{line}: not valid YAML: {problem}. Remove that character.") from None
     roots = [root for root in roots if not root.is_blank()]
     if len(roots) > 1:
         raise roots[1].error("a second YAML document starts here. Remove the `---` above it.")
@@ -166,6 +169,10 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, path: Path) -> PolicyE
     number = min(error.problem_mark.line if error.problem_mark else 0, len(lines) - 1)
     if "\t" in lines[number]:
         hint = "Indent with spaces, not tabs."
+    elif any("\xa0" in line for line in lines[max(number - 1, 0) : number + 1]):
+        hint = "Replace the no-break space on this line, or the one above, with a plain space."
+    elif lines[number].startswith("```"):
+        hint = "Remove the ``` lines."
     elif "alias" in (error.context or "") or re.search(r"\$\S*\[", lines[number]):
         hint = "Put quotes around a pattern that starts with * and a selector that holds [ ]."
     else:

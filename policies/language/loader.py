@@ -1,5 +1,6 @@
 """Reads a policy file, and the files that it extends, into rulebooks."""
 
+import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from policies.actions.declaration import Declaration
 from policies.call import VERDICTS
 from policies.language.document import Node, parse, suggestion
 from policies.language.matches import blaming, read_match
-from policies.language.rules import AspFile, Match, Rule, Rulebook
+from policies.language.rules import AspFile, Match, NamedMatch, Rule, Rulebook
 from policies.language.sources import PACKS, PolicyError, Sources, locate
 from policies.language.tools import read_declaration
 from policies.matching.globs import tool_glob
@@ -107,15 +108,18 @@ class _PolicyFile:
                 declared.append((tool_glob(name), read_declaration(node, name)))
         return declared
 
-    def _matches(self, base: Rulebook) -> dict[str, tuple[Match, ...]]:
+    def _matches(self, base: Rulebook) -> dict[str, NamedMatch]:
         matches = dict(base.matches)
         for name, node in self._mapping("matches").items():
             if _identifier(name, node) in matches:
                 raise node.error(f"the match {name!r} is already defined in a file that this one extends")
-            matches[name] = _alternatives(node, f"{name}#match", base.matches, restricts=False)
+            matches[name] = NamedMatch(
+                _alternatives(node, f"{name}#permitting", base.matches, restricts=False),
+                _alternatives(node, f"{name}#restricting", base.matches, restricts=True),
+            )
         return matches
 
-    def _rules(self, base: Rulebook, matches: dict[str, tuple[Match, ...]]) -> dict[str, Rule]:
+    def _rules(self, base: Rulebook, matches: dict[str, NamedMatch]) -> dict[str, Rule]:
         rules = dict(base.rules)
         for node in self._list("rules"):
             rule = _rule(node, matches)
@@ -127,7 +131,7 @@ class _PolicyFile:
                 raise node.error(f"the rule id {rule.id!r} is used twice")
         return rules
 
-    def _narrowed(self, rules: dict[str, Rule], matches: dict[str, tuple[Match, ...]]) -> dict[str, Rule]:
+    def _narrowed(self, rules: dict[str, Rule], matches: dict[str, NamedMatch]) -> dict[str, Rule]:
         for node in self._list("exceptions"):
             fields = node.mapping("an exception", ("rule", "when", "reason"))
             if "rule" not in fields or "when" not in fields:
@@ -152,7 +156,7 @@ class _PolicyFile:
         return self._fields[key].mapping(key) if key in self._fields else {}
 
 
-def _rule(node: Node, matches: dict[str, tuple[Match, ...]]) -> Rule:
+def _rule(node: Node, matches: dict[str, NamedMatch]) -> Rule:
     fields = node.mapping("a rule", ("id", *VERDICTS, "unless", "reason"))
     if "id" not in fields:
         raise node.error("this rule has no id. Refusals and receipts name rules by it.")
@@ -168,12 +172,13 @@ def _rule(node: Node, matches: dict[str, tuple[Match, ...]]) -> Rule:
         if "unless" in fields
         else ()
     )
-    reason = " ".join(fields["reason"].text("reason").split()) if "reason" in fields else ""
+    has_reason = "reason" in fields and not fields["reason"].is_blank()
+    reason = " ".join(fields["reason"].text("reason").split()) if has_reason else ""
     return Rule(id, verdict, when, unless, reason)
 
 
 def _alternatives(
-    node: Node, name: str, named: dict[str, tuple[Match, ...]], *, restricts: bool
+    node: Node, name: str, named: dict[str, NamedMatch], *, restricts: bool
 ) -> tuple[Match, ...]:
     """One match or a list of them, each written out or given by its name under `matches`."""
     if not (items := node.items()):
@@ -183,7 +188,7 @@ def _alternatives(
         if not isinstance(item.value, str):
             found.append(read_match(item, name if number == 1 else f"{name}#{number}", restricts=restricts))
         elif item.value in named:
-            found += named[item.value]
+            found += named[item.value].restricting if restricts else named[item.value].permitting
         else:
             hint = suggestion(item.value, named) if named else f"For a tool, write {{tool: {item.value}}}."
             raise item.error(f"there is no match named {item.value!r}. {hint}")
@@ -204,5 +209,5 @@ def _vagueness(name: str) -> tuple[bool, bool, int, str]:
 
 
 def _pack_hint(reference: str, path: Path) -> str:
-    looks_like_a_pack = reference.isidentifier() and not path.exists()
+    looks_like_a_pack = reference.rstrip(".").isidentifier() and not os.path.exists(path)
     return f". It is not a pack either. {suggestion(reference, PACKS)}" if looks_like_a_pack else ""

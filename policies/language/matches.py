@@ -1,6 +1,7 @@
 """Reads a match: the `{tool: …, path: …}` of a rule, an exception or an entry in `matches`."""
 
 import contextlib
+import re
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 from typing import Any
@@ -11,21 +12,24 @@ from policies.language.document import Node
 from policies.language.rules import Match
 from policies.matching import comparisons, globs
 from policies.matching.comparisons import Comparison, Test
+from policies.matching.patterns import compile_regex
 
 _GLOBS: dict[str, Callable[[str], str]] = {
-    "tool": globs.tool_glob,
     "server": globs.name_glob,
     "method": globs.name_glob,
     "principal": globs.name_glob,
     "task": globs.name_glob,
-    "did": globs.tool_glob,
     "host": globs.host_glob,
     "to": globs.recipient_glob,
     "command": globs.command_glob,
 }
 _WORDS = {"effect": ("effect", KINDS), "session": ("label", LABELS), "flag": ("flag", FLAGS)}
-_KEYS = (*_GLOBS, *_WORDS, "path", "args")
+_KEYS = ("tool", "did", *_GLOBS, *_WORDS, "path", "args")
 _OPERATORS = ("eq", "in", "glob", "regex", "gt", "lt")
+# Slips that would load as a pattern which matches nothing, and so switch a rule off unnoticed.
+_CURLY_QUOTES = ("\u201c", "\u2018")
+_RUN_ON_LIST = re.compile(r",\s")
+_RUN_ON_PATHS = re.compile(r",\s+(?:[/~]|\*\*)")
 
 
 def read_match(node: Node, name: str, *, restricts: bool) -> Match:
@@ -53,8 +57,14 @@ def _values(key: str, node: Node, restricts: bool) -> list[object]:
     if key in _WORDS:
         return [node.choice(*_WORDS[key])]
     text = node.text(key).strip()
+    if text.startswith(_CURLY_QUOTES):
+        raise node.error(f"{text} is in curly quotes, which YAML takes for part of it. Use straight ones.")
+    if node.plain and key != "task" and (_RUN_ON_PATHS if key == "path" else _RUN_ON_LIST).search(text):
+        raise node.error(f"{text!r} is read as one {key}. For several, write [{text}]. For one, quote it.")
     with blaming(node):
-        return [*globs.path_globs(text, restricts=restricts)] if key == "path" else [_GLOBS[key](text)]
+        if key == "path":
+            return [*globs.path_globs(text, restricts=restricts)]
+        return [globs.tool_glob(text, restricts=restricts) if key in ("tool", "did") else _GLOBS[key](text)]
 
 
 def _comparison(name: str, node: Node) -> Comparison:
@@ -78,4 +88,6 @@ def _test(operator: str, node: Node) -> Test:
         patterns = [item.text(operator) for item in node.some(operator)]
         if operator == "glob":
             patterns = [rf"\A{globs.name_glob(pattern)}\z" for pattern in patterns]
+        for pattern in patterns:
+            compile_regex(pattern)  # so that an error quotes the pattern as it was written
         return comparisons.matching("|".join(f"(?:{pattern})" for pattern in patterns))

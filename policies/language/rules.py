@@ -43,6 +43,13 @@ class Rule(Struct, frozen=True):
     fixed: bool = False  # guards the gateway itself: no policy narrows it
 
 
+class NamedMatch(Struct, frozen=True):
+    """An entry of `matches`, read both ways: a pattern reaches further where it refuses."""
+
+    permitting: tuple[Match, ...]
+    restricting: tuple[Match, ...]
+
+
 class AspFile(Struct, frozen=True):
     path: Path
     text: str
@@ -53,11 +60,11 @@ class Rulebook(Struct, frozen=True):
 
     default: Verdict = "deny"
     rules: dict[str, Rule] = {}
-    matches: dict[str, tuple[Match, ...]] = {}
+    matches: dict[str, NamedMatch] = {}
     tools: tuple[tuple[str, Declaration], ...] = ()  # by pattern; the first that matches applies
     asp: tuple[AspFile, ...] = ()
 
     def every_match(self) -> list[Match]:
-        named = [match for matches in self.matches.values() for match in matches]
+        named = [match for m in self.matches.values() for match in (*m.permitting, *m.restricting)]
         ruled = [match for rule in self.rules.values() for match in (*rule.when, *rule.unless)]
-        return list({match.name: match for match in (*named, *ruled)}.values())
+        return list({match.name: match for match in (*(named if self.asp else ()), *ruled)}.values())

@@ -2,6 +2,7 @@
 
 import codecs
 import hashlib
+import os
 import stat
 from pathlib import Path
 
@@ -19,6 +20,7 @@ class Sources:
 
     def __init__(self) -> None:
         self._read: dict[Path, bytes | str] = {}  # the contents, or why there were none
+        self._real: dict[Path, str] = {}  # a link may be turned to another file of the same contents
 
     @property
     def paths(self) -> list[Path]:
@@ -26,6 +28,7 @@ class Sources:
 
     def text(self, path: Path) -> str:
         data = self._read.setdefault(path, _contents(path))
+        self._real.setdefault(path, _real(path))
         if isinstance(data, str):
             raise PolicyError(f"cannot read {path}: {data}")
         return _decode(data, path)
@@ -38,17 +41,22 @@ class Sources:
         """The same files, as they are now."""
         now = Sources()
         now._read = {path: _contents(path) for path in self._read}
+        now._real = {path: _real(path) for path in self._read}
         return now
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Sources) and self._read == other._read
+        return isinstance(other, Sources) and (self._read, self._real) == (other._read, other._real)
 
 
 def locate(reference: str, folder: Path) -> Path:
     """A pack's name always means the pack, whatever lies in `folder`."""
     if reference.lower() in PACKS:
         return SHIPPED / "packs" / f"{reference.lower()}.yaml"
-    return folder / Path(reference).expanduser()
+    return folder / (reference if "\0" in reference else os.path.expanduser(reference))
+
+
+def _real(path: Path) -> str:
+    return "" if "\0" in str(path) else os.path.realpath(path)
 
 
 def _contents(path: Path) -> bytes | str:
@@ -59,6 +67,8 @@ def _contents(path: Path) -> bytes | str:
             data = file.read(LARGEST + 1)
     except OSError as error:
         return error.strerror or str(error)
+    except ValueError:
+        return "no file can have that name"
     return data if len(data) <= LARGEST else f"it is larger than {LARGEST >> 20} MiB"
 
 
@@ -75,5 +85,6 @@ def _decode(data: bytes, path: Path) -> str:
             f"{path}:{line}: this is neither UTF-8 nor UTF-16. Save the file as UTF-8."
         ) from None
     if "\0" in text:
-        raise PolicyError(f"{path}: this is neither UTF-8 nor UTF-16 text. Save the file as UTF-8.")
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise PolicyError(f"{path}:{line}: this is neither UTF-8 nor UTF-16 text. Save the file as UTF-8.")
     return text.replace("\r\n", "\n").replace("\r", "\n")

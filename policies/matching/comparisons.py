@@ -19,7 +19,8 @@ class Comparison(Struct, frozen=True):
 
     def truth(self, arguments: Mapping[str, Any]) -> Truth:
         """Of several values, all must agree: a rule that refuses then fires, and one that allows does not."""
-        truths = {every(test(value) for test in self.tests) for value in self.selector.find(arguments)}
+        values = self.selector.find_with_gaps(arguments)
+        truths = {every(test(value) for test in self.tests) for value in values}
         return truths.pop() if len(truths) == 1 else None
 
 

@@ -8,7 +8,7 @@ from policies.call import GOVERNED_METHODS, Action, Effect, Session, Undecidable
 from policies.language.rules import Match
 from policies.matching.comparisons import every
 from policies.matching.patterns import Patterns
-from policies.matching.targets import NOTHING, Named, Targets
+from policies.matching.targets import NOTHING, Named, Search, Targets
 
 MOST_PARTS = 64
 
@@ -89,8 +89,9 @@ class Matcher:
 
     def _parts(self, effects: Sequence[Effect]) -> list[tuple[_Shape, list[Effect]]]:
         parts: dict[_Shape, list[Effect]] = {}
+        search = Search()
         for effect in effects:
-            named = self._targets.naming(effect)
+            named = self._targets.naming(effect, search)
             if not (effect.guessed and named == NOTHING):
                 parts.setdefault(_shape(effect, named), []).append(effect)
         if all(shape.guessed for shape in parts):

@@ -30,9 +30,13 @@ def name_glob(glob: str) -> str:
     return _either([_translate(alternative, ".") for alternative in _expand(glob)])
 
 
-def tool_glob(glob: str) -> str:
-    """Matches `server/name`. A tool's own name may hold a slash, and a server's never does."""
-    return f"(?:[^/]*/)?{name_glob(glob)}" if "/" in glob else f"[^/]*/{name_glob(glob)}"
+def tool_glob(glob: str, *, restricts: bool = False) -> str:
+    """Matches `server/name`.
+
+    A tool's own name may hold a slash. Only a refusal reads `a/b` so, or any server could pass for `a`.
+    """
+    any_server = "(?:[^/]*/)?" if restricts else ""
+    return _either([(any_server if "/" in a else "[^/]*/") + _translate(a, ".") for a in _expand(glob)])
 
 
 def recipient_glob(glob: str) -> str:
@@ -68,7 +72,7 @@ def exact_path(path: str) -> list[PathGlob]:
 
 def escape(text: str) -> str:
     """A glob that matches only `text`."""
-    return re.sub(r"[*?\[{]", r"[\g<0>]", text)
+    return re.sub(r"[*?\[{\\\u201c\u2018]|,(?=\s)|\A\s|\s\Z", r"[\g<0>]", text)
 
 
 def fold(path: str) -> str:
@@ -78,7 +82,7 @@ def fold(path: str) -> str:
 
 
 def _path_globs(glob: str, restricts: bool) -> list[PathGlob]:
-    if "\\" in glob or re.match(r"\$|%|\.\.?(/|$)|\w+://", glob):
+    if "\\" in glob.replace("[\\]", "") or re.match(r"\$|%|\.\.?(/|$)|\w+://", glob):
         raise ValueError(f"{glob!r} must start with /, ~/ or **/ and have / between folders")
     if not glob.startswith(("/", "~", "**")) and not restricts:
         raise ValueError(f"{glob!r} is relative. Start it with / or ~/ for one place, or with **/ for any.")
@@ -124,7 +128,7 @@ def _host(glob: str) -> str:
     name, port = glob, r"\d*"
     if with_port := re.fullmatch(r"(\[.*\]|[^:]*):(\d+|\*)", glob):
         name, port = with_port[1], port if with_port[2] == "*" else str(int(with_port[2]))
-    if "*" not in name and "?" not in name:
+    if not _WILD.search(name) or (name.startswith("[") and ":" in name):
         try:
             return f"{literal(canonical_host(name))}:{port}"
         except ValueError:

@@ -26,7 +26,7 @@ class Patterns(Generic[Tag]):
         self._tags = list(tags.values())
         self._set = re2.Set.FullMatchSet(_OPTIONS)
         for pattern in tags:
-            self._set.Add(pattern)
+            self._set.Add(encode(pattern))
         self._set.Compile()
 
     def __bool__(self) -> bool:
@@ -41,14 +41,17 @@ class Patterns(Generic[Tag]):
 
 def compile_regex(pattern: str) -> Any:
     try:
-        return re2.compile(pattern.encode(), _OPTIONS)
+        return re2.compile(encode(pattern), _OPTIONS)
     except re2.error as error:
         cause = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error.args[0]
         raise ValueError(f"{pattern!r} is not an RE2 regular expression: {cause}") from None
 
 
 def encode(text: str) -> bytes:
-    return text.encode(errors="replace")
+    try:
+        return text.encode()
+    except UnicodeEncodeError:  # half a surrogate pair, or a file name that is not UTF-8
+        return re.sub(r"[\ud800-\udfff]", "\ufffd", text).encode()
 
 
 def literal(text: str) -> str:

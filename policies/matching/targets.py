@@ -1,10 +1,10 @@
 """Which matches name the target of an effect."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from policies.call import TARGET_KEYS, Effect, TargetKey
+from policies.call import KINDS, TARGET_KEYS, Effect, TargetKey
 from policies.language.rules import Match
 from policies.matching.globs import fold
 from policies.matching.patterns import Patterns
@@ -20,22 +20,35 @@ class Named(NamedTuple):
 NOTHING = Named(frozenset(), frozenset())
 
 
+class Search:
+    """How many more files may be looked at for one call."""
+
+    def __init__(self) -> None:
+        self.left = MOST_SEARCHED
+
+
 class Targets:
     def __init__(self, matches: Sequence[Match]) -> None:
-        # An effect has one target, so a match with two target keys is true of none.
-        single = [match for match in matches if len(target_keys(match)) == 1]
-        globs = [(glob, match.name) for match in single for glob in match.path]
-        self._paths = Patterns((glob.names, name) for glob, name in globs)
-        self._parents = Patterns((glob.parents, name) for glob, name in globs if glob.parents)
-        self._hosts = Patterns((regex, match.name) for match in single for regex in match.host)
-        self._recipients = Patterns((regex, match.name) for match in single for regex in match.to)
-        self._commands = Patterns((regex, match.name) for match in single for regex in match.command)
-        self._deep = {name for glob, name in globs if glob.deep}
-        self._deep_anchored = {name for glob, name in globs if glob.deep and glob.anchored}
+        globs = [(glob, aim(match, "path"), match) for match in matches for glob in match.path]
+        self._paths = Patterns((glob.names, name) for glob, name, _ in globs)
+        self._parents = Patterns((glob.parents, name) for glob, name, _ in globs if glob.parents)
+        self._hosts = Patterns((regex, aim(m, "host")) for m in matches for regex in m.host)
+        self._recipients = Patterns((regex, aim(m, "to")) for m in matches for regex in m.to)
+        self._commands = Patterns((regex, aim(m, "command")) for m in matches for regex in m.command)
+        # A file that matches `**/name` still does after its folder has moved. Only deleting it matters.
+        self._sought = {
+            kind: {
+                name
+                for glob, name, match in globs
+                if glob.deep and (glob.anchored or kind == "delete")
+                if kind in (match.effect or KINDS) or kind == "opaque"
+            }
+            for kind in KINDS
+        }
 
-    def naming(self, effect: Effect) -> Named:
+    def naming(self, effect: Effect, search: Search) -> Named:
         if effect.path is not None:
-            return self._naming_path(effect, effect.path)
+            return self._naming_path(effect, effect.path, search)
         if effect.host is not None:
             names = self._hosts.match(f"{effect.host}:{effect.port or ''}")
         elif effect.to is not None:
@@ -46,22 +59,28 @@ class Targets:
             return NOTHING
         return Named(frozenset(names), frozenset())
 
-    def _naming_path(self, effect: Effect, path: str) -> Named:
+    def _naming_path(self, effect: Effect, path: str, search: Search) -> Named:
         surely = frozenset(self._paths.match(fold(path)))
+        if surely and effect.mere_word and self._is_like_any_word(path, surely):
+            return NOTHING
         maybe = {name for alias in effect.aliases for name in self._paths.match(fold(alias))}
-        if effect.tree:
+        if effect.tree and not os.path.isfile(path):
             maybe.update(name for each in (path, *effect.aliases) for name in self._parents.match(fold(each)))
-            # A file that matches `**/name` still does after its folder has moved. Only deleting it matters.
-            sought = self._deep if effect.kind == "delete" else self._deep_anchored
-            maybe |= self._inside(path, sought - surely - maybe)
+            maybe |= self._inside(path, self._sought[effect.kind] - surely - maybe, search)
         return Named(surely, frozenset(maybe - surely))
 
-    def _inside(self, folder: str, sought: set[str]) -> set[str]:
+    def _is_like_any_word(self, path: str, names: frozenset[str]) -> bool:
+        """A rule on the server's whole folder would otherwise take every word of every call for a file."""
+        other = os.path.join(os.path.dirname(path), "\0")
+        return not os.path.lexists(path) and names == frozenset(self._paths.match(fold(other)))
+
+    def _inside(self, folder: str, sought: set[str], search: Search) -> set[str]:
         found: set[str] = set()
-        for count, path in enumerate(_beneath(folder) if sought else ()):
-            if count >= MOST_SEARCHED:
-                return sought  # too large to search, so it may hold any of them
+        for path in _beneath(folder) if sought else ():
+            search.left -= 1
             found.update(sought.intersection(self._paths.match(fold(path))))
+            if found == sought or search.left < 0:
+                return sought  # what is too large to search may hold any of them
         return found
 
 
@@ -69,7 +88,12 @@ def target_keys(match: Match) -> list[TargetKey]:
     return [key for key in TARGET_KEYS if getattr(match, key)]
 
 
-def _beneath(top: str) -> Iterable[str]:
+def aim(match: Match, key: TargetKey) -> str:
+    """What facts call one target key of a match."""
+    return match.name if len(target_keys(match)) == 1 else f"{match.name}#{key}"
+
+
+def _beneath(top: str) -> Iterator[str]:
     for folder, folders, files in os.walk(top):
         for name in (*folders, *files):
             yield os.path.join(folder, name)

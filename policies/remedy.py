@@ -1,0 +1,133 @@
+"""The narrowest lines that a person can paste into a policy to allow a refused call."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from policies.actions.selectors import Selector
+from policies.call import Call, Decision, Effect
+from policies.language.rules import Rule, Rulebook
+from policies.matching.globs import escape
+
+MOST_OFFERED = 12  # targets, and pinned arguments
+LONGEST_PINNED = 300
+
+_ADVICE = "Do not work around it."
+
+
+def remedy(call: Call, decision: Decision, rulebook: Rulebook, file: Path | None) -> str:
+    ids = [id for id in decision.obstacles if id is not None]
+    rules = [rulebook.rules[id] for id in ids if id in rulebook.rules]
+    if any(rule.fixed for rule in rules):
+        return "No policy can allow this. Ask the user to do it themselves."
+    if len(rules) < len(ids):
+        return f"{_ADVICE} Only the user can allow it, by changing the policy's ASP rules."
+    # In these two cases the only match that is sure to fit would lift the rule from the whole tool.
+    if unknown := next((hit.effect.unknown for hit in decision.hits if hit.effect.unknown), None):
+        return (
+            f"Call it again with a usable value for {unknown}, or have the user correct its `tools:` entry."
+        )
+    if len({hit.effect.target for hit in decision.hits}) > MOST_OFFERED:
+        return f"{_ADVICE} A call with fewer targets is told how the user can allow them."
+    sections = {
+        "exceptions": [f"{{rule: {scalar(rule.id)}, when: {_when(call, decision, rule)}}}" for rule in rules]
+    }
+    if None in decision.obstacles:
+        when = _when(call, decision, None)
+        sections["rules"] = [f"{{id: allow-{hashlib.sha256(when.encode()).hexdigest()[:6]}, allow: {when}}}"]
+    where = str(file) if file else "a policy file (`gatewright policy init` makes one)"
+    lines: list[str] = []
+    for section, entries in sections.items():
+        if entries:
+            first = f"{_ADVICE} To allow it, the user can add this under `{section}:` in {where}"
+            lines += [f"and this under `{section}:`" if lines else first, *(f"  - {e}" for e in entries)]
+    return "\n".join(lines)
+
+
+def scalar(text: str) -> str:
+    """As YAML that reads back as exactly `text`, on one line."""
+    if re.fullmatch(r"[\w/][\w/.@+-]*", text) and text != "null":
+        return text
+    return _quoted(text)
+
+
+def _when(call: Call, decision: Decision, rule: Rule | None) -> str:
+    """The narrowest match that is surely true of all that `rule` caught, or that the default did."""
+    effects = [hit.effect for hit in decision.hits if hit.rule == (rule and rule.id)]
+    if call.tool is not None:
+        caller = {"tool": _glob(f"{call.server}/{call.tool}")}
+    else:
+        caller = {"server": _glob(call.server), "method": _glob(call.method)}
+    opaque = [effect for effect in effects if effect.kind == "opaque"]
+    # The arguments that the rule tests, and all of them if they are the only clue to what the call does.
+    selectors = [test.selector for match in (rule.when if rule else ()) for test in match.args]
+    if any(not effect.target for effect in opaque):
+        selectors += [Selector(key, (key,)) for key in call.arguments if re.fullmatch(r"[\w-]+", key)]
+    if pinned := dict(_pinned(call, selectors[:MOST_OFFERED])):
+        caller["args"] = _mapping(pinned)
+    # No allow on effects covers an opaque one, so that takes an allow of the whole call.
+    if not effects or (opaque and rule is None):
+        return _mapping(caller)
+    kinds: dict[tuple[tuple[str, str], ...], dict[str, None]] = {}
+    for effect in effects:
+        kinds.setdefault(_target(effect), {})[effect.kind] = None
+    return _listing(
+        [_mapping(caller | {"effect": _listing([*names])} | dict(target)) for target, names in kinds.items()]
+    )
+
+
+def _pinned(call: Call, selectors: Sequence[Selector]) -> Iterator[tuple[str, str]]:
+    for selector in selectors:
+        match selector.find_with_gaps(call.arguments):
+            case [str(text)] if len(text) <= LONGEST_PINNED and _can_be_pinned(text):
+                value = _quoted(text)
+            case [bool() | int() | float() as number] if abs(number) < 1e100:
+                value = json.dumps(number)
+            case _:
+                continue
+        yield scalar(selector.text.removeprefix("$.")), value
+
+
+def _can_be_pinned(text: str) -> bool:
+    return not text.isspace() and not re.search(r"[\ud800-\udfff]", text)
+
+
+def _target(effect: Effect) -> tuple[tuple[str, str], ...]:
+    if effect.path is not None:
+        glob = escape(effect.path)
+        # A bare folder stands for all that is in it. With one character in brackets, it stands for itself.
+        if glob == effect.path and not effect.tree and os.path.isdir(glob):
+            glob = re.sub(r"[^/\]!^](?=[/\]!^]*\Z)", r"[\g<0>]", glob)
+        return (("path", scalar(_spellable(glob))),)
+    if effect.host is not None:
+        host = effect.host if effect.host.startswith("[") else escape(effect.host)
+        return (("host", scalar(host if effect.port in (None, 80, 443) else f"{host}:{effect.port}")),)
+    if effect.to is not None:
+        return (("to", _glob(effect.to)),)
+    words = [re.sub(r"\[\s\]|\s", "?", escape(word)) or "*" for word in effect.command[:MOST_OFFERED]]
+    return (("command", scalar(_spellable(" ".join(words)))),) if words else ()
+
+
+def _glob(text: str) -> str:
+    return scalar(_spellable(escape(text)))
+
+
+def _spellable(glob: str) -> str:
+    """YAML has no way to write half a surrogate pair, which is matched as U+FFFD."""
+    return re.sub(r"[\ud800-\udfff]", "\ufffd", glob)
+
+
+def _quoted(text: str) -> str:
+    quoted = json.dumps(text, ensure_ascii=False)
+    return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in quoted)
+
+
+def _mapping(fields: dict[str, str]) -> str:
+    return "{" + ", ".join(f"{key}: {value}" for key, value in fields.items()) + "}"
+
+
+def _listing(items: Sequence[str]) -> str:
+    return items[0] if len(items) == 1 else f"[{', '.join(items)}]"
