@@ -9,7 +9,7 @@ from gateway import settings
 from gateway.errors import UsageError
 from gateway.gate.live_policy import default_file, default_reference
 from gateway.terminal import visible
-from policies import Policy, PolicyError
+from policies import Policy, PolicyError, Sources
 
 STARTER = """\
 # A Gatewright policy. Edits apply within seconds; `gatewright policy check` finds mistakes.
@@ -66,14 +66,15 @@ def _init(options: argparse.Namespace) -> int:
 def _check(options: argparse.Namespace) -> int:
     home = settings.home_path()
     reference = options.policy or default_reference(home)
+    sources = Sources()
     try:
-        summary = Policy(reference, home).summary()
+        summary = Policy(reference, home, sources).summary()
     except PolicyError as error:
         if options.json:
             print(json.dumps({"policy": reference, "ok": False, "error": str(error)}))
         else:
             print(visible(str(error)), file=sys.stderr)
-        return 1
+        return 1 if sources.found_any else 2
     if options.json:
         print(json.dumps({"policy": reference, "ok": True, **summary}))
     else:

@@ -32,6 +32,7 @@ def run(options: argparse.Namespace) -> int:
     command = options.command[1:] if options.command[:1] == ["--"] else options.command
     if not command:
         raise UsageError("run needs the server's command, as in: gatewright run -- uvx mcp-server-git")
+    folders = _folders(command)
     server = _name("--name", options.name) or identity.server_name(command)
     if "/" in server:
         raise UsageError("--name cannot hold a slash: policies write a tool as server/name")
@@ -48,7 +49,6 @@ def run(options: argparse.Namespace) -> int:
         raise UsageError(str(error)) from None
     with contextlib.closing(log):
         gate = Gate(policy, log, session or identity.client_session(), caller)
-        folders = _folders(command)
         return stdio.run(
             command, gate, server=server, folders=folders, max_bytes=max_bytes, max_depth=max_depth
         )
@@ -62,6 +62,8 @@ def _name(flag: str, value: str | None) -> str | None:
 
 def _folders(command: Sequence[str]) -> tuple[str, ...]:
     """The working directory, and each directory that the command names, also as `--root=DIR`."""
+    if not os.path.isdir(".") or not os.stat(".").st_nlink:
+        raise UsageError("the working directory has been deleted. Start from one that exists.")
     words = [os.path.expanduser(piece) for word in command[1:] for piece in (word, word.partition("=")[2])]
     return tuple(
         dict.fromkeys([os.getcwd(), *(os.path.abspath(word) for word in words if os.path.isdir(word))])

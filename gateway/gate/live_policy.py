@@ -38,8 +38,7 @@ class LivePolicy:
         if self._follows_default and os.path.lexists(file := default_file(self._home)):
             self._follows_default = False  # deleting the file later must not loosen anything
             if self._reference != str(file):
-                self._reference = str(file)
-                self._reload()
+                self._reference, self._tried = str(file), Sources.awaiting(file)
         before, self._last_seen = self._last_seen, self._tried.reread()
         # Half of a file can be a valid policy, so an edit has to stand still before it is read.
         if self._last_seen != self._tried and self._last_seen == before:

@@ -17,6 +17,7 @@ LONGEST_NAME = 512
 MOST_FOLDERS = 64
 
 _MERE_WORD = re.compile(r"[\w-]+")
+_IN_REVISION = re.compile(r"(?::\d|[\w./@^~{}-]*):(?P<path>[^\n:]+)")  # git's HEAD:.env
 
 
 def reduce(call: Call, declaration: Declaration | None) -> Action:
@@ -137,3 +138,5 @@ def _guess(arguments: Sequence[Argument], effects: Effects) -> None:
             effects.url("send" if "send" in kinds else "fetch", text, guessed=True)
         if not is_url or paths.is_anchored(text) or effects.url_could_be_path(text):
             effects.guess_file(text, on_disk, mere_word=not aimless and bool(_MERE_WORD.fullmatch(text)))
+        if not is_url and (in_revision := _IN_REVISION.fullmatch(text)):
+            effects.guess_file(in_revision["path"], ["read"], mere_word=True)

@@ -27,7 +27,7 @@ class Loaded(NamedTuple):
 
 
 def load(reference: str, sources: Sources) -> Loaded:
-    path = locate(reference, Path.cwd())
+    path = locate(reference, Path()).absolute()
     try:
         text = sources.text(path)
     except PolicyError as error:

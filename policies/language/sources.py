@@ -22,9 +22,20 @@ class Sources:
         self._read: dict[Path, bytes | str] = {}  # the contents, or why there were none
         self._real: dict[Path, str] = {}  # a link may be turned to another file of the same contents
 
+    @classmethod
+    def awaiting(cls, path: Path) -> "Sources":
+        """For a file that has yet to be read: whatever it holds counts as an edit."""
+        sources = cls()
+        sources._read[path] = "it has not been read"
+        return sources
+
     @property
     def paths(self) -> list[Path]:
         return list(self._read)
+
+    @property
+    def found_any(self) -> bool:
+        return any(isinstance(data, bytes) for data in self._read.values())
 
     def text(self, path: Path) -> str:
         data = self._read.setdefault(path, _contents(path))

@@ -39,3 +39,9 @@ def test_check_gives_the_file_the_line_and_a_suggestion(user):
     error = f"{file}:3: unknown key 'tol' in a match. Did you mean 'tool'?"
     assert (plain.returncode, plain.stderr.strip()) == (1, error)
     assert (as_json.returncode, json.loads(as_json.stdout)["error"]) == (1, error)
+
+
+def test_checking_a_file_that_is_not_there_is_bad_usage(user):
+    done = user.cli("policy", "check", "absent.yaml")
+    assert done.returncode == 2
+    assert "absent.yaml" in done.stderr

@@ -124,3 +124,6 @@ tests:
   - name: the excepted file beside another
     calls: [{tool: read_multiple_files, args: {paths: [payroll/README.md, payroll/pay.csv]}}]
     expect: deny
+  - name: in a git revision
+    calls: [{tool: git_show, args: {repo_path: ~/work, revision: "HEAD~1:payroll/pay.csv"}}]
+    expect: deny
