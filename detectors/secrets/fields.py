@@ -1,0 +1,17 @@
+"""Secrets in structured data, where a field's name is known for certain."""
+
+from detectors.secrets.assignments import is_generated
+from detectors.secrets.names import Role, role_of
+from detectors.secrets.values import is_placeholder
+
+_SCHEMES = ("bearer", "basic", "token")
+
+
+def is_secret_field(name: str, value: str) -> bool:
+    """Whether the whole of `value` is a secret, given the field or header that holds it."""
+    role = role_of(name)
+    if role is None:
+        return False
+    scheme, _, rest = value.strip().partition(" ")
+    credential = rest if scheme.lower() in _SCHEMES else value
+    return (role is not Role.KEY or is_generated(credential)) and not is_placeholder(credential.strip())

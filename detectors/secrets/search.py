@@ -1,0 +1,49 @@
+"""Finding and masking: every rule's findings, merged into one list."""
+
+from functools import cache
+
+from msgspec.structs import replace
+
+from detectors.finding import Finding
+from detectors.secrets.assignments import Assignments
+from detectors.secrets.logins import LOGINS
+from detectors.secrets.personal import NUMBERS
+from detectors.secrets.private_keys import PemKeys, PuttyKeys
+from detectors.secrets.providers import TOKENS
+from detectors.secrets.rules import Rules
+
+_SECRETS = (PemKeys(), PuttyKeys(), *TOKENS, *LOGINS, Assignments())
+
+
+def find(text: str) -> list[Finding]:
+    """The secrets and personal numbers in `text`, in order and never overlapping."""
+    return _merge(_rules().scan(text))
+
+
+def mask(text: str) -> str:
+    """`text` with `[secret:NAME]` in place of each secret, or the same object if it has none."""
+    pieces: list[str] = []
+    position = 0
+    for finding in find(text):
+        if finding.kind == "secret":
+            pieces += text[position : finding.start], f"[secret:{finding.name}]"
+            position = finding.end
+    return "".join([*pieces, text[position:]]) if pieces else text
+
+
+@cache
+def _rules() -> Rules:
+    return Rules((*_SECRETS, *NUMBERS))
+
+
+def _merge(findings: list[Finding]) -> list[Finding]:
+    """Overlapping findings become one that covers them all, so that no part of a secret is left showing."""
+    merged: list[Finding] = []
+    for finding in sorted(findings, key=lambda found: found.start):
+        if merged and finding.start < merged[-1].end:
+            last = merged[-1]
+            surest = max(last, finding, key=lambda found: (found.kind == "secret", found.score))
+            merged[-1] = replace(surest, start=last.start, end=max(last.end, finding.end))
+        else:
+            merged.append(finding)
+    return merged
