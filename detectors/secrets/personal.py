@@ -62,13 +62,21 @@ def _is_card(number: str) -> bool:
     return re.fullmatch(_ISSUERS, digits) is not None and _stdnum("luhn")(digits)
 
 
+def _is_iban(number: str) -> bool:
+    # The check digits first: the country's layout costs many times as much to check.
+    compact = number.replace(" ", "")
+    return (
+        len(compact) >= 15
+        and _stdnum("iso7064.mod_97_10")(compact[4:] + compact[:4])
+        and _stdnum("iban")(compact)
+    )
+
+
 NUMBERS = (
     Number(
         "card-number", r"[2-6]\d{3}(?:\d{10,12}|(?:[ -]\d{4}){3}(?: \d{3})?|[ -]\d{6}[ -]\d{4,5})", _is_card
     ),
-    Number(
-        "iban", r"[A-Z]{2}\d\d(?:[A-Z0-9]{11,30}|(?: [A-Z0-9]{4}){2,7}(?: [A-Z0-9]{1,3})?)", _stdnum("iban")
-    ),
+    Number("iban", r"[A-Z]{2}\d\d(?:[A-Z0-9]{11,30}|(?: [A-Z0-9]{4}){2,7}(?: [A-Z0-9]{1,3})?)", _is_iban),
     Number("us-ssn", r"\d{3}-\d\d-\d{4}", _stdnum("us.ssn")),
     Number("br-cpf", r"\d{3}\.\d{3}\.\d{3}-\d\d", _stdnum("br.cpf")),
     Number("es-dni", r"\d{8}-?[A-Z]", _stdnum("es.dni"), label="dni|nif"),

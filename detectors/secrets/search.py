@@ -17,33 +17,33 @@ _SECRETS = (PemKeys(), PuttyKeys(), *TOKENS, *LOGINS, Assignments())
 
 def find(text: str) -> list[Finding]:
     """The secrets and personal numbers in `text`, in order and never overlapping."""
-    return _merge(_rules().scan(text))
+    return _merge(_rules(personal=True).scan(text))
 
 
 def mask(text: str) -> str:
     """`text` with `[secret:NAME]` in place of each secret, or the same object if it has none."""
     pieces: list[str] = []
     position = 0
-    for finding in find(text):
-        if finding.kind == "secret":
-            pieces += text[position : finding.start], f"[secret:{finding.name}]"
-            position = finding.end
+    for finding in _merge(_rules(personal=False).scan(text)):
+        pieces += text[position : finding.start], f"[secret:{finding.name}]"
+        position = finding.end
     return "".join([*pieces, text[position:]]) if pieces else text
 
 
 @cache
-def _rules() -> Rules:
-    return Rules((*_SECRETS, *NUMBERS))
+def _rules(*, personal: bool) -> Rules:
+    return Rules((*_SECRETS, *NUMBERS) if personal else _SECRETS)
 
 
 def _merge(findings: list[Finding]) -> list[Finding]:
     """Overlapping findings become one that covers them all, so that no part of a secret is left showing."""
     merged: list[Finding] = []
     for finding in sorted(findings, key=lambda found: found.start):
-        if merged and finding.start < merged[-1].end:
-            last = merged[-1]
-            surest = max(last, finding, key=lambda found: (found.kind == "secret", found.score))
-            merged[-1] = replace(surest, start=last.start, end=max(last.end, finding.end))
-        else:
+        if not merged or finding.start >= merged[-1].end:
             merged.append(finding)
+        elif finding.kind == (last := merged[-1]).kind:
+            surest = max(last, finding, key=lambda found: found.score)
+            merged[-1] = replace(surest, start=last.start, end=max(last.end, finding.end))
+        elif finding.kind == "secret":  # it displaces a personal number
+            merged[-1] = finding
     return merged

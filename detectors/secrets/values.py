@@ -32,6 +32,7 @@ _STAND_IN = (
 _PLACEHOLDER = f"{_EXAMPLE}|{_REFERENCE}|(?:{_STAND_IN})"
 
 _PIECE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+"
+_DIGITS_IN_WORD = r"[A-Za-z][0-9]+(?=[A-Za-z])"
 _SYLLABLES = r"(?i)[^aeiouy]{0,3}+(?:[aeiouy]{1,3}+[^aeiouy]{0,4}+)++"
 
 
@@ -49,7 +50,7 @@ def looks_random(value: str) -> bool:
     sample = value[:_SAMPLE]
     if len(sample) < 12 or len(set(sample)) < 7 or " " in sample or not sample.isascii() or sample.isdigit():
         return False
-    if re.fullmatch(r"[0-9a-fA-F]+", sample):
+    if re.fullmatch(r"[0-9a-fA-F]+", sample) or len(re.findall(_DIGITS_IN_WORD, sample)) >= 3:
         return True
     pieces = re.findall(_PIECE, sample)
     if sum(map(len, pieces)) < 0.6 * len(sample):
