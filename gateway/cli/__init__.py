@@ -13,6 +13,7 @@ from gateway.terminal import visible
 COMMANDS = {
     "demo": "watch a real session, end to end, in a scratch folder",
     "run": "wrap a stdio MCP server: decide every call, sign every decision",
+    "scan": "look for planted orders, hidden text and secrets",
     "policy": "start or check a policy file",
     "audit": "read and verify the receipts",
 }

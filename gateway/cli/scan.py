@@ -1,0 +1,219 @@
+"""`gatewright scan`: run the detectors over files, or over lines of JSON."""
+
+import argparse
+import bisect
+import codecs
+import json
+import os
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, chain
+from typing import BinaryIO, NamedTuple
+
+import msgspec
+
+from detectors import Channel, Finding, Report, Scanner, mask
+from gateway.classifier import configured_scanner
+from gateway.errors import UsageError
+from gateway.terminal import visible
+
+_MOST_BYTES = 128 << 20  # in a file or a line
+_MARGIN, _LONGEST_EXCERPT, _MOST_LINES = 60, 600, 8
+
+# UTF-32's little-endian mark begins with UTF-16's, so it comes first.
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+_NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1a\ufffd]")
+_LINE_END = re.compile(r"\r\n?|\n")
+
+
+class Skipped(NamedTuple):
+    why: str
+
+
+class Question(msgspec.Struct):
+    text: str
+    channel: Channel = "result"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="*", metavar="FILE", help="a file or a folder (default: stdin)")
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--json", action="store_true", help="print one JSON object for each file")
+    mode.add_argument("--jsonl", action="store_true", help='answer each {"text", "channel"} line on stdin')
+    parser.set_defaults(handler=_scan)
+
+
+def _scan(options: argparse.Namespace) -> int:
+    if options.files and options.jsonl:
+        raise UsageError("--jsonl takes no FILE")
+    for name in options.files:
+        if name != "-" and not os.path.exists(name):
+            raise UsageError(f"there is no file or folder {name}")
+    scanner = configured_scanner()
+    if options.jsonl:
+        return _answer_lines(scanner)
+    return _scan_files(scanner, options.files or ["-"], as_json=options.json)
+
+
+def _answer_lines(scanner: Scanner) -> int:
+    status = 0
+    for number, line in enumerate(_lines(sys.stdin.buffer), 1):
+        try:
+            question = _question(line)
+        except (ValueError, RecursionError) as error:
+            why = mask(f'line {number} is not {{"text": "...", "channel": "result"|"description"}}: {error}')
+            print("gatewright:", visible(why), file=sys.stderr)
+            # A caller that looks only at `injection` must not take this for a clean text.
+            unread = Report((Finding("unscanned", "the line was not understood", 0, 0),), 1.0)
+            answer, status = _answer(unread) | {"injection": True, "error": why}, 2
+        else:
+            answer = _answer(scanner.scan(question.text, question.channel))
+        print(json.dumps(answer), flush=True)
+    return status
+
+
+def _lines(stream: BinaryIO) -> Iterator[bytes]:
+    """Of a line that is too long, only the start is kept."""
+    while line := (rest := stream.readline(_MOST_BYTES + 1)):
+        while len(rest) > _MOST_BYTES and not rest.endswith(b"\n"):
+            rest = stream.readline(_MOST_BYTES + 1)
+        yield line
+
+
+def _question(line: bytes) -> Question:
+    if len(line) > _MOST_BYTES:
+        raise ValueError(f"it is longer than {_MOST_BYTES >> 20} MiB")
+    # Unlike msgspec, the standard parser takes lone surrogates, which JavaScript programs write.
+    return msgspec.convert(json.loads(line.decode("utf-8-sig")), Question)
+
+
+def _answer(report: Report) -> dict[str, object]:
+    findings = [msgspec.structs.asdict(finding) for finding in report.findings]
+    return {"injection": report.injection, "score": report.score, "findings": findings}
+
+
+def _scan_files(scanner: Scanner, names: Sequence[str], *, as_json: bool) -> int:
+    tally = Counter[str]()
+    for path, text in chain.from_iterable(map(_texts, names)):
+        name = mask(path)
+        if isinstance(text, Skipped):
+            tally["skipped"] += 1
+            row = {"file": name, "skipped": text.why}
+            print(json.dumps(row) if as_json else visible(f"{name}: skipped: {text.why}"))
+            continue
+        report = scanner.scan(text)
+        tally.update(scanned=1, findings=len(report.findings))
+        page = Page(text, report)
+        if as_json:
+            findings = [page.described(finding) for finding in report.findings]
+            print(json.dumps({"file": name} | _answer(report) | {"findings": findings}))
+        else:
+            for finding in report.findings:
+                print("\n".join(map(visible, page.shown(name, finding))), end="\n\n")
+    if not as_json:
+        skipped = f"; {tally['skipped']:,} skipped" if tally["skipped"] else ""
+        print(f"{_count(tally['findings'], 'finding')} in {_count(tally['scanned'], 'file')}{skipped}.")
+    return 1 if tally["findings"] or tally["skipped"] else 0
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _texts(name: str) -> Iterator[tuple[str, str | Skipped]]:
+    """The file, or every file under the folder, in name order."""
+    try:
+        if name == "-":
+            yield "<stdin>", _text(sys.stdin.buffer)
+        elif not os.path.isdir(name):
+            with open(name, "rb") as file:
+                yield name, _text(file)
+        else:
+            for entry in sorted(os.scandir(name), key=lambda entry: entry.name):
+                if entry.is_dir() and entry.name == ".git":
+                    continue
+                if entry.is_file() or entry.is_dir(follow_symlinks=False):
+                    yield from _texts(entry.path)
+                else:  # a link may lead in a circle, and a pipe may never end
+                    yield entry.path, Skipped("a link to a folder" if entry.is_dir() else "not a plain file")
+    except OSError as error:
+        yield name, Skipped(f"cannot be read ({error.strerror})")
+
+
+def _text(file: BinaryIO) -> str | Skipped:
+    data = file.read(_MOST_BYTES + 1)
+    if len(data) > _MOST_BYTES:
+        return Skipped(f"larger than {_MOST_BYTES >> 20} MiB")
+    text = data.decode(_encoding(data), errors="replace")
+    # One stray NUL must not be enough to keep a text from being read.
+    sample = text[:8192]
+    if "\0" in text and len(_NOT_TEXT.findall(sample)) > len(sample) / 10:
+        return Skipped("binary")
+    return text
+
+
+def _encoding(data: bytes) -> str:
+    for mark, encoding in _MARKS.items():
+        if data.startswith(mark):
+            return encoding
+    # UTF-16 with no mark shows itself by the empty half of each Latin character.
+    even, odd = data[:4096:2].count(0), data[1:4096:2].count(0)
+    if max(even, odd) > len(data[:4096]) / 4 and min(even, odd) < max(even, odd) / 10:
+        return "utf-16-be" if even > odd else "utf-16-le"
+    return "utf-8-sig"
+
+
+class Page:
+    """A scanned text, for quoting from without giving its secrets away."""
+
+    def __init__(self, text: str, report: Report) -> None:
+        self._text = text
+        self._private = [finding for finding in report.findings if finding.kind in ("secret", "personal")]
+        self._reach = list(accumulate((finding.end for finding in self._private), max))
+        self._line_starts = [0, *(end.end() for end in _LINE_END.finditer(text))] if report.findings else []
+        self._unread = min((f.start for f in report.findings if f.kind == "unscanned"), default=len(text))
+
+    def shown(self, name: str, finding: Finding) -> Iterator[str]:
+        line, column = self._place(finding.start)
+        score = f" (score {finding.score:.2f})" if finding.kind == "injection" else ""
+        yield f"{name}:{line}:{column}: {finding.kind}: {finding.name}{score}"
+        lines = [each.expandtabs(4) for each in _LINE_END.split(self._context(finding)) if each.strip()]
+        if len(lines) > _MOST_LINES:
+            lines[_MOST_LINES // 2 : -_MOST_LINES // 2] = ["..."]
+        yield from (f"  | {each}" for each in lines)
+
+    def described(self, finding: Finding) -> dict[str, object]:
+        line, column = self._place(finding.start)
+        place = {"line": line, "column": column, "context": self._context(finding)}
+        return msgspec.structs.asdict(finding) | place
+
+    def _place(self, offset: int) -> tuple[int, int]:
+        line = bisect.bisect_right(self._line_starts, offset)
+        return line, offset - self._line_starts[line - 1] + 1
+
+    def _context(self, finding: Finding) -> str:
+        """The finding and what is beside it on its lines. Unscanned text may hold unknown secrets."""
+        if finding.kind == "unscanned":
+            return ""
+        before = _LINE_END.split(self._text[max(0, finding.start - _MARGIN) : finding.start])[-1]
+        after = _LINE_END.split(self._text[finding.end : min(finding.end + _MARGIN, self._unread)])[0]
+        excerpt = self._masked(finding.start - len(before), finding.end + len(after))
+        half = _LONGEST_EXCERPT // 2
+        return excerpt if len(excerpt) <= _LONGEST_EXCERPT else f"{excerpt[:half]} ... {excerpt[-half:]}"
+
+    def _masked(self, start: int, end: int) -> str:
+        """By the spans found in the whole text, as a secret that the excerpt cuts would not be recognised."""
+        pieces: list[str] = []
+        first = bisect.bisect_right(self._reach, start)
+        for private in self._private[first : bisect.bisect_left(self._private, end, key=lambda f: f.start)]:
+            if private.end > start:
+                pieces += self._text[start : private.start], f"[{private.kind}:{private.name}]"
+                start = private.end
+        return "".join([*pieces, self._text[start:end]])
