@@ -23,7 +23,7 @@ _NAME = rf"([\w-]*{_TAIL})(?:{_SEPARATOR})|(--[\w-]*{_TAIL})(?:{_AFTER_FLAG})"
 
 # These run anchored, and never give back what they have read.
 _QUOTED = r"""[bru]?(?:"((?:[^"\\\n]|\\.)*+)|'([^'\n]*+)|`([^`\n]*+)|\\++["']([^"'\\\n]*+))"""
-_BARE = r"""(?:[^\s"'`\\<>&;,]|[&;,](?![\w.-]{1,40}+[=:]))*+"""
+_BARE = r"""(?:[^\s"'`\\<>&;,\]]|\](?!\()|[&;,](?![\w.-]{1,40}+[=:]))*+"""
 
 _CODE = "|".join(
     (

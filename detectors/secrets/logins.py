@@ -40,8 +40,8 @@ def _is_user_and_password(encoded: str) -> bool:
 
 
 def _is_not_port(password: str) -> bool:
-    """`//host:80?to=a@b` has the shape of a login."""
-    port, mark, _ = password.replace("#", "?").partition("?")
+    """`//host:80?to=a@b` and `//one:80,ada@two` have the shape of a login."""
+    port, mark, _ = password.replace("#", "?").replace(",", "?").partition("?")
     return not (mark and port.isdigit())
 
 

@@ -178,6 +178,7 @@ def test_a_private_key_is_covered_whole(key):
         "jdbc:oracle:thin:app/VALUE@db.test",
         "https://site.test/?key=VALUE&page=2",
         "https://site.test/?a=1&sig=VALUE",
+        "[![badge](https://site.test/b.svg?token=VALUE)](https://site.test)",
         '"auth_url": "https://site.test/?access_token=VALUE"',
         "Authorization: Bearer VALUE",
         '{"authorization": "token VALUE"}',
