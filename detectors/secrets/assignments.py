@@ -21,9 +21,8 @@ _AFTER_FLAG = rf" +|{_QUOTE}, ?"  # the second is an argument list
 _TAIL = rf"(?i:{KEYWORD})[\w-]*"
 _NAME = rf"([\w-]*{_TAIL})(?:{_SEPARATOR})|(--[\w-]*{_TAIL})(?:{_AFTER_FLAG})"
 
-# These run anchored, and never give back what they have read.
 _QUOTED = r"""[bru]?(?:"((?:[^"\\\n]|\\.)*+)|'([^'\n]*+)|`([^`\n]*+)|\\++["']([^"'\\\n]*+))"""
-_BARE = r"""(?:[^\s"'`\\<>&;,\]]|\](?!\()|[&;,](?![\w.-]{1,40}+[=:]))*+"""
+_BARE_END = r"""[\s"'`\\<>]|\]\(|[&;,][\w.-]{1,40}[=:]"""  # also a Markdown link, or the next name
 
 _CODE = "|".join(
     (
@@ -103,8 +102,8 @@ def _looks_chosen(value: str) -> bool:
 
 
 def _bare_end(text: str, start: int) -> int:
-    bare = re.compile(_BARE).match(text, start)
-    return start + len(bare[0].rstrip(".,;&)]}")) if bare else start
+    stop = re.compile(_BARE_END).search(text, start)
+    return start + len(text[start : stop.start() if stop else None].rstrip(".,;&)]}"))
 
 
 def _label(role: Role, in_query: bool) -> str:
