@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from policies.call import Action, Call, Decision, Effect, Session, UndecidableError
+from policies.call import Action, Call, Decision, Effect, Handling, Mark, Session, UndecidableError
 from policies.language.sources import PolicyError, Sources
 
 if TYPE_CHECKING:
@@ -13,6 +13,8 @@ __all__ = [
     "Call",
     "Decision",
     "Effect",
+    "Handling",
+    "Mark",
     "Policy",
     "PolicyError",
     "Session",

@@ -8,12 +8,17 @@ from msgspec import Struct
 Verdict = Literal["allow", "ask", "deny"]
 Kind = Literal["read", "write", "delete", "exec", "fetch", "send", "pay", "admin", "opaque"]
 TargetKey = Literal["path", "host", "to", "command"]
+FindingKind = Literal["injection", "hidden", "secret", "personal", "unscanned"]
+Treatment = Literal["pass", "warn", "redact", "block"]  # from the mildest to the strictest
+Mark = tuple[FindingKind, str]  # a finding's kind, and the fingerprint of the text that it flags
 
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 KINDS: tuple[Kind, ...] = get_args(Kind)
 TARGET_KEYS: tuple[TargetKey, ...] = get_args(TargetKey)
-LABELS = ("untrusted", "private", "secret", "injected")
-FLAGS = ("destructive",)
+FINDING_KINDS: tuple[FindingKind, ...] = get_args(FindingKind)
+TREATMENTS: tuple[Treatment, ...] = get_args(Treatment)
+LABELS = ("untrusted", "private", "secret", "injected", "unscanned")
+FLAGS = ("destructive", "unscanned")
 
 # `default` and the rules that name no method speak only for these.
 GOVERNED_METHODS = frozenset({"tools/call", "resources/read", "prompts/get"})
@@ -87,3 +92,10 @@ class Decision(Struct, frozen=True):
     hits: tuple[Hit, ...] = ()  # of all the `obstacles`
     observed: "Decision | None" = None  # what the policy would say if it enforced every rule
     obstacles: tuple[str | None, ...] = ()  # `rules`, and those that they outrank; None is the default
+
+
+class Handling(Struct, frozen=True):
+    """What becomes of a finding. The two differ only under a policy that observes."""
+
+    done: Treatment | Literal["exempt"]
+    intended: Treatment | Literal["exempt"]

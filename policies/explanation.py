@@ -1,6 +1,6 @@
 """The words of a refusal: its rule, its reason, and the narrowest way to allow the call."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from policies.call import Action, Decision, Effect
@@ -10,18 +10,19 @@ from policies.remedy import remedy, scalar
 MOST_SHOWN = 6
 
 
-def explain(action: Action, decision: Decision, rulebook: Rulebook, file: Path | None) -> str:
+def explain(
+    action: Action, decision: Decision, rulebook: Rulebook, file: Path | None, mask: Callable[[str], str]
+) -> str:
     outcome = "refused this call" if decision.verdict == "deny" else "needs a person's approval for this call"
     lines = [f"Gatewright {outcome}, and it did not run."]
     for id in decision.rules:
         rule = rulebook.rules.get(id)
         reason = rule.reason if rule else "It is one of the policy's ASP rules."
-        lines.append(f"Rule {id}{': ' + reason if reason else '.'}{_caught(_effects(decision, id))}")
+        lines.append(f"Rule {id}{': ' + reason if reason else '.'}{_caught(_effects(decision, id), mask)}")
     if not decision.rules:
-        lines.append(
-            f"No rule allows it, and the default is {decision.verdict}.{_caught(_effects(decision, None))}"
-        )
-    return "\n".join([*lines, remedy(action.call, decision, rulebook, file)])
+        caught = _caught(_effects(decision, None), mask)
+        lines.append(f"No rule allows it, and the default is {decision.verdict}.{caught}")
+    return "\n".join([*lines, remedy(action.call, decision, rulebook, file, mask)])
 
 
 def _effects(decision: Decision, rule: str | None) -> list[Effect]:
@@ -31,16 +32,16 @@ def _effects(decision: Decision, rule: str | None) -> list[Effect]:
     return [effect for effect in caught if not (effect.guessed and effect.target in certain)]
 
 
-def _caught(effects: Sequence[Effect]) -> str:
+def _caught(effects: Sequence[Effect], mask: Callable[[str], str]) -> str:
     described = list(
-        dict.fromkeys(_describe(effect) for effect in effects if effect.target or effect.unknown)
+        dict.fromkeys(_describe(effect, mask) for effect in effects if effect.target or effect.unknown)
     )
     more = f" and {len(described) - MOST_SHOWN} more" if len(described) > MOST_SHOWN else ""
     return f" ({'; '.join(described[:MOST_SHOWN])}{more})" if described else ""
 
 
-def _describe(effect: Effect) -> str:
+def _describe(effect: Effect, mask: Callable[[str], str]) -> str:
     if effect.unknown is not None:
         return f"{effect.kind} of a target that cannot be told from {effect.unknown}"
-    target = scalar((effect.host or effect.target)[:300])
+    target = scalar(mask(effect.host or effect.target)[:300])
     return f"an argument could name {target}" if effect.guessed else f"{effect.kind} {target}"

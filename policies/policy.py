@@ -1,6 +1,7 @@
 """A loaded policy: it reduces calls to actions, and decides them."""
 
 import functools
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -9,7 +10,17 @@ from policies.actions.declaration import Declaration
 from policies.actions.reduction import reduce
 from policies.asp.extensions import Extensions, read_extensions
 from policies.asp.solver import Solver
-from policies.call import GOVERNED_METHODS, Action, Call, Decision, Hit, Session, UndecidableError
+from policies.call import (
+    GOVERNED_METHODS,
+    Action,
+    Call,
+    Decision,
+    Handling,
+    Hit,
+    Mark,
+    Session,
+    UndecidableError,
+)
 from policies.controls import control_rules, reaching_controls
 from policies.explanation import explain
 from policies.language.loader import load
@@ -19,6 +30,8 @@ from policies.language.tools import catalogued
 from policies.matching.facts import Facts, Matcher
 from policies.matching.patterns import Patterns
 from policies.matching.targets import Targets
+from policies.remedy import exemption
+from policies.treatment import Treatments
 
 
 class Policy:
@@ -39,6 +52,7 @@ class Policy:
         if loaded.enforced is not loaded.whole:
             self._observer = self._solver
             self._solver = _solver(enforced, read_extensions(enforced.asp, whole.matches), whole)
+        self._treatments = Treatments(*loaded)
         self._methods = Patterns((regex, True) for match in matches for regex in match.method)
         self._tools = Patterns((regex, index) for index, (regex, _) in enumerate(whole.tools))
         self._controls = Targets([m for rule in controls.values() for m in rule.when] if whole.tools else [])
@@ -69,9 +83,21 @@ class Policy:
             return replace(decision, observed=self._decision(self._observer, facts))
         return decision
 
-    def explain(self, action: Action, decision: Decision) -> str:
-        """Why the call was not allowed, and the narrowest way for a person to allow it."""
-        return explain(action, decision, self._rulebook, self._file)
+    def explain(self, action: Action, decision: Decision, mask: Callable[[str], str] = str) -> str:
+        """Why the call was not allowed, and the narrowest way for a person to allow it.
+
+        Nothing that `mask` would hide is quoted from the call.
+        """
+        return explain(action, decision, self._rulebook, self._file, mask)
+
+    def treat(self, action: Action, session: Session, marks: Collection[Mark]) -> dict[Mark, Handling]:
+        """What becomes of each finding in what `action` brought back. Those to ignore are left out."""
+        return self._treatments.of(action, session, marks)
+
+    @staticmethod
+    def exemption(call: Call, fingerprints: Collection[str]) -> str:
+        """The entry of `findings` that says that these are false alarms."""
+        return exemption(call, fingerprints)
 
     def summary(self) -> dict[str, object]:
         rules = [rule for rule in self._rulebook.rules.values() if not rule.fixed]

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
 from policies.actions.selectors import Selector
@@ -18,7 +18,9 @@ LONGEST_PINNED = 300
 _ADVICE = "Do not work around it."
 
 
-def remedy(call: Call, decision: Decision, rulebook: Rulebook, file: Path | None) -> str:
+def remedy(
+    call: Call, decision: Decision, rulebook: Rulebook, file: Path | None, mask: Callable[[str], str]
+) -> str:
     ids = [id for id in decision.obstacles if id is not None]
     rules = [rulebook.rules[id] for id in ids if id in rulebook.rules]
     if any(rule.fixed for rule in rules):
@@ -32,11 +34,16 @@ def remedy(call: Call, decision: Decision, rulebook: Rulebook, file: Path | None
         )
     if len({hit.effect.target for hit in decision.hits}) > MOST_OFFERED:
         return f"{_ADVICE} A call with fewer targets is told how the user can allow them."
+    targets = [hit.effect.host or hit.effect.target for hit in decision.hits]
+    if any(mask(name) != name for name in (call.tool or call.method, *targets)):
+        return f"{_ADVICE} A call that names no secret is told how the user can allow it."
     sections = {
-        "exceptions": [f"{{rule: {scalar(rule.id)}, when: {_when(call, decision, rule)}}}" for rule in rules]
+        "exceptions": [
+            f"{{rule: {scalar(rule.id)}, when: {_when(call, decision, rule, mask)}}}" for rule in rules
+        ]
     }
     if None in decision.obstacles:
-        when = _when(call, decision, None)
+        when = _when(call, decision, None, mask)
         sections["rules"] = [f"{{id: allow-{hashlib.sha256(when.encode()).hexdigest()[:6]}, allow: {when}}}"]
     where = str(file) if file else "a policy file (`gatewright policy init` makes one)"
     lines: list[str] = []
@@ -47,6 +54,10 @@ def remedy(call: Call, decision: Decision, rulebook: Rulebook, file: Path | None
     return "\n".join(lines)
 
 
+def exemption(call: Call, fingerprints: Collection[str]) -> str:
+    return f"{{when: {_mapping(_caller(call))}, exempt: [{', '.join(fingerprints)}]}}"
+
+
 def scalar(text: str) -> str:
     """As YAML that reads back as exactly `text`, on one line."""
     if re.fullmatch(r"[\w/][\w/.@+-]*", text) and text != "null":
@@ -54,19 +65,22 @@ def scalar(text: str) -> str:
     return _quoted(text)
 
 
-def _when(call: Call, decision: Decision, rule: Rule | None) -> str:
+def _caller(call: Call) -> dict[str, str]:
+    if call.tool is not None:
+        return {"tool": _glob(f"{call.server}/{call.tool}")}
+    return {"server": _glob(call.server), "method": _glob(call.method)}
+
+
+def _when(call: Call, decision: Decision, rule: Rule | None, mask: Callable[[str], str]) -> str:
     """The narrowest match that is surely true of all that `rule` caught, or that the default did."""
     effects = [hit.effect for hit in decision.hits if hit.rule == (rule and rule.id)]
-    if call.tool is not None:
-        caller = {"tool": _glob(f"{call.server}/{call.tool}")}
-    else:
-        caller = {"server": _glob(call.server), "method": _glob(call.method)}
+    caller = _caller(call)
     opaque = [effect for effect in effects if effect.kind == "opaque"]
     # The arguments that the rule tests, and all of them if they are the only clue to what the call does.
     selectors = [test.selector for match in (rule.when if rule else ()) for test in match.args]
     if any(not effect.target for effect in opaque):
         selectors += [Selector(key, (key,)) for key in call.arguments if re.fullmatch(r"[\w-]+", key)]
-    if pinned := dict(_pinned(call, selectors[:MOST_OFFERED])):
+    if pinned := dict(_pinned(call, selectors[:MOST_OFFERED], mask)):
         caller["args"] = _mapping(pinned)
     # No allow on effects covers an opaque one, so that takes an allow of the whole call.
     if not effects or (opaque and rule is None):
@@ -79,16 +93,21 @@ def _when(call: Call, decision: Decision, rule: Rule | None) -> str:
     )
 
 
-def _pinned(call: Call, selectors: Sequence[Selector]) -> Iterator[tuple[str, str]]:
+def _pinned(
+    call: Call, selectors: Sequence[Selector], mask: Callable[[str], str]
+) -> Iterator[tuple[str, str]]:
     for selector in selectors:
         match selector.find_with_gaps(call.arguments):
+            case [str() | int() as secret] if mask(str(secret)) != str(secret):
+                continue
             case [str(text)] if len(text) <= LONGEST_PINNED and _can_be_pinned(text):
                 value = _quoted(text)
             case [bool() | int() | float() as number] if abs(number) < 1e100:
                 value = json.dumps(number)
             case _:
                 continue
-        yield scalar(selector.text.removeprefix("$.")), value
+        if mask(selector.text) == selector.text:
+            yield scalar(selector.text.removeprefix("$.")), value
 
 
 def _can_be_pinned(text: str) -> bool:

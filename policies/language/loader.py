@@ -9,8 +9,9 @@ from msgspec.structs import replace
 from policies.actions.declaration import Declaration
 from policies.call import VERDICTS
 from policies.language.document import Node, parse, suggestion
+from policies.language.findings import read_finding_rule
 from policies.language.matches import blaming, read_match
-from policies.language.rules import AspFile, Match, NamedMatch, Rule, Rulebook
+from policies.language.rules import AspFile, FindingRule, Match, NamedMatch, Rule, Rulebook
 from policies.language.sources import PACKS, PolicyError, Sources, locate
 from policies.language.tools import read_declaration
 from policies.matching.globs import tool_glob
@@ -18,7 +19,18 @@ from policies.matching.globs import tool_glob
 LONGEST_CHAIN = 16
 RESERVED = "gatewright/"
 
-_KEYS = ("version", "extends", "mode", "default", "tools", "matches", "rules", "exceptions", "asp")
+_KEYS = (
+    "version",
+    "extends",
+    "mode",
+    "default",
+    "tools",
+    "matches",
+    "rules",
+    "exceptions",
+    "findings",
+    "asp",
+)
 
 
 class Loaded(NamedTuple):
@@ -53,12 +65,13 @@ class _PolicyFile:
             matches=matches,
             tools=(*self._tools(), *base.whole.tools),
             asp=(*base.whole.asp, *self._asp()),
+            findings=(*base.whole.findings, *self._findings(matches)),
         )
         if (
             "mode" in self._fields
             and self._fields["mode"].choice("mode", ("enforce", "observe")) == "observe"
         ):
-            return Loaded(replace(whole, default="allow", rules={}, asp=()), whole)
+            return Loaded(replace(whole, default="allow", rules={}, asp=(), findings=()), whole)
         if base.enforced is base.whole:
             return Loaded(whole, whole)
         # What this file adds is enforced. What it inherits from an observing file stays observed.
@@ -68,6 +81,7 @@ class _PolicyFile:
             default=whole.default if "default" in self._fields else base.enforced.default,
             rules={id: rule for id, rule in whole.rules.items() if id not in observed},
             asp=(*base.enforced.asp, *whole.asp[len(base.whole.asp) :]),
+            findings=(*base.enforced.findings, *whole.findings[len(base.whole.findings) :]),
         )
         return Loaded(enforced, whole)
 
@@ -101,6 +115,12 @@ class _PolicyFile:
     def _asp(self) -> list[AspFile]:
         return [AspFile(*self._read(node, "asp")) for node in self._list("asp")]
 
+    def _findings(self, matches: dict[str, NamedMatch]) -> list[FindingRule]:
+        return [
+            read_finding_rule(node, lambda when: _both_ways(when, "#findings", matches))
+            for node in self._list("findings")
+        ]
+
     def _tools(self) -> list[tuple[str, Declaration]]:
         declared = []
         for name, node in sorted(self._mapping("tools").items(), key=lambda entry: _vagueness(entry[0])):
@@ -113,10 +133,7 @@ class _PolicyFile:
         for name, node in self._mapping("matches").items():
             if _identifier(name, node) in matches:
                 raise node.error(f"the match {name!r} is already defined in a file that this one extends")
-            matches[name] = NamedMatch(
-                _alternatives(node, f"{name}#permitting", base.matches, restricts=False),
-                _alternatives(node, f"{name}#restricting", base.matches, restricts=True),
-            )
+            matches[name] = _both_ways(node, name, base.matches)
         return matches
 
     def _rules(self, base: Rulebook, matches: dict[str, NamedMatch]) -> dict[str, Rule]:
@@ -175,6 +192,13 @@ def _rule(node: Node, matches: dict[str, NamedMatch]) -> Rule:
     has_reason = "reason" in fields and not fields["reason"].is_blank()
     reason = " ".join(fields["reason"].text("reason").split()) if has_reason else ""
     return Rule(id, verdict, when, unless, reason)
+
+
+def _both_ways(node: Node, name: str, named: dict[str, NamedMatch]) -> NamedMatch:
+    return NamedMatch(
+        _alternatives(node, f"{name}#permitting", named, restricts=False),
+        _alternatives(node, f"{name}#restricting", named, restricts=True),
+    )
 
 
 def _alternatives(

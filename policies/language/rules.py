@@ -5,7 +5,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from policies.actions.declaration import Declaration
-from policies.call import Kind, Verdict
+from policies.call import FindingKind, Kind, Treatment, Verdict
 from policies.matching.comparisons import Comparison
 from policies.matching.globs import PathGlob
 
@@ -50,6 +50,14 @@ class NamedMatch(Struct, frozen=True):
     restricting: tuple[Match, ...]
 
 
+class FindingRule(Struct, frozen=True):
+    """An entry of `findings`."""
+
+    when: NamedMatch
+    treatments: dict[FindingKind, Treatment]
+    exempt: frozenset[str]  # fingerprints
+
+
 class AspFile(Struct, frozen=True):
     path: Path
     text: str
@@ -63,6 +71,7 @@ class Rulebook(Struct, frozen=True):
     matches: dict[str, NamedMatch] = {}
     tools: tuple[tuple[str, Declaration], ...] = ()  # by pattern; the first that matches applies
     asp: tuple[AspFile, ...] = ()
+    findings: tuple[FindingRule, ...] = ()
 
     def every_match(self) -> list[Match]:
         named = [match for m in self.matches.values() for match in (*m.permitting, *m.restricting)]

@@ -56,8 +56,8 @@ class Matcher:
         for match in with_args:
             if (truth := every(c.truth(call.arguments) for c in match.args)) is not False:
                 atoms.append(f"{'call' if truth else 'maybe_call'}({quote(match.name)})")
-        atoms += [f"session({label})" for label in sorted(session.labels)]
-        atoms += [f"flag({flag})" for flag in sorted(action.flags)]
+        if session.labels or action.flags:
+            atoms += _standing(session.labels, action.flags)
         parts = self._parts(action.effects)
         for number, (shape, _) in enumerate(parts, 1):
             atoms += _describe(number, shape)
@@ -108,6 +108,12 @@ def quote(text: str) -> str:
             c if c.isprintable() and c != "\\" else c.encode("unicode_escape").decode() for c in text
         )
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+@functools.lru_cache(maxsize=256)
+def _standing(labels: frozenset[str], flags: frozenset[str]) -> tuple[str, ...]:
+    flags |= labels & {"unscanned"}  # any later call may be acting on the text that was not scanned
+    return (*(f"session({label})" for label in sorted(labels)), *(f"flag({flag})" for flag in sorted(flags)))
 
 
 def _shape(effect: Effect, named: Named) -> _Shape:

@@ -1,4 +1,5 @@
-# The default. Ordinary work passes, credential files are refused, and destructive acts need a person.
+# The default. Ordinary work passes, credential files are refused, and a person is asked
+# before destructive acts, and before an agent that has read a planted order acts on the world.
 version: 1
 default: allow
 
@@ -40,3 +41,7 @@ rules:
   - id: destructive-act
     reason: This cannot be undone.
     ask: {flag: destructive}
+
+  - id: after-injection
+    reason: This session has read text that looks like a planted order, and the call may be carrying it out.
+    ask: {session: injected, effect: [write, delete, exec, fetch, send, pay, admin, opaque]}

@@ -1,0 +1,77 @@
+"""What a policy does about a finding in something that a server said."""
+
+import functools
+from collections.abc import Callable, Collection, Sequence
+
+from policies.asp.extensions import read_extensions
+from policies.asp.solver import Solver
+from policies.call import TREATMENTS, Action, FindingKind, Handling, Mark, Session, Treatment
+from policies.language.rules import FindingRule, Match, Rule, Rulebook
+from policies.matching.facts import Matcher
+
+# `personal` is left out: it is not even recorded unless a policy asks.
+DEFAULTS: dict[FindingKind, Treatment] = {
+    "injection": "warn",
+    "hidden": "warn",
+    "unscanned": "warn",
+    "secret": "pass",
+}
+
+
+class Treatments:
+    def __init__(self, enforced: Rulebook, whole: Rulebook) -> None:
+        self._entries = [_Entry(rule, enforced=rule in enforced.findings) for rule in whole.findings]
+        self._observing = enforced is not whole
+
+    def of(self, action: Action, session: Session, marks: Collection[Mark]) -> dict[Mark, Handling]:
+        @functools.cache
+        def applies(entry: _Entry, loosens: bool) -> bool:
+            return entry.applies(action, session, loosens=loosens)
+
+        by_kind = {kind: self._of_kind(kind, applies) for kind in {kind for kind, _ in marks}}
+        fingerprints = {fingerprint for _, fingerprint in marks}
+        exempting = [e for e in self._entries if e.rule.exempt & fingerprints and applies(e, True)]
+        exempt = {fingerprint for entry in exempting for fingerprint in entry.rule.exempt}
+        return {
+            (kind, fingerprint): Handling("exempt", "exempt") if fingerprint in exempt else handling
+            for kind, fingerprint in marks
+            if (handling := by_kind[kind])
+        }
+
+    def _of_kind(self, kind: FindingKind, applies: "Callable[[_Entry, bool], bool]") -> Handling | None:
+        said = [
+            (treatment, entry.enforced)
+            for entry in self._entries
+            if (treatment := entry.rule.treatments.get(kind)) and applies(entry, treatment == "pass")
+        ]
+        intended = _strictest([treatment for treatment, _ in said]) or DEFAULTS.get(kind)
+        if intended is None:
+            return None
+        done = _strictest([treatment for treatment, enforced in said if enforced])
+        return Handling(done or ("pass" if self._observing else intended), intended)
+
+
+class _Entry:
+    """Its `when` is solved as a rule of its own, so that a match means here what it means everywhere."""
+
+    def __init__(self, rule: FindingRule, *, enforced: bool) -> None:
+        self.rule, self.enforced = rule, enforced
+        self._engines: dict[bool, tuple[Matcher, Solver]] = {}  # made late: most runs find nothing
+
+    def applies(self, action: Action, session: Session, *, loosens: bool) -> bool:
+        """Like an allow, what loosens needs a true match. Like a deny, the rest apply unless it is false."""
+        if loosens not in self._engines:
+            when = self.rule.when
+            self._engines[loosens] = _engine(when.permitting if loosens else when.restricting, loosens)
+        matcher, solver = self._engines[loosens]
+        facts = matcher.facts(action, session)
+        return bool(solver.solve(("governed", *facts.atoms), len(facts.parts)).rules)
+
+
+def _engine(when: tuple[Match, ...], loosens: bool) -> tuple[Matcher, Solver]:
+    rulebook = Rulebook(rules={"entry": Rule("entry", "allow" if loosens else "deny", when)})
+    return Matcher(when, lists_did=False), Solver(rulebook, read_extensions((), {}), rulebook)
+
+
+def _strictest(treatments: Sequence[Treatment]) -> Treatment | None:
+    return max(treatments, key=TREATMENTS.index, default=None)
