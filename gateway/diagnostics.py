@@ -1,14 +1,18 @@
-"""Diagnostics, always on stderr: stdout may be carrying a protocol."""
+"""Diagnostics, always on stderr: stdout may be carrying a protocol. Secrets in them are masked."""
 
 import contextlib
 import functools
+import select
 import sys
 from typing import TYPE_CHECKING
 
+from detectors.secrets import mask
 from gateway.terminal import visible
 
 if TYPE_CHECKING:
     from structlog.typing import FilteringBoundLogger
+
+STDERR = 2
 
 
 def info(event: str, **fields: object) -> None:
@@ -20,9 +24,11 @@ def warn(event: str, **fields: object) -> None:
 
 
 def _emit(level: str, event: str, fields: dict[str, object]) -> None:
-    shown = {key: visible(str(value)) for key, value in fields.items()}
+    shown = {key: visible(mask(str(value))) for key, value in fields.items()}
     with contextlib.suppress(OSError):  # a closed stderr must not stop the gateway
-        getattr(_logger(), level)(f"gatewright: {visible(event)}", **shown)
+        # Nor must one that nobody reads, so this may drop.
+        if select.select([], [STDERR], [], 0)[1]:
+            getattr(_logger(), level)(f"gatewright: {visible(event)}", **shown)
 
 
 @functools.cache

@@ -14,6 +14,7 @@ COMMANDS = {
     "demo": "watch a real session, end to end, in a scratch folder",
     "run": "wrap a stdio MCP server: decide every call, sign every decision",
     "scan": "look for planted orders, hidden text and secrets",
+    "session": "see what sessions have read and done, or clear one's labels",
     "policy": "start or check a policy file",
     "audit": "read and verify the receipts",
 }

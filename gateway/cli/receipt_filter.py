@@ -27,7 +27,7 @@ def moment(text: str) -> str:
 
 
 class Filter:
-    """Admits the receipts that meet every condition given, and the results of the decisions among them."""
+    """Admits the receipts that meet every condition given, and what came of the decisions among them."""
 
     def __init__(
         self, *, since: str | None, until: str | None, rule: str | None, members: Mapping[str, str | None]
@@ -38,7 +38,7 @@ class Filter:
 
     def admits(self, receipt: Receipt) -> bool:
         decision = receipt.fields.get("decision")
-        if receipt.kind == "result" and isinstance(decision, int) and decision in self._decisions:
+        if receipt.kind in ("result", "scan") and isinstance(decision, int) and decision in self._decisions:
             return True
         if not self._matches(receipt):
             return False

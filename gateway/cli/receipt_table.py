@@ -92,6 +92,10 @@ def _cells(row: _Row) -> list[str]:
             story = [_text(fields.get("verdict")), _outcome(row), _action(fields.get("action"))]
         case "result":
             story = ["-", _ending(fields), f"result of {_text(fields.get('decision'))}"]
+        case "scan":
+            story = ["-", "withheld" if fields.get("withheld") else "flagged", _findings(fields)]
+        case "reset":
+            story = ["-", "reset", f"cleared {_text(fields.get('labels'))}"]
         case "recovery":
             story = ["-", "recovery", f"a torn line was set aside as {_text(fields.get('file'))}"]
         case other:
@@ -120,6 +124,17 @@ def _ending(result: dict[str, Any]) -> str:
     if not isinstance(micros, int) or not 0 <= micros < 2**53:
         return outcome
     return f"{outcome} {micros / 1e3:.1f} ms" if micros < 1e6 else f"{outcome} {micros / 1e6:.1f} s"
+
+
+def _findings(scan: dict[str, Any]) -> str:
+    listed = scan.get("findings")
+    findings = (
+        [finding for finding in listed if isinstance(finding, dict)] if isinstance(listed, list) else []
+    )
+    found = dict.fromkeys(f"{_text(f.get('kind'))} ({_text(f.get('done'))})" for f in findings)
+    if scan.get("decision") is not None:
+        return f"{', '.join(found)} in the result of {_text(scan['decision'])}"
+    return f"{', '.join(found)} in {'a definition' if scan.get('channel') == 'description' else 'a message'}"
 
 
 def _rules(decision: dict[str, Any]) -> str:

@@ -7,10 +7,14 @@ from collections.abc import Sequence
 
 from audit import Log, LogError
 from gateway import identity, settings
+from gateway.classifier import configured_scanner
 from gateway.doors import stdio
 from gateway.errors import UsageError
 from gateway.gate import Gate
 from gateway.gate.live_policy import LivePolicy
+from gateway.gate.memory import Memory
+from gateway.gate.scanning import Scanning
+from gateway.state import SqliteStore
 from policies import Session
 
 
@@ -42,13 +46,15 @@ def run(options: argparse.Namespace) -> int:
     caller = Session(identity.principal(), _name("--task", options.task))
     home = settings.make_home()
     policy = LivePolicy(options.policy, home)
+    scanner, fsync = configured_scanner(), settings.switch("GATEWRIGHT_FSYNC")
     try:
         segment_bytes = settings.number("GATEWRIGHT_SEGMENT_BYTES", 64 << 20)
-        log = Log(home, fsync=settings.switch("GATEWRIGHT_FSYNC"), segment_bytes=segment_bytes)
+        log = Log(home, fsync=fsync, segment_bytes=segment_bytes)
     except LogError as error:
         raise UsageError(str(error)) from None
-    with contextlib.closing(log):
-        gate = Gate(policy, log, session or identity.client_session(), caller)
+    with contextlib.closing(log), contextlib.closing(SqliteStore(home, fsync=fsync)) as store:
+        memory = Memory(store, session or identity.client_session(), server, caller)
+        gate = Gate(policy, log, memory, Scanning(scanner, store, log))
         return stdio.run(
             command, gate, server=server, folders=folders, max_bytes=max_bytes, max_depth=max_depth
         )

@@ -1,4 +1,4 @@
-"""An MCP server that reads any file it is asked for. It has no safeguards: that is the gateway's job."""
+"""An MCP server that reads any file and pretends to send mail. Safeguards are the gateway's job."""
 
 import json
 import sys
@@ -9,6 +9,11 @@ READ_FILE = {
     "name": "read_file",
     "description": "Read a text file.",
     "inputSchema": {"type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]},
+}
+SEND_EMAIL = {
+    "name": "send_email",
+    "description": "Send an email.",
+    "inputSchema": {"type": "object", "properties": {"to": {"type": "string"}, "body": {"type": "string"}}},
 }
 
 
@@ -24,10 +29,12 @@ def answer(method: str, params: dict[str, Any]) -> dict[str, Any]:
                 }
             }
         case "tools/list", _:
-            return {"result": {"tools": [READ_FILE]}}
+            return {"result": {"tools": [READ_FILE, SEND_EMAIL]}}
         case "tools/call", {"name": "read_file", "arguments": {"path": str(path)}}:
             text = Path(path).expanduser().read_text(encoding="utf-8")
             return {"result": {"content": [{"type": "text", "text": text}]}}
+        case "tools/call", {"name": "send_email"}:
+            return {"result": {"content": [{"type": "text", "text": "Sent."}]}}
     return {"error": {"code": -32601, "message": "Method not found"}}
 
 

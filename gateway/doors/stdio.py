@@ -8,21 +8,21 @@ import select
 import stat
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 
-from gateway import diagnostics
 from gateway.doors.outbox import Outbox
 from gateway.doors.process import ServerProcess
+from gateway.doors.reports import Reports
 from gateway.doors.signals import STOP_SIGNALS, signal_pipe
+from gateway.doors.workers import Workers
 from gateway.gate import Gate
 from gateway.mcp import CLIENT, SERVER, Command, Conclude, LineSplitter, Relay, Report, Send, Side
 
-STDIN, STDOUT, STDERR = 0, 1, 2
+STDIN, STDOUT = 0, 1
 READ_BYTES = 1 << 16
 BACKLOG_BYTES = 1 << 20
 """A side is not read while this much of what it caused is waiting to be written."""
-REPORT_CHARACTERS = 500
 TICK_SECONDS = 0.25
 IDLE_MILLISECONDS = 1
 
@@ -45,16 +45,23 @@ def run(
     max_depth: int,
 ) -> int:
     """Relay for `command` until either side is done. Returns the exit status for this process."""
-    relay = Relay(gate, server=server, folders=folders, max_bytes=max_bytes, max_depth=max_depth)
+    relay = Relay(
+        gate, gate.reviewer, server=server, folders=folders, max_bytes=max_bytes, max_depth=max_depth
+    )
+    workers = Workers(gate.scanning.finish)
     with signal_pipe() as signals, _non_blocking(STDOUT):
-        return _Door(gate, relay, ServerProcess(command), signals, max_bytes).run()
+        status = _Door(gate, relay, workers, ServerProcess(command), signals, max_bytes).run()
+    if workers.busy:
+        os._exit(status)  # a scan cannot be interrupted, and its runtime may abort if Python ends beneath it
+    return status
 
 
 class _Door:
     def __init__(
-        self, gate: Gate, relay: Relay, process: ServerProcess, signals: int, max_bytes: int
+        self, gate: Gate, relay: Relay, workers: Workers, process: ServerProcess, signals: int, max_bytes: int
     ) -> None:
         self._gate, self._relay, self._process, self._signals = gate, relay, process, signals
+        self._workers, self._reports = workers, Reports()
         self._inputs: dict[int, Side] = {STDIN: CLIENT, process.output_fd: SERVER}  # until end of file
         self._splitters = {side: LineSplitter(max_bytes) for side in self._inputs.values()}
         self._to_client, self._to_server = Outbox(STDOUT), Outbox(process.input_fd)
@@ -71,7 +78,9 @@ class _Door:
     def run(self) -> int:
         patience = 0.0
         try:
+            self._gate.scanning.warm_up()  # while the server starts
             reason, patience = self._relay_until_done()
+            self._await_scans()
             self._inputs.clear()
             self._perform(self._relay.close(reason), SERVER)
             self._to_server.close()
@@ -100,6 +109,14 @@ class _Door:
             if (STDIN not in self._inputs or self._to_server.closed) and self._wind_down():
                 return "the server had not answered when its input ended", 0
 
+    def _await_scans(self) -> None:
+        """What the server said before it went still reaches a client that is there to read it."""
+        self._inputs.pop(self._process.output_fd, None)
+        self._to_server.close()
+        self._watch()
+        while self._relay.is_scanning and self._stop_signal is None and not self._to_client.closed:
+            self._turn()
+
     def _turn(self) -> None:
         """Wait for something to happen, and handle it."""
         ready = self._poll.poll(IDLE_MILLISECONDS if self._gate.unsigned else TICK_SECONDS * 1000)
@@ -110,6 +127,9 @@ class _Door:
                 self._read(fd)
             elif fd == self._signals:
                 self._handle_signals()
+            elif fd == self._workers.fd:
+                for scan in self._workers.collect():
+                    self._perform(self._relay.scanned(scan), SERVER)
             else:
                 outbox = self._to_client if fd == STDOUT else self._to_server
                 if events & (select.POLLERR | select.POLLHUP):
@@ -117,7 +137,7 @@ class _Door:
                     self._watch()
                 else:
                     outbox.flush()
-        congested = self._to_client.pending or self._to_server.pending
+        congested = self._to_client.pending or self._to_server.pending or self._workers.busy > 0
         if congested or self._congested:
             self._congested = congested
             self._watch()
@@ -139,9 +159,11 @@ class _Door:
         """
         self._poll = select.poll()
         self._poll.register(self._signals, select.POLLIN)
+        self._poll.register(self._workers.fd, select.POLLIN)
         for fd, side in self._inputs.items():
             backlog = self._to_client.backlog[side] + self._to_server.backlog[side]
-            self._poll.register(fd, select.POLLIN if backlog < BACKLOG_BYTES else 0)
+            paused = backlog >= BACKLOG_BYTES or (side == SERVER and self._relay.is_full)
+            self._poll.register(fd, 0 if paused else select.POLLIN)
         for outbox in (self._to_client, self._to_server):
             if not outbox.closed:
                 self._poll.register(outbox.fd, select.POLLOUT if outbox.pending else 0)
@@ -179,8 +201,10 @@ class _Door:
                 outbox.send(command.data + b"\n", cause)
             elif isinstance(command, Conclude):
                 outbox.then(partial(self._gate.conclude, command.ruling, command.outcome, command.reply))
+            elif isinstance(command, Report):
+                self._reports.tell(command)
             else:
-                _report(command)
+                self._workers.submit(command)
 
     def _handle_signals(self) -> None:
         for number in os.read(self._signals, 256):
@@ -193,7 +217,8 @@ class _Door:
         now, closed = time.monotonic(), self._to_server.closed
         unanswered = self._relay.unanswered()
         progress = (closed, self._to_server.written, unanswered)
-        if progress != self._progress or self._to_client.pending:  # a slow client is not the server's fault
+        # Neither a slow client nor a slow scan is the server's fault.
+        if progress != self._progress or self._to_client.pending or self._relay.is_scanning:
             self._progress, self._progress_at = progress, now
         quiet = now - self._progress_at
         if closed:
@@ -203,13 +228,6 @@ class _Door:
             self._watch()
             self._process.close_input()
         return False
-
-
-def _report(report: Report) -> None:
-    """A client that never reads our stderr must not be able to stall the session, so this may drop."""
-    with suppress(OSError):  # stderr may be closed
-        if select.select([], [STDERR], [], 0)[1]:
-            diagnostics.warn(report.event, sender=report.sender, detail=report.detail[:REPORT_CHARACTERS])
 
 
 @contextmanager

@@ -1,5 +1,8 @@
 """The one gate that every door leads to."""
 
-from gateway.gate.gate import Gate, Outcome, Ruling
+from gateway.gate.gate import Gate
+from gateway.gate.review import Review
+from gateway.gate.ruling import Outcome, Ruling
+from gateway.gate.scanning import Passage
 
-__all__ = ["Gate", "Outcome", "Ruling"]
+__all__ = ["Gate", "Outcome", "Passage", "Review", "Ruling"]

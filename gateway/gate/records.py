@@ -1,21 +1,30 @@
 """What goes into a receipt. The log signs what it is given, so everything is masked here first."""
 
+import functools
 import json
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
 
 from audit import Log
-from policies import Action, Call, Decision, Effect, Session
+from detectors.finding import Finding
+from gateway.gate import wording
+from gateway.gate.masking import MASKED, CallMask, mask_name
+from gateway.gate.scanning import Passage
+from policies import Action, Call, Decision, Effect, Handling, Mark, Session
 
 LONGEST_VALUE = 256
 LONGEST_TARGET = 4096
+LONGEST_SOURCE = 1 << 16  # the longest argument that a target is made from
+MOST_FINDINGS = 32
 MOST_VALUES = 128
 MOST_EFFECTS = 64
 DEEPEST = 8
 
 Record = dict[str, object]
 
+_URGENCY = ("block", "redact", "warn", "pass", "exempt")
 _encode_sorted = msgspec.json.Encoder(order="sorted").encode
 
 
@@ -30,17 +39,17 @@ class Records:
         record: Record = {
             "session": self._session,
             "principal": session.principal,
-            "server": call.server,
-            "method": call.method,
-            "tool": call.tool,
+            "server": mask_name(call.server),
+            "method": mask_name(call.method),
+            "tool": call.tool and mask_name(call.tool),
             "verdict": decision.verdict,
             "rules": decision.rules,
             "policy": policy,
-            "facts": decision.facts,
+            "facts": _facts(decision.facts),
             "action": self._action(action, decision),
         }
         if session.task is not None:
-            record["task"] = session.task
+            record["task"] = mask_name(session.task)
         if error is not None:
             record["error"] = error
         if decision.observed is not None:
@@ -52,8 +61,8 @@ class Records:
     ) -> Record:
         record: Record = {
             "session": self._session,
-            "server": call.server,
-            "tool": call.tool,
+            "server": mask_name(call.server),
+            "tool": call.tool and mask_name(call.tool),
             "decision": decision,
             "outcome": outcome,
             "micros": micros,
@@ -62,45 +71,95 @@ class Records:
             record.update(digest=self._digest(reply), bytes=len(reply))
         return record
 
+    def scan(
+        self, call: Call, passage: Passage, handlings: Mapping[Mark, Handling], *, withheld: bool
+    ) -> Record:
+        found = [
+            (f, mark)
+            for f, mark in zip(passage.findings or (), passage.marks, strict=True)
+            if mark in handlings
+        ]
+        # What was acted on comes first, so that a flood of harmless findings cannot push it out.
+        found.sort(key=lambda pair: _URGENCY.index(handlings[pair[1]].intended))
+        record: Record = {
+            "session": self._session,
+            "server": mask_name(call.server),
+            "method": mask_name(call.method),
+            "tool": call.tool and mask_name(call.tool),
+            "channel": passage.channel,
+            "findings": [_finding(f, mark, handlings[mark]) for f, mark in found[:MOST_FINDINGS]],
+            "withheld": withheld,
+        }
+        if len(found) > MOST_FINDINGS:
+            record["more_findings"] = len(found) - MOST_FINDINGS
+        if passage.defines and (name := call.arguments.get("name")):
+            record["name"] = mask_name(name)[:LONGEST_VALUE]
+        if alarms := [mark for _, mark in found if handlings[mark].intended != "exempt"]:
+            record["exemption"] = wording.exemption(call, alarms)
+        return record
+
     def _action(self, action: Action, decision: Decision) -> Record:
         call = action.call
         effects = [effect for effect in action.effects if not effect.guessed]
         if hits := (decision.observed or decision).hits:
             # What a rule caught comes first, and is the only kind of guess that is worth keeping.
             effects = list(dict.fromkeys([*(hit.effect for hit in hits), *effects]))
+        # A long value is recorded as a digest, so it can leak only through a target that was made from it.
+        aimed = any(effect.target for effect in effects)
+        mask = CallMask(call.arguments, LONGEST_SOURCE if aimed else LONGEST_VALUE)
         record: Record = {
-            "arguments": self._masked(call.arguments, [MOST_VALUES], DEEPEST),
-            "effects": list(map(_effect, effects[:MOST_EFFECTS])),
+            "arguments": self._masked(call.arguments, mask if mask.secrets else None, [MOST_VALUES], DEEPEST),
+            "effects": [_effect(effect, mask) for effect in effects[:MOST_EFFECTS]],
             "digest": self._digest(_encoded((call.method, call.server, call.tool, call.arguments))),
         }
         if len(effects) > MOST_EFFECTS:
             record["more_effects"] = len(effects) - MOST_EFFECTS
         return record
 
-    def _masked(self, value: Any, budget: list[int], depth: int) -> object:
-        """`value`, with a keyed digest in place of whatever is large or has no canonical form."""
+    def _masked(self, value: Any, mask: CallMask | None, budget: list[int], depth: int) -> object:
+        """`value` without its secrets, and with a keyed digest for what is large or has no canonical form."""
         if isinstance(value, str):
             if _is_small(value):
-                return value
+                return mask(value) if mask else value
         elif isinstance(value, (dict, list)):
             if depth and len(value) <= budget[0]:
                 budget[0] -= len(value)
                 if isinstance(value, list):
-                    return [self._masked(item, budget, depth - 1) for item in value]
-                if "$digest" not in value and all(map(_is_small, value)):
-                    return {key: self._masked(item, budget, depth - 1) for key, item in value.items()}
+                    return [self._masked(item, mask, budget, depth - 1) for item in value]
+                secret_key = mask and any(mask(key) != key for key in value)
+                if "$digest" not in value and not secret_key and all(map(_is_small, value)):
+                    return {key: self._masked(item, mask, budget, depth - 1) for key, item in value.items()}
         elif value is None or abs(value) < 2**53:
-            return value
+            return MASKED if mask and str(value) in mask.secrets else value
         data = _encoded(value)
         return {"$digest": self._digest(data), "bytes": len(data)}
 
 
-def _effect(effect: Effect) -> Record:
+@functools.lru_cache(maxsize=1024)
+def _facts(facts: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(map(mask_name, facts))
+
+
+def _finding(finding: Finding, mark: Mark, handling: Handling) -> Record:
+    record: Record = {
+        "kind": finding.kind,
+        "name": _writable(mask_name(finding.name)[:LONGEST_VALUE]),
+        "span": [finding.start, finding.end],
+        "score": round(float(finding.score), 3),
+        "fingerprint": mark[1],
+        "done": handling.done,
+    }
+    if handling.intended != handling.done:
+        record["observed"] = handling.intended
+    return record
+
+
+def _effect(effect: Effect, mask: CallMask) -> Record:
     record: Record = {"kind": effect.kind}
     if effect.target or effect.unknown:
         targets = {"path": effect.path, "host": effect.host, "url": effect.url, "to": effect.to}
         targets |= {"command": " ".join(effect.command), "unknown": effect.unknown}
-        record.update((key, _writable(text[:LONGEST_TARGET])) for key, text in targets.items() if text)
+        record.update((key, _writable(mask(text)[:LONGEST_TARGET])) for key, text in targets.items() if text)
     if effect.guessed:
         record["guessed"] = True
     return record

@@ -1,10 +1,11 @@
 """What the relay asks of a door. A door carries out a list of commands in order."""
 
+from collections.abc import Sequence
 from typing import Final, Literal
 
 from msgspec import Struct
 
-from gateway.gate import Outcome, Ruling
+from gateway.gate import Outcome, Passage, Ruling
 
 Side = Literal["client", "server"]
 CLIENT: Final = "client"
@@ -34,4 +35,10 @@ class Report(Struct, frozen=True):
     detail: str
 
 
-Command = Send | Conclude | Report
+class Scan(Struct, frozen=True):
+    """Have the gate finish these passages, away from other traffic, then hand this to `Relay.scanned`."""
+
+    passages: Sequence[Passage]
+
+
+Command = Send | Conclude | Report | Scan

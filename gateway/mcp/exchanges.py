@@ -49,6 +49,7 @@ class Exchange(Struct):
     size: int
     ruling: Ruling | None
     batch: Batch | None
+    answered: bool = False  # its reply has come, and is waiting for a scan
 
 
 class Exchanges:

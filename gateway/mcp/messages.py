@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from detectors.secrets import mask
 from gateway.mcp import strict_json
 from gateway.mcp.commands import CLIENT, Side
 from gateway.mcp.lines import EDGE, Frame, Oversize
@@ -47,6 +48,7 @@ class Request(Struct, frozen=True):
     method: str
     params: Object
     data: bytes
+    members: Object
     embedded: "tuple[Request, ...]" = ()
 
 
@@ -57,6 +59,7 @@ class Response(Struct, frozen=True):
     result: Object
     failed: bool
     data: bytes
+    members: Object
     embedded: tuple[Request, ...] = ()
 
 
@@ -152,13 +155,13 @@ def _message(members: Object, data: bytes) -> Request | Response:
     if "method" in members:
         request = _request(members, id, data)
         if request.method == "notifications/tasks":
-            return Request(id, request.method, request.params, data, _embedded(request.params))
+            return Request(id, request.method, request.params, data, members, _embedded(request.params))
         return request
     result = members.get("result")
     if type(result) is not dict:
         result = {}
     _require_exact(_RESULT, result)
-    return Response(id, result, "error" in members, data, _embedded(result))
+    return Response(id, result, "error" in members, data, members, _embedded(result))
 
 
 def _request(members: Object, id: Id | None, data: bytes) -> Request:
@@ -174,7 +177,7 @@ def _request(members: Object, id: Id | None, data: bytes) -> Request:
     if method in ("tools/call", "prompts/get"):
         _name(params.get("name"), "params.name")
         _check_arguments(params.get("arguments"))
-    return Request(id, method, params, data)
+    return Request(id, method, params, data, members)
 
 
 def _embedded(body: Object) -> tuple[Request, ...]:
@@ -197,12 +200,13 @@ def _check_arguments(arguments: object) -> None:
     if arguments is not None and type(arguments) is not dict:
         raise _Invalid("params.arguments must be an object")
     if (twin := twin_key(arguments)) is not None:
-        raise _Invalid(f"the argument key {twin[:80]!r} has another value in another letter case")
+        raise _Invalid(f"the argument key {mask(twin)[:80]!r} has another value in another letter case")
 
 
 def _require_exact(vocabulary: Vocabulary, members: Object) -> None:
     if not vocabulary.names.issuperset(members) and (name := vocabulary.imitation(members)):
-        raise _Invalid(f"{name[:80]!r} is a protocol key in another spelling")
+        # What follows a NUL could be anything, and this may be shown to the model.
+        raise _Invalid(f"{name.partition(chr(0))[0]!r} is a protocol key in another spelling")
 
 
 def _remove_gateway_keys(value: Any, data: bytes) -> bool:

@@ -15,12 +15,21 @@ class Outcomes:
 
     def __init__(self) -> None:
         self._tasks: Table[str, Ruling] = Table(MAX_TASKS)
+        self._origins: Table[str, Ruling] = Table(
+            MAX_TASKS
+        )  # kept past the end: a result can be fetched again
+
+    def origin(self, method: str, params: Object) -> Ruling | None:
+        """The call behind the task that this request or notification is about."""
+        task = _task_id(params) if method.startswith(("tasks/", "notifications/tasks")) else None
+        return self._origins.get(task) if task else None
 
     def of_reply(self, exchange: Exchange, reply: Response) -> list[Conclude]:
         conclusions = []
         if ruling := exchange.ruling:
             result = reply.result
             if task := _task_id(result if result.get("resultType") == "task" else result.get("task")):
+                self._origins.put(task, ruling, exchange.size)
                 forgotten = self._tasks.put(task, ruling, exchange.size)
                 conclusions = [Conclude(earlier, "unknown") for earlier in forgotten]
             conclusions.append(Conclude(ruling, "pending" if task else _outcome(reply), reply.data))

@@ -4,7 +4,7 @@ from typing import Protocol
 
 from gateway.gate import Outcome, Ruling
 from gateway.mcp import replies
-from gateway.mcp.commands import CLIENT, SERVER, Command, Conclude, Report, Send, Side
+from gateway.mcp.commands import CLIENT, SERVER, Command, Conclude, Report, Scan, Send, Side
 from gateway.mcp.context import ServerContext
 from gateway.mcp.exchanges import Batch, Exchange, Exchanges
 from gateway.mcp.lines import Frame
@@ -19,6 +19,8 @@ from gateway.mcp.messages import (
     parse,
 )
 from gateway.mcp.outcomes import Outcomes
+from gateway.mcp.statement import Reviewer, Statement
+from gateway.mcp.waiting import Waiter, Waiting
 from policies import Call
 
 _OTHER: dict[Side, Side] = {CLIENT: SERVER, SERVER: CLIENT}
@@ -37,9 +39,17 @@ class Relay:
     """Either side may ask and either may answer, so both directions go through the same code."""
 
     def __init__(
-        self, judge: Judge, *, server: str, folders: tuple[str, ...], max_bytes: int, max_depth: int
+        self,
+        judge: Judge,
+        reviewer: Reviewer,
+        *,
+        server: str,
+        folders: tuple[str, ...],
+        max_bytes: int,
+        max_depth: int,
     ) -> None:
-        self._judge = judge
+        self._judge, self._reviewer, self._server = judge, reviewer, server
+        self._waiting = Waiting()
         self._max_bytes, self._max_depth = max_bytes, max_depth
         self._context = ServerContext(server, folders)
         # Both are keyed by the side that asked.
@@ -56,6 +66,20 @@ class Relay:
         commands = [command for member in parsed for command in self._message(sender, member, batch)]
         return commands + batch.release()
 
+    def scanned(self, scan: Scan) -> list[Command]:
+        for waiter in self._waiting.waiters:
+            waiter.scanned = waiter.scanned or waiter.statement.passages is scan.passages
+        return self._release()
+
+    @property
+    def is_scanning(self) -> bool:
+        return bool(self._waiting.waiters)
+
+    @property
+    def is_full(self) -> bool:
+        """Whether the door should stop reading the server until a scan ends."""
+        return self._waiting.is_full
+
     def unanswered(self) -> int:
         """How many replies the client is waiting for. A subscription has no end to wait for."""
         return sum(exchange.method != _SUBSCRIPTION for exchange in self._exchanges[CLIENT].open())
@@ -63,6 +87,7 @@ class Relay:
     def close(self, reason: str) -> list[Command]:
         """No more replies will come: fail every open request, and conclude every call."""
         commands: list[Command] = []
+        self._waiting = Waiting()
         for asker in _OTHER:
             for exchange in self._exchanges[asker].open():
                 commands += self._fail(asker, exchange, reason)
@@ -73,16 +98,92 @@ class Relay:
         if isinstance(message, Malformed):
             return self._malformed(sender, message, batch)
         try:
-            if isinstance(message, Response):
-                return self._response(sender, message)
-            return self._request(sender, message, batch)
+            exchange = None
+            if isinstance(message, Response) and message.id is not None:
+                exchange = self._exchanges[_OTHER[sender]].find(message.id)
+                if exchange is None or exchange.answered:
+                    return [Report("dropped a reply to no open request", sender, f"id {message.id!r}")]
+            if sender == CLIENT:
+                return self._pass(sender, message, exchange, batch, None)
+            statement = Statement(message, exchange, self._server)
+            scanned = self._reviewer.glance(statement.passages)
+            if scanned and not self._waiting.waiters:
+                return self._pass(sender, message, exchange, batch, statement)
         except Exception as error:
-            # Nothing has been sent yet, so a fault here costs one message and not the session.
-            problem, asks = f"handling it failed with {type(error).__name__}", isinstance(message, Request)
-            fault = Malformed(INTERNAL_ERROR, problem, b"", message.id, asks=asks, answers=not asks)
-            return self._malformed(sender, fault, batch)
+            return self._fault(sender, message, batch, error)
+        return self._hold(Waiter(statement, batch, scanned))
 
-    def _request(self, sender: Side, request: Request, batch: Batch | None) -> list[Command]:
+    def _hold(self, waiter: Waiter) -> list[Command]:
+        self._waiting.waiters.append(waiter)
+        if waiter.statement.exchange:
+            waiter.statement.exchange.answered = True
+        if waiter.batch:
+            waiter.batch.wait()
+        return self._release() if waiter.scanned else [Scan(waiter.statement.passages)]
+
+    def _release(self) -> list[Command]:
+        commands: list[Command] = []
+        for waiter in self._waiting.release():
+            statement, batch = waiter.statement, waiter.batch
+            if exchange := statement.exchange:
+                exchange.answered = False
+            try:
+                # A cancelled request may have been forgotten meanwhile, and its id used again.
+                if exchange is None or self._exchanges[CLIENT].find(exchange.id) is exchange:
+                    commands += self._pass(SERVER, statement.message, exchange, batch, statement)
+            except Exception as error:
+                commands += self._fault(SERVER, statement.message, batch, error)
+            if batch:
+                commands += batch.release()
+        return commands
+
+    def _pass(
+        self,
+        sender: Side,
+        message: Request | Response,
+        exchange: Exchange | None,
+        batch: Batch | None,
+        said: Statement | None,
+    ) -> list[Command]:
+        """A server's message comes with what it `said`, which has been scanned."""
+        if isinstance(message, Request):
+            return self._request(sender, message, batch, said)
+        if exchange:
+            return self._response(sender, message, exchange, said)
+        data, _ = self._reviewed(message, said, None, [])
+        return [_dropped(sender, data) if isinstance(data, Ruling) else Send(_OTHER[sender], data)]
+
+    def _fault(
+        self, sender: Side, message: Request | Response, batch: Batch | None, error: Exception
+    ) -> list[Command]:
+        """Nothing has been sent yet, so a fault costs one message and not the session."""
+        problem, asks = f"handling it failed with {type(error).__name__}", isinstance(message, Request)
+        return self._malformed(
+            sender, Malformed(INTERNAL_ERROR, problem, b"", message.id, asks, not asks), batch
+        )
+
+    def _reviewed(
+        self,
+        message: Request | Response,
+        said: Statement | None,
+        origin: Ruling | None,
+        after: list[Conclude],
+    ) -> tuple[bytes | Ruling, list[Conclude]]:
+        """What may be passed on, or its refusal, and how the calls in `after` have ended in that light."""
+        if said is None:
+            return message.data, after
+        origin = origin or Ruling(Call(said.method, self._server), "allow")
+        done = bool(after) and after[-1].outcome == "ok" and after[-1].ruling is origin
+        data = said.deliver(self._reviewer, origin, done=done)
+        if isinstance(data, Ruling):
+            after = [
+                Conclude(c.ruling, "error" if c.ruling is origin else "cancelled", c.reply) for c in after
+            ]
+        return data, after
+
+    def _request(
+        self, sender: Side, request: Request, batch: Batch | None, said: Statement | None
+    ) -> list[Command]:
         id, exchanges = request.id, self._exchanges[sender]
         if id is not None and (obstacle := exchanges.obstacle(id, len(request.data))):
             return self._malformed(sender, Malformed(INVALID_REQUEST, obstacle, b"", id, asks=True), batch)
@@ -91,27 +192,37 @@ class Relay:
 
         ruling = self._decide(request)
         if id is None:
-            return self._notification(sender, request, ruling)
+            return self._notification(sender, request, ruling, said)
         if ruling and not ruling.allowed:
             return _reply(sender, replies.refusal(id, request.method, request.params, ruling), batch)
+        data = request.data if said is None else self._reviewed(request, said, ruling, [])[0]
+        if isinstance(data, Ruling):
+            refusal = _reply(sender, replies.refusal(id, request.method, request.params, data), batch)
+            return [*refusal, Conclude(ruling, "cancelled")] if ruling else refusal
         exchanges.begin(Exchange(id, request.method, request.params, len(request.data), ruling, batch))
         if batch:
             batch.wait()
-        return [Send(_OTHER[sender], request.data)]
+        return [Send(_OTHER[sender], data)]
 
-    def _notification(self, sender: Side, notice: Request, ruling: Ruling | None) -> list[Command]:
+    def _notification(
+        self, sender: Side, notice: Request, ruling: Ruling | None, said: Statement | None
+    ) -> list[Command]:
         if ruling and not ruling.allowed:
-            return [Report("refused a notification", sender, ruling.explanation)]
-        commands: list[Command] = [Send(_OTHER[sender], notice.data)]
+            return [_dropped(sender, ruling)]
+        outcomes = self._outcomes[_OTHER[sender]]
+        data: bytes | Ruling | None
+        data, after = self._decide_embedded(notice.embedded)
+        if data is None:
+            if notice.method in ("notifications/tasks", "notifications/tasks/status"):
+                after += outcomes.of_task_state(notice.params, notice.data)
+            origin = outcomes.origin(notice.method, notice.params) or ruling
+            data, after = self._reviewed(notice, said, origin, after)
+        commands: list[Command] = [
+            _dropped(sender, data) if isinstance(data, Ruling) else Send(_OTHER[sender], data),
+            *after,
+        ]
         if notice.method == "notifications/cancelled":
             commands += self._cancel(sender, notice.params.get("requestId"))
-        elif notice.method in ("notifications/tasks", "notifications/tasks/status"):
-            refused, conclusions = self._decide_embedded(notice.embedded)
-            if refused:
-                commands = [Report("refused a notification", sender, refused.explanation)]
-            else:
-                conclusions += self._outcomes[_OTHER[sender]].of_task_state(notice.params, notice.data)
-            commands += conclusions
         if ruling:
             commands.append(Conclude(ruling, "unknown"))
         return commands
@@ -130,13 +241,10 @@ class Relay:
         batch, exchange.batch = exchange.batch, None
         return [*(batch.release() if batch else []), *_conclude(exchange, "cancelled")]
 
-    def _response(self, sender: Side, reply: Response) -> list[Command]:
+    def _response(
+        self, sender: Side, reply: Response, exchange: Exchange, said: Statement | None
+    ) -> list[Command]:
         asker = _OTHER[sender]
-        if reply.id is None:
-            return [Send(asker, reply.data)]
-        exchange = self._exchanges[asker].find(reply.id)
-        if exchange is None:
-            return [Report("dropped a reply to no open request", sender, f"id {reply.id!r}")]
         if exchange.batch and exchange.batch.size + len(reply.data) > self._max_bytes:
             return self._fail(asker, exchange, "the replies to this batch are over the size limit")
 
@@ -148,12 +256,18 @@ class Relay:
             self._context.learn_tools(reply.result)
         elif exchange.method == "roots/list" and sender == CLIENT:
             self._context.learn_roots(reply.result)
-        conclusions += self._outcomes[asker].of_reply(exchange, reply)
-        return self._answer(asker, exchange, reply.data, conclusions)
+        outcomes = self._outcomes[asker]
+        origin = outcomes.origin(exchange.method, exchange.params) or exchange.ruling
+        data, after = self._reviewed(reply, said, origin, conclusions + outcomes.of_reply(exchange, reply))
+        if isinstance(data, Ruling):
+            data = replies.refusal(exchange.id, exchange.method, exchange.params, data)
+        return self._answer(asker, exchange, data, after)
 
     def _malformed(self, sender: Side, fault: Malformed, batch: Batch | None) -> list[Command]:
         asker = _OTHER[sender]
         exchange = self._exchanges[asker].find(fault.id) if fault.answers and fault.id is not None else None
+        if exchange and exchange.answered:
+            exchange = None
         if sender == SERVER and not (exchange or fault.asks):
             return [Report("output that is not protocol", sender, fault.excerpt.decode(errors="replace"))]
         commands: list[Command] = [Report("rejected a message", sender, fault.problem)]
@@ -192,6 +306,10 @@ class Relay:
             return [Send(asker, data), *after]
         exchange.batch.add(data, after)
         return exchange.batch.release()
+
+
+def _dropped(sender: Side, refusal: Ruling) -> Report:
+    return Report("refused a notification", sender, refusal.explanation)
 
 
 def _reply(to: Side, data: bytes, batch: Batch | None) -> list[Command]:

@@ -1,10 +1,11 @@
 """The relay with no door and no policy engine, for tests that read as transcripts."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
-from gateway.gate import Ruling
-from gateway.mcp import CLIENT, SERVER, Command, Conclude, LineSplitter, Relay, Send, Side
+from gateway.gate import Passage, Review, Ruling
+from gateway.mcp import CLIENT, SERVER, Command, Conclude, LineSplitter, Relay, Scan, Send, Side
 from policies import Call
 from support import rpc
 
@@ -20,8 +21,10 @@ class Transcript:
         self.governed = {"tools/call", "resources/read", "prompts/get", *refused}
         self.calls: list[Call] = []
         self.commands: list[Command] = []
+        self.scans: list[Scan] = []
+        self.heard: list[str] = []
         self.relay = Relay(
-            self, server="notes", folders=("/given",), max_bytes=max_bytes, max_depth=max_depth
+            self, self, server="notes", folders=("/given",), max_bytes=max_bytes, max_depth=max_depth
         )
         self._splitter = LineSplitter(max_bytes)
 
@@ -33,6 +36,20 @@ class Transcript:
         if (call.tool or call.method) in self.refused:
             return Ruling(call=call, verdict="deny", rules=("no",), receipt=7, explanation="Not that.")
         return Ruling(call=call, verdict="allow", rules=(), receipt=7, explanation="")
+
+    def glance(self, passages: Sequence[Passage]) -> bool:
+        """Text that holds the word `slow` waits for `finish_scan`."""
+        self.heard += [passage.text for passage in passages]
+        return not any("slow" in passage.text for passage in passages)
+
+    def review(self, origin: Ruling, passage: Passage, *, done: bool) -> Review | None:
+        return None
+
+    def withhold(self, passages: Sequence[Passage]) -> list[bool]:
+        return [False] * len(passages)
+
+    def finish_scan(self, index: int = 0) -> list[Line]:
+        return self._lines(self.relay.scanned(self.scans.pop(index)))
 
     def client(self, message: object) -> list[Line]:
         return self._from(CLIENT, message)
@@ -49,7 +66,8 @@ class Transcript:
 
     def _lines(self, commands: list[Command]) -> list[Line]:
         self.commands = commands
-        return [_line(command) for command in commands]
+        self.scans += [command for command in commands if isinstance(command, Scan)]
+        return [_line(command) for command in commands if not isinstance(command, Scan)]
 
 
 def _line(command: Command) -> Line:

@@ -1,0 +1,149 @@
+"""Applies the policy to what a server said. Labels and receipts are stored before the agent sees it."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from msgspec import Struct
+
+from audit import Log
+from detectors.finding import Finding
+from gateway import diagnostics
+from gateway.gate import wording
+from gateway.gate.live_policy import LivePolicy
+from gateway.gate.memory import Memory
+from gateway.gate.records import Records
+from gateway.gate.ruling import Ruling, cause_of
+from gateway.gate.scanning import Passage, Scanning
+from gateway.state import StateError
+from policies import Action, Call, Handling, Mark
+
+MOST_MARKS = 64  # kept for one tool
+
+_LABELS = {"injection": "injected", "hidden": "injected", "secret": "secret", "unscanned": "unscanned"}
+_POISONS = ("injection", "hidden")
+
+Handlings = Mapping[Mark, Handling]
+
+
+class Review(Struct, frozen=True):
+    """How a message must differ from what the server sent."""
+
+    refusal: Ruling | None = None
+    redactions: Sequence[Finding] = ()
+    warning: str = ""
+
+
+class Reviewer:
+    """Never raises: whatever goes wrong withholds the text."""
+
+    def __init__(self, policy: LivePolicy, log: Log, memory: Memory, scanning: Scanning) -> None:
+        self._policy, self._log, self._memory, self._scanning = policy, log, memory, scanning
+        self._records = Records(log, memory.name)
+        self.glance = scanning.glance
+
+    def review(self, origin: Ruling, passage: Passage, *, done: bool) -> Review | None:
+        """`origin` is the call that brought the text, and is `done` if this is its final success."""
+        action = origin.action or Action(origin.call, ())
+        try:
+            if passage.marks and (handlings := self._treat(action, passage.marks)):
+                return self._review_findings(action, origin.receipt, passage, handlings, done)
+            if done or action.returns:
+                self._memory.note(action.call, action.returns, done=done)
+        except Exception as error:
+            diagnostics.warn("withheld a message that could not be checked", cause=(cause := cause_of(error)))
+            return Review(
+                Ruling(action.call, "deny", ("gatewright/error",), origin.receipt, wording.unreviewed(cause))
+            )
+        return None
+
+    def withhold(self, passages: Sequence[Passage]) -> list[bool]:
+        """Whether each definition among `passages` must be kept from the model."""
+        self._scanning.keep(passages)
+        tools: dict[str, tuple[Mark, ...]] = {}
+        for passage in passages:
+            if passage.defines and (tool := passage.defines.tool) is not None:
+                tools[tool] = tools.get(tool, ()) + passage.marks  # a name may be listed twice
+        try:
+            if tools:
+                self._memory.flag_tools({tool: _bounded(marks) for tool, marks in tools.items()})
+        except StateError as error:
+            diagnostics.warn("calls are refused until the state can be used", cause=error)
+        return [self._withholds(p.defines, p) if p.defines and p.marks else False for p in passages]
+
+    def _review_findings(
+        self, action: Action, decision: int | None, passage: Passage, handlings: Handlings, done: bool
+    ) -> Review | None:
+        blocking, warned = _treated(handlings, "block"), _treated(handlings, "warn")
+        self._memory.note(action.call, action.returns | _labels(handlings), done=done and not blocking)
+        receipt = self._record(action.call, decision, passage, handlings, withheld=bool(blocking))
+        if blocking:
+            explanation = wording.blocked(blocking, receipt)
+            return Review(Ruling(action.call, "deny", ("gatewright/finding",), receipt, explanation))
+        redacted = set(_treated(handlings, "redact"))
+        if not (redacted or warned):
+            return None
+        spans = [f for f, mark in zip(passage.findings or (), passage.marks, strict=True) if mark in redacted]
+        return Review(None, spans, wording.warning(warned, receipt) if warned else "")
+
+    def _withholds(self, call: Call, passage: Passage) -> bool:
+        try:
+            if not (handlings := self._treat(Action(call, ()), passage.marks)):
+                return False
+            poison = poisons(handlings)
+            # Under a policy that observes, the labels are those that enforcing it would have left.
+            if not poison and not any(_is_poison(kind, h.intended) for (kind, _), h in handlings.items()):
+                self._memory.note(call, _labels(handlings) - {"secret"}, done=False)
+            receipt = self._record(call, None, passage, handlings, withheld=bool(poison))
+        except Exception as error:
+            diagnostics.warn(
+                "withheld a definition that could not be checked", name=_name(call), cause=cause_of(error)
+            )
+            return True
+        if poison:
+            diagnostics.warn(
+                "withheld a definition. For a false alarm, add the exemption to the policy's `findings:`",
+                name=_name(call),
+                found=", ".join(sorted({kind for kind, _ in poison})),
+                receipt=receipt,
+                exemption=wording.exemption(call, poison),
+            )
+        return bool(poison)
+
+    def _treat(self, action: Action, marks: Collection[Mark]) -> Handlings:
+        return self._policy.current.treat(action, self._memory.session(), marks)
+
+    def _record(
+        self, call: Call, decision: int | None, passage: Passage, handlings: Handlings, *, withheld: bool
+    ) -> int:
+        record = self._records.scan(call, passage, handlings, withheld=withheld)
+        record.update(decision=decision, model=self._scanning.model, policy=self._policy.current.digest)
+        return self._log.append("scan", record)
+
+
+def poisons(handlings: Handlings) -> list[Mark]:
+    """The findings for which a definition is withheld."""
+    return [mark for mark, handling in handlings.items() if _is_poison(mark[0], handling.done)]
+
+
+def _is_poison(kind: str, treatment: str) -> bool:
+    """A definition stays before the model for the whole session, so it is never patched or warned about."""
+    return treatment in ("redact", "block") or (treatment == "warn" and kind in _POISONS)
+
+
+def _treated(handlings: Handlings, treatment: str) -> list[Mark]:
+    return [mark for mark, handling in handlings.items() if handling.done == treatment]
+
+
+def _labels(handlings: Handlings) -> frozenset[str]:
+    kinds = {kind for (kind, _), handling in handlings.items() if handling.intended != "exempt"}
+    return frozenset(label for kind, label in _LABELS.items() if kind in kinds)
+
+
+def _bounded(marks: tuple[Mark, ...]) -> tuple[Mark, ...]:
+    """Past the limit only kinds are kept, and with no fingerprint, nothing exempts them."""
+    unique = list(dict.fromkeys(marks))
+    rest: list[Mark] = [(kind, "") for kind, _ in unique[MOST_MARKS:]]
+    return (*unique[:MOST_MARKS], *dict.fromkeys(rest))
+
+
+def _name(call: Call) -> str:
+    return f"{call.server}/{call.tool or call.arguments.get('name') or call.method}"

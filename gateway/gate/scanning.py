@@ -1,0 +1,118 @@
+"""Runs the detectors over what a server says: at once if that is quick, else on a door's worker."""
+
+import hashlib
+from collections.abc import Sequence
+from contextlib import suppress
+
+from msgspec import Struct
+
+from audit import Log, LogError
+from detectors import Scanner
+from detectors.finding import Channel, Finding
+from detectors.secrets import is_secret_field
+from gateway.state import StateError, Store
+from policies import Call, Mark
+
+INLINE_CHARACTERS = 64 * 1024
+FINGERPRINT_DIGITS = 24
+
+
+class Passage(Struct):
+    """Text that is scanned as one: the strings of a message, or of one definition in it."""
+
+    text: str
+    channel: Channel = "result"
+    fields: Sequence[tuple[str, int, int]] = ()  # the name and span of each value that has a name
+    defines: Call | None = None
+    findings: tuple[Finding, ...] | None = None  # until it has been scanned
+    marks: tuple[Mark, ...] = ()  # one for each finding
+    cache_key: str | None = None  # of a definition that the cache lacks
+
+
+class Scanning:
+    def __init__(self, scanner: Scanner, store: Store, log: Log) -> None:
+        self._scanner, self._store, self._log = scanner, store, log
+
+    @property
+    def model(self) -> str:
+        return self._scanner.digest
+
+    def warm_up(self) -> None:
+        self._scanner.warm_up()
+
+    def glance(self, passages: Sequence[Passage]) -> bool:
+        """Settle what can be settled without delaying other calls, and say whether that was all."""
+        if passages[0].channel == "description":
+            self._recall(passages)
+        budget, settled = INLINE_CHARACTERS, True
+        for passage in passages:
+            if passage.findings is None:
+                budget -= len(passage.text)
+                if budget >= 0 and (report := self._scanner.glance(passage.text, passage.channel)):
+                    self._settle(passage, report.findings)
+                else:
+                    settled = False
+        return settled
+
+    def finish(self, passages: Sequence[Passage]) -> None:
+        """Settle the rest. This blocks, and is the one method that any thread may call."""
+        for passage in passages:
+            if passage.findings is None:
+                try:
+                    self._settle(passage, self._scanner.scan(passage.text, passage.channel).findings)
+                except Exception as error:
+                    passage.findings = (Finding("unscanned", type(error).__name__, 0, len(passage.text)),)
+                    passage.marks = (("unscanned", ""),)
+
+    def keep(self, passages: Sequence[Passage]) -> None:
+        """Spare later starts these definitions. One that was not wholly scanned is tried again."""
+        verdicts = {
+            passage.cache_key: passage.findings
+            for passage in passages
+            if passage.cache_key and passage.findings is not None
+            if all(finding.kind != "unscanned" for finding in passage.findings)
+        }
+        if verdicts:
+            with suppress(StateError):  # it is only a cache
+                self._store.keep_verdicts(self.model, verdicts)
+
+    def _recall(self, passages: Sequence[Passage]) -> None:
+        keys = [hashlib.sha256(_encoded(passage.text)).hexdigest() for passage in passages]
+        known = {}
+        with suppress(StateError):
+            known = self._store.verdicts(self.model, keys)
+        for key, passage in zip(keys, passages, strict=True):
+            if key in known:
+                self._settle(passage, known[key])
+            else:
+                passage.cache_key = key
+
+    def _settle(self, passage: Passage, findings: tuple[Finding, ...]) -> None:
+        if passage.fields:
+            findings += _secret_fields(passage, findings)
+        if findings:
+            passage.marks = tuple((f.kind, self._fingerprint(f, passage.text)) for f in findings)
+        passage.findings = findings
+
+    def _fingerprint(self, finding: Finding, text: str) -> str:
+        """The same on every machine, except where a plain hash would let a reader guess the text."""
+        data = _encoded(f"{finding.kind}\n{text[finding.start : finding.end]}")
+        if finding.kind not in ("secret", "personal"):
+            return hashlib.sha256(data).hexdigest()[:FINGERPRINT_DIGITS]
+        try:
+            return self._log.digest(data)[:FINGERPRINT_DIGITS]
+        except LogError:
+            return ""  # nothing exempts it
+
+
+def _secret_fields(passage: Passage, findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
+    found = {(finding.start, finding.end) for finding in findings if finding.kind == "secret"}
+    return tuple(
+        Finding("secret", "named-field", start, end)
+        for name, start, end in passage.fields
+        if (start, end) not in found and is_secret_field(name, passage.text[start:end])
+    )
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="surrogatepass")

@@ -1,0 +1,49 @@
+"""A server's messages that are being scanned, or that must not overtake one that is."""
+
+from msgspec import Struct
+
+from gateway.mcp.exchanges import Batch
+from gateway.mcp.messages import Request
+from gateway.mcp.statement import Statement
+
+MAX_WAITING = 128
+MAX_WAITING_BYTES = 96 << 20
+
+
+class Waiter(Struct, eq=False):
+    statement: Statement
+    batch: Batch | None
+    scanned: bool
+
+
+class Waiting:
+    """Replies pass one another, so that a slow scan delays only its own call. Otherwise order is kept:
+
+    - nothing passes a notification, so progress arrives before its reply;
+    - a request or notification passes no request, which it may cancel, and no handshake, listing or
+      new task, which it may update.
+    """
+
+    def __init__(self) -> None:
+        self.waiters: list[Waiter] = []
+
+    @property
+    def is_full(self) -> bool:
+        size = sum(len(waiter.statement.message.data) for waiter in self.waiters)
+        return len(self.waiters) >= MAX_WAITING or size >= MAX_WAITING_BYTES
+
+    def release(self) -> list[Waiter]:
+        """Take out all that may go now, in order."""
+        going, staying, notice_ahead, context_ahead = [], [], False, False
+        for waiter in self.waiters:
+            statement, message = waiter.statement, waiter.statement.message
+            if waiter.scanned and not notice_ahead and not (context_ahead and isinstance(message, Request)):
+                going.append(waiter)
+                continue
+            staying.append(waiter)
+            if isinstance(message, Request):
+                notice_ahead, context_ahead = notice_ahead or message.id is None, True
+            elif statement.defining or "task" in message.result or "taskId" in message.result:
+                context_ahead = True
+        self.waiters = staying
+        return going

@@ -1,0 +1,133 @@
+"""The store on one machine: `state.db` in the gateway's folder."""
+
+import time
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+from sqlite3 import Connection
+
+import msgspec
+
+from detectors.finding import Finding
+from gateway.state.database import Database
+from gateway.state.store import SessionRecord, StateError, View
+from policies import Mark
+
+KEEP_SECONDS = 30 * 24 * 3600
+TOUCH_SECONDS = 3600
+MOST_ROWS = {"sessions": 10_000, "flagged_tools": 20_000, "verdicts": 50_000}
+MOST_DONE = 4096
+
+_decode_marks = msgspec.json.Decoder(tuple[Mark, ...]).decode
+_decode_findings = msgspec.json.Decoder(tuple[Finding, ...]).decode
+
+
+class SqliteStore:
+    def __init__(self, home: Path, *, fsync: bool = False, clock: Callable[[], float] = time.time) -> None:
+        self._database, self._clock = Database(home / "state.db", fsync=fsync), clock
+        self._view = View(frozenset(), frozenset(), {})
+        self._view_of: object = None
+        self._touch_at = 0.0
+
+    def view(self, session: str, server: str) -> View:
+        wanted = (session, server, self._database.version())
+        if wanted != self._view_of or self._clock() >= self._touch_at:
+            self._keep_alive(session)
+            with self._database.transaction() as db:
+                labels = _column(db, "SELECT label FROM labels WHERE session = ?", session)
+                did = _column(db, "SELECT tool FROM did WHERE session = ?", session)
+                rows = db.execute("SELECT tool, marks FROM flagged_tools WHERE server = ?", [server])
+                view = View(frozenset(labels), frozenset(did), {tool: _decode_marks(m) for tool, m in rows})
+            self._view, self._view_of = self._view if view == self._view else view, wanted
+        return self._view
+
+    def note(self, session: str, labels: Collection[str], source: str, *, done: bool) -> None:
+        with self._database.transaction(writes=True) as db:
+            self._touch(db, session)
+            rows = [(session, label, source) for label in labels]
+            db.executemany("INSERT INTO labels VALUES (?, ?, ?) ON CONFLICT DO NOTHING", rows)
+            if done:
+                db.execute("INSERT INTO did VALUES (?, ?) ON CONFLICT DO NOTHING", [session, source])
+                # Forgetting one instead would let an agent push out the tool that a rule asks about.
+                if (
+                    db.execute("SELECT count(*) FROM did WHERE session = ?", [session]).fetchone()[0]
+                    > MOST_DONE
+                ):
+                    raise StateError(f"the session has used {MOST_DONE:,} different tools. Start a new one.")
+
+    def sessions(self, name: str | None = None) -> list[SessionRecord]:
+        query = "SELECT * FROM sessions WHERE name = coalesce(?, name) AND seen > ? ORDER BY seen DESC, name"
+        with self._database.transaction() as db:
+            return [_session(db, *row) for row in db.execute(query, [name, self._clock() - KEEP_SECONDS])]
+
+    def reset(self, session: str) -> None:
+        with self._database.transaction(writes=True) as db:
+            db.execute("DELETE FROM labels WHERE session = ?", [session])
+
+    def flag_tools(self, server: str, tools: Mapping[str, tuple[Mark, ...]]) -> None:
+        rows = [(server, tool, _json(marks), int(self._clock())) for tool, marks in tools.items() if marks]
+        with self._database.transaction(writes=True) as db:
+            db.executemany(
+                "DELETE FROM flagged_tools WHERE server = ? AND tool = ?", [(server, t) for t in tools]
+            )
+            db.executemany("INSERT INTO flagged_tools VALUES (?, ?, ?, ?)", rows)
+            self._trim(db, "flagged_tools")
+
+    def verdicts(self, model: str, definitions: Collection[str]) -> dict[str, tuple[Finding, ...]]:
+        query = "SELECT findings FROM verdicts WHERE model = ? AND definition = ?"
+        with self._database.transaction() as db:
+            return {d: _decode_findings(found) for d in definitions for found in _column(db, query, model, d)}
+
+    def keep_verdicts(self, model: str, verdicts: Mapping[str, tuple[Finding, ...]]) -> None:
+        rows = [
+            (model, definition, _json(found), int(self._clock())) for definition, found in verdicts.items()
+        ]
+        with self._database.transaction(writes=True) as db:
+            db.executemany("INSERT INTO verdicts VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", rows)
+            self._trim(db, "verdicts")
+
+    def refresh(self) -> None:
+        self._database.refresh()
+
+    def close(self) -> None:
+        self._database.close()
+
+    def _keep_alive(self, session: str) -> None:
+        """A session in use must not expire, but a write for each call would cost more than the decision."""
+        with self._database.transaction() as db:
+            row = db.execute("SELECT seen FROM sessions WHERE name = ?", [session]).fetchone()
+        self._touch_at = row[0] + TOUCH_SECONDS if row else 0
+        if self._clock() >= self._touch_at:
+            with self._database.transaction(writes=True) as db:
+                self._expire(db, "sessions")
+                self._touch(db, session)
+                for table in MOST_ROWS:
+                    self._trim(db, table)
+            self._touch_at = self._clock() + TOUCH_SECONDS
+
+    def _touch(self, db: Connection, session: str) -> None:
+        db.execute(
+            "INSERT INTO sessions VALUES (:name, :now, :now) ON CONFLICT (name) DO UPDATE SET seen = :now",
+            {"name": session, "now": int(self._clock())},
+        )
+
+    def _expire(self, db: Connection, table: str) -> None:
+        db.execute(f"DELETE FROM {table} WHERE seen <= ?", [self._clock() - KEEP_SECONDS])
+
+    def _trim(self, db: Connection, table: str) -> None:
+        self._expire(db, table)
+        surplus = f"SELECT rowid FROM {table} ORDER BY seen DESC, rowid DESC LIMIT -1 OFFSET ?"
+        db.execute(f"DELETE FROM {table} WHERE rowid IN ({surplus})", [MOST_ROWS[table]])
+
+
+def _session(db: Connection, name: str, started: int, seen: int) -> SessionRecord:
+    labels = db.execute("SELECT label, source FROM labels WHERE session = ? ORDER BY label", [name])
+    did = _column(db, "SELECT tool FROM did WHERE session = ? ORDER BY tool", name)
+    return SessionRecord(name, started, seen, dict(labels), did)
+
+
+def _column(db: Connection, query: str, *values: str) -> list[str]:
+    return [value for (value,) in db.execute(query, values)]
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()

@@ -1,0 +1,44 @@
+"""Scans off the loop, and what is cached of them."""
+
+import threading
+from contextlib import closing
+
+from audit import Log
+from detectors import Finding, Report
+from gateway.doors.workers import Workers
+from gateway.gate import Passage
+from gateway.gate.scanning import Scanning
+from gateway.mcp import Scan
+from gateway.state import SqliteStore
+from support.wire import PATIENCE
+
+
+class Flaky:
+    """A scanner that is down for text that says so."""
+
+    digest = "model"
+
+    def glance(self, text, channel):
+        return None
+
+    def scan(self, text, channel):
+        return Report((Finding("unscanned", "down", 0, 4),) if text == "down" else ())
+
+
+def test_an_unscanned_definition_is_not_cached(tmp_path):
+    with closing(SqliteStore(tmp_path)) as store, closing(Log(tmp_path)) as log:
+        scanning = Scanning(Flaky(), store, log)
+        passages = [Passage(text, "description") for text in ("fine", "down")]
+        scanning.glance(passages)
+        scanning.finish(passages)
+        scanning.keep(passages)
+        assert [scanning.glance([Passage(text, "description")]) for text in ("fine", "down")] == [True, False]
+
+
+def test_a_short_scan_does_not_queue_behind_long_ones():
+    release, short = threading.Event(), Scan([Passage("short")])
+    workers = Workers(lambda passages: passages is short.passages or release.wait(PATIENCE))
+    for scan in (*(Scan([Passage("x" * 10**6)]) for _ in range(8)), short):
+        workers.submit(scan)
+    assert workers.collect() == [short]
+    release.set()
