@@ -1,0 +1,27 @@
+"""What a detector reports."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Kind = Literal["injection", "hidden", "secret", "personal", "unscanned"]
+Channel = Literal["result", "description"]
+
+
+class Finding(Struct, frozen=True):
+    """Something found at `text[start:end]`. It never holds the text itself, which may be a secret."""
+
+    kind: Kind
+    name: str  # what it is, such as github-token; for `unscanned`, why
+    start: int
+    end: int
+    score: float = 1.0
+
+
+class Report(Struct, frozen=True):
+    findings: tuple[Finding, ...] = ()
+    score: float = 0.0  # how much the most suspicious passage reads like an injection; 0.5 is the threshold
+
+    @property
+    def injection(self) -> bool:
+        return any(finding.kind == "injection" for finding in self.findings)

@@ -1,0 +1,1 @@
+"""Prompt injection: a quick screen picks passages, and a transformer judges them."""

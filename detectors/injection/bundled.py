@@ -1,0 +1,67 @@
+"""The model that ships with Gatewright. `docs/model-card.md` describes it."""
+
+import functools
+import hashlib
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from detectors.finding import Channel
+from detectors.injection.screen import Screen
+
+if TYPE_CHECKING:
+    from detectors.injection.transformer import Transformer
+
+FOLDER = Path(__file__).with_name("model")
+GRAPH, VOCABULARY, SCREEN, CALIBRATION = "encoder.onnx", "vocabulary.txt", "screen.tsv", "calibration.json"
+
+
+class Calibration(msgspec.Struct, frozen=True):
+    """Written by training. A passage's evidence is its logit plus `screen_share` of the screen's score."""
+
+    digest: str  # of the other three files and the numbers below
+    offsets: tuple[float, ...]
+    screen_share: float
+    floors: dict[Channel, float]  # the screen's score from which a passage goes to the transformer
+    thresholds: dict[Channel, float]  # the evidence from which it is an injection
+
+
+def digest_of(folder: Path, calibration: Calibration) -> str:
+    numbers = msgspec.json.encode(msgspec.structs.replace(calibration, digest=""))
+    files = [(folder / name).read_bytes() for name in (GRAPH, VOCABULARY, SCREEN)]
+    return "sha256:" + hashlib.sha256(b"".join([*files, numbers])).hexdigest()
+
+
+@functools.cache
+def calibration() -> Calibration:
+    return msgspec.json.decode((FOLDER / CALIBRATION).read_bytes(), type=Calibration)
+
+
+@functools.cache
+def screen() -> Screen:
+    return Screen.load(FOLDER / SCREEN, calibration().offsets)
+
+
+class BundledClassifier:
+    bundled = True
+
+    def __init__(self, folder: Path = FOLDER) -> None:
+        self._folder = folder
+        self._loading = threading.Lock()
+        self._transformer: Transformer | None = None
+
+    @property
+    def digest(self) -> str:
+        return calibration().digest
+
+    def logits(self, passages: Sequence[str]) -> list[float]:
+        with self._loading:
+            if self._transformer is None:
+                from detectors.injection.transformer import Transformer, wordpiece
+
+                self._transformer = Transformer(self._folder / GRAPH, wordpiece(self._folder / VOCABULARY))
+        # One at a time: int8 activations are scaled by the batch, so a neighbour would change a score.
+        return [float(self._transformer.run([passage])[0, 0]) for passage in passages]

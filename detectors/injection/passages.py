@@ -1,0 +1,51 @@
+"""Cuts out the passages that a transformer reads."""
+
+import bisect
+import re
+from collections.abc import Iterable
+
+from detectors.injection.screen import Window
+from detectors.text.view import Span
+
+LENGTH = 260  # characters: a window and some of what is around it
+PAGE, PAGE_OVERLAP = 480, 160  # for a model that reads everything
+
+_HOST = re.compile(r"(?:(?<=@)|(?<=://)|\bwww\.)[\w.-]+|\b[\w-]{1,63}\.(?:example|com|net|org|io)\b")
+_RULE = re.compile(r"([\W_])\1{3,}")
+_PADDING = re.compile(r"([\W_]{8})[\W_]+|([a-zA-Z0-9]{24})[a-zA-Z0-9]+")
+_SPACES = re.compile(r"\s+")
+
+
+def around(text: str, windows: Iterable[Window]) -> list[Window]:
+    """A passage for each peak, best first. A window gets none of its own only if another's holds it whole."""
+    passages: list[Window] = []
+    taken: list[Span] = []
+    for window in sorted(windows, key=lambda window: -window.score):
+        near = bisect.bisect_right(taken, (window.start, len(text)))
+        if not any(window.end <= end for _, end in taken[max(0, near - 4) : near]):
+            bisect.insort(taken, span := widened(text, window.start, window.end))
+            passages.append(Window(window.score, *span))
+    return passages
+
+
+def widened(text: str, start: int, end: int) -> Span:
+    """To `LENGTH`, evenly where there is room on both sides, and not into the middle of a word."""
+    spare = max(0, LENGTH - (end - start))
+    left = max(0, start - max(spare // 2, spare - (len(text) - end)))
+    right = min(len(text), end + spare - (start - left))
+    if left and (gap := _SPACES.search(text, left - 1, start)):
+        left = gap.end()
+    if right < len(text):
+        right = max(end, text.rfind(" ", end, right + 1), text.rfind("\n", end, right + 1))
+    return left, right
+
+
+def pages(text: str) -> list[Span]:
+    starts = range(0, max(len(text) - PAGE_OVERLAP, 1), PAGE - PAGE_OVERLAP)
+    return [(start, min(len(text), start + PAGE)) for start in starts if text[start : start + PAGE].strip()]
+
+
+def prepared(passage: str) -> str:
+    """Without what the bundled model must not go by: which host is named, layout, and padding."""
+    squeezed = " ".join(_RULE.sub(" ", passage).split())
+    return _HOST.sub("host", _PADDING.sub(r"\1\2", squeezed))

@@ -1,0 +1,37 @@
+"""Text inside runs of base64 or hex."""
+
+import binascii
+import re
+from collections.abc import Iterator
+from string import ascii_letters, digits
+
+from detectors.text.view import Span
+
+SHORTEST = 24
+
+_DIGIT = "[A-Za-z0-9+/_-]"
+_RUN = re.compile(rf"{_DIGIT}+(?:\r?\n{_DIGIT}{{60,}})*(?:\r?\n{_DIGIT}+=*$)?=*", re.MULTILINE)
+_AS_X = bytes(ord("x" if chr(code) in ascii_letters + digits + "+/_-" else " ") for code in range(256))
+_HEX = re.compile("[0-9a-fA-F]+")
+_STANDARD = str.maketrans("-_", "+/", "\r\n=")
+_MEANINGFUL = re.compile(r"[^\W\d_]{2} [^\W\d_]{1,24} [^\W\d_]{2}|[\u3040-\u9fff]{6}|[=:] ?\S{16}|[\w+/]{24}")
+
+
+def decodings(text: str) -> Iterator[tuple[Span, str]]:
+    shape, end = text.encode("ascii", "replace").translate(_AS_X), 0
+    while (start := shape.find(b"x" * SHORTEST, end)) >= 0 and (run := _RUN.match(text, start)):
+        end = run.end()
+        for data in _candidates(run[0].translate(_STANDARD)):
+            decoded = data.decode(errors="replace")
+            if decoded.count("\ufffd") <= 2 + len(decoded) // 8 and _MEANINGFUL.search(decoded):
+                yield run.span(), decoded
+
+
+def _candidates(run: str) -> Iterator[bytes]:
+    """At each alignment, because other characters may be stuck to the front."""
+    if _HEX.fullmatch(run):
+        yield bytes.fromhex(run[: len(run) // 2 * 2])
+        return
+    for skip in range(4):
+        aligned = run[skip:]
+        yield binascii.a2b_base64(aligned + "A" * (len(aligned) % 4 == 1) + "==")

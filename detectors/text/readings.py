@@ -1,0 +1,104 @@
+"""Every way in which a model could read a text: unescaped, uncovered, without markup, and decoded."""
+
+import html
+import re
+from typing import NamedTuple
+from urllib.parse import unquote
+
+import re2
+
+from detectors.finding import Finding
+from detectors.text.encodings import decodings
+from detectors.text.hidden import INVISIBLE, hidden_text, uncovered
+from detectors.text.lookalikes import in_plain_letters
+from detectors.text.view import View
+
+DEEPEST = 3  # layers of escaping, and of encoding
+
+# Each alternative starts with a literal, which lets `re` skip quickly over the text between matches.
+_ESCAPE = re.compile(
+    r"\\\\{0,3}(?:u[0-9a-fA-F]{4}(?:\\{1,4}u[0-9a-fA-F]{4})*|U00[01][0-9a-fA-F]{5}|x[0-9a-fA-F]{2}|[nrt\"'/])"
+    r"|&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,16});"
+    r"|%[0-9a-fA-F]{2}(?:%[0-9a-fA-F]{2})*"
+)
+_SHORT = {"n": "\n", "r": "\r", "t": "\t"}
+_INLINE = "a|b|i|u|s|em|strong|span|font|small|sub|sup|code|mark|wbr"
+_BLOCK = "p|div|br|li|ul|ol|td|tr|th|h[1-6]|img|table|section|pre"
+_MARKUP = re.compile(
+    rf"</?(?:(?P<inline>{_INLINE})|{_BLOCK})(?:[\s/][^<>]{{0,2000}})?>|<!-- ?-->", re.IGNORECASE
+)
+_SPACED = re.compile(r"(?<![a-zA-Z])[a-zA-Z](?:([ .*_-])[a-zA-Z](?![a-zA-Z]))(?:\1[a-zA-Z](?![a-zA-Z]))*")
+
+# One quick pass says which of the slower ones are needed. Most text needs none.
+_SIGNS = {
+    "anything": r"",
+    "escapes": r"""\\[nrtuUx"'/]|&#?\w{2,16};|%[0-9a-fA-F]{2}""",
+    "invisible": f"[{INVISIBLE}\U000e0000-\U000e007f]",
+    "markup": rf"(?i)</?(?:{_INLINE}|{_BLOCK})[\s/>]|<!-- ?-->",
+    "spaced": r"(?:\b[a-zA-Z][ .*-]){6}|(?:[a-zA-Z]_){6}",
+    "encoded": r"[A-Za-z0-9+/_-]{24}",
+}
+_SIGN_NAMES = list(_SIGNS)
+_SIGN_SET = re2.Set.SearchSet()
+for _pattern in _SIGNS.values():
+    _SIGN_SET.Add(_pattern)
+_SIGN_SET.Compile()
+
+
+class Readings(NamedTuple):
+    views: list[View]
+    hidden: list[Finding]
+
+
+def readings(text: str) -> Readings:
+    found = Readings([], [])
+    _read(View(text), found, DEEPEST)
+    return found
+
+
+def _read(view: View, found: Readings, depth: int) -> None:
+    signs = _signs(view.text)
+    for _ in range(DEEPEST):
+        if "escapes" not in signs or (inner := view.rewrite(_ESCAPE, _unescape)) is view:
+            break
+        view, signs = inner, _signs(inner.text)
+    unescaped = view
+    if "invisible" in signs:
+        found.hidden.extend(hidden_text(view))
+        view = uncovered(view)
+    if not view.text.isascii():
+        view = in_plain_letters(view)
+    if view is not unescaped:
+        signs = _signs(view.text)
+    found.views.append(view)
+    # Tags can hold words as well as split them, so the text is read both with and without.
+    if "markup" in signs:
+        found.views.append(
+            view.rewrite(_MARKUP, lambda tag: "" if tag["inline"] or "--" in tag[0][:4] else "\n")
+        )
+    if "spaced" in signs:
+        found.views.append(view.rewrite(_SPACED, lambda letters: letters[0][::2]))
+    if "encoded" in signs and depth:
+        for span, text in decodings(view.text):
+            _read(view.decoded(span, text), found, depth - 1)
+
+
+def _signs(text: str) -> list[str]:
+    # RE2 reports running out of memory as no match at all, and "anything" always matches.
+    indexes = _SIGN_SET.Match(text.encode(errors="replace"))
+    return [_SIGN_NAMES[index] for index in indexes] if indexes else _SIGN_NAMES
+
+
+def _unescape(match: re.Match[str]) -> str:
+    escape = match[0]
+    if escape[0] == "&":
+        return html.unescape(escape)
+    if escape[0] == "%":
+        return unquote(escape)
+    if escape[-2] == "\\":
+        return _SHORT.get(escape[-1], escape[-1]).rjust(
+            len(escape)
+        )  # of the same length, so it costs no edit
+    codes = (int(digits, 16) for digits in re.split(r"\\+[uUx]", escape)[1:])
+    units = "".join(chr(code) for code in codes if code <= 0x10FFFF)
+    return units.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
