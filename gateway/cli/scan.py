@@ -1,4 +1,4 @@
-"""`gatewright scan`: run the detectors over files, or over lines of JSON."""
+"""`gatewright scan`: run the detectors over files or lines of JSON, or serve the classifier."""
 
 import argparse
 import bisect
@@ -6,6 +6,7 @@ import codecs
 import json
 import os
 import re
+import socket
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -14,8 +15,9 @@ from typing import BinaryIO, NamedTuple
 
 import msgspec
 
-from detectors import Channel, Finding, Report, Scanner, mask
-from gateway.classifier import configured_scanner
+import detectors
+from detectors import Channel, ClassifierError, Finding, Report, Scanner, mask
+from gateway.classifier import configured_classifier, configured_scanner
 from gateway.errors import UsageError
 from gateway.terminal import visible
 
@@ -47,19 +49,58 @@ def configure(parser: argparse.ArgumentParser) -> None:
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--json", action="store_true", help="print one JSON object for each file")
     mode.add_argument("--jsonl", action="store_true", help='answer each {"text", "channel"} line on stdin')
+    mode.add_argument("--listen", metavar="HOST:PORT", help="serve the classifier to other gateways")
+    parser.add_argument("--device", choices=("cpu", "cuda"), help="where --listen runs it (default: cpu)")
+    parser.add_argument(
+        "--model", help="a Hugging Face name, a folder or a service's URL (default: GATEWRIGHT_CLASSIFIER)"
+    )
     parser.set_defaults(handler=_scan)
 
 
 def _scan(options: argparse.Namespace) -> int:
-    if options.files and options.jsonl:
-        raise UsageError("--jsonl takes no FILE")
+    if options.files and (options.jsonl or options.listen is not None):
+        raise UsageError("--jsonl and --listen take no FILE")
+    if options.listen is not None:
+        return _serve(options.listen, options.model, cuda=options.device == "cuda")
+    if options.device:
+        raise UsageError("--device goes with --listen")
     for name in options.files:
         if name != "-" and not os.path.exists(name):
             raise UsageError(f"there is no file or folder {name}")
-    scanner = configured_scanner()
+    scanner = configured_scanner(options.model)
     if options.jsonl:
         return _answer_lines(scanner)
     return _scan_files(scanner, options.files or ["-"], as_json=options.json)
+
+
+def _serve(address: str, model: str | None, *, cuda: bool) -> int:
+    with _bound(address) as listener:
+        custom = configured_classifier(model)
+        if custom is not None and not isinstance(custom, detectors.CustomClassifier):
+            raise UsageError("--listen runs a model itself, so the classifier cannot be a URL here")
+        try:
+            service = detectors.ClassifierService(custom, cuda=cuda)
+        except ClassifierError as error:
+            raise UsageError(str(error)) from None
+        host, port = listener.getsockname()[:2]
+        url = f"http://{f'[{host}]' if ':' in host else host}:{port}{service.path}"
+        print(f"gatewright: serving the classifier at {url}", file=sys.stderr, flush=True)
+        service.serve(listener)
+    return 0
+
+
+def _bound(address: str) -> socket.socket:
+    host, _, port = address.rpartition(":")
+    if not port.isdecimal() or int(port) > 65535:
+        raise UsageError(f"--listen takes HOST:PORT, such as 127.0.0.1:8001, not {address!r}")
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host.strip("[]") or "127.0.0.1", int(port)), family=family)
+    except OSError as error:
+        raise UsageError(f"cannot listen on {address}: {error.strerror}") from None
+    # Connections inherit this. Without it, a reply's body waits for its head to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def _answer_lines(scanner: Scanner) -> int:

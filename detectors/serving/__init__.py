@@ -1,0 +1,1 @@
+"""One classifier for many gateways, over the Open Inference Protocol."""

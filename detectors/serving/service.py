@@ -1,0 +1,34 @@
+"""Runs the service on a socket."""
+
+import socket
+
+import uvicorn
+
+from detectors.injection.custom import CustomClassifier
+from detectors.injection.transformer import Hardware
+from detectors.serving import model
+from detectors.serving.app import application
+from detectors.serving.batcher import Limits
+
+MOST_CONNECTIONS = 512
+
+
+class ClassifierService:
+    def __init__(self, custom: CustomClassifier | None = None, *, cuda: bool = False) -> None:
+        """Loads the bundled model, or `custom`, and tries it once."""
+        self._model = model.load(custom, Hardware(cuda, threads=0))
+        self.path = f"/v2/models/{self._model.name}"
+
+    def serve(self, listener: socket.socket) -> None:
+        """Until SIGINT or SIGTERM, after which the requests in hand are still answered."""
+        limits = Limits()
+        config = uvicorn.Config(
+            application(self._model, limits),
+            log_level="warning",
+            access_log=False,
+            server_header=False,
+            ws="none",
+            limit_concurrency=MOST_CONNECTIONS,
+            timeout_graceful_shutdown=round(limits.deadline) + 1,
+        )
+        uvicorn.Server(config).run([listener])
