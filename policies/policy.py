@@ -1,7 +1,7 @@
 """A loaded policy: it reduces calls to actions, and decides them."""
 
 import functools
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -21,12 +21,14 @@ from policies.call import (
     Session,
     UndecidableError,
 )
+from policies.contracts import Contracts, fulfils
 from policies.controls import control_rules, reaching_controls
 from policies.explanation import explain
 from policies.language.loader import load
 from policies.language.rules import Rulebook
 from policies.language.sources import SHIPPED, PolicyError, Sources
 from policies.language.tools import catalogued
+from policies.limits import Charge, Tariff
 from policies.matching.facts import Facts, Matcher
 from policies.matching.patterns import Patterns
 from policies.matching.targets import Targets
@@ -53,7 +55,12 @@ class Policy:
             self._observer = self._solver
             self._solver = _solver(enforced, read_extensions(enforced.asp, whole.matches), whole)
         self._treatments = Treatments(*loaded)
-        self._methods = Patterns((regex, True) for match in matches for regex in match.method)
+        self._tariff = Tariff(enforced.limits.values()) if enforced.limits else None
+        self._validated = Contracts(enforced) if enforced.validate or enforced.contracts else None
+        self._contracts = Contracts(whole) if whole.contracts else None
+        self.repins_tools, self.holds_tools = whole.changed_tools == "repin", enforced.holds_tools
+        limited = [match for limit in enforced.limits.values() for match in limit.when]
+        self._methods = Patterns((regex, True) for match in (*matches, *limited) for regex in match.method)
         self._tools = Patterns((regex, index) for index, (regex, _) in enumerate(whole.tools))
         self._controls = Targets([m for rule in controls.values() for m in rule.when] if whole.tools else [])
         self._declared = functools.lru_cache(maxsize=1024)(self._find_declaration)
@@ -73,7 +80,24 @@ class Policy:
             return undeclared
         action = reduce(call, declared if listed is None else declared.over(listed))
         hidden = reaching_controls(undeclared.effects, self._controls)
-        return replace(action, effects=tuple(dict.fromkeys([*action.effects, *hidden])))
+        trusted = bool(declared.returns) and "untrusted" not in declared.returns
+        return replace(action, effects=tuple(dict.fromkeys([*action.effects, *hidden])), trusted=trusted)
+
+    def validates(self, call: Call) -> bool:
+        """Whether the call's arguments must fit its tool's `inputSchema`."""
+        if self._validated is None or call.tool is None:
+            return False
+        return bool(self._validated.of(call.server, call.tool).validate)
+
+    def counts_as_done(self, call: Call, result: object) -> bool:
+        """Whether a final result that is no error also satisfies its tool's `done_when`."""
+        if self._contracts is None or call.tool is None:
+            return True
+        return fulfils(self._contracts.of(call.server, call.tool), result)
+
+    def charges(self, action: Action, session: Session) -> Sequence[Charge]:
+        """What the call would take from each limit that it falls under."""
+        return () if self._tariff is None else self._tariff.charges(action, session)
 
     def decide(self, action: Action, session: Session) -> Decision:
         """Raises `UndecidableError` if the rules have no single answer."""

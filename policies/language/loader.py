@@ -2,18 +2,30 @@
 
 import os
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from msgspec.structs import replace
 
 from policies.actions.declaration import Declaration
 from policies.call import VERDICTS
+from policies.language import limits
+from policies.language.contracts import read_validate
 from policies.language.document import Node, parse, suggestion
 from policies.language.findings import read_finding_rule
 from policies.language.matches import blaming, read_match
-from policies.language.rules import AspFile, FindingRule, Match, NamedMatch, Rule, Rulebook
+from policies.language.rules import (
+    AspFile,
+    ChangedTools,
+    Contract,
+    FindingRule,
+    Limit,
+    Match,
+    NamedMatch,
+    Rule,
+    Rulebook,
+)
 from policies.language.sources import PACKS, PolicyError, Sources, locate
-from policies.language.tools import read_declaration
+from policies.language.tools import read_tool
 from policies.matching.globs import tool_glob
 
 LONGEST_CHAIN = 16
@@ -29,6 +41,9 @@ _KEYS = (
     "rules",
     "exceptions",
     "findings",
+    "limits",
+    "validate",
+    "changed_tools",
     "asp",
 )
 
@@ -57,21 +72,26 @@ class _PolicyFile:
         self._check_version()
         base = self._base()
         matches = self._matches(base.whole)
+        declarations, contracts = self._tools()
         whole = Rulebook(
             default=self._fields["default"].choice("default", VERDICTS)
             if "default" in self._fields
             else base.whole.default,
             rules=self._narrowed(self._rules(base.whole, matches), matches),
             matches=matches,
-            tools=(*self._tools(), *base.whole.tools),
+            tools=(*declarations, *base.whole.tools),
             asp=(*base.whole.asp, *self._asp()),
             findings=(*base.whole.findings, *self._findings(matches)),
+            limits=self._limits(base.whole, matches),
+            contracts=(*contracts, *base.whole.contracts),
+            validate=self._validate(base.whole),
+            changed_tools=self._changed_tools(base.whole),
         )
         if (
             "mode" in self._fields
             and self._fields["mode"].choice("mode", ("enforce", "observe")) == "observe"
         ):
-            return Loaded(replace(whole, default="allow", rules={}, asp=(), findings=()), whole)
+            return Loaded(_disarmed(whole), whole)
         if base.enforced is base.whole:
             return Loaded(whole, whole)
         # What this file adds is enforced. What it inherits from an observing file stays observed.
@@ -82,6 +102,11 @@ class _PolicyFile:
             rules={id: rule for id, rule in whole.rules.items() if id not in observed},
             asp=(*base.enforced.asp, *whole.asp[len(base.whole.asp) :]),
             findings=(*base.enforced.findings, *whole.findings[len(base.whole.findings) :]),
+            limits=base.enforced.limits
+            | {id: whole.limits[id] for id in whole.limits.keys() - base.whole.limits},
+            contracts=(*contracts, *base.enforced.contracts),
+            validate=self._validate(base.enforced),
+            holds_tools="changed_tools" in self._fields or base.enforced.holds_tools,
         )
         return Loaded(enforced, whole)
 
@@ -121,12 +146,42 @@ class _PolicyFile:
             for node in self._list("findings")
         ]
 
-    def _tools(self) -> list[tuple[str, Declaration]]:
-        declared = []
+    def _tools(self) -> tuple[list[tuple[str, Declaration]], list[tuple[str, Contract]]]:
+        declarations, contracts = [], []
         for name, node in sorted(self._mapping("tools").items(), key=lambda entry: _vagueness(entry[0])):
             with blaming(node):
-                declared.append((tool_glob(name), read_declaration(node, name)))
-        return declared
+                pattern, (declaration, contract) = tool_glob(name), read_tool(node, name)
+            if declaration is not None:
+                declarations.append((pattern, declaration))
+            if contract is not None:
+                contracts.append((pattern, contract))
+        return declarations, contracts
+
+    def _limits(self, base: Rulebook, matches: dict[str, NamedMatch]) -> dict[str, Limit]:
+        found = dict(base.limits)
+        for node in self._list("limits"):
+            fields = node.mapping("a limit", limits.KEYS)
+            if "id" not in fields:
+                raise node.error(
+                    "this limit has no id. Refusals name it by that, and its usage is kept under it."
+                )
+            if (id := _identifier(fields["id"].text("id"), fields["id"])) in found:
+                clash = "inherited" if id in base.limits else "used twice"
+                raise node.error(f"the limit id {id!r} is {clash}. Choose another: both limits will apply.")
+            match = fields.get("match", Node({}, node.path, node.line))
+            found[id] = limits.read_limit(
+                id, _alternatives(match, f"{id}#limit", matches, restricts=True), node
+            )
+        return found
+
+    def _validate(self, base: Rulebook) -> bool:
+        return read_validate(self._fields["validate"]) if "validate" in self._fields else base.validate
+
+    def _changed_tools(self, base: Rulebook) -> ChangedTools:
+        if (node := self._fields.get("changed_tools")) is None:
+            return base.changed_tools
+        choices: tuple[ChangedTools, ...] = get_args(ChangedTools)
+        return node.choice("value of changed_tools", choices)
 
     def _matches(self, base: Rulebook) -> dict[str, NamedMatch]:
         matches = dict(base.matches)
@@ -171,6 +226,11 @@ class _PolicyFile:
 
     def _mapping(self, key: str) -> dict[str, Node]:
         return self._fields[key].mapping(key) if key in self._fields else {}
+
+
+def _disarmed(rulebook: Rulebook) -> Rulebook:
+    """Only the words that give calls their meaning are left."""
+    return Rulebook(default="allow", matches=rulebook.matches, tools=rulebook.tools, holds_tools=False)
 
 
 def _rule(node: Node, matches: dict[str, NamedMatch]) -> Rule:

@@ -22,6 +22,7 @@ _GLOBS: dict[str, Callable[[str], str]] = {
     "host": globs.host_glob,
     "to": globs.recipient_glob,
     "command": globs.command_glob,
+    "table": globs.table_glob,
 }
 _WORDS = {"effect": ("effect", KINDS), "session": ("label", LABELS), "flag": ("flag", FLAGS)}
 _KEYS = ("tool", "did", *_GLOBS, *_WORDS, "path", "args")
@@ -36,7 +37,7 @@ def read_match(node: Node, name: str, *, restricts: bool) -> Match:
     fields: dict[str, Any] = {}
     for key, value in node.mapping("a match", _KEYS).items():
         if key == "args":
-            fields[key] = tuple(_comparison(*pair) for pair in value.mapping("args").items())
+            fields[key] = tuple(read_comparison(*pair) for pair in value.mapping("args").items())
             if not fields[key]:
                 raise value.error("args is empty. Name an argument, or leave it out.")
         else:
@@ -67,7 +68,7 @@ def _values(key: str, node: Node, restricts: bool) -> list[object]:
         return [globs.tool_glob(text, restricts=restricts) if key in ("tool", "did") else _GLOBS[key](text)]
 
 
-def _comparison(name: str, node: Node) -> Comparison:
+def read_comparison(name: str, node: Node) -> Comparison:
     with blaming(node):
         selector = Selector.parse(name if name.startswith("$") else f"$.{name}")
     operators = node.mapping(name, _OPERATORS) if isinstance(node.value, dict) else {"in": node}

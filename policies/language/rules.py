@@ -1,13 +1,18 @@
 """A policy once it has been read."""
 
+from decimal import Decimal
 from pathlib import Path
+from typing import Literal
 
 from msgspec import Struct
 
 from policies.actions.declaration import Declaration
+from policies.actions.selectors import Selector
 from policies.call import FindingKind, Kind, Treatment, Verdict
 from policies.matching.comparisons import Comparison
 from policies.matching.globs import PathGlob
+
+ChangedTools = Literal["repin", "hold"]
 
 
 class Match(Struct, frozen=True):
@@ -28,6 +33,7 @@ class Match(Struct, frozen=True):
     host: tuple[str, ...] = ()
     to: tuple[str, ...] = ()
     command: tuple[str, ...] = ()
+    table: tuple[str, ...] = ()
 
     @property
     def tests_call(self) -> bool:
@@ -58,6 +64,21 @@ class FindingRule(Struct, frozen=True):
     exempt: frozenset[str]  # fingerprints
 
 
+class Limit(Struct, frozen=True):
+    id: str
+    when: tuple[Match, ...]
+    sum: Selector | None  # with none, it counts calls
+    max: Decimal
+    per: str  # as it was written
+    window: int | None  # milliseconds; None is the session
+    reason: str = ""
+
+
+class Contract(Struct, frozen=True):
+    validate: bool | None = None  # None leaves it to a vaguer declaration
+    done_when: tuple[Comparison, ...] = ()
+
+
 class AspFile(Struct, frozen=True):
     path: Path
     text: str
@@ -72,6 +93,11 @@ class Rulebook(Struct, frozen=True):
     tools: tuple[tuple[str, Declaration], ...] = ()  # by pattern; the first that matches applies
     asp: tuple[AspFile, ...] = ()
     findings: tuple[FindingRule, ...] = ()
+    limits: dict[str, Limit] = {}
+    contracts: tuple[tuple[str, Contract], ...] = ()  # by pattern, like `tools`
+    validate: bool = False  # for the tools whose contracts do not say
+    changed_tools: ChangedTools = "repin"
+    holds_tools: bool = True  # false where changes are only observed
 
     def every_match(self) -> list[Match]:
         named = [match for m in self.matches.values() for match in (*m.permitting, *m.restricting)]

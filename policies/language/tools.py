@@ -2,14 +2,29 @@
 
 import functools
 
+from msgspec.structs import replace
+
 from policies.actions.declaration import Declaration, Source
 from policies.actions.selectors import Selector
+from policies.actions.sql import DIALECTS
 from policies.call import KINDS, LABELS, Kind
+from policies.language import contracts
 from policies.language.document import Node, parse
 from policies.language.matches import blaming
+from policies.language.rules import Contract
 from policies.language.sources import SHIPPED
 
 _KEYS = ("effects", "move", "shell", "sql", "dialect", "folder", "content", "returns")
+
+
+def read_tool(node: Node, tool: str) -> tuple[Declaration | None, Contract | None]:
+    """An entry that is only a contract declares nothing, and so hides no other declaration of the tool."""
+    fields = node.mapping(f"the declaration of {tool}", (*_KEYS, *contracts.KEYS))
+    if not fields.keys() & contracts.KEYS:
+        return read_declaration(node, tool), None
+    rest = {key: value for key, value in fields.items() if key in _KEYS}
+    declaration = read_declaration(replace(node, value=rest), tool) if rest else None
+    return declaration, contracts.read_contract(fields)
 
 
 def read_declaration(node: Node, tool: str) -> Declaration:
@@ -25,7 +40,7 @@ def read_declaration(node: Node, tool: str) -> Declaration:
         move=_move(fields["move"]) if "move" in fields else None,
         shell=_selector(fields["shell"]) if "shell" in fields else None,
         sql=_selector(fields["sql"]) if "sql" in fields else None,
-        dialect=fields["dialect"].text("dialect").lower() if "dialect" in fields else None,
+        dialect=fields["dialect"].choice("dialect", DIALECTS) if "dialect" in fields else None,
         folder=_selector(fields["folder"]) if "folder" in fields else None,
         content=tuple(map(_selector, _items(fields, "content"))),
         returns=frozenset(item.choice("label", LABELS) for item in _items(fields, "returns")),

@@ -1,0 +1,129 @@
+"""`gatewright tools`: see the pinned tool definitions, and read and accept the changes that are held."""
+
+import argparse
+import contextlib
+import difflib
+import itertools
+import json
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+
+from audit import Log, LogError
+from detectors.secrets import mask
+from gateway import identity, settings
+from gateway.errors import UsageError
+from gateway.gate.pins import REASONS, receipt_fields
+from gateway.state import SqliteStore, StateError
+from gateway.state.pins import MOST_NAMESAKES, Change, Definition, Pin, SqlitePins
+from gateway.terminal import visible
+
+_Command = Callable[[SqlitePins, argparse.Namespace], None]
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    listing = commands.add_parser("list", help="list the pinned tools, and which are held or shadow another")
+    diff = commands.add_parser("diff", help="show how each held tool differs from its pin")
+    accept = commands.add_parser("accept", help="pin the held definitions, and let their calls through")
+    for command, action in ((listing, _list), (diff, _diff), (accept, _accept)):
+        command.set_defaults(handler=_with_store, action=action)
+        command.add_argument("names", nargs="*", metavar="SERVER[/TOOL]", help="a tool, or a whole server")
+    for command in (listing, diff):
+        command.add_argument("--json", action="store_true", help="print one JSON object a line")
+    accept.add_argument("--all", action="store_true", help="accept every held tool of every server")
+
+
+def _with_store(options: argparse.Namespace) -> int:
+    action: _Command = options.action
+    try:
+        with contextlib.closing(SqliteStore(settings.make_home())) as store:
+            action(store.pins, options)
+    except (StateError, LogError) as error:
+        raise UsageError(str(error)) from None
+    return 0
+
+
+def _list(store: SqlitePins, options: argparse.Namespace) -> None:
+    pins = store.every()
+    alike: dict[str, list[Pin]] = {}
+    for pin in pins:
+        alike.setdefault(pin.likeness, []).append(pin)
+    rows = [("TOOL", "STATUS", "PINNED", "SHADOWS")]
+    for pin in _chosen(pins, options.names):
+        shadows = [other.name for other in alike[pin.likeness] if other.server != pin.server][:MOST_NAMESAKES]
+        status, since = "held" if pin.held else "pinned", datetime.fromtimestamp(pin.since, UTC)
+        if options.json:
+            row = {"status": status, "since": f"{since:%Y-%m-%dT%H:%M:%SZ}", "shadows": shadows}
+            print(json.dumps({**_identity(pin), **row}))
+        rows.append(
+            (visible(pin.name), status, f"{since.astimezone():%Y-%m-%d %H:%M:%S}", ", ".join(shadows))
+        )
+    if not options.json:
+        width = max(len(name) for name, *_ in rows)
+        for name, status, date, others in rows:
+            print(f"{name:{width}}  {status:6}  {date:19}  {visible(others) or '-'}")
+
+
+def _diff(store: SqlitePins, options: argparse.Namespace) -> None:
+    changes = _changes(store, options.names)
+    for pin, change in changes:
+        old, new = pin.definition, change.definition
+        if options.json:
+            row = {"listed": new.digest, "because": change.because, "old": _value(old), "new": _value(new)}
+            print(json.dumps({**_identity(pin), **row}))
+            continue
+        lines = [*difflib.unified_diff(_lines(old), _lines(new), "pinned", "listed", lineterm="")]
+        heading = f"{pin.name} is held, because {REASONS[change.because]}."
+        print(*map(visible, [heading, *(lines or ["Only a masked secret differs."])]), "", sep="\n")
+    if not changes and not options.json:
+        print("Nothing is held.")
+
+
+def _accept(store: SqlitePins, options: argparse.Namespace) -> None:
+    if bool(options.names) == options.all:
+        raise UsageError(
+            "accept takes SERVER/TOOL, SERVER, or else --all. `gatewright tools diff` shows them."
+        )
+    if not (changes := _changes(store, options.names)):
+        print("Nothing is held.")
+        return
+    with contextlib.closing(Log(settings.make_home(), fsync=settings.switch("GATEWRIGHT_FSYNC"))) as log:
+        for server, group in itertools.groupby(changes, lambda pair: pair[0].server):
+            accepted = []
+            with store.board(server) as board:
+                for pin, change in group:
+                    if board.get(pin.tool) == pin:  # or a gateway has just moved it on
+                        by = {"listed": change.definition.digest, "principal": identity.principal()}
+                        log.append("pin", {**receipt_fields("accept", pin), **by})
+                        board.repin(pin, change.definition)
+                        accepted.append(pin.name)
+            for name in accepted:
+                print(f"Accepted {visible(name)}")
+
+
+def _changes(store: SqlitePins, names: Sequence[str]) -> list[tuple[Pin, Change]]:
+    return [(pin, pin.held) for pin in _chosen(store.every(), names) if pin.held]
+
+
+def _chosen(pins: Sequence[Pin], names: Sequence[str]) -> list[Pin]:
+    """With no names, all of them."""
+    wanted = set(map(mask, names))
+    if unknown := wanted - {name for pin in pins for name in (pin.server, pin.name)}:
+        raise UsageError(
+            f"no server or tool is pinned as {min(unknown)!r}. `gatewright tools list` shows them."
+        )
+    return [pin for pin in pins if not wanted or wanted & {pin.server, pin.name}]
+
+
+def _identity(pin: Pin) -> dict[str, object]:
+    return {"server": pin.server, "tool": pin.tool, "pinned": pin.definition.digest}
+
+
+def _value(definition: Definition) -> object:
+    return None if definition.text is None else json.loads(definition.text)
+
+
+def _lines(definition: Definition) -> list[str]:
+    if definition.text is None:
+        return [f"(too large to keep; its digest is {definition.digest})"]
+    return json.dumps(_value(definition), indent=2, ensure_ascii=False).split("\n")

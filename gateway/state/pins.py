@@ -1,0 +1,124 @@
+"""The pinned definition of every tool. Whatever it is given is already masked."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from sqlite3 import Connection
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from gateway.state.database import Database
+
+# For each server. No pin is ever dropped to make room: the tool would be pinned afresh, changed.
+MOST_PINS = 16_384
+MOST_TEXT = 32 << 20
+MOST_NAMESAKES = 8
+
+_COLUMNS = "server, tool, likeness, digest, definition, since, held_digest, held_definition, held_because"
+
+
+class Definition(Struct, frozen=True):
+    digest: str
+    text: str | None  # JSON; None if it was too large to keep
+
+
+class Change(Struct, frozen=True):
+    definition: Definition
+    because: str  # why it is held
+
+
+class Pin(Struct, frozen=True):
+    server: str
+    tool: str
+    likeness: str  # the same for names that could be taken for one another
+    definition: Definition
+    since: int  # seconds since 1970
+    held: Change | None = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.server}/{self.tool}"
+
+
+class Pinboard:
+    """One server's pins, inside one transaction."""
+
+    def __init__(self, db: Connection, server: str, now: int) -> None:
+        self._db, self._server, self.now = db, server, now
+        query = "SELECT tool, size FROM pins WHERE server = ?"
+        self._sizes: dict[str, int] = dict(db.execute(query, [server]))
+        self._size = sum(self._sizes.values())
+
+    @property
+    def is_full(self) -> bool:
+        return len(self._sizes) >= MOST_PINS
+
+    def get(self, tool: str) -> Pin | None:
+        return _find(self._db, self._server, tool)
+
+    def put(self, pin: Pin) -> None:
+        """Past the server's share of text, only digests are kept. They are all that comparing needs."""
+        held = pin.held.definition if pin.held else None
+        text, held_text = pin.definition.text, held.text if held else None
+        self._size -= self._sizes.get(pin.tool, 0)
+        if self._size + _length(text, held_text) > MOST_TEXT:
+            text, held_text = text if self._size + _length(text) <= MOST_TEXT else None, None
+        size = self._sizes[pin.tool] = _length(text, held_text)
+        self._size += size
+        row = [pin.server, pin.tool, pin.likeness, pin.definition.digest, text, pin.since]
+        row += [held.digest if held else None, held_text, pin.held.because if pin.held else None, size]
+        self._db.execute("DELETE FROM pins WHERE server = ? AND tool = ?", [pin.server, pin.tool])
+        self._db.execute(f"INSERT INTO pins ({_COLUMNS}, size) VALUES ({', '.join('?' * len(row))})", row)
+
+    def repin(self, pin: Pin, definition: Definition) -> None:
+        self.put(replace(pin, definition=definition, since=self.now, held=None))
+
+    def namesakes(self, pin: Pin) -> list[str]:
+        """Other servers' tools that could be taken for this one."""
+        query = "SELECT server, tool FROM pins WHERE likeness = ? AND server <> ? ORDER BY 1, 2 LIMIT ?"
+        return ["/".join(row) for row in self._db.execute(query, [pin.likeness, pin.server, MOST_NAMESAKES])]
+
+
+class SqlitePins:
+    def __init__(self, database: Database, clock: Callable[[], float]) -> None:
+        self._database, self._clock = database, clock
+        self._held: Mapping[str, str] = {}
+        self._held_of: object = None
+
+    def held(self, server: str) -> Mapping[str, str]:
+        """Each held tool, and why. It costs no query while nobody writes."""
+        if (wanted := (server, self._database.last_version)) != self._held_of:
+            query = "SELECT tool, held_because FROM pins WHERE server = ? AND held_digest IS NOT NULL"
+            with self._database.transaction() as db:
+                self._held, self._held_of = dict(db.execute(query, [server])), wanted
+        return self._held
+
+    def find(self, server: str, tool: str) -> Pin | None:
+        with self._database.transaction() as db:
+            return _find(db, server, tool)
+
+    def every(self) -> list[Pin]:
+        with self._database.transaction() as db:
+            return [_pin(*row) for row in db.execute(f"SELECT {_COLUMNS} FROM pins ORDER BY server, tool")]
+
+    @contextmanager
+    def board(self, server: str) -> Iterator[Pinboard]:
+        """No other process writes meanwhile, and an exception undoes everything."""
+        with self._database.transaction(writes=True) as db:
+            yield Pinboard(db, server, int(self._clock()))
+
+
+def _find(db: Connection, server: str, tool: str) -> Pin | None:
+    row = db.execute(f"SELECT {_COLUMNS} FROM pins WHERE server = ? AND tool = ?", [server, tool]).fetchone()
+    return _pin(*row) if row else None
+
+
+def _pin(server: str, tool: str, likeness: str, digest: str, text: str | None, since: int, *held: Any) -> Pin:
+    held_digest, held_text, because = held
+    change = Change(Definition(held_digest, held_text), because) if held_digest else None
+    return Pin(server, tool, likeness, Definition(digest, text), since, change)
+
+
+def _length(*texts: str | None) -> int:
+    return sum(len(text) for text in texts if text)

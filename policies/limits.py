@@ -1,0 +1,57 @@
+"""Which limits a call falls under, and how much it would take from each."""
+
+import decimal
+import functools
+from collections.abc import Collection, Mapping
+from decimal import Decimal
+from typing import Any
+
+from msgspec import Struct
+
+from policies.asp.extensions import read_extensions
+from policies.asp.solver import Solver
+from policies.call import Action, Session
+from policies.language.rules import Limit, Rule, Rulebook
+from policies.matching.comparisons import as_number
+from policies.matching.facts import Matcher
+
+DIGITS = 30  # on either side of the point
+AMOUNTS = f"a plain number, not negative, of up to {DIGITS} digits on either side of the point"
+
+EXACT = decimal.Context(prec=3 * DIGITS, traps=[decimal.Inexact, decimal.InvalidOperation])
+"""For adding amounts. The default context would round them to 28 digits, silently."""
+
+
+class Charge(Struct, frozen=True):
+    limit: Limit
+    amount: Decimal | None  # None if the call gives no usable amount
+
+
+class Tariff:
+    """Each limit is solved as a deny rule, so that it applies exactly where such a rule would fire."""
+
+    def __init__(self, limits: Collection[Limit]) -> None:
+        self._limits = {limit.id: limit for limit in limits}
+        rulebook = Rulebook(rules={limit.id: Rule(limit.id, "deny", limit.when) for limit in limits})
+        self._matcher = Matcher(rulebook.every_match(), lists_did=False)
+        self._solver = Solver(rulebook, read_extensions((), {}), rulebook)
+
+    def charges(self, action: Action, session: Session) -> list[Charge]:
+        facts = self._matcher.facts(action, session)
+        applying = (self._limits[id] for id in self._solver.solve(facts.atoms, len(facts.parts)).rules)
+        return [Charge(limit, _amount(limit, action.call.arguments)) for limit in applying]
+
+
+def is_amount(number: Decimal) -> bool:
+    """Minus zero is no amount: it is what a tiny negative number is read as."""
+    return (
+        not number.is_signed() and number.adjusted() < DIGITS and int(number.as_tuple().exponent) >= -DIGITS
+    )
+
+
+def _amount(limit: Limit, arguments: Mapping[str, Any]) -> Decimal | None:
+    if limit.sum is None:
+        return Decimal(1)
+    numbers = [as_number(value) for value in limit.sum.find_with_gaps(arguments)]
+    amounts = [number for number in numbers if number is not None and is_amount(number)]
+    return functools.reduce(EXACT.add, amounts) if amounts and len(amounts) == len(numbers) else None
