@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import math
 import os
 from collections.abc import Sequence
 
@@ -13,7 +14,6 @@ from gateway.errors import UsageError
 from gateway.gate import Gate
 from gateway.gate.live_policy import LivePolicy
 from gateway.gate.memory import Memory
-from gateway.gate.scanning import Scanning
 from gateway.state import SqliteStore
 from policies import Session
 
@@ -28,6 +28,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--session", help="the session's name (default: one for each client process)")
     parser.add_argument("--task", help="what the agent is here to do, for rules that match on `task`")
+    parser.add_argument(
+        "--ask-timeout",
+        type=_seconds,
+        default=0,
+        metavar="SECONDS",
+        help="how long a call may wait for a person's approval (default: 0, or 300 if the client can ask)",
+    )
     parser.add_argument("command", nargs=argparse.REMAINDER, metavar="COMMAND", help="starts the server")
     parser.set_defaults(handler=run)
 
@@ -53,11 +60,25 @@ def run(options: argparse.Namespace) -> int:
     except LogError as error:
         raise UsageError(str(error)) from None
     with contextlib.closing(log), contextlib.closing(SqliteStore(home, fsync=fsync)) as store:
-        memory = Memory(store, session or identity.client_session(), server, caller)
-        gate = Gate(policy, log, memory, Scanning(scanner, store, log))
-        return stdio.run(
-            command, gate, server=server, folders=folders, max_bytes=max_bytes, max_depth=max_depth
+        gate = Gate(
+            policy, log, store, scanner, Memory(store, session or identity.client_session(), server, caller)
         )
+        return stdio.run(
+            command,
+            gate,
+            server=server,
+            folders=folders,
+            max_bytes=max_bytes,
+            max_depth=max_depth,
+            ask_timeout=options.ask_timeout,
+        )
+
+
+def _seconds(text: str) -> float:
+    with contextlib.suppress(ValueError):
+        if 0 <= (seconds := float(text)) < math.inf:
+            return seconds
+    raise argparse.ArgumentTypeError(f"takes a number of seconds, zero or more, not {text!r}")
 
 
 def _name(flag: str, value: str | None) -> str | None:

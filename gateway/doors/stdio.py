@@ -43,10 +43,18 @@ def run(
     folders: tuple[str, ...],
     max_bytes: int,
     max_depth: int,
+    ask_timeout: float = 0,
 ) -> int:
     """Relay for `command` until either side is done. Returns the exit status for this process."""
     relay = Relay(
-        gate, gate.reviewer, server=server, folders=folders, max_bytes=max_bytes, max_depth=max_depth
+        gate,
+        gate.reviewer,
+        gate.approvals,
+        server=server,
+        folders=folders,
+        max_bytes=max_bytes,
+        max_depth=max_depth,
+        ask_timeout=ask_timeout,
     )
     workers = Workers(gate.scanning.finish)
     with signal_pipe() as signals, _non_blocking(STDOUT):
@@ -80,6 +88,7 @@ class _Door:
         try:
             self._gate.scanning.warm_up()  # while the server starts
             reason, patience = self._relay_until_done()
+            self._perform(self._relay.stop_holding(), CLIENT)
             self._await_scans()
             self._inputs.clear()
             self._perform(self._relay.close(reason), SERVER)
@@ -150,6 +159,31 @@ class _Door:
         # A dead client's pipes stay open if another of its children inherited them.
         if os.getppid() != self._parent:
             self._to_client.close()
+        if self._relay.is_holding:
+            self._tick_holds()
+
+    def _tick_holds(self) -> None:
+        """The client is heard out first, so that an approval never overtakes a cancellation."""
+        heard_all = self._hear_client()
+        gone = self._to_client.closed or self._to_server.closed or self._server_exited
+        if gone or STDIN not in self._inputs or self._stop_signal is not None:
+            self._perform(self._relay.stop_holding(), CLIENT)
+        else:
+            self._perform(self._relay.tick(heard_all=heard_all), CLIENT)
+        self._congested = True
+        self._watch()
+
+    def _hear_client(self) -> bool:
+        for _ in range(BACKLOG_BYTES // READ_BYTES):
+            if STDIN not in self._inputs or self._backlog(CLIENT) >= BACKLOG_BYTES:
+                break
+            if not select.select([STDIN], [], [], 0)[0]:
+                return True
+            self._read(STDIN)
+        return False
+
+    def _backlog(self, side: Side) -> int:
+        return self._to_client.backlog[side] + self._to_server.backlog[side]
 
     def _watch(self) -> None:
         """Choose what to wait for. A hang-up is reported even where nothing is asked for.
@@ -161,8 +195,7 @@ class _Door:
         self._poll.register(self._signals, select.POLLIN)
         self._poll.register(self._workers.fd, select.POLLIN)
         for fd, side in self._inputs.items():
-            backlog = self._to_client.backlog[side] + self._to_server.backlog[side]
-            paused = backlog >= BACKLOG_BYTES or (side == SERVER and self._relay.is_full)
+            paused = self._backlog(side) >= BACKLOG_BYTES or (side == SERVER and self._relay.is_full)
             self._poll.register(fd, 0 if paused else select.POLLIN)
         for outbox in (self._to_client, self._to_server):
             if not outbox.closed:
@@ -214,6 +247,7 @@ class _Door:
 
     def _wind_down(self) -> bool:
         """Take the next step once no more requests can reach the server. True when it is time to stop it."""
+        self._perform(self._relay.stop_holding(), CLIENT)
         now, closed = time.monotonic(), self._to_server.closed
         unanswered = self._relay.unanswered()
         progress = (closed, self._to_server.written, unanswered)

@@ -2,6 +2,7 @@
 
 from urllib.parse import unquote, urlsplit
 
+from gateway.mcp import retries
 from gateway.mcp.messages import Request
 from gateway.mcp.strict_json import Object, encode
 from gateway.mcp.table import Table
@@ -26,7 +27,9 @@ class ServerContext:
         if request.method == "tools/call":
             tool, arguments = params["name"], params.get("arguments") or {}
             return Call(request.method, self._server, tool, arguments, self._tools.get(tool), self._folders)
-        arguments = {key: value for key, value in params.items() if key != "_meta"}
+        # A retry is the same action as the request that it repeats.
+        apart = ("_meta", *retries.MEMBERS) if request.method in retries.METHODS else ("_meta",)
+        arguments = {key: value for key, value in params.items() if key not in apart}
         return Call(request.method, self._server, None, arguments, None, self._folders)
 
     def learn_tools(self, page: Object) -> None:

@@ -10,6 +10,7 @@ from gateway.mcp.table import MAX_BYTES, Table
 
 MAX_OPEN = 65_536
 MAX_CANCELLED = 16_384
+ID_IN_USE = "its id belongs to an earlier request that has not been answered"
 
 
 class Batch:
@@ -67,7 +68,7 @@ class Exchanges:
     def obstacle(self, id: Id, size: int) -> str | None:
         """Why a new request cannot be taken on, if it cannot."""
         if self.find(id) is not None:
-            return "its id belongs to an earlier request that has not been answered"
+            return ID_IN_USE
         if self._open and (len(self._open) >= MAX_OPEN or self._open_bytes + size > MAX_BYTES):
             return "too many requests are waiting for an answer"
         return None
@@ -78,6 +79,9 @@ class Exchanges:
 
     def find(self, id: Id) -> Exchange | None:
         return self._open.get(id) or self._cancelled.get(id)
+
+    def is_open(self, id: Id) -> bool:
+        return id in self._open
 
     def end(self, id: Id) -> None:
         if exchange := self._open.pop(id, None):

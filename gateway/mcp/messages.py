@@ -36,7 +36,8 @@ _METHODS = Vocabulary(
     *("notifications/cancelled", "notifications/tasks", "notifications/tasks/status"),
 )
 _PARAMS = Vocabulary(
-    "name", "arguments", "uri", "_meta", "requestId", "task", "taskId", "inputRequests", "inputResponses"
+    *("name", "arguments", "uri", "_meta", "requestId", "task", "taskId"),
+    *("inputRequests", "inputResponses", "requestState"),
 )
 _RESULT = Vocabulary("content", "structuredContent", "isError", "resultType", "inputRequests", "_meta")
 

@@ -1,16 +1,20 @@
 """The state machine between one client and one server, for every revision and every transport."""
 
+import time
+from collections.abc import Callable
 from typing import Protocol
 
 from gateway.gate import Outcome, Ruling
-from gateway.mcp import replies
+from gateway.mcp import replies, retries
 from gateway.mcp.commands import CLIENT, SERVER, Command, Conclude, Report, Scan, Send, Side
 from gateway.mcp.context import ServerContext
-from gateway.mcp.exchanges import Batch, Exchange, Exchanges
+from gateway.mcp.exchanges import ID_IN_USE, Batch, Exchange, Exchanges
+from gateway.mcp.holds import Desk, Holds
 from gateway.mcp.lines import Frame
 from gateway.mcp.messages import (
     INTERNAL_ERROR,
     INVALID_REQUEST,
+    Id,
     Malformed,
     Message,
     Request,
@@ -32,7 +36,7 @@ class Judge(Protocol):
 
     def governs(self, method: str) -> bool: ...
 
-    def decide(self, call: Call) -> Ruling: ...
+    def decide(self, call: Call, continues: Ruling | None = None) -> Ruling: ...
 
 
 class Relay:
@@ -42,11 +46,14 @@ class Relay:
         self,
         judge: Judge,
         reviewer: Reviewer,
+        desk: Desk,
         *,
         server: str,
         folders: tuple[str, ...],
         max_bytes: int,
         max_depth: int,
+        ask_timeout: float = 0,
+        clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self._judge, self._reviewer, self._server = judge, reviewer, server
         self._waiting = Waiting()
@@ -55,6 +62,8 @@ class Relay:
         # Both are keyed by the side that asked.
         self._exchanges = {side: Exchanges() for side in _OTHER}
         self._outcomes = {side: Outcomes() for side in _OTHER}
+        self._retries = retries.Retries(clock)
+        self._holds = Holds(desk, self._retries, ask_timeout, clock, self._decide, self._dispatch)
 
     def receive(self, sender: Side, frame: Frame) -> list[Command]:
         parsed = parse(frame, sender, self._max_depth)
@@ -71,6 +80,19 @@ class Relay:
             waiter.scanned = waiter.scanned or waiter.statement.passages is scan.passages
         return self._release()
 
+    def tick(self, *, heard_all: bool) -> list[Command]:
+        """Call it a few times a second while `is_holding`. `heard_all`: none of the client's input waits."""
+        return self._holds.tick(heard_all=heard_all)
+
+    def stop_holding(self) -> list[Command]:
+        return self._holds.close(
+            "the connection ended while the call waited for approval, and it did not run"
+        )
+
+    @property
+    def is_holding(self) -> bool:
+        return bool(self._holds.held)
+
     @property
     def is_scanning(self) -> bool:
         return bool(self._waiting.waiters)
@@ -86,7 +108,7 @@ class Relay:
 
     def close(self, reason: str) -> list[Command]:
         """No more replies will come: fail every open request, and conclude every call."""
-        commands: list[Command] = []
+        commands = self.stop_holding()
         self._waiting = Waiting()
         for asker in _OTHER:
             for exchange in self._exchanges[asker].open():
@@ -102,6 +124,8 @@ class Relay:
             if isinstance(message, Response) and message.id is not None:
                 exchange = self._exchanges[_OTHER[sender]].find(message.id)
                 if exchange is None or exchange.answered:
+                    if sender == CLIENT and self._holds.is_question(message.id):
+                        return self._holds.answered(message.id, message.result)
                     return [Report("dropped a reply to no open request", sender, f"id {message.id!r}")]
             if sender == CLIENT:
                 return self._pass(sender, message, exchange, batch, None)
@@ -184,29 +208,70 @@ class Relay:
     def _request(
         self, sender: Side, request: Request, batch: Batch | None, said: Statement | None
     ) -> list[Command]:
-        id, exchanges = request.id, self._exchanges[sender]
-        if id is not None and (obstacle := exchanges.obstacle(id, len(request.data))):
+        id = request.id
+        if id is not None and (obstacle := self._obstacle(sender, id, len(request.data))):
             return self._malformed(sender, Malformed(INVALID_REQUEST, obstacle, b"", id, asks=True), batch)
-        if sender == CLIENT and type(answers := request.params.get("inputResponses")) is dict:
-            self._context.learn_roots(*answers.values())
-
-        ruling = self._decide(request)
         if id is None:
-            return self._notification(sender, request, ruling, said)
+            return self._notification(sender, request, said)
+        if sender == CLIENT and ("requestState" in request.params or "inputResponses" in request.params):
+            return self._retry(id, request, batch)
+        ruling = self._decide(request)
+        if ruling and ruling.approval and sender == CLIENT:
+            return self._holds.take(id, request, ruling, batch)
+        return self._dispatch(id, request, ruling, batch, sender, said)
+
+    def _obstacle(self, sender: Side, id: Id, size: int) -> str | None:
+        if id in self._holds.held if sender == CLIENT else self._holds.is_question(id):
+            return ID_IN_USE
+        return self._exchanges[sender].obstacle(id, size)
+
+    def _retry(self, id: Id, request: Request, batch: Batch | None) -> list[Command]:
+        if type(answers := request.params.get("inputResponses")) is dict:
+            self._context.learn_roots(*answers.values())
+        continues = self._retries.continued(request)
+        if continues is None and retries.has_gateway_state(request):
+            request, asked, answer = self._retries.redeem(request)
+            if asked:
+                return self._holds.retried(id, request, asked, answer, batch)
+            return self._dispatch(id, request, self._decide(request), batch)
+        ruling = self._decide(request, continues)
+        if ruling and ruling.approval:
+            return self._holds.take(id, request, ruling, batch)
+        return self._dispatch(id, request, ruling, batch)
+
+    def _dispatch(
+        self,
+        id: Id,
+        request: Request,
+        ruling: Ruling | None,
+        batch: Batch | None,
+        sender: Side = CLIENT,
+        said: Statement | None = None,
+    ) -> list[Command]:
+        """Forward a request that has been decided, or refuse it."""
         if ruling and not ruling.allowed:
-            return _reply(sender, replies.refusal(id, request.method, request.params, ruling), batch)
+            return replies.send(sender, replies.refusal(id, request.method, request.params, ruling), batch)
         data = request.data if said is None else self._reviewed(request, said, ruling, [])[0]
         if isinstance(data, Ruling):
-            refusal = _reply(sender, replies.refusal(id, request.method, request.params, data), batch)
+            refusal = replies.send(sender, replies.refusal(id, request.method, request.params, data), batch)
             return [*refusal, Conclude(ruling, "cancelled")] if ruling else refusal
-        exchanges.begin(Exchange(id, request.method, request.params, len(request.data), ruling, batch))
+        exchange = Exchange(id, request.method, request.params, len(request.data), ruling, batch)
+        self._exchanges[sender].begin(exchange)
+        if request.method == "initialize" and sender == CLIENT:
+            self._holds.capabilities = request.params.get("capabilities")
         if batch:
             batch.wait()
         return [Send(_OTHER[sender], data)]
 
-    def _notification(
-        self, sender: Side, notice: Request, ruling: Ruling | None, said: Statement | None
-    ) -> list[Command]:
+    def _notification(self, sender: Side, notice: Request, said: Statement | None) -> list[Command]:
+        if notice.method == "notifications/cancelled":
+            # Ahead of the policy, so that no rule can keep a cancelled call alive.
+            target = as_id(notice.params.get("requestId"))
+            if sender == CLIENT and target is not None and target in self._holds.held:
+                return self._holds.cancel(target)
+            if sender == SERVER and self._holds.is_question(target):
+                return [Report("dropped a cancellation of the gateway's question", sender, "")]
+        ruling = self._decide(notice)
         if ruling and not ruling.allowed:
             return [_dropped(sender, ruling)]
         outcomes = self._outcomes[_OTHER[sender]]
@@ -261,7 +326,15 @@ class Relay:
         data, after = self._reviewed(reply, said, origin, conclusions + outcomes.of_reply(exchange, reply))
         if isinstance(data, Ruling):
             data = replies.refusal(exchange.id, exchange.method, exchange.params, data)
+        elif reply.result.get("resultType") == "input_required" and sender == SERVER:
+            self._expect_retry(exchange, reply.result.get("requestState"))
         return self._answer(asker, exchange, data, after)
+
+    def _expect_retry(self, exchange: Exchange, state: object) -> None:
+        ruling, method, params = exchange.ruling, exchange.method, exchange.params
+        may_retry = method in retries.METHODS and replies.is_stateless(params)
+        if ruling and may_retry and self._exchanges[CLIENT].is_open(exchange.id):
+            self._retries.expect(method, params, state, ruling, exchange.size)
 
     def _malformed(self, sender: Side, fault: Malformed, batch: Batch | None) -> list[Command]:
         asker = _OTHER[sender]
@@ -271,6 +344,8 @@ class Relay:
         if sender == SERVER and not (exchange or fault.asks):
             return [Report("output that is not protocol", sender, fault.excerpt.decode(errors="replace"))]
         commands: list[Command] = [Report("rejected a message", sender, fault.problem)]
+        if sender == CLIENT and fault.answers and self._holds.is_question(fault.id):
+            return commands + self._holds.answered(fault.id, None)
         if exchange:
             reason = f"the {sender}'s reply was rejected because {fault.problem}"
             commands += self._fail(asker, exchange, reason)
@@ -278,13 +353,13 @@ class Relay:
             # A broken reply's id is the other side's, and may also name an open request of the sender's.
             id = None if fault.answers and not fault.asks else fault.id
             error = replies.error(id, fault.code, f"the message was rejected because {fault.problem}")
-            commands += _reply(sender, error, batch)
+            commands += replies.send(sender, error, batch)
         return commands
 
-    def _decide(self, request: Request) -> Ruling | None:
+    def _decide(self, request: Request, continues: Ruling | None = None) -> Ruling | None:
         if not self._judge.governs(request.method):
             return None
-        return self._judge.decide(self._context.call(request))
+        return self._judge.decide(self._context.call(request), continues)
 
     def _decide_embedded(self, requests: tuple[Request, ...]) -> tuple[Ruling | None, list[Conclude]]:
         """The first refusal, if any, and what becomes of those that were allowed."""
@@ -310,14 +385,6 @@ class Relay:
 
 def _dropped(sender: Side, refusal: Ruling) -> Report:
     return Report("refused a notification", sender, refusal.explanation)
-
-
-def _reply(to: Side, data: bytes, batch: Batch | None) -> list[Command]:
-    """Answer a request that was never forwarded."""
-    if batch is None:
-        return [Send(to, data)]
-    batch.add(data, [])
-    return []
 
 
 def _conclude(exchange: Exchange, outcome: Outcome, reply: bytes | None = None) -> list[Conclude]:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from typing import Any
+from unittest.mock import Mock
 
 from gateway.gate import Passage, Review, Ruling
 from gateway.mcp import CLIENT, SERVER, Command, Conclude, LineSplitter, Relay, Scan, Send, Side
@@ -24,14 +25,20 @@ class Transcript:
         self.scans: list[Scan] = []
         self.heard: list[str] = []
         self.relay = Relay(
-            self, self, server="notes", folders=("/given",), max_bytes=max_bytes, max_depth=max_depth
+            self,
+            self,
+            Mock(spec=[]),
+            server="notes",
+            folders=("/given",),
+            max_bytes=max_bytes,
+            max_depth=max_depth,
         )
         self._splitter = LineSplitter(max_bytes)
 
     def governs(self, method: str) -> bool:
         return method in self.governed
 
-    def decide(self, call: Call) -> Ruling:
+    def decide(self, call: Call, continues: Ruling | None = None) -> Ruling:
         self.calls.append(call)
         if (call.tool or call.method) in self.refused:
             return Ruling(call=call, verdict="deny", rules=("no",), receipt=7, explanation="Not that.")

@@ -1,0 +1,157 @@
+"""`gatewright approvals`: answer the calls that wait for a person."""
+
+import argparse
+import contextlib
+import json
+import os
+import select
+import sys
+import termios
+from collections.abc import Callable
+
+from audit import Log, LogError
+from detectors.secrets import mask
+from gateway import settings
+from gateway.errors import UsageError
+from gateway.gate.approvals import MOST_GROUNDS, Answer, record, summary
+from gateway.state import SqliteStore, StateError
+from gateway.state.approvals import Approval, SqliteApprovals, State
+from gateway.terminal import visible
+
+POLL_SECONDS = 0.25
+
+_Command = Callable[[SqliteApprovals, argparse.Namespace], None]
+
+_KEYS = {
+    "o": Answer("allowed", "cli"),
+    "s": Answer("allowed", "cli", "session"),
+    "d": Answer("denied", "cli"),
+}
+_TOO_LATE: dict[State, str] = {
+    "allowed": "it has been allowed already",
+    "used": "it was allowed, and has been used",
+    "granted": "it has been allowed for the session already",
+    "covered": "another approval has allowed it for the session",
+    "denied": "it was denied",
+    "cancelled": "its call was cancelled",
+    "expired": "it has expired",
+}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    listing = commands.add_parser("list", help="show the pending calls, the oldest first")
+    allow = commands.add_parser("allow", help="let a pending call run")
+    deny = commands.add_parser("deny", help="refuse a pending call, or take back what was allowed")
+    watch = commands.add_parser("watch", help="answer each call as it comes, in a terminal")
+    for command, action in ((listing, _list), (allow, _allow), (deny, _deny), (watch, _watch)):
+        command.set_defaults(handler=_with_store, action=action)
+    for command in (allow, deny):
+        command.add_argument("id", metavar="ID")
+    listing.add_argument("--json", action="store_true", help="print one JSON object a line")
+    allow.add_argument(
+        "--for",
+        dest="scope",
+        choices=("once", "session"),
+        default="once",
+        help="this call once (the default), or its rule and target for the session",
+    )
+
+
+def _with_store(options: argparse.Namespace) -> int:
+    action: _Command = options.action
+    try:
+        with contextlib.closing(SqliteStore(settings.make_home(), fsync=_fsync())) as store:
+            action(store.approvals, options)
+    except (StateError, LogError) as error:
+        raise UsageError(str(error)) from None
+    return 0
+
+
+def _list(store: SqliteApprovals, options: argparse.Namespace) -> None:
+    pending = store.pending()
+    if options.json:
+        for approval in pending:
+            print(json.dumps({**summary(approval), "question": approval.subject.question}))
+    else:
+        print("\n\n".join(map(_shown, pending)) or "No call is waiting for approval.")
+
+
+def _allow(store: SqliteApprovals, options: argparse.Namespace) -> None:
+    print(_answer(store, options.id, Answer("allowed", "cli", options.scope)))
+
+
+def _deny(store: SqliteApprovals, options: argparse.Namespace) -> None:
+    print(_answer(store, options.id, Answer("denied", "cli")))
+
+
+def _watch(store: SqliteApprovals, options: argparse.Namespace) -> None:
+    if not sys.stdin.isatty():
+        raise UsageError("watch needs a terminal. Use `gatewright approvals list`, `allow` and `deny`.")
+    print("Waiting for calls that need approval. Ctrl-D ends this.", flush=True)
+    shown: set[str] = set()
+    with contextlib.suppress(EOFError):
+        while True:
+            pending = store.pending()
+            shown &= {approval.id for approval in pending}
+            if approval := next((approval for approval in pending if approval.id not in shown), None):
+                shown.add(approval.id)
+                print(_ask(store, approval), flush=True)
+            else:
+                _typed()
+
+
+def _ask(store: SqliteApprovals, approval: Approval) -> str:
+    # What was typed before this question was shown is no answer to it.
+    termios.tcflush(sys.stdin, termios.TCIFLUSH)
+    prompt = "Allow [o]nce, allow for the [s]ession, [d]eny, or Enter to skip: "
+    print(f"\n{_shown(approval)}\n{prompt}", end="", flush=True)
+    while (state := store.states([approval.id])[approval.id]) == "pending":
+        if (line := _typed()) == "":
+            return "Skipped."
+        if line in _KEYS:
+            try:
+                return _answer(store, approval.id, _KEYS[line])
+            except UsageError as error:
+                print(error)
+        if line is not None:
+            print(prompt, end="", flush=True)
+    return f"\nNo answer is needed now: {_TOO_LATE[state]}."
+
+
+def _typed() -> str | None:
+    """The next line, if one comes soon."""
+    if not select.select([sys.stdin], [], [], POLL_SECONDS)[0]:
+        return None
+    with contextlib.suppress(OSError):  # the terminal has gone
+        if line := os.read(sys.stdin.fileno(), 1024):
+            return line.decode(errors="replace").strip().lower()
+    raise EOFError
+
+
+def _answer(store: SqliteApprovals, id: str, answer: Answer) -> str:
+    if not (approval := store.find(id) if id.isprintable() else None):
+        raise UsageError(
+            f"there is no approval {mask(id)!r}, or it has expired. "
+            "`gatewright approvals list` shows the pending ones."
+        )
+    if answer.scope == "session" and not approval.subject.grants:
+        raise UsageError(f"a call with more than {MOST_GROUNDS} targets can be allowed only once")
+    segment_bytes = settings.number("GATEWRIGHT_SEGMENT_BYTES", 64 << 20)
+    with contextlib.closing(Log(settings.make_home(), fsync=_fsync(), segment_bytes=segment_bytes)) as log:
+        if not record(store, log, approval, answer):
+            raise UsageError(f"{id} cannot be {answer.ending}: {_TOO_LATE[store.states([id])[id]]}")
+    subject = approval.subject
+    called = visible(f"{subject.server}/{subject.tool or subject.method}")
+    if answer.ending == "denied":
+        return f"Denied {id}: {called}"
+    return f"Allowed {id} {'once' if answer.scope == 'once' else 'for the session'}: {called}"
+
+
+def _shown(approval: Approval) -> str:
+    heading = f"Approval {approval.id}, in session {approval.session}"
+    return "\n".join(map(visible, [heading, *approval.subject.question.split("\n")[1:]]))
+
+
+def _fsync() -> bool:
+    return settings.switch("GATEWRIGHT_FSYNC")

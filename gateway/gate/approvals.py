@@ -1,0 +1,170 @@
+"""Opens approvals for the calls that need a person, and signs what becomes of them."""
+
+import json
+from collections.abc import Collection
+from datetime import UTC, datetime
+from functools import partial
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from audit import Log, LogError
+from gateway import diagnostics, identity
+from gateway.gate.grounds import grounds
+from gateway.gate.masking import mask_name
+from gateway.gate.question import question
+from gateway.gate.ruling import Ruling, cause_of
+from gateway.gate.webhook import Webhook
+from gateway.state import StateError
+from gateway.state.approvals import Approval, SqliteApprovals, State, Subject
+from policies import Action, Decision, Policy
+
+MOST_GROUNDS = 64
+
+Ending = Literal["allowed", "denied", "dismissed", "timeout", "cancelled", "abandoned", "unasked", "failed"]
+Scope = Literal["once", "session"]
+Channel = Literal["cli", "elicitation", "gateway"]
+
+_BY_A_PERSON = ("allowed", "denied", "dismissed")
+# What each of these endings makes of an approval, and in which states. The others leave it pending.
+_CLOSING: dict[Ending, tuple[State, tuple[State, ...]]] = {
+    "denied": ("denied", ("pending", "allowed", "granted")),
+    "cancelled": ("cancelled", ("pending", "allowed")),
+    "abandoned": ("cancelled", ("pending", "allowed")),
+}
+_NOT_GIVEN: dict[Ending, str] = {
+    "denied": "The user denied it. Do not try it again unless they tell you to.",
+    "dismissed": "The user closed the question without answering it.",
+    "timeout": "Nobody answered in time.",
+    "unasked": "The user was not asked, because a like call has just gone unapproved.",
+    "failed": "No usable answer could be had and recorded.",
+}
+
+
+class Answer(Struct, frozen=True):
+    """How a wait for a person ended, and through what."""
+
+    ending: Ending
+    via: Channel = "gateway"
+    scope: Scope = "once"
+
+
+class Permit(Struct, frozen=True):
+    id: str | None  # goes into the receipt and the Ruling as `approval`
+    granted: bool
+    advice: str = ""  # if not granted: appended to the refusal, and says how a person approves
+
+
+class Approvals:
+    """One session's. The gate's two methods raise; those for a door never do."""
+
+    def __init__(self, store: SqliteApprovals, log: Log, session: str) -> None:
+        self._store, self._log, self._session = store, log, session
+        self._webhook = Webhook.configured()
+
+    def claim(self, policy: Policy, action: Action, decision: Decision, digest: str) -> Permit:
+        """For an `ask`: atomically use up a grant that covers it, or else open (or find) its approval."""
+        subject = self._subject(policy, action, decision)
+        approval, is_new = self._store.claim(self._session, policy.digest, digest, subject)
+        if approval.state != "pending":
+            return Permit(approval.id, True)
+        if is_new and self._webhook:
+            text = f"Gatewright: approval {approval.id} is pending. `gatewright approvals list` shows it."
+            self._webhook.announce({**summary(approval), "text": text})
+        return Permit(approval.id, False, _advice(approval.id))
+
+    def give_back(self, permit: Permit) -> None:
+        """The call that a granted permit was claimed for was never dispatched."""
+        if permit.id:
+            self._store.give_back(permit.id)
+
+    def find(self, id: str) -> Approval | None:
+        try:
+            return self._store.find(id)
+        except StateError as error:
+            diagnostics.warn("an approval could not be read", cause=cause_of(error))
+            return None
+
+    def states(self, ids: Collection[str]) -> dict[str, State]:
+        """Empty if they cannot be read: the calls then go on waiting."""
+        try:
+            return self._store.states(ids)
+        except StateError:
+            return {}
+
+    def answer(self, approval: Approval, answer: Answer) -> None:
+        try:
+            record(self._store, self._log, approval, answer)
+        except (StateError, LogError) as error:
+            diagnostics.warn("an answer was not recorded", approval=approval.id, cause=cause_of(error))
+
+    def _subject(self, policy: Policy, action: Action, decision: Decision) -> Subject:
+        call, found = action.call, grounds(action.call, decision)
+        widening = found if len(found) <= MOST_GROUNDS else []
+        return Subject(
+            server=mask_name(call.server),
+            method=mask_name(call.method),
+            tool=call.tool and mask_name(call.tool),
+            rules=decision.rules,
+            reasons=tuple(sorted({ground.rule or "" for ground in found})),
+            grants=tuple(sorted(self._log.digest(json.dumps(ground).encode()) for ground in widening)),
+            aimed=all(ground.key not in ("tool", "method") for ground in found),
+            question=question(policy, action, decision, widening),
+        )
+
+
+def record(store: SqliteApprovals, log: Log, approval: Approval, answer: Answer) -> bool:
+    """Sign an answer and act on it. False if a person's answer came too late to count."""
+    subject, ending = approval.subject, answer.ending
+    for_session = answer.scope == "session" and bool(subject.grants)
+    receipt = {
+        "approval": approval.id,
+        "session": approval.session,
+        "server": subject.server,
+        "method": subject.method,
+        "tool": subject.tool,
+        "rules": subject.rules,
+        "policy": approval.policy,
+        "digest": approval.digest,
+        "outcome": ending,
+        "by": identity.principal() if ending in _BY_A_PERSON else None,
+        "via": answer.via,
+        "scope": ("session" if for_session else "once") if ending == "allowed" else None,
+    }
+    sign = partial(log.append, "approval", receipt)
+    if ending == "allowed":
+        return store.allow(approval.id, for_session=for_session, sign=sign)
+    # The other way round from a grant: a log that cannot be written must not keep an approval open.
+    if ending in _CLOSING and not store.close(approval.id, *_CLOSING[ending]) and ending in _BY_A_PERSON:
+        return False
+    sign()
+    return True
+
+
+def not_given(ruling: Ruling, ending: Ending, *, is_pending: bool) -> Ruling:
+    """The refusal of a call that waited in vain. Only a pending approval is worth naming."""
+    advice = _advice(ruling.approval or "")
+    explanation = f"{ruling.explanation.replace(advice, '')}\n{_NOT_GIVEN[ending]}"
+    return replace(ruling, explanation=explanation + advice if is_pending else explanation)
+
+
+def summary(approval: Approval) -> dict[str, object]:
+    """Which call it is, without its arguments."""
+    subject = approval.subject
+    return {
+        "id": approval.id,
+        "session": approval.session,
+        "server": subject.server,
+        "method": subject.method,
+        "tool": subject.tool,
+        "rules": subject.rules,
+        "expires": datetime.fromtimestamp(approval.expires, UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+    }
+
+
+def _advice(id: str) -> str:
+    return (
+        f"\nTo approve this call, the user can run: gatewright approvals allow {id}\n"
+        "Once they have, make the same call again."
+    )

@@ -1,0 +1,121 @@
+"""What a person is shown about a call.
+
+The gateway's words start in the first column. Whatever the agent or a server chose is on an indented
+line, masked, in quotes that it cannot close and with no way to break the line.
+"""
+
+import itertools
+import json
+import re
+from collections.abc import Iterator, Sequence
+
+from gateway.gate.grounds import Ground
+from gateway.gate.masking import CallMask, mask_name
+from gateway.gate.records import LONGEST_SOURCE
+from gateway.terminal import visible
+from policies import Action, Decision, Effect, Policy
+
+MOST_EFFECTS = 12
+MOST_VALUES = 40
+LONGEST_NAME = 200
+LONGEST_VALUE = 2000
+ALL_VALUES = 6000  # once they have taken this many characters, each is cut as short as a name
+
+# Letters and marks that count as printable, but that draw nothing.
+_BLANKS = re.compile(
+    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
+)
+_PADDING = re.compile(" {9,}")  # enough of it would push what follows to the start of a wrapped line
+
+
+def question(policy: Policy, action: Action, decision: Decision, widening: Sequence[Ground]) -> str:
+    call = action.call
+    mask = CallMask(call.arguments, LONGEST_SOURCE)
+    caught = [hit.effect for hit in decision.hits]
+    effects = list(dict.fromkeys([*caught, *(effect for effect in action.effects if not effect.guessed)]))
+    sections = {
+        "The call:": [f"{_quoted(call.tool or call.method, mask)} on {_quoted(call.server, mask)}"],
+        "Why you are asked:": [_reason(policy, action, rule) for rule in decision.rules or [None]],
+        "What it would do:": _some([_effect(e, mask) for e in effects[:MOST_EFFECTS]], len(effects)),
+        "Allowing it for the session covers:": _some(
+            [_ground(ground, mask) for ground in widening[:MOST_EFFECTS]], len(widening)
+        ),
+        "Its arguments, in the agent's words:": _arguments(call.arguments, mask),
+    }
+    lines = ["Gatewright: allow this call?"]
+    for title, entries in sections.items():
+        lines += [title, *(f"  {entry}" for entry in entries)] if entries else []
+    return "\n".join(lines)
+
+
+def _reason(policy: Policy, action: Action, rule: str | None) -> str:
+    # With no hits, an explanation is a heading and the rule's reason, and quotes nothing of the call.
+    explanation = policy.explain(action, Decision("ask", (rule,) if rule else ()))
+    return visible(mask_name(" ".join(explanation.partition("\n")[2].split()))[:LONGEST_VALUE])
+
+
+def _effect(effect: Effect, mask: CallMask) -> str:
+    kind = "something that cannot be told in advance" if effect.kind == "opaque" else effect.kind
+    if effect.unknown is not None:
+        return f"{kind}, with a target that cannot be told"
+    if not effect.target:
+        return kind
+    target = _quoted(effect.target, mask) + (" and all that is in it" if effect.tree else "")
+    return f"an argument could name {target}" if effect.guessed else f"{kind}: {target}"
+
+
+def _ground(ground: Ground, mask: CallMask) -> str:
+    rule = f"rule {visible(ground.rule)}" if ground.rule else f"the default on {ground.kind or 'calls'}"
+    return f"{rule}, for any call with the {ground.key} {_quoted(' '.join(ground.target), mask)}"
+
+
+def _arguments(arguments: object, mask: CallMask) -> list[str]:
+    lines, room, leaves = [], ALL_VALUES, _leaves(arguments)
+    for name, value in itertools.islice(leaves, MOST_VALUES):
+        if isinstance(value, str):
+            shown = _quoted(value, mask, LONGEST_VALUE if room > 0 else LONGEST_NAME)
+        else:
+            shown = mask(json.dumps(value))[:LONGEST_NAME]
+        room -= len(shown)
+        lines.append(f"{_quoted(name, mask)}: {shown}")
+    return _some(lines, len(lines) + sum(1 for _ in leaves))
+
+
+def _leaves(arguments: object) -> Iterator[tuple[str, object]]:
+    """Level by level, so that a long list cannot push a later argument out of sight."""
+    level = [("", arguments)]
+    while level:
+        below: list[tuple[str, object]] = []
+        for name, value in level:
+            if isinstance(value, dict) and (value or value is arguments):
+                above = f"{_stem(name)}." if name else ""
+                below += [(above + key, member) for key, member in value.items()]
+            elif isinstance(value, list) and value:
+                below += [(f"{_stem(name)}[{index}]", item) for index, item in enumerate(value)]
+            else:
+                yield name, value
+        level = below
+
+
+def _stem(name: str) -> str:
+    """A long name is not repeated for each member, and not cut either: half a secret escapes the mask."""
+    return name if len(name) <= LONGEST_NAME else "…"
+
+
+def _quoted(text: str, mask: CallMask, longest: int = LONGEST_NAME) -> str:
+    if len(text) > LONGEST_SOURCE:
+        return f"({len(text):,} characters, NOT SHOWN)"
+    if len(text := mask(text)) <= longest:
+        return _literal(text)
+    half = longest // 2
+    return f"{_literal(text[:half])} ({len(text) - 2 * half:,} characters NOT SHOWN) {_literal(text[-half:])}"
+
+
+def _literal(text: str) -> str:
+    text = visible(json.dumps(text, ensure_ascii=False))
+    text = _BLANKS.sub(lambda blank: ascii(blank[0])[1:-1], text)
+    return _PADDING.sub(lambda run: f"\\x20{{{len(run[0])}}}", text)
+
+
+def _some(lines: list[str], total: int) -> list[str]:
+    return [*lines, f"({total - len(lines):,} more NOT SHOWN)"] if total > len(lines) else lines

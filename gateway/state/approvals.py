@@ -1,0 +1,164 @@
+"""Approvals, as every process sees them. Each change is one transaction, so a grant is used only once."""
+
+import secrets
+from collections.abc import Callable, Collection
+from sqlite3 import Connection
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from gateway.state.database import Database
+
+State = Literal[
+    "pending",
+    "allowed",  # once, and not used yet
+    "used",
+    "granted",  # for the session
+    "covered",  # by another approval's grant for the session
+    "denied",
+    "cancelled",
+    "expired",  # never stored: the row is out of date, or gone
+]
+
+PENDING_SECONDS = 3600
+ONCE_SECONDS = 15 * 60
+SESSION_SECONDS = 12 * 3600
+MOST_PENDING = 256  # in one session
+MOST_ROWS = 4096
+
+
+class Subject(Struct, frozen=True):
+    """What an approval is about. All of it is masked."""
+
+    server: str
+    method: str
+    tool: str | None
+    rules: tuple[str, ...]
+    reasons: tuple[str, ...]  # `rules`, and the default if it had a say
+    grants: tuple[str, ...]  # a keyed digest of each rule and target. Empty if it cannot be widened.
+    aimed: bool  # each of those has a target
+    question: str
+
+
+class Approval(Struct, frozen=True):
+    id: str
+    state: State
+    session: str
+    policy: str
+    digest: str
+    subject: Subject
+    opened: int  # in microseconds, to keep the order of a burst
+    expires: int
+
+
+_decode_subject = msgspec.json.Decoder(Subject).decode
+
+
+class SqliteApprovals:
+    """Raises `StateError`."""
+
+    def __init__(self, database: Database, clock: Callable[[], float]) -> None:
+        self._database, self._clock = database, clock
+
+    def claim(self, session: str, policy: str, digest: str, subject: Subject) -> tuple[Approval, bool]:
+        """The grant that lets this call through, or else its pending approval; and whether that is new."""
+        with self._database.transaction(writes=True) as db:
+            if grant := _covering(self._in_state(db, session, policy, "granted"), subject):
+                return grant, False
+            where = "session = ? AND state IN ('allowed', 'pending') AND digest = ? AND policy = ?"
+            alike = self._select(db, where, session, digest, policy)
+            for approval in alike:
+                if approval.state == "allowed" and set(subject.reasons) <= set(approval.subject.reasons):
+                    return self._move(db, approval, "used"), False
+            for approval in alike:
+                if approval.state == "pending" and subject.reasons == approval.subject.reasons:
+                    return self._move(db, approval, "pending", PENDING_SECONDS), False
+            return self._open(db, session, policy, digest, subject), True
+
+    def give_back(self, id: str) -> None:
+        with self._database.transaction(writes=True) as db:
+            db.execute("UPDATE approvals SET state = 'allowed' WHERE id = ? AND state = 'used'", [id])
+
+    def allow(self, id: str, *, for_session: bool, sign: Callable[[], object]) -> bool:
+        """False unless it was pending. Nobody can use the grant until `sign` has returned."""
+        with self._database.transaction(writes=True) as db:
+            if not (found := self._select(db, "id = ? AND state = 'pending'", id)):
+                return False
+            [approval] = found
+            sign()
+            if not for_session:
+                self._move(db, approval, "allowed", ONCE_SECONDS)
+                return True
+            self._move(db, approval, "granted", SESSION_SECONDS)
+            grants = self._in_state(db, approval.session, approval.policy, "granted")
+            for other in self._in_state(db, approval.session, approval.policy, "pending"):
+                if _covering(grants, other.subject):
+                    self._move(db, other, "covered")
+            return True
+
+    def close(self, id: str, state: State, if_in: Collection[State]) -> bool:
+        """False if its state is not one of `if_in`."""
+        with self._database.transaction(writes=True) as db:
+            found = [approval for approval in self._select(db, "id = ?", id) if approval.state in if_in]
+            for approval in found:
+                self._move(db, approval, state)
+            return bool(found)
+
+    def find(self, id: str) -> Approval | None:
+        with self._database.transaction() as db:
+            return next(iter(self._select(db, "id = ?", id)), None)
+
+    def states(self, ids: Collection[str]) -> dict[str, State]:
+        query = f"SELECT id, state FROM approvals WHERE expires > ? AND id IN ({','.join('?' * len(ids))})"
+        with self._database.transaction() as db:
+            found = dict(db.execute(query, [self._clock(), *ids]))
+        return {id: found.get(id, "expired") for id in ids}
+
+    def pending(self) -> list[Approval]:
+        with self._database.transaction() as db:
+            return self._select(db, "state = 'pending'")
+
+    def _in_state(self, db: Connection, session: str, policy: str, state: State) -> list[Approval]:
+        return self._select(db, "session = ? AND state = ? AND policy = ?", session, state, policy)
+
+    def _select(self, db: Connection, where: str, *values: str) -> list[Approval]:
+        query = f"SELECT * FROM approvals WHERE {where} AND expires > ? ORDER BY opened"
+        rows = db.execute(query, [*values, self._clock()])
+        return [
+            Approval(id, state, session, policy, digest, _decode_subject(subject), opened, expires)
+            for id, state, session, policy, digest, subject, opened, expires in rows
+        ]
+
+    def _move(self, db: Connection, approval: Approval, state: State, seconds: int = 0) -> Approval:
+        expires = int(self._clock()) + seconds if seconds else approval.expires
+        db.execute("UPDATE approvals SET state = ?, expires = ? WHERE id = ?", [state, expires, approval.id])
+        return msgspec.structs.replace(approval, state=state, expires=expires)
+
+    def _open(self, db: Connection, session: str, policy: str, digest: str, subject: Subject) -> Approval:
+        # Ids are random, so that one copied from an old refusal can never come to mean another call.
+        id, now = secrets.token_hex(6), self._clock()
+        times = int(now * 1e6), int(now) + PENDING_SECONDS
+        row = id, "pending", session, policy, digest, msgspec.json.encode(subject).decode(), *times
+        db.execute("INSERT INTO approvals VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+        _trim(db, session, now)
+        return Approval(id, "pending", session, policy, digest, subject, *times)
+
+
+def _covering(grants: list[Approval], subject: Subject) -> Approval | None:
+    """The newest of the grants that between them cover every rule and target."""
+    needed = set(subject.grants)
+    helping = [grant for grant in grants if not needed.isdisjoint(grant.subject.grants)]
+    covered = {key for grant in helping for key in grant.subject.grants}
+    return helping[-1] if needed and needed <= covered else None
+
+
+def _trim(db: Connection, session: str, now: float) -> None:
+    """Forgetting an approval allows nothing. What a person has granted goes last."""
+    surplus = "DELETE FROM approvals WHERE id IN (SELECT id FROM approvals {} LIMIT -1 OFFSET ?)"
+    db.execute("DELETE FROM approvals WHERE expires <= ?", [now])
+    mine = "WHERE session = ? AND state = 'pending' ORDER BY expires DESC, opened DESC"
+    db.execute(surplus.format(mine), [session, MOST_PENDING])
+    if db.execute("SELECT count(*) FROM approvals").fetchone()[0] > MOST_ROWS:
+        order = "ORDER BY state IN ('allowed', 'granted') DESC, state = 'pending' DESC, opened DESC"
+        db.execute(surplus.format(order), [MOST_ROWS])
