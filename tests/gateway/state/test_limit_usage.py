@@ -1,5 +1,6 @@
 import contextlib
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
 import msgspec
@@ -120,3 +121,13 @@ def test_merging_never_counts_less_than_the_window_holds(steps):
                 date, amount = charges.pop(len(charges) * 3 // 4)
                 book.take_back(Decimal(amount), date)
             assert book.used(now, 100) >= sum(amount for date, amount in charges if date + 100 > now)
+
+
+def test_racing_connections_never_overspend(bank, tmp_path):
+    def spend(_):
+        with contextlib.closing((own := Bank(tmp_path)).store):
+            return sum(own.fits(claim("0.1", "40")) for _ in range(200))
+
+    with ThreadPoolExecutor(4) as pool:
+        assert sum(pool.map(spend, range(4))) == 400
+    assert not bank.fits(claim("0.1", "40"))
