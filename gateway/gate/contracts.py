@@ -16,11 +16,11 @@ if TYPE_CHECKING:
 _PROBLEMS = {"required": "is required, and missing", "additionalProperties": "is not allowed"}
 
 
-def breach(policy: Policy, action: Action, pins: Pins | None = None) -> Obstacle | None:
+def breach(policy: Policy, action: Action, pins: Pins) -> Obstacle | None:
     """`pins` supplies the definition of a tool that this process has not seen listed."""
     if not policy.validates(call := action.call):
         return None
-    definition = call.definition or (pins.pinned(call.tool) if pins and call.tool else None)
+    definition = call.definition or (pins.pinned(call.tool) if call.tool else None)
     if definition is None:
         return _unusable("the tool has not been listed. List the server's tools first")
     if not isinstance(schema := definition.get("inputSchema"), dict | bool):
