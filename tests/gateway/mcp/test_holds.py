@@ -242,3 +242,10 @@ def test_a_yes_for_once_covers_only_the_call_that_was_shown(eliciting) -> None:
     first, (_, question) = eliciting.client(result(id, action="accept"))
     assert first == ("server", calls[0])
     assert question["params"]["message"].endswith('"text": 2')
+
+
+def test_twenty_identical_calls_are_one_question(eliciting) -> None:
+    t, calls = eliciting, [call(n, "deploy") for n in range(1, 21)]
+    [(_, question)] = [line for message in calls for line in t.client(message)]
+    lines = t.client(result(question["id"], action="accept", content={"scope": "session"}))
+    assert lines == [("server", message) for message in calls]
