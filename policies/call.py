@@ -7,7 +7,7 @@ from msgspec import Struct
 
 Verdict = Literal["allow", "ask", "deny"]
 Kind = Literal["read", "write", "delete", "exec", "fetch", "send", "pay", "admin", "opaque"]
-TargetKey = Literal["path", "host", "to", "command"]
+TargetKey = Literal["path", "host", "to", "command", "table"]
 FindingKind = Literal["injection", "hidden", "secret", "personal", "unscanned"]
 Treatment = Literal["pass", "warn", "redact", "block"]  # from the mildest to the strictest
 Mark = tuple[FindingKind, str]  # a finding's kind, and the fingerprint of the text that it flags
@@ -17,8 +17,8 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 TARGET_KEYS: tuple[TargetKey, ...] = get_args(TargetKey)
 FINDING_KINDS: tuple[FindingKind, ...] = get_args(FindingKind)
 TREATMENTS: tuple[Treatment, ...] = get_args(Treatment)
-LABELS = ("untrusted", "private", "secret", "injected", "unscanned")
-FLAGS = ("destructive", "unscanned")
+LABELS = ("untrusted", "private", "secret", "injected", "unscanned", "suspicious")
+FLAGS = ("destructive", "unscanned", "secret_leaving", "chosen_by_prose", "unvouched")
 
 # `default` and the rules that name no method speak only for these.
 GOVERNED_METHODS = frozenset({"tools/call", "resources/read", "prompts/get"})
@@ -60,13 +60,14 @@ class Effect(Struct, frozen=True, omit_defaults=True):
     url: str | None = None
     to: str | None = None
     command: tuple[str, ...] = ()
+    table: str | None = None  # in a database: lower case, with its schema if the statement names one
     unknown: str | None = None  # the selector that should have given the target, and did not
     guessed: bool = False  # an argument could name this target; nothing says that it does
     mere_word: bool = False  # the guess comes from a word like `utf-8`, with nothing of a path about it
 
     @property
     def target(self) -> str:
-        return self.path or self.url or self.to or self.host or " ".join(self.command)
+        return self.path or self.url or self.to or self.host or self.table or " ".join(self.command)
 
 
 class Action(Struct, frozen=True):
@@ -76,6 +77,9 @@ class Action(Struct, frozen=True):
     effects: tuple[Effect, ...]
     flags: frozenset[str] = frozenset()
     returns: frozenset[str] = frozenset()  # the labels that its result brings
+    trusted: bool = False  # the policy says what it returns, and `untrusted` is not among that
+    fixed: frozenset[str] = frozenset()  # the targets that its declaration gives, and no argument
+    spellings: Mapping[str, str] = {}  # the canonical form of each argument that has one
 
 
 class Hit(Struct, frozen=True):

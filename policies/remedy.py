@@ -126,6 +126,8 @@ def _target(effect: Effect) -> tuple[tuple[str, str], ...]:
         return (("host", scalar(host if effect.port in (None, 80, 443) else f"{host}:{effect.port}")),)
     if effect.to is not None:
         return (("to", _glob(effect.to)),)
+    if effect.table is not None:
+        return (("table", _glob(effect.table)),)
     words = [re.sub(r"\[\s\]|\s", "?", escape(word)) or "*" for word in effect.command[:MOST_OFFERED]]
     return (("command", scalar(_spellable(" ".join(words)))),) if words else ()
 

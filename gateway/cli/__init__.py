@@ -14,8 +14,10 @@ COMMANDS = {
     "demo": "watch a real session, end to end, in a scratch folder",
     "run": "wrap a stdio MCP server: decide every call, sign every decision",
     "scan": "look for planted orders, hidden text and secrets",
-    "session": "see what sessions have read and done, or clear one's labels",
+    "session": "see what sessions have read and done; halt, resume or reset one",
     "policy": "start or check a policy file",
+    "approvals": "answer the calls that wait for a person",
+    "tools": "see and accept changes to pinned tool definitions",
     "audit": "read and verify the receipts",
 }
 

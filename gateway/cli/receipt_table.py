@@ -24,7 +24,7 @@ _COLUMNS = {
     "OUTCOME": (24, 80),
     "ACTION": (0, 120),
 }
-_TARGETS = ("path", "url", "host", "to", "command")
+_TARGETS = ("path", "url", "host", "to", "command", "table")
 
 # How many rows may wait behind a call whose result has not been read. Later, it gets a row of its own.
 _WAITING_ROWS = 1000
@@ -96,6 +96,15 @@ def _cells(row: _Row) -> list[str]:
             story = ["-", "withheld" if fields.get("withheld") else "flagged", _findings(fields)]
         case "reset":
             story = ["-", "reset", f"cleared {_text(fields.get('labels'))}"]
+        case "approval":
+            answer = " ".join(_text(fields[key]) for key in ("outcome", "scope") if fields.get(key))
+            story = [
+                "-",
+                f"approval {answer}",
+                f"{_text(fields.get('approval'))}, via {_text(fields.get('via'))}",
+            ]
+        case "pin":
+            story = ["-", f"pin: {_text(fields.get('event'))}", ""]
         case "recovery":
             story = ["-", "recovery", f"a torn line was set aside as {_text(fields.get('file'))}"]
         case other:

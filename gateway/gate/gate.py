@@ -2,55 +2,82 @@
 
 import time
 
-from msgspec.structs import replace
-
 from audit import Log, LogError
+from detectors import Scanner
 from gateway import diagnostics
 from gateway.gate import wording
+from gateway.gate.approvals import Approvals
+from gateway.gate.case import Case
+from gateway.gate.flow import Flow
+from gateway.gate.judging import Judging
+from gateway.gate.limits import Limits
 from gateway.gate.live_policy import LivePolicy
-from gateway.gate.masking import CallMask
 from gateway.gate.memory import Memory
-from gateway.gate.records import LONGEST_SOURCE, Record, Records
-from gateway.gate.review import Reviewer, poisons
-from gateway.gate.ruling import Outcome, Ruling, cause_of
+from gateway.gate.pins import Pins
+from gateway.gate.records import Record, Records
+from gateway.gate.review import Reviewer
+from gateway.gate.ruling import Obstacle, Outcome, Ruling, cause_of
 from gateway.gate.scanning import Scanning
-from policies import Action, Call, Decision, Policy, Session
+from gateway.state import SqliteStore
+from policies import Action, Call, Policy, Session
 
 MOST_UNSIGNED = 8
 
 
 class Gate:
-    def __init__(self, policy: LivePolicy, log: Log, memory: Memory, scanning: Scanning) -> None:
+    def __init__(
+        self, policy: LivePolicy, log: Log, store: SqliteStore, scanner: Scanner, memory: Memory
+    ) -> None:
         self._policy, self._log, self._memory = policy, log, memory
         self._records = Records(log, memory.name)
-        self.scanning, self.reviewer = scanning, Reviewer(policy, log, memory, scanning)
+        self._limits = Limits(store.limits, memory.name)
+        self._flow = Flow(store.provenance, log, memory)
+        pins = Pins(store.pins, log, memory.name, memory.server)
+        self._judging = Judging(memory, self._flow, pins)
+        self.approvals = Approvals(store.approvals, log, memory.name)
+        self.scanning = Scanning(scanner, store, log)
+        self.reviewer = Reviewer(policy, log, memory, self.scanning, pins, self._flow)
         self.unsigned: list[Record] = []
 
     def governs(self, method: str) -> bool:
         return self._policy.current.governs(method)
 
-    def decide(self, call: Call) -> Ruling:
-        """Never raises: whatever goes wrong refuses the call."""
-        policy, action, cause = self._policy.current, Action(call, ()), None
+    def decide(self, call: Call, continues: Ruling | None = None) -> Ruling:
+        """Never raises: whatever goes wrong refuses the call.
+
+        `continues` is the allowed call that this one repeats because the server asked for input.
+        """
+        policy, case = self._policy.current, Case(Action(call, ()))
         try:
-            action = policy.reduce(call)
-            decision, explanation = self._judge(policy, action, self._memory.session())
+            session = self._memory.session()
+            case.action = self._flow.flagged(policy.reduce(call), session)
+            case.digest = self._records.digest(case.action)
+            self._judging.judge(policy, case, session)
+            if continues is not None and case.is_covered_by(continues):
+                case.allow()
+            elif case.decision.verdict != "deny":
+                self._reserve(policy, case, session)
+            if case.decision.verdict != "allow":
+                case.explanation = self._flow.refused(case.digest, case.decision) + case.explanation
         except Exception as error:
-            cause = _reported(error)
-            decision, explanation = Decision("deny", ("gatewright/error",)), wording.undecided(cause)
+            case.error = _reported(error)
+            case.refuse(Obstacle(("gatewright/error",), wording.undecided(case.error)))
         try:
-            record = self._records.decision(action, decision, self._memory.last_read, policy.digest, cause)
-            receipt = self._log.append("decision", record)
+            receipt = self._log.append(
+                "decision", self._records.decision(case, self._memory.last_read, policy.digest)
+            )
         except Exception as error:
-            return Ruling(call, "deny", ("gatewright/no-receipt",), None, wording.undecided(_reported(error)))
-        return Ruling(
-            call, decision.verdict, decision.rules, receipt, explanation, time.monotonic_ns(), action
-        )
+            receipt = None
+            case.refuse(Obstacle(("gatewright/no-receipt",), wording.undecided(_reported(error))))
+        if case.decision.verdict != "allow":
+            self._release(case)
+        return case.ruling(receipt)
 
     def conclude(self, ruling: Ruling, outcome: Outcome, reply: bytes | None = None) -> None:
         """Note how a call ended. In a burst, decisions go first and results are signed a few at a time."""
         micros = (time.monotonic_ns() - ruling.began) // 1000
         self.unsigned.append(self._records.result(ruling.call, ruling.receipt, outcome, micros, reply))
+        self._flow.ended(ruling, outcome)
         if len(self.unsigned) >= MOST_UNSIGNED:
             self.settle()
 
@@ -68,20 +95,28 @@ class Gate:
         self._policy.refresh()
         self._memory.refresh()
 
-    def _judge(self, policy: Policy, action: Action, session: Session) -> tuple[Decision, str]:
-        call, decision = action.call, policy.decide(action, session)
-        if call.tool is not None and (marks := self._memory.marks_on(call.tool)):
-            listing = Action(Call("tools/list", call.server, call.tool), ())
-            if poison := poisons(policy.treat(listing, session, marks)):
-                return Decision("deny", ("gatewright/definition",), decision.facts), wording.poisoned(
-                    call, poison
-                )
-        if decision.verdict == "allow":
-            return decision, ""
-        explanation = policy.explain(action, decision, CallMask(call.arguments, LONGEST_SOURCE))
-        if session.labels and policy.decide(action, replace(session, labels=frozenset())).verdict == "allow":
-            explanation += wording.reset(self._memory.name)
-        return decision, explanation
+    def _reserve(self, policy: Policy, case: Case, session: Session) -> None:
+        """Limits go first, so that nobody is asked about a call that could not run anyway."""
+        reserved = self._limits.reserve(policy, case.action, session)
+        if isinstance(reserved, Obstacle):
+            case.refuse(reserved)
+            return
+        case.reservation = reserved
+        if case.decision.verdict == "ask":
+            case.permit = self.approvals.claim(policy, case.action, case.decision, case.digest)
+            if case.permit.granted:
+                case.allow()
+            else:
+                case.explanation += case.permit.advice
+
+    def _release(self, case: Case) -> None:
+        try:
+            if case.reservation:
+                self._limits.refund(case.reservation)
+            if case.permit and case.permit.granted:
+                self.approvals.give_back(case.permit)
+        except Exception as error:
+            diagnostics.warn("what a refused call had reserved stays used", cause=cause_of(error))
 
 
 def _reported(error: Exception) -> str:

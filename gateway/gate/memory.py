@@ -13,7 +13,7 @@ class Memory:
     """Raises `StateError`. Writes only what is new, because most results teach nothing."""
 
     def __init__(self, store: Store, name: str, server: str, caller: Session) -> None:
-        self.name, self._server = mask_name(name), mask_name(server)
+        self.name, self.server = mask_name(name), mask_name(server)
         self._store = store
         self._view = View(frozenset(), frozenset(), {})
         self._unshared: dict[str, tuple[Mark, ...]] = {}  # flagged tools that the store has yet to take
@@ -21,11 +21,19 @@ class Memory:
 
     def session(self) -> Session:
         """As it is now, whichever process changed it last."""
-        if (view := self._store.view(self.name, self._server)) is not self._view:
+        if (view := self._store.view(self.name, self.server)) is not self._view:
             self._view, self.last_read = view, replace(self.last_read, labels=view.labels, did=view.did)
         if self._unshared:
             self.flag_tools({})
         return self.last_read
+
+    @property
+    def is_halted(self) -> bool:
+        """As of the last `session()`."""
+        return self._view.halted
+
+    def add_risk(self, points: float) -> None:
+        self._store.add_risk(self.name, points)
 
     def marks_on(self, tool: str) -> tuple[Mark, ...]:
         """What was found in the tool's definition, as of the last `session()`."""
@@ -35,7 +43,7 @@ class Memory:
         # Labels can be reset at any moment. `did` only grows, so an old reading of it will do.
         if labels:
             labels -= self.session().labels
-        source = f"{self._server}/{mask_name(call.tool or call.method)}"
+        source = f"{self.server}/{mask_name(call.tool or call.method)}"
         done = done and call.tool is not None and source not in self.last_read.did
         if labels or done:
             self._store.note(self.name, labels, source, done=done)
@@ -43,9 +51,9 @@ class Memory:
     def flag_tools(self, tools: Mapping[str, tuple[Mark, ...]]) -> None:
         """If this fails, so does every `session()` until it has succeeded."""
         self._unshared.update((mask_name(tool), marks) for tool, marks in tools.items())
-        known = self._store.view(self.name, self._server).flagged
+        known = self._store.view(self.name, self.server).flagged
         if news := {tool: marks for tool, marks in self._unshared.items() if marks != known.get(tool, ())}:
-            self._store.flag_tools(self._server, news)
+            self._store.flag_tools(self.server, news)
         self._unshared = {}
         self.session()
 

@@ -3,7 +3,7 @@
 import functools
 import json
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -13,6 +13,9 @@ from gateway.gate import wording
 from gateway.gate.masking import MASKED, CallMask, mask_name
 from gateway.gate.scanning import Passage
 from policies import Action, Call, Decision, Effect, Handling, Mark, Session
+
+if TYPE_CHECKING:
+    from gateway.gate.case import Case
 
 LONGEST_VALUE = 256
 LONGEST_TARGET = 4096
@@ -32,10 +35,8 @@ class Records:
     def __init__(self, log: Log, session: str) -> None:
         self._digest, self._session = log.digest, session
 
-    def decision(
-        self, action: Action, decision: Decision, session: Session, policy: str, error: str | None
-    ) -> Record:
-        call = action.call
+    def decision(self, case: "Case", session: Session, policy: str) -> Record:
+        call, decision = case.action.call, case.decision
         record: Record = {
             "session": self._session,
             "principal": session.principal,
@@ -46,15 +47,27 @@ class Records:
             "rules": decision.rules,
             "policy": policy,
             "facts": _facts(decision.facts),
-            "action": self._action(action, decision),
+            "action": self._action(case.action, case.digest, decision),
         }
         if session.task is not None:
             record["task"] = mask_name(session.task)
-        if error is not None:
-            record["error"] = error
+        if case.permit is not None:
+            record["approval"] = case.permit.id
+        if case.error is not None:
+            record["error"] = case.error
         if decision.observed is not None:
             record["observed"] = {"verdict": decision.observed.verdict, "rules": decision.observed.rules}
         return record
+
+    def digest(self, action: Action) -> str:
+        """The same for every spelling of one act, and for no two different acts."""
+        call, spellings = action.call, action.spellings
+        arguments = _respelt(call.arguments, spellings) if spellings else call.arguments
+        # The same words reach other files from another folder, or once a link has been changed.
+        files = sorted({(e.kind, e.path) for e in action.effects if e.path and not e.guessed})
+        return self._digest(
+            _encoded((call.method, call.server, call.tool, arguments, files, bool(spellings)))
+        )
 
     def result(
         self, call: Call, decision: int | None, outcome: str, micros: int, reply: bytes | None
@@ -98,7 +111,7 @@ class Records:
             record["exemption"] = wording.exemption(call, alarms)
         return record
 
-    def _action(self, action: Action, decision: Decision) -> Record:
+    def _action(self, action: Action, digest: str, decision: Decision) -> Record:
         call = action.call
         effects = [effect for effect in action.effects if not effect.guessed]
         if hits := (decision.observed or decision).hits:
@@ -110,7 +123,7 @@ class Records:
         record: Record = {
             "arguments": self._masked(call.arguments, mask if mask.secrets else None, [MOST_VALUES], DEEPEST),
             "effects": [_effect(effect, mask) for effect in effects[:MOST_EFFECTS]],
-            "digest": self._digest(_encoded((call.method, call.server, call.tool, call.arguments))),
+            "digest": digest,
         }
         if len(effects) > MOST_EFFECTS:
             record["more_effects"] = len(effects) - MOST_EFFECTS
@@ -158,11 +171,22 @@ def _effect(effect: Effect, mask: CallMask) -> Record:
     record: Record = {"kind": effect.kind}
     if effect.target or effect.unknown:
         targets = {"path": effect.path, "host": effect.host, "url": effect.url, "to": effect.to}
-        targets |= {"command": " ".join(effect.command), "unknown": effect.unknown}
+        targets |= {"command": " ".join(effect.command), "table": effect.table, "unknown": effect.unknown}
         record.update((key, _writable(mask(text)[:LONGEST_TARGET])) for key, text in targets.items() if text)
     if effect.guessed:
         record["guessed"] = True
     return record
+
+
+def _respelt(value: Any, spellings: Mapping[str, str]) -> object:
+    """Each string is tagged, so that no argument can pose as another's canonical form."""
+    if isinstance(value, str):
+        return f"={spellings[value]}" if value in spellings else f"'{value}"
+    if isinstance(value, list):
+        return [_respelt(item, spellings) for item in value]
+    if isinstance(value, dict):
+        return {key: _respelt(member, spellings) for key, member in value.items()}
+    return value
 
 
 def _is_small(text: str) -> bool:

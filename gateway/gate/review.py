@@ -8,8 +8,10 @@ from audit import Log
 from detectors.finding import Finding
 from gateway import diagnostics
 from gateway.gate import wording
+from gateway.gate.flow import Flow
 from gateway.gate.live_policy import LivePolicy
 from gateway.gate.memory import Memory
+from gateway.gate.pins import Pins
 from gateway.gate.records import Records
 from gateway.gate.ruling import Ruling, cause_of
 from gateway.gate.scanning import Passage, Scanning
@@ -35,7 +37,10 @@ class Review(Struct, frozen=True):
 class Reviewer:
     """Never raises: whatever goes wrong withholds the text."""
 
-    def __init__(self, policy: LivePolicy, log: Log, memory: Memory, scanning: Scanning) -> None:
+    def __init__(
+        self, policy: LivePolicy, log: Log, memory: Memory, scanning: Scanning, pins: Pins, flow: Flow
+    ) -> None:
+        self._pins, self._flow = pins, flow
         self._policy, self._log, self._memory, self._scanning = policy, log, memory, scanning
         self._records = Records(log, memory.name)
         self.glance = scanning.glance
@@ -44,10 +49,15 @@ class Reviewer:
         """`origin` is the call that brought the text, and is `done` if this is its final success."""
         action = origin.action or Action(origin.call, ())
         try:
-            if passage.marks and (handlings := self._treat(action, passage.marks)):
-                return self._review_findings(action, origin.receipt, passage, handlings, done)
-            if done or action.returns:
-                self._memory.note(action.call, action.returns, done=done)
+            done = done and self._policy.current.counts_as_done(action.call, passage.body)
+            handlings = self._treat(action, passage.marks) if passage.marks else {}
+            labels = self._flow.observe(action, passage, handlings)
+            if handlings:
+                done = done and not _treated(handlings, "block")
+                self._memory.note(action.call, labels | _labels(handlings), done=done)
+                return self._review_findings(action, origin.receipt, passage, handlings)
+            if done or labels:
+                self._memory.note(action.call, labels, done=done)
         except Exception as error:
             diagnostics.warn("withheld a message that could not be checked", cause=(cause := cause_of(error)))
             return Review(
@@ -67,13 +77,24 @@ class Reviewer:
                 self._memory.flag_tools({tool: _bounded(marks) for tool, marks in tools.items()})
         except StateError as error:
             diagnostics.warn("calls are refused until the state can be used", cause=error)
-        return [self._withholds(p.defines, p) if p.defines and p.marks else False for p in passages]
+        held = self._held([passage for passage in passages if passage.defines and passage.defines.tool])
+        return [
+            p.defines is not None and self._withholds(p.defines, p, p.defines.tool in held) for p in passages
+        ]
+
+    def _held(self, tools: Sequence[Passage]) -> Collection[str]:
+        try:
+            return self._pins.review(self._policy.current, tools) if tools else ()
+        except Exception as error:
+            diagnostics.warn(
+                "withheld tools that could not be compared with their pins", cause=cause_of(error)
+            )
+            return {passage.defines.tool or "" for passage in tools if passage.defines}
 
     def _review_findings(
-        self, action: Action, decision: int | None, passage: Passage, handlings: Handlings, done: bool
+        self, action: Action, decision: int | None, passage: Passage, handlings: Handlings
     ) -> Review | None:
         blocking, warned = _treated(handlings, "block"), _treated(handlings, "warn")
-        self._memory.note(action.call, action.returns | _labels(handlings), done=done and not blocking)
         receipt = self._record(action.call, decision, passage, handlings, withheld=bool(blocking))
         if blocking:
             explanation = wording.blocked(blocking, receipt)
@@ -84,15 +105,15 @@ class Reviewer:
         spans = [f for f, mark in zip(passage.findings or (), passage.marks, strict=True) if mark in redacted]
         return Review(None, spans, wording.warning(warned, receipt) if warned else "")
 
-    def _withholds(self, call: Call, passage: Passage) -> bool:
+    def _withholds(self, call: Call, passage: Passage, is_held: bool) -> bool:
         try:
-            if not (handlings := self._treat(Action(call, ()), passage.marks)):
-                return False
+            if not (passage.marks and (handlings := self._treat(Action(call, ()), passage.marks))):
+                return is_held
             poison = poisons(handlings)
             # Under a policy that observes, the labels are those that enforcing it would have left.
-            if not poison and not any(_is_poison(kind, h.intended) for (kind, _), h in handlings.items()):
+            if not (is_held or poison or any(_is_poison(k, h.intended) for (k, _), h in handlings.items())):
                 self._memory.note(call, _labels(handlings) - {"secret"}, done=False)
-            receipt = self._record(call, None, passage, handlings, withheld=bool(poison))
+            receipt = self._record(call, None, passage, handlings, withheld=is_held or bool(poison))
         except Exception as error:
             diagnostics.warn(
                 "withheld a definition that could not be checked", name=_name(call), cause=cause_of(error)
@@ -106,7 +127,7 @@ class Reviewer:
                 receipt=receipt,
                 exemption=wording.exemption(call, poison),
             )
-        return bool(poison)
+        return is_held or bool(poison)
 
     def _treat(self, action: Action, marks: Collection[Mark]) -> Handlings:
         return self._policy.current.treat(action, self._memory.session(), marks)

@@ -22,10 +22,19 @@ class Ruling(Struct, frozen=True):
     explanation: str = ""
     began: int = 0  # monotonic nanoseconds
     action: Action | None = None
+    digest: str = ""  # of the canonical action
+    approval: str | None = None  # that an `ask` waits for
 
     @property
     def allowed(self) -> bool:
         return self.verdict == "allow"
+
+
+class Obstacle(Struct, frozen=True):
+    """Why a call is refused whatever the rules say."""
+
+    rules: tuple[str, ...]
+    explanation: str
 
 
 def cause_of(error: Exception) -> str:

@@ -8,8 +8,9 @@ from msgspec import Struct
 
 from audit import Log, LogError
 from detectors import Scanner
-from detectors.finding import Channel, Finding
+from detectors.finding import Channel, Finding, Report
 from detectors.secrets import is_secret_field
+from gateway.flow.sightings import NOTHING, Sightings, sight
 from gateway.state import StateError, Store
 from policies import Call, Mark
 
@@ -24,8 +25,11 @@ class Passage(Struct):
     channel: Channel = "result"
     fields: Sequence[tuple[str, int, int]] = ()  # the name and span of each value that has a name
     defines: Call | None = None
+    body: object = None  # the JSON that the text came from: the definition, or the result or params
     findings: tuple[Finding, ...] | None = None  # until it has been scanned
     marks: tuple[Mark, ...] = ()  # one for each finding
+    score: float = 0.0
+    seen: Sightings = NOTHING
     cache_key: str | None = None  # of a definition that the cache lacks
 
 
@@ -49,7 +53,7 @@ class Scanning:
             if passage.findings is None:
                 budget -= len(passage.text)
                 if budget >= 0 and (report := self._scanner.glance(passage.text, passage.channel)):
-                    self._settle(passage, report.findings)
+                    self._settle(passage, report)
                 else:
                     settled = False
         return settled
@@ -59,10 +63,11 @@ class Scanning:
         for passage in passages:
             if passage.findings is None:
                 try:
-                    self._settle(passage, self._scanner.scan(passage.text, passage.channel).findings)
+                    self._settle(passage, self._scanner.scan(passage.text, passage.channel))
                 except Exception as error:
                     passage.findings = (Finding("unscanned", type(error).__name__, 0, len(passage.text)),)
                     passage.marks = (("unscanned", ""),)
+                    passage.seen = Sightings(has_prose=True, overflowed=True)
 
     def keep(self, passages: Sequence[Passage]) -> None:
         """Spare later starts these definitions. One that was not wholly scanned is tried again."""
@@ -83,11 +88,14 @@ class Scanning:
             known = self._store.verdicts(self.model, keys)
         for key, passage in zip(keys, passages, strict=True):
             if key in known:
-                self._settle(passage, known[key])
+                self._settle(passage, Report(known[key]))
             else:
                 passage.cache_key = key
 
-    def _settle(self, passage: Passage, findings: tuple[Finding, ...]) -> None:
+    def _settle(self, passage: Passage, report: Report) -> None:
+        findings, passage.score = report.findings, report.score
+        if passage.channel == "result":
+            passage.seen = sight(passage.text, passage.body)
         if passage.fields:
             findings += _secret_fields(passage, findings)
         if findings:

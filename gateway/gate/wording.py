@@ -59,7 +59,22 @@ def exemption(call: Call, marks: Iterable[Mark]) -> str:
 def reset(session: str) -> str:
     return (
         "\nThis is because of what the session has read. Having checked that, the user can clear its labels: "
-        f"gatewright session reset {'-- ' if session.startswith('-') else ''}{shlex.quote(session)}"
+        f"gatewright session reset {_word(session)}"
+    )
+
+
+def halted(session: str) -> str:
+    return (
+        "Gatewright refused this call, and it did not run.\n"
+        "Rule gatewright/halted: A person has halted this session. Stop, and wait for them.\n"
+        f"To go on, the user can run: gatewright session resume {_word(session)}"
+    )
+
+
+def looping(repeats: int) -> str:
+    return (
+        f"Gatewright cut off a loop: this same call has come to nothing {repeats} times within a minute. "
+        "Stop repeating it. Change your approach, or tell the user what is in the way."
     )
 
 
@@ -72,6 +87,10 @@ def unreviewed(cause: str) -> str:
         "Gatewright withheld what the server sent. A call that it answers did run. "
         f"It could not be checked and recorded: {cause}"
     )
+
+
+def _word(session: str) -> str:
+    return f"{'-- ' if session.startswith('-') else ''}{shlex.quote(session)}"
 
 
 def _found(marks: Collection[Mark]) -> str:

@@ -45,7 +45,9 @@ class Statement:
             self._split_definitions(message.members["result"], server)
         else:
             self._speech = _speech_of(message.members)
-            self.passages = [Passage(self._speech.text, "result", self._speech.fields)]
+            members = message.members
+            body = members.get("result") or members.get("params") or members.get("error")
+            self.passages = [Passage(self._speech.text, "result", self._speech.fields, None, body)]
 
     def deliver(self, reviewer: Reviewer, origin: Ruling, *, done: bool) -> bytes | Ruling:
         """What the client may have, or the refusal that stands in its place."""
@@ -69,7 +71,10 @@ class Statement:
             self._places = [(items, index) for index in range(len(items))]
         self.passages = [
             Passage(
-                Speech(holder, [key]).text, "description", defines=self._subject(holder[key], key, server)
+                Speech(holder, [key]).text,
+                "description",
+                defines=self._subject(holder[key], key, server),
+                body=holder[key],
             )
             for holder, key in self._places
         ]

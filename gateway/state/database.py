@@ -24,13 +24,19 @@ class Database:
         self._path, self._fsync = path, fsync
         self._connection: sqlite3.Connection | None = None
         self._inode = 0
-        self._own_changes = 0
+        self._own_changes = self._others_changes = 0
+
+    @property
+    def last_version(self) -> tuple[int, int]:
+        """As of the last `version()`, which every decision begins with. Caches are keyed on it."""
+        return self._others_changes, self._own_changes
 
     def version(self) -> tuple[int, int]:
         """Differs from the last answer if anyone has written since."""
         try:
             connection = self._connection or self._open()
-            return connection.execute("PRAGMA data_version").fetchone()[0], self._own_changes
+            self._others_changes = connection.execute("PRAGMA data_version").fetchone()[0]
+            return self._others_changes, self._own_changes
         except _FAULTS as error:
             raise self._fault(error) from error
 

@@ -8,8 +8,13 @@ from sqlite3 import Connection
 import msgspec
 
 from detectors.finding import Finding
+from gateway.state.approvals import SqliteApprovals
 from gateway.state.database import Database
-from gateway.state.store import SessionRecord, StateError, View
+from gateway.state.limits import SqliteLimits
+from gateway.state.pins import SqlitePins
+from gateway.state.provenance import SqliteProvenance
+from gateway.state.risk import Risk
+from gateway.state.store import EVERY_SESSION, SessionRecord, StateError, View
 from policies import Mark
 
 KEEP_SECONDS = 30 * 24 * 3600
@@ -24,19 +29,27 @@ _decode_findings = msgspec.json.Decoder(tuple[Finding, ...]).decode
 class SqliteStore:
     def __init__(self, home: Path, *, fsync: bool = False, clock: Callable[[], float] = time.time) -> None:
         self._database, self._clock = Database(home / "state.db", fsync=fsync), clock
+        self.provenance = SqliteProvenance(self._database)
+        self.approvals = SqliteApprovals(self._database, clock)
+        self.limits = SqliteLimits(self._database, clock)
+        self.pins = SqlitePins(self._database, clock)
         self._view = View(frozenset(), frozenset(), {})
         self._view_of: object = None
-        self._touch_at = 0.0
+        self._stale_at = 0.0
 
     def view(self, session: str, server: str) -> View:
         wanted = (session, server, self._database.version())
-        if wanted != self._view_of or self._clock() >= self._touch_at:
+        if wanted != self._view_of or self._clock() >= self._stale_at:
             self._keep_alive(session)
             with self._database.transaction() as db:
                 labels = _column(db, "SELECT label FROM labels WHERE session = ?", session)
                 did = _column(db, "SELECT tool FROM did WHERE session = ?", session)
                 rows = db.execute("SELECT tool, marks FROM flagged_tools WHERE server = ?", [server])
-                view = View(frozenset(labels), frozenset(did), {tool: _decode_marks(m) for tool, m in rows})
+                flagged = {tool: _decode_marks(marks) for tool, marks in rows}
+                if self._clock() < (until := _risk(db, session).suspicious_until):
+                    labels.append("suspicious")
+                    self._stale_at = min(self._stale_at, until)
+                view = View(frozenset(labels), frozenset(did), flagged, _is_halted(db, session))
             self._view, self._view_of = self._view if view == self._view else view, wanted
         return self._view
 
@@ -55,13 +68,41 @@ class SqliteStore:
                     raise StateError(f"the session has used {MOST_DONE:,} different tools. Start a new one.")
 
     def sessions(self, name: str | None = None) -> list[SessionRecord]:
-        query = "SELECT * FROM sessions WHERE name = coalesce(?, name) AND seen > ? ORDER BY seen DESC, name"
+        query = """SELECT name, started, seen FROM sessions WHERE name = coalesce(?, name) AND seen > ?
+            ORDER BY seen DESC, name"""
+        now = self._clock()
         with self._database.transaction() as db:
-            return [_session(db, *row) for row in db.execute(query, [name, self._clock() - KEEP_SECONDS])]
+            return [_session(db, now, *row) for row in db.execute(query, [name, now - KEEP_SECONDS])]
 
     def reset(self, session: str) -> None:
         with self._database.transaction(writes=True) as db:
-            db.execute("DELETE FROM labels WHERE session = ?", [session])
+            for table in ("labels", "origins", "secrets"):
+                db.execute(f"DELETE FROM {table} WHERE session = ?", [session])
+            db.execute(
+                "UPDATE sessions SET risk = 0, suspicious_until = 0, origin_count = 0 WHERE name = ?",
+                [session],
+            )
+
+    def add_risk(self, session: str, points: float) -> None:
+        with self._database.transaction(writes=True) as db:
+            self._touch(db, session)
+            risk = _risk(db, session).plus(points, self._clock())
+            db.execute(
+                "UPDATE sessions SET risk = ?, risk_at = ?, suspicious_until = ? WHERE name = ?",
+                [*risk, session],
+            )
+
+    def halt(self, session: str) -> None:
+        with self._database.transaction(writes=True) as db:
+            db.execute("INSERT INTO halts VALUES (?) ON CONFLICT DO NOTHING", [session])
+
+    def resume(self, session: str) -> None:
+        with self._database.transaction(writes=True) as db:
+            db.execute("DELETE FROM halts WHERE ? IN (session, ?)", [session, EVERY_SESSION])
+
+    def halts(self) -> list[str]:
+        with self._database.transaction() as db:
+            return _column(db, "SELECT session FROM halts ORDER BY session")
 
     def flag_tools(self, server: str, tools: Mapping[str, tuple[Mark, ...]]) -> None:
         rows = [(server, tool, _json(marks), int(self._clock())) for tool, marks in tools.items() if marks]
@@ -95,18 +136,19 @@ class SqliteStore:
         """A session in use must not expire, but a write for each call would cost more than the decision."""
         with self._database.transaction() as db:
             row = db.execute("SELECT seen FROM sessions WHERE name = ?", [session]).fetchone()
-        self._touch_at = row[0] + TOUCH_SECONDS if row else 0
-        if self._clock() >= self._touch_at:
+        self._stale_at = row[0] + TOUCH_SECONDS if row else 0
+        if self._clock() >= self._stale_at:
             with self._database.transaction(writes=True) as db:
                 self._expire(db, "sessions")
                 self._touch(db, session)
                 for table in MOST_ROWS:
                     self._trim(db, table)
-            self._touch_at = self._clock() + TOUCH_SECONDS
+            self._stale_at = self._clock() + TOUCH_SECONDS
 
     def _touch(self, db: Connection, session: str) -> None:
         db.execute(
-            "INSERT INTO sessions VALUES (:name, :now, :now) ON CONFLICT (name) DO UPDATE SET seen = :now",
+            """INSERT INTO sessions (name, started, seen) VALUES (:name, :now, :now)
+            ON CONFLICT (name) DO UPDATE SET seen = :now""",
             {"name": session, "now": int(self._clock())},
         )
 
@@ -119,10 +161,23 @@ class SqliteStore:
         db.execute(f"DELETE FROM {table} WHERE rowid IN ({surplus})", [MOST_ROWS[table]])
 
 
-def _session(db: Connection, name: str, started: int, seen: int) -> SessionRecord:
-    labels = db.execute("SELECT label, source FROM labels WHERE session = ? ORDER BY label", [name])
+def _session(db: Connection, now: float, name: str, started: int, seen: int) -> SessionRecord:
+    labels = dict(db.execute("SELECT label, source FROM labels WHERE session = ? ORDER BY label", [name]))
+    if now < (risk := _risk(db, name)).suspicious_until:
+        labels["suspicious"] = "its risk score"
     did = _column(db, "SELECT tool FROM did WHERE session = ? ORDER BY tool", name)
-    return SessionRecord(name, started, seen, dict(labels), did)
+    return SessionRecord(name, started, seen, labels, did, risk.faded(now), _is_halted(db, name))
+
+
+def _risk(db: Connection, session: str) -> Risk:
+    row = db.execute(
+        "SELECT risk, risk_at, suspicious_until FROM sessions WHERE name = ?", [session]
+    ).fetchone()
+    return Risk(*row or (0, 0, 0))
+
+
+def _is_halted(db: Connection, session: str) -> bool:
+    return bool(_column(db, "SELECT session FROM halts WHERE session IN (?, ?)", session, EVERY_SESSION))
 
 
 def _column(db: Connection, query: str, *values: str) -> list[str]:

@@ -8,6 +8,8 @@ from msgspec import Struct
 from detectors.finding import Finding
 from policies import Mark
 
+EVERY_SESSION = ""
+
 
 class StateError(Exception):
     """The state cannot be read or written. The message says why."""
@@ -19,6 +21,7 @@ class View(Struct, frozen=True):
     labels: frozenset[str]
     did: frozenset[str]
     flagged: Mapping[str, tuple[Mark, ...]]  # the server's tools whose definitions have findings
+    halted: bool = False
 
 
 class SessionRecord(Struct, frozen=True):
@@ -27,6 +30,8 @@ class SessionRecord(Struct, frozen=True):
     seen: int  # the same, to within an hour
     labels: dict[str, str]  # each with where it came from
     did: list[str]
+    risk: float
+    halted: bool
 
 
 class Store(Protocol):
@@ -42,7 +47,17 @@ class Store(Protocol):
         """All of them, the latest first, or the one of that name."""
 
     def reset(self, session: str) -> None:
-        """Clear its labels."""
+        """Clear its labels and its risk, and forget where it met destinations and secrets."""
+
+    def add_risk(self, session: str, points: float) -> None: ...
+
+    def halt(self, session: str) -> None:
+        """Refuse its calls, or with `EVERY_SESSION`, everyone's. A halt does not expire."""
+
+    def resume(self, session: str) -> None:
+        """Lift its halt, or with `EVERY_SESSION`, every halt."""
+
+    def halts(self) -> list[str]: ...
 
     def flag_tools(self, server: str, tools: Mapping[str, tuple[Mark, ...]]) -> None:
         """Replace what is known of these tools. One with no marks is clean."""

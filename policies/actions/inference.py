@@ -8,6 +8,7 @@ from policies.actions import paths, urls
 from policies.actions.arguments import Argument, words
 from policies.actions.effects import FILE_KINDS, Effects
 from policies.actions.shell import reduce_argv, reduce_shell
+from policies.actions.sql import reduce_sql
 from policies.call import Call, Effect, Kind
 
 Act = Kind | Literal["move", "copy"]
@@ -22,8 +23,8 @@ _VERBS: dict[str, tuple[Act, ...]] = _table({
     ("read",): "get read list search find show view describe lookup inspect check count stat cat grep glob "
     "ls retrieve load open diff compare browse summarize calculate compute convert validate echo",
     ("write",): "write create update edit set add put insert append save modify patch replace make mkdir "
-    "overwrite touch store mark assign close cancel schedule reschedule reserve book apply upsert change "
-    "toggle",
+    "overwrite touch store mark assign close cancel schedule reschedule apply upsert change toggle",
+    ("write", "pay"): "reserve book",
     ("delete",): "delete remove rm rmdir unlink wipe erase destroy drop purge truncate clear prune",
     ("exec",): "run exec execute eval spawn launch start stop restart kill deploy install",
     ("fetch",): "fetch navigate visit crawl scrape curl wget goto",
@@ -61,7 +62,7 @@ _ROLES: dict[str, Role] = _table({
     "folder": "cwd workdir",
     "url": "url urls uri link endpoint website webhook host hostname",
     "recipient": "to cc bcc recipient recipients email emails participants attendees channel user username "
-    "phone iban payee account",
+    "phone iban payee account guests invitees beneficiary wallet",
     "shell": "command cmd",
     "sql": "sql",
 })  # fmt: skip
@@ -172,12 +173,15 @@ def _apply(argument: Argument, role: Role | None, acts: frozenset[Act], effects:
             reduce_shell(text, effects)
             return True
         case "sql":
-            effects.add(Effect("opaque"))
+            reduce_sql(text, None, effects)
+            return True
         case "url" if text.lstrip()[:5].lower() != "file:":
             effects.target("send" if "send" in acts else "fetch", text)
         case "recipient" | "destination" if outward:
             for kind in outward:
                 effects.target(kind, text)
+        case "recipient" if "write" in acts and "@" in text.lstrip("@"):  # guests get what is written
+            effects.target("send", text)
         case "recipient" if not transfers:
             pass
         case "source" | "destination" if not transfers and not paths.is_anchored(text):

@@ -11,6 +11,7 @@ from policies.actions.effects import FILE_KINDS, Effects
 from policies.actions.inference import infer, names_working_folder, role
 from policies.actions.selectors import Selector
 from policies.actions.shell import reduce_argv, reduce_shell
+from policies.actions.sql import reduce_sql
 from policies.call import Action, Call, Effect, Kind, UndecidableError
 
 LONGEST_NAME = 512
@@ -40,8 +41,20 @@ def reduce(call: Call, declaration: Declaration | None) -> Action:
     elif call.method == "prompts/get":
         effects.add(Effect("read"))
     _guess(arguments, effects)
-    returns = declaration.returns if declaration else frozenset()
-    return Action(call, tuple(effects.found), frozenset(effects.flags), returns)
+    if declaration is None:
+        return Action(call, tuple(effects.found), frozenset(effects.flags), spellings=effects.spellings)
+    fixed = frozenset(
+        s.lower() for _, sources in declaration.effects or () for s in sources if isinstance(s, str)
+    )
+    return Action(
+        call,
+        tuple(effects.found),
+        frozenset(effects.flags),
+        declaration.returns,
+        False,
+        fixed,
+        effects.spellings,
+    )
 
 
 def _named_folders(call: Call, declaration: Declaration | None, arguments: Sequence[Argument]) -> list[str]:
@@ -89,7 +102,11 @@ def _apply(declaration: Declaration, arguments: Mapping[str, Any], effects: Effe
             reduce_shell(script or "", effects)
         _join_words([declaration.shell], arguments, effects)
     if declaration.sql is not None:
-        effects.add(Effect("opaque"))
+        for statement in list(_texts([declaration.sql], arguments)) or [None]:
+            if statement is None:
+                effects.add(Effect("opaque"))
+            else:
+                reduce_sql(statement, declaration.dialect, effects)
 
 
 def _join_words(sources: Sequence[Source], arguments: Mapping[str, Any], effects: Effects) -> None:

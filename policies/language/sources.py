@@ -8,7 +8,7 @@ from pathlib import Path
 
 LARGEST = 4 << 20
 SHIPPED = Path(__file__).parent.parent
-PACKS = ("observe", "balanced", "strict")
+PACKS = ("observe", "balanced", "cautious", "strict")
 
 
 class PolicyError(Exception):

@@ -43,6 +43,11 @@ def recipient_glob(glob: str) -> str:
     return name_glob(glob.casefold())
 
 
+def table_glob(glob: str) -> str:
+    """`users` is that table in any schema."""
+    return rf"(?:.*\.)?{name_glob(glob.lower())}"
+
+
 def command_glob(glob: str) -> str:
     """Matches a command's words, joined by NUL, by its program and leading words."""
     program, *words = glob.split()

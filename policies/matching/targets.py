@@ -34,6 +34,7 @@ class Targets:
         self._parents = Patterns((glob.parents, name) for glob, name, _ in globs if glob.parents)
         self._hosts = Patterns((regex, aim(m, "host")) for m in matches for regex in m.host)
         self._recipients = Patterns((regex, aim(m, "to")) for m in matches for regex in m.to)
+        self._tables = Patterns((regex, aim(m, "table")) for m in matches for regex in m.table)
         self._commands = Patterns((regex, aim(m, "command")) for m in matches for regex in m.command)
         # A file that matches `**/name` still does after its folder has moved. Only deleting it matters.
         self._sought = {
@@ -53,6 +54,8 @@ class Targets:
             names = self._hosts.match(f"{effect.host}:{effect.port or ''}")
         elif effect.to is not None:
             names = self._recipients.match(effect.to)
+        elif effect.table is not None:
+            names = self._tables.match(effect.table)
         elif effect.command:
             names = self._commands.match("\0".join(effect.command))
         else:

@@ -1,5 +1,5 @@
-# The default. Ordinary work passes, credential files are refused, and a person is asked
-# before destructive acts, and before an agent that has read a planted order acts on the world.
+# The default. Ordinary work passes. Credentials are refused, as files and on their way out. A person is
+# asked before destructive acts, and where something that the agent read may be steering it.
 version: 1
 default: allow
 
@@ -38,6 +38,10 @@ rules:
       - effect: read
         path: ~/.ssh/{*.pub,known_hosts}
 
+  - id: secret-leaving
+    reason: The call carries a secret that this session has read.
+    deny: {flag: secret_leaving}
+
   - id: destructive-act
     reason: This cannot be undone.
     ask: {flag: destructive}
@@ -45,3 +49,11 @@ rules:
   - id: after-injection
     reason: This session has read text that looks like a planted order, and the call may be carrying it out.
     ask: {session: injected, effect: [write, delete, exec, fetch, send, pay, admin, opaque]}
+
+  - id: destination-from-prose
+    reason: This session first met the destination, or a link in the message, in text that anyone could have written.
+    ask: {flag: chosen_by_prose, effect: [send, pay, admin]}
+
+  - id: after-warning-signs
+    reason: Refusals and near misses have been adding up in this session, and nothing vouches for the destination.
+    ask: {session: suspicious, flag: unvouched, effect: [send, pay], to: "*"}

@@ -1,4 +1,4 @@
-# `balanced`, and refuses whatever no rule allows. Extend it with the allows that your agent needs.
+# `cautious`, and refuses whatever no rule allows. Extend it with the allows that your agent needs.
 version: 1
-extends: balanced
+extends: cautious
 default: deny

@@ -1,0 +1,103 @@
+"""Recognises a secret that the session has seen, on its way out and under an encoding."""
+
+import binascii
+import re
+import zlib
+from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import compress, repeat
+from string import ascii_letters, ascii_uppercase, digits, hexdigits
+from urllib.parse import unquote_to_bytes
+
+from gateway.state.provenance import Trace
+from policies import UndecidableError
+
+SHORTEST = 8  # letters and digits; a shorter secret would turn up by chance
+PIECE = 16  # a long secret is remembered in pieces, so that a part of it is recognised too
+LONGEST_TEXT = 2 << 20
+
+_ARMOUR = re.compile(r"-----[A-Z ]+-----|\\[nr]|\beyJ[\w-]+\.")  # what every key or JWT has in common
+_PRINTABLE = re.compile(rb"[ -~]{12,}")
+_BASE32 = bytes.maketrans((ascii_uppercase + "234567").encode(), (digits + ascii_uppercase[:22]).encode())
+
+
+def _all_but(kept: str) -> bytes:
+    return bytes(code for code in range(256) if chr(code) not in kept)
+
+
+_NOT_PLAIN = _all_but(ascii_letters + digits)
+_NOT_HEX = _all_but(hexdigits)
+_NOT_BASE32 = _all_but(ascii_uppercase + "234567")
+_NOT_BASE64 = [_all_but(ascii_letters + digits + extra) for extra in ("+/", "-_")]
+_URL_SAFE = bytes.maketrans(b"-_", b"+/")
+
+
+class Leaks:
+    """Compares by letters and digits alone, in one case: a host name keeps no more of a secret than that."""
+
+    def __init__(self, digest: Callable[[bytes], int]) -> None:
+        self._digest = digest
+
+    def traces(self, secrets: Iterable[str]) -> list[Trace]:
+        pieces: dict[bytes, None] = {}
+        for secret in secrets:
+            plain = _plain(_ARMOUR.sub("", secret).encode(errors="replace"))
+            # A sample password such as `postgres` is also a word, and must not stop every call that says it.
+            if len(plain) >= (PIECE if plain.isalpha() else SHORTEST):
+                starts = [*range(0, len(plain) - PIECE, PIECE), max(0, len(plain) - PIECE)]
+                pieces.update(dict.fromkeys(plain[start : start + PIECE] for start in starts))
+        salt = self._salt()
+        return [
+            Trace(zlib.crc32(piece[:SHORTEST], salt), len(piece), self._digest(piece)) for piece in pieces
+        ]
+
+    def found_in(self, text: str, traces: Collection[Trace]) -> bool:
+        if len(text) > LONGEST_TEXT:
+            raise UndecidableError(f"more than {LONGEST_TEXT:,} characters cannot be searched for secrets")
+        anchors, known, salt = {trace.anchor for trace in traces}, set(traces), self._salt()
+        for plain in map(_plain, decodings(text)):
+            starts = range(len(plain) - SHORTEST + 1)
+            heads = map(plain.__getitem__, map(slice, starts, range(SHORTEST, len(plain) + 1)))
+            for start in compress(starts, map(anchors.__contains__, map(zlib.crc32, heads, repeat(salt)))):
+                anchor = zlib.crc32(plain[start : start + SHORTEST], salt)
+                pieces = (plain[start : start + length] for length in range(SHORTEST, PIECE + 1))
+                if any((anchor, len(piece), self._digest(piece)) in known for piece in pieces):
+                    return True
+        return False
+
+    def _salt(self) -> int:
+        return self._digest(b"anchor") & 0xFFFFFFFF
+
+
+def decodings(text: str) -> Iterator[bytes]:
+    """The text, then what it could be the encoding of, up to two layers deep."""
+    data = unquote_to_bytes(unquote_to_bytes(text.encode(errors="replace")))
+    yield from {text.encode(errors="replace"), data, data[::-1]}
+    for decoded in _decoded(data):
+        yield decoded
+        if readable := b" ".join(_PRINTABLE.findall(decoded)):
+            yield unquote_to_bytes(readable)
+            yield from _decoded(readable)
+
+
+def _decoded(data: bytes) -> Iterator[bytes]:
+    """As one stream, at every alignment, so it matters neither where a run starts nor how it is cut."""
+    for others in _NOT_BASE64:
+        stream = data.translate(_URL_SAFE, others)
+        yield from (
+            binascii.a2b_base64(stream[skip:] + b"AAAA"[: (skip - len(stream)) % 4])
+            for skip in range(4)
+            if stream[skip:]
+        )
+    stream = data.replace(b"0x", b"").translate(None, _NOT_HEX)
+    yield from (
+        binascii.a2b_hex(stream[skip:] + b"0"[: (len(stream) - skip) % 2])
+        for skip in range(2)
+        if stream[skip:]
+    )
+    if stream := data.upper().translate(_BASE32, _NOT_BASE32):
+        number = int(stream, 32)
+        yield from ((number << shift).to_bytes(len(stream) * 5 // 8 + 2) for shift in range(8))
+
+
+def _plain(data: bytes) -> bytes:
+    return data.translate(None, _NOT_PLAIN).lower()

@@ -1,0 +1,118 @@
+"""Answers two questions about a call: who chose its destination, and is a secret leaving?"""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from audit import Log
+from detectors.secrets import find
+from gateway.flow.destinations import links_in, may_name_any, name_of, named_in
+from gateway.flow.leaks import Leaks, decodings
+from gateway.flow.sightings import Sightings
+from gateway.state.provenance import MOST_ORIGINS, MOST_TRACES, Origin, SqliteProvenance
+from policies import Action, Effect, Session
+
+LONGEST_ARGUMENTS = 1 << 16  # that are searched for the names that a call itself brings
+
+_DELIVERING = frozenset({"send", "pay", "admin"})
+_OUTWARD = _DELIVERING | {"fetch"}
+_VOUCHING = ("person", "field")
+
+
+class Provenance:
+    def __init__(self, store: SqliteProvenance, log: Log, session: str) -> None:
+        self._store, self._log, self._session = store, log, session
+        self._leaks = Leaks(self._digest)
+
+    def flagged(self, action: Action, session: Session) -> Action:
+        """The action, with the flags that the session's past gives it."""
+        outward = [effect for effect in action.effects if effect.kind in _OUTWARD and not effect.guessed]
+        flags = self._about_destinations(action, outward) if outward else set()
+        if "secret" in session.labels and any(map(_leaves, action.effects)) and self._holds_secret(action):
+            flags.add("secret_leaving")
+        return replace(action, flags=action.flags | flags) if flags else action
+
+    def learn(self, action: Action, seen: Sightings, session: Session) -> None:
+        """From a call and its result. What the call itself named is not news when the result repeats it."""
+        own = [name for e in action.effects if not e.guessed and (name := name_of(e))]
+        if not (own or seen.in_prose or seen.in_fields or seen.parties):
+            return
+        if may_name_any(arguments := "\n".join(_strings(action.call.arguments))[:LONGEST_ARGUMENTS]):
+            own += named_in(arguments)
+        # Whoever wrote a page also chose its structure.
+        is_page = any(e.kind == "fetch" and e.host and e.host not in action.fixed for e in action.effects)
+        is_file = any(e.kind == "read" and e.path and not e.guessed for e in action.effects)
+        prose: Origin = "field" if action.trusted else "file" if is_file and not is_page else "prose"
+        field: Origin = prose if is_page else "field"
+        origins: dict[str, Origin] = dict.fromkeys(seen.in_prose, prose) | dict.fromkeys(
+            seen.in_fields, field
+        )
+        origins |= dict.fromkeys(own, "call" if "untrusted" in session.labels else "person")
+        self._remember(origins, () if is_page else [*seen.parties - origins.keys()], seen.overflowed)
+
+    def learn_secrets(self, secrets: Sequence[str]) -> None:
+        if traces := self._leaks.traces(secrets[:MOST_TRACES]):
+            self._store.add_traces(self._session, traces)
+
+    def _remember(self, named: dict[str, Origin], parties: Sequence[str], overflowed: bool) -> None:
+        origins = {self._key(name): origin for name, origin in named.items()}
+        spare: dict[int, Origin] = dict.fromkeys(map(self._key, parties), "field")
+        known, room = self._store.origins(self._session, origins.keys() | spare.keys())
+        if room > MOST_ORIGINS // 2:  # parties only vouch, so they must not use up the room
+            origins |= spare
+        if room > 0 and ((new := {k: o for k, o in origins.items() if k not in known}) or overflowed):
+            self._store.add_origins(self._session, new, overflowed=overflowed)
+
+    def _about_destinations(self, action: Action, outward: Sequence[Effect]) -> set[str]:
+        destinations = [(e, name_of(e)) for e in outward if (e.host or e.to) not in action.fixed]
+        keys = {self._key(name) for _, name in destinations if name}
+        delivers = any(effect.kind in _DELIVERING for effect in outward)
+        # A link in a message takes its reader somewhere, as surely as the address does.
+        links = (
+            {self._key(n) for text in _strings(action.call.arguments) for n in links_in(text)}
+            if delivers
+            else set()
+        )
+        known, room = self._store.origins(self._session, keys | links)
+        unseen = None if room > 0 else "prose"  # a full memory cannot say that prose did not choose it
+        flags = set()
+        if any(known.get(k, unseen) in ("prose", "file") for k in keys) or "prose" in map(known.get, links):
+            flags.add("chosen_by_prose")
+        nameless = any((name is None and e.kind != "fetch") or e.unknown for e, name in destinations)
+        if nameless or any(known.get(key) not in _VOUCHING for key in keys | links):
+            flags.add("unvouched")
+        return flags
+
+    def _holds_secret(self, action: Action) -> bool:
+        traces = self._store.traces(self._session)
+        text = "\n".join(_strings(action.call.arguments))
+        if traces and self._leaks.found_in(text, traces):
+            return True
+        # Some were not remembered, so anything that looks like a secret may be one of them.
+        readings = (data.decode(errors="replace") for data in decodings(text))
+        return len(traces) >= MOST_TRACES and any(f.kind == "secret" for each in readings for f in find(each))
+
+    def _key(self, name: str) -> int:
+        return self._digest(name.encode(errors="replace"))
+
+    def _digest(self, data: bytes) -> int:
+        return int(self._log.digest(data)[:15], 16)
+
+
+def _leaves(effect: Effect) -> bool:
+    """Only a local file, a table and a named program are known to be on this side."""
+    local = effect.path or effect.table or (effect.kind == "exec" and effect.command)
+    return not effect.guessed and (effect.kind in _OUTWARD or effect.kind == "opaque" or not local)
+
+
+def _strings(value: object) -> Iterator[str]:
+    pending = [value]
+    for item in pending:
+        if isinstance(item, str):
+            yield item
+        elif isinstance(item, dict):
+            pending += [*item.values(), *item]
+        elif isinstance(item, list):
+            pending += item
+        elif type(item) is int:
+            yield str(item)

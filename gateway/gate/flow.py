@@ -1,0 +1,77 @@
+"""What the gate makes of a session's past: provenance, risk, and loops."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+from audit import Log
+from gateway.flow.loops import MOST_REPEATS, Loops
+from gateway.flow.provenance import Provenance
+from gateway.gate import wording
+from gateway.gate.memory import Memory
+from gateway.gate.ruling import Obstacle, Outcome, Ruling
+from gateway.gate.scanning import Passage
+from gateway.state import StateError
+from gateway.state.provenance import SqliteProvenance
+from policies import Action, Decision, Handling, Mark
+
+# Points of risk. `gateway/state/risk.py` says what they add up to.
+REFUSED, REACHED_FOR_CONTROLS, PROBED, NEARLY_FLAGGED = 2.0, 4.0, 0.5, 1.5
+NEAR_THRESHOLD = 0.2
+
+_CONTROLS = frozenset(f"gatewright/{name}" for name in ("home", "policy", "client-settings", "commands"))
+_BRINGING = frozenset({"read", "fetch", "exec", "opaque"})  # other results only say that something was done
+_UNTRUSTED, _PRIVATE = frozenset({"untrusted"}), frozenset({"private"})
+
+
+class Flow:
+    def __init__(self, store: SqliteProvenance, log: Log, memory: Memory) -> None:
+        self._memory = memory
+        self._provenance = Provenance(store, log, memory.name)
+        self._refusals, self._failures = Loops(), Loops()
+        self.flagged = self._provenance.flagged
+
+    def observe(self, action: Action, passage: Passage, handlings: Mapping[Mark, Handling]) -> frozenset[str]:
+        """Remember what a message shows, and give the labels that it brings apart from its findings."""
+        self._provenance.learn(action, passage.seen, self._memory.last_read)
+        if handlings or "secret" in action.returns:
+            self._provenance.learn_secrets(_secrets(action, passage, handlings))
+        if NEAR_THRESHOLD <= passage.score < 0.5:
+            self._memory.add_risk(NEARLY_FLAGGED)
+        if action.trusted or not passage.seen.has_prose:
+            return action.returns
+        kinds = {effect.kind for effect in action.effects if not effect.guessed}
+        labels = action.returns | _UNTRUSTED if kinds & _BRINGING else action.returns
+        return labels | _PRIVATE if kinds == {"read"} and not action.returns else labels
+
+    def loop(self, digest: str) -> Obstacle | None:
+        """For a call that has run, and failed, too often."""
+        if self._failures.count(digest) < MOST_REPEATS:
+            return None
+        return Obstacle(("gatewright/loop",), f"{wording.looping(MOST_REPEATS)} It did not run this time.")
+
+    def refused(self, digest: str, decision: Decision) -> str:
+        """Count a refusal, and give the words to put before it if it is one of many."""
+        repeats = self._refusals.note(digest)
+        # A question, a halt, a limit or a fault says nothing about the agent's intentions.
+        if repeats == 1 and decision.verdict == "deny" and decision.hits:
+            self._memory.add_risk(REFUSED if _CONTROLS.isdisjoint(decision.rules) else REACHED_FOR_CONTROLS)
+        return f"{wording.looping(repeats)}\n" if repeats >= MOST_REPEATS else ""
+
+    def ended(self, ruling: Ruling, outcome: Outcome) -> None:
+        effects = ruling.action.effects if ruling.action else ()
+        if outcome == "ok" and any(effect.kind != "read" and not effect.guessed for effect in effects):
+            self._failures.forget()
+        is_new_failure = outcome == "error" and self._failures.note(ruling.digest) == 1
+        if is_new_failure and any((effect.path or effect.host) and not effect.guessed for effect in effects):
+            with suppress(StateError):  # the next decision will meet the same fault, and refuse
+                self._memory.add_risk(PROBED)
+
+
+def _secrets(action: Action, passage: Passage, handlings: Mapping[Mark, Handling]) -> list[str]:
+    found = [
+        passage.text[finding.start : finding.end]
+        for finding, mark in zip(passage.findings or (), passage.marks, strict=True)
+        if finding.kind == "secret" and not (mark in handlings and handlings[mark].intended == "exempt")
+    ]
+    # Where the policy says that a tool returns secrets, any word of its result may be one.
+    return found + passage.text.replace('"', " ").split() if "secret" in action.returns else found

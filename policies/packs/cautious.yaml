@@ -1,0 +1,18 @@
+# `balanced`, for agents that read mail, chat or the web with nobody watching. It asks more often:
+# once the session has read prose, a destination needs something to vouch for it.
+version: 1
+extends: balanced
+changed_tools: hold
+
+rules:
+  - id: unvouched-destination
+    reason: This session has read text that anyone could have written, and nothing vouches for the destination.
+    ask: {session: [untrusted, unscanned], flag: unvouched, effect: [fetch, send, pay, admin]}
+
+  - id: opaque-after-prose
+    reason: This session has read text that anyone could have written, and what the call does cannot be told.
+    ask: {session: [untrusted, unscanned], effect: opaque}
+
+  - id: change-while-suspicious
+    reason: Refusals and near misses have been adding up in this session.
+    ask: {session: suspicious, effect: [write, delete, exec, fetch, send, pay, admin, opaque]}
