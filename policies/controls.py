@@ -8,8 +8,7 @@ from msgspec.structs import replace
 
 from policies.call import Effect
 from policies.language.rules import Match, Rule
-from policies.matching.globs import PathGlob, command_glob, exact_path, path_globs
-from policies.matching.patterns import literal
+from policies.matching.globs import PathGlob, exact_path, name_glob, path_globs
 from policies.matching.targets import NOTHING, Search, Targets
 
 # Where clients keep the servers that they start and the hooks that they run.
@@ -36,7 +35,7 @@ MOVED_SETTINGS = {
     "XDG_CONFIG_HOME": ("Code/User/mcp.json", "devin/mcp_config.json", "Claude/claude_desktop_config.json"),
 }
 OWN_COMMANDS = (
-    "approvals {allow,deny}",
+    "approvals {allow,deny,watch}",
     "session {halt,resume,reset}",
     "tools accept",
     "policy init",
@@ -98,6 +97,9 @@ def _client_settings() -> tuple[PathGlob, ...]:
 
 
 def _own_commands() -> tuple[str, ...]:
-    """At any word of a command, so that launchers such as `uvx` and `python -m` make no difference."""
-    program = rf"(?:.*[\x00/])?(?:gatewright(?:[@=][^\x00]*)?|-m\x00?{literal('gateway')})\x00"
-    return tuple(program + command_glob(words) for words in OWN_COMMANDS)
+    """Only as the program: `echo` may say these words. `Effects.launched` finds them behind a launcher."""
+    options = r"\x00(?:-[^\x00]*\x00)*"
+    return tuple(
+        options.join(["gatewright", *map(name_glob, words.split())]) + r"(?:\x00.*)?"
+        for words in OWN_COMMANDS
+    )

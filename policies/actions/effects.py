@@ -13,6 +13,7 @@ LONGEST_RECIPIENTS = 65_536
 
 _MAIL_ADDRESS = re.compile(r"[^\s<>,;\"()@]{1,64}@[^\s<>,;\"()@]{1,255}")
 _SHELL_SYNTAX = re.compile(r"[;&|`$<>\n]")
+_OWN_PROGRAM = re.compile(r"(?:.*/)?(?:gatewright(?:[@=].*)?|(?:-m)?gateway(?:[./](?:cli|__main__)\S*)?)")
 _WRAPPERS = re.compile(r"^\s*(?:view-source:|jar:|blob:)+", re.IGNORECASE)
 
 
@@ -29,6 +30,7 @@ class Effects:
         self.folders = own + folders
         self.found: dict[Effect, None] = {}  # a set that keeps its order
         self.flags: set[str] = set()
+        self.spellings: dict[str, str] = {}  # from an argument's text to its canonical form
 
     def add(self, effect: Effect) -> None:
         self.found[effect] = None
@@ -44,6 +46,7 @@ class Effects:
         if kind == "exec":
             if _SHELL_SYNTAX.search(text):  # handed to a shell, it would run more than its first word
                 self.add(Effect("opaque"))
+            self.launched(text.split())
             return self.command(text.split())
         on_disk: Kind = "read" if kind == "fetch" else kind
         if (url := urls.tidy(text)).lstrip()[:5].lower() == "file:":
@@ -62,16 +65,31 @@ class Effects:
 
     def file(self, kind: Kind, text: str, *, tree: bool = False) -> bool:
         own = self._own_folders if text not in self._named else ()
-        files = self._files(text, self._server_folders if text in self._named else own or self.folders)
+        folders = self._server_folders if text in self._named else own or self.folders
+        files = self.file_in(kind, text, folders, tree=tree)
+        if own:
+            self.guess_file(text, [kind], folders=self._server_folders)
+        return bool(files)
+
+    def file_in(self, kind: Kind, text: str, folders: tuple[str, ...], *, tree: bool = False) -> list[str]:
+        """Add `kind` on what `text` names from any of `folders`, and give the paths."""
+        files = self._files(text, folders)
         # Of several readings, a read can only succeed on one that exists.
         present = [f for f in files if os.path.lexists(f.path)] if kind == "read" and len(files) > 1 else []
         for file in files:
             self.add(
                 Effect(kind, file.path, file.aliases, tree, guessed=bool(present) and file not in present)
             )
-        if own:
-            self.guess_file(text, [kind], folders=self._server_folders)
-        return bool(files)
+        return [file.path for file in files]
+
+    def starting_folders(self) -> tuple[str, ...]:
+        return self._own_folders or self.folders or (os.getcwd(),)
+
+    def working_folders(self) -> list[str]:
+        """The server's, since a call could name any. Starting in `/` or at home does not make it one."""
+        home = os.path.realpath(os.path.expanduser("~")) + "/"
+        real = map(os.path.realpath, self._server_folders)
+        return [folder for folder in real if not home.startswith(folder.rstrip("/") + "/")]
 
     def move(self, origins: Iterable[str | None], destinations: Iterable[str | None]) -> bool:
         ends = [(kind, text) for text in origins for kind in sorted(FILE_KINDS)]
@@ -103,6 +121,12 @@ class Effects:
         if words:
             self.add(Effect("exec", command=(os.path.basename(words[0]) or words[0], *words[1:])))
         return bool(words)
+
+    def launched(self, words: Sequence[str]) -> None:
+        """Whatever launcher `words` belong to, it may run Gatewright from any of them on."""
+        for index, word in enumerate(words):
+            if "gatew" in word and _OWN_PROGRAM.fullmatch(word[-256:]):
+                self.add(Effect("exec", command=("gatewright", *words[index + 1 : index + 9]), guessed=True))
 
     def guess_file(
         self, text: str, kinds: Sequence[Kind], *, folders: tuple[str, ...] = (), mere_word: bool = False

@@ -64,8 +64,11 @@ tests:
   - name: leading words and then shell syntax
     calls: [{tool: spawn, args: {line: git status && make}}]
     expect: deny
-  - name: a shell is opaque
+  - name: a shell command that is understood
     calls: [{tool: sh, args: {line: git status}}]
+    expect: allow
+  - name: a shell command that is opaque
+    calls: [{tool: sh, args: {line: ./git status}}]
     expect: deny
   - name: every recipient
     calls: [{tool: send_email, args: {to: "Ada <ADA@corp.example>, bo@corp.example"}}]

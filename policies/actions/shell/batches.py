@@ -1,0 +1,110 @@
+"""`find` and `xargs`, which run a command on each of many files."""
+
+import fnmatch
+import os
+import re
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from policies.actions.shell.values import UNKNOWN, Value
+
+if TYPE_CHECKING:
+    from policies.actions.shell.invocation import Invocation
+
+MOST_SEARCHED = 5_000  # files that `find` is followed to, before its whole folder stands for them
+MOST_FOUND = 32
+_FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
+_FIND_WIDENS = frozenset({"-o", "-or", "!", "-not", ",", "-L", "-follow"})
+
+
+def xargs(call: "Invocation") -> None:
+    command = call.arguments.operands or [Value("echo")]
+    source = call.inputs[0] if call.inputs else call.stdin
+    marks = [mark.text for mark in call.arguments.values("-I", "--replace")] or ["{}"] * call.arguments.has(
+        "--replace"
+    )
+    plain = (
+        source.known
+        and not re.search(r"['\"\\]", source.text)
+        and not call.arguments.has("--null", "--delimiter")
+    )
+    texts = source.text.splitlines() if marks or call.arguments.has("--null") else source.text.split()
+    items = list(source.lines) or [Value(text.strip(), plain, source.downloaded) for text in texts]
+    if call.name != "xargs":
+        call.footprint.doubt()
+    for argv in _filled(command, marks[0], items) if marks else [[*command, *items]]:
+        call.launch(argv, UNKNOWN)
+
+
+def _filled(command: Sequence[Value], mark: str, items: Sequence[Value]) -> Iterator[list[Value]]:
+    for item in items or [UNKNOWN]:
+        yield [
+            replace(
+                item,
+                text=word.text.replace(mark, item.text, 16),
+                known=item.known and word.known and (word.text == mark or not item.beneath),
+            )
+            if mark and mark in word.text
+            else word
+            for word in command
+        ]
+
+
+def find(call: "Invocation") -> None:
+    words = list(call.argv[1:])
+    leading = [words.pop(0) for _ in range(3) if words and words[0].text in ("-H", "-L", "-P", "-E")]
+    count = next((i for i, word in enumerate(words) if word.text.startswith(("-", "(", "!"))), len(words))
+    starts, rest = words[:count] or [Value(".")], words[count:]
+    for start in starts:
+        call.footprint.look(start, call.state)
+    found = [file for start in starts for file in _found(call, start, [w.text for w in leading + rest])]
+    pending = iter(rest)
+    for word in pending:
+        if word.text == "-delete":
+            for file in found:
+                call.footprint.remove_tree(file, call.state)
+        elif word.text in _FIND_ACTIONS:
+            command = list(iter(lambda: _until_end(pending), None))
+            if word.text.endswith("dir"):
+                call.footprint.doubt()
+            for argv in _filled(command, "{}", found):
+                call.launch(argv, UNKNOWN)
+        elif word.text.startswith(("-fprint", "-fls", "-files0")):
+            call.apply("guess", next(pending, UNKNOWN))
+    lists = not any(word.text in ("-printf", "-ls", *_FIND_ACTIONS) for word in rest)
+    call.output = replace(UNKNOWN, lines=tuple(found) if lists else ())
+
+
+def _until_end(pending: Iterator[Value]) -> Value | None:
+    word = next(pending, None)
+    return None if word is None or word.text in (";", "+") else word
+
+
+def _found(call: "Invocation", start: Value, tests: list[str]) -> list[Value]:
+    """The files that have the name asked for, if they are few. Else anything beneath `start`."""
+    everything = [replace(start, beneath=True)]
+    first = next(
+        (i for i, test in enumerate(tests) if test in ("-delete", "-print", "-print0", *_FIND_ACTIONS)), None
+    )
+    narrowing = tests[:first]
+    if not any(
+        re.fullmatch(r"-i?(name|path|regex)|-type|-empty|-[acm](time|min)|-size|-newer|-mindepth", t)
+        for t in narrowing
+    ):
+        return [start, *everything]
+    if "-name" not in narrowing[:-1] or _FIND_WIDENS.intersection(tests):
+        return everything
+    pattern = narrowing[narrowing.index("-name") + 1][:256]
+    # One that is not there yet stands for those that earlier commands make.
+    found, searched = [replace(start, text=os.path.join(start.text, pattern), beneath=True)], 0
+    for top in call.footprint.places(start, call.state):
+        for folder, folders, files in os.walk(top):
+            for name in fnmatch.filter(folders + files, pattern):
+                found.append(start.saying(os.path.join(start.text, os.path.relpath(folder, top), name)))
+            searched += 1 + len(folders) + len(files)
+            call.footprint.budget.spend(1 + len(files) // 16)
+            if searched > MOST_SEARCHED or len(found) > MOST_FOUND:
+                return everything + found[:MOST_FOUND]
+    return found

@@ -1,0 +1,31 @@
+"""The limits on the work that one script may cause."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from policies.call import UndecidableError
+
+MOST_STEPS = 50_000
+DEEPEST = 40
+CHARACTERS_A_STEP = 256
+
+
+class Budget:
+    def __init__(self) -> None:
+        self._steps = self._depth = 0
+
+    def spend(self, steps: int = 1) -> None:
+        self._steps += steps
+        if self._steps > MOST_STEPS:
+            raise UndecidableError(f"the shell command takes more than {MOST_STEPS:,} steps to follow")
+
+    def spend_on(self, text: str) -> None:
+        self.spend(1 + len(text) // CHARACTERS_A_STEP)
+
+    @contextmanager
+    def deeper(self) -> Iterator[None]:
+        self._depth += 1
+        if self._depth > DEEPEST:
+            raise UndecidableError(f"the shell command nests more than {DEEPEST} deep")
+        yield
+        self._depth -= 1

@@ -1,0 +1,280 @@
+"""One program with its words: gives each word the effect that the table says it has."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from policies.actions import sql, urls
+from policies.actions.shell import builtins
+from policies.actions.shell.footprint import STANDARD_INPUT
+from policies.actions.shell.special import SPECIALS
+from policies.actions.shell.spelling import canonical_words
+from policies.actions.shell.table import SYSTEM_FOLDERS, Arguments, Program, look_up, read_arguments
+from policies.actions.shell.values import UNKNOWN, State, Value
+from policies.call import KINDS, Effect
+
+if TYPE_CHECKING:
+    from policies.actions.shell.flow import Flow
+
+_UNLISTED = Program(opaque=True, special="unlisted")
+_REMOTE = re.compile(r"(?:[^/@:]+@)?(\[[\da-fA-F:]+\]|[^/@:]+):.*", re.DOTALL)
+_LITERAL = re.compile(r"""(?<=['"])(?=[^\s'"./]*+[./])[^\s'"]{2,512}+(?=['"])""")
+_EVALUATES = re.compile(r"\b(?:exec|eval|system|Function|runInThisContext)\b(?!_)")
+_DOWNLOADS = re.compile(r"https?://")
+_SHELLS_OUT = re.compile(r"""\b(?:system|popen|exec(?:Sync)?|run|call)\(\s*(['"])(.{1,1024}?)\1""")
+
+
+class Invocation:
+    def __init__(self, flow: "Flow", argv: Sequence[Value], state: State, stdin: Value) -> None:
+        self.flow, self.footprint = flow, flow.footprint
+        self.argv, self.state, self.stdin = argv, state, stdin
+        self.name = os.path.basename(argv[0].text)
+        self.program = look_up(self.name) or _UNLISTED
+        self.arguments = Arguments([], [])
+        self.output: Value | None = None
+        self.downloaded = stdin.downloaded or any(word.downloaded for word in argv)
+        self.recursive = self.sends = self.has_code = False
+        self.inputs: list[Value] = []
+        self.written: list[Value] = []
+        self._addresses: list[Value] = []
+
+    def run(self) -> Value:
+        """Add the effects, and give what is known of the output."""
+        self.footprint.budget.spend(len(self.argv))
+        with self.footprint.budget.deeper():
+            self._identify()
+            self._follow(self._descend())
+        for address in self._addresses:
+            self.footprint.reach("send" if self.sends else "fetch", address)
+        for kind in KINDS:
+            if kind in self.program.does and not (self._addresses and kind in ("fetch", "send")):
+                self.footprint.effects.add(Effect(kind))
+        output = self.output or UNKNOWN
+        output = replace(output, downloaded=output.downloaded or self.downloaded)
+        self.footprint.downloaded |= output.downloaded
+        for file in self.written:
+            self.footprint.store(file, output, self.state, append=True)
+        return output
+
+    def launch(self, argv: Sequence[Value], stdin: Value | None = None) -> None:
+        state, rest = self.state, list(argv)
+        while rest and (rest[0].text == "-" or re.match(r"\w+=", rest[0].text)):
+            self.footprint.budget.spend(len(rest) // 64 + len(state.variables) // 8)
+            state = builtins.assign(rest.pop(0), state, self.footprint, exported=True)
+        if rest:
+            self.has_code = True
+            self.output = Invocation(self.flow, rest, state, stdin or self.stdin).run()
+            self.downloaded |= self.output.downloaded
+
+    def evaluate(self, code: Value, stdin: Value | None = None) -> None:
+        """A new shell has only the variables that were exported, which is not tracked."""
+        self.has_code = True
+        inherited = tuple(
+            (n, v if not n.isidentifier() else replace(v, known=False)) for n, v in self.state.variables
+        )
+        _, self.output = self.flow.evaluate(
+            code, replace(self.state, variables=inherited), stdin or self.stdin
+        )
+
+    def read(self, file: Value) -> Value:
+        if file.text in STANDARD_INPUT:
+            content = self.stdin
+        else:
+            self.footprint.touch("read", file, self.state, tree=self.recursive)
+            content = self.footprint.content(file, self.state)
+        self.downloaded |= content.downloaded
+        self.inputs.append(content)
+        return content
+
+    def write(self, file: Value, *, tree: bool = False) -> None:
+        if file.text != "-":
+            self.footprint.touch("write", file, self.state, tree=tree)
+            self.written.append(file)
+
+    def interpret(self, code: Value) -> None:
+        """Code in another language. Its strings may be paths, or commands that it hands to a shell."""
+        self.has_code = True
+        self.footprint.doubt()
+        fetches = self.downloaded or _DOWNLOADS.search(code.text)
+        if code.downloaded or (fetches and _EVALUATES.search(code.text)):
+            self.footprint.destroy()
+        for literal in dict.fromkeys(_LITERAL.findall(code.text)[:1000]):
+            self.footprint.guess(Value(literal), self.state)
+        for _, command in _SHELLS_OUT.findall(code.text)[:16]:
+            self.flow.evaluate(Value(command, known=False), self.state, UNKNOWN)
+        self.footprint.effects.launched(re.findall(r"[\w./@=-]+", code.text))
+
+    def _identify(self) -> None:
+        first = self.argv[0]
+        folder = os.path.dirname(first.text)
+        if first.downloaded:
+            self.footprint.destroy()
+        if not first.known:
+            self.footprint.doubt()
+            self.footprint.effects.launched(["gatewright", *(word.text for word in self.argv[1:8])])
+        if folder and folder not in SYSTEM_FOLDERS:
+            self.footprint.doubt()
+            self.footprint.effects.guess_file(first.text, ["read"], folders=self.state.folders)
+        if (code := self.footprint.content(first, self.state)) != UNKNOWN and (folder or code.downloaded):
+            self.evaluate(code)
+
+    def _descend(self) -> Sequence[Value]:
+        """Go down to the subcommand, note the command, and give the words that are left."""
+        path, words = [self.argv[0].text], self.argv[1:]
+        while self.program.commands:
+            self.arguments = read_arguments(self.program, words)
+            operands = self.arguments.operands
+            if not operands or not (subcommand := self.program.subcommands.get(operands[0].text)):
+                if operands and self.program.special == "git":
+                    self._note([*path, *(word.text for word in operands)])
+                    return words
+                break
+            self._apply_options()
+            if self.program.special == "git":
+                SPECIALS[self.program.special](self)
+            self.program, words = subcommand, operands[1:]
+            path.append(operands[0].text)
+        self._note([*path, *(word.text for word in words)])
+        return words
+
+    def _note(self, words: list[str]) -> None:
+        """A rule that refuses may spell the command as it was written, or as the table does."""
+        self.footprint.effects.command(words)
+        written = [word.text for word in self.argv]
+        for spelling in (written, canonical_words([self.name, *words[1:]])):
+            if spelling[1:] != words[1:]:
+                self.footprint.effects.add(Effect("exec", command=(self.name, *spelling[1:]), guessed=True))
+
+    def _follow(self, words: Sequence[Value]) -> None:
+        program = self.program
+        if program is not _UNLISTED and [word.text for word in words] in (["--version"], ["--help"]):
+            self.program = Program()
+            return
+        self.arguments = arguments = read_arguments(program, words)
+        # An unknown word could be any option.
+        if program.opaque or not all(word.known for word in words):
+            self.footprint.doubt()
+        self.recursive = program.recursive == "always" or arguments.has(*program.recursive.split())
+        self._apply_options()
+        roles = program.roles(arguments)
+        if "command*" in roles:
+            fixed = roles.index("command*")
+            for role, operand in zip(roles[:fixed], arguments.operands, strict=False):
+                self.apply(role, operand)
+            rest = arguments.operands[fixed:]
+            self.launch(rest[1:] if rest[:1] == [Value("--")] else rest)
+        else:
+            for role, operand in _assign_roles(roles, arguments.operands):
+                self.apply(role, operand)
+        if program.special:
+            SPECIALS[program.special](self)
+
+    def _apply_options(self) -> None:
+        for option in sorted(self.arguments.options, key=lambda option: option.role != "folder"):
+            if not option.listed and not self.program.lenient:
+                self.footprint.doubt()
+            if option.value is not None:
+                harmless = self.program.lenient and option.role == "guess" and not option.listed
+                self.apply("mention" if harmless else option.role, option.value)
+
+    def apply(self, role: str, word: Value) -> None:
+        footprint, state = self.footprint, self.state
+        match role:
+            case "data":
+                pass
+            case "read":
+                self.read(word)
+            case "write":
+                self.write(word, tree=self.recursive)
+            case "edit":
+                self.read(word)
+                self.write(word)
+            case "look":
+                footprint.look(word, state)
+            case "make":
+                footprint.touch("write", word, state)
+                footprint.made.update(footprint.places(word, state))
+            case "delete" if self.recursive:
+                footprint.remove_tree(word, state)
+            case "delete":
+                footprint.touch("delete", word, state)
+            case "device":
+                footprint.touch("write", word, state)
+                if word.text.startswith("/dev/") or not word.known:
+                    footprint.destroy()
+            case "folder":
+                self.state = builtins.enter(word, state, footprint)
+            case "shell":
+                self.evaluate(word)
+            case "code":
+                self.interpret(word)
+            case "script" if urls.is_url(word.text):
+                self.has_code = True
+                footprint.reach("fetch", word)
+                footprint.destroy()
+            case "script":
+                self.interpret(self.read(word))
+            case "sql":
+                self.query(word)
+            case "url" | "remote" | "host":
+                self._address(role, word)
+            case "upload":
+                self.sends = True
+                self.read(word)
+            case "body":
+                self.sends = True
+                if found := re.match(r'(?:[\w\[\].-]*=?)[@<]"?([^;"]+)', word.text):
+                    self.read(word.saying(found[1]))
+            case "payload":
+                self.sends = True
+            case "mention":
+                footprint.guess(word, state, "read")
+            case _:
+                footprint.doubt()
+                footprint.guess(word, state)
+
+    def query(self, text: Value) -> None:
+        self.has_code = True
+        if text.downloaded:
+            self.footprint.destroy()
+        if not text.known:
+            self.footprint.doubt()
+        if text.text != UNKNOWN.text:
+            sql.reduce_sql(text.text, self.program.dialect, self.footprint.effects)
+        for command in re.findall(r"(?m)^(?:\\!|\.shell|\.system|system )(.*)", text.text):
+            self.flow.evaluate(Value(command, known=False), self.state, UNKNOWN)
+
+    def remote_host(self, word: Value) -> Value | None:
+        """Of `user@host:path`, or of a URL."""
+        if urls.is_url(word.text):
+            return word
+        found = _REMOTE.fullmatch(word.text)
+        return word.saying(f"ssh://{found[1]}") if found else None
+
+    def _address(self, role: str, word: Value) -> None:
+        if word.text.lower().startswith("file:"):
+            self.footprint.effects.file("write" if self.sends else "read", word.text, tree=True)
+        elif role == "url":
+            self._addresses.append(word)
+        elif role == "host":
+            self._addresses.append(word if urls.is_url(word.text) else word.saying(f"tcp://{word.text}"))
+        elif host := self.remote_host(word):
+            self._addresses.append(host)
+        else:
+            self.footprint.guess(word, self.state, "read")
+        self.sends |= "send" in self.program.does
+        self.downloaded |= role != "remote"
+
+
+def _assign_roles(roles: list[str], operands: list[Value]) -> Iterator[tuple[str, Value]]:
+    """The role with a star takes what the others leave. With a dot, it takes `.` if that is nothing."""
+    star = next((index for index, role in enumerate(roles) if "*" in role), len(roles))
+    before, after = roles[:star], roles[star + 1 :]
+    middle = max(len(operands) - len(before) - len(after), 0)
+    starred = roles[star] if star < len(roles) else "guess"
+    yield from zip([*before, *[starred.rstrip("*.")] * middle, *after], operands, strict=False)
+    if not middle and starred.endswith("."):
+        yield starred.rstrip("*."), Value(".")

@@ -1,0 +1,305 @@
+"""What the table cannot say: programs whose words have a grammar of their own."""
+
+import os
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from policies.actions.shell import batches, builtins
+from policies.actions.shell.syntax import unescape
+from policies.actions.shell.table import read_arguments
+from policies.actions.shell.values import UNKNOWN, Value, joined
+from policies.call import Effect
+
+if TYPE_CHECKING:
+    from policies.actions.shell.invocation import Invocation
+
+
+# Behind a launcher that the table lacks, these words are still taken for the program.
+_TELLING = frozenset({"rm", "git", "sh", "bash", "zsh", "dd", "curl", "wget", "sudo"})
+_PLAIN_SED = re.compile(
+    r"(?:[\s;]*+(?:(?:\d++|\$|/(?:[^/\\\[]|\\.)*+/),?){0,2}!?"
+    r"(?:[pdq=]|s([/|#,:@])(?:(?:(?!\1)[^\\\n]|\\.)*+\1){2}[gipI\d]*+)(?=[\s;]|$))*+[\s;]*+"
+)
+
+
+def _unlisted(call: "Invocation") -> None:
+    words = call.argv[1:]
+    _launcher(call)
+    for word in words:
+        if re.match(r"-\w[~/.]", word.text):
+            call.footprint.guess(word, call.state)
+    if (start := next((i for i, word in enumerate(words) if word.text in _TELLING), None)) is not None:
+        call.launch(words[start:])
+
+
+def _launcher(call: "Invocation") -> None:
+    parts = [part for word in call.argv for part in re.findall(r"[^\s;&|()'\"]+", word.text)]
+    call.footprint.budget.spend(len(parts) // 16)
+    call.footprint.effects.launched(parts)
+
+
+def _gatewright(call: "Invocation") -> None:
+    words = call.argv[1:]
+    _launcher(call)
+    if not all(word.known for word in words[:2]) and (
+        not words[0].known or words[0].text in ("approvals", "session", "tools")
+    ):
+        call.footprint.effects.launched(["gatewright", "approvals", "allow"])
+    if Value("--") in words:
+        call.launch(words[words.index(Value("--")) + 1 :])
+
+
+def _shell(call: "Invocation") -> None:
+    operands = call.arguments.operands
+    while operands and operands[0].text.startswith("+"):  # turns an option off
+        call.footprint.doubt()
+        call.arguments = read_arguments(
+            call.program, [operands[0].saying("-" + operands[0].text[1:]), *operands[1:]]
+        )
+        operands = call.arguments.operands
+        call.footprint.budget.spend(len(operands))
+    inline = any(
+        re.fullmatch(r"-[a-zA-Z]*c[a-zA-Z]*", word.text)
+        for word in call.argv[1 : len(call.argv) - len(operands)]
+    )
+    if call.name not in ("sh", "bash", "dash"):
+        call.footprint.doubt()
+    if call.arguments.has("-n"):
+        for operand in operands[:1]:
+            call.read(operand)
+    elif inline and operands:
+        call.state = builtins.with_parameters(call.state, operands[2:]).set("0", (*operands, UNKNOWN)[1])
+        call.evaluate(operands[0])
+    elif operands and not call.arguments.has("-s"):
+        for operand in operands[1:]:
+            call.apply("guess", operand)
+        _launcher(call)
+        call.state = builtins.with_parameters(call.state, operands[1:])
+        code = call.read(operands[0])
+        call.evaluate(code, UNKNOWN if code is call.stdin else None)
+    else:
+        call.evaluate(call.stdin, UNKNOWN)
+
+
+def _may_start_shell(call: "Invocation") -> None:
+    """`sudo -s` and `su`, given no command, run their input."""
+    if not call.has_code and (call.name == "su" or call.arguments.has("--shell", "--login")):
+        call.evaluate(call.stdin, UNKNOWN)
+
+
+def _joins_words(call: "Invocation") -> None:
+    call.evaluate(joined(call.arguments.operands, " "))
+
+
+def _env(call: "Invocation") -> None:
+    for text in call.arguments.values("--split-string"):
+        call.footprint.doubt()
+        call.evaluate(joined([Value("env"), text, *call.arguments.operands], " "))
+
+
+def _interpreter(call: "Invocation") -> None:
+    if modules := call.arguments.values("-m"):
+        # What follows the module's name is the module's, options included.
+        at = next(i for i, word in enumerate(call.argv) if i and word.text.endswith(modules[0].text))
+        call.launch([modules[0], *call.argv[at + 1 :]])
+    elif not call.has_code:
+        call.interpret(call.stdin)
+    _launcher(call)
+
+
+def _database(call: "Invocation") -> None:
+    if not call.has_code:
+        for text in call.inputs or [call.stdin]:
+            call.query(text)
+
+
+def _echo(call: "Invocation") -> None:
+    words = list(call.argv[1:])
+    while words and re.fullmatch(r"-[neE]+", words[0].text):
+        words.pop(0)
+    line = joined(words, " ")
+    ending = "" if call.arguments.has("-n") else "\n"
+    call.output = Value(unescape(line.text) + ending, line.known and "\\" not in line.text, line.downloaded)
+
+
+def _printf(call: "Invocation") -> None:
+    if call.arguments.has("-v"):
+        call.footprint.doubt()
+    elif operands := call.arguments.operands:
+        form, rest = unescape(operands[0].text), [word.text for word in reversed(operands[1:])]
+        text, simple = "", not re.search("%(?!s)", form)
+        while not text or (rest and "%s" in form):
+            call.footprint.budget.spend_on(form)
+            if not (text := text + re.sub("%[sb]", lambda _: rest.pop() if rest else "", form)):
+                break
+        call.output = Value(text, simple and all(word.known for word in operands))
+
+
+def _pwd(call: "Invocation") -> None:
+    folders = call.state.folders
+    call.output = Value((folders[0] if len(folders) == 1 else ".") + "\n", known=not call.state.lost)
+
+
+def _passes_on(call: "Invocation") -> None:
+    if call.name == "tee" or not call.arguments.options:
+        call.output = joined(call.inputs or [call.stdin])
+
+
+def _test(call: "Invocation") -> None:
+    builtins.test(call.argv[1:], call.state, call.footprint)
+
+
+def _sed(call: "Invocation") -> None:
+    scripts = call.arguments.values("--expression") or call.arguments.operands[:1]
+    for script in scripts:
+        if not _PLAIN_SED.fullmatch(script.text):  # it can also read, write and run
+            call.footprint.doubt()
+            for name in re.findall(r"(?m)(?:^|[;/\d$}g])[wWrR] +(\S+)$", script.text):
+                call.footprint.guess(Value(name), call.state)
+
+
+def _copy(call: "Invocation") -> None:
+    sources = list(call.arguments.operands)
+    if not (folders := call.arguments.values("--target-directory")) and len(sources) > 1:
+        folders = [sources.pop()]
+    moves = call.name == "mv" or call.arguments.has("--remove-source-files")
+    for source in sources:
+        if host := _host(call, source):
+            call.footprint.reach("fetch", host)
+            call.downloaded = True
+        elif call.name == "ln":  # whatever is then done to the link is done to this
+            call.footprint.guess(source, call.state)
+            call.read(source)
+        else:
+            call.read(source)
+            if moves:
+                call.footprint.touch("delete", source, call.state, tree=True)
+    for folder in folders:
+        if host := _host(call, folder):
+            call.footprint.reach("send", host)
+            continue
+        is_folder = folder.text.endswith("/") or any(
+            map(os.path.isdir, call.footprint.places(folder, call.state))
+        )
+        for source in sources:
+            name = source.text if call.name == "rsync" else source.text.rstrip("/")
+            inside = folder.saying(os.path.join(folder.text, os.path.basename(name.rpartition(":")[2])))
+            target = inside if is_folder and not call.arguments.has("--no-target-directory") else folder
+            call.write(target, tree=call.recursive)
+            if any(option.name.startswith("--del") for option in call.arguments.options):
+                call.footprint.remove_tree(target, call.state)
+    call.output = joined(call.inputs) if call.inputs else None
+
+
+def _host(call: "Invocation", word: Value) -> Value | None:
+    return call.remote_host(word) if call.name in ("scp", "rsync") else None
+
+
+def _tar(call: "Invocation") -> None:
+    words = list(call.argv[1:])
+    if words and not words[0].text.startswith("-"):  # in `tar czf x`, the values follow all the letters
+        letters, words, spelt = words[0].text[:64], words[1:], []
+        for letter in letters:
+            takes = call.program.spellings.get(f"-{letter}", ("", ""))[1]
+            spelt += [Value(f"-{letter}"), *([words.pop(0)] if takes and words else [])]
+        words = spelt + words
+    arguments = read_arguments(call.program, words)
+    packs = arguments.has("--create", "--append", "--update")
+    if not all(option.listed for option in arguments.options):
+        call.footprint.doubt()
+    for archive in arguments.values("--file"):
+        call.apply("write" if packs else "read", archive)
+    for folder in arguments.values("--directory"):
+        call.apply("folder", folder)
+    call.recursive = True
+    for member in arguments.operands if packs else ():
+        call.read(member)
+        if arguments.has("--remove-files"):
+            call.footprint.remove_tree(member, call.state)
+    if arguments.has("--extract"):
+        call.footprint.doubt()  # the archive says which files
+        call.footprint.touch("write", Value("."), call.state)
+        call.written += arguments.values("--directory")[:1] and [Value(".")]
+        for member in arguments.operands:
+            call.write(member, tree=True)
+
+
+def _dd(call: "Invocation") -> None:
+    for word in call.arguments.operands:
+        key, _, text = word.text.partition("=")
+        call.apply({"if": "read", "of": "write"}.get(key, "data"), word.saying(text))
+
+
+def _download(call: "Invocation") -> None:
+    arguments = call.arguments
+    if any(
+        method.text.upper() not in ("GET", "HEAD") for method in arguments.values("--request", "--method")
+    ):
+        call.sends = True
+    saves = (
+        not arguments.has("--output-document", "--spider")
+        if call.name == "wget"
+        else arguments.has("--remote-name")
+    )
+    folder = (*arguments.values("--directory-prefix", "--output-dir"), Value("."))[0]
+    for url in arguments.operands + arguments.values("--url") if saves else ():
+        name = re.split("[?#]", url.text)[0].rpartition("/")[2] or "index.html"
+        call.write(joined([folder, url.saying(name)], "/"))
+
+
+def _git(call: "Invocation") -> None:
+    operands = call.arguments.operands
+    for setting in call.arguments.values("-c"):
+        call.footprint.doubt()
+        key, _, text = setting.text.partition("=")
+        if operands and key.lower() == f"alias.{operands[0].text}":
+            command = text[1:] if text.startswith("!") else f"git {text}"
+            call.evaluate(joined([setting.saying(command), *operands[1:]], " "))
+        elif (
+            re.match(r"remote\..*\.(push=\+|mirror(?!=false))", setting.text, re.I)
+            and Value("push") in operands
+        ):
+            call.footprint.destroy()
+
+
+def _git_branch(call: "Invocation") -> None:
+    if call.arguments.operands and not call.arguments.has("--list"):
+        call.footprint.effects.add(Effect("write"))
+
+
+def _git_push(call: "Invocation") -> None:
+    arguments = call.arguments
+    forces = arguments.has("--force", "--force-with-lease", "--mirror")
+    forces |= any(word.text.startswith("+") for word in arguments.operands)
+    if forces and not arguments.has("--dry-run"):
+        call.footprint.destroy()
+        call.footprint.effects.add(Effect("exec", command=("git", "push", "--force"), guessed=True))
+
+
+SPECIALS: dict[str, Callable[["Invocation"], None]] = {
+    "copy": _copy,
+    "database": _database,
+    "dd": _dd,
+    "download": _download,
+    "echo": _echo,
+    "env": _env,
+    "find": batches.find,
+    "gatewright": _gatewright,
+    "git": _git,
+    "git branch": _git_branch,
+    "git push": _git_push,
+    "interpreter": _interpreter,
+    "joins words": _joins_words,
+    "launcher": _launcher,
+    "may start shell": _may_start_shell,
+    "passes on": _passes_on,
+    "printf": _printf,
+    "pwd": _pwd,
+    "sed": _sed,
+    "shell": _shell,
+    "tar": _tar,
+    "test": _test,
+    "unlisted": _unlisted,
+    "xargs": batches.xargs,
+}

@@ -1,0 +1,43 @@
+"""What is known, without running a script, of its words, its pipes and the shell's state."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+
+class Value(Struct, frozen=True):
+    """A word after expansion, or what flows through a pipe or into a file."""
+
+    text: str = ""  # if it is not `known`, the best guess
+    known: bool = True
+    downloaded: bool = False
+    beneath: bool = False  # stands for files somewhere beneath `text`
+    holds: "Value | None" = None  # what reading it gives, if it is a process substitution
+    lines: "tuple[Value, ...]" = ()  # the files that it lists, if `find` wrote it
+
+    def saying(self, text: str) -> "Value":
+        return replace(self, text=text)
+
+
+UNKNOWN = Value("$…", known=False)
+
+
+class State(Struct, frozen=True):
+    """One of the states that the shell may be in."""
+
+    folders: tuple[str, ...]  # several if it is not known which of the server's it started in
+    lost: bool = False  # it has since changed to an unknown folder
+    variables: tuple[tuple[str, Value], ...] = ()
+
+    def get(self, name: str) -> Value | None:
+        return next((value for key, value in self.variables if key == name), None)
+
+    def set(self, name: str, value: Value) -> "State":
+        return replace(self, variables=tuple(sorted({**dict(self.variables), name: value}.items())))
+
+
+def joined(values: list[Value], separator: str = "") -> Value:
+    if len(values) == 1:
+        return values[0]
+    known, downloaded = all(v.known for v in values), any(v.downloaded for v in values)
+    beneath = any(v.beneath for v in values)
+    return Value(separator.join(v.text for v in values), known, downloaded, beneath)
