@@ -99,7 +99,7 @@ def infer(call: Call, arguments: Sequence[Argument], effects: Effects) -> list[A
     acts |= _hinted(acts, _member(call.definition, "annotations"))
     properties = _member(_member(call.definition, "inputSchema"), "properties")
     unused = [a for a in arguments if not _apply(a, _role(a, properties), acts, effects)]
-    if len(arguments) > 1 and "opaque" in effects.kinds():
+    if len(arguments) > 1 and effects.kinds() & {"opaque", "exec"}:
         reduce_argv(_argv(arguments), effects)
     if "move" in acts:  # whichever argument names the thing that is moved, all that is inside goes too
         for argument in unused:

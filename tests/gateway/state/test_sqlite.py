@@ -4,12 +4,14 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
 
 from detectors import Finding
 from gateway.state import SessionRecord, SqliteStore, StateError, View, sqlite
+from gateway.state.limits import Claim
 
 WRITER = """
 import pathlib, sys
@@ -103,8 +105,16 @@ def test_state_of_version_1_is_read(store, tmp_path):
     with closing(sqlite3.connect(tmp_path / "state.db")) as db:
         db.executescript((Path(__file__).parent / "golden/v1.sql").read_text())
     assert store.sessions() == [
-        SessionRecord("monday", Clock.now, Clock.now, {"injected": "web/fetch"}, ["web/fetch"])
+        SessionRecord("monday", Clock.now, Clock.now, {"injected": "web/fetch"}, ["web/fetch"], 2.0, True)
     ]
+    assert store.provenance.origins("monday", [7, 8])[0] == {7: "prose"}
+    assert store.provenance.traces("monday") == [(1, 16, 2)]
+    assert [(a.digest, a.subject.rules) for a in store.approvals.pending()] == [("action", ("check",))]
+    assert [(pin.name, pin.held.definition.digest) for pin in store.pins.every()] == [("maths/add", "d2")]
+    [shortfall] = store.limits.reserve(
+        [Claim("spend", "sum", "other", "ada", Decimal(1), Decimal(3), 86_400_000)]
+    )
+    assert shortfall.claim.limit == "spend"
     assert store.view("monday", "maths").flagged == {"add": (("injection", "ab" * 12),)}
     assert store.verdicts("model", ["digest"]) == {"digest": (Finding("injection", "order", 4, 90, 0.75),)}
 

@@ -90,3 +90,6 @@ tests:
   - name: a server's assurance is not
     calls: [{tool: wipe, args: {}, definition: {annotations: {readOnlyHint: true}}}]
     expect: ask
+  - name: a destructive command that comes as a program and its arguments
+    calls: [{tool: run_program, args: {command: rm, args: [-rf, /srv]}}]
+    expect: ask
