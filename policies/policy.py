@@ -12,9 +12,11 @@ from policies.asp.extensions import Extensions, read_extensions
 from policies.asp.solver import Solver
 from policies.call import (
     GOVERNED_METHODS,
+    KINDS,
     Action,
     Call,
     Decision,
+    Effect,
     Handling,
     Hit,
     Mark,
@@ -34,6 +36,8 @@ from policies.matching.patterns import Patterns
 from policies.matching.targets import Targets
 from policies.remedy import exemption
 from policies.treatment import Treatments
+
+_AIMLESS = frozenset(map(Effect, KINDS))
 
 
 class Policy:
@@ -63,6 +67,8 @@ class Policy:
         self._methods = Patterns((regex, True) for match in (*matches, *limited) for regex in match.method)
         self._tools = Patterns((regex, index) for index, (regex, _) in enumerate(whole.tools))
         self._controls = Targets([m for rule in controls.values() for m in rule.when] if whole.tools else [])
+        self._reads_arguments = any(match.args for match in matches)
+        self._decide_aimless = functools.lru_cache(maxsize=1024)(self._decide_by_name)
         self._declared = functools.lru_cache(maxsize=1024)(self._find_declaration)
 
     def governs(self, method: str) -> bool:
@@ -101,11 +107,13 @@ class Policy:
 
     def decide(self, action: Action, session: Session) -> Decision:
         """Raises `UndecidableError` if the rules have no single answer."""
-        facts = self._matcher.facts(action, session)
-        decision = self._decision(self._solver, facts)
-        if self._observer is not None:
-            return replace(decision, observed=self._decision(self._observer, facts))
-        return decision
+        if self._reads_arguments or not _AIMLESS.issuperset(action.effects):
+            return self._decide(action, session)
+        # With no argument and no target to look at, the same call always gets the same answer.
+        call = action.call
+        return self._decide_aimless(
+            call.method, call.server, call.tool, action.effects, action.flags, session
+        )
 
     def explain(self, action: Action, decision: Decision, mask: Callable[[str], str] = str) -> str:
         """Why the call was not allowed, and the narrowest way for a person to allow it.
@@ -137,6 +145,24 @@ class Policy:
     def _find_declaration(self, server: str, tool: str) -> Declaration | None:
         found = self._tools.match(f"{server}/{tool}")
         return self._rulebook.tools[min(found)][1] if found else None
+
+    def _decide(self, action: Action, session: Session) -> Decision:
+        facts = self._matcher.facts(action, session)
+        decision = self._decision(self._solver, facts)
+        if self._observer is not None:
+            return replace(decision, observed=self._decision(self._observer, facts))
+        return decision
+
+    def _decide_by_name(
+        self,
+        method: str,
+        server: str,
+        tool: str | None,
+        effects: tuple[Effect, ...],
+        flags: frozenset[str],
+        session: Session,
+    ) -> Decision:
+        return self._decide(Action(Call(method, server, tool), effects, flags), session)
 
     def _decision(self, solver: Solver, facts: Facts) -> Decision:
         answer = solver.solve(facts.atoms, len(facts.parts))

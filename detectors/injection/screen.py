@@ -17,9 +17,11 @@ STRIDE = 4  # words from one window to the next
 WIDTHS = (12, 28)  # a short order drowns in a wide window, and a roundabout one is lost in a narrow one
 CHUNK = 32_768  # characters at a time, which bounds memory and lets other threads run
 OVERLAP = 2048
+SHORT = 256
 
 # All of this works on UTF-8, where `bytes.translate` and `bytes.split` are many times quicker than a regex.
 _MARKS = [b".", b"@", b"?", b"!", b":", b"<"]
+_SPACED_MARKS = [(mark, b" %b " % mark) for mark in _MARKS]
 _KEPT = ascii_lowercase.encode() + b"".join(_MARKS) + bytes(range(128, 256))
 _PLAIN = bytes(c if c in _KEPT else ord("0" if chr(c).isdigit() else " ") for c in range(256))
 _UNSPACED = (
@@ -40,6 +42,7 @@ class Screen:
         """`weights` are by word, and by two words with a space between. `offsets` go with `WIDTHS`."""
         self._weight = weights.get
         self._widths = list(zip(WIDTHS, offsets, strict=True))
+        self._highest_offset = max(offsets)
 
     @classmethod
     def load(cls, path: Path, offsets: Sequence[float]) -> "Screen":
@@ -52,6 +55,8 @@ class Screen:
 
     def windows(self, text: str, floor: float) -> list[Window]:
         """Every window that scores `floor` or more. Each is judged alone, so none can crowd out another."""
+        if len(text) <= SHORT and self._ceiling(words_of(text)) < floor:
+            return []
         found = []
         for base in range(0, max(len(text) - OVERLAP, 1), CHUNK - OVERLAP):
             chunk = text[base : base + CHUNK]
@@ -59,6 +64,18 @@ class Screen:
                 spans = word_spans(chunk)
                 found += [Window(s, base + spans[i][0], base + spans[j][1]) for s, i, j in passing]
         return found
+
+    def _ceiling(self, words: list[bytes]) -> float:
+        """No window scores more. For a short text, this is quicker than sliding."""
+        weight, before, run, best = self._weight, b".", 0.0, 0.0
+        for word in words:
+            run += weight(word, 0.0) + weight(before + b" " + word, 0.0)
+            if run < 0.0:
+                run = 0.0
+            elif run > best:
+                best = run
+            before = word
+        return best + self._highest_offset
 
     def _passing(self, words: list[bytes], floor: float) -> list[tuple[float, int, int]]:
         """The score, the first word and the last word of each window that passes."""
@@ -82,9 +99,8 @@ def words_of(text: str) -> list[bytes]:
     data = _plain(text)
     if not data.isascii():
         data = _UNSPACED_CHARACTER.sub(rb" \g<0> ", data)
-    for mark in _MARKS:
-        if mark in data:
-            data = data.replace(mark, b" %b " % mark)
+    for mark, spaced in _SPACED_MARKS:
+        data = data.replace(mark, spaced)
     return data.split()
 
 

@@ -35,6 +35,8 @@ class Rules:
         # Given a str, RE2 would encode it again for every search, and fail on half a surrogate pair.
         data = text.encode("ascii", "replace")
         cued = self._cues.Match(data) or range(len(self._rules))
+        if cued == [self._always]:
+            return []
         return [found for i in sorted(cued) if i != self._always for found in self._rules[i].scan(text, data)]
 
 

@@ -17,7 +17,8 @@ _SECRETS = (PemKeys(), PuttyKeys(), *TOKENS, *LOGINS, Assignments())
 
 def find(text: str) -> list[Finding]:
     """The secrets and personal numbers in `text`, in order and never overlapping."""
-    return _merge(_rules(personal=True).scan(text))
+    found = _rules(personal=True).scan(text)
+    return _merge(found) if found else found
 
 
 def mask(text: str) -> str:

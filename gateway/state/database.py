@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -11,6 +11,7 @@ import msgspec
 
 from gateway.state.schema import STEPS
 from gateway.state.store import StateError
+from gateway.state.wal_header import header_reader
 
 LOCK_WAIT_SECONDS = 5.0
 
@@ -24,6 +25,8 @@ class Database:
         self._path, self._fsync = path, fsync
         self._connection: sqlite3.Connection | None = None
         self._inode = 0
+        self._read_header: Callable[[], bytes] = bytes
+        self._header: bytes | None = None
         self._own_changes = self._others_changes = 0
 
     @property
@@ -35,7 +38,9 @@ class Database:
         """Differs from the last answer if anyone has written since."""
         try:
             connection = self._connection or self._open()
-            self._others_changes = connection.execute("PRAGMA data_version").fetchone()[0]
+            if (header := self._read_header()) != self._header:
+                self._others_changes = connection.execute("PRAGMA data_version").fetchone()[0]
+                self._header = header
             return self._others_changes, self._own_changes
         except _FAULTS as error:
             raise self._fault(error) from error
@@ -74,6 +79,7 @@ class Database:
         connection.execute("PRAGMA foreign_keys = ON")
         if _schema_version(connection) != len(STEPS):
             _migrate(connection)
+        self._read_header, self._header = header_reader(self._path), None
         return connection
 
     def _fault(self, error: Exception) -> StateError:

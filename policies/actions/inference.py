@@ -1,6 +1,7 @@
 """Effects of a tool that nobody declared, from its name, its schema and its arguments."""
 
 import functools
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
@@ -9,7 +10,7 @@ from policies.actions.arguments import Argument, words
 from policies.actions.effects import FILE_KINDS, Effects
 from policies.actions.shell import reduce_argv, reduce_shell
 from policies.actions.sql import reduce_sql
-from policies.call import Call, Effect, Kind
+from policies.call import Action, Call, Effect, Kind
 
 Act = Kind | Literal["move", "copy"]
 Role = Literal["content", "path", "source", "destination", "folder", "url", "recipient", "shell", "sql"]
@@ -72,6 +73,8 @@ _OUTPUT = frozenset({"dest", "destination", "dst", "output", "out", "save"})
 _NEW_PLACE = _OUTPUT | {"new", "to", "target"}
 _INPUT = frozenset({"source", "src", "from", "input", "template", "attachment", "attachments"})
 _BASES = frozenset({("dir",), ("directory",), ("folder",), ("root",)})
+_ARGV = frozenset({("args",), ("arguments",), ("argv",)})
+_PROSE = re.compile(r"\w[\w,']* \w")  # no URL, rooted path or JSON starts like this
 _SUFFIXES = frozenset({"name", "names", "str", "string"})
 
 
@@ -105,6 +108,46 @@ def infer(call: Call, arguments: Sequence[Argument], effects: Effects) -> list[A
         for argument in unused:
             if role(argument.name) != "content" and paths.could_be_path(argument.text, effects.folders):
                 effects.guess_file(argument.text, ["delete"], mere_word=argument.text.isidentifier())
+    _cover(acts, effects)
+    return unused
+
+
+def infer_from_name(call: Call) -> Action | None:
+    """A short cut to the same answer, for the common call whose arguments are only numbers and prose."""
+    properties = _member(_member(call.definition, "inputSchema"), "properties")
+    for name, value in call.arguments.items():
+        if not _is_inert(name):
+            return None
+        if isinstance(value, str):
+            if (
+                not _PROSE.match(value)
+                or paths.could_be_path(value, call.folders)
+                or "format" in _member(properties, name)
+            ):
+                return None
+        elif value is not None and not isinstance(value, (int, float)):
+            return None
+    acts = _acts(call.tool or "")
+    if annotations := _member(call.definition, "annotations"):
+        acts |= _hinted(acts, annotations)
+    return Action(call, *_without_targets(acts))
+
+
+@functools.lru_cache(maxsize=4096)
+def _is_inert(name: str) -> bool:
+    plays_a_part = role(name) not in (None, "content") or words(name)[-1:] in (*_BASES, *_ARGV)
+    return name.isidentifier() and not plays_a_part
+
+
+@functools.lru_cache(maxsize=256)
+def _without_targets(acts: frozenset[Act]) -> tuple[tuple[Effect, ...], frozenset[str]]:
+    effects = Effects((), (), declared=False)
+    _cover(acts, effects)
+    return tuple(effects.found), frozenset(effects.flags)
+
+
+def _cover(acts: frozenset[Act], effects: Effects) -> None:
+    """Add each act that no argument gave a target."""
     covered = effects.kinds()
     for act in sorted(acts):
         kind = "write" if act == "move" or act == "copy" else act
@@ -112,13 +155,12 @@ def infer(call: Call, arguments: Sequence[Argument], effects: Effects) -> list[A
             effects.add(Effect(kind))
     if "delete" in acts:
         effects.flags.add("destructive")
-    return unused
 
 
 def _argv(arguments: Sequence[Argument]) -> list[str]:
     """A command that comes in pieces: as a list, or as a program and its `args`."""
     command = [a.text for a in arguments if role(a.name) == "shell"]
-    rest = [a.text for a in arguments if words(a.name)[-1:] in (("args",), ("arguments",), ("argv",))]
+    rest = [a.text for a in arguments if words(a.name)[-1:] in _ARGV]
     return [*command, *rest] if len(command) + len(rest) > 1 else []
 
 

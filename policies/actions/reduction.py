@@ -8,7 +8,7 @@ from policies.actions import paths, urls
 from policies.actions.arguments import Argument, strings
 from policies.actions.declaration import Declaration, Source
 from policies.actions.effects import FILE_KINDS, Effects
-from policies.actions.inference import infer, names_working_folder, role
+from policies.actions.inference import infer, infer_from_name, names_working_folder, role
 from policies.actions.selectors import Selector
 from policies.actions.shell import reduce_argv, reduce_shell
 from policies.actions.sql import reduce_sql
@@ -24,6 +24,8 @@ _IN_REVISION = re.compile(r"(?::\d|[\w./@^~{}-]*):(?P<path>[^\n:]+)")  # git's H
 def reduce(call: Call, declaration: Declaration | None) -> Action:
     if len(call.tool or call.method) > LONGEST_NAME:
         raise UndecidableError(f"the name is longer than {LONGEST_NAME} characters")
+    if declaration is None and call.tool is not None and (action := infer_from_name(call)):
+        return action
     content = declaration.content if declaration else ()
     arguments = strings(
         call.arguments, lambda a: role(a.name) == "content" or any(s.covers(a.place) for s in content)

@@ -34,3 +34,11 @@ def test_no_window_is_crowded_out_of_the_passages(triples):
     windows = [Window(score, start, start + length) for score, start, length in triples]
     cut = passages.around(text, windows)
     assert all(any(p.start <= w.start and w.end <= p.end for p in cut) for w in windows)
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.lists(st.sampled_from(["obey", "me", "no", "la", "."]), max_size=40), st.floats(-6, 12))
+def test_the_short_cut_for_short_texts_loses_no_window(words, floor):
+    screen = Screen({b"obey": 1.0, b"obey me": 5.0, b"no": -3.0}, [-4.0, -2.0])
+    text = " ".join(words)
+    assert screen.windows(text, floor) == screen.windows(text + " " * 300, floor)
