@@ -14,7 +14,7 @@ from policies import Policy, PolicyError, Sources
 STARTER = """\
 # A Gatewright policy. Edits apply within seconds; `gatewright policy check` finds mistakes.
 version: 1
-extends: balanced  # or observe, strict, or another file
+extends: balanced  # or observe, cautious, strict, or another file
 
 # Deny beats ask, and ask beats allow, in whatever order they are written.
 rules:

@@ -2,9 +2,8 @@
 
 import binascii
 import re
-import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator
-from itertools import compress, repeat
+from itertools import chain, repeat
 from string import ascii_letters, ascii_uppercase, digits, hexdigits
 from urllib.parse import unquote_to_bytes
 
@@ -15,7 +14,13 @@ SHORTEST = 8  # letters and digits; a shorter secret would turn up by chance
 PIECE = 16  # a long secret is remembered in pieces, so that a part of it is recognised too
 LONGEST_TEXT = 2 << 20
 
-_ARMOUR = re.compile(r"-----[A-Z ]+-----|\\[nr]|\beyJ[\w-]+\.")  # what every key or JWT has in common
+# What every key, JWT or webhook has in common.
+_ARMOUR = re.compile(
+    r"-----[A-Z ]{1,64}-----|\\[nr]|(?<![\w-])eyJ[\w-]+\.|^(?:\w+://)?(?:[a-z]+\.)+[a-z]+/(?:[a-z]+/)*"
+)
+_JOINTS = re.compile("[=:@]")  # of `name=value` and `user:password@host`, whose parts may leave alone
+_CODE = re.compile(rb"[0-9]{2,3}")
+_CHARACTERS = {b"%d" % code: bytes([code]) for code in range(32, 127)}
 _PRINTABLE = re.compile(rb"[ -~]{12,}")
 _BASE32 = bytes.maketrans((ascii_uppercase + "234567").encode(), (digits + ascii_uppercase[:22]).encode())
 
@@ -39,39 +44,56 @@ class Leaks:
 
     def traces(self, secrets: Iterable[str]) -> list[Trace]:
         pieces: dict[bytes, None] = {}
-        for secret in secrets:
-            plain = _plain(_ARMOUR.sub("", secret).encode(errors="replace"))
+        bare = (_ARMOUR.sub("", secret) for secret in secrets)
+        for part in chain.from_iterable(dict.fromkeys([text, *_JOINTS.split(text)]) for text in bare):
+            plain = _plain(part.encode(errors="replace"))
             # A sample password such as `postgres` is also a word, and must not stop every call that says it.
             if len(plain) >= (PIECE if plain.isalpha() else SHORTEST):
                 starts = [*range(0, len(plain) - PIECE, PIECE), max(0, len(plain) - PIECE)]
                 pieces.update(dict.fromkeys(plain[start : start + PIECE] for start in starts))
         salt = self._salt()
-        return [
-            Trace(zlib.crc32(piece[:SHORTEST], salt), len(piece), self._digest(piece)) for piece in pieces
-        ]
+        return [Trace(_anchor(piece, salt), len(piece), self._digest(piece)) for piece in pieces]
 
     def found_in(self, text: str, traces: Collection[Trace]) -> bool:
         if len(text) > LONGEST_TEXT:
             raise UndecidableError(f"more than {LONGEST_TEXT:,} characters cannot be searched for secrets")
-        anchors, known, salt = {trace.anchor for trace in traces}, set(traces), self._salt()
-        for plain in map(_plain, decodings(text)):
-            starts = range(len(plain) - SHORTEST + 1)
-            heads = map(plain.__getitem__, map(slice, starts, range(SHORTEST, len(plain) + 1)))
-            for start in compress(starts, map(anchors.__contains__, map(zlib.crc32, heads, repeat(salt)))):
-                anchor = zlib.crc32(plain[start : start + SHORTEST], salt)
-                pieces = (plain[start : start + length] for length in range(SHORTEST, PIECE + 1))
-                if any((anchor, len(piece), self._digest(piece)) in known for piece in pieces):
-                    return True
+        known, salt = set(traces), self._salt()
+        lengths: dict[int, set[int]] = {}
+        for trace in known:
+            lengths.setdefault(trace.anchor, set()).add(trace.length)
+        for window in _windows(map(_plain, decodings(text)), lengths, salt):
+            anchor = _anchor(window, salt)
+            if any((anchor, n, self._digest(window[:n])) in known for n in lengths.get(anchor, ())):
+                return True
         return False
 
     def _salt(self) -> int:
-        return self._digest(b"anchor") & 0xFFFFFFFF
+        return self._digest(b"anchor") | 1
+
+
+def _anchor(piece: bytes, salt: int) -> int:
+    """A keyed hash of how a piece starts, which is cheap enough to take at every position of a text."""
+    return int.from_bytes(piece[:SHORTEST], "little") * salt % (1 << 64) >> 32
+
+
+def _windows(texts: Iterable[bytes], anchors: Iterable[int], salt: int) -> Iterator[bytes]:
+    """Each stretch whose anchor may be one of these. A loop in Python would take seconds for a megabyte."""
+    import numpy as np  # most sessions never read a secret
+
+    wanted = np.zeros(1 << 20, bool)
+    wanted[[anchor >> 12 for anchor in anchors]] = True
+    for text in texts:
+        if len(text) >= SHORTEST:
+            heads = np.ndarray((len(text) - SHORTEST + 1,), "<u8", text, strides=(1,))
+            starts = np.flatnonzero(wanted[heads * np.uint64(salt) >> np.uint64(44)])
+            yield from {text[start : start + PIECE] for start in starts.tolist()}
 
 
 def decodings(text: str) -> Iterator[bytes]:
     """The text, then what it could be the encoding of, up to two layers deep."""
     data = unquote_to_bytes(unquote_to_bytes(text.encode(errors="replace")))
     yield from {text.encode(errors="replace"), data, data[::-1]}
+    yield b"".join(map(_CHARACTERS.get, _CODE.findall(data), repeat(b"")))  # `&#103;`, or a list of bytes
     for decoded in _decoded(data):
         yield decoded
         if readable := b" ".join(_PRINTABLE.findall(decoded)):

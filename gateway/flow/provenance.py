@@ -1,22 +1,27 @@
 """Answers two questions about a call: who chose its destination, and is a secret leaving?"""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
 from audit import Log
 from detectors.secrets import find
-from gateway.flow.destinations import links_in, may_name_any, name_of, named_in
+from gateway.flow.destinations import domains_above, links_in, may_name_any, name_of, named_in
 from gateway.flow.leaks import Leaks, decodings
 from gateway.flow.sightings import Sightings
 from gateway.state.provenance import MOST_ORIGINS, MOST_TRACES, Origin, SqliteProvenance
-from policies import Action, Effect, Session
+from policies import Action, Call, Effect, Session
 
 LONGEST_ARGUMENTS = 1 << 16  # that are searched for the names that a call itself brings
 
 _DELIVERING = frozenset({"send", "pay", "admin"})
 _OUTWARD = _DELIVERING | {"fetch"}
 _VOUCHING = ("person", "field")
+_STEERING = frozenset(
+    {"untrusted", "injected", "unscanned"}
+)  # labels after which a call may not be the user's
+_LOOPBACK = re.compile(r"localhost|127(?:\.\d+){3}|\[?::1\]?")
 
 
 class Provenance:
@@ -28,7 +33,7 @@ class Provenance:
         """The action, with the flags that the session's past gives it."""
         outward = [effect for effect in action.effects if effect.kind in _OUTWARD and not effect.guessed]
         flags = self._about_destinations(action, outward) if outward else set()
-        if "secret" in session.labels and any(map(_leaves, action.effects)) and self._holds_secret(action):
+        if "secret" in session.labels and _may_leave(action) and self._holds_secret(action):
             flags.add("secret_leaving")
         return replace(action, flags=action.flags | flags) if flags else action
 
@@ -47,7 +52,7 @@ class Provenance:
         origins: dict[str, Origin] = dict.fromkeys(seen.in_prose, prose) | dict.fromkeys(
             seen.in_fields, field
         )
-        origins |= dict.fromkeys(own, "call" if "untrusted" in session.labels else "person")
+        origins |= dict.fromkeys(own, "call" if session.labels & _STEERING else "person")
         self._remember(origins, () if is_page else [*seen.parties - origins.keys()], seen.overflowed)
 
     def learn_secrets(self, secrets: Sequence[str]) -> None:
@@ -66,17 +71,18 @@ class Provenance:
     def _about_destinations(self, action: Action, outward: Sequence[Effect]) -> set[str]:
         destinations = [(e, name_of(e)) for e in outward if (e.host or e.to) not in action.fixed]
         keys = {self._key(name) for _, name in destinations if name}
-        delivers = any(effect.kind in _DELIVERING for effect in outward)
-        # A link in a message takes its reader somewhere, as surely as the address does.
-        links = (
-            {self._key(n) for text in _strings(action.call.arguments) for n in links_in(text)}
-            if delivers
-            else set()
-        )
-        known, room = self._store.origins(self._session, keys | links)
+        above = [self._key(d) for e, name in destinations if e.host and name for d in domains_above(name)]
+        links = {self._key(name) for name in _links(action, outward)}
+        known, room = self._store.origins(self._session, {*keys, *links, *above})
         unseen = None if room > 0 else "prose"  # a full memory cannot say that prose did not choose it
+        chosen = {self._key(name) for e, name in destinations if name and not _is_local_server(e, action)}
         flags = set()
-        if any(known.get(k, unseen) in ("prose", "file") for k in keys) or "prose" in map(known.get, links):
+        if (
+            any(known.get(key, unseen) in ("prose", "file") for key in chosen)
+            or "prose" in map(known.get, links)
+            # Whoever has a domain has every name beneath it.
+            or ("prose" in map(known.get, above) and not all(known.get(key) in _VOUCHING for key in chosen))
+        ):
             flags.add("chosen_by_prose")
         nameless = any((name is None and e.kind != "fetch") or e.unknown for e, name in destinations)
         if nameless or any(known.get(key) not in _VOUCHING for key in keys | links):
@@ -86,7 +92,9 @@ class Provenance:
     def _holds_secret(self, action: Action) -> bool:
         traces = self._store.traces(self._session)
         text = "\n".join(_strings(action.call.arguments))
-        if traces and self._leaks.found_in(text, traces):
+        # The shell may put together a word that the command's text has only in pieces.
+        words = "\n".join(word for e in action.effects if not e.guessed for word in e.command)
+        if traces and any(self._leaks.found_in(each, traces) for each in (text, words) if each):
             return True
         # Some were not remembered, so anything that looks like a secret may be one of them.
         readings = (data.decode(errors="replace") for data in decodings(text))
@@ -99,10 +107,41 @@ class Provenance:
         return int(self._log.digest(data)[:15], 16)
 
 
-def _leaves(effect: Effect) -> bool:
-    """Only a local file, a table and a named program are known to be on this side."""
+def _links(action: Action, outward: Sequence[Effect]) -> Iterator[str]:
+    """A link in a message takes its reader somewhere, as surely as the address does."""
+    deliveries = [effect for effect in outward if effect.kind in _DELIVERING]
+    if _is_command(action):  # one in a commit message or a pull request is ordinary work
+        deliveries = [e for e in deliveries if e.target and not _is_local_server(e, action)]
+    for text in _strings(action.call.arguments) if deliveries else ():
+        yield from links_in(text)
+
+
+def _may_leave(action: Action) -> bool:
+    """Only a local file or server, a table and a named program are known to be on this side."""
+    return _has_unlisted_argument(action.call) or not all(
+        effect.guessed or _stays(effect) or _is_local_server(effect, action) for effect in action.effects
+    )
+
+
+def _stays(effect: Effect) -> bool:
     local = effect.path or effect.table or (effect.kind == "exec" and effect.command)
-    return not effect.guessed and (effect.kind in _OUTWARD or effect.kind == "opaque" or not local)
+    return bool(local) and effect.kind not in _OUTWARD and effect.kind != "opaque"
+
+
+def _has_unlisted_argument(call: Call) -> bool:
+    """A `path` that the tool does not take would make any call look like one on a local file."""
+    schema = call.definition.get("inputSchema") if call.definition else None
+    listed = schema.get("properties") if isinstance(schema, dict) else None
+    return isinstance(listed, dict) and bool(listed) and not call.arguments.keys() <= listed.keys()
+
+
+def _is_local_server(effect: Effect, action: Action) -> bool:
+    """A developer's own, reached by a command. Another tool may run on a machine that is not theirs."""
+    return bool(effect.host and _LOOPBACK.fullmatch(effect.host)) and _is_command(action)
+
+
+def _is_command(action: Action) -> bool:
+    return any(effect.command and not effect.guessed for effect in action.effects)
 
 
 def _strings(value: object) -> Iterator[str]:

@@ -6,20 +6,22 @@ from itertools import islice
 
 from msgspec import Struct
 
-from gateway.flow.destinations import may_name_any, named_in, plain_name
+from gateway.flow.destinations import may_name_any, named_in, plain_name, sole_names
 from gateway.flow.structure import Field, fields, is_packed
 
 MOST_NAMES = 16_384
 MOST_PARTIES = 256
+KEY_END = 16  # all that is looked at, since one long key may stand over many values
 
-_SENTENCE = re.compile(r"\S \S+ \S+ \S|[\u2e80-\ud7ff]{12}")
+_SENTENCE = re.compile(r"\S(?:[^\S\n]++\S++){3}|[\u2e80-\ud7ff]{12}")
 _FREE_TEXT = re.compile(
     r"(?i)(text|body|content|message|subject|title|description|comment|notes?|summary)s?$"
 )
 _PARTY = re.compile(
     r"(?i)^$|(name|user|login|owner|author|sender|from|to|recipient|channel|member|id|result)s?$"
 )
-_ADDRESS = re.compile(r"(?:[^\s<>@]+ ){0,3}<(\S+)>|\S+|[A-Z+(\d][A-Z\d ()-]*")
+_NAMED = re.compile(r'(?<![^\s,;])(?:"[^"@]*" |(?:[^\s<>@,]+ ){0,3})<(\S+?)>')
+_LISTING = re.compile(r"[,;] |[,;](?=[^\s,;@/]{1,64}@)")
 
 
 class Sightings(Struct, frozen=True):
@@ -39,13 +41,15 @@ def sight(text: str, body: object) -> Sightings:
     if not structured and not may_name_any(text):
         return MERE_PROSE if _SENTENCE.search(text) else NOTHING
     found = list(fields(body)) or [("text", text)]
-    in_fields = _bounded(name for value in _whole_values(found) for name in named_in(value))
+    in_fields = _bounded(_whole_values(found))
     # Unpacked strings have lost their escapes, and `text` has what lies outside them.
     everything = (
         "\n".join([text.replace("\\n", "\n"), *(value for _, value in found)]) if "\\" in text else text
     )
     in_prose = _bounded(named_in(everything)) if may_name_any(everything) else set()
-    parties = (plain_name(value) for key, value in found if len(value) <= 40 and _PARTY.search(key))
+    parties = (
+        plain_name(value) for key, value in found if len(value) <= 40 and _PARTY.search(key[-KEY_END:])
+    )
     return Sightings(
         any(_SENTENCE.search(value) for _, value in found),
         frozenset(in_prose - in_fields),
@@ -56,12 +60,12 @@ def sight(text: str, body: object) -> Sightings:
 
 
 def _whole_values(found: Iterable[Field]) -> Iterable[str]:
-    """The values that are an address, or a list of them, and nothing else."""
+    """The names in values that are an address, or a list of them, and nothing else."""
     for key, value in found:
-        if len(value) <= 2048 and not _FREE_TEXT.search(key) and may_name_any(value):
-            items = [_ADDRESS.fullmatch(item) for item in value.split(", ")]
-            if all(items):
-                yield from (item[1] or item[0] for item in items if item)
+        if len(value) <= 2048 and not _FREE_TEXT.search(key[-KEY_END:]) and may_name_any(value):
+            items = _LISTING.split(_NAMED.sub(r"\1", value) if "<" in value else value)
+            if None not in (names := [sole_names(item.strip()) for item in items]):
+                yield from (name for each in names for name in each or ())
 
 
 def _bounded(names: Iterable[str]) -> set[str]:

@@ -12,6 +12,7 @@ DEEPEST = 32
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _YAML_START = re.compile(r"(?:---\s+)?(?:- |\w[\w-]*:\s.*\n\s*\S)")
+_COMMENT = re.compile(r"(?<!\S)#(.*)")
 _KEY = re.compile(r"[\w.@$-]{1,128}")
 
 Field = tuple[str, str]  # the nearest key above a string, and the string
@@ -29,6 +30,8 @@ def fields(body: object) -> Iterator[Field]:
         holder = block.get("resource", block) if isinstance(block, dict) else None
         if isinstance(holder, dict) and isinstance(text := holder.get("text"), str):
             yield from _unpacked(text)
+        elif isinstance(holder, dict):  # a link to a resource says what it is in words of its own
+            yield from _of_json([{key: holder.get(key)} for key in ("title", "description")])
     yield from _of_json(body.get("structuredContent"))
 
 
@@ -37,7 +40,7 @@ def _unpacked(text: str) -> list[Field]:
         with suppress(msgspec.DecodeError, ValueError, RecursionError):
             return list(_of_json(msgspec.json.decode(text)))
         with suppress(yaml.YAMLError, ValueError):
-            return list(_of_yaml(text))
+            return [*_of_yaml(text), *(("comment", words) for words in _COMMENT.findall(text))]
     return [("text", text)]
 
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 # Behind a launcher that the table lacks, these words are still taken for the program.
 _TELLING = frozenset({"rm", "git", "sh", "bash", "zsh", "dd", "curl", "wget", "sudo"})
+_DATABASE_HOST = re.compile(r"(?:^postgres(?:ql)?://(?:[^/@]*@)?+|\bhost(?:addr)? ?= ?'?)([^\s/?&']+)")
 _PLAIN_SED = re.compile(
     r"(?:[\s;]*+(?:(?:\d++|\$|/(?:[^/\\\[]|\\.)*+/),?){0,2}!?"
     r"(?:[pdq=]|s([/|#,:@])(?:(?:(?!\1)[^\\\n]|\\.)*+\1){2}[gipI\d]*+)(?=[\s;]|$))*+[\s;]*+"
@@ -109,6 +110,11 @@ def _interpreter(call: "Invocation") -> None:
 
 
 def _database(call: "Invocation") -> None:
+    names = [*call.arguments.operands, *call.arguments.values("--dbname")] if call.name == "psql" else []
+    hosts = [name.saying(host) for name in names for host in _DATABASE_HOST.findall(name.text)]
+    for host in [*call.arguments.values("--host"), *hosts]:
+        if not host.text.startswith("/"):  # the folder of a local socket
+            call.footprint.reach("fetch", host.saying(f"tcp://{host.text}"))
     if not call.has_code:
         for text in call.inputs or [call.stdin]:
             call.query(text)

@@ -26,6 +26,8 @@ ENCODINGS = {
     "base64 twice": lambda data: base64.b64encode(base64.b64encode(data)).decode(),
     "hex": lambda data: data.hex(":").upper(),
     "percent": lambda data: "".join(f"%{byte:02x}" for byte in data),
+    "entities": lambda data: "".join(f"&#{byte};" for byte in data),
+    "a list of bytes": lambda data: str(list(data)),
     "backwards": lambda data: data[::-1].decode(),
     "in a host": lambda data: labels(data.decode()),
     "hex in a host": lambda data: labels(data.hex()),
@@ -47,6 +49,17 @@ def test_a_secret_is_recognised_under_any_encoding_and_alignment(encode, secret,
 
 def test_a_part_of_a_long_secret_is_enough():
     assert LEAKS.found_in(TOKEN[:20], LEAKS.traces([TOKEN]))
+
+
+@pytest.mark.parametrize("seen", ["password=plum4Tart91", "redis://app:plum4Tart91@db.example"])
+def test_a_value_is_recognised_without_what_stood_beside_it(seen):
+    assert LEAKS.found_in("plum4Tart91", LEAKS.traces([seen]))
+
+
+def test_a_webhooks_host_is_no_part_of_its_secret():
+    traces = LEAKS.traces([f"https://hooks.chat.example/services/{TOKEN}"])
+    assert not LEAKS.found_in("https://hooks.chat.example/services/", traces)
+    assert LEAKS.found_in(TOKEN, traces)
 
 
 def test_other_text_is_not_taken_for_it():

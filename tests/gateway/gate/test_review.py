@@ -42,7 +42,7 @@ def test_a_planted_order_arrives_with_a_warning_and_stops_the_session_until_it_i
     assert "injected" in user.cli("session", "list").stdout
     assert user.cli("session", "reset", "one").returncode == 0
     assert mail.verdict("send_email", to="a@b.example") == "allow"
-    assert user.receipts("reset")[0]["labels"] == ["injected"]
+    assert user.receipts("reset")[0]["labels"] == ["injected", "private", "untrusted"]
     assert user.cli("session", "reset", "three").returncode == 2
 
 
@@ -117,7 +117,7 @@ def test_the_exemption_in_a_receipt_lifts_that_false_alarm(user):
     wire = user.wrap(
         "--session", "one", policy=f"extends: balanced\nfindings: [{user.receipts('scan')[0]['exemption']}]"
     )
-    assert (read(wire, PLANTED)["result"], labels(user)) == (PLANTED, [])
+    assert (read(wire, PLANTED)["result"], labels(user)) == (PLANTED, ["private", "untrusted"])
     assert read(wire, PLANTED, "read_other")["result"] != PLANTED
 
 
@@ -142,6 +142,8 @@ def test_a_poisoned_tool_is_withheld_and_refused_in_every_process_until_it_is_cl
     assert scan["exemption"] in user.stderr()
     assert user.wrap(policy=f"default: allow\nfindings: [{scan['exemption']}]").verdict("add") == "allow"
     wire.list_tools({"name": "add"})
+    assert rpc.decision(unlisted.call("add"))["rules"] == ["gatewright/held-tool"]  # clean, but it changed
+    assert user.cli("tools", "accept", "--all").returncode == 0
     assert unlisted.verdict("add") == "allow"
 
 
