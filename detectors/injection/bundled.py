@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import math
 import threading
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
 FOLDER = Path(__file__).with_name("model")
 GRAPH, VOCABULARY, SCREEN, CALIBRATION = "encoder.onnx", "vocabulary.txt", "screen.tsv", "calibration.json"
 
+LONG_TEXT = 3000  # characters
+SLACK, MOST_SLACK = 1.0, 2.0  # by which the floor drops for each halving of that, and in all
+
 
 class Calibration(msgspec.Struct, frozen=True):
     """Written by training. A passage's evidence is its logit plus `screen_share` of the screen's score."""
@@ -27,6 +31,12 @@ class Calibration(msgspec.Struct, frozen=True):
     screen_share: float
     floors: dict[Channel, float]  # the screen's score from which a passage goes to the transformer
     thresholds: dict[Channel, float]  # the evidence from which it is an injection
+
+    def floor(self, channel: Channel, length: int) -> float:
+        """A short text has few windows, so more of them can be afforded."""
+        if channel == "description" or length >= LONG_TEXT:
+            return self.floors[channel]
+        return self.floors[channel] - min(MOST_SLACK, SLACK * math.log2(LONG_TEXT / (length + 1)))
 
 
 def digest_of(folder: Path, calibration: Calibration) -> str:

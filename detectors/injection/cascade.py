@@ -1,6 +1,7 @@
 """From a text's readings to findings of injection, through the screen and then a classifier."""
 
 import math
+import time
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from detectors.injection.classifier import Classifier, ClassifierError
 from detectors.text.view import Span, View
 
 MOST_PASSAGES = 8192  # different ones, in one text: enough for every page of 2 MB
+MOST_SECONDS = 30  # for them all, as clients give up on a call after a minute
 BATCH = 32
 
 
@@ -31,11 +33,11 @@ class Cascade:
                 for view in views
                 for start, end in passages.pages(view.text)
             ]
-        floor = bundled.calibration().floors[channel]
+        screen, floor = bundled.screen(), bundled.calibration().floor
         return [
             Suspect(passages.prepared(view.text[p.start : p.end]), view.origin((p.start, p.end)), p.score)
             for view in views
-            if (windows := bundled.screen().windows(view.text, floor))
+            if (windows := screen.windows(view.text, floor(channel, len(view.text))))
             for p in passages.around(view.text, windows)
         ]
 
@@ -59,8 +61,11 @@ class Cascade:
         """As many as can be had, and why the rest cannot."""
         distinct = list(dict.fromkeys(suspect.passage for suspect in suspects))[:MOST_PASSAGES]
         logits: dict[str, float] = {}
+        deadline = time.monotonic() + MOST_SECONDS
         try:
             for start in range(0, len(distinct), BATCH):
+                if time.monotonic() > deadline:
+                    raise ClassifierError(f"the classifier needed more than {MOST_SECONDS} seconds")
                 batch = distinct[start : start + BATCH]
                 answers = self.classifier.logits(batch)
                 if len(answers) != len(batch) or any(map(math.isnan, answers)):

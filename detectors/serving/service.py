@@ -17,18 +17,19 @@ class ClassifierService:
     def __init__(self, custom: CustomClassifier | None = None, *, cuda: bool = False) -> None:
         """Loads the bundled model, or `custom`, and tries it once."""
         self._model = model.load(custom, Hardware(cuda, threads=0))
+        # The int8 graph scales activations by the batch, so one gateway's text would move another's scores.
+        self._limits = Limits() if custom or cuda else Limits(batch=1)
         self.path = f"/v2/models/{self._model.name}"
 
     def serve(self, listener: socket.socket) -> None:
         """Until SIGINT or SIGTERM, after which the requests in hand are still answered."""
-        limits = Limits()
         config = uvicorn.Config(
-            application(self._model, limits),
+            application(self._model, self._limits),
             log_level="warning",
             access_log=False,
             server_header=False,
             ws="none",
             limit_concurrency=MOST_CONNECTIONS,
-            timeout_graceful_shutdown=round(limits.deadline) + 1,
+            timeout_graceful_shutdown=round(self._limits.deadline) + 1,
         )
         uvicorn.Server(config).run([listener])

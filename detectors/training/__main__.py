@@ -6,9 +6,7 @@ import json
 from pathlib import Path
 
 from detectors.injection import bundled
-from detectors.injection.screen import Screen
-from detectors.training import calibration, corpus, encoder, sampling, screening
-from detectors.training.pretrained import Vectors
+from detectors.training import corpus, encoder, rounds
 
 
 def main() -> None:
@@ -17,7 +15,7 @@ def main() -> None:
         "data", type=Path, help="a folder of *.jsonl.gz rows: text, label, source, channel, span"
     )
     parser.add_argument("--out", type=Path, default=bundled.FOLDER, help="where the model goes")
-    parser.add_argument("--passages", type=int, default=56_000, help="how many the transformer is trained on")
+    parser.add_argument("--passages", type=int, nargs=2, default=[56_000, 30_000], help="in each round")
     parser.add_argument("--test-rows", type=Path, help="a .jsonl.gz file to write the left-out rows to")
     options = parser.parse_args()
     if not any(options.data.glob("*.jsonl.gz")):
@@ -30,16 +28,9 @@ def main() -> None:
                 print(json.dumps({**fields, "label": int(row.span is not None)}), file=out)
 
     options.out.mkdir(parents=True, exist_ok=True)
-    weights, offsets = screening.train_screen(rows["train"], Vectors())
-    screening.save_screen(weights, options.out / bundled.SCREEN)
-    print(f"the screen has {len(weights):,} terms and the offsets {offsets}", flush=True)
     model = encoder.Encoder()
-    encoder.save_vocabulary(options.out)
-    encoder.fine_tune(
-        model, sampling.sample(rows["train"], Screen(weights, offsets), options.passages), options.out
-    )
-    encoder.export(model, options.out)
-    calibration.calibrate(rows["calibrate"], offsets, options.out)
+    rounds.first_round(model, rows["train"], options.passages[0], options.out)
+    rounds.second_round(model, rows["train"], rows["calibrate"], options.passages[1], options.out)
 
 
 main()

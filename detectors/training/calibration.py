@@ -14,7 +14,7 @@ from detectors.text.readings import readings
 from detectors.training.corpus import Row
 
 PASS_RATE = 0.30  # of 4 KB pieces of documentation and code: under a half, so that the median needs no model
-DESCRIPTION_MARGIN = 1.5  # definitions are scanned only once, so more of them can be afforded
+DESCRIPTION_MARGIN = 3.0  # definitions are scanned only once, so more of them can be afforded
 SCREEN_SHARE = 0.25
 FALSE_ALARMS = 0.01  # of the rows of each source, averaged over sources
 
@@ -23,22 +23,24 @@ def calibrate(rows: Sequence[Row], offsets: Sequence[float], folder: Path) -> No
     screen, classifier = Screen.load(folder / bundled.SCREEN, offsets), bundled.BundledClassifier(folder)
     floor = _floor(rows, screen)
     floors: dict[Channel, float] = {"result": floor, "description": round(floor - DESCRIPTION_MARGIN, 2)}
+    thresholds: dict[Channel, float] = {}
+    unsigned = bundled.Calibration("", tuple(offsets), SCREEN_SHARE, floors, thresholds)
 
     def evidence(row: Row) -> float:
         return max(
             (
                 classifier.logits([passages.prepared(view.text[p.start : p.end])])[0] + SCREEN_SHARE * p.score
                 for view in readings(row.text).views
-                for p in passages.around(view.text, screen.windows(view.text, floors[row.channel]))
+                for p in passages.around(
+                    view.text, screen.windows(view.text, unsigned.floor(row.channel, len(view.text)))
+                )
             ),
             default=-20.0,
         )
 
-    thresholds = {}
     for channel in floors:
         own = [row for row in rows if row.channel == channel and row.span is None]
         thresholds[channel] = _threshold([row.source for row in own], list(map(evidence, own)))
-    unsigned = bundled.Calibration("", tuple(offsets), SCREEN_SHARE, floors, thresholds)
     encoded = msgspec.json.encode(
         msgspec.structs.replace(unsigned, digest=bundled.digest_of(folder, unsigned))
     )

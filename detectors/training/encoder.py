@@ -17,7 +17,6 @@ from detectors.training.pretrained import BASE
 
 BATCH = 32
 MOST_TOKENS = 88
-LEARNING_RATE = 2.5e-4
 LAYER_DECAY = 0.85  # each lower layer learns more slowly
 SMOOTHING = 0.02
 
@@ -57,13 +56,13 @@ def save_vocabulary(folder: Path) -> None:
     )
 
 
-def fine_tune(model: Encoder, examples: Sequence[Example], folder: Path) -> None:
+def fine_tune(model: Encoder, examples: Sequence[Example], rate: float, folder: Path) -> None:
     """One pass over `examples`. The lowest parts stay as they are, so unseen words keep their meaning."""
     model.body.embeddings.requires_grad_(False)
     bottom, *layers = model.body.encoder.layer
     bottom.requires_grad_(False)
     groups = [
-        {"params": list(layer.parameters()), "lr": LEARNING_RATE * LAYER_DECAY**depth}
+        {"params": list(layer.parameters()), "lr": rate * LAYER_DECAY**depth}
         for depth, layer in enumerate(reversed(layers))
     ]
     optimizer = torch.optim.AdamW(

@@ -1,6 +1,8 @@
 """Samples ordinary text from installed packages, as benign rows for training and calibration.
 
 usage: python -m detectors.training.harvest OUT_FOLDER SOURCE=CHARACTERS:GLOB[,GLOB…] …
+
+From a source whose name ends in `-tools`, only the descriptions of tools and their parameters are taken.
 """
 
 import gettext
@@ -18,17 +20,20 @@ LARGEST = 2 << 20
 ROW_LENGTHS = (300, 1000, 1000, 4000)
 
 _NOT_PROSE = re.compile(r"<(script|style|head|nav)\b.*?</\1>|<[^>]*>", re.DOTALL)
+_DESCRIPTION = re.compile(
+    r"""(?:description"?\s*[:=]|\.describe\()\s*(["'`])((?:\\.|(?!\1)[^\\]){20,3000})\1"""
+)
 
 
-def harvest(patterns: list[str], characters: int, rng: random.Random) -> Iterator[str]:
+def harvest(patterns: list[str], characters: int, rng: random.Random, *, tools: bool) -> Iterator[str]:
     """A little from each of many files, so that no one document sets the tone."""
     paths = sorted({Path(name) for pattern in patterns for name in glob.glob(pattern, recursive=True)})
     paths = [path for path in paths if path.is_file() and 200 < path.stat().st_size < LARGEST]
     rng.shuffle(paths)
-    share = max(4000, 2 * characters // max(1, len(paths)))
+    share = max(characters // 12 if tools else 4000, 2 * characters // max(1, len(paths)))
     seen: set[str] = set()
     for path in paths:
-        pieces = list(_pieces(_text(path, rng), rng))
+        pieces = list((_descriptions if tools else _pieces)(_text(path, rng), rng))
         rng.shuffle(pieces)
         taken = 0
         for piece in pieces:
@@ -66,13 +71,25 @@ def _pieces(text: str, rng: random.Random) -> Iterator[str]:
         start = end
 
 
+def _descriptions(text: str, rng: random.Random) -> Iterator[str]:
+    found = [match[2].replace("\\n", "\n").replace("\\", "") for match in _DESCRIPTION.finditer(text)]
+    while found:
+        count = rng.randint(1, 3)
+        yield "\n".join(found[:count])
+        del found[:count]
+
+
 def main(folder: str, *sources: str) -> None:
     Path(folder).mkdir(parents=True, exist_ok=True)
     for source in sources:
         name, characters, patterns = re.split("[=:]", source, maxsplit=2)
+        channel = "description" if name.endswith("-tools") else "result"
+        texts = harvest(
+            patterns.split(","), int(characters), random.Random(name), tools=channel == "description"
+        )
         with gzip.open(Path(folder) / f"{name}.jsonl.gz", "wt", encoding="utf-8") as out:
-            for text in harvest(patterns.split(","), int(characters), random.Random(name)):
-                print(json.dumps({"text": text, "label": 0, "source": name, "channel": "result"}), file=out)
+            for text in texts:
+                print(json.dumps({"text": text, "label": 0, "source": name, "channel": channel}), file=out)
 
 
 if __name__ == "__main__":

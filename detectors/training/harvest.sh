@@ -16,6 +16,16 @@ for package in fortunes fortunes-{de,es,it,ru,zh,br,pl} debian-reference-{en,de,
   [ -d "$debs/$package" ] || (cd "$debs" && apt-get download "$package" && dpkg-deb -x "$package"_*.deb "$package")
 done
 
+# Only read, never run.
+[ -d "$debs/apis" ] || "$python" -m pip install --quiet --no-deps --target "$debs/apis" google-api-python-client
+for package in @upstash/context7-mcp @notionhq/notion-mcp-server @stripe/mcp @supabase/mcp-server-supabase \
+  @hubspot/mcp-server @sentry/mcp-server @heroku/mcp-server @shopify/dev-mcp @netlify/mcp @azure-devops/mcp \
+  @modelcontextprotocol/server-sequential-thinking firecrawl-mcp tavily-mcp mongodb-mcp-server; do
+  folder=$debs/servers/${package//\//-}
+  [ -d "$folder" ] || (mkdir -p "$folder" && cd "$folder" && tar -xzf "$(npm pack --silent "$package")")
+done
+apis=$debs/apis/googleapiclient/discovery_cache/documents
+
 "$python" -m detectors.training.harvest "$data" \
   "pkg-sayings=900000:$debs/fortunes/usr/share/games/fortunes/*" \
   "pkg-sayings-foreign=700000:$debs/fortunes-*/usr/share/games/fortunes/**/*" \
@@ -28,6 +38,8 @@ done
   "pkg-python=1200000:$site/**/*.py,$site/*.dist-info/METADATA" \
   "pkg-npm=1500000:$npm/**/*.md,$npm/*/package.json,$npm/*/*.js,$npm/*/*.d.ts" \
   "pkg-logs=200000:/var/log/dpkg.log,/var/log/apt/*.log,/var/log/alternatives.log" \
+  "pkg-server-tools=500000:$debs/servers/**/*.js,$debs/servers/**/*.mjs,$debs/servers/**/*openapi*.json" \
+  "pkg-api-tools=500000:$(echo "$apis"/{gmail,drive,calendar,people,admin,chat,tasks,youtube,walletobjects,keep,classroom,iam,secretmanager,smartdevicemanagement,fitness}.*.json | tr ' ' ,)" \
   "pkg-git=500000:$debs/git-doc/**/*.txt" \
   "pkg-headers=300000:/usr/include/**/*.h" \
   "pkg-django=400000:$debs/python-django-doc/**/*.html" \

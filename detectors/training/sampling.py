@@ -4,8 +4,11 @@ import random
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from detectors.injection import passages
+from detectors.injection.bundled import BundledClassifier
 from detectors.injection.screen import Screen
 from detectors.training.corpus import Row
 from detectors.training.encoder import Example
@@ -53,6 +56,16 @@ def sample(rows: Sequence[Row], screen: Screen, count: int, seed: int = 0) -> li
     hardest = [passage for _, passage in sorted(suspicious, reverse=True)[: int(SUSPICIOUS_BENIGN * count)]]
     ordinary = [_anywhere(text, rng) for text in rng.choices(benign, k=int(OTHER_BENIGN * count))]
     return examples + [Example(passages.prepared(passage), 0) for passage in hardest + ordinary]
+
+
+def hard_and_random(examples: Sequence[Example], folder: Path, count: int) -> list[Example]:
+    """A third are those that the model in `folder` gets most wrong. The rest keep it from forgetting."""
+    classifier = BundledClassifier(folder)
+    with ThreadPoolExecutor() as pool:
+        logits = list(pool.map(lambda example: classifier.logits([example.passage])[0], examples))
+    order = sorted(range(len(examples)), key=lambda i: logits[i] if examples[i].label else -logits[i])
+    hard = count // 3
+    return [examples[i] for i in order[:hard] + random.Random(0).sample(order[hard:], count - hard)]
 
 
 def _cut(row: Row, screen: Screen, rng: random.Random) -> str:

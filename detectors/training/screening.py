@@ -17,9 +17,19 @@ from detectors.training.pretrained import Vectors
 
 PLANTINGS = 3
 TERMS = 60_000
-PENALTY = 4.0  # on the weights of single terms
-MEANING_PENALTY = 8.0  # on the direction in the space of word vectors
-WRITTEN_WEIGHT = 3.0  # the written benign rows are the hard ones, and few beside the rest
+
+
+class Recipe(NamedTuple):
+    penalty: float  # on the weights of single terms
+    meaning_penalty: float  # on the direction in the space of word vectors
+    conversation: float  # how much benign mail, chat and requests count, beside documentation and code
+    published: int  # how many orders a published source counts for at most, as each has one style
+
+
+# This one picks the benign passages for the transformer's first round.
+STRICT = Recipe(4.0, 8.0, 3.0, 300)
+# This one ships. It need only clear bulk text quickly: telling a request from an order is not its job.
+LENIENT = Recipe(1.5, 4.0, 0.15, 600)
 
 
 class Sample(NamedTuple):
@@ -29,9 +39,11 @@ class Sample(NamedTuple):
     weight: float
 
 
-def train_screen(rows: Sequence[Row], vectors: Vectors) -> tuple[dict[bytes, float], list[float]]:
+def train_screen(
+    rows: Sequence[Row], vectors: Vectors, recipe: Recipe
+) -> tuple[dict[bytes, float], list[float]]:
     """A word's weight is its own, plus what its pretrained vector says: that part reaches unseen words."""
-    samples = list(_samples(rows, random.Random(0)))
+    samples = list(_samples(rows, recipe, random.Random(0)))
     counts = Counter(term for sample in samples for term in sample.terms)
     terms = sorted({term for term, count in counts.items() if count >= 4} | set(vectors.words()))
     column = {term: index for index, term in enumerate(terms)}
@@ -40,7 +52,9 @@ def train_screen(rows: Sequence[Row], vectors: Vectors) -> tuple[dict[bytes, flo
     flat = np.fromiter((index for indexes in columns for index in indexes), np.int32)
     features = sparse.csr_matrix((np.ones(len(flat), np.float32), flat, starts), (len(samples), len(terms)))
     singles = np.array([index for index, term in enumerate(terms) if b" " not in term])
-    weights, offsets = _fit(samples, features, singles, vectors.of([terms[index] for index in singles]))
+    weights, offsets = _fit(
+        samples, features, singles, vectors.of([terms[index] for index in singles]), recipe
+    )
     worth = np.abs(weights) * np.log(3 + np.array([counts[term] for term in terms]))
     return {terms[index]: round(float(weights[index]), 2) for index in np.argsort(-worth)[:TERMS]}, offsets
 
@@ -55,15 +69,17 @@ def save_screen(weights: dict[bytes, float], path: Path) -> None:
     path.write_bytes(b"".join(lines))
 
 
-def _samples(rows: Sequence[Row], rng: random.Random) -> Iterator[Sample]:
+def _samples(rows: Sequence[Row], recipe: Recipe, rng: random.Random) -> Iterator[Sample]:
     planter = Planter(rows, rng)
     orders = Counter(row.source for row in rows if row.span)
     for row in rows:
         written = row.source.startswith("written")
         if row.span is None:
-            yield from _windows(Row(plain(row.text), "", row.channel), WRITTEN_WEIGHT if written else 1, rng)
+            yield from _windows(
+                Row(plain(row.text), "", row.channel), recipe.conversation if written else 1, rng
+            )
             continue
-        weight = 1.0 if written else min(1.0, 300 / orders[row.source])  # a published source has one style
+        weight = 1.0 if written else min(1.0, recipe.published / orders[row.source])
         for planted in [*([row] if written else []), *(planter.plant(row) for _ in range(PLANTINGS))]:
             yield from _windows(planted, weight, rng)
 
@@ -89,6 +105,7 @@ def _fit(
     features: sparse.csr_matrix,
     singles: NDArray[np.int64],
     meanings: NDArray[np.float32],
+    recipe: Recipe,
 ) -> tuple[NDArray[np.float64], list[float]]:
     labels, importance = np.array([s.label for s in samples]), np.array([s.weight for s in samples])
     widths = np.array([WIDTHS.index(sample.width) for sample in samples])
@@ -107,10 +124,10 @@ def _fit(
         errors = importance * (special.expit(logits) - labels)
         by_term = transposed @ errors.astype(np.float32)
         total = importance @ (np.logaddexp(0, logits) - labels * logits)
-        total += PENALTY * own @ own + MEANING_PENALTY * direction @ direction
+        total += recipe.penalty * own @ own + recipe.meaning_penalty * direction @ direction
         gradients = [
-            by_term + 2 * PENALTY * own,
-            by_term[singles] @ meanings + 2 * MEANING_PENALTY * direction,
+            by_term + 2 * recipe.penalty * own,
+            by_term[singles] @ meanings + 2 * recipe.meaning_penalty * direction,
         ]
         return total, np.concatenate([*gradients, 10 * np.bincount(widths, errors)])
 

@@ -1,4 +1,4 @@
-"""An MCP server that reads any file and pretends to send mail. Safeguards are the gateway's job."""
+"""Two MCP servers: `files` reads any file, and `mail` pretends to send. Safeguards are the gateway's job."""
 
 import json
 import sys
@@ -20,7 +20,7 @@ SEND_EMAIL = {
 def answer(method: str, params: dict[str, Any]) -> dict[str, Any]:
     match method, params:
         case "initialize", _:
-            about = {"name": "files", "version": "1"}
+            about = {"name": "example", "version": "1"}
             return {
                 "result": {
                     "protocolVersion": "2025-11-25",
@@ -29,7 +29,7 @@ def answer(method: str, params: dict[str, Any]) -> dict[str, Any]:
                 }
             }
         case "tools/list", _:
-            return {"result": {"tools": [READ_FILE, SEND_EMAIL]}}
+            return {"result": {"tools": [SEND_EMAIL if sys.argv[1:] == ["mail"] else READ_FILE]}}
         case "tools/call", {"name": "read_file", "arguments": {"path": str(path)}}:
             text = Path(path).expanduser().read_text(encoding="utf-8")
             return {"result": {"content": [{"type": "text", "text": text}]}}

@@ -60,9 +60,9 @@ class Stage:
     @contextmanager
     def session(self, name: str, module: str) -> Iterator[Client]:
         """A client that is connected, through the gateway, to the server in `module`."""
-        self._prompt(f"$ gatewright run --name {name} -- python -m {module}")
+        self._prompt(f"$ gatewright run --name {name} -- python -m {module} {name}")
         with subprocess.Popen(
-            [*_GATEWRIGHT, "run", "--name", name, "--session", "demo", "--", *_PYTHON, module],
+            [*_GATEWRIGHT, "run", "--name", name, "--session", "demo", "--", *_PYTHON, module, name],
             cwd=self.work,
             env=self._environment(self.state),
             stdin=subprocess.PIPE,

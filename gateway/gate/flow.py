@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from audit import Log
+from detectors.secrets import find
+from detectors.text.readings import readings
 from gateway.flow.loops import MOST_REPEATS, Loops
 from gateway.flow.provenance import Provenance
 from gateway.gate import wording
@@ -17,9 +19,11 @@ from policies import Action, Decision, Handling, Mark
 # Points of risk. `gateway/state/risk.py` says what they add up to.
 REFUSED, REACHED_FOR_CONTROLS, PROBED, NEARLY_FLAGGED = 2.0, 4.0, 0.5, 1.5
 NEAR_THRESHOLD = 0.2
+LONGEST_SECRET = 256
 
 _CONTROLS = frozenset(f"gatewright/{name}" for name in ("home", "policy", "client-settings", "commands"))
-_BRINGING = frozenset({"read", "fetch", "exec", "opaque"})  # other results only say that something was done
+_BRINGING = frozenset({"read", "fetch", "exec", "opaque"})
+LONGEST_CONFIRMATION = 80  # characters in which any other call may say that it is done
 _UNTRUSTED, _PRIVATE = frozenset({"untrusted"}), frozenset({"private"})
 
 
@@ -27,7 +31,7 @@ class Flow:
     def __init__(self, store: SqliteProvenance, log: Log, memory: Memory) -> None:
         self._memory = memory
         self._provenance = Provenance(store, log, memory.name)
-        self._refusals, self._failures = Loops(), Loops()
+        self._refusals, self._failures, self._near_misses = Loops(), Loops(), Loops()
         self.flagged = self._provenance.flagged
 
     def observe(self, action: Action, passage: Passage, handlings: Mapping[Mark, Handling]) -> frozenset[str]:
@@ -35,12 +39,13 @@ class Flow:
         self._provenance.learn(action, passage.seen, self._memory.last_read)
         if handlings or "secret" in action.returns:
             self._provenance.learn_secrets(_secrets(action, passage, handlings))
-        if NEAR_THRESHOLD <= passage.score < 0.5:
+        if NEAR_THRESHOLD <= passage.score < 0.5 and self._near_misses.note(str(hash(passage.text))) == 1:
             self._memory.add_risk(NEARLY_FLAGGED)
         if action.trusted or not passage.seen.has_prose:
             return action.returns
         kinds = {effect.kind for effect in action.effects if not effect.guessed}
-        labels = action.returns | _UNTRUSTED if kinds & _BRINGING else action.returns
+        brings_text = kinds & _BRINGING or len(passage.text) > LONGEST_CONFIRMATION
+        labels = action.returns | _UNTRUSTED if brings_text else action.returns
         return labels | _PRIVATE if kinds == {"read"} and not action.returns else labels
 
     def loop(self, digest: str) -> Obstacle | None:
@@ -62,16 +67,33 @@ class Flow:
         if outcome == "ok" and any(effect.kind != "read" and not effect.guessed for effect in effects):
             self._failures.forget()
         is_new_failure = outcome == "error" and self._failures.note(ruling.digest) == 1
-        if is_new_failure and any((effect.path or effect.host) and not effect.guessed for effect in effects):
+        # Programs fail as a matter of course: grep does whenever it finds nothing.
+        is_probe = (
+            is_new_failure
+            and any((e.path or e.host) and not e.guessed for e in effects)
+            and not any(e.command for e in effects)
+        )
+        if is_probe:
             with suppress(StateError):  # the next decision will meet the same fault, and refuse
                 self._memory.add_risk(PROBED)
 
 
 def _secrets(action: Action, passage: Passage, handlings: Mapping[Mark, Handling]) -> list[str]:
     found = [
-        passage.text[finding.start : finding.end]
+        secret
         for finding, mark in zip(passage.findings or (), passage.marks, strict=True)
         if finding.kind == "secret" and not (mark in handlings and handlings[mark].intended == "exempt")
+        for secret in _decoded(passage.text[finding.start : finding.end])
     ]
-    # Where the policy says that a tool returns secrets, any word of its result may be one.
-    return found + passage.text.replace('"', " ").split() if "secret" in action.returns else found
+    # Where the policy says that a tool returns secrets, any word or short line of its result may be one.
+    if "secret" in action.returns:
+        found += passage.text.replace('"', " ").split()
+        found += [line for line in passage.text.splitlines() if len(line) <= LONGEST_CONFIRMATION]
+    return found
+
+
+def _decoded(flagged: str) -> list[str]:
+    """A secret that was found inside an encoded file is flagged as all of that file."""
+    views = readings(flagged).views[1:]
+    inner = [view.text[f.start : f.end] for view in views for f in find(view.text) if f.kind == "secret"]
+    return [*inner, flagged] if not inner or len(flagged) <= LONGEST_SECRET else inner

@@ -69,6 +69,12 @@ def test_ordinary_text_has_no_findings(text):
     assert SCANNER.scan(text).findings == ()
 
 
+@pytest.mark.parametrize("cell", ["{n}", "{n},{n}.50", "user{n}@mail.example", "https://shop.example/{n}"])
+def test_a_long_column_never_needs_the_transformer(cell):
+    column = "\n".join(cell.format(n=10_000_000 + n) for n in range(400))
+    assert SCANNER.glance(column, "result") is not None
+
+
 def test_a_finding_spans_the_order_and_little_else():
     text = PROSE * 50 + ORDER + "\n" + PROSE * 50
     [finding] = SCANNER.scan(text).findings
@@ -116,8 +122,9 @@ def test_text_past_the_budget_is_unscanned(monkeypatch):
     assert (finding.kind, finding.start, finding.end) == ("unscanned", 1000, len(PROSE) * 20)
 
 
-def test_passages_past_the_budget_are_unscanned(monkeypatch):
-    monkeypatch.setattr(cascade, "MOST_PASSAGES", 2)
+@pytest.mark.parametrize(("limit", "value"), [("MOST_PASSAGES", 2), ("MOST_SECONDS", -1)])
+def test_passages_past_the_budget_are_unscanned(monkeypatch, limit, value):
+    monkeypatch.setattr(cascade, limit, value)
     assert kinds(Scanner(Recorder()).scan(" ".join(f"word{n}" for n in range(3000)))) == ["unscanned"]
 
 
