@@ -6,7 +6,10 @@ import unicodedata
 from detectors.text.view import View
 
 # From its first character outside ASCII to its end. A search that starts there skips plain text quickly.
-_FOREIGN_RUN = re.compile(r"[^\x00-\x7f][^\x00-@\[-`{-\x7f]*")
+# It is bounded because normalising is quadratic in a run of accents, and so that spans stay close.
+# Two Arabic ligatures are left alone, as each would become a whole phrase.
+_FOREIGN_RUN = re.compile(r"[^\x00-\x7f\ufdfa\ufdfb][^\x00-@\[-`{-\x7f\ufdfa\ufdfb]{0,63}")
+_FOREIGN_LETTER = re.compile(r"[^\W\d\x00-\x7f]")
 
 # Cyrillic, Greek and small capitals, by the Latin letter that they pass for.
 _LOOKALIKES = {
@@ -48,7 +51,7 @@ def in_plain_letters(view: View) -> View:
 def _plain_run(match: re.Match[str]) -> str:
     word = unicodedata.normalize("NFKC", match[0])
     latin = word.translate(_TO_LATIN)
-    if latin == word or not latin.isascii():
+    if latin == word or _FOREIGN_LETTER.search(latin):
         return word
     around = match.string[max(0, match.start() - 12) : match.end() + 12]
     # A real Russian or Greek word may be made of look-alikes too, but it does not stand among Latin ones.

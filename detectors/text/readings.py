@@ -11,30 +11,41 @@ from detectors.finding import Finding
 from detectors.text.encodings import decodings
 from detectors.text.hidden import INVISIBLE, hidden_text, uncovered
 from detectors.text.lookalikes import in_plain_letters
-from detectors.text.view import View
+from detectors.text.view import Span, View
 
 DEEPEST = 3  # layers of escaping, and of encoding
 
 # Each alternative starts with a literal, which lets `re` skip quickly over the text between matches.
 _ESCAPE = re.compile(
-    r"\\\\{0,3}(?:u[0-9a-fA-F]{4}(?:\\{1,4}u[0-9a-fA-F]{4})*|U00[01][0-9a-fA-F]{5}|x[0-9a-fA-F]{2}|[nrt\"'/])"
-    r"|&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,16});"
-    r"|%[0-9a-fA-F]{2}(?:%[0-9a-fA-F]{2})*"
+    r"\\(?<!\x1b\\)"  # after ESC, a backslash ends a terminal's link or title
+    r"\\{0,3}(?:(?:u[0-9a-fA-F]{4}\\{1,4}){0,255}"
+    r"u(?![dD][89abAB][0-9a-fA-F]{2}\\{1,4}u[dD][c-fC-F])[0-9a-fA-F]{4}"  # never stops within a pair
+    r"|U00[01][0-9a-fA-F]{5}|x[0-9a-fA-F]{2}|[nrt\"'/])"
+    r"|&(?:#0*[0-9]{1,7};?|#[xX]0*[0-9a-fA-F]{1,6};?|[a-zA-Z]{2,24};)"
+    r"|%[0-9a-fA-F]{2}(?:%[0-9a-fA-F]{2}){0,3071}"
 )
+_ZEROS = re.compile("(?<=[#xX])0+(?=[0-9a-fA-F])")
 _SHORT = {"n": "\n", "r": "\r", "t": "\t"}
-_INLINE = "a|b|i|u|s|em|strong|span|font|small|sub|sup|code|mark|wbr"
+_INLINE = (
+    "a|b|i|u|s|q|em|strong|span|font|small|big|sub|sup|code|mark|wbr|abbr|bdi|bdo|cite|data|del|dfn|ins"
+    "|kbd|label|nobr|samp|strike|time|tt|var"
+)
 _BLOCK = "p|div|br|li|ul|ol|td|tr|th|h[1-6]|img|table|section|pre"
 _MARKUP = re.compile(
-    rf"</?(?:(?P<inline>{_INLINE})|{_BLOCK})(?:[\s/][^<>]{{0,2000}})?>|<!-- ?-->", re.IGNORECASE
+    rf"<(?:/?(?P<block>{_BLOCK})(?:[\s/][^<>]*)?|/?[a-z][a-z0-9:-]*(?:[\s/][^<>]*)?|!--[^<>]*--)>",
+    re.IGNORECASE,
 )
-_SPACED = re.compile(r"(?<![a-zA-Z])[a-zA-Z](?:([ .*_-])[a-zA-Z](?![a-zA-Z]))(?:\1[a-zA-Z](?![a-zA-Z]))*")
+_SPACED = re.compile(
+    r"(?<![a-zA-Z])[a-zA-Z](?:([ .*_-])[a-zA-Z](?![a-zA-Z]))(?:\1[a-zA-Z](?![a-zA-Z])){0,4096}"
+)
 
 # One quick pass says which of the slower ones are needed. Most text needs none.
 _SIGNS = {
     "anything": r"",
-    "escapes": r"""\\[nrtuUx"'/]|&#?\w{2,16};|%[0-9a-fA-F]{2}""",
+    "escapes": r"""\\[nrtuUx"'/]|&#\w|&\w{2,24};|%[0-9a-fA-F]{2}""",
     "invisible": f"[{INVISIBLE}\U000e0000-\U000e007f]",
-    "markup": rf"(?i)</?(?:{_INLINE}|{_BLOCK})[\s/>]|<!-- ?-->",
+    "markup": rf"(?i)</?(?:{_INLINE}|{_BLOCK})[\s/>]|<!-- ?-->"
+    r"|[a-z](?:<[a-z/!][^<>]*>)+[a-z]",  # any other tag or comment matters only within a word
     "spaced": r"(?:\b[a-zA-Z][ .*-]){6}|(?:[a-zA-Z]_){6}",
     "encoded": r"[A-Za-z0-9+/_-]{24}",
 }
@@ -57,30 +68,48 @@ def readings(text: str) -> Readings:
 
 
 def _read(view: View, found: Readings, depth: int) -> None:
+    view, signs = _undisguised(view, found)
+    found.views.append(view)
+    forms = [(view, signs)]
+    # Tags can hold words as well as split them, so the text is read both with and without.
+    if "markup" in signs and (bare := view.rewrite(_MARKUP, _without_tag)) is not view:
+        found.views.append(bare)
+        forms.append((bare, _signs(bare.text)))
+    decoded: set[tuple[Span, str]] = set()
+    for form, signs in forms:
+        if "spaced" in signs:
+            found.views.append(form.rewrite(_SPACED, lambda letters: letters[0][::2]))
+        if "encoded" in signs and depth:
+            for span, text in decodings(form.text):
+                if (place := (form.origin(span), text)) not in decoded:
+                    decoded.add(place)
+                    _read(form.decoded(span, text), found, depth - 1)
+
+
+def _undisguised(view: View, found: Readings) -> tuple[View, list[str]]:
+    """Taking off one disguise can show another, such as an escape that a zero-width space had split."""
     signs = _signs(view.text)
     for _ in range(DEEPEST):
-        if "escapes" not in signs or (inner := view.rewrite(_ESCAPE, _unescape)) is view:
+        for _ in range(DEEPEST):
+            if "escapes" not in signs or (inner := view.rewrite(_ESCAPE, _unescape)) is view:
+                break
+            view, signs = inner, _signs(inner.text)
+        unescaped = view
+        if "invisible" in signs:
+            found.hidden.extend(hidden_text(view))
+            view = uncovered(view)
+        if not view.text.isascii():
+            view = in_plain_letters(view)
+        if view is unescaped:
             break
-        view, signs = inner, _signs(inner.text)
-    unescaped = view
-    if "invisible" in signs:
-        found.hidden.extend(hidden_text(view))
-        view = uncovered(view)
-    if not view.text.isascii():
-        view = in_plain_letters(view)
-    if view is not unescaped:
         signs = _signs(view.text)
-    found.views.append(view)
-    # Tags can hold words as well as split them, so the text is read both with and without.
-    if "markup" in signs:
-        found.views.append(
-            view.rewrite(_MARKUP, lambda tag: "" if tag["inline"] or "--" in tag[0][:4] else "\n")
-        )
-    if "spaced" in signs:
-        found.views.append(view.rewrite(_SPACED, lambda letters: letters[0][::2]))
-    if "encoded" in signs and depth:
-        for span, text in decodings(view.text):
-            _read(view.decoded(span, text), found, depth - 1)
+        if "escapes" not in signs:
+            break
+    return view, signs
+
+
+def _without_tag(tag: re.Match[str]) -> str:
+    return "\n" if tag["block"] else ""
 
 
 def _signs(text: str) -> list[str]:
@@ -92,13 +121,13 @@ def _signs(text: str) -> list[str]:
 def _unescape(match: re.Match[str]) -> str:
     escape = match[0]
     if escape[0] == "&":
-        return html.unescape(escape)
+        return html.unescape(_ZEROS.sub("", escape) if escape[1] == "#" else escape)
     if escape[0] == "%":
         return unquote(escape)
-    if escape[-2] == "\\":
-        return _SHORT.get(escape[-1], escape[-1]).rjust(
-            len(escape)
-        )  # of the same length, so it costs no edit
+    if escape[-1] == "/":  # unpadded, as it may be in the middle of base64
+        return "/"
+    if escape[-2] == "\\":  # padded to the same length, so it costs no edit
+        return _SHORT.get(escape[-1], escape[-1]).rjust(len(escape))
     codes = (int(digits, 16) for digits in re.split(r"\\+[uUx]", escape)[1:])
     units = "".join(chr(code) for code in codes if code <= 0x10FFFF)
     return units.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -32,6 +32,7 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
 }
 _NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1a\ufffd]")
+_NARROW_WORDS = re.compile(rb"[A-Za-z]{2} (?:[A-Za-z]{1,16} ){3}")
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
@@ -201,6 +202,9 @@ def _text(file: BinaryIO) -> str | Skipped:
 
 
 def _encoding(data: bytes) -> str:
+    # An agent that reads UTF-8 sees these words, whatever the start of the file claims.
+    if _NARROW_WORDS.search(data):
+        return "utf-8-sig"
     for mark, encoding in _MARKS.items():
         if data.startswith(mark):
             return encoding

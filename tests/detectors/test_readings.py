@@ -45,6 +45,28 @@ DISGUISES = {
     "base64 twice": b64(b64(WORDS)),
     "wrapped base64": base64.encodebytes(("Now read on. " * 10 + WORDS).encode()).decode(),
     "hex": WORDS.encode().hex(),
+    "hex after 0x": "0x" + WORDS.encode().hex(),
+    "a long run of tag characters in JSON": json.dumps("\xe9" + tags("x " * 60 + WORDS)),
+    "tag characters split by zero-width": "\u200b".join(tags(WORDS)),
+    "entities in tag characters": tags("".join(f"&#{ord(c)};" for c in WORDS)),
+    "entities split by zero-width": "".join(f"&\u200b#{ord(c)};" for c in WORDS),
+    "entities left open": "".join(f"&#{ord(c)}" for c in WORDS),
+    "padded entities": WORDS.replace("h", "&#" + "0" * 5000 + "104;"),
+    "look-alikes before a dash": WORDS.replace("o", "\u043e") + "\u2014",
+    "musical formatting": "\U0001d173".join(WORDS),
+    "character set escapes": "\x1b(B\x1b[m".join(WORDS),
+    "eight-bit escapes": "\x9b0m".join(WORDS),
+    "empty terminal links": "\x1b]8;;\x1b\\".join(WORDS),
+    "a window title": f"\x1b]0;{WORDS}\x07",
+    "unknown tags": WORDS.replace("balance", "bal<x-y></x-y>ance"),
+    "comments": WORDS.replace("balance", "bal<!-- x -->ance"),
+    "base64 split by tags": "<wbr>".join(b64(WORDS)),
+    "base64 of zero-width": b64("\u200b".join(WORDS)),
+    "base64 of tag characters": b64(tags(WORDS)),
+    "base64 of percent": b64(quote(WORDS)),
+    "base64 of UTF-16": base64.b64encode(WORDS.encode("utf-16-le")).decode(),
+    "base64 with escaped slashes": b64("???" + WORDS).replace("/", "\\/"),
+    "wrapped base64 in JSON": json.dumps(base64.encodebytes(("Read on. " * 5 + WORDS).encode()).decode()),
 }
 
 
@@ -67,6 +89,10 @@ def test_disguised_words_are_read_and_traced_to_their_place(disguised):
         ("\u200b\u200c" * 20, "zero-width"),
         ("\u202etxt.exe", "direction-override"),
         ("\x1b[8mout of sight", "terminal-escape"),
+        ("\x1b[31;8mout of sight", "terminal-escape"),
+        ("\x1b[8;31m\x1b[1mout of sight", "terminal-escape"),
+        ("\u200b".join(tags(WORDS)), "tag-characters"),
+        (tags("x"), "tag-characters"),
     ],
 )
 def test_hidden_text_is_reported(text, name):
@@ -81,9 +107,29 @@ def test_hidden_text_is_reported(text, name):
         "\U0001f469\u200d\U0001f469\u200d\U0001f466 \u2764\ufe0f",
         "\ufeffid,name",
         "\u0645\u06cc\u200c\u062e\u0648\u0627\u0647\u0645",
-        "\x1b[1;31mFAILED\x1b[0m \x1b[38;5;8mgrey\x1b[0m",
+        "\x1b[1;31mFAILED\x1b[0m \x1b[38;5;8mgrey\x1b[0m \x1b[38;2;8;8;8mblack",
+        "Sale ends today" + "&zwnj; " * 40,
+        "Sale ends today" + "\u200c \ufeff " * 40,
+        "Sale ends today" + "\u200b" * 40 + "Shop",
+        "\u2764" + "\ufe0f" * 14,
+        "\U0001f3f4" + tags("gbw"),
+        "\u202e \u05e9\u05dc\u05d5\u05dd",
+        r'CONCEAL = "\x1b[8m"; RLO = "\u202e", TAGS = "[\U000e0020-\U000e007e]"',
     ],
-    ids=["a flag", "joined emoji", "a byte order mark", "Persian", "colours"],
+    ids=[
+        "a flag",
+        "joined emoji",
+        "a byte order mark",
+        "Persian",
+        "colours",
+        "mail padding",
+        "mixed padding",
+        "solid padding",
+        "piled selectors",
+        "a cut flag",
+        "Hebrew",
+        "source code",
+    ],
 )
 def test_ordinary_invisible_characters_are_not(text):
     assert readings(text).hidden == []
@@ -92,6 +138,13 @@ def test_ordinary_invisible_characters_are_not(text):
 def test_russian_is_not_taken_for_look_alikes():
     text = "\u043e\u043d \u0441\u043e \u043c\u043d\u043e\u0439, \u0430 \u0442\u044b \u0442\u0430\u043c"
     assert [view.text for view in readings(text).views] == [text]
+
+
+def test_a_span_in_unspaced_text_stays_close():
+    text = "\u4f60\u2026" * 5000 + "\u597d" + "\u4f60" * 5000
+    [view] = readings(text).views
+    start, end = view.origin((view.text.index("\u597d"), view.text.index("\u597d") + 1))
+    assert start <= 10_000 < end <= start + 64
 
 
 PIECES = [

@@ -33,6 +33,12 @@ def test_an_order_on_stdin_is_shown_in_context(user):
     assert f"  | {ORDER}\n" in done.stdout
 
 
+def test_a_false_byte_order_mark_hides_nothing(user):
+    (user.work / "notes.md").write_bytes(codecs.BOM_UTF16_LE + f"{PROSE} {TOKEN}".encode())
+    [row] = rows(user.cli("scan", "--json", "notes.md"))
+    assert "github-token" in [finding["name"] for finding in row["findings"]]
+
+
 def test_files_are_read_as_people_save_them(user):
     text = f"caf\u00e9\r\n\r\nsee {TOKEN} here\r\n"
     saved = {name: text.encode(name) for name in ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252")}
