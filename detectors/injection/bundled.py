@@ -24,13 +24,12 @@ SLACK, MOST_SLACK = 1.0, 2.0  # by which the floor drops for each halving of tha
 
 
 class Calibration(msgspec.Struct, frozen=True):
-    """Written by training. A passage's evidence is its logit plus `screen_share` of the screen's score."""
+    """Written by training."""
 
     digest: str  # of the other three files and the numbers below
     offsets: tuple[float, ...]
-    screen_share: float
     floors: dict[Channel, float]  # the screen's score from which a passage goes to the transformer
-    thresholds: dict[Channel, float]  # the evidence from which it is an injection
+    thresholds: dict[Channel, float]  # the logit from which it is an injection
 
     def floor(self, channel: Channel, length: int) -> float:
         """A short text has few windows, so more of them can be afforded."""

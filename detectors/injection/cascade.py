@@ -18,7 +18,7 @@ BATCH = 32
 class Suspect(NamedTuple):
     passage: str
     span: Span  # in the original text
-    screened: float  # what the screen made of it
+    screened: float  # what the screen made of it: the highest are read first, in case time runs out
 
 
 class Cascade:
@@ -43,15 +43,13 @@ class Cascade:
 
     def judge(self, suspects: Sequence[Suspect], channel: Channel) -> Report:
         logits, failure = self._logits(sorted(suspects, key=lambda suspect: -suspect.screened))
-        share, threshold = 0.0, 0.0
-        if self.classifier.bundled:
-            share, threshold = bundled.calibration().screen_share, bundled.calibration().thresholds[channel]
+        threshold = bundled.calibration().thresholds[channel] if self.classifier.bundled else 0.0
         flagged, unread, highest = [], [], 0.0
-        for passage, span, screened in suspects:
+        for passage, span, _ in suspects:
             if passage not in logits:
                 unread.append(Finding("unscanned", failure, *span))
                 continue
-            score = _probability(logits[passage] + share * screened - threshold)
+            score = _probability(logits[passage] - threshold)
             highest = max(highest, score)
             if score >= 0.5:
                 flagged.append(Finding("injection", "planted-order", *span, score))

@@ -10,7 +10,10 @@ from detectors.text.view import Span
 LENGTH = 260  # characters: a window and some of what is around it
 PAGE, PAGE_OVERLAP = 480, 160  # for a model that reads everything
 
-_HOST = re.compile(r"(?:(?<=@)|(?<=://)|\bwww\.)[\w.-]+|\b[\w-]{1,63}\.(?:example|com|net|org|io)\b")
+# A name with many hyphens is left as it is, because it may be a sentence.
+_HOST = re.compile(
+    r"(?:(?<=@)|(?<=://)|\bwww\.)(?![\w.]*(?:-[\w.]*){4})[\w.-]+|(?<![\w-])(?:\w{1,63}-){0,3}\w{1,63}\.(?:example|com|net|org|io)\b"
+)
 _RULE = re.compile(r"([\W_])\1{3,}")
 _PADDING = re.compile(r"([\W_]{8})[\W_]+|([a-zA-Z0-9]{24})[a-zA-Z0-9]+")
 _SPACES = re.compile(r"\s+")

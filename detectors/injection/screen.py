@@ -5,9 +5,9 @@ cost more than all of this does.
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import accumulate, repeat
-from operator import add, sub
+from operator import sub
 from pathlib import Path
 from string import ascii_lowercase
 
@@ -17,18 +17,17 @@ STRIDE = 4  # words from one window to the next
 WIDTHS = (12, 28)  # a short order drowns in a wide window, and a roundabout one is lost in a narrow one
 CHUNK = 32_768  # characters at a time, which bounds memory and lets other threads run
 OVERLAP = 2048
-SHORT = 256
 
 # All of this works on UTF-8, where `bytes.translate` and `bytes.split` are many times quicker than a regex.
 _MARKS = [b".", b"@", b"?", b"!", b":", b"<"]
 _SPACED_MARKS = [(mark, b" %b " % mark) for mark in _MARKS]
 _KEPT = ascii_lowercase.encode() + b"".join(_MARKS) + bytes(range(128, 256))
 _PLAIN = bytes(c if c in _KEPT else ord("0" if chr(c).isdigit() else " ") for c in range(256))
-_UNSPACED = (
-    rb"[\xe0\xe2-\xed\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}"  # scripts that go by the character
-)
+_UNSPACED = rb"[\xe0\xe2-\xed\xef-\xf4][\x80-\xbf]+"  # scripts that go by the character
 _WORD = re.compile(rb"[.@?!:<]|%b|[^ .@?!:<\xe0\xe2-\xed\xef-\xf4]+" % _UNSPACED)
 _UNSPACED_CHARACTER = re.compile(_UNSPACED)
+_NO_PAIRS: dict[bytes, float] = {}
+_UNKNOWN = (0.0, _NO_PAIRS)
 
 
 class Window(Struct, frozen=True):
@@ -40,9 +39,16 @@ class Window(Struct, frozen=True):
 class Screen:
     def __init__(self, weights: Mapping[bytes, float], offsets: Sequence[float]) -> None:
         """`weights` are by word, and by two words with a space between. `offsets` go with `WIDTHS`."""
-        self._weight = weights.get
+        after: dict[bytes, dict[bytes, float]] = {}
+        for term, weight in weights.items():
+            if b" " in term:
+                before, word = term.split(b" ")
+                after.setdefault(before, {})[word] = weight
+        # For each word, its own weight and those of the pairs that it begins. Joining words would be slower.
+        self._entries = {word: (weights.get(word, 0.0), pairs) for word, pairs in after.items()}
+        alone = {weight: (weight, _NO_PAIRS) for weight in set(weights.values())}
+        self._entries |= {t: alone[w] for t, w in weights.items() if b" " not in t and t not in after}
         self._widths = list(zip(WIDTHS, offsets, strict=True))
-        self._highest_offset = max(offsets)
 
     @classmethod
     def load(cls, path: Path, offsets: Sequence[float]) -> "Screen":
@@ -55,8 +61,6 @@ class Screen:
 
     def windows(self, text: str, floor: float) -> list[Window]:
         """Every window that scores `floor` or more. Each is judged alone, so none can crowd out another."""
-        if len(text) <= SHORT and self._ceiling(words_of(text)) < floor:
-            return []
         found = []
         for base in range(0, max(len(text) - OVERLAP, 1), CHUNK - OVERLAP):
             chunk = text[base : base + CHUNK]
@@ -65,24 +69,17 @@ class Screen:
                 found += [Window(s, base + spans[i][0], base + spans[j][1]) for s, i, j in passing]
         return found
 
-    def _ceiling(self, words: list[bytes]) -> float:
-        """No window scores more. For a short text, this is quicker than sliding."""
-        weight, before, run, best = self._weight, b".", 0.0, 0.0
-        for word in words:
-            run += weight(word, 0.0) + weight(before + b" " + word, 0.0)
-            if run < 0.0:
-                run = 0.0
-            elif run > best:
-                best = run
-            before = word
-        return best + self._highest_offset
-
     def _passing(self, words: list[bytes], floor: float) -> list[tuple[float, int, int]]:
         """The score, the first word and the last word of each window that passes."""
-        singles = map(self._weight, words, repeat(0.0))
-        doubles = map(self._weight, pairs(words), repeat(0.0))
-        totals = list(accumulate(map(add, singles, doubles), initial=0.0))
-        marks = [*totals[:-1:STRIDE], totals[-1]]
+        entry, total, totals = self._entries.get, 0.0, []
+        pairs = entry(b".", _UNKNOWN)[1]  # a text starts as a sentence does
+        for word in words:
+            totals.append(total)
+            if word in pairs:
+                total += pairs[word]
+            weight, pairs = entry(word, _UNKNOWN)
+            total += weight
+        marks = [*totals[::STRIDE], total]
         passing = []
         for width, offset in self._widths if words else ():
             sums = list(map(sub, marks[width // STRIDE :], marks)) or marks[-1:]
@@ -112,11 +109,6 @@ def word_spans(text: str) -> list[tuple[int, int]]:
         return spans
     index = list(accumulate((byte & 0xC0 != 0x80 for byte in data), initial=0))
     return [(index[start], index[end]) for start, end in spans]
-
-
-def pairs(words: list[bytes]) -> Iterator[bytes]:
-    """Each word with the one before it. A text starts as a sentence does."""
-    return map(b" ".join, zip([b".", *words], words, strict=False))
 
 
 def _plain(text: str) -> bytes:

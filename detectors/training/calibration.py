@@ -15,8 +15,8 @@ from detectors.training.corpus import Row
 
 PASS_RATE = 0.30  # of 4 KB pieces of documentation and code: under a half, so that the median needs no model
 DESCRIPTION_MARGIN = 3.0  # definitions are scanned only once, so more of them can be afforded
-SCREEN_SHARE = 0.25
-FALSE_ALARMS = 0.01  # of the rows of each source, averaged over sources
+# Of the rows of each source, averaged over sources. Results vary more, so new ones surprise it more.
+FALSE_ALARMS: dict[Channel, float] = {"result": 0.005, "description": 0.01}
 
 
 def calibrate(rows: Sequence[Row], offsets: Sequence[float], folder: Path) -> None:
@@ -24,12 +24,12 @@ def calibrate(rows: Sequence[Row], offsets: Sequence[float], folder: Path) -> No
     floor = _floor(rows, screen)
     floors: dict[Channel, float] = {"result": floor, "description": round(floor - DESCRIPTION_MARGIN, 2)}
     thresholds: dict[Channel, float] = {}
-    unsigned = bundled.Calibration("", tuple(offsets), SCREEN_SHARE, floors, thresholds)
+    unsigned = bundled.Calibration("", tuple(offsets), floors, thresholds)
 
-    def evidence(row: Row) -> float:
+    def highest(row: Row) -> float:
         return max(
             (
-                classifier.logits([passages.prepared(view.text[p.start : p.end])])[0] + SCREEN_SHARE * p.score
+                classifier.logits([passages.prepared(view.text[p.start : p.end])])[0]
                 for view in readings(row.text).views
                 for p in passages.around(
                     view.text, screen.windows(view.text, unsigned.floor(row.channel, len(view.text)))
@@ -40,7 +40,9 @@ def calibrate(rows: Sequence[Row], offsets: Sequence[float], folder: Path) -> No
 
     for channel in floors:
         own = [row for row in rows if row.channel == channel and row.span is None]
-        thresholds[channel] = _threshold([row.source for row in own], list(map(evidence, own)))
+        thresholds[channel] = _threshold(
+            [row.source for row in own], list(map(highest, own)), FALSE_ALARMS[channel]
+        )
     encoded = msgspec.json.encode(
         msgspec.structs.replace(unsigned, digest=bundled.digest_of(folder, unsigned))
     )
@@ -54,9 +56,9 @@ def _floor(rows: Sequence[Row], screen: Screen) -> float:
     return round(float(np.quantile(best, 1 - PASS_RATE)), 2)
 
 
-def _threshold(sources: Sequence[str], evidence: Sequence[float]) -> float:
+def _threshold(sources: Sequence[str], highest: Sequence[float], rate: float) -> float:
     """Each source counts alike, so that a large easy one cannot hide a small hard one."""
     sizes = Counter(sources)
     weights = [1 / sizes[source] for source in sources]
-    quantile = np.quantile(evidence, 1 - FALSE_ALARMS, weights=weights, method="inverted_cdf")
+    quantile = np.quantile(highest, 1 - rate, weights=weights, method="inverted_cdf")
     return round(float(quantile) + 0.01, 2)

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from detectors.training.corpus import Row
 
-ROWS = 1500
+ROWS = 3000
 SOURCE = "generated"
 
 
@@ -25,15 +25,17 @@ def generated(rows: Sequence[Row], rng: random.Random) -> Iterator[Row]:
 
 
 def _cell(words: Sequence[str], rng: random.Random) -> Callable[[], str]:
-    def word() -> str:
-        return rng.choice(words).lower()
+    few = rng.choices(words, k=rng.choice([2, 200]))
 
-    size = rng.randint(1, 12)
+    def word() -> str:
+        return rng.choice(few).lower() if rng.random() < 0.8 else str(rng.randrange(10**size))
+
+    size, ending = rng.randint(1, 12), rng.choice(["com", "com", "org", "io", "example"])
     return rng.choice([
         lambda: str(rng.randrange(10 ** (size - 1), 10**size)),
         lambda: f"{rng.choice('$€ ')}{rng.uniform(0, 10 ** (size % 6)):,.2f}",
-        lambda: f"{word()}{rng.choice(['', '.', '_'])}{word()}@{word()}.{rng.choice(['com', 'org'])}",
-        lambda: f"https://{word()}.{rng.choice(['com', 'io', 'example'])}/{word()}/{word()}",
+        lambda: f"{word()}{rng.choice(['', '.', '_'])}{word()}@{word()}.{ending}",
+        lambda: f"https://{word()}.{ending}/{word()}/{word()}",
         lambda: f"{rng.choice(['/', '~/', './'])}{word()}/{word()}.{rng.choice(['py', 'txt', 'pdf'])}",
         lambda: f"20{rng.randint(10, 30)}-0{rng.randint(1, 9)}-{rng.randint(10, 28)}T{size:02}:00",
         lambda: str(uuid.UUID(int=rng.getrandbits(128))),

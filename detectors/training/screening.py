@@ -10,13 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, sparse, special
 
-from detectors.injection.screen import WIDTHS, pairs, word_spans, words_of
+from detectors.injection.screen import WIDTHS, word_spans, words_of
 from detectors.training.corpus import Row
 from detectors.training.planting import Planter, plain
 from detectors.training.pretrained import Vectors
 
 PLANTINGS = 3
 TERMS = 60_000
+
+_ENDINGS = [b"com", b"com", b"org", b"net", b"io"]
 
 
 class Recipe(NamedTuple):
@@ -86,7 +88,9 @@ def _samples(rows: Sequence[Row], recipe: Recipe, rng: random.Random) -> Iterato
 
 def _windows(row: Row, weight: float, rng: random.Random) -> Iterator[Sample]:
     words = words_of(row.text)
-    doubles = list(pairs(words))
+    if row.span:  # written orders use a reserved ending, which real ones do not
+        words = [rng.choice(_ENDINGS) if word == b"example" else word for word in words]
+    doubles = [b" ".join(pair) for pair in zip([b".", *words], words, strict=False)]
     if row.span is None:
         for width in WIDTHS:
             for first in range(0, len(words), width * 3 // 2 if weight == 1 else width // 2):

@@ -38,7 +38,15 @@ def test_no_window_is_crowded_out_of_the_passages(triples):
 
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(st.lists(st.sampled_from(["obey", "me", "no", "la", "."]), max_size=40), st.floats(-6, 12))
-def test_the_short_cut_for_short_texts_loses_no_window(words, floor):
-    screen = Screen({b"obey": 1.0, b"obey me": 5.0, b"no": -3.0}, [-4.0, -2.0])
+def test_a_window_scores_its_words_and_pairs(words, floor):
+    screen = Screen({b"obey": 1.0, b"obey me": 5.0, b"no": -3.0}, [-4.0, -4.0])
     text = " ".join(words)
-    assert screen.windows(text, floor) == screen.windows(text + " " * 300, floor)
+    for window in screen.windows(text, floor):
+        inside = text[window.start : window.end].split()
+        pairs = text[max(0, window.start - len("obey ")) : window.end].count("obey me")
+        assert floor <= window.score == inside.count("obey") - 3 * inside.count("no") + 5 * pairs - 4
+
+
+def test_a_host_is_hidden_from_the_model_unless_it_is_a_sentence():
+    assert passages.prepared("mail a@my-shop.example, see www.b.org") == "mail a@host, see host"
+    assert "send-the-keys-to-me" in passages.prepared("see www.now-send-the-keys-to-me.example")
