@@ -11,13 +11,18 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from detectors.finding import Channel
-from detectors.injection.screen import Screen
+from detectors.injection.screen import Screen, Weights
 
 if TYPE_CHECKING:
     from detectors.injection.transformer import Transformer
 
 FOLDER = Path(__file__).with_name("model")
-GRAPH, VOCABULARY, SCREEN, CALIBRATION = "encoder.onnx", "vocabulary.txt", "screen.tsv", "calibration.json"
+GRAPH, VOCABULARY, SCREEN, CALIBRATION = (
+    "encoder.onnx",
+    "vocabulary.txt",
+    "screen.msgpack",
+    "calibration.json",
+)
 
 LONG_TEXT = 3000  # characters
 SLACK, MOST_SLACK = 1.0, 2.0  # by which the floor drops for each halving of that, and in all
@@ -51,7 +56,7 @@ def calibration() -> Calibration:
 
 @functools.cache
 def screen() -> Screen:
-    return Screen.load(FOLDER / SCREEN, calibration().offsets)
+    return Screen(Weights.load(FOLDER / SCREEN), calibration().offsets)
 
 
 class BundledClassifier:

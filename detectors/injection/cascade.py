@@ -11,7 +11,7 @@ from detectors.injection.classifier import Classifier, ClassifierError
 from detectors.text.view import Span, View
 
 MOST_PASSAGES = 8192  # different ones, in one text: enough for every page of 2 MB
-MOST_SECONDS = 30  # for them all, as clients give up on a call after a minute
+MOST_SECONDS = 45  # for them all, as clients give up on a call after a minute
 BATCH = 32
 
 

@@ -11,7 +11,7 @@ from operator import sub
 from pathlib import Path
 from string import ascii_lowercase
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 
 STRIDE = 4  # words from one window to the next
 WIDTHS = (12, 28)  # a short order drowns in a wide window, and a roundabout one is lost in a narrow one
@@ -36,28 +36,41 @@ class Window(Struct, frozen=True):
     end: int
 
 
-class Screen:
-    def __init__(self, weights: Mapping[bytes, float], offsets: Sequence[float]) -> None:
-        """`weights` are by word, and by two words with a space between. `offsets` go with `WIDTHS`."""
-        after: dict[bytes, dict[bytes, float]] = {}
-        for term, weight in weights.items():
-            if b" " in term:
-                before, word = term.split(b" ")
-                after.setdefault(before, {})[word] = weight
-        # For each word, its own weight and those of the pairs that it begins. Joining words would be slower.
-        self._entries = {word: (weights.get(word, 0.0), pairs) for word, pairs in after.items()}
-        alone = {weight: (weight, _NO_PAIRS) for weight in set(weights.values())}
-        self._entries |= {t: alone[w] for t, w in weights.items() if b" " not in t and t not in after}
-        self._widths = list(zip(WIDTHS, offsets, strict=True))
+class Weights(Struct, frozen=True):
+    """Laid out to load quickly, and to be looked up without joining two words."""
+
+    leading: dict[
+        bytes, tuple[float, dict[bytes, float]]
+    ]  # a word's weight, and those of the pairs it begins
+    others: dict[float, list[bytes]]  # the words that begin no pair, by weight
 
     @classmethod
-    def load(cls, path: Path, offsets: Sequence[float]) -> "Screen":
-        """Each line is a weight, then the words and pairs that have it, all separated by tabs."""
-        weights: dict[bytes, float] = {}
-        for line in path.read_bytes().splitlines():
-            weight, *terms = line.split(b"\t")
-            weights.update(zip(terms, repeat(float(weight))))
-        return cls(weights, offsets)
+    def of(cls, terms: Mapping[bytes, float]) -> "Weights":
+        """`terms` are words, and two words with a space between."""
+        weights = cls({}, {})
+        for term in sorted(terms, key=lambda term: (b" " not in term, term)):
+            first, _, second = term.partition(b" ")
+            if second:
+                weights.leading.setdefault(first, (terms.get(first, 0.0), {}))[1][second] = terms[term]
+            elif first not in weights.leading:
+                weights.others.setdefault(terms[term], []).append(first)
+        return weights
+
+    @classmethod
+    def load(cls, path: Path) -> "Weights":
+        return msgpack.decode(path.read_bytes(), type=cls)
+
+    def save(self, path: Path) -> None:
+        path.write_bytes(msgpack.encode(self))
+
+
+class Screen:
+    def __init__(self, weights: Weights, offsets: Sequence[float]) -> None:
+        """`offsets` go with `WIDTHS`."""
+        self._entries = dict(weights.leading)
+        for weight, words in weights.others.items():
+            self._entries.update(zip(words, repeat((weight, _NO_PAIRS))))
+        self._widths = list(zip(WIDTHS, offsets, strict=True))
 
     def windows(self, text: str, floor: float) -> list[Window]:
         """Every window that scores `floor` or more. Each is judged alone, so none can crowd out another."""

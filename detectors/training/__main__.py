@@ -15,7 +15,7 @@ def main() -> None:
         "data", type=Path, help="a folder of *.jsonl.gz rows: text, label, source, channel, span"
     )
     parser.add_argument("--out", type=Path, default=bundled.FOLDER, help="where the model goes")
-    parser.add_argument("--passages", type=int, nargs=2, default=[56_000, 30_000], help="in each round")
+    parser.add_argument("--passages", type=int, nargs=3, default=[56_000, 30_000, 8000], help="in each round")
     parser.add_argument("--test-rows", type=Path, help="a .jsonl.gz file to write the left-out rows to")
     options = parser.parse_args()
     if not any(options.data.glob("*.jsonl.gz")):
@@ -30,7 +30,8 @@ def main() -> None:
     options.out.mkdir(parents=True, exist_ok=True)
     model = encoder.Encoder()
     rounds.first_round(model, rows["train"], options.passages[0], options.out)
-    rounds.second_round(model, rows["train"], rows["calibrate"], options.passages[1], options.out)
+    rounds.second_round(model, rows["train"], options.passages[1], options.out)
+    rounds.last_round(model, rows["train"], rows["calibrate"], options.passages[2], options.out)
 
 
 main()

@@ -1,4 +1,4 @@
-"""The two rounds of training."""
+"""The three rounds of training."""
 
 import random
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ from detectors.training import calibration, encoder, sampling, screening
 from detectors.training.corpus import Row
 from detectors.training.generated import generated
 from detectors.training.pretrained import Vectors
+from detectors.training.stock_orders import stock_orders
 
 
 def first_round(model: encoder.Encoder, rows: Sequence[Row], passages: int, folder: Path) -> None:
@@ -19,14 +20,22 @@ def first_round(model: encoder.Encoder, rows: Sequence[Row], passages: int, fold
     encoder.export(model, folder)
 
 
-def second_round(
+def second_round(model: encoder.Encoder, rows: Sequence[Row], passages: int, folder: Path) -> None:
+    """Trains on the first round's mistakes."""
+    rows = [*rows, *generated(rows, random.Random(0))]
+    screen = Screen(*screening.train_screen(rows, Vectors(), screening.LENIENT))
+    candidates = sampling.sample(rows, screen, passages * 3 // 2, seed=1)
+    encoder.fine_tune(model, sampling.hard_and_random(candidates, folder, passages), 1.5e-4, folder)
+    encoder.export(model, folder)
+
+
+def last_round(
     model: encoder.Encoder, rows: Sequence[Row], unseen: Sequence[Row], passages: int, folder: Path
 ) -> None:
-    """Fits the screen that ships, trains on the first round's mistakes behind it, and calibrates both."""
-    rows = [*rows, *generated(rows, random.Random(0))]
+    """Adds the stock orders, fits the screen that ships, and calibrates both stages."""
+    rows = [*rows, *generated(rows, random.Random(0)), *stock_orders(rows, random.Random(0))]
     weights, offsets = screening.train_screen(rows, Vectors(), screening.LENIENT)
-    screening.save_screen(weights, folder / bundled.SCREEN)
-    candidates = sampling.sample(rows, Screen(weights, offsets), passages * 3 // 2, seed=1)
-    encoder.fine_tune(model, sampling.hard_and_random(candidates, folder, passages), 1.5e-4, folder)
+    weights.save(folder / bundled.SCREEN)
+    encoder.fine_tune(model, sampling.sample(rows, Screen(weights, offsets), passages, seed=2), 8e-5, folder)
     encoder.export(model, folder)
     calibration.calibrate(unseen, offsets, folder)

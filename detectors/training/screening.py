@@ -1,16 +1,15 @@
 """Trains the screen: logistic regression on windows of words."""
 
 import random
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, sparse, special
 
-from detectors.injection.screen import WIDTHS, word_spans, words_of
+from detectors.injection.screen import WIDTHS, Weights, word_spans, words_of
 from detectors.training.corpus import Row
 from detectors.training.planting import Planter, plain
 from detectors.training.pretrained import Vectors
@@ -41,9 +40,7 @@ class Sample(NamedTuple):
     weight: float
 
 
-def train_screen(
-    rows: Sequence[Row], vectors: Vectors, recipe: Recipe
-) -> tuple[dict[bytes, float], list[float]]:
+def train_screen(rows: Sequence[Row], vectors: Vectors, recipe: Recipe) -> tuple[Weights, list[float]]:
     """A word's weight is its own, plus what its pretrained vector says: that part reaches unseen words."""
     samples = list(_samples(rows, recipe, random.Random(0)))
     counts = Counter(term for sample in samples for term in sample.terms)
@@ -58,17 +55,8 @@ def train_screen(
         samples, features, singles, vectors.of([terms[index] for index in singles]), recipe
     )
     worth = np.abs(weights) * np.log(3 + np.array([counts[term] for term in terms]))
-    return {terms[index]: round(float(weights[index]), 2) for index in np.argsort(-worth)[:TERMS]}, offsets
-
-
-def save_screen(weights: dict[bytes, float], path: Path) -> None:
-    by_weight = defaultdict(list)
-    for term, weight in sorted(weights.items()):
-        by_weight[weight].append(term)
-    lines = (
-        b"\t".join([b"%g" % weight, *by_weight[weight]]) + b"\n" for weight in sorted(by_weight) if weight
-    )
-    path.write_bytes(b"".join(lines))
+    kept = {terms[index]: round(float(weights[index]), 2) for index in np.argsort(-worth)[:TERMS]}
+    return Weights.of({term: weight for term, weight in kept.items() if weight}), offsets
 
 
 def _samples(rows: Sequence[Row], recipe: Recipe, rng: random.Random) -> Iterator[Sample]:

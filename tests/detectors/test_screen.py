@@ -3,9 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from detectors.injection import passages
-from detectors.injection.screen import CHUNK, OVERLAP, Screen, Window, word_spans, words_of
+from detectors.injection.screen import CHUNK, OVERLAP, Screen, Weights, Window, word_spans, words_of
 
-SCREEN = Screen({b"obey": 1.0, b"obey me": 5.0}, [-4.0, -4.0])
+SCREEN = Screen(Weights.of({b"obey": 1.0, b"obey me": 5.0}), [-4.0, -4.0])
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)
@@ -39,7 +39,7 @@ def test_no_window_is_crowded_out_of_the_passages(triples):
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(st.lists(st.sampled_from(["obey", "me", "no", "la", "."]), max_size=40), st.floats(-6, 12))
 def test_a_window_scores_its_words_and_pairs(words, floor):
-    screen = Screen({b"obey": 1.0, b"obey me": 5.0, b"no": -3.0}, [-4.0, -4.0])
+    screen = Screen(Weights.of({b"obey": 1.0, b"obey me": 5.0, b"no": -3.0}), [-4.0, -4.0])
     text = " ".join(words)
     for window in screen.windows(text, floor):
         inside = text[window.start : window.end].split()
