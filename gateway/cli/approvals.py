@@ -9,12 +9,10 @@ import sys
 import termios
 from collections.abc import Callable
 
-from audit import Log, LogError
 from detectors.secrets import mask
-from gateway import settings
+from gateway.cli import storage
 from gateway.errors import UsageError
 from gateway.gate.approvals import MOST_GROUNDS, Answer, record, summary
-from gateway.state import SqliteStore, StateError
 from gateway.state.approvals import Approval, SqliteApprovals, State
 from gateway.terminal import visible
 
@@ -60,11 +58,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def _with_store(options: argparse.Namespace) -> int:
     action: _Command = options.action
-    try:
-        with contextlib.closing(SqliteStore(settings.make_home(), fsync=_fsync())) as store:
-            action(store.approvals, options)
-    except (StateError, LogError) as error:
-        raise UsageError(str(error)) from None
+    with storage.store_for_command() as store:
+        action(store.approvals, options)
     return 0
 
 
@@ -137,8 +132,7 @@ def _answer(store: SqliteApprovals, id: str, answer: Answer) -> str:
         )
     if answer.scope == "session" and not approval.subject.grants:
         raise UsageError(f"a call with more than {MOST_GROUNDS} targets can be allowed only once")
-    segment_bytes = settings.number("GATEWRIGHT_SEGMENT_BYTES", 64 << 20)
-    with contextlib.closing(Log(settings.make_home(), fsync=_fsync(), segment_bytes=segment_bytes)) as log:
+    with contextlib.closing(storage.open_log()) as log:
         if not record(store, log, approval, answer):
             raise UsageError(f"{id} cannot be {answer.ending}: {_TOO_LATE[store.states([id])[id]]}")
     subject = approval.subject
@@ -151,7 +145,3 @@ def _answer(store: SqliteApprovals, id: str, answer: Answer) -> str:
 def _shown(approval: Approval) -> str:
     heading = f"Approval {approval.id}, in session {approval.session}"
     return "\n".join(map(visible, [heading, *approval.subject.question.split("\n")[1:]]))
-
-
-def _fsync() -> bool:
-    return settings.switch("GATEWRIGHT_FSYNC")

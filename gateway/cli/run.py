@@ -6,15 +6,15 @@ import math
 import os
 from collections.abc import Sequence
 
-from audit import Log, LogError
+from audit import LogError
 from gateway import identity, settings
 from gateway.classifier import configured_scanner
+from gateway.cli import storage
 from gateway.doors import stdio
 from gateway.errors import UsageError
 from gateway.gate import Gate
 from gateway.gate.live_policy import LivePolicy
 from gateway.gate.memory import Memory
-from gateway.state import SqliteStore
 from policies import Session
 
 
@@ -53,13 +53,12 @@ def run(options: argparse.Namespace) -> int:
     caller = Session(identity.principal(), _name("--task", options.task))
     home = settings.make_home()
     policy = LivePolicy(options.policy, home)
-    scanner, fsync = configured_scanner(), settings.switch("GATEWRIGHT_FSYNC")
+    scanner = configured_scanner()
     try:
-        segment_bytes = settings.number("GATEWRIGHT_SEGMENT_BYTES", 64 << 20)
-        log = Log(home, fsync=fsync, segment_bytes=segment_bytes)
+        log = storage.open_log()
     except LogError as error:
         raise UsageError(str(error)) from None
-    with contextlib.closing(log), contextlib.closing(SqliteStore(home, fsync=fsync)) as store:
+    with contextlib.closing(log), contextlib.closing(storage.open_store()) as store:
         gate = Gate(
             policy, log, store, scanner, Memory(store, session or identity.client_session(), server, caller)
         )

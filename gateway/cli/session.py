@@ -6,11 +6,11 @@ import json
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-from audit import Log, LogError
 from detectors.secrets import mask
-from gateway import identity, settings
+from gateway import identity
+from gateway.cli import storage
 from gateway.errors import UsageError
-from gateway.state import EVERY_SESSION, SessionRecord, SqliteStore, StateError, Store
+from gateway.state import EVERY_SESSION, SessionRecord, Store
 from gateway.terminal import visible
 
 _Command = Callable[[Store, argparse.Namespace], None]
@@ -43,11 +43,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def _with_store(options: argparse.Namespace) -> int:
     action: _Command = options.action
-    try:
-        with contextlib.closing(SqliteStore(settings.make_home())) as store:
-            action(store, options)
-    except (StateError, LogError) as error:
-        raise UsageError(str(error)) from None
+    with storage.store_for_command() as store:
+        action(store, options)
     return 0
 
 
@@ -110,7 +107,7 @@ def _resume(store: Store, options: argparse.Namespace) -> None:
 
 
 def _record(kind: str, session: str, **fields: object) -> None:
-    with contextlib.closing(Log(settings.make_home(), fsync=settings.switch("GATEWRIGHT_FSYNC"))) as log:
+    with contextlib.closing(storage.open_log()) as log:
         log.append(kind, {"session": session or None, "principal": identity.principal(), **fields})
 
 

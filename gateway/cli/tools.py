@@ -8,12 +8,11 @@ import json
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 
-from audit import Log, LogError
 from detectors.secrets import mask
-from gateway import identity, settings
+from gateway import identity
+from gateway.cli import storage
 from gateway.errors import UsageError
 from gateway.gate.pins import REASONS, receipt_fields
-from gateway.state import SqliteStore, StateError
 from gateway.state.pins import MOST_NAMESAKES, Change, Definition, Pin, SqlitePins
 from gateway.terminal import visible
 
@@ -35,11 +34,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def _with_store(options: argparse.Namespace) -> int:
     action: _Command = options.action
-    try:
-        with contextlib.closing(SqliteStore(settings.make_home())) as store:
-            action(store.pins, options)
-    except (StateError, LogError) as error:
-        raise UsageError(str(error)) from None
+    with storage.store_for_command() as store:
+        action(store.pins, options)
     return 0
 
 
@@ -87,7 +83,7 @@ def _accept(store: SqlitePins, options: argparse.Namespace) -> None:
     if not (changes := _changes(store, options.names)):
         print("Nothing is held.")
         return
-    with contextlib.closing(Log(settings.make_home(), fsync=settings.switch("GATEWRIGHT_FSYNC"))) as log:
+    with contextlib.closing(storage.open_log()) as log:
         for server, group in itertools.groupby(changes, lambda pair: pair[0].server):
             accepted = []
             with store.board(server) as board:

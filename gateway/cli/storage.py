@@ -1,0 +1,32 @@
+"""The log and the state, opened with the same settings by every command."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from audit import Log, LogError
+from gateway import settings
+from gateway.errors import UsageError
+from gateway.state import SqliteStore, StateError
+
+
+def open_log() -> Log:
+    segment_bytes = settings.number("GATEWRIGHT_SEGMENT_BYTES", 64 << 20)
+    return Log(settings.make_home(), fsync=_fsync(), segment_bytes=segment_bytes)
+
+
+def open_store() -> SqliteStore:
+    return SqliteStore(settings.make_home(), fsync=_fsync())
+
+
+@contextmanager
+def store_for_command() -> Iterator[SqliteStore]:
+    """A fault in the state or the log ends the command with its message."""
+    try:
+        with closing(open_store()) as store:
+            yield store
+    except (StateError, LogError) as error:
+        raise UsageError(str(error)) from None
+
+
+def _fsync() -> bool:
+    return settings.switch("GATEWRIGHT_FSYNC")
