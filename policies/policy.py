@@ -46,7 +46,8 @@ class Policy:
         sources = sources or Sources()
         loaded = load(reference, sources)
         controls = control_rules(home, sources.paths)
-        enforced, whole = (replace(book, rules=book.rules | controls) for book in loaded)
+        enforced, whole = (replace(book, rules=book.rules | controls) for book in loaded[:2])
+        self.loaded = loaded._replace(enforced=enforced, whole=whole)  # for this package's own tools
         extensions = read_extensions(whole.asp, whole.matches)
         matches = whole.every_match()
         self.digest = sources.digest()
@@ -58,7 +59,7 @@ class Policy:
         if loaded.enforced is not loaded.whole:
             self._observer = self._solver
             self._solver = _solver(enforced, read_extensions(enforced.asp, whole.matches), whole)
-        self._treatments = Treatments(*loaded)
+        self._treatments = Treatments(loaded.enforced, loaded.whole)
         self._tariff = Tariff(enforced.limits.values()) if enforced.limits else None
         self._validated = Contracts(enforced) if enforced.validate or enforced.contracts else None
         self._contracts = Contracts(whole) if whole.contracts else None

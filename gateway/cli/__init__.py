@@ -1,11 +1,14 @@
-"""The `gatewright` command. Each subcommand is a module here, imported only when it is run."""
+"""The `gatewright` command. Each subcommand is a module here, imported only when it is run.
+
+A module has `configure(parser)`. A package has `COMMANDS` of its own.
+"""
 
 import argparse
 import importlib
 import io
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from gateway.errors import UsageError
 from gateway.terminal import visible
@@ -15,7 +18,7 @@ COMMANDS = {
     "run": "wrap a stdio MCP server: decide every call, sign every decision",
     "scan": "look for planted orders, hidden text and secrets",
     "session": "see what sessions have read and done; halt, resume or reset one",
-    "policy": "start or check a policy file",
+    "policy": "start, check, test, prove and compare policies",
     "approvals": "answer the calls that wait for a person",
     "tools": "see and accept changes to pinned tool definitions",
     "audit": "read and verify the receipts",
@@ -26,7 +29,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    options = _parser(words[0] if words else None).parse_args(words)
+    options = _parser(words).parse_args(words)
     try:
         status: int = options.handler(options)
         sys.stdout.flush()
@@ -41,17 +44,27 @@ def main(argv: Sequence[str] | None = None) -> int:
     return status
 
 
-def _parser(chosen: str | None) -> argparse.ArgumentParser:
+def _parser(words: Sequence[str]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="gatewright", description="A security gateway for AI agents.")
-    if chosen == "--version":
+    if "--version" in words[:1]:
         from importlib.metadata import version
 
         parser.add_argument("--version", action="version", version=f"gatewright {version('gatewright')}")
     else:
         parser.add_argument("--version", action="store_true", help="show the version and exit")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        if name == chosen:
-            importlib.import_module(f"{__name__}.{name}").configure(command)
+    _add_commands(parser, __name__, COMMANDS, words)
     return parser
+
+
+def _add_commands(
+    parser: argparse.ArgumentParser, package: str, table: Mapping[str, str], words: Sequence[str]
+) -> None:
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in table.items():
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if name in words[:1]:
+            module = importlib.import_module(f"{package}.{name}")
+            if hasattr(module, "COMMANDS"):
+                _add_commands(command, module.__name__, module.COMMANDS, words[1:])
+            else:
+                module.configure(command)

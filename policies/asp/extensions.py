@@ -18,7 +18,7 @@ NAMES = frozenset({"tool", "server", "task", "did"})  # the inputs that carry a 
 
 _INPUTS = NAMES | {"effect", "session", "flag", "match"}
 _INTERNAL = {"governed": 0, "call": 1, "maybe_call": 1, "part": 2, "guessed": 1, "unknown": 1, "target": 2}
-_INTERNAL["maybe_target"] = 2
+_INTERNAL |= {"maybe_target": 2, "rego": 1}
 _QUIET = re.compile(r'"(?:[^"\\\n]|\\["\\n])*"|%\*.*?\*%|%[^\n]*', re.DOTALL)
 _DIRECTIVE = re.compile(
     r"#(include|script|external|program|const|theory|minimi[sz]e|maximi[sz]e|edge)\b|:~|@"

@@ -15,7 +15,7 @@ def compile_rules(rulebook: Rulebook, consulted: Collection[str]) -> str:
 
 def vocabulary(matches: Sequence[Match], parts: int) -> Iterator[str]:
     """Every fact that a call with this many parts can bring, but for those that carry a name."""
-    yield "governed"
+    yield from ("governed", "rego(deny)", "rego(ask)")
     yield from (f"session({label})" for label in LABELS)
     yield from (f"flag({flag})" for flag in FLAGS)
     yield from (f"call({quote(match.name)})" for match in matches if match.tests_call)

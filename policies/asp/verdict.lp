@@ -9,6 +9,7 @@
 %   unknown(P)           P's selector found nothing usable
 %   target(A, P)         A, which is one target key of a match, names P's target
 %   maybe_target(A, P)   A names a link on the way to it, or something inside it
+%   rego(Verdict)        the policy's Rego gives some id for `deny`, or for `ask`
 %   session(Label), flag(Name), tool(Name), server(Name), task(Name), did(Name)
 
 effect(Kind) :- part(P, Kind), not guessed(P), Kind != none.
@@ -98,6 +99,9 @@ _says(V, R) :- _fired(V, R).
 _says(deny, R) :- deny(R), _heard.
 _says(ask, R) :- ask(R), _heard.
 _says(allow, R) :- allow(R), _heard.
+
+% No other rule can see what Rego says, so it can only restrict. Its ids stay outside the solver.
+_says(V, rego(V)) :- rego(V).
 
 %% Order never matters: deny beats ask beats allow beats the default.
 

@@ -45,12 +45,15 @@ _KEYS = (
     "validate",
     "changed_tools",
     "asp",
+    "invariants",
+    "tests",
 )
 
 
 class Loaded(NamedTuple):
     enforced: Rulebook
     whole: Rulebook  # the same, unless a file in the chain only observes
+    tests: tuple[Node, ...] = ()  # the file's own, as yet unread: a slip in one must not stop a gateway
 
 
 def load(reference: str, sources: Sources) -> Loaded:
@@ -70,6 +73,9 @@ class _PolicyFile:
 
     def load(self) -> Loaded:
         self._check_version()
+        return self._rulebooks()._replace(tests=tuple(self._list("tests")))
+
+    def _rulebooks(self) -> Loaded:
         base = self._base()
         matches = self._matches(base.whole)
         declarations, contracts = self._tools()
@@ -77,7 +83,7 @@ class _PolicyFile:
             default=self._fields["default"].choice("default", VERDICTS)
             if "default" in self._fields
             else base.whole.default,
-            rules=self._narrowed(self._rules(base.whole, matches), matches),
+            rules=self._narrowed("rule", self._rules(base.whole, matches), matches),
             matches=matches,
             tools=(*declarations, *base.whole.tools),
             asp=(*base.whole.asp, *self._asp()),
@@ -86,16 +92,19 @@ class _PolicyFile:
             contracts=(*contracts, *base.whole.contracts),
             validate=self._validate(base.whole),
             changed_tools=self._changed_tools(base.whole),
+            invariants=self._narrowed("invariant", self._invariants(base.whole, matches), matches),
         )
         if (
             "mode" in self._fields
             and self._fields["mode"].choice("mode", ("enforce", "observe")) == "observe"
         ):
-            return Loaded(_disarmed(whole), whole)
+            own = {id: rule for id, rule in whole.invariants.items() if id not in base.whole.invariants}
+            return Loaded(replace(_disarmed(whole), invariants=own), whole)
         if base.enforced is base.whole:
             return Loaded(whole, whole)
         # What this file adds is enforced. What it inherits from an observing file stays observed.
         observed = base.whole.rules.keys() - base.enforced.rules.keys()
+        unpromised = base.whole.invariants.keys() - base.enforced.invariants.keys()
         enforced = replace(
             whole,
             default=whole.default if "default" in self._fields else base.enforced.default,
@@ -107,6 +116,7 @@ class _PolicyFile:
             contracts=(*contracts, *base.enforced.contracts),
             validate=self._validate(base.enforced),
             holds_tools="changed_tools" in self._fields or base.enforced.holds_tools,
+            invariants={id: rule for id, rule in whole.invariants.items() if id not in unpromised},
         )
         return Loaded(enforced, whole)
 
@@ -203,19 +213,29 @@ class _PolicyFile:
                 raise node.error(f"the rule id {rule.id!r} is used twice")
         return rules
 
-    def _narrowed(self, rules: dict[str, Rule], matches: dict[str, NamedMatch]) -> dict[str, Rule]:
+    def _invariants(self, base: Rulebook, matches: dict[str, NamedMatch]) -> dict[str, Rule]:
+        invariants = dict(base.invariants)
+        for node in self._list("invariants"):
+            invariant = _invariant(node, matches)
+            if invariants.setdefault(invariant.id, invariant) is not invariant:
+                clash = "inherited" if invariant.id in base.invariants else "used twice"
+                raise node.error(f"the invariant id {invariant.id!r} is {clash}. Choose another.")
+        return invariants
+
+    def _narrowed(self, what: str, rules: dict[str, Rule], matches: dict[str, NamedMatch]) -> dict[str, Rule]:
+        """`what` is `rule` or `invariant`. One exception may name both."""
         for node in self._list("exceptions"):
-            fields = node.mapping("an exception", ("rule", "when", "reason"))
-            if "rule" not in fields or "when" not in fields:
+            fields = node.mapping("an exception", ("rule", "invariant", "when", "reason"))
+            if not fields.keys() & {"rule", "invariant"} or "when" not in fields:
                 raise node.error(
                     "an exception needs `rule` and `when`. To lift a rule wholly, write `when: {}`."
                 )
-            for named in fields["rule"].some("rule"):
-                id = named.text("rule")
+            for named in fields[what].some(what) if what in fields else ():
+                id = named.text(what)
                 if id.startswith(RESERVED):
                     raise named.error(f"{id} guards the gateway itself, and takes no exception")
                 if (rule := rules.get(id)) is None:
-                    raise named.error(f"there is no rule {id!r}. {suggestion(id, rules)}")
+                    raise named.error(f"there is no {what} {id!r}. {suggestion(id, rules)}")
                 name = f"{id}#exception{len(rule.unless) + 1}"
                 when = _alternatives(fields["when"], name, matches, restricts=rule.verdict == "allow")
                 rules[id] = replace(rule, unless=(*rule.unless, *when))
@@ -249,9 +269,26 @@ def _rule(node: Node, matches: dict[str, NamedMatch]) -> Rule:
         if "unless" in fields
         else ()
     )
+    return Rule(id, verdict, when, unless, _reason(fields), where=node.where)
+
+
+def _invariant(node: Node, matches: dict[str, NamedMatch]) -> Rule:
+    fields = node.mapping("an invariant", ("id", "never", "unless", "reason"))
+    if "id" not in fields or "never" not in fields:
+        raise node.error("an invariant needs `id` and `never`, as in {id: no-pay, never: {effect: pay}}")
+    id = _identifier(fields["id"].text("id"), fields["id"])
+    when = _alternatives(fields["never"], id, matches, restricts=True)
+    unless = (
+        _alternatives(fields["unless"], f"{id}#unless", matches, restricts=False)
+        if "unless" in fields
+        else ()
+    )
+    return Rule(id, "deny", when, unless, _reason(fields), where=node.where)
+
+
+def _reason(fields: dict[str, Node]) -> str:
     has_reason = "reason" in fields and not fields["reason"].is_blank()
-    reason = " ".join(fields["reason"].text("reason").split()) if has_reason else ""
-    return Rule(id, verdict, when, unless, reason)
+    return " ".join(fields["reason"].text("reason").split()) if has_reason else ""
 
 
 def _both_ways(node: Node, name: str, named: dict[str, NamedMatch]) -> NamedMatch:

@@ -47,6 +47,7 @@ class Rule(Struct, frozen=True):
     unless: tuple[Match, ...] = ()  # its own, and the exceptions made to it
     reason: str = ""
     fixed: bool = False  # guards the gateway itself: no policy narrows it
+    where: str = ""  # its file and line
 
 
 class NamedMatch(Struct, frozen=True):
@@ -98,6 +99,7 @@ class Rulebook(Struct, frozen=True):
     validate: bool = False  # for the tools whose contracts do not say
     changed_tools: ChangedTools = "repin"
     holds_tools: bool = True  # false where changes are only observed
+    invariants: dict[str, Rule] = {}  # each as the rule that would deny what must never be allowed
 
     def every_match(self) -> list[Match]:
         named = [match for m in self.matches.values() for match in (*m.permitting, *m.restricting)]

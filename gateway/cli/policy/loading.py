@@ -1,0 +1,16 @@
+"""The policy that a command is about."""
+
+from gateway import settings
+from gateway.errors import UsageError
+from gateway.gate.live_policy import default_reference
+from policies import Policy, PolicyError
+
+HELP = "a file, or a pack's name (default: the one that `run` uses)"
+
+
+def load(reference: str | None) -> Policy:
+    home = settings.home_path()
+    try:
+        return Policy(reference or default_reference(home), home)
+    except PolicyError as error:
+        raise UsageError(str(error)) from None
