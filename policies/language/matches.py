@@ -84,11 +84,12 @@ def _test(operator: str, node: Node) -> Test:
     if operator in ("gt", "lt"):
         if not isinstance(bound := node.scalar(operator), Decimal):
             raise node.error(f"{operator} needs a plain number such as 1000 or 99.5, not {node.value!r}")
-        return comparisons.above(bound) if operator == "gt" else comparisons.below(bound)
+        return comparisons.Above(bound) if operator == "gt" else comparisons.Below(bound)
     with blaming(node):
         patterns = [item.text(operator) for item in node.some(operator)]
         if operator == "glob":
             patterns = [rf"\A{globs.name_glob(pattern)}\z" for pattern in patterns]
         for pattern in patterns:
             compile_regex(pattern)  # so that an error quotes the pattern as it was written
-        return comparisons.matching("|".join(f"(?:{pattern})" for pattern in patterns))
+        compile_regex(regex := "|".join(f"(?:{pattern})" for pattern in patterns))
+        return comparisons.Matching(regex)

@@ -1,6 +1,7 @@
 """Tests on a call's arguments. Each is true, false, or None for unknown."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import functools
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -10,7 +11,41 @@ from policies.actions.selectors import Selector
 from policies.matching.patterns import compile_regex, encode
 
 Truth = bool | None
-Test = Callable[[Any], Truth]
+
+
+class OneOf(Struct, frozen=True):
+    choices: frozenset[tuple[type, object]]  # each with its type, since True == 1
+    types: frozenset[type]
+
+    def __call__(self, value: Any) -> Truth:
+        value = value if (number := as_number(value)) is None else number
+        return (type(value), value) in self.choices if type(value) in self.types else None
+
+
+class Matching(Struct, frozen=True):
+    regex: str
+
+    def __call__(self, value: Any) -> Truth:
+        return _compiled(self.regex).search(encode(value)) is not None if isinstance(value, str) else None
+
+
+class Above(Struct, frozen=True):
+    bound: Decimal
+
+    def __call__(self, value: Any) -> Truth:
+        return None if (number := as_number(value)) is None else number > self.bound
+
+
+class Below(Struct, frozen=True):
+    bound: Decimal
+
+    def __call__(self, value: Any) -> Truth:
+        return None if (number := as_number(value)) is None else number < self.bound
+
+
+Test = OneOf | Matching | Above | Below
+
+_compiled = functools.lru_cache(maxsize=16_384)(compile_regex)
 
 
 class Comparison(Struct, frozen=True):
@@ -29,28 +64,8 @@ def every(truths: Iterable[Truth]) -> Truth:
     return False if False in found else None if None in found else True
 
 
-def one_of(choices: Sequence[str | Decimal | bool | None]) -> Test:
-    typed = {(type(choice), choice) for choice in choices}
-    types = {type(choice) for choice in choices}
-
-    def test(value: Any) -> Truth:
-        value = value if (number := as_number(value)) is None else number
-        return (type(value), value) in typed if type(value) in types else None
-
-    return test
-
-
-def matching(regex: str) -> Test:
-    search = compile_regex(regex).search
-    return lambda value: search(encode(value)) is not None if isinstance(value, str) else None
-
-
-def above(bound: Decimal) -> Test:
-    return lambda value: None if (number := as_number(value)) is None else number > bound
-
-
-def below(bound: Decimal) -> Test:
-    return lambda value: None if (number := as_number(value)) is None else number < bound
+def one_of(choices: Sequence[str | Decimal | bool | None]) -> OneOf:
+    return OneOf(frozenset((type(choice), choice) for choice in choices), frozenset(map(type, choices)))
 
 
 def as_number(value: Any) -> Decimal | None:
