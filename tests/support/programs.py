@@ -15,6 +15,7 @@ SEARCH_PATH = os.pathsep.join(
         str(Path(sys.executable).parent),
         str(CHECKOUT / ".tools/npm/node_modules/.bin"),
         str(CHECKOUT / ".tools/node/bin"),
+        str(CHECKOUT / ".tools/opa/bin"),
         os.environ.get("PATH", os.defpath),
     ]
 )
@@ -24,6 +25,7 @@ INSTALL_HINTS = {
     "mcp-inspector": "install Node 22.19 or later, then run `make programs`",
     "mcp-server-filesystem": "install Node 22.19 or later, then run `make programs`",
     "mcp-server-git": "run `make install`",
+    "opa": "run `micromamba create --prefix .tools/opa --channel conda-forge opa`",
 }
 
 
