@@ -13,6 +13,7 @@ from policies.language.contracts import read_validate
 from policies.language.document import Node, parse, suggestion
 from policies.language.findings import read_finding_rule
 from policies.language.matches import blaming, read_match
+from policies.language.rego import read_rego
 from policies.language.rules import (
     AspFile,
     ChangedTools,
@@ -45,9 +46,14 @@ _KEYS = (
     "validate",
     "changed_tools",
     "asp",
+    "rego",
     "invariants",
     "tests",
 )
+RULE_KEYS = ("id", *VERDICTS, "unless", "reason")
+EXCEPTION_KEYS = ("rule", "invariant", "when", "reason")
+INVARIANT_KEYS = ("id", "never", "unless", "reason")
+MODES = ("enforce", "observe")
 
 
 class Loaded(NamedTuple):
@@ -87,6 +93,7 @@ class _PolicyFile:
             matches=matches,
             tools=(*declarations, *base.whole.tools),
             asp=(*base.whole.asp, *self._asp()),
+            rego=(*base.whole.rego, *(read_rego(node, self._sources) for node in self._list("rego"))),
             findings=(*base.whole.findings, *self._findings(matches)),
             limits=self._limits(base.whole, matches),
             contracts=(*contracts, *base.whole.contracts),
@@ -94,10 +101,7 @@ class _PolicyFile:
             changed_tools=self._changed_tools(base.whole),
             invariants=self._narrowed("invariant", self._invariants(base.whole, matches), matches),
         )
-        if (
-            "mode" in self._fields
-            and self._fields["mode"].choice("mode", ("enforce", "observe")) == "observe"
-        ):
+        if "mode" in self._fields and self._fields["mode"].choice("mode", MODES) == "observe":
             own = {id: rule for id, rule in whole.invariants.items() if id not in base.whole.invariants}
             return Loaded(replace(_disarmed(whole), invariants=own), whole)
         if base.enforced is base.whole:
@@ -110,6 +114,7 @@ class _PolicyFile:
             default=whole.default if "default" in self._fields else base.enforced.default,
             rules={id: rule for id, rule in whole.rules.items() if id not in observed},
             asp=(*base.enforced.asp, *whole.asp[len(base.whole.asp) :]),
+            rego=(*base.enforced.rego, *whole.rego[len(base.whole.rego) :]),
             findings=(*base.enforced.findings, *whole.findings[len(base.whole.findings) :]),
             limits=base.enforced.limits
             | {id: whole.limits[id] for id in whole.limits.keys() - base.whole.limits},
@@ -225,7 +230,7 @@ class _PolicyFile:
     def _narrowed(self, what: str, rules: dict[str, Rule], matches: dict[str, NamedMatch]) -> dict[str, Rule]:
         """`what` is `rule` or `invariant`. One exception may name both."""
         for node in self._list("exceptions"):
-            fields = node.mapping("an exception", ("rule", "invariant", "when", "reason"))
+            fields = node.mapping("an exception", EXCEPTION_KEYS)
             if not fields.keys() & {"rule", "invariant"} or "when" not in fields:
                 raise node.error(
                     "an exception needs `rule` and `when`. To lift a rule wholly, write `when: {}`."
@@ -254,7 +259,7 @@ def _disarmed(rulebook: Rulebook) -> Rulebook:
 
 
 def _rule(node: Node, matches: dict[str, NamedMatch]) -> Rule:
-    fields = node.mapping("a rule", ("id", *VERDICTS, "unless", "reason"))
+    fields = node.mapping("a rule", RULE_KEYS)
     if "id" not in fields:
         raise node.error("this rule has no id. Refusals and receipts name rules by it.")
     id = _identifier(fields["id"].text("id"), fields["id"])
@@ -273,7 +278,7 @@ def _rule(node: Node, matches: dict[str, NamedMatch]) -> Rule:
 
 
 def _invariant(node: Node, matches: dict[str, NamedMatch]) -> Rule:
-    fields = node.mapping("an invariant", ("id", "never", "unless", "reason"))
+    fields = node.mapping("an invariant", INVARIANT_KEYS)
     if "id" not in fields or "never" not in fields:
         raise node.error("an invariant needs `id` and `never`, as in {id: no-pay, never: {effect: pay}}")
     id = _identifier(fields["id"].text("id"), fields["id"])

@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 from pathlib import Path
-from typing import Literal
+from typing import ClassVar, Literal
 
 from msgspec import Struct
 
@@ -85,6 +85,36 @@ class AspFile(Struct, frozen=True):
     text: str
 
 
+class RegoFile(Struct, frozen=True):
+    remote: ClassVar[bool] = False
+    identity: str  # a digest of the text
+    path: Path
+    text: str
+
+
+class RegoBundle(Struct, frozen=True):
+    """What `opa build -t wasm` makes."""
+
+    remote: ClassVar[bool] = False
+    identity: str  # a digest of the archive
+    path: Path
+    archive: bytes
+
+
+class RegoServer(Struct, frozen=True):
+    remote: ClassVar[bool] = True
+    url: str
+    timeout: float  # seconds
+    token_env: str | None = None
+
+    @property
+    def identity(self) -> str:
+        return self.url
+
+
+Rego = RegoFile | RegoBundle | RegoServer
+
+
 class Rulebook(Struct, frozen=True):
     """A policy file together with all that it extends."""
 
@@ -93,6 +123,7 @@ class Rulebook(Struct, frozen=True):
     matches: dict[str, NamedMatch] = {}
     tools: tuple[tuple[str, Declaration], ...] = ()  # by pattern; the first that matches applies
     asp: tuple[AspFile, ...] = ()
+    rego: tuple[Rego, ...] = ()  # the inherited ones first
     findings: tuple[FindingRule, ...] = ()
     limits: dict[str, Limit] = {}
     contracts: tuple[tuple[str, Contract], ...] = ()  # by pattern, like `tools`

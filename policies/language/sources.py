@@ -38,11 +38,14 @@ class Sources:
         return any(isinstance(data, bytes) for data in self._read.values())
 
     def text(self, path: Path) -> str:
+        return _decode(self.data(path), path)
+
+    def data(self, path: Path) -> bytes:
         data = self._read.setdefault(path, _contents(path))
         self._real.setdefault(path, _real(path))
         if isinstance(data, str):
             raise PolicyError(f"cannot read {path}: {data}")
-        return _decode(data, path)
+        return data
 
     def digest(self) -> str:
         parts = (hashlib.sha256(data).digest() for data in self._read.values() if isinstance(data, bytes))
