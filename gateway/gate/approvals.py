@@ -59,9 +59,9 @@ class Permit(Struct, frozen=True):
 class Approvals:
     """One session's. The gate's two methods raise; those for a door never do."""
 
-    def __init__(self, store: SqliteApprovals, log: Log, session: str) -> None:
+    def __init__(self, store: SqliteApprovals, log: Log, session: str, *, announces: bool) -> None:
         self._store, self._log, self._session = store, log, session
-        self._webhook = Webhook.configured()
+        self._webhook = Webhook.configured() if announces else None
 
     def claim(self, policy: Policy, action: Action, decision: Decision, digest: str) -> Permit:
         """For an `ask`: atomically use up a grant that covers it, or else open (or find) its approval."""

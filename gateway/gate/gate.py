@@ -11,7 +11,7 @@ from gateway.gate.case import Case
 from gateway.gate.flow import Flow
 from gateway.gate.judging import Judging
 from gateway.gate.limits import Limits
-from gateway.gate.live_policy import LivePolicy
+from gateway.gate.live_policy import PolicyInForce
 from gateway.gate.memory import Memory
 from gateway.gate.pins import Pins
 from gateway.gate.records import Record, Records
@@ -26,15 +26,23 @@ MOST_UNSIGNED = 8
 
 class Gate:
     def __init__(
-        self, policy: LivePolicy, log: Log, store: SqliteStore, scanner: Scanner, memory: Memory
+        self,
+        policy: PolicyInForce,
+        log: Log,
+        store: SqliteStore,
+        scanner: Scanner,
+        memory: Memory,
+        *,
+        announces: bool = True,
     ) -> None:
+        """Unless it `announces`, no webhook hears of its approvals."""
         self._policy, self._log, self._memory = policy, log, memory
         self._records = Records(log, memory.name)
         self._limits = Limits(store.limits, memory.name)
         self._flow = Flow(store.provenance, log, memory)
         pins = Pins(store.pins, log, memory.name, memory.server)
         self._judging = Judging(memory, self._flow, pins)
-        self.approvals = Approvals(store.approvals, log, memory.name)
+        self.approvals = Approvals(store.approvals, log, memory.name, announces=announces)
         self.scanning = Scanning(scanner, store, log)
         self.reviewer = Reviewer(policy, log, memory, self.scanning, pins, self._flow)
         self.unsigned: list[Record] = []

@@ -3,6 +3,7 @@
 import os
 import time
 from pathlib import Path
+from typing import Protocol
 
 from gateway import diagnostics
 from gateway.errors import UsageError
@@ -17,6 +18,22 @@ def default_file(home: Path) -> Path:
 
 def default_reference(home: Path) -> str:
     return str(default_file(home)) if os.path.lexists(default_file(home)) else "balanced"
+
+
+class PolicyInForce(Protocol):
+    current: Policy
+
+    def refresh(self) -> None: ...
+
+
+class FixedPolicy:
+    """For a gate that must go on judging by one policy, whatever becomes of its files."""
+
+    def __init__(self, policy: Policy) -> None:
+        self.current = policy
+
+    def refresh(self) -> None:
+        pass
 
 
 class LivePolicy:

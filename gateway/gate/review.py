@@ -9,7 +9,7 @@ from detectors.finding import Finding
 from gateway import diagnostics
 from gateway.gate import wording
 from gateway.gate.flow import Flow
-from gateway.gate.live_policy import LivePolicy
+from gateway.gate.live_policy import PolicyInForce
 from gateway.gate.memory import Memory
 from gateway.gate.pins import Pins
 from gateway.gate.records import Records
@@ -38,7 +38,7 @@ class Reviewer:
     """Never raises: whatever goes wrong withholds the text."""
 
     def __init__(
-        self, policy: LivePolicy, log: Log, memory: Memory, scanning: Scanning, pins: Pins, flow: Flow
+        self, policy: PolicyInForce, log: Log, memory: Memory, scanning: Scanning, pins: Pins, flow: Flow
     ) -> None:
         self._pins, self._flow = pins, flow
         self._policy, self._log, self._memory, self._scanning = policy, log, memory, scanning

@@ -1,0 +1,1 @@
+"""What a policy author can find out without a server: tests, explanations, proofs and what-ifs."""

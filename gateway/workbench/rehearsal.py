@@ -1,0 +1,127 @@
+"""One session through the real gate, with no server: the caller says what each call brings back."""
+
+import functools
+import json
+import tempfile
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Self
+
+from audit import Log
+from detectors import Scanner
+from gateway.classifier import configured_scanner
+from gateway.gate import Gate, Ruling
+from gateway.gate.approvals import Answer
+from gateway.gate.live_policy import FixedPolicy
+from gateway.gate.memory import Memory
+from gateway.mcp.messages import Response
+from gateway.mcp.statement import Statement
+from gateway.mcp.strict_json import Object, encode
+from gateway.state import SqliteStore
+from policies import Call, Policy, Session
+
+NAME = "rehearsal"  # of the session
+SUCCESS = "ok"
+
+_ANYONE = Session()
+
+
+class Rehearsal:
+    """A context manager. Its log and state are in a scratch folder, which goes when it ends."""
+
+    def __init__(self, policy: Policy, session: Session = _ANYONE) -> None:
+        self._policy, self._caller = FixedPolicy(policy), Session(session.principal, session.task)
+        self._gates: dict[str, Gate] = {}  # one for each server, as there is one `gatewright run`
+        with ExitStack() as stack:
+            home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="gatewright-rehearsal-")))
+            self._log = stack.enter_context(closing(Log(home)))
+            self._store = stack.enter_context(closing(SqliteStore(home)))
+            self.label(*session.labels)
+            for tool in session.did:
+                self._store.note(NAME, (), tool, done=True)
+            self._cleanup = stack.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    def call(
+        self, call: Call, result: object = None, *, error: bool = False, approve: bool = False
+    ) -> Ruling:
+        """The call's first ruling. If it runs, `result` comes back: text, JSON or a whole MCP result.
+
+        With `approve`, a person says yes, this once, to a call that asks.
+        """
+        gate = self._gate(call.server)
+        if not gate.governs(call.method):
+            ruling = Ruling(call, "allow")
+            _deliver(gate, ruling, _reply(call, result, error=error), done=False)
+            return ruling
+        first = ruling = gate.decide(call)
+        if approve and first.approval and (approval := gate.approvals.find(first.approval)):
+            gate.approvals.answer(approval, Answer("allowed", "cli"))
+            ruling = gate.decide(call)
+        if ruling.allowed:
+            reply = _reply(call, result, error=error)
+            failed = reply.failed or bool(reply.result.get("isError"))
+            delivered = _deliver(gate, ruling, reply, done=not failed)
+            gate.conclude(ruling, "ok" if delivered and not failed else "error", reply.data)
+            gate.settle()
+        return first
+
+    def label(self, *labels: str) -> None:
+        if labels:
+            self._store.note(NAME, labels, NAME, done=False)
+
+    def session(self) -> Session:
+        view = self._store.view(NAME, "")
+        return Session(self._caller.principal, self._caller.task, view.labels, view.did)
+
+    def _gate(self, server: str) -> Gate:
+        if server not in self._gates:
+            memory = Memory(self._store, NAME, server, self._caller)
+            self._gates[server] = Gate(
+                self._policy, self._log, self._store, _scanner(), memory, announces=False
+            )
+        return self._gates[server]
+
+
+@functools.cache
+def _scanner() -> Scanner:
+    return configured_scanner()
+
+
+def _deliver(gate: Gate, ruling: Ruling, reply: Response, *, done: bool) -> bool:
+    """Whether the agent would get to see it."""
+    statement = Statement(reply, None, ruling.call.server)
+    if not gate.scanning.glance(statement.passages):
+        gate.scanning.finish(statement.passages)
+    return not isinstance(statement.deliver(gate.reviewer, ruling, done=done), Ruling)
+
+
+def _reply(call: Call, result: object, *, error: bool) -> Response:
+    if result is None:
+        result = "failed" if error else SUCCESS
+    text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
+    if call.tool is not None:
+        body = {"result": _tool_result(result, text) | ({"isError": True} if error else {})}
+    elif error:
+        body = {"error": {"code": -32603, "message": text}}
+    else:
+        body = {"result": result if isinstance(result, dict) else {"contents": [{"text": text}]}}
+    data = encode({"jsonrpc": "2.0", "id": 1, **body})
+    members = json.loads(data)  # a copy, since redaction changes a message in place
+    return Response(1, members.get("result", {}), "error" in members, data, members)
+
+
+def _tool_result(result: object, text: str) -> Object:
+    """As the SDKs send it: JSON goes both as text and as `structuredContent`."""
+    blocks = [{"type": "text", "text": text}]
+    if not isinstance(result, dict):
+        return {"content": blocks}
+    match result.get("content"):
+        case [{"type": str()}, *_] | []:
+            return result
+    return {"content": blocks, "structuredContent": result}
