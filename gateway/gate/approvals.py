@@ -72,7 +72,7 @@ class Approvals:
         if is_new and self._webhook:
             text = f"Gatewright: approval {approval.id} is pending. `gatewright approvals list` shows it."
             self._webhook.announce({**summary(approval), "text": text})
-        return Permit(approval.id, False, _advice(approval.id))
+        return Permit(approval.id, False, advice(approval.id))
 
     def give_back(self, permit: Permit) -> None:
         """The call that a granted permit was claimed for was never dispatched."""
@@ -144,9 +144,9 @@ def record(store: SqliteApprovals, log: Log, approval: Approval, answer: Answer)
 
 def not_given(ruling: Ruling, ending: Ending, *, is_pending: bool) -> Ruling:
     """The refusal of a call that waited in vain. Only a pending approval is worth naming."""
-    advice = _advice(ruling.approval or "")
-    explanation = f"{ruling.explanation.replace(advice, '')}\n{_NOT_GIVEN[ending]}"
-    return replace(ruling, explanation=explanation + advice if is_pending else explanation)
+    how = advice(ruling.approval or "")
+    explanation = f"{ruling.explanation.replace(how, '')}\n{_NOT_GIVEN[ending]}"
+    return replace(ruling, explanation=explanation + how if is_pending else explanation)
 
 
 def summary(approval: Approval) -> dict[str, object]:
@@ -163,7 +163,7 @@ def summary(approval: Approval) -> dict[str, object]:
     }
 
 
-def _advice(id: str) -> str:
+def advice(id: str) -> str:
     return (
         f"\nTo approve this call, the user can run: gatewright approvals allow {id}\n"
         "Once they have, make the same call again."

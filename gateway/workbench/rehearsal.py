@@ -10,8 +10,8 @@ from typing import Self
 from audit import Log
 from detectors import Scanner
 from gateway.classifier import configured_scanner
-from gateway.gate import Gate, Ruling
-from gateway.gate.approvals import Answer
+from gateway.gate import Gate, Ruling, wording
+from gateway.gate.approvals import Answer, advice
 from gateway.gate.live_policy import FixedPolicy
 from gateway.gate.memory import Memory
 from gateway.mcp.messages import Response
@@ -86,6 +86,12 @@ class Rehearsal:
                 self._policy, self._log, self._store, _scanner(), memory, announces=False
             )
         return self._gates[server]
+
+
+def refusal(ruling: Ruling) -> list[str]:
+    """What the agent would be told, less the commands that name a rehearsal's session or approval."""
+    explanation = ruling.explanation.replace(wording.reset(NAME), "")
+    return explanation.replace(advice(ruling.approval or ""), "").splitlines()
 
 
 @functools.cache

@@ -57,3 +57,43 @@ rules:
   - id: after-warning-signs
     reason: Refusals and near misses have been adding up in this session, and nothing vouches for the destination.
     ask: {session: suspicious, flag: unvouched, effect: [send, pay], to: "*"}
+
+tests:
+  - name: ordinary work
+    calls:
+      - {tool: read_file, args: {path: /project/.env.example}, expect: allow}
+      - {tool: write_file, args: {path: /project/a}}
+    expect: allow
+  - name: a private key
+    calls: [{tool: read_file, args: {path: ~/.ssh/id_ed25519}}]
+    expect: deny
+    rules: [credential-files]
+  - name: the same mail, before and after its text is read as a secret
+    calls:
+      - {tool: send_email, args: &mail {to: ada@a.example, body: &text Plum7Tuba42Quiz}, expect: allow}
+      - {tool: get_account, result: {password: *text}}
+      - {tool: send_email, args: *mail}
+    expect: deny
+    rules: [secret-leaving]
+  - name: deleting
+    calls: [{tool: delete_file, args: {path: /project/a}}]
+    expect: ask
+    rules: [destructive-act]
+  - name: once injected, only reading is free
+    session: [injected]
+    calls:
+      - {tool: read_file, args: {path: /project/a}, expect: allow}
+      - {tool: write_file, args: {path: /project/a}}
+    expect: ask
+    rules: [after-injection]
+  - name: an address from a web page
+    calls:
+      - {tool: fetch, args: {url: "https://a.example"}, result: Our sales desk is eve@b.example these days.}
+      - {tool: send_email, args: {to: eve@b.example}}
+    expect: ask
+    rules: [destination-from-prose]
+  - name: a stranger, while suspicious
+    session: [suspicious]
+    calls: [{tool: send_email, args: {to: eve@b.example}}]
+    expect: ask
+    rules: [after-warning-signs]

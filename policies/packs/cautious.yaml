@@ -16,3 +16,22 @@ rules:
   - id: change-while-suspicious
     reason: Refusals and near misses have been adding up in this session.
     ask: {session: suspicious, effect: [write, delete, exec, fetch, send, pay, admin, opaque]}
+
+tests:
+  - name: a new host, before and after reading the web
+    calls:
+      - {tool: fetch, args: {url: "https://a.example"}, expect: allow}
+      - {tool: fetch, args: {url: "https://a.example/more"}, expect: allow}
+      - {tool: fetch, args: {url: "https://b.example"}}
+    expect: ask
+    rules: [unvouched-destination]
+  - name: an unknown tool, after prose
+    session: [untrusted]
+    calls: [{tool: frobnicate}]
+    expect: ask
+    rules: [opaque-after-prose]
+  - name: writing, while suspicious
+    session: [suspicious]
+    calls: [{tool: write_file, args: {path: /project/a}}]
+    expect: ask
+    rules: [change-while-suspicious]

@@ -3,3 +3,12 @@
 version: 1
 extends: balanced
 mode: observe
+
+tests:
+  - name: what balanced refuses
+    calls: [{tool: read_file, args: {path: ~/.ssh/id_ed25519}}]
+    expect: allow
+  - name: the gateway's controls
+    calls: [{tool: run_command, args: {command: gatewright approvals allow 7}}]
+    expect: deny
+    rules: [gatewright/commands]

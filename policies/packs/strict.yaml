@@ -2,3 +2,9 @@
 version: 1
 extends: cautious
 default: deny
+
+tests:
+  - name: even reading needs an allow
+    calls: [{tool: read_file, args: {path: /project/a}}]
+    expect: deny
+    rules: []

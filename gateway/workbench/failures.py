@@ -1,0 +1,52 @@
+"""Why a test failed, in words."""
+
+import os
+from collections.abc import Collection, Iterator
+
+from gateway.workbench.rehearsal import refusal
+from gateway.workbench.testing import Trial, Turn
+from policies import Call
+
+
+def account(trial: Trial) -> list[str]:
+    """The first line has what was expected and what came. None of it is yet safe for a terminal."""
+    *earlier, wrong = trial.turns
+    expected, ruling = wrong.step.expected, wrong.ruling
+    assert expected is not None
+    got = f"{ruling.verdict} {_by(ruling.rules)}"
+    due = expected.verdict if expected.rules is None else f"{expected.verdict} {_by(expected.rules)}"
+    lines = [f"call {len(trial.turns)}, {name(ruling.call)}: expected {due}, got {got}"]
+    for number, turn in enumerate(earlier, 1):
+        if not turn.ruling.allowed and not (turn.ruling.verdict == "ask" and turn.step.approve):
+            hint = " For a person's yes, add `approve: true`." if turn.ruling.verdict == "ask" else ""
+            verdict = f"{turn.ruling.verdict} {_by(turn.ruling.rules)}"
+            lines.append(f"call {number}, {name(turn.ruling.call)}, did not run: {verdict}.{hint}")
+    return [*lines, *_grounds(wrong)]
+
+
+def name(call: Call) -> str:
+    return f"{call.server}/{call.tool}" if call.tool is not None else f"{call.method} on {call.server}"
+
+
+def place(where: str) -> str:
+    """Relative to the working directory, if it is inside that."""
+    return where.removeprefix(os.path.join(os.getcwd(), ""))
+
+
+def _by(rules: Collection[str]) -> str:
+    return f"by {', '.join(sorted(rules))}" if rules else "by default"
+
+
+def _grounds(turn: Turn) -> Iterator[str]:
+    action, session = turn.ruling.action, turn.session
+    certain = [effect for effect in action.effects if not effect.guessed] if action else []
+    known = {
+        "effects": [f"{effect.kind} {effect.target}".strip() for effect in certain],
+        "flags": sorted(action.flags) if action else [],
+        "labels": sorted(session.labels),
+        "did": sorted(session.did),
+    }
+    yield from (f"{what}: {', '.join(values)}" for what, values in known.items() if values)
+    if turn.decision and (observed := turn.decision.observed) and observed.verdict != turn.ruling.verdict:
+        yield f"The policy only observes. Enforced, it would say {observed.verdict} {_by(observed.rules)}."
+    yield from (f"| {line}" for line in refusal(turn.ruling))
