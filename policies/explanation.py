@@ -5,7 +5,7 @@ from pathlib import Path
 
 from policies.call import Action, Decision, Effect
 from policies.language.rules import Rulebook
-from policies.remedy import remedy, scalar
+from policies.remedy import language_of, remedy, scalar
 
 MOST_SHOWN = 6
 
@@ -17,7 +17,9 @@ def explain(
     lines = [f"Gatewright {outcome}, and it did not run."]
     for id in decision.rules:
         rule = rulebook.rules.get(id)
-        reason = rule.reason if rule else "It is one of the policy's ASP rules."
+        reason = (
+            rule.reason if rule else f"It is one of the policy's {language_of([id], decision, rulebook)}."
+        )
         lines.append(f"Rule {id}{': ' + reason if reason else '.'}{_caught(_effects(decision, id), mask)}")
     if not decision.rules:
         caught = _caught(_effects(decision, None), mask)

@@ -31,13 +31,15 @@ from policies.language.rules import Rulebook
 from policies.language.sources import SHIPPED, PolicyError, Sources
 from policies.language.tools import catalogued
 from policies.limits import Charge, Tariff
-from policies.matching.facts import Facts, Matcher
+from policies.matching.facts import Facts, Matcher, quote
 from policies.matching.patterns import Patterns
 from policies.matching.targets import Targets
+from policies.rego.engines import Engines, Ids
 from policies.remedy import exemption
 from policies.treatment import Treatments
 
 _AIMLESS = frozenset(map(Effect, KINDS))
+_FAILED = Decision("deny", ("gatewright/error",))
 
 
 class Policy:
@@ -59,9 +61,11 @@ class Policy:
         if loaded.enforced is not loaded.whole:
             self._observer = self._solver
             self._solver = _solver(enforced, read_extensions(enforced.asp, whole.matches), whole)
+        self._rego = Engines(enforced.rego, whole.rego, home, whole.rules) if whole.rego else None
         self._treatments = Treatments(loaded.enforced, loaded.whole)
         self._tariff = Tariff(enforced.limits.values()) if enforced.limits else None
         self._validated = Contracts(enforced) if enforced.validate or enforced.contracts else None
+        self._typed = Contracts(replace(enforced, validate=True)) if enforced.rego else None
         self._contracts = Contracts(whole) if whole.contracts else None
         self.repins_tools, self.holds_tools = whole.changed_tools == "repin", enforced.holds_tools
         limited = [match for limit in enforced.limits.values() for match in limit.when]
@@ -96,6 +100,12 @@ class Policy:
             return False
         return bool(self._validated.of(call.server, call.tool).validate)
 
+    def relies_on_types(self, call: Call) -> bool:
+        """Whether they must fit it if there is one. To Rego, `["prod"]` is simply not `"prod"`."""
+        if self._typed is None or call.tool is None:
+            return False
+        return bool(self._typed.of(call.server, call.tool).validate)
+
     def counts_as_done(self, call: Call, result: object) -> bool:
         """Whether a final result that is no error also satisfies its tool's `done_when`."""
         if self._contracts is None or call.tool is None:
@@ -106,8 +116,13 @@ class Policy:
         """What the call would take from each limit that it falls under."""
         return () if self._tariff is None else self._tariff.charges(action, session)
 
-    def decide(self, action: Action, session: Session) -> Decision:
-        """Raises `UndecidableError` if the rules have no single answer."""
+    def decide(self, action: Action, session: Session, mask: Callable[[str], str] = str) -> Decision:
+        """Raises `UndecidableError` if the rules have no single answer.
+
+        Rego may make its ids from the arguments, so they pass through `mask`.
+        """
+        if self._rego is not None and action.call.method in GOVERNED_METHODS:
+            return self._decide(action, session, *self._rego.opinions(action, session, mask))
         if self._reads_arguments or not _AIMLESS.issuperset(action.effects):
             return self._decide(action, session)
         # With no argument and no target to look at, the same call always gets the same answer.
@@ -141,18 +156,23 @@ class Policy:
             "rules": len(rules),
             "tools": len(self._rulebook.tools),
             "asp": len(self._rulebook.asp),
+            "rego": len(self._rulebook.rego),
         }
 
     def _find_declaration(self, server: str, tool: str) -> Declaration | None:
         found = self._tools.match(f"{server}/{tool}")
         return self._rulebook.tools[min(found)][1] if found else None
 
-    def _decide(self, action: Action, session: Session) -> Decision:
+    def _decide(
+        self, action: Action, session: Session, rego: Ids = (), observed: Ids | None = ()
+    ) -> Decision:
         facts = self._matcher.facts(action, session)
-        decision = self._decision(self._solver, facts)
-        if self._observer is not None:
-            return replace(decision, observed=self._decision(self._observer, facts))
-        return decision
+        decision = self._with_rego(self._solver, facts, rego)
+        if self._observer is None:
+            return decision
+        if observed is None:
+            return replace(decision, observed=_FAILED)
+        return replace(decision, observed=self._with_rego(self._observer, facts, observed))
 
     def _decide_by_name(
         self,
@@ -164,6 +184,21 @@ class Policy:
         session: Session,
     ) -> Decision:
         return self._decide(Action(Call(method, server, tool), effects, flags), session)
+
+    def _with_rego(self, solver: Solver, facts: Facts, rego: Ids) -> Decision:
+        """The solver hears only that there are ids. They then take the place of its word for them."""
+        if not rego:
+            return self._decision(solver, facts)
+        meant = {f"rego({verdict})": ids for verdict, ids in rego}
+        decision = self._decision(solver, facts._replace(atoms=(*facts.atoms, *meant)))
+        named = (f"rego({verdict},{quote(id)})" for verdict, ids in rego for id in ids)
+        obstacles = (id for word in decision.obstacles for id in (meant.get(word or "") or [word]))
+        return replace(
+            decision,
+            rules=tuple(sorted({id for word in decision.rules for id in meant.get(word, [word])})),
+            facts=(*decision.facts, *named),
+            obstacles=tuple(dict.fromkeys(obstacles)),
+        )
 
     def _decision(self, solver: Solver, facts: Facts) -> Decision:
         answer = solver.solve(facts.atoms, len(facts.parts))

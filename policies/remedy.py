@@ -9,7 +9,8 @@ from pathlib import Path
 
 from policies.actions.selectors import Selector
 from policies.call import Call, Decision, Effect
-from policies.language.rules import Rule, Rulebook
+from policies.language.rules import RegoServer, Rule, Rulebook
+from policies.matching.facts import quote
 from policies.matching.globs import escape
 
 MOST_OFFERED = 12  # targets, and pinned arguments
@@ -26,7 +27,8 @@ def remedy(
     if any(rule.fixed for rule in rules):
         return "No policy can allow this. Ask the user to do it themselves."
     if len(rules) < len(ids):
-        return f"{_ADVICE} Only the user can allow it, by changing the policy's ASP rules."
+        written = language_of([id for id in ids if id not in rulebook.rules], decision, rulebook)
+        return f"{_ADVICE} Only the user can allow it, by changing the policy's {written}."
     # In these two cases the only match that is sure to fit would lift the rule from the whole tool.
     if unknown := next((hit.effect.unknown for hit in decision.hits if hit.effect.unknown), None):
         return (
@@ -52,6 +54,18 @@ def remedy(
             first = f"{_ADVICE} To allow it, the user can add this under `{section}:` in {where}"
             lines += [f"and this under `{section}:`" if lines else first, *(f"  - {e}" for e in entries)]
     return "\n".join(lines)
+
+
+def language_of(ids: Sequence[str], decision: Decision, rulebook: Rulebook) -> str:
+    """Where to find rules that are not in the YAML."""
+    places = (piece.url if isinstance(piece, RegoServer) else str(piece.path) for piece in rulebook.rego)
+    rego = f"Rego rules, in {', '.join(dict.fromkeys(places))}"
+    if not rulebook.rego or not rulebook.asp:
+        return rego if rulebook.rego else "ASP rules"
+    if not decision.facts:
+        return f"ASP rules or its {rego}"
+    in_rego = [any(f"rego({v},{quote(id)})" in decision.facts for v in ("deny", "ask")) for id in ids]
+    return rego if all(in_rego) else f"ASP rules and its {rego}" if any(in_rego) else "ASP rules"
 
 
 def exemption(call: Call, fingerprints: Collection[str]) -> str:

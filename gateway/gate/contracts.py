@@ -1,4 +1,4 @@
-"""Refuses arguments that do not fit their tool's schema, where the policy asks for that check."""
+"""Refuses arguments that do not fit their tool's schema, where the policy asks for that or has Rego."""
 
 import functools
 import json
@@ -9,6 +9,7 @@ from gateway.gate.pins import Pins
 from gateway.gate.records import LONGEST_SOURCE, LONGEST_VALUE
 from gateway.gate.ruling import Obstacle
 from policies import Action, Call, Policy
+from policies.schemas.plain import plainly_fits
 
 if TYPE_CHECKING:
     from policies.schemas.checker import Fault, SchemaChecker
@@ -18,13 +19,16 @@ _PROBLEMS = {"required": "is required, and missing", "additionalProperties": "is
 
 def breach(policy: Policy, action: Action, pins: Pins) -> Obstacle | None:
     """`pins` supplies the definition of a tool that this process has not seen listed."""
-    if not policy.validates(call := action.call):
+    demanded = policy.validates(call := action.call)
+    if not demanded and not policy.relies_on_types(call):
         return None
     definition = call.definition or (pins.pinned(call.tool) if call.tool else None)
     if definition is None:
-        return _unusable("the tool has not been listed. List the server's tools first")
+        return _unusable("the tool has not been listed. List the server's tools first") if demanded else None
     if not isinstance(schema := definition.get("inputSchema"), dict | bool):
-        return _unusable("the tool's definition has none")
+        return _unusable("the tool's definition has none") if demanded else None
+    if plainly_fits(schema, call.arguments):
+        return None
     if (fault := _checker().first_fault(schema, call.arguments)) is None:
         return None
     if fault.unusable:

@@ -15,12 +15,24 @@ from gateway.gate.ruling import Obstacle
 from policies import Action, Call, Policy, Session
 
 
+class _LateMask:
+    """Searches the arguments for secrets only once there is something to mask, which is seldom."""
+
+    def __init__(self, call: Call) -> None:
+        self._call = call
+        self._mask: CallMask | None = None
+
+    def __call__(self, text: str) -> str:
+        self._mask = self._mask or CallMask(self._call.arguments, LONGEST_SOURCE)
+        return self._mask(text)
+
+
 class Judging:
     def __init__(self, memory: Memory, flow: Flow, pins: Pins) -> None:
         self._memory, self._flow, self._pins = memory, flow, pins
 
     def judge(self, policy: Policy, case: Case, session: Session) -> None:
-        case.decision = decision = policy.decide(case.action, session)
+        case.decision = decision = policy.decide(case.action, session, _LateMask(case.action.call))
         obstacle = self._halt() or self._poison(policy, case.action.call, session)
         if obstacle is None and decision.verdict != "deny":
             obstacle = self._pins.obstacle(policy, case.action.call) or breach(
