@@ -1,4 +1,4 @@
-"""Which receipts `audit log` shows."""
+"""Which receipts a command is about."""
 
 import argparse
 import re
@@ -26,6 +26,22 @@ def moment(text: str) -> str:
     return when.isoformat(timespec="microseconds").replace("+00:00", "Z")
 
 
+def add_options(parser: argparse.ArgumentParser, *, verdicts: bool) -> None:
+    for bound in ("--since", "--until"):
+        parser.add_argument(bound, type=moment, metavar="WHEN", help="an ISO time, or a time ago such as 7d")
+    for name in ("session", "server", "tool"):
+        parser.add_argument(f"--{name}", metavar="NAME", help=f"only this {name}")
+    if verdicts:
+        parser.add_argument("--verdict", choices=("allow", "ask", "deny"), help="only this recorded verdict")
+        parser.add_argument("--rule", metavar="ID", help="only calls that this rule decided, or would decide")
+
+
+def chosen(options: argparse.Namespace) -> "Filter":
+    """By all the options but `--rule`, which may name a rule that no receipt does."""
+    members = {name: getattr(options, name, None) for name in ("session", "server", "tool", "verdict")}
+    return Filter(since=options.since, until=options.until, rule=None, members=members)
+
+
 class Filter:
     """Admits the receipts that meet every condition given, and what came of the decisions among them."""
 
@@ -40,7 +56,7 @@ class Filter:
         decision = receipt.fields.get("decision")
         if receipt.kind in ("result", "scan") and isinstance(decision, int) and decision in self._decisions:
             return True
-        if not self._matches(receipt):
+        if not self.matches(receipt):
             return False
         if receipt.kind == "decision":
             self._decisions[receipt.seq] = None
@@ -48,7 +64,7 @@ class Filter:
                 self._decisions.popitem(last=False)
         return True
 
-    def _matches(self, receipt: Receipt) -> bool:
+    def matches(self, receipt: Receipt) -> bool:
         rules = receipt.fields.get("rules")
         return (
             (self._since is None or receipt.time >= self._since)

@@ -23,6 +23,7 @@ LONGEST_SOURCE = 1 << 16  # the longest argument that a target is made from
 MOST_FINDINGS = 32
 MOST_VALUES = 128
 MOST_EFFECTS = 64
+MOST_ALIASES = 4
 DEEPEST = 8
 
 Record = dict[str, object]
@@ -34,6 +35,7 @@ _encode_sorted = msgspec.json.Encoder(order="sorted").encode
 class Records:
     def __init__(self, log: Log, session: str) -> None:
         self._digest, self._session = log.digest, session
+        self._folders: tuple[str, ...] | None = None  # as last recorded
 
     def decision(self, case: "Case", session: Session, policy: str) -> Record:
         call, decision = case.action.call, case.decision
@@ -49,6 +51,10 @@ class Records:
             "facts": _facts(decision.facts),
             "action": self._action(case.action, case.digest, decision),
         }
+        # Most small calls name no file, and are spared the bytes.
+        if call.folders is not self._folders or any(effect.path for effect in case.action.effects):
+            self._folders = call.folders
+            record["folders"] = _folders(call.folders)
         if session.task is not None:
             record["task"] = mask_name(session.task)
         if case.permit is not None:
@@ -127,6 +133,10 @@ class Records:
         }
         if len(effects) > MOST_EFFECTS:
             record["more_effects"] = len(effects) - MOST_EFFECTS
+        if action.returns:
+            record["returns"] = sorted(action.returns)
+        if action.trusted:
+            record["trusted"] = True
         return record
 
     def _masked(self, value: Any, mask: CallMask | None, budget: list[int], depth: int) -> object:
@@ -153,6 +163,12 @@ def _facts(facts: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(map(mask_name, facts))
 
 
+@functools.lru_cache(maxsize=16)
+def _folders(folders: tuple[str, ...]) -> tuple[str, ...] | None:
+    fits = sum(map(len, folders)) <= LONGEST_TARGET
+    return tuple(_writable(mask_name(folder)) for folder in folders) if fits else None
+
+
 def _finding(finding: Finding, mark: Mark, handling: Handling) -> Record:
     record: Record = {
         "kind": finding.kind,
@@ -173,6 +189,10 @@ def _effect(effect: Effect, mask: CallMask) -> Record:
         targets = {"path": effect.path, "host": effect.host, "url": effect.url, "to": effect.to}
         targets |= {"command": " ".join(effect.command), "table": effect.table, "unknown": effect.unknown}
         record.update((key, _writable(mask(text)[:LONGEST_TARGET])) for key, text in targets.items() if text)
+    if effect.aliases:
+        record["aliases"] = [_writable(mask(text)[:LONGEST_TARGET]) for text in effect.aliases[:MOST_ALIASES]]
+    if effect.tree:
+        record["tree"] = True
     if effect.guessed:
         record["guessed"] = True
     return record

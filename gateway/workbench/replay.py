@@ -1,0 +1,110 @@
+"""Runs the log's calls under another policy, each session as it would have gone."""
+
+from collections import OrderedDict
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from gateway.workbench.course import Course, Runs
+from gateway.workbench.hindsight import Doubt, Hindsight, Judgement, at_worst
+from gateway.workbench.history import Event, Recorded, Scan, remember
+from gateway.workbench.rereading import Reading, Rereader
+from gateway.workbench.tally import Tally
+from policies import Action, Policy, Session, UndecidableError
+from policies.language.loader import RESERVED
+
+_OUTWARD = frozenset({"fetch", "send", "pay", "admin"})
+
+
+class Replayed(Struct, frozen=True):
+    recorded: Recorded
+    judgement: Judgement | None  # None if the gateway refused it, whatever the policy
+
+    @property
+    def differs(self) -> bool:
+        """The verdict would change, or may."""
+        return self.judgement is not None and self.judgement.verdict != self.recorded.decided.verdict
+
+
+def replay(policy: Policy, history: Iterable[Event]) -> Iterator[Replayed]:
+    replayer = _Replayer(policy)
+    courses: OrderedDict[str, Course] = OrderedDict()
+    for event in history:
+        session = event.decided.session if isinstance(event, Recorded) else event.session
+        remember(courses, session, course := courses.get(session) or Course(policy))
+        if isinstance(event, Recorded):
+            yield Replayed(event, replayer.judge(event, course))
+        elif isinstance(event, Scan):
+            course.hear(event)
+        else:
+            course.reset(event)
+
+
+class _Replayer:
+    def __init__(self, policy: Policy) -> None:
+        self._policy, self._rereader, self._hindsight = policy, Rereader(policy), Hindsight(policy)
+        self._tally = Tally()
+        book = policy.loaded.enforced
+        self._reads_did = bool(book.asp or book.rego) or any(match.did for match in book.every_match())
+        self._has_one_policy = True  # so far, every call was decided by this very policy
+
+    def judge(self, recorded: Recorded, course: Course) -> Judgement | None:
+        decided = recorded.decided
+        session, doubts = course.before(recorded)
+        if decided.policy != self._policy.digest:
+            course.is_as_recorded = self._has_one_policy = False
+        if decided.verdict == "deny" and any(id.startswith(RESERVED) for id in decided.rules):
+            return None
+        action = Action(recorded.call, ())
+        try:
+            reading = self._rereader.read(recorded)
+            action = reading.action
+            judgement = self._judge(recorded, reading, session, doubts, course)
+        except UndecidableError:
+            judgement = Judgement("deny", ("gatewright/error",))
+        course.after(recorded, action, _runs(judgement))
+        return judgement
+
+    def _judge(
+        self, recorded: Recorded, reading: Reading, session: Session, doubts: list[Doubt], course: Course
+    ) -> Judgement:
+        decided = recorded.decided
+        doubts = [doubt for doubt in doubts if doubt.key != "did" or self._reads_did]
+        reading, unsure_flags = _reflagged(recorded, reading, session, doubts)
+        judgement = self._hindsight.judge(reading, session, [*doubts, *unsure_flags])
+        # A call that goes on after its server asked for input was counted, and approved, the first time.
+        continues = decided.action.digest in course.unfinished
+        course.unfinished.discard(decided.action.digest)
+        shares = []
+        if judgement.verdict != "deny" and not continues:
+            shares = self._tally.shares(self._policy.charges(at_worst(reading), session), reading, decided)
+            judgement = (self._tally.objection(shares, decided) if shares else None) or judgement
+        if judgement.verdict == "ask" and decided.verdict == "allow" and (decided.approval or continues):
+            judgement = replace(judgement, verdict="allow")
+        # This policy has met this session before, and knew what has since been lost. Limits span sessions.
+        if course.is_as_recorded and (self._has_one_policy or not shares):
+            judgement = Judgement(decided.verdict, decided.rules)
+        self._tally.take(shares, decided, _runs(judgement))
+        return judgement
+
+
+def _reflagged(
+    recorded: Recorded, reading: Reading, session: Session, about_session: list[Doubt]
+) -> tuple[Reading, list[Doubt]]:
+    """Flow flags carry over. But they were worked out only for what was then known to be a destination."""
+    action, doubts = reading.action, []
+    if "secret" not in session.labels and "secret_leaving" in action.flags:
+        action = replace(action, flags=action.flags - {"secret_leaving"})
+        doubts += [Doubt("flag", "secret_leaving")] if Doubt("session", "secret") in about_session else []
+    is_outward = any(effect.kind in _OUTWARD and not effect.guessed for effect in action.effects)
+    if is_outward and not any(e.kind in _OUTWARD and not e.guessed for e in recorded.decided.action.effects):
+        doubts.append(Doubt("flag", "unvouched"))
+        doubts += [Doubt("flag", "chosen_by_prose")] if "untrusted" in session.labels else []
+    if is_outward and "secret" in session.labels - recorded.session.labels:
+        doubts.append(Doubt("flag", "secret_leaving"))
+    return replace(reading, action=action), doubts
+
+
+def _runs(judgement: Judgement) -> Runs:
+    return "maybe" if judgement.verdict is None else "yes" if judgement.verdict == "allow" else "no"

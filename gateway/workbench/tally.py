@@ -1,0 +1,64 @@
+"""How much of each limit recorded calls would have used."""
+
+from collections import OrderedDict
+from collections.abc import Sequence
+from decimal import Decimal
+
+from msgspec import Struct
+
+from gateway.state.ledger import Ledger
+from gateway.workbench.course import Runs
+from gateway.workbench.hindsight import Judgement
+from gateway.workbench.history import Decided, remember
+from gateway.workbench.rereading import Reading
+from policies.language.rules import Limit
+from policies.limits import EXACT, Charge
+from policies.matching.targets import target_keys
+
+
+class _Share(Struct, frozen=True):
+    limit: Limit
+    least: Decimal | None  # None if the call surely gave no usable amount
+    most: Decimal | None  # None if it may have given any
+    ledgers: tuple[Ledger, Ledger]  # of the least that was used, and of the most
+
+
+class Tally:
+    def __init__(self) -> None:
+        self._ledgers: OrderedDict[tuple[str, str], tuple[Ledger, Ledger]] = OrderedDict()
+
+    def shares(self, charges: Sequence[Charge], reading: Reading, decided: Decided) -> list[_Share]:
+        return [self._share(charge, reading, decided) for charge in charges]
+
+    def objection(self, shares: Sequence[_Share], decided: Decided) -> Judgement | None:
+        now = _milliseconds(decided)
+        if over := [s.limit.id for s in shares if _exceeds(s.limit, s.ledgers[0], s.least, now)]:
+            return Judgement("deny", tuple(over))
+        if over := [s.limit.id for s in shares if _exceeds(s.limit, s.ledgers[1], s.most, now)]:
+            return Judgement(None, tuple(over), "the log cannot tell how much of a limit would be used")
+        return None
+
+    def take(self, shares: Sequence[_Share], decided: Decided, runs: Runs) -> None:
+        now = _milliseconds(decided)
+        for share in shares if runs != "no" else ():
+            least, most = share.ledgers
+            most.add(share.limit.max if share.most is None else share.most, now, share.limit.window)
+            if runs == "yes" and share.least:
+                least.add(share.least, now, share.limit.window)
+
+    def _share(self, charge: Charge, reading: Reading, decided: Decided) -> _Share:
+        limit, gaps = charge.limit, reading.gaps
+        key = (limit.id, decided.session if limit.window is None else decided.principal)
+        remember(self._ledgers, key, ledgers := self._ledgers.get(key) or (Ledger(), Ledger()))
+        is_unsure = (limit.sum is not None and gaps.under([limit.sum])) or any(
+            gaps.tested_by(match) or (reading.lost and target_keys(match)) for match in limit.when
+        )
+        return _Share(limit, Decimal(0) if is_unsure else charge.amount, charge.amount, ledgers)
+
+
+def _exceeds(limit: Limit, ledger: Ledger, amount: Decimal | None, now: int) -> bool:
+    return amount is None or EXACT.add(ledger.used(now, limit.window), amount) > limit.max
+
+
+def _milliseconds(decided: Decided) -> int:
+    return int(decided.time.timestamp() * 1000)
