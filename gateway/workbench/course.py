@@ -10,7 +10,8 @@ from gateway.workbench.history import Decided, Recorded, Reset, Scan
 from policies import Action, Call, Policy, Session
 
 MOST_RUNNING = 256
-SHORTEST_REPORT = 140  # bytes of a reply with more than a confirmation in it, its envelope included
+# The fewest bytes of a reply, its envelope included, that has prose in it; or more than a confirmation.
+SHORTEST_PROSE, SHORTEST_REPORT = 60, 136
 
 Runs = Literal["yes", "no", "maybe"]
 
@@ -24,7 +25,8 @@ class _Running(Struct):
     recorded: Recorded
     action: Action
     runs: Runs
-    blocked: bool = False
+    was_blocked: bool = False  # its result never reached the agent
+    blocked: bool = False  # nor would it
 
     def may_have_brought(self, label: str) -> bool:
         then = self.recorded.decided.action
@@ -38,9 +40,12 @@ class _Running(Struct):
 
     def _prose_gives(self, label: str, kinds: Collection[str], returns: frozenset[str]) -> bool:
         if label == "private":
-            return kinds == {"read"} and not returns
-        size = self.recorded.ending.bytes if self.recorded.ending else 0
-        return not _BRINGING.isdisjoint(kinds) or size > SHORTEST_REPORT
+            return kinds == {"read"} and not returns and self._may_fill(SHORTEST_PROSE)
+        return self._may_fill(SHORTEST_REPORT if _BRINGING.isdisjoint(kinds) else SHORTEST_PROSE)
+
+    def _may_fill(self, size: int) -> bool:
+        ending = self.recorded.ending
+        return ending is None or ending.outcome == "pending" or ending.bytes >= size
 
 
 class Course:
@@ -87,6 +92,7 @@ class Course:
             self._overheard |= labels
             return
         source.blocked = source.blocked or any(handling.done == "block" for handling in handlings.values())
+        source.was_blocked = source.was_blocked or scan.withheld
         self._label(labels, source.runs)
         if scan.more_findings and source.runs != "no":
             self._overheard.update(_LABELS.values())
@@ -115,7 +121,7 @@ class Course:
             self._label(call.action.returns, call.runs)
         if outcome == "pending" and len(self.unfinished) < MOST_RUNNING:
             self.unfinished.add(decided.action.digest)
-        if outcome in ("ok", "pending") and not call.blocked and call.runs != "no":
+        if (outcome in ("ok", "pending") or call.was_blocked) and not call.blocked and call.runs != "no":
             # No result is recorded, so a `done_when` cannot be tested.
             is_sure = outcome == "ok" and self._policy.counts_as_done(call.action.call, None)
             self._do(call.action.call, call.runs if is_sure else "maybe")

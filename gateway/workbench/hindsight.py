@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from gateway.workbench.rereading import Reading
 from policies import Action, Decision, Effect, Policy, Session
 from policies.call import Verdict
-from policies.language.rules import Match, Rule
+from policies.language.rules import Match, Rego, RegoFile, Rule
 from policies.matching.facts import quote
 from policies.matching.targets import target_keys
 
@@ -130,13 +130,13 @@ def _choices(doubts: Sequence[Doubt]) -> Iterator[tuple[Doubt, ...]]:
         yield from itertools.combinations(doubts, size)
 
 
-def _read_by_rego(files: Sequence[object]) -> set[str] | None:
+def _read_by_rego(files: Sequence[Rego]) -> set[str] | None:
     """The arguments that it names. None if it could reach any, or its source is not at hand."""
     names: set[str] = set()
     for file in files:
-        if not isinstance(text := getattr(file, "text", None), str):
+        if not isinstance(file, RegoFile):
             return None
-        for use in _INPUT.finditer(text):
+        for use in _INPUT.finditer(file.text):
             if use[3] is not None:
                 return None
             names.add(use[1] or use[2] or "")

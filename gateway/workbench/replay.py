@@ -13,8 +13,10 @@ from gateway.workbench.rereading import Reading, Rereader
 from gateway.workbench.tally import Tally
 from policies import Action, Policy, Session, UndecidableError
 from policies.language.loader import RESERVED
+from policies.schemas.checker import SchemaChecker
 
 _OUTWARD = frozenset({"fetch", "send", "pay", "admin"})
+_SCHEMA = ("gatewright/schema",)  # the gateway's rule, but the policy's choice
 
 
 class Replayed(Struct, frozen=True):
@@ -44,7 +46,7 @@ def replay(policy: Policy, history: Iterable[Event]) -> Iterator[Replayed]:
 class _Replayer:
     def __init__(self, policy: Policy) -> None:
         self._policy, self._rereader, self._hindsight = policy, Rereader(policy), Hindsight(policy)
-        self._tally = Tally()
+        self._tally, self._schemas = Tally(), SchemaChecker()
         book = policy.loaded.enforced
         self._reads_did = bool(book.asp or book.rego) or any(match.did for match in book.every_match())
         self._has_one_policy = True  # so far, every call was decided by this very policy
@@ -54,7 +56,8 @@ class _Replayer:
         session, doubts = course.before(recorded)
         if decided.policy != self._policy.digest:
             course.is_as_recorded = self._has_one_policy = False
-        if decided.verdict == "deny" and any(id.startswith(RESERVED) for id in decided.rules):
+        is_gateways = any(id.startswith(RESERVED) for id in decided.rules) and decided.rules != _SCHEMA
+        if decided.verdict == "deny" and is_gateways:
             return None
         action = Action(recorded.call, ())
         try:
@@ -76,6 +79,8 @@ class _Replayer:
         # A call that goes on after its server asked for input was counted, and approved, the first time.
         continues = decided.action.digest in course.unfinished
         course.unfinished.discard(decided.action.digest)
+        if judgement.verdict != "deny" and self._breaks_schema(recorded, reading):
+            judgement = Judgement("deny", _SCHEMA)
         shares = []
         if judgement.verdict != "deny" and not continues:
             shares = self._tally.shares(self._policy.charges(at_worst(reading), session), reading, decided)
@@ -87,6 +92,16 @@ class _Replayer:
             judgement = Judgement(decided.verdict, decided.rules)
         self._tally.take(shares, decided, _runs(judgement))
         return judgement
+
+    def _breaks_schema(self, recorded: Recorded, reading: Reading) -> bool:
+        """Without the whole call or its tool's schema, the check is taken to go as it went."""
+        call = recorded.call
+        if not self._policy.validates(call):
+            return False
+        schema = call.definition.get("inputSchema") if call.definition else None
+        if reading.gaps or not isinstance(schema, dict | bool):
+            return recorded.decided.rules == _SCHEMA
+        return self._schemas.first_fault(schema, call.arguments) is not None
 
 
 def _reflagged(

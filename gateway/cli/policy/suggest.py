@@ -1,0 +1,58 @@
+"""`gatewright policy suggest`: a least-privilege policy on stdout, and on stderr what it leaves out."""
+
+import argparse
+import sys
+
+from audit import LogError, NoLog
+from gateway import settings
+from gateway.cli import receipt_filter
+from gateway.cli.policy import loading
+from gateway.errors import UsageError
+from gateway.gate.live_policy import default_reference
+from gateway.workbench.suggestion.draft import Suggestion, suggest
+
+_ADVICE = "Let the agent work under `gatewright run --policy observe` first."
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--policy", help=f"whose `tools:` to carry over: {loading.HELP}")
+    receipt_filter.add_options(parser, verdicts=False)
+    parser.set_defaults(handler=_suggest)
+
+
+def _suggest(options: argparse.Namespace) -> int:
+    home, wanted = settings.home_path(), receipt_filter.chosen(options)
+    loading.load(reference := options.policy or default_reference(home))
+    try:
+        suggestion = suggest(home, reference, lambda recorded: wanted.matches(recorded.receipt))
+    except NoLog as error:
+        raise UsageError(f"{error}\n{_ADVICE}") from None
+    except LogError as error:
+        raise UsageError(f"the log cannot be read: {error}\nSee `gatewright audit verify`.") from None
+    notes = [f"Left out {count:,} that {why}." for why, count in suggestion.lessons.passed_over.items()]
+    if not suggestion.text:
+        raise UsageError("\n".join(["the log has no call to learn from.", *(notes or [_ADVICE])]))
+    sys.stdout.buffer.write(suggestion.text.encode())  # a policy is UTF-8, whatever the locale
+    count = suggestion.lessons.calls.total()
+    print(
+        f"Learnt from {count:,} call{'s' * (count != 1)}.",
+        *notes,
+        *_warnings(suggestion),
+        sep="\n",
+        file=sys.stderr,
+    )
+    return 0
+
+
+def _warnings(suggestion: Suggestion) -> list[str]:
+    warnings = []
+    if count := suggestion.lessons.misread:
+        warnings.append(
+            f"{count:,} had other effects when they ran. "
+            "If a policy declared their tools, name it with --policy to carry its `tools:` over."
+        )
+    if suggestion.uncovered:
+        warnings.append(
+            f"The suggestion does not allow {suggestion.uncovered:,} of them: see `gatewright policy replay`."
+        )
+    return warnings

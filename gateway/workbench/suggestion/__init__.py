@@ -1,0 +1,1 @@
+"""A least-privilege policy, drawn from the calls in the log."""

@@ -1,0 +1,79 @@
+"""Puts the suggestion together, and checks it against the calls that it was drawn from."""
+
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from gateway.errors import UsageError
+from gateway.workbench.history import Recorded, events
+from gateway.workbench.suggestion.examples import tests
+from gateway.workbench.suggestion.flow_style import of_node
+from gateway.workbench.suggestion.lessons import Lessons
+from gateway.workbench.suggestion.rules import rules
+from policies import Action, Policy, PolicyError, Session, Sources, UndecidableError
+from policies.language.document import Node, parse
+from policies.language.sources import locate
+from policies.remedy import scalar
+
+_HEAD = ("version: 1", "extends: balanced  # its protections stay, and beat every allow below")
+
+
+class Suggestion(NamedTuple):
+    text: str  # empty if there was nothing to learn from
+    lessons: Lessons
+    uncovered: int = 0  # the different calls that it was drawn from, and does not allow
+
+
+def suggest(home: Path, reference: str, is_wanted: Callable[[Recorded], bool]) -> Suggestion:
+    """`reference` names the policy, known to load, whose `tools:` are carried over. Raises `LogError`."""
+    declarations = [f"  {scalar(name)}: {of_node(node)}" for name, node in _declarations(reference).items()]
+    tools = ["tools:", *declarations, ""] if declarations else []
+    lessons = Lessons(_loaded([*_HEAD, *tools], home))
+    lessons.learn(lambda: events(home), is_wanted)
+    if not lessons.calls:
+        return Suggestion("", lessons)
+    lines = [*_preface(lessons), *_HEAD, "default: deny", "", *tools, "rules:", *rules(lessons)]
+    policy = _loaded(lines, home)
+    uncovered = sum(not _covers(policy, action) for action in lessons.actions.values())
+    return Suggestion("\n".join([*lines, "tests:", *tests(lessons, policy), ""]), lessons, uncovered)
+
+
+def _preface(lessons: Lessons) -> Iterator[str]:
+    days = (
+        f"on {lessons.first}" if lessons.first == lessons.last else f"from {lessons.first} to {lessons.last}"
+    )
+    count = lessons.calls.total()
+    yield f"# Suggested by Gatewright from {count:,} call{'s' * (count != 1)} made {days}."
+    yield "# Read it, then try it with `gatewright policy test` and `gatewright policy replay`."
+
+
+def _declarations(reference: str) -> dict[str, Node]:
+    """Those of a file and of all that it extends. An heir's own come first."""
+    found: dict[str, Node] = {}
+    path: Path | None = locate(reference, Path())
+    while path is not None:
+        fields = parse(Sources().text(path), path).mapping("the policy")
+        for name, node in fields["tools"].mapping("tools").items() if "tools" in fields else ():
+            found.setdefault(name, node)
+        path = locate(fields["extends"].text("extends"), path.parent) if "extends" in fields else None
+    return found
+
+
+def _loaded(lines: Sequence[str], home: Path) -> Policy:
+    with tempfile.TemporaryDirectory(prefix="gatewright-suggestion-") as folder:
+        (file := Path(folder, "suggestion.yaml")).write_text("\n".join(lines), encoding="utf-8")
+        try:
+            return Policy(str(file), home)
+        except PolicyError as error:
+            advice = "Narrow it with --since, --server or --session."
+            raise UsageError(f"the log gives a policy that does not load: {error}\n{advice}") from None
+
+
+def _covers(policy: Policy, action: Action) -> bool:
+    """`balanced` may still ask about it, as it did."""
+    try:
+        decision = policy.decide(action, Session())
+    except UndecidableError:
+        return False
+    return decision.verdict != "deny" and None not in decision.obstacles

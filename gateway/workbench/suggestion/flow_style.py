@@ -1,0 +1,51 @@
+"""YAML in flow style, in which whatever the log says stays text."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+
+from policies.language.document import Node
+from policies.remedy import scalar
+
+WIDTH = 110
+
+_CONSTANT = re.compile(r"[-+]?[\d.]+(?:[eE][-+]?\d+)?|true|false|null", re.IGNORECASE)
+
+
+def quoted(text: str) -> str:
+    """Never read as a number or a constant."""
+    return spelt if (spelt := scalar(text)).startswith('"') else f'"{text}"'
+
+
+def listing(items: Sequence[str]) -> str:
+    return items[0] if len(items) == 1 else f"[{', '.join(items)}]"
+
+
+def fitted(key: str, items: Sequence[str]) -> Iterator[str]:
+    """`key` comes with its indent. The items stand beside it if they fit, else one a line."""
+    if len(line := f"{key}: {listing(items)}") <= WIDTH or len(items) == 1:
+        yield line
+    else:
+        indent = " " * (len(key) - len(key.lstrip()) + 2)
+        yield f"{key}:"
+        yield from (f"{indent}- {item}" for item in items)
+
+
+def of_json(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{of_json(key)}: {of_json(member)}" for key, member in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(of_json, value))}]"
+    if isinstance(value, str):
+        return quoted(value) if _CONSTANT.fullmatch(value) else scalar(value)
+    return json.dumps(value)
+
+
+def of_node(node: Node) -> str:
+    if isinstance(node.value, dict):
+        return "{" + ", ".join(f"{scalar(key)}: {of_node(each)}" for key, each in node.value.items()) + "}"
+    if isinstance(node.value, list):
+        return f"[{', '.join(map(of_node, node.value))}]"
+    if node.plain and (not node.value or _CONSTANT.fullmatch(node.value)):
+        return node.value or "[]"
+    return of_json(node.value)
