@@ -13,13 +13,13 @@ def account(trial: Trial) -> list[str]:
     *earlier, wrong = trial.turns
     expected, ruling = wrong.step.expected, wrong.ruling
     assert expected is not None
-    got = f"{ruling.verdict} {_by(ruling.rules)}"
-    due = expected.verdict if expected.rules is None else f"{expected.verdict} {_by(expected.rules)}"
+    got = said(ruling.verdict, ruling.rules)
+    due = expected.verdict if expected.rules is None else said(expected.verdict, expected.rules)
     lines = [f"call {len(trial.turns)}, {name(ruling.call)}: expected {due}, got {got}"]
     for number, turn in enumerate(earlier, 1):
         if not turn.ruling.allowed and not (turn.ruling.verdict == "ask" and turn.step.approve):
             hint = " For a person's yes, add `approve: true`." if turn.ruling.verdict == "ask" else ""
-            verdict = f"{turn.ruling.verdict} {_by(turn.ruling.rules)}"
+            verdict = said(turn.ruling.verdict, turn.ruling.rules)
             lines.append(f"call {number}, {name(turn.ruling.call)}, did not run: {verdict}.{hint}")
     return [*lines, *_grounds(wrong)]
 
@@ -33,8 +33,8 @@ def place(where: str) -> str:
     return where.removeprefix(os.path.join(os.getcwd(), ""))
 
 
-def _by(rules: Collection[str]) -> str:
-    return f"by {', '.join(sorted(rules))}" if rules else "by default"
+def said(verdict: str, rules: Collection[str]) -> str:
+    return f"{verdict} by {', '.join(sorted(rules)) or 'default'}"
 
 
 def _grounds(turn: Turn) -> Iterator[str]:
@@ -48,5 +48,5 @@ def _grounds(turn: Turn) -> Iterator[str]:
     }
     yield from (f"{what}: {', '.join(values)}" for what, values in known.items() if values)
     if turn.decision and (observed := turn.decision.observed) and observed.verdict != turn.ruling.verdict:
-        yield f"The policy only observes. Enforced, it would say {observed.verdict} {_by(observed.rules)}."
+        yield f"The policy only observes. Enforced, it would say {said(observed.verdict, observed.rules)}."
     yield from (f"| {line}" for line in refusal(turn.ruling))

@@ -7,6 +7,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gateway.gate import Ruling
+from gateway.gate.masking import CallMask
+from gateway.gate.records import LONGEST_SOURCE
 from gateway.workbench.rehearsal import Rehearsal
 from gateway.workbench.servers import AmbiguousError, Servers
 from policies import Call, Decision, Policy, PolicyError, Session, UndecidableError
@@ -98,6 +100,6 @@ def decision_behind(policy: Policy, ruling: Ruling, session: Session) -> Decisio
     if ruling.action is None or "gatewright/error" in ruling.rules:
         return None
     try:
-        return policy.decide(ruling.action, session)
+        return policy.decide(ruling.action, session, CallMask(ruling.call.arguments, LONGEST_SOURCE))
     except UndecidableError:
         return None

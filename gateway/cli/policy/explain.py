@@ -1,0 +1,122 @@
+"""`gatewright policy explain`: why a typed call, or a recorded one, gets its verdict."""
+
+import argparse
+import json
+from collections.abc import Iterator, Sequence
+
+import msgspec
+
+from audit import LogError
+from gateway import identity, settings
+from gateway.cli.policy import loading, typed_call
+from gateway.errors import UsageError
+from gateway.terminal import visible
+from gateway.workbench.failures import name, place, said
+from gateway.workbench.reasons import Fired, Missed, Reasons, of_call
+from gateway.workbench.recollection import of_receipt
+from policies import Call, Session
+from policies.call import LABELS
+from policies.language.sources import SHIPPED
+
+MOST_ROWS = 20  # of one section; --json has them all
+
+_USAGE = """%(prog)s [options] [SERVER/]TOOL [KEY=VALUE ... | JSON]
+       %(prog)s [--policy POLICY] [--json] [--receipt] SEQ"""
+_ABOUT_A_CALL = ("label", "did", "task", "principal", "method")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.usage = _USAGE
+    add = parser.add_argument
+    add("words", nargs="*", metavar="TOOL", help="and its arguments. A value that reads as JSON is JSON")
+    add("--policy", help=loading.HELP)
+    add("--receipt", type=int, metavar="SEQ", help="explain a recorded decision")
+    add("--label", action="append", default=[], type=str.lower, choices=LABELS, help="the session has it")
+    add("--did", action="append", default=[], metavar="TOOL", help="it has succeeded in the session")
+    add("--task", help="as for `run`")
+    add("--principal", help="who calls (default: you)")
+    add("--method", help="another MCP method, such as resources/read. Then name a server, and no tool")
+    add("--json", action="store_true", help="report as one JSON object")
+    parser.set_defaults(handler=_explain)
+
+
+def _explain(options: argparse.Namespace) -> int:
+    words = options.words
+    if options.receipt is None and len(words) == 1 and words[0].isdecimal() and len(words[0]) < 20:
+        options.receipt = int(words.pop())
+    reasons = _of_call(options) if options.receipt is None else _of_receipt(options)
+    for line in [json.dumps(msgspec.to_builtins(reasons))] if options.json else _lines(reasons):
+        print(visible(line))
+    return 0
+
+
+def _of_call(options: argparse.Namespace) -> Reasons:
+    words, is_tool = options.words, options.method in (None, "tools/call")
+    if is_tool and (not words or typed_call.is_argument(words[0])):
+        raise UsageError("name a tool or a receipt, as in: gatewright policy explain read_file path=.env")
+    if is_tool and words[0].lower().endswith((".yaml", ".yml")):
+        raise UsageError(f"the first word is the tool. For a policy, write --policy {words[0]}")
+    policy = loading.load(options.policy)
+    tools = typed_call.Tools(policy)
+    call = tools.call(words) if is_tool else typed_call.request(options.method, words)
+    did = frozenset("/".join(tools.find(tool)) for tool in options.did)
+    principal = options.principal or identity.principal()
+    return of_call(policy, call, Session(principal, options.task, frozenset(options.label), did))
+
+
+def _of_receipt(options: argparse.Namespace) -> Reasons:
+    if options.words or any(getattr(options, key) for key in _ABOUT_A_CALL):
+        raise UsageError("a receipt brings its own call and session. Give only --policy or --json with it.")
+    try:
+        return of_receipt(loading.load(options.policy), settings.home_path(), options.receipt)
+    except LogError as error:
+        raise UsageError(str(error)) from None
+
+
+def _lines(reasons: Reasons) -> Iterator[str]:
+    call = Call(reasons.method, reasons.server, reasons.tool)
+    yield f"{name(call)}: {said(reasons.verdict, reasons.rules)}"
+    yield from reasons.notes
+    recorded = [
+        f"{k}: {v if isinstance(v, str) else json.dumps(v)}" for k, v in (reasons.receipt or {}).items()
+    ]
+    session = {"flags": reasons.flags, "labels": reasons.labels, "did": reasons.did}
+    standing = [f"{key}: {', '.join(values)}" for key, values in session.items() if values]
+    yield from _section("Receipt", recorded)
+    yield from _section("Effects", reasons.effects)
+    yield from _section("Facts", [*standing, *filter(None, [" ".join(reasons.facts)])])
+    yield from _section("Rules that fired", [_fired(rule) for rule in reasons.fired])
+    yield from _section("Near misses", [_missed(miss) for miss in reasons.near_misses])
+    if reasons.refusal:
+        ran = " that it was spared" if reasons.verdict == "allow" else ""
+        yield from ("", f"The refusal{ran}", *(f"  {line}" for line in reasons.refusal))
+
+
+def _section(title: str, rows: Sequence[str]) -> Iterator[str]:
+    if rows:
+        yield from ("", title, *(f"  {row}" for row in rows[:MOST_ROWS]))
+    if len(rows) > MOST_ROWS:
+        yield f"  and {len(rows) - MOST_ROWS} more, which --json lists"
+
+
+def _fired(rule: Fired) -> str:
+    caught = f": {'; '.join(rule.caught[:MOST_ROWS])}" if rule.caught else ""
+    return f"{_title(rule)}{', outranked' if rule.outranked else ''}{caught}"
+
+
+def _missed(miss: Missed) -> str:
+    keys = ", ".join(f"`{key}`" for key in miss.keys)
+    needs = f"{keys}{' (' + ' or '.join(miss.wanted) + ')' if miss.wanted else ''}"
+    words = {
+        "key": f"all matched but {needs}",
+        "lifted": f"matched, and was lifted by an exception on {keys or 'every call'}",
+        "exception": f"an exception would have lifted it, but for {needs}",
+        "part": "matched, and does not cover all of the call's effects",
+    }
+    return f"{_title(miss)}: {words[miss.how]}"
+
+
+def _title(rule: Fired | Missed) -> str:
+    where = place(rule.where.removeprefix(f"{SHIPPED / 'packs'}/"))
+    about = ", ".join(filter(None, [rule.verdict, where]))
+    return f"{rule.id} ({about})" if about else rule.id
