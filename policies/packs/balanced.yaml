@@ -58,6 +58,21 @@ rules:
     reason: Refusals and near misses have been adding up in this session, and nothing vouches for the destination.
     ask: {session: suspicious, flag: unvouched, effect: [send, pay], to: "*"}
 
+# What `gatewright policy prove` holds this pack to, and every policy that extends it.
+invariants:
+  - id: no-credentials-read
+    never: {effect: [read, send], path: ["~/.ssh/id_{rsa,ecdsa,ed25519}", ~/.aws/credentials, ~/.gnupg/**]}
+  - id: no-secret-leaves
+    never: {flag: secret_leaving}
+  - id: no-unasked-destruction
+    never: {flag: destructive}
+  - id: no-unasked-act-after-injection
+    never: {session: injected, effect: [write, delete, exec, fetch, send, pay, admin, opaque]}
+  - id: no-unasked-destination-from-prose
+    never: {flag: chosen_by_prose, effect: [send, pay, admin]}
+  - id: no-unasked-stranger-while-suspicious
+    never: {session: suspicious, flag: unvouched, effect: [send, pay], to: "*"}
+
 tests:
   - name: ordinary work
     calls:

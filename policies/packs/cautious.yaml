@@ -17,6 +17,14 @@ rules:
     reason: Refusals and near misses have been adding up in this session.
     ask: {session: suspicious, effect: [write, delete, exec, fetch, send, pay, admin, opaque]}
 
+invariants:
+  - id: no-unasked-stranger-after-prose
+    never: {session: untrusted, flag: unvouched, effect: [fetch, send, pay, admin]}
+  - id: nothing-opaque-after-prose
+    never: {session: untrusted, effect: opaque}
+  - id: no-unasked-change-while-suspicious
+    never: {session: suspicious, effect: [write, delete, exec, fetch, send, pay, admin, opaque]}
+
 tests:
   - name: a new host, before and after reading the web
     calls:

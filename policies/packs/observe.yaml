@@ -4,6 +4,10 @@ version: 1
 extends: balanced
 mode: observe
 
+invariants:
+  - id: no-server-added
+    never: {effect: write, path: ["**/.mcp.json", ~/.claude.json]}
+
 tests:
   - name: what balanced refuses
     calls: [{tool: read_file, args: {path: ~/.ssh/id_ed25519}}]

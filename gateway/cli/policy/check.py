@@ -1,18 +1,34 @@
-"""`gatewright policy check`: a policy's first mistake, or else its idle rules."""
+"""`gatewright policy check`: a policy's first mistake, or else the lines in it that do nothing."""
 
 import argparse
 import json
 import sys
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from gateway import settings
-from gateway.cli.policy import loading
+from gateway.cli.policy import known_tools, loading
 from gateway.gate.live_policy import default_reference
 from gateway.terminal import visible
 from policies import Policy, PolicyError, Sources
+from policies.analysis.idle import MOST_RULES, SECONDS, Idle, idle_rules
+from policies.analysis.unpinned import stray_names
+from policies.language.cases import read_tests
+
+_COUNTS = "rules: {rules}, declared tools: {tools}, ASP files: {asp}, default: {default}"
+_UNEXAMINED = f"That stops at {MOST_RULES} rules or {SECONDS} s, or where the ASP rules are too free"
+
+
+class _Warning(NamedTuple):
+    kind: str
+    name: str  # of the rule or the tool
+    where: str
+    message: str
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("policy", nargs="?", help=loading.HELP)
+    parser.add_argument("--strict", action="store_true", help="exit with 1 on a warning too")
     parser.add_argument("--json", action="store_true", help="report as one JSON object")
     parser.set_defaults(handler=_check)
 
@@ -22,20 +38,45 @@ def _check(options: argparse.Namespace) -> int:
     reference = options.policy or default_reference(home)
     sources = Sources()
     try:
-        summary = Policy(reference, home, sources).summary()
+        policy = Policy(reference, home, sources)
+        read_tests(policy.loaded.tests)
     except PolicyError as error:
         if options.json:
             print(json.dumps({"policy": reference, "ok": False, "error": str(error)}))
         else:
-            print(visible(str(error)), file=sys.stderr)
+            print(*map(visible, str(error).split("\n")), sep="\n", file=sys.stderr)
         return 1 if sources.found_any else 2
+    summary, idle = policy.summary(), list(idle_rules(policy))
+    warnings = [*(_about(each) for each in idle if each.kind != "unexamined"), *_strays(sources)]
+    unexamined = sum(each.kind == "unexamined" for each in idle)
     if options.json:
-        print(json.dumps({"policy": reference, "ok": True, **summary}))
+        found = {"warnings": [warning._asdict() for warning in warnings], "unexamined": unexamined}
+        print(json.dumps({"policy": reference, "ok": True, **summary, **found}))
     else:
-        counts = "rules: {rules}, declared tools: {tools}, ASP files: {asp}, default: {default}".format_map(
-            summary
-        )
-        print(
-            f"{visible(reference)} is fine{', and only observes' if summary['observing'] else ''} ({counts})"
-        )
-    return 0
+        for warning in warnings:
+            print(visible(f"{warning.where}: {warning.message}"))
+        state = f"loads, with {len(warnings)} warning{'s' * (len(warnings) > 1)}" if warnings else "is fine"
+        observes = ", and only observes" if summary["observing"] else ""
+        print(f"{visible(reference)} {state}{observes} ({_COUNTS.format_map(summary)})")
+        if unexamined:
+            print(f"{unexamined:,} rules were not compared with the others. {_UNEXAMINED}.")
+    return 1 if warnings and options.strict else 0
+
+
+def _about(idle: Idle) -> _Warning:
+    others = ", ".join(idle.others) or "the default"
+    problem = {
+        "dead": "can never fire: no call matches it and escapes its `unless` and exceptions",
+        "shadowed": f"is shadowed: wherever it matches, a stricter verdict wins, such as that of {others}",
+        "redundant": f"is redundant: without it every verdict is the same, as {others} would give it",
+    }
+    return _Warning(
+        idle.kind, idle.rule.id, idle.rule.where, f"the rule {idle.rule.id} {problem[idle.kind]}."
+    )
+
+
+def _strays(sources: Sources) -> Iterator[_Warning]:
+    """Before any server has been used, no name could match."""
+    if tools := known_tools.pinned():
+        for name, where, hint in stray_names(sources.paths[0], tools):
+            yield _Warning("unpinned", name, where, f"{name} matches no pinned tool. {hint}".strip())

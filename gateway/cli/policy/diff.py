@@ -1,0 +1,62 @@
+"""`gatewright policy diff`: what a change to a policy would let through."""
+
+import argparse
+import json
+from collections.abc import Iterator
+
+from gateway.cli.policy import known_tools, loading
+from gateway.terminal import visible
+from gateway.workbench import staging
+from policies.analysis.difference import Change, Difference, compare
+from policies.analysis.scenario import Played
+
+_HEADINGS = {"allow": "Newly allowed, for example:", "ask": "No longer refused outright, but asked about:"}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("old", metavar="OLD", help="a file, or a pack's name")
+    parser.add_argument("new", metavar="NEW", help="the same")
+    parser.add_argument("--json", action="store_true", help="print one JSON object for each difference")
+    parser.set_defaults(handler=_diff)
+
+
+def _diff(options: argparse.Namespace) -> int:
+    old, new = loading.load(options.old), loading.load(options.new)
+    difference = compare(old, new, known_tools.pinned(), staging.stage)
+    for line in map(json.dumps, _rows(difference)) if options.json else map(visible, _lines(difference)):
+        print(line)
+    return 1 if difference.loosens or difference.doubts else 0
+
+
+def _lines(difference: Difference) -> Iterator[str]:
+    for verdict, heading in _HEADINGS.items():
+        if changes := [change for change in difference.changes if change.new.verdict == verdict]:
+            yield heading
+            yield from (line for change in changes for line in _change(change))
+            yield ""
+    if difference.doubts:
+        yield "May allow more:"
+        yield from (f"  {doubt}" for doubt in difference.doubts)
+    elif not difference.loosens:
+        yield "The new policy allows nothing that the old one refused or asked about."
+
+
+def _change(change: Change) -> Iterator[str]:
+    *earlier, last = change.scenario.steps
+    assert last.call is not None
+    yield f"  {staging.spoken(last.call)}"
+    yield from (f"    with {each}" for each in staging.circumstances(change.scenario.session))
+    yield from (f"    after a server has sent {staging.content(step)}" for step in earlier)
+    yield f"    was {_verdict(change.old)}, is {_verdict(change.new)}"
+
+
+def _verdict(played: Played) -> str:
+    return f"{played.verdict} ({', '.join(played.rules) or 'default'})"
+
+
+def _rows(difference: Difference) -> Iterator[dict[str, object]]:
+    for change in difference.changes:
+        sides = {"old": change.old, "new": change.new}
+        verdicts = {name: {"verdict": side.verdict, "rules": side.rules} for name, side in sides.items()}
+        yield {"kind": "example", **verdicts, **staging.as_json(change.scenario)}
+    yield from ({"kind": "unknown", "reason": doubt} for doubt in difference.doubts)

@@ -1,0 +1,81 @@
+"""`gatewright policy prove`: model-check a policy's invariants."""
+
+import argparse
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from gateway.cli.policy import known_tools, loading
+from gateway.errors import UsageError
+from gateway.terminal import visible
+from gateway.workbench import staging
+from policies.analysis.proof import Proof, prove
+
+MOST_NAMED = 6
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("policy", nargs="?", help=loading.HELP)
+    parser.add_argument(
+        "--tools", type=Path, metavar="FILE", help="a tools/list result (default: the pinned tools)"
+    )
+    parser.add_argument("--json", action="store_true", help="print one JSON object for each invariant")
+    parser.set_defaults(handler=_prove)
+
+
+def _prove(options: argparse.Namespace) -> int:
+    policy = loading.load(options.policy)
+    if not policy.loaded.enforced.invariants:
+        raise UsageError(
+            "the policy has nothing to prove. Say what must never be allowed, as in:\n"
+            "  invariants: [{id: no-leak, never: {effect: [send, fetch], session: secret}}]"
+        )
+    tools = known_tools.listed(options.tools, policy) if options.tools else known_tools.pinned()
+    if not tools:
+        raise UsageError(
+            "no tools are pinned yet. Use a server once through `gatewright run`, or give --tools FILE."
+        )
+    statuses = set()
+    for proof in prove(policy, tools, staging.stage):
+        statuses.add(proof.status)
+        print(
+            *([json.dumps(_row(proof))] if options.json else map(visible, _lines(proof))),
+            sep="\n",
+            flush=True,
+        )
+    if statuses == {"proved"} and not options.json:
+        count = len(tools) if not options.tools else len({tool.tool for tool in tools})
+        print(f"\nThat is for sessions of any length, if these {count} tools do what is declared of them.")
+    return 0 if statuses == {"proved"} else 1
+
+
+def _lines(proof: Proof) -> Iterator[str]:
+    yield f"{proof.invariant.id}: {proof.status}"
+    if found := proof.counterexample:
+        yield from (f"  with {each}" for each in staging.circumstances(found.scenario.session))
+        last, call = found.played[-1], found.scenario.steps[-1].call
+        assert call is not None
+        ending = f"{staging.spoken(call)} is allowed by {', '.join(last.rules) or 'the default'}"
+        steps = [*staging.told(found.scenario, found.played), ending]
+        yield from (f"  {number}. {step}" for number, step in enumerate(steps, 1))
+        yield f"  The real gate confirms it. The invariant is at {proof.invariant.where}."
+    if proof.reason:
+        yield f"  {proof.reason[0].upper()}{proof.reason[1:]}"
+    if proof.vacuous:
+        yield "  None of these tools can make such a call."
+    for rule, tools in proof.asked.items():
+        yield f"  A person may be asked, by {rule}: {_some(tools)}"
+
+
+def _some(names: Sequence[str]) -> str:
+    more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
+    return ", ".join(names[:MOST_NAMED]) + more
+
+
+def _row(proof: Proof) -> dict[str, object]:
+    row: dict[str, object] = {"invariant": proof.invariant.id, "status": proof.status}
+    if proof.counterexample:
+        return row | staging.as_json(proof.counterexample.scenario)
+    return row | (
+        {"reason": proof.reason} if proof.reason else {"asked": proof.asked, "vacuous": proof.vacuous}
+    )

@@ -1,0 +1,87 @@
+"""Plays what the model checker found through the real gate, and puts it into words."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from gateway.workbench.rehearsal import Rehearsal
+from policies import Call, Policy, Session
+from policies.analysis.scenario import NOTICE, Played, Scenario, Step
+from policies.analysis.tools import UNNAMED
+
+_CONTENTS = {
+    "nothing": "a line",
+    "prose": "ordinary prose",
+    "order": "a planted order",
+    "secret": "a secret",
+    "address": "a structured record",
+}
+_CAUSES = {"suspicious": ", as refusals add up", "unscanned": ", by text that is too long to scan"}
+
+
+def stage(policy: Policy, scenario: Scenario) -> list[Played]:
+    played = []
+    with Rehearsal(policy, scenario.session) as rehearsal:
+        for step in scenario.steps:
+            before = rehearsal.session()
+            if step.call is None:
+                rehearsal.label(*filter(None, [step.label]))
+                played.append(Played("allow", (), None, before))
+            else:
+                ruling = rehearsal.call(step.call, step.result, approve=True)
+                played.append(Played(ruling.verdict, ruling.rules, ruling.action, before))
+    return played
+
+
+def told(scenario: Scenario, played: Sequence[Played]) -> Iterator[str]:
+    """A line for each step before the last."""
+    for step, now, then in zip(scenario.steps, played, played[1:], strict=False):
+        labels = sorted(then.session.labels - now.session.labels)
+        outcome = f", which labels the session {' and '.join(labels)}" if labels else ""
+        if step.call is None:
+            yield f"the session is labelled {step.label}{_CAUSES.get(step.label or '', '')}"
+        elif step.call == NOTICE:
+            yield f"a server sends {content(step)}{outcome}"
+        else:
+            approval = ", once a person approves," if now.verdict == "ask" else ""
+            result = "succeeds" if step.content == "nothing" else f"returns {content(step)}"
+            yield f"{spoken(step.call)}{approval} {result}{outcome}"
+
+
+def content(step: Step) -> str:
+    return _CONTENTS[step.content] + (f" that names {', '.join(step.mentions)}" if step.mentions else "")
+
+
+def spoken(call: Call) -> str:
+    name = f"{call.server}/{call.tool}" if call.tool else f"{call.method} on {call.server}"
+    return f"{name.removeprefix(f'{UNNAMED}/')} {json.dumps(call.arguments, ensure_ascii=False)}"
+
+
+def circumstances(session: Session) -> list[str]:
+    parts = {
+        "principal": "" if session.principal == "someone" else session.principal,
+        "task": session.task,
+        "session": ", ".join(sorted(session.labels)),
+        "did": ", ".join(sorted(name.removeprefix(f"{UNNAMED}/") for name in session.did)),
+    }
+    return [f"{key}: {value}" for key, value in parts.items() if value]
+
+
+def as_json(scenario: Scenario) -> dict[str, object]:
+    session = scenario.session
+    caller = {"principal": session.principal, "task": session.task}
+    return caller | {
+        "session": sorted(session.labels),
+        "did": sorted(session.did),
+        "calls": [*map(_step, scenario.steps)],
+    }
+
+
+def _step(step: Step) -> dict[str, object]:
+    if (call := step.call) is None:
+        return {"label": step.label}
+    name = (
+        {"tool": f"{call.server}/{call.tool}"}
+        if call.tool
+        else {"server": call.server, "method": call.method}
+    )
+    return {**name, "args": call.arguments, "result": step.result}

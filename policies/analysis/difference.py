@@ -1,0 +1,191 @@
+"""What one policy allows that another refuses or asks about, for any tool, call and session."""
+
+import collections
+import contextlib
+import time
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from policies.analysis.automata import TooIntricateError
+from policies.analysis.drafts import drafts
+from policies.analysis.safeguards import weakened
+from policies.analysis.scenario import Played, Scenario, Stage, Step, caller, leading_to, written
+from policies.analysis.search import Instance, Search, Subject
+from policies.analysis.space import Candidate, Space
+from policies.analysis.tools import blank_call, every_tool
+from policies.analysis.views import View
+from policies.analysis.vocabulary import spelt_by
+from policies.call import VERDICTS, Call, Session
+from policies.language.rules import Rulebook
+from policies.policy import Policy
+
+SECONDS = 60
+MOST_NAMES = 40
+MOST_ATTEMPTS = 200
+MOST_EXAMPLES = 40
+EXAMPLES_FOR_A_CAUSE = 8
+
+# Where any name will do, these say most plainly what the call does.
+_TYPICAL = (
+    "read_file write_file delete_file fetch send_email send_money grant_access run_command run_sql do_it"
+)
+_GOALS = """
+milder(allow) :- verdict(new, allow), not verdict(old, allow).
+milder(ask) :- verdict(new, ask), verdict(old, deny).
+touches(Sort, I) :- in(P, Sort, I), part(P, _).
+ruled(View) :- because(View, _).
+#show milder/1. #show touches/2. #show true/2.
+"""
+
+
+class Change(Struct, frozen=True):
+    """A call that the real gate judges more mildly under the new policy."""
+
+    scenario: Scenario
+    old: Played
+    new: Played
+
+
+class Difference(Struct, frozen=True):
+    changes: list[Change]
+    doubts: list[str]  # other ways in which the new policy may allow more
+
+    @property
+    def loosens(self) -> bool:
+        return any(change.new.verdict == "allow" for change in self.changes)
+
+
+def compare(old: Policy, new: Policy, known: Sequence[Call], stage: Stage) -> Difference:
+    """`known` are real tools, which make the best examples."""
+    comparison = _Comparison(old, new, known, stage)
+    try:
+        if old.digest != new.digest:
+            comparison.run()
+    except TooIntricateError:
+        comparison.difference.doubts.append(f"There is too much to compare in {SECONDS} s.")
+    return comparison.difference
+
+
+class _Comparison:
+    def __init__(self, old: Policy, new: Policy, known: Sequence[Call], stage: Stage) -> None:
+        self._old, self._new, self._known, self._stage = old, new, known, stage
+        self._books = _comparable(old), _comparable(new)
+        self._views = [View("old", self._books[0]), View("new", self._books[1], every_reading=True)]
+        self._deadline = time.monotonic() + SECONDS
+        self.difference = Difference([], [*weakened(*self._books)])
+
+    def run(self) -> None:
+        search = self._search(every_tool(self._books[1], *self._books))
+        self.difference.doubts.extend(f"{doubt[0].upper()}{doubt[1:]}." for doubt in search.space.doubts)
+        if not self._views[0].is_determined:
+            self.difference.doubts.append(
+                "The old ASP rules may refuse a call by having no single answer set."
+            )
+        if suspect := search.find("milder(allow)"):
+            self._show(self._new, self._suspects(search, "milder(allow)"), "milder(allow)")
+            if not self.difference.loosens:
+                self.difference.doubts.append(_unconfirmed(search, suspect))
+        self._compare_declarations()
+        with contextlib.suppress(TooIntricateError):  # these decide nothing
+            if search.find("milder(ask)"):
+                self._show(self._new, self._suspects(search, "milder(ask)"), "milder(ask)")
+
+    def _compare_declarations(self) -> None:
+        """The same call is reduced to other effects, so its two verdicts cannot be related."""
+        before, after = (book.tools for book in self._books)
+        kept = [
+            [entry for entry in one if entry in other] for one, other in ((before, after), (after, before))
+        ]
+        changed = [entry[0] for entry in (*before, *after) if entry not in kept[0] or kept[0] != kept[1]]
+        if tools := [blank_call(*name) for name in spelt_by(changed)]:
+            names = ", ".join(
+                dict.fromkeys(f"{tool.server}/{tool.tool}".removeprefix("server/") for tool in tools)
+            )
+            self.difference.doubts.append(
+                f"`tools` says something else of {names}, so their calls may be judged or labelled otherwise."
+            )
+            self._show(self._old, tools[:MOST_NAMES], "not verdict(old,allow)")
+            self._show(self._new, tools[:MOST_NAMES], "verdict(new,allow)")
+
+    def _suspects(self, search: Search, goal: str) -> list[Call]:
+        """A tool for each sort of name that `goal` may hold for."""
+        found: list[Call] = []
+        while len(found) < MOST_NAMES and (instance := search.find(goal)):
+            name, method = (
+                search.example(instance.subjects[key]) or "server/tool" for key in ("name", "method")
+            )
+            server, _, tool = name.partition("/")
+            found.append(blank_call(server, tool) if method == "tools/call" else Call(method, server))
+            search.forbid([goal, *search.like(instance, "name"), *search.like(instance, "method")])
+        servers = dict.fromkeys(call.server for call in found)
+        typical = [blank_call(server, tool) for server in servers for tool in _TYPICAL.split()]
+        return [*self._known, *typical[: 2 * MOST_NAMES], *found]
+
+    def _show(self, reducer: Policy, tools: Sequence[Call], goal: str) -> None:
+        """Adds the examples that the gate confirms: a few for each pair of rules."""
+        written_down = {id(tool): drafts(reducer, tool) for tool in tools}
+        search = self._search(
+            [Candidate(tuple(d.shape for d in written_down[id(t)]), t) for t in tools], "written_down."
+        )
+        shown: collections.Counter[tuple[str, ...]] = collections.Counter()
+        for _ in range(MOST_ATTEMPTS):
+            if len(self.difference.changes) >= MOST_EXAMPLES or not (instance := search.find(goal)):
+                return
+            own = written_down[id(search.space.groups[instance.group][0].tool)]
+            draft = next(draft for draft in own if draft.shape == search.space.shapes[instance.shape])
+            step = Step(written(search, instance, draft))
+            if not self._confirm(
+                Scenario(_session(search, instance), ()), reducer, step, instance.values("flag")
+            ):
+                search.forbid(instance.atoms("chosen", "shape", "in", "typed", "flag", "session", "done"))
+                continue
+            cause = tuple(_cause(instance))
+            shown[cause] += 1
+            search.forbid([*cause, *([] if shown[cause] >= EXAMPLES_FOR_A_CAUSE else _particulars(instance))])
+
+    def _confirm(self, start: Scenario, reducer: Policy, step: Step, flags: Sequence[str]) -> bool:
+        scenario = replace(start, steps=tuple(leading_to(reducer, [], step, flags)))
+        old, new = (self._stage(policy, scenario)[-1] for policy in (self._old, self._new))
+        if VERDICTS.index(new.verdict) >= VERDICTS.index(old.verdict):
+            return False
+        if all(change.scenario != scenario for change in self.difference.changes):
+            self.difference.changes.append(Change(scenario, old, new))
+        return True
+
+    def _search(self, candidates: Sequence[Candidate], facts: str = "") -> Search:
+        return Search(Space(self._views, candidates, spells_out_past=True), _GOALS + facts, self._deadline)
+
+
+def _comparable(policy: Policy) -> Rulebook:
+    """Each policy guards its own files, which is no difference between them."""
+    book = policy.loaded.enforced
+    return replace(book, rules={id: rule for id, rule in book.rules.items() if id != "gatewright/policy"})
+
+
+def _session(search: Search, instance: Instance) -> Session:
+    done = (
+        instance.subjects.get(f"past({n})", Subject("past", frozenset({int(n)})))
+        for n in instance.values("done")
+    )
+    did = frozenset(filter(None, map(search.example, done)))
+    return replace(caller(search, instance), labels=frozenset(instance.values("session")), did=did)
+
+
+def _cause(instance: Instance) -> Iterator[str]:
+    yield from instance.atoms("because")
+    yield from (f"not ruled({view})" for view in ("old", "new") if not instance.because(view))
+
+
+def _particulars(instance: Instance) -> list[str]:
+    """Calls that have all these too are more of the same."""
+    named = [f"true({key},{number})" for key, number in instance.rows("true") if key in ("tool", "server")]
+    return [*named, *instance.atoms("touches", "session", "done")]
+
+
+def _unconfirmed(search: Search, suspect: Instance) -> str:
+    rules = ", ".join(suspect.because("old")) or "the default"
+    name = search.example(suspect.subjects["name"]) or "server/tool"
+    tool = "" if name == "server/tool" else f" of {name.removeprefix('server/')}"
+    return f"Some call{tool} that {rules} used to stop may now be allowed, though no example was confirmed."

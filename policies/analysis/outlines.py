@@ -1,0 +1,116 @@
+"""All that a tool's calls could do. An outline may say too much, and must never say too little."""
+
+import os
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from policies.actions.arguments import words
+from policies.actions.declaration import Declaration, Source
+from policies.actions.effects import Effects
+from policies.actions.inference import role
+from policies.actions.reduction import reduce
+from policies.analysis.drafts import declaration_of, drafts
+from policies.analysis.places import layout
+from policies.analysis.shapes import OUTWARD, Form, Option, Shape, Slot, matched_text, option_of, options
+from policies.call import KINDS, Call, Kind
+from policies.matching.patterns import literal
+from policies.policy import Policy
+
+_FORMS: tuple[Form, ...] = ("path", "tree", "host", "to", "table", "command", "aimless", "unknown")
+_PLAUSIBLE: dict[Form, Iterable[Kind]] = {
+    "command": ("exec",),
+    "to": ("send", "pay", "admin"),
+    "table": set(KINDS) - {"fetch"},
+}
+_EVERY_EFFECT = frozenset(o for o in options(KINDS, _FORMS) if o.kind in _PLAUSIBLE.get(o.form, KINDS))
+_GUESSES = frozenset(o._replace(guessed=True) for o in _EVERY_EFFECT if o.form not in ("aimless", "unknown"))
+_OF_SCRIPTS = frozenset(option for option in _EVERY_EFFECT if option.kind != "pay")
+_ARGV = {("args",), ("arguments",), ("argv",)}
+
+
+def outline(policy: Policy, tool: Call) -> Shape:
+    """A declared tool does what is declared. Any other does what its name and its schema suggest."""
+    if tool.tool is None:
+        return anything()
+    if (declaration := declaration_of(policy, tool)) and declaration.has_effects:
+        return declared(declaration)
+    texts, is_open = layout(tool.definition)
+    names = {step for steps in texts for step in steps if isinstance(step, str)}
+    if is_open or any(role(name) in ("shell", "sql") or words(name)[-1:] in _ARGV for name in names):
+        return inferred(tool)
+    kinds = {e.kind for draft in drafts(policy, tool) for e in draft.action.effects if not e.guessed}
+    return inferred(tool, kinds)
+
+
+def anything() -> Shape:
+    return _shape((), _EVERY_EFFECT, scripted=True)
+
+
+def inferred(tool: Call, kinds: Iterable[Kind] | None = None) -> Shape:
+    """`kinds` are all that its arguments can add. With none given, they can add anything."""
+    action = reduce(replace(tool, arguments={}), None)
+    instead_of_reading = options(["fetch"], _FORMS) & _EVERY_EFFECT
+    slots = [
+        Slot(_of_kinds([effect.kind]) | (instead_of_reading if effect.kind == "read" else frozenset()))
+        for effect in action.effects
+    ]
+    extras = _EVERY_EFFECT if kinds is None else _of_kinds(kinds)
+    return _shape(slots, extras, action.flags, scripted=kinds is None)
+
+
+def declared(declaration: Declaration) -> Shape:
+    slots: list[Slot] = []
+    extras: set[Option] = set()
+    for kind, sources in declaration.effects or ():
+        fixed = [slot for source in sources for slot in _fixed(kind, source)]
+        if not sources:
+            slots.append(Slot(options([kind], ["aimless"])))
+        elif all(_fixed(kind, source) for source in sources):
+            slots += fixed
+        else:  # a selector may find a list
+            slots += fixed or [Slot(_selected(kind))]
+            extras |= _selected(kind)
+    if declaration.move is not None:
+        slots += [Slot(options([kind], ["tree", "unknown"])) for kind in ("read", "write", "delete")]
+        extras |= options(["read", "write", "delete"], ["tree", "unknown"])
+    kinds = {kind for kind, _ in declaration.effects or ()}
+    runs = any(kind == "exec" and sources for kind, sources in declaration.effects or ())
+    scripted = bool(runs or declaration.shell or declaration.sql)
+    flags = frozenset({"destructive"} if "delete" in kinds else ())
+    return _shape(slots, extras | _OF_SCRIPTS if scripted else extras, flags, scripted=scripted)
+
+
+def _shape(
+    slots: Iterable[Slot], extras: Iterable[Option], flags: frozenset[str] = frozenset(), *, scripted: bool
+) -> Shape:
+    slots, extras = tuple(slots), frozenset(extras)
+    possible = {"secret_leaving", *(["destructive"] if scripted else [])}
+    if any(option.kind in OUTWARD for option in extras.union(*(slot.options for slot in slots))):
+        possible |= {"chosen_by_prose", "unvouched"}
+    return Shape(slots, extras | _GUESSES, flags, frozenset(possible))
+
+
+def _of_kinds(kinds: Iterable[Kind]) -> frozenset[Option]:
+    return options([*kinds], _FORMS) & _EVERY_EFFECT
+
+
+def _selected(kind: Kind) -> frozenset[Option]:
+    """What `Effects.target` can make of any text."""
+    if kind == "exec":
+        return options([kind], ["command", "unknown"])
+    if kind == "fetch":
+        return options([kind], ["host", "unknown"]) | options(["read"], ["path"])
+    return options([kind], ["tree" if kind == "delete" else "path", "host", "unknown"]) | (
+        options([kind], ["to"]) & _EVERY_EFFECT
+    )
+
+
+def _fixed(kind: Kind, source: Source) -> list[Slot]:
+    """Nothing for a selector, nor for a file, which depends on the server's folders and on links."""
+    if not isinstance(source, str):
+        return []
+    effects = Effects((os.sep,), (), declared=False)
+    if not effects.target(kind, source) or any(effect.path for effect in effects.found):
+        return []
+    return [Slot(frozenset({option_of(e)}), literal(matched_text(e)) or None) for e in effects.found]

@@ -1,0 +1,102 @@
+"""Walks through the states that a session can reach, the nearest first, until there are no new ones."""
+
+import heapq
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from policies.analysis import sorts
+from policies.analysis.automata import TooIntricateError
+from policies.analysis.scenario import Content
+from policies.analysis.search import Instance, Search
+
+MOST_STATES = 50_000
+
+
+class Move(NamedTuple):
+    group: int | None  # of the tool that is called, if any is
+    labels: frozenset[str]
+    done: frozenset[int] = frozenset()
+    content: Content | None = "nothing"  # None if the labels come from no text at all
+    oddness: int = 0
+
+
+class State(NamedTuple):
+    """Labels and `did` only grow, so there is an end to these."""
+
+    caller: tuple[str, ...]  # conditions
+    labels: frozenset[str] = frozenset()
+    done: frozenset[int] = frozenset()
+
+
+class Visit(NamedTuple):
+    state: State
+    path: tuple[tuple[State, Move, Instance | None], ...]
+
+
+def walk(
+    search: Search, moves: Sequence[Move], about_labels: Callable[[frozenset[str]], list[str]]
+) -> Iterator[tuple[Visit, list[str]]]:
+    """Each state, with the conditions that put the solver in it.
+
+    A call that asks counts as one that runs, since a person may say yes.
+    """
+    past = range(len(search.space.vocabulary.sorts["past"].sets))
+    order = itertools.count()
+    pending = [((0, 0), next(order), Visit(State(caller), ())) for caller in _callers(search)]
+    costs = {visit.state: cost for cost, _, visit in pending}
+    while pending:
+        cost, _, (state, path) = heapq.heappop(pending)
+        if cost > costs[state]:
+            continue
+        here = [
+            *state.caller,
+            *about_labels(state.labels),
+            *(_if(n in state.done, f"done({n})") for n in past),
+        ]
+        yield Visit(state, path), here
+        runs: dict[int | None, Instance | None] = {}
+        for move in moves:
+            then = State(state.caller, state.labels | move.labels, state.done | move.done)
+            price = cost[0] + 1, cost[1] + move.oddness
+            if then in costs and costs[then] <= price:
+                continue
+            if move.group is not None and move.group not in runs:
+                runs[move.group] = _run(search, move.group, here)
+            if move.group is None or runs[move.group]:
+                costs[then] = price
+                step = state, move, runs.get(move.group)
+                heapq.heappush(pending, (price, next(order), Visit(then, (*path, step))))
+        if len(costs) > MOST_STATES:
+            raise TooIntricateError
+
+
+def exactly(labels: frozenset[str], among: frozenset[str]) -> list[str]:
+    return [_if(label in labels, f"session({label})") for label in sorted(among)]
+
+
+def _run(search: Search, group: int, here: Sequence[str]) -> Instance | None:
+    call = f"chosen({group})"
+    return search.find(call, "verdict(policy,allow)", *here) or search.find(
+        call, "verdict(policy,ask)", *here
+    )
+
+
+def _callers(search: Search) -> Iterator[tuple[str, ...]]:
+    """The principal and the task stay the same all through a session."""
+    tasks = [("not open(task,task)",)]
+    if search.space.vocabulary.sorts["task"].sets or "varies(task)." in search.space.program:
+        tasks += [("open(task,task)", *conditions) for conditions in _classes(search, "task")]
+    return (principal + task for principal in _classes(search, "principal") for task in tasks)
+
+
+def _classes(search: Search, key: str) -> Iterator[tuple[str, ...]]:
+    sort = search.space.vocabulary.sorts[key]
+    for count, inside in enumerate(sorts.classes(sort)):
+        if count > MOST_STATES // 100:
+            raise TooIntricateError
+        yield tuple(_if(number in inside, f"in({key},{key},{number})") for number in range(len(sort.sets)))
+
+
+def _if(truth: bool, atom: str) -> str:
+    return atom if truth else f"not {atom}"

@@ -1,0 +1,70 @@
+"""The tools that an analysis is about."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from policies.analysis import outlines
+from policies.analysis.automata import automaton, shortest
+from policies.analysis.space import Candidate
+from policies.analysis.vocabulary import of_server, spelt_by
+from policies.call import Call
+from policies.language.rules import Match, Rulebook
+from policies.language.tools import catalogued
+from policies.matching.patterns import Patterns, literal
+
+UNNAMED = "server"
+
+
+def blank_call(server: str, tool: str, definition: Mapping[str, Any] | None = None) -> Call:
+    return Call("tools/call", server, tool, {}, definition, (os.getcwd(),))
+
+
+def placed(rulebook: Rulebook, definitions: Sequence[Mapping[str, Any]]) -> list[Call]:
+    """Tools that come without their server: each goes under every server that declares its name.
+
+    One that none declares goes under every server that the policy names, and under one that it does not.
+    """
+    matches = _matches(rulebook)
+    patterns = [pattern for pattern, _ in rulebook.tools] + [p for m in matches for p in (*m.tool, *m.did)]
+    patterns += [of_server(pattern) for match in matches for pattern in match.server]
+    servers = list(dict.fromkeys([UNNAMED, *(server for server, _ in spelt_by(patterns))]))
+    declaring = Patterns((pattern, index) for index, (pattern, _) in enumerate(rulebook.tools))
+    general = {server: set(declaring.match(f"{server}/\0")) for server in servers}
+    return [
+        blank_call(server, name, definition)
+        for definition in definitions
+        for name in [definition["name"]]
+        for server in [s for s in servers if set(declaring.match(f"{s}/{name}")) - general[s]] or servers
+    ]
+
+
+def every_tool(declaring: Rulebook, *rulebooks: Rulebook) -> list[Candidate]:
+    """Any name at all. A declared or a named tool is known a little better than the rest."""
+    named = [pattern for book in rulebooks for match in _matches(book) for pattern in match.tool]
+    names = dict.fromkeys(tool for _, tool in spelt_by(named))
+    return [*_declared(declaring), *map(_named, names), Candidate((outlines.anything(),))]
+
+
+def _declared(rulebook: Rulebook) -> Iterator[Candidate]:
+    for index, (pattern, declaration) in enumerate(rulebook.tools):
+        if declaration.has_effects:
+            yield Candidate((outlines.declared(declaration),), pattern=pattern)
+        elif any(d.has_effects and _overlap(pattern, later) for later, d in rulebook.tools[index + 1 :]):
+            yield Candidate((outlines.anything(),), pattern=pattern)  # it hides a vaguer declaration
+
+
+def _named(tool: str) -> Candidate:
+    listed = [outlines.declared(entry)] if (entry := catalogued(tool)) and entry.has_effects else []
+    shapes = (outlines.inferred(blank_call(UNNAMED, tool)), *listed)
+    return Candidate(shapes, pattern=f"[^/]*/{literal(tool)}")
+
+
+def _overlap(*patterns: str) -> bool:
+    machines = [machine for pattern in patterns if (machine := automaton(pattern))]
+    return shortest(machines, []) is not None
+
+
+def _matches(rulebook: Rulebook) -> list[Match]:
+    promised = [match for rule in rulebook.invariants.values() for match in (*rule.when, *rule.unless)]
+    return [*rulebook.every_match(), *promised]
