@@ -8,7 +8,8 @@ from typing import NamedTuple
 import clingo
 from clingo import ast
 
-from policies.call import FLAGS, KINDS, LABELS, VERDICTS
+from policies.asp.trial import try_reading
+from policies.call import FLAGS, KINDS, LABELS, VERDICTS, UndecidableError
 from policies.language.document import suggestion
 from policies.language.rules import AspFile
 from policies.language.sources import PolicyError
@@ -30,6 +31,9 @@ class Extensions(NamedTuple):
     reads: frozenset[str] = frozenset()  # the inputs that they use
     matches: frozenset[str] = frozenset()  # the named matches that they ask about
     files: str = ""
+    texts: Sequence[str] = ()
+    spelt: frozenset[str] = frozenset()  # the names and rules that they ask about, such as `tool("a")`
+    ranged: frozenset[str] = frozenset()  # the predicates of which they ask about any, as in `tool(T)`
 
 
 class _Use(NamedTuple):
@@ -37,6 +41,7 @@ class _Use(NamedTuple):
     arguments: Sequence[ast.AST]
     derived: bool
     where: str
+    tested: bool = True  # its truth matters to the rule, as it does in any head but a plain one
 
     @property
     def signature(self) -> str:
@@ -52,12 +57,21 @@ def read_extensions(files: Sequence[AspFile], matches: Collection[str]) -> Exten
         _check_name(use, derived, read)
         if len(use.arguments) == 1:
             _check_argument(use, matches)
+    named = (use._replace(name=use.name.lstrip("-")) for use in uses if use.tested or use.name[0] == "-")
+    asked = [use for use in named if len(use.arguments) == 1 and use.name in (*NAMES, *VERDICTS)]
     return Extensions(
         [statement for _, statement in statements],
         frozenset(use.name for use in uses) & _INPUTS,
         frozenset(name for use in uses if use.signature == "match/1" for name in _meant(use, matches)),
         ", ".join(str(file.path) for file in files),
+        [file.text for file in files],
+        frozenset(f"{use.name}({use.arguments[0].symbol})" for use in asked if _is_spelt(use)),
+        frozenset(use.name for use in asked if not _is_spelt(use)),
     )
+
+
+def _is_spelt(use: _Use) -> bool:
+    return bool(use.arguments[0].ast_type == ast.ASTType.SymbolicTerm)
 
 
 def _meant(use: _Use, matches: Collection[str]) -> Collection[str]:
@@ -74,6 +88,10 @@ def _parse(file: AspFile) -> list[ast.AST]:
         raise PolicyError(
             f"{file.path}:{line}: {refused[0]!r} is not allowed here. Policies hold only rules."
         )
+    try:
+        try_reading(file.text)
+    except UndecidableError as error:
+        raise PolicyError(f"{file.path}: {error}") from None
     statements: list[ast.AST] = []
     messages: list[str] = []
     try:
@@ -99,8 +117,13 @@ def _check_safety(rules: Sequence[ast.AST], messages: list[str]) -> None:
 def _uses(rule: ast.AST, path: Path) -> Iterator[_Use]:
     where = f"{path}:{rule.location.begin.line}"
     for unpooled in rule.unpool():
-        for node, derived in [(unpooled.head, True), *((literal, False) for literal in unpooled.body)]:
-            yield from _atoms(node, derived, where)
+        head = unpooled.head
+        plain = head.ast_type == ast.ASTType.Literal and head.sign == ast.Sign.NoSign
+        try:
+            yield from (use._replace(tested=not plain) for use in _atoms(head, True, where))
+            yield from (use for literal in unpooled.body for use in _atoms(literal, False, where))
+        except RecursionError:
+            raise PolicyError(f"{where}: this rule is nested too deeply") from None
 
 
 def _atoms(node: ast.AST, derived: bool, where: str) -> Iterator[_Use]:

@@ -1,8 +1,9 @@
 """Compiles a rulebook to the facts that `verdict.lp` reasons over."""
 
-from collections.abc import Collection, Iterator, Sequence
+import functools
+from collections.abc import Callable, Collection, Iterator, Sequence
 
-from policies.call import FLAGS, KINDS, LABELS
+from policies.call import FLAGS, KINDS, LABELS, TargetKey
 from policies.language.rules import Match, Rulebook
 from policies.matching.facts import quote
 from policies.matching.targets import aim, target_keys
@@ -40,16 +41,20 @@ def _rule_facts(rulebook: Rulebook, consulted: Collection[str]) -> Iterator[str]
         yield from (f"_permitting({quote(name)},{quote(match.name)})" for match in named.permitting)
         yield from (f"_restricting({quote(name)},{quote(match.name)})" for match in named.restricting)
     for match in rulebook.every_match():
-        yield from _match_facts(match)
+        yield from match_facts(match, quote(match.name), functools.partial(_quoted_aim, match))
 
 
-def _match_facts(match: Match) -> Iterator[str]:
-    name = quote(match.name)
+def _quoted_aim(match: Match, key: TargetKey) -> str:
+    return quote(aim(match, key))
+
+
+def match_facts(match: Match, name: str, aim_of: Callable[[TargetKey], str]) -> Iterator[str]:
+    """What a match tests, with these terms for itself and for its target keys."""
     yield f"_match({name})"
     tested = {"call": match.tests_call, "session": match.session, "flag": match.flag}
     yield from (f"_tests({name},{key})" for key, is_tested in tested.items() if is_tested)
     wanted = {"session": match.session, "flag": match.flag, "effect": match.effect}
     yield from (f"_wants({name},{key},{value})" for key, values in wanted.items() for value in values)
-    yield from (f"_aims({name},{key},{quote(aim(match, key))})" for key in target_keys(match))
+    yield from (f"_aims({name},{key},{aim_of(key)})" for key in target_keys(match))
     if match.method:
         yield f"_names_method({name})"

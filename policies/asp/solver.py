@@ -1,134 +1,156 @@
 """Runs a policy in clingo: ground once, solve under assumptions, remember the answers."""
 
-import collections
 import functools
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple, cast
 
-import clingo
-from clingo import ast
+from msgspec.structs import replace
 
 from policies.asp.extensions import NAMES, Extensions
+from policies.asp.grounding import Answer, Grounding
 from policies.asp.program import compile_rules, vocabulary
-from policies.call import VERDICTS, UndecidableError, Verdict
+from policies.asp.stand_ins import StandIns, slot_vocabulary
+from policies.asp.trial import PastLimitError, try_grounding
+from policies.call import FLAGS, KINDS, LABELS, VERDICTS, UndecidableError
 from policies.language.rules import Rulebook
+from policies.matching.facts import quote
+
+__all__ = ["Answer", "Solver"]
 
 MOST_NAMES = 4096  # clingo keeps every string for ever
 MOST_GROUND_NAMES = 64
-MOST_GROUND_RULES = 200_000
-MOST_CONFLICTS = 20_000
-MOST_OPEN_MATCHES = 8
+STRANGERS = 16  # how many names of each kind users' rules are tried with at load
+FEW_MATCHES = 32  # up to here, the whole policy is ground
+MOST_SLOTS = 16  # a program with slots grows with their square
 
-_Rows = dict[str, list[list[clingo.Symbol]]]  # the arguments of each shown predicate
 _MEANING = Path(__file__).with_name("verdict.lp")
-
-
-class Answer(NamedTuple):
-    verdict: Verdict
-    rules: tuple[str, ...]
-    against: tuple[str, ...]  # every deny and ask that fired
-    hits: tuple[tuple[str, int], ...]  # a rule, and a part that it caught
-    wanting: tuple[int, ...]  # the parts that need an allow and have none
-
-
-class _Meter:
-    """Stops a grounding that runs away, such as `n(X+1) :- n(X)`. Interrupting the solver does not."""
-
-    def __init__(self, allowance: int) -> None:
-        self._left = allowance
-
-    def rule(self, choice: bool, head: Sequence[int], body: Sequence[int]) -> None:
-        self._left -= 1
-        if self._left < 0:
-            raise UndecidableError(f"the ASP rules grow to more than {MOST_GROUND_RULES:,} ground rules")
+_NAMING = tuple(f"{name}(" for name in NAMES)
 
 
 class Solver:
-    """The ground program knows a fixed set of facts. The rare call that brings more has it ground anew."""
+    """A small policy is ground whole. In a large one, stand-ins take the place of most rules."""
 
     def __init__(self, rulebook: Rulebook, extensions: Extensions, vocabulary_of: Rulebook) -> None:
-        self._program = _MEANING.read_text(encoding="utf-8") + compile_rules(rulebook, extensions.matches)
+        """The facts may be those of a wider rulebook, `vocabulary_of`. Its other matches are ignored."""
+        kept = _kept_by_name(rulebook, extensions)
+        others = [rule for id, rule in rulebook.rules.items() if id not in kept.rules]
+        fixed = {match.name for rule in rulebook.rules.values() if rule.fixed for match in rule.when}
+        self._stand_ins = StandIns(others, fixed) if others else None
+        self._program = _MEANING.read_text(encoding="utf-8") + compile_rules(kept, extensions.matches)
+        self._matches = kept.every_match()
         self._extensions = extensions
-        self._matches = vocabulary_of.every_match()
+        self._names = _Names(extensions, kept)
         self._lock = threading.Lock()  # a Control that two threads use crashes the process
-        self._met: set[str] = set()
-        self._ground(parts=4, names=frozenset())
+        self._grounding = functools.lru_cache(maxsize=16)(self._ground)
+        self._answers = functools.lru_cache(maxsize=4096)(self._answer_cast)
+        self._known = functools.lru_cache(maxsize=8)(lambda n: frozenset(vocabulary(self._matches, n)))
+        self._grounding(*((1, 1) if others else (0, 4)))
         self.solve = functools.lru_cache(maxsize=4096)(self._solve)
 
-    def _ground(self, parts: int, names: frozenset[str]) -> None:
-        atoms = [*vocabulary(self._matches, parts), *names]
-        most_models = 2 ** min(len(self._extensions.matches), MOST_OPEN_MATCHES) + 1
-        control = clingo.Control(
-            [f"--models={most_models}", f"--solve-limit={MOST_CONFLICTS}", "--warn=none"]
-        )
-        if self._extensions.statements:
-            own_share = 16 * len(atoms) + 32 * parts * len(self._matches)
-            control.register_observer(cast(clingo.Observer, _Meter(MOST_GROUND_RULES + own_share)))
-        control.add(self._program + "".join(f"#external {atom}. [free]\n" for atom in atoms))
-        with ast.ProgramBuilder(control) as builder:
-            for statement in self._extensions.statements:
-                builder.add(statement)
-        control.ground()
-        known = control.symbolic_atoms
-        self._literals = {
-            atom: cast(clingo.SymbolicAtom, known[clingo.parse_term(atom)]).literal for atom in atoms
-        }
-        self._control, self._parts, self._names = control, parts, names
-
     def _solve(self, facts: tuple[str, ...], parts: int) -> Answer:
-        names = {fact for fact in facts if fact.partition("(")[0] in NAMES & self._extensions.reads}
-        with self._lock:
-            if parts > self._parts or not names <= self._names:
-                self._widen(parts, names)
-            true = set(facts)
-            # Every fact is assumed, true or false. One left free would let the solver choose.
-            assumptions = [literal if atom in true else -literal for atom, literal in self._literals.items()]
-            with self._control.solve(assumptions, yield_=True) as handle:
-                models = [model.symbols(shown=True) for model in handle]
-                finished = handle.get().exhausted
-        return _strictest([_rows(model) for model in models], bool(finished))
+        if self._stand_ins is None:
+            with self._lock:
+                self._meet(facts)
+                return _strictest(self._grounding(0, _room(parts, 4)).answers(facts))
+        cast, room = self._stand_ins.cast(facts), _room(parts, 1)
+        rest = self._known(room).intersection(facts) | self._names.among(facts)
+        answers = self._answers(cast.facts, rest, _room(cast.slots, 1), room)
+        return _strictest([_by_name(answer, cast.ids) for answer in answers])
 
-    def _widen(self, parts: int, names: set[str]) -> None:
+    def _answer_cast(
+        self, cast: tuple[str, ...], rest: frozenset[str], slots: int, parts: int
+    ) -> list[Answer]:
+        with self._lock:
+            self._meet(rest)
+            if slots > MOST_SLOTS:
+                return self._ground(0, parts, cast).answers(rest)
+            return self._grounding(slots, parts).answers((*cast, *rest))
+
+    def _meet(self, facts: Iterable[str]) -> None:
+        if not (names := self._names.among(facts)) <= self._names.ground:
+            self._names.admit(names)
+            self._grounding.cache_clear()
+
+    def _ground(self, slots: int, parts: int, facts: Iterable[str] = ()) -> Grounding:
+        atoms = [*vocabulary(self._matches, parts), *slot_vocabulary(slots, parts), *self._names.ground]
+        return Grounding(self._program + "".join(f"{fact}.\n" for fact in facts), self._extensions, atoms)
+
+
+class _Names:
+    """The callers' names that users' rules are ground with. No set is taken that has not passed a trial."""
+
+    def __init__(self, extensions: Extensions, rulebook: Rulebook) -> None:
+        self._texts = extensions.texts
+        self._spelt = frozenset(fact for fact in extensions.spelt if fact.startswith(_NAMING))
+        self._ranged = tuple(f"{name}(" for name in extensions.ranged & NAMES)
+        self._inputs = _inputs(extensions, rulebook) if self._texts else []
+        self._fault = functools.lru_cache(maxsize=256)(self._try)
+        self._met: set[str] = set()
+        self.ground = frozenset(sorted(self._spelt)[:MOST_GROUND_NAMES])
+        strangers = {f'{start}"#{n}")' for start in self._ranged for n in range(STRANGERS)}
+        for names in dict.fromkeys([self.ground, self._spelt | strangers]) if self._texts else ():
+            if fault := self._try(names):
+                raise UndecidableError(fault)
+
+    def among(self, facts: Iterable[str]) -> frozenset[str]:
+        """Those that the rules can tell from no name at all."""
+        if not self._ranged:
+            return self._spelt and self._spelt.intersection(facts)
+        return frozenset(fact for fact in facts if fact.startswith(self._ranged) or fact in self._spelt)
+
+    def admit(self, names: frozenset[str]) -> None:
         if len(self._met | names) > MOST_NAMES:
             raise UndecidableError(f"the ASP rules have met more than {MOST_NAMES:,} different names")
         self._met |= names
-        kept = self._names if len(self._names) < MOST_GROUND_NAMES else frozenset()
-        self._ground(max(self._parts, 1 << (parts - 1).bit_length()), kept | names)
+        # On their own first: a call must not be refused for the names of the calls before it.
+        if fault := self._fault(names):
+            raise UndecidableError(fault)
+        both = self.ground | names
+        self.ground = both if len(self.ground) < MOST_GROUND_NAMES and not self._fault(both) else names
+
+    def _try(self, names: frozenset[str]) -> str | None:
+        try:
+            try_grounding(self._texts, [*self._inputs, *names])
+        except PastLimitError as error:
+            return str(error)
+        return None
 
 
-def _strictest(models: Sequence[_Rows], finished: bool) -> Answer:
-    """There must be one answer set for each way to read the named matches that are open."""
-    if not models and finished:
-        raise UndecidableError("the policy's ASP rules have no answer set for this call")
-    readings = {frozenset(name for [name] in model["_taken"]) for model in models}
-    if len(readings) < len(models):
-        raise UndecidableError("the policy's ASP rules have more than one answer set for this call")
-    if not finished:
-        raise UndecidableError("the policy's ASP rules take too long to solve for this call")
-    if len(readings) < 2 ** len(models[0]["_open"]):
-        raise UndecidableError("the policy's ASP rules have no answer set for one reading of this call")
-    return max(map(_answer, models), key=lambda answer: (VERDICTS.index(answer.verdict), answer))
+def _inputs(extensions: Extensions, rulebook: Rulebook) -> list[str]:
+    """All that users' rules can see, but for names. It is the same for any number of parts or slots."""
+    words = {"effect": KINDS, "session": LABELS, "flag": FLAGS, "match": [*map(quote, extensions.matches)]}
+    fired = [f"{rule.verdict}({quote(rule.id)})" for rule in rulebook.rules.values()]
+    return [*(f"{name}({value})" for name, values in words.items() for value in values), *fired]
 
 
-def _rows(model: Sequence[clingo.Symbol]) -> _Rows:
-    rows: _Rows = collections.defaultdict(list)
-    for symbol in model:
-        rows[symbol.name].append(symbol.arguments)
-    return rows
+def _kept_by_name(rulebook: Rulebook, extensions: Extensions) -> Rulebook:
+    """The part that no stand-in may replace, since users' rules could tell the difference."""
+    if len(rulebook.every_match()) <= FEW_MATCHES:
+        return rulebook
+    rules = {
+        id: rule
+        for id, rule in rulebook.rules.items()
+        if rule.verdict in extensions.ranged or f"{rule.verdict}({quote(id)})" in extensions.spelt
+    }
+    return replace(rulebook, rules=rules, matches={n: rulebook.matches[n] for n in extensions.matches})
 
 
-def _answer(rows: _Rows) -> Answer:
-    [[verdict]] = rows["_verdict"]
-    return Answer(
-        cast(Verdict, verdict.name),
-        tuple(sorted(_id(rule) for [rule] in rows["_because"])),
-        tuple(sorted(_id(rule) for [rule] in rows["_against"])),
-        tuple(sorted((_id(rule), part.number) for rule, part in rows["_hit"])),
-        tuple(sorted(part.number for [part] in rows["_wanting"])),
-    )
+def _room(needed: int, least: int) -> int:
+    return least if needed <= least else 1 << (needed - 1).bit_length()
 
 
-def _id(symbol: clingo.Symbol) -> str:
-    return symbol.string if symbol.type == clingo.SymbolType.String else str(symbol)
+def _by_name(answer: Answer, behind: dict[str, list[str]]) -> Answer:
+    verdict, rules, against, hits, wanting = answer
+    hits = hits and tuple(sorted([(id, part) for each, part in hits for id in behind.get(each, [each])]))
+    return Answer(verdict, _ids(rules, behind), _ids(against, behind), hits, wanting)
+
+
+def _ids(ids: tuple[str, ...], behind: dict[str, list[str]]) -> tuple[str, ...]:
+    return ids and tuple(sorted({id for each in ids for id in behind.get(each, [each])}))
+
+
+def _strictest(answers: Sequence[Answer]) -> Answer:
+    if len(answers) == 1:
+        return answers[0]
+    return max(answers, key=lambda answer: (VERDICTS.index(answer.verdict), answer))

@@ -1,16 +1,21 @@
 """Turns an action and a session into facts. `asp/verdict.lp` says what each fact means."""
 
+import collections
 import functools
-from collections.abc import Sequence
-from typing import NamedTuple
+import itertools
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from policies.call import GOVERNED_METHODS, Action, Effect, Session, UndecidableError
 from policies.language.rules import Match
+from policies.matching.arguments import ArgumentIndex
 from policies.matching.comparisons import every
 from policies.matching.patterns import Patterns
 from policies.matching.targets import NOTHING, Named, Search, Targets
 
 MOST_PARTS = 64
+FEW_TESTS = 2  # up to here, trying each match on the arguments is quicker than an index
+MANY_TESTS = 16  # from here, matches for the same callers have an index of their own
 
 
 class Facts(NamedTuple):
@@ -37,14 +42,58 @@ class _Caller(NamedTuple):
     did: frozenset[str]
 
 
+class _ArgumentTests:
+    """Matches that fit the caller, and now hang on the arguments."""
+
+    def __init__(self, matches: Sequence[Match]) -> None:
+        self._tests = [(m.args, f"call({quote(m.name)})", f"maybe_call({quote(m.name)})") for m in matches]
+        self._index = ArgumentIndex([match.args for match in matches]) if len(matches) > FEW_TESTS else None
+        self._last: tuple[tuple[int, int], list[str]] = ((0, 0), [])
+
+    def facts(self, arguments: Mapping[str, Any]) -> list[str]:
+        if self._index is None:
+            return [
+                true if truth else unknown
+                for comparisons, true, unknown in self._tests
+                if (truth := every(c.truth(arguments) for c in comparisons)) is not False
+            ]
+        truths, last = self._index.truths(arguments), self._last
+        if truths != last[0]:
+            last = self._last = truths, self._spell(*truths)
+        return last[1]
+
+    def _spell(self, alive: int, unknown: int) -> list[str]:
+        facts = []
+        while alive:
+            number = alive.bit_length() - 1
+            _, surely, maybe = self._tests[number]
+            facts.append(maybe if unknown >> number & 1 else surely)
+            alive ^= 1 << number
+        return facts[::-1]
+
+
 class Matcher:
     def __init__(self, matches: Sequence[Match], *, lists_did: bool) -> None:
         self._targets = Targets(matches)
-        self._matches = [match for match in matches if match.tests_call]
+        alike: dict[tuple[tuple[str, ...], ...], list[Match]] = {}
+        for match in matches:
+            if match.tests_call:
+                alike.setdefault(tuple(getattr(match, key) for key in _Caller._fields), []).append(match)
+        # A group is the matches that ask the same of the caller.
         self._names = {
-            key: Patterns((regex, match.name) for match in self._matches for regex in getattr(match, key))
-            for key in _Caller._fields
+            key: Patterns((regex, group) for group, keys in enumerate(alike) for regex in keys[place])
+            for place, key in enumerate(_Caller._fields)
         }
+        self._keys = [sum(map(bool, keys)) for keys in alike]
+        self._for_anyone = [group for group, count in enumerate(self._keys) if not count]
+        self._settled = [[f"call({quote(m.name)})" for m in group if not m.args] for group in alike.values()]
+        self._with_args = [[match for match in group if match.args] for group in alike.values()]
+        self._large = {
+            group: _ArgumentTests(each)
+            for group, each in enumerate(self._with_args)
+            if len(each) >= MANY_TESTS
+        }
+        self._pooled = functools.lru_cache(maxsize=1024)(self._pool)
         self._lists_did = lists_did
         self._about_caller = functools.lru_cache(maxsize=1024)(self._match_caller)
 
@@ -53,9 +102,8 @@ class Matcher:
         caller = _Caller(call.method, call.server, call.tool, session.principal, session.task, session.did)
         settled, with_args = self._about_caller(caller)
         atoms = [*settled]
-        for match in with_args:
-            if (truth := every(c.truth(call.arguments) for c in match.args)) is not False:
-                atoms.append(f"{'call' if truth else 'maybe_call'}({quote(match.name)})")
+        for tests in with_args:
+            atoms += tests.facts(call.arguments)
         if session.labels or action.flags:
             atoms += _standing(session.labels, action.flags)
         parts = self._parts(action.effects)
@@ -63,7 +111,7 @@ class Matcher:
             atoms += _describe(number, shape)
         return Facts(tuple(atoms), [effects for _, effects in parts])
 
-    def _match_caller(self, caller: _Caller) -> tuple[list[str], list[Match]]:
+    def _match_caller(self, caller: _Caller) -> tuple[list[str], list[_ArgumentTests]]:
         """The facts that are the same for every such call, and the matches that now hang on arguments."""
         subjects = {
             "method": [caller.method],
@@ -73,19 +121,26 @@ class Matcher:
             "task": [caller.task] if caller.task is not None else [],
             "did": caller.did,
         }
-        true = {
-            key: {n for text in texts for n in self._names[key].match(text)}
+        true = collections.Counter(
+            group
             for key, texts in subjects.items()
-        }
-        live = [m for m in self._matches if all(m.name in true[key] for key in true if getattr(m, key))]
+            for group in set(itertools.chain.from_iterable(map(self._names[key].match, texts)))
+        )
+        live = sorted([*self._for_anyone, *(g for g, count in true.items() if count == self._keys[g])])
         names = {"server": caller.server, "tool": caller.tool, "task": caller.task}
         atoms = ["governed"] if caller.method in GOVERNED_METHODS else []
         atoms += [f"{key}({quote(name)})" for key, name in names.items() if name is not None]
         if self._lists_did:
             done = {name for entry in caller.did for name in (entry, entry.partition("/")[2])}
             atoms += [f"did({quote(name)})" for name in sorted(done)]
-        atoms += [f"call({quote(match.name)})" for match in live if not match.args]
-        return atoms, [match for match in live if match.args]
+        atoms += [fact for group in live for fact in self._settled[group]]
+        tests = [self._large[group] for group in live if group in self._large]
+        if small := tuple(group for group in live if self._with_args[group] and group not in self._large):
+            tests.append(self._pooled(small))
+        return atoms, tests
+
+    def _pool(self, groups: tuple[int, ...]) -> _ArgumentTests:
+        return _ArgumentTests([match for group in groups for match in self._with_args[group]])
 
     def _parts(self, effects: Sequence[Effect]) -> list[tuple[_Shape, list[Effect]]]:
         parts: dict[_Shape, list[Effect]] = {}

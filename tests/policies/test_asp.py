@@ -5,7 +5,7 @@ import re
 import pytest
 
 from policies import PolicyError, Session, UndecidableError
-from policies.asp import solver
+from policies.asp import grounding, solver, trial
 
 
 @pytest.mark.parametrize(
@@ -21,6 +21,7 @@ from policies.asp import solver
         ("deny(X) :- not tool(X).", "unsafe"),
         ('deny("x") :- tool("a") tool("b").', "syntax error"),
         ('deny("\\é").', "not allowed"),
+        pytest.param(f"x :- 1 = {'f(' * 2000}a{')' * 2000}.", "nested too deeply", id="deep"),
         ('#include "other.lp".', "not allowed"),
         ("#script (python)\n#end.", "not allowed"),
     ],
@@ -31,7 +32,7 @@ def test_a_mistake_is_named_with_its_line(home, program, hint):
 
 
 def test_a_program_that_grows_too_large_fails_the_load(home, monkeypatch):
-    monkeypatch.setattr(solver, "MOST_GROUND_RULES", 1000)
+    monkeypatch.setattr(trial, "MOST_GROUND_RULES", 1000)
 
     with pytest.raises(PolicyError, match=r"extra\.lp: .*grow to more than"):
         home.policy("", asp="n(0). n(X+1) :- n(X), X < 50000.")
@@ -42,15 +43,15 @@ def test_a_program_that_grows_too_large_fails_the_load(home, monkeypatch):
     [
         (':- tool("odd").', "no answer set"),
         ('{ a } :- tool("odd").', "more than one answer set"),
-        ('n(0) :- tool("odd"). n(X+1) :- n(X), X < 50000.', "grow to more than"),
+        ('n(0) :- tool(T), T = "odd". n(X+1) :- n(X), X < 50000.', "grow to more than"),
         ('1 { in(P,1..7) } 1 :- P = 1..8, tool("odd"). :- in(P,H), in(Q,H), P < Q.', "too long"),
     ],
 )
 def test_a_call_without_exactly_one_answer_is_refused_and_the_next_is_decided(
     home, monkeypatch, program, cause
 ):
-    monkeypatch.setattr(solver, "MOST_GROUND_RULES", 1000)
-    monkeypatch.setattr(solver, "MOST_CONFLICTS", 50)
+    monkeypatch.setattr(trial, "MOST_GROUND_RULES", 1000)
+    monkeypatch.setattr(grounding, "MOST_CONFLICTS", 50)
     policy = home.policy("default: allow", asp=program)
 
     with pytest.raises(UndecidableError, match=cause):
@@ -74,7 +75,7 @@ def test_a_name_is_not_cut_short_at_nul(home):
 def test_the_names_that_the_solver_keeps_are_limited(home, monkeypatch):
     monkeypatch.setattr(solver, "MOST_NAMES", 3)
     monkeypatch.setattr(solver, "MOST_GROUND_NAMES", 1)
-    policy = home.policy("", asp='allow("x") :- tool("a").')
+    policy = home.policy("", asp='allow("x") :- tool(T), T = "a".')
 
     assert [home.verdict(policy, name) for name in "abc"] == ["allow", "deny", "deny"]
     with pytest.raises(UndecidableError, match="different names"):
