@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gateway.workbench.rereading import Reading
-from policies import Action, Decision, Effect, Policy, Session
+from policies import Action, Decision, Effect, Policy, Session, UndecidableError
 from policies.call import Verdict
 from policies.language.rules import Match, Rego, RegoFile, Rule
 from policies.matching.facts import quote
@@ -16,6 +16,7 @@ from policies.matching.targets import target_keys
 
 MOST_DOUBTS = 6  # each doubles the readings to try
 
+_REGO = "Rego may read an argument that was not recorded"
 _INPUT = re.compile(
     r"""\binput\b(?:\.(?:tool|server|effects|session)\b|\.arguments(?:\.(\w+)|\["([^"\\]+)"\])|())"""
 )
@@ -46,7 +47,15 @@ class Hindsight:
         )
 
     def judge(self, reading: Reading, session: Session, doubts: Sequence[Doubt]) -> Judgement:
-        """Raises `UndecidableError` as `Policy.decide` does."""
+        """Raises `UndecidableError` as `Policy.decide` does, unless what is gone may be the cause."""
+        try:
+            return self._judge_every_way(reading, session, doubts)
+        except UndecidableError:
+            if self._rego_misses(reading):
+                return Judgement(None, (), _REGO)
+            raise
+
+    def _judge_every_way(self, reading: Reading, session: Session, doubts: Sequence[Doubt]) -> Judgement:
         first = self._judge(reading, session)
         for chosen in _choices(doubts) if first.verdict else ():
             held = {key: {d.value for d in chosen if d.key == key} for key in ("session", "did", "flag")}
@@ -65,7 +74,9 @@ class Hindsight:
         decision = self._policy.decide(reading.action, session)
         if reading.lost:
             worst = self._policy.decide(at_worst(reading), session)
-            if worst.verdict != decision.verdict or not self._stands_on_known_effects(decision):
+            if worst.verdict == "allow" and not self._names_tables:  # an unknown target is never a table
+                decision = worst
+            elif worst.verdict != decision.verdict or not self._stands_on_known_effects(decision):
                 return Judgement(None, worst.rules, "not all of the call's effects were recorded")
         if reading.gaps and (why := self._hangs_on_gaps(reading, decision)):
             return Judgement(None, decision.rules, why)
@@ -73,18 +84,20 @@ class Hindsight:
         return Judgement(decision.verdict, decision.rules, "", tuple(dict.fromkeys(targets)))
 
     def _stands_on_known_effects(self, decision: Decision) -> bool:
+        """Whether the refusal would be the same on whatever targets the lost effects had."""
         if decision.verdict == "allow":
-            return not self._names_tables  # an unknown target is never taken for a table
-        if any(hit.rule in (decision.rules or [None]) for hit in decision.hits):
-            return True
-        return not any(m.effect or target_keys(m) for group in self._grounds(decision) for m in group)
+            return False
+        caught = [hit.effect for hit in decision.hits if hit.rule in (decision.rules or [None])]
+        return any(effect.target for effect in caught) or any(
+            not any(target_keys(match) or (match.effect and not caught) for match in group)
+            for group in self._grounds(decision)
+        )
 
     def _hangs_on_gaps(self, reading: Reading, decision: Decision) -> str:
         gaps = reading.gaps
         is_final = decision.verdict == "deny" and any(id in self._rulebook.rules for id in decision.rules)
-        is_read = self._rego_reads is None or any(not p or p[0] in self._rego_reads for p in gaps.places)
-        if self._rulebook.rego and is_read and not is_final:
-            return "Rego may read an argument that was not recorded"
+        if self._rego_misses(reading) and not is_final:
+            return _REGO
         unsure = {
             match.name
             for match in self._testing
@@ -94,6 +107,11 @@ class Hindsight:
         if grounds and all(any(match.name in unsure for match in group) for group in grounds):
             return "a rule tests an argument that was not recorded"
         return ""
+
+    def _rego_misses(self, reading: Reading) -> bool:
+        names = self._rego_reads
+        is_read = any(names is None or not place or place[0] in names for place in reading.gaps.places)
+        return bool(self._rulebook.rego) and (is_read or bool(reading.lost))
 
     def _grounds(self, decision: Decision) -> list[list[Match]]:
         """For each reason to refuse, the matches that could have taken it away."""

@@ -66,8 +66,11 @@ class Rereader:
         lost = {effect.kind for effect in found if _is_lost(effect) and not effect.guessed}
         if not is_whole and (then.more_effects or not stands):
             lost |= _possible_kinds(declared or catalogued(call.tool or ""))
-            found = [effect for effect in found if effect.target]
-        certain = tuple(effect for effect in found if not _is_lost(effect))
+            is_script = not stands and declared is not None and bool(declared.shell or declared.sql)
+            found = [e for e in found if (e.target and not (is_script and _is_lost(e)))]
+        # Of an effect whose target is lost, the kind is left.
+        kept = (Effect(e.kind) if _is_lost(e) else e for e in found if not (e.guessed and _is_lost(e)))
+        certain = tuple(dict.fromkeys(kept))
         action = replace(fresh, call=replace(call, arguments=gaps.blanked()), effects=certain, flags=flags)
         return Reading(action, gaps, frozenset(lost), stands or (is_whole and bool(then.more_effects)))
 

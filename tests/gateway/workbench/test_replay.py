@@ -71,6 +71,12 @@ def record(user, policy, *calls, session="s"):
     wire.finish()
 
 
+def without_folders(receipt):
+    for member in ("returns", "trusted"):
+        receipt.get("action", {}).pop(member, None)
+    return {name: value for name, value in receipt.items() if name != "folders"}
+
+
 def any_call(rng):
     tool, arguments = rng.choice([
         ("read_file", {"path": rng.choice(PATHS)}),
@@ -98,6 +104,9 @@ def test_the_policy_in_force_changes_nothing_and_neither_does_a_copy(user, seed)
     assert decided >= {"payroll", "test-first", "sealed", "no-push", "spend", "reads"}
     assert replayed(user, BUSY) == []
     # With another digest, no recorded verdict can be taken over: each has to be worked out.
+    assert replayed(user, BUSY + "# a copy\n") == []
+    as_of_old = "".join(f"{json.dumps(without_folders(receipt))}\n" for receipt in user.receipts())
+    next(user.state.glob("receipts/*.jsonl")).write_text(as_of_old)
     assert replayed(user, BUSY + "# a copy\n") == []
 
 
@@ -133,6 +142,7 @@ def test_changes_are_listed_and_filtered_and_nothing_is_written(user):
         ("tools: {write_file: {shell: $.content}}\nrules: [{id: a, deny: {command: rm}}]", ["unknown"]),
         ("tools: {write_file: {effects: {send: $.key}}}\nrules: [{id: a, deny: {to: eve}}]", ["unknown"]),
         ("tools: {write_file: {effects: {send: $.key}}}\nrules: [{id: a, deny: {path: /etc}}]", []),
+        ("tools: {write_file: {effects: {send: $.key}}}\nrules: [{id: a, deny: {effect: send}}]", ["deny"]),
         ("limits: [{id: a, sum: $.content, max: 5, per: session}]", ["unknown"]),
     ],
 )
@@ -219,7 +229,10 @@ def test_schemas_are_checked_against_the_pins(user):
 
 def test_rego_is_unknown_only_of_the_arguments_that_it_reads(user):
     user.env["PATH"] += f":{Path(__file__).parents[3] / '.tools/opa/bin'}"
-    record(user, OPEN, ("write_file", {"path": "a", "content": LONG}))
+    wire = user.wrap(policy=OPEN)
+    wire.list_tools({"name": "write_file", "inputSchema": {"properties": {"content": {"type": "string"}}}})
+    wire.call("write_file", path="a", content=LONG)
+    wire.finish()
     for argument, expected in (("path", []), ("content", [("write_file", "unknown")])):
         user.write(
             "extra.rego", f'package gatewright\ndeny contains "x" if input.arguments.{argument} == "b"\n'

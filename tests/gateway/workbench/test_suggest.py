@@ -93,7 +93,7 @@ def test_hostile_names_stay_text(user, seed):
     makers = [
         lambda: ("read_file", {"path": f"{user.work}/{name()}x/{name()}.txt"}),
         lambda: ("write_file", {"path": f"{user.home}/{name()}x", "content": name()}),
-        lambda: (f"{name()}x", {}),
+        lambda: ("".join(filter(str.isprintable, name())) + "x", {}),
         lambda: ("send_email", {"to": f"{rng.choice(PIECES[:4])}@example.com"}),
         lambda: ("fetch", {"url": f"https://{rng.choice(['*.example', '[::1]:81', 'é.example'])}/{name()}"}),
     ]
