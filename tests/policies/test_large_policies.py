@@ -148,3 +148,11 @@ def test_a_thousand_rules_are_told_apart_and_the_controls_still_hold(home):
     assert home.verdict(policy, "pay", amount=0) == "allow"
     assert home.decide(policy, "read_file", path="~/state/key").rules == ("gatewright/home",)
     assert home.verdict(policy, "read_file") == "allow"
+
+
+def test_an_opaque_call_still_meets_a_rule_on_another_effect(home, monkeypatch):
+    monkeypatch.setattr(solver, "FEW_MATCHES", 0)
+    policy = home.policy("default: allow\nrules: [{id: x, deny: {effect: write, path: /x/**}}]")
+    action = Action(Call("tools/call", "s", "a"), (Effect("opaque", path="/x/y"),))
+
+    assert policy.decide(action, Session()).rules == ("x",)
