@@ -26,7 +26,7 @@ LONGEST_RESULT = 16 << 20
 
 _VERB = re.compile(r"%(\.[0-9]{1,2}f|.?)", re.DOTALL)
 _ESCAPES = dict(zip('\a\b\f\n\r\t\v"\\', (f"\\{letter}" for letter in 'abfnrtv"\\'), strict=True))
-_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[][{}:]|[^][{}:,]+', re.DOTALL)
+_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[][{}:]|[^][{}:,\s]+', re.DOTALL)
 _QUIET = re2.Options()
 _QUIET.log_errors = False
 

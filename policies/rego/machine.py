@@ -1,7 +1,9 @@
 """One instance of a module that opa made, driven through its ABI."""
 
 import ctypes
+import functools
 import json
+import struct
 import time
 import weakref
 from typing import Any, cast
@@ -18,7 +20,22 @@ MOST_MEMORY = 256 << 20
 LONGEST_ANSWER = 1 << 20
 
 _PAGE = 1 << 16
-_AS_JSON = 0
+_ORDER = struct.Struct("<5I")
+# wasmtime's Python side takes longer over seven arguments than a policy takes to run, so they go by memory.
+_COURIER = """(module
+  (import "" "eval" (func $eval (param i32 i32 i32 i32 i32 i32 i32) (result i32)))
+  (import "" "memory" (memory 0))
+  (import "" "mailbox" (global $at i32))
+  (func (export "run") (result i32)
+    (call $eval
+      (i32.const 0)
+      (i32.load offset=0 (global.get $at))   ;; the entry point
+      (i32.load offset=4 (global.get $at))   ;; data
+      (i32.load offset=8 (global.get $at))   ;; the input
+      (i32.load offset=12 (global.get $at))  ;; its length
+      (i32.load offset=16 (global.get $at))  ;; the top of the heap
+      (i32.const 0))))                       ;; answer in JSON
+"""
 
 
 class Machine:
@@ -28,7 +45,7 @@ class Machine:
         self._store = store = wasmtime.Store(engine)
         store.set_limits(memory_size=MOST_MEMORY)
         store.set_fuel(FUEL)
-        self._deadline = 0.0
+        self._deadline, self._bytes = 0.0, memoryview(b"")
         self._builtins: dict[int, str] = {}
         imports = [self._supply(wanted) for wanted in module.imports]
         self._exports = cast(Any, wasmtime.Instance(store, module, imports).exports(store))
@@ -36,6 +53,10 @@ class Machine:
         self.entrypoints = self._listing("entrypoints")
         if not (parsed := self._parse(data)):
             raise ValueError("its data.json is not JSON")
+        self._mailbox = self._call("opa_malloc", _ORDER.size)
+        at = wasmtime.Global(store, wasmtime.GlobalType(wasmtime.ValType.i32(), False), self._mailbox)
+        courier = wasmtime.Instance(store, _courier(engine), [self._exports["opa_eval"], self._memory, at])
+        self._run = cast(Any, courier.exports(store)["run"])
         self._data, self._heap = parsed, self._call("opa_heap_ptr_get")
 
     @property
@@ -52,14 +73,15 @@ class Machine:
         self._store.set_fuel(FUEL)
         self._deadline = 0.0
         end = self._heap + len(document)
+        top = end + -end % 8
         try:
             if (short := end - self.size) > 0:
                 self._memory.grow(self._store, -(-short // _PAGE))
             self._write(self._heap, document)
-            top = end + -end % 8
-            answer = self._call(
-                "opa_eval", 0, entrypoint, self._data, self._heap, len(document), top, _AS_JSON
+            _ORDER.pack_into(
+                self._view(self._mailbox), 0, entrypoint, self._data, self._heap, len(document), top
             )
+            answer = self._run(self._store)
         except (wasmtime.Trap, wasmtime.WasmtimeError) as error:
             raise UndecidableError(_cause(error)) from None
         results: list[dict[str, Any]] = json.loads(
@@ -120,8 +142,10 @@ class Machine:
 
     def _view(self, address: int) -> memoryview:
         """Good only until the module next runs."""
-        start = ctypes.addressof(self._memory.data_ptr(self._store).contents)
-        return memoryview((ctypes.c_char * self.size).from_address(start)).cast("B")[address:]
+        if (size := self.size) != len(self._bytes):  # memory can move only as it grows
+            start = ctypes.addressof(self._memory.data_ptr(self._store).contents)
+            self._bytes = memoryview((ctypes.c_char * size).from_address(start)).cast("B")
+        return self._bytes[address:]
 
     def _write(self, address: int, data: bytes) -> None:
         self._view(address)[: len(data)] = data
@@ -133,6 +157,11 @@ class Machine:
             if ended:
                 return text
         raise UndecidableError(f"it makes a value of more than {longest >> 20} MiB")
+
+
+@functools.cache
+def _courier(engine: wasmtime.Engine) -> wasmtime.Module:
+    return wasmtime.Module(engine, _COURIER)
 
 
 def _cause(error: Exception) -> str:

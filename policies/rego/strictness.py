@@ -45,17 +45,19 @@ FALLIBLE = {
     "opa_to_number": "to_number",
     "builtin_graph_reachable": "graph.reachable",
 }
-# The module's own take `::ffff:192.0.2.9` to be outside 192.0.2.0/24. Such addresses go to the host, by these ids.
+# These misread `::ffff:192.0.2.9` and ignore what follows an address. The host stands in, under these ids.
 REROUTED = {-1: "opa_cidr_contains", -2: "opa_cidr_intersects"}
 _UNDEFINED_WHEN_EMPTY = ("opa_agg_max", "opa_agg_min")
 
-_TRAP, _IF, _END, _CALL, _GET, _TEE = b"\x00", b"\x04\x40", b"\x0b", b"\x10", b"\x20", b"\x22"
-_LOAD_BYTE, _CONSTANT, _IS_ZERO = b"\x2d\x00\x00", b"\x41", b"\x45"
-_LOAD, _EQUALS, _OR, _RETURN = b"\x28\x02", b"\x46", b"\x72", b"\x0f"
+_TRAP, _LOOP, _IF, _END, _BRANCH, _RETURN = b"\x00", b"\x03\x40", b"\x04\x40", b"\x0b", b"\x0c", b"\x0f"
+_CALL, _GET, _TEE, _LOAD, _LOAD_BYTE = b"\x10", b"\x20", b"\x22", b"\x28\x02", b"\x2d\x00\x00"
+_CONSTANT, _IS_ZERO, _EQUALS, _BELOW, _ADD, _OR = b"\x41", b"\x45", b"\x46", b"\x49", b"\x6a", b"\x72"
+_DROP, _SUBTRACT = b"\x1a", b"\x6b"
 _ONE_LOCAL = b"\x01\x01\x7f"
-_ARRAY, _SET = b"\x05", b"\x07"  # a value's first byte is its type
-_STRINGS = (b"\x04", b"\x08")  # made at run time, and constant
-_LETTERS = b"\x08"  # the offset of a string's pointer to them
+
+# A value's first byte is its type. A string has two: made at run time, and constant.
+_COLLECTIONS, _STRINGS = (b"\x05", b"\x07"), (b"\x04", b"\x08")
+_LENGTH, _LETTERS = b"\x04", b"\x08"  # offsets in a string
 
 
 def made_strict(wasm: bytes) -> bytes:
@@ -72,13 +74,17 @@ def made_strict(wasm: bytes) -> bytes:
 
 
 def _reroute(host: int, id: int, original: int, _arity: int) -> bytes:
-    """Every spelling of an IPv4 address inside IPv6 starts with a colon or a zero."""
-    first, second = _GET + b"\0", _GET + b"\1"
-    to_host = _CONSTANT + bytes([id & 0x7F]) + _CONSTANT + b"\0" + first + second + _CALL + unsigned(host)
-    body = b"\0"  # no locals
-    body += _is_one_of(second + _LOAD_BYTE, _STRINGS) + _IF
-    body += _is_one_of(second + _LOAD + _LETTERS + _LOAD_BYTE, (b":", b"0")) + _IF + to_host + _RETURN + _END
-    return body + _END + first + second + _CALL + unsigned(original) + _END
+    """The host is slow, so the original keeps an address of nothing but digits and dots."""
+    outer, inner, index = _GET + b"\0", _GET + b"\1", _GET + b"\2"
+    letter = inner + _LOAD + _LETTERS + index + _ADD + _LOAD_BYTE
+    is_digit = letter + _CONSTANT + b"0" + _SUBTRACT + _CONSTANT + unsigned(10) + _BELOW
+    is_plain = is_digit + letter + _CONSTANT + b"." + _EQUALS + _OR
+    to_host = _CONSTANT + bytes([id & 0x7F]) + _CONSTANT + b"\0" + outer + inner + _CALL + unsigned(host)
+    step = is_plain + _IS_ZERO + _IF + to_host + _RETURN + _END
+    step += index + _CONSTANT + b"\1" + _ADD + _TEE + b"\2" + _DROP + _BRANCH + b"\1"
+    scan = _LOOP + index + inner + _LOAD + _LENGTH + _BELOW + _IF + step + _END + _END
+    checked = _is_one_of(inner + _LOAD_BYTE, _STRINGS) + _IF + scan + _END
+    return _ONE_LOCAL + checked + outer + inner + _CALL + unsigned(original) + _END
 
 
 def _is_one_of(value: bytes, choices: tuple[bytes, bytes]) -> bytes:
@@ -93,5 +99,5 @@ def _trap_on_null(original: int, arity: int, on_null: bytes = _TRAP) -> bytes:
 
 
 def _trap_unless_collection(original: int, arity: int) -> bytes:
-    is_collection = _is_one_of(_GET + b"\0" + _LOAD_BYTE, (_ARRAY, _SET))
+    is_collection = _is_one_of(_GET + b"\0" + _LOAD_BYTE, _COLLECTIONS)
     return _trap_on_null(original, arity, is_collection + _IS_ZERO + _IF + _TRAP + _END)
