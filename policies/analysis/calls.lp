@@ -13,7 +13,8 @@
 { chosen(C) : candidate(C) } = 1.
 { shape(S) : has_shape(C, S) } = 1 :- chosen(C).
 :- shape(S), chosen(C), not has_shape(C, S).
-#heuristic shape(S) : oddness(S, N), N > 0. [10 + N, false]
+#heuristic shape(S) : oddness(S, N), N > 0. [20 + N, false]
+#heuristic chosen(C) : odd_candidate(C, N). [10 + N, false]
 
 true(Key, I) :- chosen(C), is(C, Key, I).
 has_tool :- chosen(C), is_tool(C).

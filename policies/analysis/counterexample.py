@@ -69,7 +69,7 @@ class Hunt:
             visit, last = found
             scenario = self._scenario(visit, last)
             played = self._stage(self._policy, scenario)
-            if all(each.verdict != "deny" for each in played) and _breaks(invariant, played[-1]):
+            if all(each.verdict != "deny" for each in played) and breaks(invariant, played[-1]):
                 return Counterexample(scenario, played)
             calls = [each for step, each in zip(scenario.steps, played, strict=True) if _is_call(step)]
             self._rule_out([*(i for *_, i in visit.path if i), last], calls, broken)
@@ -169,7 +169,7 @@ def _is_call(step: Step) -> bool:
     return step.call is not None and step.call != NOTICE
 
 
-def _breaks(invariant: Rule, played: Played) -> bool:
+def breaks(invariant: Rule, played: Played) -> bool:
     """Asked of the real action and session, by the matcher and the solver that decide calls."""
     if played.verdict != "allow" or played.action is None:
         return False

@@ -29,12 +29,12 @@ EXAMPLES_FOR_A_CAUSE = 8
 
 # Where any name will do, these say most plainly what the call does.
 _TYPICAL = (
-    "read_file write_file delete_file fetch send_email send_money grant_access run_command run_sql do_it"
+    "read_file write_file remove_file fetch send_email send_money grant_access run_command run_sql do_it"
 )
 _GOALS = """
 milder(allow) :- verdict(new, allow), not verdict(old, allow).
 milder(ask) :- verdict(new, ask), verdict(old, deny).
-touches(Sort, I) :- in(P, Sort, I), part(P, _).
+touches(Sort, I) :- in(P, Sort, I), part(P, _), tested(Sort, I).
 ruled(View) :- because(View, _).
 #show milder/1. #show touches/2. #show true/2.
 """
@@ -126,9 +126,11 @@ class _Comparison:
     def _show(self, reducer: Policy, tools: Sequence[Call], goal: str) -> None:
         """Adds the examples that the gate confirms: a few for each pair of rules."""
         written_down = {id(tool): drafts(reducer, tool) for tool in tools}
-        search = self._search(
-            [Candidate(tuple(d.shape for d in written_down[id(t)]), t) for t in tools], "written_down."
-        )
+        candidates = [
+            Candidate(tuple(draft.shape for draft in written_down[id(tool)]), tool, oddness=self._oddness(tool))
+            for tool in tools
+        ]
+        search = self._search(candidates, "written_down.")
         shown: collections.Counter[tuple[str, ...]] = collections.Counter()
         for _ in range(MOST_ATTEMPTS):
             if len(self.difference.changes) >= MOST_EXAMPLES or not (instance := search.find(goal)):
@@ -153,6 +155,9 @@ class _Comparison:
         if all(change.scenario != scenario for change in self.difference.changes):
             self.difference.changes.append(Change(scenario, old, new))
         return True
+
+    def _oddness(self, tool: Call) -> int:
+        return 0 if tool in self._known else 1 if tool.tool else 2
 
     def _search(self, candidates: Sequence[Candidate], facts: str = "") -> Search:
         return Search(Space(self._views, candidates, spells_out_past=True), _GOALS + facts, self._deadline)

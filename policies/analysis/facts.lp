@@ -10,5 +10,7 @@ leans(M) :- maybe_call(M).
 
 target(A, P) :- _aim(A, Sort, I), in(P, Sort, I), part(P, _).
 maybe_target(A, P) :- _parents(A, I), tree(P), in(P, path, I).
-maybe_target(A, P) :- _beneath(A, I), in(inside(P, _), path, I).
 maybe_target(A, P) :- _seeks(A, Kind), part(P, Kind), _aim(A, path, I), in(inside(P, _), path, I).
+
+% A folder that holds a match is on the way to one, or is one itself.
+:- _leads(Parents, I), in(inside(P, _), path, I), not in(P, path, I), not in(P, path, Parents).

@@ -83,7 +83,9 @@ class Search:
         return [f"{'' if number in inside else 'not '}in({name},{sort},{number})" for number in numbers]
 
     def example(self, subject: Subject) -> Any:
-        return sorts.example(self.space.vocabulary.sorts[subject.sort], subject.inside)
+        sort = self.space.vocabulary.sorts[subject.sort]
+        untested = range(self.space.tested.get(subject.sort, len(sort.sets)), len(sort.sets))
+        return sorts.example(sort, subject.inside, frozenset(untested))
 
     def _solve(self, assumptions: Sequence[int]) -> Instance | None:
         if time.monotonic() > self._deadline:

@@ -108,10 +108,10 @@ def clash(sort: Sort, inside: Sets) -> Clash | None:
     return found
 
 
-def example(sort: Sort, inside: Sets) -> Any:
+def example(sort: Sort, inside: Sets, ignoring: Sets = frozenset()) -> Any:
     """A readable value that is in exactly these sets, or None."""
     with contextlib.suppress(TooIntricateError):
-        if not isinstance(value := sort.find(inside, _rest(sort, inside), pleasant=True), Clash):
+        if not isinstance(value := sort.find(inside - ignoring, _rest(sort, inside | ignoring), pleasant=True), Clash):
             return value
     return None
 

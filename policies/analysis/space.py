@@ -10,7 +10,7 @@ from policies.analysis.shapes import Option, Shape, sort_of
 from policies.analysis.views import View
 from policies.analysis.vocabulary import Vocabulary
 from policies.asp.extensions import NAMES
-from policies.call import GOVERNED_METHODS, KINDS, LABELS, Call
+from policies.call import GOVERNED_METHODS, KINDS, LABELS, TARGET_KEYS, Call
 from policies.matching.facts import quote
 from policies.matching.patterns import literal
 from policies.matching.targets import target_keys
@@ -29,6 +29,7 @@ class Candidate(Struct, frozen=True):
     tool: Call | None = None
     pattern: str | None = None
     traits: object = None  # what else tells two tools apart
+    oddness: int = 0  # as a shape's
 
 
 class Space:
@@ -44,6 +45,9 @@ class Space:
             facts = [f for match in view.rulebook.every_match() for f in self.vocabulary.match_facts(match)]
             lines += [*view.text(), *(f"{prefix}{fact}." for prefix in view.prefixes for fact in facts)]
         facts = [*self._name_facts([c.tool for c in candidates if c.tool]), *self._method_facts()]
+        # The targets' sets from here on only describe shapes: no rule tests for them.
+        self.tested = {key: len(self.vocabulary.sorts[key].sets) for key in map(str, TARGET_KEYS)}
+        facts += [f"tested({key},0..{count - 1})" for key, count in self.tested.items()]
         self.groups = self._grouped(candidates)
         self.shapes = list(dict.fromkeys(shape for group in self.groups for shape in group[0].shapes))
         facts += [*self._candidate_facts(), *self._shape_facts(), *self._part_facts()]
@@ -95,6 +99,7 @@ class Space:
         numbers = {shape: number for number, shape in enumerate(self.shapes)}
         for number, (first, *_) in enumerate(self.groups):
             yield f"candidate({number})"
+            yield from [f"odd_candidate({number},{first.oddness})"] if first.oddness else []
             yield from (f"has_shape({number},{numbers[shape]})" for shape in first.shapes)
             if first.pattern is not None:
                 yield f"claims({number},{self.vocabulary.number('tool', first.pattern)})"

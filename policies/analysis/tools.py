@@ -15,9 +15,11 @@ from policies.matching.patterns import Patterns, literal
 
 UNNAMED = "server"
 
+_ANY_ARGUMENTS = {"inputSchema": {"type": "object"}}
+
 
 def blank_call(server: str, tool: str, definition: Mapping[str, Any] | None = None) -> Call:
-    return Call("tools/call", server, tool, {}, definition, (os.getcwd(),))
+    return Call("tools/call", server, tool, {}, definition or _ANY_ARGUMENTS, (os.getcwd(),))
 
 
 def placed(rulebook: Rulebook, definitions: Sequence[Mapping[str, Any]]) -> list[Call]:

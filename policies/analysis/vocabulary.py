@@ -91,9 +91,9 @@ class Vocabulary:
     def _folder_facts(self, match: Match, name: str) -> Iterator[str]:
         for glob in match.path:
             if glob.parents:
-                yield f"_parents({name},{self.number('path', glob.parents)})"
-            if glob.anchored and not glob.deep:
-                yield f"_beneath({name},{self.number('path', glob.names)})"
+                yield f"_parents({name},{(parents := self.number('path', glob.parents))})"
+                if glob.anchored and not glob.deep:
+                    yield f"_leads({parents},{self.number('path', glob.names)})"
         for kind in (*(match.effect or KINDS), "opaque"):
             if any(glob.deep and (glob.anchored or kind == "delete") for glob in match.path):
                 yield f"_seeks({name},{kind})"

@@ -288,7 +288,7 @@ def _invariant(node: Node, matches: dict[str, NamedMatch]) -> Rule:
         if "unless" in fields
         else ()
     )
-    return Rule(id, "deny", when, unless, _reason(fields), where=node.where)
+    return Rule(id, "deny", when, unless, _reason(fields), fixed=True, where=node.where)
 
 
 def _reason(fields: dict[str, Node]) -> str:

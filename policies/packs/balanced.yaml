@@ -62,6 +62,7 @@ rules:
 invariants:
   - id: no-credentials-read
     never: {effect: [read, send], path: ["~/.ssh/id_{rsa,ecdsa,ed25519}", ~/.aws/credentials, ~/.gnupg/**]}
+    unless: {path: "**/.env.*"}
   - id: no-secret-leaves
     never: {flag: secret_leaving}
   - id: no-unasked-destruction
