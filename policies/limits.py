@@ -34,7 +34,7 @@ class Tariff:
         self._limits = {limit.id: limit for limit in limits}
         rulebook = Rulebook(rules={limit.id: Rule(limit.id, "deny", limit.when) for limit in limits})
         self._matcher = Matcher(rulebook.every_match(), lists_did=False)
-        self._solver = Solver(rulebook, read_extensions((), {}), rulebook)
+        self._solver = Solver(rulebook, read_extensions((), {}))
 
     def charges(self, action: Action, session: Session) -> list[Charge]:
         facts = self._matcher.facts(action, session)

@@ -105,9 +105,7 @@ def _standing(probes: Sequence[_Probe], action: Action, session: Session) -> lis
     rules = (Rule(str(n), "deny", named(probe.when), named(probe.unless)) for n, probe in enumerate(probes))
     rulebook = Rulebook(rules={rule.id: rule for rule in rules})
     facts = Matcher(rulebook.every_match(), lists_did=False).facts(action, session)
-    fired = set(
-        Solver(rulebook, read_extensions((), {}), rulebook).solve(facts.atoms, len(facts.parts)).rules
-    )
+    fired = set(Solver(rulebook, read_extensions((), {})).solve(facts.atoms, len(facts.parts)).rules)
     return [probe.miss for n, probe in enumerate(probes) if (str(n) in fired) == probe.if_fires]
 
 

@@ -56,11 +56,11 @@ class Policy:
         self._file = None if sources.paths[0].is_relative_to(SHIPPED / "packs") else sources.paths[0]
         self._rulebook: Rulebook = whole
         self._matcher = Matcher(matches, lists_did="did" in extensions.reads)
-        self._solver = _solver(whole, extensions, whole)
+        self._solver = _solver(whole, extensions)
         self._observer = None
         if loaded.enforced is not loaded.whole:
             self._observer = self._solver
-            self._solver = _solver(enforced, read_extensions(enforced.asp, whole.matches), whole)
+            self._solver = _solver(enforced, read_extensions(enforced.asp, whole.matches))
         self._rego = Engines(enforced.rego, whole.rego, home, whole.rules) if whole.rego else None
         self._treatments = Treatments(loaded.enforced, loaded.whole)
         self._tariff = Tariff(enforced.limits.values()) if enforced.limits else None
@@ -74,7 +74,7 @@ class Policy:
         self._controls = Targets([m for rule in controls.values() for m in rule.when] if whole.tools else [])
         self._reads_arguments = any(match.args for match in matches)
         self._decide_aimless = functools.lru_cache(maxsize=1024)(self._decide_by_name)
-        self._declared = functools.lru_cache(maxsize=1024)(self._find_declaration)
+        self.declared = functools.lru_cache(maxsize=1024)(self._find_declaration)
 
     def governs(self, method: str) -> bool:
         return method in GOVERNED_METHODS or (bool(self._methods) and bool(self._methods.match(method)))
@@ -83,7 +83,7 @@ class Policy:
         """What the call would do. Raises `UndecidableError` for one past the limits."""
         if call.tool is None:
             return reduce(call, None)
-        declared, listed = self._declared(call.server, call.tool), catalogued(call.tool)
+        declared, listed = self.declared(call.server, call.tool), catalogued(call.tool)
         if listed is not None and not listed.fits(call.arguments):
             listed = None
         undeclared = reduce(call, listed)
@@ -205,14 +205,15 @@ class Policy:
         if answer.verdict == "allow":
             return Decision("allow", answer.rules, facts.atoms)
         caught = [*answer.hits, *((None, part) for part in answer.wanting)]
-        caught.sort(key=lambda hit: hit[0] not in answer.rules)
+        winners = set(answer.rules)
+        caught.sort(key=lambda hit: hit[0] not in winners)
         hits = tuple(Hit(rule, effect) for rule, part in caught for effect in facts.parts[part - 1])
         obstacles = (*answer.against, *([None] if answer.wanting else []))
         return Decision(answer.verdict, answer.rules, facts.atoms, hits, obstacles=obstacles)
 
 
-def _solver(rulebook: Rulebook, extensions: Extensions, vocabulary_of: Rulebook) -> Solver:
+def _solver(rulebook: Rulebook, extensions: Extensions) -> Solver:
     try:
-        return Solver(rulebook, extensions, vocabulary_of)
+        return Solver(rulebook, extensions)
     except UndecidableError as error:
         raise PolicyError(f"{extensions.files}: {error}") from None

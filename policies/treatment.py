@@ -70,7 +70,7 @@ class _Entry:
 
 def _engine(when: tuple[Match, ...], loosens: bool) -> tuple[Matcher, Solver]:
     rulebook = Rulebook(rules={"entry": Rule("entry", "allow" if loosens else "deny", when)})
-    return Matcher(when, lists_did=False), Solver(rulebook, read_extensions((), {}), rulebook)
+    return Matcher(when, lists_did=False), Solver(rulebook, read_extensions((), {}))
 
 
 def _strictest(treatments: Sequence[Treatment]) -> Treatment | None:

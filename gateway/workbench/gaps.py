@@ -25,7 +25,7 @@ class Gaps:
 
     def blanked(self) -> Mapping[str, Any]:
         """The arguments, with a value in each gap of which every test is unknown."""
-        return _blanked(self._recorded) if self.places else self._recorded  # type: ignore[no-any-return]
+        return _blanked(self._recorded) if self.places else self._recorded
 
     def under(self, selectors: Iterable[Selector]) -> bool:
         """Whether any of these selects a gap, a part of one, or something with one in it."""

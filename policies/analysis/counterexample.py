@@ -176,4 +176,4 @@ def breaks(invariant: Rule, played: Played) -> bool:
     action = replace(played.action, effects=tuple(e for e in played.action.effects if not e.guessed))
     rulebook = Rulebook(default="allow", rules={invariant.id: invariant})
     facts = Matcher(rulebook.every_match(), lists_did=False).facts(action, played.session)
-    return Solver(rulebook, Extensions(), rulebook).solve(facts.atoms, len(facts.parts)).verdict == "deny"
+    return Solver(rulebook, Extensions()).solve(facts.atoms, len(facts.parts)).verdict == "deny"

@@ -127,7 +127,9 @@ class _Comparison:
         """Adds the examples that the gate confirms: a few for each pair of rules."""
         written_down = {id(tool): drafts(reducer, tool) for tool in tools}
         candidates = [
-            Candidate(tuple(draft.shape for draft in written_down[id(tool)]), tool, oddness=self._oddness(tool))
+            Candidate(
+                tuple(draft.shape for draft in written_down[id(tool)]), tool, oddness=self._oddness(tool)
+            )
             for tool in tools
         ]
         search = self._search(candidates, "written_down.")

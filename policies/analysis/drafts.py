@@ -104,7 +104,7 @@ def declaration_of(policy: Policy, tool: Call) -> Declaration | None:
     """A catalogue's entry counts if the tool's schema has room for the arguments that it names."""
     if tool.tool is None:
         return None
-    declared, listed = policy._declared(tool.server, tool.tool), catalogued(tool.tool)
+    declared, listed = policy.declared(tool.server, tool.tool), catalogued(tool.tool)
     if listed is not None and not (found := layout(tool.definition)).is_open:
         arguments: Mapping[str, Any] = {}
         for steps in found.texts:
@@ -118,7 +118,7 @@ def _places(policy: Policy, tool: Call) -> tuple[_Blanks, _Blanks]:
     if tool.tool is None:
         return ({("uri",): _PLAIN[3]} if tool.method.startswith("resources/") else {}), {}
     texts, is_open = layout(tool.definition)
-    spare: _Blanks = {steps: _PATH for steps in (*texts, *([("note",)] if is_open else []))}
+    spare: _Blanks = dict.fromkeys((*texts, *([("note",)] if is_open else [])), _PATH)
     if (declaration := declaration_of(policy, tool)) and declaration.has_effects:
         usual = declared_places(declaration)
         return usual, {s: b for s, b in spare.items() if s not in usual and s[:-1] not in usual}

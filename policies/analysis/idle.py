@@ -52,9 +52,9 @@ def idle_rules(policy: Policy) -> Iterator[Idle]:
     pending = [r for r in book.rules.values() if r.where and not r.where.startswith(str(SHIPPED / "packs"))]
     if pending and len(book.rules) <= MOST_RULES:
         view = View("it", book)
-        space = Space([view], every_tool(book, book), spells_out_past=True)
-        search = Search(space, _GOALS, time.monotonic() + SECONDS)
         with contextlib.suppress(TooIntricateError):
+            space = Space([view], every_tool(book, book), spells_out_past=True)
+            search = Search(space, _GOALS, time.monotonic() + SECONDS)
             while pending and not space.doubts:
                 if idle := _examine(search, pending[0], view):
                     yield idle

@@ -24,7 +24,9 @@ _PLAUSIBLE: dict[Form, Iterable[Kind]] = {
     "table": set(KINDS) - {"fetch"},
 }
 _EVERY_EFFECT = frozenset(o for o in options(KINDS, _FORMS) if o.kind in _PLAUSIBLE.get(o.form, KINDS))
-_GUESSES = frozenset(o._replace(guessed=True) for o in _EVERY_EFFECT if o.form not in ("aimless", "unknown"))
+_GUESSES = frozenset(
+    o._replace(guessed=True) for o in _EVERY_EFFECT if o.form in ("path", "tree", "host", "command")
+)
 _OF_SCRIPTS = frozenset(option for option in _EVERY_EFFECT if option.kind != "pay")
 _ARGV = {("args",), ("arguments",), ("argv",)}
 

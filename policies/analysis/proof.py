@@ -60,8 +60,6 @@ class _Prover:
         self._tools = [*tools, *_other_methods(rulebook, tools)]
         promises = Rulebook(default="allow", rules=rulebook.invariants)
         self._views = [View("policy", rulebook, every_reading=True), View("never", promises)]
-        space = Space(self._views, [*map(self._candidate, self._tools)], spells_out_past=False)
-        self._search = Search(space, GOALS, self._deadline)
 
     def prove(self, invariant: Rule) -> Proof:
         broken = f"broken({quote(invariant.id)})"
@@ -75,6 +73,11 @@ class _Prover:
         if found := self._hunt.run(invariant):
             return Proof(invariant, "counterexample", found)
         return Proof(invariant, "unknown", reason=self._doubt(suspect) if suspect else f"{doubts[0]}.")
+
+    @functools.cached_property
+    def _search(self) -> Search:
+        space = Space(self._views, [*map(self._candidate, self._tools)], spells_out_past=False)
+        return Search(space, GOALS, self._deadline)
 
     @functools.cached_property
     def _hunt(self) -> Hunt:
@@ -100,7 +103,7 @@ class _Prover:
         return None
 
     def _asked(self, broken: str) -> dict[str, list[str]]:
-        asked = collections.defaultdict(list)
+        asked: dict[str, list[str]] = collections.defaultdict(list)
         for number, group in enumerate(self._search.space.groups):
             if found := self._search.find(broken, "verdict(policy,ask)", f"chosen({number})"):
                 asked[", ".join(found.because("policy")) or "the default"] += [_name(c.tool) for c in group]
@@ -110,7 +113,7 @@ class _Prover:
         tool = self._search.space.groups[suspect.group][0].tool
         assert tool is not None
         kinds = " and ".join(sorted({kind for _, kind, *_ in suspect.rows("takes")})) or "no"
-        opening = f"the rules may allow a call of {_name(tool)} with {kinds} effects, but none was confirmed."
+        opening = f"the rules may allow a call of {_name(tool)} with {kinds} effects. None was confirmed."
         if refusers := self._hunt.refusers:
             return (
                 f"{opening} Those tried were stopped by {', '.join(sorted(refusers))}, and proofs do not rely "

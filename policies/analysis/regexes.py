@@ -75,7 +75,7 @@ class _Reader:
         if opening := self._take(r"\[\^?"):
             members = self._members(folds)
             return Step(_others(members) if opening[0] == "[^" else members)
-        if self._take(r"[(*+?]"):
+        if self._take(r"[(*+?]|\{\d"):
             raise UnreadableError
         return Step(self._member(folds, ranges=False))
 

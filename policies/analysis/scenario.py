@@ -67,7 +67,7 @@ def written(search: Search, instance: Instance, draft: Draft) -> Call:
         target = search.example(subject or Subject(blank.sort, frozenset())) if blank.sort else ""
         arguments = put(arguments, steps, blank.fill(target or "example"))
         decisive |= {steps} if subject and subject.inside else set()
-    types = {value: kind for value, kind in instance.rows("typed")}
+    types = {row[0]: row[1] for row in instance.rows("typed")}
     for number, selector in search.space.vocabulary.selectors.values():
         values = [name for name in types if name.startswith(f"value({number},")]
         for position, name in enumerate(values if selector.steps not in decisive else ()):

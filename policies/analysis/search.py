@@ -61,6 +61,7 @@ class Search:
         self._subjects = collections.defaultdict(list)
         for atom in self._control.symbolic_atoms.by_signature("open", 2):
             self._subjects[str(atom.symbol.arguments[1])].append(str(atom.symbol.arguments[0]))
+        self._lessons: list[list[int]] = []  # constraints that clingo has yet to be given
         self._real: set[Subject] = set()
         self._literal = functools.cache(self._look_up)
 
@@ -72,9 +73,7 @@ class Search:
         return None
 
     def forbid(self, conditions: Iterable[str]) -> None:
-        body = [*map(self._literal, conditions)]
-        with self._control.backend() as backend:
-            backend.add_rule([], body)
+        self._lessons.append([*map(self._literal, conditions)])
 
     def like(self, instance: Instance, name: str) -> list[str]:
         """The conditions under which a subject is in the same sets as in `instance`."""
@@ -90,6 +89,10 @@ class Search:
     def _solve(self, assumptions: Sequence[int]) -> Instance | None:
         if time.monotonic() > self._deadline:
             raise TooIntricateError
+        if self._lessons:
+            with self._control.backend() as backend:
+                while self._lessons:
+                    backend.add_rule([], self._lessons.pop())
         with self._control.solve(assumptions, yield_=True) as handle:
             for model in handle:
                 return Instance(model.symbols(shown=True))

@@ -84,8 +84,8 @@ def _run(search: Search, group: int, here: Sequence[str]) -> Instance | None:
 
 def _callers(search: Search) -> Iterator[tuple[str, ...]]:
     """The principal and the task stay the same all through a session."""
-    tasks = [("not open(task,task)",)]
-    if search.space.vocabulary.sorts["task"].sets or "varies(task)." in search.space.program:
+    tasks: list[tuple[str, ...]] = [("not open(task,task)",)]
+    if search.space.vocabulary.sorts["task"].sets or "task" in search.space.varying:
         tasks += [("open(task,task)", *conditions) for conditions in _classes(search, "task")]
     return (principal + task for principal in _classes(search, "principal") for task in tasks)
 

@@ -11,7 +11,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any, NamedTuple, Protocol
 
-from policies.analysis.automata import TooIntricateError, automaton, shortest
+from policies.analysis.automata import Automaton, TooIntricateError, automaton, shortest
 from policies.matching.comparisons import Above, Below, OneOf
 from policies.matching.patterns import Patterns
 
@@ -64,7 +64,7 @@ class Texts:
     def _find(self, spelling: str, inside: Sets, outside: Sets) -> str | Clash:
         """Of the many sets to stay out of, only those that get in the way are ever looked at."""
         wanted = [m for p in (spelling, *(self._by_number[n] for n in inside)) if (m := automaton(p))]
-        avoided = {}
+        avoided: dict[int, Automaton] = {}
         while (text := shortest(wanted, list(avoided.values()))) is not None:
             hit = {n: m for n in self.holding(text) & outside if (m := automaton(self._by_number[n]))}
             if not hit:
@@ -111,7 +111,9 @@ def clash(sort: Sort, inside: Sets) -> Clash | None:
 def example(sort: Sort, inside: Sets, ignoring: Sets = frozenset()) -> Any:
     """A readable value that is in exactly these sets, or None."""
     with contextlib.suppress(TooIntricateError):
-        if not isinstance(value := sort.find(inside - ignoring, _rest(sort, inside | ignoring), pleasant=True), Clash):
+        if not isinstance(
+            value := sort.find(inside - ignoring, _rest(sort, inside | ignoring), pleasant=True), Clash
+        ):
             return value
     return None
 

@@ -39,6 +39,7 @@ class Space:
         self, views: Sequence[View], candidates: Sequence[Candidate], *, spells_out_past: bool
     ) -> None:
         self.vocabulary, self.doubts = Vocabulary(), list[str]()
+        self.varying: set[str] = set()  # the inputs of ASP rules in which any name could turn up
         self._views = views
         lines = [_CALLS.read_text(encoding="utf-8")]
         for view in views:
@@ -82,18 +83,23 @@ class Space:
     def _name_facts(self, tools: Sequence[Call]) -> Iterator[str]:
         real = {"tool": {t.tool for t in tools if t.tool}, "server": {t.server for t in tools}}
         real["did"] = real["tool"] | {f"{t.server}/{t.tool}" for t in tools if t.tool}
+        spelt = []
         for key in sorted(NAMES):
             read = [view.names(key) for view in self._views]
             varies = any(is_any for _, is_any in read)
             for name in sorted(set(real.get(key, ()) if varies else ()).union(*(names for names, _ in read))):
                 forms = {"tool": "[^/]*/{}", "did": "(?:[^/]*/)?{}"}
                 number = self.vocabulary.number(key, forms.get(key, "{}").format(literal(name)))
+                spelt.append(f"{key}({quote(name)})")
                 yield f"spells({key},{quote(name)},{number})"
             if varies and not (tools and key in real):
+                self.varying.add(key)
                 yield f"varies({key})"
                 yield from (f'stranger("\\n{number}")' for number in range(STRANGERS))
                 if any(view.weighs_names for view in self._views):
                     self.doubts.append(f"the ASP rules may count or order every possible name in {key}(…)")
+        for view in self._views:
+            view.try_with(spelt)
 
     def _candidate_facts(self) -> Iterator[str]:
         numbers = {shape: number for number, shape in enumerate(self.shapes)}

@@ -8,9 +8,12 @@ from pathlib import Path
 import clingo
 from clingo import ast
 
+from policies.analysis.automata import TooIntricateError
 from policies.asp.extensions import NAMES, read_extensions
 from policies.asp.program import compile_rules
-from policies.call import VERDICTS
+from policies.asp.solver import inputs
+from policies.asp.trial import try_grounding
+from policies.call import VERDICTS, UndecidableError
 from policies.language.rules import Rulebook
 from policies.matching.facts import quote
 
@@ -45,6 +48,14 @@ class View:
             for name in self.extensions.matches if taken is not None else ():
                 sign = "not " if name in (taken or ()) else ""
                 yield f":- {prefix}_open({quote(name)}), {sign}{prefix}_taken({quote(name)})."
+
+    def try_with(self, names: Sequence[str]) -> None:
+        """A policy is only known to ground in time with the few names that one call brings."""
+        try:
+            if self.extensions.ranged & NAMES:
+                try_grounding(self.extensions.texts, [*inputs(self.extensions, self.rulebook), *names])
+        except UndecidableError:
+            raise TooIntricateError from None
 
     def names(self, key: str) -> tuple[set[str], bool]:
         """The names that `tool`, or another such input, is compared with, and whether it could be any."""

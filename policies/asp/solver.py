@@ -16,7 +16,7 @@ from policies.call import FLAGS, KINDS, LABELS, VERDICTS, UndecidableError
 from policies.language.rules import Rulebook
 from policies.matching.facts import quote
 
-__all__ = ["Answer", "Solver"]
+__all__ = ["Answer", "Solver", "inputs"]
 
 MOST_NAMES = 4096  # clingo keeps every string for ever
 MOST_GROUND_NAMES = 64
@@ -31,8 +31,8 @@ _NAMING = tuple(f"{name}(" for name in NAMES)
 class Solver:
     """A small policy is ground whole. In a large one, stand-ins take the place of most rules."""
 
-    def __init__(self, rulebook: Rulebook, extensions: Extensions, vocabulary_of: Rulebook) -> None:
-        """The facts may be those of a wider rulebook, `vocabulary_of`. Its other matches are ignored."""
+    def __init__(self, rulebook: Rulebook, extensions: Extensions) -> None:
+        """The facts may be those of a wider rulebook, whose other matches are ignored."""
         kept = _kept_by_name(rulebook, extensions)
         others = [rule for id, rule in rulebook.rules.items() if id not in kept.rules]
         fixed = {match.name for rule in rulebook.rules.values() if rule.fixed for match in rule.when}
@@ -84,7 +84,7 @@ class _Names:
         self._texts = extensions.texts
         self._spelt = frozenset(fact for fact in extensions.spelt if fact.startswith(_NAMING))
         self._ranged = tuple(f"{name}(" for name in extensions.ranged & NAMES)
-        self._inputs = _inputs(extensions, rulebook) if self._texts else []
+        self._inputs = inputs(extensions, rulebook) if self._texts else []
         self._fault = functools.lru_cache(maxsize=256)(self._try)
         self._met: set[str] = set()
         self.ground = frozenset(sorted(self._spelt)[:MOST_GROUND_NAMES])
@@ -117,7 +117,7 @@ class _Names:
         return None
 
 
-def _inputs(extensions: Extensions, rulebook: Rulebook) -> list[str]:
+def inputs(extensions: Extensions, rulebook: Rulebook) -> list[str]:
     """All that users' rules can see, but for names. It is the same for any number of parts or slots."""
     words = {"effect": KINDS, "session": LABELS, "flag": FLAGS, "match": [*map(quote, extensions.matches)]}
     fired = [f"{rule.verdict}({quote(rule.id)})" for rule in rulebook.rules.values()]

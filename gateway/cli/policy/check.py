@@ -15,7 +15,7 @@ from policies.analysis.idle import MOST_RULES, SECONDS, Idle, idle_rules
 from policies.analysis.unpinned import stray_names
 from policies.language.cases import read_tests
 
-_COUNTS = "rules: {rules}, declared tools: {tools}, ASP files: {asp}, default: {default}"
+_COUNTS = "rules: {rules}, declared tools: {tools}, ASP files: {asp}, Rego: {rego}, default: {default}"
 _UNEXAMINED = f"That stops at {MOST_RULES} rules or {SECONDS} s, or where the ASP rules are too free"
 
 

@@ -2,7 +2,7 @@
 
 import argparse
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from gateway.cli.policy import known_tools, loading
 from gateway.terminal import visible
@@ -54,7 +54,7 @@ def _verdict(played: Played) -> str:
     return f"{played.verdict} ({', '.join(played.rules) or 'default'})"
 
 
-def _rows(difference: Difference) -> Iterator[dict[str, object]]:
+def _rows(difference: Difference) -> Iterator[Mapping[str, object]]:
     for change in difference.changes:
         sides = {"old": change.old, "new": change.new}
         verdicts = {name: {"verdict": side.verdict, "rules": side.rules} for name, side in sides.items()}

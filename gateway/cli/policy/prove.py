@@ -45,7 +45,7 @@ def _prove(options: argparse.Namespace) -> int:
         )
     if statuses == {"proved"} and not options.json:
         count = len(tools) if not options.tools else len({tool.tool for tool in tools})
-        print(f"\nThat is for sessions of any length, if these {count} tools do what is declared of them.")
+        print(f"\nThat is for sessions of any length, if the tools ({count}) do what is declared of them.")
     return 0 if statuses == {"proved"} else 1
 
 
