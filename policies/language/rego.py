@@ -1,6 +1,7 @@
 """Reads an entry of `rego`: a file, a prebuilt bundle or a server."""
 
 import hashlib
+import os
 import re
 from decimal import Decimal
 from pathlib import Path
@@ -31,6 +32,8 @@ def read_rego(node: Node, sources: Sources) -> Rego:
 
 
 def _file(path: Path, sources: Sources) -> RegoFile | RegoBundle:
+    if os.path.isdir(path) or ("*" in path.name and not os.path.exists(path)):
+        raise PolicyError(f"{path} is no file. List each .rego file, or give a bundle that `opa build` made.")
     if (data := sources.data(path)).startswith(_GZIP):
         return RegoBundle(_digest(data), path, data)
     if path.suffix.lower() in (".gz", ".tgz", ".tar", ".wasm"):

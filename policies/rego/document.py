@@ -5,6 +5,9 @@ import re
 
 from policies.call import Action, Effect, Session, UndecidableError
 
+FIELDS = ("method", "server", "tool", "arguments", "effects", "guesses", "session")
+SESSION_FIELDS = ("labels", "did")
+
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
 _HALF_A_PAIR = re.compile(r"[\ud800-\udfff]")
 _TARGETS = ("path", "host", "port", "url", "to", "command", "table", "tree", "unknown")

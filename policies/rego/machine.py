@@ -11,8 +11,9 @@ from typing import Any, cast
 import wasmtime
 
 from policies.call import UndecidableError
-from policies.rego.builtins import HOST, read_value
+from policies.rego.builtins import HOST
 from policies.rego.strictness import FALLIBLE, REROUTED
+from policies.rego.values import read_value
 
 FUEL = 2_000_000_000  # about one for each instruction
 HOST_SECONDS = 1  # of processor time, once the host's builtins are in use: they take no fuel

@@ -27,6 +27,40 @@ HOSTS = [
 ]
 HOSTS += ["192.0.2.9\0x", "192.0.2.09", "192.0.2.9.1", "192.0.2.0/25x", "2001:DB8::1"]
 NUMBERS = [0, 1, -7, 100, 100.0, 100.5, 2**53 + 1, 2**64 + 5, -(2**63) - 1, 10**30, 1e300]
+FRACTIONS = [1500000.5, 999999.5, 1e21, 1e-4, -2.5e-7, 0.0, 2e6]
+VERSIONS = [
+    "1.2.3",
+    "v1.2.3",
+    "1.2",
+    "1.10.0",
+    "1.2.3-rc.10",
+    "1.2.3-rc.2+b",
+    "1.2.3-rc",
+    "1.2.3-9",
+    "01.2.3",
+]
+VERSIONS += ["1.2.3-rc.a", "1.2.3-", "1.2.3-rc.02", "1.2.3+", "1.2.3-rc..1"]
+DURATIONS = [
+    "0",
+    "5",
+    "1h30m",
+    "-1.5s",
+    ".5ms",
+    "1.s",
+    "2µs",
+    "+3ns",
+    "1d",
+    "2w",
+    "1y",
+    "1h ",
+    "9999999h",
+    "1.5d2h",
+]
+INSTANTS = [
+    f"2024-02-29T12:30:00{end}" for end in ("Z", ".123456789123Z", "-05:30", ",5Z", "z", "", "+25:00")
+]
+INSTANTS += ["2023-02-29T00:00:00Z", "1969-12-31T23:59:59.5Z", "9999-01-01T00:00:00Z", "2024-02-29"]
+SIZES = ["10", "1.5KB", "2MiB", "2mi", "1G", "1e3kb", "1 KB", "KB", "-1KB", "1.9", "5B", "3EiB", "1E", ".5k"]
 OTHERS = [None, True, [], ["prod"], ["[a", "b:"], [1, 2], {"b": [1, None], "a": "é\n"}]
 # Each expression is tried on values of the sort that it expects, and of every other.
 EXACT = {
@@ -60,10 +94,23 @@ EXACT = {
     "urlquery.decode(x)": WORDS,
     "hex.encode(x)": WORDS,
     "crypto.sha256(x)": WORDS,
+    "crypto.md5(x)": WORDS,
+    "crypto.sha1(x)": WORDS,
+    "hex.decode(x)": ["", "70726F64", "7", "70 72", "c3a9"],
+    'indexof_n(x, "oo")': [*WORDS, "éooo"],
+    "net.cidr_is_valid(x)": [*HOSTS, "::/0", "192.0.2.0/33", "192.0.2.0/024", "192.0.2.0/255.255.255.0"],
+    "semver.is_valid(x)": VERSIONS,
+    'semver.compare(x, "1.2.3-rc.2")': VERSIONS,
+    "time.parse_duration_ns(x)": DURATIONS,
+    "time.parse_rfc3339_ns(x)": INSTANTS,
+    "units.parse_bytes(x)": SIZES,
+    "trace(x)": WORDS,
+    **{f'sprintf("%{verb}", [x])': NUMBERS + FRACTIONS + WORDS for verb in ("s", "v", "d", "f", ".2f")},
+    'sprintf("%v", [{10, 9, "a", count(x)}])': WORDS,
     'sprintf("%v", [[x, {"b", "a"}, set()]])': WORDS,
 }
 # These may refuse where Go would print a complaint, but may never print something else.
-FORMATS = {f'sprintf("%{verb}", [x])': NUMBERS + WORDS for verb in ("s", "v", "q", "d", ".2f")}
+FORMATS = {'sprintf("%q", [x])': NUMBERS + WORDS}
 
 
 def test_embedded_and_remote_agree(desk):

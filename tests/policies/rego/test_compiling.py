@@ -39,6 +39,8 @@ def test_faulty_rules_fail_the_load_with_their_place(desk, rules, words):
     ("entry", "words"),
     [
         ("missing.rego", "cannot read"),
+        (".", "List each .rego file"),
+        ("'*.rego'", "List each .rego file"),
         ("'http://127.0.0.1:1'", "write {url:"),
         ("{timeout: 1s}", "needs a url"),
         ("{url: 'ftp://127.0.0.1'}", "server's address"),
@@ -137,3 +139,44 @@ def test_the_cache_is_bounded(tmp_path):
     for number in range(cache.MOST_ENTRIES + 5):
         cache.Cache(tmp_path).put(str(number), b"x")
     assert len(list((tmp_path / "rego-cache").iterdir())) == cache.MOST_ENTRIES
+
+
+@pytest.mark.parametrize(
+    ("rules", "words"),
+    [
+        ('deny contains "a" if input.args.n == 1', "2: input has no `args`"),
+        ('\nask contains "a" if input["Tool"] == "x"', "Did you mean input.tool?"),
+        ('import input.session as s\ndeny contains "a" if "x" in s.label', "mean input.session.labels?"),
+        ('deny contains "a" if input.tool in data.blocked', "2: nothing defines data.blocked"),
+        ('import data.lib\ndeny contains "a" if lib.is_bad', "3: nothing defines data.lib.is_bad"),
+        ('deny contains "a" if input.toll\ntest_a if {\n\tdeny with input as {}\n}', "no `toll`"),
+    ],
+)
+def test_reading_what_can_never_be_there_fails_the_load(desk, rules, words):
+    with pytest.raises(PolicyError, match=re.escape(words)):
+        desk.embedded(rules)
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        'deny[id] { input.tool == "deploy"; id := "a" }',
+        'import future.keywords.in\ndeny["a"] { input.tool in {"deploy"} }',
+        'import rego.v1\ndeny contains "a" if print(input.tool)\ntest_a if time.now_ns() > input.then',
+        'big if input.n > 1\ndeny contains "a" if big with input as {"n": 2}',
+        'big if data.n > 1\ndeny contains "a" if big with data.n as 2',
+        'deny contains "a" if { some key; input[key] == "deploy"; object.get(input, "x", 1) == 1 }',
+        'sets["x"].on := true\ndeny contains "a" if { some key; data.gatewright.sets[key].on }',
+    ],
+)
+def test_ordinary_rego_loads(desk, rules):
+    assert desk.rules(desk.embedded(rules)) == ["a"]
+
+
+def test_a_file_of_tests_may_be_listed_but_not_one_of_lost_rules(desk):
+    desk.write("own.rego", f"package gatewright\n{PROD}")
+    desk.write("own_test.rego", "package gatewright_test\ntest_a if data.gatewright.deny with input as {}")
+    assert desk.rules(desk.load("rego: [own.rego, own_test.rego]"), target="prod") == ["prod"]
+    desk.write("own_test.rego", f"package gatewright_test\n{BIG}")
+    with pytest.raises(PolicyError, match="never be heard"):
+        desk.load("rego: [own.rego, own_test.rego]")
