@@ -32,7 +32,7 @@ invariants:
 
 tests:
   - name: a colleague
-    calls: [{tool: send_email, args: {to: [ada@corp.example], body: Lunch?}}]
+    calls: [{tool: send_email, args: {to: [ada@corp.example], body: "Lunch?"}}]
     expect: allow
   - name: an outsider among colleagues
     calls: [{tool: send_email, args: {to: [ada@corp.example, eve@corp.example.net]}}]

@@ -18,7 +18,7 @@ MOST_DOUBTS = 6  # each doubles the readings to try
 
 _REGO = "Rego may read an argument that was not recorded"
 _INPUT = re.compile(
-    r"""\binput\b(?:\.(?:tool|server|effects|session)\b|\.arguments(?:\.(\w+)|\["([^"\\]+)"\])|())"""
+    r"""\binput\b(?:\.(?:method|tool|server|effects|session)\b|\.arguments(?:\.(\w+)|\["([^"\\]+)"\])|())"""
 )
 
 

@@ -96,7 +96,7 @@ class _Replayer:
     def _breaks_schema(self, recorded: Recorded, reading: Reading) -> bool:
         """Without the whole call or its tool's schema, the check is taken to go as it went."""
         call = recorded.call
-        if not self._policy.validates(call):
+        if not (self._policy.validates(call) or self._policy.relies_on_types(call)):
             return False
         schema = call.definition.get("inputSchema") if call.definition else None
         if reading.gaps or not isinstance(schema, dict | bool):

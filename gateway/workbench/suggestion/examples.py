@@ -28,7 +28,7 @@ _ELSEWHERE = {
 
 def tests(lessons: Lessons, policy: Policy) -> Iterator[str]:
     """Only those that pass in any folder, with no tool listed."""
-    busiest = [caller for caller, _ in lessons.calls.most_common() if caller.tool is not None][:MOST_TOOLS]
+    busiest = [caller for caller, _ in lessons.calls.most_common() if caller.tool][:MOST_TOOLS]
     for caller in sorted(busiest):
         for reading in lessons.examples[caller]:
             call = replace(reading.action.call, arguments=_plain(reading.gaps.filled, ""), definition=None)

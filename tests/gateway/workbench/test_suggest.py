@@ -161,3 +161,11 @@ def test_folders_stop_short_of_other_projects(user, monkeypatch, paths, patterns
     for repository in (".git/HEAD", "code/org/app/.git/HEAD"):
         user.write(repository, "")
     assert Folders().patterns([path.replace("~", str(user.home)) for path in paths]) == patterns
+
+
+def test_its_tests_load_whatever_the_tools_are_called(user):
+    wire = user.wrap("--name", "box", policy=OBSERVE)
+    for tool in ("", " ", "/", "a/", "/a", "null", "1e3", "a*"):
+        wire.call(tool)
+    wire.finish()
+    assert "a[*]" in suggested(user)[0]
