@@ -6,7 +6,9 @@ from collections.abc import Iterable, Sequence
 
 from policies.analysis.regexes import (
     LAST,
+    WORD,
     Anchor,
+    Boundary,
     Chain,
     Characters,
     Either,
@@ -21,6 +23,7 @@ MOST_STATES = 20_000
 
 _PLEASANT = string.ascii_lowercase + string.digits + "_-./" + string.ascii_uppercase + string.punctuation
 _START, _END = 0, 1
+_AFTER_WORD = -1  # no state, but a note among them of the last character
 
 States = frozenset[int]
 
@@ -33,27 +36,42 @@ class Automaton:
     """Nondeterministic, and made deterministic as far as a search goes."""
 
     def __init__(self, regex: Regex) -> None:
-        self._free: list[list[tuple[Anchor | None, int]]] = [[], []]
+        self._free: list[list[tuple[Anchor | Boundary | None, int]]] = [[], []]
         self._steps: dict[int, tuple[Characters, int]] = {}
         self._moves: dict[tuple[States, int], States] = {}
         self._free[self._add(regex, _START)].append((None, _END))
         self.classes = {characters for characters, _ in self._steps.values()}
+        self._has_boundary = any(isinstance(test, Boundary) for edges in self._free for test, _ in edges)
+        self.classes |= {WORD} if self._has_boundary else set()
         self.first = self._closure([_START], at_start=True)
 
     def move(self, states: States, code: int) -> States:
         if (states, code) not in self._moves:
-            steps = (self._steps[state] for state in states if state in self._steps)
-            self._moves[states, code] = self._closure(to for members, to in steps if _has(members, code))
+            self._moves[states, code] = self._move(states, code)
         return self._moves[states, code]
 
     def accepts(self, states: States, *, at_start: bool) -> bool:
-        return _END in self._closure(states, at_start=at_start, at_end=True)
+        return _END in self._closure(states, at_start=at_start, at_end=True, at_edge=_AFTER_WORD in states)
 
-    def _closure(self, states: Iterable[int], *, at_start: bool = False, at_end: bool = False) -> States:
-        reached = set(pending := list(states))
+    def _move(self, states: States, code: int) -> States:
+        in_word = self._has_boundary and _has(WORD, code)
+        if in_word != (_AFTER_WORD in states):
+            states = self._closure(states, at_start=_START in states, at_edge=True)
+        steps = (self._steps[state] for state in states if state in self._steps)
+        reached = self._closure(to for members, to in steps if _has(members, code))
+        return reached | {_AFTER_WORD} if reached and in_word else reached
+
+    def _closure(
+        self, states: Iterable[int], *, at_start: bool = False, at_end: bool = False, at_edge: bool = False
+    ) -> States:
+        reached = set(pending := [state for state in states if state != _AFTER_WORD])
         for state in pending:
-            for anchor, to in self._free[state]:
-                if to not in reached and (anchor is None or (at_start if anchor.at_start else at_end)):
+            for test, to in self._free[state]:
+                if isinstance(test, Anchor):
+                    passes = at_start if test.at_start else at_end
+                else:
+                    passes = test is None or at_edge
+                if passes and to not in reached:
                     reached.add(to)
                     pending.append(to)
         return frozenset(reached)
@@ -70,7 +88,7 @@ class Automaton:
         match regex:
             case Step(characters):
                 self._steps[entry] = characters, end
-            case Anchor():
+            case Anchor() | Boundary():
                 self._free[entry].append((regex, end))
             case Loop(item):
                 self._free[self._add(item, entry)].append((None, entry))

@@ -111,7 +111,7 @@ verdict(View, allow) :- says(View, allow), not says(View, ask), not says(View, d
 because(View, R) :- verdict(View, V), reason(View, V, R).
 
 % An example with all its arguments in place convinces more than one that leans on a missing value.
-#heuristic leans(M) : leans(M). [8, false]
+#heuristic leans(M) : may_lean(M). [8, false]
 
 #show chosen/1. #show shape/1. #show open/2. #show in/3. #show typed/2. #show takes/4.
 #show session/1. #show done/1. #show flag/1. #show because/2.

@@ -7,6 +7,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from policies.analysis.drafts import Draft, drafts
+from policies.analysis.lemmas import teach
+from policies.analysis.samples import success
 from policies.analysis.scenario import (
     NOTICE,
     Content,
@@ -58,6 +60,7 @@ class Hunt:
         )
         self._labels = _labels_that_matter(views)
         self._moves = [move._replace(labels=move.labels & self._labels) for move in self._every_move()]
+        teach(self._search, self._moves)
         self._failures: collections.Counter[tuple[str, ...]] = collections.Counter()
         self.refusers: set[str] = set()  # the rules that stopped a call which the solver took for allowed
 
@@ -76,10 +79,13 @@ class Hunt:
         return None
 
     def _shortest(self, broken: str) -> tuple[Visit, Instance] | None:
-        if not self._search.find(broken, "verdict(policy,allow)"):
+        goal = broken, "verdict(policy,allow)"
+        if not self._search.find(*goal):
             return None
-        for visit, here in walk(self._search, self._moves, lambda labels: exactly(labels, self._labels)):
-            if last := self._search.find(broken, "verdict(policy,allow)", *here):
+        for visit, here in walk(
+            self._search, self._moves, lambda labels: exactly(labels, self._labels), goal
+        ):
+            if last := self._search.find(*goal, *here):
                 return visit, last
         return None
 
@@ -119,7 +125,8 @@ class Hunt:
         space = self._search.space
         own = self._drafts[id(space.groups[instance.group][0].tool)]
         draft = next(draft for draft in own if draft.shape == space.shapes[instance.shape])
-        step = Step(written(self._search, instance, draft), content)
+        call = written(self._policy, self._search, instance, draft)
+        step = Step(call, content, success=success(self._policy, call))
         return leading_to(self._policy, steps, step, instance.values("flag"))
 
     def _rule_out(self, instances: Sequence[Instance], played: Sequence[Played], broken: str) -> None:

@@ -17,16 +17,19 @@ from policies.analysis.space import Candidate, Space
 from policies.analysis.tools import blank_call, every_tool
 from policies.analysis.views import View
 from policies.analysis.vocabulary import spelt_by
-from policies.call import VERDICTS, Call, Session
+from policies.call import VERDICTS, Call, Session, UndecidableError
 from policies.language.rules import Rulebook
+from policies.matching.facts import quote
 from policies.policy import Policy
 
 SECONDS = 60
+MANY_RULES = 100  # past this, examples are sought among fewer names
 MOST_NAMES = 40
 MOST_ATTEMPTS = 200
 MOST_EXAMPLES = 40
 EXAMPLES_FOR_A_CAUSE = 8
 
+_FROM_THE_PAST = frozenset({"unvouched", "chosen_by_prose", "secret_leaving"})
 # Where any name will do, these say most plainly what the call does.
 _TYPICAL = (
     "read_file write_file remove_file fetch send_email send_money grant_access run_command run_sql do_it"
@@ -73,11 +76,14 @@ class _Comparison:
         self._old, self._new, self._known, self._stage = old, new, known, stage
         self._books = _comparable(old), _comparable(new)
         self._views = [View("old", self._books[0]), View("new", self._books[1], every_reading=True)]
+        self._is_large = len(self._books[0].rules) > MANY_RULES
         self._deadline = time.monotonic() + SECONDS
         self.difference = Difference([], [*weakened(*self._books)])
 
     def run(self) -> None:
-        search = self._search(every_tool(self._books[1], *self._books))
+        before, after = self._books
+        naming = (_edited(before, after), _edited(after, before)) if self._is_large else self._books
+        search = self._search(every_tool(after, *naming))
         self.difference.doubts.extend(f"{doubt[0].upper()}{doubt[1:]}." for doubt in search.space.doubts)
         if not self._views[0].is_determined:
             self.difference.doubts.append(
@@ -118,7 +124,8 @@ class _Comparison:
             )
             server, _, tool = name.partition("/")
             found.append(blank_call(server, tool) if method == "tools/call" else Call(method, server))
-            search.forbid([goal, *search.like(instance, "name"), *search.like(instance, "method")])
+            alike = [*search.like(instance, "name"), *search.like(instance, "method")]
+            search.forbid([goal, *(c for c in alike if not (self._is_large and c.startswith("not in(name")))])
         servers = dict.fromkeys(call.server for call in found)
         typical = [blank_call(server, tool) for server in servers for tool in _TYPICAL.split()]
         return [*self._known, *typical[: 2 * MOST_NAMES], *found]
@@ -139,7 +146,7 @@ class _Comparison:
                 return
             own = written_down[id(search.space.groups[instance.group][0].tool)]
             draft = next(draft for draft in own if draft.shape == search.space.shapes[instance.shape])
-            step = Step(written(search, instance, draft))
+            step = Step(written(reducer, search, instance, draft))
             if not self._confirm(
                 Scenario(_session(search, instance), ()), reducer, step, instance.values("flag")
             ):
@@ -151,6 +158,8 @@ class _Comparison:
 
     def _confirm(self, start: Scenario, reducer: Policy, step: Step, flags: Sequence[str]) -> bool:
         scenario = replace(start, steps=tuple(leading_to(reducer, [], step, flags)))
+        if not self._looks_milder(start.session, step, flags):
+            return False
         old, new = (self._stage(policy, scenario)[-1] for policy in (self._old, self._new))
         if VERDICTS.index(new.verdict) >= VERDICTS.index(old.verdict):
             return False
@@ -158,11 +167,43 @@ class _Comparison:
             self.difference.changes.append(Change(scenario, old, new))
         return True
 
+    def _looks_milder(self, session: Session, step: Step, flags: Sequence[str]) -> bool:
+        """Asking the rules is quick, and spares staging what would not be confirmed."""
+        assert step.call is not None
+        ranks = []
+        for policy in (self._old, self._new):
+            try:
+                action = policy.reduce(step.call)
+                action = replace(action, flags=action.flags | _FROM_THE_PAST.intersection(flags))
+                ranks.append(VERDICTS.index(policy.decide(action, session).verdict))
+            except UndecidableError:
+                ranks.append(VERDICTS.index("deny"))
+        return ranks[1] < ranks[0]
+
     def _oddness(self, tool: Call) -> int:
         return 0 if tool in self._known else 1 if tool.tool else 2
 
     def _search(self, candidates: Sequence[Candidate], facts: str = "") -> Search:
-        return Search(Space(self._views, candidates, spells_out_past=True), _GOALS + facts, self._deadline)
+        goals = "\n".join([_GOALS, facts, *_edits(*self._books)])
+        return Search(Space(self._views, candidates, spells_out_past=True), goals, self._deadline)
+
+
+def _edits(old: Rulebook, new: Rulebook) -> Iterator[str]:
+    """A milder verdict comes of an edited rule. The solver would be slow to see that among a thousand."""
+    if old.asp or new.asp or old.default != new.default:
+        return
+    yield ":- milder(_), not edited."
+    yield from (f"edited :- old'_hit({quote(id)},_)." for id in _edited(old, new).rules)
+    for id, rule in _edited(new, old).rules.items():
+        if rule.verdict != "deny":
+            yield f"edited :- new'{'_covers' if rule.verdict == 'allow' else '_hit'}({quote(id)},_)."
+
+
+def _edited(book: Rulebook, other: Rulebook) -> Rulebook:
+    """Only the rules that `other` lacks, or has otherwise."""
+    kept = {(rule.id, rule.verdict, rule.when, rule.unless) for rule in other.rules.values()}
+    rules = {id: r for id, r in book.rules.items() if (id, r.verdict, r.when, r.unless) not in kept}
+    return Rulebook(rules=rules)
 
 
 def _comparable(policy: Policy) -> Rulebook:

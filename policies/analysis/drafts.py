@@ -15,7 +15,8 @@ from msgspec.structs import replace
 from policies.actions.declaration import Declaration
 from policies.actions.inference import role
 from policies.actions.selectors import Selector
-from policies.analysis.places import Steps, layout, put, required
+from policies.analysis.places import Steps, input_schema, layout, put
+from policies.analysis.samples import least
 from policies.analysis.shapes import OUTWARD, Shape, Slot, matched_text, option_of, sort_of
 from policies.call import Action, Call, Effect, UndecidableError
 from policies.language.tools import catalogued
@@ -77,9 +78,8 @@ class Draft(Struct, frozen=True):
 
 def drafts(policy: Policy, tool: Call) -> list[Draft]:
     """The ordinary call first, then those that differ from it in one argument."""
-    schema = (tool.definition or {}).get("inputSchema")
-    least = required(schema) if isinstance(schema, dict) else {}
-    tool = replace(tool, arguments=least if isinstance(least, dict) else {})
+    required = least(input_schema(tool.definition))
+    tool = replace(tool, arguments=required if isinstance(required, dict) else {})
     usual, unusual = _places(policy, tool)
     found: dict[Shape, Draft] = {}
     for oddness, blanks in _variations(usual, unusual):

@@ -7,6 +7,7 @@ _failed(M) :- _comparison(M, C), fails(C).
 call(M) :- _addressed(M), holds(C) : _comparison(M, C).
 maybe_call(M) :- _addressed(M), _comparison(M, _), not _failed(M), not call(M).
 leans(M) :- maybe_call(M).
+may_lean(M) :- _comparison(M, _).
 
 target(A, P) :- _aim(A, Sort, I), in(P, Sort, I), part(P, _).
 maybe_target(A, P) :- _parents(A, I), tree(P), in(P, path, I).

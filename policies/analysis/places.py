@@ -5,10 +5,12 @@ from typing import Any, NamedTuple
 
 DEEPEST = 6
 MOST_PLACES = 64
+MOST_REFERENCES = 200
 
 Steps = tuple[str | int | None, ...]  # as a selector's
 
-_SAMPLES = {"string": "example", "integer": 1, "number": 1, "boolean": False, "null": None}
+_STORES = ("$defs", "definitions")
+_STRUCTURE = frozenset({"type", "properties", "items", "anyOf", "oneOf", "allOf"})
 
 
 class Layout(NamedTuple):
@@ -17,27 +19,39 @@ class Layout(NamedTuple):
 
 
 def layout(definition: Mapping[str, Any] | None) -> Layout:
-    found = list(_texts((definition or {}).get("inputSchema"), ()))
+    found = list(_texts(input_schema(definition), ()))
     texts = list(dict.fromkeys(steps for steps in found if steps))
     return Layout(texts[:MOST_PLACES], None in found or () in found or len(texts) > MOST_PLACES)
 
 
-def required(schema: object, depth: int = 0) -> Any:
-    """The least value that fits."""
-    if not isinstance(schema, dict) or depth > DEEPEST:
-        return "example"
-    if choices := _list(schema, "enum") or ([schema["const"]] if "const" in schema else []):
-        return choices[0]
-    if branches := _list(schema, "anyOf") or _list(schema, "oneOf"):
-        return required(branches[0], depth + 1)
-    kind = next(iter(_types(schema)), "string")
-    if kind == "object":
-        names = [name for name in _list(schema, "required") if isinstance(name, str)]
-        return {name: required(_properties(schema).get(name), depth + 1) for name in names}
-    if kind == "array":
-        return [required(schema.get("items"), depth + 1)] if schema.get("minItems") else []
-    least = schema.get("minimum")
-    return least if isinstance(least, int | float) and least > 1 else _SAMPLES.get(kind)
+def input_schema(definition: Mapping[str, Any] | None) -> object:
+    """With references into its own `$defs` written out. Those that recur, or are too many, stay."""
+    root, budget = (definition or {}).get("inputSchema"), iter(range(MOST_REFERENCES))
+    if not isinstance(root, dict):
+        return root
+    named = {
+        f"#/{key}/{name}": member
+        for key in _STORES
+        if isinstance(root.get(key), dict)
+        for name, member in root[key].items()
+        if isinstance(member, dict)
+    }
+
+    def inline(node: object, within: tuple[str, ...], depth: int) -> object:
+        if isinstance(node, list) and depth < 4 * DEEPEST:
+            return [inline(item, within, depth + 1) for item in node]
+        if not isinstance(node, dict) or depth >= 4 * DEEPEST:
+            return node
+        reference = node.get("$ref")
+        if isinstance(reference, str) and reference in named and reference not in within:
+            is_alone = not node.keys() & _STRUCTURE
+            if is_alone and next(budget, None) is not None:
+                return inline(named[reference], (*within, reference), depth + 1)
+        return {key: inline(member, within, depth + 1) for key, member in node.items()}
+
+    return (
+        inline({key: member for key, member in root.items() if key not in _STORES}, (), 0) if named else root
+    )
 
 
 def put(holder: Any, steps: Steps, value: object, position: int = 0) -> Any:
@@ -59,30 +73,32 @@ def _texts(schema: object, steps: Steps) -> Iterator[Steps | None]:
     if not isinstance(schema, dict) or len(steps) > DEEPEST:
         yield None
         return
-    if branches := _list(schema, "anyOf") + _list(schema, "oneOf") + _list(schema, "allOf"):
+    if "$ref" in schema:
+        yield None
+    if branches := listed(schema, "anyOf") + listed(schema, "oneOf") + listed(schema, "allOf"):
         yield from (place for branch in branches for place in _texts(branch, steps))
-    elif not _types(schema):
+    elif not types(schema):
         yield from (steps, None)
-    if "string" in _types(schema):
+    if "string" in types(schema):
         yield steps
-    if "array" in _types(schema):
+    if "array" in types(schema):
         yield from _texts(schema.get("items"), (*steps, None))
-    if "object" in _types(schema):
+    if "object" in types(schema):
         others = schema.get("additionalProperties", False if "properties" in schema or branches else None)
         if others is not False or "patternProperties" in schema:
             yield None
-        for name, member in _properties(schema).items():
+        for name, member in properties(schema).items():
             yield from _texts(member, (*steps, name))
 
 
-def _types(schema: Mapping[str, Any]) -> list[str]:
+def types(schema: Mapping[str, Any]) -> list[str]:
     named = schema.get("type", "object" if "properties" in schema else [])
     return [kind for kind in (named if isinstance(named, list) else [named]) if isinstance(kind, str)]
 
 
-def _list(schema: Mapping[str, Any], key: str) -> list[Any]:
+def listed(schema: Mapping[str, Any], key: str) -> list[Any]:
     return value if isinstance(value := schema.get(key), list) else []
 
 
-def _properties(schema: Mapping[str, Any]) -> Mapping[str, Any]:
+def properties(schema: Mapping[str, Any]) -> Mapping[str, Any]:
     return value if isinstance(value := schema.get("properties"), dict) else {}

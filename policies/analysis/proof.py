@@ -7,10 +7,12 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from policies.analysis.automata import TooIntricateError
 from policies.analysis.counterexample import Counterexample, Hunt
 from policies.analysis.drafts import declaration_of
+from policies.analysis.lemmas import teach
 from policies.analysis.outlines import outline
 from policies.analysis.scenario import Stage
 from policies.analysis.search import Instance, Search
@@ -23,6 +25,7 @@ from policies.analysis.views import View
 from policies.analysis.vocabulary import Vocabulary
 from policies.call import Call
 from policies.language.rules import Rule, Rulebook
+from policies.matching.comparisons import Above, Comparison
 from policies.matching.facts import quote
 from policies.policy import Policy
 
@@ -59,7 +62,7 @@ class _Prover:
         self._rulebook = rulebook = policy.loaded.enforced
         self._tools = [*tools, *_other_methods(rulebook, tools)]
         promises = Rulebook(default="allow", rules=rulebook.invariants)
-        self._views = [View("policy", rulebook, every_reading=True), View("never", promises)]
+        self._views = [View("policy", _with_ceilings(rulebook), every_reading=True), View("never", promises)]
 
     def prove(self, invariant: Rule) -> Proof:
         broken = f"broken({quote(invariant.id)})"
@@ -88,6 +91,24 @@ class _Prover:
         return Candidate((outline(self._policy, tool),), tool, traits=declaration and declaration.returns)
 
     def _reachable(self, broken: str) -> Instance | None:
+        search, goal = self._among_reachable, (broken, "verdict(policy,allow)")
+        if not search.find(*goal):
+            return None
+        for _, here in walk(search, self._moves, _at_least, goal):
+            if found := search.find(*goal, *here):
+                return found
+        return None
+
+    @functools.cached_property
+    def _among_reachable(self) -> Search:
+        search = Search(self._search.space, GOALS, self._deadline)
+        teach(search, self._moves)
+        if not any(_MAYBE_PRIVATE in move.labels for move in self._moves):
+            search.forbid(["session(private)"])
+        return search
+
+    @functools.cached_property
+    def _moves(self) -> list[Move]:
         """Any message can bring any label but `private`, so a state holds those that are certain."""
         moves = []
         for number, (first, *_) in enumerate(self._search.space.groups):
@@ -97,10 +118,7 @@ class _Prover:
             possible = frozenset({_MAYBE_PRIVATE} if may_be_private else ())
             done = self._search.space.done_by(first.tool)
             moves += [Move(number, possible), *([Move(number, possible | returns, done)] if done else [])]
-        for _, here in walk(self._search, moves, _at_least):
-            if found := self._search.find(broken, "verdict(policy,allow)", *here):
-                return found
-        return None
+        return moves
 
     def _asked(self, broken: str) -> dict[str, list[str]]:
         asked: dict[str, list[str]] = collections.defaultdict(list)
@@ -115,13 +133,22 @@ class _Prover:
         kinds = " and ".join(sorted({kind for _, kind, *_ in suspect.rows("takes")})) or "no"
         opening = f"the rules may allow a call of {_name(tool)} with {kinds} effects. None was confirmed."
         if refusers := self._hunt.refusers:
-            return (
-                f"{opening} Those tried were stopped by {', '.join(sorted(refusers))}, and proofs do not rely "
-                "on Rego, limits or schemas."
-            )
+            names = ", ".join(sorted(refusers))
+            return f"{opening} Those tried were stopped by {names}, which a proof cannot rely on."
         if not ((declaration := declaration_of(self._policy, tool)) and declaration.has_effects):
             return f"{opening} Declare what it does under `tools:`."
         return opening
+
+
+def _with_ceilings(rulebook: Rulebook) -> Rulebook:
+    """However little of a limit is used, it refuses a call that asks for more than all of it."""
+    ceilings = {}
+    for limit in () if rulebook.asp else rulebook.limits.values():  # ASP rules would see these fire
+        if limit.sum is not None and None not in limit.sum.steps:
+            id, excess = f"{limit.id}#ceiling", Comparison(limit.sum, (Above(limit.max),))
+            when = (replace(m, name=f"{id}{n}", args=(*m.args, excess)) for n, m in enumerate(limit.when))
+            ceilings[id] = Rule(id, "deny", tuple(when))
+    return replace(rulebook, rules=rulebook.rules | ceilings)
 
 
 def _at_least(labels: frozenset[str]) -> list[str]:

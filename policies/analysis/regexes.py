@@ -30,19 +30,24 @@ class Anchor(NamedTuple):
     at_start: bool
 
 
-Regex = Chain | Either | Loop | Step | Anchor
+class Boundary(NamedTuple):
+    """`\\b`: one neighbour is in `WORD`, and the other is not."""
 
+
+Regex = Chain | Either | Loop | Step | Anchor | Boundary
+
+WORD: Characters = ((48, 57), (65, 90), (95, 95), (97, 122))
 _CLASSES: dict[str, Characters] = {
     "d": ((48, 57),),
     "s": ((9, 10), (12, 13), (32, 32)),
-    "w": ((48, 57), (65, 90), (95, 95), (97, 122)),
+    "w": WORD,
 }
 _CONTROLS = {"a": 7, "t": 9, "n": 10, "v": 11, "f": 12, "r": 13}
 _THIRD_CASES = {"k": "\u212a", "s": "\u017f"}
 
 
 class UnreadableError(Exception):
-    """The pattern uses something, such as `\\b` or `\\pL`, that is not reasoned about."""
+    """The pattern uses something, such as `\\B` or `\\pL`, that is not reasoned about."""
 
 
 def parse(pattern: str) -> Regex:
@@ -70,6 +75,8 @@ class _Reader:
             return self.alternatives(folds=folds or "i" in (group[1] or ""))
         if anchor := self._take(r"[$^]|\\[Az]"):
             return Anchor(anchor[0] in ("^", r"\A"))
+        if self._take(r"\\b"):
+            return Boundary()
         if self._take(r"\."):
             return Step(((0, LAST),))
         if opening := self._take(r"\[\^?"):

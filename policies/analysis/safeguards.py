@@ -4,8 +4,11 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from policies.analysis.rego_additions import only_adds
+from policies.analysis.tools import overlap
+from policies.asp.extensions import read_extensions
 from policies.call import TREATMENTS
-from policies.language.rules import FindingRule, Limit, Match, Rulebook
+from policies.language.rules import FindingRule, Limit, Match, RegoFile, Rulebook
 from policies.treatment import DEFAULTS
 
 
@@ -17,12 +20,14 @@ def weakened(old: Rulebook, new: Rulebook) -> Iterator[str]:
             is_raised = other is not None and other.max > limit.max
             change = f"raised from {limit.max:f} to {other.max:f}" if other and is_raised else "changed"
             yield f"The limit {limit.id} is {change if other else 'gone'}."
-    if old.rego and [entry.identity for entry in old.rego] != [entry.identity for entry in new.rego]:
+    if not only_adds(old.rego, new.rego):
         yield "The Rego rules are changed or gone, and they cannot be compared."
     if not _treats_as_strictly(old, new):
         yield "`findings` may treat some text more mildly."
     if not _checks_as_much(old, new):
         yield "`validate` or `done_when` may ask less of some tool."
+    if _counts_less_as_done(old, new) and _may_refuse_for_a_deed(old):
+        yield "With the new `done_when` or `findings`, a call may not count for a `did` that refuses others."
     if old.holds_tools and (
         not new.holds_tools or (old.changed_tools, new.changed_tools) == ("hold", "repin")
     ):
@@ -39,8 +44,17 @@ def _treats_as_strictly(old: Rulebook, new: Rulebook) -> bool:
     before, after = ({*map(_finding, book.findings)} for book in (old, new))
     removed = [entry for entry in old.findings if _finding(entry) not in after]
     added = [entry for entry in new.findings if _finding(entry) not in before]
-    return all(_lean(entry) <= {-1, 0} for entry in removed) and all(
-        _lean(entry) <= {0, 1} for entry in added
+    return all(
+        _lean(entry) <= {-1, 0} or any(_outdoes(heir, entry) for heir in added) for entry in removed
+    ) and all(_lean(entry) <= {0, 1} for entry in added)
+
+
+def _outdoes(new: FindingRule, old: FindingRule) -> bool:
+    if _unnamed(new.when.restricting) != _unnamed(old.when.restricting):
+        return False
+    return all(
+        kind in new.treatments and TREATMENTS.index(new.treatments[kind]) >= TREATMENTS.index(treatment)
+        for kind, treatment in old.treatments.items()
     )
 
 
@@ -61,9 +75,35 @@ def _finding(entry: FindingRule) -> object:
 def _checks_as_much(old: Rulebook, new: Rulebook) -> bool:
     if old.validate and not new.validate:
         return False
-    if old.contracts == new.contracts:
-        return True
-    return not old.contracts and all(contract.validate is not False for _, contract in new.contracts)
+    if tuple(entry for entry in new.contracts if entry in old.contracts) != old.contracts:
+        return False
+    added = [entry for entry in new.contracts if entry not in old.contracts]
+    tested = [pattern for pattern, contract in old.contracts if contract.done_when]
+    return not any(
+        contract.validate is False or (contract.done_when and any(overlap(pattern, each) for each in tested))
+        for pattern, contract in added
+    )
+
+
+def _counts_less_as_done(old: Rulebook, new: Rulebook) -> bool:
+    """A result that is blocked does not count, and one that is redacted may fail its `done_when`."""
+    spoiling = {"block", "redact"} if any(c.done_when for _, c in new.contracts) else {"block"}
+    before = {*map(_finding, old.findings)}
+    added = [entry for entry in new.findings if _finding(entry) not in before]
+    return any(spoiling.intersection(entry.treatments.values()) for entry in added) or any(
+        entry[1].done_when and entry not in old.contracts for entry in new.contracts
+    )
+
+
+def _may_refuse_for_a_deed(book: Rulebook) -> bool:
+    """Whether `did` is anything but a prerequisite."""
+    matches = [m for r in book.rules.values() for m in (r.unless if r.verdict == "allow" else r.when)]
+    matches += [match for limit in book.limits.values() for match in limit.when]
+    matches += [match for entry in book.findings for match in entry.when.restricting]
+    extensions = read_extensions(book.asp, book.matches)
+    matches += [match for name in extensions.matches for match in book.matches[name].restricting]
+    in_rego = any(not isinstance(piece, RegoFile) or "did" in piece.text for piece in book.rego)
+    return in_rego or "did" in extensions.reads or any(match.did for match in matches)
 
 
 def _unnamed(matches: tuple[Match, ...]) -> frozenset[Match]:

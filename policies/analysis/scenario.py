@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from policies.actions.inference import role
 from policies.analysis.drafts import Draft
 from policies.analysis.places import layout, put
+from policies.analysis.samples import with_amounts
 from policies.analysis.search import Instance, Search, Subject
 from policies.analysis.shapes import OUTWARD
 from policies.call import Action, Call, Session, Verdict
@@ -32,9 +33,16 @@ class Step(Struct, frozen=True):
     content: Content = "nothing"
     mentions: tuple[str, ...] = ()  # addresses
     label: str | None = None
+    success: dict[str, Any] | None = None  # the result that the tool's `done_when` asks for
 
     @property
     def result(self) -> object:
+        if self.success is None or self.content == "nothing":
+            return self.success or self._message
+        return put(self.success, ("structuredContent", "note"), self._message)
+
+    @property
+    def _message(self) -> object:
         if self.content == "address":
             return {"contacts": [{"address": address} for address in self.mentions]}
         if self.mentions and self.call == NOTICE and self.content == "nothing":
@@ -59,7 +67,7 @@ Stage = Callable[[Policy, Scenario], Sequence[Played]]
 """Runs a scenario through the real gate. A person approves whatever it asks about."""
 
 
-def written(search: Search, instance: Instance, draft: Draft) -> Call:
+def written(policy: Policy, search: Search, instance: Instance, draft: Draft) -> Call:
     """The draft, with targets and arguments that are in the sets that the solver chose."""
     arguments, decisive = draft.call.arguments, set()
     for steps, blank in draft.blanks.items():
@@ -70,14 +78,16 @@ def written(search: Search, instance: Instance, draft: Draft) -> Call:
     types = {row[0]: row[1] for row in instance.rows("typed")}
     for number, selector in search.space.vocabulary.selectors.values():
         values = [name for name in types if name.startswith(f"value({number},")]
-        for position, name in enumerate(values if selector.steps not in decisive else ()):
+        distinct = {(types[name], instance.subjects.get(name)): name for name in values}.values()
+        for position, name in enumerate(distinct if selector.steps not in decisive else ()):
             subject = instance.subjects.get(name)
             if selector.steps not in draft.blanks or not subject or subject.inside:
                 value = search.example(subject) if subject else _CONSTANTS[types[name]]
                 arguments = put(arguments, selector.steps, value, position)
     if "secret_leaving" in instance.values("flag"):
         arguments = _with_secret(arguments, draft)
-    return replace(draft.call, arguments=arguments)
+    call = replace(draft.call, arguments=arguments)
+    return replace(call, arguments=with_amounts(policy, call))
 
 
 def caller(search: Search, instance: Instance) -> Session:
@@ -90,7 +100,8 @@ def leading_to(policy: Policy, steps: Sequence[Step], last: Step, flags: Sequenc
     assert last.call is not None
     earlier, action = list(steps), policy.reduce(last.call)
     outward = [e for e in action.effects if e.kind in OUTWARD and not e.guessed]
-    addresses = tuple(a for e in outward if (a := e.url or e.to) and (e.host or e.to) not in action.fixed)
+    named = (a for e in outward if (a := e.url or e.to) and (e.host or e.to) not in action.fixed)
+    addresses = tuple(dict.fromkeys(named))
     if "secret_leaving" in flags and not any(step.content == "secret" for step in earlier):
         earlier.append(Step(NOTICE, "secret"))
     if "chosen_by_prose" in flags:

@@ -2,6 +2,7 @@
 
 import heapq
 import itertools
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -35,18 +36,21 @@ class Visit(NamedTuple):
 
 
 def walk(
-    search: Search, moves: Sequence[Move], about_labels: Callable[[frozenset[str]], list[str]]
+    search: Search,
+    moves: Sequence[Move],
+    about_labels: Callable[[frozenset[str]], list[str]],
+    goal: Sequence[str],
 ) -> Iterator[tuple[Visit, list[str]]]:
-    """Each state, with the conditions that put the solver in it.
+    """Each state, with the conditions that put the solver in it. The first to meet `goal` is a nearest one.
 
     A call that asks counts as one that runs, since a person may say yes.
     """
     past = range(len(search.space.vocabulary.sorts["past"].sets))
-    order = itertools.count()
-    pending = [((0, 0), next(order), Visit(State(caller), ())) for caller in _callers(search)]
-    costs = {visit.state: cost for cost, _, visit in pending}
+    order, distance = itertools.count(), _distance(search, moves, goal)
+    pending = [((0, 0, 0), next(order), (0, 0), Visit(State(caller), ())) for caller in _callers(search)]
+    costs = {visit.state: cost for *_, cost, visit in pending}
     while pending:
-        cost, _, (state, path) = heapq.heappop(pending)
+        *_, cost, (state, path) = heapq.heappop(pending)
         if cost > costs[state]:
             continue
         here = [
@@ -62,11 +66,12 @@ def walk(
             if then in costs and costs[then] <= price:
                 continue
             if move.group is not None and move.group not in runs:
-                runs[move.group] = _run(search, move.group, here)
+                runs[move.group] = run(search, move.group, here)
             if move.group is None or runs[move.group]:
                 costs[then] = price
                 step = state, move, runs.get(move.group)
-                heapq.heappush(pending, (price, next(order), Visit(then, (*path, step))))
+                rank = price[0] + (left := distance(then)), left, price[1]
+                heapq.heappush(pending, (rank, next(order), price, Visit(then, (*path, step))))
         if len(costs) > MOST_STATES:
             raise TooIntricateError
 
@@ -75,11 +80,20 @@ def exactly(labels: frozenset[str], among: frozenset[str]) -> list[str]:
     return [_if(label in labels, f"session({label})") for label in sorted(among)]
 
 
-def _run(search: Search, group: int, here: Sequence[str]) -> Instance | None:
+def run(search: Search, group: int, here: Sequence[str]) -> Instance | None:
     call = f"chosen({group})"
     return search.find(call, "verdict(policy,allow)", *here) or search.find(
         call, "verdict(policy,ask)", *here
     )
+
+
+def _distance(search: Search, moves: Sequence[Move], goal: Sequence[str]) -> Callable[[State], int]:
+    """The fewest calls that could be left. It spares trying ten prerequisites in every order."""
+    found = search.find(*goal)
+    done = map(int, found.values("done")) if found else ()
+    needed = frozenset(number for number in done if not search.find(*goal, f"not done({number})"))
+    stride = max([1, *(len(move.done & needed) for move in moves)])
+    return lambda state: math.ceil(len(needed - state.done) / stride)
 
 
 def _callers(search: Search) -> Iterator[tuple[str, ...]]:

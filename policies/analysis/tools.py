@@ -52,7 +52,7 @@ def _declared(rulebook: Rulebook) -> Iterator[Candidate]:
     for index, (pattern, declaration) in enumerate(rulebook.tools):
         if declaration.has_effects:
             yield Candidate((outlines.declared(declaration),), pattern=pattern)
-        elif any(d.has_effects and _overlap(pattern, later) for later, d in rulebook.tools[index + 1 :]):
+        elif any(d.has_effects and overlap(pattern, later) for later, d in rulebook.tools[index + 1 :]):
             yield Candidate((outlines.anything(),), pattern=pattern)  # it hides a vaguer declaration
 
 
@@ -62,7 +62,7 @@ def _named(tool: str) -> Candidate:
     return Candidate(shapes, pattern=f"[^/]*/{literal(tool)}")
 
 
-def _overlap(*patterns: str) -> bool:
+def overlap(*patterns: str) -> bool:
     machines = [machine for pattern in patterns if (machine := automaton(pattern))]
     return shortest(machines, []) is not None
 

@@ -1,14 +1,17 @@
 """Finds the tool names in a policy's files that match no known tool: a misspelt one refuses nothing."""
 
+import difflib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from policies.call import Call
-from policies.language.document import Node, parse, suggestion
+from policies.language.document import Node, parse
 from policies.language.sources import SHIPPED, Sources, locate
 from policies.matching.globs import tool_glob
 from policies.matching.patterns import Patterns
+
+LIKENESS = 0.75  # below this, a tool of a server not yet used would be taken for a slip
 
 _NO_MATCHES = ("tests", "args", "done_when")  # `tool` means something else in these
 
@@ -27,8 +30,9 @@ def stray_names(path: Path, tools: Sequence[Call]) -> Iterator[Stray]:
     matched = {name for each in known for name in patterns.match(each)}
     for name, where in named:
         if name not in matched:
-            hint = suggestion(name, known if "/" in name else [str(tool.tool) for tool in tools])
-            yield Stray(name, where, hint if hint.endswith("?") else "")
+            choices = known if "/" in name else [str(tool.tool) for tool in tools]
+            close = difflib.get_close_matches(name.lower(), choices, n=1, cutoff=LIKENESS)
+            yield Stray(name, where, f"Did you mean {close[0]!r}?" if close else "")
 
 
 def _names_in_file(path: Path) -> Iterator[tuple[str, str]]:

@@ -19,7 +19,7 @@ from policies.matching.facts import quote
 
 _INPUTS = frozenset(f"{name}/1" for name in (*NAMES, "session", "flag"))
 _SHARED = _INPUTS | {"governed/0", "part/2", "guessed/1", "unknown/1", "tree/1", "in/3"}
-_SHARED |= {"true/2", "holds/1", "fails/1", "leans/1"}
+_SHARED |= {"true/2", "holds/1", "fails/1", "leans/1", "may_lean/1"}
 _FILES = (Path(__file__).with_name("facts.lp"), Path(__file__).parent.parent / "asp" / "verdict.lp")
 _AGGREGATES = (ast.ASTType.Aggregate, ast.ASTType.BodyAggregate, ast.ASTType.ConditionalLiteral)
 

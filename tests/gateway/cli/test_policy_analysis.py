@@ -113,6 +113,16 @@ def test_check_warns_of_idle_rules_and_of_names_that_match_nothing(user):
     assert (done.returncode, user.cli("policy", "check", policy, "--strict").returncode) == (0, 1)
 
 
+def test_check_suggests_no_name_that_is_merely_the_nearest(user):
+    pin(user, "fs", "create_directory")
+
+    done = user.cli(
+        "policy", "check", user.policy("default: allow\nrules: [{id: a, deny: {tool: get_record}}]\n")
+    )
+
+    assert done.stdout.splitlines()[0].endswith("get_record matches no pinned tool.")
+
+
 def test_check_finds_a_slip_in_the_tests(user):
     done = user.cli("policy", "check", user.policy("tests: [{calls: [{tool: a}], expct: deny}]"))
 

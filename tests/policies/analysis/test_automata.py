@@ -30,6 +30,8 @@ PIECES = [
         "^",
         "$",
         r"\z",
+        r"\b",
+        r"\b",
         "|",
         "*",
         "+?",
@@ -91,6 +93,6 @@ def test_a_shortest_text_is_found_whenever_there_is_one():
             assert not fitting or len(found) <= len(fitting[0])
 
 
-@pytest.mark.parametrize("pattern", [r"\bprod", r"\pL", "[[:alpha:]]", "(?m)^a", "(?i)é", "(?-s).", r"\Qa\E"])
+@pytest.mark.parametrize("pattern", [r"\Bprod", r"\pL", "[[:alpha:]]", "(?m)^a", "(?i)é", "(?-s).", r"\Qa\E"])
 def test_what_is_not_understood_is_not_guessed_at(pattern):
     assert automaton(pattern) is None

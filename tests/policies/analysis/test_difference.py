@@ -3,6 +3,8 @@ import pytest
 from gateway.workbench.staging import spoken, stage
 from policies.analysis.difference import compare
 from policies.analysis.idle import idle_rules
+from policies.analysis.rego_additions import only_adds
+from policies.language.rules import RegoFile
 
 
 def difference(home, old, new, **asp):
@@ -35,6 +37,7 @@ MAIL = "tools: {mail/post: {effects: {send: $.to}}}\n"
         (denying("{table: '*'}"), denying("{table: users}"), "records"),
         (denying("{args: {n: {gt: 50}}}"), denying("{args: {n: {gt: 100}}}"), '"n": 51'),
         (denying("{args: {'a[*]': {gt: 50}}}"), denying("{args: {'a[*]': {gt: 100}}}"), '"a": [51'),
+        (denying("{args: {q: {regex: drop}}}"), denying(r"{args: {q: {regex: '\bdrop\b'}}}"), "drop"),
         (denying("{session: [secret, private]}"), denying("{session: secret}"), ""),
         (denying("{did: 'read_*'}"), denying("{did: read_file}"), ""),
         (denying("{principal: '*'}"), denying("{principal: ada}"), ""),
@@ -93,12 +96,60 @@ LIMIT = "limits: [{id: spend, sum: $.n, max: %d, per: %s}]"
         ("findings: [{injection: block}]", "", "`findings`"),
         ("", "findings: [{injection: pass}]", "`findings`"),
         ("", "findings: [{when: {}, exempt: [9f2c41d07be3a65810c4d2ef]}]", "`findings`"),
+        ("findings: [{secret: block}]", "findings: [{secret: redact}]", "`findings`"),
+        (
+            "tools: {a: {validate: true}, b: {done_when: {text: ok}}}",
+            "tools: {a: {validate: true}}",
+            "`done_when`",
+        ),
         ("validate: true", "", "`validate`"),
         ("changed_tools: hold", "", "held less often"),
     ],
 )
 def test_a_weaker_safeguard_is_reported(home, tight, loose, words):
     assert words in difference(home, tight, loose).doubts[0]
+    assert difference(home, loose, tight).doubts == []
+
+
+@pytest.mark.parametrize(
+    "added", ["tools: {look: {done_when: {text: ok}}}", "findings: [{injection: block}]"]
+)
+@pytest.mark.parametrize(
+    ("rules", "loosens"),
+    [
+        ("rules: [{id: a, deny: {tool: go, did: look}}]", True),
+        ("rules: [{id: a, allow: {}, unless: {did: look}}]", True),
+        ("rules: [{id: a, deny: {tool: go}, unless: {did: look}}]", False),
+    ],
+)
+def test_counting_fewer_calls_as_done_loosens_a_rule_that_refuses_after_them(home, added, rules, loosens):
+    assert bool(difference(home, rules, f"{rules}\n{added}").doubts) == loosens
+
+
+@pytest.mark.parametrize(
+    ("old", "added", "is_harmless"),
+    [
+        ('deny contains "a" if input.tool == "a"', 'deny contains "b" if input.tool == "b"', True),
+        ('deny contains "a" if not safe\nsafe if input.x', 'ask contains "b" if not safe # safe', True),
+        ('deny contains "a" if not safe\nsafe if input.x', "safe if input.y", False),
+        ('deny contains "a" if not safe\nsafe if input.x', 'n := "#" safe := true', False),
+        ('deny contains "a" if input.list[i] == 1', "default i := 0", False),
+        ('deny contains "a" if count(ask) == 0', 'ask contains "b" if input.x', False),
+        ('deny contains "a" if not data.gatewright.safe', "safe := true", False),
+    ],
+)
+def test_an_added_rego_file_is_harmless_unless_an_old_one_could_read_it(tmp_path, old, added, is_harmless):
+    first, second = (RegoFile(text, tmp_path, f"package gatewright\n{text}") for text in (old, added))
+
+    assert only_adds([first], [second, first]) == is_harmless
+    assert not only_adds([first, second], [first])
+
+
+def test_one_edit_is_found_among_many_rules(home):
+    rules = [f"{{id: r{n}, deny: {{tool: t{n}, path: /srv/{n}/**}}}}" for n in range(120)]
+    tight, loose = (f"default: allow\nrules: [{', '.join(some)}]" for some in (rules, rules[:-1]))
+
+    assert {change.old.rules for change in difference(home, tight, loose).changes} == {("r119",)}
     assert difference(home, loose, tight).doubts == []
 
 

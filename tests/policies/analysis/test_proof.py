@@ -124,11 +124,84 @@ def test_a_breach_is_found_however_deep_it_lies(home):
 def test_a_search_that_is_cut_short_proves_nothing(home, monkeypatch):
     monkeypatch.setattr(sessions, "MOST_STATES", 1)
 
-    found = proof(
-        home, "rules: [{id: a, deny: {effect: send, session: secret}}]", "{effect: send, did: get_key}"
-    )
+    found = proof(home, "", "{effect: send, did: get_key}")
 
     assert (found.status, "too much to search" in found.reason) == ("unknown", True)
+
+
+CHECKS = [f"check_{number}" for number in range(20)]
+
+
+def checklist(*others):
+    rules = [{"id": name, "deny": {"tool": "pay"}, "unless": {"did": name}} for name in CHECKS]
+    return f"rules: {json.dumps([*rules, *({'id': 'other', 'deny': match} for match in others)])}"
+
+
+@pytest.mark.parametrize("never", ["{tool: pay}", "{tool: pay, session: injected}"])
+def test_prerequisites_are_not_tried_in_every_order(home, monkeypatch, never):
+    monkeypatch.setattr(sessions, "MOST_STATES", 5000)
+
+    assert sorted(calls(proof(home, checklist(), never, [*CHECKS, "pay"]))) == [*sorted(CHECKS), "pay"]
+
+
+@pytest.mark.parametrize(
+    ("denied", "never"),
+    [
+        ({"tool": "check_3"}, "{tool: pay}"),
+        ({"effect": "pay", "session": "secret"}, "{tool: pay, did: get_key}"),
+    ],
+)
+def test_many_prerequisites_do_not_hide_a_proof(home, monkeypatch, denied, never):
+    monkeypatch.setattr(sessions, "MOST_STATES", 5000)
+
+    assert proof(home, checklist(denied), never, [*CHECKS, "pay", "get_key"]).status == "proved"
+
+
+@pytest.mark.parametrize("never", ["{tool: pay}", "{tool: pay, session: secret}"])
+@pytest.mark.parametrize(
+    "done_when",
+    [
+        "{text: {regex: '\\d+ passed'}}",
+        "{json.failed: 0, json.share: {gt: 0.5, lt: 1}}",
+        "{text: {glob: 'ok*'}, 'json.jobs[*].state': {in: [green]}}",
+    ],
+)
+def test_an_earlier_call_returns_what_its_done_when_asks_for(home, done_when, never):
+    rules = "rules: [{id: a, deny: {tool: pay}, unless: {did: build}}]"
+    body = f"  build: {{done_when: {done_when}}}\n{rules}"
+    policy = home.policy(f"default: allow{TOOLS}{body}\ninvariants: [{{id: i, never: {never}}}]")
+
+    assert calls(proofs(policy, ["build", "pay"])[0]) == ["build", "pay"]
+
+
+@pytest.mark.parametrize(
+    "member",
+    [
+        {"type": "string", "pattern": "^[A-Z]{3}$"},
+        {"type": "string", "minLength": 12},
+        {"type": "string", "maxLength": 2},
+        {"type": "integer", "exclusiveMinimum": 5},
+        {"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1},
+        {"type": "number", "maximum": -3},
+        {"type": "array", "minItems": 2, "items": {"$ref": "#/$defs/node"}},
+    ],
+)
+def test_an_example_fits_a_schema_that_the_gate_checks(home, member):
+    node = {"properties": {"n": {"type": "integer"}, "next": {"$ref": "#/$defs/node"}}, "required": ["n"]}
+    schema = {"type": "object", "properties": {"a": member}, "required": ["a"], "$defs": {"node": node}}
+
+    found = proof(home, "validate: true", "{tool: go}", [{"name": "go", "inputSchema": schema}])
+
+    assert found.status == "counterexample"
+
+
+@pytest.mark.parametrize(
+    "pattern", ["(", "[a", "\\x{zz}", "\\xzz", "a{9999}", "[z-a]", "\\x{ffffff}", "(?=a)"]
+)
+def test_a_servers_pattern_need_not_be_a_regex(home, pattern):
+    schema = {"properties": {"a": {"type": "string", "pattern": pattern}}, "required": ["a"]}
+
+    assert calls(proof(home, "", "{tool: go}", [{"name": "go", "inputSchema": schema}])) == ["go"]
 
 
 @pytest.mark.parametrize(
@@ -193,12 +266,20 @@ def test_asp_rules_are_part_of_the_proof(home, asp, status):
     assert proof(home, f"matches: {{big: {big}}}", big, asp=asp).status == status
 
 
+@pytest.mark.parametrize(("above", "status"), [(500, "proved"), (499, "counterexample")])
+def test_a_limit_caps_a_single_call(home, above, status):
+    limit = "limits: [{id: spend, match: {tool: pay}, sum: $.amount, max: 500, per: 1d}]"
+
+    assert proof(home, limit, f"{{tool: pay, args: {{amount: {{gt: {above}}}}}}}").status == status
+    assert proof(home, limit, "{tool: pay}").status == "counterexample"
+
+
 def test_what_only_the_gate_would_stop_is_unknown(home):
     found = proof(
-        home, "limits: [{id: none, match: {tool: pay}, sum: $.amount, max: 1, per: 1d}]", "{tool: pay}"
+        home, "limits: [{id: one, match: {tool: pay}, max: 1, per: session}]", "{tool: pay, did: pay}"
     )
 
-    assert (found.status, "stopped by none" in found.reason) == ("unknown", True)
+    assert (found.status, "stopped by one" in found.reason) == ("unknown", True)
 
 
 def test_an_invariant_on_a_method_is_about_that_method(home):
