@@ -15,7 +15,13 @@ from gateway.terminal import visible
 
 COMMANDS = {
     "demo": "watch a real session, end to end, in a scratch folder",
-    "run": "wrap a stdio MCP server: decide every call, sign every decision",
+    "install": "protect the agents on this machine: wrap their servers, and add hooks",
+    "uninstall": "undo that",
+    "doctor": "check the set-up, and say how to fix each fault",
+    "run": "wrap an MCP server for a stdio client: decide every call, sign every decision",
+    "serve": "serve MCP servers to a team over HTTP",
+    "tokens": "make and revoke the tokens that `serve` accepts",
+    "hook": "judge a client's built-in tools; the client runs this",
     "scan": "look for planted orders, hidden text and secrets",
     "session": "see what sessions have read and done; halt, resume or reset one",
     "policy": "start, check, test, prove and compare policies",

@@ -10,7 +10,7 @@ import termios
 from collections.abc import Callable
 
 from detectors.secrets import mask
-from gateway.cli import storage
+from gateway import storage
 from gateway.errors import UsageError
 from gateway.gate.approvals import MOST_GROUNDS, Answer, record, summary
 from gateway.state.approvals import Approval, SqliteApprovals, State

@@ -6,15 +6,10 @@ import math
 import os
 from collections.abc import Sequence
 
-from audit import LogError
 from gateway import identity, settings
-from gateway.classifier import configured_scanner
-from gateway.cli import storage
 from gateway.doors import stdio
 from gateway.errors import UsageError
-from gateway.gate import Gate
-from gateway.gate.live_policy import LivePolicy
-from gateway.gate.memory import Memory
+from gateway.gates import Gates
 from policies import Session
 
 
@@ -51,17 +46,8 @@ def run(options: argparse.Namespace) -> int:
     max_bytes = settings.number("GATEWRIGHT_MAX_FRAME_BYTES", 64 << 20)
     max_depth = settings.number("GATEWRIGHT_MAX_FRAME_DEPTH", 200)
     caller = Session(identity.principal(), _name("--task", options.task))
-    home = settings.make_home()
-    policy = LivePolicy(options.policy, home)
-    scanner = configured_scanner()
-    try:
-        log = storage.open_log()
-    except LogError as error:
-        raise UsageError(str(error)) from None
-    with contextlib.closing(log), contextlib.closing(storage.open_store()) as store:
-        gate = Gate(
-            policy, log, store, scanner, Memory(store, session or identity.client_session(), server, caller)
-        )
+    with Gates(options.policy) as gates:
+        gate = gates.open(session or identity.client_session(), server, caller)
         return stdio.run(
             command,
             gate,

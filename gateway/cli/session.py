@@ -7,8 +7,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 
 from detectors.secrets import mask
-from gateway import identity
-from gateway.cli import storage
+from gateway import identity, storage
 from gateway.errors import UsageError
 from gateway.state import EVERY_SESSION, SessionRecord, Store
 from gateway.terminal import visible

@@ -9,8 +9,7 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 
 from detectors.secrets import mask
-from gateway import identity
-from gateway.cli import storage
+from gateway import identity, storage
 from gateway.errors import UsageError
 from gateway.gate.pins import REASONS, receipt_fields
 from gateway.state.pins import MOST_NAMESAKES, Change, Definition, Pin, SqlitePins

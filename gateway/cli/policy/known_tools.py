@@ -4,8 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from gateway import settings
-from gateway.cli import storage
+from gateway import settings, storage
 from gateway.errors import UsageError
 from policies import Call, Policy, PolicyError, Sources
 from policies.actions.reduction import LONGEST_NAME

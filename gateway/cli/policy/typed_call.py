@@ -6,8 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from gateway import settings
-from gateway.cli import storage
+from gateway import settings, storage
 from gateway.errors import UsageError
 from gateway.mcp.strict_json import Unreadable, decode
 from gateway.workbench.servers import UNNAMED, AmbiguousError, Servers, ambiguity

@@ -1,0 +1,55 @@
+"""The policy, log, state and detectors of one process, and the gates that share them."""
+
+import weakref
+from contextlib import ExitStack, closing
+from typing import Self
+
+from audit import LogError
+from gateway import settings, storage
+from gateway.classifier import configured_scanner
+from gateway.errors import UsageError
+from gateway.gate import Gate
+from gateway.gate.live_policy import LivePolicy
+from gateway.gate.memory import Memory
+from policies import Session
+
+
+class Gates:
+    """A context manager, for one thread. Raises `UsageError` if something that it needs cannot be opened."""
+
+    def __init__(self, policy: str | None) -> None:
+        self.policy = LivePolicy(policy, settings.make_home())
+        self.scanner = configured_scanner()
+        self._gates: weakref.WeakSet[Gate] = weakref.WeakSet()
+        with ExitStack() as stack:
+            try:
+                self.log = stack.enter_context(closing(storage.open_log()))
+            except LogError as error:
+                raise UsageError(str(error)) from None
+            self.store = stack.enter_context(closing(storage.open_store()))
+            stack.callback(self.settle)
+            self._cleanup = stack.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    def open(self, session: str, server: str, caller: Session) -> Gate:
+        """For one connection to one server. Settle it before letting go of it."""
+        gate = Gate(
+            self.policy, self.log, self.store, self.scanner, Memory(self.store, session, server, caller)
+        )
+        self._gates.add(gate)
+        return gate
+
+    def settle(self) -> None:
+        for gate in self._gates:
+            gate.settle()
+
+    def tick(self) -> None:
+        """Call it a few times a second."""
+        self.settle()
+        self.policy.refresh()
+        self.store.refresh()

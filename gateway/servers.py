@@ -1,0 +1,21 @@
+"""A server that the gateway stands in front of: a program to start, or an address."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Program(Struct, frozen=True):
+    command: tuple[str, ...]
+    env: Mapping[str, str] = {}  # on top of the gateway's own
+    cwd: str | None = None
+
+
+class Remote(Struct, frozen=True):
+    url: str
+    headers: Mapping[str, str] = {}
+    transport: Literal["auto", "http", "sse"] = "auto"
+
+
+Server = Program | Remote
