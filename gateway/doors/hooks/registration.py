@@ -1,0 +1,68 @@
+"""What a client's settings must hold for it to run the hook, and to block a tool if the hook cannot run."""
+
+import shlex
+from pathlib import Path
+
+from gateway.doors.hooks import CLIENT_WAIT_SECONDS
+
+Place = tuple[str, ...]
+
+SETTINGS = {
+    "claude-code": "~/.claude/settings.json",
+    "cursor": "~/.cursor/hooks.json",
+    "codex": "~/.codex/hooks.json",
+    "gemini": "~/.gemini/settings.json",
+}
+"""Each client's hook file for the user. `CLAUDE_CONFIG_DIR` and `CODEX_HOME` move their client's folder."""
+
+SCALARS: dict[str, dict[Place, object]] = {"cursor": {("version",): 1}}
+"""What that file needs besides, where it has no value yet. Every client has hooks on by default."""
+
+NOTES = {"codex": "Codex runs a new hook only once you have trusted it: start Codex, and open /hooks."}
+"""What is left for the person to do."""
+
+PLUGIN = Path(__file__).with_name("openclaw_plugin")
+"""OpenClaw has no command hooks, so this plugin runs ours. `~/.openclaw/openclaw.json` enables it:
+
+    plugins.load.paths          gains str(PLUGIN)
+    plugins.entries.gatewright  is plugin_entry(command)
+    plugins.allow               gains "gatewright", only if that list exists
+"""
+
+_FAILED = "The Gatewright hook failed, so this call did not run. The user can run: gatewright doctor"
+
+
+def registrations(client: str, command: str) -> list[tuple[Place, object]]:
+    """Each array in the client's settings, and the entry to append to it. `command` is quoted for a shell.
+
+    Only the entry that goes before a tool fails closed: a missing program must not swallow prompts.
+    """
+    plain = {"type": "command", "command": command, "timeout": CLIENT_WAIT_SECONDS}
+    if client == "cursor":
+        plain = {"command": command, "timeout": CLIENT_WAIT_SECONDS}
+        closed = plain | {"failClosed": True}
+        entries = dict.fromkeys(("preToolUse", "beforeMCPExecution"), closed)
+        entries |= dict.fromkeys(("postToolUse", "postToolUseFailure", "beforeSubmitPrompt"), plain)
+        return [(("hooks", event), dict(entry)) for event, entry in entries.items()]
+    if client == "gemini":
+        plain |= {"name": "gatewright", "timeout": CLIENT_WAIT_SECONDS * 1000}
+        # Gemini CLI has no switch for this, and lets the tool run after status 1 or a silent death.
+        closed = plain | {"command": f"{command} || {{ echo {shlex.quote(_FAILED)} >&2; exit 2; }}"}
+        entries = {"BeforeTool": closed, "AfterTool": plain, "BeforeAgent": plain}
+    elif client in ("claude-code", "codex"):
+        entries = {"PreToolUse": plain | {"onFailure": "block"}, "PostToolUse": plain}
+        if client == "claude-code":
+            entries["PostToolUseFailure"] = plain
+        entries["UserPromptSubmit"] = plain
+    else:
+        raise ValueError(f"{client} has no hook settings")
+    return [(("hooks", event), {"hooks": [dict(entry)]}) for event, entry in entries.items()]
+
+
+def plugin_entry(command: str) -> dict[str, object]:
+    """`command` ends in `hook openclaw`, or its options. The prompt is seen only with conversation access."""
+    return {
+        "enabled": True,
+        "hooks": {"allowConversationAccess": True},
+        "config": {"command": shlex.split(command)},
+    }
