@@ -1,0 +1,1 @@
+"""The agents on this machine: where they keep their servers and hooks, and how those files are edited."""

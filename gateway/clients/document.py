@@ -1,0 +1,88 @@
+"""A client's settings file: its bytes, its text and what it says."""
+
+import re
+import stat
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from gateway.clients import json_tree
+from gateway.clients.encoding import encoding_of
+from gateway.clients.errors import FileError
+
+MAX_BYTES = 64 << 20
+
+Table = dict[str, Any]
+
+
+def read_bytes(path: Path) -> bytes | None:
+    """None if there is no such file."""
+    try:
+        mode = path.stat().st_mode
+        if not (stat.S_ISREG(mode) or stat.S_ISFIFO(mode)):
+            raise FileError("this is not a file")
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise FileError(f"cannot be read: {error.strerror}") from None
+    if len(content) > MAX_BYTES:
+        raise FileError(f"the file is larger than {MAX_BYTES >> 20} MiB")
+    return content
+
+
+class Document:
+    def __init__(self, path: Path, content: bytes) -> None:
+        self.is_toml = path.suffix.lower() == ".toml"
+        self.encoding = encoding_of(content)
+        self.text = self.encoding.decode(content)
+        self.value = self._parse(self.text)
+
+    def line(self, keys: Sequence[str]) -> int:
+        """Where the value at `keys` is written, or else the nearest one around it."""
+        if self.is_toml:
+            return json_tree.line_at(self.text, _toml_offset(self.text, keys))
+        node = json_tree.parse(self.text)
+        for key in keys:
+            node = node.member(key) or node
+        return json_tree.line_at(self.text, node.head)
+
+    def _parse(self, text: str) -> Table:
+        if self.is_toml:
+            return _parse_toml(text)
+        if json_tree.GAP.fullmatch(text):
+            return {}
+        if not isinstance(value := json_tree.parse(text).value, dict):
+            raise FileError("the file should hold one object, in braces", 1)
+        return value
+
+
+def table_at(value: Table, keys: Sequence[str]) -> Table:
+    """Empty if there is none."""
+    for key in keys:
+        inner = value.get(key)
+        value = inner if isinstance(inner, dict) else {}
+    return value
+
+
+def _parse_toml(text: str) -> Table:
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise FileError("values are nested too deeply") from None
+    except ValueError as error:
+        why, _, place = str(error).partition(" (at ")
+        line = re.match(r"line (\d+)", place)
+        raise FileError(why, int(line[1]) if line else text.count("\n") + 1) from None
+
+
+def _toml_offset(text: str, keys: Sequence[str]) -> int:
+    """No TOML reader keeps positions, so each key is sought after the one before it."""
+    offset = 0
+    for key in keys:
+        written = re.compile(rf"""(?<![\w-])["']?{re.escape(key)}["']?[ \t]*[.=\]]""")
+        if found := written.search(text, offset):
+            offset = found.start()
+    return offset

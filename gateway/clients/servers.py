@@ -1,0 +1,123 @@
+"""The servers in a client's own settings file, for `serve`."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from gateway import diagnostics
+from gateway.clients import entries
+from gateway.clients.document import Document, Table, read_bytes, table_at
+from gateway.clients.errors import EntryError, FileError
+from gateway.clients.wrapper import Wrapper, read_wrapper
+from gateway.errors import UsageError
+from gateway.servers import Program, Remote, Server
+
+_TABLES = (("mcpServers",), ("servers",), ("mcp", "servers"), ("mcp_servers",))
+_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}")
+_REFERENCE = re.compile(r"\$\{(?:(env|input|file|config|command):(?!-))?([^{}:]+)(?::-([^{}]*))?\}")
+_HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+\0[^\0\r\n]*", re.ASCII)
+_TOOL_FILTERS = ("enabled_tools", "disabled_tools", "includeTools", "excludeTools", "disabledTools")
+
+
+def read_servers(path: Path) -> dict[str, Server]:
+    """Those that are enabled, in the file's order. Raises `UsageError`, which names the file and line."""
+    try:
+        if (content := read_bytes(path)) is None:
+            raise FileError("there is no such file")
+        return _servers(Document(path, content), _editor_variables(path))
+    except FileError as error:
+        raise UsageError(f"{path}{f':{error.line}' if error.line else ''}: {error.why}.") from None
+
+
+def _servers(document: Document, variables: Mapping[str, str]) -> dict[str, Server]:
+    servers: dict[str, Server] = {}
+    for keys in _TABLES:
+        for name, entry in table_at(document.value, keys).items():
+            if entries.is_disabled(entry):
+                continue
+            try:
+                if name in servers:
+                    raise EntryError("the name is repeated. Keep one")
+                servers[name] = _server(name, entry, {**os.environ, **variables})
+            except EntryError as error:
+                raise FileError(f"server {name!r}: {error}", document.line([*keys, name])) from None
+    if not servers:
+        raise FileError("no server is enabled under mcpServers, servers, mcp.servers or mcp_servers")
+    return servers
+
+
+def _server(name: str, entry: object, variables: Mapping[str, str]) -> Server:
+    if not _NAME.fullmatch(name):
+        raise EntryError("a name goes into URLs and policies, so use up to 64 letters, digits and _ . -")
+    if not isinstance(entry, dict):
+        raise EntryError("it should be an object with `command` or `url`")
+    if "envFile" in entry:
+        raise EntryError("`envFile` is not read. Export its variables, or list them under `env`")
+    _warn_of_unused(name, [key for key in _TOOL_FILTERS if entry.get(key)])
+    if entries.is_remote(entry):
+        return _remote(entry, variables)
+    env = {key: _expand(value, variables) for key, value in entries.strings(entry, "env").items()}
+    words = entries.words(entry)
+    while wrapper := read_wrapper(words):
+        _warn_of_unused(name, [word for word in wrapper.flags if word.startswith("--")])
+        if wrapper.url is not None:
+            return _remote(_entry_of(wrapper), {**variables, **env})
+        words = list(wrapper.command)
+    cwd = os.path.expanduser(_expand(entries.text(entry, "cwd"), variables)) if entry.get("cwd") else None
+    return Program(tuple(_expand(word, variables) for word in words), env, cwd)
+
+
+def _entry_of(wrapper: Wrapper) -> Table:
+    kind = None if wrapper.transport == "auto" else wrapper.transport
+    return {"url": wrapper.url, "headers": wrapper.headers, "type": kind}
+
+
+def _remote(entry: Table, variables: Mapping[str, str]) -> Remote:
+    url = _expand(entries.url(entry), variables)
+    if not _is_web_address(url):
+        raise EntryError("its URL should start with http:// or https://, and name a host")
+    headers = {name: _expand(value, variables) for name, value in entries.headers(entry).items()}
+    for name, value in headers.items():
+        if not _HEADER.fullmatch(f"{name}\0{value}"):
+            raise EntryError(f"the header {name!r} holds a character that HTTP does not allow there")
+    return Remote(url, headers, entries.transport(entry))
+
+
+def _is_web_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+
+
+def _expand(text: str, variables: Mapping[str, str]) -> str:
+    def value(found: re.Match[str]) -> str:
+        source, name, default = found.groups()
+        if source not in (None, "env"):
+            raise EntryError(f"only the client can fill in {found[0]}. Use a variable, as in ${{TOKEN}}")
+        if default is not None:
+            return variables.get(name) or default
+        if name not in variables:
+            raise EntryError(f"the variable {name} is not set. Set it, or write ${{{name}:-default}}")
+        return variables[name]
+
+    if "\0" in text:
+        raise EntryError("it holds a NUL character")
+    return _REFERENCE.sub(value, text)
+
+
+def _editor_variables(path: Path) -> dict[str, str]:
+    """Those that VS Code and Cursor define."""
+    variables = {"userHome": os.path.expanduser("~"), "pathSeparator": os.sep, "/": os.sep}
+    folder = path.absolute().parent
+    if folder.name in (".vscode", ".cursor"):
+        variables |= {"workspaceFolder": str(folder.parent), "workspaceFolderBasename": folder.parent.name}
+    return variables
+
+
+def _warn_of_unused(server: str, settings: list[str]) -> None:
+    for setting in settings:
+        diagnostics.warn("a setting is not applied: only the policy is", server=server, setting=setting)
