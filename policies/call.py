@@ -46,6 +46,7 @@ class Session(Struct, frozen=True):
     task: str | None = None
     labels: frozenset[str] = frozenset()
     did: frozenset[str] = frozenset()  # server/tool
+    claims: frozenset[str] = frozenset()  # name=value, from the caller's token
 
 
 class Effect(Struct, frozen=True, omit_defaults=True):

@@ -38,6 +38,7 @@ OWN_COMMANDS = (
     "approvals {allow,deny,watch}",
     "session {halt,resume,reset}",
     "tools accept",
+    "tokens {create,revoke}",
     "policy init",
     "{install,uninstall,console}",
 )

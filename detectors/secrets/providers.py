@@ -36,6 +36,7 @@ class Token(Struct, frozen=True):
 
 
 TOKENS = (
+    Token("gatewright-token", "gwt_", f"{_ALNUM}{{43,}}"),
     # Source hosts and package registries
     Token("github-token", "gh[pousr]_", f"{_ALNUM}{{36,}}", check=has_base62_crc),
     Token("github-token", "github_pat_", f"{_ALNUM}{{22}}_{_ALNUM}{{59,}}|[A-Za-z0-9_]{{82}}"),

@@ -105,6 +105,9 @@ def _cells(row: _Row) -> list[str]:
             ]
         case "pin":
             story = ["-", f"pin: {_text(fields.get('event'))}", ""]
+        case "token":
+            whose = f"{_text(fields.get('token'))}, of {_text(fields.get('principal'))}"
+            story = ["-", f"token {_text(fields.get('event'))}", whose]
         case "recovery":
             story = ["-", "recovery", f"a torn line was set aside as {_text(fields.get('file'))}"]
         case other:

@@ -55,4 +55,10 @@ _LIMITS = (
     "CREATE INDEX limit_usage_by_session ON limit_usage (session)",
 )
 
-STEPS: tuple[tuple[str, ...], ...] = ((*_SESSIONS, *_DEFINITIONS, *_APPROVALS, *_LIMITS),)
+_TOKENS = (
+    """CREATE TABLE tokens (
+        id TEXT PRIMARY KEY, digest TEXT NOT NULL UNIQUE, principal TEXT NOT NULL, claims TEXT NOT NULL,
+        created BIGINT NOT NULL, expires BIGINT)""",
+)
+
+STEPS: tuple[tuple[str, ...], ...] = ((*_SESSIONS, *_DEFINITIONS, *_APPROVALS, *_LIMITS), _TOKENS)

@@ -15,6 +15,7 @@ from gateway.state.pins import SqlitePins
 from gateway.state.provenance import SqliteProvenance
 from gateway.state.risk import Risk
 from gateway.state.store import EVERY_SESSION, SessionRecord, StateError, View
+from gateway.state.tokens import SqliteTokens
 from policies import Mark
 
 KEEP_SECONDS = 30 * 24 * 3600
@@ -33,6 +34,7 @@ class SqliteStore:
         self.approvals = SqliteApprovals(self._database, clock)
         self.limits = SqliteLimits(self._database, clock)
         self.pins = SqlitePins(self._database, clock)
+        self.tokens = SqliteTokens(self._database)
         self._view = View(frozenset(), frozenset(), {})
         self._view_of: object = None
         self._stale_at = 0.0

@@ -1,0 +1,126 @@
+"""`gatewright tokens`: make and revoke the bearer tokens that `serve` accepts."""
+
+import argparse
+import json
+import re
+import secrets
+import sys
+import time
+from contextlib import closing
+from datetime import UTC, datetime
+
+from detectors.secrets import mask
+from gateway import identity, storage
+from gateway.errors import UsageError
+from gateway.state.tokens import SqliteTokens, Token, digest_of, new_secret
+from gateway.terminal import visible
+from policies import claims
+
+_PRINCIPAL = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.@+-]{0,127}")
+_DURATION = re.compile(r"([1-9][0-9]{0,4})([smhdw])")
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    create = commands.add_parser("create", help="make a token, and show it this once")
+    listing = commands.add_parser("list", help="show the tokens, the oldest first")
+    revoke = commands.add_parser("revoke", help="end a token, at once")
+    for command, action in ((create, _create), (listing, _list), (revoke, _revoke)):
+        command.set_defaults(handler=_with_store, action=action)
+    create.add_argument("principal", metavar="PRINCIPAL", help="who it is for; this names their session")
+    create.add_argument(
+        "--claim", action="append", default=[], metavar="NAME=VALUE", help="for a policy's `claim` to match"
+    )
+    create.add_argument("--expires", metavar="DURATION", help="such as 12h or 90d (default: never)")
+    revoke.add_argument("id", metavar="ID", help="as `list` shows it; the token itself will do")
+    for command in (create, listing):
+        command.add_argument("--json", action="store_true", help="print one JSON object a line")
+
+
+def _with_store(options: argparse.Namespace) -> int:
+    with storage.store_for_command() as store:
+        options.action(store.tokens, options)
+    return 0
+
+
+def _create(store: SqliteTokens, options: argparse.Namespace) -> None:
+    now, secret = int(time.time()), new_secret()
+    expires = None if options.expires is None else now + _seconds(options.expires)
+    token = Token(secrets.token_hex(6), _principal(options.principal), _claims(options.claim), now, expires)
+    store.add(token, digest_of(secret.encode()), sign=lambda: _record("created", token))
+    if options.json:
+        print(json.dumps({**_row(token), "token": secret}))
+    else:
+        print(secret, flush=True)  # alone on stdout, for `TOKEN=$(gatewright tokens create NAME)`
+        advice = "It is not shown again. Send it as `Authorization: Bearer TOKEN`."
+        print(f"Made token {token.id} for {token.principal}. {advice}", file=sys.stderr)
+
+
+def _list(store: SqliteTokens, options: argparse.Namespace) -> None:
+    tokens = store.all()
+    if options.json:
+        for token in tokens:
+            print(json.dumps(_row(token)))
+    elif not tokens:
+        print("There are no tokens. `gatewright tokens create NAME` makes one.")
+    else:
+        width = max(len("PRINCIPAL"), *(len(token.principal) for token in tokens))
+        print(f"{'ID':12}  {'PRINCIPAL':{width}}  {'CREATED':20}  {'EXPIRES':20}  CLAIMS")
+        for token in tokens:
+            ends = "expired" if token.has_expired(time.time()) else _time(token.expires) or "never"
+            start = f"{token.id}  {token.principal:{width}}  {_time(token.created)}  {ends:20}"
+            print(f"{start}  {visible(' '.join(sorted(token.claims)))}".rstrip())
+
+
+def _revoke(store: SqliteTokens, options: argparse.Namespace) -> None:
+    by_id = {token.id: token for token in store.all()}
+    if not (token := by_id.get(options.id) or store.find(digest_of(options.id.encode(errors="replace")))):
+        raise UsageError(f"there is no token {mask(options.id)!r}. `gatewright tokens list` shows the ids.")
+    store.remove(token.id)  # first, so that a log that cannot be written does not keep it alive
+    print(f"Revoked token {token.id} of {token.principal}.")
+    _record("revoked", token)
+
+
+def _record(event: str, token: Token) -> None:
+    about = {"token": token.id, "principal": token.principal, "claims": sorted(map(mask, token.claims))}
+    with closing(storage.open_log()) as log:
+        log.append(
+            "token", {"event": event, **about, "expires": _time(token.expires), "by": identity.principal()}
+        )
+
+
+def _principal(name: str) -> str:
+    if mask(name) != name:
+        raise UsageError("that looks like a secret. PRINCIPAL is a name, such as alice or ci-bot.")
+    if not _PRINCIPAL.fullmatch(name):
+        raise UsageError(f"a principal is up to 128 letters, digits and `_.@+-`, not {name!r}")
+    return name
+
+
+def _claims(texts: list[str]) -> frozenset[str]:
+    """Flattened as a JWT's would be, so that one rule serves both."""
+    payload: dict[str, list[str]] = {}
+    try:
+        for name, _, value in (claims.checked(text).partition("=") for text in texts):
+            if name.lower() in ("iss", "sub") or not claims.flattened({name: "any"}):
+                raise ValueError(f"only a JWT may have the claim `{name}`")
+            payload.setdefault(name, []).extend(c.partition("=")[2] for c in claims.flattened({name: value}))
+        return claims.flattened(payload)
+    except ValueError as error:
+        raise UsageError(f"cannot make the token: {mask(str(error))}") from None
+
+
+def _seconds(text: str) -> int:
+    if not (duration := _DURATION.fullmatch(text.lower())):
+        raise UsageError(f"--expires needs a number with s, m, h, d or w, such as 90d, not {text!r}")
+    return int(duration[1]) * _SECONDS[duration[2]]
+
+
+def _row(token: Token) -> dict[str, object]:
+    times = {"created": _time(token.created), "expires": _time(token.expires)}
+    return {"id": token.id, "principal": token.principal, "claims": sorted(token.claims), **times}
+
+
+def _time(seconds: int | None) -> str | None:
+    return None if seconds is None else f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%SZ}"

@@ -1,0 +1,98 @@
+"""The checks in their order: Host, Origin, the bearer, the rate."""
+
+import argparse
+
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from gateway import diagnostics, identity
+from gateway.doors.http.access.bearers import METADATA, Bearers
+from gateway.doors.http.access.options import tls_options
+from gateway.doors.http.access.rates import Rates
+from gateway.doors.http.access.refusal import Header, RefusedError, respond
+from gateway.doors.http.access.site import Site, preflight, sharing
+from gateway.errors import UsageError
+from policies import Session
+
+CALLER = "gatewright.caller"  # the key of the caller's `Session` in the scope
+PROBES = ("/healthz", "/readyz")
+
+_JUDGED = (b"host", b"origin", b"authorization")
+
+
+class Access:
+    """Raises `UsageError` for flags that cannot work. `host` and `port` are where the server listens."""
+
+    def __init__(self, options: argparse.Namespace, host: str, port: int) -> None:
+        self._site = Site(options, host, port)
+        _check_flags(options, host, is_local=self._site.is_local)
+        self.uvicorn_options = tls_options(options)
+        self._rates = Rates(options.rate, options.rate)
+        self._user = Session(identity.principal())
+        self._bearers = None if options.no_auth else Bearers(options, self._site.url)
+        if not self._site.is_local and not self._site.url.startswith("https:"):
+            diagnostics.warn("tokens will cross the network in the clear. Use --tls-cert, or a TLS proxy.")
+
+    def wrap(self, app: ASGIApp) -> ASGIApp:
+        async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+            await self._serve(app, scope, receive, send)
+
+        return guarded
+
+    async def _serve(self, app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            return await app(scope, receive, send)
+        if scope["type"] != "http":
+            return await send({"type": "websocket.close"})
+        path = scope["path"]
+        try:
+            judged, scope["headers"] = _sifted(scope["headers"])
+            if path not in PROBES:
+                self._site.check_host(judged.get(b"host", b""))
+            if (origin := judged.get(b"origin")) is not None:
+                self._site.check_origin(origin)
+                send = sharing(send, origin)
+                if scope["method"] == "OPTIONS":
+                    return await respond(send, 204, None, preflight(scope["headers"]))
+            if self._bearers and f"{path}/".startswith(f"{METADATA}/") and scope["method"] == "GET":
+                return await respond(send, 200, self._bearers.metadata(path[len(METADATA) :].rstrip("/")))
+            if path not in PROBES:
+                scope[CALLER], send = await self._admit(scope, judged.get(b"authorization", b""), send)
+        except RefusedError as refusal:
+            return await refusal.answer(send)
+        return await app(scope, receive, send)
+
+    async def _admit(self, scope: Scope, authorization: bytes, send: Send) -> tuple[Session, Send]:
+        caller = self._user
+        if self._bearers:
+            address = (scope.get("client") or ("",))[0]
+            caller, send = await self._bearers.admit(authorization, scope["path"], address, send)
+        if wait := self._rates.wait(caller.principal):
+            raise RefusedError(
+                429, "too many requests. `--rate` sets the limit.", (b"retry-after", b"%d" % wait)
+            )
+        return caller, send
+
+
+def _sifted(headers: list[Header]) -> tuple[dict[bytes, bytes], list[Header]]:
+    """The headers that are judged here, and those that go on. No route gets a token to pass on."""
+    judged: dict[bytes, bytes] = {}
+    for name, value in headers:
+        if name in _JUDGED:
+            if name in judged:
+                raise RefusedError(400, f"the request has two `{name.decode()}` headers.")
+            judged[name] = value
+    return judged, [header for header in headers if header[0] != b"authorization"]
+
+
+def _check_flags(options: argparse.Namespace, host: str, *, is_local: bool) -> None:
+    if options.no_auth and not is_local:
+        raise UsageError(
+            f"--no-auth is for a loopback address only, and {host} is not one. "
+            "Leave it out, and make a token with `gatewright tokens create NAME`."
+        )
+    if options.no_auth and options.jwt_issuer:
+        raise UsageError("--no-auth checks no token, so it cannot go with --jwt-issuer")
+    if (options.jwt_audience or options.jwt_keys) and not options.jwt_issuer:
+        raise UsageError("--jwt-audience and --jwt-keys need --jwt-issuer")
+    if options.jwt_issuer and not (is_local or options.public_url):
+        raise UsageError("--jwt-issuer needs --public-url, so that clients know what to ask a token for")

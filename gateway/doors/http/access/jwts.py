@@ -1,0 +1,97 @@
+"""JWTs from one issuer, meant for us."""
+
+import hashlib
+import time
+from collections.abc import Collection
+from typing import Any
+
+import jwt
+from msgspec import Struct
+
+from gateway.doors.http.access.issuer_keys import ALGORITHMS, RETRY_SECONDS, IssuerKeys
+from gateway.doors.http.access.refusal import BadTokenError, RefusedError
+from policies import Session
+from policies.claims import flattened
+
+PREFIX = "jwt:"  # a stored token's principal has no colon, so neither can be taken for the other
+LONGEST_JWT = 16 << 10
+LONGEST_SUBJECT = 255
+LEEWAY_SECONDS = 30
+MOST_REMEMBERED = 2048
+
+_WHY: dict[type[Exception], str] = {
+    jwt.ExpiredSignatureError: "it has expired",
+    jwt.ImmatureSignatureError: "it is not valid yet",
+    jwt.InvalidIssuerError: "it is from another issuer",
+    jwt.MissingRequiredClaimError: "it needs `iss`, `sub`, `aud` and `exp`",
+}
+
+
+class _Verified(Struct, frozen=True):
+    caller: Session
+    audiences: frozenset[str]
+    expires: float
+    key: jwt.PyJWK
+
+
+class Jwts:
+    def __init__(self, issuer: str, keys: IssuerKeys) -> None:
+        self._issuer, self._keys = issuer, keys
+        self._verified: dict[bytes, _Verified] = {}
+
+    async def caller(self, token: bytes, audiences: Collection[str]) -> Session:
+        """A signature is checked once, and again whenever the keys have been read again."""
+        known = self._verified.get(digest := hashlib.sha256(token).digest())
+        if known is None or known.key not in self._keys.current():
+            known = await self._verify(token)
+            if len(self._verified) >= MOST_REMEMBERED:
+                del self._verified[next(iter(self._verified))]
+            self._verified[digest] = known
+        if time.time() >= known.expires:
+            raise BadTokenError("it has expired")
+        if known.audiences.isdisjoint(audiences):
+            raise BadTokenError("it is meant for another audience")
+        return known.caller
+
+    async def _verify(self, token: bytes) -> _Verified:
+        if len(token) > LONGEST_JWT:
+            raise BadTokenError(f"it is longer than {LONGEST_JWT:,} bytes")
+        try:
+            header = jwt.get_unverified_header(token)
+            if header.get("alg") not in ALGORITHMS:
+                raise BadTokenError("it is not signed with an asymmetric algorithm")
+            for key in await self._keys.matching(header.get("kid"), header["alg"]):
+                if payload := self._payload(token, key):
+                    return _verified(payload, key)
+        except (jwt.PyJWTError, ValueError, TypeError, OverflowError, RecursionError) as error:
+            raise BadTokenError(_WHY.get(type(error), "it is malformed")) from None
+        if not self._keys.current():
+            wait = (b"retry-after", b"%d" % RETRY_SECONDS)
+            raise RefusedError(503, "the issuer's keys cannot be read now.", wait)
+        raise BadTokenError("none of the issuer's keys signed it")
+
+    def _payload(self, token: bytes, key: jwt.PyJWK) -> dict[str, Any] | None:
+        try:
+            return jwt.decode(
+                token,
+                key,
+                algorithms=[key.algorithm_name],
+                issuer=self._issuer,
+                leeway=LEEWAY_SECONDS,
+                # The audience depends on the path, so `caller` checks it for each request.
+                options={"require": ["iss", "sub", "aud", "exp"], "verify_aud": False},
+            )
+        except jwt.InvalidSignatureError:
+            return None
+
+
+def _verified(payload: dict[str, Any], key: jwt.PyJWK) -> _Verified:
+    subject, audience = payload["sub"], payload["aud"]
+    if not 0 < len(subject) <= LONGEST_SUBJECT or not subject.isprintable():
+        raise BadTokenError(f"its `sub` must be 1 to {LONGEST_SUBJECT} printable characters")
+    try:
+        caller = Session(PREFIX + subject, claims=flattened(payload))
+    except ValueError as error:
+        raise BadTokenError(str(error)) from None
+    audiences = frozenset(audience if isinstance(audience, list) else [audience])
+    return _Verified(caller, audiences, float(payload["exp"]) + LEEWAY_SECONDS, key)

@@ -1,0 +1,45 @@
+"""The tokens that `gatewright tokens` made, as a running server sees them."""
+
+import time
+from contextlib import closing
+
+from gateway import diagnostics, storage
+from gateway.doors.http.access.refusal import BadTokenError, RefusedError
+from gateway.state import StateError
+from gateway.state.tokens import digest_of
+from policies import Session
+
+REFRESH_SECONDS = 0.25
+
+
+class StoredTokens:
+    def __init__(self) -> None:
+        self._store = storage.open_store()
+        self._refresh_at = 0.0
+
+    def exist(self) -> bool:
+        """Leaves no connection behind, since requests may come on another thread."""
+        with closing(self._store) as store:
+            return any(not token.has_expired(time.time()) for token in store.tokens.all())
+
+    def caller(self, secret: bytes) -> Session:
+        if (now := time.monotonic()) >= self._refresh_at:
+            self._store.refresh()
+            self._refresh_at = now + REFRESH_SECONDS
+        try:
+            token = self._store.tokens.find(digest_of(secret))
+        except StateError as error:
+            diagnostics.warn("tokens cannot be checked", error=error)
+            raise RefusedError(503, "tokens cannot be checked now.", (b"retry-after", b"5")) from None
+        if token is None:
+            raise BadTokenError("it is unknown, or was revoked")
+        if token.has_expired(time.time()):
+            raise BadTokenError("it has expired")
+        return Session(token.principal, claims=token.claims)
+
+    def accepts(self, secret: bytes) -> bool:
+        try:
+            self.caller(secret)
+        except (BadTokenError, RefusedError):
+            return False
+        return True
