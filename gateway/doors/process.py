@@ -4,7 +4,7 @@ import os
 import signal
 import subprocess
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -23,7 +23,9 @@ _WATCHER = 'read group || exit; read _; kill -s TERM -- "-$group" && sleep 1 && 
 class ServerProcess:
     """Runs a command in a process group of its own, which does not outlive this process."""
 
-    def __init__(self, command: Sequence[str]) -> None:
+    def __init__(
+        self, command: Sequence[str], *, env: Mapping[str, str] | None = None, cwd: str | None = None
+    ) -> None:
         self._descendants: set[psutil.Process] = set()
         self._watcher = subprocess.Popen(
             ["/bin/sh", "-c", _WATCHER],
@@ -37,11 +39,19 @@ class ServerProcess:
         )
         try:
             self._child = subprocess.Popen(
-                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0, start_new_session=True
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                bufsize=0,
+                env=env,
+                cwd=cwd,
+                start_new_session=True,
             )
-        except OSError as error:
+        except (OSError, ValueError) as error:
             self._watcher.communicate()
-            raise UsageError(f"cannot start the server {command[0]!r}: {error.strerror}") from None
+            cause = error.strerror if isinstance(error, OSError) else error
+            place = f" in {cwd}" if cwd else ""
+            raise UsageError(f"cannot start the server {command[0]!r}{place}: {cause}") from None
         assert self._watcher.stdin is not None
         assert self._child.stdin is not None
         assert self._child.stdout is not None

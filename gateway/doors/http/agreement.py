@@ -1,0 +1,113 @@
+"""A stateless request repeats parts of its body in headers, for proxies to route by. The two must agree."""
+
+import base64
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+
+from starlette.datastructures import Headers
+
+from gateway.doors.http.refusals import Refusal
+from gateway.mcp.messages import Request
+from gateway.mcp.routing import member
+from gateway.mcp.table import Table
+
+REVISION = "2026-07-28"
+INVALID_PARAMS, HEADER_MISMATCH, UNSUPPORTED_VERSION = -32602, -32020, -32022
+MOST_TOOLS = 16_384
+
+_VERSION = "io.modelcontextprotocol/protocolVersion"
+_CAPABILITIES = "io.modelcontextprotocol/clientCapabilities"
+_NAMED_BY = {"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}
+_NAMED_IF_GIVEN = {"tasks/get": "taskId", "tasks/update": "taskId", "tasks/cancel": "taskId"}
+_PLAIN = re.compile(r"[\t\x20-\x7e]*")
+_ENCODED = re.compile(r"=\?base64\?(.*)\?=")
+_NUMBER = re.compile(r"-?[0-9]{1,400}(\.[0-9]{1,400})?([eE][+-]?[0-9]{1,3})?")
+_TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+
+Mirror = tuple[str, tuple[str, ...]]
+"""A header's name, and the path of the argument that it repeats."""
+
+
+def check(headers: Headers, request: Request) -> None:
+    """Raises `Refusal`. A notification need not have the headers, but those that it has must be true."""
+    version, asks = member(request.params, "_meta", _VERSION), request.id is not None
+    if asks and type(version) is not str:
+        raise Refusal(400, f"params._meta must give {_VERSION}", INVALID_PARAMS)
+    if version is not None:
+        _compare(headers, "MCP-Protocol-Version", version, required=asks)
+    _compare(headers, "Mcp-Method", request.method, required=asks)
+    if key := _NAMED_BY.get(request.method) or _NAMED_IF_GIVEN.get(request.method):
+        required = request.method in _NAMED_BY
+        _compare(headers, "Mcp-Name", request.params.get(key), required=required, encodable=True)
+    if asks and type(member(request.params, "_meta", _CAPABILITIES)) is not dict:
+        raise Refusal(400, f"params._meta must give {_CAPABILITIES}", INVALID_PARAMS)
+    if (version := version or headers.get("mcp-protocol-version")) != REVISION:
+        problem = f"without a handshake, the protocol version must be {REVISION}"
+        raise Refusal(400, problem, UNSUPPORTED_VERSION, data={"supported": [REVISION], "requested": version})
+
+
+class Mirrors:
+    """Which arguments each tool repeats in `Mcp-Param-*` headers, by the listings of one endpoint."""
+
+    def __init__(self) -> None:
+        self._tools: Table[str, list[Mirror]] = Table(MOST_TOOLS)
+
+    def learn(self, page: object) -> None:
+        tools = member(page, "tools")
+        for tool in tools if type(tools) is list else ():
+            if type(name := member(tool, "name")) is str:
+                mirrors = list(_mirrors(tool.get("inputSchema"), ()))
+                self._tools.put(name, mirrors, len(name) + len(repr(mirrors)))
+
+    def lacks(self, headers: Headers, call: Request) -> bool:
+        """Whether the call has such headers, for a tool that has not been listed."""
+        unknown = self._tools.get(call.params["name"]) is None
+        return unknown and any(name.startswith(b"mcp-param-") for name, _ in headers.raw)
+
+    def check(self, headers: Headers, call: Request) -> None:
+        for name, path in self._tools.get(call.params["name"]) or ():
+            value = member(call.params.get("arguments"), *path)
+            required = value is not None and not isinstance(value, (dict, list))
+            _compare(headers, f"Mcp-Param-{name}", value, required=required, encodable=True)
+
+
+def _mirrors(schema: object, path: tuple[str, ...]) -> Iterator[Mirror]:
+    if path and type(name := member(schema, "x-mcp-header")) is str and _TOKEN.fullmatch(name):
+        yield name, path
+    if type(properties := member(schema, "properties")) is dict:
+        for key, inner in properties.items():
+            yield from _mirrors(inner, (*path, key))
+
+
+def _compare(headers: Headers, name: str, value: object, *, required: bool, encodable: bool = False) -> None:
+    given = [text.strip(" \t") for text in headers.getlist(name)]
+    if not given and required:
+        raise Refusal(400, f"the {name} header is missing", HEADER_MISMATCH)
+    if len(given) > 1:
+        raise Refusal(400, f"the {name} header is repeated", HEADER_MISMATCH)
+    if given and not _equal(_decoded(given[0]) if encodable else given[0], value):
+        raise Refusal(400, f"the {name} header does not agree with the body", HEADER_MISMATCH)
+
+
+def _decoded(text: str) -> str | None:
+    if not _PLAIN.fullmatch(text):
+        return None
+    try:
+        return (
+            base64.b64decode(found[1], validate=True).decode()
+            if (found := _ENCODED.fullmatch(text))
+            else text
+        )
+    except ValueError:
+        return None
+
+
+def _equal(text: str | None, value: object) -> bool:
+    if text is None:
+        return False
+    if type(value) is bool:
+        return text == str(value).lower()
+    if type(value) in (int, float):
+        return bool(_NUMBER.fullmatch(text)) and Decimal(text) == Decimal(repr(value))
+    return text == value

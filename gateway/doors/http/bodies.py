@@ -1,0 +1,21 @@
+"""Reads a request's body, holding no more of it than a limit."""
+
+from starlette.requests import Request
+
+
+class TooLarge(Exception):
+    def __init__(self, limit: int) -> None:
+        super().__init__(f"the body is larger than the limit of {limit} bytes")
+
+
+async def read_body(request: Request, limit: int) -> bytes:
+    """Raises `TooLarge`, or Starlette's `ClientDisconnect`. A chunked body is counted as it comes."""
+    declared = request.headers.get("content-length", "")
+    if declared.isdecimal() and int(declared) > limit:
+        raise TooLarge(limit)
+    chunks, size = [], 0
+    async for chunk in request.stream():
+        if (size := size + len(chunk)) > limit:
+            raise TooLarge(limit)
+        chunks.append(chunk)
+    return b"".join(chunks)

@@ -1,0 +1,148 @@
+"""`/mcp` and `/mcp/NAME`: reads a request, tells which era it belongs to, and hands it on."""
+
+import functools
+from collections.abc import Collection, Sequence
+
+from starlette.datastructures import Headers
+from starlette.requests import ClientDisconnect
+from starlette.requests import Request as HttpRequest
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+
+from gateway.doors.http.access import CALLER
+from gateway.doors.http.bodies import TooLarge, read_body
+from gateway.doors.http.clients import Clients, require_room
+from gateway.doors.http.metrics import Metrics
+from gateway.doors.http.refusals import Refusal
+from gateway.doors.http.sessions import Session
+from gateway.doors.http.stateless import Stateless
+from gateway.doors.http.streams import Accepts, Stream
+from gateway.mcp import CLIENT
+from gateway.mcp.messages import PARSE_ERROR, Malformed, Message, Request, parse
+from gateway.mcp.replies import is_stateless
+from policies import Session as Caller
+
+WITH_BATCHES = (None, "2024-11-05", "2025-03-26")
+WITH_HANDSHAKE = (*WITH_BATCHES, "2025-06-18", "2025-11-25")
+"""What `MCP-Protocol-Version` may say in that era. The header was new in 2025-06-18."""
+
+
+class Endpoint:
+    """An ASGI application. Whoever wraps it has put the caller in the scope."""
+
+    def __init__(
+        self, names: Collection[str], clients: Clients, metrics: Metrics, *, max_bytes: int, max_depth: int
+    ) -> None:
+        self._names, self._clients, self._metrics = names, clients, metrics
+        self._max_bytes, self._max_depth = max_bytes, max_depth
+        self._stateless = Stateless(clients)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        path = scope["path_params"].get("name", "").removesuffix("/")
+        if path and path not in self._names:
+            await Refusal(404, "no server has that name").response(None)(scope, receive, send)
+            return
+        try:
+            response = await self._respond(HttpRequest(scope, receive), scope[CALLER], path)
+        except Refusal as refusal:
+            response = refusal.response(None)
+        except ClientDisconnect:
+            return
+        await response(scope, receive, send)
+        self._metrics.responded(path, response.status_code)
+
+    async def _respond(self, http: HttpRequest, caller: Caller, path: str) -> Response | Stream:
+        headers = http.headers
+        if http.method == "POST":
+            return await self._post(http, caller, path)
+        if http.method not in ("GET", "DELETE") or "mcp-session-id" not in headers:
+            problem = "this endpoint takes POST, and within a session GET and DELETE"
+            raise Refusal(405, problem, headers={"allow": "POST"})
+        session = self._session(headers, caller, path)
+        if http.method == "DELETE":
+            self._clients.end(session.id, "the client ended the session")
+            return Response()
+        if not _accepts(headers.get("accept")).events:
+            raise Refusal(406, "the Accept header must allow text/event-stream")
+        return session.listen()
+
+    async def _post(self, http: HttpRequest, caller: Caller, path: str) -> Response | Stream:
+        headers = http.headers
+        if _media_type(headers.get("content-type", "")) != "application/json":
+            raise Refusal(415, "the Content-Type header must be application/json")
+        if headers.get("content-encoding", "identity").lower() != "identity":
+            raise Refusal(415, "the body must not be compressed")
+        if not any(accepts := _accepts(",".join(headers.getlist("accept")))):
+            raise Refusal(406, "the Accept header must allow application/json and text/event-stream")
+        try:
+            parsed = parse(await read_body(http, self._max_bytes), CLIENT, self._max_depth)
+        except TooLarge as error:
+            raise Refusal(413, str(error)) from None
+        if parsed is None:
+            raise Refusal(400, "the body is empty", PARSE_ERROR)
+        try:
+            if isinstance(parsed, list):
+                stream = self._batch(parsed, headers, accepts, caller, path)
+            else:
+                stream = await self._message(parsed, headers, accepts, caller, path)
+        except Refusal as refusal:
+            asks = isinstance(parsed, Request) or (isinstance(parsed, Malformed) and parsed.asks)
+            return refusal.response(parsed.id if asks and not isinstance(parsed, list) else None)
+        return stream or Response(status_code=202)
+
+    async def _message(
+        self, message: Message, headers: Headers, accepts: Accepts, caller: Caller, path: str
+    ) -> Stream | None:
+        if isinstance(message, Malformed):
+            if "mcp-session-id" in headers:
+                self._session(headers, caller, path).reject(message)
+            raise Refusal(400, f"the message was rejected because {message.problem}", message.code)
+        if isinstance(message, Request):
+            if _is_stateless(message, headers):
+                return await self._stateless.post(message, headers, accepts, caller, path)
+            if message.method == "initialize" and message.id is not None:
+                return self._clients.begin(caller, path).greet(message.id, message, accepts)
+        session = self._session(headers, caller, path)
+        if isinstance(message, Request) and message.id is not None:
+            require_room(session)
+        return session.post([message], accepts, batch=False)
+
+    def _batch(
+        self, messages: Sequence[Message], headers: Headers, accepts: Accepts, caller: Caller, path: str
+    ) -> Stream | None:
+        if headers.get("mcp-protocol-version") not in WITH_BATCHES:
+            raise Refusal(400, "this revision of the protocol has no batches")
+        requests = [message for message in messages if isinstance(message, Request)]
+        if any(request.method == "initialize" or is_stateless(request.params) for request in requests):
+            raise Refusal(400, "neither initialize nor a stateless request may be part of a batch")
+        require_room(session := self._session(headers, caller, path))
+        return session.post(messages, accepts, batch=True)
+
+    def _session(self, headers: Headers, caller: Caller, path: str) -> Session:
+        if (id := headers.get("mcp-session-id")) is None:
+            raise Refusal(400, "the Mcp-Session-Id header is missing: send initialize first")
+        session = self._clients.session(id, caller, path)
+        if headers.get("mcp-protocol-version") not in WITH_HANDSHAKE:
+            raise Refusal(400, "the MCP-Protocol-Version header names no revision that has sessions")
+        return session
+
+
+def _is_stateless(request: Request, headers: Headers) -> bool:
+    """The body decides. Failing that, a header of the new era earns an error of that era."""
+    if is_stateless(request.params):
+        return True
+    in_handshake = request.method == "initialize" or "mcp-session-id" in headers
+    return not in_handshake and headers.get("mcp-protocol-version") not in WITH_HANDSHAKE
+
+
+def _media_type(value: str) -> str:
+    return value.partition(";")[0].strip().lower()
+
+
+@functools.lru_cache(maxsize=32)
+def _accepts(header: str | None) -> Accepts:
+    types = {_media_type(item) for item in (header or "*/*").split(",")}
+    return Accepts(
+        json=not types.isdisjoint(("application/json", "application/*", "*/*")),
+        events=not types.isdisjoint(("text/event-stream", "text/*", "*/*")),
+    )

@@ -1,0 +1,53 @@
+"""Stacks the links between a client and the configured servers."""
+
+import os
+from collections.abc import Mapping
+
+from gateway.links import Opener
+from gateway.links.bridge import bridged
+from gateway.links.guarded import Guard
+from gateway.links.merged import merged
+from gateway.links.process import process
+from gateway.servers import Program, Server
+from policies import Session
+
+
+class Upstreams:
+    """With a `session`, all callers share it. Otherwise each principal is a session."""
+
+    def __init__(
+        self, servers: Mapping[str, Server], guard: Guard, *, session: str | None, max_bytes: int
+    ) -> None:
+        self._guard, self._session = guard, session
+        self._openers = {name: bridged(_opener(server, max_bytes)) for name, server in servers.items()}
+        self._folders = {name: _folders(server) for name, server in servers.items()}
+
+    def opener(self, path: str, caller: Session) -> Opener:
+        """`path` is a server's name, or empty for all of them."""
+        if not path:
+            return merged({name: self.opener(name, caller) for name in self._openers})
+        return self._guard.guarded(
+            self._openers[path],
+            session=self._session or caller.principal,
+            server=path,
+            caller=caller,
+            folders=self._folders[path],
+        )
+
+
+def _opener(server: Server, max_bytes: int) -> Opener:
+    if isinstance(server, Program):
+        return process(server, max_bytes=max_bytes)
+    from gateway.links.remote import remote  # its HTTP client is slow to import
+
+    return remote(server, max_bytes=max_bytes)
+
+
+def _folders(server: Server) -> tuple[str, ...]:
+    """A program's working directory, and each directory that its command names, also as `--root=DIR`."""
+    if not isinstance(server, Program):
+        return ()
+    home = os.path.abspath(server.cwd or ".")
+    words = [piece for word in server.command[1:] for piece in (word, word.partition("=")[2])]
+    paths = [os.path.normpath(os.path.join(home, os.path.expanduser(word))) for word in words]
+    return tuple(dict.fromkeys([home, *filter(os.path.isdir, paths)]))

@@ -1,0 +1,174 @@
+"""The link on which every message passes the relay and the gate."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+
+from gateway import diagnostics
+from gateway.doors.reports import Reports
+from gateway.doors.workers import Workers
+from gateway.gate import Gate, Ruling
+from gateway.gate.scanning import Scanning
+from gateway.gates import Gates
+from gateway.links import Listener, Opener
+from gateway.mcp import CLIENT, SERVER, Command, Conclude, Frame, Relay, Report, Scan, Send
+from gateway.mcp.messages import Id
+from policies import Call, Session
+
+SETTLE_SECONDS = 0.002
+TICK_SECONDS = 0.25
+
+
+class Guard:
+    """What the guarded links of one loop share. Make it on that loop."""
+
+    def __init__(
+        self,
+        gates: Gates,
+        *,
+        max_bytes: int,
+        max_depth: int,
+        ask_timeout: float = 0,
+        on_decision: Callable[[str, str], None] = lambda server, verdict: None,
+    ) -> None:
+        self.loop, self.on_decision = asyncio.get_running_loop(), on_decision
+        self.new_relay = partial(Relay, max_bytes=max_bytes, max_depth=max_depth, ask_timeout=ask_timeout)
+        self._gates = gates
+        scanning = Scanning(gates.scanner, gates.store, gates.log)
+        scanning.warm_up()
+        self._workers = Workers(scanning.finish)
+        self._after_scan: dict[int, Callable[[], None]] = {}
+        self._unsettled: set[Gate] = set()
+        self.loop.add_reader(self._workers.fd, self._collect)
+
+    @property
+    def is_scanning(self) -> bool:
+        return self._workers.busy > 0
+
+    def guarded(
+        self, opener: Opener, *, session: str, server: str, caller: Session, folders: tuple[str, ...]
+    ) -> Opener:
+        def open(listener: Listener) -> _Guarded:
+            return _Guarded(
+                self, self._gates.open(session, server, caller), server, folders, opener, listener
+            )
+
+        return open
+
+    def scan(self, scan: Scan, then: Callable[[], None]) -> None:
+        self._after_scan[id(scan)] = then
+        self._workers.submit(scan)
+
+    def settle_soon(self, gate: Gate) -> None:
+        """A result's receipt is signed once its reply is on its way."""
+        if not self._unsettled:
+            self.loop.call_later(SETTLE_SECONDS, self._settle)
+        self._unsettled.add(gate)
+
+    def _settle(self) -> None:
+        while self._unsettled:
+            self._unsettled.pop().settle()
+
+    def _collect(self) -> None:
+        for scan in self._workers.collect():
+            self.loop.call_soon(self._after_scan.pop(id(scan)))
+
+
+class _Guarded:
+    """A `Link` to the client, a `Listener` to the server and a `Judge` to the relay."""
+
+    def __init__(
+        self,
+        guard: Guard,
+        gate: Gate,
+        server: str,
+        folders: tuple[str, ...],
+        opener: Opener,
+        listener: Listener,
+    ) -> None:
+        self._guard, self._gate, self._server, self._listener = guard, gate, server, listener
+        self._relay = guard.new_relay(self, gate.reviewer, gate.approvals, server=server, folders=folders)
+        self._reports = Reports()
+        self._paused = self._ticking = self._closed = False
+        self._ending: str | None = None  # why the server went, while its last words are scanned
+        self._link = opener(self)
+
+    def governs(self, method: str) -> bool:
+        return self._gate.governs(method)
+
+    def decide(self, call: Call, continues: Ruling | None = None) -> Ruling:
+        ruling = self._gate.decide(call, continues)
+        self._guard.on_decision(self._server, ruling.verdict)
+        return ruling
+
+    def send(self, frame: bytes) -> None:
+        if not self._closed:
+            self._perform(self._relay.receive(CLIENT, frame))
+
+    def pause(self, paused: bool) -> None:
+        self._paused = paused
+        self._regulate()
+
+    def close(self) -> None:
+        if not self._closed:
+            self._closed = True
+            self._link.close()
+            self._perform(self._relay.close("the client has gone"))
+            self._gate.settle()
+
+    def receive(self, frame: Frame, about: Id | None = None) -> None:
+        if not self._closed:
+            self._perform(self._relay.receive(SERVER, frame), about)
+            if self._relay.is_scanning:
+                self._regulate()
+
+    def ended(self, reason: str) -> None:
+        diagnostics.warn("lost a server", server=self._server, cause=reason)
+        self._ending = reason
+        self._perform(self._relay.stop_holding())
+        self._finish()
+
+    def _finish(self) -> None:
+        if self._ending is None or self._closed or self._relay.is_scanning:
+            return
+        self._perform(self._relay.close(self._ending))
+        self._gate.settle()
+        if not self._closed:
+            self._closed = True
+            self._listener.ended(self._ending)
+
+    def _scanned(self, scan: Scan, about: Id | None) -> None:
+        if not self._closed:
+            self._perform(self._relay.scanned(scan), about)
+            self._regulate()
+            self._finish()
+
+    def _regulate(self) -> None:
+        if not self._closed and self._ending is None:
+            self._link.pause(self._paused or self._relay.is_full)
+
+    def _tick(self) -> None:
+        self._ticking = False
+        if not self._closed and self._ending is None:
+            self._perform(self._relay.tick(heard_all=True))
+
+    def _perform(self, commands: list[Command], about: Id | None = None) -> None:
+        for command in commands:
+            if isinstance(command, Send):
+                if self._closed:
+                    continue
+                if command.to == CLIENT:
+                    self._listener.receive(command.data, about)
+                    about = None  # any others had only been waiting behind this one
+                elif self._ending is None:
+                    self._link.send(command.data)
+            elif isinstance(command, Conclude):
+                self._gate.conclude(command.ruling, command.outcome, command.reply)
+                self._guard.settle_soon(self._gate)
+            elif isinstance(command, Report):
+                self._reports.tell(command)
+            else:
+                self._guard.scan(command, partial(self._scanned, command, about))
+        if self._relay.is_holding and not self._ticking:
+            self._ticking = True
+            self._guard.loop.call_later(TICK_SECONDS, self._tick)

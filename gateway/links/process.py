@@ -1,0 +1,151 @@
+"""A link to a program's stdin and stdout."""
+
+import asyncio
+import os
+import threading
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
+
+from detectors.secrets import is_secret_field, mask
+from gateway.doors.outbox import Outbox
+from gateway.doors.process import ServerProcess
+from gateway.errors import UsageError
+from gateway.links import Listener, Opener
+from gateway.mcp import CLIENT, LineSplitter
+from gateway.servers import Program
+
+READ_BYTES = 1 << 16
+LAST_READS = 16
+"""A dead server's last words are read this far. A grandchild may hold the pipe, so its end is not awaited."""
+CHECK_SECONDS = 0.5
+EXIT_SECONDS = 1.0
+"""How long a server may take to exit by itself once its input is closed."""
+
+
+def process(program: Program, *, max_bytes: int) -> Opener:
+    """Each link is a new child, which ends with it."""
+    return partial(_Child, program, {**_inherited(), **program.env}, max_bytes)
+
+
+def _inherited() -> dict[str, str]:
+    """One process holds the credentials of all servers, so each gets only those that its entry names."""
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if not (name.startswith("GATEWRIGHT_") or is_secret_field(name, value) or mask(value) != value)
+    }
+
+
+class _Child:
+    """Starting and stopping block, so each has a thread. Python waits for those before it exits."""
+
+    def __init__(self, program: Program, env: Mapping[str, str], max_bytes: int, listener: Listener) -> None:
+        self._loop, self._listener = asyncio.get_running_loop(), listener
+        self._splitter, self._most_waiting = LineSplitter(max_bytes), 2 * max_bytes
+        self._process: ServerProcess | None = None
+        self._outbox: Outbox | None = None
+        self._early = bytearray()  # sent before it had started
+        self._paused = self._closed = False
+        threading.Thread(target=self._start, args=[program, env]).start()
+
+    def send(self, frame: bytes) -> None:
+        if self._closed:
+            return
+        outbox = self._outbox
+        if (outbox.backlog[CLIENT] if outbox else len(self._early)) > self._most_waiting:
+            self._loop.call_soon(self._end, "the server has stopped reading its input")
+        elif outbox is None:
+            self._early += frame + b"\n"
+        else:
+            self._write(outbox, frame + b"\n")
+
+    def pause(self, paused: bool) -> None:
+        if paused != self._paused:
+            self._paused = paused
+            self._watch()
+
+    def close(self) -> None:
+        if self._closed:
+            return
+        self._closed = True
+        if self._process:
+            self._loop.remove_reader(self._process.output_fd)
+            self._loop.remove_writer(self._process.input_fd)
+            _stop(self._process)
+
+    def _start(self, program: Program, env: Mapping[str, str]) -> None:
+        try:
+            started = ServerProcess(program.command, env=env, cwd=program.cwd)
+        except (UsageError, OSError) as error:
+            with suppress(RuntimeError):  # the loop has closed
+                self._loop.call_soon_threadsafe(self._end, str(error))
+            return
+        try:
+            self._loop.call_soon_threadsafe(self._started, started)
+        except RuntimeError:
+            started.stop(0)
+
+    def _started(self, started: ServerProcess) -> None:
+        if self._closed:
+            _stop(started)
+            return
+        self._process, self._outbox = started, Outbox(started.input_fd)
+        self._watch()
+        self._write(self._outbox, bytes(self._early))
+        self._early.clear()
+        self._loop.call_later(CHECK_SECONDS, self._check, started)
+
+    def _write(self, outbox: Outbox, data: bytes) -> None:
+        was_pending = outbox.pending
+        outbox.send(data, CLIENT)
+        if outbox.pending and not was_pending:
+            self._loop.add_writer(outbox.fd, self._flush, outbox)
+
+    def _flush(self, outbox: Outbox) -> None:
+        outbox.flush()
+        if not outbox.pending:
+            self._loop.remove_writer(outbox.fd)
+
+    def _watch(self) -> None:
+        if self._process and not self._closed:
+            fd = self._process.output_fd
+            if self._paused:
+                self._loop.remove_reader(fd)
+            else:
+                self._loop.add_reader(fd, self._read, fd)
+
+    def _read(self, fd: int) -> bool:
+        """Pass on what is there to read, and say whether there may be more."""
+        try:
+            chunk = os.read(fd, READ_BYTES)
+        except BlockingIOError:
+            return False
+        except OSError:
+            chunk = b""
+        for frame in self._splitter.feed(chunk) if chunk else self._splitter.finish():
+            if not self._closed:
+                self._listener.receive(frame)
+        if not chunk:
+            self._end("the server exited")
+        return not self._closed
+
+    def _check(self, running: ServerProcess) -> None:
+        if self._closed:
+            return
+        if running.has_exited() or (self._outbox and self._outbox.closed):
+            for _ in range(LAST_READS):
+                if not self._read(running.output_fd):
+                    break
+            self._end("the server exited" if self._closed or running.has_exited() else "the server hung up")
+        else:
+            self._loop.call_later(CHECK_SECONDS, self._check, running)
+
+    def _end(self, reason: str) -> None:
+        if not self._closed:
+            self.close()
+            self._listener.ended(reason)
+
+
+def _stop(running: ServerProcess) -> None:
+    threading.Thread(target=running.stop, args=[EXIT_SECONDS]).start()
