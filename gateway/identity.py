@@ -52,6 +52,11 @@ def server_name(command: Sequence[str]) -> str:
     return _plain(os.path.basename(command[0])) or "server"
 
 
+def host_name(host: str) -> str:
+    """`mcp.linear.app` is `linear.app`. The domain stays whole, so that no host takes another's name."""
+    return _plain(re.sub(r"^(mcp|www|api)\.(?=.*\.)", "", host)) or "server"
+
+
 def _own_name(segment: str) -> str:
     stem = re.sub(r"(\.(py|[cm]?[jt]s|jar|sh|exe)|([@:]|==).*)$", "", segment.lstrip("@"))
     generic = ("mcp", "server", "index", "main", "cli", "dist", "build", "src", "bin", "")

@@ -1,4 +1,4 @@
-"""`gatewright run`: wrap a stdio server."""
+"""`gatewright run`: wrap a server for a stdio client."""
 
 import argparse
 import contextlib
@@ -14,9 +14,9 @@ from policies import Session
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s [options] -- COMMAND [ARGUMENT ...]"
+    parser.usage = "%(prog)s [options] -- COMMAND [ARGUMENT ...]\n       %(prog)s [options] --url URL"
     parser.add_argument(
-        "--name", help="what policies and receipts call the server (default: from its command)"
+        "--name", help="what policies and receipts call the server (default: from its command or host)"
     )
     parser.add_argument(
         "--policy", help="a file, or a pack's name (default: your policy.yaml, else balanced)"
@@ -30,20 +30,59 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="how long a call may wait for a person's approval (default: 0, or 300 if the client can ask)",
     )
+    remote = parser.add_argument_group("a remote server")
+    remote.add_argument("--url", help="its address, in place of a command")
+    remote.add_argument(
+        "--header",
+        action="append",
+        default=[],
+        metavar="'NAME: ${VAR}'",
+        help="sent with each request; ${VAR} is read from the environment. May be repeated",
+    )
+    remote.add_argument(
+        "--transport",
+        choices=("http", "sse"),
+        help="Streamable HTTP or the older HTTP+SSE (default: try both)",
+    )
+    remote.add_argument("--login", action="store_true", help="only log in with OAuth, for `serve` to use")
     parser.add_argument("command", nargs=argparse.REMAINDER, metavar="COMMAND", help="starts the server")
     parser.set_defaults(handler=run)
 
 
 def run(options: argparse.Namespace) -> int:
     command = options.command[1:] if options.command[:1] == ["--"] else options.command
+    if options.url is not None:
+        if command:
+            raise UsageError("run takes a command or --url, not both")
+        return _run_remote(options)
+    if options.header or options.transport or options.login:
+        raise UsageError("--header, --transport and --login need --url")
     if not command:
         raise UsageError("run needs the server's command, as in: gatewright run -- uvx mcp-server-git")
-    folders = _folders(command)
-    server = _name("--name", options.name) or identity.server_name(command)
+    return _wrap(options, command, _folders(command), identity.server_name(command))
+
+
+def _run_remote(options: argparse.Namespace) -> int:
+    from gateway.links.remote import address, launch
+    from gateway.servers import Remote
+
+    server = Remote(*address.from_flags(options.url, options.header), options.transport or "auto")
+    checked = address.Address(server)
+    if options.login:
+        from gateway.links.remote.login import log_in
+
+        return log_in(checked)
+    return _wrap(
+        options, launch.command(server, _max_bytes()), _folders(()), identity.host_name(checked.host)
+    )
+
+
+def _wrap(options: argparse.Namespace, command: Sequence[str], folders: tuple[str, ...], name: str) -> int:
+    server = _name("--name", options.name) or name
     if "/" in server:
         raise UsageError("--name cannot hold a slash: policies write a tool as server/name")
     session = _name("--session", options.session or os.environ.get("GATEWRIGHT_SESSION"))
-    max_bytes = settings.number("GATEWRIGHT_MAX_FRAME_BYTES", 64 << 20)
+    max_bytes = _max_bytes()
     max_depth = settings.number("GATEWRIGHT_MAX_FRAME_DEPTH", 200)
     caller = Session(identity.principal(), _name("--task", options.task))
     with Gates(options.policy) as gates:
@@ -57,6 +96,10 @@ def run(options: argparse.Namespace) -> int:
             max_depth=max_depth,
             ask_timeout=options.ask_timeout,
         )
+
+
+def _max_bytes() -> int:
+    return settings.number("GATEWRIGHT_MAX_FRAME_BYTES", 64 << 20)
 
 
 def _seconds(text: str) -> float:

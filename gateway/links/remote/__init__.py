@@ -1,0 +1,16 @@
+"""A link to a server at a URL: Streamable HTTP of both eras, and the older HTTP+SSE."""
+
+from gateway.links import Opener
+from gateway.servers import Remote
+
+__all__ = ["remote"]
+
+
+def remote(server: Remote, *, max_bytes: int) -> Opener:
+    """Raises `UsageError` for a URL or header that cannot be sent. Stored logins are used; none is begun.
+
+    A link never ends by itself: while its server is down, each request is answered with an error.
+    """
+    from gateway.links.remote.link import opener
+
+    return opener(server, max_bytes=max_bytes, browser=False)

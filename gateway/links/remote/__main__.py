@@ -1,0 +1,5 @@
+import sys
+
+from gateway.links.remote.bridge import main
+
+sys.exit(main())

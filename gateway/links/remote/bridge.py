@@ -1,0 +1,71 @@
+"""A stdio server that is really a remote one: what the stdio door starts for `run --url`."""
+
+import asyncio
+import os
+import signal
+
+import uvloop
+
+from gateway.links.remote import launch
+from gateway.links.remote.link import opener
+from gateway.mcp import Frame, LineSplitter
+from gateway.mcp.messages import Id
+from gateway.servers import Remote
+
+
+def main() -> int:
+    uvloop.run(_bridge(*launch.take_orders()))
+    return 0
+
+
+async def _bridge(server: Remote, max_bytes: int) -> None:
+    loop, pipes = asyncio.get_running_loop(), _Pipes(server, max_bytes)
+    for number in (signal.SIGTERM, signal.SIGINT):
+        loop.add_signal_handler(number, pipes.done.set)
+    with open(os.dup(0), "rb", buffering=0) as stdin, open(os.dup(1), "wb", buffering=0) as stdout:
+        pipes.output, _ = await loop.connect_write_pipe(lambda: pipes, stdout)
+        reader, _ = await loop.connect_read_pipe(lambda: pipes, stdin)
+        await pipes.done.wait()
+        reader.close()
+        pipes.link.close()
+        await pipes.link.wait_closed()
+        pipes.output.abort()
+
+
+class _Pipes(asyncio.Protocol):
+    output: asyncio.WriteTransport
+
+    def __init__(self, server: Remote, max_bytes: int) -> None:
+        self.link = opener(server, max_bytes=max_bytes, browser=True)(self)
+        self.done = asyncio.Event()
+        # The door has applied the limit, but a frame that it rewrote as ASCII may have grown.
+        self._splitter = LineSplitter(6 * max_bytes)
+        self._finisher: asyncio.Task[None] | None = None
+
+    def data_received(self, data: bytes) -> None:
+        for frame in self._splitter.feed(data):
+            if isinstance(frame, bytes):
+                self.link.send(frame)
+
+    def connection_lost(self, error: Exception | None) -> None:
+        self._finisher = self._finisher or asyncio.create_task(self._finish())
+
+    def pause_writing(self) -> None:
+        self.link.pause(True)
+
+    def resume_writing(self) -> None:
+        self.link.pause(False)
+
+    def receive(self, frame: Frame, about: Id | None = None) -> None:
+        if isinstance(frame, bytes) and not self.output.is_closing():
+            self.output.write(frame + b"\n")
+
+    def ended(self, reason: str) -> None:
+        self.done.set()
+
+    async def _finish(self) -> None:
+        """The door decides how long this may take."""
+        await self.link.wait_answered()
+        while not self.output.is_closing() and self.output.get_write_buffer_size():
+            await asyncio.sleep(0.01)
+        self.done.set()

@@ -1,0 +1,40 @@
+"""The ways in which sending a message can fail."""
+
+import re
+
+from gateway.mcp import strict_json
+from gateway.mcp.strict_json import Object, Unreadable
+
+QUOTED_BYTES = 1 << 16
+"""How much of an HTTP error's body is read."""
+
+
+class Fault(Exception):
+    """Its text completes "the server at HOST ...". It may quote the server, so it travels only in a frame."""
+
+
+class Refused(Fault):
+    """An HTTP status that is not a success."""
+
+    def __init__(self, status: int, body: bytes) -> None:
+        text = body.decode(errors="replace").strip()
+        super().__init__(f"answered HTTP {status}" + (f": {text}" if text else ""))
+        self.status, self.body = status, body
+        self.mentions_session = re.search("session|not initiali[sz]ed", text, re.IGNORECASE) is not None
+        self.id: object = None
+        self.error: Object = {}
+        try:
+            reply, _ = strict_json.decode(body, 100)
+        except Unreadable:
+            return
+        if type(reply) is dict:
+            self.id, error = reply.get("id"), reply.get("error")
+            if type(error) is dict and type(error.get("code")) is int and type(error.get("message")) is str:
+                self.error = error if "jsonrpc" in reply else {}
+
+
+class Expired(Fault):
+    """The server no longer knows the session, and so cannot have run the request."""
+
+    def __init__(self) -> None:
+        super().__init__("does not recognise the session that it gave us")

@@ -1,0 +1,117 @@
+"""OAuth through the `mcp` SDK, which does discovery, registration, PKCE, the callback and refreshing."""
+
+import asyncio
+import logging
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import httpx2
+from mcp.client.oauth import (
+    AuthorizationRequiredError,
+    Challenge,
+    OAuthApp,
+    OAuthError,
+    PreRegistrationRequiredError,
+    StoreKey,
+    authorize_in_browser,
+)
+
+from gateway.links.remote.address import Address
+from gateway.links.remote.faults import Fault
+from gateway.links.remote.login_file import LoginFile, LoginFileError
+
+QUIET_SECONDS = 30.0
+"""After a login fails, a client's retries get the same answer for this long, and not one tab each."""
+
+logging.getLogger("mcp.client.oauth").setLevel(logging.CRITICAL)  # its warnings quote servers and URLs
+
+
+class Account:
+    """This user's login at one server."""
+
+    def __init__(self, address: Address, file: LoginFile) -> None:
+        self._address, self._file = address, file
+        self._auth = OAuthApp("Gatewright", store=_Store(file)).auth(address.url, user_id="local")
+        self._login: asyncio.Task[str] | None = None
+        self._quiet_until = 0.0
+
+    async def token(self) -> str | None:
+        """The stored token, refreshed if it is due."""
+        return await self._token(None, None)
+
+    async def replace(self, rejected: str | None, response: httpx2.Response) -> str | None:
+        """Another token, if one can be had without a person."""
+        return await self._token(rejected, Challenge.from_response(response, self._address.url))
+
+    async def log_in(self, rejected: str | None, response: httpx2.Response | None) -> str:
+        if self._login is None or (self._login.done() and time.monotonic() >= self._quiet_until):
+            challenge = Challenge.from_response(response, self._address.url) if response else None
+            self._login = asyncio.create_task(self._log_in(rejected, challenge))
+            self._login.add_done_callback(self._note_failure)
+        return await asyncio.shield(self._login)  # a client gives up on a request sooner than a person does
+
+    def _note_failure(self, login: "asyncio.Task[str]") -> None:
+        if not login.cancelled() and login.exception():
+            self._quiet_until = time.monotonic() + QUIET_SECONDS
+
+    async def _token(self, rejected: str | None, challenge: Challenge | None) -> str | None:
+        with _as_fault("has a login that cannot be used"), suppress(AuthorizationRequiredError):
+            token = await self._auth.get_access_token(rejected_token=rejected, challenge=challenge)
+            self._address.hide_token(token)
+            return token
+        return None
+
+    async def _log_in(self, rejected: str | None, challenge: Challenge | None) -> str:
+        with _as_fault("wants a login, which failed"):
+            async with self._file.turn_to_log_in():
+                # Another process may have had its turn first.
+                if challenge and (token := await self._token(rejected, challenge)):
+                    return token
+                await authorize_in_browser(self._auth, challenge, open_url=self._show)
+                token = await self._auth.get_access_token()
+                self._address.hide_token(token)
+                return token
+
+    async def _show(self, url: str) -> None:
+        """`url` is on loopback and redirects to the real one, which may repeat a key in the server's URL."""
+        print(f"gatewright: to log in to {self._address.shown}, open {url}", file=sys.stderr, flush=True)
+        # Orphaned, because the gateway ends all of its descendants, and this may become the user's browser.
+        command = ["/bin/sh", "-c", '"$@" &', "sh", sys.executable, "-I", "-m", "webbrowser", "-t", url]
+        nowhere = subprocess.DEVNULL
+        await asyncio.to_thread(
+            subprocess.run, command, stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True
+        )
+
+
+class _Store:
+    def __init__(self, file: LoginFile) -> None:
+        self._file = file
+
+    async def get(self, key: StoreKey, /) -> str | None:
+        try:
+            return self._file.get(str(key))
+        except LoginFileError as error:
+            raise OAuthError(str(error)) from None  # the SDK keeps the text of no other kind
+
+    async def compare_and_set(
+        self, key: StoreKey, expected: str | None, value: str | None, ttl: int | None, /
+    ) -> bool:
+        try:
+            return await asyncio.to_thread(self._file.compare_and_set, str(key), expected, value, ttl)
+        except LoginFileError as error:
+            raise OAuthError(str(error)) from None
+
+
+@contextmanager
+def _as_fault(problem: str) -> Iterator[None]:
+    try:
+        yield
+    except PreRegistrationRequiredError:
+        raise Fault(
+            f"{problem}: it registers no new clients. Give a token in an Authorization header"
+        ) from None
+    except (OAuthError, OSError) as error:
+        raise Fault(f"{problem}: {error}") from None
