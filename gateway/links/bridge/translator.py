@@ -1,0 +1,267 @@
+"""Speaks revision 2026-07-28 to the client and the handshake era to the server.
+
+A server's own request becomes an `input_required` result. The call stays open at the server,
+parked, and the client's retry takes its place.
+"""
+
+import asyncio
+import itertools
+import secrets
+from dataclasses import dataclass, field
+
+from gateway.links import Link, Listener, revisions
+from gateway.links.bridge.subscriptions import Subscriptions
+from gateway.links.revisions import (
+    CAPABILITIES,
+    CLIENT_INFO,
+    INVALID_PARAMS,
+    LEVELS,
+    LOG_LEVEL,
+    MAX_DEPTH,
+    SERVER_INFO,
+    UNCACHED,
+    VERSION,
+    part,
+    with_meta,
+)
+from gateway.mcp import CLIENT, SERVER, Frame, replies, retries
+from gateway.mcp.messages import (
+    INTERNAL_ERROR,
+    INVALID_REQUEST,
+    MAX_INPUT_REQUESTS,
+    Id,
+    Malformed,
+    Message,
+    Request,
+    Response,
+    as_id,
+    parse,
+)
+from gateway.mcp.strict_json import Object, encode
+
+PARKED_SECONDS = 600.0
+MAX_PARKED = 256
+
+_NEEDS = {"sampling/createMessage": "sampling", "elicitation/create": "elicitation"}
+_CACHEABLE = (
+    *("server/discover", "tools/list", "prompts/list"),
+    *("resources/list", "resources/templates/list", "resources/read"),
+)
+_OLD_NOT_FOUND = -32002
+
+
+@dataclass
+class _Call:
+    number: int  # its id and progress token at the server, which outlive the client's
+    request: Request  # the latest, if there were retries
+    questions: dict[str, Request] = field(default_factory=dict)
+    state: str = ""  # set while it is parked
+    expiry: asyncio.TimerHandle | None = None
+    reply: Response | None = None  # one that came while it was parked
+
+    @property
+    def meta(self) -> Object:
+        return part(self.request.params, "_meta")
+
+
+class Translator:
+    def __init__(self, link: Link, listener: Listener, hello: Object) -> None:
+        self._link, self._listener, self._hello = link, listener, hello
+        self._numbers = itertools.count(1)
+        self._calls: dict[Id | None, _Call] = {}
+        self._parked: dict[str, _Call] = {}
+        self._subscriptions = Subscriptions(listener, self._tell, part(hello, "capabilities"))
+        self._could_log = "logging" in part(hello, "capabilities")
+
+    def send(self, frame: bytes) -> None:
+        match message := parse(frame, CLIENT, MAX_DEPTH):
+            case Request() if message.id is not None:
+                self._request(message.id, message)
+            case Request(method="notifications/cancelled"):
+                self._cancel(as_id(message.params.get("requestId")))
+            case Request():
+                self._link.send(frame)
+            case list():
+                for member in message:
+                    if isinstance(member, Request) and member.id is not None:
+                        self._refuse(member.id, INVALID_REQUEST, "stateless requests cannot be batched")
+
+    def receive(self, frame: Frame, about: Id | None = None) -> None:
+        parsed = parse(frame, SERVER, MAX_DEPTH)
+        if isinstance(parsed, Malformed) and parsed.id is None:
+            self._listener.receive(frame)  # for the relay to report
+        elif parsed is not None:
+            for message in parsed if isinstance(parsed, list) else [parsed]:
+                self._hear(message, about)
+
+    def close(self) -> None:
+        for call in list(self._parked.values()):
+            self._unpark(call)
+
+    def _request(self, id: Id, request: Request) -> None:
+        if objection := revisions.stateless_objection(id, request.method, request.params):
+            self._listener.receive(objection, id)
+        elif request.method == "server/discover":
+            self._listener.receive(revisions.result(id, self._complete(request, self._discovery())), id)
+        elif request.method == "subscriptions/listen":
+            self._subscriptions.open(id, part(request.params, "notifications"))
+        elif "requestState" in request.params:
+            self._resume(id, request)
+        else:
+            self._begin(_Call(next(self._numbers), request))
+
+    def _discovery(self) -> Object:
+        capabilities = {k: v for k, v in part(self._hello, "capabilities").items() if k != "tasks"}
+        found = {"supportedVersions": [revisions.STATELESS], "capabilities": capabilities}
+        return found | {key: self._hello[key] for key in ("instructions",) if key in self._hello}
+
+    def _begin(self, call: _Call) -> None:
+        if self._could_log and LOG_LEVEL in call.meta:
+            self._could_log = False
+            self._tell("logging/setLevel", {"level": LEVELS[0]})  # each request's own level is applied here
+        meta = {
+            k: v for k, v in call.meta.items() if k not in (VERSION, CAPABILITIES, CLIENT_INFO, LOG_LEVEL)
+        }
+        if "progressToken" in meta:
+            meta["progressToken"] = call.number
+        params = {k: v for k, v in call.request.params.items() if k not in ("_meta", "inputResponses")}
+        self._calls[call.number] = call
+        members = {"id": call.number, "params": with_meta(params, meta) if meta else params}
+        self._link.send(encode(call.request.members | members))
+
+    def _resume(self, id: Id, retry: Request) -> None:
+        state = retry.params["requestState"]
+        call = self._parked.get(state) if type(state) is str else None
+        if call is None or _subject(call.request) != _subject(retry):
+            self._refuse(id, INVALID_PARAMS, "this requestState has expired, or belongs to another request")
+            return
+        self._unpark(call)
+        call.request = retry
+        if call.reply:
+            self._finish(call, call.reply)
+            return
+        for key, answer in part(retry.params, "inputResponses").items():
+            if type(answer) is dict and (question := call.questions.pop(key, None)):
+                self._link.send(encode({"jsonrpc": "2.0", "id": question.id, "result": answer}))
+        if call.questions:
+            self._park(call)
+
+    def _cancel(self, id: Id | None) -> None:
+        if id is not None:
+            self._subscriptions.cancel(id)
+        for call in list(self._calls.values()):
+            if call.request.id == id and not call.state:
+                self._abandon(call)
+
+    def _abandon(self, call: _Call) -> None:
+        self._unpark(call)
+        del self._calls[call.number]
+        for question in call.questions.values():
+            self._link.send(replies.error(question.id, INTERNAL_ERROR, "the client did not answer"))
+        if call.reply is None:
+            self._link.send(revisions.notification("notifications/cancelled", {"requestId": call.number}))
+
+    def _hear(self, message: Message, about: Id | None) -> None:
+        if isinstance(message, Request):
+            if message.id is None:
+                self._notice(message, about)
+            else:
+                self._question(message.id, message, about)
+        elif isinstance(message, Response):
+            if call := self._calls.get(message.id):
+                self._finish(call, message)
+        elif message.answers:
+            problem = f"the server's reply was rejected because {message.problem}"
+            self.receive(replies.error(message.id, INTERNAL_ERROR, problem))
+        elif message.asks and message.id is not None:
+            self._link.send(replies.error(message.id, message.code, message.problem))
+
+    def _finish(self, call: _Call, reply: Response) -> None:
+        if call.state:
+            call.reply = reply
+            return
+        del self._calls[call.number]
+        members: Object = reply.members | {"id": call.request.id}
+        if not reply.failed:
+            members["result"] = self._complete(call.request, reply.result)
+        elif call.request.method == "resources/read" and part(members, "error").get("code") == _OLD_NOT_FOUND:
+            members["error"] |= {"code": INVALID_PARAMS}
+        self._listener.receive(encode(members), call.request.id)
+
+    def _complete(self, request: Request, result: Object) -> Object:
+        result = (UNCACHED if request.method in _CACHEABLE else {}) | result | {"resultType": "complete"}
+        info = part(self._hello, "serverInfo")
+        return with_meta(result, {SERVER_INFO: info}) if info else result
+
+    def _notice(self, notice: Request, about: Id | None) -> None:
+        params = notice.params
+        if notice.method in revisions.LIST_CHANGES or notice.method == "notifications/resources/updated":
+            self._subscriptions.publish(notice)
+        elif notice.method == "notifications/progress":
+            call = self._calls.get(as_id(params.get("progressToken")))
+            if call and not call.state and (token := call.meta.get("progressToken")) is not None:
+                frame = revisions.notification(notice.method, params | {"progressToken": token})
+                self._listener.receive(frame, call.request.id)
+        elif notice.method == "notifications/cancelled":
+            for call in self._calls.values():
+                call.questions = {k: q for k, q in call.questions.items() if q.id != params.get("requestId")}
+        elif (call := self._cause(about)) and not call.state and _is_wanted(notice, call.meta):
+            self._listener.receive(notice.data, call.request.id)
+
+    def _question(self, id: Id, question: Request, about: Id | None) -> None:
+        if question.method == "ping":
+            self._link.send(revisions.result(id, {}))
+        elif (call := self._cause(about)) is None or call.request.method not in retries.METHODS:
+            problem = "a stateless client can be asked only during a call, and it must be clear which"
+            self._link.send(replies.error(id, INTERNAL_ERROR, problem))
+        elif _NEEDS.get(question.method) not in part(call.meta, CAPABILITIES):
+            self._link.send(replies.error(id, revisions.METHOD_NOT_FOUND, "the client does not offer this"))
+        elif len(call.questions) >= MAX_INPUT_REQUESTS:
+            self._link.send(replies.error(id, INTERNAL_ERROR, "too many requests wait for the client"))
+        else:
+            call.questions[str(next(self._numbers))] = question
+            if not call.state:
+                self._park(call)
+
+    def _cause(self, about: Id | None) -> _Call | None:
+        """Open calls may be different clients', so with more than one candidate there is no guessing."""
+        if about is not None:
+            return self._calls.get(about)
+        calls = [c for c in self._calls.values() if c.request.method in retries.METHODS and c.reply is None]
+        return calls[0] if len(calls) == 1 else None
+
+    def _park(self, call: _Call) -> None:
+        if len(self._parked) >= MAX_PARKED:
+            self._abandon(next(iter(self._parked.values())))
+        call.state = secrets.token_hex(16)
+        call.expiry = asyncio.get_running_loop().call_later(PARKED_SECONDS, self._abandon, call)
+        self._parked[call.state] = call
+        asked = {key: {"method": q.method, "params": q.params} for key, q in call.questions.items()}
+        result = {"resultType": "input_required", "inputRequests": asked, "requestState": call.state}
+        frame = encode({"jsonrpc": "2.0", "id": call.request.id, "result": result})
+        self._listener.receive(frame, call.request.id)
+
+    def _unpark(self, call: _Call) -> None:
+        self._parked.pop(call.state, None)
+        call.state = ""
+        if call.expiry:
+            call.expiry.cancel()
+
+    def _tell(self, method: str, params: Object) -> None:
+        """A request whose reply nobody waits for."""
+        self._link.send(revisions.request(next(self._numbers), method, params))
+
+    def _refuse(self, id: Id, code: int, problem: str) -> None:
+        self._listener.receive(replies.error(id, code, problem), id)
+
+
+def _subject(request: Request) -> list[object]:
+    params = request.params
+    return [request.method, params.get("name"), params.get("uri"), params.get("arguments") or {}]
+
+
+def _is_wanted(notice: Request, meta: Object) -> bool:
+    if notice.method != "notifications/message":
+        return True
+    least, level = meta.get(LOG_LEVEL), notice.params.get("level")
+    return least in LEVELS and level in LEVELS[LEVELS.index(least) :]

@@ -1,0 +1,12 @@
+"""Many servers as one. Each keeps its own guard, so that policies and receipts see the real names."""
+
+from collections.abc import Mapping
+
+from gateway.links import Opener
+from gateway.links.merged.hub import Hub
+
+__all__ = ["merged"]
+
+
+def merged(openers: Mapping[str, Opener]) -> Opener:
+    return lambda listener: Hub(openers, listener)

@@ -1,0 +1,41 @@
+"""Revision 2025-03-26 lets a client batch requests. They go to different servers, and are answered as one."""
+
+from msgspec import Struct
+
+from gateway.links import Listener
+from gateway.mcp.messages import INTERNAL_ERROR, Id
+from gateway.mcp.replies import error
+
+MAX_BYTES = 64 << 20
+
+_TOO_MUCH = "the replies to this batch are over the size limit"
+
+
+class _Batch(Struct):
+    open: set[Id]
+    replies: list[bytes]
+    size: int = 0
+
+
+class Batches:
+    def __init__(self, listener: Listener) -> None:
+        self._listener = listener
+        self._of: dict[Id | None, _Batch] = {}
+
+    def begin(self, ids: list[Id]) -> None:
+        batch = _Batch({id for id in ids if id not in self._of}, [])
+        self._of.update(dict.fromkeys(batch.open, batch))
+
+    def answer(self, id: Id | None, reply: bytes | None) -> None:
+        """Send a reply, or keep it until its batch is whole. A cancelled request has none."""
+        if id is None or (batch := self._of.pop(id, None)) is None:
+            if reply:
+                self._listener.receive(reply, id)
+            return
+        batch.open.remove(id)
+        if reply:
+            batch.size += len(reply)
+            too_much = batch.size > MAX_BYTES
+            batch.replies.append(error(id, INTERNAL_ERROR, _TOO_MUCH) if too_much else reply)
+        if batch.replies and not batch.open:
+            self._listener.receive(b"[" + b",".join(batch.replies) + b"]", id)

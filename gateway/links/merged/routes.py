@@ -1,0 +1,66 @@
+"""Which server a request is for, and how that server knows the thing that it names."""
+
+from collections.abc import Callable, Mapping
+
+from gateway.links.merged.listings import at_cursor
+from gateway.links.merged.member import Member
+from gateway.links.merged.names import split_name, split_uri
+from gateway.links.revisions import items, part
+from gateway.mcp.messages import Id, Request
+from gateway.mcp.strict_json import Object
+
+MAX_PAGES = 100
+
+SUBJECTS = {
+    "tools/call": "name",
+    "prompts/get": "name",
+    **dict.fromkeys(("resources/read", "resources/subscribe", "resources/unsubscribe"), "uri"),
+    **dict.fromkeys(("tasks/get", "tasks/result", "tasks/update", "tasks/cancel"), "taskId"),
+    "completion/complete": "ref",
+}
+
+
+def subject(request: Request) -> tuple[Object, str]:
+    """Where in a request the name is: an object, and its key."""
+    if (key := SUBJECTS[request.method]) != "ref":
+        return request.params, key
+    ref = part(request.params, "ref")
+    return ref, "name" if ref.get("type") == "ref/prompt" else "uri"
+
+
+def owner(members: Mapping[str, Member], key: str, public: object) -> tuple[Member | None, str]:
+    """The server, and what is left of the name without its prefix."""
+    if key != "uri" or type(public) is not str:
+        prefix, rest = split_name(public)
+        return members.get(prefix), rest
+    prefix, rest = split_uri(public)
+    if prefix in members:
+        return members[prefix], rest
+    # A server's prose may quote its own address for a resource. That serves where it is unambiguous.
+    able = [member for member in members.values() if member.offers("resources")]
+    likely = [member for member in able if member.names.has_mentioned(public)] or able
+    return likely[0] if len(likely) == 1 else None, public
+
+
+def look_up(member: Member, id: Id, request: Request, rest: str, then: Callable[[str | None], None]) -> None:
+    """Find a tool's or prompt's own name. A client may know an altered one from an earlier connection."""
+    key = "tools" if request.method == "tools/call" else "prompts"
+    meta = {name: value for name, value in part(request.params, "_meta").items() if name != "progressToken"}
+    listing = {"jsonrpc": "2.0", "method": f"{key}/list", "params": {"_meta": meta}}
+
+    def turn(cursor: str | None, pages_left: int) -> None:
+        member.ask(at_cursor(listing, cursor), lambda reply: read(part(reply, "result"), pages_left - 1), id)
+
+    def read(page: Object, pages_left: int) -> None:
+        for entry in items(page, key, dict):
+            member.names.publish_entry(key, entry)
+        own, cursor = member.names.own_name(rest), page.get("nextCursor")
+        if own is None and type(cursor) is str and pages_left:
+            turn(cursor, pages_left)
+        else:
+            then(own)
+
+    if (known := member.names.own_name(rest)) is None:
+        turn(None, MAX_PAGES)
+    else:
+        then(known)
