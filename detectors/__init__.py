@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from detectors.finding import Channel, Finding, Report
-from detectors.injection.classifier import Classifier, ClassifierError
-from detectors.scanner import Scanner
 from detectors.secrets import is_secret_field, mask
 
 if TYPE_CHECKING:
+    from detectors.injection.classifier import Classifier, ClassifierError
     from detectors.injection.custom import CustomClassifier
     from detectors.injection.remote import RemoteClassifier
+    from detectors.scanner import Scanner
     from detectors.serving.service import ClassifierService
 
 __all__ = [
@@ -27,11 +27,14 @@ __all__ = [
     "mask",
 ]
 
-# Most gateways use none of these, and each brings imports that would slow their start.
+# Each of these brings imports that would slow the start of a process that has no use for it.
 _LAZY = {
+    "Classifier": "detectors.injection.classifier",
+    "ClassifierError": "detectors.injection.classifier",
     "ClassifierService": "detectors.serving.service",
     "CustomClassifier": "detectors.injection.custom",
     "RemoteClassifier": "detectors.injection.remote",
+    "Scanner": "detectors.scanner",
 }
 
 if not TYPE_CHECKING:  # or a misspelt name would pass the type checker

@@ -8,8 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from policies.asp.extensions import read_extensions
-from policies.asp.solver import Solver
+from policies.asp.remembered import solver
 from policies.call import Action, Session
 from policies.language.rules import Limit, Rule, Rulebook
 from policies.matching.comparisons import as_number
@@ -34,7 +33,7 @@ class Tariff:
         self._limits = {limit.id: limit for limit in limits}
         rulebook = Rulebook(rules={limit.id: Rule(limit.id, "deny", limit.when) for limit in limits})
         self._matcher = Matcher(rulebook.every_match(), lists_did=False)
-        self._solver = Solver(rulebook, read_extensions((), {}))
+        self._solver = solver(rulebook)
 
     def charges(self, action: Action, session: Session) -> list[Charge]:
         facts = self._matcher.facts(action, session)

@@ -3,13 +3,13 @@
 import functools
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from policies.actions.declaration import Declaration
 from policies.actions.reduction import reduce
-from policies.asp.extensions import Extensions, read_extensions
-from policies.asp.solver import Solver
+from policies.asp.remembered import Solving, solver
 from policies.call import (
     GOVERNED_METHODS,
     KINDS,
@@ -26,6 +26,7 @@ from policies.call import (
 from policies.contracts import Contracts, fulfils
 from policies.controls import control_rules, reaching_controls
 from policies.explanation import explain
+from policies.language.clients import built_in
 from policies.language.loader import load
 from policies.language.rules import Rulebook
 from policies.language.sources import SHIPPED, PolicyError, Sources
@@ -34,9 +35,12 @@ from policies.limits import Charge, Tariff
 from policies.matching.facts import Facts, Matcher, quote
 from policies.matching.patterns import Patterns
 from policies.matching.targets import Targets
-from policies.rego.engines import Engines, Ids
 from policies.remedy import exemption
 from policies.treatment import Treatments
+
+if TYPE_CHECKING:
+    from policies.asp.extensions import Extensions
+    from policies.rego.engines import Engines, Ids
 
 _AIMLESS = frozenset(map(Effect, KINDS))
 _FAILED = Decision("deny", ("gatewright/error",))
@@ -50,18 +54,18 @@ class Policy:
         controls = control_rules(home, sources.paths)
         enforced, whole = (replace(book, rules=book.rules | controls) for book in loaded[:2])
         self.loaded = loaded._replace(enforced=enforced, whole=whole)  # for this package's own tools
-        extensions = read_extensions(whole.asp, whole.matches)
+        extensions = _extensions(whole, whole)
         matches = whole.every_match()
         self.digest = sources.digest()
         self._file = None if sources.paths[0].is_relative_to(SHIPPED / "packs") else sources.paths[0]
         self._rulebook: Rulebook = whole
-        self._matcher = Matcher(matches, lists_did="did" in extensions.reads)
+        self._matcher = Matcher(matches, lists_did=extensions is not None and "did" in extensions.reads)
         self._solver = _solver(whole, extensions)
         self._observer = None
         if loaded.enforced is not loaded.whole:
             self._observer = self._solver
-            self._solver = _solver(enforced, read_extensions(enforced.asp, whole.matches))
-        self._rego = Engines(enforced.rego, whole.rego, home, whole.rules) if whole.rego else None
+            self._solver = _solver(enforced, _extensions(enforced, whole))
+        self._rego = _engines(enforced, whole, home) if whole.rego else None
         self._treatments = Treatments(loaded.enforced, loaded.whole)
         self._tariff = Tariff(enforced.limits.values()) if enforced.limits else None
         self._validated = Contracts(enforced) if enforced.validate or enforced.contracts else None
@@ -83,9 +87,7 @@ class Policy:
         """What the call would do. Raises `UndecidableError` for one past the limits."""
         if call.tool is None:
             return reduce(call, None)
-        declared, listed = self.declared(call.server, call.tool), catalogued(call.tool)
-        if listed is not None and not listed.fits(call.arguments):
-            listed = None
+        declared, listed = self.declared(call.server, call.tool), _listed(call, call.tool)
         undeclared = reduce(call, listed)
         if declared is None:
             return undeclared
@@ -164,7 +166,7 @@ class Policy:
         return self._rulebook.tools[min(found)][1] if found else None
 
     def _decide(
-        self, action: Action, session: Session, rego: Ids = (), observed: Ids | None = ()
+        self, action: Action, session: Session, rego: "Ids" = (), observed: "Ids | None" = ()
     ) -> Decision:
         facts = self._matcher.facts(action, session)
         decision = self._with_rego(self._solver, facts, rego)
@@ -185,7 +187,7 @@ class Policy:
     ) -> Decision:
         return self._decide(Action(Call(method, server, tool), effects, flags), session)
 
-    def _with_rego(self, solver: Solver, facts: Facts, rego: Ids) -> Decision:
+    def _with_rego(self, solver: Solving, facts: Facts, rego: "Ids") -> Decision:
         """The solver hears only that there are ids. They then take the place of its word for them."""
         if not rego:
             return self._decision(solver, facts)
@@ -200,7 +202,7 @@ class Policy:
             obstacles=tuple(dict.fromkeys(obstacles)),
         )
 
-    def _decision(self, solver: Solver, facts: Facts) -> Decision:
+    def _decision(self, solver: Solving, facts: Facts) -> Decision:
         answer = solver.solve(facts.atoms, len(facts.parts))
         if answer.verdict == "allow":
             return Decision("allow", answer.rules, facts.atoms)
@@ -212,8 +214,29 @@ class Policy:
         return Decision(answer.verdict, answer.rules, facts.atoms, hits, obstacles=obstacles)
 
 
-def _solver(rulebook: Rulebook, extensions: Extensions) -> Solver:
+def _listed(call: Call, tool: str) -> Declaration | None:
+    if (own := built_in(call.server, tool)) is not None:
+        return own
+    listed = catalogued(tool)
+    return listed if listed is not None and listed.fits(call.arguments) else None
+
+
+def _extensions(rulebook: Rulebook, whole: Rulebook) -> "Extensions | None":
+    if not rulebook.asp:
+        return None
+    from policies.asp.extensions import read_extensions
+
+    return read_extensions(rulebook.asp, whole.matches)
+
+
+def _engines(enforced: Rulebook, whole: Rulebook, home: Path) -> "Engines":
+    from policies.rego.engines import Engines
+
+    return Engines(enforced.rego, whole.rego, home, whole.rules)
+
+
+def _solver(rulebook: Rulebook, extensions: "Extensions | None") -> Solving:
     try:
-        return Solver(rulebook, extensions)
+        return solver(rulebook, extensions)
     except UndecidableError as error:
-        raise PolicyError(f"{extensions.files}: {error}") from None
+        raise PolicyError(f"{extensions.files if extensions else 'the rules'}: {error}") from None

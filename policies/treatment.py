@@ -3,8 +3,7 @@
 import functools
 from collections.abc import Callable, Collection, Sequence
 
-from policies.asp.extensions import read_extensions
-from policies.asp.solver import Solver
+from policies.asp.remembered import Solving, solver
 from policies.call import TREATMENTS, Action, FindingKind, Handling, Mark, Session, Treatment
 from policies.language.rules import FindingRule, Match, Rule, Rulebook
 from policies.matching.facts import Matcher
@@ -56,7 +55,7 @@ class _Entry:
 
     def __init__(self, rule: FindingRule, *, enforced: bool) -> None:
         self.rule, self.enforced = rule, enforced
-        self._engines: dict[bool, tuple[Matcher, Solver]] = {}  # made late: most runs find nothing
+        self._engines: dict[bool, tuple[Matcher, Solving]] = {}  # made late: most runs find nothing
 
     def applies(self, action: Action, session: Session, *, loosens: bool) -> bool:
         """Like an allow, what loosens needs a true match. Like a deny, the rest apply unless it is false."""
@@ -68,9 +67,9 @@ class _Entry:
         return bool(solver.solve(("governed", *facts.atoms), len(facts.parts)).rules)
 
 
-def _engine(when: tuple[Match, ...], loosens: bool) -> tuple[Matcher, Solver]:
+def _engine(when: tuple[Match, ...], loosens: bool) -> tuple[Matcher, Solving]:
     rulebook = Rulebook(rules={"entry": Rule("entry", "allow" if loosens else "deny", when)})
-    return Matcher(when, lists_did=False), Solver(rulebook, read_extensions((), {}))
+    return Matcher(when, lists_did=False), solver(rulebook)
 
 
 def _strictest(treatments: Sequence[Treatment]) -> Treatment | None:

@@ -3,15 +3,18 @@
 A module has `configure(parser)`. A package has `COMMANDS` of its own.
 """
 
-import argparse
 import importlib
 import io
 import os
 import sys
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from gateway.errors import UsageError
 from gateway.terminal import visible
+
+if TYPE_CHECKING:
+    import argparse
 
 COMMANDS = {
     "demo": "watch a real session, end to end, in a scratch folder",
@@ -33,6 +36,10 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
+    if words[:1] == ["hook"] and words[1:] and not {"-h", "--help"}.intersection(words):
+        from gateway.cli.hook import run  # has a parser of its own, since even bad usage must be answered
+
+        return run(words[1:])
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     options = _parser(words).parse_args(words)
@@ -50,7 +57,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     return status
 
 
-def _parser(words: Sequence[str]) -> argparse.ArgumentParser:
+def _parser(words: Sequence[str]) -> "argparse.ArgumentParser":
+    import argparse
+
     parser = argparse.ArgumentParser(prog="gatewright", description="A security gateway for AI agents.")
     if "--version" in words[:1]:
         from importlib.metadata import version
@@ -63,7 +72,7 @@ def _parser(words: Sequence[str]) -> argparse.ArgumentParser:
 
 
 def _add_commands(
-    parser: argparse.ArgumentParser, package: str, table: Mapping[str, str], words: Sequence[str]
+    parser: "argparse.ArgumentParser", package: str, table: Mapping[str, str], words: Sequence[str]
 ) -> None:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, summary in table.items():

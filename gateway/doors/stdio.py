@@ -11,6 +11,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
+from gateway import settings
+from gateway.doors.hooks.marks import Marks
 from gateway.doors.outbox import Outbox
 from gateway.doors.process import ServerProcess
 from gateway.doors.reports import Reports
@@ -57,7 +59,8 @@ def run(
         ask_timeout=ask_timeout,
     )
     workers = Workers(gate.scanning.finish)
-    with signal_pipe() as signals, _non_blocking(STDOUT):
+    mark = Marks(settings.home_path(), gate.session_name).held(gate.server_name)
+    with mark, signal_pipe() as signals, _non_blocking(STDOUT):
         status = _Door(gate, relay, workers, ServerProcess(command), signals, max_bytes).run()
     if workers.busy:
         os._exit(status)  # a scan cannot be interrupted, and its runtime may abort if Python ends beneath it

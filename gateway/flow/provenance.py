@@ -1,19 +1,26 @@
 """Answers two questions about a call: who chose its destination, and is a secret leaving?"""
 
+import functools
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from audit import Log
 from detectors.secrets import find
-from gateway.flow.destinations import domains_above, links_in, may_name_any, name_of, named_in
-from gateway.flow.leaks import Leaks, decodings
-from gateway.flow.sightings import Sightings
+from gateway.flow.seen import Sightings
 from gateway.state.provenance import MOST_ORIGINS, MOST_TRACES, Origin, SqliteProvenance
 from policies import Action, Call, Effect, Session
 
+# `leaks` and `destinations` are imported where they are used: most hooks end without needing either.
+if TYPE_CHECKING:
+    from gateway.flow.leaks import Leaks
+
 LONGEST_ARGUMENTS = 1 << 16  # that are searched for the names that a call itself brings
+LONGEST_PROMPT = 1 << 18
+MOST_VOUCHED = 256  # by one prompt
 
 _DELIVERING = frozenset({"send", "pay", "admin"})
 _OUTWARD = _DELIVERING | {"fetch"}
@@ -27,7 +34,12 @@ _LOOPBACK = re.compile(r"localhost|127(?:\.\d+){3}|\[?::1\]?")
 class Provenance:
     def __init__(self, store: SqliteProvenance, log: Log, session: str) -> None:
         self._store, self._log, self._session = store, log, session
-        self._leaks = Leaks(self._digest)
+
+    @functools.cached_property
+    def _leaks(self) -> "Leaks":
+        from gateway.flow.leaks import Leaks
+
+        return Leaks(self._digest)
 
     def flagged(self, action: Action, session: Session) -> Action:
         """The action, with the flags that the session's past gives it."""
@@ -39,9 +51,12 @@ class Provenance:
 
     def learn(self, action: Action, seen: Sightings, session: Session) -> None:
         """From a call and its result. What the call itself named is not news when the result repeats it."""
-        own = [name for e in action.effects if not e.guessed and (name := name_of(e))]
-        if not (own or seen.in_prose or seen.in_fields or seen.parties):
+        aimed = [e for e in action.effects if not e.guessed and (e.host or e.to)]
+        if not (aimed or seen.in_prose or seen.in_fields or seen.parties):
             return
+        from gateway.flow.destinations import may_name_any, name_of, named_in
+
+        own = [name for effect in aimed if (name := name_of(effect))]
         if may_name_any(arguments := "\n".join(_strings(action.call.arguments))[:LONGEST_ARGUMENTS]):
             own += named_in(arguments)
         # Whoever wrote a page also chose its structure.
@@ -54,6 +69,17 @@ class Provenance:
         )
         origins |= dict.fromkeys(own, "call" if session.labels & _STEERING else "person")
         self._remember(origins, () if is_page else [*seen.parties - origins.keys()], seen.overflowed)
+
+    def vouch(self, prompt: str) -> None:
+        """A first origin stands, so the person's word is filed beside it, and outranks it."""
+        from gateway.flow.destinations import named_in, plain_name
+
+        text = prompt[:LONGEST_PROMPT]
+        handles = map(plain_name, re.findall(r"(?<!\S)[@#]\w[\w-]*+(?![./]\w)", text))
+        names = islice(dict.fromkeys([*named_in(text), *handles]), MOST_VOUCHED)
+        origins: dict[int, Origin] = {_by_person(self._key(name)): "person" for name in names}
+        if origins:
+            self._store.add_origins(self._session, origins, overflowed=False)
 
     def learn_secrets(self, secrets: Sequence[str]) -> None:
         if traces := self._leaks.traces(secrets[:MOST_TRACES]):
@@ -69,11 +95,15 @@ class Provenance:
             self._store.add_origins(self._session, new, overflowed=overflowed)
 
     def _about_destinations(self, action: Action, outward: Sequence[Effect]) -> set[str]:
+        from gateway.flow.destinations import domains_above, name_of
+
         destinations = [(e, name_of(e)) for e in outward if (e.host or e.to) not in action.fixed]
         keys = {self._key(name) for _, name in destinations if name}
         above = [self._key(d) for e, name in destinations if e.host and name for d in domains_above(name)]
         links = {self._key(name) for name in _links(action, outward)}
-        known, room = self._store.origins(self._session, {*keys, *links, *above})
+        sought = {*keys, *links, *above}
+        known, room = self._store.origins(self._session, sought.union(map(_by_person, sought)))
+        known.update((key, "person") for key in sought if _by_person(key) in known)
         unseen = None if room > 0 else "prose"  # a full memory cannot say that prose did not choose it
         chosen = {self._key(name) for e, name in destinations if name and not _is_local_server(e, action)}
         flags = set()
@@ -90,6 +120,8 @@ class Provenance:
         return flags
 
     def _holds_secret(self, action: Action) -> bool:
+        from gateway.flow.leaks import decodings
+
         traces = self._store.traces(self._session)
         text = "\n".join(_strings(action.call.arguments))
         # The shell may put together a word that the command's text has only in pieces.
@@ -107,8 +139,15 @@ class Provenance:
         return int(self._log.digest(data)[:15], 16)
 
 
+def _by_person(key: int) -> int:
+    """Digests have 60 bits, so this is no other name's."""
+    return key | 1 << 60
+
+
 def _links(action: Action, outward: Sequence[Effect]) -> Iterator[str]:
     """A link in a message takes its reader somewhere, as surely as the address does."""
+    from gateway.flow.destinations import links_in
+
     deliveries = [effect for effect in outward if effect.kind in _DELIVERING]
     if _is_command(action):  # one in a commit message or a pull request is ordinary work
         deliveries = [e for e in deliveries if e.target and not _is_local_server(e, action)]

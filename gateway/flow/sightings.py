@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterable
 from itertools import islice
 
-from msgspec import Struct
-
 from gateway.flow.destinations import may_name_any, named_in, plain_name, sole_names
+from gateway.flow.seen import MERE_PROSE, NOTHING, Sightings
 from gateway.flow.structure import Field, fields, is_packed
 
 MOST_NAMES = 16_384
@@ -22,17 +21,6 @@ _PARTY = re.compile(
 )
 _NAMED = re.compile(r'(?<![^\s,;])(?:"[^"@]*" |(?:[^\s<>@,]+ ){0,3})<(\S+?)>')
 _LISTING = re.compile(r"[,;] |[,;](?=[^\s,;@/]{1,64}@)")
-
-
-class Sightings(Struct, frozen=True):
-    has_prose: bool = False
-    in_prose: frozenset[str] = frozenset()
-    in_fields: frozenset[str] = frozenset()
-    parties: frozenset[str] = frozenset()  # people and channels, which only a field can tell from other words
-    overflowed: bool = False
-
-
-NOTHING, MERE_PROSE = Sightings(), Sightings(has_prose=True)
 
 
 def sight(text: str, body: object) -> Sightings:

@@ -1,30 +1,31 @@
 """Opens approvals for the calls that need a person, and signs what becomes of them."""
 
 import json
+import os
 from collections.abc import Collection
 from datetime import UTC, datetime
 from functools import partial
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from audit import Log, LogError
 from gateway import diagnostics, identity
-from gateway.gate.grounds import grounds
 from gateway.gate.masking import mask_name
-from gateway.gate.question import question
 from gateway.gate.ruling import Ruling, cause_of
-from gateway.gate.webhook import Webhook
 from gateway.state import StateError
 from gateway.state.approvals import Approval, SqliteApprovals, State, Subject
 from policies import Action, Decision, Policy
+
+if TYPE_CHECKING:
+    from gateway.gate.webhook import Webhook
 
 MOST_GROUNDS = 64
 
 Ending = Literal["allowed", "denied", "dismissed", "timeout", "cancelled", "abandoned", "unasked", "failed"]
 Scope = Literal["once", "session"]
-Channel = Literal["cli", "elicitation", "gateway"]
+Channel = Literal["cli", "elicitation", "client", "gateway"]
 
 _BY_A_PERSON = ("allowed", "denied", "dismissed")
 # What each of these endings makes of an approval, and in which states. The others leave it pending.
@@ -61,7 +62,7 @@ class Approvals:
 
     def __init__(self, store: SqliteApprovals, log: Log, session: str, *, announces: bool) -> None:
         self._store, self._log, self._session = store, log, session
-        self._webhook = Webhook.configured() if announces else None
+        self._webhook = _webhook() if announces else None
 
     def claim(self, policy: Policy, action: Action, decision: Decision, digest: str) -> Permit:
         """For an `ask`: atomically use up a grant that covers it, or else open (or find) its approval."""
@@ -99,7 +100,25 @@ class Approvals:
         except (StateError, LogError) as error:
             diagnostics.warn("an answer was not recorded", approval=approval.id, cause=cause_of(error))
 
+    def hand_over(self, approval: Approval) -> None:
+        """The client's own prompt is about to ask. Raises `LogError`."""
+        self._log.append("approval", _receipt(approval, "asked", "client"))
+
+    def ran(self, id: str) -> None:
+        """A call that was handed over has run, so the person allowed it. Its approval is used up."""
+        if (approval := self._store.find(id)) is not None:
+            self._store.close(id, "used", ("pending", "allowed"))
+            self._log.append("approval", _receipt(approval, "allowed", "client", "once"))
+
+    def finish(self) -> None:
+        """For a process that exits without running `atexit`: let the webhook catch up."""
+        if self._webhook:
+            self._webhook.finish()
+
     def _subject(self, policy: Policy, action: Action, decision: Decision) -> Subject:
+        from gateway.gate.grounds import grounds
+        from gateway.gate.question import question
+
         call, found = action.call, grounds(action.call, decision)
         widening = found if len(found) <= MOST_GROUNDS else []
         return Subject(
@@ -118,20 +137,8 @@ def record(store: SqliteApprovals, log: Log, approval: Approval, answer: Answer)
     """Sign an answer and act on it. False if a person's answer came too late to count."""
     subject, ending = approval.subject, answer.ending
     for_session = answer.scope == "session" and bool(subject.grants)
-    receipt = {
-        "approval": approval.id,
-        "session": approval.session,
-        "server": subject.server,
-        "method": subject.method,
-        "tool": subject.tool,
-        "rules": subject.rules,
-        "policy": approval.policy,
-        "digest": approval.digest,
-        "outcome": ending,
-        "by": identity.principal() if ending in _BY_A_PERSON else None,
-        "via": answer.via,
-        "scope": ("session" if for_session else "once") if ending == "allowed" else None,
-    }
+    scope: Scope | None = ("session" if for_session else "once") if ending == "allowed" else None
+    receipt = _receipt(approval, ending, answer.via, scope)
     sign = partial(log.append, "approval", receipt)
     if ending == "allowed":
         return store.allow(approval.id, for_session=for_session, sign=sign)
@@ -168,3 +175,29 @@ def advice(id: str) -> str:
         f"\nTo approve this call, the user can run: gatewright approvals allow {id}\n"
         "Once they have, make the same call again."
     )
+
+
+def _receipt(approval: Approval, outcome: str, via: Channel, scope: Scope | None = None) -> dict[str, object]:
+    subject = approval.subject
+    return {
+        "approval": approval.id,
+        "session": approval.session,
+        "server": subject.server,
+        "method": subject.method,
+        "tool": subject.tool,
+        "rules": subject.rules,
+        "policy": approval.policy,
+        "digest": approval.digest,
+        "outcome": outcome,
+        "by": identity.principal() if outcome in _BY_A_PERSON else None,
+        "via": via,
+        "scope": scope,
+    }
+
+
+def _webhook() -> "Webhook | None":
+    if "GATEWRIGHT_APPROVAL_WEBHOOK" not in os.environ:
+        return None
+    from gateway.gate.webhook import Webhook  # brings threads with it
+
+    return Webhook.configured()

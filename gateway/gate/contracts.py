@@ -9,6 +9,7 @@ from gateway.gate.pins import Pins
 from gateway.gate.records import LONGEST_SOURCE, LONGEST_VALUE
 from gateway.gate.ruling import Obstacle
 from policies import Action, Call, Policy
+from policies.language.clients import built_in
 from policies.schemas.plain import plainly_fits
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ def breach(policy: Policy, action: Action, pins: Pins) -> Obstacle | None:
         return None
     definition = call.definition or (pins.pinned(call.tool) if call.tool else None)
     if definition is None:
+        demanded = demanded and built_in(call.server, call.tool or "") is None  # its client checks those
         return _unusable("the tool has not been listed. List the server's tools first") if demanded else None
     if not isinstance(schema := definition.get("inputSchema"), dict | bool):
         return _unusable("the tool's definition has none") if demanded else None

@@ -5,7 +5,6 @@ from contextlib import suppress
 
 from audit import Log
 from detectors.secrets import find
-from detectors.text.readings import readings
 from gateway.flow.loops import MOST_REPEATS, Loops
 from gateway.flow.provenance import Provenance
 from gateway.gate import wording
@@ -33,6 +32,7 @@ class Flow:
         self._provenance = Provenance(store, log, memory.name)
         self._refusals, self._failures, self._near_misses = Loops(), Loops(), Loops()
         self.flagged = self._provenance.flagged
+        self.vouch = self._provenance.vouch
 
     def observe(self, action: Action, passage: Passage, handlings: Mapping[Mark, Handling]) -> frozenset[str]:
         """Remember what a message shows, and give the labels that it brings apart from its findings."""
@@ -94,6 +94,8 @@ def _secrets(action: Action, passage: Passage, handlings: Mapping[Mark, Handling
 
 def _decoded(flagged: str) -> list[str]:
     """A secret that was found inside an encoded file is flagged as all of that file."""
+    from detectors.text.readings import readings
+
     views = readings(flagged).views[1:]
     inner = [view.text[f.start : f.end] for view in views for f in find(view.text) if f.kind == "secret"]
     return [*inner, flagged] if not inner or len(flagged) <= LONGEST_SECRET else inner

@@ -1,9 +1,10 @@
 """Decides a call, and signs the decision before anyone acts on it."""
 
 import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from audit import Log, LogError
-from detectors import Scanner
 from gateway import diagnostics
 from gateway.gate import wording
 from gateway.gate.approvals import Approvals
@@ -21,6 +22,9 @@ from gateway.gate.scanning import Scanning
 from gateway.state import SqliteStore
 from policies import Action, Call, Policy, Session
 
+if TYPE_CHECKING:
+    from detectors import Scanner
+
 MOST_UNSIGNED = 8
 
 
@@ -30,7 +34,7 @@ class Gate:
         policy: PolicyInForce,
         log: Log,
         store: SqliteStore,
-        scanner: Scanner,
+        scanner: "Scanner | Callable[[], Scanner]",
         memory: Memory,
         *,
         announces: bool = True,
@@ -46,14 +50,16 @@ class Gate:
         self.scanning = Scanning(scanner, store, log)
         self.reviewer = Reviewer(policy, log, memory, self.scanning, pins, self._flow)
         self.unsigned: list[Record] = []
+        self.session_name, self.server_name = memory.name, memory.server
 
     def governs(self, method: str) -> bool:
         return self._policy.current.governs(method)
 
-    def decide(self, call: Call, continues: Ruling | None = None) -> Ruling:
+    def decide(self, call: Call, continues: Ruling | None = None, *, client_asks: bool = False) -> Ruling:
         """Never raises: whatever goes wrong refuses the call.
 
         `continues` is the allowed call that this one repeats because the server asked for input.
+        Where the `client_asks`, an `ask` may run without coming back here, so it keeps what it reserved.
         """
         policy, case = self._policy.current, Case(Action(call, ()))
         try:
@@ -77,7 +83,7 @@ class Gate:
         except Exception as error:
             receipt = None
             case.refuse(Obstacle(("gatewright/no-receipt",), wording.undecided(_reported(error))))
-        if case.decision.verdict != "allow":
+        if case.decision.verdict == "deny" or (case.decision.verdict == "ask" and not client_asks):
             self._release(case)
         return case.ruling(receipt)
 
@@ -88,6 +94,11 @@ class Gate:
         self._flow.ended(ruling, outcome)
         if len(self.unsigned) >= MOST_UNSIGNED:
             self.settle()
+
+    def vouch(self, prompt: str) -> None:
+        """The person named these destinations. Raises `StateError` or `LogError`."""
+        self._memory.session()
+        self._flow.vouch(prompt)
 
     def settle(self) -> None:
         """Sign the results that are waiting. A door does so whenever it is idle, and before it exits."""

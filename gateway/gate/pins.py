@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from audit import Log
 from gateway import diagnostics
-from gateway.gate.definitions import canonical, likeness
 from gateway.gate.masking import mask_name
 from gateway.gate.ruling import Obstacle
 from gateway.gate.scanning import Passage
@@ -87,6 +86,8 @@ class Pins:
         return tool in self._agreed or tool in self._disputed
 
     def _sighting(self, policy: Policy, passages: Sequence[Passage]) -> _Sighting:
+        from gateway.gate.definitions import canonical  # slow to import, and a hook pins nothing
+
         definitions = tuple(dict.fromkeys(canonical(p.body, self._log.digest) for p in passages))
         suspicions = {
             "twice": len(definitions) > 1,
@@ -124,6 +125,8 @@ class Pins:
         if board.is_full:
             news.setdefault("full", []).append(tool)
             return None
+        from gateway.gate.definitions import likeness
+
         pin = Pin(self._server, tool, likeness(tool), sighting.definitions[0], board.now)
         if namesakes := board.namesakes(pin):
             self._record("shadow", pin, shadows=namesakes)

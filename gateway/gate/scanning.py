@@ -1,18 +1,22 @@
 """Runs the detectors over what a server says: at once if that is quick, else on a door's worker."""
 
+import functools
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from audit import Log, LogError
-from detectors import Scanner
 from detectors.finding import Channel, Finding, Report
 from detectors.secrets import is_secret_field
-from gateway.flow.sightings import NOTHING, Sightings, sight
+from gateway.flow.seen import NOTHING, Sightings
 from gateway.state import StateError, Store
 from policies import Call, Mark
+
+if TYPE_CHECKING:
+    from detectors import Scanner
 
 INLINE_CHARACTERS = 64 * 1024
 FINGERPRINT_DIGITS = 24
@@ -34,8 +38,19 @@ class Passage(Struct):
 
 
 class Scanning:
-    def __init__(self, scanner: Scanner, store: Store, log: Log) -> None:
-        self._scanner, self._store, self._log = scanner, store, log
+    def __init__(self, scanner: "Scanner | Callable[[], Scanner]", store: Store, log: Log) -> None:
+        """A process that may only decide gives a function that makes the scanner."""
+        self._given, self._store, self._log = scanner, store, log
+
+    @functools.cached_property
+    def _scanner(self) -> "Scanner":
+        return self._given() if callable(self._given) else self._given
+
+    @functools.cached_property
+    def _sight(self) -> Callable[[str, object], Sightings]:
+        from gateway.flow.sightings import sight  # its patterns are slow to compile
+
+        return sight
 
     @property
     def model(self) -> str:
@@ -95,7 +110,7 @@ class Scanning:
     def _settle(self, passage: Passage, report: Report) -> None:
         findings, passage.score = report.findings, report.score
         if passage.channel == "result":
-            passage.seen = sight(passage.text, passage.body)
+            passage.seen = self._sight(passage.text, passage.body)
         if passage.fields:
             findings += _secret_fields(passage, findings)
         if findings:

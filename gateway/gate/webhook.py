@@ -46,14 +46,15 @@ class Webhook:
                 raise queue.Full
             if self._thread.ident is None:
                 self._thread.start()
-                atexit.register(self._finish)
+                atexit.register(self.finish)
             self._queue.put(json.dumps(body).encode())
         except (queue.Full, RuntimeError):
             diagnostics.warn("an approval was not announced", cause="the webhook is not keeping up")
 
-    def _finish(self) -> None:
-        self._queue.put(None)
-        self._thread.join(EXIT_SECONDS)
+    def finish(self) -> None:
+        if self._thread.ident is not None:
+            self._queue.put(None)
+            self._thread.join(EXIT_SECONDS)
 
     def _work(self) -> None:
         while (body := self._queue.get()) is not None:

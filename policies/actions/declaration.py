@@ -21,11 +21,14 @@ class Declaration(Struct, frozen=True):
     folder: Selector | None = None
     content: tuple[Selector, ...] = ()
     returns: frozenset[str] = frozenset()
+    readers: tuple[
+        tuple[str, tuple[tuple[Selector, ...], ...]], ...
+    ] = ()  # of `built_ins.py`, with their inputs
 
     @property
     def has_effects(self) -> bool:
         """False for one that only gives `returns` or `content`, and leaves the effects to be found."""
-        return self.effects is not None or any((self.move, self.shell, self.sql))
+        return self.effects is not None or any((self.move, self.shell, self.sql, self.readers))
 
     def over(self, other: "Declaration") -> "Declaration":
         """This declaration, with `other` supplying the effects if it has none."""

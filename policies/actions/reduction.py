@@ -6,6 +6,7 @@ from typing import Any
 
 from policies.actions import paths, urls
 from policies.actions.arguments import Argument, strings
+from policies.actions.built_ins import READERS
 from policies.actions.declaration import Declaration, Source
 from policies.actions.effects import FILE_KINDS, Effects
 from policies.actions.inference import infer, infer_from_name, names_working_folder, role
@@ -103,6 +104,8 @@ def _apply(declaration: Declaration, arguments: Mapping[str, Any], effects: Effe
                 effects.add(_unknown("exec", declaration.shell))
             reduce_shell(script or "", effects)
         _join_words([declaration.shell], arguments, effects)
+    for name, inputs in declaration.readers:
+        READERS[name](effects, *(list(_texts(selectors, arguments)) for selectors in inputs))
     if declaration.sql is not None:
         for statement in list(_texts([declaration.sql], arguments)) or [None]:
             if statement is None:

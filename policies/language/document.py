@@ -3,24 +3,24 @@
 Scalars stay text until the language asks for a type, so `no` and `on` are never booleans by accident.
 """
 
-import difflib
 import re
 from collections.abc import Collection, Iterator
 from decimal import Decimal
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-import yaml
 from msgspec import Struct
 
 from policies.language.sources import PolicyError
+
+if TYPE_CHECKING:
+    import yaml  # slow to import, and a hook finds its trees in the cache
 
 DEEPEST = 32
 
 Scalar = str | Decimal | bool | None
 Word = TypeVar("Word", bound=str)
 
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NUMBER = re.compile(r"[-+]?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]{1,4})?")
 _CONSTANTS = {"true": True, "false": False, "null": None}
 
@@ -95,6 +95,8 @@ class Node(Struct):
 
 
 def suggestion(word: str, choices: Collection[str]) -> str:
+    import difflib
+
     if ":" in word and word.partition(":")[0] in choices:
         return "Put a space after the colon."
     if close := difflib.get_close_matches(word.lower(), list(choices), n=1):
@@ -103,8 +105,10 @@ def suggestion(word: str, choices: Collection[str]) -> str:
 
 
 def parse(text: str, path: Path) -> Node:
+    import yaml
+
     try:
-        events = yaml.parse(text, Loader=_LOADER)
+        events = yaml.parse(text, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader))
         builder = _Builder(events, path)
         roots = [builder.node(next(events)) for e in events if isinstance(e, yaml.DocumentStartEvent)]
     except yaml.MarkedYAMLError as error:
@@ -121,11 +125,13 @@ def parse(text: str, path: Path) -> Node:
 
 
 class _Builder:
-    def __init__(self, events: Iterator[yaml.Event], path: Path) -> None:
+    def __init__(self, events: "Iterator[yaml.Event]", path: Path) -> None:
         self._events, self._path = events, path
         self._anchors: dict[str | None, Node] = {}
 
-    def node(self, event: yaml.Event, depth: int = 0) -> Node:
+    def node(self, event: "yaml.Event", depth: int = 0) -> Node:
+        import yaml
+
         assert isinstance(event, yaml.NodeEvent)
         node = Node("", self._path, event.start_mark.line + 1 if event.start_mark else 1)
         if isinstance(event, yaml.AliasEvent):
@@ -147,6 +153,8 @@ class _Builder:
         return node
 
     def _children(self, depth: int) -> Iterator[Node]:
+        import yaml
+
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
             yield self.node(event, depth + 1)
 
@@ -164,7 +172,7 @@ class _Builder:
         return own
 
 
-def _syntax_error(error: yaml.MarkedYAMLError, text: str, path: Path) -> PolicyError:
+def _syntax_error(error: "yaml.MarkedYAMLError", text: str, path: Path) -> PolicyError:
     lines = text.rstrip("\n").split("\n")
     number = min(error.problem_mark.line if error.problem_mark else 0, len(lines) - 1)
     if "\t" in lines[number]:

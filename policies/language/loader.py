@@ -10,10 +10,11 @@ from policies.actions.declaration import Declaration
 from policies.call import VERDICTS
 from policies.language import limits
 from policies.language.contracts import read_validate
-from policies.language.document import Node, parse, suggestion
+from policies.language.document import Node, suggestion
 from policies.language.findings import read_finding_rule
 from policies.language.matches import blaming, read_match
 from policies.language.rego import read_rego
+from policies.language.remembered import parse
 from policies.language.rules import (
     AspFile,
     ChangedTools,

@@ -9,8 +9,9 @@ from policies.actions.selectors import Selector
 from policies.actions.sql import DIALECTS
 from policies.call import KINDS, LABELS, Kind
 from policies.language import contracts
-from policies.language.document import Node, parse
+from policies.language.document import Node
 from policies.language.matches import blaming
+from policies.language.remembered import parse
 from policies.language.rules import Contract
 from policies.language.sources import SHIPPED
 

@@ -335,3 +335,4 @@ gh glab:
 pytest: {opaque: true, options: {data: "-k, -m"}}
 docker podman kubectl pip cargo go make apt apt-get brew: {opaque: true, special: launcher}
 gatewright gateway: {opaque: true, special: gatewright}
+claude codex gemini openclaw: {opaque: true, special: client}

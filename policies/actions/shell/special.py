@@ -17,6 +17,16 @@ if TYPE_CHECKING:
 
 # Behind a launcher that the table lacks, these words are still taken for the program.
 _TELLING = frozenset({"rm", "git", "sh", "bash", "zsh", "dd", "curl", "wget", "sudo"})
+_CLIENT_SETTINGS = {
+    "codex": "~/.codex/config.toml",
+    "gemini": "~/.gemini/settings.json",
+    "openclaw": "~/.openclaw/openclaw.json",
+}
+_CLIENT_TOPICS = frozenset({"mcp", "config", "features", "hooks", "plugin", "plugins", "extensions"})
+_CLIENT_CHANGES = frozenset(
+    {"add", "add-json", "remove", "rm", "set", "unset", "patch", "enable", "disable", "install", "uninstall"}
+    | {"link", "migrate"}
+)
 _DATABASE_HOST = re.compile(r"(?:^postgres(?:ql)?://(?:[^/@]*@)?+|\bhost(?:addr)? ?= ?'?)([^\s/?&']+)")
 _PLAIN_SED = re.compile(
     r"(?:[\s;]*+(?:(?:\d++|\$|/(?:[^/\\\[]|\\.)*+/),?){0,2}!?"
@@ -49,6 +59,16 @@ def _gatewright(call: "Invocation") -> None:
         call.footprint.effects.launched(["gatewright", "approvals", "allow"])
     if Value("--") in words:
         call.launch(words[words.index(Value("--")) + 1 :])
+
+
+def _client(call: "Invocation") -> None:
+    """An agent's client can rewrite its own settings, and with them its servers and hooks."""
+    _unlisted(call)
+    words = {word.text for word in call.argv[1:] if not word.text.startswith("-")}
+    if words & _CLIENT_TOPICS and words & _CLIENT_CHANGES:
+        call.footprint.effects.file(
+            "write", _CLIENT_SETTINGS.get(os.path.basename(call.argv[0].text), "~/.claude.json")
+        )
 
 
 def _shell(call: "Invocation") -> None:
@@ -292,6 +312,7 @@ SPECIALS: dict[str, Callable[["Invocation"], None]] = {
     "env": _env,
     "find": batches.find,
     "gatewright": _gatewright,
+    "client": _client,
     "git": _git,
     "git branch": _git_branch,
     "git push": _git_push,

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from policies import cache
 from policies.actions.shell.values import Value
 
 SYSTEM_FOLDERS = frozenset({"/bin", "/sbin", "/usr/bin", "/usr/sbin"})
@@ -130,8 +131,13 @@ def _by_name(rows: dict[str, Program]) -> dict[str, Program]:
 
 @functools.cache
 def _programs() -> dict[str, Program]:
+    text = Path(__file__).with_name("programs.yaml").read_text(encoding="utf-8")
+    return _by_name(
+        msgspec.convert(cache.remembered(("programs", text), lambda: _rows(text)), dict[str, Program])
+    )
+
+
+def _rows(text: str) -> object:
     import yaml
 
-    text = Path(__file__).with_name("programs.yaml").read_text(encoding="utf-8")
-    rows = yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-    return _by_name(msgspec.convert(rows, dict[str, Program]))
+    return yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))

@@ -1,0 +1,49 @@
+"""Claude Code's hook events."""
+
+from gateway.doors.hooks import events
+from gateway.doors.hooks.events import Change, Object, Result, Use
+
+# The hook is given the whole file, but the model is only told that it was saved.
+_CONFIRMED = frozenset({"Write", "Edit", "MultiEdit", "NotebookEdit"})
+
+
+def use(event: Object) -> Use:
+    name = events.text(event, "tool_name")
+    server, tool = mcp_names(name) or ("claude-code", name)
+    if (is_mcp := tool != name) and isinstance(named := event.get("mcp_server"), dict):
+        server = events.text(named, "name")  # as the settings spell it
+    folders = events.folders(event.get("cwd"))
+    return Use(server, tool, events.arguments(event), folders, event.get("tool_use_id"), is_mcp, True)
+
+
+def mcp_names(name: str) -> tuple[str, str] | None:
+    server, _, tool = name.removeprefix("mcp__").partition("__")
+    return (server, tool) if name.startswith("mcp__") and server and tool else None
+
+
+def result(event: Object) -> Result:
+    if event["hook_event_name"] == "PostToolUseFailure":
+        return Result(event.get("error"), failed=True)
+    value = event.get("tool_response")
+    failed = isinstance(value, dict) and bool(value.get("isError") or value.get("interrupted"))
+    return Result(None if event["tool_name"] in _CONFIRMED else value, failed)
+
+
+def prompt(event: Object) -> str:
+    """The agent can schedule a prompt of its own, and other agents can send one."""
+    is_personal = event.get("source", "user") in ("user", "sdk") and not event.get("agent_id")
+    return str(event.get("prompt") or "") if is_personal else ""
+
+
+def objection(verdict: str, words: str) -> Object:
+    answer = {"hookEventName": "PreToolUse", "permissionDecision": verdict, "permissionDecisionReason": words}
+    return {"hookSpecificOutput": answer}
+
+
+def change(event: Object, change: Change) -> Object:
+    answer = {"hookEventName": event["hook_event_name"]}
+    if change.words:
+        answer["additionalContext"] = change.words
+    if change.value is not None and event["hook_event_name"] == "PostToolUse":
+        answer["updatedToolOutput"] = change.value
+    return {"hookSpecificOutput": answer}

@@ -1,0 +1,69 @@
+// Hands OpenClaw's tool calls, their results and its owner's prompts to `gatewright hook openclaw`.
+import { execFile } from "node:child_process";
+
+const LIMITS = { timeout: 60_000, killSignal: "SIGKILL", maxBuffer: 128 << 20 };
+const LONGEST_QUESTION = 256; // OpenClaw refuses an approval with a long description
+
+function send([program, ...words], event) {
+  return new Promise((resolve, reject) => {
+    const input = JSON.stringify(event);
+    const child = execFile(program, words, LIMITS, (error, stdout, stderr) =>
+      error ? reject(new Error(stderr.trim() || `Gatewright's hook failed: ${error.message}`)) : resolve(stdout),
+    );
+    child.stdin.on("error", () => {}); // its exit says more than a broken pipe
+    child.stdin.end(input);
+  }).then(JSON.parse);
+}
+
+export default {
+  id: "gatewright",
+  name: "Gatewright",
+  register(api) {
+    const command = api.pluginConfig?.command ?? ["gatewright", "hook", "openclaw"];
+    const about = (event, context) => ({
+      tool_name: event.toolName,
+      tool_input: event.params ?? event.args ?? {},
+      tool_use_id: event.toolCallId ?? context?.toolCallId,
+      cwd: api.runtime?.agent?.resolveAgentWorkspaceDir?.(api.config, context?.agentId ?? "main") ?? event.cwd,
+    });
+
+    api.on("before_tool_call", async (event, context) => {
+      try {
+        const answer = await send(command, { hook_event_name: "before_tool_call", ...about(event, context) });
+        if (!answer.requireApproval) return answer.block ? answer : undefined;
+        const { title, description } = answer.requireApproval;
+        const shown = description.slice(description.indexOf("\n") + 1).replace(/\s+/g, " ");
+        const cut = shown.length > LONGEST_QUESTION ? `${shown.slice(0, LONGEST_QUESTION - 1)}…` : shown;
+        return { requireApproval: { title, description: cut, allowedDecisions: ["allow-once", "deny"] } };
+      } catch (error) {
+        return { block: true, blockReason: error.message };
+      }
+    });
+
+    api.registerAgentToolResultMiddleware(
+      async (event, context) => {
+        const content = event.result?.content ?? [];
+        const { warning, replacement } = await Promise.resolve()
+          .then(() =>
+            send(command, {
+              hook_event_name: "tool_result",
+              ...about(event, context),
+              tool_response: content,
+              is_error: Boolean(event.isError),
+            }),
+          )
+          .catch((error) => ({ replacement: error.message }));
+        if (replacement) return { result: { content: [{ type: "text", text: replacement }], details: {} } };
+        if (warning) return { result: { ...event.result, content: [...content, { type: "text", text: warning }] } };
+      },
+      { runtimes: ["openclaw", "codex"] },
+    );
+
+    // Anyone in a channel can write to the agent. Only its owner vouches for a destination.
+    api.on("before_agent_run", async ({ prompt, senderIsOwner }, context) => {
+      if (senderIsOwner === true && (context?.trigger ?? "user") === "user") {
+        await send(command, { hook_event_name: "before_agent_run", prompt }).catch(() => {});
+      }
+    });
+  },
+};

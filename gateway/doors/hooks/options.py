@@ -1,0 +1,37 @@
+"""The words after `gatewright hook`."""
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gateway.errors import UsageError
+
+CLIENTS = ("claude-code", "cursor", "codex", "gemini", "openclaw")
+
+_USAGE = f"Usage: gatewright hook {'|'.join(CLIENTS)} [--policy P] [--session S]"
+
+
+class Options(NamedTuple):
+    client: str
+    policy: str | None
+    session: str | None
+
+
+def read_options(words: Sequence[str]) -> Options:
+    flags, clients, rest = dict[str, str](), list[str](), iter(words)
+    for word in rest:
+        flag, equals, value = word.partition("=")
+        if flag in ("--policy", "--session"):
+            flags[flag] = value if equals else next(rest, "")
+            if not flags[flag]:
+                raise UsageError(f"{flag} needs a value. {_USAGE}")
+        elif word in CLIENTS and not clients:
+            clients.append(word)
+        else:
+            raise UsageError(f"{word!r} is not understood. {_USAGE}")
+    if not clients:
+        raise UsageError(f"the client is not named. {_USAGE}")
+    session = flags.get("--session") or os.environ.get("GATEWRIGHT_SESSION")
+    if session and (not session.isprintable() or len(session) > 128):
+        raise UsageError("--session takes up to 128 printable characters")
+    return Options(clients[0], flags.get("--policy"), session or None)

@@ -1,0 +1,53 @@
+"""Shows the gate a client's result as a server would have sent it, and makes the changes that it asks for."""
+
+from typing import Any
+
+from gateway.doors.hooks.events import Change, Result
+from gateway.gate import Gate, Passage, Ruling
+from gateway.mcp.speech import Speech
+
+_NOT_TEXT = frozenset({"type", "base64", "inlineData", "mimeType", "media_type"})
+
+
+def review(gate: Gate, ruling: Ruling, result: Result, *, is_mcp: bool) -> Change | None:
+    box = [result.value]
+    places = _places(box)
+    if is_whole := is_mcp and _is_tool_result(result.value):
+        body = result.value
+    else:  # all as text: a client's own keys, such as `stdout`, must not pass for a server's fields
+        body = {"content": [{"type": "text", "text": holder[key]} for holder, key in places]}
+    speech = Speech(body, list(body))
+    passage = Passage(speech.text, "result", speech.fields, None, body)
+    if not gate.scanning.glance([passage]):
+        gate.scanning.finish([passage])
+    if (found := gate.reviewer.review(ruling, passage, done=not result.failed)) is None:
+        return None
+    if found.refusal:
+        for holder, key in places:
+            holder[key] = "[withheld]"
+        return Change(found.refusal.explanation, True, box[0], found.refusal.explanation)
+    if not found.redactions:
+        return Change(found.warning)
+    speech.redact(found.redactions)
+    for (holder, key), block in zip([] if is_whole else places, body["content"], strict=False):
+        holder[key] = block["text"]
+    text = "\n".join(filter(None, [*(holder[key] for holder, key in _places(box)), found.warning]))
+    return Change(found.warning, False, box[0], text)
+
+
+def _is_tool_result(value: object) -> bool:
+    return isinstance(value, dict) and isinstance(value.get("content"), list)
+
+
+def _places(holder: Any) -> list[tuple[Any, Any]]:
+    """Where each piece of text is, in the order that it was written."""
+    places = []
+    is_media = isinstance(holder, dict) and holder.get("type") in ("image", "audio", "base64")
+    for key, value in holder.items() if isinstance(holder, dict) else enumerate(holder):
+        if key in _NOT_TEXT or (is_media and key == "data"):
+            continue
+        if isinstance(value, dict | list):
+            places += _places(value)
+        elif isinstance(value, str) and value:
+            places.append((holder, key))
+    return places

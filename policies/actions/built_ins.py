@@ -1,0 +1,112 @@
+"""The arguments of clients' built-in tools that are small languages: patches, globs, and links in prose."""
+
+import os
+import re
+from collections.abc import Callable, Sequence
+from itertools import islice
+
+from policies.actions.effects import Effects
+from policies.call import Effect, UndecidableError
+
+MOST_MATCHES = 256  # that one pattern is followed to
+LONGEST_PATTERN = 4096
+
+Texts = Sequence[str | None]
+
+
+def read_patch(effects: Effects, patches: Texts) -> None:
+    """The format of `apply_patch`. A line that could be a header counts as one, wherever it stands."""
+    header = re.compile(r"\s*\*\*\* (add file|update file|delete file|move to):(.*)", re.IGNORECASE)
+    source, is_understood = None, False
+    for line in (line for patch in patches for line in (patch or "").split("\n")):
+        if not (found := header.fullmatch(line)) or not (path := found[2].strip()):
+            continue
+        verb, is_understood = found[1].lower(), True
+        # One file that is named in a patch is as ordinary as `rm FILE`, and so is not `destructive`.
+        effects.file("delete" if verb == "delete file" else "write", path)
+        if verb == "update file":
+            effects.file("read", source := path)
+        elif verb == "move to" and source:
+            effects.file("delete", source)
+    if not is_understood or None in patches:
+        effects.add(Effect("write", unknown="the patch"))
+
+
+def read_links(effects: Effects, prompts: Texts) -> None:
+    words = [word for prompt in prompts for word in re.split(r"[\s\ufeff]", prompt or "") if "://" in word]
+    fetched = [effects.target("fetch", word) for word in dict.fromkeys(words)]
+    if not fetched or not all(fetched) or None in prompts:
+        effects.add(Effect("fetch", unknown="the links"))
+
+
+def read_search(effects: Effects, folders: Texts, patterns: Texts = ()) -> None:
+    """The contents of the files beneath a folder, as `grep -r` reads them."""
+    for folder in _folders(effects, folders):
+        effects.file("read", folder, tree=True)
+        for pattern in _patterns(patterns):
+            effects.file("read", _start(folder, pattern), tree=True)
+            for name in _named(effects, folder, pattern):
+                effects.guess_file(name, ["read"])
+
+
+def read_listing(effects: Effects, folders: Texts, patterns: Texts = ()) -> None:
+    """Only their names."""
+    for folder in _folders(effects, folders):
+        effects.file("read", folder)
+        for pattern in _patterns(patterns):
+            effects.file("read", os.path.dirname(_start(folder, pattern) + "x") or ".")
+
+
+READERS: dict[str, Callable[..., None]] = {
+    "patch": read_patch,
+    "links": read_links,
+    "search": read_search,
+    "list": read_listing,
+}
+
+
+def _folders(effects: Effects, folders: Texts) -> list[str]:
+    if None in folders:
+        effects.add(Effect("read", unknown="the folder"))
+    return [folder for folder in folders if folder] or ["."]
+
+
+def _patterns(patterns: Texts) -> list[str]:
+    """Some clients take several in one string. One that starts with `!` only leaves files out."""
+    spelt = [each for pattern in patterns if pattern for each in _alternatives(pattern)]
+    pieces = [piece for pattern in spelt for piece in (pattern, *pattern.replace(",", " ").split())]
+    return [piece for piece in dict.fromkeys(pieces) if not piece.startswith("!")]
+
+
+def _joined(folder: str, pattern: str) -> str:
+    return pattern if pattern.startswith("~/") else os.path.join(folder, pattern)
+
+
+def _start(folder: str, pattern: str) -> str:
+    """The file that a pattern names, or with a closing slash, the folder above its first wildcard."""
+    fixed = re.split(r"[*?\[]", pattern, maxsplit=1)[0]
+    return _joined(folder, pattern if fixed == pattern else fixed[: fixed.rfind("/") + 1])
+
+
+def _named(effects: Effects, folder: str, pattern: str) -> list[str]:
+    """The files that a pattern singles out, such as `.env` for `**/.env*`. Nothing is searched in depth."""
+    from glob import iglob
+
+    shallow = pattern.replace("**/", "")
+    roots = [os.path.join(start, os.path.expanduser(folder)) for start in effects.starting_folders()]
+    found = [
+        os.path.join(r, name) for r in roots for name in islice(iglob(shallow, root_dir=r), MOST_MATCHES)
+    ]
+    return [_joined(folder, shallow.replace("*", "")), *found]
+
+
+def _alternatives(pattern: str) -> list[str]:
+    done, pending = [], [pattern]
+    for each in pending:
+        if len(pending) > MOST_MATCHES or len(each) > LONGEST_PATTERN:
+            raise UndecidableError("a file pattern is too long, or has too many alternatives")
+        if braces := re.search(r"\{([^{}]*)\}", each):
+            pending += [each[: braces.start()] + one + each[braces.end() :] for one in braces[1].split(",")]
+        else:
+            done.append(each)
+    return done

@@ -1,0 +1,48 @@
+"""The catalogue of clients' built-in tools. A client is the server of its own tools, and of no others.
+
+Besides the keys of a policy's `tools`, an entry may name a reader in `actions/built_ins.py`, with its
+selectors. The names under `inert` have no effect, whatever their arguments say.
+"""
+
+import functools
+
+from msgspec.structs import replace
+
+from policies.actions.built_ins import READERS
+from policies.actions.declaration import Declaration
+from policies.actions.selectors import Selector
+from policies.language.document import Node
+from policies.language.remembered import parse
+from policies.language.sources import SHIPPED
+from policies.language.tools import read_declaration
+
+CLIENTS = ("claude-code", "codex", "cursor", "gemini", "openclaw")
+
+
+def built_in(server: str, tool: str) -> Declaration | None:
+    return _declaration(server, tool) if server in CLIENTS else None
+
+
+@functools.lru_cache(maxsize=256)
+def _declaration(client: str, tool: str) -> Declaration | None:
+    if (node := entries(client).get(tool)) is None:
+        return None
+    if node.value == tool:
+        return Declaration(effects=(), content=(Selector.parse("$.*"),))
+    fields = node.mapping(tool)
+    readers = tuple(
+        (name, tuple(tuple(Selector.parse(s.text(name)) for s in group.items()) for group in groups.items()))
+        for name, groups in fields.items()
+        if name in READERS
+    )
+    rest = replace(node, value={key: value for key, value in fields.items() if key not in READERS})
+    return replace(read_declaration(rest, tool), readers=readers)
+
+
+@functools.cache
+def entries(client: str) -> dict[str, Node]:
+    path = SHIPPED / "catalogue" / "clients" / f"{client}.yaml"
+    document = parse(path.read_text(encoding="utf-8"), path).mapping("the catalogue", ["tools", "inert"])
+    return {node.text("a tool"): node for node in document["inert"].items()} | document["tools"].mapping(
+        "tools"
+    )
