@@ -9,10 +9,11 @@ from typing import Protocol
 from msgspec import Struct
 
 from gateway.links import Opener
+from gateway.links.revisions import SUBSCRIPTION
 from gateway.mcp import Frame, replies, strict_json
 from gateway.mcp.elicitation import progress_token
 from gateway.mcp.messages import INTERNAL_ERROR, INVALID_REQUEST, Id, Request
-from gateway.mcp.routing import SUBSCRIPTION, Address, address, member, replaced
+from gateway.mcp.routing import Address, address, member, replaced
 
 LISTEN = "subscriptions/listen"
 STRAGGLE_SECONDS = 30.0
@@ -36,16 +37,19 @@ class _Open(Struct, frozen=True):
 
 
 class Multiplexer:
-    """`opener` must be a guarded one: what it passes on is taken to be sound."""
+    """`opener` must be a guarded one: what it passes on is taken to be sound.
 
-    def __init__(self, opener: Opener, on_end: Callable[[str], None]) -> None:
+    `on_end` is told whether the server went before it had answered anything.
+    """
+
+    def __init__(self, opener: Opener, on_end: Callable[[bool], None]) -> None:
         self._on_end = on_end
         self._numbers = itertools.count(1)
         # A client cannot guess it, and so cannot name another's token under a key that is not remapped.
         self._token_prefix = f"{secrets.token_hex(8)}-"
         self._open: dict[Id, _Open] = {}
         self._cancelled_at = -STRAGGLE_SECONDS
-        self.has_served = False
+        self._has_served = False
         self._link = opener(self)
 
     def __len__(self) -> int:
@@ -74,7 +78,7 @@ class Multiplexer:
 
     def ended(self, reason: str) -> None:
         self.close(reason)
-        self._on_end(reason)
+        self._on_end(not self._has_served)
 
     def receive(self, frame: Frame, about: Id | None = None) -> None:
         assert isinstance(frame, bytes)
@@ -89,7 +93,7 @@ class Multiplexer:
     def _reply(self, data: bytes, to: Address) -> None:
         if to.id is None or (request := self._open.pop(to.id, None)) is None:
             return
-        self.has_served = self.has_served or to.code != INTERNAL_ERROR
+        self._has_served = self._has_served or to.code != INTERNAL_ERROR
         path = ["result", "_meta", SUBSCRIPTION]
         if request.listens and member(strict_json.decode(data, len(data))[0], *path) is not None:
             data = replaced(data, path, request.id)

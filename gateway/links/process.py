@@ -22,6 +22,8 @@ CHECK_SECONDS = 0.5
 EXIT_SECONDS = 1.0
 """How long a server may take to exit by itself once its input is closed."""
 
+_NEEDED = ("PATH", "HOME", "PWD", "TMPDIR")
+
 
 def process(program: Program, *, max_bytes: int) -> Opener:
     """Each link is a new child, which ends with it."""
@@ -30,11 +32,13 @@ def process(program: Program, *, max_bytes: int) -> Opener:
 
 def _inherited() -> dict[str, str]:
     """One process holds the credentials of all servers, so each gets only those that its entry names."""
-    return {
-        name: value
-        for name, value in os.environ.items()
-        if not (name.startswith("GATEWRIGHT_") or is_secret_field(name, value) or mask(value) != value)
-    }
+    return {name: value for name, value in os.environ.items() if not _is_private(name, value)}
+
+
+def _is_private(name: str, value: str) -> bool:
+    if name in _NEEDED or name.lower().endswith("_proxy"):
+        return False
+    return name.startswith("GATEWRIGHT_") or is_secret_field(name, value) or mask(value) != value
 
 
 class _Child:

@@ -10,8 +10,6 @@ from msgspec import Raw, Struct
 from gateway.mcp.messages import Id, as_id
 from gateway.mcp.strict_json import encode
 
-SUBSCRIPTION = "io.modelcontextprotocol/subscriptionId"
-
 
 class Address(Struct, frozen=True):
     """As much of a message as says where it goes. A reply has no method."""

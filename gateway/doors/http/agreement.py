@@ -8,16 +8,14 @@ from decimal import Decimal
 from starlette.datastructures import Headers
 
 from gateway.doors.http.refusals import Refusal
+from gateway.links.revisions import CAPABILITIES, INVALID_PARAMS, STATELESS, UNSUPPORTED_VERSION, VERSION
 from gateway.mcp.messages import Request
 from gateway.mcp.routing import member
 from gateway.mcp.table import Table
 
-REVISION = "2026-07-28"
-INVALID_PARAMS, HEADER_MISMATCH, UNSUPPORTED_VERSION = -32602, -32020, -32022
+HEADER_MISMATCH = -32020
 MOST_TOOLS = 16_384
 
-_VERSION = "io.modelcontextprotocol/protocolVersion"
-_CAPABILITIES = "io.modelcontextprotocol/clientCapabilities"
 _NAMED_BY = {"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}
 _NAMED_IF_GIVEN = {"tasks/get": "taskId", "tasks/update": "taskId", "tasks/cancel": "taskId"}
 _PLAIN = re.compile(r"[\t\x20-\x7e]*")
@@ -31,20 +29,22 @@ Mirror = tuple[str, tuple[str, ...]]
 
 def check(headers: Headers, request: Request) -> None:
     """Raises `Refusal`. A notification need not have the headers, but those that it has must be true."""
-    version, asks = member(request.params, "_meta", _VERSION), request.id is not None
+    version, asks = member(request.params, "_meta", VERSION), request.id is not None
     if asks and type(version) is not str:
-        raise Refusal(400, f"params._meta must give {_VERSION}", INVALID_PARAMS)
+        raise Refusal(400, f"params._meta must give {VERSION}", INVALID_PARAMS)
     if version is not None:
         _compare(headers, "MCP-Protocol-Version", version, required=asks)
     _compare(headers, "Mcp-Method", request.method, required=asks)
     if key := _NAMED_BY.get(request.method) or _NAMED_IF_GIVEN.get(request.method):
         required = request.method in _NAMED_BY
         _compare(headers, "Mcp-Name", request.params.get(key), required=required, encodable=True)
-    if asks and type(member(request.params, "_meta", _CAPABILITIES)) is not dict:
-        raise Refusal(400, f"params._meta must give {_CAPABILITIES}", INVALID_PARAMS)
-    if (version := version or headers.get("mcp-protocol-version")) != REVISION:
-        problem = f"without a handshake, the protocol version must be {REVISION}"
-        raise Refusal(400, problem, UNSUPPORTED_VERSION, data={"supported": [REVISION], "requested": version})
+    if asks and type(member(request.params, "_meta", CAPABILITIES)) is not dict:
+        raise Refusal(400, f"params._meta must give {CAPABILITIES}", INVALID_PARAMS)
+    if (version := version or headers.get("mcp-protocol-version")) != STATELESS:
+        problem = f"without a handshake, the protocol version must be {STATELESS}"
+        raise Refusal(
+            400, problem, UNSUPPORTED_VERSION, data={"supported": [STATELESS], "requested": version}
+        )
 
 
 class Mirrors:

@@ -55,7 +55,7 @@ class Clients:
 
     def begin(self, caller: Caller, path: str) -> Session:
         self._admit(caller, path)
-        session = Session(self._openers(path, caller), lambda _: self._lost(session.id))
+        session = Session(self._openers(path, caller), lambda failed: self._lost(session.id, failed))
         self._clients[session.id] = _Client(session, caller, path, self._clock())
         return session
 
@@ -118,7 +118,7 @@ class Clients:
         self.end(oldest, "the session made way for another")
         return True
 
-    def _lost(self, key: Hashable, _reason: str = "") -> None:
+    def _lost(self, key: Hashable, failed: bool) -> None:
         """A server that had worked is started again at once. One that never did is tried ever less often."""
         if (client := self._clients.pop(key, None)) is None:
             return
@@ -126,7 +126,7 @@ class Clients:
         delay, until = self._failures.pop(place) or (0.0, 0.0)
         if now > until + 2 * LONGEST_DELAY_SECONDS:
             delay = 0.0
-        if not client.peer.has_served:
+        if failed:
             longer = min(max(2 * delay, FIRST_DELAY_SECONDS), LONGEST_DELAY_SECONDS)
             self._failures.put(place, (longer, now + delay), 1)
 

@@ -17,13 +17,14 @@ from gateway.doors.http.refusals import Refusal
 from gateway.doors.http.sessions import Session
 from gateway.doors.http.stateless import Stateless
 from gateway.doors.http.streams import Accepts, Stream
+from gateway.links.revisions import HANDSHAKES
 from gateway.mcp import CLIENT
 from gateway.mcp.messages import PARSE_ERROR, Malformed, Message, Request, parse
 from gateway.mcp.replies import is_stateless
 from policies import Session as Caller
 
 WITH_BATCHES = (None, "2024-11-05", "2025-03-26")
-WITH_HANDSHAKE = (*WITH_BATCHES, "2025-06-18", "2025-11-25")
+WITH_HANDSHAKE = (None, *HANDSHAKES)
 """What `MCP-Protocol-Version` may say in that era. The header was new in 2025-06-18."""
 
 

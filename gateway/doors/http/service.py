@@ -66,7 +66,7 @@ async def _serve(listener: socket.socket, settings: Settings, access: Access, ga
         Route("/mcp", endpoint),
         *_probes(clients, gates),
         Route("/metrics", metrics.show),
-        *api.routes(gates),
+        *api.routes(gates, settings.servers),
     ]
     config = uvicorn.Config(
         access.wrap(Starlette(routes=routes)),

@@ -27,17 +27,19 @@ class _Open(Struct, frozen=True):
 
 
 class Session:
-    """`opener` must be a guarded one: what it passes on is taken to be sound."""
+    """`opener` must be a guarded one: what it passes on is taken to be sound.
 
-    def __init__(self, opener: Opener, on_end: Callable[[str], None]) -> None:
+    `on_end` is told whether the server went before it had answered anything.
+    """
+
+    def __init__(self, opener: Opener, on_end: Callable[[bool], None]) -> None:
         self.id = secrets.token_urlsafe(32)
         self._on_end = on_end
         self._open: dict[Id, _Open] = {}
         self._listening: list[Stream] = []
         self._queue: deque[tuple[bytes, Address]] = deque()  # while no stream can take them
         self._queued_bytes = 0
-        self._greeting: Id | None = None  # the id of `initialize`, until it is answered
-        self.has_served = False
+        self._greeting: Id | None = None  # the id of `initialize`, until it has succeeded
         self._link = opener(self)
 
     def __len__(self) -> int:
@@ -93,7 +95,7 @@ class Session:
 
     def ended(self, reason: str) -> None:
         self.close(reason)
-        self._on_end(reason)
+        self._on_end(self._greeting is not None)
 
     def receive(self, frame: Frame, about: Id | None = None) -> None:
         assert isinstance(frame, bytes)
@@ -130,15 +132,17 @@ class Session:
                 del self._open[message.id]
 
     def _greeted(self) -> None:
-        if not self.has_served:
-            self.ended("the handshake was not completed")
+        if self._greeting is not None:
+            self.close("the handshake was not completed")
+            self._on_end(False)
 
     def _reply(self, data: bytes, to: Address) -> None:
         if to.id is None or (request := self._open.pop(to.id, None)) is None:
             return
         if to.id == self._greeting:
-            self._greeting, self.has_served = None, to.code is None
-            if not self.has_served:
+            if to.code is None:
+                self._greeting = None
+            else:
                 request.stream.headers.clear()
         request.stream.answer(data)
 

@@ -13,20 +13,18 @@ from gateway.doors.http.clients import Clients, require_room
 from gateway.doors.http.refusals import Refusal
 from gateway.doors.http.streams import Accepts, Stream
 from gateway.links.multiplexed import Multiplexer
+from gateway.links.revisions import CLIENT_INFO, METHOD_NOT_FOUND, STATELESS
 from gateway.mcp.messages import Request
 from gateway.mcp.routing import member
 from gateway.mcp.strict_json import Object, encode
 from policies import Session as Caller
 
-METHOD_NOT_FOUND = -32601
 STATUSES: dict[int | None, int] = {
     **dict.fromkeys([-32700, -32600, -32602, -32020, -32021, -32022], 400),
     METHOD_NOT_FOUND: 404,
 }
 LISTING_SECONDS = 30.0
 MOST_PAGES = 64
-
-_CLIENT = "io.modelcontextprotocol/clientInfo"
 
 
 class Stateless:
@@ -40,7 +38,7 @@ class Stateless:
         """None if no reply is due. Raises `Refusal`."""
         agreement.check(headers, request)
         if request.method == "initialize":  # it would change the era of a link that others share
-            raise Refusal(404, f"revision {agreement.REVISION} has no initialize", METHOD_NOT_FOUND)
+            raise Refusal(404, f"revision {STATELESS} has no initialize", METHOD_NOT_FOUND)
         identity, mirrors = _identity(request), self._mirrors[path]
         if request.id is None:
             self._clients.shared(caller, path, identity).tell(request)
@@ -50,17 +48,14 @@ class Stateless:
                 await _list_tools(self._clients.shared(caller, path, identity), request, mirrors)
             mirrors.check(headers, request)
         require_room(shared := self._clients.shared(caller, path, identity))
-        stream = _Listing(accepts, mirrors) if request.method == "tools/list" else _stream(accepts)
+        lists = request.method == "tools/list"
+        stream = _Listing(accepts, mirrors) if lists else Stream(accepts, statuses=STATUSES)
         stream.on_close = shared.ask(request.id, request, stream)
         return stream
 
 
-def _stream(accepts: Accepts) -> Stream:
-    return Stream(accepts, statuses=STATUSES)
-
-
 def _identity(request: Request) -> bytes:
-    client = member(request.params, "_meta", _CLIENT)
+    client = member(request.params, "_meta", CLIENT_INFO)
     return hashlib.sha256(encode([member(client, "name"), member(client, "version")])).digest()
 
 
