@@ -41,7 +41,7 @@ class Records:
         call, decision = case.action.call, case.decision
         record: Record = {
             "session": self._session,
-            "principal": session.principal,
+            "principal": mask_name(session.principal),
             "server": mask_name(call.server),
             "method": mask_name(call.method),
             "tool": call.tool and mask_name(call.tool),
@@ -55,6 +55,8 @@ class Records:
         if call.folders is not self._folders or any(effect.path for effect in case.action.effects):
             self._folders = call.folders
             record["folders"] = _folders(call.folders)
+        if session.claims:
+            record["claims"] = _claims(session.claims)
         if session.task is not None:
             record["task"] = mask_name(session.task)
         if case.permit is not None:
@@ -161,6 +163,11 @@ class Records:
 @functools.lru_cache(maxsize=1024)
 def _facts(facts: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(map(mask_name, facts))
+
+
+@functools.lru_cache(maxsize=256)
+def _claims(claims: frozenset[str]) -> tuple[str, ...]:
+    return tuple(sorted(map(mask_name, claims)))
 
 
 @functools.lru_cache(maxsize=16)

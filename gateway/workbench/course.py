@@ -66,7 +66,7 @@ class Course:
         then = recorded.session
         self._catch_up(recorded.decided, then.labels)
         labels = frozenset(self._labels | (then.labels & {"suspicious"}))
-        self._session = Session(then.principal, then.task, labels, frozenset(self._did))
+        self._session = Session(then.principal, then.task, labels, frozenset(self._did), then.claims)
         self._doubts = {d for d in self._doubts if d.value not in (self._did if d.key == "did" else labels)}
         return self._session, sorted(self._doubts, key=lambda doubt: (doubt.key, doubt.value))
 

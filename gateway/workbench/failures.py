@@ -45,6 +45,7 @@ def _grounds(turn: Turn) -> Iterator[str]:
         "flags": sorted(action.flags) if action else [],
         "labels": sorted(session.labels),
         "did": sorted(session.did),
+        "claims": sorted(session.claims),
     }
     yield from (f"{what}: {', '.join(values)}" for what, values in known.items() if values)
     if turn.decision and (observed := turn.decision.observed) and observed.verdict != turn.ruling.verdict:

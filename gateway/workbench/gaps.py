@@ -12,6 +12,10 @@ STAND_IN = "gatewright-gone"  # as a path, a host, a recipient or a program, it 
 _MASK = re.compile(r"\[secret(?::[^\]]*)?\]", re.IGNORECASE)
 
 
+def is_masked(text: str) -> bool:
+    return bool(_MASK.search(text))
+
+
 class Gaps:
     def __init__(self, recorded: Mapping[str, Any]) -> None:
         self.places: list[Place] = []

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from gateway.workbench.gaps import is_masked
 from gateway.workbench.rereading import Reading
 from policies import Action, Decision, Effect, Policy, Session, UndecidableError
 from policies.call import Verdict
@@ -42,12 +43,17 @@ class Hindsight:
         matches = self._rulebook.every_match()
         self._testing = [match for match in matches if match.args]
         self._rego_reads = _read_by_rego(self._rulebook.rego)
+        self._reads_claims = any(match.claim for match in matches) or any(
+            not isinstance(piece, RegoFile) or "claims" in piece.text for piece in self._rulebook.rego
+        )
         self._names_tables = any(
             match.table for r in self._rulebook.rules.values() if r.verdict != "allow" for match in r.when
         )
 
     def judge(self, reading: Reading, session: Session, doubts: Sequence[Doubt]) -> Judgement:
         """Raises `UndecidableError` as `Policy.decide` does, unless what is gone may be the cause."""
+        if self._reads_claims and any(map(is_masked, session.claims)):
+            return Judgement(None, (), "one of the caller's claims was masked")
         try:
             return self._judge_every_way(reading, session, doubts)
         except UndecidableError:

@@ -64,6 +64,7 @@ class Decided(Struct, frozen=True):
     facts: tuple[str, ...]
     action: RecordedAction
     principal: str = ""
+    claims: frozenset[str] = frozenset()
     task: str | None = None
     approval: str | None = None
     observed: Observed | None = None
@@ -125,7 +126,8 @@ class Recorded(Struct):
     @property
     def session(self) -> Session:
         """With the labels that it had then. What it had done takes the calls before."""
-        return Session(self.decided.principal, self.decided.task, self.decided.named("session"))
+        decided = self.decided
+        return Session(decided.principal, decided.task, decided.named("session"), claims=decided.claims)
 
     def ended_before(self, later: Decided | Reset) -> bool:
         if self.ending is None:

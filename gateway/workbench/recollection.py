@@ -12,7 +12,7 @@ from gateway.workbench.reasons import Reasons, described, noting, with_rules
 from gateway.workbench.rereading import Reading, Rereader
 from policies import Call, Decision, Effect, Policy, Session, UndecidableError
 
-_SHOWN = ("seq", "time", "session", "principal", "task", "policy", "approval", "observed", "error")
+_SHOWN = ("seq", "time", "session", "principal", "claims", "task", "policy", "approval", "observed", "error")
 
 
 def of_receipt(policy: Policy, home: Path, seq: int) -> Reasons:

@@ -1,7 +1,6 @@
 """One session through the real gate, with no server: the caller says what each call brings back."""
 
 import functools
-import json
 import tempfile
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -10,13 +9,12 @@ from typing import Self
 from audit import Log
 from detectors import Scanner
 from gateway.classifier import configured_scanner
+from gateway.direct.results import Result, as_text, tool_result
 from gateway.gate import Gate, Ruling, wording
 from gateway.gate.approvals import Answer, advice
 from gateway.gate.live_policy import FixedPolicy
 from gateway.gate.memory import Memory
-from gateway.mcp.messages import Response
-from gateway.mcp.statement import Statement
-from gateway.mcp.strict_json import Object, encode
+from gateway.mcp.strict_json import Object
 from gateway.state import SqliteStore
 from policies import Call, Policy, Session
 
@@ -30,7 +28,8 @@ class Rehearsal:
     """A context manager. Its log and state are in a scratch folder, which goes when it ends."""
 
     def __init__(self, policy: Policy, session: Session = _ANYONE) -> None:
-        self._policy, self._caller = FixedPolicy(policy), Session(session.principal, session.task)
+        self._policy = FixedPolicy(policy)
+        self._caller = Session(session.principal, session.task, claims=session.claims)
         self._gates: dict[str, Gate] = {}  # one for each server, as there is one `gatewright run`
         with ExitStack() as stack:
             home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="gatewright-rehearsal-")))
@@ -57,18 +56,14 @@ class Rehearsal:
         gate = self._gate(call.server)
         if not gate.governs(call.method):
             ruling = Ruling(call, "allow")
-            _deliver(gate, ruling, _reply(call, result, error=error), done=False)
+            Result(gate, ruling, _body(call, result, error=error)).deliver()
             return ruling
         first = ruling = gate.decide(call)
         if approve and first.approval and (approval := gate.approvals.find(first.approval)):
             gate.approvals.answer(approval, Answer("allowed", "cli"))
             ruling = gate.decide(call)
         if ruling.allowed:
-            reply = _reply(call, result, error=error)
-            failed = reply.failed or bool(reply.result.get("isError"))
-            delivered = _deliver(gate, ruling, reply, done=not failed)
-            gate.conclude(ruling, "ok" if delivered and not failed else "error", reply.data)
-            gate.settle()
+            Result(gate, ruling, _body(call, result, error=error)).deliver()
         return first
 
     def label(self, *labels: str) -> None:
@@ -77,7 +72,7 @@ class Rehearsal:
 
     def session(self) -> Session:
         view = self._store.view(NAME, "")
-        return Session(self._caller.principal, self._caller.task, view.labels, view.did)
+        return Session(self._caller.principal, self._caller.task, view.labels, view.did, self._caller.claims)
 
     def _gate(self, server: str) -> Gate:
         if server not in self._gates:
@@ -99,35 +94,14 @@ def _scanner() -> Scanner:
     return configured_scanner()
 
 
-def _deliver(gate: Gate, ruling: Ruling, reply: Response, *, done: bool) -> bool:
-    """Whether the agent would get to see it."""
-    statement = Statement(reply, None, ruling.call.server)
-    if not gate.scanning.glance(statement.passages):
-        gate.scanning.finish(statement.passages)
-    return not isinstance(statement.deliver(gate.reviewer, ruling, done=done), Ruling)
-
-
-def _reply(call: Call, result: object, *, error: bool) -> Response:
+def _body(call: Call, result: object, *, error: bool) -> Object:
     if result is None:
         result = "failed" if error else SUCCESS
-    text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
-    if call.tool is not None:
-        body = {"result": _tool_result(result, text) | ({"isError": True} if error else {})}
-    elif error:
-        body = {"error": {"code": -32603, "message": text}}
-    else:
-        body = {"result": result if isinstance(result, dict) else {"contents": [{"text": text}]}}
-    data = encode({"jsonrpc": "2.0", "id": 1, **body})
-    members = json.loads(data)  # a copy, since redaction changes a message in place
-    return Response(1, members.get("result", {}), "error" in members, data, members)
-
-
-def _tool_result(result: object, text: str) -> Object:
-    """As the SDKs send it: JSON goes both as text and as `structuredContent`."""
-    blocks = [{"type": "text", "text": text}]
-    if not isinstance(result, dict):
-        return {"content": blocks}
-    match result.get("content"):
-        case [{"type": str()}, *_] | []:
-            return result
-    return {"content": blocks, "structuredContent": result}
+    if call.tool is None and error:
+        return {"error": {"code": -32603, "message": as_text(result)}}
+    if call.tool is None:
+        return {"result": result if isinstance(result, dict) else {"contents": [{"text": as_text(result)}]}}
+    match result:
+        case {"content": [{"type": str()}, *_] | []} if isinstance(result, dict):
+            return {"result": {**result, **({"isError": True} if error else {})}}
+    return {"result": tool_result(result, error=error)}

@@ -59,6 +59,7 @@ def spoken(call: Call) -> str:
 def circumstances(session: Session) -> list[str]:
     parts = {
         "principal": "" if session.principal == "someone" else session.principal,
+        "claims": ", ".join(sorted(session.claims)),
         "task": session.task,
         "session": ", ".join(sorted(session.labels)),
         "did": ", ".join(sorted(name.removeprefix(f"{UNNAMED}/") for name in session.did)),
@@ -68,7 +69,7 @@ def circumstances(session: Session) -> list[str]:
 
 def as_json(scenario: Scenario) -> dict[str, object]:
     session = scenario.session
-    caller = {"principal": session.principal, "task": session.task}
+    caller = {"principal": session.principal, "claims": sorted(session.claims), "task": session.task}
     return caller | {
         "session": sorted(session.labels),
         "did": sorted(session.did),

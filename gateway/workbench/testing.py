@@ -64,7 +64,7 @@ class Runner:
         began, calls = time.monotonic(), [self._call(step) for step in case.steps]
         turns: list[Turn] = []
         fired: set[str] = set()
-        start = Session(case.principal or self._principal, case.task, case.labels)
+        start = Session(case.principal or self._principal, case.task, case.labels, claims=case.claims)
         with Rehearsal(self._policy, start) as rehearsal:
             for step, call in zip(case.steps, calls, strict=True):
                 for _ in range(step.repeat):

@@ -79,6 +79,14 @@ open(past(I), past) :- done(I), spells_out_past.
 #heuristic session(L) : label(L). [3, false]
 #heuristic done(I) : set(past, I). [3, false]
 
+% Some claim of the caller's is in set I. One such claim for each set is enough to stand for them all.
+{ claimed(I) } :- set(claim, I).
+true(claim, I) :- claimed(I).
+open(claim(I), claim) :- claimed(I), spells_out_claims.
+:- open(claim(I), claim), not in(claim(I), claim, I).
+:- in(claim(_), claim, I), not claimed(I).
+#heuristic claimed(I) : set(claim, I). [3, false]
+
 open(principal, principal).
 { open(task, task) }.
 true(Key, I) :- in(Key, Key, I), Key = (principal; task).
@@ -114,4 +122,4 @@ because(View, R) :- verdict(View, V), reason(View, V, R).
 #heuristic leans(M) : may_lean(M). [8, false]
 
 #show chosen/1. #show shape/1. #show open/2. #show in/3. #show typed/2. #show takes/4.
-#show session/1. #show done/1. #show flag/1. #show because/2.
+#show session/1. #show done/1. #show claimed/1. #show flag/1. #show because/2.

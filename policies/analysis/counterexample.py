@@ -119,7 +119,8 @@ class Hunt:
                 steps.append(Step(NOTICE, move.content))
             else:
                 steps = self._then(steps, instance, move.content)
-        return Scenario(caller(self._search, last), tuple(self._then(steps, last, "nothing")))
+        session = caller(self._search, last, *(instance for *_, instance in visit.path if instance))
+        return Scenario(session, tuple(self._then(steps, last, "nothing")))
 
     def _then(self, steps: Sequence[Step], instance: Instance, content: Content) -> list[Step]:
         space = self._search.space
@@ -136,7 +137,7 @@ class Hunt:
         if played[failed].verdict != "allow":
             self.refusers.update(played[failed].rules)
         labels = exactly(frozenset(instance.values("session")), self._labels)
-        situation = (*instance.atoms("chosen", "done"), *labels, *([broken] if is_last else []))
+        situation = (*instance.atoms("chosen", "done", "claimed"), *labels, *([broken] if is_last else []))
         self._failures[situation] += 1
         gives_up = self._failures[situation] >= ATTEMPTS_FOR_A_TOOL
         self._search.forbid(

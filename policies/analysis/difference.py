@@ -229,7 +229,7 @@ def _cause(instance: Instance) -> Iterator[str]:
 def _particulars(instance: Instance) -> list[str]:
     """Calls that have all these too are more of the same."""
     named = [f"true({key},{number})" for key, number in instance.rows("true") if key in ("tool", "server")]
-    return [*named, *instance.atoms("touches", "session", "done")]
+    return [*named, *instance.atoms("touches", "session", "done", "claimed")]
 
 
 def _unconfirmed(search: Search, suspect: Instance) -> str:

@@ -90,9 +90,19 @@ def written(policy: Policy, search: Search, instance: Instance, draft: Draft) ->
     return replace(call, arguments=with_amounts(policy, call))
 
 
-def caller(search: Search, instance: Instance) -> Session:
+def caller(search: Search, instance: Instance, *earlier: Instance) -> Session:
+    """With the claims that `instance` needs, and those that the calls before it do."""
     principal, task = (instance.subjects.get(key) for key in ("principal", "task"))
-    return Session((principal and search.example(principal)) or "", task and search.example(task))
+    held = {
+        each.subjects.get(f"claim({number})", Subject("claim", frozenset({int(number)})))
+        for each in (instance, *earlier)
+        for number in each.values("claimed")
+    }
+    return Session(
+        (principal and search.example(principal)) or "",
+        task and search.example(task),
+        claims=frozenset(filter(None, map(search.example, held))),
+    )
 
 
 def leading_to(policy: Policy, steps: Sequence[Step], last: Step, flags: Sequence[str]) -> list[Step]:

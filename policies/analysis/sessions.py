@@ -12,6 +12,7 @@ from policies.analysis.scenario import Content
 from policies.analysis.search import Instance, Search
 
 MOST_STATES = 50_000
+MOST_FIXED_CLAIMS = 6
 
 
 class Move(NamedTuple):
@@ -97,11 +98,22 @@ def _distance(search: Search, moves: Sequence[Move], goal: Sequence[str]) -> Cal
 
 
 def _callers(search: Search) -> Iterator[tuple[str, ...]]:
-    """The principal and the task stay the same all through a session."""
+    """The principal, the claims and the task stay the same all through a session."""
     tasks: list[tuple[str, ...]] = [("not open(task,task)",)]
     if search.space.vocabulary.sorts["task"].sets or "task" in search.space.varying:
         tasks += [("open(task,task)", *conditions) for conditions in _classes(search, "task")]
-    return (principal + task for principal in _classes(search, "principal") for task in tasks)
+    callers = itertools.product(_classes(search, "principal"), _claims(search), tasks)
+    return (principal + claims + task for principal, claims, task in callers)
+
+
+def _claims(search: Search) -> list[tuple[str, ...]]:
+    """Each choice of claims, the fewest first.
+
+    With too many to try, each call may choose afresh. That only adds sessions, so a proof still holds.
+    """
+    count = len(search.space.vocabulary.sorts["claim"].sets)
+    choices = itertools.product((False, True), repeat=count if count <= MOST_FIXED_CLAIMS else 0)
+    return [tuple(_if(has, f"claimed({n})") for n, has in enumerate(c)) for c in sorted(choices, key=sum)]
 
 
 def _classes(search: Search, key: str) -> Iterator[tuple[str, ...]]:

@@ -17,6 +17,7 @@ from policies.matching.targets import target_keys
 
 MOST_SPARE_PARTS = 24
 MOST_PAST_SETS = 64
+MOST_CLAIM_SETS = 64
 STRANGERS = 4
 
 _CALLS = Path(__file__).with_name("calls.lp")
@@ -55,6 +56,8 @@ class Space:
         facts += [*self.vocabulary.facts(), *(f"label({label})" for label in LABELS)]
         if spells_out_past and len(self.vocabulary.sorts["past"].sets) <= MOST_PAST_SETS:
             facts.append("spells_out_past")
+        if len(self.vocabulary.sorts["claim"].sets) <= MOST_CLAIM_SETS:
+            facts.append("spells_out_claims")
         self.program = "\n".join([*lines, *(f"{fact}." for fact in facts)])
 
     def done_by(self, tool: Call) -> frozenset[int]:

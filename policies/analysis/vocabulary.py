@@ -17,7 +17,7 @@ from policies.matching.patterns import literal
 from policies.matching.targets import aim, target_keys
 
 SORT_OF_KEY = {"server": "name", "tool": "name", "did": "past"}
-SORT_OF_KEY |= {key: key for key in ("method", "principal", "task")}
+SORT_OF_KEY |= {key: key for key in ("method", "principal", "claim", "task")}
 
 _NAME = r"(?:[^/.\x00]|\.[^/.\x00]|\.\.[^/\x00])[^/\x00]*"  # of a file: not `.` or `..`
 _WORD = "[a-z][a-z0-9_]*"
@@ -34,6 +34,7 @@ class Vocabulary:
             "past": Texts(*names),
             "method": Texts("tools/call", "[a-zA-Z]+/[a-zA-Z/]+", ".*"),
             "principal": Texts("someone", ".+", ".*"),
+            "claim": Texts("name=value", ".+=example", ".+=.+", ".*"),
             "task": Texts("something", ".+"),
             "path": Texts(
                 f"{home}(?:/{_NAME})*/notes\\.txt",

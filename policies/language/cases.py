@@ -8,10 +8,12 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from policies import claims
 from policies.call import LABELS, VERDICTS, Verdict
 from policies.language.document import Node
+from policies.language.matches import blaming
 
-TEST_KEYS = ("name", "calls", "expect", "rules", "session", "principal", "task")
+TEST_KEYS = ("name", "calls", "expect", "rules", "session", "principal", "claims", "task")
 CALL_KEYS = (
     *("tool", "server", "method", "args", "definition"),
     *("result", "error", "approve", "repeat", "expect", "rules"),
@@ -50,6 +52,7 @@ class Case(Struct, frozen=True):
     labels: frozenset[str] = frozenset()
     principal: str | None = None
     task: str | None = None
+    claims: frozenset[str] = frozenset()
 
 
 def read_tests(nodes: Iterable[Node]) -> list[Case]:
@@ -76,7 +79,13 @@ def _case(node: Node, number: int) -> Case:
         frozenset(label.choice("label", LABELS) for label in labels),
         _text(fields, "principal"),
         _text(fields, "task"),
+        frozenset(map(_claim, fields["claims"].items() if "claims" in fields else [])),
     )
+
+
+def _claim(node: Node) -> str:
+    with blaming(node):
+        return claims.checked(node.text("a claim"))
 
 
 def _step(node: Node) -> Step:

@@ -18,6 +18,7 @@ _GLOBS: dict[str, Callable[[str], str]] = {
     "server": globs.name_glob,
     "method": globs.name_glob,
     "principal": globs.name_glob,
+    "claim": globs.claim_glob,
     "task": globs.name_glob,
     "host": globs.host_glob,
     "to": globs.recipient_glob,
@@ -55,6 +56,8 @@ def blaming(node: Node) -> Iterator[None]:
 
 
 def _values(key: str, node: Node, restricts: bool) -> list[object]:
+    if key == "claim" and isinstance(node.value, dict):
+        raise node.error("a claim is one string, name=value, such as groups=admin")
     if key in _WORDS:
         return [node.choice(*_WORDS[key])]
     text = node.text(key).strip()

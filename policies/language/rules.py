@@ -25,6 +25,7 @@ class Match(Struct, frozen=True):
     principal: tuple[str, ...] = ()
     task: tuple[str, ...] = ()
     did: tuple[str, ...] = ()
+    claim: tuple[str, ...] = ()
     args: tuple[Comparison, ...] = ()
     session: tuple[str, ...] = ()
     flag: tuple[str, ...] = ()
@@ -37,7 +38,8 @@ class Match(Struct, frozen=True):
 
     @property
     def tests_call(self) -> bool:
-        return any((self.method, self.server, self.tool, self.principal, self.task, self.did, self.args))
+        caller = (self.principal, self.claim, self.task, self.did)
+        return any((self.method, self.server, self.tool, *caller, self.args))
 
 
 class Rule(Struct, frozen=True):

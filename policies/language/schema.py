@@ -66,6 +66,7 @@ def _match() -> Schema:
         "server": (globs, "The server's name."),
         "method": (globs, "The MCP method. Left out: tool calls, resource reads and prompts."),
         "principal": (globs, "Who is calling."),
+        "claim": (globs, "A claim of the caller's token, as `name=value`."),
         "task": (globs, "The task that the session was started for."),
         "host": (globs, "A host, such as `*.example.com` or `example.com:8080`."),
         "to": (globs, "A recipient or an account."),
@@ -206,6 +207,7 @@ def _test() -> Schema:
         "calls": (_some(step), "The calls of one session, in order."),
         "session": (_list(_words(LABELS)), "The labels that the session starts with."),
         "principal": (_TEXT, "Who is calling."),
+        "claims": (_list(_TEXT), "The claims of the caller's token, each as `name=value`."),
         "task": (_TEXT, "The session's task."),
     }
     return _object(cases.TEST_KEYS, fields | expectation, required=["calls"])

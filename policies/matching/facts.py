@@ -40,6 +40,7 @@ class _Caller(NamedTuple):
     principal: str
     task: str | None
     did: frozenset[str]
+    claim: frozenset[str]
 
 
 class _ArgumentTests:
@@ -99,7 +100,9 @@ class Matcher:
 
     def facts(self, action: Action, session: Session) -> Facts:
         call = action.call
-        caller = _Caller(call.method, call.server, call.tool, session.principal, session.task, session.did)
+        caller = _Caller(
+            call.method, call.server, call.tool, session.principal, session.task, session.did, session.claims
+        )
         settled, with_args = self._about_caller(caller)
         atoms = [*settled]
         for tests in with_args:
@@ -120,6 +123,7 @@ class Matcher:
             "principal": [caller.principal],
             "task": [caller.task] if caller.task is not None else [],
             "did": caller.did,
+            "claim": caller.claim,
         }
         true = collections.Counter(
             group

@@ -39,6 +39,13 @@ def tool_glob(glob: str, *, restricts: bool = False) -> str:
     return _either([(any_server if "/" in a else "[^/]*/") + _translate(a, ".") for a in _expand(glob)])
 
 
+def claim_glob(glob: str) -> str:
+    name, equals, value = glob.partition("=")
+    if not (name and equals) or name != name.rstrip() or value != value.lstrip():
+        raise ValueError(f"a claim is name=value, such as groups=admin or groups=*, not {glob!r}")
+    return name_glob(glob)
+
+
 def recipient_glob(glob: str) -> str:
     return name_glob(glob.casefold())
 

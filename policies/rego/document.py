@@ -6,7 +6,7 @@ import re
 from policies.call import Action, Effect, Session, UndecidableError
 
 FIELDS = ("method", "server", "tool", "arguments", "effects", "guesses", "session")
-SESSION_FIELDS = ("labels", "did")
+SESSION_FIELDS = ("labels", "did", "claims")
 
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
 _HALF_A_PAIR = re.compile(r"[\ud800-\udfff]")
@@ -23,7 +23,7 @@ def document(action: Action, session: Session) -> bytes:
         "arguments": call.arguments,
         "effects": [_effect(effect) for effect in action.effects if not effect.guessed],
         "guesses": [_effect(effect) for effect in action.effects if effect.guessed],
-        "session": {"labels": sorted(session.labels), "did": sorted(did)},
+        "session": {"labels": sorted(session.labels), "did": sorted(did), "claims": sorted(session.claims)},
     }
     try:
         text = _encode(fields)

@@ -14,7 +14,7 @@ from gateway.terminal import visible
 from gateway.workbench.failures import name, place, said
 from gateway.workbench.reasons import Fired, Missed, Reasons, of_call
 from gateway.workbench.recollection import of_receipt
-from policies import Call, Session
+from policies import Call, Session, claims
 from policies.call import LABELS
 from policies.language.sources import SHIPPED
 
@@ -22,7 +22,7 @@ MOST_ROWS = 20  # of one section; --json has them all
 
 _USAGE = """%(prog)s [options] [SERVER/]TOOL [KEY=VALUE ... | JSON]
        %(prog)s [--policy POLICY] [--json] [--receipt] SEQ"""
-_ABOUT_A_CALL = ("label", "did", "task", "principal", "method")
+_ABOUT_A_CALL = ("label", "did", "task", "principal", "claim", "method")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -35,6 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--did", action="append", default=[], metavar="TOOL", help="it has succeeded in the session")
     add("--task", help="as for `run`")
     add("--principal", help="who calls (default: you)")
+    add("--claim", action="append", default=[], metavar="NAME=VALUE", help="the caller's token has it")
     add("--method", help="another MCP method, such as resources/read. Then name a server, and no tool")
     add("--json", action="store_true", help="report as one JSON object")
     parser.set_defaults(handler=_explain)
@@ -61,7 +62,11 @@ def _of_call(options: argparse.Namespace) -> Reasons:
     call = tools.call(words) if is_tool else typed_call.request(options.method, words)
     did = frozenset("/".join(tools.find(tool)) for tool in options.did)
     principal = options.principal or identity.principal()
-    return of_call(policy, call, Session(principal, options.task, frozenset(options.label), did))
+    try:
+        held = frozenset(map(claims.checked, options.claim))
+    except ValueError as error:
+        raise UsageError(str(error)) from None
+    return of_call(policy, call, Session(principal, options.task, frozenset(options.label), did, held))
 
 
 def _of_receipt(options: argparse.Namespace) -> Reasons:

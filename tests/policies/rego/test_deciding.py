@@ -63,7 +63,7 @@ def test_the_input(desk):
         "server": "ops",
         "method": "tools/call",
         "effects": [{"kind": "send", "to": "ada@example.com"}],
-        "session": {"labels": ["secret"], "did": ["ci/test", "test"]},
+        "session": {"claims": [], "labels": ["secret"], "did": ["ci/test", "test"]},
     }.items():
         [id] = desk.decide(policy, {"part": part, "to": "Ada@example.com"}, session=session).rules
         assert json.loads(id) == expected
@@ -154,3 +154,9 @@ def test_the_gate_checks_types_and_masks_ids(user):
     written = json.dumps([replies, user.receipts()])
     assert TOKEN not in written
     assert "marmalade" not in written
+
+
+def test_rego_reads_the_callers_claims(desk):
+    policy = desk.embedded('deny contains "admins" if not "groups=admin" in input.session.claims')
+    sessions = Session(), Session(claims=frozenset({"groups=admin"}))
+    assert [desk.decide(policy, {}, session=session).verdict for session in sessions] == ["deny", "allow"]

@@ -1,0 +1,1 @@
+"""The gate without MCP: the caller checks an action, runs it itself, and reports the result."""

@@ -1,0 +1,102 @@
+"""`POST /v1/check` and `POST /v1/report`: the gate for an agent that does not speak MCP."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Collection
+
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from gateway.direct.checks import Checks, NotPendingError, read_call, read_json
+from gateway.direct.results import for_the_model
+from gateway.doors.http.access import CALLER
+from gateway.doors.http.bodies import TooLarge, read_body
+from gateway.gate import Ruling
+from gateway.gates import Gates
+from gateway.mcp.strict_json import Object, encode
+from policies import Session
+
+LARGEST_BODY = 16 << 20
+LONG_REPORT = 64 << 10
+SCANS_AT_ONCE = 2  # of long reports, and as many of short ones, which so never wait behind a long one
+
+_Handler = Callable[[Session, Object, int], Awaitable[Response]]
+
+
+def routes(gates: Gates, servers: Collection[str] = (), session: str | None = None) -> list[Route]:
+    """`servers` are the MCP servers' names. A report in one's name could fake what its tools have done.
+
+    With no `session`, each principal has its own.
+    """
+    api = _Api(gates, servers, session)
+    return [
+        _route("/v1/check", api.check, required=("tool", "arguments")),
+        _route("/v1/report", api.report, required=("id", "result"), optional=("error",)),
+    ]
+
+
+class _Api:
+    def __init__(self, gates: Gates, servers: Collection[str], session: str | None) -> None:
+        self._checks, self._servers, self._session = Checks(gates), servers, session
+        self._lanes = [asyncio.Semaphore(SCANS_AT_ONCE) for _ in ("short", "long")]
+
+    async def check(self, caller: Session, body: Object, size: int) -> Response:
+        try:
+            call = read_call(body["tool"], body["arguments"])
+        except ValueError as error:
+            raise HTTPException(400, str(error)) from None
+        if call.server in self._servers:
+            raise HTTPException(400, f"{call.server} is an MCP server here. Call it, or use another name")
+        ruling, id = self._checks.check(self._session or caller.principal, caller, call, size)
+        decision = {"verdict": ruling.verdict, "rules": ruling.rules, "receipt": ruling.receipt}
+        if id is not None:
+            return _answer(200, {**decision, "id": id})
+        approval = {"approval": ruling.approval} if ruling.approval else {}
+        # Not 200, so that a client which looks only at the status does not go ahead.
+        return _answer(403, {**decision, **approval, "text": ruling.explanation})
+
+    async def report(self, caller: Session, body: Object, size: int) -> Response:
+        if not isinstance(body["id"], str) or not isinstance(failed := body.get("error", False), bool):
+            raise HTTPException(400, "`id` must be a string, and `error` true or false")
+        try:
+            result = self._checks.report(caller.principal, body["id"], body["result"], error=failed)
+        except NotPendingError as error:
+            raise HTTPException(404, str(error)) from None
+        if result.needs_scan:
+            async with self._lanes[size > LONG_REPORT]:
+                await asyncio.to_thread(result.scan)
+        seen = result.deliver()
+        return _answer(200, {"text": for_the_model(seen), "withheld": isinstance(seen, Ruling)})
+
+
+def _route(path: str, handler: _Handler, required: Collection[str], optional: Collection[str] = ()) -> Route:
+    async def endpoint(request: Request) -> Response:
+        try:
+            body, size = await _read(request)
+            if not isinstance(body, dict) or body.keys() - set(optional) != set(required):
+                members = [*(f"`{key}`" for key in required), *(f"perhaps `{key}`" for key in optional)]
+                raise HTTPException(400, f"the body must be an object with just {', '.join(members)}")
+            return await handler(request.scope[CALLER], body, size)
+        except HTTPException as error:
+            return _answer(error.status_code, {"error": {"code": -32000, "message": error.detail}})
+
+    return Route(path, endpoint, methods=["POST"])
+
+
+async def _read(request: Request) -> tuple[object, int]:
+    if request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
+        raise HTTPException(415, "the Content-Type must be application/json")
+    try:
+        data = await read_body(request, LARGEST_BODY)
+        return read_json(data.removeprefix(b"\xef\xbb\xbf")), len(data)
+    except TooLarge as error:
+        raise HTTPException(413, str(error)) from None
+    except ClientDisconnect:
+        raise HTTPException(400, "the body ended early") from None
+    except ValueError as error:
+        raise HTTPException(400, f"the body cannot be read: {error}") from None
+
+
+def _answer(status: int, document: Object) -> Response:
+    return Response(encode(document), status, media_type="application/json")
