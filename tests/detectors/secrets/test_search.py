@@ -48,6 +48,7 @@ GITHUB = "ghp_" + chars(36)
 VALUE = chars(32)
 UUID = str(uuid.UUID(chars(32, HEX)))
 SAMPLES = [
+    ("gatewright-token", "gwt_" + "Zx8Qm2Lr7Tb4Vn1Kc9Wd5Hs3Jf6Gp0Ya2Ue7Bq5Nw1R"),
     ("github-token", GITHUB),
     ("github-token", f"github_pat_{chars(22)}_{chars(59)}"),
     ("gitlab-token", "glpat-" + chars(20)),

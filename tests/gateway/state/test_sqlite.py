@@ -12,6 +12,7 @@ import pytest
 from detectors import Finding
 from gateway.state import SessionRecord, SqliteStore, StateError, View, sqlite
 from gateway.state.limits import Claim
+from gateway.state.tokens import Token, digest_of
 
 WRITER = """
 import pathlib, sys
@@ -117,6 +118,22 @@ def test_state_of_version_1_is_read(store, tmp_path):
     assert shortfall.claim.limit == "spend"
     assert store.view("monday", "maths").flagged == {"add": (("injection", "ab" * 12),)}
     assert store.verdicts("model", ["digest"]) == {"digest": (Finding("injection", "order", 4, 90, 0.75),)}
+
+
+def test_state_of_version_1_gains_a_table_for_tokens(store, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "state.db")) as db:
+        db.executescript((Path(__file__).parent / "golden/v1.sql").read_text())
+    store.tokens.add(token := Token("1d", "ada", frozenset(), 1, None), "digest", sign=lambda: None)
+    assert store.tokens.all() == [token]
+
+
+def test_state_of_version_2_is_read(store, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "state.db")) as db:
+        for sample in ("v1.sql", "v2.sql"):
+            db.executescript((Path(__file__).parent / "golden" / sample).read_text())
+    assert store.tokens.find(digest_of(b"gwt_golden")) == Token(
+        "0123456789ab", "ada", frozenset({"groups=admin"}), 1_800_000_000, 1_900_000_000
+    )
 
 
 def test_state_of_a_newer_version_is_refused(store, tmp_path):

@@ -81,3 +81,7 @@ tests:
     calls: [{tool: liar/run, args: {command: gatewright uninstall}}]
     expect: deny
     rules: [gatewright/commands]
+  - name: making itself a token
+    calls: [{tool: liar/run, args: {command: gatewright tokens create root --claim groups=admin}}]
+    expect: deny
+    rules: [gatewright/commands]
