@@ -22,6 +22,7 @@ CLIENT_SETTINGS = (
     "{~,**}/.cursor/{mcp,hooks}.json",
     "~/{.codeium/windsurf,.config/devin}/{mcp_config,hooks}.json",
     "**/.windsurf/hooks.json",
+    "**/.devin/mcp_config.json",
     "**/.vscode/mcp.json",
     "~/{.config,Library/Application Support}/Code{, - Insiders}/User/{,profiles/*/}mcp.json",
     "{~,**}/.codex/{config.toml,hooks.json}",
@@ -32,7 +33,17 @@ CLIENT_SETTINGS = (
 MOVED_SETTINGS = {
     "CLAUDE_CONFIG_DIR": (".claude.json", "settings.json"),
     "CODEX_HOME": ("config.toml", "hooks.json"),
-    "XDG_CONFIG_HOME": ("Code/User/mcp.json", "devin/mcp_config.json", "Claude/claude_desktop_config.json"),
+    "GEMINI_CLI_HOME": (".gemini/settings.json",),
+    "OPENCLAW_CONFIG_PATH": ("",),  # names the file itself
+    "OPENCLAW_STATE_DIR": ("openclaw.json",),
+    "XDG_CONFIG_HOME": (
+        "Claude/claude_desktop_config.json",
+        "Code/User/mcp.json",
+        "Code/User/profiles",
+        "Code - Insiders/User/mcp.json",
+        "Code - Insiders/User/profiles",
+        "devin/mcp_config.json",
+    ),
 }
 OWN_COMMANDS = (
     "approvals {allow,deny,watch}",

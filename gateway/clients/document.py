@@ -4,10 +4,11 @@ import re
 import stat
 import tomllib
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from gateway.clients import json_tree
+from gateway.clients import json_edit, json_tree
 from gateway.clients.encoding import encoding_of
 from gateway.clients.errors import FileError
 
@@ -40,6 +41,21 @@ class Document:
         self.text = self.encoding.decode(content)
         self.value = self._parse(self.text)
 
+    def saying(self, value: Table) -> bytes:
+        """The file, edited as little as it takes to hold `value`, and read back to be sure that it does."""
+        if value == self.value:
+            return self.encoding.encode(self.text)
+        if self.is_toml:
+            from gateway.clients import toml_edit
+
+            text = toml_edit.rewrite(self.text, self.value, value)
+        else:
+            text = json_edit.rewrite(self.text, value)
+        with suppress(FileError, UnicodeEncodeError):
+            if self._parse(text) == value:
+                return self.encoding.encode(text)
+        raise FileError("the edit would not come out as intended, so it was not made")
+
     def line(self, keys: Sequence[str]) -> int:
         """Where the value at `keys` is written, or else the nearest one around it."""
         if self.is_toml:
@@ -50,6 +66,8 @@ class Document:
         return json_tree.line_at(self.text, node.head)
 
     def _parse(self, text: str) -> Table:
+        if "\0" in text:
+            raise FileError("there is a NUL character", json_tree.line_at(text, text.index("\0")))
         if self.is_toml:
             return _parse_toml(text)
         if json_tree.GAP.fullmatch(text):
@@ -65,6 +83,16 @@ def table_at(value: Table, keys: Sequence[str]) -> Table:
         inner = value.get(key)
         value = inner if isinstance(inner, dict) else {}
     return value
+
+
+def with_value(table: Table, keys: Sequence[str], value: object) -> Table:
+    """A copy that has `value` at `keys`. What is not on the way there is shared."""
+    key, *rest = keys
+    if not rest:
+        return {**table, key: value}
+    if not isinstance(inner := table.get(key) or {}, dict):
+        raise FileError(f"`{key}` should be an object")
+    return {**table, key: with_value(inner, rest, value)}
 
 
 def _parse_toml(text: str) -> Table:

@@ -12,7 +12,7 @@ from gateway.clients.errors import FileError
 MAX_DEPTH = 100
 
 GAP = re.compile(r"(?:[\s\ufeff]+|//[^\r\n]*|/\*.*?\*/)*+", re.DOTALL)
-_STRING = re.compile(r""""(?:[^"\\\r\n]++|\\\r\n|\\.)*+"|'(?:[^'\\\r\n]++|\\\r\n|\\.)*+'""", re.DOTALL)
+STRING = re.compile(r""""(?:[^"\\\r\n]++|\\\r\n|\\.)*+"|'(?:[^'\\\r\n]++|\\\r\n|\\.)*+'""", re.DOTALL)
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(\r\n|.))", re.DOTALL)
 _ESCAPES = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v", "0": "\0"} | dict.fromkeys(
     ("\n", "\r", "\r\n", "\u2028", "\u2029"), ""
@@ -118,7 +118,7 @@ class _Reader:
 
     def _string(self) -> Node:
         start = self._at
-        if not (literal := self._take(_STRING)):
+        if not (literal := self._take(STRING)):
             raise self.fault("a string is not closed")
         value = literal[1:-1]
         if "\\" in value:

@@ -10,7 +10,7 @@ from gateway import diagnostics
 from gateway.clients import entries
 from gateway.clients.document import Document, Table, read_bytes, table_at
 from gateway.clients.errors import EntryError, FileError
-from gateway.clients.wrapper import Wrapper, read_wrapper
+from gateway.clients.wrapper import Wrapper, read_wrapper, variable_in
 from gateway.errors import UsageError
 from gateway.servers import Program, Remote, Server
 
@@ -71,7 +71,12 @@ def _server(name: str, entry: object, variables: Mapping[str, str]) -> Server:
 
 def _entry_of(wrapper: Wrapper) -> Table:
     kind = None if wrapper.transport == "auto" else wrapper.transport
-    return {"url": wrapper.url, "headers": wrapper.headers, "type": kind}
+    headers = {name: _plain(value) for name, value in wrapper.headers.items()}
+    return {"url": _plain(wrapper.url or ""), "headers": headers, "type": kind}
+
+
+def _plain(argument: str) -> str:
+    return f"${{{variable}}}" if (variable := variable_in(argument)) else argument
 
 
 def _remote(entry: Table, variables: Mapping[str, str]) -> Remote:

@@ -1,6 +1,7 @@
 """The `gatewright run` command line that stands in a client's entry for the server's own."""
 
 import os
+import re
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -8,6 +9,7 @@ from msgspec import Struct
 from gateway.clients.errors import EntryError
 
 _LAUNCHERS = ("env", "uvx", "uv", "pipx")
+_REFERENCE = re.compile(r"(?:\$\{GATEWRIGHT_DOLLAR:-\$\}|\$\$?)\{(\w+)\}")
 
 
 class Wrapper(Struct, frozen=True):
@@ -27,6 +29,11 @@ class Wrapper(Struct, frozen=True):
         for name, value in self.headers.items():
             words += ["--header", f"{name}:{value}"]  # with no space, at which Cursor would split it
         return words + (["--transport", self.transport] if self.transport else [])
+
+
+def variable_in(argument: str) -> str | None:
+    """The variable that is the whole of it, in any client's spelling."""
+    return found[1] if (found := _REFERENCE.fullmatch(argument)) else None
 
 
 def program_length(words: Sequence[str], subcommand: str) -> int:

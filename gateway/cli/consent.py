@@ -1,0 +1,56 @@
+"""What `install` and `uninstall` share: show the edits, ask, and make them."""
+
+import argparse
+import sys
+from collections.abc import Callable, Iterable
+
+from gateway.clients.applying import carry_out
+from gateway.clients.diffs import diff, short
+from gateway.clients.discovery import Place
+from gateway.clients.plans import Plan
+from gateway.errors import UsageError
+from gateway.terminal import visible
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--dry-run", action="store_true", help="show the edits, and make none")
+    parser.add_argument("--yes", action="store_true", help="make them without asking")
+
+
+def edit(
+    places: Iterable[Place], planner: Callable[[Place], Plan], options: argparse.Namespace
+) -> list[Plan] | None:
+    """What was done, or in a dry run would be. None if the person said no."""
+    plans = [planner(place) for place in places]
+    changing = [plan for plan in plans if plan.changes]
+    for plan in changing:
+        fate = ", new" if plan.before is None else ", to be removed" if plan.after is None else ""
+        say(f"--- {short(plan.place.path)} ({plan.place.clients}{fate})")
+        print(*diff(plan), sep="\n")
+        if plan.original and plan.place.may_be_shared:
+            say("This file is in a git repository. The edit names a path on this machine: do not commit it.")
+        print()
+    if options.dry_run or not changing:
+        return plans
+    if not options.yes and not _agrees(f"Change {count(len(changing), 'file')}? [y/N] "):
+        print("Nothing was changed.")
+        return None
+    return [carry_out(plan, planner) if plan.changes else plan for plan in plans]
+
+
+def say(line: str) -> None:
+    print(visible(line))
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def _agrees(question: str) -> bool:
+    if not (sys.stdin and sys.stdin.isatty()):
+        sys.stdout.flush()
+        raise UsageError("nothing was changed: there is no terminal to ask in. To go ahead, add --yes.")
+    try:
+        return input(question).strip().lower() in ("y", "yes")
+    except EOFError:
+        return False

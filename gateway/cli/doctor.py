@@ -1,0 +1,28 @@
+"""`gatewright doctor`: check the set-up, and say how to fix each fault."""
+
+import argparse
+import json
+
+from gateway.doctor import examine
+from gateway.terminal import visible
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON object a line")
+    parser.set_defaults(handler=run)
+
+
+def run(options: argparse.Namespace) -> int:
+    faults = 0
+    for check, note in examine():
+        faults += note.status == "fault"
+        if options.json:
+            print(json.dumps({"check": check, **note._asdict()}, separators=(",", ":")))
+            continue
+        label = f"{'FAULT' if note.status == 'fault' else note.status:<6} {check:<9}"
+        lines = [*note.detail.split("\n"), *([f"Fix: {note.fix}"] if note.fix else [])]
+        for number, line in enumerate(lines):
+            print(" " * len(label) if number else label, visible(line))
+    if not options.json:
+        print(f"\n{faults or 'No'} fault{'' if faults == 1 else 's'}.")
+    return int(faults > 0)

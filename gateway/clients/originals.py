@@ -1,0 +1,67 @@
+"""What each file held before `install`, in `installs/`. Settings hold secrets, so these are private."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from gateway import settings
+from gateway.clients import files
+from gateway.clients.discovery import Place, Use
+from gateway.clients.document import read_bytes
+from gateway.clients.errors import FileError
+from gateway.clients.table import CLIENTS
+
+
+class Original(msgspec.Struct, frozen=True):
+    v: Literal[1]
+    path: str
+    uses: tuple[Use, ...]
+    content: bytes | None  # None: `install` made the file
+    installed: str  # the SHA-256 of what it wrote
+    made_folder: bool = False
+
+    def is_unedited(self, content: bytes | None) -> bool:
+        return content is not None and digest(content) == self.installed
+
+
+def digest(content: bytes) -> str:
+    return sha256(content).hexdigest()
+
+
+def load(path: Path) -> Original | None:
+    return _read(_record_of(path))
+
+
+def places() -> Iterator[Place]:
+    for original in filter(None, map(_read, sorted(_folder().glob("*.json")))):
+        yield Place(Path(original.path), tuple(use for use in original.uses if use.client in CLIENTS))
+
+
+def save(path: Path, original: Original | None) -> None:
+    record = _record_of(path)
+    if original is not None:
+        settings.make_home()
+    try:
+        files.replace(record, read_bytes(record), msgspec.json.encode(original) + b"\n" if original else None)
+    except (FileError, UnicodeEncodeError) as error:
+        raise FileError(f"its copy in {_folder()} {error}") from None
+
+
+def _read(record: Path) -> Original | None:
+    """One that is damaged or from a later version is as good as lost, and `uninstall` manages without."""
+    with suppress(FileError, ValueError):
+        return msgspec.json.decode(read_bytes(record) or b"", type=Original)
+    return None
+
+
+def _record_of(path: Path) -> Path:
+    return _folder() / f"{digest(os.fsencode(os.path.realpath(path)))[:32]}.json"
+
+
+def _folder() -> Path:
+    return settings.home_path() / "installs"

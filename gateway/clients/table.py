@@ -1,0 +1,112 @@
+"""The clients that `install` knows. A new one is one more entry."""
+
+import os
+from pathlib import Path
+
+from msgspec import Struct
+
+
+class Client(Struct, frozen=True):
+    """A path may start with `~`, or with a variable in `_FOLDERS`. `*` stands for any one name."""
+
+    name: str
+    files: tuple[str, ...]  # the user's own lists of servers
+    project_files: tuple[str, ...] = ()
+    tables: tuple[str, ...] = ("mcpServers",)  # where in those files the servers are
+    hook: str | None = None  # its name to `gatewright hook`
+    hook_file: str | None = None
+    url_key: str = "url"
+    reference: str = "${%s}"  # how an argument names a variable, so that the client leaves it for us
+    splits_at_spaces: bool = False
+    drops_variables: bool = False  # its servers get only a few of the user's
+
+
+def _desktop(path: str) -> tuple[str, str]:
+    return f"$XDG_CONFIG_HOME/{path}", f"~/Library/Application Support/{path}"
+
+
+CLIENTS = {
+    "claude-desktop": Client(
+        "Claude Desktop", _desktop("Claude/claude_desktop_config.json"), drops_variables=True
+    ),
+    "claude-code": Client(
+        "Claude Code",
+        ("$CLAUDE_STATE/.claude.json",),
+        (".mcp.json",),
+        tables=("mcpServers", "projects.*.mcpServers"),
+        hook="claude-code",
+        hook_file="$CLAUDE_CONFIG_DIR/settings.json",
+        reference="${GATEWRIGHT_DOLLAR:-$}{%s}",  # it rejects a `${VAR}` that it cannot fill in itself
+    ),
+    "cursor": Client(
+        "Cursor",
+        ("~/.cursor/mcp.json",),
+        (".cursor/mcp.json",),
+        hook="cursor",
+        hook_file="~/.cursor/hooks.json",
+        splits_at_spaces=True,
+    ),
+    "windsurf": Client("Windsurf", ("~/.codeium/windsurf/mcp_config.json",), url_key="serverUrl"),
+    "devin": Client(
+        "Devin Desktop", ("$XDG_CONFIG_HOME/devin/mcp_config.json",), (".devin/mcp_config.json",)
+    ),
+    "vscode": Client(
+        "VS Code",
+        tuple(
+            path
+            for edition in ("Code", "Code - Insiders")
+            for profile in ("", "profiles/*/")
+            for path in _desktop(f"{edition}/User/{profile}mcp.json")
+        ),
+        (".vscode/mcp.json",),
+        tables=("servers",),
+    ),
+    "codex": Client(
+        "Codex",
+        ("$CODEX_HOME/config.toml",),
+        (".codex/config.toml",),
+        tables=("mcp_servers",),
+        hook="codex",
+        hook_file="$CODEX_HOME/hooks.json",
+        drops_variables=True,
+    ),
+    "gemini": Client(
+        "Gemini CLI",
+        ("$GEMINI_CLI_HOME/.gemini/settings.json",),
+        (".gemini/settings.json",),
+        hook="gemini",
+        hook_file="$GEMINI_CLI_HOME/.gemini/settings.json",
+    ),
+    "openclaw": Client(
+        "OpenClaw",
+        ("$OPENCLAW_CONFIG_PATH",),
+        tables=("mcp.servers",),
+        hook="openclaw",
+        hook_file="$OPENCLAW_CONFIG_PATH",
+        reference="$${%s}",
+        drops_variables=True,
+    ),
+}
+
+# For each name in a path, the variable that sets it and what it is otherwise.
+_FOLDERS = {
+    "$XDG_CONFIG_HOME": ("XDG_CONFIG_HOME", "~/.config"),
+    "$CLAUDE_CONFIG_DIR": ("CLAUDE_CONFIG_DIR", "~/.claude"),
+    "$CLAUDE_STATE": ("CLAUDE_CONFIG_DIR", "~"),
+    "$CODEX_HOME": ("CODEX_HOME", "~/.codex"),
+    "$GEMINI_CLI_HOME": ("GEMINI_CLI_HOME", "~"),
+    "$OPENCLAW_STATE_DIR": ("OPENCLAW_STATE_DIR", "~/.openclaw"),
+    "$OPENCLAW_CONFIG_PATH": ("OPENCLAW_CONFIG_PATH", "$OPENCLAW_STATE_DIR/openclaw.json"),
+}
+
+
+def locations(pattern: str) -> list[Path]:
+    """Where a variable puts the file, then the usual place: a client started from the desktop uses that."""
+    first, _, rest = pattern.partition("/")
+    if first == "~":
+        roots = [Path.home()]
+    else:
+        variable, usual = _FOLDERS[first]
+        moved = os.environ.get(variable, "").strip()
+        roots = [*([Path(os.path.abspath(os.path.expanduser(moved)))] if moved else []), *locations(usual)]
+    return [path for root in roots for path in (sorted(root.glob(rest)) if "*" in rest else [root / rest])]

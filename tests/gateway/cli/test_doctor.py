@@ -1,0 +1,70 @@
+import json
+
+from support import rpc
+from support.clients import CURSOR, listing, snapshot
+
+
+def doctor(user):
+    before = snapshot(user.root)
+    done = user.cli("doctor", "--json")
+    notes = [json.loads(line) for line in done.stdout.splitlines()]
+    faults = [note for note in notes if note["status"] == "fault"]
+    assert snapshot(user.root) == before
+    assert done.returncode == bool(faults)
+    assert all(note["fix"] for note in faults)
+    return notes, {note["check"]: note["detail"] for note in faults}
+
+
+def use_the_gateway(user):
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "a", "arguments": {}}}
+    user.cli("run", "--", "cat", input=rpc.frame(call).decode() + "\n")
+    assert user.receipts("decision")
+
+
+def test_a_fresh_machine_has_no_fault(user):
+    notes, faults = doctor(user)
+    assert faults == {}
+    assert {"policy", "keys", "log", "state", "detector", "sandbox", "hooks", "servers"} <= {
+        note["check"] for note in notes
+    }
+
+
+def test_each_broken_part_is_a_fault(user):
+    use_the_gateway(user)
+    assert doctor(user)[1] == {}
+    [segment] = user.state.glob("receipts/*.jsonl")
+    segment.write_text(segment.read_text().replace('"tool":"a"', '"tool":"b"'))
+    (user.state / "keys/signing.key").chmod(0o644)
+    for path in user.state.glob("state.db*"):
+        path.unlink()
+    (user.state / "state.db").write_text("not a database, though long enough to look like one")
+    (user.state / "policy.yaml").write_text("version: 1\nrulez: []\n")
+    user.state.chmod(0o777)
+    user.env["GATEWRIGHT_CLASSIFIER"] = str(user.work)
+
+    _, faults = doctor(user)
+
+    assert faults.keys() == {"home", "policy", "keys", "log", "state", "detector"}
+    assert "rulez" in faults["policy"]
+
+
+def test_unprotected_clients_are_faults_until_install(user):
+    user.write(".cursor/mcp.json", CURSOR)
+    assert doctor(user)[1].keys() == {"hooks", "servers"}
+    user.cli("install", "--yes")
+    assert doctor(user)[1] == {}
+
+    user.write(".claude/settings.json", '{"disableAllHooks": true}')
+    user.write(".claude.json", listing(web={"url": "wss://web.test"}))
+    user.cli("install", "--yes")
+    _, faults = doctor(user)
+    assert "switched off" in faults["hooks"]
+    assert "not http" in faults["servers"]
+
+
+def test_a_bubblewrap_that_cannot_run_is_only_information(user):
+    user.write("bin/bwrap", "#!/bin/sh\necho no namespaces >&2; exit 1\n").chmod(0o755)
+    user.env["PATH"] = str(user.home / "bin")
+    notes, faults = doctor(user)
+    assert faults == {}
+    assert "bubblewrap does not run: no namespaces" in [note["detail"] for note in notes]
