@@ -17,7 +17,9 @@ def urls():
 @pytest.mark.anyio
 @pytest.mark.parametrize(("transport", "mode"), [("http", "legacy"), ("http", "auto"), ("sse", "auto")])
 async def test_python_client(user, urls, transport, mode):
-    policy = user.policy("default: allow\nrules: [{id: quiet, deny: {args: {text: {eq: shout}}}}]")
+    policy = user.policy(
+        "default: allow\nrules: [{id: quiet, deny: {tool: echo, args: {text: {eq: shout}}}}]"
+    )
     command = [*user.gatewright, "run", "--policy", str(policy), "--url", urls[transport]]
     progress = []
 

@@ -73,6 +73,7 @@ def main(fd, transport, lifetime=None):
         options["auth"] = AuthSettings(
             issuer_url=origin,
             resource_server_url=f"{origin}/mcp",
+            validate_token_resource=False,
             client_registration_options=ClientRegistrationOptions(enabled=True),
         )
     server = MCPServer("sample", log_level="CRITICAL", **options)

@@ -82,7 +82,7 @@ class Inbox:
 
     def fail(self, post: Post, fault: Fault) -> None:
         if not post.asks and not post.ours:
-            cause = f"HTTP {fault.status}" if isinstance(fault, Refused) else "no connection"
+            cause = f"HTTP {fault.status}" if isinstance(fault, Refused) else "no session or connection"
             diagnostics.warn("a message was not delivered", server=self._address.shown, cause=cause)
         for id in list(post.waiting):
             if isinstance(fault, Refused) and fault.error:
