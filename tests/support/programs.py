@@ -21,6 +21,7 @@ SEARCH_PATH = os.pathsep.join(
 )
 
 INSTALL_HINTS = {
+    "conformance": "install Node 22.19 or later, then run `make programs`",
     "git": "install it with your system's package manager",
     "mcp-inspector": "install Node 22.19 or later, then run `make programs`",
     "mcp-server-filesystem": "install Node 22.19 or later, then run `make programs`",

@@ -105,7 +105,7 @@ class Listings:
         if page[0].is_running("tools/call", "tasks/result"):
             self._stall(page)  # A server that does one thing at a time is busy, not stuck.
         else:
-            page[0].ended("it stopped answering")
+            page[0].give_up("it stopped answering")
 
     def _came_late(self, page: _Page, reply: Object) -> None:
         member, method, cursor = page

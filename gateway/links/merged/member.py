@@ -8,6 +8,7 @@ from typing import Literal, Protocol
 
 from msgspec import Struct
 
+from gateway import diagnostics
 from gateway.links import Link, Opener, revisions
 from gateway.links.merged.names import Names
 from gateway.links.revisions import MAX_DEPTH, part
@@ -50,7 +51,7 @@ class Member:
 
     def start(self, greeting: Object) -> None:
         self.state, self._greeting, self._started = "starting", greeting, time.monotonic()
-        self._after(START_SECONDS, lambda: self.ended("it did not answer"))
+        self._after(START_SECONDS, lambda: self.give_up("it did not answer"))
         self._link = self._opener(self)
         if self._paused:
             self._link.pause(True)
@@ -126,9 +127,15 @@ class Member:
             asked.then(self._failure(f"is down: {reason}"))
         self._owner.changed(self)
 
+    def give_up(self, reason: str) -> None:
+        diagnostics.warn("left a server out, and will try it again", server=self.server, cause=reason)
+        self.ended(reason)
+
     def _greeted(self, reply: Object) -> None:
         if "error" in reply:
-            self.ended("it did not start")
+            # An internal error is how the guard says that the server has gone, and it reports that itself.
+            gone = part(reply, "error").get("code") == INTERNAL_ERROR
+            (self.ended if gone else self.give_up)(f"{self._greeting['method']} failed")
             return
         if self._timer:
             self._timer.cancel()
