@@ -195,8 +195,10 @@ def test_a_question_is_withdrawn_by_its_own_server_only(trio):
     client, a, b = trio
     a.say(request("q", "roots/list"))
     public = client.one()["id"]
-    for server, id in ((b, public), (b, "q"), (a, "q")):
-        server.say(notification("notifications/cancelled", requestId=id))
+    for id in (public, "q"):
+        b.say(notification("notifications/cancelled", requestId=id))
+    assert client.heard() == []
+    a.say(notification("notifications/cancelled", requestId="q"))
     assert client.one() == notification("notifications/cancelled", requestId=public)
 
 
