@@ -36,7 +36,7 @@ class Flow:
 
     def observe(self, action: Action, passage: Passage, handlings: Mapping[Mark, Handling]) -> frozenset[str]:
         """Remember what a message shows, and give the labels that it brings apart from its findings."""
-        self._provenance.learn(action, passage.seen, self._memory.last_read)
+        self._provenance.learn(action, passage.seen, self._memory.session())
         if handlings or "secret" in action.returns:
             self._provenance.learn_secrets(_secrets(action, passage, handlings))
         if NEAR_THRESHOLD <= passage.score < 0.5 and self._near_misses.note(str(hash(passage.text))) == 1:

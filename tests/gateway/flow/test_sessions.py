@@ -225,3 +225,12 @@ def test_a_misspelt_name_halts_nothing_and_says_so(user):
     done = user.cli("session", "halt", "noen")
     assert done.returncode == 2
     assert "noen" in done.stderr
+
+
+def test_what_a_server_says_before_the_first_call_arrives_and_is_remembered(user):
+    wire, notice = wrap(user, "mail"), rpc.notification("notifications/message", level="info", data=NOTE)
+
+    wire.server.send(notice)
+
+    assert wire.client.receive() == notice
+    assert rules(wire, "send_email", to="lu@far.example") == ["destination-from-prose"]
