@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -85,12 +86,8 @@ class ServerProcess:
 
     def _note_descendants(self) -> None:
         """Those that left the group can be traced only while their parents live."""
-        if self.has_exited():
-            return
-        import psutil
-
-        with suppress(psutil.Error):
-            self._descendants.update(psutil.Process(self._child.pid).children(recursive=True))
+        if not self.has_exited():
+            self._descendants.update(_CENSUS.descendants(self._child.pid))
 
     def _signal(self, number: int) -> bool:
         """Signal the group and those that left it, and say whether anyone was there."""
@@ -105,6 +102,37 @@ class ServerProcess:
                     os.kill(process.pid, number)
                     reached = True
         return reached
+
+
+class _Census:
+    """Reading every process is slow, so the servers that are stopped together share one reading."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._children: dict[int, list[psutil.Process]] = {}
+        self._began = 0
+
+    def descendants(self, pid: int) -> list["psutil.Process"]:
+        asked = time.monotonic_ns()
+        with self._lock:
+            if self._began <= asked:
+                self._take()
+            found = self._children.pop(pid, [])
+            for process in found:
+                found += self._children.pop(process.pid, [])
+            return found
+
+    def _take(self) -> None:
+        import psutil
+
+        self._began, self._children = time.monotonic_ns(), {}
+        for pid in psutil.pids():
+            with suppress(psutil.Error):
+                process = psutil.Process(pid)
+                self._children.setdefault(process.ppid(), []).append(process)
+
+
+_CENSUS = _Census()
 
 
 def _wait_until(condition: Callable[[], bool], seconds: float) -> bool:

@@ -2,20 +2,22 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 from gateway import diagnostics
 from gateway.doors.reports import Reports
 from gateway.doors.workers import Workers
 from gateway.gate import Gate, Ruling
+from gateway.gate.masking import mask_name
 from gateway.gate.scanning import Scanning
 from gateway.gates import Gates
 from gateway.links import Listener, Opener
 from gateway.mcp import CLIENT, SERVER, Command, Conclude, Frame, Relay, Report, Scan, Send
 from gateway.mcp.messages import Id
+from gateway.state import StateError
 from policies import Call, Session
 
-SETTLE_SECONDS = 0.002
 TICK_SECONDS = 0.25
 
 
@@ -38,7 +40,7 @@ class Guard:
         scanning.warm_up()
         self._workers = Workers(scanning.finish)
         self._after_scan: dict[int, Callable[[], None]] = {}
-        self._unsettled: set[Gate] = set()
+        self._ended: list[tuple[Gate, Conclude]] = []
         self.loop.add_reader(self._workers.fd, self._collect)
 
     @property
@@ -49,6 +51,8 @@ class Guard:
         self, opener: Opener, *, session: str, server: str, caller: Session, folders: tuple[str, ...]
     ) -> Opener:
         def open(listener: Listener) -> _Guarded:
+            with suppress(StateError):  # a server may speak before any call has put the session on record
+                self._gates.store.view(mask_name(session), mask_name(server))
             return _Guarded(
                 self, self._gates.open(session, server, caller), server, folders, opener, listener
             )
@@ -59,15 +63,17 @@ class Guard:
         self._after_scan[id(scan)] = then
         self._workers.submit(scan)
 
-    def settle_soon(self, gate: Gate) -> None:
-        """A result's receipt is signed once its reply is on its way."""
-        if not self._unsettled:
-            self.loop.call_later(SETTLE_SECONDS, self._settle)
-        self._unsettled.add(gate)
+    def conclude(self, gate: Gate, ending: Conclude) -> None:
+        """The loop's next turn writes the reply, and the one after signs, while the client reads."""
+        if not self._ended:
+            self.loop.call_soon(self.loop.call_soon, self.settle)
+        self._ended.append((gate, ending))
 
-    def _settle(self) -> None:
-        while self._unsettled:
-            self._unsettled.pop().settle()
+    def settle(self) -> None:
+        ended, self._ended = self._ended, []
+        for gate, ending in ended:
+            gate.conclude(ending.ruling, ending.outcome, ending.reply)
+            gate.settle()
 
     def _collect(self) -> None:
         for scan in self._workers.collect():
@@ -114,7 +120,7 @@ class _Guarded:
             self._closed = True
             self._link.close()
             self._perform(self._relay.close("the client has gone"))
-            self._gate.settle()
+            self._guard.settle()
 
     def receive(self, frame: Frame, about: Id | None = None) -> None:
         if not self._closed:
@@ -132,7 +138,7 @@ class _Guarded:
         if self._ending is None or self._closed or self._relay.is_scanning:
             return
         self._perform(self._relay.close(self._ending))
-        self._gate.settle()
+        self._guard.settle()
         if not self._closed:
             self._closed = True
             self._listener.ended(self._ending)
@@ -163,8 +169,7 @@ class _Guarded:
                 elif self._ending is None:
                     self._link.send(command.data)
             elif isinstance(command, Conclude):
-                self._gate.conclude(command.ruling, command.outcome, command.reply)
-                self._guard.settle_soon(self._gate)
+                self._guard.conclude(self._gate, command)
             elif isinstance(command, Report):
                 self._reports.tell(command)
             else:

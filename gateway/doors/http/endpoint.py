@@ -1,13 +1,13 @@
 """`/mcp` and `/mcp/NAME`: reads a request, tells which era it belongs to, and hands it on."""
 
 import functools
-from collections.abc import Collection, Sequence
+from collections.abc import Awaitable, Collection, Sequence
 
 from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect
 from starlette.requests import Request as HttpRequest
 from starlette.responses import Response
-from starlette.types import Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from gateway.doors.http.access import CALLER
 from gateway.doors.http.bodies import TooLarge, read_body
@@ -29,7 +29,7 @@ WITH_HANDSHAKE = (None, *HANDSHAKES)
 
 
 class Endpoint:
-    """An ASGI application. Whoever wraps it has put the caller in the scope."""
+    """Whoever wraps it has put the caller in the scope."""
 
     def __init__(
         self, names: Collection[str], clients: Clients, metrics: Metrics, *, max_bytes: int, max_depth: int
@@ -38,8 +38,17 @@ class Endpoint:
         self._max_bytes, self._max_depth = max_bytes, max_depth
         self._stateless = Stateless(clients)
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        path = scope["path_params"].get("name", "").removesuffix("/")
+    def before(self, others: ASGIApp) -> ASGIApp:
+        """Calls are the hot path, and need none of Starlette's routing and middleware."""
+
+        def route(scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
+            is_ours = scope["path"] == "/mcp" or scope["path"].startswith("/mcp/")
+            return (self._serve if is_ours else others)(scope, receive, send)
+
+        return route
+
+    async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
+        path = scope["path"].removeprefix("/mcp").removeprefix("/").removesuffix("/")
         if path and path not in self._names:
             await Refusal(404, "no server has that name").response(None)(scope, receive, send)
             return

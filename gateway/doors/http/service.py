@@ -62,14 +62,12 @@ async def _serve(listener: socket.socket, settings: Settings, access: Access, ga
     metrics.count_sessions(clients.__len__)
     endpoint = Endpoint(settings.servers, clients, metrics, **sizes)
     routes = [
-        Route("/mcp/{name:path}", endpoint),
-        Route("/mcp", endpoint),
         *_probes(clients, gates),
         Route("/metrics", metrics.show),
         *api.routes(gates, settings.servers),
     ]
     config = uvicorn.Config(
-        access.wrap(Starlette(routes=routes)),
+        access.wrap(endpoint.before(Starlette(routes=routes))),
         http=Connection,
         ws="none",
         lifespan="off",

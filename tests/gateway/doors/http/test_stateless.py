@@ -187,3 +187,9 @@ def test_remapping_launders_nothing(client, smuggled):
 
 def test_half_an_emoji_gets_through(client):
     assert client.text("echo", text="cut \ud83d") == "cut \ud83d"
+
+
+def test_a_session_may_begin_with_a_subscription(user):
+    listen = rpc.request(1, "subscriptions/listen", notifications={"toolsListChanged": True})
+    client = Serving(user, policy=None).stateless()
+    assert client.post(listen).next()["method"] == "notifications/subscriptions/acknowledged"
