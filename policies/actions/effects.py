@@ -127,6 +127,8 @@ class Effects:
         for index, word in enumerate(words):
             if "gatew" in word and _OWN_PROGRAM.fullmatch(word[-256:]):
                 self.add(Effect("exec", command=("gatewright", *words[index + 1 : index + 9]), guessed=True))
+                if "hook" in words[index + 1 : index + 2]:  # a forged event would speak for the person
+                    self.add(Effect("exec", command=("gatewright", "approvals", "allow"), guessed=True))
 
     def guess_file(
         self, text: str, kinds: Sequence[Kind], *, folders: tuple[str, ...] = (), mere_word: bool = False

@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import re
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -54,7 +55,8 @@ class _Door:
         self._options, self._client, self._log, self._store = options, client, log, store
         self._session = mask_name(options.session or "")
         self._policy = LivePolicy(options.policy, home)
-        self._marks, self._calls = Marks(home, self._session), OpenCalls(home, log, self._session)
+        self._marks = Marks(home, self._session)
+        self._calls = OpenCalls(home, log, self._session)
 
     def hear(self, prompt: str) -> None:
         self._gate(self._options.client).vouch(prompt)
@@ -75,8 +77,10 @@ class _Door:
         if approval is None:
             return {}
         gate.approvals.hand_over(approval)
+        # A client's prompt grants this one call, so what a wider grant would cover is left out.
+        question = re.sub(r"\nAllowing it for the session.*(\n  .*)*", "", approval.subject.question)
         elsewhere = f"Where this cannot be asked, the user can run: gatewright approvals allow {approval.id}"
-        return self._client.objection("ask", f"{approval.subject.question}\n{elsewhere}")
+        return self._client.objection("ask", f"{question}\n{elsewhere}")
 
     def after(self, use: Use, event: Object) -> Object:
         opened, result = self._calls.close(use), self._client.result(event)

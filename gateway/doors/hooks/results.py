@@ -14,7 +14,7 @@ def review(gate: Gate, ruling: Ruling, result: Result, *, is_mcp: bool) -> Chang
     places = _places(box)
     if is_whole := is_mcp and _is_tool_result(result.value):
         body = result.value
-    else:  # all as text: a client's own keys, such as `stdout`, must not pass for a server's fields
+    else:  # a client's own keys, such as `stdout`, say nothing about the text
         body = {"content": [{"type": "text", "text": holder[key]} for holder, key in places]}
     speech = Speech(body, list(body))
     passage = Passage(speech.text, "result", speech.fields, None, body)

@@ -36,6 +36,7 @@ def supervise(words: Sequence[str]) -> int:
     gc.disable()  # the process is over before its garbage matters
     for name in _SIGNALS:
         signal.signal(getattr(signal, f"SIG{name}"), _interrupted)
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # it may be inherited as ignored, which fails a wait
     stage: Stage = "before"  # until it is known, the one where failing open costs most
     try:
         if os.isatty(0):
@@ -96,6 +97,7 @@ def _in_child(work: Callable[[], Object], seconds: float) -> bytes:
     except BaseException:
         os.kill(child, signal.SIGKILL)
         raise
+    os.waitpid(child, 0)  # in a container, nobody else may
     if not reply.endswith(b"\n"):
         raise UsageError("it crashed")
     if not reply.startswith(b"{"):
@@ -114,7 +116,6 @@ def _work(work: Callable[[], Object], answers: int, seconds: float) -> NoReturn:
         except Exception as error:
             reply = _cause(error)
         _write(answers, json.dumps(reply).encode() + b"\n")
-        os.closerange(0, 3)  # the client waits for these, and need not wait for memory to be freed
     finally:
         os._exit(0)
 

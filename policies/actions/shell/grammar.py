@@ -7,6 +7,9 @@ wrong command. So its tree can cast doubt on a script, but the words and operato
 import functools
 import re
 from collections.abc import Set
+from importlib import import_module
+from importlib.machinery import ExtensionFileLoader, PathFinder
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -49,7 +52,17 @@ def confirms(script: str, starts: Set[int]) -> bool:
 
 @functools.cache
 def _bash() -> "Language":
-    import tree_sitter_bash
     from tree_sitter import Language
 
-    return Language(tree_sitter_bash.language())
+    return Language(_binding().language())
+
+
+def _binding() -> ModuleType:
+    """By itself if it can be found: its package imports `importlib.resources`, which a hook would feel."""
+    package = PathFinder.find_spec("tree_sitter_bash")
+    folders = package.submodule_search_locations if package else None
+    spec = PathFinder.find_spec("tree_sitter_bash._binding", folders) if folders else None
+    if spec is None or not isinstance(spec.loader, ExtensionFileLoader):
+        return import_module("tree_sitter_bash")
+    spec.loader.exec_module(module := spec.loader.create_module(spec))
+    return module

@@ -2,6 +2,7 @@
 tools:
   exec: &exec {shell: $.command, folder: $.workdir}
   bash: *exec
+  tool_call: {effects: [read], content: [$.*], returns: [untrusted]}  # the tool that it names is judged next
   process: {effects: [opaque]}
 
   read: {effects: {read: &file [$.path, $.file_path]}, returns: [private]}
@@ -20,4 +21,5 @@ tools:
 inert: [
   ask_user, progress_card, update_plan, get_goal, create_goal, update_goal, agents_list, heartbeat_respond,
   session_status, sessions_list, sessions_spawn, sessions_yield, subagents, suggest_task, dismiss_task,
+  tool_search, tool_describe,
 ]

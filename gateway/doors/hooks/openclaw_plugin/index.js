@@ -2,7 +2,8 @@
 import { execFile } from "node:child_process";
 
 const LIMITS = { timeout: 60_000, killSignal: "SIGKILL", maxBuffer: 128 << 20 };
-const LONGEST_QUESTION = 256; // OpenClaw refuses an approval with a long description
+const MOST_UNAPPROVED = 1024;
+const LONGEST_QUESTION = 256; // for an approval, which is shown in a chat
 
 function send([program, ...words], event) {
   return new Promise((resolve, reject) => {
@@ -27,6 +28,9 @@ export default {
       cwd: api.runtime?.agent?.resolveAgentWorkspaceDir?.(api.config, context?.agentId ?? "main") ?? event.cwd,
     });
 
+    // Calls that the person has yet to allow. A result for one of these does not show that it ran.
+    const unapproved = new Set();
+
     api.on("before_tool_call", async (event, context) => {
       try {
         const answer = await send(command, { hook_event_name: "before_tool_call", ...about(event, context) });
@@ -34,7 +38,10 @@ export default {
         const { title, description } = answer.requireApproval;
         const shown = description.slice(description.indexOf("\n") + 1).replace(/\s+/g, " ");
         const cut = shown.length > LONGEST_QUESTION ? `${shown.slice(0, LONGEST_QUESTION - 1)}…` : shown;
-        return { requireApproval: { title, description: cut, allowedDecisions: ["allow-once", "deny"] } };
+        if (unapproved.size >= MOST_UNAPPROVED) unapproved.delete(unapproved.values().next().value);
+        unapproved.add(event.toolCallId);
+        const onResolution = (decision) => void (decision.startsWith("allow") && unapproved.delete(event.toolCallId));
+        return { requireApproval: { title, description: cut, allowedDecisions: ["allow-once", "deny"], onResolution } };
       } catch (error) {
         return { block: true, blockReason: error.message };
       }
@@ -48,8 +55,9 @@ export default {
             send(command, {
               hook_event_name: "tool_result",
               ...about(event, context),
+              ...(unapproved.delete(event.toolCallId) && { tool_use_id: "unapproved" }),
               tool_response: content,
-              is_error: Boolean(event.isError),
+              is_error: Boolean(event.isError || event.result?.details?.exitCode),
             }),
           )
           .catch((error) => ({ replacement: error.message }));

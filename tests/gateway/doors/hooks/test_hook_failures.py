@@ -1,0 +1,102 @@
+"""Clients let the tool run after any failure but status 2 with a reason."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from gateway.doors.hooks import registration
+from support.hooks import Hook
+from support.user import GATEWRIGHT
+
+LS = {"tool_name": "Bash", "tool_input": {"command": "ls"}}
+EVENT = json.dumps({"hook_event_name": "PreToolUse", **LS})
+
+
+def assert_blocks(done, cause):
+    assert (done.returncode, done.stdout) == (2, "")
+    assert cause in done.stderr
+
+
+def sabotaged(user, code, event=EVENT, **options):
+    """Runs the hook after `code`, which can call `instead(f)` to put `f` in the place of its work."""
+    script = f"""import os, re, signal, sys
+from gateway.cli import main
+from gateway.doors.hooks import supervisor
+def instead(work): supervisor._handle = lambda *_: work()
+{code}
+main(["hook", "claude-code", "--session", "one"])"""
+    command = [sys.executable, "-c", script]
+    return subprocess.run(
+        command, input=event, env=user.env, text=True, capture_output=True, timeout=60, **options
+    )
+
+
+@pytest.mark.parametrize(
+    ("event", "cause"),
+    [
+        ("", "not valid JSON"),
+        ("[]", "not a JSON object"),
+        ("{}", "no hook_event_name"),
+        ("[" * 100_000, "nested too deeply"),
+        (EVENT.replace('"ls"', '"ls", "command": "id"'), "repeated"),
+        (EVENT.replace('"ls"', "NaN"), "out of range"),
+        (EVENT.replace("PreToolUse", "pretooluse"), "not known"),
+        (EVENT.replace('{"command": "ls"}', "7"), "no tool_input"),
+    ],
+    ids=range(8),
+)
+def test_an_event_that_cannot_be_read_blocks(user, event, cause):
+    assert_blocks(user.cli("hook", "codex", input=event), cause)
+
+
+def test_a_bad_set_up_blocks_tools_and_not_prompts(user):
+    prompt = json.dumps(Hook(user).event(2, prompt="hello"))
+    for words, cause in [
+        (["--polcy", "x"], "--polcy"),
+        (["--policy", user.policy("rules: [")], "not valid YAML"),
+    ]:
+        assert_blocks(user.cli("hook", "claude-code", *words, input=EVENT), cause)
+        assert user.cli("hook", "claude-code", *words, input=prompt).returncode == 0
+    user.env["GATEWRIGHT_HOME"] = str(user.write("file", "") / "state")
+    assert_blocks(user.cli("hook", "claude-code", input=EVENT), "cannot make")
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        ("sys.modules['re2'] = None", "re2"),
+        ("sys.modules['gateway.doors.hooks.supervisor'] = None", "its hook broke"),
+        ("supervisor.LARGEST_EVENT = 16", "larger than"),
+        ("instead(lambda: os.kill(os.getpid(), signal.SIGKILL))", "crashed"),
+        ("instead(lambda: sys.exit(0))", "crashed"),
+        ("instead(lambda: (os.kill(os.getppid(), signal.SIGTERM), signal.pause()))", "SIGTERM"),
+        ("supervisor.DECIDING_SECONDS = 0.3; instead(lambda: sum(range(10**12)))", "more than 0.3 seconds"),
+        ("supervisor.DECIDING_SECONDS = 0.3; os.dup2(os.pipe()[0], 0)", "the event took"),
+    ],
+)
+def test_a_hook_that_breaks_blocks(user, code, cause):
+    assert_blocks(sabotaged(user, code), cause)
+
+
+def test_a_result_that_could_not_be_checked_labels_the_session(user):
+    event = json.dumps({"hook_event_name": "PostToolUse", **LS})
+    assert_blocks(sabotaged(user, "instead(lambda: 1 / 0)", event), "The call did run")
+    assert "unscanned" in user.cli("session", "show", "one").stdout
+
+
+def test_gemini_is_blocked_by_a_command_that_dies_in_silence():
+    [entry] = dict(registration.registrations("gemini", "false"))["hooks", "BeforeTool"]["hooks"]
+    assert_blocks(subprocess.run(entry["command"], shell=True, capture_output=True, text=True), "did not run")
+
+
+def test_a_second_call_loads_nothing_heavy(user):
+    command = [GATEWRIGHT[0], "-X", "importtime", *GATEWRIGHT[1:], "hook", "claude-code", "--session", "one"]
+    first, second = (
+        subprocess.run(command, input=EVENT, env=user.env, capture_output=True, text=True) for _ in range(2)
+    )
+    assert " clingo\n" in first.stderr
+    loaded = {line.rpartition(" ")[2] for line in second.stderr.splitlines()}
+    assert not loaded & {"clingo", "yaml", "numpy", "onnxruntime", "detectors.scanner", "argparse", "psutil"}
+    assert second.stdout == "{}\n"

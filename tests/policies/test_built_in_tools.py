@@ -1,0 +1,98 @@
+"""What the catalogue makes of clients' built-in tools, and the cache that spares a hook the load."""
+
+import random
+
+import pytest
+
+from policies import Call, Policy, Session, cache
+from policies.language.clients import CLIENTS, built_in, entries
+
+
+@pytest.fixture
+def work(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    for name in ("work/.env", "work/a.py", ".ssh/id_rsa"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    yield tmp_path / "work"
+    cache.use(None)
+
+
+def decide(work, tool, arguments, policy="balanced", labels=()):
+    loaded = Policy(str(policy), work.parent / "state")
+    call = Call("tools/call", *tool.split("/"), arguments, None, (str(work),))
+    return loaded.decide(loaded.reduce(call), Session(labels=frozenset(labels)))
+
+
+def patch(*lines):
+    return {"command": "\n".join(["*** Begin Patch", "*** Add File: new.py", "+x", *lines, "*** End Patch"])}
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "verdict"),
+    [
+        ("claude-code/Grep", {"pattern": ".env"}, "allow"),
+        ("claude-code/Grep", {"pattern": "x", "glob": "**/*.{py,md}"}, "allow"),
+        ("claude-code/Grep", {"pattern": "x", "path": ".."}, "deny"),
+        ("claude-code/Grep", {"pattern": "x", "glob": "**/.env*"}, "deny"),
+        ("claude-code/Grep", {"pattern": "x", "glob": "*.py,.e?v"}, "deny"),
+        ("claude-code/Glob", {"pattern": "**/.env"}, "allow"),
+        ("claude-code/Glob", {"pattern": "../.ssh/*"}, "deny"),
+        ("claude-code/Write", {"file_path": "a.py", "content": "~/.ssh/id_rsa"}, "allow"),
+        ("claude-code/Edit", {"file_path": ".claude/settings.local.json"}, "deny"),
+        ("claude-code/MultiEdit", {"file_path": ".env", "edits": []}, "deny"),
+        ("claude-code/NotebookEdit", {"notebook_path": "~/.ssh/a.ipynb"}, "deny"),
+        ("claude-code/WebFetch", {"url": "file:///etc/shadow"}, "deny"),
+        ("codex/apply_patch", patch("*** Delete File: a.py", "+*** Add File: .env"), "allow"),
+        ("codex/apply_patch", patch("  *** Update File: .env\r"), "deny"),
+        ("codex/apply_patch", patch("*** Update File: a.py", "*** Move to: ../.codex/hooks.json"), "deny"),
+        ("gemini/read_many_files", {"include": ["*.py"]}, "allow"),
+        ("gemini/read_many_files", {"include": ["a.py", "../.ssh/**"]}, "deny"),
+        ("gemini/run_shell_command", {"command": "cat id_x", "dir_path": "../.ssh"}, "deny"),
+        ("gemini/web_fetch", {"prompt": "Compare https://a.example file:///etc/shadow"}, "deny"),
+        ("cursor/Delete", {"path": "~/.cursor/hooks.json"}, "deny"),
+        ("codex/Bash", {"command": "codex features list"}, "allow"),
+        ("codex/Bash", {"command": "codex features disable hooks"}, "deny"),
+        ("claude-code/Bash", {"command": "claude mcp add x -- y"}, "deny"),
+        ("claude-code/Bash", {"command": "echo {} | gatewright hook claude-code"}, "deny"),
+        ("claude-code/Bash", {"command": "python -m gateway hook codex < event"}, "deny"),
+        ("claude-code/Bash", {"command": "git commit -m 'Add gatewright hook'"}, "allow"),
+        ("openclaw/exec", {"command": "openclaw plugins disable gatewright"}, "deny"),
+    ],
+)
+def test_balanced(work, tool, arguments, verdict):
+    assert decide(work, tool, arguments).verdict == verdict
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_every_entry_loads_and_says_what_it_does(client):
+    assert all(built_in(client, tool).has_effects for tool in entries(client))
+
+
+def test_only_the_clients_own_tool_of_that_name_is_inert(work):
+    verdicts = [
+        decide(work, f"{s}/Agent", {}, "cautious", ["injected"]).verdict for s in ("claude-code", "x")
+    ]
+    assert verdicts == ["allow", "ask"]
+
+
+def test_the_cache_follows_edits_and_links(work):
+    cache.use(work.parent / "cache")
+    policy, read = work.parent / "policy.yaml", ("claude-code/Read", {"file_path": "a.py"})
+    for default in ("allow", "ask", "allow"):
+        policy.write_text(f"version: 1\ndefault: {default}\nrules: [{{id: no, deny: {{path: ~/link}}}}]")
+        assert decide(work, *read, policy).verdict == default
+    (work.parent / "link").symlink_to(work)
+    assert decide(work, *read, policy).verdict == "deny"
+
+
+def test_no_damage_to_the_cache_changes_a_decision(work):
+    calls = [("codex/Bash", {"command": command}) for command in ("ls", "cat .env", "rm -rf /srv/a")]
+    expected, dice = [decide(work, *call) for call in calls], random.Random(6)
+    cache.use(folder := work.parent / "cache")
+    for _ in range(6):
+        assert [decide(work, *call) for call in calls] == expected
+        contents = {path: path.read_bytes() for path in sorted(folder.iterdir())}
+        for path, data in contents.items():
+            cut, other = data[: dice.randrange(len(data))], dice.choice([*contents.values()])
+            path.write_bytes(dice.choice([data, cut, other, data.replace(b"deny", b"xxxx")]))
