@@ -19,7 +19,8 @@ _CONSTANTS = frozenset(
     array null enum default additionalProperties anyOf readOnlyHint destructiveHint idempotentHint
     openWorldHint protocolVersion capabilities serverInfo version listChanged subscribe logging completions
     completion values total hasMore progress level method params inputRequests task status ttlMs cacheScope
-    progressToken nextCursor requestState taskId""".split()  # noqa: SIM905
+    progressToken nextCursor requestState taskId
+    io.modelcontextprotocol/serverInfo io.modelcontextprotocol/subscriptionId""".split()  # noqa: SIM905
 )
 # The client hands these back and never shows them. Some are signed, and would pass for secrets.
 _HANDLES = frozenset({"progressToken", "nextCursor", "requestState", "taskId"})

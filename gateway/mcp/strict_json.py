@@ -11,6 +11,7 @@ Object = dict[str, Any]
 
 _decode_quickly = msgspec.json.Decoder().decode
 _encode_quickly = msgspec.json.Encoder().encode
+_encode_ascii = json.JSONEncoder(separators=(",", ":")).encode
 _ESCAPED_COLON = re.compile(rb"\\u003[aA]")
 _SPACE = re.compile(r"[ \t\r\n]*")
 _UNICODE_LINE_BREAKS = {character.encode(): b"\\u%04x" % ord(character) for character in "\x85\u2028\u2029"}
@@ -40,7 +41,7 @@ def decode(data: bytes, max_depth: int) -> tuple[Any, bool]:
 
 def encode(value: object) -> bytes:
     """Pure ASCII, so that lone surrogates survive and nothing looks like a line break."""
-    return json.dumps(value, separators=(",", ":")).encode()
+    return _encode_ascii(value).encode()
 
 
 def on_one_line(data: bytes) -> bytes:

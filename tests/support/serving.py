@@ -5,6 +5,7 @@ import json
 import re
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -47,7 +48,11 @@ class Reply:
 
     def _read(self) -> Iterator[Any]:
         if self.is_stream:
-            yield from (json.loads(line[5:]) for line in self._response if line.startswith(b"data:"))
+            deadline = time.monotonic() + PATIENCE  # keep-alives would hold off the socket's own
+            for line in self._response:
+                assert time.monotonic() < deadline, "the stream did not end"
+                if line.startswith(b"data:"):
+                    yield json.loads(line[5:])
             self.close()
         elif self.body:
             yield json.loads(self.body)

@@ -128,3 +128,13 @@ def test_a_port_in_use_is_named(user):
         done = user.cli("serve", "--config", config, "--listen", address)
     assert done.returncode == 2
     assert f"{address}: the port is in use" in done.stderr
+
+
+def test_a_remote_server_is_guarded_like_a_program(user):
+    upstream = Serving(user)
+    servers = {"puppet": {"url": f"{upstream.url}/mcp/puppet"}}
+    serving = Serving(user, servers, policy="default: allow\nrules: [{id: never, deny: {tool: wipe}}]")
+    for client in (serving.connect(), serving.stateless()):
+        assert client.text("echo", text="a") == "a"
+        assert rpc.decision(client.call("wipe"))["verdict"] == "deny"
+        assert "wipe" not in client.text("heard")

@@ -190,6 +190,7 @@ def test_half_an_emoji_gets_through(client):
 
 
 def test_a_session_may_begin_with_a_subscription(user):
-    listen = rpc.request(1, "subscriptions/listen", notifications={"toolsListChanged": True})
+    wanted = {"resourceSubscriptions": ["https://docs.example.com/a"]}
+    listen = rpc.request(1, "subscriptions/listen", notifications=wanted)
     client = Serving(user, policy=None).stateless()
     assert client.post(listen).next()["method"] == "notifications/subscriptions/acknowledged"
