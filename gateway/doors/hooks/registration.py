@@ -48,7 +48,8 @@ def registrations(client: str, command: str) -> list[tuple[Place, object]]:
         plain |= {"name": "gatewright", "timeout": CLIENT_WAIT_SECONDS * 1000}
         # Gemini CLI has no switch for this, and lets the tool run after status 1 or a silent death.
         closed = plain | {"command": f"{command} || {{ echo {shlex.quote(_FAILED)} >&2; exit 2; }}"}
-        entries = {"BeforeTool": closed, "AfterTool": plain, "BeforeAgent": plain}
+        lenient = plain | {"command": f"{command} || true"}  # any other status would discard the prompt
+        entries = {"BeforeTool": closed, "AfterTool": plain, "BeforeAgent": lenient}
     elif client in ("claude-code", "codex"):
         entries = {"PreToolUse": plain | {"onFailure": "block"}, "PostToolUse": plain}
         if client == "claude-code":

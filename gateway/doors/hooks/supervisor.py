@@ -9,14 +9,13 @@ import json
 import os
 import select
 import signal
-import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import NoReturn
 
-from gateway.doors.hooks.ancestry import client_session
+from gateway.doors.hooks import shortcuts
 from gateway.doors.hooks.events import Object, Stage, decode, stage_of
 from gateway.doors.hooks.options import Options, read_options
 from gateway.errors import UsageError
@@ -53,7 +52,7 @@ def supervise(words: Sequence[str]) -> int:
 
 
 def _answer(options: Options, stage: Stage, event: Object) -> bytes:
-    options = options._replace(session=options.session or client_session())
+    options = options._replace(session=options.session or shortcuts.client_session())
     try:
         seconds = SCANNING_SECONDS if stage == "after" else DECIDING_SECONDS
         return _in_child(partial(_handle, options, stage, event), seconds)
@@ -65,7 +64,8 @@ def _answer(options: Options, stage: Stage, event: Object) -> bytes:
 
 
 def _handle(options: Options, stage: Stage, event: Object) -> Object:
-    _import_msgspec()
+    shortcuts.name_home()
+    shortcuts.import_msgspec()
     from gateway.doors.hooks.door import handle
 
     return handle(options, stage, event)
@@ -76,15 +76,6 @@ def _label(options: Options) -> Object:
 
     label_unscanned(options)
     return {}
-
-
-def _import_msgspec() -> None:
-    """Without `typing_extensions`, which is optional to it, and would take a tenth of a hook's time."""
-    if "typing_extensions" not in sys.modules:
-        sys.modules["typing_extensions"] = None  # type: ignore[assignment]
-        with suppress(ImportError):
-            import msgspec  # noqa: F401
-        del sys.modules["typing_extensions"]
 
 
 def _in_child(work: Callable[[], Object], seconds: float) -> bytes:
