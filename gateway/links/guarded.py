@@ -2,20 +2,17 @@
 
 import asyncio
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 
 from gateway import diagnostics
 from gateway.doors.reports import Reports
 from gateway.doors.workers import Workers
 from gateway.gate import Gate, Ruling
-from gateway.gate.masking import mask_name
 from gateway.gate.scanning import Scanning
 from gateway.gates import Gates
 from gateway.links import Listener, Opener
 from gateway.mcp import CLIENT, SERVER, Command, Conclude, Frame, Relay, Report, Scan, Send
 from gateway.mcp.messages import Id
-from gateway.state import StateError
 from policies import Call, Session
 
 TICK_SECONDS = 0.25
@@ -51,8 +48,6 @@ class Guard:
         self, opener: Opener, *, session: str, server: str, caller: Session, folders: tuple[str, ...]
     ) -> Opener:
         def open(listener: Listener) -> _Guarded:
-            with suppress(StateError):  # a server may speak before any call has put the session on record
-                self._gates.store.view(mask_name(session), mask_name(server))
             return _Guarded(
                 self, self._gates.open(session, server, caller), server, folders, opener, listener
             )

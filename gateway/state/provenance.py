@@ -1,6 +1,8 @@
 """Where a session first met each destination, and which secrets it has seen: all as keyed digests."""
 
+import time
 from collections.abc import Collection, Mapping
+from sqlite3 import Connection
 from typing import Literal, NamedTuple
 
 from gateway.state.database import Database
@@ -42,6 +44,7 @@ class SqliteProvenance:
     def add_origins(self, session: str, origins: Mapping[int, Origin], *, overflowed: bool) -> None:
         """The first origin stands. If some were never collected, the session counts as full."""
         with self._database.transaction(writes=True) as db:
+            _begin(db, session)
             [used] = db.execute("SELECT origin_count FROM sessions WHERE name = ?", [session]).fetchone()
             rows = [(session, *pair) for pair in origins.items()][: max(0, MOST_ORIGINS - used)]
             added = db.executemany(
@@ -61,4 +64,14 @@ class SqliteProvenance:
             : max(0, MOST_TRACES - len(known))
         ]:
             with self._database.transaction(writes=True) as db:
+                _begin(db, session)
                 db.executemany("INSERT INTO secrets VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", new)
+
+
+def _begin(db: Connection, session: str) -> None:
+    """A server or a person may speak before the first call, and another process may expire the session."""
+    now = int(time.time())
+    db.execute(
+        "INSERT INTO sessions (name, started, seen) VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
+        [session, now, now],
+    )

@@ -31,12 +31,12 @@ async def test_servers_are_used_as_one_and_judged_under_their_own_names(user, fi
         progress.append(done)
 
     async with Client(serving.url + "/mcp", mode=mode, elicitation_callback=fill_in) as client:
+        tools = {tool.name for tool in (await client.list_tools()).tools}
+        uri = (await client.list_resources()).resources[0].uri
         read = await client.call_tool("files__read_text_file", {"path": str(user.work / "notes.md")})
         asked = await client.call_tool("old__test_elicitation", {"message": "Who are you?"})
         await client.call_tool("old__test_tool_with_progress", progress_callback=note)
         refused = await client.call_tool("old__test_audio_content")
-        tools = {tool.name for tool in (await client.list_tools()).tools}
-        uri = (await client.list_resources()).resources[0].uri
         [contents] = (await client.read_resource(uri)).contents
         [message] = (await client.get_prompt("old__test_simple_prompt")).messages
 
@@ -68,10 +68,9 @@ def test_a_server_that_could_not_start_joins_when_it_can(user):
 
 def test_a_stateless_client_hears_an_old_servers_news(user):
     client = Serving(user, {"old": OLD}).stateless("/mcp/old")
-    assert client.call("test_simple_text")["result"]["resultType"] == "complete"
     news = client.post(rpc.request("s", "subscriptions/listen", notifications={"toolsListChanged": True}))
     assert news.next()["method"] == "notifications/subscriptions/acknowledged"
-    client.call("test_trigger_tool_change")
+    assert client.call("test_trigger_tool_change")["result"]["resultType"] == "complete"
     tag = {"io.modelcontextprotocol/subscriptionId": "s"}
     assert news.next() == rpc.notification("notifications/tools/list_changed", _meta=tag)
     news.close()
