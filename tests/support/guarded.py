@@ -12,6 +12,7 @@ from starlette.applications import Starlette
 from starlette.responses import JSONResponse, StreamingResponse
 from starlette.routing import Route
 
+from gateway.direct.checks import Checks
 from gateway.doors.http import api
 from gateway.doors.http.access import CALLER, Access, add_options
 from gateway.gates import Gates
@@ -45,7 +46,7 @@ def guarded(*flags, policy=None, verify=False):
         def serve():
             with Gates(policy and str(policy)) as gates:
                 routes = [Route("/stream", _stream), Route("/{any:path}", _echo, methods=["GET", "POST"])]
-                config.app = access.wrap(Starlette(routes=[*api.routes(gates, ["notes"]), *routes]))
+                config.app = access.wrap(Starlette(routes=[*api.routes(Checks(gates), ["notes"]), *routes]))
                 asyncio.run(server.serve([listener]))
 
         url = f"{'https' if access.uvicorn_options else 'http'}://127.0.0.1:{listener.getsockname()[1]}"

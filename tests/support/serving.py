@@ -20,6 +20,11 @@ PUPPET = {"command": sys.executable, "args": ["-I", "-S", str(Path(__file__).wit
 HELLO = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
 
 
+def bearer(user: User, principal: str) -> dict[str, str]:
+    """The header for a new token."""
+    return {"authorization": f"Bearer {user.cli('tokens', 'create', principal).stdout.strip()}"}
+
+
 class Reply:
     """A response whose headers have come. Its messages are read when they are asked for."""
 

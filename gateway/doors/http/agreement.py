@@ -47,6 +47,13 @@ def check(headers: Headers, request: Request) -> None:
         )
 
 
+def check_given(headers: Headers, request: Request) -> None:
+    """A session needs none of these headers. False ones would still mislead a proxy that routes by them."""
+    _compare(headers, "Mcp-Method", request.method, required=False)
+    if key := _NAMED_BY.get(request.method) or _NAMED_IF_GIVEN.get(request.method):
+        _compare(headers, "Mcp-Name", request.params.get(key), required=False, encodable=True)
+
+
 class Mirrors:
     """Which arguments each tool repeats in `Mcp-Param-*` headers, by the listings of one endpoint."""
 

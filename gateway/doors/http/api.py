@@ -13,7 +13,6 @@ from gateway.direct.results import for_the_model
 from gateway.doors.http.access import CALLER
 from gateway.doors.http.bodies import TooLarge, read_body
 from gateway.gate import Ruling
-from gateway.gates import Gates
 from gateway.mcp.strict_json import Object, encode
 from policies import Session
 
@@ -24,12 +23,12 @@ SCANS_AT_ONCE = 2  # of long reports, and as many of short ones, which so never 
 _Handler = Callable[[Session, Object, int], Awaitable[Response]]
 
 
-def routes(gates: Gates, servers: Collection[str] = (), session: str | None = None) -> list[Route]:
+def routes(checks: Checks, servers: Collection[str] = (), session: str | None = None) -> list[Route]:
     """`servers` are the MCP servers' names. A report in one's name could fake what its tools have done.
 
     With no `session`, each principal has its own.
     """
-    api = _Api(gates, servers, session)
+    api = _Api(checks, servers, session)
     return [
         _route("/v1/check", api.check, required=("tool", "arguments")),
         _route("/v1/report", api.report, required=("id", "result"), optional=("error",)),
@@ -37,8 +36,8 @@ def routes(gates: Gates, servers: Collection[str] = (), session: str | None = No
 
 
 class _Api:
-    def __init__(self, gates: Gates, servers: Collection[str], session: str | None) -> None:
-        self._checks, self._servers, self._session = Checks(gates), servers, session
+    def __init__(self, checks: Checks, servers: Collection[str], session: str | None) -> None:
+        self._checks, self._servers, self._session = checks, servers, session
         self._lanes = [asyncio.Semaphore(SCANS_AT_ONCE) for _ in ("short", "long")]
 
     async def check(self, caller: Session, body: Object, size: int) -> Response:

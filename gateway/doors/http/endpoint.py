@@ -9,6 +9,7 @@ from starlette.requests import Request as HttpRequest
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from gateway.doors.http import agreement
 from gateway.doors.http.access import CALLER
 from gateway.doors.http.bodies import TooLarge, read_body
 from gateway.doors.http.clients import Clients, require_room
@@ -110,6 +111,7 @@ class Endpoint:
         if isinstance(message, Request):
             if _is_stateless(message, headers):
                 return await self._stateless.post(message, headers, accepts, caller, path)
+            agreement.check_given(headers, message)
             if message.method == "initialize" and message.id is not None:
                 return self._clients.begin(caller, path).greet(message.id, message, accepts)
         session = self._session(headers, caller, path)
@@ -125,6 +127,8 @@ class Endpoint:
         requests = [message for message in messages if isinstance(message, Request)]
         if any(request.method == "initialize" or is_stateless(request.params) for request in requests):
             raise Refusal(400, "neither initialize nor a stateless request may be part of a batch")
+        for request in requests:
+            agreement.check_given(headers, request)
         require_room(session := self._session(headers, caller, path))
         return session.post(messages, accepts, batch=True)
 

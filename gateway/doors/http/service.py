@@ -7,7 +7,7 @@ import resource
 import socket
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 import uvicorn
 import uvloop
@@ -18,6 +18,7 @@ from starlette.responses import JSONResponse
 from starlette.routing import Route
 
 from gateway import diagnostics
+from gateway.direct.checks import Checks
 from gateway.doors.http import api
 from gateway.doors.http.access import Access
 from gateway.doors.http.clients import Clients, Limits
@@ -61,10 +62,11 @@ async def _serve(listener: socket.socket, settings: Settings, access: Access, ga
     clients = Clients(upstreams.opener, settings.limits)
     metrics.count_sessions(clients.__len__)
     endpoint = Endpoint(settings.servers, clients, metrics, **sizes)
+    checks = Checks(gates)
     routes = [
         *_probes(clients, gates),
         Route("/metrics", metrics.show),
-        *api.routes(gates, settings.servers),
+        *api.routes(checks, settings.servers, settings.session),
     ]
     config = uvicorn.Config(
         access.wrap(endpoint.before(Starlette(routes=routes))),
@@ -80,7 +82,8 @@ async def _serve(listener: socket.socket, settings: Settings, access: Access, ga
         timeout_graceful_shutdown=GRACE_SECONDS,
         **{"proxy_headers": False, **access.uvicorn_options},
     )
-    await _Server(config, clients, gates).serve([listener])
+    with closing(checks):
+        await _Server(config, clients, gates).serve([listener])
     return guard.is_scanning
 
 

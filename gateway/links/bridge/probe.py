@@ -5,6 +5,8 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
+from detectors.secrets import mask
+from gateway import diagnostics
 from gateway.links import Listener, Opener, revisions
 from gateway.links.bridge.translator import Translator
 from gateway.links.revisions import CAPABILITIES, CLIENT_INFO, MAX_DEPTH, VERSION, part
@@ -19,6 +21,7 @@ STUCK_SECONDS = 8.0
 """After this much more, the probe is taken to have wedged the server."""
 HANDSHAKE_SECONDS = 120.0
 MAX_WAITING = 4096
+LONGEST_QUOTE = 400
 
 _PROBE, _HELLO = "gatewright-probe", "gatewright-hello"
 _STATELESS_ERRORS = (-32020, -32021, revisions.UNSUPPORTED_VERSION)
@@ -150,7 +153,8 @@ class Bridge:
             self._settle(None)
         else:
             # The server's own words have not been scanned, so they stay out of the reason.
-            self._fail("the server refused the handshake")
+            diagnostics.warn("a handshake failed", error=mask(str(error.get("message")))[:LONGEST_QUOTE])
+            self._fail("the server refused the handshake or cannot be reached; the gateway's log says why")
 
     def _settle(self, translator: Translator | None) -> None:
         waiting = self._waiting

@@ -8,15 +8,11 @@ import pytest
 
 from gateway.doors.http.connections import MOST_HEAD_BYTES
 from support import rpc
-from support.serving import HELLO, PUPPET, Serving
+from support.serving import HELLO, PUPPET, Serving, bearer
 from support.wire import PATIENCE, wait_until
 
 HOLD = rpc.request(1, "tools/call", name="hold", arguments={}, _meta={"progressToken": 1})
 INITIALIZE = rpc.request(0, "initialize", **HELLO)
-
-
-def bearer(user, principal):
-    return {"authorization": f"Bearer {user.cli('tokens', 'create', principal).stdout.strip()}"}
 
 
 def has_ended(process):
