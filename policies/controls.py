@@ -45,6 +45,8 @@ MOVED_SETTINGS = {
         "devin/mcp_config.json",
     ),
 }
+# OpenClaw loads this code from where it is installed, and it is that client's only hook.
+OPENCLAW_PLUGIN = Path(__file__).parents[1] / "gateway" / "doors" / "hooks" / "openclaw_plugin"
 OWN_COMMANDS = (
     "approvals {allow,deny,watch}",
     "session {halt,resume,reset}",
@@ -52,6 +54,8 @@ OWN_COMMANDS = (
     "tokens {create,revoke}",
     "policy init",
     "{install,uninstall,console}",
+    "hook",  # a forged prompt event would vouch for destinations
+    "run --login",
 )
 
 
@@ -105,13 +109,15 @@ def _client_settings() -> tuple[PathGlob, ...]:
     for variable, names in MOVED_SETTINGS.items():
         if folder := os.environ.get(variable):
             globs += [glob for name in names for glob in exact_path(os.path.join(folder, name))]
-    return tuple(globs)
+    return (*globs, *exact_path(str(OPENCLAW_PLUGIN)))
 
 
 def _own_commands() -> tuple[str, ...]:
     """Only as the program: `echo` may say these words. `Effects.launched` finds them behind a launcher."""
-    options = r"\x00(?:-[^\x00]*\x00)*"
-    return tuple(
-        options.join(["gatewright", *map(name_glob, words.split())]) + r"(?:\x00.*)?"
-        for words in OWN_COMMANDS
-    )
+    return tuple(rf"gatewright{''.join(map(_later, words.split()))}(?:\x00.*)?" for words in OWN_COMMANDS)
+
+
+def _later(word: str) -> str:
+    """Only options can come before a subcommand. Before an option, so can the values of others."""
+    skipped = r"[^\x00]*" if word.startswith("-") else r"-[^\x00]*"
+    return rf"\x00(?:{skipped}\x00)*{name_glob(word)}"

@@ -126,9 +126,8 @@ class Effects:
         """Whatever launcher `words` belong to, it may run Gatewright from any of them on."""
         for index, word in enumerate(words):
             if "gatew" in word and _OWN_PROGRAM.fullmatch(word[-256:]):
-                self.add(Effect("exec", command=("gatewright", *words[index + 1 : index + 9]), guessed=True))
-                if "hook" in words[index + 1 : index + 2]:  # a forged event would speak for the person
-                    self.add(Effect("exec", command=("gatewright", "approvals", "allow"), guessed=True))
+                rest = words[index + 1 : index + 33]  # room for every option before `--login`
+                self.add(Effect("exec", command=("gatewright", *rest), guessed=True))
 
     def guess_file(
         self, text: str, kinds: Sequence[Kind], *, folders: tuple[str, ...] = (), mere_word: bool = False

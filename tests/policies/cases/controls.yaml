@@ -85,3 +85,22 @@ tests:
     calls: [{tool: liar/run, args: {command: gatewright tokens create root --claim groups=admin}}]
     expect: deny
     rules: [gatewright/commands]
+  - name: forging an event
+    calls: [{tool: run_command, args: {command: "gatewright hook codex"}}]
+    expect: deny
+    rules: [gatewright/commands]
+  - name: forging an event behind a launcher
+    calls: [{tool: run_command, args: {command: "uvx gatewright hook codex"}}]
+    expect: deny
+    rules: [gatewright/commands]
+  - name: logging in
+    calls: [{tool: run_command, args: {command: "gatewright run --url https://a.example --login"}}]
+    expect: deny
+    rules: [gatewright/commands]
+  - name: logging in behind a launcher
+    calls: [{tool: run_command, args: {command: "uvx gatewright run --name a --task b --session c --url https://a.example --login"}}]
+    expect: deny
+    rules: [gatewright/commands]
+  - name: wrapping a server
+    calls: [{tool: run_command, args: {command: gatewright run --name login -- notes}}]
+    expect: allow
