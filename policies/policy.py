@@ -26,11 +26,10 @@ from policies.call import (
 from policies.contracts import Contracts, fulfils
 from policies.controls import control_rules, reaching_controls
 from policies.explanation import explain
-from policies.language.clients import built_in
+from policies.language.clients import listed
 from policies.language.loader import load
 from policies.language.rules import Rulebook
 from policies.language.sources import SHIPPED, PolicyError, Sources
-from policies.language.tools import catalogued
 from policies.limits import Charge, Tariff
 from policies.matching.facts import Facts, Matcher, quote
 from policies.matching.patterns import Patterns
@@ -87,11 +86,12 @@ class Policy:
         """What the call would do. Raises `UndecidableError` for one past the limits."""
         if call.tool is None:
             return reduce(call, None)
-        declared, listed = self.declared(call.server, call.tool), _listed(call, call.tool)
-        undeclared = reduce(call, listed)
+        declared = self.declared(call.server, call.tool)
+        entry = listed(call.server, call.tool, call.arguments)
+        undeclared = reduce(call, entry)
         if declared is None:
             return undeclared
-        action = reduce(call, declared if listed is None else declared.over(listed))
+        action = reduce(call, declared if entry is None else declared.over(entry))
         hidden = reaching_controls(undeclared.effects, self._controls)
         trusted = bool(declared.returns) and "untrusted" not in declared.returns
         return replace(action, effects=tuple(dict.fromkeys([*action.effects, *hidden])), trusted=trusted)
@@ -212,13 +212,6 @@ class Policy:
         hits = tuple(Hit(rule, effect) for rule, part in caught for effect in facts.parts[part - 1])
         obstacles = (*answer.against, *([None] if answer.wanting else []))
         return Decision(answer.verdict, answer.rules, facts.atoms, hits, obstacles=obstacles)
-
-
-def _listed(call: Call, tool: str) -> Declaration | None:
-    if (own := built_in(call.server, tool)) is not None:
-        return own
-    listed = catalogued(tool)
-    return listed if listed is not None and listed.fits(call.arguments) else None
 
 
 def _extensions(rulebook: Rulebook, whole: Rulebook) -> "Extensions | None":

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from audit import LogError, Reader, Receipt
 from policies import Call, Session
@@ -168,6 +169,8 @@ class _History:
                 ending = _read(receipt, Ending)
                 if (recorded := self._open.get(ending.decision)) is not None:
                     recorded.ending = ending
+                    # An ask has a result only if the client's own prompt approved it.
+                    recorded.decided = replace(recorded.decided, verdict="allow")
                     if ending.outcome != "pending":
                         del self._open[ending.decision]
         return None
@@ -180,7 +183,7 @@ class _History:
         arguments, folders = decided.action.arguments, self._folders.get(server, ())
         call = Call(decided.method, decided.server, decided.tool, arguments, definition, folders)
         recorded = Recorded(receipt, decided, call)
-        if decided.verdict == "allow":
+        if decided.verdict == "allow" or (decided.verdict == "ask" and decided.approval):
             remember(self._open, decided.seq, recorded)
         return recorded
 

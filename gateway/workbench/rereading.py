@@ -19,7 +19,7 @@ from policies.actions.declaration import Declaration
 from policies.actions.inference import role
 from policies.actions.selectors import Selector
 from policies.call import KINDS, Kind
-from policies.language.tools import catalogued
+from policies.language.clients import listed
 from policies.matching.patterns import Patterns
 
 FLOW_FLAGS = frozenset({"secret_leaving", "chosen_by_prose", "unvouched"})
@@ -47,7 +47,8 @@ class Rereader:
         effects = [_effect(effect) for effect in then.effects]
         fresh = self._policy.reduce(call)
         declared = self.declared(call.server, call.tool)
-        is_whole = not _reads_gaps(declared or catalogued(call.tool or ""), gaps)
+        known = declared or listed(call.server, call.tool or "")
+        is_whole = not _reads_gaps(known, gaps)
         if is_whole and then.more_effects:
             stands = False
         elif not is_whole:
@@ -65,7 +66,7 @@ class Rereader:
             found, flags = list(fresh.effects), flags & FLOW_FLAGS | fresh.flags
         lost = {effect.kind for effect in found if _is_lost(effect) and not effect.guessed}
         if not is_whole and (then.more_effects or not stands):
-            lost |= _possible_kinds(declared or catalogued(call.tool or ""))
+            lost |= _possible_kinds(known)
             is_script = not stands and declared is not None and bool(declared.shell or declared.sql)
             found = [e for e in found if (e.target and not (is_script and _is_lost(e)))]
         # Of an effect whose target is lost, the kind is left.
@@ -113,6 +114,7 @@ def _reads_gaps(declaration: Declaration | None, gaps: Gaps) -> bool:
         names = [next((key for key in reversed(p) if isinstance(key, str)), None) for p in gaps.places]
         return any(name is None or role(name) not in (None, "content") for name in names)
     sources = [source for _, group in declaration.effects or () for source in group]
+    sources += [selector for _, inputs in declaration.readers for group in inputs for selector in group]
     named = [*sources, *(declaration.move or ()), declaration.shell, declaration.sql, declaration.folder]
     return gaps.under(source for source in named if isinstance(source, Selector))
 
@@ -127,7 +129,7 @@ def _could_give(declaration: Declaration, fresh: Sequence[Effect], recorded: Seq
 
 
 def _possible_kinds(declaration: Declaration | None) -> set[Kind]:
-    if declaration is None or declaration.shell or declaration.sql or declaration.move:
+    if declaration is None or declaration.shell or declaration.sql or declaration.move or declaration.readers:
         return set(KINDS)
     return {kind for kind, _ in declaration.effects or ()}
 

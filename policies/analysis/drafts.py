@@ -19,7 +19,7 @@ from policies.analysis.places import Steps, input_schema, layout, put
 from policies.analysis.samples import least
 from policies.analysis.shapes import OUTWARD, Shape, Slot, matched_text, option_of, sort_of
 from policies.call import Action, Call, Effect, UndecidableError
-from policies.language.tools import catalogued
+from policies.language.clients import listed
 from policies.matching.globs import fold
 from policies.matching.patterns import literal
 from policies.policy import Policy
@@ -60,6 +60,8 @@ _SQL = (
     Blank("", "CALL something()"),
 )
 _BY_KIND = {"fetch": _URL, "send": _RECIPIENT, "pay": _RECIPIENT, "admin": _RECIPIENT, "exec": _COMMAND}
+_PATCH = tuple(Blank("path", f"*** {verb} File: {{}}") for verb in ("Add", "Update", "Delete"))
+_BY_READER = {"patch": _PATCH[0], "links": _URL}
 _BY_ROLE = {"url": _URL, "recipient": _RECIPIENT, "shell": _COMMAND, "sql": _SQL[0]}
 _BY_ROLE |= dict.fromkeys(("path", "source", "destination"), _PATH)
 _USUAL_NAMES = {_PATH: "path", _URL: "url", _RECIPIENT: "to", _COMMAND: "command", _SQL[0]: "sql"}
@@ -96,6 +98,7 @@ def declared_places(declaration: Declaration) -> _Blanks:
         for source in [source for source in sources if isinstance(source, Selector)][:1]
     }
     places |= {selector.steps: _PATH for selector in declaration.move or ()}
+    places |= {inputs[0][0].steps: _BY_READER.get(name, _PATH) for name, inputs in declaration.readers}
     others = ((declaration.shell, _COMMAND), (declaration.sql, _SQL[0]))
     return places | {selector.steps: blank for selector, blank in others if selector}
 
@@ -104,13 +107,13 @@ def declaration_of(policy: Policy, tool: Call) -> Declaration | None:
     """A catalogue's entry counts if the tool's schema has room for the arguments that it names."""
     if tool.tool is None:
         return None
-    declared, listed = policy.declared(tool.server, tool.tool), catalogued(tool.tool)
-    if listed is not None and not (found := layout(tool.definition)).is_open:
-        arguments: Mapping[str, Any] = {}
-        for steps in found.texts:
-            arguments = put(arguments, steps, "example")
-        listed = listed if listed.fits(arguments) else None
-    return declared.over(listed) if declared and listed else declared or listed
+    arguments: Mapping[str, Any] = {}
+    texts, is_open = layout(tool.definition)
+    for steps in texts:
+        arguments = put(arguments, steps, "example")
+    declared = policy.declared(tool.server, tool.tool)
+    entry = listed(tool.server, tool.tool, None if is_open else arguments)
+    return declared.over(entry) if declared and entry else declared or entry
 
 
 def _places(policy: Policy, tool: Call) -> tuple[_Blanks, _Blanks]:
@@ -146,7 +149,7 @@ def _variations(usual: _Blanks, unusual: _Blanks) -> Iterator[tuple[int, _Blanks
 
 
 def _kin(blank: Blank) -> tuple[Blank, ...]:
-    return next(family for family in (_PLAIN, _SHELL, _SQL) if blank in family)
+    return next(family for family in (_PLAIN, _SHELL, _SQL, _PATCH) if blank in family)
 
 
 def _draft(policy: Policy, tool: Call, blanks: _Blanks, oddness: int) -> Draft:

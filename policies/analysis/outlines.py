@@ -28,6 +28,12 @@ _GUESSES = frozenset(
     o._replace(guessed=True) for o in _EVERY_EFFECT if o.form in ("path", "tree", "host", "command")
 )
 _OF_SCRIPTS = frozenset(option for option in _EVERY_EFFECT if option.kind != "pay")
+_OF_READERS = {
+    "patch": options(["read", "write", "delete"], ["path", "tree", "unknown"]),
+    "links": options(["fetch"], ["host", "unknown"]) | options(["read"], ["path"]),
+    "search": options(["read"], ["path", "tree", "unknown"]),
+    "list": options(["read"], ["path", "unknown"]),
+}
 _ARGV = {("args",), ("arguments",), ("argv",)}
 
 
@@ -76,6 +82,9 @@ def declared(declaration: Declaration) -> Shape:
     if declaration.move is not None:
         slots += [Slot(options([kind], ["tree", "unknown"])) for kind in ("read", "write", "delete")]
         extras |= options(["read", "write", "delete"], ["tree", "unknown"])
+    for name, _ in declaration.readers:  # each gives at least one effect
+        slots.append(Slot(_OF_READERS[name]))
+        extras |= _OF_READERS[name]
     kinds = {kind for kind, _ in declaration.effects or ()}
     runs = any(kind == "exec" and sources for kind, sources in declaration.effects or ())
     scripted = bool(runs or declaration.shell or declaration.sql)

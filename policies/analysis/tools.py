@@ -9,8 +9,8 @@ from policies.analysis.automata import automaton, shortest
 from policies.analysis.space import Candidate
 from policies.analysis.vocabulary import of_server, spelt_by
 from policies.call import Call
+from policies.language.clients import CLIENTS, listed
 from policies.language.rules import Match, Rulebook
-from policies.language.tools import catalogued
 from policies.matching.patterns import Patterns, literal
 
 UNNAMED = "server"
@@ -57,8 +57,9 @@ def _declared(rulebook: Rulebook) -> Iterator[Candidate]:
 
 
 def _named(tool: str) -> Candidate:
-    listed = [outlines.declared(entry)] if (entry := catalogued(tool)) and entry.has_effects else []
-    shapes = (outlines.inferred(blank_call(UNNAMED, tool)), *listed)
+    entries = [listed(server, tool) for server in (UNNAMED, *CLIENTS)]
+    known = dict.fromkeys(outlines.declared(entry) for entry in entries if entry and entry.has_effects)
+    shapes = (outlines.inferred(blank_call(UNNAMED, tool)), *known)
     return Candidate(shapes, pattern=f"[^/]*/{literal(tool)}")
 
 

@@ -5,6 +5,8 @@ selectors. The names under `inert` have no effect, whatever their arguments say.
 """
 
 import functools
+from collections.abc import Mapping
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -14,9 +16,17 @@ from policies.actions.selectors import Selector
 from policies.language.document import Node
 from policies.language.remembered import parse
 from policies.language.sources import SHIPPED
-from policies.language.tools import read_declaration
+from policies.language.tools import catalogued, read_declaration
 
 CLIENTS = ("claude-code", "codex", "cursor", "gemini", "openclaw")
+
+
+def listed(server: str, tool: str, arguments: Mapping[str, Any] | None = None) -> Declaration | None:
+    """What the catalogues say of a tool. Any server may use a common name, so `arguments` must fit that."""
+    if (own := built_in(server, tool)) is not None:
+        return own
+    entry = catalogued(tool)
+    return entry if entry is not None and (arguments is None or entry.fits(arguments)) else None
 
 
 def built_in(server: str, tool: str) -> Declaration | None:
