@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 # Programs that only start other programs.
 _GO_BETWEENS = re.compile(
@@ -15,6 +16,7 @@ _OPTIONS_WITH_VALUES = frozenset(
     {"--from", "--with", "--python", "--directory", "--project", "--package", "-p", "-e", "--env", "-v", "-c"}
     | {"--volume", "--mount", "--name", "--network", "--env-file", "-w", "-u", "-X", "-W"}
 )
+_CUT_AT = 15  # the kernel keeps no more of a name, and psutil then looks for the rest
 
 
 def principal() -> str:
@@ -28,6 +30,26 @@ def principal() -> str:
 
 def client_session() -> str:
     """Names the client process, by pid and start time, so that all of its gateways share one session."""
+    return _session_from_proc() or _session_from_psutil()
+
+
+def _session_from_proc() -> str | None:
+    """Importing psutil would take about a tenth of a hook's time."""
+    pid = os.getppid()
+    with suppress(OSError, ValueError, IndexError):
+        while sys.platform == "linux":
+            with open(f"/proc/{pid}/stat", "rb") as file:
+                head, _, tail = file.read().rpartition(b")")
+            if len(spelt := head.partition(b"(")[2]) >= _CUT_AT:
+                break
+            name, fields = os.fsdecode(spelt), tail.split()
+            if not _GO_BETWEENS.fullmatch(name) or int(fields[1]) <= 1:
+                return _session(name, pid, int(fields[19]) / os.sysconf("SC_CLK_TCK"))
+            pid = int(fields[1])
+    return None
+
+
+def _session_from_psutil() -> str:
     import psutil
 
     try:
@@ -36,9 +58,13 @@ def client_session() -> str:
             client = psutil.Process(client.ppid())
         # Linux counts from boot, and psutil adds a boot time that moves whenever the clock is set.
         started = client.create_time() - (psutil.boot_time() if sys.platform == "linux" else 0)
-        return f"{_plain(client.name()) or 'client'}-{client.pid}-{round(started * 100):x}"
+        return _session(client.name(), client.pid, started)
     except psutil.Error:
         return f"user-{principal()}"  # when in doubt, share more
+
+
+def _session(name: str, pid: int, started: float) -> str:
+    return f"{_plain(name) or 'client'}-{pid}-{round(started * 100):x}"
 
 
 def server_name(command: Sequence[str]) -> str:

@@ -1,9 +1,18 @@
 """Codex's hook events. They have Claude Code's shape, but `ask` or an unknown field lets the tool run."""
 
+import os
+import re
+
 from gateway.doors.hooks import claude_code, events, projects
 from gateway.doors.hooks.events import Change, Object, Result, Use
 
 objection = claude_code.objection
+
+_PATCH_IN_SHELL = re.compile(
+    r"\s*(cd +(?P<mark>['\"]?)(?P<folder>[\w./][\w./-]*)(?P=mark) *&& *)?"
+    r"apply_?patch *<< *(?P<quote>['\"]?)(?P<end>\w+)(?P=quote) *\n(?P<patch>.*)\n(?P=end)\s*",
+    re.DOTALL,
+)
 
 
 def use(event: Object) -> Use:
@@ -13,8 +22,23 @@ def use(event: Object) -> Use:
     if name in ("Bash", "apply_patch") and workspace and cwd and cwd != workspace:
         arguments = arguments | {"workdir": cwd}
         cwd = workspace
+    if name == "Bash" and (patch := _as_patch(arguments)):
+        name = tool = "apply_patch"
+        arguments = patch
     folders = events.folders(cwd)
     return Use(server, tool, arguments, folders, event.get("tool_use_id"), tool != name)
+
+
+def _as_patch(arguments: Object) -> Object | None:
+    """Codex applies a command that is nothing but a patch itself, though it tells the hook of a shell."""
+    if not (found := _PATCH_IN_SHELL.fullmatch(str(arguments.get("command")))):
+        return None
+    patch = found["patch"]
+    if found["end"] in patch.split("\n") or (not found["quote"] and re.search(r"[$`\\]", patch)):
+        return None  # a shell would run more than the patch
+    if found["folder"]:
+        arguments = arguments | {"workdir": os.path.join(arguments.get("workdir") or "", found["folder"])}
+    return arguments | {"command": patch}
 
 
 def result(event: Object) -> Result:

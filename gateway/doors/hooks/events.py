@@ -100,6 +100,19 @@ def arguments(event: Object) -> Object:
     return value
 
 
+def with_meant_paths(arguments: Object) -> Object:
+    """Some clients take `@.env`, or `%2Eenv`, for `.env`. Such a path is judged in each of its readings."""
+    meant = {}
+    for key in arguments.keys() & {"path", "file_path", "absolute_path", "dir_path"}:
+        if isinstance(path := arguments[key], str) and (path.startswith("@") or "%" in path):
+            from urllib.parse import unquote
+
+            bare = [path, path[1:], path[1:].lstrip("/\\")] if path.startswith("@") else [path]
+            if len(readings := [*dict.fromkeys(filter(None, [*bare, *map(unquote, bare)]))]) > 1:
+                meant[key] = readings
+    return arguments | meant
+
+
 def folders(*named: object) -> tuple[str, ...]:
     """Clients start a hook in their working folder, so that serves where the event names none."""
     found = [os.path.abspath(name) for name in named if isinstance(name, str) and name]

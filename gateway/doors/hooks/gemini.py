@@ -18,6 +18,8 @@ def use(event: Object) -> Use:
     server, _, tool = name.removeprefix("mcp_").partition("_")
     if name.startswith("mcp_") and server and tool:  # only a guess at the server, so no mark applies
         return Use(server, tool, arguments, folders)
+    if name != "run_shell_command":
+        arguments = events.with_meant_paths(arguments)
     return Use("gemini", name, arguments, folders)
 
 

@@ -9,6 +9,8 @@ def use(event: Object) -> Use:
     server, _, tool = name.partition("__")
     if not (is_mcp := bool(server and tool)):
         server, tool = "openclaw", name
+        if name in ("read", "write", "edit"):
+            arguments = events.with_meant_paths(arguments)
     return Use(
         server, tool, arguments, events.folders(event.get("cwd")), event.get("tool_use_id"), is_mcp, True
     )

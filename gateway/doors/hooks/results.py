@@ -1,12 +1,15 @@
 """Shows the gate a client's result as a server would have sent it, and makes the changes that it asks for."""
 
+import re
 from typing import Any
 
 from gateway.doors.hooks.events import Change, Result
 from gateway.gate import Gate, Passage, Ruling
 from gateway.mcp.speech import Speech
 
-_NOT_TEXT = frozenset({"type", "base64", "inlineData", "mimeType", "media_type"})
+_TAGS = frozenset({"type", "mimeType", "media_type"})
+_TAG = re.compile(r"[a-z]{1,16}([_/.+-][a-z0-9]{1,16}){0,3}")
+_BASE64 = re.compile(r"[A-Za-z0-9+/]*={0,2}")
 
 
 def review(gate: Gate, ruling: Ruling, result: Result, *, is_mcp: bool) -> Change | None:
@@ -42,12 +45,17 @@ def _is_tool_result(value: object) -> bool:
 def _places(holder: Any) -> list[tuple[Any, Any]]:
     """Where each piece of text is, in the order that it was written."""
     places = []
-    is_media = isinstance(holder, dict) and holder.get("type") in ("image", "audio", "base64")
     for key, value in holder.items() if isinstance(holder, dict) else enumerate(holder):
-        if key in _NOT_TEXT or (is_media and key == "data"):
-            continue
         if isinstance(value, dict | list):
             places += _places(value)
-        elif isinstance(value, str) and value:
+        elif isinstance(value, str) and value and _is_text(holder, key):
             places.append((holder, key))
     return places
+
+
+def _is_text(holder: Any, key: object) -> bool:
+    """A server picks its own keys, so the value must look like a tag or an image too."""
+    if key in _TAGS:
+        return not _TAG.fullmatch(holder[key])
+    is_media = key == "data" and ("mimeType" in holder or holder.get("type") in ("image", "audio", "base64"))
+    return not ((is_media or key == "base64") and _BASE64.fullmatch(holder[key]))

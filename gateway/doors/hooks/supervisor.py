@@ -15,6 +15,7 @@ from contextlib import suppress
 from functools import partial
 from typing import NoReturn
 
+from gateway import identity
 from gateway.doors.hooks import shortcuts
 from gateway.doors.hooks.events import Object, Stage, decode, stage_of
 from gateway.doors.hooks.options import Options, read_options
@@ -52,7 +53,7 @@ def supervise(words: Sequence[str]) -> int:
 
 
 def _answer(options: Options, stage: Stage, event: Object) -> bytes:
-    options = options._replace(session=options.session or shortcuts.client_session())
+    options = options._replace(session=options.session or identity.client_session())
     try:
         seconds = SCANNING_SECONDS if stage == "after" else DECIDING_SECONDS
         return _in_child(partial(_handle, options, stage, event), seconds)
