@@ -35,3 +35,10 @@ def test_a_patch_too_long_to_record_is_replayed_by_its_files(user):
     denying = "default: allow\nrules: [{id: no, deny: {path: ~/work/%s/**}}]"
     assert changes(user, denying % "payroll") == [("apply_patch", "allow", "deny")]
     assert changes(user, denying % "other") == []
+
+
+def test_a_patch_with_more_files_than_a_receipt_holds_is_in_doubt(user):
+    patch = "".join(f"*** Add File: src/{n}\n" for n in range(200)) + "*** Delete File: payroll/a"
+    Hook(user, "openclaw", policy="default: allow").before("apply_patch", {"input": patch})
+    denying = "default: allow\nrules: [{id: no, deny: {effect: delete, path: ~/work/payroll/**}}]"
+    assert changes(user, denying) == [("apply_patch", "allow", "unknown")]

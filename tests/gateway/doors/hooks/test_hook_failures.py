@@ -100,3 +100,21 @@ def test_a_second_call_loads_nothing_heavy(user):
     loaded = {line.rpartition(" ")[2] for line in second.stderr.splitlines()}
     assert not loaded & {"clingo", "yaml", "numpy", "onnxruntime", "detectors.scanner", "argparse", "psutil"}
     assert second.stdout == "{}\n"
+
+
+@pytest.mark.parametrize(
+    ("client", "switch"),
+    [
+        ("claude-code", '"onFailure": "block"'),
+        ("codex", '"onFailure": "block"'),
+        ("cursor", '"failClosed": true'),
+    ],
+)
+def test_a_missing_program_blocks_tools_and_nothing_else(client, switch):
+    for (_, event), entry in registration.registrations(client, "missing"):
+        assert (switch in json.dumps(entry)) == (event in ("PreToolUse", "preToolUse", "beforeMCPExecution"))
+
+
+def test_cursor_is_also_told_of_a_failure_in_its_own_words(user):
+    done = user.cli("hook", "cursor", input="{")
+    assert (done.returncode, json.loads(done.stdout)["permission"]) == (2, "deny")
