@@ -1,0 +1,6 @@
+"""A profile and a command in, a confined process out."""
+
+from sandbox.job import Egress, Job, Launch, SandboxError
+from sandbox.profile import Limits, Profile
+
+__all__ = ["Egress", "Job", "Launch", "Limits", "Profile", "SandboxError"]

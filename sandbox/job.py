@@ -1,0 +1,55 @@
+"""What a back end is given, and what it gives back."""
+
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Protocol
+
+from msgspec import Struct
+
+from sandbox.profile import Profile
+
+
+class SandboxError(Exception):
+    """The sandbox cannot be set up. The message names the fix."""
+
+
+class Egress(Struct, frozen=True):
+    """The only way out."""
+
+    socket: Path  # of an HTTP proxy
+    certificates: Path  # the authorities to trust, in PEM, and no key
+
+
+class Job(Struct, frozen=True):
+    profile: Profile
+    command: tuple[str, ...]
+    cwd: Path  # the program starts here, and sees what is in it only if the profile says so
+    env: Mapping[str, str]  # all that it gets of the caller's, with placeholders for secrets
+    cache: Path  # private, and kept between jobs
+    egress: Egress | None = None
+    hidden: tuple[Path, ...] = ()  # not there, even beneath a listed folder
+    frozen: tuple[Path, ...] = ()  # read-only, even beneath a writable folder
+    stages: Mapping[Path, Path] = {}  # for each staged folder, a folder that keeps its changes
+    home: Path | None = None  # a folder to show, writable, in place of the user's home
+
+
+class Launch(Struct, frozen=True):
+    """Start this, with exactly this environment. Its stdio and exit status are the program's."""
+
+    command: tuple[str, ...]
+    env: Mapping[str, str] = {}
+    pass_fds: tuple[int, ...] = ()
+
+
+class Backend(Protocol):
+    """A module of `sandbox.backends`."""
+
+    def absence(self) -> str | None:
+        """Why this machine cannot run it, and the fix."""
+
+    def objection(self, job: Job) -> str | None:
+        """The part of the job that it could not enforce."""
+
+    def launch(self, job: Job) -> AbstractContextManager[Launch]:
+        """For one start. Leaving the context ends whatever is left of the sandbox."""
