@@ -21,12 +21,21 @@ SEARCH_PATH = os.pathsep.join(
 )
 
 INSTALL_HINTS = {
+    "bwrap": "install the `bubblewrap` package (Linux only)",
+    "componentize-py": "run `make install`",
     "conformance": "install Node 22.19 or later, then run `make programs`",
+    "curl": "install it with your system's package manager",
     "git": "install it with your system's package manager",
     "mcp-inspector": "install Node 22.19 or later, then run `make programs`",
+    "mcp-server-fetch": "run `make install`",
     "mcp-server-filesystem": "install Node 22.19 or later, then run `make programs`",
     "mcp-server-git": "run `make install`",
     "opa": "run `micromamba create --prefix .tools/opa --channel conda-forge opa`",
+    "node": "install Node 22.19 or later",
+    "npx": "install Node 22.19 or later",
+    "podman": "install the `podman`, `runc` and `uidmap` packages (Linux only)",
+    "strace": "install it with your system's package manager (Linux only)",
+    "uvx": "run `make install`",
 }
 
 
