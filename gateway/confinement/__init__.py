@@ -1,0 +1,1 @@
+"""Programs in sandboxes: the profile that a person writes, and the job that it becomes."""
