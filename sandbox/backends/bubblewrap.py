@@ -1,0 +1,171 @@
+"""Linux namespaces, through bubblewrap."""
+
+import json
+import os
+import platform
+import select
+import shutil
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
+from pathlib import Path
+
+from sandbox import runtime, seccomp
+from sandbox.job import Job, Launch, SandboxError
+
+_ISOLATION = (
+    *("--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts"),
+    *(
+        "--unshare-cgroup-try",
+        "--hostname",
+        "sandbox",
+        "--cap-drop",
+        "ALL",
+        "--die-with-parent",
+        "--new-session",
+    ),
+)
+_LARGEST_STACK = 8 << 20
+
+
+def absence() -> str | None:
+    if sys.platform != "linux":
+        return "it needs Linux: give the profile an `image` for a container, or run a WASI module"
+    if platform.machine() not in seccomp.MACHINES:
+        return f"there is no seccomp filter for {platform.machine()}: use a container or a WASI module"
+    if (bwrap := _bwrap()) is None:
+        return "bwrap is not installed: install your system's bubblewrap package"
+    return _trial(bwrap)
+
+
+def objection(job: Job) -> str | None:
+    limits = job.profile.limits
+    if job.profile.image:
+        return "it cannot run an `image`: take that out, or use `backend: container`"
+    if limits.processes and _is_real_root():
+        return (
+            "the kernel does not limit root's processes: run as another user, or take `limits.processes` out"
+        )
+    if (limits.memory or limits.processes) and _prlimit() is None:
+        return "`limits` needs prlimit: install your system's util-linux package"
+    if job.stages and not _has_overlays():
+        return "`stage` needs bubblewrap 0.11 or later: upgrade it, or list the folder under `write`"
+    return None
+
+
+@contextmanager
+def launch(job: Job) -> Iterator[Launch]:
+    from msgspec.structs import replace
+
+    from sandbox.layout import Layout  # needs fcntl, and `absence` must work anywhere
+
+    found = runtime.find(job)
+    if found.caches and not _has_overlays():
+        found = replace(found, caches=())
+    with ExitStack() as cleanup:
+        passed: list[int] = []
+
+        def hand_over(data: bytes) -> str:
+            passed.append(descriptor := os.memfd_create("sandbox"))
+            cleanup.callback(os.close, descriptor)
+            os.pwrite(descriptor, data, 0)
+            return str(descriptor)
+
+        layout = Layout(job, found, cleanup)
+        for name, text in _identity(job).items():
+            layout.put(Path("/etc", name), "--ro-bind-data", hand_over(os.fsencode(text)))
+        env = {"PATH": found.search_path, "HOME": str(runtime.home_of(job)), **found.env, **job.env}
+        command = (*_limits(job), *found.command)
+        if job.egress:
+            from sandbox.forwarding import forwarding
+
+            way_out = forwarding(job.egress, _filter(job))
+            for inside, outside in way_out.mounts.items():
+                layout.put(inside, "--ro-bind", str(outside))
+            env, command = env | way_out.env, (*way_out.prefix, *command)
+        options = [*_ISOLATION, *layout.arguments(), "--chdir", str(job.cwd)]
+        options += ["--seccomp", hand_over(_filter(job, unix_sockets=job.egress is not None))]
+        options += ["--info-fd", report := hand_over(b"")]
+        options += [word for name, value in env.items() for word in ("--setenv", name, value)]
+        # Options go through a file, since anyone can read a command line. bwrap's own environment stays
+        # empty, since the sandbox can read it in /proc/1.
+        start = (str(_bwrap()), "--args", hand_over(_joined(options)), "--", *command)
+        cleanup.callback(_end, int(report))
+        yield Launch(start, {}, tuple(passed))
+
+
+def _joined(options: list[str]) -> bytes:
+    if any("\0" in word for word in options):
+        raise SandboxError("a path or a variable holds a NUL character: take it out")
+    return b"".join(os.fsencode(word) + b"\0" for word in options)
+
+
+def _filter(job: Job, unix_sockets: bool = False) -> bytes:
+    limited = job.profile.limits.memory is not None
+    return seccomp.program(platform.machine(), unix_sockets=unix_sockets, count_memory=limited)
+
+
+def _limits(job: Job) -> tuple[str, ...]:
+    """Set inside, where the count of processes is the sandbox's own. Node cannot live with RLIMIT_AS."""
+    limits, flags = job.profile.limits, []
+    if limits.memory:
+        flags += [f"--data={limits.memory}", f"--stack={_LARGEST_STACK}"]
+    if limits.processes:
+        flags += [f"--nproc={limits.processes + 1}"]  # bwrap's own first process counts
+    return (str(_prlimit()), *flags, "--") if flags else ()
+
+
+def _identity(job: Job) -> dict[str, str]:
+    """git and ssh insist on knowing who they are."""
+    uid, gid = os.getuid(), os.getgid()
+    return {
+        "passwd": f"sandbox:x:{uid}:{gid}:sandbox:{runtime.home_of(job)}:/bin/sh\n",
+        "group": f"sandbox:x:{gid}:\n",
+        "hosts": "127.0.0.1 localhost sandbox\n::1 localhost\n",
+    }
+
+
+def _end(report: int) -> None:
+    """Kill the sandbox's first process, and so all of them, before its mount points are cleared away."""
+    with suppress(OSError, ValueError, KeyError):  # it never started, or it is over
+        started = json.loads(os.pread(report, 4096, 0))
+        first = os.pidfd_open(started["child-pid"])
+        try:
+            if os.stat(f"/proc/{started['child-pid']}/ns/pid").st_ino == started["pid-namespace"]:
+                signal.pidfd_send_signal(first, signal.SIGKILL)
+                select.select([first], [], [], 5)
+        finally:
+            os.close(first)
+
+
+@cache
+def _trial(bwrap: str) -> str | None:
+    command = [bwrap, *_ISOLATION, "--ro-bind", "/", "/", "--proc", "/proc", bwrap, "--version"]
+    done = subprocess.run(command, env={}, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    if done.returncode == 0:
+        return None
+    return (
+        f"bwrap cannot make a sandbox here ({done.stderr.strip()}): allow unprivileged user namespaces "
+        "(on Ubuntu, with an AppArmor profile for bwrap; in a container, in its seccomp profile)"
+    )
+
+
+def _has_overlays() -> bool:
+    return b"--overlay-src" in subprocess.run([str(_bwrap()), "--help"], capture_output=True).stdout
+
+
+def _is_real_root() -> bool:
+    """Root in a rootless container is an ordinary user to the kernel. When in doubt, it is root."""
+    return os.getuid() == 0 and Path("/proc/self/uid_map").read_text().split()[:2] == ["0", "0"]
+
+
+def _bwrap() -> str | None:
+    # The system's comes first: the search path often has a folder that an earlier sandbox could write.
+    return shutil.which("bwrap", path=os.pathsep.join(runtime.SYSTEM_PATH)) or shutil.which("bwrap")
+
+
+def _prlimit() -> str | None:
+    return shutil.which("prlimit", path=os.pathsep.join(runtime.SYSTEM_PATH))

@@ -1,0 +1,66 @@
+"""Pick the back end for a job. There is no such back end as none."""
+
+import importlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import cast
+
+from sandbox.job import Backend, Job, Launch, SandboxError
+
+BACKENDS = ("bubblewrap", "container", "wasi")
+
+
+@contextmanager
+def confine(job: Job) -> Iterator[Launch]:
+    """For one start. Leaving the context ends whatever is left of the sandbox."""
+    with ExitStack() as stack:
+        try:
+            _check(job)
+            launch = stack.enter_context(_choose(job).launch(job))
+        except OSError as error:
+            raise SandboxError(f"the sandbox cannot be set up: {error}") from error
+        yield launch
+
+
+def backends_here() -> dict[str, str | None]:
+    """For each back end, why this machine cannot run it, or None if it can."""
+    return {name: _backend(name).absence() for name in BACKENDS}
+
+
+def _check(job: Job) -> None:
+    if not job.command:
+        raise SandboxError("there is no command to confine")
+    for path in (*job.profile.read, *job.profile.write, *job.profile.stage):
+        if not path.exists():
+            raise SandboxError(f"the profile lists {path}, which does not exist: make it, or take it out")
+    for folder in job.profile.stage:
+        if not folder.is_dir():
+            raise SandboxError(f"only a folder can be staged: list the one that holds {folder}")
+        if folder not in job.stages:
+            raise SandboxError(f"{folder} is to be staged, but the job has nowhere to keep its changes")
+
+
+def _choose(job: Job) -> Backend:
+    faults = []
+    for name in _candidates(job):
+        backend = _backend(name)
+        if absence := backend.absence():
+            faults.append(f"the {name} back end is not available: {absence}")
+        elif objection := backend.objection(job):
+            faults.append(f"the {name} back end cannot enforce this profile: {objection}")
+            break  # the profile is at fault, and a second opinion would only bury the reason
+        else:
+            return backend
+    raise SandboxError("\n".join(faults))
+
+
+def _candidates(job: Job) -> tuple[str, ...]:
+    if job.profile.backend != "auto":
+        return (job.profile.backend,)
+    if job.command[0].lower().endswith((".wasm", ".wat")):
+        return ("wasi",)
+    return ("container",) if job.profile.image else ("bubblewrap", "container")
+
+
+def _backend(name: str) -> Backend:
+    return cast(Backend, importlib.import_module(f"sandbox.backends.{name}"))
