@@ -10,7 +10,7 @@ from sandbox.job import Job, SandboxError
 from sandbox.paths import follow, within
 from sandbox.placeholders import placeholder
 from sandbox.runtime import Runtime, home_of
-from sandbox.staging import open_overlay, remove_tree
+from sandbox.staging import Overlay, remove_tree
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
 # Named one by one: root can read the rest of /etc without any capability.
@@ -90,7 +90,7 @@ class Layout:
             self.put(real, "--bind", str(real))
         for path, keep in self._job.stages.items():
             real = self._reach_listed(path)
-            self.put(real, "--overlay-src", str(real), "--overlay", *map(str, open_overlay(real, keep)))
+            self._add_overlay(Overlay(real, keep))
         for path in self._job.profile.read:
             self._pin_parents(path.resolve())
 
@@ -126,7 +126,13 @@ class Layout:
         self._job.cache.mkdir(mode=0o700, parents=True, exist_ok=True)
         keep = Path(tempfile.mkdtemp(prefix="overlay-", dir=self._job.cache))
         self._cleanup.callback(remove_tree, keep)
-        self.put(real, "--overlay-src", str(real), "--overlay", *map(str, open_overlay(real, keep)))
+        self._add_overlay(Overlay(real, keep))
+
+    def _add_overlay(self, overlay: Overlay) -> None:
+        ways = map(follow, (*self._job.frozen, *self._job.hidden))
+        guarded = [path for real, links in ways for path in (real, *links) if within(path, [overlay.folder])]
+        layers = map(str, overlay.prepare(guarded))
+        self.put(overlay.folder, "--overlay-src", str(overlay.folder), "--overlay", *layers)
 
     def _freeze(self, path: Path) -> None:
         real = self._guard(path)
