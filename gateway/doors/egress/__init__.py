@@ -1,0 +1,1 @@
+"""The egress door: each HTTP request is a call for the gate. Only `front` imports mitmproxy."""

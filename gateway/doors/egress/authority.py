@@ -1,0 +1,111 @@
+"""The certificate authority that lets the door read HTTPS. No trust store is ever told about it."""
+
+import datetime
+import functools
+import os
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
+
+from gateway.doors.egress.hosts import address_of
+from gateway.errors import UsageError
+
+AUTHORITY_DAYS, LEAF_DAYS = 3650, 365
+
+_PEM = serialization.Encoding.PEM
+
+
+class Authority:
+    """Kept in `folder`, and made there on first use. Raises `UsageError`."""
+
+    def __init__(self, folder: Path) -> None:
+        private, self.certificate_file = folder / "ca-key.pem", folder / "ca.pem"
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not private.exists():
+                _write(private, _new_authority(), replacing=False)
+            self._key, self._certificate = _read(private.read_bytes())
+            self.pem = self._certificate.public_bytes(_PEM)
+            if not self.certificate_file.exists() or self.certificate_file.read_bytes() != self.pem:
+                _write(self.certificate_file, self.pem, replacing=True)
+        except OSError as error:
+            raise UsageError(f"cannot keep a certificate authority in {folder}: {error.strerror}") from None
+        except (ValueError, TypeError):
+            raise UsageError(f"{private} is damaged or has expired. Delete it to get a new one.") from None
+        self.leaf_key = ec.generate_private_key(ec.SECP256R1())
+        self.leaf = functools.lru_cache(maxsize=1024)(self._leaf)
+
+    def leaf_pem(self, host: str) -> bytes:
+        """The key and certificate for `host`, as `ssl.SSLContext.load_cert_chain` reads them."""
+        return _private_pem(self.leaf_key) + self.leaf(host).public_bytes(_PEM)
+
+    def _leaf(self, host: str) -> x509.Certificate:
+        address = address_of(host)
+        names = x509.SubjectAlternativeName([x509.IPAddress(address) if address else x509.DNSName(host)])
+        issuer = x509.AuthorityKeyIdentifier.from_issuer_public_key(self._key.public_key())
+        return (
+            _draft(_name("Gatewright egress"), self._certificate.subject, self.leaf_key, LEAF_DAYS)
+            .add_extension(names, critical=False)
+            .add_extension(issuer, critical=False)
+            .add_extension(x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH]), critical=False)
+            .sign(self._key, hashes.SHA256())
+        )
+
+
+def _new_authority() -> bytes:
+    key, name = ec.generate_private_key(ec.SECP256R1()), _name(f"Gatewright authority {os.urandom(4).hex()}")
+    signs_certificates = x509.KeyUsage(False, False, False, False, False, True, True, False, False)
+    certificate = (
+        _draft(name, name, key, AUTHORITY_DAYS)
+        .add_extension(x509.BasicConstraints(ca=True, path_length=0), critical=True)
+        .add_extension(signs_certificates, critical=True)
+        .sign(key, hashes.SHA256())
+    )
+    return _private_pem(key) + certificate.public_bytes(_PEM)
+
+
+def _read(data: bytes) -> tuple[ec.EllipticCurvePrivateKey, x509.Certificate]:
+    key, certificate = serialization.load_pem_private_key(data, None), x509.load_pem_x509_certificate(data)
+    if not isinstance(key, ec.EllipticCurvePrivateKey) or certificate.not_valid_after_utc < _now():
+        raise ValueError
+    return key, certificate
+
+
+def _draft(
+    subject: x509.Name, issuer: x509.Name, key: ec.EllipticCurvePrivateKey, days: int
+) -> x509.CertificateBuilder:
+    start = _now() - datetime.timedelta(days=1)
+    return x509.CertificateBuilder(
+        issuer, subject, key.public_key(), x509.random_serial_number(), start, start + datetime.timedelta(days)
+    ).add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), critical=False)
+
+
+def _write(path: Path, data: bytes, *, replacing: bool) -> None:
+    """Whole or not at all. Of several doors that start at once, the first to make a key gives it to all."""
+    handle, draft = tempfile.mkstemp(dir=path.parent)
+    try:
+        with open(handle, "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(handle)
+        with suppress(FileExistsError):
+            (os.replace if replacing else os.link)(draft, path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+
+
+def _private_pem(key: ec.EllipticCurvePrivateKey) -> bytes:
+    return key.private_bytes(_PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+
+
+def _name(common: str) -> x509.Name:
+    return x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, common)])
+
+
+def _now() -> datetime.datetime:
+    return datetime.datetime.now(datetime.UTC)

@@ -1,0 +1,94 @@
+"""Runs the door as a child process on a private Unix socket, for as long as a sandbox needs it."""
+
+import os
+import select
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+
+from gateway import settings
+from gateway.doors.egress.hosts import Hosts
+from gateway.doors.egress.orders import READY, Orders, require_mitmproxy
+from gateway.doors.egress.secrets import Secret, placeholder
+from gateway.errors import UsageError
+from policies import Session
+from sandbox.job import Egress
+from sandbox.profile import Profile
+
+START_SECONDS, STOP_SECONDS = 60, 15
+LONGEST_FOLDER = 72  # a socket's whole path must fit in 104 bytes
+
+
+@contextmanager
+def egress(
+    profile: Profile,
+    *,
+    policy: str | None,
+    session: str,
+    server: str,
+    caller: Session,
+    secrets: Mapping[str, str],
+) -> Iterator[tuple[Egress, Mapping[str, str]]]:
+    """Gives the way out, and a placeholder for each of the profile's secrets. Raises `UsageError`.
+
+    `secrets` has the real value of each, by name.
+    """
+    require_mitmproxy()
+    Hosts(profile.network)
+    held = tuple(_secret(name, hosts, secrets) for name, hosts in profile.secrets.items())
+    with tempfile.TemporaryDirectory(prefix="door-", dir=_parent_folder()) as folder:
+        way_out = Egress(Path(folder, "socket"), Path(folder, "ca.pem"))
+        with _child(Orders(policy, session, server, caller, profile.network, held), way_out):
+            yield way_out, {secret.name: placeholder(secret.name) for secret in held}
+
+
+def _secret(name: str, hosts: tuple[str, ...], values: Mapping[str, str]) -> Secret:
+    if not values.get(name):
+        raise UsageError(f"the profile lists the secret {name}, but that variable is not set")
+    Hosts(hosts)
+    return Secret(name, os.fsencode(values[name]), hosts)
+
+
+def _parent_folder() -> str:
+    """The home if it fits, since no sandbox sees that: one that is given /tmp could use another's door."""
+    folders = (str(settings.make_home()), os.environ.get("XDG_RUNTIME_DIR", ""), tempfile.gettempdir())
+    usable = (f for f in folders if len(os.fsencode(f)) <= LONGEST_FOLDER and os.access(f, os.W_OK))
+    return next(usable, "/tmp")
+
+
+@contextmanager
+def _child(orders: Orders, way_out: Egress) -> Iterator[None]:
+    """The child ends when its input does, so it cannot outlive this process, however that ends."""
+    names = {secret.name for secret in orders.secrets}
+    process = subprocess.Popen(
+        [sys.executable, "-P", "-m", "gateway.doors.egress.child", way_out.socket, way_out.certificates],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env={name: value for name, value in os.environ.items() if name not in names},
+        start_new_session=True,  # Ctrl-C is for the confined program, which may still need its network
+    )
+    assert process.stdin and process.stdout
+    try:
+        with suppress(BrokenPipeError):
+            process.stdin.write(msgspec.json.encode(orders) + b"\n")
+            process.stdin.flush()
+        if not select.select([process.stdout], [], [], START_SECONDS)[0]:
+            raise UsageError(f"the egress door did not start within {START_SECONDS} seconds")
+        if (answer := process.stdout.readline()) != READY:
+            cause = (answer + process.stdout.read()).decode(errors="replace").strip()
+            raise UsageError(cause or f"the egress door exited with status {process.wait()}")
+        yield
+    finally:
+        process.terminate()  # a forked copy of this process could be holding the input open
+        with suppress(BrokenPipeError):
+            process.stdin.close()
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(STOP_SECONDS)
+        process.kill()
+        process.wait()
+        process.stdout.close()

@@ -1,0 +1,57 @@
+"""Requests and replies, as the parts of the door hand them to each other."""
+
+from collections.abc import AsyncGenerator, Collection, Sequence
+
+from msgspec import Struct
+
+LONGEST_BODY = 16 << 20  # of a request
+
+Headers = Sequence[tuple[bytes, bytes]]
+
+# Each of these is about one connection, and the door has two.
+_HOP_BY_HOP = frozenset(
+    {b"connection", b"keep-alive", b"te", b"trailer", b"transfer-encoding", b"upgrade", b"http2-settings"}
+    | {b"proxy-connection", b"proxy-authorization", b"proxy-authenticate", b"alt-svc"}
+)
+
+
+class Request(Struct, frozen=True):
+    """As the program spelt it."""
+
+    method: str
+    scheme: str
+    host: str
+    port: int
+    path: bytes = b"/"  # with the query
+    headers: Headers = ()
+    body: bytes = b""
+    claims: tuple[str, ...] = ()  # every other place where it names its host: Host, SNI, an absolute target
+    fault: str | None = None  # why it cannot be passed on, wherever it is going
+
+
+class Head(Struct, frozen=True):
+    status: int
+    headers: Headers
+    reason: bytes = b""
+
+
+Reply = AsyncGenerator[Head | bytes, None]
+"""A head, then the body in pieces. If it raises, the connection is cut."""
+
+
+def header(headers: Headers, name: bytes) -> str:
+    return b", ".join(value for key, value in headers if key.lower() == name).decode("latin-1")
+
+
+def without(headers: Headers, names: Collection[bytes]) -> list[tuple[bytes, bytes]]:
+    return [(key, value) for key, value in headers if key.lower() not in names]
+
+
+def end_to_end(headers: Headers) -> list[tuple[bytes, bytes]]:
+    return without(headers, _HOP_BY_HOP)
+
+
+def plain_reply(status: int, text: str, extra: Headers = ()) -> tuple[Head, bytes]:
+    body = f"{text}\n".encode(errors="replace")
+    described = [(b"Content-Type", b"text/plain; charset=utf-8"), (b"Content-Length", b"%d" % len(body))]
+    return Head(status, [*described, *extra]), body

@@ -1,0 +1,29 @@
+"""What a door is told when it starts."""
+
+from importlib.util import find_spec
+
+from msgspec import Struct
+
+from gateway.doors.egress.secrets import Secret
+from gateway.errors import UsageError
+from policies import Session
+
+READY = b"ready\n"
+
+
+class Orders(Struct, frozen=True):
+    policy: str | None
+    session: str
+    server: str
+    caller: Session
+    network: tuple[str, ...]
+    secrets: tuple[Secret, ...] = ()
+    rules_list_hosts: bool = False  # with no profile, a rule that names a host exactly lists it
+
+
+def require_mitmproxy() -> None:
+    if find_spec("mitmproxy") is None:
+        raise UsageError(
+            "the egress door needs mitmproxy, which needs Python 3.12 or later. "
+            "Install Gatewright with such a Python."
+        )
