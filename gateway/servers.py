@@ -1,6 +1,7 @@
 """A server that the gateway stands in front of: a program to start, or an address."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
@@ -10,6 +11,7 @@ class Program(Struct, frozen=True):
     command: tuple[str, ...]
     env: Mapping[str, str] = {}  # on top of the gateway's own
     cwd: str | None = None
+    sandbox: Path | None = None  # the profile that confines it
 
 
 class Remote(Struct, frozen=True):

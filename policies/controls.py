@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from policies.call import Effect
 from policies.language.rules import Match, Rule
-from policies.matching.globs import PathGlob, exact_path, name_glob, path_globs
+from policies.matching.globs import PathGlob, _expand, exact_path, name_glob, path_globs
 from policies.matching.targets import NOTHING, Search, Targets
 
 # Where clients keep the servers that they start and the hooks that they run.
@@ -53,6 +53,7 @@ OWN_COMMANDS = (
     "tools accept",
     "tokens {create,revoke}",
     "policy init",
+    "staged {commit,discard}",
     "{install,uninstall,console}",
     "hook",  # a forged prompt event would vouch for destinations
     "run --login",
@@ -97,6 +98,15 @@ def reaching_controls(effects: Iterable[Effect], controls: Targets) -> list[Effe
     ]
 
 
+def settings_globs() -> list[str]:
+    """The clients' settings, for `glob`. Each is absolute, or starts with `**/` for any project."""
+    from glob import escape  # only a sandbox needs it
+
+    home = escape(os.path.expanduser("~"))
+    patterns = [each for pattern in CLIENT_SETTINGS for each in _expand(pattern)]
+    return [home + p[1:] if p[0] == "~" else p for p in patterns] + list(map(escape, _moved_settings()))
+
+
 def _rule(id: str, reason: str, match: Match) -> Rule:
     return Rule(id, "deny", (replace(match, name=id),), reason=reason, fixed=True)
 
@@ -106,10 +116,17 @@ def _client_settings() -> tuple[PathGlob, ...]:
     globs = [
         replace(g, deep=False) for pattern in CLIENT_SETTINGS for g in path_globs(pattern, restricts=True)
     ]
-    for variable, names in MOVED_SETTINGS.items():
-        if folder := os.environ.get(variable):
-            globs += [glob for name in names for glob in exact_path(os.path.join(folder, name))]
-    return (*globs, *exact_path(str(OPENCLAW_PLUGIN)))
+    exact = [*_moved_settings(), str(OPENCLAW_PLUGIN)]
+    return (*globs, *(each for path in exact for each in exact_path(path)))
+
+
+def _moved_settings() -> list[str]:
+    folders = {variable: folder for variable in MOVED_SETTINGS if (folder := os.environ.get(variable))}
+    return [
+        os.path.abspath(os.path.join(folder, name))
+        for variable, folder in folders.items()
+        for name in MOVED_SETTINGS[variable]
+    ]
 
 
 def _own_commands() -> tuple[str, ...]:

@@ -1,13 +1,23 @@
 """`gatewright run`: wrap a server for a stdio client."""
 
 import argparse
-import contextlib
-import math
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
 
 from gateway import identity, settings
+from gateway.cli.options import (
+    add_ask_timeout,
+    add_policy,
+    checked_name,
+    command_of,
+    named_session,
+    working_folder,
+)
 from gateway.doors import stdio
+from gateway.doors.process import ServerProcess
 from gateway.errors import UsageError
 from gateway.gates import Gates
 from policies import Session
@@ -18,17 +28,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--name", help="what policies and receipts call the server (default: from its command or host)"
     )
-    parser.add_argument(
-        "--policy", help="a file, or a pack's name (default: your policy.yaml, else balanced)"
-    )
+    add_policy(parser)
     parser.add_argument("--session", help="the session's name (default: one for each client process)")
     parser.add_argument("--task", help="what the agent is here to do, for rules that match on `task`")
+    add_ask_timeout(parser)
     parser.add_argument(
-        "--ask-timeout",
-        type=_seconds,
-        default=0,
-        metavar="SECONDS",
-        help="how long a call may wait for a person's approval (default: 0, or 300 if the client can ask)",
+        "--sandbox", type=Path, metavar="PROFILE", help="confine the server to what this file lists"
     )
     remote = parser.add_argument_group("a remote server")
     remote.add_argument("--url", help="its address, in place of a command")
@@ -50,10 +55,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    command = options.command[1:] if options.command[:1] == ["--"] else options.command
+    command = command_of(options)
     if options.url is not None:
         if command:
             raise UsageError("run takes a command or --url, not both")
+        if options.sandbox:
+            raise UsageError("--sandbox confines a command, and a remote server runs elsewhere")
         return _run_remote(options)
     if options.header or options.transport or options.login:
         raise UsageError("--header, --transport and --login need --url")
@@ -78,48 +85,71 @@ def _run_remote(options: argparse.Namespace) -> int:
 
 
 def _wrap(options: argparse.Namespace, command: Sequence[str], folders: tuple[str, ...], name: str) -> int:
-    server = _name("--name", options.name) or name
+    server = checked_name("--name", options.name) or name
     if "/" in server:
         raise UsageError("--name cannot hold a slash: policies write a tool as server/name")
-    session = _name("--session", options.session or os.environ.get("GATEWRIGHT_SESSION"))
+    session = named_session(options.session) or identity.client_session()
     max_bytes = _max_bytes()
     max_depth = settings.number("GATEWRIGHT_MAX_FRAME_DEPTH", 200)
-    caller = Session(identity.principal(), _name("--task", options.task))
-    with Gates(options.policy) as gates:
-        gate = gates.open(session or identity.client_session(), server, caller)
+    caller = Session(identity.principal(), checked_name("--task", options.task))
+    with Gates(options.policy) as gates, ExitStack() as stack:
+        gate = gates.open(session, server, caller)
+        start: Callable[[], ServerProcess] = partial(ServerProcess, command)
+        call_timeout = None
+        if options.sandbox:
+            start, call_timeout = stack.enter_context(
+                _confined(options, command, gates, session, server, caller)
+            )
         return stdio.run(
-            command,
+            start,
             gate,
             server=server,
             folders=folders,
             max_bytes=max_bytes,
             max_depth=max_depth,
             ask_timeout=options.ask_timeout,
+            call_timeout=call_timeout,
+            clean_up=stack.close,
         )
+
+
+@contextmanager
+def _confined(
+    options: argparse.Namespace,
+    command: Sequence[str],
+    gates: Gates,
+    session: str,
+    server: str,
+    caller: Session,
+) -> Iterator[tuple[Callable[[], ServerProcess], float | None]]:
+    """How to start the server, and how long a call may take."""
+    from gateway.confinement import jobs
+    from gateway.confinement.profiles import read_profile
+
+    file = options.sandbox.expanduser().absolute()
+    confinement = jobs.Confinement(
+        read_profile(file),
+        file,
+        tuple(command),
+        Path.cwd(),
+        os.environ,
+        options.policy,
+        session,
+        server,
+        caller,
+    )
+    with jobs.prepared(confinement) as job:
+        jobs.record(confinement, gates.log, jobs.backend_of(job))
+        yield partial(jobs.ConfinedServer, job), job.profile.limits.call_timeout
 
 
 def _max_bytes() -> int:
     return settings.number("GATEWRIGHT_MAX_FRAME_BYTES", 64 << 20)
 
 
-def _seconds(text: str) -> float:
-    with contextlib.suppress(ValueError):
-        if 0 <= (seconds := float(text)) < math.inf:
-            return seconds
-    raise argparse.ArgumentTypeError(f"takes a number of seconds, zero or more, not {text!r}")
-
-
-def _name(flag: str, value: str | None) -> str | None:
-    if value and (not value.isprintable() or len(value) > 128):
-        raise UsageError(f"{flag} takes up to 128 printable characters")
-    return value or None
-
-
 def _folders(command: Sequence[str]) -> tuple[str, ...]:
     """The working directory, and each directory that the command names, also as `--root=DIR`."""
-    if not os.path.isdir(".") or not os.stat(".").st_nlink:
-        raise UsageError("the working directory has been deleted. Start from one that exists.")
     words = [os.path.expanduser(piece) for word in command[1:] for piece in (word, word.partition("=")[2])]
     return tuple(
-        dict.fromkeys([os.getcwd(), *(os.path.abspath(word) for word in words if os.path.isdir(word))])
+        dict.fromkeys([working_folder(), *(os.path.abspath(word) for word in words if os.path.isdir(word))])
     )

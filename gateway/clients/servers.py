@@ -3,6 +3,8 @@
 import os
 import re
 from collections.abc import Mapping
+from difflib import get_close_matches
+from itertools import pairwise
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -11,11 +13,11 @@ from gateway.clients import entries
 from gateway.clients.document import Document, Table, read_bytes, table_at
 from gateway.clients.errors import EntryError, FileError
 from gateway.clients.wrapper import Wrapper, read_wrapper, variable_in
+from gateway.clients.wrapping import server_name
 from gateway.errors import UsageError
 from gateway.servers import Program, Remote, Server
 
 _TABLES = (("mcpServers",), ("servers",), ("mcp", "servers"), ("mcp_servers",))
-_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}")
 _REFERENCE = re.compile(r"\$\{(?:(env|input|file|config|command):(?!-))?([^{}:]+)(?::-([^{}]*))?\}")
 _HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+\0[^\0\r\n]*", re.ASCII)
 _TOOL_FILTERS = ("enabled_tools", "disabled_tools", "includeTools", "excludeTools", "disabledTools")
@@ -26,47 +28,77 @@ def read_servers(path: Path) -> dict[str, Server]:
     try:
         if (content := read_bytes(path)) is None:
             raise FileError("there is no such file")
-        return _servers(Document(path, content), _editor_variables(path))
+        return _servers(Document(path, content), _editor_variables(path), path.absolute().parent)
     except FileError as error:
         raise UsageError(f"{path}{f':{error.line}' if error.line else ''}: {error.why}.") from None
 
 
-def _servers(document: Document, variables: Mapping[str, str]) -> dict[str, Server]:
+def _servers(document: Document, variables: Mapping[str, str], folder: Path) -> dict[str, Server]:
     servers: dict[str, Server] = {}
     for keys in _TABLES:
-        for name, entry in table_at(document.value, keys).items():
+        for key, entry in table_at(document.value, keys).items():
             if entries.is_disabled(entry):
                 continue
             try:
-                if name in servers:
-                    raise EntryError("the name is repeated. Keep one")
-                servers[name] = _server(name, entry, {**os.environ, **variables})
+                if (name := _usable_name(key)) in servers:
+                    raise EntryError(f"the name {name} is repeated. Keep one, or rename it")
+                servers[name] = _server(name, entry, {**os.environ, **variables}, folder)
             except EntryError as error:
-                raise FileError(f"server {name!r}: {error}", document.line([*keys, name])) from None
+                raise FileError(f"server {key!r}: {error}", document.line([*keys, key])) from None
     if not servers:
         raise FileError("no server is enabled under mcpServers, servers, mcp.servers or mcp_servers")
     return servers
 
 
-def _server(name: str, entry: object, variables: Mapping[str, str]) -> Server:
-    if not _NAME.fullmatch(name):
-        raise EntryError("a name goes into URLs and policies, so use up to 64 letters, digits and _ . -")
+def _usable_name(key: str) -> str:
+    """The one that `install` gives it, so that one policy and one set of pins fit both."""
+    if (name := server_name(key)) in (".", ".."):
+        raise EntryError("a name goes into URLs, so it cannot be only dots")
+    if name != key:
+        diagnostics.info("a server has another name in URLs and policies", written=key, name=name)
+    return name
+
+
+def _server(name: str, entry: object, variables: Mapping[str, str], folder: Path) -> Server:
     if not isinstance(entry, dict):
         raise EntryError("it should be an object with `command` or `url`")
     if "envFile" in entry:
         raise EntryError("`envFile` is not read. Export its variables, or list them under `env`")
+    for key in entry:
+        if key.lower() != "sandbox" and get_close_matches(key.lower(), ["sandbox"], cutoff=0.8):
+            raise EntryError(f"`{key}` would leave it unconfined. Write `sandbox`")
     _warn_of_unused(name, [key for key in _TOOL_FILTERS if entry.get(key)])
+    profiles = [
+        folder / _path(entries.text(entry, key), variables) for key in entry if key.lower() == "sandbox"
+    ]
     if entries.is_remote(entry):
-        return _remote(entry, variables)
+        return _unconfined(_remote(entry, variables), profiles)
     env = {key: _expand(value, variables) for key, value in entries.strings(entry, "env").items()}
+    cwd = _path(entries.text(entry, "cwd"), variables) if entry.get("cwd") else None
     words = entries.words(entry)
     while wrapper := read_wrapper(words):
-        _warn_of_unused(name, [word for word in wrapper.flags if word.startswith("--")])
+        flags = [
+            piece for word in wrapper.flags for piece in (word.split("=", 1) if word[:2] == "--" else [word])
+        ]
+        _warn_of_unused(name, [word for word in flags if word.startswith("--") and word != "--sandbox"])
+        named = [value for flag, value in pairwise([*flags, ""]) if flag == "--sandbox"]
+        profiles += [Path(cwd or ".").absolute() / _path(value, variables) for value in named]
         if wrapper.url is not None:
-            return _remote(_entry_of(wrapper), {**variables, **env})
+            return _unconfined(_remote(_entry_of(wrapper), {**variables, **env}), profiles)
         words = list(wrapper.command)
-    cwd = os.path.expanduser(_expand(entries.text(entry, "cwd"), variables)) if entry.get("cwd") else None
-    return Program(tuple(_expand(word, variables) for word in words), env, cwd)
+    if len(set(profiles)) > 1:
+        raise EntryError("it names two sandbox profiles. Keep one")
+    return Program(tuple(_expand(word, variables) for word in words), env, cwd, next(iter(profiles), None))
+
+
+def _unconfined(server: Remote, profiles: list[Path]) -> Remote:
+    if profiles:
+        raise EntryError("a sandbox confines a command, and a remote server runs elsewhere")
+    return server
+
+
+def _path(text: str, variables: Mapping[str, str]) -> str:
+    return os.path.expanduser(_expand(text, variables))
 
 
 def _entry_of(wrapper: Wrapper) -> Table:

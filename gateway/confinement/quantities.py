@@ -9,7 +9,10 @@ from policies.language.document import Node
 _BINARY = {"TiB": 1 << 40, "GiB": 1 << 30, "MiB": 1 << 20, "KiB": 1 << 10, "B": 1}
 _BYTES = {
     **{spelling.lower(): size for unit, size in _BINARY.items() for spelling in (unit, unit[:2], unit[0])},
-    **{"kb": 10**3, "mb": 10**6, "gb": 10**9, "tb": 10**12},
+    "kb": 10**3,
+    "mb": 10**6,
+    "gb": 10**9,
+    "tb": 10**12,
 }
 _MILLISECONDS = {"ms": 1, "s": 1000, "": 1000, "m": 60_000, "min": 60_000, "h": 3_600_000, "d": 86_400_000}
 _QUANTITY = re.compile(r"([0-9]{1,15}(?:\.[0-9]{1,6})?)\s?([a-z]*)")

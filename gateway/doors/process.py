@@ -21,12 +21,21 @@ TERMINATE_SECONDS = 1.5
 _WATCHER = 'read group || exit; read _; kill -s TERM -- "-$group" && sleep 1 && kill -s KILL -- "-$group"'
 
 
-class ServerProcess:
+class ProcessTree:
     """Runs a command in a process group of its own, which does not outlive this process."""
 
+    _PIPE: int | None = None
+    _ROLE = "command"
+
     def __init__(
-        self, command: Sequence[str], *, env: Mapping[str, str] | None = None, cwd: str | None = None
+        self,
+        command: Sequence[str],
+        *,
+        env: Mapping[str, str] | None = None,
+        cwd: str | None = None,
+        pass_fds: Sequence[int] = (),
     ) -> None:
+        self._final_status: int | None = None
         self._descendants: set[psutil.Process] = set()
         self._watcher = subprocess.Popen(
             ["/bin/sh", "-c", _WATCHER],
@@ -41,26 +50,43 @@ class ServerProcess:
         try:
             self._child = subprocess.Popen(
                 command,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
+                stdin=self._PIPE,
+                stdout=self._PIPE,
                 bufsize=0,
                 env=env,
                 cwd=cwd,
+                pass_fds=pass_fds,
                 start_new_session=True,
             )
         except (OSError, ValueError) as error:
             self._watcher.communicate()
             cause = error.strerror if isinstance(error, OSError) else error
             place = f" in {cwd}" if cwd else ""
-            raise UsageError(f"cannot start the server {command[0]!r}{place}: {cause}") from None
+            raise UsageError(f"cannot start the {self._ROLE} {command[0]!r}{place}: {cause}") from None
         assert self._watcher.stdin is not None
-        assert self._child.stdin is not None
-        assert self._child.stdout is not None
         self._watcher.stdin.write(b"%d\n" % self._child.pid)
-        self._stdin, self._stdout = self._child.stdin, self._child.stdout
-        self.input_fd, self.output_fd = self._stdin.fileno(), self._stdout.fileno()
-        os.set_blocking(self.input_fd, False)
-        os.set_blocking(self.output_fd, False)
+
+    def status(self) -> int | None:
+        """As a shell would give it, or None while it runs."""
+        status = self._child.poll()
+        return status if status is None or status >= 0 else 128 - status
+
+    def pass_on(self, number: int) -> None:
+        """Signal the command. bubblewrap would die of the signal, and take the command with it unwarned."""
+        import psutil
+
+        with suppress(psutil.Error, ProcessLookupError, PermissionError):
+            process = psutil.Process(self._child.pid)
+            while process.name() == "bwrap" and (children := process.children()):
+                process = min(children, key=lambda child: (child.create_time(), child.pid))
+            if process.name() != "bwrap":
+                group = os.getpgid(process.pid)
+                if group != self._child.pid or process.pid == group:
+                    os.killpg(group, number)
+                else:
+                    os.kill(process.pid, number)
+            elif number != signal.SIGWINCH:  # the command has yet to start
+                os.kill(self._child.pid, number)
 
     def has_exited(self) -> bool:
         return self._child.poll() is not None
@@ -68,10 +94,13 @@ class ServerProcess:
     def close_input(self) -> None:
         """Ask the server to exit."""
         self._note_descendants()
-        self._stdin.close()
+        if self._child.stdin:
+            self._child.stdin.close()
 
     def stop(self, patience: float) -> int:
         """End the whole tree, giving the server `patience` seconds to go by itself. Returns its status."""
+        if self._final_status is not None:  # its group's number may be another's by now
+            return self._final_status
         self.close_input()
         _wait_until(self.has_exited, patience)
         self._note_descendants()
@@ -79,10 +108,12 @@ class ServerProcess:
         if not _wait_until(lambda: self.has_exited() and not self._signal(0), TERMINATE_SECONDS):
             self._signal(signal.SIGKILL)
         status = self._child.wait()
-        self._stdout.close()
+        if self._child.stdout:
+            self._child.stdout.close()
         self._watcher.kill()
         self._watcher.communicate()
-        return status if status >= 0 else 128 - status
+        self._final_status = status if status >= 0 else 128 - status
+        return self._final_status
 
     def _note_descendants(self) -> None:
         """Those that left the group can be traced only while their parents live."""
@@ -102,6 +133,28 @@ class ServerProcess:
                     os.kill(process.pid, number)
                     reached = True
         return reached
+
+
+class ServerProcess(ProcessTree):
+    """With pipes, which never block, for its stdin and stdout."""
+
+    _PIPE = subprocess.PIPE
+    _ROLE = "server"
+
+    def __init__(
+        self,
+        command: Sequence[str],
+        *,
+        env: Mapping[str, str] | None = None,
+        cwd: str | None = None,
+        pass_fds: Sequence[int] = (),
+    ) -> None:
+        super().__init__(command, env=env, cwd=cwd, pass_fds=pass_fds)
+        assert self._child.stdin is not None
+        assert self._child.stdout is not None
+        self.input_fd, self.output_fd = self._child.stdin.fileno(), self._child.stdout.fileno()
+        os.set_blocking(self.input_fd, False)
+        os.set_blocking(self.output_fd, False)
 
 
 class _Census:

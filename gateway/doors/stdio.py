@@ -7,19 +7,24 @@ import os
 import select
 import stat
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from typing import TYPE_CHECKING, Any
 
-from gateway import settings
+from gateway import diagnostics, settings
 from gateway.doors.hooks.marks import Marks
 from gateway.doors.outbox import Outbox
 from gateway.doors.process import ServerProcess
 from gateway.doors.reports import Reports
 from gateway.doors.signals import STOP_SIGNALS, signal_pipe
 from gateway.doors.workers import Workers
+from gateway.errors import UsageError
 from gateway.gate import Gate
 from gateway.mcp import CLIENT, SERVER, Command, Conclude, LineSplitter, Relay, Report, Send, Side
+
+if TYPE_CHECKING:
+    from gateway.mcp.timed import TimedRelay
 
 STDIN, STDOUT = 0, 1
 READ_BYTES = 1 << 16
@@ -38,7 +43,7 @@ EXIT_SECONDS = 2.0
 
 
 def run(
-    command: Sequence[str],
+    start: Callable[[], ServerProcess],
     gate: Gate,
     *,
     server: str,
@@ -46,32 +51,45 @@ def run(
     max_bytes: int,
     max_depth: int,
     ask_timeout: float = 0,
+    call_timeout: float | None = None,
+    clean_up: Callable[[], None] = lambda: None,
 ) -> int:
-    """Relay for `command` until either side is done. Returns the exit status for this process."""
-    relay = Relay(
-        gate,
-        gate.reviewer,
-        gate.approvals,
-        server=server,
-        folders=folders,
-        max_bytes=max_bytes,
-        max_depth=max_depth,
-        ask_timeout=ask_timeout,
-    )
+    """Relay for the server that `start` gives until either side is done. Returns this process's status.
+
+    If it has to end the process instead of returning, it calls `clean_up` first.
+    """
+    options: dict[str, Any] = {"server": server, "folders": folders, "ask_timeout": ask_timeout}
+    options |= {"max_bytes": max_bytes, "max_depth": max_depth}
+    timed = None
+    if call_timeout:
+        from gateway.mcp.timed import TimedRelay
+
+        timed = TimedRelay(gate, gate.reviewer, gate.approvals, seconds=call_timeout, **options)
+    relay = timed or Relay(gate, gate.reviewer, gate.approvals, **options)
     workers = Workers(gate.scanning.finish)
     mark = Marks(settings.home_path(), gate.session_name).held(gate.server_name)
     with mark, signal_pipe() as signals, _non_blocking(STDOUT):
-        status = _Door(gate, relay, workers, ServerProcess(command), signals, max_bytes).run()
+        status = _Door(gate, relay, timed, workers, start, signals, max_bytes).run()
     if workers.busy:
+        clean_up()
         os._exit(status)  # a scan cannot be interrupted, and its runtime may abort if Python ends beneath it
     return status
 
 
 class _Door:
     def __init__(
-        self, gate: Gate, relay: Relay, workers: Workers, process: ServerProcess, signals: int, max_bytes: int
+        self,
+        gate: Gate,
+        relay: Relay,
+        timed: "TimedRelay | None",
+        workers: Workers,
+        start: Callable[[], ServerProcess],
+        signals: int,
+        max_bytes: int,
     ) -> None:
+        process = start()
         self._gate, self._relay, self._process, self._signals = gate, relay, process, signals
+        self._timed, self._start, self._max_bytes = timed, start, max_bytes
         self._workers, self._reports = workers, Reports()
         self._inputs: dict[int, Side] = {STDIN: CLIENT, process.output_fd: SERVER}  # until end of file
         self._splitters = {side: LineSplitter(max_bytes) for side in self._inputs.values()}
@@ -82,7 +100,7 @@ class _Door:
         self._parent = os.getppid()
         self._stop_signal: int | None = None
         self._server_exited = False
-        self._next_tick = 0.0
+        self._next_tick = self._next_look = 0.0
         self._progress: object = None
         self._progress_at = 0.0
 
@@ -108,9 +126,11 @@ class _Door:
 
     def _relay_until_done(self) -> tuple[str, float]:
         """Returns why open requests will get no answer, and how long the server may take to exit."""
-        output = self._process.output_fd
         while True:
             self._turn()
+            if self._timed and (failure := self._keep_time(self._timed)):
+                return failure, 0
+            output = self._process.output_fd
             if self._stop_signal is not None:
                 return "the gateway was stopped before the server answered", 0
             if self._to_client.closed:
@@ -120,6 +140,37 @@ class _Door:
                 return "the server exited before it answered", EXIT_SECONDS
             if (STDIN not in self._inputs or self._to_server.closed) and self._wind_down():
                 return "the server had not answered when its input ended", 0
+
+    def _keep_time(self, relay: "TimedRelay") -> str | None:
+        """Replace a server that has overrun. Returns why the session cannot go on, if it cannot."""
+        if (now := time.monotonic()) >= self._next_look and self._stop_signal is None:
+            self._next_look = now + TICK_SECONDS / 2
+            if relay.is_overdue(listening=not self._is_paused(SERVER)):
+                if self._to_server.closed:
+                    return "a request ran past its time limit"
+                self._restart(relay)
+        if relay.failure:
+            diagnostics.warn("lost the server", cause=relay.failure)
+        return relay.failure
+
+    def _restart(self, relay: "TimedRelay") -> None:
+        diagnostics.warn("a request overran call_timeout: restarting", server=self._gate.server_name)
+        self._to_server.close()
+        self._inputs.pop(self._process.output_fd, None)
+        self._perform(relay.abandon(), SERVER)
+        self._gate.settle()
+        self._process.stop(0)
+        try:
+            self._process = self._start()
+        except UsageError as error:
+            relay.failure = str(error).rstrip(".")
+        else:
+            self._inputs[self._process.output_fd] = SERVER
+            self._splitters[SERVER] = LineSplitter(self._max_bytes)
+            self._to_server, self._server_exited = Outbox(self._process.input_fd), False
+            self._perform(relay.resume(), CLIENT)
+        self._congested = True
+        self._watch()
 
     def _await_scans(self) -> None:
         """What the server said before it went still reaches a client that is there to read it."""
@@ -188,6 +239,9 @@ class _Door:
     def _backlog(self, side: Side) -> int:
         return self._to_client.backlog[side] + self._to_server.backlog[side]
 
+    def _is_paused(self, side: Side) -> bool:
+        return self._backlog(side) >= BACKLOG_BYTES or (side == SERVER and self._relay.is_full)
+
     def _watch(self) -> None:
         """Choose what to wait for. A hang-up is reported even where nothing is asked for.
 
@@ -198,8 +252,7 @@ class _Door:
         self._poll.register(self._signals, select.POLLIN)
         self._poll.register(self._workers.fd, select.POLLIN)
         for fd, side in self._inputs.items():
-            paused = self._backlog(side) >= BACKLOG_BYTES or (side == SERVER and self._relay.is_full)
-            self._poll.register(fd, 0 if paused else select.POLLIN)
+            self._poll.register(fd, 0 if self._is_paused(side) else select.POLLIN)
         for outbox in (self._to_client, self._to_server):
             if not outbox.closed:
                 self._poll.register(outbox.fd, select.POLLOUT if outbox.pending else 0)

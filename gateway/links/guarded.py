@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from gateway import diagnostics
 from gateway.doors.reports import Reports
@@ -13,6 +14,7 @@ from gateway.gates import Gates
 from gateway.links import Listener, Opener
 from gateway.mcp import CLIENT, SERVER, Command, Conclude, Frame, Relay, Report, Scan, Send
 from gateway.mcp.messages import Id
+from gateway.mcp.timed import TimedRelay
 from policies import Call, Session
 
 TICK_SECONDS = 0.25
@@ -31,7 +33,11 @@ class Guard:
         on_decision: Callable[[str, str], None] = lambda server, verdict: None,
     ) -> None:
         self.loop, self.on_decision = asyncio.get_running_loop(), on_decision
-        self.new_relay = partial(Relay, max_bytes=max_bytes, max_depth=max_depth, ask_timeout=ask_timeout)
+        self.relay_options: dict[str, Any] = {
+            "max_bytes": max_bytes,
+            "max_depth": max_depth,
+            "ask_timeout": ask_timeout,
+        }
         self._gates = gates
         scanning = Scanning(gates.scanner, gates.store, gates.log)
         scanning.warm_up()
@@ -45,12 +51,18 @@ class Guard:
         return self._workers.busy > 0
 
     def guarded(
-        self, opener: Opener, *, session: str, server: str, caller: Session, folders: tuple[str, ...]
+        self,
+        opener: Opener,
+        *,
+        session: str,
+        server: str,
+        caller: Session,
+        folders: tuple[str, ...],
+        call_timeout: float | None = None,
     ) -> Opener:
         def open(listener: Listener) -> _Guarded:
-            return _Guarded(
-                self, self._gates.open(session, server, caller), server, folders, opener, listener
-            )
+            gate = self._gates.open(session, server, caller)
+            return _Guarded(self, gate, server, folders, opener, listener, call_timeout)
 
         return open
 
@@ -86,9 +98,14 @@ class _Guarded:
         folders: tuple[str, ...],
         opener: Opener,
         listener: Listener,
+        call_timeout: float | None,
     ) -> None:
         self._guard, self._gate, self._server, self._listener = guard, gate, server, listener
-        self._relay = guard.new_relay(self, gate.reviewer, gate.approvals, server=server, folders=folders)
+        options = {**guard.relay_options, "server": server, "folders": folders}
+        if call_timeout:
+            timed = TimedRelay(self, gate.reviewer, gate.approvals, seconds=call_timeout, **options)
+            guard.loop.call_later(TICK_SECONDS, self._keep_time, timed, opener)
+        self._relay = timed if call_timeout else Relay(self, gate.reviewer, gate.approvals, **options)
         self._reports = Reports()
         self._paused = self._ticking = self._closed = False
         self._ending: str | None = None  # why the server went, while its last words are scanned
@@ -152,6 +169,20 @@ class _Guarded:
         self._ticking = False
         if not self._closed and self._ending is None:
             self._perform(self._relay.tick(heard_all=True))
+
+    def _keep_time(self, relay: TimedRelay, opener: Opener) -> None:
+        if self._closed or self._ending is not None:
+            return
+        self._guard.loop.call_later(TICK_SECONDS, self._keep_time, relay, opener)
+        if relay.failure:
+            self._link.close()
+            self.ended(relay.failure)
+        elif relay.is_overdue(listening=not (self._paused or relay.is_full)):
+            diagnostics.warn("a request overran call_timeout: restarting", server=self._server)
+            self._link.close()
+            self._link = opener(self)
+            self._perform(relay.abandon() + relay.resume())
+            self._regulate()
 
     def _perform(self, commands: list[Command], about: Id | None = None) -> None:
         for command in commands:

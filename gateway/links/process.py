@@ -3,9 +3,10 @@
 import asyncio
 import os
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
+from typing import Protocol
 
 from detectors.secrets import is_secret_field, mask
 from gateway.doors.outbox import Outbox
@@ -27,7 +28,32 @@ _NEEDED = ("PATH", "HOME", "PWD", "TMPDIR")
 
 def process(program: Program, *, max_bytes: int) -> Opener:
     """Each link is a new child, which ends with it."""
-    return partial(_Child, program, {**_inherited(), **program.env}, max_bytes)
+    return partial(Child, _Unconfined(program, {**_inherited(), **program.env}), max_bytes)
+
+
+class Host(Protocol):
+    """Where a child is started. Starting and stopping block, so they are `run` away from the loop."""
+
+    def run(self, work: Callable[[], object]) -> None: ...
+
+    def start(self) -> ServerProcess: ...
+
+    def release(self) -> None:
+        """A child will ask for nothing more."""
+
+
+class _Unconfined:
+    def __init__(self, program: Program, env: Mapping[str, str]) -> None:
+        self._program, self._env = program, env
+
+    def run(self, work: Callable[[], object]) -> None:
+        threading.Thread(target=work).start()  # Python waits for it before it exits
+
+    def start(self) -> ServerProcess:
+        return ServerProcess(self._program.command, env=self._env, cwd=self._program.cwd)
+
+    def release(self) -> None:
+        pass
 
 
 def _inherited() -> dict[str, str]:
@@ -41,17 +67,15 @@ def _is_private(name: str, value: str) -> bool:
     return name.startswith("GATEWRIGHT_") or is_secret_field(name, value) or mask(value) != value
 
 
-class _Child:
-    """Starting and stopping block, so each has a thread. Python waits for those before it exits."""
-
-    def __init__(self, program: Program, env: Mapping[str, str], max_bytes: int, listener: Listener) -> None:
-        self._loop, self._listener = asyncio.get_running_loop(), listener
+class Child:
+    def __init__(self, host: Host, max_bytes: int, listener: Listener) -> None:
+        self._loop, self._host, self._listener = asyncio.get_running_loop(), host, listener
         self._splitter, self._most_waiting = LineSplitter(max_bytes), 2 * max_bytes
         self._process: ServerProcess | None = None
         self._outbox: Outbox | None = None
         self._early = bytearray()  # sent before it had started
         self._paused = self._closed = False
-        threading.Thread(target=self._start, args=[program, env]).start()
+        host.run(self._start)
 
     def send(self, frame: bytes) -> None:
         if self._closed:
@@ -76,23 +100,31 @@ class _Child:
         if self._process:
             self._loop.remove_reader(self._process.output_fd)
             self._loop.remove_writer(self._process.input_fd)
-            _stop(self._process)
+            self._stop(self._process)
 
-    def _start(self, program: Program, env: Mapping[str, str]) -> None:
+    def _start(self) -> None:
         try:
-            started = ServerProcess(program.command, env=env, cwd=program.cwd)
+            started = self._host.start()
         except (UsageError, OSError) as error:
             with suppress(RuntimeError):  # the loop has closed
-                self._loop.call_soon_threadsafe(self._end, str(error))
+                self._loop.call_soon_threadsafe(self._not_started, str(error))
             return
         try:
             self._loop.call_soon_threadsafe(self._started, started)
         except RuntimeError:
             started.stop(0)
 
+    def _not_started(self, reason: str) -> None:
+        self._host.release()
+        self._end(reason)
+
+    def _stop(self, running: ServerProcess) -> None:
+        self._host.run(partial(running.stop, EXIT_SECONDS))
+        self._host.release()
+
     def _started(self, started: ServerProcess) -> None:
         if self._closed:
-            _stop(started)
+            self._stop(started)
             return
         self._process, self._outbox = started, Outbox(started.input_fd)
         self._watch()
@@ -149,7 +181,3 @@ class _Child:
         if not self._closed:
             self.close()
             self._listener.ended(reason)
-
-
-def _stop(running: ServerProcess) -> None:
-    threading.Thread(target=running.stop, args=[EXIT_SECONDS]).start()

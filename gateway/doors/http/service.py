@@ -25,6 +25,7 @@ from gateway.doors.http.clients import Clients, Limits
 from gateway.doors.http.connections import BACKLOG, Connection
 from gateway.doors.http.endpoint import Endpoint
 from gateway.doors.http.metrics import Metrics
+from gateway.doors.http.sandboxes import Sandbox
 from gateway.doors.http.upstreams import Upstreams
 from gateway.doors.signals import STOP_SIGNALS
 from gateway.gates import Gates
@@ -45,6 +46,7 @@ class Settings(Struct, frozen=True):
     ask_timeout: float
     max_bytes: int
     max_depth: int
+    sandboxes: Mapping[str, Sandbox] = {}
 
 
 def run(listener: socket.socket, settings: Settings, access: Access, gates: Gates) -> None:
@@ -58,7 +60,9 @@ async def _serve(listener: socket.socket, settings: Settings, access: Access, ga
     """Returns whether a scan is still running."""
     metrics, sizes = Metrics(), {"max_bytes": settings.max_bytes, "max_depth": settings.max_depth}
     guard = Guard(gates, ask_timeout=settings.ask_timeout, on_decision=metrics.decided, **sizes)
-    upstreams = Upstreams(settings.servers, guard, session=settings.session, max_bytes=settings.max_bytes)
+    upstreams = Upstreams(
+        settings.servers, settings.sandboxes, guard, session=settings.session, max_bytes=settings.max_bytes
+    )
     clients = Clients(upstreams.opener, settings.limits)
     metrics.count_sessions(clients.__len__)
     endpoint = Endpoint(settings.servers, clients, metrics, **sizes)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 
+from gateway.doors.http.sandboxes import Sandbox
 from gateway.links import Opener
 from gateway.links.bridge import bridged
 from gateway.links.guarded import Guard
@@ -16,22 +17,35 @@ class Upstreams:
     """With a `session`, all callers share it. Otherwise each principal is a session."""
 
     def __init__(
-        self, servers: Mapping[str, Server], guard: Guard, *, session: str | None, max_bytes: int
+        self,
+        servers: Mapping[str, Server],
+        sandboxes: Mapping[str, Sandbox],
+        guard: Guard,
+        *,
+        session: str | None,
+        max_bytes: int,
     ) -> None:
         self._guard, self._session = guard, session
-        self._openers = {name: bridged(_opener(server, max_bytes)) for name, server in servers.items()}
+        self._sandboxes, self._max_bytes = sandboxes, max_bytes
+        self._unconfined = {
+            name: bridged(_opener(server, max_bytes))
+            for name, server in servers.items()
+            if not (isinstance(server, Program) and server.sandbox)
+        }
         self._folders = {name: _folders(server) for name, server in servers.items()}
 
     def opener(self, path: str, caller: Session) -> Opener:
         """`path` is a server's name, or empty for all of them."""
         if not path:
-            return merged({name: self.opener(name, caller) for name in self._openers})
+            return merged({name: self.opener(name, caller) for name in self._folders})
+        session, sandbox = self._session or caller.principal, self._sandboxes.get(path)
         return self._guard.guarded(
-            self._openers[path],
-            session=self._session or caller.principal,
+            bridged(sandbox.opener(session, caller, self._max_bytes)) if sandbox else self._unconfined[path],
+            session=session,
             server=path,
             caller=caller,
             folders=self._folders[path],
+            call_timeout=sandbox.call_timeout if sandbox else None,
         )
 
 

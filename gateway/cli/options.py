@@ -1,0 +1,53 @@
+"""The options that several commands share, and their checks."""
+
+import argparse
+import contextlib
+import math
+import os
+
+from gateway.errors import UsageError
+
+
+def add_policy(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--policy", help="a file, or a pack's name (default: your policy.yaml, else balanced)"
+    )
+
+
+def add_ask_timeout(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--ask-timeout",
+        type=seconds,
+        default=0,
+        metavar="SECONDS",
+        help="how long a call may wait for a person's approval (default: 0, or 300 if the client can ask)",
+    )
+
+
+def seconds(text: str) -> float:
+    with contextlib.suppress(ValueError):
+        if 0 <= (number := float(text)) < math.inf:
+            return number
+    raise argparse.ArgumentTypeError(f"takes a number of seconds, zero or more, not {text!r}")
+
+
+def checked_name(source: str, value: str | None) -> str | None:
+    if value and (not value.isprintable() or len(value) > 128):
+        raise UsageError(f"{source} takes up to 128 printable characters")
+    return value or None
+
+
+def named_session(flag: str | None = None) -> str | None:
+    variable = "GATEWRIGHT_SESSION"
+    return checked_name("--session", flag) or checked_name(variable, os.environ.get(variable))
+
+
+def command_of(options: argparse.Namespace) -> list[str]:
+    words: list[str] = options.command
+    return words[1:] if words[:1] == ["--"] else words
+
+
+def working_folder() -> str:
+    if not os.path.isdir(".") or not os.stat(".").st_nlink:
+        raise UsageError("the working directory has been deleted. Start from one that exists.")
+    return os.getcwd()

@@ -1,0 +1,63 @@
+"""The controls that stay read-only in a sandbox, even beneath a folder that it may write."""
+
+import glob
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from gateway.errors import UsageError
+from gateway.gate.live_policy import default_reference
+from policies import PolicyError, Sources
+from policies.controls import settings_globs
+from policies.language.loader import load
+
+MOST_FOLDERS = 1000
+"""Searched for projects' settings beneath each writable folder, the nearest first."""
+
+_PACKAGES = ("audit", "detectors", "gateway", "policies", "sandbox")
+_NO_PROJECTS = ("node_modules", "__pycache__")
+
+
+def policy_files(reference: str | None, home: Path) -> list[Path]:
+    sources = Sources()
+    try:
+        load(default_reference(home) if reference is None else reference, sources)
+    except PolicyError as error:
+        raise UsageError(str(error)) from None
+    return sources.paths
+
+
+def own_code() -> list[Path]:
+    """With the interpreter and its libraries, which the gateway runs just as it does its own."""
+    beside = Path(__file__).parents[2]
+    return [*(beside / package for package in _PACKAGES), Path(sys.prefix), Path(sys.base_prefix)]
+
+
+def client_settings(writable: tuple[Path, ...]) -> list[Path]:
+    """Those that exist."""
+    patterns = settings_globs()
+    local = [pattern.removeprefix("**/") for pattern in patterns if pattern.startswith("**/")]
+    found = [Path(path) for pattern in patterns if pattern.startswith("/") for path in glob.glob(pattern)]
+    for root in writable:
+        found += [root.parent / name for name in local]  # the root may itself be `.cursor`
+        for folder, names in islice(_folders(root), MOST_FOLDERS):
+            found += [Path(folder, name) for name in local if name.partition("/")[0] in names]
+    return [path for path in found if os.path.exists(path)]
+
+
+def _folders(root: Path) -> Iterator[tuple[str, set[str]]]:
+    """Breadth first, each with the names in it."""
+    waiting = [str(root)]
+    for folder in waiting:
+        entries = []
+        with suppress(OSError), os.scandir(folder) as listing:
+            entries = list(listing)
+        yield folder, {entry.name for entry in entries}
+        waiting += [
+            entry.path
+            for entry in entries
+            if entry.is_dir(follow_symlinks=False) and entry.name[0] != "." and entry.name not in _NO_PROJECTS
+        ]

@@ -1,0 +1,167 @@
+"""From a profile and a command to a sandbox's job. `exec`, `run` and `serve` all come this way."""
+
+import hashlib
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from msgspec import Struct
+
+import sandbox
+from audit import Log, LogError
+from gateway import settings
+from gateway.confinement import frozen
+from gateway.confinement.profiles import profile_text
+from gateway.doors.process import ProcessTree, ServerProcess
+from gateway.errors import UsageError
+from gateway.gate.masking import mask_name
+from policies import Session
+from sandbox import Egress, Job, Launch, Profile, SandboxError
+from sandbox.choice import _choose
+
+
+class Confinement(Struct, frozen=True):
+    """A program, its sandbox, and the policy and session that its traffic is judged under."""
+
+    profile: Profile
+    file: Path | None  # of the profile
+    command: tuple[str, ...]
+    cwd: Path
+    environ: Mapping[str, str]  # from which the profile picks
+    policy: str | None
+    session: str
+    server: str
+    caller: Session
+
+
+class ConfinedServer(ServerProcess):
+    """A sandbox may end with the thread that started it, so that thread must outlive it."""
+
+    def __init__(self, job: Job) -> None:
+        with ExitStack() as stack:
+            launch = stack.enter_context(launched(job))
+            super().__init__(launch.command, env=launch.env, cwd=str(job.cwd), pass_fds=launch.pass_fds)
+            self._sandbox = stack.pop_all()
+
+    def stop(self, patience: float) -> int:
+        with self._sandbox:
+            return super().stop(patience)
+
+
+@contextmanager
+def confined_command(job: Job) -> Iterator[ProcessTree]:
+    """On this process's own stdin and stdout."""
+    with launched(job) as launch:
+        tree = ProcessTree(launch.command, env=launch.env, cwd=str(job.cwd), pass_fds=launch.pass_fds)
+        try:
+            yield tree
+        finally:
+            tree.stop(0)
+
+
+@contextmanager
+def launched(job: Job) -> Iterator[Launch]:
+    with _explained(), sandbox.confine(job) as launch:
+        yield launch
+
+
+@contextmanager
+def prepared(confinement: Confinement) -> Iterator[Job]:
+    """The job may be started again and again: its door and its staged writes last as long as this."""
+    profile, environ, home = confinement.profile, confinement.environ, settings.make_home()
+    with _explained(), ExitStack() as stack:
+        (cache := home / "sandbox-cache").mkdir(mode=0o700, exist_ok=True)
+        controls = _controls(confinement, home)
+        stages = _stages(confinement, stack)
+        door, placeholders = _door(confinement, stack)
+        yield Job(
+            profile,
+            confinement.command,
+            confinement.cwd,
+            {name: environ[name] for name in profile.env if name in environ} | dict(placeholders),
+            cache,
+            egress=door,
+            hidden=(home,),
+            frozen=controls,
+            stages=stages,
+        )
+
+
+def record(confinement: Confinement, log: Log, backend: str) -> None:
+    """Sign what the program is about to be given."""
+    profile = confinement.profile
+    lists = {key: getattr(profile, key) for key in ("read", "write", "stage", "network", "env", "secrets")}
+    fields = {
+        "session": confinement.session,
+        "server": mask_name(confinement.server),
+        "principal": mask_name(confinement.caller.principal),
+        "program": _shown(confinement.command[0]),
+        "backend": backend,
+        "image": profile.image,
+        "file": confinement.file and _shown(confinement.file),
+        "profile": "sha256:" + hashlib.sha256(profile_text(profile).encode()).hexdigest(),
+        **{key: [_shown(item) for item in items] for key, items in lists.items()},
+        "limits": {name: getattr(profile.limits, name) for name in profile.limits.__struct_fields__},
+    }
+    try:
+        log.append("sandbox", fields)
+    except LogError as error:
+        raise UsageError(str(error)) from None
+
+
+def backend_of(job: Job) -> str:
+    """The back end that will run it. Raises `UsageError` if none can."""
+    with _explained():
+        return _choose(job).__name__.rpartition(".")[2]  # type: ignore[attr-defined, no-any-return]
+
+
+def _controls(confinement: Confinement, home: Path) -> tuple[Path, ...]:
+    profile = confinement.profile
+    writable = (*profile.write, *profile.stage)
+    if not writable:
+        return ()
+    paths = [
+        *frozen.policy_files(confinement.policy, home),
+        *([confinement.file] if confinement.file else []),
+        *frozen.client_settings(writable),
+        *frozen.own_code(),
+    ]
+    return tuple(dict.fromkeys(paths))
+
+
+def _stages(confinement: Confinement, stack: ExitStack) -> Mapping[Path, Path]:
+    if not confinement.profile.stage:
+        return {}
+    from gateway.confinement.stages import staged
+
+    return stack.enter_context(staged(confinement.profile, confinement.server))
+
+
+def _door(confinement: Confinement, stack: ExitStack) -> tuple[Egress | None, Mapping[str, str]]:
+    if not confinement.profile.network:
+        return None, {}
+    from gateway.doors.egress.launch import egress
+
+    return stack.enter_context(
+        egress(
+            confinement.profile,
+            policy=confinement.policy,
+            session=confinement.session,
+            server=confinement.server,
+            caller=confinement.caller,
+            secrets={name: confinement.environ[name] for name in confinement.profile.secrets},
+        )
+    )
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except SandboxError as error:
+        raise UsageError(str(error)) from None
+
+
+def _shown(item: object) -> str:
+    return mask_name(os.fsencode(str(item)).decode(errors="backslashreplace"))
