@@ -14,6 +14,7 @@ from sandbox import Limits, Profile
 from sandbox.profile import BackendName
 
 _KEYS = ("version", "backend", "image", "read", "write", "stage", "network", "env", "secrets", "limits")
+_BACKENDS: tuple[BackendName, ...] = get_args(BackendName)
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _IMAGE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.:/@-]*")
 _PLAIN = re.compile(r"(?!null\Z)[A-Za-z0-9_/~][A-Za-z0-9_./-]*(?<!~)")
@@ -56,7 +57,7 @@ def _profile(root: Node, environ: Mapping[str, str]) -> Profile:
         raise fields["version"].error(f"this Gatewright reads profiles of version 1, not {version!r}")
     blank = Node("", root.path, root.line, plain=True)
     listed = {key: fields.get(key, blank) for key in _KEYS}
-    backend = fields["backend"].choice("backend", get_args(BackendName)) if "backend" in fields else "auto"
+    backend: BackendName = fields["backend"].choice("backend", _BACKENDS) if "backend" in fields else "auto"
     read, write, stage = (_paths(listed[key]) for key in ("read", "write", "stage"))
     for path in stage.keys() & write.keys():
         raise stage[path].error(f"{path} is under both `write` and `stage`. Keep one.")

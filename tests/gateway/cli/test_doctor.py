@@ -62,9 +62,8 @@ def test_unprotected_clients_are_faults_until_install(user):
     assert "not http" in faults["servers"]
 
 
-def test_a_bubblewrap_that_cannot_run_is_only_information(user):
-    user.write("bin/bwrap", "#!/bin/sh\necho no namespaces >&2; exit 1\n").chmod(0o755)
+def test_each_sandbox_back_end_is_only_information(user):
     user.env["PATH"] = str(user.home / "bin")
     notes, faults = doctor(user)
     assert faults == {}
-    assert "bubblewrap does not run: no namespaces" in [note["detail"] for note in notes]
+    assert any(note["detail"].startswith("the container back end is not available: ") for note in notes)

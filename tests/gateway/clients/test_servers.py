@@ -80,6 +80,16 @@ def test_remote_servers(read, entry, transport):
     assert read({"a": entry}) == {"a": Remote("https://a.test", {"Authorization": "Bearer t0"}, transport)}
 
 
+def test_a_name_is_made_usable_as_install_does(read):
+    assert list(read({"My Notes (work)": {"command": "x"}})) == ["My-Notes-work"]
+
+
+def test_a_sandbox_is_named_by_a_key_or_by_the_wrapper(read, tmp_path):
+    wrapped = {"command": "gatewright", "args": ["run", "--sandbox", "p.yaml", "--", "x"], "cwd": "/srv"}
+    servers = read({"a": {"command": "x", "sandbox": "p.yaml"}, "b": wrapped})
+    assert [str(each.sandbox) for each in servers.values()] == [f"{tmp_path}/p.yaml", "/srv/p.yaml"]
+
+
 def test_a_wrapped_server_is_unwrapped(read):
     entry = {"command": "gatewright", "args": ["run", "--name", "b", "--", "x", "--name", "--"]}
     assert read({"a": entry}) == {"a": Program(("x", "--name", "--"))}
@@ -94,7 +104,11 @@ def test_a_wrapped_server_is_unwrapped(read):
         ("", "no server is enabled"),
         ({"a": {"command": "${UNSET}"}}, ":3: server 'a': the variable UNSET is not set"),
         ({"a": {"command": "${input:key}"}}, "only the client can fill in"),
-        ({"a/b": {"command": "x"}}, ":3: server 'a/b': a name goes into URLs"),
+        ({"..": {"command": "x"}}, ":3: server '..': a name goes into URLs"),
+        ({"a b": {"command": "x"}, "a/b": {"command": "x"}}, "the name a-b is repeated"),
+        ({"a": {"command": "x", "sandox": "p.yaml"}}, "would leave it unconfined"),
+        ({"a": {"url": "http://a.test", "sandbox": "p.yaml"}}, "runs elsewhere"),
+        ({"a": {"command": "gatewright", "args": ["run", "--sandbox=p", "x"], "sandbox": "/q"}}, "two"),
         ({"a": {"command": "x", "args": "y"}}, "list of strings"),
         ({"a": {"command": "x", "url": "http://a.test"}}, "both"),
         ({"a": {"url": "file:///etc"}}, "should start with http"),
