@@ -13,6 +13,7 @@ from gateway.gate.live_policy import default_reference
 from policies import PolicyError, Sources
 from policies.controls import settings_globs
 from policies.language.loader import load
+from policies.language.sources import PACKS
 
 MOST_FOLDERS = 1000
 """Searched for projects' settings beneath each writable folder, the nearest first."""
@@ -22,9 +23,13 @@ _NO_PROJECTS = ("node_modules", "__pycache__")
 
 
 def policy_files(reference: str | None, home: Path) -> list[Path]:
+    """A pack has none but those in `own_code`, so it is not read again."""
+    reference = default_reference(home) if reference is None else reference
+    if reference.lower() in PACKS:
+        return []
     sources = Sources()
     try:
-        load(default_reference(home) if reference is None else reference, sources)
+        load(reference, sources)
     except PolicyError as error:
         raise UsageError(str(error)) from None
     return sources.paths

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -13,7 +14,7 @@ import pytest
 
 from support import rpc
 from support.programs import require
-from support.serving import HELLO, PUPPET, Serving
+from support.serving import HELLO, PUPPET, Serving, bearer
 from support.wire import PATIENCE, Peer, wait_until
 
 SERVER = [sys.executable, "-I", "-S", "server.py"]
@@ -183,3 +184,24 @@ def test_a_stateless_server_keeps_its_stage_across_a_restart(user):
     assert serving.stop() == 0
     assert not (user.work / "starts").exists()
     assert [file.read_text() for file in user.state.glob("staged/**/starts")] == ["started\n" * 2]
+
+
+@pytest.mark.skipif(sys.version_info < (3, 12), reason="mitmproxy needs Python 3.12")
+def test_the_door_shares_the_policy_session_and_principal_of_its_server(user):
+    curl = require("curl")
+    with socket.create_server(("127.0.0.1", 0)) as site:
+        host = f"127.0.0.1:{site.getsockname()[1]}"
+        profile = user.write("p.yaml", f"read: [work]\nnetwork: ['{host}']")
+        script = f"{curl} -s http://{host}/ >&2; exec python3 -I -S server.py"
+        entry = {"command": "sh", "args": ["-c", script], "sandbox": str(profile)}
+        headers = bearer(user, "ann")
+        policy = "default: allow\nrules: [{id: offline, deny: {effect: fetch, principal: ann}}]"
+        serving = Serving(user, {"puppet": entry}, policy=policy, auth=True)
+        serving.connect(**headers)
+        started = psutil.Process(serving.process.pid).children(recursive=True)
+
+        assert serving.stop() == 0
+
+    [receipt] = user.receipts("decision")
+    assert (receipt["session"], receipt["server"], receipt["rules"]) == ("ann", "puppet", ["offline"])
+    wait_until(lambda: are_gone(started))
