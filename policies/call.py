@@ -18,7 +18,7 @@ TARGET_KEYS: tuple[TargetKey, ...] = get_args(TargetKey)
 FINDING_KINDS: tuple[FindingKind, ...] = get_args(FindingKind)
 TREATMENTS: tuple[Treatment, ...] = get_args(Treatment)
 LABELS = ("untrusted", "private", "secret", "injected", "unscanned", "suspicious")
-FLAGS = ("destructive", "unscanned", "secret_leaving", "chosen_by_prose", "unvouched")
+FLAGS = ("destructive", "unscanned", "secret_leaving", "chosen_by_prose", "unvouched", "unvetted")
 
 # `default` and the rules that name no method speak only for these.
 GOVERNED_METHODS = frozenset({"tools/call", "resources/read", "prompts/get"})
@@ -37,6 +37,7 @@ class Call(Struct, frozen=True):
     arguments: Mapping[str, Any] = {}
     definition: Mapping[str, Any] | None = None  # the tool as its server last listed it
     folders: tuple[str, ...] = ()  # what the server may take a relative path to be relative to
+    unrecorded: str = ""  # leaves with the call, so it is searched for secrets, but is never written down
 
 
 class Session(Struct, frozen=True):

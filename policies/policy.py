@@ -32,6 +32,7 @@ from policies.language.rules import Rulebook
 from policies.language.sources import SHIPPED, PolicyError, Sources
 from policies.limits import Charge, Tariff
 from policies.matching.facts import Facts, Matcher, quote
+from policies.matching.globs import names_host
 from policies.matching.patterns import Patterns
 from policies.matching.targets import Targets
 from policies.remedy import exemption
@@ -72,6 +73,9 @@ class Policy:
         self._contracts = Contracts(whole) if whole.contracts else None
         self.repins_tools, self.holds_tools = whole.changed_tools == "repin", enforced.holds_tools
         limited = [match for limit in enforced.limits.values() for match in limit.when]
+        self.reads_vetting = any("unvetted" in match.flag for match in (*matches, *limited)) or (
+            extensions is not None and "flag" in extensions.reads
+        )
         self._methods = Patterns((regex, True) for match in (*matches, *limited) for regex in match.method)
         self._tools = Patterns((regex, index) for index, (regex, _) in enumerate(whole.tools))
         self._controls = Targets([m for rule in controls.values() for m in rule.when] if whole.tools else [])
@@ -107,6 +111,15 @@ class Policy:
         if self._typed is None or call.tool is None:
             return False
         return bool(self._typed.of(call.server, call.tool).validate)
+
+    def rules_naming(self, host: str, port: int) -> frozenset[str]:
+        """The allow and ask rules that spell out this canonical host."""
+        return frozenset(
+            rule.id
+            for rule in self._rulebook.rules.values()
+            if rule.verdict != "deny"
+            if any(names_host(regex, host, port) for match in rule.when for regex in match.host)
+        )
 
     def counts_as_done(self, call: Call, result: object) -> bool:
         """Whether a final result that is no error also satisfies its tool's `done_when`."""

@@ -126,10 +126,11 @@ class Provenance:
         text = "\n".join(_strings(action.call.arguments))
         # The shell may put together a word that the command's text has only in pieces.
         words = "\n".join(word for e in action.effects if not e.guessed for word in e.command)
-        if traces and any(self._leaks.found_in(each, traces) for each in (text, words) if each):
+        unrecorded = action.call.unrecorded
+        if traces and any(self._leaks.found_in(each, traces) for each in (text, words, unrecorded) if each):
             return True
         # Some were not remembered, so anything that looks like a secret may be one of them.
-        readings = (data.decode(errors="replace") for data in decodings(text))
+        readings = (data.decode(errors="replace") for data in decodings(text + unrecorded))
         return len(traces) >= MOST_TRACES and any(f.kind == "secret" for each in readings for f in find(each))
 
     def _key(self, name: str) -> int:

@@ -20,7 +20,7 @@ from gateway.gate.review import Reviewer
 from gateway.gate.ruling import Obstacle, Outcome, Ruling, cause_of
 from gateway.gate.scanning import Scanning
 from gateway.state import SqliteStore
-from policies import Action, Call, Policy, Session
+from policies import Action, Call, Decision, Policy, Session
 
 if TYPE_CHECKING:
     from detectors import Scanner
@@ -55,11 +55,19 @@ class Gate:
     def governs(self, method: str) -> bool:
         return self._policy.current.governs(method)
 
-    def decide(self, call: Call, continues: Ruling | None = None, *, client_asks: bool = False) -> Ruling:
+    def decide(
+        self,
+        call: Call,
+        continues: Ruling | None = None,
+        *,
+        client_asks: bool = False,
+        confinement: Callable[[Decision], Obstacle | None] | None = None,
+    ) -> Ruling:
         """Never raises: whatever goes wrong refuses the call.
 
         `continues` is the allowed call that this one repeats because the server asked for input.
         Where the `client_asks`, an `ask` may run without coming back here, so it keeps what it reserved.
+        `confinement` may refuse what the policy would let by.
         """
         policy, case = self._policy.current, Case(Action(call, ()))
         try:
@@ -67,6 +75,8 @@ class Gate:
             case.action = self._flow.flagged(policy.reduce(call), session)
             case.digest = self._records.digest(case.action)
             self._judging.judge(policy, case, session)
+            if confinement and case.decision.verdict != "deny" and (obstacle := confinement(case.decision)):
+                case.refuse(obstacle)
             if continues is not None and case.is_covered_by(continues):
                 case.allow()
             elif case.decision.verdict != "deny":

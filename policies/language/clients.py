@@ -13,12 +13,22 @@ from msgspec.structs import replace
 from policies.actions.built_ins import READERS
 from policies.actions.declaration import Declaration
 from policies.actions.selectors import Selector
+from policies.call import KINDS
 from policies.language.document import Node
 from policies.language.remembered import parse
 from policies.language.sources import SHIPPED
 from policies.language.tools import catalogued, read_declaration
 
 CLIENTS = ("claude-code", "codex", "cursor", "gemini", "openclaw")
+
+# The egress door's requests, which go under the name of whichever server made them.
+_REQUESTS = {
+    f"http:{kind}": Declaration(
+        effects=((kind, (Selector.parse("$.url"),)),), content=(Selector.parse("$.*"),)
+    )
+    for kind in KINDS
+    if kind in ("fetch", "send")
+}
 
 
 def listed(server: str, tool: str, arguments: Mapping[str, Any] | None = None) -> Declaration | None:
@@ -30,7 +40,7 @@ def listed(server: str, tool: str, arguments: Mapping[str, Any] | None = None) -
 
 
 def built_in(server: str, tool: str) -> Declaration | None:
-    return _declaration(server, tool) if server in CLIENTS else None
+    return _declaration(server, tool) if server in CLIENTS and tool not in _REQUESTS else _REQUESTS.get(tool)
 
 
 @functools.lru_cache(maxsize=256)

@@ -72,6 +72,12 @@ def host_glob(glob: str) -> str:
     return _either([_host(alternative) for alternative in _expand(glob)])
 
 
+def names_host(regex: str, host: str, port: int) -> bool:
+    """Whether a `host_glob` spells out this host, with no wildcard in its name."""
+    alternatives = regex.removeprefix("(?:").removesuffix(")").split("|")
+    return any(f"{literal(host)}:{each}" in alternatives for each in (port, r"\d*"))
+
+
 def path_globs(glob: str, *, restricts: bool) -> list[PathGlob]:
     """`restricts` is true where a match refuses, so that a wider reading is the safer one."""
     return [g for alternative in _expand(glob) for g in _path_globs(alternative, restricts)]

@@ -81,7 +81,12 @@ def _draft(
 ) -> x509.CertificateBuilder:
     start = _now() - datetime.timedelta(days=1)
     return x509.CertificateBuilder(
-        issuer, subject, key.public_key(), x509.random_serial_number(), start, start + datetime.timedelta(days)
+        issuer,
+        subject,
+        key.public_key(),
+        x509.random_serial_number(),
+        start,
+        start + datetime.timedelta(days),
     ).add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), critical=False)
 
 

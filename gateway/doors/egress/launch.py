@@ -72,7 +72,8 @@ def _child(orders: Orders, way_out: Egress) -> Iterator[None]:
         env={name: value for name, value in os.environ.items() if name not in names},
         start_new_session=True,  # Ctrl-C is for the confined program, which may still need its network
     )
-    assert process.stdin and process.stdout
+    assert process.stdin
+    assert process.stdout
     try:
         with suppress(BrokenPipeError):
             process.stdin.write(msgspec.json.encode(orders) + b"\n")

@@ -15,6 +15,10 @@ _HOP_BY_HOP = frozenset(
 )
 
 
+class CutError(Exception):
+    """The reply cannot be finished, and the program must not take it for whole."""
+
+
 class Request(Struct, frozen=True):
     """As the program spelt it."""
 

@@ -89,7 +89,13 @@ def _begun(data: bytes, secret: bytes) -> int:
 def _forms(value: bytes, mark: bytes) -> Iterator[tuple[bytes, bytes]]:
     """Each way in which a server might repeat the value, and what to put there."""
     escaped = _escaped(value)
-    spellings = (value, _quoted(value), quote(value).encode(), quote_plus(value).encode(), escaped)
+    spellings = (
+        value.strip() or value,
+        _quoted(value),
+        quote(value).encode(),
+        quote_plus(value).encode(),
+        escaped,
+    )
     yield from ((each, mark) for each in (*spellings, escaped.replace(b"/", b"\\/")))
     for offset in range(3):
         # The characters that depend on the value alone, wherever it stands in what was encoded.

@@ -1,0 +1,77 @@
+"""`gatewright proxy`: judge the HTTP and HTTPS requests of any program that is pointed at it."""
+
+import argparse
+import os
+import shlex
+import socket
+from ipaddress import ip_address
+from pathlib import Path
+
+from gateway import diagnostics, identity
+from gateway.doors.egress.hosts import Hosts
+from gateway.doors.egress.orders import Orders, require_mitmproxy
+from gateway.errors import UsageError
+from gateway.terminal import visible
+from policies import Session
+
+LONGEST_SESSION = 128
+
+_PROXIES = ("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY")
+_BUNDLES = ("SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--listen", default="127.0.0.1:8486", metavar="HOST:PORT", help="where (default: %(default)s)")
+    add("--policy", help="a file, or a pack's name (default: your policy.yaml, else balanced)")
+    add("--session", help="the session's name (default: one for each client process)")
+    add(
+        "--allow",
+        action="append",
+        default=[],
+        metavar="HOST[:PORT]",
+        help="list a loopback or private address, which is refused otherwise; may be repeated",
+    )
+    parser.set_defaults(handler=_proxy)
+
+
+def _proxy(options: argparse.Namespace) -> int:
+    require_mitmproxy()
+    Hosts(options.allow)
+    session = options.session or os.environ.get("GATEWRIGHT_SESSION") or identity.client_session()
+    if not session.isprintable() or len(session) > LONGEST_SESSION:
+        raise UsageError(f"--session takes 1 to {LONGEST_SESSION} printable characters")
+    caller = Session(identity.principal())
+    orders = Orders(options.policy, session, "proxy", caller, ("*", *options.allow), rules_list_hosts=True)
+    with _listen(options.listen) as listener:
+        from gateway.doors.egress.service import serve  # slow to import
+
+        serve(orders, listener, lambda authority: _announce(listener, session, authority.certificate_file))
+    return 0
+
+
+def _listen(address: str) -> socket.socket:
+    host, _, port = address.rpartition(":")
+    if not (port.isdecimal() and int(port) < 1 << 16):
+        raise UsageError(f"--listen takes HOST:PORT, such as 127.0.0.1:8486, not {address!r}")
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host.strip("[]") or "127.0.0.1", int(port)), family=family)
+    except (OSError, ValueError, TypeError) as error:
+        raise UsageError(f"cannot listen on {address}: {getattr(error, 'strerror', error)}") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    if not ip_address(listener.getsockname()[0]).is_loopback:
+        diagnostics.warn("the proxy asks for no password: whoever can reach it acts in your session")
+    return listener
+
+
+def _announce(listener: socket.socket, session: str, certificate: Path) -> None:
+    host, port = listener.getsockname()[:2]
+    url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    lines = [
+        f"Judging requests at {url}, in session {session}. Set these for the program, in its own shell:",
+        *(f"  export {name}={shlex.quote(url)}" for name in _PROXIES),
+        *(f"  export {name}={shlex.quote(str(certificate))}" for name in _BUNDLES),
+        "  export NODE_USE_ENV_PROXY=1 no_proxy= NO_PROXY=",
+    ]
+    print("\n".join(map(visible, lines)), flush=True)

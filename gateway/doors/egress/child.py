@@ -1,0 +1,41 @@
+"""The process that `launch` starts. Its orders come on stdin, and it ends when that closes."""
+
+import os
+import socket
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from gateway.doors.egress.authority import Authority
+from gateway.doors.egress.orders import READY, Orders
+from gateway.doors.egress.service import serve
+from gateway.errors import UsageError
+
+
+def main(address: Path, certificates: Path) -> int:
+    def ready(authority: Authority) -> None:
+        certificates.write_bytes(authority.pem)
+        os.write(sys.stdout.fileno(), READY)
+
+    try:
+        orders = msgspec.json.decode(sys.stdin.buffer.readline(), type=Orders)
+        with socket.socket(socket.AF_UNIX) as listener:
+            listener.bind(str(address))
+            address.chmod(0o600)
+            serve(orders, listener, ready, sys.stdin.fileno())
+    except (UsageError, OSError) as error:
+        with suppress(BrokenPipeError):
+            os.write(sys.stdout.fileno(), str(error).encode(errors="replace"))
+        return 2
+    finally:
+        with suppress(OSError):  # a parent that was killed cannot tidy up
+            address.unlink(missing_ok=True)
+            certificates.unlink(missing_ok=True)
+            address.parent.rmdir()
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*map(Path, sys.argv[1:])))

@@ -1,0 +1,111 @@
+"""Has the gate review what one response says, piece by piece, before the program sees it."""
+
+import asyncio
+import codecs
+import json
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+from detectors.finding import Finding
+from gateway.direct.checks import read_json
+from gateway.doors.egress.messages import Headers, header
+from gateway.gate import Gate, Passage, Review, Ruling
+from gateway.mcp.speech import Speech
+
+OVERLAP = 1024  # bytes of each piece that are scanned again with the next
+SAMPLE = 4096
+
+_TEXTUAL = re.compile(r"text/|[^;]*(json|xml|yaml|javascript|urlencoded)", re.IGNORECASE)
+_CONTROLS = bytes([*range(8), *range(14, 27), *range(28, 32)])
+_SENTENCE = re.compile(rb"(?:\b[A-Za-z']{1,20}[,.:]? ){6}")
+_WIDE = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+
+
+class WithheldError(Exception):
+    def __init__(self, refusal: Ruling) -> None:
+        self.refusal = refusal
+
+
+class Inspection:
+    """Raises `WithheldError`."""
+
+    def __init__(self, gate: Gate, ruling: Ruling) -> None:
+        self._gate, self._ruling, self._content_type = gate, ruling, ""
+        self._encoding: str | None = None  # until the first bytes have come; empty for a binary
+        self._before = b""
+        self.warning, self.is_finished = "", False
+
+    @property
+    def is_binary(self) -> bool:
+        return self._encoding == ""
+
+    async def headers(self, headers: Headers) -> Headers:
+        """Only those that hold sentences: a cookie is a secret that is meant to be sent back."""
+        self._content_type = header(headers, b"content-type")
+        wordy = [pair for pair in headers if _SENTENCE.search(pair[1])]
+        if wordy and await self._review(Passage(b"\n".join(v for _, v in wordy).decode(errors="replace"))):
+            return [pair for pair in headers if pair not in wordy]
+        return headers
+
+    async def piece(self, data: bytes, *, is_whole: bool) -> bytes:
+        """The same bytes, unless the policy redacts some of them."""
+        if data and self._encoding is None:
+            self._encoding = _encoding(self._content_type, data[:SAMPLE])
+        if not (data and self._encoding):
+            return data
+        if is_whole and data.lstrip()[:1] in (b"{", b"["):
+            with suppress(ValueError):
+                return await self._json(read_json(data)) or data
+        return await self._text(data, self._encoding)
+
+    async def finish(self, *, succeeded: bool) -> None:
+        await self._review(Passage(""), done=succeeded)
+        self.is_finished = True
+
+    async def _json(self, value: object) -> bytes | None:
+        holder = {"structuredContent": value}  # in which no key means anything to the protocol
+        speech = Speech(holder, list(holder))
+        if not (
+            redactions := await self._review(Passage(speech.text, "result", speech.fields, None, holder))
+        ):
+            return None
+        speech.redact(redactions)
+        return json.dumps(holder["structuredContent"]).encode()
+
+    async def _text(self, data: bytes, encoding: str) -> bytes:
+        errors = "surrogateescape" if encoding == "utf-8" else "replace"
+        before, text = self._before.decode(encoding, errors), data.decode(encoding, errors)
+        self._before = (self._before + data)[-OVERLAP:]
+        # A byte that is not text becomes one `?`, so spans still fit.
+        redactions = await self._review(Passage((before + text).encode(errors="replace").decode()))
+        return _redacted(text, len(before), redactions).encode(encoding, errors) if redactions else data
+
+    async def _review(self, passage: Passage, *, done: bool = False) -> Sequence[Finding]:
+        if not self._gate.scanning.glance([passage]):
+            await asyncio.to_thread(self._gate.scanning.finish, [passage])
+        review = self._gate.reviewer.review(self._ruling, passage, done=done) or Review()
+        if review.refusal:
+            raise WithheldError(review.refusal)
+        self.warning = self.warning or review.warning
+        return review.redactions
+
+
+def _encoding(content_type: str, start: bytes) -> str:
+    """A server chooses the type that it claims, so whatever reads as text is text."""
+    if wide := _WIDE.get(start[:2]):
+        return wide
+    if "utf-16" in content_type.lower():
+        return "utf-16-be" if start[0] == 0 else "utf-16-le"
+    odd = len(start) - len(start.translate(None, _CONTROLS)) + start.decode(errors="replace").count("\ufffd")
+    is_pdf = start.startswith(b"%PDF-")
+    return "utf-8" if _TEXTUAL.match(content_type) or (odd * 10 < len(start) and not is_pdf) else ""
+
+
+def _redacted(text: str, offset: int, findings: Sequence[Finding]) -> str:
+    kept, at = [], 0
+    for finding in sorted(findings, key=lambda finding: finding.start):
+        if (end := finding.end - offset) > at:
+            kept += [text[at : max(finding.start - offset, at)], f"[redacted: {finding.kind}]"]
+            at = end
+    return "".join([*kept, text[at:]])

@@ -1,0 +1,73 @@
+"""Where a door may connect: by name before the verdict, and by address after it."""
+
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from ipaddress import ip_address
+
+from gateway.doors.egress.hosts import Address, Hosts, Target, host_of, is_public, known_addresses
+from gateway.gate.ruling import Obstacle
+from policies import Decision
+
+OWN_PORTS = frozenset({8484, 8486})  # where `serve` and `proxy` listen by default
+
+
+class Reach:
+    def __init__(self, network: Sequence[str], *, is_proxy: bool) -> None:
+        self._hosts = Hosts(network)
+        self._where = "with `--allow`" if is_proxy else "under `network:` in the sandbox's profile"
+        self.own_port: int | None = None
+
+    def by_name(self, target: Target, decision: Decision | None, naming: Collection[str]) -> Obstacle | None:
+        """`naming` are the rules that list the host, for the calls that they allow or a person approves."""
+        known = known_addresses(target.host)
+        if own := self._own(target, known):
+            return own
+        if self._hosts.names(target):
+            return None
+        if naming and (decision is None or decision.verdict == "ask" or set(naming) & set(decision.rules)):
+            return None
+        if not all(map(self._is_outside, known)):
+            return self._unlisted(f"{target} is a local or private address, and is not listed.", target)
+        return None if self._hosts.covers(target) else self._unlisted(f"{target} is not listed.", target)
+
+    def by_address(self, target: Target, addresses: Sequence[Address]) -> Obstacle | None:
+        """Whoever owns a name chooses its addresses, so listing the name does not list a private one."""
+        for address in addresses:
+            there = Target(host_of(address), target.port)
+            if not (self._is_outside(address) or self._hosts.names(there)):
+                return self._unlisted(
+                    f"{target.host} leads to {there.host}, which is local or private.", there
+                )
+            if own := self._own(there, [address]):
+                return own
+        return None
+
+    def _own(self, target: Target, addresses: Sequence[Address]) -> Obstacle | None:
+        if not any(a.is_loopback or a.is_unspecified or a in self._interfaces for a in addresses):
+            return None
+        if target.port == self.own_port:
+            return refusal("gatewright/network", f"{target} is this proxy itself.")
+        if target.port in OWN_PORTS and not self._hosts.names_port(target):
+            return self._unlisted(f"Gatewright itself may be listening at {target}.", target)
+        return None
+
+    def _is_outside(self, address: Address) -> bool:
+        return is_public(address) and address not in self._interfaces
+
+    @cached_property
+    def _interfaces(self) -> frozenset[Address]:
+        """A machine's public address reaches whatever listens on all of its interfaces."""
+        import psutil
+
+        found = (each for interface in psutil.net_if_addrs().values() for each in interface)
+        return frozenset(
+            ip_address(each.address.partition("%")[0]) for each in found if "INET" in each.family.name
+        )
+
+    def _unlisted(self, reason: str, target: Target) -> Obstacle:
+        advice = f"Do not work around it. To allow it, the user can list {target} {self._where}."
+        return refusal("gatewright/network", f"{reason}\n{advice}")
+
+
+def refusal(rule: str, reason: str) -> Obstacle:
+    return Obstacle((rule,), f"Gatewright refused this request, and it was not sent.\nRule {rule}: {reason}")

@@ -1,0 +1,53 @@
+"""Keeps a door open on listening sockets until it is told to stop."""
+
+import asyncio
+import signal
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+
+from gateway import diagnostics, settings
+from gateway.doors.egress.authority import Authority
+from gateway.doors.egress.door import Door
+from gateway.doors.egress.front import Front
+from gateway.doors.egress.orders import Orders
+from gateway.gate.ruling import cause_of
+from gateway.gates import Gates
+
+TICK_SECONDS = 0.25
+
+
+def serve(
+    orders: Orders, listener: socket.socket, ready: Callable[[Authority], None], lifeline: int | None = None
+) -> None:
+    """Until a signal comes, or `lifeline` can be read. Raises `UsageError` before it is `ready`."""
+    with Gates(orders.policy) as gates:
+        authority, door = Authority(settings.make_home() / "egress"), Door(gates, orders)
+        if listener.family != socket.AF_UNIX:
+            door.reach.own_port = listener.getsockname()[1]
+        asyncio.run(_run(gates, Front(door, authority), listener, ready, lifeline))
+
+
+async def _run(
+    gates: Gates,
+    front: Front,
+    listener: socket.socket,
+    ready: Callable[[Authority], None],
+    lifeline: int | None,
+) -> None:
+    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        loop.add_signal_handler(number, stop.set)
+    if lifeline is not None:
+        loop.add_reader(lifeline, stop.set)
+    server = await asyncio.start_server(front.serve, sock=listener)
+    ready(front.authority)
+    while not stop.is_set():
+        with suppress(TimeoutError):
+            await asyncio.wait_for(stop.wait(), TICK_SECONDS)
+        try:
+            gates.tick()
+        except Exception as error:
+            diagnostics.warn("the policy and state were not refreshed", cause=cause_of(error))
+    server.close()
+    await front.close()

@@ -1,0 +1,97 @@
+"""The side that faces servers. It connects only to addresses that it is handed, and verifies TLS."""
+
+import asyncio
+import socket
+import ssl
+from collections.abc import Sequence
+from contextvars import ContextVar
+from functools import cached_property
+from ipaddress import ip_address
+from typing import Any
+
+import httpcore2
+
+from gateway.doors.egress.calls import authority_of
+from gateway.doors.egress.codings import readable_only
+from gateway.doors.egress.hosts import Address, Target
+from gateway.doors.egress.messages import Request, end_to_end, header, without
+
+TIMEOUTS = {"connect": 10.0, "read": 900.0, "write": 120.0, "pool": 120.0}
+FAULTS = (OSError, httpcore2.NetworkError, httpcore2.TimeoutException, httpcore2.ProtocolError)
+
+_pinned: ContextVar[Sequence[Address]] = ContextVar("pinned")
+
+
+async def resolve(host: str) -> list[Address]:
+    found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    return list(dict.fromkeys(ip_address(entry[4][0]) for entry in found))
+
+
+class _Pinning(httpcore2.AnyIOBackend):
+    async def connect_tcp(self, host: str, port: int, *args: Any, **options: Any) -> Any:
+        *others, last = _pinned.get()
+        for address in others:
+            try:
+                return await super().connect_tcp(str(address), port, *args, **options)
+            except (httpcore2.ConnectError, httpcore2.ConnectTimeout):
+                continue
+        return await super().connect_tcp(str(last), port, *args, **options)
+
+
+class Upstream:
+    def __init__(self) -> None:
+        self._plain = _pool(None)
+
+    @cached_property
+    def _secure(self) -> httpcore2.AsyncConnectionPool:
+        return _pool(ssl.create_default_context())
+
+    async def send(
+        self, request: Request, target: Target, addresses: Sequence[Address]
+    ) -> httpcore2.Response:
+        """Raises one of `FAULTS`. The caller closes the response."""
+        headers = [
+            (b"Host", authority_of(request.scheme, target).encode()),
+            *without(end_to_end(request.headers), (b"host", b"content-length", b"accept-encoding")),
+        ]
+        if accepted := header(request.headers, b"accept-encoding"):
+            headers.append((b"Accept-Encoding", readable_only(accepted)))
+        if request.body or header(request.headers, b"content-length"):
+            headers.append((b"Content-Length", b"%d" % len(request.body)))
+        url = httpcore2.URL(
+            scheme=request.scheme, host=target.host.strip("[]"), port=target.port, target=request.path
+        )
+        _pinned.set(addresses)
+        return await (self._secure if request.scheme == "https" else self._plain).handle_async_request(
+            httpcore2.Request(
+                request.method, url, headers=headers, content=request.body, extensions={"timeout": TIMEOUTS}
+            )
+        )
+
+
+def _pool(context: ssl.SSLContext | None) -> httpcore2.AsyncConnectionPool:
+    return httpcore2.AsyncConnectionPool(
+        context,
+        max_connections=512,
+        max_keepalive_connections=32,
+        keepalive_expiry=4,
+        network_backend=_Pinning(),
+    )
+
+
+def failure(error: BaseException) -> str:
+    """Not the error's own words, which may quote a header with a real secret in it."""
+    cause: BaseException | None = error
+    while cause is not None:
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            return f"its certificate was not accepted ({cause.verify_message})"
+        if isinstance(cause, socket.gaierror):
+            return "its name could not be resolved"
+        cause = cause.__cause__ or cause.__context__
+    if isinstance(error, httpcore2.TimeoutException):
+        return "it did not answer in time"
+    return (
+        "the exchange was not valid HTTP"
+        if isinstance(error, httpcore2.ProtocolError)
+        else "the connection failed"
+    )
