@@ -1,20 +1,20 @@
 """Linux namespaces, through bubblewrap."""
 
-import json
 import os
 import platform
-import select
 import shutil
-import signal
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from sandbox import runtime, seccomp
 from sandbox.job import Job, Launch, SandboxError
+from sandbox.watch import watching
 
 _ISOLATION = (
     *("--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts"),
@@ -58,8 +58,6 @@ def objection(job: Job) -> str | None:
 
 @contextmanager
 def launch(job: Job) -> Iterator[Launch]:
-    from msgspec.structs import replace
-
     from sandbox.layout import Layout  # needs fcntl, and `absence` must work anywhere
 
     found = runtime.find(job)
@@ -93,7 +91,7 @@ def launch(job: Job) -> Iterator[Launch]:
         # Options go through a file, since anyone can read a command line. bwrap's own environment stays
         # empty, since the sandbox can read it in /proc/1.
         start = (str(_bwrap()), "--args", hand_over(_joined(options)), "--", *command)
-        cleanup.callback(_end, int(report))
+        cleanup.enter_context(watching(int(report), job.profile.limits.memory))
         yield Launch(start, {}, tuple(passed))
 
 
@@ -126,19 +124,6 @@ def _identity(job: Job) -> dict[str, str]:
         "group": f"sandbox:x:{gid}:\n",
         "hosts": "127.0.0.1 localhost sandbox\n::1 localhost\n",
     }
-
-
-def _end(report: int) -> None:
-    """Kill the sandbox's first process, and so all of them, before its mount points are cleared away."""
-    with suppress(OSError, ValueError, KeyError):  # it never started, or it is over
-        started = json.loads(os.pread(report, 4096, 0))
-        first = os.pidfd_open(started["child-pid"])
-        try:
-            if os.stat(f"/proc/{started['child-pid']}/ns/pid").st_ino == started["pid-namespace"]:
-                signal.pidfd_send_signal(first, signal.SIGKILL)
-                select.select([first], [], [], 5)
-        finally:
-            os.close(first)
 
 
 @cache

@@ -1,0 +1,89 @@
+"""Watch a bubblewrap sandbox from outside: hold it to its memory limit, and end it."""
+
+import json
+import os
+import re
+import select
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+_INTERVAL = 0.05
+_RESIDENT = re.compile(rb"^Rss(?:Anon|Shmem):\s+(\d+)", re.MULTILINE)
+_PROPORTIONAL = re.compile(rb"^Pss_(?:Anon|Shmem):\s+(\d+)", re.MULTILINE)
+
+
+@contextmanager
+def watching(report: int, memory: int | None) -> Iterator[None]:
+    """`report` is the file to which bwrap writes the id of the sandbox's first process."""
+    over = threading.Event()
+    guard = threading.Thread(target=_guard, args=(report, memory, over), name="sandbox memory", daemon=True)
+    if memory:
+        guard.start()
+    try:
+        yield
+    finally:
+        over.set()
+        if memory:
+            guard.join()
+        _end(report)
+
+
+def _guard(report: int, limit: int, over: threading.Event) -> None:
+    """RLIMIT_DATA counts each process alone, and misses shared and write-protected pages."""
+    while not over.wait(_INTERVAL):
+        with suppress(OSError):  # it is starting, or it has ended
+            if (first := _first_process(report)) and _is_over(Path(f"/proc/{first}/root/proc"), limit):
+                _end(report)
+                print(f"gatewright: the sandbox went past its {limit} bytes of memory", file=sys.stderr)
+                return
+
+
+def _is_over(proc: Path, limit: int) -> bool:
+    if proc.stat().st_dev == os.stat("/proc").st_dev:  # it has not left the host's root yet
+        return False
+    processes = [proc / name for name in os.listdir(proc) if name.isdigit()]
+    resident = {process: _measure(process, "status", _RESIDENT) for process in processes}
+    if sum(resident.values()) <= limit:
+        return False
+    # Slower, but pages that forks share are counted once.
+    return sum(_measure(p, "smaps_rollup", _PROPORTIONAL) or size for p, size in resident.items()) > limit
+
+
+def _measure(process: Path, name: str, fields: re.Pattern[bytes]) -> int:
+    with suppress(OSError):
+        for thread in os.listdir(process / "task"):  # the first may have exited, and then reports nothing
+            with suppress(OSError):
+                if found := fields.findall((process / "task" / thread / name).read_bytes()):
+                    return sum(map(int, found)) << 10
+    return 0
+
+
+def _first_process(report: int) -> int | None:
+    with suppress(OSError, ValueError, KeyError):
+        started = json.loads(os.pread(report, 4096, 0))
+        first: int = started["child-pid"]
+        if os.stat(f"/proc/{first}/ns/pid").st_ino == started["pid-namespace"] and _is_first(first):
+            return first
+    return None
+
+
+def _is_first(pid: int) -> bool:
+    """Both a process's id and a namespace's number are reused."""
+    return re.search(rb"^NSpid:.*\t1$", Path(f"/proc/{pid}/status").read_bytes(), re.MULTILINE) is not None
+
+
+def _end(report: int) -> None:
+    """The kernel ends the rest with the first. Wait for that, since its mount points are cleared next."""
+    if (pid := _first_process(report)) is None:
+        return
+    with suppress(OSError):
+        first = os.pidfd_open(pid)
+        try:
+            signal.pidfd_send_signal(first, signal.SIGKILL)
+            select.select([first], [], [], 5)
+        finally:
+            os.close(first)
