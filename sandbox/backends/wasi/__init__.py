@@ -1,0 +1,112 @@
+"""WebAssembly under wasmtime, in a child process. A guest has its folders, its variables and stdio."""
+
+import importlib.util
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+
+from sandbox.backends.shares import Share, flaw, leads_into, shares
+from sandbox.backends.wasi.cache import Entry
+from sandbox.backends.wasi.plan import VARIABLE, Plan
+from sandbox.job import Job, Launch, SandboxError
+
+_HOST = (sys.executable, "-I", "-m", "sandbox.backends.wasi.host")
+_COMPILE_SECONDS = 300
+
+
+def absence() -> str | None:
+    if importlib.util.find_spec("wasmtime") is None:
+        return "wasmtime is not installed: run `pip install wasmtime`"
+    return None
+
+
+def objection(job: Job) -> str | None:
+    if Path(job.command[0]).suffix.lower() not in (".wasm", ".wat"):
+        return f"{job.command[0]} is not WebAssembly: give the path of a .wasm or .wat file"
+    if job.profile.network or job.profile.secrets:
+        return "a WASI guest has no network: take `network` and `secrets` out of the profile"
+    if job.profile.stage:
+        return "WASI cannot stage writes: list the folder under `write`"
+    return flaw(job) or next(_leaks(job), None)
+
+
+@contextmanager
+def launch(job: Job) -> Iterator[Launch]:
+    if why := objection(job):
+        raise SandboxError(why)
+    # The host ends when this pipe does, which covers our own death too.
+    lifeline, held = os.pipe()
+    try:
+        plan = Plan(
+            program=str(job.cwd / job.command[0]),
+            argv=job.command,
+            env=dict(job.env),
+            folders=[(str(each.source), str(each.target), each.writable) for each in _preopens(job)],
+            memory=job.profile.limits.memory,
+            cache=str(job.cache / "wasi"),
+            lifeline=lifeline,
+        )
+        start = Launch(_HOST, {VARIABLE: _encoded(plan)}, (lifeline,))
+        _compile(plan, start)
+        yield start
+    finally:
+        os.close(lifeline)
+        os.close(held)
+
+
+def _leaks(job: Job) -> Iterator[str]:
+    """A preopened folder gives one kind of access to all that is beneath it."""
+    folders = shares(job)
+    read_only = (*job.frozen, *(folder.source for folder in folders if not folder.writable))
+    for folder in folders:
+        if not folder.source.is_dir():
+            yield f"WASI shares only folders, and {folder.target} is not one: list its folder"
+        if leads_into(folder.source, (job.cache / "wasi",)):
+            yield f"{folder.target} holds compiled code, which no guest may reach: take it out of the profile"
+        for path in (*job.hidden, job.cache):
+            if leads_into(path, (folder.source,)):
+                yield f"WASI cannot hide {path} inside {folder.target}: list narrower folders"
+        for path in read_only if folder.writable else ():
+            if leads_into(path, (folder.source,)):
+                yield f"WASI cannot keep {path} read-only inside {folder.target}: list narrower folders"
+
+
+def _preopens(job: Job) -> list[Share]:
+    """A guest has no working directory but a folder named `.`."""
+    folders, cwd = shares(job), job.cwd.resolve()
+    if around := [folder for folder in folders if cwd.is_relative_to(folder.source)]:
+        folders.append(Share(cwd, Path("."), any(folder.writable for folder in around)))
+    return folders
+
+
+def _encoded(plan: Plan) -> str:
+    try:
+        return msgspec.json.encode(plan).decode()
+    except UnicodeError:
+        raise SandboxError("WASI takes only UTF-8 in arguments, variables and paths") from None
+
+
+def _compile(plan: Plan, start: Launch) -> None:
+    """Ahead of the start, so that a bad file is our error, and compiling takes no call's time."""
+    try:
+        if Entry(Path(plan.cache), Path(plan.program).read_bytes()).path.exists():
+            return
+        done = subprocess.run(
+            [*start.command, "compile"],
+            env=start.env,
+            pass_fds=start.pass_fds,
+            input=b"",
+            capture_output=True,
+            timeout=_COMPILE_SECONDS,
+        )
+    except OSError as error:
+        raise SandboxError(f"cannot read {plan.program}: {error.strerror}") from None
+    except subprocess.TimeoutExpired:
+        raise SandboxError(f"{plan.program} did not compile within {_COMPILE_SECONDS} seconds") from None
+    if done.returncode:
+        raise SandboxError(done.stderr.decode(errors="replace").strip() or f"cannot compile {plan.program}")
