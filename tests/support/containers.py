@@ -1,0 +1,106 @@
+"""Rootless podman with a home and an image of its own. As a script, it runs one job as that podman's user."""
+
+import json
+import os
+import pickle
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+from sandbox import SandboxError
+from sandbox.backends import container
+
+IMAGE = "localhost/gatewright-test"
+NOBODY = 65534
+PROGRAMS = ("bash", "cat", "curl", "dd", "env", "ls", "mv", "sleep", "unshare")
+
+# What works with no systemd, no cgroup controllers and no subordinate ids.
+CONTAINERS_CONF = """
+[engine]
+cgroup_manager = "cgroupfs"
+events_logger = "none"
+runtime = "runc"
+lock_type = "file"
+tmp_dir = "{run}/libpod/tmp"
+"""
+STORAGE_CONF = """
+[storage]
+driver = "vfs"
+[storage.options.vfs]
+ignore_chown_errors = "true"
+"""
+
+
+class Podman:
+    def __init__(self, program: str, root: Path) -> None:
+        self.program, self.root, self.home = program, root, root / "home"
+        self.settings = self.home / ".config/containers/containers.conf"
+        self.env = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "HOME": str(self.home)}
+        self.env["XDG_RUNTIME_DIR"] = str(root / "run")
+        (root / "run").mkdir(mode=0o700)
+        self.settings.parent.mkdir(parents=True)
+        self.settings.write_text(CONTAINERS_CONF.format(run=root / "run"))
+        self.settings.with_name("storage.conf").write_text(STORAGE_CONF)
+        _pack(root / "image.tar")
+        hand_over(root)
+
+    def __call__(self, *arguments: str | Path) -> str:
+        user = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.getuid() == 0 else {}
+        command = [self.program, *arguments]
+        done = subprocess.run(command, env=self.env, cwd="/", capture_output=True, text=True, **user)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def import_image(self) -> None:
+        changes = ("--change=ENV FROM_IMAGE=yes", "--change=ENTRYPOINT /bin/absent", "--change=VOLUME /data")
+        self("import", *changes, self.root / "image.tar", IMAGE)
+
+    def close(self) -> None:
+        try:
+            self("rmi", "--all", "--force")
+        finally:
+            for pause in self.root.glob("run/libpod/tmp/pause.pid"):
+                os.kill(int(pause.read_text()), signal.SIGKILL)
+
+
+def hand_over(folder: Path) -> None:
+    """Give a folder to the user that podman runs as."""
+    for path in (folder, *folder.rglob("*")) if os.getuid() == 0 else ():
+        os.lchown(path, NOBODY, NOBODY)
+
+
+def _pack(archive: Path) -> None:
+    """A few of this machine's own programs, and their libraries."""
+    files = {f"/bin/{name}": shutil.which(name) for name in PROGRAMS}
+    needed = subprocess.run(["ldd", *files.values()], capture_output=True, text=True, check=True).stdout
+    files |= {library: library for library in re.findall(r"(/\S+) \(0x", needed)}
+    with tarfile.open(archive, "w", dereference=True) as image:
+        for name, source in files.items():
+            image.add(source, name.lstrip("/"))
+
+
+def _run(folder: Path) -> None:
+    job = pickle.loads((folder / "job").read_bytes())
+    if os.getuid() == 0:
+        os.setgroups([])
+        os.setgid(NOBODY)
+        os.setuid(NOBODY)
+        sys.executable = "/usr/bin/python3"  # ours may be in a folder that only root can enter
+    try:
+        with container.launch(job) as launch:
+            client = subprocess.Popen(launch.command, env=launch.env, pass_fds=launch.pass_fds)
+            (folder / "client").write_text(json.dumps(client.pid))
+            status = client.wait()
+            if (folder / "linger").exists():
+                signal.pause()
+    except SandboxError as error:
+        sys.exit(f"SandboxError: {error}")
+    sys.exit(status)
+
+
+if __name__ == "__main__":
+    _run(Path(sys.argv[1]))
