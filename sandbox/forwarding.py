@@ -63,7 +63,10 @@ def _interpreter() -> dict[Path, Path]:
         INSIDE / "python" / sys.platlibdir / _STANDARD_LIBRARY.name: _STANDARD_LIBRARY,
     }
     specs = map(importlib.util.find_spec, ("_ctypes", "_socket"))
-    for binary in (python, *(spec.origin for spec in specs if spec and spec.origin and spec.has_location)):
+    for binary in (
+        str(python),
+        *(spec.origin for spec in specs if spec and spec.origin and spec.has_location),
+    ):
         listing = subprocess.run([loader, "--list", binary], capture_output=True, text=True).stdout
         for name, path in re.findall(r"^\s*(.+?) => (/.+) \(0x", listing, re.MULTILINE):
             mounts[INSIDE / "lib" / Path(name).name] = Path(path).resolve()

@@ -50,12 +50,12 @@ class _Search:
     def __init__(self, job: Job) -> None:
         self.job, self.home = job, home_of(job)
         self.writable = [path.resolve() for path in (*job.profile.write, *job.profile.stage)]
+        self.search_path = job.env.get("PATH") or os.environ.get("PATH", os.defpath)
         self.files: dict[Path, None] = {}
         self.program_folders: list[Path] = []
 
     def locate(self, name: str) -> Path | None:
-        search_path = self.job.env.get("PATH") or os.environ.get("PATH", os.defpath)
-        found = shutil.which(self.job.cwd / name if "/" in name else name, path=search_path)
+        found = shutil.which(self.job.cwd / name if "/" in name else name, path=self.search_path)
         if found is None:
             return None
         program = self.job.cwd / found
@@ -75,11 +75,16 @@ class _Search:
         if real.name == "node":
             self._add(real.parent.parent / "lib/node_modules/npm", *_shared_libraries(real))
         if program.name in _UV:
-            for companion in (real.with_name("uv"), self.locate("python3")):
+            for companion in (real.with_name("uv"), *map(self._python_for_uv, ("python", "python3"))):
                 if companion and os.access(companion, os.X_OK):
                     self.add_program(companion)
         if _INTERPRETER.fullmatch(program.name) and (script := self._script(arguments)):
             self._add(script, *_packages(script.resolve()))
+
+    def _python_for_uv(self, name: str) -> Path | None:
+        """The one that it would pick outside, since what it has cached depends on that."""
+        pythons = (self.locate(f"{folder}/{name}") for folder in self.search_path.split(os.pathsep))
+        return next((python for python in pythons if python and not _virtual_environment(python)), None)
 
     def _add(self, *paths: Path) -> None:
         for path in paths:
@@ -170,7 +175,7 @@ def _shared_libraries(program: Path) -> list[Path]:
     prefix = program.parent.parent
     if (prefix / "conda-meta").is_dir():
         return [prefix / "lib", prefix / "ssl"]
-    return [] if within(program, [Path("/usr")]) else list(prefix.glob("lib/lib[pn][yo]*.so*"))
+    return [] if within(program, [Path("/usr")]) else list(prefix.glob("lib/libpython*.so*"))
 
 
 def _editable_packages(library: Path) -> Iterator[Path]:

@@ -5,8 +5,9 @@ import shutil
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from io import BufferedReader
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import Literal
 
 from msgspec import Struct
 
@@ -117,7 +118,7 @@ def entry(path: Path | str, folder: int | None = None) -> Entry | None:
     return Entry(form, found.st_mode & 0o777, found.st_size, found.st_mtime_ns, found.st_ctime_ns, target)
 
 
-def open_file(path: Path) -> BinaryIO:
+def open_file(path: Path) -> BufferedReader:
     """A running sandbox could swap it for a link or a pipe."""
     return open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb")
 

@@ -66,14 +66,9 @@ def _first_process(report: int) -> int | None:
     with suppress(OSError, ValueError, KeyError):
         started = json.loads(os.pread(report, 4096, 0))
         first: int = started["child-pid"]
-        if os.stat(f"/proc/{first}/ns/pid").st_ino == started["pid-namespace"] and _is_first(first):
+        if os.stat(f"/proc/{first}/ns/pid").st_ino == started["pid-namespace"]:  # ids are reused
             return first
     return None
-
-
-def _is_first(pid: int) -> bool:
-    """Both a process's id and a namespace's number are reused."""
-    return re.search(rb"^NSpid:.*\t1$", Path(f"/proc/{pid}/status").read_bytes(), re.MULTILINE) is not None
 
 
 def _end(report: int) -> None:

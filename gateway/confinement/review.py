@@ -70,7 +70,7 @@ def summary(parts: Sequence[Part]) -> dict[str, object]:
             place, content = str(part.overlay.folder / change.path), ""
             if change.new and change.new.form == "file":
                 with open_file(part.overlay.upper / change.path) as file:
-                    content = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+                    content = hashlib.file_digest(file, "sha256").hexdigest()
             digest.update(json.dumps([place, _nature(change.new), content]).encode())
             paths.append(f"{change.kind} {place}")
     first = [mask(visible(path)) for path in paths[:MOST_RECEIPT_PATHS]]

@@ -29,6 +29,8 @@ _ISOLATION = (
     ),
 )
 _LARGEST_STACK = 8 << 20
+# Node 24 maps this much at its start and uses little of it. What it does use is watched from outside.
+_NODE_RESERVE = 640 << 20
 
 
 def absence() -> str | None:
@@ -76,7 +78,7 @@ def launch(job: Job) -> Iterator[Launch]:
         for name, text in _identity(job).items():
             layout.put(Path("/etc", name), "--ro-bind-data", hand_over(os.fsencode(text)))
         env = {"PATH": found.search_path, "HOME": str(runtime.home_of(job)), **found.env, **job.env}
-        command = (*_limits(job), *found.command)
+        command = (*_limits(job, found), *found.command)
         if job.egress:
             from sandbox.forwarding import forwarding
 
@@ -106,11 +108,12 @@ def _filter(job: Job, unix_sockets: bool = False) -> bytes:
     return seccomp.program(platform.machine(), unix_sockets=unix_sockets, count_memory=limited)
 
 
-def _limits(job: Job) -> tuple[str, ...]:
+def _limits(job: Job, found: runtime.Runtime) -> tuple[str, ...]:
     """Set inside, where the count of processes is the sandbox's own. Node cannot live with RLIMIT_AS."""
     limits, flags = job.profile.limits, []
     if limits.memory:
-        flags += [f"--data={limits.memory}", f"--stack={_LARGEST_STACK}"]
+        reserve = _NODE_RESERVE if any(path.name == "node" for path in found.files) else 0
+        flags += [f"--data={limits.memory + reserve}", f"--stack={_LARGEST_STACK}"]
     if limits.processes:
         flags += [f"--nproc={limits.processes + 1}"]  # bwrap's own first process counts
     return (str(_prlimit()), *flags, "--") if flags else ()

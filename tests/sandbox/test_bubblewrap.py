@@ -1,3 +1,4 @@
+import ctypes
 import errno
 import os
 import pickle
@@ -18,6 +19,8 @@ from sandbox.backends import bubblewrap
 from support.programs import require
 from support.sandboxed import job, run, shell, started
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
+
 MIB = 1 << 20
 NOBODY = 65534
 
@@ -32,11 +35,13 @@ def unprivileged(user, work):
         return work()
     shell(user, "true")  # imports what the other user may not be able to read
     subprocess.run(["chown", "-R", f"{NOBODY}:{NOBODY}", user.root], check=True)
-    code = "import ctypes, os; os.setgroups([]); os.setgid(65534); os.setuid(65534); ctypes.CDLL(None).prctl(4, 1)"
     reader, writer = os.pipe()
     if (child := os.fork()) == 0:
         try:
-            exec(code)
+            os.setgroups([])
+            os.setgid(NOBODY)
+            os.setuid(NOBODY)
+            ctypes.CDLL(None).prctl(4, 1)  # dumpable again, as if it had been started by that user
             os.write(writer, pickle.dumps(work()))
         except BaseException:
             traceback.print_exc()
@@ -119,7 +124,8 @@ def test_dangerous_system_calls_are_refused(user):
     column = platform.machine() == "aarch64"
     calls = [(numbers[column], *arguments) for numbers, arguments, _ in CALLS.values()]
     code = f"""from ctypes import *
-for call in {calls}: set_errno(0); CDLL(None, use_errno=True).syscall(*map(c_long, call)); print(get_errno())"""
+for call in {calls}:
+    set_errno(0); CDLL(None, use_errno=True).syscall(*map(c_long, call)); print(get_errno())"""
     answers = map(int, python(user, code).stdout.split())
     assert dict(zip(CALLS, answers, strict=True)) == {name: call[2] for name, call in CALLS.items()}
 
@@ -157,10 +163,8 @@ socket.socket(socket.AF_UNIX).connect("socket")"""
 
 def test_even_loopback_goes_through_the_door(user, door):
     require("curl")
-    script = (
-        'curl -s http://localhost:9/a; echo; cat "$SSL_CERT_FILE"; echo; grep SigIgn /proc/$$/status; exit 3'
-    )
-    done = shell(user, script, egress=door, env={"NO_PROXY": "*", "no_proxy": "*"})
+    script = 'curl -s http://localhost:9/a; echo; cat "$SSL_CERT_FILE"; echo; grep SigIgn /proc/$$/status'
+    done = shell(user, f"{script}; exit 3", egress=door, env={"NO_PROXY": "*", "no_proxy": "*"})
     request, authority, ignored = done.stdout.splitlines()
     assert (done.returncode, request, authority) == (3, "GET http://localhost:9/a HTTP/1.1", "authority")
     assert not int(ignored.split()[1], 16) >> (signal.SIGPIPE - 1) & 1
@@ -169,8 +173,8 @@ def test_even_loopback_goes_through_the_door(user, door):
 def test_a_frozen_file_cannot_be_changed_moved_or_made(user, anyone):
     policy = user.write("work/a/b/policy", "strict")
     frozen = (policy, user.work / ".mcp.json", user.work / "new/settings")
-    script = """echo lax > a/b/policy; rm a/b/policy; ln a/b/policy hard; mv a/b a/c; mv a z; rmdir .mcp.json new
-    echo x > .mcp.json; mkdir -p new; echo x > new/settings; echo fine > a/b/other"""
+    script = """echo lax > a/b/policy; rm a/b/policy; ln a/b/policy hard; mv a/b a/c; mv a z
+    rmdir .mcp.json new; echo x > .mcp.json; mkdir -p new; echo x > new/settings; echo fine > a/b/other"""
     anyone(lambda: shell(user, script, profile=Profile(write=(user.work,)), frozen=frozen))
     assert policy.read_text() == "strict"
     assert {str(p.relative_to(user.work)) for p in user.work.rglob("*")} == {
@@ -253,6 +257,8 @@ def test_the_memory_limit_stops_an_allocation_and_suits_node(user):
     limited = Profile(limits=Limits(memory=256 * MIB))
     assert "MemoryError" in python(user, f"bytearray({300 * MIB})", profile=limited).stderr
     assert run(job(user, require("node"), "-p", "6 * 7", profile=limited)).stdout == "42\n"
+    hog = f"const kept = Buffer.alloc({270 * MIB}, 1); setTimeout(() => kept, 10000)"
+    assert run(job(user, "node", "-e", hog, profile=limited)).returncode == 128 + signal.SIGKILL
 
 
 def test_the_memory_limit_is_for_all_the_processes_together(user, anyone):

@@ -8,6 +8,7 @@ import zipfile
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from sandbox import Profile, SandboxError
 from sandbox.paths import follow
@@ -85,7 +86,7 @@ def warm_then_confine(user, cache, *command):
     env = {"HOME": str(user.home), "PATH": SEARCH_PATH}
     subprocess.run(command, env=env, cwd=user.work, check=True, capture_output=True)
     before = snapshot(cache)
-    done = run(job(user, *command, profile=Profile(read=(user.work,))))
+    done = run(replace(job(user, *command), profile=Profile(read=(user.work,)), env={"HOME": str(user.home)}))
     assert done.stdout == "ran 2\n", done.stderr  # it saw what the first run left in the cache
     assert snapshot(cache) == before
     assert list((user.root / "cache").iterdir()) == []
@@ -93,6 +94,7 @@ def warm_then_confine(user, cache, *command):
 
 @pytest.fixture
 def default_caches(monkeypatch):
+    monkeypatch.setenv("PATH", SEARCH_PATH)
     for name in ("npm_config_cache", "UV_CACHE_DIR", "XDG_CACHE_HOME"):
         monkeypatch.delenv(name, raising=False)
 

@@ -99,7 +99,8 @@ def test_links_are_never_followed_out(user, stage):
     (user.work / "was-link").symlink_to(outside)
     user.write("work/was-folder/file", "")
     stage(
-        f"rm -r was-*; mkdir was-link; echo x > was-link/file; ln -s {outside} was-folder; ln -s {outside}/file f"
+        f"rm -r was-*; mkdir was-link; echo x > was-link/file; "
+        f"ln -s {outside} was-folder; ln -s {outside}/file f"
     )
     assert "canary" not in user.cli("staged", "diff").stdout
     assert user.cli("staged", "commit").returncode == 0
