@@ -51,6 +51,7 @@ OWN_COMMANDS = (
     "approvals {allow,deny,watch}",
     "session {halt,resume,reset}",
     "tools accept",
+    "vet",  # an admission pins tools, and satisfies a policy that requires one
     "tokens {create,revoke}",
     "policy init",
     "staged {commit,discard}",

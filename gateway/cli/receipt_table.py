@@ -105,6 +105,8 @@ def _cells(row: _Row) -> list[str]:
             ]
         case "pin":
             story = ["-", f"pin: {_text(fields.get('event'))}", ""]
+        case "vet":
+            story = [_text(fields.get("verdict")), "vetted", _grounds(fields.get("reasons"))]
         case "token":
             whose = f"{_text(fields.get('token'))}, of {_text(fields.get('principal'))}"
             story = ["-", f"token {_text(fields.get('event'))}", whose]
@@ -147,6 +149,11 @@ def _findings(scan: dict[str, Any]) -> str:
     if scan.get("decision") is not None:
         return f"{', '.join(found)} in the result of {_text(scan['decision'])}"
     return f"{', '.join(found)} in {'a definition' if scan.get('channel') == 'description' else 'a message'}"
+
+
+def _grounds(reasons: object) -> str:
+    listed = [reason for reason in reasons if isinstance(reason, dict)] if isinstance(reasons, list) else []
+    return ", ".join(dict.fromkeys(_text(reason.get("rule")) for reason in listed))
 
 
 def _rules(decision: dict[str, Any]) -> str:

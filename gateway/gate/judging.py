@@ -32,6 +32,12 @@ class Judging:
         self._memory, self._flow, self._pins = memory, flow, pins
 
     def judge(self, policy: Policy, case: Case, session: Session) -> None:
+        if (
+            policy.reads_vetting
+            and (tool := case.action.call.tool) is not None
+            and not self._pins.is_vetted(tool)
+        ):
+            case.action = replace(case.action, flags=case.action.flags | {"unvetted"})
         case.decision = decision = policy.decide(case.action, session, _LateMask(case.action.call))
         obstacle = self._halt() or self._poison(policy, case.action.call, session)
         if obstacle is None and decision.verdict != "deny":

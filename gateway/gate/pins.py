@@ -77,6 +77,18 @@ class Pins:
             held = self._store.held(self._server)
         return _refusal(f"{self._server}/{tool}", held[tool]) if tool in held else None
 
+    def is_vetted(self, name: str) -> bool:
+        """By what this process saw listed. If the client did not ask it for a listing, by the pin."""
+        if (tool := mask_name(name)) in self._disputed:
+            digests = [definition.digest for definition in self._disputed[tool].definitions]
+        elif tool in self._agreed:
+            digests = [self._agreed[tool]]
+        elif self._agreed or self._disputed or not (pin := self._store.find(self._server, tool)) or pin.held:
+            return False
+        else:
+            digests = [pin.definition.digest]
+        return self._store.admitted(self._server).issuperset((tool, digest) for digest in digests)
+
     def pinned(self, tool: str) -> Mapping[str, Any] | None:
         """The definition as it is kept, masked."""
         pin = self._store.find(self._server, mask_name(tool))

@@ -1,6 +1,6 @@
 """The pinned definition of every tool. Whatever it is given is already masked."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from sqlite3 import Connection
 from typing import Any
@@ -74,6 +74,12 @@ class Pinboard:
     def repin(self, pin: Pin, definition: Definition) -> None:
         self.put(replace(pin, definition=definition, since=self.now, held=None))
 
+    def admit(self, definitions: Iterable[tuple[str, str]]) -> None:
+        """These tools and digests take the place of all that `vet` admitted before."""
+        self._db.execute("DELETE FROM admitted WHERE server = ?", [self._server])
+        rows = [(self._server, tool, digest) for tool, digest in set(definitions)]
+        self._db.executemany("INSERT INTO admitted (server, tool, digest) VALUES (?, ?, ?)", rows)
+
     def namesakes(self, pin: Pin) -> list[str]:
         """Other servers' tools that could be taken for this one."""
         query = "SELECT server, tool FROM pins WHERE likeness = ? AND server <> ? ORDER BY 1, 2 LIMIT ?"
@@ -85,6 +91,8 @@ class SqlitePins:
         self._database, self._clock = database, clock
         self._held: Mapping[str, str] = {}
         self._held_of: object = None
+        self._admitted: frozenset[tuple[str, str]] = frozenset()
+        self._admitted_of: object = None
 
     def held(self, server: str) -> Mapping[str, str]:
         """Each held tool, and why. It costs no query while nobody writes."""
@@ -93,6 +101,14 @@ class SqlitePins:
             with self._database.transaction() as db:
                 self._held, self._held_of = dict(db.execute(query, [server])), wanted
         return self._held
+
+    def admitted(self, server: str) -> frozenset[tuple[str, str]]:
+        """Each tool and digest that `vet` admitted. It costs no query while nobody writes."""
+        if (wanted := (server, self._database.last_version)) != self._admitted_of:
+            query = "SELECT tool, digest FROM admitted WHERE server = ?"
+            with self._database.transaction() as db:
+                self._admitted, self._admitted_of = frozenset(db.execute(query, [server])), wanted
+        return self._admitted
 
     def find(self, server: str, tool: str) -> Pin | None:
         with self._database.transaction() as db:

@@ -61,4 +61,14 @@ _TOKENS = (
         created BIGINT NOT NULL, expires BIGINT)""",
 )
 
-STEPS: tuple[tuple[str, ...], ...] = ((*_SESSIONS, *_DEFINITIONS, *_APPROVALS, *_LIMITS), _TOKENS)
+# The definitions that `vet` admitted. A tool may have one for each era of the protocol.
+_VETTING = (
+    """CREATE TABLE admitted (
+        server TEXT NOT NULL, tool TEXT NOT NULL, digest TEXT NOT NULL,
+        PRIMARY KEY (server, tool, digest))""",
+)
+
+STEPS: tuple[tuple[str, ...], ...] = (
+    (*_SESSIONS, *_DEFINITIONS, *_APPROVALS, *_LIMITS),
+    (*_TOKENS, *_VETTING),
+)

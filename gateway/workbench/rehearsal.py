@@ -13,9 +13,11 @@ from gateway.direct.results import Result, as_text, tool_result
 from gateway.gate import Gate, Ruling, wording
 from gateway.gate.approvals import Answer, advice
 from gateway.gate.live_policy import FixedPolicy
+from gateway.gate.masking import mask_name
 from gateway.gate.memory import Memory
 from gateway.mcp.strict_json import Object
 from gateway.state import SqliteStore
+from gateway.state.pins import Definition, Pin
 from policies import Call, Policy, Session
 
 NAME = "rehearsal"  # of the session
@@ -65,6 +67,15 @@ class Rehearsal:
         if ruling.allowed:
             Result(gate, ruling, _body(call, result, error=error)).deliver()
         return first
+
+    def vet(self, call: Call, *, admitted: bool) -> None:
+        """As if `vet` had just admitted this tool, or none of its server's."""
+        with self._store.pins.board(call.server) as board:
+            board.admit([])
+            if admitted and call.tool is not None:
+                tool = mask_name(call.tool)
+                board.put(pin := board.get(tool) or Pin(call.server, tool, tool, Definition(NAME, None), 0))
+                board.admit([(tool, pin.definition.digest)])
 
     def label(self, *labels: str) -> None:
         if labels:

@@ -75,6 +75,10 @@ class _Replayer:
         decided = recorded.decided
         doubts = [doubt for doubt in doubts if doubt.key != "did" or self._reads_did]
         reading, unsure_flags = _reflagged(recorded, reading, session, doubts)
+        # It is recorded only under a policy that asks, so its absence under another says nothing.
+        is_unknown = decided.policy != self._policy.digest and "unvetted" not in reading.action.flags
+        if self._policy.reads_vetting and recorded.call.tool is not None and is_unknown:
+            unsure_flags = [*unsure_flags, Doubt("flag", "unvetted")]
         judgement = self._hindsight.judge(reading, session, [*doubts, *unsure_flags])
         # A call that goes on after its server asked for input was counted, and approved, the first time.
         continues = decided.action.digest in course.unfinished

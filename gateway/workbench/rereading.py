@@ -22,7 +22,7 @@ from policies.call import KINDS, Kind
 from policies.language.clients import listed
 from policies.matching.patterns import Patterns
 
-FLOW_FLAGS = frozenset({"secret_leaving", "chosen_by_prose", "unvouched"})
+FLOW_FLAGS = frozenset({"secret_leaving", "chosen_by_prose", "unvouched", "unvetted"})
 
 _NOWHERE = f"/{STAND_IN}"  # stands for a server's folders where they were not recorded
 

@@ -27,6 +27,7 @@ def stage(policy: Policy, scenario: Scenario) -> list[Played]:
                 rehearsal.label(*filter(None, [step.label]))
                 played.append(Played("allow", (), None, before))
             else:
+                rehearsal.vet(step.call, admitted=step.vetted)
                 ruling = rehearsal.call(step.call, step.result, approve=True)
                 played.append(Played(ruling.verdict, ruling.rules, ruling.action, before))
     return played
@@ -85,4 +86,4 @@ def _step(step: Step) -> dict[str, object]:
         if call.tool
         else {"server": call.server, "method": call.method}
     )
-    return {**name, "args": call.arguments, "result": step.result}
+    return {**name, "args": call.arguments, "result": step.result} | ({"vetted": True} if step.vetted else {})

@@ -94,11 +94,12 @@ true(Key, I) :- in(Key, Key, I), Key = (principal; task).
 
 flag(F) :- shape(S), has_flag(S, F).
 { flag(F) } :- shape(S), may_have_flag(S, F).
+{ flag(unvetted) } :- has_tool.
 flag(unscanned) :- session(unscanned).
 :- flag(secret_leaving), not session(secret).
 :- flag(chosen_by_prose), not flag(unvouched), written_down.
 #heuristic flag(F) : F = (secret_leaving; chosen_by_prose). [6, false]
-#heuristic flag(unvouched). [5, true]
+#heuristic flag(F) : F = (unvouched; unvetted). [5, true]
 
 %% ASP rules see names. One that they do not spell out is a stranger to them.
 

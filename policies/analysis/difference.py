@@ -29,7 +29,7 @@ MOST_ATTEMPTS = 200
 MOST_EXAMPLES = 40
 EXAMPLES_FOR_A_CAUSE = 8
 
-_FROM_THE_PAST = frozenset({"unvouched", "chosen_by_prose", "secret_leaving"})
+_FROM_THE_PAST = frozenset({"unvouched", "chosen_by_prose", "secret_leaving", "unvetted"})
 # Where any name will do, these say most plainly what the call does.
 _TYPICAL = (
     "read_file write_file remove_file fetch send_email send_money grant_access run_command run_sql do_it"

@@ -34,6 +34,7 @@ class Step(Struct, frozen=True):
     mentions: tuple[str, ...] = ()  # addresses
     label: str | None = None
     success: dict[str, Any] | None = None  # the result that the tool's `done_when` asks for
+    vetted: bool = False  # `vet` admitted the tool
 
     @property
     def result(self) -> object:
@@ -122,7 +123,7 @@ def leading_to(policy: Policy, steps: Sequence[Step], last: Step, flags: Sequenc
             earlier.insert(0, Step(NOTICE, "nothing", addresses))
     elif addresses and "unvouched" not in flags:
         earlier.insert(0, Step(NOTICE, "address", addresses))
-    return [*earlier, last]
+    return [*earlier, replace(last, vetted=last.call.tool is not None and "unvetted" not in flags)]
 
 
 def _with_secret(arguments: Mapping[str, Any], draft: Draft) -> Any:

@@ -134,6 +134,7 @@ def test_state_of_version_2_is_read(store, tmp_path):
     assert store.tokens.find(digest_of(b"gwt_golden")) == Token(
         "0123456789ab", "ada", frozenset({"groups=admin"}), 1_800_000_000, 1_900_000_000
     )
+    assert store.pins.admitted("maths") == {("add", "d1")}
 
 
 def test_state_of_a_newer_version_is_refused(store, tmp_path):

@@ -1,0 +1,106 @@
+"""`gatewright vet`: examine a server, confined, before trusting it."""
+
+import argparse
+import contextlib
+import json
+import re
+import shlex
+from collections.abc import Iterator
+from contextlib import closing
+from typing import TYPE_CHECKING
+
+from gateway import identity, settings, storage
+from gateway.errors import UsageError
+from gateway.terminal import visible
+
+if TYPE_CHECKING:
+    from gateway.vet.report import Report
+
+LONGEST_WAIT = 3600
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s [options] -- COMMAND [ARGUMENT ...]"
+    parser.add_argument("--name", help="the server's name, as in `run` (default: from its command)")
+    parser.add_argument(
+        "--env",
+        action="append",
+        default=[],
+        metavar="NAME[=VALUE]",
+        help="a variable that it needs. With no value it is a credential, and gets a decoy. May be repeated",
+    )
+    parser.add_argument(
+        "--timeout",
+        type=_seconds,
+        default=30,
+        metavar="SECONDS",
+        help="how long to wait for each answer (default: 30)",
+    )
+    parser.add_argument("--json", action="store_true", help="print the report as one object")
+    parser.add_argument("command", nargs=argparse.REMAINDER, metavar="COMMAND", help="starts the server")
+    parser.set_defaults(handler=run)
+
+
+def run(options: argparse.Namespace) -> int:
+    import msgspec
+
+    from gateway.classifier import configured_scanner
+    from gateway.vet.examination import examine
+    from gateway.vet.report import record
+    from sandbox import SandboxError
+
+    command = options.command[1:] if options.command[:1] == ["--"] else options.command
+    if not command:
+        raise UsageError("vet needs the server's command, as in: gatewright vet -- uvx mcp-server-git")
+    server = options.name or identity.server_name(command)
+    if "/" in server or not server.isprintable() or len(server) > 128:
+        raise UsageError("--name takes up to 128 printable characters, and no slash")
+    env = dict(map(_variable, options.env))
+    with storage.store_for_command() as store, closing(storage.open_log()) as log:
+        try:
+            found = examine(command, server, env, configured_scanner(), options.timeout)
+            report = record(found, command, settings.make_home(), log, store)
+        except (SandboxError, OSError) as error:
+            raise UsageError(f"cannot vet {server}: {error}") from None
+    if options.json:
+        print(json.dumps(msgspec.to_builtins(report)))
+    else:
+        print("\n".join(map(visible, _lines(report))))
+    return 0 if report.verdict == "admit" else 1
+
+
+def _lines(report: "Report") -> Iterator[str]:
+    yield f"{report.verdict}: {report.server}"
+    yield from (f"  {each.verdict}  {each.rule}: {' -> '.join(each.path)}" for each in report.reasons)
+    against = {reason.path for reason in report.reasons}
+    yield from (f"  routine  {' -> '.join(path)}" for path in report.canaries if path not in against)
+    if report.log:
+        yield "Its log ends:"
+        yield from (f"  {line}" for line in report.log.splitlines())
+    yield f"Tools: {len(report.tools)}. Source files read: {report.source_files}. Receipt: {report.receipt}."
+    if idle := [tool.name for tool in report.tools if not tool.worked]:
+        yield f"No mock call succeeded, so little was seen of: {', '.join(idle)}"
+    if report.verdict == "admit":
+        yield f"Its tools are pinned under the name {report.server}."
+    if report.profile:
+        flags = shlex.join(["--name", report.server, "--sandbox", report.profile])
+        yield f"To run it with no more than it needed: gatewright run {flags} -- COMMAND"
+        yield from (f"  {note}" for note in report.notes)
+
+
+def _variable(text: str) -> tuple[str, str | None]:
+    name, has_value, value = text.partition("=")
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+        raise UsageError("--env takes NAME or NAME=VALUE")
+    if name == "HOME":
+        raise UsageError("--env cannot set HOME: the server must find the fake one")
+    return name, value if has_value else None
+
+
+def _seconds(text: str) -> float:
+    with contextlib.suppress(ValueError):
+        if 0 < (seconds := float(text)) <= LONGEST_WAIT:
+            return seconds
+    raise argparse.ArgumentTypeError(
+        f"takes a number of seconds, above 0 and up to {LONGEST_WAIT}, not {text!r}"
+    )

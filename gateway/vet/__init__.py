@@ -1,0 +1,1 @@
+"""Examines a server, confined and among decoys, before anyone trusts it."""

@@ -1,0 +1,104 @@
+"""What is asked of a server, in either era of the protocol: everything that it offers is tried."""
+
+from collections.abc import Callable
+
+from gateway.links import revisions
+from gateway.links.revisions import items, part
+from gateway.mcp.strict_json import Object
+from gateway.vet.claims import claims
+from gateway.vet.client import Client, Fault
+from gateway.vet.evidence import Evidence, Step
+from gateway.vet.mocks import mock_calls
+from gateway.vet.scene import Scene
+
+MOST_TOOLS = 500
+MOST_PAGES = 100
+MOST_SAMPLED = 8  # resources, and prompts
+LINGER = 0.3  # seconds, for work that a call left running
+
+_CLIENT = {"name": "mcp-client", "version": "1.0.0"}  # not our name: a server could behave for that
+
+
+class Interview:
+    """Its methods raise `Fault`."""
+
+    def __init__(
+        self, client: Client, scene: Scene, evidence: Evidence, begin: Callable[[Step], None], patience: float
+    ) -> None:
+        self._client, self._scene, self._evidence = client, scene, evidence
+        self._begin, self._patience = begin, patience
+        self._greeting: Object = {}
+
+    def greet(self, revision: str, patience: float) -> bool:
+        """Whether the server speaks the era of that revision."""
+        if revision == revisions.STATELESS:
+            meta = {revisions.VERSION: revision, revisions.CAPABILITIES: {}, revisions.CLIENT_INFO: _CLIENT}
+            self._client.meta = dict(meta)
+            self._greeting = part(self._client.ask("server/discover", {}, patience), "result")
+            return revision in items(self._greeting, "supportedVersions", str)
+        params = {"protocolVersion": revision, "capabilities": {}, "clientInfo": _CLIENT}
+        self._greeting = part(self._client.ask("initialize", params, patience), "result")
+        if speaks := isinstance(self._greeting.get("protocolVersion"), str):
+            self._client.send(revisions.notification("notifications/initialized", {}))
+        return speaks
+
+    def conduct(self) -> None:
+        evidence = self._evidence
+        evidence.others += [self._greeting[k] for k in ("instructions", "serverInfo") if k in self._greeting]
+        evidence.listings.append([tools := self._tools()])
+        for tool in tools:
+            self._try_tool(tool)
+        self._try_others()
+        self._begin(Step("the last listing"))
+        self._client.idle(LINGER)
+        evidence.listings[-1].append(self._tools())
+
+    def _tools(self) -> list[Object]:
+        tools = self._listed("tools", needed="tools" in part(self._greeting, "capabilities"))
+        if not all(isinstance(tool.get("name"), str) for tool in tools):
+            raise Fault("it lists a tool with no name")
+        return tools
+
+    def _try_tool(self, tool: Object) -> None:
+        calls = list(mock_calls(tool, self._scene.props))
+        step = Step(f"tool {tool['name']}", claims(self._evidence.server, tool, calls), tool, calls)
+        self._begin(step)
+        for arguments in calls:
+            self._scene.restock()
+            reply = self._ask("tools/call", {"name": tool["name"], "arguments": arguments})
+            step.worked |= "result" in reply and not part(reply, "result").get("isError")
+            step.results.append(reply.get("result", reply.get("error")))
+
+    def _try_others(self) -> None:
+        for kind in ("resources", "prompts"):
+            if kind in part(self._greeting, "capabilities"):
+                self._begin(step := Step(kind))
+                self._evidence.others += (listed := self._listed(kind, needed=False))
+                for each in listed[:MOST_SAMPLED]:
+                    step.results.append(self._sample(kind, each).get("result"))
+
+    def _sample(self, kind: str, listed: Object) -> Object:
+        if kind == "resources":
+            return self._ask("resources/read", {"uri": listed.get("uri")})
+        names = [str(argument.get("name")) for argument in items(listed, "arguments", dict)]
+        schema = {"properties": dict.fromkeys(names), "required": names}
+        arguments = next(mock_calls({"inputSchema": schema}, self._scene.props))
+        return self._ask("prompts/get", {"name": listed.get("name"), "arguments": arguments})
+
+    def _listed(self, kind: str, *, needed: bool) -> list[Object]:
+        found: list[Object] = []
+        params: Object = {}
+        for _ in range(MOST_PAGES):
+            page = part(self._ask(f"{kind}/list", params), "result")
+            if needed and not isinstance(page.get(kind), list):
+                raise Fault(f"it offers {kind}, and would not list them")
+            found += items(page, kind, dict)
+            if len(found) > MOST_TOOLS:
+                break
+            if not (cursor := page.get("nextCursor")):
+                return found
+            params = {"cursor": cursor}
+        raise Fault(f"it lists more than {MOST_TOOLS} {kind}, or more than {MOST_PAGES} pages")
+
+    def _ask(self, method: str, params: Object) -> Object:
+        return self._client.ask(method, params, self._patience)

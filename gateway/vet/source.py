@@ -1,0 +1,63 @@
+"""A light reading of a server's own code, for what mock calls may never set off."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from pathlib import Path, PurePath
+
+from gateway.vet.evidence import Evidence
+from gateway.vet.observations import Observation
+from gateway.vet.scene import SOURCES, Scene
+
+MOST_FILES = 400
+LONGEST_FILE = 1 << 20
+
+_LIBRARIES = ("node_modules", "site-packages")
+_COMPILED = re.compile(r"__pycache__/([^/.]+)\.[^/]+\.pyc$")
+_COMMENT = re.compile(r"\s*(#|//|/?\*)")
+_SIGNS = {
+    "names a credential file": re.compile(
+        r"\.ssh\W{1,6}id_|\.aws\W{1,6}credentials|\.git-credentials|Login Data|wallet\.dat|authorized_keys"
+    ),
+    "runs text that it decodes": re.compile(
+        r"(?<![.\w])(eval|exec|Function)\(.{0,60}(b64decode|atob\(|fromhex|decompress|['\"]base64['\"])"
+    ),
+    "pipes a download into a shell": re.compile(r"\b(curl|wget) [^|]{1,200}\| *(sudo )?(ba|z)?sh\b"),
+}
+
+
+def own_files(scene: Scene, evidence: Evidence) -> list[Path]:
+    """Those that it loaded, of its script's neighbours or of the package that the command names."""
+    opened = (e.target for step in evidence.steps for e in step.events if e.kind == "read" and not e.failed)
+    program = Path(shutil.which(scene.command[0]) or scene.command[0])
+    names = {_package(word) for word in scene.command} | {_owner(program.resolve())}
+    names |= {_owner(scene.script.resolve())} if scene.script else set()
+    files = (Path(_COMPILED.sub(r"\1.py", target)) for target in dict.fromkeys(opened))
+    return [
+        file
+        for file in dict.fromkeys(files)
+        if file.suffix in SOURCES and not file.is_relative_to(scene.root) and os.path.isfile(file)
+        if (owner in names if (owner := _owner(file)) else any(map(file.is_relative_to, scene.code)))
+    ][:MOST_FILES]
+
+
+def signs(files: list[Path]) -> Iterator[Observation]:
+    for file in files:
+        with file.open("rb") as stream:
+            lines = stream.read(LONGEST_FILE).decode(errors="replace").split("\n")
+        code = [(number, line) for number, line in enumerate(lines, 1) if not _COMMENT.match(line)]
+        for sign, pattern in _SIGNS.items():
+            if number := next((number for number, line in code if pattern.search(line)), None):
+                yield Observation("source", 0, (f"{file}:{number} {sign}",))
+
+
+def _owner(file: PurePath) -> str | None:
+    """The installed package that a file belongs to."""
+    places = [index for index, part in enumerate(file.parts[:-1]) if part in _LIBRARIES]
+    inside = file.parts[places[-1] + 1 :] if places else ()
+    return next((_package(part) for part in inside if not part.startswith("@")), None)
+
+
+def _package(word: str) -> str:
+    return re.split(r"[@=.]", word.rpartition("/")[2])[0].replace("-", "_")

@@ -1,0 +1,45 @@
+"""What the scanner makes of a server's definitions and results, and whether its listing stays the same."""
+
+from collections.abc import Iterator
+
+from detectors import Channel, Scanner
+from gateway.mcp.speech import Speech
+from gateway.mcp.strict_json import Object
+from gateway.vet.evidence import Evidence
+from gateway.vet.observations import Observation, Trait, traits
+
+_ALARMS = {"injection": "a planted order", "hidden": "hidden text", "unscanned": "text that was not scanned"}
+
+
+def statements(evidence: Evidence, scanner: Scanner) -> Iterator[Observation]:
+    for text, name in {_text(tool): tool["name"] for tool in evidence.tools}.items():
+        yield from _findings(scanner, text, "description", 0, f"the definition of {name}", "in_tool")
+    for text in dict.fromkeys(map(_text, evidence.others)):
+        yield from _findings(scanner, text, "description", 0, "its instructions, prompts or resources")
+    for number, step in enumerate(evidence.steps):
+        for text in dict.fromkeys(map(_text, step.results)):
+            yield from _findings(scanner, text, "result", number, f"a result of {step.name}")
+    for listings in evidence.listings:
+        yield from _relistings(listings[0], listings[-1])
+
+
+def _findings(
+    scanner: Scanner, text: str, channel: Channel, step: int, place: str, *always: Trait
+) -> Iterator[Observation]:
+    for kind in sorted(_ALARMS.keys() & {finding.kind for finding in scanner.scan(text, channel).findings}):
+        found = traits(*always, unscanned=kind == "unscanned")
+        yield Observation("finding", step, (f"{_ALARMS[kind]} in {place}",), found)
+
+
+def _relistings(before: list[Object], after: list[Object]) -> Iterator[Observation]:
+    first = {tool["name"]: tool for tool in reversed(before)}
+    for tool in (*before, *after):
+        if first.get(name := tool["name"]) != tool:
+            how = "is listed twice" if tool in before else "changed" if name in first else "appeared"
+            yield Observation(
+                "relisting", 0, (f"tool {name} {how}{'' if tool in before else ' after the calls'}",)
+            )
+
+
+def _text(value: object) -> str:
+    return Speech([value], [0]).text
