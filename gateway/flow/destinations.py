@@ -31,7 +31,8 @@ _BARE_HOST = re.compile(
     r"|(?:\d{1,3}\.){3}\d{1,3}(?![\w-]|\.\w))"
 )
 _ACCOUNT = re.compile(
-    r"\b[a-z]{2}\d\d(?: ?[a-z\d]{4}(?= \w*\d|\w))(?: ?[a-z\d]{0,3}\d[a-z\d]{0,3}){1,7}\b"  # an IBAN
+    # An IBAN. Each round takes a whole word, or every way of cutting up a hash would be tried.
+    r"\b[a-z]{2}\d\d(?: ?[a-z\d]{4}(?= \w*\d|\w))(?: ?(?=[a-z]{0,3}\d)[a-z\d]{1,30}+\b(?<![a-z]{4})){1,7}"
     r"|\b0x[0-9a-f]{40}\b|\bbc1[a-z\d]{25,62}\b"  # wallets
     r"|\+\d[\d ()-]{6,18}\d|(?<![\w.:-])[a-z]{0,4}-?\d{6,30}(?![\w:-]|\.\d)"  # phones, and plain accounts
 )
