@@ -113,7 +113,11 @@ def _failed(error: Exception) -> tuple[Head, bytes]:
 
 
 def _refused(ruling: Ruling) -> tuple[Head, bytes]:
-    decision = {"verdict": ruling.verdict, "rules": ruling.rules, "receipt": ruling.receipt}
+    decision: dict[str, object] = {
+        "verdict": ruling.verdict,
+        "rules": ruling.rules,
+        "receipt": ruling.receipt,
+    }
     decision |= {"approval": ruling.approval} if ruling.approval else {}
     # Many programs show only the status, and none shows the body of a refused CONNECT.
     diagnostics.warn(

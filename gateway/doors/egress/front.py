@@ -4,6 +4,9 @@ There is no addon manager, which would let a request by when an addon raises. Th
 connection to a server either: every reply comes from a `Responder`.
 """
 
+# mitmproxy has a few functions with no annotations.
+# mypy: allow-untyped-calls
+
 import asyncio
 import logging
 import re
@@ -18,6 +21,7 @@ from mitmproxy.connection import ConnectionState
 from mitmproxy.net.tls import starts_like_tls_record
 from mitmproxy.proxy import commands, events, layer, mode_specs, server
 from mitmproxy.proxy.layers import http as web
+from mitmproxy.proxy.layers.http import _events as parts
 from mitmproxy.proxy.layers.tls import ClientTLSLayer
 from OpenSSL import SSL
 
@@ -96,7 +100,7 @@ class _Stream(web.HttpStream):
 
     _is_answered = False
 
-    def state_wait_for_request_headers(self, event: web.RequestHeaders) -> Commands:
+    def state_wait_for_request_headers(self, event: parts.RequestHeaders) -> Commands:
         self._authority = event.request.authority  # mitmproxy is about to erase it
         length = event.request.headers.get("content-length", "")
         if too_long := length.isdecimal() and (len(length) > 18 or int(length) > LONGEST_BODY):
@@ -108,11 +112,11 @@ class _Stream(web.HttpStream):
     def state_consume_request_body(self, event: events.Event) -> Commands:
         if self._is_answered:
             return
-        if isinstance(event, web.RequestData):
+        if isinstance(event, parts.RequestData):
             self.request_body_buf += event.data
             if len(self.request_body_buf) > LONGEST_BODY:
                 yield from self._answer(_TOO_LONG)
-        elif isinstance(event, web.RequestEndOfMessage):
+        elif isinstance(event, parts.RequestEndOfMessage):
             yield from self._answer(None)
 
     def _answer(self, fault: str | None) -> Commands:
@@ -142,11 +146,11 @@ class _Stream(web.HttpStream):
             if exchange.part is None:
                 break
             if isinstance(exchange.part, Head):
-                yield web.SendHttp(web.ResponseHeaders(self.stream_id, self._framed(exchange.part)), client)
+                yield web.SendHttp(parts.ResponseHeaders(self.stream_id, self._framed(exchange.part)), client)
             elif exchange.part and self.flow.request.method != "HEAD":
-                yield web.SendHttp(web.ResponseData(self.stream_id, exchange.part), client)
+                yield web.SendHttp(parts.ResponseData(self.stream_id, exchange.part), client)
         yield web.DropStream(self.stream_id)
-        yield web.SendHttp(web.ResponseEndOfMessage(self.stream_id), client)
+        yield web.SendHttp(parts.ResponseEndOfMessage(self.stream_id), client)
 
     def _framed(self, head: Head) -> http.Response:
         response, request = _response(head, None), self.flow.request

@@ -19,6 +19,8 @@ SAMPLE = 4096
 _TEXTUAL = re.compile(r"text/|[^;]*(json|xml|yaml|javascript|urlencoded)", re.IGNORECASE)
 _CONTROLS = bytes([*range(8), *range(14, 27), *range(28, 32)])
 _SENTENCE = re.compile(rb"(?:\b[A-Za-z']{1,20}[,.:]? ){6}")
+# gzip, zip, tar, and a PDF with its mark of a binary. Some servers call these text, and some start like it.
+_PACKED = re.compile(rb"\x1f\x8b\x08|PK\x03\x04|.{257}ustar[\0 ]|%PDF-.{3,8}%[\x80-\xff]", re.DOTALL)
 _WIDE = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
@@ -54,6 +56,8 @@ class Inspection:
             self._encoding = _encoding(self._content_type, data[:SAMPLE])
         if not (data and self._encoding):
             return data
+        if self._before and self._encoding == "utf-8" and not _is_text(self._content_type, data):
+            return data  # git, for one, says a few words and then sends a pack
         if is_whole and data.lstrip()[:1] in (b"{", b"["):
             with suppress(ValueError):
                 return await self._json(read_json(data)) or data
@@ -97,9 +101,16 @@ def _encoding(content_type: str, start: bytes) -> str:
         return wide
     if "utf-16" in content_type.lower():
         return "utf-16-be" if start[0] == 0 else "utf-16-le"
-    odd = len(start) - len(start.translate(None, _CONTROLS)) + start.decode(errors="replace").count("\ufffd")
-    is_pdf = start.startswith(b"%PDF-")
-    return "utf-8" if _TEXTUAL.match(content_type) or (odd * 10 < len(start) and not is_pdf) else ""
+    if _PACKED.match(start):
+        return ""
+    return "utf-8" if _is_text(content_type, start) else ""
+
+
+def _is_text(content_type: str, data: bytes) -> bool:
+    if _TEXTUAL.match(content_type):
+        return True
+    odd = len(data) - len(data.translate(None, _CONTROLS)) + data.decode(errors="replace").count("\ufffd")
+    return odd * 10 < len(data)
 
 
 def _redacted(text: str, offset: int, findings: Sequence[Finding]) -> str:
