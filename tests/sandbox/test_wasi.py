@@ -1,5 +1,7 @@
 """The WASI back end, with small guests written as text."""
 
+import json
+import select
 import subprocess
 import sys
 from pathlib import Path
@@ -175,6 +177,31 @@ def test_a_waiting_guest_dies_with_its_parent(job):
         assert len(psutil.Process(process.pid).children()) == 1
         process.kill()
         assert process.stdout.read() == b""  # the guest held it too, and its input is still open
+
+
+def test_a_module_serves_through_the_gateway_and_a_call_that_hangs_is_failed(user):
+    about = {"name": "stuck", "version": "1"}
+    offer = {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": about}
+    reply = json.dumps({"jsonrpc": "2.0", "id": 1, "result": offer}) + "\n"
+    read = "(drop (call $fd_read (i32.const 0) (i32.const 32) (i32.const 1) (i32.const 12)))"
+    body = f"""(i32.store (i32.const 32) (i32.const 8192)) (i32.store (i32.const 36) (i32.const 4096))
+      {read} (call $print (i32.const {len(reply)}))
+      (loop $more {read} (br_if $more (i32.load (i32.const 12))))"""
+    guest = user.write("stuck.wat", module(body, more=f"(data (i32.const 1024) {json.dumps(reply)})"))
+    flags = ["--policy", user.policy("default: allow")]
+    flags += ["--sandbox", user.write("profile.yaml", "limits: {call_timeout: 1s}")]
+    gateway = user.start("run", *flags, "--", guest, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
+
+    def ask(number, method, params):
+        request = {"jsonrpc": "2.0", "id": number, "method": method, "params": params}
+        gateway.stdin.write(json.dumps(request).encode() + b"\n")
+        assert select.select([gateway.stdout], [], [], PATIENCE)[0], user.stderr()
+        return json.loads(gateway.stdout.readline())
+
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": about}
+    assert ask(1, "initialize", hello)["result"]["serverInfo"] == about
+    failed = ask(2, "tools/call", {"name": "wait", "arguments": {}})
+    assert "ran past the time limit of 1 s" in json.dumps(failed)
 
 
 def test_the_cache_is_used_and_survives_damage(job):

@@ -159,7 +159,6 @@ def _bridge(pid: int, egress: Egress) -> Iterator[None]:
     script = Path(__file__).with_name("bridge.py")
     with subprocess.Popen(
         [sys.executable, "-I", "-S", script, str(pid), str(PORT), egress.socket],
-        env={},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

@@ -15,7 +15,7 @@ from sandbox.backends.wasi.cache import Entry
 from sandbox.backends.wasi.plan import VARIABLE, Plan
 from sandbox.job import Job, Launch, SandboxError
 
-_HOST = (sys.executable, "-I", "-m", "sandbox.backends.wasi.host")
+_HOST = (sys.executable, "-P", "-m", "sandbox.backends.wasi.host")
 _COMPILE_SECONDS = 300
 
 
@@ -51,7 +51,7 @@ def launch(job: Job) -> Iterator[Launch]:
             cache=str(job.cache / "wasi"),
             lifeline=lifeline,
         )
-        start = Launch(_HOST, {VARIABLE: _encoded(plan)}, (lifeline,))
+        start = Launch(_HOST, {**_for_python(), VARIABLE: _encoded(plan)}, (lifeline,))
         _compile(plan, start)
         yield start
     finally:
@@ -82,6 +82,12 @@ def _preopens(job: Job) -> list[Share]:
     if around := [folder for folder in folders if cwd.is_relative_to(folder.source)]:
         folders.append(Share(cwd, Path("."), any(folder.writable for folder in around)))
     return folders
+
+
+def _for_python() -> dict[str, str]:
+    """What the host needs to load the code that we did. The guest sees none of it."""
+    env = {name: os.environ[name] for name in ("LD_LIBRARY_PATH", "PYTHONHOME") if name in os.environ}
+    return env | {"PYTHONPATH": os.pathsep.join(filter(os.path.isabs, sys.path)), "PYTHONNOUSERSITE": "1"}
 
 
 def _encoded(plan: Plan) -> str:
