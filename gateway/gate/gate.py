@@ -74,7 +74,7 @@ class Gate:
             session = self._memory.session()
             case.action = self._flow.flagged(policy.reduce(call), session)
             case.digest = self._records.digest(case.action)
-            self._judging.judge(policy, case, session)
+            self._judging.judge(policy, case, session, is_tool=confinement is None)
             if confinement and case.decision.verdict != "deny" and (obstacle := confinement(case.decision)):
                 case.refuse(obstacle)
             if continues is not None and case.is_covered_by(continues):

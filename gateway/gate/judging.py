@@ -31,9 +31,11 @@ class Judging:
     def __init__(self, memory: Memory, flow: Flow, pins: Pins) -> None:
         self._memory, self._flow, self._pins = memory, flow, pins
 
-    def judge(self, policy: Policy, case: Case, session: Session) -> None:
+    def judge(self, policy: Policy, case: Case, session: Session, *, is_tool: bool = True) -> None:
+        """What a confined program asks of the network has no definition that could have been vetted."""
         if (
             policy.reads_vetting
+            and is_tool
             and (tool := case.action.call.tool) is not None
             and not self._pins.is_vetted(tool)
         ):

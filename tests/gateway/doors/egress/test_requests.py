@@ -192,6 +192,11 @@ def test_an_exception_lets_a_login_token_go_back(open_door, site):
     assert door.ask(site.url, Authorization=f"Bearer {TOKEN}").status == 200
 
 
+def test_a_policy_that_requires_vetted_tools_leaves_requests_alone(open_door, site):
+    policy = "default: allow\nrules: [{id: vet-first, deny: {flag: unvetted}}]"
+    assert open_door(site.host, policy=policy).ask(site.url).status == 200
+
+
 def test_an_approved_upload_succeeds_once_on_retry(user, open_door, site):
     door = open_door(site.host, policy="default: ask")
 
