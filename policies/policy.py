@@ -73,7 +73,8 @@ class Policy:
         self._contracts = Contracts(whole) if whole.contracts else None
         self.repins_tools, self.holds_tools = whole.changed_tools == "repin", enforced.holds_tools
         limited = [match for limit in enforced.limits.values() for match in limit.when]
-        self.reads_vetting = any("unvetted" in match.flag for match in (*matches, *limited)) or (
+        promised = [match for rule in whole.invariants.values() for match in (*rule.when, *rule.unless)]
+        self.reads_vetting = any("unvetted" in match.flag for match in (*matches, *limited, *promised)) or (
             extensions is not None and "flag" in extensions.reads
         )
         self._methods = Patterns((regex, True) for match in (*matches, *limited) for regex in match.method)

@@ -95,6 +95,8 @@ true(Key, I) :- in(Key, Key, I), Key = (principal; task).
 flag(F) :- shape(S), has_flag(S, F).
 { flag(F) } :- shape(S), may_have_flag(S, F).
 { flag(unvetted) } :- has_tool.
+:- has_tool, not flag(unvetted), not reads_vetting.  % a choice that no rule sees would only be tried twice
+#defined reads_vetting/0.
 flag(unscanned) :- session(unscanned).
 :- flag(secret_leaving), not session(secret).
 :- flag(chosen_by_prose), not flag(unvouched), written_down.

@@ -58,6 +58,8 @@ class Space:
             facts.append("spells_out_past")
         if len(self.vocabulary.sorts["claim"].sets) <= MOST_CLAIM_SETS:
             facts.append("spells_out_claims")
+        if any(_reads_vetting(view) for view in views):
+            facts.append("reads_vetting")
         self.program = "\n".join([*lines, *(f"{fact}." for fact in facts)])
 
     def done_by(self, tool: Call) -> frozenset[int]:
@@ -164,3 +166,7 @@ def _doubting_allows(view: View) -> int:
 def _read_by_asp(view: View) -> int:
     kinds = len(KINDS) if "effect" in view.extensions.reads else 0
     return kinds + 2 * len(view.extensions.matches) + (len(view.rulebook.rules) if view.reads_verdicts else 0)
+
+
+def _reads_vetting(view: View) -> bool:
+    return "flag" in view.extensions.reads or any("unvetted" in m.flag for m in view.rulebook.every_match())
