@@ -105,8 +105,8 @@ class ProcessTree:
         _wait_until(self.has_exited, patience)
         self._note_descendants()
         self._signal(signal.SIGTERM)
-        if not _wait_until(lambda: self.has_exited() and not self._signal(0), TERMINATE_SECONDS):
-            self._signal(signal.SIGKILL)
+        _wait_until(lambda: self.has_exited() and not self._has_survivors(), TERMINATE_SECONDS)
+        self._signal(signal.SIGKILL)
         status = self._child.wait()
         if self._child.stdout:
             self._child.stdout.close()
@@ -119,6 +119,21 @@ class ProcessTree:
         """Those that left the group can be traced only while their parents live."""
         if not self.has_exited():
             self._descendants.update(_CENSUS.descendants(self._child.pid))
+
+    def _has_survivors(self) -> bool:
+        """Zombies can be signalled, and in a container nobody may ever reap them."""
+        if not self._signal(0):
+            return False
+        import psutil
+
+        known = {process.pid for process in self._descendants if process.is_running()}
+        for pid in psutil.pids():
+            with suppress(psutil.Error, ProcessLookupError, PermissionError):
+                if pid in known or os.getpgid(pid) == self._child.pid:
+                    process = psutil.Process(pid)
+                    if process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1:
+                        return True
+        return False
 
     def _signal(self, number: int) -> bool:
         """Signal the group and those that left it, and say whether anyone was there."""

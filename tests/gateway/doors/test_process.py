@@ -1,12 +1,15 @@
 """However a session ends, the exit status is right and nothing is left running."""
 
 import signal
+import subprocess
 import sys
+import threading
 from collections.abc import Callable
 
 import psutil
 import pytest
 
+from gateway.doors import process as trees
 from support.rpc import call, frame, result
 from support.user import User
 from support.wire import PATIENCE, Wire, wait_until
@@ -113,3 +116,24 @@ def test_the_server_inherits_the_environment_and_stderr(user: User) -> None:
 def test_a_command_that_cannot_start_is_bad_usage(user: User) -> None:
     done = user.cli("run", "--", "./missing-server")
     assert (done.returncode, "cannot start the server './missing-server'" in done.stderr) == (2, True)
+
+
+def test_a_zombie_is_not_waited_for(monkeypatch):
+    monkeypatch.setattr(trees, "TERMINATE_SECONDS", 2 * PATIENCE)
+    with subprocess.Popen(["true"], start_new_session=True) as unreaped:
+        zombie = psutil.Process(unreaped.pid)
+        wait_until(lambda: zombie.status() == psutil.STATUS_ZOMBIE)
+        monkeypatch.setattr(trees._CENSUS, "descendants", lambda _: [zombie])
+        stopping = threading.Thread(target=trees.ServerProcess(["cat"]).stop, args=(PATIENCE,))
+        stopping.start()
+        stopping.join(PATIENCE)
+        assert not stopping.is_alive()
+
+
+def test_a_child_that_outlives_the_server_has_time_to_finish(tmp_path, monkeypatch):
+    monkeypatch.setattr(trees, "TERMINATE_SECONDS", PATIENCE)
+    script = "(trap 'sleep 0.2; touch finished; exit' TERM; sleep 60 & touch ready; wait) &"
+    server = trees.ServerProcess(["sh", "-c", script], cwd=str(tmp_path))
+    wait_until((tmp_path / "ready").exists)
+    server.stop(PATIENCE)
+    assert (tmp_path / "finished").exists()
