@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from policies.call import Effect
 from policies.language.rules import Match, Rule
-from policies.matching.globs import PathGlob, _expand, exact_path, name_glob, path_globs
+from policies.matching.globs import PathGlob, exact_path, expand_braces, name_glob, path_globs
 from policies.matching.targets import NOTHING, Search, Targets
 
 # Where clients keep the servers that they start and the hooks that they run.
@@ -104,7 +104,7 @@ def settings_globs() -> list[str]:
     from glob import escape  # only a sandbox needs it
 
     home = escape(os.path.expanduser("~"))
-    patterns = [each for pattern in CLIENT_SETTINGS for each in _expand(pattern)]
+    patterns = [each for pattern in CLIENT_SETTINGS for each in expand_braces(pattern)]
     return [home + p[1:] if p[0] == "~" else p for p in patterns] + list(map(escape, _moved_settings()))
 
 

@@ -27,7 +27,7 @@ class PathGlob(Struct, frozen=True):
 
 
 def name_glob(glob: str) -> str:
-    return _either([_translate(alternative, ".") for alternative in _expand(glob)])
+    return _either([_translate(alternative, ".") for alternative in expand_braces(glob)])
 
 
 def tool_glob(glob: str, *, restricts: bool = False) -> str:
@@ -36,7 +36,7 @@ def tool_glob(glob: str, *, restricts: bool = False) -> str:
     A tool's own name may hold a slash. Only a refusal reads `a/b` so, or any server could pass for `a`.
     """
     any_server = "(?:[^/]*/)?" if restricts else ""
-    return _either([(any_server if "/" in a else "[^/]*/") + _translate(a, ".") for a in _expand(glob)])
+    return _either([(any_server if "/" in a else "[^/]*/") + _translate(a, ".") for a in expand_braces(glob)])
 
 
 def claim_glob(glob: str) -> str:
@@ -59,7 +59,7 @@ def command_glob(glob: str) -> str:
     """Matches a command's words, joined by NUL, by its program and leading words."""
     program, *words = glob.split()
     leading = [os.path.basename(program), *words]
-    parts = [_either([_translate(a, r"[^\x00]") for a in _expand(word)]) for word in leading]
+    parts = [_either([_translate(a, r"[^\x00]") for a in expand_braces(word)]) for word in leading]
     return r"\x00".join(parts) + r"(?:\x00.*)?"
 
 
@@ -69,7 +69,7 @@ def host_glob(glob: str) -> str:
         raise ValueError(
             f"{glob!r} is not a host. Write it like example.com, *.example.com or example.com:8080."
         )
-    return _either([_host(alternative) for alternative in _expand(glob)])
+    return _either([_host(alternative) for alternative in expand_braces(glob)])
 
 
 def names_host(regex: str, host: str, port: int) -> bool:
@@ -80,7 +80,7 @@ def names_host(regex: str, host: str, port: int) -> bool:
 
 def path_globs(glob: str, *, restricts: bool) -> list[PathGlob]:
     """`restricts` is true where a match refuses, so that a wider reading is the safer one."""
-    return [g for alternative in _expand(glob) for g in _path_globs(alternative, restricts)]
+    return [g for alternative in expand_braces(glob) for g in _path_globs(alternative, restricts)]
 
 
 def exact_path(path: str) -> list[PathGlob]:
@@ -177,7 +177,7 @@ def _translate(glob: str, any_character: str) -> str:
     return "".join(pieces)
 
 
-def _expand(glob: str) -> list[str]:
+def expand_braces(glob: str) -> list[str]:
     """`a{b,c}` is `ab` and `ac`."""
     done, pending = [], [glob]
     for candidate in pending:
