@@ -16,7 +16,7 @@ def confine(job: Job) -> Iterator[Launch]:
     with ExitStack() as stack:
         try:
             _check(job)
-            launch = stack.enter_context(_choose(job).launch(job))
+            launch = stack.enter_context(_backend(choose(job)).launch(job))
         except OSError as error:
             raise SandboxError(f"the sandbox cannot be set up: {error}") from error
         yield launch
@@ -40,7 +40,8 @@ def _check(job: Job) -> None:
             raise SandboxError(f"{folder} is to be staged, but the job has nowhere to keep its changes")
 
 
-def _choose(job: Job) -> Backend:
+def choose(job: Job) -> str:
+    """The name of the back end that will run it."""
     faults = []
     for name in _candidates(job):
         backend = _backend(name)
@@ -50,7 +51,7 @@ def _choose(job: Job) -> Backend:
             faults.append(f"the {name} back end cannot enforce this profile: {objection}")
             break  # the profile is at fault, and a second opinion would only bury the reason
         else:
-            return backend
+            return name
     raise SandboxError("\n".join(faults))
 
 

@@ -1,4 +1,4 @@
-"""Watch a bubblewrap sandbox from outside: hold it to its memory limit, and end it."""
+"""Watch a bubblewrap sandbox from outside: hold it to its limits, and end it."""
 
 import json
 import os
@@ -9,7 +9,10 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import accumulate
 from pathlib import Path
+
+from sandbox.profile import Limits
 
 _INTERVAL = 0.05
 _RESIDENT = re.compile(rb"^Rss(?:Anon|Shmem):\s+(\d+)", re.MULTILINE)
@@ -17,35 +20,55 @@ _PROPORTIONAL = re.compile(rb"^Pss_(?:Anon|Shmem):\s+(\d+)", re.MULTILINE)
 
 
 @contextmanager
-def watching(report: int, memory: int | None) -> Iterator[None]:
+def watching(report: int, limits: Limits) -> Iterator[None]:
     """`report` is the file to which bwrap writes the id of the sandbox's first process."""
     over = threading.Event()
-    guard = threading.Thread(target=_guard, args=(report, memory, over), name="sandbox memory", daemon=True)
-    if memory:
+    guard = threading.Thread(target=_guard, args=(report, limits, over), name="sandbox limits", daemon=True)
+    if limited := limits.memory or limits.processes:
         guard.start()
     try:
         yield
     finally:
         over.set()
-        if memory:
+        if limited:
             guard.join()
         _end(report)
 
 
-def _guard(report: int, limit: int, over: threading.Event) -> None:
-    """RLIMIT_DATA counts each process alone, and misses shared and write-protected pages."""
+def _guard(report: int, limits: Limits, over: threading.Event) -> None:
     while not over.wait(_INTERVAL):
         with suppress(OSError):  # it is starting, or it has ended
-            if (first := _first_process(report)) and _is_over(Path(f"/proc/{first}/root/proc"), limit):
+            if (first := _first_process(report)) and (passed := _passed(first, limits)):
                 _end(report)
-                print(f"gatewright: the sandbox went past its {limit} bytes of memory", file=sys.stderr)
+                print(f"gatewright: ended the sandbox, which went past its {passed}", file=sys.stderr)
                 return
 
 
-def _is_over(proc: Path, limit: int) -> bool:
+def _passed(first: int, limits: Limits) -> str | None:
+    proc = Path(f"/proc/{first}/root/proc")
     if proc.stat().st_dev == os.stat("/proc").st_dev:  # it has not left the host's root yet
-        return False
+        return None
     processes = [proc / name for name in os.listdir(proc) if name.isdigit()]
+    if limits.processes and _are_too_many(processes, limits.processes):
+        return f"limit of {limits.processes} processes and threads"
+    if limits.memory and _are_too_large(processes, limits.memory):
+        return f"memory limit of {limits.memory / (1 << 20):g} MiB"
+    return None
+
+
+def _are_too_many(processes: list[Path], limit: int) -> bool:
+    """The kernel exempts root from RLIMIT_NPROC. This counts as it would, less bwrap's own process."""
+    return any(count > limit + 1 for count in accumulate(map(_threads, processes)))
+
+
+def _threads(process: Path) -> int:
+    with suppress(OSError):
+        return len(os.listdir(process / "task"))
+    return 0
+
+
+def _are_too_large(processes: list[Path], limit: int) -> bool:
+    """RLIMIT_DATA counts each process alone, and misses shared and write-protected pages."""
     resident = {process: _measure(process, "status", _RESIDENT) for process in processes}
     if sum(resident.values()) <= limit:
         return False

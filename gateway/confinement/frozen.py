@@ -10,6 +10,7 @@ from pathlib import Path
 
 from gateway.errors import UsageError
 from gateway.gate.live_policy import default_reference
+from gateway.terminal import visible
 from policies import PolicyError, Sources
 from policies.controls import settings_globs
 from policies.language.loader import load
@@ -51,6 +52,18 @@ def client_settings(writable: tuple[Path, ...]) -> list[Path]:
         for folder, names in islice(_folders(root), MOST_FOLDERS):
             found += [Path(folder, name) for name in local if name.partition("/")[0] in names]
     return [path for path in found if os.path.exists(path)]
+
+
+def name_new_settings(writable: tuple[Path, ...], known: tuple[Path, ...]) -> None:
+    """Only a stand-in could hold a missing name, and a client would trip on it. So the person is told."""
+    for path in dict.fromkeys(client_settings(writable) if writable else ()):
+        if path not in known and any(path.is_relative_to(root) for root in writable):
+            with suppress(OSError):  # the client has gone, and our stderr with it
+                print(
+                    f"gatewright: {visible(str(path))} appeared while the sandbox ran. "
+                    "It can make a client run commands, so read it if you did not write it.",
+                    file=sys.stderr,
+                )
 
 
 def _folders(root: Path) -> Iterator[tuple[str, set[str]]]:

@@ -18,7 +18,7 @@ from gateway.errors import UsageError
 from gateway.gate.masking import mask_name
 from policies import Session
 from sandbox import Egress, Job, Launch, Profile, SandboxError
-from sandbox.choice import _choose
+from sandbox.choice import choose
 
 
 class Confinement(Struct, frozen=True):
@@ -73,6 +73,7 @@ def prepared(confinement: Confinement) -> Iterator[Job]:
     with _explained(), ExitStack() as stack:
         (cache := home / "sandbox-cache").mkdir(mode=0o700, exist_ok=True)
         controls = _controls(confinement, home)
+        stack.callback(frozen.name_new_settings, profile.write, controls)
         stages = _stages(confinement, stack)
         door, placeholders = _door(confinement, stack)
         yield Job(
@@ -113,7 +114,7 @@ def record(confinement: Confinement, log: Log, backend: str) -> None:
 def backend_of(job: Job) -> str:
     """The back end that will run it. Raises `UsageError` if none can."""
     with _explained():
-        return _choose(job).__name__.rpartition(".")[2]  # type: ignore[attr-defined, no-any-return]
+        return choose(job)
 
 
 def _controls(confinement: Confinement, home: Path) -> tuple[Path, ...]:

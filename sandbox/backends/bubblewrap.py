@@ -47,10 +47,6 @@ def objection(job: Job) -> str | None:
     limits = job.profile.limits
     if job.profile.image:
         return "it cannot run an `image`: take that out, or use `backend: container`"
-    if limits.processes and _is_real_root():
-        return (
-            "the kernel does not limit root's processes: run as another user, or take `limits.processes` out"
-        )
     if (limits.memory or limits.processes) and _prlimit() is None:
         return "`limits` needs prlimit: install your system's util-linux package"
     if job.stages and not _has_overlays():
@@ -93,7 +89,7 @@ def launch(job: Job) -> Iterator[Launch]:
         # Options go through a file, since anyone can read a command line. bwrap's own environment stays
         # empty, since the sandbox can read it in /proc/1.
         start = (str(_bwrap()), "--args", hand_over(_joined(options)), "--", *command)
-        cleanup.enter_context(watching(int(report), job.profile.limits.memory))
+        cleanup.enter_context(watching(int(report), job.profile.limits))
         yield Launch(start, {}, tuple(passed))
 
 
@@ -143,11 +139,6 @@ def _trial(bwrap: str) -> str | None:
 
 def _has_overlays() -> bool:
     return b"--overlay-src" in subprocess.run([str(_bwrap()), "--help"], capture_output=True).stdout
-
-
-def _is_real_root() -> bool:
-    """Root in a rootless container is an ordinary user to the kernel. When in doubt, it is root."""
-    return os.getuid() == 0 and Path("/proc/self/uid_map").read_text().split()[:2] == ["0", "0"]
 
 
 def _bwrap() -> str | None:

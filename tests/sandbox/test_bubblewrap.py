@@ -244,13 +244,20 @@ def test_what_cannot_be_set_up_is_an_error_that_names_the_cause(user, monkeypatc
         shell(user, "true", profile=Profile(backend="bubblewrap"))
 
 
-def test_the_process_limit_holds_or_is_refused(user):
+def test_the_process_limit_holds_for_root_too(user):
     script = "for n in 1 2 3 4 5 6 7 8 9; do sleep 30 & echo $n; done"
     confined = job(user, "sh", "-c", script, profile=Profile(limits=Limits(processes=4)))
     assert unprivileged(user, lambda: run(confined)).stdout.split() == ["1", "2", "3"]
-    if bubblewrap._is_real_root():
-        with pytest.raises(SandboxError, match="root's processes"):
-            run(confined)
+    done = shell(user, f"{script}; sleep 5; echo outlived", profile=confined.profile)
+    assert done.returncode != 0
+    assert "outlived" not in done.stdout
+
+
+@pytest.mark.parametrize(("threads", "fits"), [(3, True), (4, False)])
+def test_the_process_limit_counts_threads_exactly(user, threads, fits):
+    code = f"""import threading, time
+for _ in range({threads}): threading.Thread(target=time.sleep, args=({0.3 if fits else 5},)).start()"""
+    assert (python(user, code, profile=Profile(limits=Limits(processes=4))).returncode == 0) == fits
 
 
 def test_the_memory_limit_stops_an_allocation_and_suits_node(user):

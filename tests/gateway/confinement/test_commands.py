@@ -70,6 +70,19 @@ def test_the_controls_are_out_of_reach_beneath_a_writable_folder(user):
     assert [file for file in files if "spoilt" in file.read_text()] == []
 
 
+def test_settings_that_a_program_makes_are_named(user):
+    user.write("work/.cursor/mcp.json", "{}")
+    done = shell(user, "write: [work]", "ls -A; echo {} > .mcp.json")
+    assert set(done.stdout.split()) == {".cursor", "about.txt", "server.py"}
+    [notice] = done.stderr.splitlines()
+    assert f"{user.work}/.mcp.json appeared" in notice
+
+
+def test_all_the_limits_work_together_for_any_user(user):
+    done = shell(user, "limits: {memory: 512MiB, processes: 64, call_timeout: 60s}", "sleep 0.2; echo ran")
+    assert (done.returncode, done.stdout, done.stderr) == (0, "ran\n", "")
+
+
 def test_gatewrights_own_code_is_read_only(user):
     checkout = Path(__file__).parents[3]
     script = f"cd {checkout}; for each in docs gateway policies; do test -w $each && echo $each; done"
