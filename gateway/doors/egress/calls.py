@@ -16,7 +16,9 @@ PORTS = {"http": 80, "https": 443}
 
 _SAFE = frozenset({"GET", "HEAD", "OPTIONS"})
 _OVERRIDES = (b"x-http-method-override", b"x-http-method", b"x-method-override")
-_PATH = re.compile(rb"/[^\x00-\x20\x7f#\\]*")
+_PATH = re.compile(rb"/[^\x00-\x20\x7f#\\?]*(?:\?[^\x00-\x20\x7f#]*)?")
+# Clients make these offers unasked, and carry on in HTTP/1.1 when the header is dropped.
+_MERE_OFFER = re.compile(r"|h2c|TLS/1\.\d", re.IGNORECASE)
 _BOUNDARY = re.compile(r'multipart/.*boundary="?([^";]{8,70})', re.IGNORECASE)
 _ESCAPE = re.compile(r"\\u00[0-7][0-9a-fA-F]")
 
@@ -50,7 +52,7 @@ def _fault(request: Request, target: Target) -> str | None:
         return "Its target is not a plain HTTP or HTTPS URL."
     if not all(_agrees(claim, target) for claim in request.claims):
         return f"Its Host header, TLS server name or URL names a host other than {target}."
-    if header(request.headers, b"upgrade").lower() not in ("", "h2c"):  # that one is a mere offer
+    if not _MERE_OFFER.fullmatch(header(request.headers, b"upgrade")):
         return "It asks for a WebSocket or another protocol, whose messages the door cannot check."
     if any(header(request.headers, name).upper() not in ("", request.method) for name in _OVERRIDES):
         return "It has a header that overrides its method."

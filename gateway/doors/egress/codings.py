@@ -4,7 +4,8 @@ import zlib
 from collections.abc import Iterator
 
 STEP = 256 << 10
-READABLE = ("gzip", "x-gzip", "deflate", "identity", "")
+PLAIN = ("identity", "", "none", "binary", "utf-8", "utf8")  # clients ignore the last four, which are slips
+READABLE = ("gzip", "x-gzip", "deflate", *PLAIN)
 
 
 class CodingError(ValueError):
@@ -17,7 +18,7 @@ class Inflater:
     def __init__(self, coding: str) -> None:
         if (coding := coding.strip().lower()) not in READABLE:
             raise CodingError("Its body is compressed with something other than gzip or deflate.")
-        self.is_idle = coding in ("identity", "")
+        self.is_idle = coding in PLAIN
         self._coding = coding
         self._stream: zlib._Decompress | None = None
 

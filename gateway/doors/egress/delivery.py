@@ -14,6 +14,7 @@ from gateway.doors.egress.secrets import Scrubber
 PIECE = 512 << 10  # what is reviewed at once. A shorter body that comes promptly is reviewed whole.
 LINGER = 0.02  # seconds that a piece of unknown length waits for more
 PATIENCE = 2.0  # and one whose length was declared
+QUIET = 0.25  # seconds that the head of a stream waits for its first piece
 
 _DESCRIBING = (b"content-length", b"content-encoding", b"content-md5", b"digest", b"content-digest")
 
@@ -28,6 +29,7 @@ class Delivery:
     async def reply(self, body: AsyncIterator[bytes]) -> Reply:
         """The head waits for the first piece, so that a refusal can still take the place of both."""
         headers, is_raw = await self._headers(), None
+        reason = await self._inspection.reason(self._scrubber.whole(self._head.reason))
         async with aclosing(self._reviewed(body)) as pieces:
             async for raw, seen, is_intact, is_last in pieces:
                 if is_last:
@@ -37,27 +39,33 @@ class Delivery:
                     is_raw = is_intact and (
                         is_last or (self._inspection.is_binary and self._scrubber.is_idle)
                     )
-                    yield self._described(headers, is_raw, len(seen) if is_last else None)
+                    described = self._described(headers, is_raw, len(seen) if is_last else None)
+                    yield Head(self._head.status, described, reason)
                 yield raw if is_raw else seen
 
     async def _headers(self) -> Headers:
         clean, headers = self._scrubber.whole, end_to_end(self._head.headers)
         own = [name.lower() for name, _ in headers if name.lower().startswith(b"gatewright-")]
-        return await self._inspection.headers([(clean(k), clean(v)) for k, v in without(headers, own)])
+        headers = [(clean(name), clean(value)) for name, value in without(headers, own)]
+        return await self._inspection.headers(self._head.status, headers)
 
-    def _described(self, headers: Headers, is_raw: bool, length: int | None) -> Head:
+    def _described(self, headers: Headers, is_raw: bool, length: int | None) -> Headers:
         if not is_raw:
             sized = [] if length is None else [(b"Content-Length", b"%d" % length)]
             headers = [*without(headers, _DESCRIBING), *sized]
         if warning := " ".join(self._inspection.warning.split()):
             headers = [*headers, (b"Gatewright-Warning", warning.encode("ascii", "replace"))]
-        return Head(self._head.status, headers, self._scrubber.whole(self._head.reason))
+        return headers
 
     async def _reviewed(self, body: AsyncIterator[bytes]) -> AsyncGenerator[tuple[bytes, bytes, bool, bool]]:
         """Each piece as it came and as it may be seen, whether those say the same, and whether it is last."""
         inflater, is_first = None, True
-        async with aclosing(_gathered(body, PATIENCE if self._is_sized else LINGER)) as gathered:
+        linger, quiet = (PATIENCE, None) if self._is_sized else (LINGER, QUIET)
+        async with aclosing(_gathered(body, linger, quiet)) as gathered:
             async for raw, ends in gathered:
+                if not (raw or ends):  # a program may wait for the head before it causes the first event
+                    yield b"", b"", False, False
+                    continue
                 inflater = inflater or Inflater(
                     header(self._head.headers, b"content-encoding") if raw else ""
                 )
@@ -80,15 +88,20 @@ async def _regrouped(inflater: Inflater, raw: bytes, ends: bool) -> AsyncIterato
     yield plain, ends
 
 
-async def _gathered(body: AsyncIterator[bytes], linger: float) -> AsyncGenerator[tuple[bytes, bool]]:
-    """Joins what arrives together, and says which piece is the last."""
+async def _gathered(
+    body: AsyncIterator[bytes], linger: float, quiet: float | None
+) -> AsyncGenerator[tuple[bytes, bool]]:
+    """Joins what arrives together, and says which piece is last. A `quiet` start gives an empty piece."""
     loop, reading = asyncio.get_running_loop(), None
     piece, due = bytearray(), 0.0
     try:
         while True:
             reading = reading or asyncio.ensure_future(anext(body, None))
-            await asyncio.wait([reading], timeout=max(due - loop.time(), 0) if piece else None)
-            if reading.done():
+            await asyncio.wait([reading], timeout=max(due - loop.time(), 0) if piece else quiet)
+            quiet = None
+            if not (reading.done() or piece):
+                yield b"", False
+            elif reading.done():
                 if (data := reading.result()) is None:
                     yield bytes(piece), True
                     return

@@ -2,6 +2,7 @@
 
 import asyncio
 import codecs
+import html
 import json
 import re
 from collections.abc import Sequence
@@ -21,6 +22,7 @@ _CONTROLS = bytes([*range(8), *range(14, 27), *range(28, 32)])
 _SENTENCE = re.compile(rb"(?:\b[A-Za-z']{1,20}[,.:]? ){6}")
 # gzip, zip, tar, and a PDF with its mark of a binary. Some servers call these text, and some start like it.
 _PACKED = re.compile(rb"\x1f\x8b\x08|PK\x03\x04|.{257}ustar[\0 ]|%PDF-.{3,8}%[\x80-\xff]", re.DOTALL)
+_LINK = re.compile(r"[!-~]{16,}")
 _WIDE = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
@@ -36,19 +38,29 @@ class Inspection:
         self._gate, self._ruling, self._content_type = gate, ruling, ""
         self._encoding: str | None = None  # until the first bytes have come; empty for a binary
         self._before = b""
+        self._links: tuple[str, ...] = ()  # where a redirect leads, as its body may spell it
         self.warning, self.is_finished = "", False
 
     @property
     def is_binary(self) -> bool:
         return self._encoding == ""
 
-    async def headers(self, headers: Headers) -> Headers:
+    async def headers(self, status: int, headers: Headers) -> Headers:
         """Only those that hold sentences: a cookie is a secret that is meant to be sent back."""
         self._content_type = header(headers, b"content-type")
+        if 300 <= status < 400 and _LINK.fullmatch(link := header(headers, b"location")):
+            self._links = (link, html.escape(link))
         wordy = [pair for pair in headers if _SENTENCE.search(pair[1])]
         if wordy and await self._review(Passage(b"\n".join(v for _, v in wordy).decode(errors="replace"))):
             return [pair for pair in headers if pair not in wordy]
         return headers
+
+    async def reason(self, phrase: bytes) -> bytes:
+        """Of the status line, which clients quote in their errors."""
+        is_redacted = _SENTENCE.search(phrase) and await self._review(
+            Passage(phrase.decode(errors="replace"))
+        )
+        return b"" if is_redacted else phrase
 
     async def piece(self, data: bytes, *, is_whole: bool) -> bytes:
         """The same bytes, unless the policy redacts some of them."""
@@ -58,7 +70,7 @@ class Inspection:
             return data
         if self._before and self._encoding == "utf-8" and not _is_text(self._content_type, data):
             return data  # git, for one, says a few words and then sends a pack
-        if is_whole and data.lstrip()[:1] in (b"{", b"["):
+        if is_whole and not self._links and data.lstrip()[:1] in (b"{", b"["):
             with suppress(ValueError):
                 return await self._json(read_json(data)) or data
         return await self._text(data, self._encoding)
@@ -82,7 +94,10 @@ class Inspection:
         before, text = self._before.decode(encoding, errors), data.decode(encoding, errors)
         self._before = (self._before + data)[-OVERLAP:]
         # A byte that is not text becomes one `?`, so spans still fit.
-        redactions = await self._review(Passage((before + text).encode(errors="replace").decode()))
+        scanned = (before + text).encode(errors="replace").decode()
+        for link in self._links:  # a signed link is meant to be followed, and its header has given it already
+            scanned = scanned.replace(link, " " * len(link))
+        redactions = await self._review(Passage(scanned))
         return _redacted(text, len(before), redactions).encode(encoding, errors) if redactions else data
 
     async def _review(self, passage: Passage, *, done: bool = False) -> Sequence[Finding]:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import msgspec
 
-from gateway import settings
+from gateway import diagnostics, settings
 from gateway.doors.egress.hosts import Hosts
 from gateway.doors.egress.orders import READY, Orders, require_mitmproxy
 from gateway.doors.egress.secrets import Secret, placeholder
@@ -84,6 +84,8 @@ def _child(orders: Orders, way_out: Egress) -> Iterator[None]:
             cause = (answer + process.stdout.read()).decode(errors="replace").strip()
             raise UsageError(cause or f"the egress door exited with status {process.wait()}")
         yield
+        if status := process.poll():
+            diagnostics.warn("the egress door ended early, which left the program no network", status=status)
     finally:
         process.terminate()  # a forked copy of this process could be holding the input open
         with suppress(BrokenPipeError):
