@@ -57,11 +57,21 @@ def read_listing(effects: Effects, folders: Texts, patterns: Texts = ()) -> None
             effects.file("read", os.path.dirname(_start(folder, pattern) + "x") or ".")
 
 
+def read_removal(effects: Effects, paths: Texts) -> None:
+    """One file is as ordinary as `rm FILE`. A folder may go with all that is in it."""
+    before = set(effects.found)
+    if not paths or not all([path and effects.file("delete", path, tree=True) for path in paths]):  # noqa: C419
+        effects.add(Effect("delete", unknown="the file"))
+    if any(not effect.path or os.path.isdir(effect.path) for effect in effects.found.keys() - before):
+        effects.flags.add("destructive")
+
+
 READERS: dict[str, Callable[..., None]] = {
     "patch": read_patch,
     "links": read_links,
     "search": read_search,
     "list": read_listing,
+    "remove": read_removal,
 }
 
 

@@ -29,6 +29,7 @@ _GUESSES = frozenset(
 )
 _OF_SCRIPTS = frozenset(option for option in _EVERY_EFFECT if option.kind != "pay")
 _OF_READERS = {
+    "remove": options(["delete"], ["tree", "unknown"]),
     "patch": options(["read", "write", "delete"], ["path", "tree", "unknown"]),
     "links": options(["fetch"], ["host", "unknown"]) | options(["read"], ["path"]),
     "search": options(["read"], ["path", "tree", "unknown"]),
@@ -52,7 +53,7 @@ def outline(policy: Policy, tool: Call) -> Shape:
 
 
 def anything() -> Shape:
-    return _shape((), _EVERY_EFFECT, scripted=True)
+    return _shape((), _EVERY_EFFECT, may_destroy=True)
 
 
 def inferred(tool: Call, kinds: Iterable[Kind] | None = None) -> Shape:
@@ -64,7 +65,7 @@ def inferred(tool: Call, kinds: Iterable[Kind] | None = None) -> Shape:
         for effect in action.effects
     ]
     extras = _EVERY_EFFECT if kinds is None else _of_kinds(kinds)
-    return _shape(slots, extras, action.flags, scripted=kinds is None)
+    return _shape(slots, extras, action.flags, may_destroy=kinds is None)
 
 
 def declared(declaration: Declaration) -> Shape:
@@ -89,14 +90,15 @@ def declared(declaration: Declaration) -> Shape:
     runs = any(kind == "exec" and sources for kind, sources in declaration.effects or ())
     scripted = bool(runs or declaration.shell or declaration.sql)
     flags = frozenset({"destructive"} if "delete" in kinds else ())
-    return _shape(slots, extras | _OF_SCRIPTS if scripted else extras, flags, scripted=scripted)
+    may_destroy = scripted or "remove" in dict(declaration.readers)
+    return _shape(slots, extras | _OF_SCRIPTS if scripted else extras, flags, may_destroy=may_destroy)
 
 
 def _shape(
-    slots: Iterable[Slot], extras: Iterable[Option], flags: frozenset[str] = frozenset(), *, scripted: bool
+    slots: Iterable[Slot], extras: Iterable[Option], flags: frozenset[str] = frozenset(), *, may_destroy: bool
 ) -> Shape:
     slots, extras = tuple(slots), frozenset(extras)
-    possible = {"secret_leaving", *(["destructive"] if scripted else [])}
+    possible = {"secret_leaving", *(["destructive"] if may_destroy else [])}
     if any(option.kind in OUTWARD for option in extras.union(*(slot.options for slot in slots))):
         possible |= {"chosen_by_prose", "unvouched"}
     return Shape(slots, extras | _GUESSES, flags, frozenset(possible))

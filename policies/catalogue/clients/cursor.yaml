@@ -16,7 +16,7 @@ tools:
   EditNotebook:
     effects: {read: $.target_notebook, write: $.target_notebook}
     content: [$.old_string, $.new_string]
-  Delete: {effects: {delete: *file}}
+  Delete: {remove: [*file], effects: []}
 
   WebFetch: {effects: {fetch: $.url}, returns: [untrusted]}
   WebSearch: {effects: [fetch], content: [$.*], returns: [untrusted]}
