@@ -15,6 +15,7 @@ from sandbox.profile import BackendName
 
 _KEYS = ("version", "backend", "image", "read", "write", "stage", "network", "env", "secrets", "limits")
 _BACKENDS: tuple[BackendName, ...] = get_args(BackendName)
+_SWITCHES = ("true", "false", "yes", "no", "on", "off", "none", "all", "any", "host", "allow", "deny")
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _IMAGE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.:/@-]*")
 _PLAIN = re.compile(r"(?!null\Z)[A-Za-z0-9_/~][A-Za-z0-9_./-]*(?<!~)")
@@ -92,6 +93,8 @@ def _path(node: Node) -> Path:
 
 
 def _hosts(listed: Node) -> tuple[str, ...]:
+    if isinstance(listed.value, str) and listed.value.lower() in _SWITCHES:  # each is also a host's name
+        raise listed.error('this is a list of hosts, not a switch. Write [] for none, or ["*"] for any.')
     return tuple(dict.fromkeys(map(_host, listed.items())))
 
 

@@ -19,7 +19,9 @@ _QUANTITY = re.compile(r"([0-9]{1,15}(?:\.[0-9]{1,6})?)\s?([a-z]*)")
 
 
 def read_size(node: Node, what: str) -> int:
-    size = _read(node, what, _BYTES, "a size with its unit, such as 512MiB or 2GB")
+    # A small bare number was surely not meant as bytes.
+    units = _BYTES | {"": 1} if re.fullmatch("[0-9]{7,}", node.text(what)) else _BYTES
+    size = _read(node, what, units, "a size with its unit, such as 512MiB or 2GB")
     if not 1 << 20 <= size < 1 << 60:
         raise node.error(f"{what} must be at least 1MiB, and less than a million TiB")
     return size

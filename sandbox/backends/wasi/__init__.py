@@ -28,6 +28,8 @@ def absence() -> str | None:
 def objection(job: Job) -> str | None:
     if Path(job.command[0]).suffix.lower() not in (".wasm", ".wat"):
         return f"{job.command[0]} is not WebAssembly: give the path of a .wasm or .wat file"
+    if job.profile.image:
+        return "it cannot run an `image`: take that out, or use `backend: container`"
     if job.profile.network or job.profile.secrets:
         return "a WASI guest has no network: take `network` and `secrets` out of the profile"
     if job.profile.stage:

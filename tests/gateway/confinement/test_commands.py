@@ -1,5 +1,6 @@
 """`exec`, `run --sandbox` and `serve`, with real sandboxes."""
 
+import asyncio
 import json
 import os
 import shutil
@@ -7,11 +8,17 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
+from contextlib import nullcontext
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
+from gateway.confinement import jobs
+from gateway.errors import UsageError
+from gateway.links.confined import confined
 from support import rpc
 from support.programs import require
 from support.serving import HELLO, PUPPET, Serving, bearer
@@ -117,6 +124,31 @@ def test_a_sandbox_that_cannot_be_set_up_starts_nothing(user, profile):
     runs.append(user.cli("serve", "--no-auth", "--listen", "127.0.0.1:0", "--config", config))
     assert [done.returncode for done in runs] == [2, 2, 2]
     assert not (user.work / "started").exists()
+
+
+def test_an_image_is_not_ignored_for_a_wasi_guest(user):
+    user.write("work/a.wat", '(module (func (export "_start")))')
+    done = user.cli("exec", "--sandbox", user.write("p.yaml", "image: debian"), "--", "a.wat")
+    assert (done.returncode, "cannot run an `image`" in done.stderr) == (2, True)
+
+
+def test_a_link_starts_its_sandbox_away_from_the_event_loop(monkeypatch):
+    threads = []
+
+    def launched(_):
+        threads.append(threading.current_thread())
+        raise UsageError("far enough")
+
+    async def open_one():
+        ended = asyncio.get_running_loop().create_future()
+        confined(None, None, backend="bubblewrap", max_bytes=100)(SimpleNamespace(ended=ended.set_result))
+        return await asyncio.wait_for(ended, PATIENCE)
+
+    monkeypatch.setattr(jobs, "record", lambda *_: None)
+    monkeypatch.setattr(jobs, "prepared", lambda _: nullcontext())
+    monkeypatch.setattr(jobs, "launched", launched)
+    assert asyncio.run(open_one()) == "far enough"
+    assert threading.current_thread() not in threads
 
 
 def test_only_what_is_used_is_imported(user):

@@ -60,6 +60,7 @@ def test_each_host_has_one_spelling(read):
 
 
 def test_units(read):
+    assert read("limits: {memory: 536870912}").limits == Limits(512 << 20)
     assert read("limits: {memory: 1.5g, call_timeout: 2m}").limits == Limits(3 << 29, None, 120)
     assert read("limits: {memory: 2GB, call_timeout: 250ms}").limits == Limits(2 * 10**9, None, 0.25)
 
@@ -81,6 +82,8 @@ def test_units(read):
         ("network: ['a.test:99999']", "1 to 65535"),
         ("network: ['a.*.test']", "stands alone"),
         ("network: a.test, b.test", "one name"),
+        ("network: false", "not a switch"),
+        ("network: None", "not a switch"),
         ("env: [KEY=hunter2]", "'KEY=…' is not a variable"),
         ("secrets: {GITHUB_TOKEN: hunter2}", "which hosts"),
         ("network: '*.test:1'\nsecrets: {GITHUB_TOKEN: {hosts: 'a.test:2'}}", "not under `network`"),
