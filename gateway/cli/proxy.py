@@ -7,7 +7,7 @@ import socket
 from ipaddress import ip_address
 from pathlib import Path
 
-from gateway import diagnostics, identity
+from gateway import diagnostics, identity, settings
 from gateway.doors.egress.hosts import Hosts
 from gateway.doors.egress.orders import Orders, require_mitmproxy
 from gateway.errors import UsageError
@@ -36,6 +36,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _proxy(options: argparse.Namespace) -> int:
+    from gateway.doors.egress.authority import Authority  # slow to import
+
     require_mitmproxy()
     Hosts(options.allow)
     session = options.session or os.environ.get("GATEWRIGHT_SESSION") or identity.client_session()
@@ -43,10 +45,12 @@ def _proxy(options: argparse.Namespace) -> int:
         raise UsageError(f"--session takes 1 to {LONGEST_SESSION} printable characters")
     caller = Session(identity.principal())
     orders = Orders(options.policy, session, "proxy", caller, ("*", *options.allow), rules_list_hosts=True)
+    # Made first, since a script may take the open port as its sign that the certificate can be read.
+    certificate = Authority(settings.make_home() / "egress").certificate_file
     with _listen(options.listen) as listener:
         from gateway.doors.egress.service import serve  # slow to import
 
-        serve(orders, listener, lambda authority: _announce(listener, session, authority.certificate_file))
+        serve(orders, listener, lambda _: _announce(listener, session, certificate))
     return 0
 
 

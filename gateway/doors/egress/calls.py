@@ -15,10 +15,12 @@ from policies import Call
 PORTS = {"http": 80, "https": 443}
 
 _SAFE = frozenset({"GET", "HEAD", "OPTIONS"})
+_METHOD = re.compile(r"[A-Z][A-Z_-]{0,17}")
 _OVERRIDES = (b"x-http-method-override", b"x-http-method", b"x-method-override")
 _PATH = re.compile(rb"/[^\x00-\x20\x7f#\\?]*(?:\?[^\x00-\x20\x7f#]*)?")
 # Clients make these offers unasked, and carry on in HTTP/1.1 when the header is dropped.
 _MERE_OFFER = re.compile(r"|h2c|TLS/1\.\d", re.IGNORECASE)
+_COMPRESSED = {b"\x1f\x8b": "gzip"} | dict.fromkeys((b"x\x01", b"x^", b"x\x9c", b"x\xda"), "deflate")
 _BOUNDARY = re.compile(r'multipart/.*boundary="?([^";]{8,70})', re.IGNORECASE)
 _ESCAPE = re.compile(r"\\u00[0-7][0-9a-fA-F]")
 
@@ -50,6 +52,8 @@ def authority_of(scheme: str, target: Target) -> str:
 def _fault(request: Request, target: Target) -> str | None:
     if request.scheme not in PORTS or not _PATH.fullmatch(request.path):
         return "Its target is not a plain HTTP or HTTPS URL."
+    if not _METHOD.fullmatch(request.method):
+        return "Its method is not a short word."
     if not all(_agrees(claim, target) for claim in request.claims):
         return f"Its Host header, TLS server name or URL names a host other than {target}."
     if not _MERE_OFFER.fullmatch(header(request.headers, b"upgrade")):
@@ -71,7 +75,9 @@ def _call(request: Request, server: str, authority: str, body: bytes) -> Call:
     """Headers are no part of the arguments: they hold credentials, and change from one try to the next."""
     spelt = _text(request.path if request.path.startswith(b"/") else b"/")
     url = f"{request.scheme if request.scheme in PORTS else 'http'}://{authority}{spelt}"
-    arguments = {"method": request.method, "url": url, "path": _plain_path(spelt)}
+    # A secret sent as the method comes in upper case, in which it would not be masked in the receipt.
+    method = request.method if _METHOD.fullmatch(request.method) else "INVALID"
+    arguments = {"method": method, "url": url, "path": _plain_path(spelt)}
     hidden = [f"{_text(name)}: {_text(value)}" for name, value in request.headers]
     if body:
         arguments["body"] = text = _text(body)
@@ -88,9 +94,9 @@ def _other_readings(sent: bytes, body: bytes, text: str) -> list[str]:
     readings = [] if sent == body else [_text(sent)]  # gzip has room for a name and a comment
     if _ESCAPE.search(text):
         readings.append(_ESCAPE.sub(lambda escape: json.loads(f'"{escape[0]}"'), text))
-    if body.startswith(b"\x1f\x8b"):
+    if coding := _COMPRESSED.get(body[:2]):
         with suppress(CodingError):
-            readings.append(_text(inflated(body, "gzip", LONGEST_BODY)))
+            readings.append(_text(inflated(body, coding, LONGEST_BODY)))
     return readings
 
 

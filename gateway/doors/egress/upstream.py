@@ -56,7 +56,7 @@ class Upstream:
         ]
         if accepted := header(request.headers, b"accept-encoding"):
             headers.append((b"Accept-Encoding", readable_only(accepted)))
-        if request.body or header(request.headers, b"content-length"):
+        if request.body or any(header(request.headers, n) for n in (b"content-length", b"transfer-encoding")):
             headers.append((b"Content-Length", b"%d" % len(request.body)))
         url = httpcore2.URL(
             scheme=request.scheme, host=target.host.strip("[]"), port=target.port, target=request.path

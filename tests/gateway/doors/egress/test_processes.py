@@ -3,6 +3,7 @@
 import socket
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -127,3 +128,14 @@ def test_a_secret_read_through_mcp_cannot_leave_by_a_confined_curl_over_https(us
     assert secure_site.connections == 0
     assert user.receipts("decision")[-1]["rules"] == ["secret-leaving"]
     assert post("another") == "hello"
+
+
+def test_the_certificate_is_there_once_the_port_is_open(user):
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+    process = psutil.Process(user.start("proxy", "--listen", f"127.0.0.1:{port}").pid)
+    deadline = time.monotonic() + PATIENCE
+    while not any(each.status == psutil.CONN_LISTEN for each in process.net_connections()):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    assert (user.state / "egress/ca.pem").exists()

@@ -3,6 +3,7 @@ import gzip
 import json
 import socket
 import ssl
+import zlib
 
 import pytest
 
@@ -179,6 +180,7 @@ def test_a_secret_that_was_read_cannot_leave_in_any_part(user, open_door, site):
         ("/", f'["{escaped}"]', {}),
         ("/", gzip.compress(base64.b64encode(token) * 9), {"Content_Encoding": "gzip"}),
         ("/", gzip.compress(token * 9), {}),
+        *(("/", zlib.compress(token * 9, level), {}) for level in (1, 2, 6, 9)),
     ]:
         assert rules(door.ask(site.url + path, "POST", body, **headers)) == ["secret-leaving"]
     assert len(site.seen) == 1
@@ -207,3 +209,13 @@ def test_an_approved_upload_succeeds_once_on_retry(user, open_door, site):
     approval = json.loads(upload("a" * 16).headers["Gatewright-Decision"])["approval"]
     assert user.cli("approvals", "allow", approval).returncode == 0
     assert [upload(letter * 16).status for letter in "bc"] == [200, 403]
+
+
+def test_a_secret_sent_as_the_method_is_refused_and_not_recorded(user, open_door, site):
+    assert rules(open_door(site.host).ask(site.url, TOKEN)) == ["gatewright/request"]
+    assert TOKEN.lower() not in str(user.receipts()).lower()
+
+
+def test_an_empty_chunked_body_arrives_with_a_length(open_door, site):
+    open_door(site.host).ask(site.url, "POST", iter(()))
+    assert site.seen[0].headers["Content-Length"] == "0"
