@@ -4,7 +4,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from gateway.mcp.timed import START_SECONDS, TimedRelay
+from gateway.mcp.timed import MOST_DEFERRED, MOST_PAGES, START_SECONDS, TimedRelay
 from support import rpc
 from support.transcript import Transcript, brief
 
@@ -123,3 +123,31 @@ def test_a_server_that_never_becomes_ready_ends_the_connection(relay):
 
     assert (to, reply["id"]) == ("client", 2)
     assert "did not run" in reply["error"]["message"]
+
+
+def test_a_slow_start_is_not_an_overrun():
+    relay = Timed()
+    relay.client(rpc.request(0, "initialize", protocolVersion="2025-11-25"))
+    assert not relay.is_overdue_after(600)
+
+
+def test_a_new_server_that_refuses_the_handshake_gets_no_call(relay):
+    [(_, hello)] = relay.restart()
+    relay.client(rpc.call(2, "get"))
+    assert relay.server({"jsonrpc": "2.0", "id": hello["id"], "error": {"code": 1, "message": "No."}}) == []
+    assert "refused the handshake" in relay.relay.failure
+
+
+def test_a_new_server_cannot_list_for_ever(relay):
+    heard = relay.restart()
+    heard = relay.server(rpc.result(heard[-1][1]["id"]))
+    for page in range(MOST_PAGES + 1):
+        heard = relay.server(rpc.result(heard[-1][1]["id"], tools=[], nextCursor=f"page {page}"))
+    assert heard == []
+    assert "has no end" in relay.relay.failure
+
+
+def test_only_so_many_requests_wait_for_a_restart(relay):
+    relay.restart()
+    assert not any(relay.client(rpc.request(number, "ping")) for number in range(MOST_DEFERRED))
+    assert brief(relay.client(rpc.call("extra", "get"))) == [("client", "extra", -32603)]
