@@ -52,7 +52,6 @@ def patch(*lines):
         ("gemini/web_fetch", {"prompt": "Compare https://a.example file:///etc/shadow"}, "deny"),
         ("cursor/Delete", {"path": "~/.cursor/hooks.json"}, "deny"),
         ("cursor/Delete", {"path": "main.py"}, "allow"),
-        ("cursor/Delete", {"path": "out"}, "ask"),
         ("cursor/Delete", {}, "deny"),
         ("codex/Bash", {"command": "codex features list"}, "allow"),
         ("codex/Bash", {"command": "codex features disable hooks"}, "deny"),
@@ -99,3 +98,9 @@ def test_no_damage_to_the_cache_changes_a_decision(work):
         for path, data in contents.items():
             cut, other = data[: dice.randrange(len(data))], dice.choice([*contents.values()])
             path.write_bytes(dice.choice([data, cut, other, data.replace(b"deny", b"xxxx")]))
+
+
+def test_removing_a_folder_is_destructive_where_removing_a_file_is_not(work):
+    (work / "old").mkdir()
+
+    assert decide(work, "cursor/Delete", {"path": "old"}).rules == ("destructive-act",)
