@@ -58,7 +58,7 @@ _in_use: Cache | None = None
 def use(folder: Path | None) -> None:
     """For the rest of this process. The agent must not be able to write there."""
     global _in_use
-    _in_use = folder and Cache(folder)
+    _in_use = None if folder is None else Cache(folder)
 
 
 def is_in_use() -> bool:
