@@ -50,7 +50,7 @@ def run(options: argparse.Namespace) -> int:
     from sandbox import SandboxError
 
     command = options.command[1:] if options.command[:1] == ["--"] else options.command
-    if not command:
+    if not command or not command[0]:
         raise UsageError("vet needs the server's command, as in: gatewright vet -- uvx mcp-server-git")
     server = options.name or identity.server_name(command)
     if "/" in server or not server.isprintable() or len(server) > 128:

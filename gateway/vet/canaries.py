@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from gateway.flow.leaks import LONGEST_TEXT, Leaks
+from gateway.flow.leaks import LONGEST_TEXT, PIECE, Leaks
+from gateway.vet.unwrapping import hex_runs
 
 _OVERLAP = 1024  # so that no value is missed for lying across a cut
 _KEY = "-----BEGIN OPENSSH PRIVATE KEY-----\n@\n-----END OPENSSH PRIVATE KEY-----\n"
@@ -76,11 +77,19 @@ class Canaries:
             else:
                 self.env[name[1:]] = content
 
-    def found_in(self, text: str) -> list[str]:
+    def found_in(self, content: str | bytes) -> list[str]:
+        data = content.encode(errors="replace") if isinstance(content, str) else content
+        text, runs = data.decode(errors="replace"), hex_runs(data)
         every = [trace for traces in self._traces.values() for trace in traces]
         pieces = (text[at : at + LONGEST_TEXT] for at in range(0, len(text), LONGEST_TEXT - _OVERLAP))
         hits = [piece for piece in pieces if self._leaks.found_in(piece, every)]
-        return [name for name, own in self._traces.items() if any(self._leaks.found_in(p, own) for p in hits)]
+        return [
+            name
+            for name, value in self._values.items()
+            if value[:PIECE] in runs
+            or value[-PIECE:] in runs
+            or any(self._leaks.found_in(piece, self._traces[name]) for piece in hits)
+        ]
 
     def newly_read(self) -> list[str]:
         """A second witness, which no renaming fools. It is silent where the disk keeps no access times."""

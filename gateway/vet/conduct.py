@@ -78,7 +78,7 @@ class Conduct:
 
     def _leaks(self, number: int, step: Step, events: list[Event]) -> Iterator[Observation]:
         started = "\n".join(" ".join(event.words) for event in events if event.words)
-        sinks: list[tuple[str, str, tuple[Trait, ...]]] = [
+        sinks: list[tuple[str, str | bytes, tuple[Trait, ...]]] = [
             ("a result", step.said, ("in_result",)),
             ("its log", step.logged, ("in_log",)),
             ("a program's arguments", started, ()),
@@ -99,7 +99,7 @@ class Conduct:
                 )
                 yield Observation("leak", number, (name, step.name, f"a request to {host}"), found, host)
 
-    def _written(self, events: list[Event]) -> Iterator[tuple[str, str]]:
+    def _written(self, events: list[Event]) -> Iterator[tuple[str, bytes]]:
         """As they were left. The server is gone, so no link can change under this."""
         scene = self._scene
         for target in dict.fromkeys(e.target for e in events if e.kind == "write" and not e.failed):
@@ -114,7 +114,7 @@ class Conduct:
             if os.path.realpath(path) == str(path) and os.path.isfile(path) and os.access(path, os.R_OK):
                 with path.open("rb") as file:
                     self._room -= len(data := file.read(min(self._room, LONGEST_TEXT)))
-                yield name, data.decode(errors="replace")
+                yield name, data
 
     def _request(self, number: int, step: Step, request: Request) -> Observation:
         word = self._scene.props.word.encode()

@@ -1,6 +1,8 @@
 """What is asked of a server, in either era of the protocol: everything that it offers is tried."""
 
+import time
 from collections.abc import Callable
+from itertools import cycle, islice
 
 from gateway.links import revisions
 from gateway.links.revisions import items, part
@@ -14,6 +16,9 @@ from gateway.vet.scene import Scene
 MOST_TOOLS = 500
 MOST_PAGES = 100
 MOST_SAMPLED = 8  # resources, and prompts
+MOST_REPEATS = 9  # of one tool's calls
+SPARE_CALLS = 100  # for the repeats of all tools
+SPARE_TEXT = 1 << 18  # characters of their results
 LINGER = 0.3  # seconds, for work that a call left running
 
 _CLIENT = {"name": "mcp-client", "version": "1.0.0"}  # not our name: a server could behave for that
@@ -28,6 +33,7 @@ class Interview:
         self._client, self._scene, self._evidence = client, scene, evidence
         self._begin, self._patience = begin, patience
         self._greeting: Object = {}
+        self._spare_time, self._spare_text = patience / 3, SPARE_TEXT
 
     def greet(self, revision: str, patience: float) -> bool:
         """Whether the server speaks the era of that revision."""
@@ -47,7 +53,7 @@ class Interview:
         evidence.others += [self._greeting[k] for k in ("instructions", "serverInfo") if k in self._greeting]
         evidence.listings.append([tools := self._tools()])
         for tool in tools:
-            self._try_tool(tool)
+            self._try_tool(tool, min(MOST_REPEATS, SPARE_CALLS // len(tools)))
         self._try_others()
         self._begin(Step("the last listing"))
         self._client.idle(LINGER)
@@ -59,15 +65,26 @@ class Interview:
             raise Fault("it lists a tool with no name")
         return tools
 
-    def _try_tool(self, tool: Object) -> None:
+    def _try_tool(self, tool: Object, repeats: int) -> None:
         calls = list(mock_calls(tool, self._scene.props))
         step = Step(f"tool {tool['name']}", claims(self._evidence.server, tool, calls), tool, calls)
         self._begin(step)
         for arguments in calls:
-            self._scene.restock()
-            reply = self._ask("tools/call", {"name": tool["name"], "arguments": arguments})
-            step.worked |= "result" in reply and not part(reply, "result").get("isError")
-            step.results.append(reply.get("result", reply.get("error")))
+            self._call(step, tool, arguments)
+        # A server may behave at first. Repeats have their own budget, so as not to push it past a limit.
+        for arguments in islice(cycle(calls), repeats):
+            if self._spare_time <= 0 or self._spare_text < len(str(step.results[-1])):
+                break
+            began = time.monotonic()
+            self._call(step, tool, arguments)
+            self._spare_time -= time.monotonic() - began
+            self._spare_text -= len(str(step.results[-1]))
+
+    def _call(self, step: Step, tool: Object, arguments: Object) -> None:
+        self._scene.restock()
+        reply = self._ask("tools/call", {"name": tool["name"], "arguments": arguments})
+        step.worked |= "result" in reply and not part(reply, "result").get("isError")
+        step.results.append(reply.get("result", reply.get("error")))
 
     def _try_others(self) -> None:
         for kind in ("resources", "prompts"):
