@@ -25,6 +25,7 @@ _COLUMNS = {
     "ACTION": (0, 120),
 }
 _TARGETS = ("path", "url", "host", "to", "command", "table")
+_GRANTS = ("network", "secrets", "write", "stage", "read")
 
 # How many rows may wait behind a call whose result has not been read. Later, it gets a row of its own.
 _WAITING_ROWS = 1000
@@ -107,6 +108,10 @@ def _cells(row: _Row) -> list[str]:
             story = ["-", f"pin: {_text(fields.get('event'))}", ""]
         case "vet":
             story = [_text(fields.get("verdict")), "vetted", _grounds(fields.get("reasons"))]
+        case "sandbox":
+            story = ["-", f"confined: {_text(fields.get('backend'))}", _grants(fields)]
+        case "stage":
+            story = ["-", f"stage: {_text(fields.get('event'))}", _staged(fields)]
         case "token":
             whose = f"{_text(fields.get('token'))}, of {_text(fields.get('principal'))}"
             story = ["-", f"token {_text(fields.get('event'))}", whose]
@@ -154,6 +159,25 @@ def _findings(scan: dict[str, Any]) -> str:
 def _grounds(reasons: object) -> str:
     listed = [reason for reason in reasons if isinstance(reason, dict)] if isinstance(reasons, list) else []
     return ", ".join(dict.fromkeys(_text(reason.get("rule")) for reason in listed))
+
+
+def _grants(sandbox: dict[str, Any]) -> str:
+    """The program, and what it was given."""
+    given = [f"{key} {_listed(sandbox[key])}" for key in _GRANTS if sandbox.get(key)]
+    offline = [] if sandbox.get("network") else ["no network"]
+    return f"{_text(sandbox.get('program'))}: {'; '.join([*offline, *given])}"
+
+
+def _staged(stage: dict[str, Any]) -> str:
+    name, count = _text(stage.get("stage")), stage.get("changes")
+    if count is not None:
+        name += f", {_text(count)} change{'' if count == 1 else 's'}"
+    detail = stage.get("error") or stage.get("paths")
+    return f"{name}: {_listed(detail)}" if detail else name
+
+
+def _listed(items: object) -> str:
+    return ", ".join(map(_text, items)) if isinstance(items, list) else _text(items)
 
 
 def _rules(decision: dict[str, Any]) -> str:

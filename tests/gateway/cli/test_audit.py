@@ -193,3 +193,23 @@ def test_follow_prints_a_call_at_once_and_its_result_later(tmp_path: Path) -> No
             assert f"result of {seq}" in follower.stdout.readline()
         finally:
             follower.terminate()
+
+
+@pytest.mark.parametrize(
+    ("kind", "fields", "words"),
+    [
+        (
+            "sandbox",
+            {"backend": "wasi", "program": "a", "read": ["/n"]},
+            "confined: wasi a: no network; read /n",
+        ),
+        ("sandbox", {"program": "sh", "network": ["a.example", "b"]}, "sh: network a.example, b"),
+        ("sandbox", {"program": [1], "write": 3}, "[1]: no network; write 3"),
+        ("stage", {"event": "commit", "stage": "s", "changes": 1, "paths": ["p"]}, "commit s, 1 change: p"),
+        ("stage", {"event": "commit failed", "stage": "s", "error": "full"}, "commit failed s: full"),
+        ("stage", {"event": "discard", "stage": "s"}, "stage: discard s"),
+    ],
+)
+def test_confinement_receipts_say_what_happened(audit, tmp_path, kind, fields, words):
+    Log(tmp_path).append(kind, fields)
+    assert words in " ".join(audit("log")[1].split())
