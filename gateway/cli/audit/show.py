@@ -1,0 +1,43 @@
+"""`gatewright audit show`: one receipt in full."""
+
+import argparse
+import json
+from collections.abc import Iterator
+
+from audit import LogError, Reader, Receipt
+from gateway.cli.audit.printing import json_line, unreadable
+from gateway.errors import UsageError
+from gateway.settings import home_path
+from gateway.terminal import visible
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("seq", type=int, metavar="SEQ")
+    parser.add_argument("--json", action="store_true", help="print one JSON object a line")
+    parser.set_defaults(handler=_show)
+
+
+def _show(options: argparse.Namespace) -> int:
+    try:
+        receipt = next(Reader(home_path(), start=options.seq).read(), None)
+    except LogError as error:
+        return unreadable(error)
+    if receipt is None or receipt.seq != options.seq:
+        raise UsageError(f"there is no receipt {options.seq}. `gatewright audit log` lists them.")
+    print(json_line(receipt.fields) if options.json else "\n".join(map(visible, _in_full(receipt))))
+    return 0
+
+
+def _in_full(receipt: Receipt) -> Iterator[str]:
+    """What happened first, and the members that only a verifier needs last."""
+    first, last = ["seq", "time", "kind"], ["v", "prev", "key", "sig"]
+    for name in [*first, *sorted(receipt.fields.keys() - {*first, *last}), *last]:
+        value = receipt.fields[name]
+        if isinstance(value, str):
+            lines = [value]
+        elif isinstance(value, list) and value and all(isinstance(item, str) for item in value):
+            lines = value
+        else:
+            lines = json.dumps(value, indent=2, ensure_ascii=False).split("\n")
+        for index, line in enumerate(lines):
+            yield f"{'' if index else name:<10} {line}"
