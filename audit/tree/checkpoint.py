@@ -1,0 +1,103 @@
+"""A tree's size and root as a signed note: c2sp.org/tlog-checkpoint and c2sp.org/signed-note."""
+
+import re
+from collections.abc import Mapping
+from hashlib import sha256
+from typing import TYPE_CHECKING, NamedTuple
+
+from audit.keys import SigningKey
+from audit.tree import text
+from audit.tree.errors import BadProof
+
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
+Trusted = Mapping[str, "Ed25519PublicKey"]
+
+MOST_SIGNATURES = 100
+ED25519 = b"\1"
+
+_SIGNATURE_LINE = re.compile(r"— ([^\s+]+) (\S+)")
+
+
+class Checkpoint(NamedTuple):
+    origin: str  # names the log, and is the name of its key too
+    size: int
+    root: bytes
+
+    def sign(self, key: SigningKey) -> bytes:
+        body = f"{self.origin}\n{self.size}\n{text.to_base64(self.root)}\n".encode()
+        signature = text.to_base64(_key_hash(self.origin, key.public) + key.sign(body))
+        return body + f"\n— {self.origin} {signature}\n".encode()
+
+
+def origin_of(log_id: str) -> str:
+    return f"gatewright/{log_id}"
+
+
+def verifier_key(origin: str, public: "Ed25519PublicKey") -> str:
+    """A public key as other tools for signed notes take it."""
+    return f"{origin}+{_key_hash(origin, public).hex()}+{text.to_base64(ED25519 + public.public_bytes_raw())}"
+
+
+def open_checkpoint(note: bytes, trusted: Trusted) -> Checkpoint:
+    """Raises BadProof unless one of `trusted` signed it. Others' signatures, as a witness's, are ignored."""
+    from cryptography.exceptions import InvalidSignature
+
+    body, signatures = _split(note)
+    checkpoint = _read_body(body)
+    known = {_key_hash(checkpoint.origin, public): public for public in trusted.values()}
+    by_the_log = [signature for name, signature in signatures if name == checkpoint.origin]
+    if not (checkable := [signature for signature in by_the_log if signature[:4] in known]):
+        raise BadProof(_untrusted(checkpoint.origin, by_the_log))
+    for signature in checkable:
+        try:
+            known[signature[:4]].verify(signature[4:], body.encode())
+        except InvalidSignature:
+            raise BadProof("the signature does not match: the checkpoint was changed") from None
+    return checkpoint
+
+
+def read_unverified(note: bytes) -> Checkpoint:
+    """What a note claims, for a caller that compares it with the log itself."""
+    return _read_body(_split(note)[0])
+
+
+def _split(note: bytes) -> tuple[str, list[tuple[str, bytes]]]:
+    body, blank, rest = text.decode(note).rpartition("\n\n")
+    lines = rest.split("\n", MOST_SIGNATURES + 1)[:-1]
+    if not blank or not lines:
+        raise BadProof("it is not a checkpoint, which ends in one empty line and then signatures")
+    if len(lines) > MOST_SIGNATURES:
+        raise BadProof(f"it has more than {MOST_SIGNATURES} signatures")
+    signatures = []
+    for line in lines:
+        if not (match := _SIGNATURE_LINE.fullmatch(line)):
+            raise BadProof(
+                "a signature line is not an em dash, a name and base64. PowerShell's `>` garbles the dash "
+                "unless the console's encoding is UTF-8; put it back, or save the file again"
+            )
+        if len(signature := text.from_base64(match[2], "a signature")) <= 4:
+            raise BadProof("a signature is too short")
+        signatures.append((match[1], signature))
+    return body + "\n", signatures
+
+
+def _read_body(body: str) -> Checkpoint:
+    lines = body.split("\n", 3)
+    if len(lines) < 4 or not lines[0] or "\n\n" in body:
+        raise BadProof("it is not a checkpoint, which begins with an origin, a size and a root")
+    return Checkpoint(lines[0], text.read_number(lines[1], "the size"), text.read_hash(lines[2], "the root"))
+
+
+def _key_hash(name: str, public: "Ed25519PublicKey") -> bytes:
+    return sha256(name.encode() + b"\n" + ED25519 + public.public_bytes_raw()).digest()[:4]
+
+
+def _untrusted(origin: str, signatures: list[bytes]) -> str:
+    if not signatures:
+        return "the checkpoint has no signature in the name of its origin"
+    return (
+        f"no trusted key signed the checkpoint. It needs the one whose verifier key begins "
+        f"{origin[:100]}+{signatures[0][:4].hex()}: another log's, or this log's across a rotation"
+    )

@@ -1,0 +1,55 @@
+"""The spelling that checkpoints and proofs share. Each value has one, so that no change goes unseen."""
+
+import codecs
+import re
+from base64 import b64decode, b64encode
+
+from audit.tree.errors import BadProof
+
+MAX_BYTES = 16 * 1024 * 1024  # the proof of the longest receipt, saved as UTF-16
+
+_NUMBER = re.compile(r"0|[1-9][0-9]{0,18}")
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f]")
+
+
+def decode(saved: bytes) -> str:
+    """The text as it was written, whatever a shell or an editor did to its encoding and line ends."""
+    if len(saved) > MAX_BYTES:
+        raise BadProof(f"it is over {MAX_BYTES:,} bytes long, which no checkpoint or proof is")
+    encoding = "utf-16" if saved.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    try:
+        text = saved.decode(encoding).replace("\r\n", "\n")
+    except UnicodeDecodeError:
+        raise BadProof("it is neither UTF-8 nor UTF-16. Save it again as UTF-8") from None
+    if "\0" in text:
+        raise BadProof("it holds zero bytes, as UTF-16 with no byte order mark does. Save it as UTF-8")
+    if _CONTROL.search(text):
+        raise BadProof("it holds a control character other than a newline")
+    if not text.endswith("\n"):
+        raise BadProof("it does not end in a newline: it was cut short" if text else "it is empty")
+    return text
+
+
+def to_base64(data: bytes) -> str:
+    return b64encode(data).decode()
+
+
+def from_base64(text: str, what: str) -> bytes:
+    try:
+        if to_base64(data := b64decode(text)) == text:
+            return data
+    except ValueError:
+        pass
+    raise BadProof(f"{what} is not canonical base64")
+
+
+def read_hash(text: str, what: str) -> bytes:
+    if len(data := from_base64(text, what)) != 32:
+        raise BadProof(f"{what} is not a SHA-256 hash")
+    return data
+
+
+def read_number(text: str, what: str) -> int:
+    if not _NUMBER.fullmatch(text):
+        raise BadProof(f"{what} is not a decimal number of up to 19 digits, without leading zeros")
+    return int(text)
