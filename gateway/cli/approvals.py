@@ -9,11 +9,10 @@ import sys
 import termios
 from collections.abc import Callable
 
-from detectors.secrets import mask
-from gateway import storage
+from gateway import interventions, storage
 from gateway.errors import UsageError
-from gateway.gate.approvals import MOST_GROUNDS, Answer, record, summary
-from gateway.state.approvals import Approval, SqliteApprovals, State
+from gateway.gate.approvals import Answer, summary
+from gateway.state.approvals import Approval, SqliteApprovals
 from gateway.terminal import visible
 
 POLL_SECONDS = 0.25
@@ -24,15 +23,6 @@ _KEYS = {
     "o": Answer("allowed", "cli"),
     "s": Answer("allowed", "cli", "session"),
     "d": Answer("denied", "cli"),
-}
-_TOO_LATE: dict[State, str] = {
-    "allowed": "it has been allowed already",
-    "used": "it was allowed, and has been used",
-    "granted": "it has been allowed for the session already",
-    "covered": "another approval has allowed it for the session",
-    "denied": "it was denied",
-    "cancelled": "its call was cancelled",
-    "expired": "it has expired",
 }
 
 
@@ -73,11 +63,11 @@ def _list(store: SqliteApprovals, options: argparse.Namespace) -> None:
 
 
 def _allow(store: SqliteApprovals, options: argparse.Namespace) -> None:
-    print(_answer(store, options.id, Answer("allowed", "cli", options.scope)))
+    print(interventions.answer(store, options.id, Answer("allowed", "cli", options.scope)))
 
 
 def _deny(store: SqliteApprovals, options: argparse.Namespace) -> None:
-    print(_answer(store, options.id, Answer("denied", "cli")))
+    print(interventions.answer(store, options.id, Answer("denied", "cli")))
 
 
 def _watch(store: SqliteApprovals, options: argparse.Namespace) -> None:
@@ -106,12 +96,12 @@ def _ask(store: SqliteApprovals, approval: Approval) -> str:
             return "Skipped."
         if line in _KEYS:
             try:
-                return _answer(store, approval.id, _KEYS[line])
+                return interventions.answer(store, approval.id, _KEYS[line])
             except UsageError as error:
                 print(error)
         if line is not None:
             print(prompt, end="", flush=True)
-    return f"\nNo answer is needed now: {_TOO_LATE[state]}."
+    return f"\nNo answer is needed now: {interventions.TOO_LATE[state]}."
 
 
 def _typed() -> str | None:
@@ -122,24 +112,6 @@ def _typed() -> str | None:
         if line := os.read(sys.stdin.fileno(), 1024):
             return line.decode(errors="replace").strip().lower()
     raise EOFError
-
-
-def _answer(store: SqliteApprovals, id: str, answer: Answer) -> str:
-    if not (approval := store.find(id) if id.isprintable() else None):
-        raise UsageError(
-            f"there is no approval {mask(id)!r}, or it has expired. "
-            "`gatewright approvals list` shows the pending ones."
-        )
-    if answer.scope == "session" and not approval.subject.grants:
-        raise UsageError(f"a call with more than {MOST_GROUNDS} targets can be allowed only once")
-    with contextlib.closing(storage.open_log()) as log:
-        if not record(store, log, approval, answer):
-            raise UsageError(f"{id} cannot be {answer.ending}: {_TOO_LATE[store.states([id])[id]]}")
-    subject = approval.subject
-    called = visible(f"{subject.server}/{subject.tool or subject.method}")
-    if answer.ending == "denied":
-        return f"Denied {id}: {called}"
-    return f"Allowed {id} {'once' if answer.scope == 'once' else 'for the session'}: {called}"
 
 
 def _shown(approval: Approval) -> str:

@@ -1,15 +1,12 @@
 """`gatewright session`: see what sessions have read and done, halt them, and clear their labels."""
 
 import argparse
-import contextlib
 import json
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-from detectors.secrets import mask
-from gateway import identity, storage
-from gateway.errors import UsageError
-from gateway.state import EVERY_SESSION, SessionRecord, Store
+from gateway import interventions, storage
+from gateway.state import SessionRecord, Store
 from gateway.terminal import visible
 
 _Command = Callable[[Store, argparse.Namespace], None]
@@ -63,7 +60,7 @@ def _list(store: Store, options: argparse.Namespace) -> None:
 
 
 def _show(store: Store, options: argparse.Namespace) -> None:
-    session = _find(store, options.name)
+    session = interventions.find_session(store, options.name)
     if options.json:
         print(_json(session))
         return
@@ -75,46 +72,19 @@ def _show(store: Store, options: argparse.Namespace) -> None:
 
 
 def _reset(store: Store, options: argparse.Namespace) -> None:
-    session = _find(store, options.name)
-    # It lets refused calls through, so like a call it has its receipt first.
-    _record("reset", session.name, labels=[*session.labels])
-    store.reset(session.name)
-    print(f"Cleared the labels of {visible(session.name)}: {', '.join(session.labels) or 'it had none'}")
+    print(interventions.reset(store, options.name))
 
 
 def _halt(store: Store, options: argparse.Namespace) -> None:
-    name = EVERY_SESSION if options.all else _find(store, options.name).name
-    store.halt(name)  # before its receipt: a full disk must not keep the kill switch from working
-    print(f"Halted {visible(name) or 'every session'}. Calls that are already running are not stopped.")
-    _record("halt", name)
+    try:
+        print(interventions.halt(store, options.name))
+    except interventions.Unrecorded as error:
+        print(error.done)
+        raise
 
 
 def _resume(store: Store, options: argparse.Namespace) -> None:
-    halts = store.halts()
-    if not options.all and EVERY_SESSION in halts:
-        raise UsageError("every session is halted. `gatewright session resume --all` lifts that.")
-    name = (
-        EVERY_SESSION
-        if options.all
-        else options.name
-        if options.name in halts
-        else _find(store, options.name).name
-    )
-    _record("resume", name)
-    store.resume(name)
-    print(f"Resumed {visible(name) or 'every session'}.")
-
-
-def _record(kind: str, session: str, **fields: object) -> None:
-    with contextlib.closing(storage.open_log()) as log:
-        log.append(kind, {"session": session or None, "principal": identity.principal(), **fields})
-
-
-def _find(store: Store, name: str) -> SessionRecord:
-    found = store.sessions(mask(name)) if name.isprintable() else []
-    if not found:
-        raise UsageError(f"there is no session {mask(name)!r}. `gatewright session list` shows them.")
-    return found[0]
+    print(interventions.resume(store, options.name))
 
 
 def _json(session: SessionRecord) -> str:

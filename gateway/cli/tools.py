@@ -1,17 +1,14 @@
 """`gatewright tools`: see the pinned tool definitions, and read and accept the changes that are held."""
 
 import argparse
-import contextlib
-import difflib
-import itertools
 import json
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 
 from detectors.secrets import mask
-from gateway import identity, storage
+from gateway import interventions, storage
 from gateway.errors import UsageError
-from gateway.gate.pins import REASONS, receipt_fields
+from gateway.gate.pins import REASONS
 from gateway.state.pins import MOST_NAMESAKES, Change, Definition, Pin, SqlitePins
 from gateway.terminal import visible
 
@@ -67,7 +64,7 @@ def _diff(store: SqlitePins, options: argparse.Namespace) -> None:
             row = {"listed": new.digest, "because": change.because, "old": _value(old), "new": _value(new)}
             print(json.dumps({**_identity(pin), **row}))
             continue
-        lines = [*difflib.unified_diff(_lines(old), _lines(new), "pinned", "listed", lineterm="")]
+        lines = interventions.difference(pin, change)
         heading = f"{pin.name} is held, because {REASONS[change.because]}."
         print(*map(visible, [heading, *(lines or ["Only a masked secret differs."])]), "", sep="\n")
     if not changes and not options.json:
@@ -82,18 +79,8 @@ def _accept(store: SqlitePins, options: argparse.Namespace) -> None:
     if not (changes := _changes(store, options.names)):
         print("Nothing is held.")
         return
-    with contextlib.closing(storage.open_log()) as log:
-        for server, group in itertools.groupby(changes, lambda pair: pair[0].server):
-            accepted = []
-            with store.board(server) as board:
-                for pin, change in group:
-                    if board.get(pin.tool) == pin:  # or a gateway has just moved it on
-                        by = {"listed": change.definition.digest, "principal": identity.principal()}
-                        log.append("pin", {**receipt_fields("accept", pin), **by})
-                        board.repin(pin, change.definition)
-                        accepted.append(pin.name)
-            for name in accepted:
-                print(f"Accepted {visible(name)}")
+    for name in interventions.accept(store, changes):
+        print(f"Accepted {visible(name)}")
 
 
 def _changes(store: SqlitePins, names: Sequence[str]) -> list[tuple[Pin, Change]]:
@@ -116,9 +103,3 @@ def _identity(pin: Pin) -> dict[str, object]:
 
 def _value(definition: Definition) -> object:
     return None if definition.text is None else json.loads(definition.text)
-
-
-def _lines(definition: Definition) -> list[str]:
-    if definition.text is None:
-        return [f"(too large to keep; its digest is {definition.digest})"]
-    return json.dumps(_value(definition), indent=2, ensure_ascii=False).split("\n")

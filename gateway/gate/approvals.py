@@ -25,7 +25,7 @@ MOST_GROUNDS = 64
 
 Ending = Literal["allowed", "denied", "dismissed", "timeout", "cancelled", "abandoned", "unasked", "failed"]
 Scope = Literal["once", "session"]
-Channel = Literal["cli", "elicitation", "client", "gateway"]
+Channel = Literal["cli", "console", "elicitation", "client", "gateway"]
 
 _BY_A_PERSON = ("allowed", "denied", "dismissed")
 # What each of these endings makes of an approval, and in which states. The others leave it pending.

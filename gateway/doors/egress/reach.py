@@ -8,7 +8,7 @@ from gateway.doors.egress.hosts import Address, Hosts, Target, host_of, is_publi
 from gateway.gate.ruling import Obstacle
 from policies import Decision
 
-OWN_PORTS = frozenset({8484, 8486})  # where `serve` and `proxy` listen by default
+OWN_PORTS = frozenset({8484, 8485, 8486})  # where `serve`, `console` and `proxy` listen by default
 
 
 class Reach:
