@@ -101,6 +101,8 @@ class Gate:
         """Note how a call ended. In a burst, decisions go first and results are signed a few at a time."""
         micros = (time.monotonic_ns() - ruling.began) // 1000
         self.unsigned.append(self._records.result(ruling.call, ruling.receipt, outcome, micros, reply))
+        if self.reviewer.brought and (labels := self.reviewer.brought.pop(ruling.receipt or 0, None)):
+            self.unsigned[-1]["labels"] = sorted(labels)
         self._flow.ended(ruling, outcome)
         if len(self.unsigned) >= MOST_UNSIGNED:
             self.settle()

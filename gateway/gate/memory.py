@@ -39,7 +39,8 @@ class Memory:
         """What was found in the tool's definition, as of the last `session()`."""
         return self._view.flagged.get(mask_name(tool), ()) if self._view.flagged else ()
 
-    def note(self, call: Call, labels: frozenset[str], *, done: bool) -> None:
+    def note(self, call: Call, labels: frozenset[str], *, done: bool) -> frozenset[str]:
+        """Returns the labels that are new."""
         # Labels can be reset at any moment. `did` only grows, so an old reading of it will do.
         if labels:
             labels -= self.session().labels
@@ -47,6 +48,7 @@ class Memory:
         done = done and call.tool is not None and source not in self.last_read.did
         if labels or done:
             self._store.note(self.name, labels, source, done=done)
+        return labels
 
     def flag_tools(self, tools: Mapping[str, tuple[Mark, ...]]) -> None:
         """If this fails, so does every `session()` until it has succeeded."""

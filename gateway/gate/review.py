@@ -19,6 +19,7 @@ from gateway.state import StateError
 from policies import Action, Call, Handling, Mark
 
 MOST_MARKS = 64  # kept for one tool
+MOST_BRINGERS = 64
 
 _LABELS = {"injection": "injected", "hidden": "injected", "secret": "secret", "unscanned": "unscanned"}
 _POISONS = ("injection", "hidden")
@@ -44,6 +45,7 @@ class Reviewer:
         self._policy, self._log, self._memory, self._scanning = policy, log, memory, scanning
         self._records = Records(log, memory.name)
         self.glance = scanning.glance
+        self.brought: dict[int, frozenset[str]] = {}  # new labels by decision, until its result is recorded
 
     def review(self, origin: Ruling, passage: Passage, *, done: bool) -> Review | None:
         """`origin` is the call that brought the text, and is `done` if this is its final success."""
@@ -54,10 +56,10 @@ class Reviewer:
             labels = self._flow.observe(action, passage, handlings)
             if handlings:
                 done = done and not _treated(handlings, "block")
-                self._memory.note(action.call, labels | _labels(handlings), done=done)
+                self._note(origin, action.call, labels | _labels(handlings), done=done)
                 return self._review_findings(action, origin.receipt, passage, handlings)
             if done or labels:
-                self._memory.note(action.call, labels, done=done)
+                self._note(origin, action.call, labels, done=done)
         except Exception as error:
             diagnostics.warn("withheld a message that could not be checked", cause=(cause := cause_of(error)))
             return Review(
@@ -81,6 +83,12 @@ class Reviewer:
         return [
             p.defines is not None and self._withholds(p.defines, p, p.defines.tool in held) for p in passages
         ]
+
+    def _note(self, origin: Ruling, call: Call, labels: frozenset[str], *, done: bool) -> None:
+        if (new := self._memory.note(call, labels, done=done)) and origin.receipt is not None:
+            self.brought[origin.receipt] = new.union(self.brought.get(origin.receipt, ()))
+            if len(self.brought) > MOST_BRINGERS:
+                del self.brought[next(iter(self.brought))]
 
     def _held(self, tools: Sequence[Passage]) -> Collection[str]:
         try:
