@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from audit import record, segments
+from audit import record, rotation, segments
 from audit.errors import LogError
 from audit.record import Head
 
@@ -12,14 +12,14 @@ from audit.record import Head
 class Cursor:
     """An open segment and what was last seen of it. Hold the lock on `descriptor` to call its methods."""
 
-    def __init__(self, path: Path, key_id: str) -> None:
+    def __init__(self, path: Path) -> None:
         self.path = path
         self.head = record.EMPTY
+        self.signer = ""  # the id of the key that must sign next; any may begin a log
         self.end = 0  # the offset just past the last whole line
         self.torn = b""  # what follows that line
         self._line = b""
         self._size = -1
-        self._key_id = key_id
         self._name, self._folder = str(path), f"{path.parent}{os.sep}"  # pathlib is slow for every append
         self._open()
 
@@ -27,10 +27,12 @@ class Cursor:
         self._file.close()
 
     def refresh(self) -> bool:
-        """Catch up with other writers. False if the name now leads to another file: call `reopen`."""
+        """Catch up with other writers. False if the name now leads to another file, or was pruned."""
         try:
             status = os.stat(self._name)  # by name: the descriptor would go on taking writes once deleted
         except FileNotFoundError:
+            if self.is_pruned():
+                return False
             raise self._lost("deleted or moved") from None
         if (status.st_dev, status.st_ino) != self._identity:
             return False
@@ -47,6 +49,12 @@ class Cursor:
 
     def is_superseded(self) -> bool:
         return self.end > 0 and os.access(self._folder + segments.name_for(self.head.seq + 1), os.F_OK)
+
+    def is_pruned(self) -> bool:
+        from audit.anchor import read_anchor
+
+        anchor = read_anchor(self.path.parents[1])
+        return anchor is not None and anchor.seq >= max(self.head.seq, segments.first_seq(self.path))
 
     def write(self, line: bytes, *, fsync: bool) -> None:
         """Put `line` after the last whole one, over any torn bytes. On failure the chain is as it was."""
@@ -95,16 +103,12 @@ class Cursor:
         envelope = record.read_envelope(line)
         if envelope.v != record.VERSION:
             raise LogError(f"{self.path} ends in a receipt of format {envelope.v}. Upgrade Gatewright.")
-        if envelope.key != self._key_id:
-            raise LogError(
-                f"{self.path} is signed by another key than {self._key_id}, the one in keys/signing.key. "
-                "Restore its key, or move the receipts folder away to begin a new log."
-            )
+        self.signer = rotation.signer_after(envelope, line)
         return Head(envelope.seq, record.leaf_hash(line))
 
     def _head_before(self) -> Head:
         """The head for a segment that has no line yet."""
-        head = record.EMPTY
+        head, self.signer = record.EMPTY, ""
         if earlier := [path for path in segments.listing(self.path.parent) if path < self.path]:
             with earlier[-1].open("rb") as file:
                 head = self._head_at(segments.read_tail(file.fileno(), file.seek(0, os.SEEK_END)).line)

@@ -9,13 +9,14 @@ from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from audit.atomic import create_once, make_folder
+from audit.atomic import create_once, make_folder, replace, sync_folder
 from audit.errors import LogError
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 _SECRET_BYTES = 32
+_LARGEST_PEM = 64 * 1024
 
 
 class SigningKey:
@@ -29,7 +30,18 @@ class SigningKey:
 
 
 def key_id(public: "Ed25519PublicKey") -> str:
-    return sha256(public.public_bytes_raw()).hexdigest()[:16]
+    return raw_key_id(public.public_bytes_raw())
+
+
+def raw_key_id(public: bytes) -> str:
+    return sha256(public).hexdigest()[:16]
+
+
+def log_id(home: Path) -> str:
+    """The id of the log's first key, which no rotation or pruning changes."""
+    from audit import succession  # which needs this module to load
+
+    return succession.log_id(home)
 
 
 def load_secrets(home: Path, *, create: bool) -> tuple[SigningKey, bytes]:
@@ -45,6 +57,31 @@ def load_secrets(home: Path, *, create: bool) -> tuple[SigningKey, bytes]:
     return signing, digesting
 
 
+def prepare_successor(home: Path) -> SigningKey:
+    """Make the key that a rotation will name. Hold the log's lock."""
+    if (current := home / "keys" / "signing.key").is_symlink():
+        raise LogError(
+            f"{current} is a link, so its secret would outlive a rotation. Put the file itself there."
+        )
+    seed = os.urandom(_SECRET_BYTES)
+    replace(home / "keys" / "next.key", seed)
+    return SigningKey(seed)
+
+
+def adopt(home: Path, wanted: str) -> SigningKey | None:
+    """The key with that id, if it is here. A successor takes the old secret's place. Hold the log's lock."""
+    folder = home / "keys"
+    current, successor = folder / "signing.key", folder / "next.key"
+    if (key := SigningKey(_secret(current, create=False))).id == wanted:
+        return key
+    if not successor.exists() or (key := SigningKey(_secret(successor, create=False))).id != wanted:
+        return None
+    _publish(key, folder / f"{key.id}.pub")
+    successor.replace(current)
+    sync_folder(folder)
+    return key
+
+
 def public_keys(home: Path) -> list[Path]:
     return sorted((home / "keys").glob("*.pub"))
 
@@ -55,12 +92,18 @@ def read_public_key(path: Path) -> "Ed25519PublicKey":
     from cryptography.hazmat.primitives.serialization import load_pem_public_key
 
     try:
-        key = load_pem_public_key(path.read_bytes())
+        key = load_pem_public_key(_as_ascii(path))
     except (ValueError, UnsupportedAlgorithm):
         key = None
     if not isinstance(key, Ed25519PublicKey):
         raise LogError(f"{path} is not an Ed25519 public key in PEM form. Use the log's keys/*.pub file.")
     return key
+
+
+def _as_ascii(path: Path) -> bytes:
+    """PEM is ASCII, so dropping the rest undoes a byte order mark and UTF-16."""
+    with path.open("rb") as file:
+        return file.read(_LARGEST_PEM).replace(b"\0", b"").decode("ascii", "ignore").encode()
 
 
 def _publish(key: SigningKey, path: Path) -> None:

@@ -3,12 +3,13 @@
 import hmac
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
-from audit import atomic, keys, lock, record, segments
+from audit import atomic, keys, lock, record, rotation, segments
 from audit.cursor import Cursor
 from audit.errors import LogError, NoLog, unusable
 
@@ -40,18 +41,16 @@ class Log:
 
     def append(self, kind: str, fields: Mapping[str, object]) -> int:
         """Write one signed receipt and return its `seq`. Raises LogError if it was not written."""
-        if not self._opened:
-            self._open_late()
-        deadline = time.monotonic() + LOCK_WAIT_SECONDS
-        with self._turn:
-            self._require_not_closed()
-            try:
-                while (seq := self._try_append(kind, fields, deadline)) is None:
-                    if time.monotonic() >= deadline:
-                        raise self._busy()
-            except OSError as error:
-                raise unusable(error, self._cursor.path) from error
-            return seq
+        if kind == rotation.KIND:
+            raise LogError(f"only `gatewright audit rotate` writes a {kind} receipt. Use another kind.")
+        return self._at_head(self._write, kind, fields)
+
+    def rotate(self) -> tuple[int, str, str]:
+        """Hand the log to a new key. Returns the receipt's `seq`, and the ids of the old key and the new."""
+        seq = self._at_head(self._write_rotation)
+        old, new = self._handover
+        self._at_head(lambda: seq)  # whoever comes to the head first puts the new key in place
+        return seq, old, new
 
     def digest(self, data: bytes) -> str:
         """A digest that shows whether two values were equal, but lets no one without the key guess them."""
@@ -92,7 +91,24 @@ class Log:
         if self._closed:
             raise LogError("the receipt log is closed. Open a new Log to write to it.")
 
-    def _try_append(self, kind: str, fields: Mapping[str, object], deadline: float) -> int | None:
+    def _at_head(self, write: Callable[..., int | None], *arguments: Any) -> int:
+        """Call `write` with the newest segment locked and its key in hand, until it returns a seq."""
+        if not self._opened:
+            self._open_late()
+        deadline = time.monotonic() + LOCK_WAIT_SECONDS
+        with self._turn:
+            self._require_not_closed()
+            try:
+                while (seq := self._try(write, arguments, deadline)) is None:
+                    if time.monotonic() >= deadline:
+                        raise self._busy()
+            except OSError as error:
+                raise unusable(error, self._cursor.path) from error
+            return seq
+
+    def _try(
+        self, write: Callable[..., int | None], arguments: tuple[Any, ...], deadline: float
+    ) -> int | None:
         """Write to the segment in hand, or else move to the right one and return None."""
         cursor = self._cursor
         if not lock.acquire(cursor.descriptor, deadline):
@@ -100,22 +116,58 @@ class Log:
         try:
             same_file = cursor.refresh()
             if same_file and not cursor.is_superseded():
+                if cursor.signer != self._key.id:
+                    self._change_key()
                 if cursor.torn:
                     self._recover()
-                line = record.seal(kind, fields, cursor.head, self._key)
-                if cursor.end == 0 or cursor.end + len(line) <= self._segment_bytes:
-                    cursor.write(line, fsync=self._fsync)
-                    return cursor.head.seq
-                self._start_segment(cursor.head.seq + 1)
+                if (seq := write(*arguments)) is not None:
+                    return seq
         finally:
             lock.release(cursor.descriptor)
 
-        if same_file:
+        if same_file or cursor.is_pruned():
             self._cursor = self._open_newest()
             cursor.close()
         else:
             cursor.reopen()
         return None
+
+    def _write(self, kind: str, fields: Mapping[str, object]) -> int | None:
+        cursor = self._cursor
+        line = record.seal(kind, fields, cursor.head, self._key)
+        if cursor.end == 0 or cursor.end + len(line) <= self._segment_bytes:
+            cursor.write(line, fsync=self._fsync)
+            return cursor.head.seq
+        self._start_segment(cursor.head.seq + 1)
+        return None
+
+    def _write_rotation(self) -> int:
+        """The receipt is the one step that counts: before it the old key goes on, and after it the new."""
+        cursor, successor = self._cursor, keys.prepare_successor(self._home)
+        seq, line = cursor.head.seq + 1, rotation.seal(cursor.head, self._key, successor)
+        if cursor.end == 0:
+            cursor.write(line, fsync=True)
+            cursor.signer = successor.id
+        else:
+            cursor.sync()
+            atomic.create_once(self._folder / segments.name_for(seq), line)
+        self._handover = (self._key.id, successor.id)
+        return seq
+
+    def _change_key(self) -> None:
+        cursor = self._cursor
+        if not cursor.signer:
+            cursor.signer = self._key.id
+            return
+        # No power cut may take back a rotation once the old secret is gone.
+        cursor.sync()
+        atomic.sync_folder(self._folder)
+        if (key := keys.adopt(self._home, cursor.signer)) is None:
+            raise LogError(
+                f"{cursor.path} is signed by another key than the one in keys/signing.key: {cursor.signer}. "
+                "Restore that key, or move the receipts folder away to begin a new log."
+            )
+        self._key = key
 
     def _recover(self) -> None:
         """Copy a torn last line aside, and write a receipt that says so in its place.
@@ -131,7 +183,7 @@ class Log:
     def _open_newest(self) -> Cursor:
         if not (paths := segments.listing(self._folder)):
             raise NoLog(self._folder)
-        return Cursor(paths[-1], self._key.id)
+        return Cursor(paths[-1])
 
     def _start_segment(self, first_seq: int) -> None:
         (self._folder / segments.name_for(first_seq)).touch(mode=0o600)

@@ -1,7 +1,7 @@
 """Format v1 of a receipt: its envelope, the bytes that are signed, and the link to the one before."""
 
 import time
-from binascii import b2a_base64
+from binascii import a2b_base64, b2a_base64
 from collections.abc import Mapping
 from functools import lru_cache
 from hashlib import sha256
@@ -77,6 +77,17 @@ def seal(kind: str, fields: Mapping[str, object], head: Head, key: SigningKey) -
             "Record digests of its large values."
         )
     return line
+
+
+def read_base64(text: str, member: str) -> bytes:
+    # Several texts decode to the same bytes, and each would give the line another hash.
+    try:
+        data = a2b_base64(text)
+    except ValueError:
+        data = b""
+    if b2a_base64(data, newline=False).decode() != text:
+        raise ValueError(f"`{member}` is not canonical base64")
+    return data
 
 
 def _now() -> str:

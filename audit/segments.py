@@ -54,6 +54,12 @@ def read_tail(descriptor: int, size: int) -> Tail:
     raise ValueError(f"a line is longer than {MAX_LINE_BYTES:,} bytes")
 
 
+def first_line(segment: Path) -> bytes:
+    """With its newline; empty if there is no whole one."""
+    line = next(lines(segment), b"")
+    return line if line.endswith(b"\n") else b""
+
+
 def lines(segment: Path, start: int = 0) -> Iterator[bytes]:
     """The lines from offset `start`, as they stand now. The last may lack its newline, or be over the limit.
 

@@ -54,6 +54,7 @@ OWN_COMMANDS = (
     "vet",  # an admission pins tools, and satisfies a policy that requires one
     "tokens {create,revoke}",
     "policy init",
+    "audit {rotate,prune}",
     "staged {commit,discard}",
     "{install,uninstall,console}",
     "hook",  # a forged prompt event would vouch for destinations
