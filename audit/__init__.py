@@ -7,13 +7,33 @@ from audit.errors import BadRecord, LogError, NoLog
 from audit.log import Log
 
 if TYPE_CHECKING:
+    from audit.index.index import Index
+    from audit.index.query import Query
     from audit.reader import Reader, Receipt
     from audit.verification import Verified, verify
 
-__all__ = ["BadRecord", "Log", "LogError", "NoLog", "Reader", "Receipt", "Verified", "verify"]
+__all__ = [
+    "BadRecord",
+    "Index",
+    "Log",
+    "LogError",
+    "NoLog",
+    "Query",
+    "Reader",
+    "Receipt",
+    "Verified",
+    "verify",
+]
 
 # A hook only appends, and counts its milliseconds.
-_LAZY = {"Reader": "reader", "Receipt": "reader", "Verified": "verification", "verify": "verification"}
+_LAZY = {
+    "Index": "index.index",
+    "Query": "index.query",
+    "Reader": "reader",
+    "Receipt": "reader",
+    "Verified": "verification",
+    "verify": "verification",
+}
 
 if not TYPE_CHECKING:  # or a misspelt name would pass the type checker
 

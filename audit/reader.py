@@ -18,6 +18,25 @@ class Receipt(NamedTuple):
     line: bytes  # as it stands in the log, without the newline
 
 
+def parse(line: bytes, segment: Path, number: int) -> Receipt | None:
+    """Line `number` of a segment as a receipt, or None if it is unfinished. Raises BadRecord."""
+    if len(line) > record.MAX_LINE_BYTES:
+        why = "the line is over the size limit"
+    elif not line.endswith(b"\n"):
+        return None
+    else:
+        try:
+            return decode(line)
+        except (ValueError, RecursionError) as error:
+            why = f"the line is not a receipt: {error}"
+    raise BadRecord(segment, number, segments.first_seq(segment) + number - 1, why)
+
+
+def decode(line: bytes) -> Receipt:
+    envelope = record.read_envelope(line)
+    return Receipt(envelope.seq, envelope.time, envelope.kind, msgspec.json.decode(line), line[:-1])
+
+
 class Reader:
     """A place in the log of `home`, at first just before seq `start`."""
 
@@ -38,7 +57,8 @@ class Reader:
         try:
             paths = segments.listing(self._folder)
             if self._segment:
-                self._check_place(self._segment)
+                if not paths or self._segment >= paths[0]:  # or else it was pruned
+                    self._check_place(self._segment)
             elif not paths:
                 raise NoLog(self._folder)
             first = self._segment or max(
@@ -54,21 +74,13 @@ class Reader:
         if path != self._segment:
             self._segment, self._offset, self._lines_read, self._last_line = path, 0, 0, b""
         for line in segments.lines(path, self._offset):
-            seq = segments.first_seq(path) + self._lines_read
-            if len(line) > record.MAX_LINE_BYTES:
-                raise BadRecord(path, self._lines_read + 1, seq, "the line is over the size limit")
-            if not line.endswith(b"\n"):
+            if (receipt := parse(line, path, self._lines_read + 1)) is None:
                 return
-            try:
-                envelope, fields = record.read_envelope(line), msgspec.json.decode(line)
-            except (ValueError, RecursionError) as error:
-                why = f"the line is not a receipt: {error}"
-                raise BadRecord(path, self._lines_read + 1, seq, why) from None
             self._offset += len(line)
             self._lines_read += 1
             self._last_line = line
-            if envelope.seq >= self._start:
-                yield Receipt(envelope.seq, envelope.time, envelope.kind, fields, line[:-1])
+            if receipt.seq >= self._start:
+                yield receipt
 
     def _check_place(self, path: Path) -> None:
         with path.open("rb") as file:

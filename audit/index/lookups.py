@@ -1,0 +1,74 @@
+"""From a question to the receipts that answer it, which are read from the log."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from itertools import groupby
+from pathlib import Path
+
+from audit import reader, segments
+from audit.index import terms
+from audit.index.batch import ZONE
+from audit.index.building import Stale
+from audit.index.query import Query, decision_of
+from audit.reader import Receipt
+
+_PLACE = "SELECT seq, segment, start, bytes FROM"
+_FILED = f"{_PLACE} terms CROSS JOIN places ON seq = terms.rowid WHERE terms MATCH :terms"
+
+
+def matching(
+    db: sqlite3.Connection, folder: Path, query: Query, low: int, high: int, *, newest_first: bool
+) -> Iterator[Receipt]:
+    """The matches from seq `low` to `high`."""
+    sought = terms.sought(query)
+    source, seq = (f"{_FILED} AND", "terms.rowid") if sought else (f"{_PLACE} places WHERE", "seq")
+    sql = f"{source} {seq} BETWEEN :low AND :high ORDER BY {seq} {'DESC' if newest_first else ''}"
+    spans = [(max(low, first), min(high, last)) for first, last in _spans(db, query)]
+    for first, last in reversed(spans) if newest_first else spans:
+        if first <= last:
+            with closing(db.execute(sql, {"terms": sought, "low": first, "high": last})) as places:
+                yield from filter(query.matches, _read(folder, places))
+
+
+def sequels(db: sqlite3.Connection, folder: Path, decisions: Sequence[Receipt]) -> dict[int, list[Receipt]]:
+    found: dict[int, list[Receipt]] = {decision.seq: [] for decision in decisions}
+    sql = f"{_PLACE} places WHERE decision IN (SELECT value FROM json_each(?)) ORDER BY seq"
+    for receipt in _read(folder, db.execute(sql, [json.dumps(list(found))]).fetchall()):
+        if (seq := decision_of(receipt)) not in found:
+            raise Stale
+        found[seq].append(receipt)
+    return found
+
+
+def answers(db: sqlite3.Connection, folder: Path, approval: str) -> list[Receipt]:
+    sought = f'"{terms.name_term("approval", approval)}" AND "{terms.name_term("kind", "approval")}"'
+    receipts = _read(folder, db.execute(_FILED, {"terms": sought}).fetchall())
+    return [receipt for receipt in receipts if receipt.fields.get("approval") == approval]
+
+
+def _spans(db: sqlite3.Connection, query: Query) -> list[tuple[int, int]]:
+    """The runs of seqs that may lie in the query's span of time."""
+    if query.since is None and query.until is None:
+        return [(0, 2**62)]
+    spans: list[tuple[int, int]] = []
+    sql = "SELECT zone FROM zones WHERE latest >= ?1 AND (?2 IS NULL OR earliest <= ?2) ORDER BY zone"
+    for (zone,) in db.execute(sql, (query.since or "", query.until)):
+        first = spans.pop()[0] if spans and spans[-1][1] + 1 == zone * ZONE else zone * ZONE
+        spans.append((first, (zone + 1) * ZONE - 1))
+    return spans
+
+
+def _read(folder: Path, places: Iterable[tuple[int, int, int, int]]) -> Iterator[Receipt]:
+    for segment, run in groupby(places, key=lambda place: place[1]):
+        try:
+            with (folder / segments.name_for(segment)).open("rb", buffering=0) as file:
+                for seq, _, start, size in run:
+                    receipt = reader.decode(os.pread(file.fileno(), size, start))
+                    if receipt.seq != seq:
+                        raise Stale
+                    yield receipt
+        except (FileNotFoundError, ValueError, TypeError, RecursionError):
+            raise Stale from None
