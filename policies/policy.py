@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from policies.actions.declaration import Declaration
 from policies.actions.reduction import reduce
+from policies.archive.writing import LARGEST, Side, digest_of, document
 from policies.asp.remembered import Solving, solver
 from policies.call import (
     GOVERNED_METHODS,
@@ -56,15 +57,20 @@ class Policy:
         self.loaded = loaded._replace(enforced=enforced, whole=whole)  # for this package's own tools
         extensions = _extensions(whole, whole)
         matches = whole.every_match()
-        self.digest = sources.digest()
         self._file = None if sources.paths[0].is_relative_to(SHIPPED / "packs") else sources.paths[0]
         self._rulebook: Rulebook = whole
         self._matcher = Matcher(matches, lists_did=extensions is not None and "did" in extensions.reads)
         self._solver = _solver(whole, extensions)
         self._observer = None
+        sides: tuple[Side, Side | None] = (whole, extensions), None
         if loaded.enforced is not loaded.whole:
             self._observer = self._solver
-            self._solver = _solver(enforced, _extensions(enforced, whole))
+            sides = (enforced, _extensions(enforced, whole)), sides[0]
+            self._solver = _solver(*sides[0])
+        self.archive = document(sources, *sides)
+        if len(self.archive) > LARGEST:
+            raise PolicyError(f"{reference}: with all that it includes, it is over {LARGEST >> 20} MiB")
+        self.digest = digest_of(self.archive)
         self._rego = _engines(enforced, whole, home) if whole.rego else None
         self._treatments = Treatments(loaded.enforced, loaded.whole)
         self._tariff = Tariff(enforced.limits.values()) if enforced.limits else None

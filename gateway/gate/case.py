@@ -19,6 +19,7 @@ class Case(Struct):
     error: str | None = None
     reservation: Reservation | None = None
     permit: Permit | None = None
+    continues: int | None = None  # the receipt of the allowed call whose approval answers this one too
 
     def is_covered_by(self, earlier: Ruling) -> bool:
         """Whether this is the same act as an allowed one, with no new reason against it."""

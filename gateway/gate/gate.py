@@ -78,6 +78,7 @@ class Gate:
             if confinement and case.decision.verdict != "deny" and (obstacle := confinement(case.decision)):
                 case.refuse(obstacle)
             if continues is not None and case.is_covered_by(continues):
+                case.continues = continues.receipt if case.decision.verdict == "ask" else None
                 case.allow()
             elif case.decision.verdict != "deny":
                 self._reserve(policy, case, session)
@@ -87,6 +88,7 @@ class Gate:
             case.error = _reported(error)
             case.refuse(Obstacle(("gatewright/error",), wording.undecided(case.error)))
         try:
+            self._policy.archive(policy)
             receipt = self._log.append(
                 "decision", self._records.decision(case, self._memory.last_read, policy.digest)
             )

@@ -7,6 +7,7 @@ from typing import Protocol
 
 from gateway import diagnostics
 from gateway.errors import UsageError
+from gateway.gate.archive import keep
 from policies import Policy, PolicyError, Sources
 
 LOOK_EVERY = 0.5  # seconds
@@ -25,6 +26,9 @@ class PolicyInForce(Protocol):
 
     def refresh(self) -> None: ...
 
+    def archive(self, policy: Policy) -> None:
+        """Before a receipt names it. Raises `LogError`."""
+
 
 class FixedPolicy:
     """For a gate that must go on judging by one policy, whatever becomes of its files."""
@@ -34,6 +38,9 @@ class FixedPolicy:
 
     def refresh(self) -> None:
         pass
+
+    def archive(self, policy: Policy) -> None:
+        """Its receipts are thrown away."""
 
 
 class LivePolicy:
@@ -47,11 +54,18 @@ class LivePolicy:
         except PolicyError as error:
             raise UsageError(str(error)) from None
         self._last_seen, self._next_look = self._tried, time.monotonic() + LOOK_EVERY
+        self._archived: Policy | None = None
+
+    def archive(self, policy: Policy) -> None:
+        if policy is not self._archived:
+            keep(self._home, policy)
+            self._archived = policy
 
     def refresh(self) -> None:
         if (now := time.monotonic()) < self._next_look:
             return
         self._next_look = now + LOOK_EVERY
+        self._archived = None  # so that a copy that was deleted is made again
         if self._follows_default and os.path.lexists(file := default_file(self._home)):
             self._follows_default = False  # deleting the file later must not loosen anything
             if self._reference != str(file):

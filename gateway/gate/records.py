@@ -13,6 +13,7 @@ from gateway.gate import wording
 from gateway.gate.masking import MASKED, CallMask, mask_name
 from gateway.gate.scanning import Passage
 from policies import Action, Call, Decision, Effect, Handling, Mark, Session
+from policies.matching.facts import quote
 
 if TYPE_CHECKING:
     from gateway.gate.case import Case
@@ -28,6 +29,7 @@ DEEPEST = 8
 
 Record = dict[str, object]
 
+_NAMING = ("server(", "tool(", "task(", "did(")
 _URGENCY = ("block", "redact", "warn", "pass", "exempt")
 _encode_sorted = msgspec.json.Encoder(order="sorted").encode
 
@@ -61,10 +63,12 @@ class Records:
             record["task"] = mask_name(session.task)
         if case.permit is not None:
             record["approval"] = case.permit.id
+        if case.continues is not None:
+            record["continues"] = case.continues
         if case.error is not None:
             record["error"] = case.error
         if decision.observed is not None:
-            record["observed"] = {"verdict": decision.observed.verdict, "rules": decision.observed.rules}
+            record["observed"] = _observed(decision.observed)
         return record
 
     def digest(self, action: Action) -> str:
@@ -162,7 +166,21 @@ class Records:
 
 @functools.lru_cache(maxsize=1024)
 def _facts(facts: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(map(mask_name, facts))
+    """The names of matches are the policy's own, and Rego's ids have been masked already."""
+    return tuple(_masked_fact(fact) if fact.startswith(_NAMING) else fact for fact in facts)
+
+
+def _masked_fact(fact: str) -> str:
+    """Only the name is masked, so that it is still a fact."""
+    predicate, _, name = fact.removesuffix('")').partition('("')
+    return fact if (masked := mask_name(name)) == name else f"{predicate}({quote(masked)})"
+
+
+def _observed(decision: Decision) -> Record:
+    record: Record = {"verdict": decision.verdict, "rules": decision.rules}
+    if rego := [fact for fact in decision.facts if fact.startswith("rego(")]:
+        record["facts"] = rego  # the rest are those of the decision itself
+    return record
 
 
 @functools.lru_cache(maxsize=256)

@@ -16,7 +16,7 @@ from gateway.gate.records import Records
 from gateway.gate.ruling import Ruling, cause_of
 from gateway.gate.scanning import Passage, Scanning
 from gateway.state import StateError
-from policies import Action, Call, Handling, Mark
+from policies import Action, Call, Handling, Mark, Policy
 
 MOST_MARKS = 64  # kept for one tool
 MOST_BRINGERS = 64
@@ -92,7 +92,7 @@ class Reviewer:
 
     def _held(self, tools: Sequence[Passage]) -> Collection[str]:
         try:
-            return self._pins.review(self._policy.current, tools) if tools else ()
+            return self._pins.review(self._archived(), tools) if tools else ()
         except Exception as error:
             diagnostics.warn(
                 "withheld tools that could not be compared with their pins", cause=cause_of(error)
@@ -144,8 +144,12 @@ class Reviewer:
         self, call: Call, decision: int | None, passage: Passage, handlings: Handlings, *, withheld: bool
     ) -> int:
         record = self._records.scan(call, passage, handlings, withheld=withheld)
-        record.update(decision=decision, model=self._scanning.model, policy=self._policy.current.digest)
+        record.update(decision=decision, model=self._scanning.model, policy=self._archived().digest)
         return self._log.append("scan", record)
+
+    def _archived(self) -> Policy:
+        self._policy.archive(policy := self._policy.current)
+        return policy
 
 
 def poisons(handlings: Handlings) -> list[Mark]:

@@ -2,11 +2,14 @@
 
 import functools
 from collections.abc import Callable, Collection, Iterator, Sequence
+from pathlib import Path
 
 from policies.call import FLAGS, KINDS, LABELS, TargetKey
 from policies.language.rules import Match, Rulebook
 from policies.matching.facts import quote
 from policies.matching.targets import aim, target_keys
+
+MEANING = Path(__file__).with_name("verdict.lp")
 
 
 def compile_rules(rulebook: Rulebook, consulted: Collection[str]) -> str:

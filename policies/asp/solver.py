@@ -3,13 +3,12 @@
 import functools
 import threading
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 from msgspec.structs import replace
 
 from policies.asp.extensions import NAMES, Extensions
 from policies.asp.grounding import Answer, Grounding
-from policies.asp.program import compile_rules, vocabulary
+from policies.asp.program import MEANING, compile_rules, vocabulary
 from policies.asp.stand_ins import StandIns, slot_vocabulary
 from policies.asp.trial import PastLimitError, try_grounding
 from policies.call import FLAGS, KINDS, LABELS, VERDICTS, UndecidableError
@@ -24,7 +23,6 @@ STRANGERS = 16  # how many names of each kind users' rules are tried with at loa
 FEW_MATCHES = 32  # up to here, the whole policy is ground
 MOST_SLOTS = 16  # a program with slots grows with their square
 
-_MEANING = Path(__file__).with_name("verdict.lp")
 _NAMING = tuple(f"{name}(" for name in NAMES)
 
 
@@ -37,7 +35,7 @@ class Solver:
         others = [rule for id, rule in rulebook.rules.items() if id not in kept.rules]
         fixed = {match.name for rule in rulebook.rules.values() if rule.fixed for match in rule.when}
         self._stand_ins = StandIns(others, fixed) if others else None
-        self._program = _MEANING.read_text(encoding="utf-8") + compile_rules(kept, extensions.matches)
+        self._program = MEANING.read_text(encoding="utf-8") + compile_rules(kept, extensions.matches)
         self._matches = kept.every_match()
         self._extensions = extensions
         self._names = _Names(extensions, kept)

@@ -5,7 +5,9 @@ can be ended.
 """
 
 import atexit
+import collections
 import json
+import os
 import select
 import signal
 import subprocess
@@ -21,6 +23,7 @@ CPU_SECONDS = 2.0
 MOST_MEBIBYTES = 1024
 MOST_GROUND_RULES = 200_000
 MOST_UNPOOLED = 200_000  # characters that pools may add to a file
+SOLVING_SECONDS = 20.0  # an archived policy is ground whole, however many rules it has
 WAIT_SECONDS = 60  # reached only if the worker is stopped or starved
 
 
@@ -43,6 +46,14 @@ def try_grounding(texts: Sequence[str], inputs: Sequence[str]) -> None:
         raise PastLimitError("clingo cannot ground the ASP rules")
 
 
+def solve_apart(program: str) -> list[dict[str, list[str]]]:
+    """For each answer set, the first argument of each shown atom, by predicate. Raises `PastLimitError`."""
+    outcome, _, models = _WORKER.outcome("solve", program, seconds=SOLVING_SECONDS).partition(" ")
+    if outcome != "fine":
+        raise PastLimitError("clingo cannot solve the ASP rules, or their answer is too large")
+    return [collections.defaultdict(list, model) for model in json.loads(models)]
+
+
 class _Worker:
     """It starts on first use, and again after a trial that failed."""
 
@@ -50,20 +61,26 @@ class _Worker:
         self._process: subprocess.Popen[bytes] | None = None
         self._turn = threading.Lock()
         atexit.register(self.close)
+        os.register_at_fork(after_in_child=self._disown)
 
-    def outcome(self, *question: object) -> str:
+    def _disown(self) -> None:
+        """Two processes that shared one worker would read each other's answers."""
+        self._inherited, self._process, self._turn = self._process, None, threading.Lock()
+
+    def outcome(self, *question: object, seconds: float | None = None) -> str:
+        seconds = seconds or CPU_SECONDS
         with self._turn:
             answer, status = "", None
             try:
-                answer = self._ask(json.dumps(question).encode())
+                answer = self._ask(json.dumps([seconds, *question]).encode())
             except OSError as error:
                 raise UndecidableError(f"no process could try the ASP rules out: {error}") from None
             finally:
-                if answer not in ("fine", "mistake"):
+                if not answer.startswith(("fine", "mistake")):
                     status = self.close()
         if status == -signal.SIGPROF:
             raise PastLimitError(
-                f"the ASP rules take more than {CPU_SECONDS:g} s of processor time to ground. "
+                f"the ASP rules take more than {seconds:g} s of processor time to ground. "
                 "Look for a wide interval, or a rule that joins many variables."
             )
         if answer in ("", "memory"):
@@ -86,7 +103,7 @@ class _Worker:
             self.close()
             script = Path(__file__).with_name("worker.py")
             self._process = subprocess.Popen(
-                [sys.executable, "-P", str(script), str(CPU_SECONDS), str(MOST_MEBIBYTES << 20)],
+                [sys.executable, "-P", str(script), str(MOST_MEBIBYTES << 20)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,

@@ -1,4 +1,4 @@
-"""The process that tries users' ASP out: a line of `[job, *arguments]` in, a line with its outcome out.
+"""The process that tries users' ASP out: a line of `[seconds, job, *arguments]` in, its outcome out.
 
 It is run as a script, and imports nothing of the gateway's.
 """
@@ -17,6 +17,8 @@ from typing import cast
 import clingo
 from clingo import ast
 
+_MOST_MODELS = 257  # one more than the readings of eight open matches
+_LONGEST_ANSWER = 16 << 20
 _MISTAKES = ("syntax error", "parsing failed", "grounding stopped", "too many messages")
 
 
@@ -36,7 +38,7 @@ class _Meter:
             raise _TooLargeError
 
 
-def serve(cpu_seconds: float, most_bytes: int) -> None:
+def serve(most_bytes: int) -> None:
     questions: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=[questions], daemon=True).start()
     for limit, value in ((resource.RLIMIT_CORE, 0), (resource.RLIMIT_AS, most_bytes)):
@@ -46,11 +48,14 @@ def serve(cpu_seconds: float, most_bytes: int) -> None:
     signal.signal(signal.SIGPROF, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGPROF])
     while True:
-        job, *arguments = json.loads(questions.get())
+        cpu_seconds, job, *arguments = json.loads(questions.get())
         signal.setitimer(signal.ITIMER_PROF, cpu_seconds)
         outcome = "fine"
         try:
-            _read(*arguments) if job == "read" else _ground(*arguments)
+            if job == "solve":
+                outcome += f" {_solve(*arguments)}"
+            else:
+                _read(*arguments) if job == "read" else _ground(*arguments)
         except _TooLargeError:
             outcome = "size"
         except MemoryError:
@@ -90,6 +95,25 @@ def _ground(texts: Sequence[str], inputs: Sequence[str], most_rules: int) -> Non
             str(atom.symbol)
 
 
+def _solve(program: str) -> str:
+    """Its text must have been checked for directives: this would obey an `#include`."""
+    control = clingo.Control([f"--models={_MOST_MODELS}", "--warn=none"])
+    control.add(program)
+    control.ground()
+    models = []
+    with control.solve(yield_=True) as handle:
+        for model in handle:
+            shown: dict[str, list[str]] = {}
+            for symbol in model.symbols(shown=True):
+                for term in symbol.arguments[:1]:
+                    is_text = term.type == clingo.SymbolType.String
+                    shown.setdefault(symbol.name, []).append(term.string if is_text else str(term))
+            models.append(shown)
+    if len(answer := json.dumps(models)) > _LONGEST_ANSWER:
+        raise _TooLargeError
+    return answer
+
+
 def _add(control: clingo.Control, text: str) -> list[ast.AST]:
     statements: list[ast.AST] = []
     ast.parse_string(text, statements.append)
@@ -101,4 +125,4 @@ def _add(control: clingo.Control, text: str) -> list[ast.AST]:
 
 
 if __name__ == "__main__":
-    serve(float(sys.argv[1]), int(sys.argv[2]))
+    serve(int(sys.argv[1]))

@@ -1,9 +1,9 @@
 """The files that a policy is made of, exactly as they were read."""
 
 import codecs
-import hashlib
 import os
 import stat
+from collections.abc import Iterator
 from pathlib import Path
 
 LARGEST = 4 << 20
@@ -47,9 +47,14 @@ class Sources:
             raise PolicyError(f"cannot read {path}: {data}")
         return data
 
-    def digest(self) -> str:
-        parts = (hashlib.sha256(data).digest() for data in self._read.values() if isinstance(data, bytes))
-        return "sha256:" + hashlib.sha256(b"".join(parts)).hexdigest()
+    def contents(self) -> Iterator[tuple[bytes, str | None]]:
+        """Each file in the order that it was read, with its text if it has any."""
+        for path, data in self._read.items():
+            if isinstance(data, bytes):
+                try:
+                    yield data, _decode(data, path)
+                except PolicyError:  # a Rego bundle
+                    yield data, None
 
     def reread(self) -> "Sources":
         """The same files, as they are now."""

@@ -1,0 +1,170 @@
+"""Finds in the log what turned an `ask` into an `allow`: a person's approval, or the call that it continues.
+
+It searches the segments themselves. An index could have been written by whoever forged the receipt.
+"""
+
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from gateway.workbench.signed_decision import SignedDecision
+
+MOST_APPROVALS = 100_000
+IN_FLIGHT_SECONDS = 60  # a grant may be withdrawn between its use and the signing of that decision
+
+_CHUNK = 4 << 20  # the longest receipt
+
+
+class Unproven(NamedTuple):
+    why: str
+    may_be_gone: bool = False  # the part of the log that would hold it was pruned, or not read
+
+
+class _Answer(Struct, frozen=True, gc=False):
+    """An `approval` receipt, or a decision that names an approval."""
+
+    seq: int
+    time: datetime
+    kind: str
+    approval: str
+    session: str
+    policy: str
+    rules: tuple[str, ...]
+    verdict: str = ""
+    outcome: str = ""
+    digest: str = ""
+    via: str = ""
+    scope: str | None = None
+
+
+class Consents:
+    def __init__(self, home: Path) -> None:
+        self._folder = home / "receipts"
+        self._read: dict[Path, int] = {}  # how far each segment has been searched
+        self._searched_to = 0  # a seq
+        self._grants: dict[str, _Answer] = {}
+        self._for_sessions: dict[tuple[str, str], list[_Answer]] = {}
+        self._first_use: dict[str, int] = {}
+        self._withdrawn: dict[str, datetime] = {}
+
+    def behind(self, decision: SignedDecision) -> str | Unproven:
+        """What allowed it, in words."""
+        try:
+            if decision.continues is not None:
+                return self._continued(decision, decision.continues)
+            if decision.approval is not None:
+                return self._approved(decision, decision.approval)
+        except (OSError, ValueError) as error:
+            return Unproven(f"the log could not be searched for its approval: {error}", may_be_gone=True)
+        return Unproven("it names no approval")
+
+    def _approved(self, decision: SignedDecision, id: str) -> str | Unproven:
+        self._search_to(decision.seq)
+        grant = self._grants.get(id)
+        if grant is None or grant.seq > decision.seq:
+            is_partial = grant is None and (self._first_seq() > 1 or len(self._grants) >= MOST_APPROVALS)
+            return Unproven(f"no earlier receipt gives approval {id[:40]}", is_partial)
+        if (grant.session, grant.policy) != (decision.session, decision.policy):
+            return Unproven(f"receipt {grant.seq} approves a call in another session or under another policy")
+        withdrawn = self._withdrawn.get(id)
+        if withdrawn and decision.time.timestamp() > withdrawn.timestamp() + IN_FLIGHT_SECONDS:
+            return Unproven(f"the approval in receipt {grant.seq} had been withdrawn")
+        if grant.scope == "session":
+            grants = self._for_sessions[grant.session, grant.policy]
+            covered = {rule for each in grants if each.seq < decision.seq for rule in each.rules}
+        elif grant.digest != decision.action.digest:
+            return Unproven(f"receipt {grant.seq} approves another call")
+        elif (first := self._first_use.get(id, decision.seq)) < decision.seq:
+            return Unproven(f"receipt {first} had used that approval up")
+        else:
+            covered = set(grant.rules)
+        if not covered.issuperset(decision.rules):
+            is_partial = grant.scope == "session" and self._first_seq() > 1
+            return Unproven(f"receipt {grant.seq} answers other rules", is_partial)
+        return f"a person approved it in receipt {grant.seq}"
+
+    def _continued(self, decision: SignedDecision, seq: int) -> str | Unproven:
+        if 0 < seq < self._first_seq():
+            return Unproven(f"receipt {seq}, which it continues, has been pruned", may_be_gone=True)
+        earlier = self._decision(seq) if seq < decision.seq else None
+        if (
+            earlier is None
+            or (earlier.verdict, earlier.session) != ("allow", decision.session)
+            or earlier.action != decision.action
+            or not set(earlier.rules).issuperset(decision.rules)
+        ):
+            return Unproven(f"receipt {seq}, which it claims to continue, did not allow the same call")
+        return f"it continues the call that receipt {seq} allowed"
+
+    def _decision(self, seq: int) -> SignedDecision | None:
+        for path in [path for path in self._segments() if int(path.stem) <= seq][-1:]:
+            for lines in _blocks(path, 0):
+                for line in _holding(b'"seq":%d,' % seq, lines):
+                    fields = msgspec.json.decode(line)
+                    if (fields.get("seq"), fields.get("kind")) == (seq, "decision"):
+                        return msgspec.convert(fields, SignedDecision)
+        return None
+
+    def _search_to(self, seq: int) -> None:
+        if seq <= self._searched_to:
+            return
+        for path in self._segments():
+            if int(path.stem) <= seq:
+                for lines in _blocks(path, self._read.get(path, 0)):
+                    self._read[path] = self._read.get(path, 0) + len(lines)
+                    for line in _holding(b'"approval":"', lines):
+                        self._note(line)
+                    last = lines[lines.rfind(b"\n", 0, -1) + 1 :]
+                    self._searched_to = max(self._searched_to, msgspec.json.decode(last, type=_Place).seq)
+
+    def _note(self, line: bytes) -> None:
+        try:
+            answer = msgspec.json.decode(line, type=_Answer)
+        except msgspec.DecodeError:
+            return  # the word was among a call's arguments
+        if answer.approval in self._grants:
+            if (answer.kind, answer.verdict) == ("decision", "allow"):
+                self._first_use.setdefault(answer.approval, answer.seq)
+            elif (answer.kind, answer.outcome) == ("approval", "denied"):
+                self._withdrawn.setdefault(answer.approval, answer.time)
+        # What a client's own prompt allowed has run by then, with no further decision.
+        elif (answer.kind, answer.outcome) == ("approval", "allowed") and answer.via != "client":
+            self._grant(answer)
+
+    def _grant(self, answer: _Answer) -> None:
+        if len(self._grants) < MOST_APPROVALS:
+            self._grants[answer.approval] = answer
+            if answer.scope == "session":
+                self._for_sessions.setdefault((answer.session, answer.policy), []).append(answer)
+
+    def _segments(self) -> list[Path]:
+        return sorted(path for path in self._folder.glob("*.jsonl") if path.stem.isdecimal())
+
+    def _first_seq(self) -> int:
+        return next((int(path.stem) for path in self._segments()), 1)
+
+
+class _Place(Struct):
+    seq: int
+
+
+def _blocks(path: Path, offset: int) -> Iterator[bytes]:
+    """Whole lines, a few mebibytes at a time."""
+    with path.open("rb") as file:
+        file.seek(offset)
+        while block := file.read(_CHUNK) + file.readline(_CHUNK):
+            if whole := block[: block.rfind(b"\n") + 1]:
+                yield whole
+            if len(whole) < len(block):
+                return
+
+
+def _holding(word: bytes, lines: bytes) -> Iterator[bytes]:
+    end = 0
+    while (found := lines.find(word, end)) >= 0:
+        end = lines.index(b"\n", found)
+        yield lines[lines.rfind(b"\n", 0, found) + 1 : end]

@@ -1,0 +1,152 @@
+"""Derives a recorded verdict again, from its receipt's facts and the archived policy."""
+
+import functools
+import os
+import re
+import stat
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+
+from gateway.gate.archive import archive_path
+from gateway.workbench.consents import Consents, Unproven
+from gateway.workbench.signed_decision import SignedDecision, Stated
+from policies import UndecidableError
+from policies.archive.reading import ArchivedPolicy, Derived, NoVerdictError, UnusableArchiveError
+from policies.archive.writing import LARGEST
+
+State = Literal[
+    "replayed",  # the policy gives this verdict
+    "contradicted",  # it does not
+    "unarchived",  # the policy is not in the archive
+    "damaged",  # what is there is not that policy, or cannot be run
+    "unknown",  # something that the verdict rested on is not in the log
+]
+
+_DIGEST = re.compile(r"sha256:[0-9a-f]{64}")
+_OWN = "gatewright/"
+
+
+class Replay(NamedTuple):
+    state: State
+    why: str = ""  # for `replayed`, only where the rules alone say otherwise
+    derived: Derived | None = None
+
+
+class Reproduction:
+    """For one thread. Pickled, it carries only its home."""
+
+    def __init__(self, home: Path) -> None:
+        self._home = home
+        self._consents = Consents(home)
+        self._opened = functools.lru_cache(maxsize=16)(self._open)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Reproduction, (self._home,)
+
+    def check(self, fields: Mapping[str, Any]) -> Replay | None:
+        """None for a receipt that is no decision. Signatures are not its concern."""
+        if fields.get("kind") != "decision":
+            return None
+        try:
+            decision = msgspec.convert(fields, SignedDecision)
+        except msgspec.ValidationError as error:
+            return Replay("contradicted", f"it is not a whole decision: {error}")
+        if isinstance(policy := self.policy(decision.policy), Replay):
+            return policy
+        try:
+            return self._compare(policy, decision)
+        except NoVerdictError as error:
+            return Replay("contradicted", str(error))
+        except UnusableArchiveError as error:
+            return _damaged(decision.policy, error)
+        except UndecidableError as error:
+            return Replay("unknown", str(error))
+
+    def policy(self, digest: str) -> ArchivedPolicy | Replay:
+        """Or the state of every receipt that names it."""
+        if not _DIGEST.fullmatch(digest):
+            return Replay("contradicted", "it names no policy by a digest")
+        try:
+            status = os.stat(_place(self._home, digest))
+        except OSError:
+            why = f"policy {digest} is not in the archive: it was removed, or the receipt is older than that"
+            return Replay("unarchived", why)
+        if not stat.S_ISREG(status.st_mode) or status.st_size > LARGEST:
+            return _damaged(digest, f"it is not a regular file of at most {LARGEST >> 20} MiB")
+        return self._opened(digest, status.st_ino, status.st_ctime_ns, status.st_size)
+
+    def _open(self, digest: str, *_stamp: int) -> ArchivedPolicy | Replay:
+        try:
+            with open(_place(self._home, digest), "rb") as file:
+                return ArchivedPolicy(file.read(LARGEST), digest)
+        except (OSError, UnusableArchiveError) as error:
+            return _damaged(digest, error)
+
+    def _compare(self, policy: ArchivedPolicy, decision: SignedDecision) -> Replay:
+        document = policy.document
+        if decision.error is not None and not decision.facts and _is_refusal(policy, decision):
+            return Replay("replayed", "the gate refused it before any rule was asked")
+        if fault := decision.fault(document.governed):
+            return Replay("contradicted", fault)
+        derived = policy.derive(decision.facts)
+        if decision.observed is None and _is_refusal(policy, decision, derived):
+            return Replay("replayed", f"the gate itself refused it; the rules say {_said(derived)}", derived)
+        is_lifted = (derived.verdict, decision.verdict) == ("ask", "allow")
+        if decision.rules != derived.rules or not (is_lifted or decision.verdict == derived.verdict):
+            why = f"it says {_said(decision)}, and its policy gives {_said(derived)}"
+        else:
+            why = _observed_fault(policy, decision)
+        if why and decision.hides((document.observed or document.enforced).reads):
+            return Replay("unknown", f"{why}, but the policy reads a name that the receipt masks", derived)
+        if why:
+            return Replay("contradicted", why, derived)
+        return self._lifted(decision, derived) if is_lifted else Replay("replayed", "", derived)
+
+    def _lifted(self, decision: SignedDecision, derived: Derived) -> Replay:
+        found = self._consents.behind(decision)
+        if not isinstance(found, Unproven):
+            return Replay("replayed", f"the rules say {_said(derived)}, and {found}", derived)
+        why = f"it says allow, its policy gives {_said(derived)}, and {found.why}"
+        return Replay("unknown" if found.may_be_gone else "contradicted", why, derived)
+
+
+@functools.lru_cache(maxsize=64)
+def _place(home: Path, digest: str) -> str:
+    return str(archive_path(home, digest))
+
+
+def _is_refusal(policy: ArchivedPolicy, decision: SignedDecision, derived: Derived | None = None) -> bool:
+    """Whether it is a denial of the gate's own. Limits are looked at only if the rules do not deny."""
+    if decision.verdict != "deny" or not decision.rules:
+        return False
+    if derived and derived.verdict != "deny" and policy.document.limits.keys() >= set(decision.rules):
+        return True
+    if derived and (derived.verdict, derived.rules) == ("deny", decision.rules):
+        return False
+    return all(id.startswith(_OWN) and id not in policy.document.rules for id in decision.rules)
+
+
+def _observed_fault(policy: ArchivedPolicy, decision: SignedDecision) -> str:
+    observed, program = decision.observed, policy.document.observed
+    if observed is None or program is None:
+        return "" if observed is program else "it and its policy disagree on whether rules are only observed"
+    if program.rego and (observed.verdict, observed.rules) == ("deny", (f"{_OWN}error",)):
+        return ""  # Rego that is only observed failed
+    facts = [*(fact for fact in decision.facts if not fact.startswith("rego(")), *observed.facts]
+    if not all(fact.startswith("rego(") for fact in observed.facts):
+        return "only what Rego said may differ in the facts that it observed"
+    derived = policy.derive(facts, observed=True)
+    if (observed.verdict, observed.rules) == derived[:2]:
+        return ""
+    return f"it says that it observed {_said(observed)}, and its policy gives {_said(derived)}"
+
+
+def _said(said: Stated | Derived) -> str:
+    return f"{said.verdict} ({', '.join(said.rules)[:200] or 'by default'})"
+
+
+def _damaged(digest: str, why: object) -> Replay:
+    return Replay("damaged", f"the archive of policy {digest} cannot be used: {why}")
