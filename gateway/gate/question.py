@@ -22,7 +22,7 @@ LONGEST_VALUE = 2000
 ALL_VALUES = 6000  # once they have taken this many characters, each is cut as short as a name
 
 # Letters and marks that count as printable, but that draw nothing.
-_BLANKS = re.compile(
+BLANKS = re.compile(
     "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
 )
 _PADDING = re.compile(" {9,}")  # enough of it would push what follows to the start of a wrapped line
@@ -113,7 +113,7 @@ def _quoted(text: str, mask: CallMask, longest: int = LONGEST_NAME) -> str:
 
 def _literal(text: str) -> str:
     text = visible(json.dumps(text, ensure_ascii=False))
-    text = _BLANKS.sub(lambda blank: ascii(blank[0])[1:-1], text)
+    text = BLANKS.sub(lambda blank: ascii(blank[0])[1:-1], text)
     return _PADDING.sub(lambda run: f"\\x20{{{len(run[0])}}}", text)
 
 
