@@ -3,17 +3,31 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from audit.errors import BadRecord, LogError, NoLog
+from audit.errors import BadCheckpoint, BadRecord, LogError, NoLog, Rejected
 from audit.log import Log
 
 if TYPE_CHECKING:
+    from audit.export.formats import exported
     from audit.index.index import Index
     from audit.index.query import Query
+    from audit.index.selection import Selection
     from audit.reader import Reader, Receipt
-    from audit.verification import Verified, verify
+    from audit.retention import Removal, prune
+    from audit.tree.checkpoint import open_checkpoint
+    from audit.tree.errors import BadProof, Diverged
+    from audit.tree.key_files import read_key, signer_of
+    from audit.tree.proofs import Shown, check_proof
+    from audit.tree.proving import prove_consistency, prove_inclusion
+    from audit.tree.signing import Signed, sign_checkpoint
+    from audit.tree.store import log_size
+    from audit.verification.single import verify_receipt
+    from audit.verification.whole import Verified, verify
 
 __all__ = [
+    "BadCheckpoint",
+    "BadProof",
     "BadRecord",
+    "Diverged",
     "Index",
     "Log",
     "LogError",
@@ -21,18 +35,51 @@ __all__ = [
     "Query",
     "Reader",
     "Receipt",
+    "Rejected",
+    "Removal",
+    "Selection",
+    "Shown",
+    "Signed",
     "Verified",
+    "check_proof",
+    "exported",
+    "log_size",
+    "open_checkpoint",
+    "prove_consistency",
+    "prove_inclusion",
+    "prune",
+    "read_key",
+    "sign_checkpoint",
+    "signer_of",
     "verify",
+    "verify_receipt",
 ]
 
 # A hook only appends, and counts its milliseconds.
 _LAZY = {
+    "BadProof": "tree.errors",
+    "Diverged": "tree.errors",
+    "open_checkpoint": "tree.checkpoint",
+    "read_key": "tree.key_files",
+    "signer_of": "tree.key_files",
+    "Shown": "tree.proofs",
+    "check_proof": "tree.proofs",
+    "prove_consistency": "tree.proving",
+    "prove_inclusion": "tree.proving",
+    "Signed": "tree.signing",
+    "sign_checkpoint": "tree.signing",
+    "log_size": "tree.store",
     "Index": "index.index",
     "Query": "index.query",
+    "Selection": "index.selection",
+    "exported": "export.formats",
     "Reader": "reader",
     "Receipt": "reader",
-    "Verified": "verification",
-    "verify": "verification",
+    "Removal": "retention",
+    "Verified": "verification.whole",
+    "prune": "retention",
+    "verify": "verification.whole",
+    "verify_receipt": "verification.single",
 }
 
 if not TYPE_CHECKING:  # or a misspelt name would pass the type checker

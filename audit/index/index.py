@@ -40,6 +40,9 @@ class Index:
         """
         self._refresh(progress, afresh=False)
 
+    def exists(self) -> bool:
+        return self._store.exists()
+
     def can_be_kept(self) -> bool:
         """If not, a single question is answered sooner by a `Reader`."""
         return self._folder.is_dir() and self._store.is_writable()

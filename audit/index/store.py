@@ -87,10 +87,13 @@ class Store:
             self._connection.close()
             self._connection = None
 
+    def exists(self) -> bool:
+        return os.path.exists(self._path)
+
     def is_writable(self) -> bool:
         with suppress(OSError):
             self._folder.mkdir(mode=0o700, exist_ok=True)
-        paths = [self._folder, self._path] if os.path.exists(self._path) else [self._folder]
+        paths = [self._folder, self._path] if self.exists() else [self._folder]
         return self._folder.is_dir() and all(os.access(path, os.R_OK | os.W_OK) for path in paths)
 
     def _open_folder(self) -> int | None:

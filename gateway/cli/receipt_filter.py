@@ -2,14 +2,13 @@
 
 import argparse
 import re
-from collections import OrderedDict
-from collections.abc import Mapping
+import sys
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from audit import Receipt
+from audit import Query
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
-_REMEMBERED_DECISIONS = 100_000
 
 
 def moment(text: str) -> str:
@@ -36,39 +35,25 @@ def add_options(parser: argparse.ArgumentParser, *, verdicts: bool) -> None:
         parser.add_argument("--rule", metavar="ID", help="only calls that this rule decided, or would decide")
 
 
-def chosen(options: argparse.Namespace) -> "Filter":
+def chosen(options: argparse.Namespace) -> Query:
     """By all the options but `--rule`, which may name a rule that no receipt does."""
-    members = {name: getattr(options, name, None) for name in ("session", "server", "tool", "verdict")}
-    return Filter(since=options.since, until=options.until, rule=None, members=members)
+    names = ("since", "until", "session", "server", "tool", "verdict")
+    return Query(**{name: getattr(options, name, None) for name in names})
 
 
-class Filter:
-    """Admits the receipts that meet every condition given, and what came of the decisions among them."""
+def add_log_options(parser: argparse.ArgumentParser) -> None:
+    add_options(parser, verdicts=False)
+    parser.add_argument("--verdict", choices=("allow", "ask", "deny"), help="only this verdict")
+    parser.add_argument("--rule", metavar="ID", help="only calls that this rule decided")
+    parser.add_argument("--search", metavar="TEXT", help="only receipts that hold each of these words")
+    parser.add_argument("--last", type=_count, metavar="N", help="only the newest N; a call counts once")
 
-    def __init__(
-        self, *, since: str | None, until: str | None, rule: str | None, members: Mapping[str, str | None]
-    ) -> None:
-        self._since, self._until, self._rule = since, until, rule
-        self._members = {name: value for name, value in members.items() if value is not None}
-        self._decisions: OrderedDict[int, None] = OrderedDict()
 
-    def admits(self, receipt: Receipt) -> bool:
-        decision = receipt.fields.get("decision")
-        if receipt.kind in ("result", "scan") and isinstance(decision, int) and decision in self._decisions:
-            return True
-        if not self.matches(receipt):
-            return False
-        if receipt.kind == "decision":
-            self._decisions[receipt.seq] = None
-            if len(self._decisions) > _REMEMBERED_DECISIONS:
-                self._decisions.popitem(last=False)
-        return True
+def chosen_in_log(options: argparse.Namespace) -> Query:
+    return replace(chosen(options), rule=options.rule, text=options.search)
 
-    def matches(self, receipt: Receipt) -> bool:
-        rules = receipt.fields.get("rules")
-        return (
-            (self._since is None or receipt.time >= self._since)
-            and (self._until is None or receipt.time <= self._until)
-            and (self._rule is None or (isinstance(rules, list) and self._rule in rules))
-            and all(receipt.fields.get(name) == value for name, value in self._members.items())
-        )
+
+def _count(text: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,100}", text) or not int(text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a count. Write a whole number from 1 up.")
+    return min(int(text), sys.maxsize)

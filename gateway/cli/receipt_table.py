@@ -115,6 +115,10 @@ def _cells(row: _Row) -> list[str]:
         case "token":
             whose = f"{_text(fields.get('token'))}, of {_text(fields.get('principal'))}"
             story = ["-", f"token {_text(fields.get('event'))}", whose]
+        case "rotation":
+            story = ["-", "key rotation", f"key {_text(fields.get('key'))} was retired"]
+        case "prune":
+            story = ["-", "pruned", f"receipts up to {_text(fields.get('through'))} were removed"]
         case "recovery":
             story = ["-", "recovery", f"a torn line was set aside as {_text(fields.get('file'))}"]
         case other:

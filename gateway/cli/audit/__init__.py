@@ -4,4 +4,10 @@ COMMANDS = {
     "log": "list what was done, to what, and how it ended",
     "show": "print one receipt in full",
     "verify": "check every signature and the chain",
+    "rotate": "hand the log to a new signing key",
+    "prune": "remove old segments, and leave a signed anchor",
+    "checkpoint": "sign the log's size and root, to keep elsewhere",
+    "prove": "show one receipt, or that the log has only grown, to a third party",
+    "check": "check a proof or a checkpoint, with only a public key",
+    "export": "write receipts as JSON Lines, CSV, OCSF or AIREP",
 }

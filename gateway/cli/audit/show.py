@@ -3,8 +3,11 @@
 import argparse
 import json
 from collections.abc import Iterator
+from contextlib import closing, suppress
+from pathlib import Path
 
-from audit import LogError, Reader, Receipt
+from audit import Index, LogError, Reader, Receipt
+from gateway.cli.audit.indexing import progress
 from gateway.cli.audit.printing import json_line, unreadable
 from gateway.errors import UsageError
 from gateway.settings import home_path
@@ -19,13 +22,22 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def _show(options: argparse.Namespace) -> int:
     try:
-        receipt = next(Reader(home_path(), start=options.seq).read(), None)
+        receipt = _find(home_path(), options.seq)
     except LogError as error:
         return unreadable(error)
     if receipt is None or receipt.seq != options.seq:
         raise UsageError(f"there is no receipt {options.seq}. `gatewright audit log` lists them.")
     print(json_line(receipt.fields) if options.json else "\n".join(map(visible, _in_full(receipt))))
     return 0
+
+
+def _find(home: Path, seq: int) -> Receipt | None:
+    """Reading one segment is quicker than a first index, so that is used only if it is there."""
+    with closing(Index(home)) as index, suppress(LogError):
+        if index.exists() and index.can_be_kept():
+            index.refresh(progress())
+            return index.get(seq)
+    return next(Reader(home, start=seq).read(), None)
 
 
 def _in_full(receipt: Receipt) -> Iterator[str]:

@@ -1,0 +1,82 @@
+"""What every format tells: a receipt, and for a call, how it ended.
+
+The log has not been verified at this point, so any member may be missing or of the wrong type.
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from audit.index.entries import Entry
+from audit.index.query import rules_of
+from audit.reader import Receipt
+
+_RECORDED = ("ok", "error", "pending", "cancelled")
+_TARGETS = ("path", "url", "host", "to", "command", "table")
+_ENVELOPE = frozenset({"v", "seq", "prev", "time", "kind", "key", "sig"})
+
+
+@dataclass(frozen=True)
+class Event:
+    receipt: Receipt
+    result: Receipt | None = None  # the one that says how the call ended
+    is_withheld: bool = False  # a reply came, and was kept from the agent
+
+    def text(self, member: str) -> str:
+        return as_text(self.receipt.fields.get(member))
+
+    @property
+    def outcome(self) -> str:
+        """Empty unless this is a call or a result."""
+        if self.result:
+            recorded = as_text(self.result.fields.get("outcome"))
+            return recorded if recorded in _RECORDED else "unknown"
+        if self.receipt.kind != "decision":
+            return ""
+        return {"deny": "refused", "ask": "unapproved"}.get(self.text("verdict"), "unknown")
+
+    @property
+    def micros(self) -> int | None:
+        micros = self.result.fields.get("micros") if self.result else None
+        return micros if type(micros) is int and 0 <= micros < 2**53 else None
+
+    @property
+    def rules(self) -> list[str]:
+        return rules_of(self.receipt.fields)
+
+    @property
+    def action(self) -> dict[str, Any]:
+        action = self.receipt.fields.get("action")
+        return action if isinstance(action, dict) else {}
+
+    @property
+    def effects(self) -> list[tuple[str, str]]:
+        """The kind and the target of each."""
+        listed = self.action.get("effects")
+        return [
+            (as_text(effect.get("kind")), as_text(next(filter(None, map(effect.get, _TARGETS)), None)))
+            for effect in (listed if isinstance(listed, list) else [])
+            if isinstance(effect, dict)
+        ]
+
+    @property
+    def members(self) -> dict[str, Any]:
+        """Those that are not the envelope's."""
+        return {name: value for name, value in self.receipt.fields.items() if name not in _ENVELOPE}
+
+
+def events(entries: Iterable[Entry]) -> Iterator[Event]:
+    """A call takes in its results, and is followed by its scans."""
+    for receipt, sequels in entries:
+        results = [each for each in (receipt, *sequels) if each.kind == "result"]
+        final = [each for each in results if each.fields.get("outcome") != "pending"] or results
+        scans = [each for each in sequels if each.kind == "scan"]
+        yield Event(receipt, final[-1] if final else None, any(each.fields.get("withheld") for each in scans))
+        yield from map(Event, scans)
+
+
+def as_text(value: object) -> str:
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

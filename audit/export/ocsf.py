@@ -1,0 +1,136 @@
+"""Events of the Open Cybersecurity Schema Framework.
+
+A call is an API Activity, since a tool is an operation of a service, and the Security Control profile
+says what the gate did about it. `status` is kept for how the call ended, so allowed never reads as ran.
+"""
+
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from audit import record
+from audit.export.events import Event, as_text
+from audit.index.query import decision_of
+
+VERSION = "1.8.0"
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_UNKNOWN = (0, "Unknown")
+_FAILURE, _ALLOWED, _DENIED, _BLOCKED = (2, "Failure"), (1, "Allowed"), (2, "Denied"), (2, "Blocked")
+_INFORMATIONAL, _LOW, _MEDIUM = (1, "Informational"), (2, "Low"), (3, "Medium")
+
+# A cancelled or pending call may have run, or not.
+_STATUSES = {"ok": (1, "Success"), "error": _FAILURE, "refused": _FAILURE, "unapproved": _FAILURE}
+_ACTIVITIES = {"delete": (4, "Delete"), "write": (3, "Update"), "read": (2, "Read")}
+
+
+def translate(event: Event) -> dict[str, Any]:
+    receipt = event.receipt
+    specific = {"decision": _api_activity, "scan": _finding}.get(receipt.kind, _base_event)(event)
+    metadata = {
+        "version": VERSION,
+        "product": {"name": "Gatewright", "vendor_name": "Gatewright"},
+        "profiles": ["security_control"],
+        "uid": record.leaf_hash(receipt.line + b"\n"),
+        "sequence": receipt.seq,
+        "correlation_uid": str(decision_of(receipt) or receipt.seq),
+        "event_code": receipt.kind,
+        "original_time": receipt.time,
+    }
+    common = {"time": _milliseconds(receipt.time), "metadata": metadata, "unmapped": event.members}
+    return {**specific, **_ending(event), **common}
+
+
+def _api_activity(event: Event) -> dict[str, Any]:
+    verdict, server = event.text("verdict"), event.text("server") or "unknown"
+    operation = event.text("tool") or event.text("method")
+    actor: dict[str, Any] = {"session": {"uid": event.text("session")}}
+    if principal := event.text("principal"):
+        actor["user"] = {"name": principal}
+    rules = f" by {', '.join(event.rules)}" if event.rules else ""
+    return {
+        **_class((6, "Application Activity"), (6003, "API Activity"), _activity(event)),
+        **_control(verdict, has_run=event.result is not None),
+        **_named("severity", {"allow": _INFORMATIONAL, "ask": _LOW}.get(verdict, _MEDIUM)),
+        "message": f"{server}/{operation}: {verdict}{rules}",
+        "actor": actor,
+        "api": {"operation": operation, "service": {"name": server}},
+        "src_endpoint": {"name": event.text("session") or "unknown"},
+        "resources": [{"type": kind, "name": target} for kind, target in event.effects if target],
+        "policy": {"uid": event.text("policy"), "data": {"rules": event.rules}},
+    }
+
+
+def _activity(event: Event) -> tuple[int, str]:
+    """The gravest effect, if all of them are among OCSF's."""
+    kinds = {kind for kind, _ in event.effects}
+    if not kinds <= _ACTIVITIES.keys():
+        return 99, ", ".join(sorted(kinds))
+    return next((activity for kind, activity in _ACTIVITIES.items() if kind in kinds), _UNKNOWN)
+
+
+def _control(verdict: str, *, has_run: bool) -> dict[str, Any]:
+    action, disposition = {
+        "allow": (_ALLOWED, _ALLOWED),
+        "deny": (_DENIED, _BLOCKED),
+        # An ask has a result only if the client's own prompt approved it.
+        "ask": (_ALLOWED, (8, "Approved")) if has_run else (_DENIED, (14, "Delayed")),
+    }.get(verdict, (_UNKNOWN, _UNKNOWN))
+    return {**_named("action", action), **_named("disposition", disposition)}
+
+
+def _finding(event: Event) -> dict[str, Any]:
+    listed = event.receipt.fields.get("findings")
+    found = [each for each in listed if isinstance(each, dict)] if isinstance(listed, list) else []
+    kinds = sorted({as_text(each.get("kind")) for each in found})
+    title = f"{', '.join(kinds)} from {event.text('server')}"
+    if event.receipt.fields.get("withheld"):
+        action, disposition = _DENIED, _BLOCKED
+    else:
+        is_changed = any(each.get("done") in ("redact", "warn") for each in found)
+        action, disposition = (4, "Modified") if is_changed else (3, "Observed"), (15, "Detected")
+    return {
+        **_class((2, "Findings"), (2004, "Detection Finding"), (1, "Create")),
+        **_named("action", action),
+        **_named("disposition", disposition),
+        **_named("severity", _MEDIUM),
+        "message": title,
+        "finding_info": {"uid": record.leaf_hash(event.receipt.line + b"\n"), "title": title, "types": kinds},
+    }
+
+
+def _base_event(event: Event) -> dict[str, Any]:
+    return {
+        **_class((0, "Uncategorized"), (0, "Base Event"), (99, event.receipt.kind)),
+        **_named("severity", _INFORMATIONAL),
+        "message": event.receipt.kind,
+    }
+
+
+def _ending(event: Event) -> dict[str, Any]:
+    if not event.outcome:
+        return {}
+    ending = {**_named("status", _STATUSES.get(event.outcome, _UNKNOWN)), "status_code": event.outcome}
+    return ending if event.micros is None else {**ending, "duration": round(event.micros / 1000)}
+
+
+def _class(category: tuple[int, str], kind: tuple[int, str], activity: tuple[int, str]) -> dict[str, Any]:
+    return {
+        "category_uid": category[0],
+        "category_name": category[1],
+        "class_uid": kind[0],
+        "class_name": kind[1],
+        "activity_id": activity[0],
+        "activity_name": activity[1],
+        "type_uid": kind[0] * 100 + activity[0],
+    }
+
+
+def _named(attribute: str, value: tuple[int, str]) -> dict[str, Any]:
+    return {f"{attribute}_id": value[0], attribute: value[1]}
+
+
+def _milliseconds(time: str) -> int:
+    with suppress(ValueError, TypeError):
+        return (datetime.fromisoformat(time) - _EPOCH) // timedelta(milliseconds=1)
+    return 0

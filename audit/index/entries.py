@@ -1,0 +1,48 @@
+"""A query's answer as a stream of entries: each call with all that came of it, however much later."""
+
+from collections import deque
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from audit.index.index import Index
+from audit.index.query import Query, decision_of
+from audit.reader import Receipt
+
+_PAGE = 256
+
+
+class Entry(NamedTuple):
+    receipt: Receipt
+    sequels: list[Receipt]  # a decision's results and scans
+
+
+def entries(index: Index, query: Query, last: int | None = None) -> Iterator[Entry]:
+    """Oldest first. A result or scan is an entry of its own only if it matches and its decision does not."""
+    after = 0
+    if last is not None:
+        newest = (receipt for page in _pages(index, query, None, newest_first=True) for receipt in page)
+        if not (oldest := deque(islice(newest, last), maxlen=1)):
+            return
+        after = oldest[0].seq - 1
+    for page in _pages(index, query, after, newest_first=False):
+        related = index.related(page)
+        for receipt in page:
+            yield Entry(receipt, [each for each in related.get(receipt.seq, []) if each.kind != "approval"])
+
+
+def _pages(index: Index, query: Query, after: int | None, *, newest_first: bool) -> Iterator[list[Receipt]]:
+    before = None
+    while page := index.find(query, before=before, after=after, limit=_PAGE, newest_first=newest_first):
+        here = {receipt.seq: receipt for receipt in page}
+        yield [receipt for receipt in page if not _follows_a_match(index, query, receipt, here)]
+        if len(page) < _PAGE:
+            return
+        before, after = (page[-1].seq, after) if newest_first else (before, page[-1].seq)
+
+
+def _follows_a_match(index: Index, query: Query, receipt: Receipt, here: dict[int, Receipt]) -> bool:
+    if (seq := decision_of(receipt)) is None:
+        return False
+    decision = here.get(seq) or index.get(seq)
+    return decision is not None and decision.kind == "decision" and query.matches(decision)

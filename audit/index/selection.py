@@ -1,0 +1,93 @@
+"""The receipts that a query picks, in the log's order: by the index where it helps, or else by a scan."""
+
+import heapq
+from collections import OrderedDict, deque
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+
+from audit.errors import BadRecord, LogError
+from audit.index.building import Progress
+from audit.index.entries import entries
+from audit.index.index import Index
+from audit.index.query import Query, decision_of
+from audit.reader import Reader, Receipt
+
+_REMEMBERED_DECISIONS = 100_000
+
+
+class Selection:
+    """Reads like a `Reader`, but only the matches, and the results and scans of the decisions among them.
+
+    The first `read` gives only the `last` so many, a decision and what came of it counting as one.
+    """
+
+    def __init__(
+        self, home: Path, query: Query, *, last: int | None = None, progress: Progress | None = None
+    ) -> None:
+        self._home, self._query, self._last, self._progress = home, query, last, progress
+        self._reader: Reader | None = None
+        self._decisions: OrderedDict[int, None] = OrderedDict()
+
+    def read(self) -> Iterator[Receipt]:
+        if self._reader:
+            return (receipt for _, receipt in self._scan(self._reader.read()))
+        return self._read_first()
+
+    def _read_first(self) -> Iterator[Receipt]:
+        with closing(Index(self._home)) as index:
+            if (self._query != Query() or self._last is not None) and self._is_level(index):
+                newest = index.find(limit=1, newest_first=True)
+                self._reader = Reader(self._home, start=newest[0].seq + 1 if newest else 1)
+                yield from self._look_up(index, newest[0].seq if newest else 0)
+                return
+        self._reader, last, self._last = Reader(self._home), self._last, None
+        start = None if last is None else self._start_of_last(last)
+        for lead, receipt in self._scan(self._reader.read()):
+            if start is None or lead >= start:
+                yield receipt
+
+    def _is_level(self, index: Index) -> bool:
+        """Whatever keeps the index from the log's end, a scan either passes it or reports it in its place."""
+        with suppress(LogError):
+            if index.can_be_kept():
+                index.refresh(self._progress)
+                return True
+        return False
+
+    def _look_up(self, index: Index, newest: int) -> Iterator[Receipt]:
+        later: list[Receipt] = []
+        for receipt, sequels in entries(index, self._query, self._last):
+            if receipt.seq > newest:  # another process has indexed more, which the next `read` gives
+                break
+            while later and later[0].seq < receipt.seq:
+                yield heapq.heappop(later)
+            self._remember(receipt)
+            yield receipt
+            for sequel in sequels:
+                if sequel.seq <= newest:
+                    heapq.heappush(later, sequel)
+        yield from sorted(later)
+
+    def _start_of_last(self, count: int) -> int:
+        leads: deque[int] = deque([0], maxlen=count)
+        with suppress(BadRecord):  # the second pass reports it
+            scanned = self._scan(Reader(self._home).read())
+            leads.extend(lead for lead, receipt in scanned if lead == receipt.seq)
+        self._decisions.clear()
+        return leads[0]
+
+    def _scan(self, receipts: Iterable[Receipt]) -> Iterator[tuple[int, Receipt]]:
+        """Each that is picked, after the seq of the match that it is picked for."""
+        for receipt in receipts:
+            if (decision := decision_of(receipt)) is not None and decision in self._decisions:
+                yield decision, receipt
+            elif self._query.matches(receipt):
+                self._remember(receipt)
+                yield receipt.seq, receipt
+
+    def _remember(self, receipt: Receipt) -> None:
+        if receipt.kind == "decision":
+            self._decisions[receipt.seq] = None
+            if len(self._decisions) > _REMEMBERED_DECISIONS:
+                self._decisions.popitem(last=False)

@@ -1,0 +1,41 @@
+"""`gatewright audit export`: receipts for a spreadsheet, a SIEM or an auditor."""
+
+import argparse
+import json
+import sys
+
+from audit import LogError, NoLog, exported
+from gateway.cli import receipt_filter
+from gateway.cli.audit.indexing import progress
+from gateway.cli.audit.printing import json_line, unreadable, warn
+from gateway.errors import UsageError
+from gateway.settings import home_path
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    formats = ("jsonl", "csv", "ocsf", "airep")
+    parser.add_argument("--format", choices=formats, default="jsonl", help="default: the signed lines")
+    receipt_filter.add_log_options(parser)
+    parser.set_defaults(handler=_export)
+
+
+def _export(options: argparse.Namespace) -> int:
+    query = receipt_filter.chosen_in_log(options)
+    lines = exported(home_path(), options.format, query, last=options.last, progress=progress())
+    if options.format == "jsonl" and sys.stdout.isatty():
+        warn("a terminal gets escapes for all but ASCII. Redirect the output to keep the signed bytes.")
+        lines = (f"{json_line(json.loads(line))}\n".encode() for line in lines)
+    try:
+        sys.stdout.buffer.writelines(lines)
+    except NoLog as error:
+        warn(str(error))
+        return 1
+    except LogError as error:
+        return unreadable(error)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise UsageError(
+            f"cannot write the export: {error.strerror}. Check that its disk has room."
+        ) from None
+    return 0
