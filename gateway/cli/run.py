@@ -89,10 +89,13 @@ def _wrap(options: argparse.Namespace, command: Sequence[str], folders: tuple[st
     if "/" in server:
         raise UsageError("--name cannot hold a slash: policies write a tool as server/name")
     session = named_session(options.session) or identity.client_session()
+    if " audit mcp" in " ".join(command):  # the receipt lookup must be about this gateway's session
+        os.environ["GATEWRIGHT_SESSION"] = session
     max_bytes = _max_bytes()
     max_depth = settings.number("GATEWRIGHT_MAX_FRAME_DEPTH", 200)
     caller = Session(identity.principal(), checked_name("--task", options.task))
-    with Gates(options.policy) as gates, ExitStack() as stack:
+    with ExitStack() as stack:
+        gates = stack.enter_context(Gates(options.policy))
         gate = gates.open(session, server, caller)
         start: Callable[[], ServerProcess] = partial(ServerProcess, command)
         call_timeout = None
