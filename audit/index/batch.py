@@ -13,6 +13,16 @@ MINUTE, HOUR = 60, 3600
 ZONE = 512  # receipts that share a span of time. Clocks jump, so time is not in the order of seq
 VERDICTS = ("allow", "ask", "deny")
 
+_ADD_ZONE = """INSERT INTO zones VALUES (?, ?, ?) ON CONFLICT (zone) DO UPDATE
+    SET earliest = min(earliest, excluded.earliest), latest = max(latest, excluded.latest)"""
+_ADD_SESSION = """INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (name) DO UPDATE
+    SET first = min(first, excluded.first), last = max(last, excluded.last),
+    allowed = allowed + excluded.allowed, asked = asked + excluded.asked, denied = denied + excluded.denied"""
+_ADD_VERDICTS = """INSERT INTO verdicts VALUES (?, ?, ?, ?) ON CONFLICT (width, start, verdict) DO UPDATE
+    SET count = count + excluded.count"""
+_ADD_INTERRUPTIONS = """INSERT INTO interruptions VALUES (?, ?, ?, ?, ?) ON CONFLICT (width, start, rule)
+    DO UPDATE SET asked = asked + excluded.asked, denied = denied + excluded.denied"""
+
 
 class Batch:
     def __init__(self) -> None:
@@ -46,27 +56,17 @@ class Batch:
     def write(self, db: sqlite3.Connection) -> None:
         db.executemany("INSERT INTO places VALUES (?, ?, ?, ?, ?)", self._places)
         db.executemany("INSERT OR IGNORE INTO names VALUES (?, ?)", self._names)
-        db.executemany(
-            "INSERT INTO zones VALUES (?1, ?2, ?3)"
-            " ON CONFLICT DO UPDATE SET earliest = min(earliest, ?2), latest = max(latest, ?3)",
-            [(zone, min(times), max(times)) for zone, times in self._times.items()],
-        )
+        db.executemany(_ADD_ZONE, [(zone, min(times), max(times)) for zone, times in self._times.items()])
         for name, seen in self._sessions.items():
             times, verdicts = zip(*seen, strict=True)
-            db.execute(
-                "INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE"
-                " SET first = min(first, ?2), last = max(last, ?3),"
-                " allowed = allowed + ?4, asked = asked + ?5, denied = denied + ?6",
-                (name, min(times), max(times), *map(verdicts.count, VERDICTS)),
-            )
+            db.execute(_ADD_SESSION, (name, min(times), max(times), *map(verdicts.count, VERDICTS)))
         for width in (MINUTE, HOUR):
             db.executemany(
-                "INSERT INTO verdicts VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET count = count + ?4",
+                _ADD_VERDICTS,
                 [(width, at - at % width, verdict, count) for (at, verdict), count in self._verdicts.items()],
             )
             db.executemany(
-                "INSERT INTO interruptions VALUES (?1, ?2, ?3, ?4, ?5)"
-                " ON CONFLICT DO UPDATE SET asked = asked + ?4, denied = denied + ?5",
+                _ADD_INTERRUPTIONS,
                 [
                     (width, at - at % width, rule, count * (verdict == "ask"), count * (verdict == "deny"))
                     for (at, rule, verdict), count in self._interruptions.items()

@@ -54,7 +54,7 @@ def _spans(db: sqlite3.Connection, query: Query) -> list[tuple[int, int]]:
     if query.since is None and query.until is None:
         return [(0, 2**62)]
     spans: list[tuple[int, int]] = []
-    sql = "SELECT zone FROM zones WHERE latest >= ?1 AND (?2 IS NULL OR earliest <= ?2) ORDER BY zone"
+    sql = "SELECT zone FROM zones WHERE latest >= ? AND earliest <= coalesce(?, earliest) ORDER BY zone"
     for (zone,) in db.execute(sql, (query.since or "", query.until)):
         first = spans.pop()[0] if spans and spans[-1][1] + 1 == zone * ZONE else zone * ZONE
         spans.append((first, (zone + 1) * ZONE - 1))
