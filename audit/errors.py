@@ -22,6 +22,22 @@ class BadRecord(LogError):
         self.seq = seq
         self.why = why
 
+    def __reduce__(self) -> tuple[object, ...]:  # workers raise it
+        return BadRecord, (self.file, self.line, self.seq, self.why)
+
+
+class BadCheckpoint(LogError):
+    """The log is not the one that a checkpoint saw, or the checkpoint cannot show that it is."""
+
+    def __init__(self, file: Path, why: str) -> None:
+        super().__init__(f"checkpoint {file}: {why}")
+        self.file = file
+        self.why = why
+
+
+class Rejected(Exception):
+    """Raised, with the reason, by the `check` given to `verify`. It makes that receipt a BadRecord."""
+
 
 def unusable(error: OSError, folder: Path) -> LogError:
     return LogError(

@@ -10,4 +10,5 @@ COMMANDS = {
     "prove": "show one receipt, or that the log has only grown, to a third party",
     "check": "check a proof or a checkpoint, with only a public key",
     "export": "write receipts as JSON Lines, CSV, OCSF or AIREP",
+    "mcp": "serve a tool by which an agent looks up its own session's receipts",
 }

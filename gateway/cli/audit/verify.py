@@ -4,46 +4,84 @@ import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
-from audit import BadRecord, LogError, NoLog, Verified, verify
+from audit import BadCheckpoint, BadRecord, LogError, NoLog, Verified, verify
 from gateway.cli.audit.printing import count, json_line
+from gateway.cli.audit.progress import progress
 from gateway.errors import UsageError
 from gateway.settings import home_path
 from gateway.terminal import visible
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--key", type=Path, metavar="FILE", help="trust only this public key (PEM)")
+    parser.add_argument("--key", type=Path, metavar="FILE", help="your own copy of a public key of the log")
+    parser.add_argument(
+        "--checkpoint",
+        type=Path,
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="FILE",
+        help="a checkpoint that was kept elsewhere, or a folder of them; may be repeated",
+    )
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
     parser.set_defaults(handler=_verify)
 
 
 def _verify(options: argparse.Namespace) -> int:
     try:
-        verified = verify(home_path(), key=options.key)
-    except (BadRecord, NoLog) as error:
-        report: dict[str, object] = {"ok": False, "why": str(error)}
-        if isinstance(error, BadRecord):
-            report |= {"file": str(error.file), "line": error.line, "seq": error.seq, "why": error.why}
-        print(json_line(report) if options.json else visible(f"FAILED: {error}"))
+        with progress() as draw:
+            verified = verify(home_path(), key=options.key, checkpoints=options.checkpoint, progress=draw)
+    except (BadRecord, BadCheckpoint, NoLog) as error:
+        print(json_line(_failure(error)) if options.json else visible(f"FAILED: {error}"))
         return 1
     except LogError as error:
         raise UsageError(str(error)) from None
+    key_given = options.key is not None
     if options.json:
-        given = options.key is not None
-        print(json_line({"ok": True, **verified._asdict(), "key_given": given, "truncation_checked": False}))
+        print(json_line(_success(verified, key_given)))
     else:
-        print("\n".join(map(visible, _summary(verified, options.key))))
+        print("\n".join(map(visible, [*_findings(verified), *_level(verified, key_given)])))
     return 0
 
 
-def _summary(verified: Verified, key: Path | None) -> Iterator[str]:
+def _failure(error: LogError) -> dict[str, object]:
+    if isinstance(error, BadRecord):
+        return {"ok": False, "why": error.why, "file": str(error.file), "line": error.line, "seq": error.seq}
+    if isinstance(error, BadCheckpoint):
+        return {"ok": False, "why": error.why, "checkpoint": str(error.file)}
+    return {"ok": False, "why": str(error)}
+
+
+def _success(verified: Verified, key_given: bool) -> dict[str, object]:
+    members = verified._asdict()
+    del members["counts"]
+    return {
+        "ok": True,
+        **members,
+        "pruned": verified.pruned and verified.pruned._asdict(),
+        "key_given": key_given,
+        "truncation_checked": verified.level == "anchored",
+    }
+
+
+def _findings(verified: Verified) -> Iterator[str]:
     if verified.receipts:
         yield (
             f"OK: {count(verified.receipts, 'receipt')} in {count(verified.segments, 'segment')}, "
-            f"chained and signed by key {', '.join(verified.keys)}."
+            f"chained and signed by key {', then '.join(verified.keys)}."
         )
     else:
         yield "The log is empty: there was nothing to verify."
+    if pruned := verified.pruned:
+        yield (
+            f"PRUNED: receipts 1 to {pruned.through}, up to {pruned.until}, are gone and were not checked. "
+            f"Receipt {pruned.receipt} recorded that at {pruned.time}."
+        )
+        if pruned.leftover_segments:
+            left = count(pruned.leftover_segments, "segment")
+            yield f"That pruning has yet to delete {left}. Running `audit prune` again finishes it."
+    if verified.checkpoints_too_old:
+        yield f"{count(verified.checkpoints_too_old, 'checkpoint')} of pruned receipts could not be checked."
     if verified.recoveries:
         yield f"{count(verified.recoveries, 'torn line')} had been set aside; see the recovery receipts."
     if verified.unfinished_bytes:
@@ -51,6 +89,27 @@ def _summary(verified: Verified, key: Path | None) -> Iterator[str]:
             f"The last line is unfinished ({count(verified.unfinished_bytes, 'byte')}) and was not checked: "
             "it is being written, or a crash tore it."
         )
-    if verified.receipts and key is None:
-        yield "The key was found beside the log. To rule out a swap of both, give your own copy with --key."
-    yield "Truncation was not checked: receipts cut from the end of the log would not show."
+
+
+def _level(verified: Verified, key_given: bool) -> Iterator[str]:
+    if verified.level == "anchored":
+        yield (
+            f"Level: anchored up to seq {verified.anchored_through}, by "
+            f"{count(verified.checkpoints, 'checkpoint')}. Up to there, nothing was changed since."
+        )
+        if later := verified.last_seq - verified.anchored_through:
+            yield f"The key's holder could have cut or rewritten what follows: {count(later, 'receipt')}."
+        if not key_given:
+            yield (
+                "The key came from the log's own folder, so this holds only if no one could replace your "
+                "checkpoints. To show who signed them, give your own copy of the key with --key."
+            )
+        return
+    if verified.level == "authentic":
+        yield "Level: authentic. The key that you gave vouches for the log, but its holder could rewrite it."
+    elif verified.receipts:
+        yield (
+            "Level: consistent. The key came from the log's own folder. "
+            "To rule out a swap of both, give your own copy with --key."
+        )
+    yield "Truncation was not checked: without --checkpoint, receipts cut from the end would not show."

@@ -1,0 +1,58 @@
+"""The checks on one line."""
+
+from typing import Any
+
+from nacl.bindings import crypto_sign_open
+from nacl.exceptions import BadSignatureError
+
+from audit import canonical, keys, record
+from audit.record import Head
+
+_SIGNATURE_BYTES = 64
+
+
+class Fault(Exception):
+    """Why one line is bad."""
+
+
+class Key:
+    """A public key, in a form that can be sent to a worker."""
+
+    def __init__(self, raw: bytes) -> None:
+        self.raw = raw
+        self.id = keys.raw_key_id(raw)
+
+    def signed(self, message: bytes, signature: bytes) -> bool:
+        try:
+            crypto_sign_open(signature + message, self.raw)
+        except BadSignatureError:
+            return False
+        return len(signature) == _SIGNATURE_BYTES
+
+
+def check_line(line: bytes, head: Head | None, key: Key) -> dict[str, Any]:
+    """The members of a line, given with its newline, that `key` signed and that follows `head`, if any."""
+    if len(line) > record.MAX_LINE_BYTES:
+        raise Fault(f"the line is longer than {record.MAX_LINE_BYTES:,} bytes")
+    text = line[:-1]
+    try:
+        envelope = record.read_envelope(text)
+        members: dict[str, Any] = canonical.decode(text)
+        signature = record.read_base64(envelope.sig, "sig")
+    except (ValueError, RecursionError) as error:
+        raise Fault(f"the line is not a receipt: {error}") from None
+    if envelope.v != record.VERSION:
+        raise Fault(f"format {envelope.v} is unknown to this version of Gatewright")
+    if head and envelope.seq != head.seq + 1:
+        raise Fault(f"found seq {envelope.seq}: receipts were removed, repeated or reordered")
+    if head and envelope.prev != head.hash:
+        raise Fault("`prev` is not the hash of the line before")
+    if envelope.key != key.id:
+        raise Fault(f"signed by key {envelope.key}, which is not trusted here: the log's key is {key.id}")
+
+    # Cutting a member out leaves the text canonical. Were this a nested `sig`, the signature would
+    # have to cover itself.
+    unsigned = text.replace(b',"sig":"%b"' % envelope.sig.encode(), b"", 1)
+    if not key.signed(record.SIGNING_CONTEXT + unsigned, signature):
+        raise Fault("the signature does not match: the receipt was changed")
+    return members

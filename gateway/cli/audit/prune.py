@@ -1,0 +1,80 @@
+"""`gatewright audit prune`: remove old segments, and leave a signed anchor."""
+
+import argparse
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+
+from audit import BadRecord, LogError, Removal, prune
+from gateway.cli.audit.printing import count, json_line, warn
+from gateway.cli.audit.progress import progress
+from gateway.cli.receipt_filter import moment
+from gateway.errors import UsageError
+from gateway.settings import home_path
+
+_UNITS = {
+    "b": 1,
+    **{f"{prefix}b": 1000**power for power, prefix in enumerate("kmgt", 1)},
+    **{f"{prefix}ib": 1024**power for power, prefix in enumerate("kmgt", 1)},
+}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--before", type=moment, metavar="WHEN", help="segments that ended before an ISO time, or 90d ago"
+    )
+    parser.add_argument(
+        "--max-size", type=_size, metavar="SIZE", help="the oldest segments, until the log fits, as in 2GiB"
+    )
+    parser.add_argument("--dry-run", action="store_true", help="say what would go, and change nothing")
+    parser.add_argument("--json", action="store_true", help="print one JSON object a line")
+    parser.set_defaults(handler=_prune)
+
+
+def _size(text: str) -> int:
+    match = re.fullmatch(r"([0-9]{1,15}(?:\.[0-9]{1,6})?) ?([a-z]+)", text.strip().lower())
+    if not match or match[2] not in _UNITS:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a size. Write one like 500MB or 2GiB.")
+    return int(Decimal(match[1]) * _UNITS[match[2]])
+
+
+def _prune(options: argparse.Namespace) -> int:
+    if options.before is None and options.max_size is None:
+        raise UsageError("say what to prune: --before 90d, --max-size 2GiB, or both.")
+    try:
+        with progress() as draw:
+            removal = prune(
+                home_path(),
+                before=options.before,
+                max_bytes=options.max_size,
+                dry_run=options.dry_run,
+                progress=draw,
+            )
+    except BadRecord as error:
+        warn(f"nothing was pruned, as the log does not verify: {error}")
+        return 1
+    except LogError as error:
+        raise UsageError(str(error)) from None
+    if options.json:
+        print(json_line({"dry_run": options.dry_run, **removal._asdict()}))
+    else:
+        print("\n".join(_summary(removal, options)))
+    return 0
+
+
+def _summary(removal: Removal, options: argparse.Namespace) -> Iterator[str]:
+    if removal.segments:
+        yield (
+            f"{'Would remove' if options.dry_run else 'Removed'} {count(removal.segments, 'segment')} "
+            f"({count(removal.bytes, 'byte')}): the receipts up to seq {removal.through}."
+        )
+    else:
+        yield "Nothing to prune. Only whole segments go, and the newest always stays."
+    if removal.receipt:
+        yield f"Receipt {removal.receipt} records this."
+        yield f"Checkpoints from before seq {removal.through} can no longer be checked: keep a new one."
+    if options.max_size is not None and removal.kept_bytes > options.max_size:
+        yield (
+            f"The newest segment alone has {count(removal.kept_bytes, 'byte')}, which is over --max-size. "
+            "GATEWRIGHT_SEGMENT_BYTES makes later ones smaller."
+        )

@@ -1,0 +1,34 @@
+"""`gatewright audit rotate`: hand the log to a new signing key."""
+
+import argparse
+from contextlib import closing
+
+from audit import Log, LogError, NoLog
+from gateway.cli.audit.printing import json_line
+from gateway.errors import UsageError
+from gateway.settings import home_path
+from gateway.terminal import visible
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON object a line")
+    parser.set_defaults(handler=_rotate)
+
+
+def _rotate(options: argparse.Namespace) -> int:
+    home = home_path()
+    try:
+        if not any(home.glob("receipts/*.jsonl")):
+            raise NoLog(home / "receipts")
+        with closing(Log(home)) as log:
+            seq, old, new = log.rotate()
+    except LogError as error:
+        raise UsageError(str(error)) from None
+    public = home / "keys" / f"{new}.pub"
+    if options.json:
+        print(json_line({"receipt": seq, "old": old, "new": new, "public_key": str(public)}))
+    else:
+        print(f"Key {new} now signs. Key {old} handed over in receipt {seq}, and its secret is deleted.")
+        print("Running gateways follow at their next receipt.")
+        print(visible(f"Keep a copy of {public} elsewhere, for `audit verify --key`."))
+    return 0
