@@ -14,6 +14,11 @@ def hash_node(left: bytes, right: bytes) -> bytes:
     return sha256(b"\1" + left + right).digest()
 
 
+def split(size: int) -> int:
+    """How many of a tree's leaves are in its left half."""
+    return 1 << (size - 1).bit_length() - 1
+
+
 def subtrees(start: int, end: int) -> list[tuple[int, int]]:
     """The fewest complete subtrees, each as (start, end), that hold just the leaves from `start` to `end`."""
     found = []

@@ -76,17 +76,20 @@ def summarise(path: Path, prev: str, known: Summary | None) -> Summary:
     return Summary(stamp, offset, digest.digest(), prev, head, pieces + _gather(pending, size))
 
 
-def lines(path: Path, piece: Piece) -> Iterator[bytes]:
-    """Without their newlines."""
-    return (line[:-1] for line in islice(segments.lines(path, piece.offset), piece.end - piece.start))
+def line_at(path: Path, piece: Piece, index: int) -> bytes:
+    """Without its newline."""
+    offset, leaf = leaves(path, piece)[index - piece.start]
+    if hash_leaf(found := next(segments.lines(path, offset), b"")[:-1]) != leaf:
+        raise _fault(path, index + 1, "the receipt changed while it was being read")
+    return found
 
 
 def leaves(path: Path, piece: Piece) -> list[tuple[int, bytes]]:
     """The offset and the hash of each line of a piece, which must still add up to its root."""
     found, offset = [], piece.offset
-    for line in lines(path, piece):
-        found.append((offset, hash_leaf(line)))
-        offset += len(line) + 1
+    for line in islice(segments.lines(path, offset), piece.end - piece.start):
+        found.append((offset, hash_leaf(line[:-1])))
+        offset += len(line)
     if _root(found) != piece.root:
         raise _fault(path, piece.start + 1, "the receipts from here on changed while they were being read")
     return found

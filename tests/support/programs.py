@@ -26,6 +26,7 @@ INSTALL_HINTS = {
     "conformance": "install Node 22.19 or later, then run `make programs`",
     "curl": "install it with your system's package manager",
     "git": "install it with your system's package manager",
+    "go": "install the `golang-go` and `golang-golang-x-mod-dev` packages",
     "mcp-inspector": "install Node 22.19 or later, then run `make programs`",
     "mcp-server-fetch": "run `make install`",
     "mcp-server-filesystem": "install Node 22.19 or later, then run `make programs`",

@@ -1,0 +1,52 @@
+"""The files of public keys that check a checkpoint."""
+
+import re
+from base64 import b64decode
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from audit import keys
+from audit.errors import LogError, unusable
+from audit.tree.checkpoint import ED25519, open_checkpoint, verifier_key
+
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
+_LARGEST = 64 * 1024
+_VERIFIER_KEY = re.compile(r"([^\s+]+)\+[0-9a-f]{8}\+([A-Za-z0-9+/]{44})")
+
+
+def read_key(path: Path) -> "Ed25519PublicKey":
+    """From PEM, or from a verifier key. The file is read once, so it may be a pipe."""
+    from cryptography.exceptions import UnsupportedAlgorithm
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+    from cryptography.hazmat.primitives.serialization import load_pem_public_key
+
+    try:
+        with path.open("rb") as file:
+            # Both are ASCII, so dropping the rest undoes a byte order mark and UTF-16.
+            saved = file.read(_LARGEST).replace(b"\0", b"").decode("ascii", "ignore").strip()
+        if match := _VERIFIER_KEY.fullmatch(saved):
+            public = Ed25519PublicKey.from_public_bytes(b64decode(match[2]).removeprefix(ED25519))
+            if verifier_key(match[1], public) == saved:
+                return public
+        elif isinstance(key := load_pem_public_key(saved.encode()), Ed25519PublicKey):
+            return key
+    except OSError as error:
+        raise unusable(error, path) from error
+    except (ValueError, UnsupportedAlgorithm):
+        pass
+    raise LogError(
+        f"{path} is not one Ed25519 public key. Use a keys/*.pub file of the log, "
+        "or what `gatewright audit checkpoint --verifier-key` prints."
+    )
+
+
+def signer_of(home: Path, note: bytes) -> Path | None:
+    """The public key in `home` that checks a checkpoint."""
+    for path in keys.public_keys(home):
+        with suppress(LogError):
+            open_checkpoint(note, {path.stem: read_key(path)})
+            return path
+    return None

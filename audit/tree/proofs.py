@@ -1,0 +1,93 @@
+"""Proofs as files, and their checks, which need no log.
+
+Inclusion is c2sp.org/tlog-proof, with the receipt as its extra data. Consistency is the body of an
+`add-checkpoint` request in c2sp.org/tlog-witness.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from audit import record
+from audit.errors import LogError
+from audit.tree import paths, text
+from audit.tree.checkpoint import Checkpoint, Trusted, open_checkpoint
+from audit.tree.errors import BadProof
+from audit.tree.frontier import hash_leaf
+
+_INCLUSION = "c2sp.org/tlog-proof@v1"
+_MOST_LINES = 3 + 65  # before the checkpoint
+
+
+class Shown(NamedTuple):
+    """What a file was found to show."""
+
+    checkpoint: Checkpoint
+    receipt: bytes | None = None  # a line of that tree, without its newline
+    earlier: Checkpoint | None = None  # a tree that it extends
+
+
+def write_inclusion(line: bytes, index: int, hashes: Iterable[bytes], note: bytes) -> bytes:
+    return _write([_INCLUSION, f"extra {text.to_base64(line)}", f"index {index}"], hashes, note)
+
+
+def write_consistency(old: int, hashes: Iterable[bytes], note: bytes) -> bytes:
+    return _write([f"old {old}"], hashes, note)
+
+
+def check_proof(saved: bytes, trusted: Trusted, *, earlier: Checkpoint | None = None) -> Shown:
+    """Check either kind of proof, or a bare checkpoint. Raises BadProof.
+
+    A consistency proof needs the `earlier` checkpoint, which the caller has opened; nothing else takes one.
+    """
+    front, _, note = text.decode(saved).partition("\n\n")
+    lines = front.split("\n", _MOST_LINES)
+    if lines[0].startswith("old "):
+        if earlier is None:
+            raise LogError(
+                "this is a consistency proof. Give the checkpoint that it starts from, with --since."
+            )
+        return _check_consistency(lines, open_checkpoint(note.encode(), trusted), earlier)
+    if earlier is not None:
+        raise BadProof("it is not a consistency proof, so it shows nothing about the earlier checkpoint")
+    if lines[0] == _INCLUSION:
+        return _check_inclusion(lines[1:], open_checkpoint(note.encode(), trusted))
+    if lines[0].startswith("c2sp.org/tlog-proof@"):
+        raise BadProof("its format is unknown to this version of Gatewright")
+    return Shown(open_checkpoint(saved, trusted))
+
+
+def _check_inclusion(lines: list[str], checkpoint: Checkpoint) -> Shown:
+    line = text.from_base64(_field(lines, 0, "extra"), "the receipt")
+    index = text.read_number(_field(lines, 1, "index"), "the index")
+    paths.check_inclusion(hash_leaf(line), index, checkpoint.size, checkpoint.root, _hashes(lines[2:]))
+    try:
+        seq = record.read_envelope(line).seq
+        line.decode()
+    except (ValueError, RecursionError):
+        raise BadProof("the leaf is not a receipt") from None
+    if seq != index + 1:
+        raise BadProof(f"the receipt has seq {seq}, but stands in the place of {index + 1}")
+    return Shown(checkpoint, receipt=line)
+
+
+def _check_consistency(lines: list[str], checkpoint: Checkpoint, earlier: Checkpoint) -> Shown:
+    if earlier.origin != checkpoint.origin:
+        raise BadProof("the two checkpoints are of different logs")
+    if (old := text.read_number(_field(lines, 0, "old"), "the old size")) != earlier.size:
+        raise BadProof(f"it starts from {old:,} receipts, and the earlier checkpoint has {earlier.size:,}")
+    paths.check_consistency(old, earlier.root, checkpoint.size, checkpoint.root, _hashes(lines[1:]))
+    return Shown(checkpoint, earlier=earlier)
+
+
+def _write(front: list[str], hashes: Iterable[bytes], note: bytes) -> bytes:
+    return "\n".join([*front, *map(text.to_base64, hashes), "", text.decode(note)]).encode()
+
+
+def _field(lines: list[str], place: int, name: str) -> str:
+    if place >= len(lines) or not lines[place].startswith(f"{name} "):
+        raise BadProof(f"its `{name}` line is missing")
+    return lines[place].removeprefix(f"{name} ")
+
+
+def _hashes(lines: list[str]) -> list[bytes]:
+    return [text.read_hash(line, "a line of the proof") for line in lines]

@@ -1,0 +1,61 @@
+"""Making proofs from the log."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from audit import keys
+from audit.errors import LogError, unusable
+from audit.tree import paths, proofs
+from audit.tree.checkpoint import Checkpoint, origin_of, read_unverified
+from audit.tree.errors import Diverged
+from audit.tree.signing import sign_tree
+from audit.tree.store import Tree
+
+
+def prove_inclusion(home: Path, seq: int, *, note: bytes | None = None) -> bytes:
+    """That a receipt is in the checkpoint `note`, by default a new one. The proof holds both."""
+
+    def prove(tree: Tree, size: int, note: bytes) -> bytes:
+        if not 1 <= seq <= size:
+            raise LogError(f"there is no receipt {seq} among the {size:,} that the checkpoint covers.")
+        line = tree.line(seq - 1)
+        hashes = [tree.subtree(*span) for span in paths.inclusion_path(seq - 1, size)]
+        return proofs.write_inclusion(line, seq - 1, hashes, note)
+
+    return _against(home, note, prove)
+
+
+def prove_consistency(home: Path, earlier: bytes, *, note: bytes | None = None) -> bytes:
+    """That the checkpoint `note`, by default a new one, extends the checkpoint `earlier`."""
+    old = read_unverified(earlier)
+
+    def prove(tree: Tree, size: int, note: bytes) -> bytes:
+        _require_part(old, tree, home)
+        if old.size > size:
+            raise LogError(f"a checkpoint of {old.size:,} receipts is not before one of {size:,}. Swap them.")
+        hashes = [tree.subtree(*span) for span in paths.consistency_path(old.size, size)]
+        return proofs.write_consistency(old.size, hashes, note)
+
+    return _against(home, note, prove)
+
+
+def _against(home: Path, note: bytes | None, prove: Callable[[Tree, int, bytes], bytes]) -> bytes:
+    try:
+        if note is None:
+            tree, (checkpoint, note, _) = sign_tree(home)
+        else:
+            checkpoint, tree = read_unverified(note), Tree(home)
+            _require_part(checkpoint, tree, home)
+        return prove(tree, checkpoint.size, note)
+    except OSError as error:
+        raise unusable(error, home) from error
+
+
+def _require_part(checkpoint: Checkpoint, tree: Tree, home: Path) -> None:
+    if checkpoint.origin != (origin := origin_of(keys.log_id(home))):
+        raise Diverged(f"the checkpoint is of {checkpoint.origin[:100]}, and this log is {origin}.")
+    if not tree.extends(checkpoint):
+        how = f"cut to {tree.size:,}" if tree.size < checkpoint.size else "rewritten"
+        raise Diverged(
+            f"the log does not extend the checkpoint of {checkpoint.size:,} receipts: it was {how}."
+        )

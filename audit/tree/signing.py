@@ -1,0 +1,80 @@
+"""Signing the log's tree, and never one that contradicts a tree signed before."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from audit import atomic, canonical, keys, record, rotation
+from audit.errors import LogError, unusable
+from audit.keys import SigningKey
+from audit.tree.checkpoint import Checkpoint, origin_of, verifier_key
+from audit.tree.errors import Diverged
+from audit.tree.folder_lock import locked
+from audit.tree.store import Tree, faithful_tree, last_signed_path
+
+LOCK_WAIT_SECONDS = 120.0  # whoever has it may be hashing a long log for the first time
+
+
+class Signed(NamedTuple):
+    checkpoint: Checkpoint
+    note: bytes
+    verifier_key: str
+
+
+class _OtherKey(LogError):
+    pass
+
+
+def sign_checkpoint(home: Path) -> Signed:
+    """Raises BadRecord or Diverged if the log is damaged, and LogError if it cannot be used."""
+    return sign_tree(home)[1]
+
+
+def sign_tree(home: Path) -> tuple[Tree, Signed]:
+    try:
+        with locked(last_signed_path(home).parent, LOCK_WAIT_SECONDS):
+            try:
+                return _sign(home)
+            except (FileNotFoundError, _OtherKey):  # a pruning or a rotation may have come between
+                return _sign(home)
+    except OSError as error:
+        raise unusable(error, home / "checkpoints") from error
+
+
+def _sign(home: Path) -> tuple[Tree, Signed]:
+    tree = faithful_tree(home)
+    key, _ = keys.load_secrets(home, create=False)
+    if tree.size:
+        _require_ours(tree.line(tree.size - 1), key)
+    checkpoint = Checkpoint(origin_of(keys.log_id(home)), tree.size, tree.root(tree.size))
+    note, kept = checkpoint.sign(key), last_signed_path(home)
+    if not kept.exists() or kept.read_bytes() != note:
+        atomic.replace(kept, note)  # before anyone sees it
+    return tree, Signed(checkpoint, note, verifier_key(checkpoint.origin, key.public))
+
+
+def _require_ours(line: bytes, key: SigningKey) -> None:
+    """The lines are a chain, so our signature on the last shows that nobody without the key changed any."""
+    from cryptography.exceptions import InvalidSignature
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
+    envelope, signer = record.read_envelope(line), key.public
+    try:
+        if rotation.signer_after(envelope, line) != key.id:
+            raise _OtherKey(
+                f"keys/signing.key is not the key that follows seq {envelope.seq}. Restore that key. "
+                "If a rotation was interrupted, the next receipt completes it."
+            )
+        if envelope.kind == rotation.KIND:
+            handover = rotation.read(line)
+            old = record.read_base64(handover.old, "old")
+            acceptance = record.read_base64(handover.acceptance, "acceptance")
+            key.public.verify(acceptance, rotation.accepted_bytes(old, envelope.prev))
+            signer = Ed25519PublicKey.from_public_bytes(old)
+        members = canonical.decode(line)
+        signature = record.read_base64(members.pop("sig"), "sig")
+        signer.verify(signature, record.SIGNING_CONTEXT + canonical.encode(members))
+    except (InvalidSignature, ValueError, RecursionError):
+        raise Diverged(
+            f"the log was changed: the signature of seq {envelope.seq} does not match. "
+            "`gatewright audit verify` finds the first bad receipt."
+        ) from None

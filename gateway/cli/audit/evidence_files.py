@@ -1,0 +1,36 @@
+"""Checkpoints and proofs on their way into and out of a command."""
+
+import sys
+from pathlib import Path
+
+from audit import BadProof, BadRecord, Diverged, LogError
+from gateway.cli.audit.printing import warn
+from gateway.errors import UsageError
+
+_PAST_THE_LIMIT = 17 * 1024 * 1024  # enough for the reader to see that a file is too long
+
+
+def read(path: Path) -> bytes:
+    """`-` is stdin."""
+    try:
+        if str(path) == "-":
+            return sys.stdin.buffer.read(_PAST_THE_LIMIT)
+        with path.open("rb") as file:
+            return file.read(_PAST_THE_LIMIT)
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+
+
+def write(content: bytes) -> None:
+    """Signed bytes, which no locale may respell."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(content)
+
+
+def refused(error: LogError) -> int:
+    if isinstance(error, BadProof):
+        raise UsageError(f"a checkpoint that was given cannot be read: {error}.") from None
+    if not isinstance(error, BadRecord | Diverged):
+        raise UsageError(str(error)) from None
+    warn(str(error))
+    return 1
