@@ -119,6 +119,11 @@ class SqliteApprovals:
         with self._database.transaction() as db:
             return self._select(db, "state = 'pending'")
 
+    def pending_ids(self) -> list[str]:
+        query = "SELECT id FROM approvals WHERE state = 'pending' AND expires > ? ORDER BY opened"
+        with self._database.transaction() as db:
+            return [id for (id,) in db.execute(query, [self._clock()])]
+
     def _in_state(self, db: Connection, session: str, policy: str, state: State) -> list[Approval]:
         return self._select(db, "session = ? AND state = ? AND policy = ?", session, state, policy)
 

@@ -118,6 +118,17 @@ class SqlitePins:
         with self._database.transaction() as db:
             return [_pin(*row) for row in db.execute(f"SELECT {_COLUMNS} FROM pins ORDER BY server, tool")]
 
+    def changes(self) -> list[tuple[Pin, Change]]:
+        """The held tools of every server."""
+        query = f"SELECT {_COLUMNS} FROM pins WHERE held_digest IS NOT NULL ORDER BY server, tool"
+        with self._database.transaction() as db:
+            return [(pin, pin.held) for row in db.execute(query) if (pin := _pin(*row)).held]
+
+    def held_digests(self) -> list[str]:
+        query = "SELECT held_digest FROM pins WHERE held_digest IS NOT NULL ORDER BY server, tool"
+        with self._database.transaction() as db:
+            return [digest for (digest,) in db.execute(query)]
+
     @contextmanager
     def board(self, server: str) -> Iterator[Pinboard]:
         """No other process writes meanwhile, and an exception undoes everything."""
