@@ -48,3 +48,10 @@ def require(name: str) -> str:
         end_test = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         end_test(f"{name} is missing: {hint}")
     return path
+
+
+def require_folder(folder: Path, program: str) -> None:
+    """The same, for a library that is installed with a program."""
+    if not folder.is_dir():
+        end_test = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        end_test(f"{folder} is missing: {INSTALL_HINTS[program]}")
