@@ -32,6 +32,7 @@ COMMANDS = {
     "scan": "look for planted orders, hidden text and secrets",
     "session": "see what sessions have read and done; halt, resume or reset one",
     "policy": "start, check, test, prove and compare policies",
+    "console": "open a local web page: live calls, sessions, approvals and the kill switch",
     "approvals": "answer the calls that wait for a person",
     "tools": "see and accept changes to pinned tool definitions",
     "audit": "read and verify the receipts",

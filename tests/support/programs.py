@@ -22,6 +22,7 @@ SEARCH_PATH = os.pathsep.join(
 
 INSTALL_HINTS = {
     "bwrap": "install the `bubblewrap` package (Linux only)",
+    "chromium": "install the `chromium` package",
     "componentize-py": "run `make install`",
     "conformance": "install Node 22.19 or later, then run `make programs`",
     "curl": "install it with your system's package manager",

@@ -1,0 +1,46 @@
+"""`gatewright console`: serve the web page to the person who starts it."""
+
+import argparse
+import os
+import stat
+from contextlib import suppress
+from ipaddress import ip_address
+
+from gateway.errors import UsageError
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--listen",
+        type=_loopback,
+        default="127.0.0.1:8485",
+        metavar="HOST:PORT",
+        help="a loopback address; port 0 takes a free one (default: %(default)s)",
+    )
+    parser.set_defaults(handler=_serve)
+
+
+def _serve(options: argparse.Namespace) -> int:
+    if stat.S_ISREG(os.fstat(1).st_mode):
+        raise UsageError(
+            "the console's link would go into a file, where an agent could read it. Run it in a terminal."
+        )
+    from gateway.console import service
+    from gateway.doors.http.connections import listen
+
+    with listen(*options.listen) as listener:
+        service.run(listener)
+    return 0
+
+
+def _loopback(text: str) -> tuple[str, int]:
+    host, _, port = text.rpartition(":")
+    if not (port.isdecimal() and len(port) <= 5 and int(port) < 1 << 16):
+        raise argparse.ArgumentTypeError(f"takes HOST:PORT, such as 127.0.0.1:8485, not {text!r}")
+    host = "127.0.0.1" if host.lower() in ("", "localhost") else host.removeprefix("[").removesuffix("]")
+    with suppress(ValueError):  # any other name could resolve to anything
+        if ip_address(host).is_loopback:
+            return host, int(port)
+    raise argparse.ArgumentTypeError(
+        f"the console listens on loopback only, not on {host!r}. From another machine, use `ssh -L`."
+    )

@@ -1,0 +1,1 @@
+"""The local web page: what agents did, why, and what waits for a person."""

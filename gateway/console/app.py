@@ -1,0 +1,139 @@
+"""The routes, and the frame that each page is put in.
+
+The state is used on the event loop, and the log in worker threads. So the kill switch and the answers
+work while the log is slow or broken, and the log can be read while the state is broken.
+"""
+
+import hashlib
+import time
+from collections.abc import Awaitable, Callable, Collection
+from functools import partial
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.routing import Route
+from starlette.types import ASGIApp
+
+from audit import LogError
+from gateway.console.guard import Guard
+from gateway.console.pages import approvals, feed, halts, overview, sessions, tools
+from gateway.console.pages.page import Asked, Values
+from gateway.console.passes import SPARE_SECONDS, Passes
+from gateway.console.receipts import Indexing, Receipts
+from gateway.console.rendering import render, shown
+from gateway.errors import UsageError
+from gateway.state import EVERY_SESSION, SessionRecord, SqliteStore, StateError
+
+_Filling = Callable[[Asked], Awaitable[Values]]
+
+
+def console(store: SqliteStore, receipts: Receipts, passes: Passes, hosts: Collection[str]) -> ASGIApp:
+    site = _Site(store, receipts)
+
+    async def code(_: Request) -> Response:
+        return PlainTextResponse(passes.code(SPARE_SECONDS))
+
+    routes = [
+        site.from_log("/", "overview", overview.overview),
+        site.from_log("/feed", "feed", feed.feed),
+        site.from_log("/receipts/{seq}", "receipt", feed.receipt),
+        site.from_log("/sessions", "sessions", sessions.sessions),
+        site.from_log("/session", "session", sessions.session),
+        site.from_state("/approvals", "approvals", approvals.approvals),
+        site.from_state("/tools", "tools", tools.tools),
+        site.from_state("/halts", "halts", halts.halts),
+        site.action("/answer", approvals.answer),
+        site.action("/accept", tools.accept),
+        site.action("/halt", halts.halt),
+        site.action("/resume", halts.resume),
+        Route("/stamp", site.stamp),
+        Route("/code", code, methods=["POST"]),
+    ]
+    return Guard(Starlette(routes=routes, exception_handlers={404: site.missing}), passes, hosts)
+
+
+class _Site:
+    def __init__(self, store: SqliteStore, receipts: Receipts) -> None:
+        self._store, self._receipts = store, receipts
+
+    def from_log(self, path: str, template: str, page: Callable[[Receipts, Asked], Values]) -> Route:
+        def read(asked: Asked) -> Values:
+            return {"damage": self._receipts.catch_up(), **page(self._receipts, asked)}
+
+        return self._route(path, template, partial(run_in_threadpool, read))
+
+    def from_state(self, path: str, template: str, page: Callable[[SqliteStore, Asked], Values]) -> Route:
+        async def read(asked: Asked) -> Values:
+            return page(self._store, asked)
+
+        return self._route(path, template, read)
+
+    def action(self, path: str, act: Callable[[SqliteStore, Asked], str]) -> Route:
+        async def endpoint(request: Request) -> Response:
+            self._store.refresh()
+            try:
+                return PlainTextResponse(shown(act(self._store, request.query_params)))
+            except (UsageError, StateError, LogError) as error:
+                text = shown(str(error))
+                status = 409 if isinstance(error, UsageError) else 503
+                return PlainTextResponse(text[:1].upper() + text[1:], status)
+
+        return Route(path, endpoint, methods=["POST"])
+
+    async def stamp(self, _: Request) -> Response:
+        """An open page asks for this every second, and for itself again when it changes."""
+        log = await run_in_threadpool(self._receipts.stamp)
+        self._store.refresh()
+        parts = [log, self._standing(), time.time() // 60]
+        return PlainTextResponse(hashlib.sha256(repr(parts).encode()).hexdigest())
+
+    async def missing(self, _: Request, __: Exception) -> Response:
+        return self._problem(404, "Not found", "The console has no such page.")
+
+    def _route(self, path: str, template: str, fill: _Filling) -> Route:
+        async def endpoint(request: Request) -> Response:
+            self._store.refresh()
+            try:
+                return self._page(200, template, await fill({**request.query_params, **request.path_params}))
+            except Indexing as indexing:
+                return self._page(200, "indexing", {"percent": indexing.percent})
+            except HTTPException as error:
+                title = "Not found" if error.status_code == 404 else "This address cannot be used"
+                return self._problem(error.status_code, title, error.detail)
+            except StateError as error:
+                return self._problem(503, "The state cannot be used", f"Calls are refused while {error}")
+            except LogError as error:
+                return self._problem(503, "The log cannot be read", str(error))
+
+        return Route(path, endpoint)
+
+    def _problem(self, status: int, title: str, detail: str) -> Response:
+        return self._page(status, "problem", {"title": title, "detail": detail, "status": status})
+
+    def _page(self, status: int, template: str, values: Values) -> Response:
+        frame = {"damage": "", "record_of": self._record_of, **self._standing()}
+        return HTMLResponse(render(template, **{**frame, **values}), status)
+
+    def _standing(self) -> Values:
+        """What every page shows of the state."""
+        try:
+            waiting, held = self._store.approvals.pending_ids(), self._store.pins.held_digests()
+            halted, fault = self._store.halts(), ""
+        except StateError as error:
+            waiting, held, halted, fault = [], [], [], str(error)
+        return {
+            "waiting": waiting,
+            "held": held,
+            "halted": [name for name in halted if name != EVERY_SESSION],
+            "all_halted": EVERY_SESSION in halted,
+            "state_fault": fault,
+        }
+
+    def _record_of(self, session: str) -> SessionRecord | None:
+        try:
+            return next(iter(self._store.sessions(session)), None)
+        except StateError:
+            return None  # the frame says why

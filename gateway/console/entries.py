@@ -1,0 +1,105 @@
+"""A receipt as the pages show it. It is not verified here, so any member may be missing or mistyped."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from audit import Receipt
+from gateway.console.rendering import shown
+from policies.call import LABELS, VERDICTS
+
+MOST_ITEMS = 100
+
+_TARGETS = ("path", "url", "host", "to", "command", "table")
+_GISTS = ("event", "outcome", "scope", "labels", "backend", "program", "stage", "file")
+
+
+class Entry:
+    def __init__(self, receipt: Receipt, related: Sequence[Receipt] = ()) -> None:
+        self.seq, self.time, self.kind, self.fields = receipt.seq, receipt.time, receipt.kind, receipt.fields
+        self.line = receipt.line
+        self.related = [Entry(each) for each in related[-MOST_ITEMS:]]
+        self.action = members(self.fields.get("action"))
+        self.session = self.text("session")
+        self.rules = texts(self.fields.get("rules")) if self.kind == "decision" else []
+        # Only known words may become a class, or a logged value could choose how it is styled.
+        self.verdict = next((v for v in VERDICTS if v == self.fields.get("verdict")), "")
+
+    def text(self, member: str) -> str:
+        value = self.fields.get(member)
+        return value if isinstance(value, str) else shown(value)
+
+    @property
+    def called(self) -> str:
+        return "/".join(filter(None, [self.text("server"), self.text("tool") or self.text("method")]))
+
+    @property
+    def effects(self) -> list[tuple[str, object]]:
+        """The kind and the target of each."""
+        listed = map(members, items(self.action.get("effects")))
+        return [(shown(e.get("kind"), 40), next(filter(None, map(e.get, _TARGETS)), "")) for e in listed]
+
+    @property
+    def gist(self) -> str:
+        if self.kind == "decision":
+            aimed = [f"{kind} {shown(target, 160)}" for kind, target in self.effects[:4] if target]
+            return ", ".join(aimed) or shown(self.action.get("arguments") or "", 160)
+        if self.kind == "scan":
+            findings = map(members, items(self.fields.get("findings")))
+            return ", ".join(
+                {f"{shown(f.get('kind'), 40)} ({shown(f.get('done'), 40)})": 0 for f in findings}
+            )
+        values = (self.fields.get(member) for member in _GISTS)
+        words = [", ".join(texts(value)) if isinstance(value, list) else shown(value, 80) for value in values]
+        return " · ".join(filter(None, [*words, self._by]))
+
+    @property
+    def outcome(self) -> str:
+        """How an allowed call ended."""
+        results = [each for each in self.related if each.kind == "result"]
+        if not results:
+            return "no result" if self.verdict == "allow" else ""
+        ending, micros = shown(results[-1].fields.get("outcome"), 40), results[-1].fields.get("micros")
+        if not isinstance(micros, int) or not 0 <= micros < 2**53:
+            return ending
+        return f"{ending}, {micros / 1e3:.1f} ms" if micros < 1e6 else f"{ending}, {micros / 1e6:.1f} s"
+
+    @property
+    def is_flagged(self) -> bool:
+        return any(each.kind == "scan" for each in self.related)
+
+    @property
+    def observed(self) -> str:
+        """The stricter verdict that a policy which only observes would have given."""
+        verdict = members(self.fields.get("observed")).get("verdict")
+        return next((v for v in ("ask", "deny") if v == verdict != self.verdict), "")
+
+    @property
+    def labels(self) -> list[str] | None:
+        """Those that its session had when it was decided. None if it has no facts to tell by."""
+        facts = self.fields.get("facts")
+        if not facts or not isinstance(facts, list):
+            return None
+        return [label for label in LABELS if f"session({label})" in facts]
+
+    @property
+    def brought(self) -> dict[str, int]:
+        """Each label that its result brought, and that result's seq."""
+        results = [each for each in (self, *self.related) if each.kind == "result"]
+        return {n: each.seq for each in results for n in LABELS if n in items(each.fields.get("labels"))}
+
+    @property
+    def _by(self) -> str:
+        person = self.text("by") or self.text("principal")
+        return person and f"by {shown(person, 80)}"
+
+
+def members(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def items(value: object) -> list[Any]:
+    return value[:MOST_ITEMS] if isinstance(value, list) else []
+
+
+def texts(value: object) -> list[str]:
+    return [item if isinstance(item, str) else shown(item, 80) for item in items(value)]

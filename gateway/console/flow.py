@@ -1,0 +1,39 @@
+"""A session's calls as steps, and the lanes in which its labels run past them."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+from gateway.console.entries import Entry
+from policies.call import LABELS
+
+
+class Step(NamedTuple):
+    entry: Entry
+    held: frozenset[str]  # the labels that reach it from above
+    kept: frozenset[str]  # those that go on below it
+    brought: list[str]
+    appeared: list[str]  # new here, though no result says that it brought them
+    stopped_by: Collection[str]
+
+
+def steps(entries: Sequence[Entry], causes: Mapping[int, Collection[str]]) -> list[Step]:
+    """`entries` are in the log's order. `causes` has, by seq, the labels that stopped a call."""
+    found: list[Step] = []
+    since: dict[str, int] = {}  # each label in force, and the receipt by which it had come
+    for entry in entries:
+        appeared = []
+        if (labels := entry.labels) is not None:
+            appeared = [label for label in labels if found and label not in since]
+            # A call may be decided while an earlier one runs. That one's labels are still on their way.
+            coming = {label: seq for label, seq in since.items() if seq > entry.seq}
+            since = dict.fromkeys(labels, entry.seq) | coming
+        held = frozenset(since)
+        since = {} if entry.kind == "reset" else since | entry.brought
+        found.append(
+            Step(entry, held, frozenset(since), [*entry.brought], appeared, causes.get(entry.seq, ()))
+        )
+    return found
+
+
+def lanes(drawn: Sequence[Step]) -> list[str]:
+    return [label for label in LABELS if any(label in step.held | step.kept for step in drawn)]

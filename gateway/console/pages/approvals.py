@@ -1,0 +1,39 @@
+"""The calls that wait for a person, and the answers to them."""
+
+from gateway import interventions
+from gateway.console.pages.page import Asked, Values
+from gateway.errors import UsageError
+from gateway.gate.approvals import Answer
+from gateway.state import SqliteStore
+
+MOST_CARDS = 50
+
+_ANSWERS = {
+    "once": Answer("allowed", "console"),
+    "session": Answer("allowed", "console", "session"),
+    "deny": Answer("denied", "console"),
+}
+
+
+def approvals(store: SqliteStore, _: Asked) -> Values:
+    pending = store.approvals.pending()
+    cards = [(approval, _sections(approval.subject.question)) for approval in pending[:MOST_CARDS]]
+    return {"cards": cards, "more": len(pending) - len(cards)}
+
+
+def answer(store: SqliteStore, asked: Asked) -> str:
+    """An id is random, and stands for one call for ever, so it names exactly what was shown."""
+    if not (given := _ANSWERS.get(asked.get("answer", ""))):
+        raise UsageError(f"an answer is one of {', '.join(_ANSWERS)}")
+    return interventions.answer(store.approvals, asked.get("id", ""), given)
+
+
+def _sections(question: str) -> list[tuple[str, list[str]]]:
+    """The same words as in a terminal: the gateway's titles, each with its indented lines."""
+    sections: list[tuple[str, list[str]]] = []
+    for line in question.split("\n")[1:]:
+        if line.startswith("  ") and sections:
+            sections[-1][1].append(line[2:])
+        else:
+            sections.append((line.removesuffix(":"), []))
+    return sections

@@ -1,0 +1,64 @@
+"""The latest receipts that match a filter, and one receipt in full."""
+
+import json
+
+from starlette.exceptions import HTTPException
+
+from audit import Query
+from gateway.console.entries import Entry, items, members
+from gateway.console.pages.page import Asked, Values, number
+from gateway.console.receipts import Receipts
+
+ROWS = 50
+MOST_LINES = 2000
+FILTERS = ("text", "kind", "verdict", "session", "server", "tool", "rule")
+EVERY_KIND = "*"
+
+
+def feed(receipts: Receipts, asked: Asked) -> Values:
+    filters = {name: value for name in FILTERS if (value := asked.get(name, "").strip())}
+    query = {"kind": "decision", **filters}
+    if query["kind"] == EVERY_KIND:
+        del query["kind"]
+    before = number(asked, "before")
+    entries = receipts.latest(Query(**query), ROWS + 1, before=before)
+    return {
+        "entries": entries[:ROWS],
+        "older": entries[ROWS - 1].seq if len(entries) > ROWS else None,
+        "before": before,
+        "filters": filters,
+        "kinds": sorted({*receipts.names("kind"), query.get("kind", "decision")} - {"decision"}),
+        "choices": {
+            "session": [session.name for session in receipts.sessions()],
+            "server": receipts.names("server"),
+            "tool": receipts.names("tool"),
+            "rule": receipts.names("rule"),
+        },
+    }
+
+
+def receipt(receipts: Receipts, asked: Asked) -> Values:
+    seq = number(asked, "seq") or 0
+    if not (entry := receipts.get(seq)):
+        raise HTTPException(404, f"The log has no receipt {seq}.")
+    lines = json.dumps(entry.fields, indent=2, ensure_ascii=False).split("\n")
+    decision = entry.fields.get("decision")
+    return {
+        "entry": entry,
+        "fault": receipts.fault_in(entry),
+        "explanation": receipts.explanation(entry),
+        "causes": receipts.causes([entry])[0].get(seq, []),
+        "arguments": [*members(entry.action.get("arguments")).items()][:MOST_LINES],
+        "findings": _findings(entry),
+        "decision": decision if type(decision) is int else None,
+        "lines": lines[:MOST_LINES],
+        "more_lines": len(lines[MOST_LINES:]),
+    }
+
+
+def _findings(entry: Entry) -> list[list[object]]:
+    scans = [each for each in (entry, *entry.related) if each.kind == "scan"]
+    listed = [members(finding) for scan in scans for finding in items(scan.fields.get("findings"))]
+    return [
+        [finding.get(member) for member in ("kind", "name", "score", "done")] for finding in items(listed)
+    ]

@@ -1,0 +1,52 @@
+"""Verdicts over time, and the rules that interrupt most."""
+
+import time
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from starlette.exceptions import HTTPException
+
+from audit import Query
+from gateway.console.pages.page import Asked, Values
+from gateway.console.receipts import Receipts
+
+
+class Span(NamedTuple):
+    title: str
+    bars: int
+    seconds: int  # of one bar
+    tick: str  # the form of the times beneath the bars
+
+
+SPANS = {
+    "1h": Span("hour", 60, 60, "%H:%M"),
+    "24h": Span("24 hours", 48, 1800, "%H:%M"),
+    "7d": Span("7 days", 56, 3 * 3600, "%a %H:%M"),
+    "30d": Span("30 days", 60, 12 * 3600, "%b %d"),
+}
+
+
+def overview(receipts: Receipts, asked: Asked) -> Values:
+    if (name := asked.get("span", "24h")) not in SPANS:
+        raise HTTPException(400, f"`span` is one of {', '.join(SPANS)}.")
+    span = SPANS[name]
+    end = (int(time.time()) // span.seconds + 1) * span.seconds
+    starts = range(end - span.bars * span.seconds, end, span.seconds)
+    since, until = (f"{datetime.fromtimestamp(t, UTC):%Y-%m-%dT%H:%M:%S.%fZ}" for t in (starts[0], end - 1))
+    buckets = {b.start: b[1:] for b in receipts.verdicts(since=since, until=until, seconds=span.seconds)}
+    bars = [(start, buckets.get(start, (0, 0, 0))) for start in starts]
+    stopped = [e for v in ("ask", "deny") for e in receipts.latest(Query(kind="decision", verdict=v), 8)]
+    return {
+        "spans": SPANS,
+        "span": span,
+        "bars": bars,
+        "top": _round_up(max(sum(counts) for _, counts in bars)),
+        "totals": [sum(column) for column in zip(*(counts for _, counts in bars), strict=True)],
+        "rules": receipts.interruptions(since=since, until=until, limit=8),
+        "stopped": sorted(stopped, key=lambda entry: -entry.seq)[:8],
+    }
+
+
+def _round_up(count: int) -> int:
+    """To a top of the axis whose half is a round number too."""
+    return next(top for power in range(20) for n in (2, 4, 6, 10) if (top := n * int(10**power)) >= count)

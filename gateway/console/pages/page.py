@@ -1,0 +1,16 @@
+"""What a page gives to its template, and how it reads its address."""
+
+from collections.abc import Mapping
+
+from starlette.exceptions import HTTPException
+
+Asked = Mapping[str, str]  # the members of the query, and of the path
+Values = dict[str, object]
+
+
+def number(asked: Asked, name: str) -> int | None:
+    if not (text := asked.get(name)):
+        return None
+    if not (text.isascii() and text.isdecimal() and len(text) <= 16):
+        raise HTTPException(400, f"`{name}` takes a whole number of up to 16 digits.")
+    return int(text)

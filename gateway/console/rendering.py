@@ -1,0 +1,66 @@
+"""Fills the templates. Every value that they print passes through `shown`, and is then escaped."""
+
+import json
+from datetime import datetime
+from urllib.parse import urlencode
+
+import jinja2
+from markupsafe import Markup
+
+from gateway.gate.question import BLANKS
+from gateway.terminal import visible
+from policies.call import LABELS
+
+LONGEST_TEXT = 20_000
+LONGEST_LINK = 2000
+
+
+def shown(value: object, longest: int = LONGEST_TEXT) -> str:
+    """Any value as one bounded line, with nothing in it that cannot be seen."""
+    if value is None:
+        return ""
+    text = str(value) if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    if len(text) > longest:  # both ends of a path or a command matter more than its middle
+        gap = "…" if longest < LONGEST_TEXT else f" ({len(text) - longest:,} characters NOT SHOWN) "
+        text = f"{text[: longest // 2]}{gap}{text[-(longest // 2) :]}"
+    return BLANKS.sub(lambda blank: ascii(blank[0])[1:-1], visible(text))
+
+
+def link(path: str, **query: object) -> str:
+    """Names go into the query, where neither a slash nor a scheme means anything."""
+    given = {name: str(value)[:LONGEST_LINK] for name, value in query.items() if value not in (None, "")}
+    return f"{path}?{urlencode(given, errors='replace')}" if given else path
+
+
+def local(time: str | float, form: str = "%Y-%m-%d %H:%M:%S") -> str:
+    try:
+        moment = datetime.fromisoformat(time) if isinstance(time, str) else datetime.fromtimestamp(time)
+        return moment.astimezone().strftime(form)
+    except (ValueError, OverflowError, OSError):
+        return shown(time, 32)
+
+
+def brief_time(time: str | float) -> str:
+    is_today = local(time, "%F") == f"{datetime.now():%F}"
+    return local(time, "%H:%M:%S" if is_today else "%b %d %H:%M")
+
+
+def render(template: str, /, **values: object) -> str:
+    return _ENVIRONMENT.get_template(f"{template}.html").render(values)
+
+
+def _printed(value: object) -> object:
+    return value if isinstance(value, Markup | jinja2.Undefined) else shown(value)
+
+
+_ENVIRONMENT = jinja2.Environment(
+    loader=jinja2.PackageLoader("gateway.console"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    finalize=_printed,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_ENVIRONMENT.globals.update(link=link, LABELS=LABELS)
+_ENVIRONMENT.filters.update(cut=shown, local=local, brief_time=brief_time, number="{:,}".format)

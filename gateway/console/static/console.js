@@ -1,0 +1,154 @@
+// Navigation, live updates, buttons and keys. The server renders every page.
+
+import { Locked, request, signIn } from "./access.js";
+import { all, isSteady, retire, show, update } from "./view.js";
+
+const POLL_MS = 1000;
+const byId = (id) => document.getElementById(id);
+const root = document.documentElement;
+let visit = 0; // an answer that comes after the person has moved on is dropped
+let stamp = null;
+let toastTimer;
+
+async function attempt(work) {
+  try {
+    await work();
+    byId("offline").hidden = true;
+  } catch (error) {
+    if (error instanceof Locked) {
+      byId("page").replaceChildren();
+      byId("locked").hidden = false;
+    } else if (error instanceof TypeError) byId("offline").hidden = false; // how `fetch` fails
+    else throw error;
+  }
+}
+
+async function open(url, push = true) {
+  const mine = ++visit;
+  root.classList.add("loading");
+  await attempt(async () => {
+    const html = await (await request(url)).text();
+    if (mine !== visit) return;
+    visit++;
+    if (push) history.pushState(null, "", url);
+    byId("locked").hidden = true;
+    show(html);
+    scrollTo(0, 0);
+    (all("[data-queue] > *")[0] ?? byId("main"))?.focus({ preventScroll: true });
+  });
+  root.classList.remove("loading");
+}
+
+async function refresh() {
+  const mine = visit;
+  const html = await (await request(location.href)).text();
+  if (mine === visit) update(html);
+}
+
+async function poll() {
+  if (!root.classList.contains("paused") && !document.hidden) {
+    await attempt(async () => {
+      const now = await (await request("/stamp")).text();
+      if (now !== stamp) await refresh();
+      stamp = now;
+    });
+  }
+  setTimeout(poll, POLL_MS);
+}
+
+function toast(text, failed) {
+  Object.assign(byId("toast"), { textContent: text, className: failed ? "toast failed" : "toast" });
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => (byId("toast").textContent = ""), failed ? 15_000 : 4000);
+}
+
+async function press(button) {
+  if (button.disabled || !isSteady(button)) return;
+  const card = button.closest("[data-queue] > *");
+  card?.focus({ preventScroll: true });
+  button.disabled = true;
+  await attempt(async () => {
+    const response = await request(button.dataset.post, "POST");
+    const text = await response.text();
+    toast(text, !response.ok);
+    if (response.ok && card) {
+      card.classList.remove("over");
+      retire(card, button.dataset.done);
+    }
+    await refresh();
+  });
+  button.disabled = Boolean(card?.classList.contains("over"));
+}
+
+function step(by) {
+  const items = all("[data-item]");
+  const at = items.indexOf(document.activeElement.closest("[data-item]"));
+  const onward = by > 0 ? items.slice(at + 1) : items.slice(0, Math.max(at, 0)).reverse();
+  const item = onward.find((each) => !each.classList.contains("over"));
+  (item?.hasAttribute("tabindex") ? item : item?.querySelector("a"))?.focus({ preventScroll: true });
+  item?.scrollIntoView({ block: "nearest" });
+}
+
+// Only the card that has the focus is answered, and the focus never moves to another by itself.
+function answer(key) {
+  const card = document.activeElement.closest("[data-queue] > *");
+  const { top, bottom } = card?.getBoundingClientRect() ?? {};
+  const button = bottom > 0 && top < innerHeight && card.querySelector(`[aria-keyshortcuts="${key}"]`);
+  if (button) press(button);
+}
+
+const commands = {
+  j: () => step(1),
+  k: () => step(-1),
+  o: answer,
+  s: answer,
+  d: answer,
+  p: () => root.classList.toggle("paused"),
+  "?": () => byId("help").showModal(),
+  async "/"() {
+    if (!byId("search")) await open("/feed");
+    byId("search")?.select();
+  },
+  t() {
+    const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+    root.dataset.theme = localStorage.theme = (root.dataset.theme ?? system) === "dark" ? "light" : "dark";
+  },
+};
+
+addEventListener("keydown", (event) => {
+  const { key, target } = event;
+  if (event.ctrlKey || event.metaKey || event.altKey || byId("help").open) return;
+  if (target.matches("input, select")) return key === "Escape" && target.blur();
+  if (event.repeat && key !== "j" && key !== "k") return target.matches("button") && event.preventDefault();
+  if (/^[1-6]$/.test(key)) all("nav.menu a")[key - 1]?.click();
+  else if (Object.hasOwn(commands, key)) {
+    event.preventDefault();
+    commands[key](key);
+  }
+});
+
+addEventListener("click", (event) => {
+  const target = event.target.closest("a[href], [data-post], [data-command]");
+  if (!target || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  if (target.dataset.post) event.detail < 2 && press(target);
+  else if (target.dataset.command) commands[target.dataset.command]();
+  else open(target.getAttribute("href"));
+});
+
+addEventListener("submit", (event) => {
+  if (event.target.method === "dialog") return;
+  event.preventDefault();
+  const given = [...new FormData(event.target)].filter(([, value]) => value);
+  open(`${event.target.getAttribute("action")}?${new URLSearchParams(given)}`);
+});
+
+async function start() {
+  await attempt(signIn);
+  await open(location.href, false);
+}
+
+addEventListener("popstate", () => (location.hash ? start() : open(location.href, false)));
+if (localStorage.theme) root.dataset.theme = localStorage.theme;
+await start();
+setTimeout(poll, POLL_MS);
