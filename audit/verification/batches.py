@@ -54,7 +54,8 @@ def cut(paths: list[Path], head: Head, lineage: Lineage) -> Iterator[Batch | Bad
 
 
 def check_batch(batch: Batch, check: Check | None) -> Checked:
-    head, leaves, recoveries, counts = batch.head, [], 0, Counter[str]()
+    head, recoveries, counts = batch.head, 0, Counter[str]()
+    leaves: list[bytes] = []
     try:
         for line in batch.lines:
             if not line.endswith(b"\n") and len(line) <= record.MAX_LINE_BYTES:
