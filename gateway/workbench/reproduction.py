@@ -131,8 +131,10 @@ def _is_refusal(policy: ArchivedPolicy, decision: SignedDecision, derived: Deriv
 
 def _observed_fault(policy: ArchivedPolicy, decision: SignedDecision) -> str:
     observed, program = decision.observed, policy.document.observed
+    if observed is None and program is None:
+        return ""
     if observed is None or program is None:
-        return "" if observed is program else "it and its policy disagree on whether rules are only observed"
+        return "it and its policy disagree on whether rules are only observed"
     if program.rego and (observed.verdict, observed.rules) == ("deny", (f"{_OWN}error",)):
         return ""  # Rego that is only observed failed
     facts = [*(fact for fact in decision.facts if not fact.startswith("rego(")), *observed.facts]

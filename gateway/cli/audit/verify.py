@@ -7,6 +7,7 @@ from pathlib import Path
 from audit import BadCheckpoint, BadRecord, LogError, NoLog, Verified, verify
 from gateway.cli.audit.printing import count, json_line
 from gateway.cli.audit.progress import progress
+from gateway.cli.audit.replaying import Replayed, Replaying
 from gateway.errors import UsageError
 from gateway.settings import home_path
 from gateway.terminal import visible
@@ -23,25 +24,31 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="a checkpoint that was kept elsewhere, or a folder of them; may be repeated",
     )
+    parser.add_argument("--replay", action="store_true", help="derive each verdict again from its policy")
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
     parser.set_defaults(handler=_verify)
 
 
 def _verify(options: argparse.Namespace) -> int:
+    check = Replaying(home_path()) if options.replay else None
     try:
         with progress() as draw:
-            verified = verify(home_path(), key=options.key, checkpoints=options.checkpoint, progress=draw)
+            verified = verify(
+                home_path(), key=options.key, checkpoints=options.checkpoint, check=check, progress=draw
+            )
     except (BadRecord, BadCheckpoint, NoLog) as error:
         print(json_line(_failure(error)) if options.json else visible(f"FAILED: {error}"))
         return 1
     except LogError as error:
         raise UsageError(str(error)) from None
     key_given = options.key is not None
+    replayed = Replayed(verified.counts)
     if options.json:
-        print(json_line(_success(verified, key_given)))
+        print(json_line(_success(verified, key_given) | (replayed.members() if check else {})))
     else:
-        print("\n".join(map(visible, [*_findings(verified), *_level(verified, key_given)])))
-    return 0
+        lines = [*_findings(verified), *_level(verified, key_given), *(replayed.lines() if check else ())]
+        print("\n".join(map(visible, lines)))
+    return 1 if replayed.missed else 0
 
 
 def _failure(error: LogError) -> dict[str, object]:

@@ -1,0 +1,1 @@
+"""A tool by which an agent, or its harness, looks up what its own session really did."""
