@@ -1,6 +1,5 @@
 """The policy, log, state and detectors of one process, and the gates that share them."""
 
-import os
 import weakref
 from contextlib import ExitStack, closing
 from typing import Self
@@ -28,10 +27,7 @@ class Gates:
             except LogError as error:
                 raise UsageError(str(error)) from None
             self.store = stack.enter_context(closing(storage.open_store()))
-            if os.environ.get("GATEWRIGHT_CHECKPOINT_TO", "").strip():
-                from gateway.anchoring.schedule import Schedule
-
-                stack.callback(Schedule(settings.home_path()).close)
+            stack.enter_context(storage.checkpoints_sent())
             stack.callback(self.settle)
             self._cleanup = stack.pop_all()
 

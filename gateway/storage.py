@@ -1,5 +1,6 @@
 """The log and the state, opened with the same settings by every command."""
 
+import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
@@ -26,6 +27,18 @@ def store_for_command() -> Iterator[SqliteStore]:
             yield store
     except (StateError, LogError) as error:
         raise UsageError(str(error)) from None
+
+
+@contextmanager
+def checkpoints_sent() -> Iterator[None]:
+    """Meanwhile and at the end, if a place for them is set."""
+    if not os.environ.get("GATEWRIGHT_CHECKPOINT_TO", "").strip():
+        yield
+        return
+    from gateway.anchoring.schedule import Schedule
+
+    with closing(Schedule(settings.make_home())):
+        yield
 
 
 def _fsync() -> bool:

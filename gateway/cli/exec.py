@@ -57,7 +57,7 @@ def execute(options: argparse.Namespace) -> int:
     )
     if options.policy is not None:  # a mistake in it is named even if there is no traffic to judge
         frozen.policy_files(options.policy, settings.home_path())
-    with signal_pipe(PASSED_ON) as signals, jobs.prepared(confinement) as job:
+    with storage.checkpoints_sent(), signal_pipe(PASSED_ON) as signals, jobs.prepared(confinement) as job:
         _record(confinement, jobs.backend_of(job))
         if early := [number for number in _received(signals, 0) if number != signal.SIGWINCH]:
             return 128 + early[0]

@@ -15,9 +15,9 @@ from audit import (
     log_size,
     prove_consistency,
     prove_inclusion,
-    segments,
     sign_checkpoint,
 )
+from audit.retention import prune
 from audit.tree import pieces
 from audit.tree.errors import Pruned
 from audit.tree.store import frontier_at
@@ -207,16 +207,14 @@ def test_an_edited_anchor_is_not_signed_over(home):
         sign_checkpoint(home)
 
 
+def test_pruning_cannot_hide_a_rewrite(home):
+    sign_checkpoint(home)
+    trees.cut(home, 2)
+    trees.grow(home, 20, word="other")
+    with pytest.raises(Diverged, match="rewritten"):
+        prune_before(home, trees.segments(home)[-1])
+
+
 def prune_before(home, segment):
-    through = segments.first_seq(segment) - 1
-    hashes = [each.hex() for each in frontier_at(home, through).hashes]
-    head = trees.root([trees.lines(home)[through - 1]]).hex()
-    with closing(Log(home)) as log:
-        log.append(
-            "prune", {"through": through, "head": head, "hashes": hashes, "until": "", "rotations": []}
-        )
-    (home / "receipts" / "anchor.json").write_bytes(trees.lines(home)[-1] + b"\n")
-    for path in trees.segments(home):
-        if path < segment:
-            path.unlink()
-    return through
+    kept = sum(path.stat().st_size for path in trees.segments(home) if path >= segment)
+    return prune(home, max_bytes=kept).through

@@ -11,7 +11,7 @@ from gateway.anchoring import VARIABLE, destinations, schedule
 from gateway.anchoring.destinations import TOKEN_VARIABLE, NotSent
 from gateway.anchoring.sending import Progress, send
 from gateway.errors import UsageError
-from support import trees
+from support import programs, trees
 from support.wire import PATIENCE, wait_until
 
 ALLOW = "default: allow\n"
@@ -174,3 +174,11 @@ def test_a_failure_warns_refuses_no_call_and_is_tried_again(user, endpoint):
     assert wire.finish() == 0
     assert "hunter" not in user.stderr()
     assert "sesame" not in user.stderr()
+
+
+def test_exec_sends_its_receipt_though_it_opens_no_gate(user):
+    programs.require("bwrap")
+    user.env[VARIABLE] = str(user.root / "kept")
+    user.cli("exec", "--", "true")
+    wait_until(lambda: list(user.root.glob("kept/*.checkpoint")))
+    assert user.cli("audit", "verify", "--checkpoint", user.root / "kept").returncode == 0
