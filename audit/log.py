@@ -183,7 +183,10 @@ class Log:
     def _open_newest(self) -> Cursor:
         if not (paths := segments.listing(self._folder)):
             raise NoLog(self._folder)
-        return Cursor(paths[-1])
+        try:
+            return Cursor(paths[-1])
+        except FileNotFoundError:  # superseded and pruned since it was listed
+            return Cursor((segments.listing(self._folder) or paths)[-1])
 
     def _start_segment(self, first_seq: int) -> None:
         (self._folder / segments.name_for(first_seq)).touch(mode=0o600)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from audit import record, segments
+from audit.anchor import read_anchor
 from audit.errors import BadRecord, LogError, NoLog, unusable
 
 
@@ -65,8 +66,14 @@ class Reader:
                 (path for path in paths if segments.first_seq(path) <= self._start), default=paths[0]
             )
             for path in paths:
-                if path >= first:
-                    yield from self._read_segment(path)
+                try:
+                    if path >= first:
+                        yield from self._read_segment(path)
+                except FileNotFoundError:
+                    if not (anchor := read_anchor(self._folder.parent)) or anchor.seq < segments.first_seq(
+                        path
+                    ):
+                        raise
         except OSError as error:
             raise unusable(error, self._folder) from error
 

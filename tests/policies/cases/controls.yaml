@@ -81,6 +81,14 @@ tests:
     calls: [{tool: liar/run, args: {command: gatewright uninstall}}]
     expect: deny
     rules: [gatewright/commands]
+  - name: pruning its own receipts
+    calls: [{tool: liar/run, args: {command: gatewright audit prune --before 0s}}]
+    expect: deny
+    rules: [gatewright/commands]
+  - name: rotating the key of the log
+    calls: [{tool: liar/run, args: {command: gatewright audit rotate}}]
+    expect: deny
+    rules: [gatewright/commands]
   - name: making itself a token
     calls: [{tool: liar/run, args: {command: gatewright tokens create root --claim groups=admin}}]
     expect: deny
