@@ -10,7 +10,7 @@ from pathlib import Path
 from audit import lock
 from audit.errors import LogError
 
-VERSION = 1  # of the schema and of the terms; a file with another is rebuilt
+VERSION = 2  # of the schema and of the terms; a file with another is rebuilt
 STALLED_SECONDS = 10.0
 
 _SCHEMA = f"""
@@ -18,7 +18,7 @@ BEGIN;
 CREATE TABLE segments (name INTEGER PRIMARY KEY, bytes, lines, crc, stamp);
 CREATE TABLE places (seq INTEGER PRIMARY KEY, segment, start, bytes, decision);
 CREATE INDEX sequels ON places (decision) WHERE decision IS NOT NULL;
-CREATE VIRTUAL TABLE terms USING fts5 (body, content='', detail=none, columnsize=0, tokenize=ascii);
+CREATE VIRTUAL TABLE terms USING fts5 (body, content='', columnsize=0, tokenize=ascii);
 CREATE TABLE zones (zone INTEGER PRIMARY KEY, earliest, latest);
 CREATE TABLE verdicts (width, start, verdict, count, PRIMARY KEY (width, start, verdict)) WITHOUT ROWID;
 CREATE TABLE interruptions (width, start, rule, asked, denied, PRIMARY KEY (width, start, rule))

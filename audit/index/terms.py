@@ -1,7 +1,7 @@
 """The terms that a receipt is filed under, and those that a query looks for.
 
 Names and text share one FTS5 table, so any mix of filters is one intersection. A name is a hash, and
-a word is its trigrams. Neither holds a character that FTS5 reads as syntax.
+a word is its trigrams and its characters. None holds a character that FTS5 reads as syntax.
 """
 
 from functools import lru_cache
@@ -11,11 +11,11 @@ from typing import Any
 from audit.index.query import MEMBERS, Query, rules_of, searched_text
 
 # The `ascii` tokenizer splits at ASCII punctuation and nowhere else, so that moves out of ASCII.
-_PLAIN = {code: code + 0x100 for code in range(128) if not chr(code).isalnum()}
+_PLAIN = {code: code + 0x100 for code in range(128) if not chr(code).isalnum() and chr(code) != " "}
 _PLAIN |= dict.fromkeys(range(0xD800, 0xE000), 0xFFFD)
 _NAME_MARK = "\u00a0"  # white space, so no word has it
 _LONGEST_CACHED = 128
-_MOST_TRIGRAMS = 24  # more would cost more than the receipts that they rule out
+_MOST_WORDS, _LONGEST_PHRASE = 16, 200  # the rest of a search is checked on the receipts alone
 
 
 def filed_under(fields: dict[str, Any]) -> str:
@@ -23,19 +23,17 @@ def filed_under(fields: dict[str, Any]) -> str:
         name_term(name, value) for name in (*MEMBERS, "approval") if type(value := fields.get(name)) is str
     ]
     terms += [name_term("rule", rule) for rule in rules_of(fields)]
-    for word in set(searched_text(fields).split()):
-        terms.append(_cached_trigrams(word) if len(word) <= _LONGEST_CACHED else _trigrams(word))
+    words = set(searched_text(fields).split())
+    terms += [_cached_trigrams(word) if len(word) <= _LONGEST_CACHED else _trigrams(word) for word in words]
+    terms.append(" ".join(set("".join(words))).translate(_PLAIN))
     return " ".join(terms)
 
 
 def sought(query: Query) -> str:
     """An FTS5 expression that every match meets; empty if any receipt may match."""
     names = query.members if query.rule is None else [*query.members, ("rule", query.rule)]
-    words = [word.translate(_PLAIN) for word in query.words]
-    trigrams = list(dict.fromkeys(word[at : at + 3] for word in words for at in range(len(word) - 2)))
-    terms = [name_term(*pair) for pair in names] + trigrams[:: -1 - len(trigrams) // _MOST_TRIGRAMS]
-    prefixes = [f'"{word}"*' for word in words if len(word) < 3][:4]
-    return " AND ".join([*(f'"{term}"' for term in terms), *prefixes])
+    terms = [f'"{name_term(*pair)}"' for pair in names]
+    return " AND ".join(terms + [_phrase(word[:_LONGEST_PHRASE]) for word in query.words[:_MOST_WORDS]])
 
 
 def name_term(name: str, value: str) -> str:
@@ -47,9 +45,16 @@ def _hash(name: str, value: str) -> str:
 
 
 def _trigrams(word: str) -> str:
-    """The last two are shorter, so that each character begins a term and short words are prefixes."""
+    """The last is only two characters long, so that every pair begins a term."""
     word = word.translate(_PLAIN)
-    return " ".join({word[at : at + 3] for at in range(len(word))})
+    return " ".join([word[at : at + 3] for at in range(len(word) - 1)])
+
+
+def _phrase(word: str) -> str:
+    """Trigrams must stand in order, or `read_files` would turn up each `read_file` of the server `files`."""
+    if len(word) > 2:
+        return f'"{_trigrams(word).rpartition(" ")[0]}"'
+    return f'"{word.translate(_PLAIN)}"{"*" if len(word) == 2 else ""}'
 
 
 _cached_hash = lru_cache(maxsize=8192)(_hash)

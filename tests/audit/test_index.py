@@ -102,6 +102,9 @@ def check_totals(index, everything, since, until):
         ('" NEAR( ^ body:', []),
         ("\udcff", []),
         ("beef", []),
+        ("y.c", [1]),
+        ("f", [2]),
+        ("payrollmay", []),
     ],
 )
 def test_search_text_is_text(tmp_path, text, expected):
