@@ -11,6 +11,7 @@ from typing import NamedTuple
 from audit import anchor, atomic, lock, record, segments, succession
 from audit.errors import BadRecord, LogError, NoLog, unusable
 from audit.log import LOCK_WAIT_SECONDS, Log
+from audit.tree.frontier import Frontier
 from audit.tree.store import frontier_at
 from audit.verification.single import verify_receipt
 from audit.verification.whole import Progress, verify
@@ -78,9 +79,14 @@ def _choose(paths: list[Path], before: str | None, max_bytes: int | None) -> lis
 
 def _anchor(home: Path, earlier: anchor.Anchor | None, doomed: list[Path]) -> int:
     """Sign the pruning into the log, and only then put it in force. A crash in between changes nothing."""
-    with doomed[-1].open("rb") as file:
-        last = segments.read_tail(file.fileno(), file.seek(0, os.SEEK_END)).line
-    tree, head = frontier_at(home, record.read_envelope(last).seq), record.leaf_hash(last)
+    # From the lines and not the tree's cache, as an anchor cannot be made again.
+    tree, head = Frontier(earlier.seq, earlier.hashes) if earlier else Frontier(), ""
+    for path in doomed:
+        for line in segments.lines(path):
+            head = record.leaf_hash(line)
+            tree.append(bytes.fromhex(head))
+    if frontier_at(home, tree.size).hashes != tree.hashes:  # which holds the log to its last checkpoint
+        raise LogError(f"the cache in {home / 'tree'} does not match the log. Delete it, and prune again.")
     fields = {
         "through": tree.size,
         "head": head,

@@ -197,3 +197,20 @@ def test_the_holder_of_the_key_cannot_change_history_inside_an_anchor(tmp_path):
     assert verify(tmp_path).pruned.through == 2
     with pytest.raises(BadCheckpoint, match="rewritten"):
         verify(tmp_path, checkpoints=[kept])
+
+
+def test_an_anchor_cannot_graft_a_strangers_key_onto_a_genuine_rotation(tmp_path):
+    write(ours := tmp_path / "ours", 0)
+    trusted, _ = rotate(ours)
+    write(forged := tmp_path / "forged", 1)
+    rotate(forged)
+    write(forged, 1, segment_bytes=1)
+    last, end = segments(forged)[-1], head(forged)
+    before = last.read_bytes()
+    prune(forged, max_bytes=0)
+    fields = json.loads(read_anchor(forged).line)
+    fields["rotations"].insert(0, segments(ours)[0].read_text().strip())
+    members = {name: fields[name] for name in ("through", "head", "hashes", "until", "rotations")}
+    path_in(forged).write_bytes(line := record.seal("prune", members, end, secret(forged)))
+    last.write_bytes(before + line)
+    assert "not trusted to hand on" in fault(forged, trusted).why

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 
-from audit import BadRecord, LogError, Removal, prune
+from audit import BadRecord, Diverged, LogError, Removal, prune
 from gateway.cli.audit.printing import count, json_line, warn
 from gateway.cli.audit.progress import progress
 from gateway.cli.receipt_filter import moment
@@ -50,7 +50,7 @@ def _prune(options: argparse.Namespace) -> int:
                 dry_run=options.dry_run,
                 progress=draw,
             )
-    except BadRecord as error:
+    except (BadRecord, Diverged) as error:
         warn(f"nothing was pruned, as the log does not verify: {error}")
         return 1
     except LogError as error:
