@@ -52,7 +52,9 @@ def console(store: SqliteStore, receipts: Receipts, passes: Passes, hosts: Colle
         Route("/stamp", site.stamp),
         Route("/code", code, methods=["POST"]),
     ]
-    return Guard(Starlette(routes=routes, exception_handlers={404: site.missing}), passes, hosts)
+    return Guard(
+        Starlette(routes=routes, exception_handlers={404: site.missing, 500: site.failed}), passes, hosts
+    )
 
 
 class _Site:
@@ -93,13 +95,16 @@ class _Site:
     async def missing(self, _: Request, __: Exception) -> Response:
         return self._problem(404, "Not found", "The console has no such page.")
 
+    async def failed(self, _: Request, __: Exception) -> Response:
+        return self._problem(500, "This page failed", "The terminal that runs the console has the details.")
+
     def _route(self, path: str, template: str, fill: _Filling) -> Route:
         async def endpoint(request: Request) -> Response:
             self._store.refresh()
             try:
                 return self._page(200, template, await fill({**request.query_params, **request.path_params}))
             except Indexing as indexing:
-                return self._page(200, "indexing", {"percent": indexing.percent})
+                return self._page(202, "indexing", {"percent": indexing.percent})
             except HTTPException as error:
                 title = "Not found" if error.status_code == 404 else "This address cannot be used"
                 return self._problem(error.status_code, title, error.detail)

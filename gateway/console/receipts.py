@@ -47,6 +47,13 @@ class Receipts:
             raise LogError(str(self._fault))
         return str(self._fault or "")
 
+    def warm_up(self) -> None:
+        """Starts the index and the solver while the person is still reaching for the link."""
+        with suppress(Indexing, LogError):
+            self.catch_up()
+            for entry in self.latest(Query(kind="decision"), 1):
+                self.explanation(entry)
+
     def stamp(self) -> object:
         """Changes whenever a page might."""
         try:

@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -25,10 +26,12 @@ def run(listener: socket.socket) -> None:
     host, port = listener.getsockname()[:2]
     suffix = "" if port == 80 else f":{port}"
     address = f"[{host}]{suffix}" if ":" in host else f"{host}{suffix}"
-    passes = Passes()
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each body waits 40 ms for an ACK
+    passes, receipts = Passes(), Receipts(settings.home_path())
+    threading.Thread(target=receipts.warm_up, daemon=True).start()
     with closing(storage.open_store()) as store:
         config = uvicorn.Config(
-            console(store, Receipts(settings.home_path()), passes, {address, f"localhost{suffix}"}),
+            console(store, receipts, passes, {address, f"localhost{suffix}"}),
             http=Connection,
             ws="none",
             lifespan="off",
@@ -74,7 +77,8 @@ class _Server(uvicorn.Server):
     def _on_enter(self) -> None:
         with suppress(OSError):
             if os.read(0, 1024):
-                return self._print_link()
+                self._print_link()
+                return
         asyncio.get_running_loop().remove_reader(0)
 
     def _print_link(self) -> None:

@@ -7,6 +7,7 @@ const POLL_MS = 1000;
 const byId = (id) => document.getElementById(id);
 const root = document.documentElement;
 let visit = 0; // an answer that comes after the person has moved on is dropped
+let refreshes = 0;
 let stamp = null;
 let toastTimer;
 
@@ -15,6 +16,7 @@ async function attempt(work) {
     await work();
     byId("offline").hidden = true;
   } catch (error) {
+    stamp = null;
     if (error instanceof Locked) {
       byId("page").replaceChildren();
       byId("locked").hidden = false;
@@ -29,7 +31,7 @@ async function open(url, push = true) {
   await attempt(async () => {
     const html = await (await request(url)).text();
     if (mine !== visit) return;
-    visit++;
+    [visit, stamp] = [visit + 1, null];
     if (push) history.pushState(null, "", url);
     byId("locked").hidden = true;
     show(html);
@@ -40,17 +42,22 @@ async function open(url, push = true) {
 }
 
 async function refresh() {
-  const mine = visit;
-  const html = await (await request(location.href)).text();
-  if (mine === visit) update(html);
+  const mine = [visit, ++refreshes].join();
+  const response = await request(location.href);
+  const html = await response.text();
+  // An index that is a moment behind is no reason to take away the page that is being read.
+  const isBehind = response.status === 202 && !byId("indexing");
+  if (mine === [visit, refreshes].join() && !isBehind) update(html);
+  else stamp = null;
 }
 
 async function poll() {
-  if (!root.classList.contains("paused") && !document.hidden) {
+  if (!root.classList.contains("paused")) {
     await attempt(async () => {
       const now = await (await request("/stamp")).text();
-      if (now !== stamp) await refresh();
+      if (now === stamp) return;
       stamp = now;
+      await refresh();
     });
   }
   setTimeout(poll, POLL_MS);
@@ -71,10 +78,7 @@ async function press(button) {
     const response = await request(button.dataset.post, "POST");
     const text = await response.text();
     toast(text, !response.ok);
-    if (response.ok && card) {
-      card.classList.remove("over");
-      retire(card, button.dataset.done);
-    }
+    if (response.ok && card) retire(card, button.dataset.done);
     await refresh();
   });
   button.disabled = Boolean(card?.classList.contains("over"));

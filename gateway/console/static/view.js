@@ -1,9 +1,11 @@
 // Puts the server's pages on the screen, and keeps them current without moving what a person is about to press.
 
 const STEADY_MS = 600;
+const LINGER_MS = 5000;
 const trusted = globalThis.trustedTypes?.createPolicy("pages", { createHTML: (html) => html });
 const page = document.getElementById("page");
 const steadyFrom = new WeakMap();
+const overAt = new WeakMap();
 const served = new WeakMap(); // each live region's markup, as it last came
 
 const parse = (html) => new DOMParser().parseFromString(trusted?.createHTML(html) ?? html, "text/html");
@@ -49,15 +51,20 @@ function refill(region, next) {
   all("a", region).find((link) => link.getAttribute("href") === focused)?.focus({ preventScroll: true });
 }
 
-// A card is never replaced, moved or removed: one that is over stays where it is, and new ones go last.
+// A card that is over stays where it is for as long as any other waits, and new ones go last.
 function extend(queue, next) {
-  const [had, has] = [queue, next].map((list) => new Set([...list.children].map((card) => card.id)));
-  for (const card of queue.children) if (!has.has(card.id)) retire(card, "No longer waiting.");
+  const cards = [...queue.children];
+  const [had, has] = [cards, [...next.children]].map((list) => new Set(list.map((card) => card.id)));
+  if (cards.every((card) => performance.now() > overAt.get(card) + LINGER_MS)) queue.replaceChildren();
+  for (const card of cards.filter((each) => !has.has(each.id))) {
+    if (!overAt.has(card)) retire(card, "No longer waiting.");
+    card.removeAttribute("id"); // should the same thing be held again, it gets a new card
+  }
   queue.append(...[...next.children].filter((card) => !had.has(card.id)));
 }
 
 export function retire(card, why) {
-  if (card.classList.contains("over")) return;
+  overAt.set(card, performance.now());
   card.classList.add("over");
   for (const button of all("button", card)) button.disabled = true;
   card.querySelector(".ending").textContent = why;
