@@ -72,7 +72,7 @@ class Reproduction:
         try:
             status = os.stat(_place(self._home, digest))
         except OSError:
-            why = f"policy {digest} is not in the archive: it was removed, or the receipt is older than that"
+            why = f"policy {digest} is not archived: it was removed, or the receipt predates the archive"
             return Replay("unarchived", why)
         if not stat.S_ISREG(status.st_mode) or status.st_size > LARGEST:
             return _damaged(digest, f"it is not a regular file of at most {LARGEST >> 20} MiB")

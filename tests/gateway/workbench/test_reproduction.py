@@ -304,3 +304,13 @@ def test_a_decision_with_no_archive_fails_the_command_in_any_process(asking, mon
     report = json.loads(capsys.readouterr().out)
     assert (report["ok"], report["replayed"], report["not_replayed"]) == (False, 2, 1)
     assert [example["seq"] for example in report["examples"]] == [old["seq"]]
+
+
+def test_a_halt_replays_as_the_gates_own_refusal(user):
+    hook = Hook(user)
+    hook.before("Bash", {"command": "ls"})
+    user.cli("session", "halt", "one")
+    hook.before("Bash", {"command": "ls"})
+    explanation = explain_recorded(user.state, user.receipts("decision")[-1])
+    assert (explanation.state, explanation.rules[0].id) == ("replayed", "gatewright/halted")
+    assert "the rules say allow" in explanation.why
