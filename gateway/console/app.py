@@ -7,7 +7,6 @@ work while the log is slow or broken, and the log can be read while the state is
 import hashlib
 import time
 from collections.abc import Awaitable, Callable, Collection
-from functools import partial
 
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
@@ -65,7 +64,7 @@ class _Site:
         def read(asked: Asked) -> Values:
             return {"damage": self._receipts.catch_up(), **page(self._receipts, asked)}
 
-        return self._route(path, template, partial(run_in_threadpool, read))
+        return self._route(path, template, lambda asked: run_in_threadpool(read, asked))
 
     def from_state(self, path: str, template: str, page: Callable[[SqliteStore, Asked], Values]) -> Route:
         async def read(asked: Asked) -> Values:

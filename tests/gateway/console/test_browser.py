@@ -107,7 +107,7 @@ def test_a_key_answers_only_the_call_that_the_person_chose_and_saw(user, page):
     user.cli("approvals", "deny", first)
     expect(endings.first).to_have_text("No longer waiting.")
     page.wait_for_timeout(STEADY_MS)
-    keyboard.press("o")
+    keyboard.press("d")
 
     # A key that is still held while the next call is selected.
     keyboard.press("j")
