@@ -17,6 +17,7 @@ MOST_APPROVALS = 100_000
 IN_FLIGHT_SECONDS = 60  # a grant may be withdrawn between its use and the signing of that decision
 
 _CHUNK = 4 << 20  # the longest receipt
+_FOR_GOOD = "replay will say so until this receipt is pruned too"
 
 
 class Unproven(NamedTuple):
@@ -34,6 +35,9 @@ class _Answer(Struct, frozen=True, gc=False):
     session: str
     policy: str
     rules: tuple[str, ...]
+    server: str
+    method: str
+    tool: str | None
     verdict: str = ""
     outcome: str = ""
     digest: str = ""
@@ -66,35 +70,48 @@ class Consents:
         self._search_to(decision.seq)
         grant = self._grants.get(id)
         if grant is None or grant.seq > decision.seq:
-            is_partial = grant is None and (self._first_seq() > 1 or len(self._grants) >= MOST_APPROVALS)
-            return Unproven(f"no earlier receipt gives approval {id[:40]}", is_partial)
+            why = f"no earlier receipt gives approval {id[:40]}"
+            return Unproven(why) if grant else self._not_found(why)
         if (grant.session, grant.policy) != (decision.session, decision.policy):
             return Unproven(f"receipt {grant.seq} approves a call in another session or under another policy")
-        withdrawn = self._withdrawn.get(id)
-        if withdrawn and decision.time.timestamp() > withdrawn.timestamp() + IN_FLIGHT_SECONDS:
+        if not self._stands(grant, decision):
             return Unproven(f"the approval in receipt {grant.seq} had been withdrawn")
         if grant.scope == "session":
             grants = self._for_sessions[grant.session, grant.policy]
-            covered = {rule for each in grants if each.seq < decision.seq for rule in each.rules}
-        elif grant.digest != decision.action.digest:
+            covered = {rule for each in grants if self._stands(each, decision) for rule in each.rules}
+        elif (grant.server, grant.method, grant.tool, grant.digest) != decision.call:
             return Unproven(f"receipt {grant.seq} approves another call")
         elif (first := self._first_use.get(id, decision.seq)) < decision.seq:
             return Unproven(f"receipt {first} had used that approval up")
         else:
             covered = set(grant.rules)
         if not covered.issuperset(decision.rules):
-            is_partial = grant.scope == "session" and self._first_seq() > 1
-            return Unproven(f"receipt {grant.seq} answers other rules", is_partial)
+            why = f"receipt {grant.seq} answers other rules"
+            return self._not_found(why) if grant.scope == "session" else Unproven(why)
         return f"a person approved it in receipt {grant.seq}"
+
+    def _stands(self, grant: _Answer, decision: SignedDecision) -> bool:
+        withdrawn = self._withdrawn.get(grant.approval)
+        is_over = withdrawn and decision.time.timestamp() > withdrawn.timestamp() + IN_FLIGHT_SECONDS
+        return grant.seq < decision.seq and not is_over
+
+    def _not_found(self, why: str) -> Unproven:
+        if (first := self._first_seq()) > 1:
+            why += f". Receipts before {first} were pruned, and may have held its approval; {_FOR_GOOD}"
+            return Unproven(why, may_be_gone=True)
+        if len(self._grants) >= MOST_APPROVALS:
+            return Unproven(f"{why}. Only the first {MOST_APPROVALS:,} approvals are read", may_be_gone=True)
+        return Unproven(why)
 
     def _continued(self, decision: SignedDecision, seq: int) -> str | Unproven:
         if 0 < seq < self._first_seq():
-            return Unproven(f"receipt {seq}, which it continues, has been pruned", may_be_gone=True)
+            why = f"receipt {seq}, which it continues, has been pruned; {_FOR_GOOD}"
+            return Unproven(why, may_be_gone=True)
         earlier = self._decision(seq) if seq < decision.seq else None
         if (
             earlier is None
             or (earlier.verdict, earlier.session) != ("allow", decision.session)
-            or earlier.action != decision.action
+            or earlier.call != decision.call
             or not set(earlier.rules).issuperset(decision.rules)
         ):
             return Unproven(f"receipt {seq}, which it claims to continue, did not allow the same call")

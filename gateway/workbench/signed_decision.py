@@ -36,6 +36,11 @@ class SignedDecision(Stated, frozen=True, kw_only=True):
     error: str | None = None
     observed: Stated | None = None
 
+    @property
+    def call(self) -> tuple[str, str, str | None, str]:
+        """The digest is keyed, so nothing shows that it was not copied from a call to another tool."""
+        return self.server, self.method, self.tool, self.action.digest
+
     def fault(self, governed: Collection[str]) -> str | None:
         """Why these cannot be the facts of this call. With none at all, any policy would allow it."""
         if ("governed" in self.facts) != (self.method in governed):

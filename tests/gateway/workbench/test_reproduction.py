@@ -189,7 +189,30 @@ def test_an_approval_that_was_pruned_is_unknown(log, tmp_path):
     shutil.copytree(home / "policy-archive", tmp_path / "policy-archive")
     (tmp_path / "receipts").mkdir()
     (tmp_path / f"receipts/{approved['seq']:016}.jsonl").write_text(json.dumps(approved) + "\n")
-    assert states(tmp_path, [approved]) == ["unknown"]
+    state, why, _ = Reproduction(tmp_path).check(approved)
+    assert (state, f"before {approved['seq']} were pruned" in why) == ("unknown", True)
+
+
+def test_an_approved_digest_does_not_cover_another_tool(asking):
+    gateway = asking("default: allow\nrules: [{id: check, ask: {tool: [deploy, wipe]}}]")
+    gateway.allow(id := decide(gateway, "deploy").approval)
+    decide(gateway, "wipe")
+    deploy, wipe = gateway.receipts("decision")
+    forged = wipe | {"verdict": "allow", "action": deploy["action"], "approval": id}
+    assert states(gateway.home, [forged]) == ["contradicted"]
+    forged |= {"seq": 99, "continues": decide(gateway, "deploy").receipt}
+    assert states(gateway.home, [forged]) == ["contradicted"]
+
+
+def test_a_withdrawn_grant_does_not_count_beside_one_that_stands(asking):
+    gateway = asking("default: allow\nrules: [{id: a, ask: {tool: deploy}}, {id: b, ask: {tool: wipe}}]")
+    standing, withdrawn = (decide(gateway, tool).approval for tool in ("deploy", "wipe"))
+    gateway.allow(standing, "session")
+    gateway.allow(withdrawn, "session")
+    gateway.deny(withdrawn)
+    later = {"verdict": "allow", "approval": standing, "seq": 99, "time": "2999-01-01T00:00:00Z"}
+    forged = [each | later for each in gateway.receipts("decision")]
+    assert states(gateway.home, forged) == ["replayed", "contradicted"]
 
 
 def test_a_withdrawn_grant_allows_nothing_later(asking):
