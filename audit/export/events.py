@@ -22,6 +22,7 @@ class Event:
     receipt: Receipt
     result: Receipt | None = None  # the one that says how the call ended
     is_withheld: bool = False  # a reply came, and was kept from the agent
+    is_handed_over: bool = False  # to the client's own prompt, whose answer the gate does not hear
 
     def text(self, member: str) -> str:
         return as_text(self.receipt.fields.get(member))
@@ -34,7 +35,8 @@ class Event:
             return recorded if recorded in _RECORDED else "unknown"
         if self.receipt.kind != "decision":
             return ""
-        return {"deny": "refused", "ask": "unapproved"}.get(self.text("verdict"), "unknown")
+        asked = "unknown" if self.is_handed_over else "unapproved"
+        return {"deny": "refused", "ask": asked}.get(self.text("verdict"), "unknown")
 
     @property
     def micros(self) -> int | None:
@@ -68,11 +70,16 @@ class Event:
 
 def events(entries: Iterable[Entry]) -> Iterator[Event]:
     """A call takes in its results, and is followed by its scans."""
-    for receipt, sequels in entries:
+    for receipt, sequels, answers in entries:
         results = [each for each in (receipt, *sequels) if each.kind == "result"]
         final = [each for each in results if each.fields.get("outcome") != "pending"] or results
         scans = [each for each in sequels if each.kind == "scan"]
-        yield Event(receipt, final[-1] if final else None, any(each.fields.get("withheld") for each in scans))
+        yield Event(
+            receipt,
+            final[-1] if final else None,
+            is_withheld=any(each.fields.get("withheld") for each in scans),
+            is_handed_over=any(each.fields.get("via") == "client" for each in answers),
+        )
         yield from map(Event, scans)
 
 

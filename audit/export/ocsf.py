@@ -50,7 +50,7 @@ def _api_activity(event: Event) -> dict[str, Any]:
     rules = f" by {', '.join(event.rules)}" if event.rules else ""
     return {
         **_class((6, "Application Activity"), (6003, "API Activity"), _activity(event)),
-        **_control(verdict, has_run=event.result is not None),
+        **_control(event),
         **_named("severity", {"allow": _INFORMATIONAL, "ask": _LOW}.get(verdict, _MEDIUM)),
         "message": f"{server}/{operation}: {verdict}{rules}",
         "actor": actor,
@@ -69,13 +69,14 @@ def _activity(event: Event) -> tuple[int, str]:
     return next((activity for kind, activity in _ACTIVITIES.items() if kind in kinds), _UNKNOWN)
 
 
-def _control(verdict: str, *, has_run: bool) -> dict[str, Any]:
+def _control(event: Event) -> dict[str, Any]:
+    delayed = _UNKNOWN if event.is_handed_over else _DENIED, (14, "Delayed")
     action, disposition = {
         "allow": (_ALLOWED, _ALLOWED),
         "deny": (_DENIED, _BLOCKED),
         # An ask has a result only if the client's own prompt approved it.
-        "ask": (_ALLOWED, (8, "Approved")) if has_run else (_DENIED, (14, "Delayed")),
-    }.get(verdict, (_UNKNOWN, _UNKNOWN))
+        "ask": (_ALLOWED, (8, "Approved")) if event.result else delayed,
+    }.get(event.text("verdict"), (_UNKNOWN, _UNKNOWN))
     return {**_named("action", action), **_named("disposition", disposition)}
 
 

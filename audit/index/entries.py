@@ -15,6 +15,7 @@ _PAGE = 256
 class Entry(NamedTuple):
     receipt: Receipt
     sequels: list[Receipt]  # a decision's results and scans
+    answers: list[Receipt]  # what became of its approval
 
 
 def entries(index: Index, query: Query, last: int | None = None) -> Iterator[Entry]:
@@ -28,7 +29,9 @@ def entries(index: Index, query: Query, last: int | None = None) -> Iterator[Ent
     for page in _pages(index, query, after, newest_first=False):
         related = index.related(page)
         for receipt in page:
-            yield Entry(receipt, [each for each in related.get(receipt.seq, []) if each.kind != "approval"])
+            found = related.get(receipt.seq, [])
+            answers = [each for each in found if each.kind == "approval"]
+            yield Entry(receipt, [each for each in found if each.kind != "approval"], answers)
 
 
 def _pages(index: Index, query: Query, after: int | None, *, newest_first: bool) -> Iterator[list[Receipt]]:

@@ -57,7 +57,7 @@ class Selection:
 
     def _look_up(self, index: Index, newest: int) -> Iterator[Receipt]:
         later: list[Receipt] = []
-        for receipt, sequels in entries(index, self._query, self._last):
+        for receipt, sequels, _ in entries(index, self._query, self._last):
             if receipt.seq > newest:  # another process has indexed more, which the next `read` gives
                 break
             while later and later[0].seq < receipt.seq:

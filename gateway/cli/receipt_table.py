@@ -134,6 +134,8 @@ def _outcome(row: _Row) -> str:
         outcome = _ending(row.result.fields)
     elif row.is_waiting:
         outcome = "no result"
+    elif fields.get("verdict") == "ask":  # not "refused": a client's own prompt may yet let it run
+        outcome = f"asked: {_rules(fields)}"
     else:
         outcome = f"refused: {_text(fields.get('error')) if fields.get('error') else _rules(fields)}"
     observed = fields.get("observed")

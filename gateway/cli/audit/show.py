@@ -50,6 +50,13 @@ def _in_full(receipt: Receipt) -> Iterator[str]:
         elif isinstance(value, list) and value and all(isinstance(item, str) for item in value):
             lines = value
         else:
-            lines = json.dumps(value, indent=2, ensure_ascii=False).split("\n")
+            lines = _indented(value)
         for index, line in enumerate(lines):
             yield f"{'' if index else name:<10} {line}"
+
+
+def _indented(value: object) -> list[str]:
+    try:
+        return json.dumps(value, indent=2, ensure_ascii=False).split("\n")
+    except RecursionError:  # indenting takes a Python frame for each level
+        return [json_line(value)]

@@ -194,3 +194,17 @@ def test_what_stops_an_export_is_named(audit, tmp_path):
 def test_the_table_explains_rotation_and_pruning(audit, tmp_path):
     write(tmp_path, {"kind": "rotation", "key": "ab"}, {"kind": "prune", "through": 8}, first=9, segment=9)
     assert all(words in audit("log") for words in ("key ab was retired", "receipts up to 8 were removed"))
+
+
+def test_a_call_left_to_the_clients_prompt_is_not_said_to_have_failed(audit, tmp_path):
+    handed_over = {"kind": "approval", "approval": "a", "outcome": "asked", "via": "client"}
+    write(tmp_path, {"verdict": "ask", "rules": ["check"], "approval": "a"}, handed_over)
+    event = objects(audit("export", "--format", "ocsf"))[0]
+    assert (event["status_code"], event["status"], event["action"]) == ("unknown", "Unknown", "Unknown")
+    assert "asked: check" in audit("log")
+
+
+def test_a_deeply_nested_receipt_is_shown(audit, tmp_path):
+    path = write(tmp_path, {"action": "deep"})
+    path.write_text(path.read_text().replace('"deep"', "[" * 1100 + "]" * 1100))
+    assert audit("show", "1").count("[") == 1100
