@@ -99,10 +99,14 @@ class Gate:
             self._release(case)
         return case.ruling(receipt)
 
-    def conclude(self, ruling: Ruling, outcome: Outcome, reply: bytes | None = None) -> None:
+    def conclude(
+        self, ruling: Ruling, outcome: Outcome, reply: bytes | None = None, *, exited_zero: bool = False
+    ) -> None:
         """Note how a call ended. In a burst, decisions go first and results are signed a few at a time."""
         micros = (time.monotonic_ns() - ruling.began) // 1000
         self.unsigned.append(self._records.result(ruling.call, ruling.receipt, outcome, micros, reply))
+        if exited_zero:
+            self.unsigned[-1]["exit"] = 0
         if self.reviewer.brought and (labels := self.reviewer.brought.pop(ruling.receipt or 0, None)):
             self.unsigned[-1]["labels"] = sorted(labels)
         self._flow.ended(ruling, outcome)

@@ -64,8 +64,7 @@ class Calls:
             decided = _decided(receipt)
             likeness = _likeness(decided, words) if words else None
             if decided.tool != TOOL and (likeness or not words):
-                sequels = self._index.related([receipt])[receipt.seq]
-                sequels = _telling(decided, sequels)
+                sequels = _telling(decided, self._index.related([receipt])[receipt.seq])
                 for each in (receipt, *sequels):
                     if verify_receipt(self._home, each.seq) != each.line:
                         raise LogError(f"receipt {each.seq} is not in its place")
@@ -127,7 +126,9 @@ def _outcome(decided: Decided, sequels: Sequence[Receipt]) -> Outcome:
         # A client's own prompt lets a call run without telling the gate.
         return "unknown" if decided.verdict == "allow" or sequels else "not_run"
     outcome = _ENDINGS.get(str(results[-1].fields.get("outcome")), "unknown")
-    # Many shell tools report a failed command as a good answer, and no receipt holds an exit status.
+    if results[-1].fields.get("exit") == 0:
+        return outcome
+    # Many shell tools report a failed command as a good answer.
     action = decided.action
     runs = action.more_effects or any(e.kind in ("exec", "opaque") or e.command for e in action.effects)
     is_shell = runs or not action.effects or any(role(name) == "shell" for name in action.arguments)

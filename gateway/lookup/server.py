@@ -15,8 +15,8 @@ from gateway.lookup.calls import TOOL, Answer, Calls
 MOST_CALLS = 50
 
 _DESCRIPTION = """Lists the calls made in this session, newest first, from Gatewright's signed receipts.
-Outcomes: ok (the tool reported success); returned (a command or an unclassified tool answered, but its exit
-status is not recorded, so it may have failed); error; cancelled; pending; not_run (refused or unapproved);
+Outcomes: ok (the tool reported success, or the script exited with 0); returned (a command or an unclassified
+tool answered with no exit status, so it may have failed); error; cancelled; pending; not_run (refused);
 unknown (no result was recorded). match is exact if the command was the whole script, or part if it had more
 words or stood among other commands. more_before, if set, is the value of before for the next page."""
 _UNUSABLE = "The receipts cannot be relied on, so nothing is confirmed. `gatewright audit verify` says why."

@@ -1,5 +1,7 @@
 """Claude Code's hook events."""
 
+from typing import Any
+
 from gateway.doors.hooks import events
 from gateway.doors.hooks.events import Change, Object, Result, Use
 
@@ -24,9 +26,12 @@ def mcp_names(name: str) -> tuple[str, str] | None:
 def result(event: Object) -> Result:
     if event["hook_event_name"] == "PostToolUseFailure":
         return Result(event.get("error"), failed=True)
-    value = event.get("tool_response")
+    value: Any = event.get("tool_response")
     failed = isinstance(value, dict) and bool(value.get("isError") or value.get("interrupted"))
-    return Result(None if event["tool_name"] in _CONFIRMED else value, failed)
+    # A failed command comes as PostToolUseFailure, unless it still runs or its status was explained away.
+    ended = event["tool_name"] == "Bash" and isinstance(value, dict) and "stdout" in value and not failed
+    exited_zero = ended and not any(map(value.get, ("backgroundTaskId", "returnCodeInterpretation")))
+    return Result(None if event["tool_name"] in _CONFIRMED else value, failed, exited_zero)
 
 
 def prompt(event: Object) -> str:

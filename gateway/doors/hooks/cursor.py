@@ -51,7 +51,9 @@ def result(event: Object) -> Result | None:
     if "output" in event:
         return Result(event["output"])
     value = _unpacked(event.get("tool_output", event.get("result_json")))
-    return Result(value, isinstance(value, dict) and bool(value.get("exitCode") or value.get("isError")))
+    members = value if isinstance(value, dict) else {}
+    exited_zero = event.get("tool_name") == "Shell" and members.get("exitCode") == 0
+    return Result(value, bool(members.get("exitCode") or members.get("isError")), exited_zero)
 
 
 def prompt(event: Object) -> str:

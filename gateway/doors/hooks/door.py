@@ -98,7 +98,8 @@ class _Door:
         from gateway.doors.hooks.results import review
 
         change: Change | None = review(gate, ruling, result, is_mcp=use.is_mcp)
-        gate.conclude(ruling, "error" if result.failed or (change and change.withheld) else "ok", reply)
+        has_failed = result.failed or (change and change.withheld)
+        gate.conclude(ruling, "error" if has_failed else "ok", reply, exited_zero=result.exited_zero)
         gate.settle()
         return self._client.change(event, change) if change else {}
 

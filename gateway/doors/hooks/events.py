@@ -34,6 +34,7 @@ class Use(NamedTuple):
 class Result(NamedTuple):
     value: Any  # what the model would be shown
     failed: bool = False
+    exited_zero: bool = False  # the client's own shell ran the command to its end, with status 0
 
 
 class Change(NamedTuple):

@@ -133,3 +133,22 @@ def test_it_does_not_guess_a_session_under_serve(user):
     process = user.start("audit", "mcp", via=[sys.executable, str(script), "serve"])
     assert process.wait(60) == 2
     assert "cannot tell whose session" in user.stderr()
+
+
+def test_a_command_is_ok_only_if_its_client_saw_it_exit_with_zero(user):
+    claude, cursor, call = Hook(user), Hook(user, "cursor"), {"command": "pytest"}
+    failure = {"hook_event_name": "PostToolUseFailure", "error": "Exit code 1"}
+    endings = [
+        (claude, {"stdout": "", "interrupted": False}, {}, "ok"),
+        (claude, {"stdout": "", "backgroundTaskId": "b1"}, {}, "returned"),
+        (claude, {"stdout": "", "returnCodeInterpretation": "No matches found"}, {}, "returned"),
+        (claude, None, failure, "error"),
+        (cursor, {"exitCode": 0}, {}, "ok"),
+        (cursor, {"exitCode": 1}, {}, "error"),
+    ]
+    for hook, result, members, _ in endings:
+        hook.before(hook.shell, call)
+        hook.after(hook.shell, call, result, **members)
+    with closing(lookup.Calls(user.state, "one")) as calls:
+        found = calls.find(None, "pytest", None, 50)["calls"]
+    assert [each["outcome"] for each in reversed(found)] == [ending[-1] for ending in endings]
