@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from audit.retention import Removal, prune
     from audit.tree.checkpoint import open_checkpoint
     from audit.tree.errors import BadProof, Diverged
-    from audit.tree.key_files import read_key, signer_of
+    from audit.tree.key_files import first_key_file, read_key
     from audit.tree.proofs import Shown, check_proof
     from audit.tree.proving import prove_consistency, prove_inclusion
     from audit.tree.signing import Signed, sign_checkpoint
@@ -43,6 +43,7 @@ __all__ = [
     "Verified",
     "check_proof",
     "exported",
+    "first_key_file",
     "log_size",
     "open_checkpoint",
     "prove_consistency",
@@ -50,7 +51,6 @@ __all__ = [
     "prune",
     "read_key",
     "sign_checkpoint",
-    "signer_of",
     "verify",
     "verify_receipt",
 ]
@@ -61,7 +61,7 @@ _LAZY = {
     "Diverged": "tree.errors",
     "open_checkpoint": "tree.checkpoint",
     "read_key": "tree.key_files",
-    "signer_of": "tree.key_files",
+    "first_key_file": "tree.key_files",
     "Shown": "tree.proofs",
     "check_proof": "tree.proofs",
     "prove_consistency": "tree.proving",

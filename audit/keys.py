@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 _SECRET_BYTES = 32
-_LARGEST_PEM = 64 * 1024
 
 
 class SigningKey:
@@ -84,26 +83,6 @@ def adopt(home: Path, wanted: str) -> SigningKey | None:
 
 def public_keys(home: Path) -> list[Path]:
     return sorted((home / "keys").glob("*.pub"))
-
-
-def read_public_key(path: Path) -> "Ed25519PublicKey":
-    from cryptography.exceptions import UnsupportedAlgorithm
-    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
-    from cryptography.hazmat.primitives.serialization import load_pem_public_key
-
-    try:
-        key = load_pem_public_key(_as_ascii(path))
-    except (ValueError, UnsupportedAlgorithm):
-        key = None
-    if not isinstance(key, Ed25519PublicKey):
-        raise LogError(f"{path} is not an Ed25519 public key in PEM form. Use the log's keys/*.pub file.")
-    return key
-
-
-def _as_ascii(path: Path) -> bytes:
-    """PEM is ASCII, so dropping the rest undoes a byte order mark and UTF-16."""
-    with path.open("rb") as file:
-        return file.read(_LARGEST_PEM).replace(b"\0", b"").decode("ascii", "ignore").encode()
 
 
 def _publish(key: SigningKey, path: Path) -> None:

@@ -9,6 +9,7 @@ from uuid import uuid4
 from audit import canonical, keys, record, segments
 from audit.errors import BadRecord, LogError, unusable
 from audit.reader import Receipt
+from audit.tree.key_files import read_key
 
 Artifact = dict[str, Any]
 
@@ -24,9 +25,7 @@ class Chain:
                     "Export them where the log is written, or choose another format."
                 )
             self._key = keys.load_secrets(home, create=False)[0]
-            self._public = {
-                keys.key_id(key): key for key in map(keys.read_public_key, keys.public_keys(home))
-            }
+            self._public = {keys.key_id(key): key for key in map(read_key, keys.public_keys(home))}
         except OSError as error:
             raise unusable(error, home) from error
         self._folder = segments.folder_in(home)

@@ -1,7 +1,7 @@
 """A tree's size and root as a signed note: c2sp.org/tlog-checkpoint and c2sp.org/signed-note."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from hashlib import sha256
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -17,6 +17,7 @@ Trusted = Mapping[str, "Ed25519PublicKey"]
 MOST_SIGNATURES = 100
 ED25519 = b"\1"
 
+_ROTATION = "rotation "
 _SIGNATURE_LINE = re.compile(r"— ([^\s+]+) (\S+)")
 
 
@@ -25,8 +26,11 @@ class Checkpoint(NamedTuple):
     size: int
     root: bytes
 
-    def sign(self, key: SigningKey) -> bytes:
-        body = f"{self.origin}\n{self.size}\n{text.to_base64(self.root)}\n".encode()
+    def sign(self, key: SigningKey, rotations: Iterable[bytes] = ()) -> bytes:
+        """`rotations` are the lines of the receipts that lead from the log's first key to this one."""
+        lines = [self.origin, str(self.size), text.to_base64(self.root)]
+        lines += [_ROTATION + text.to_base64(line) for line in rotations]
+        body = "".join(f"{line}\n" for line in lines).encode()
         signature = text.to_base64(_key_hash(self.origin, key.public) + key.sign(body))
         return body + f"\n— {self.origin} {signature}\n".encode()
 
@@ -41,13 +45,18 @@ def verifier_key(origin: str, public: "Ed25519PublicKey") -> str:
 
 
 def open_checkpoint(note: bytes, trusted: Trusted) -> Checkpoint:
-    """Raises BadProof unless one of `trusted` signed it. Others' signatures, as a witness's, are ignored."""
+    """Raises BadProof unless one of `trusted` signed it, or handed the log on to the key that did.
+
+    Others' signatures, as a witness's, are ignored.
+    """
     from cryptography.exceptions import InvalidSignature
 
     body, signatures = _split(note)
     checkpoint = _read_body(body)
     known = {_key_hash(checkpoint.origin, public): public for public in trusted.values()}
     by_the_log = [signature for name, signature in signatures if name == checkpoint.origin]
+    if not any(signature[:4] in known for signature in by_the_log):
+        known = {_key_hash(checkpoint.origin, key): key for key in _successors(body, checkpoint, trusted)}
     if not (checkable := [signature for signature in by_the_log if signature[:4] in known]):
         raise BadProof(_untrusted(checkpoint.origin, by_the_log))
     for signature in checkable:
@@ -61,6 +70,28 @@ def open_checkpoint(note: bytes, trusted: Trusted) -> Checkpoint:
 def read_unverified(note: bytes) -> Checkpoint:
     """What a note claims, for a caller that compares it with the log itself."""
     return _read_body(_split(note)[0])
+
+
+def _successors(body: str, checkpoint: Checkpoint, trusted: Trusted) -> Iterator["Ed25519PublicKey"]:
+    """Only forwards: a later key says nothing of what a retired one may have signed since."""
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
+    from audit.verification.line import Fault, check_rotation
+
+    vouched = {public.public_bytes_raw() for public in trusted.values()}
+    for extension in body.split("\n")[3:]:
+        if not extension.startswith(_ROTATION):
+            continue
+        line = text.from_base64(extension.removeprefix(_ROTATION), "a rotation")
+        try:
+            read, old, new = check_rotation(line + b"\n")
+        except Fault as why:
+            raise BadProof(f"a rotation in the checkpoint is bad: {why}") from None
+        if read.seq > checkpoint.size:
+            raise BadProof(f"the rotation at seq {read.seq} is past the checkpoint's end")
+        if old.raw in vouched:
+            vouched.add(new.raw)
+            yield Ed25519PublicKey.from_public_bytes(new.raw)
 
 
 def _split(note: bytes) -> tuple[str, list[tuple[str, bytes]]]:
@@ -99,5 +130,5 @@ def _untrusted(origin: str, signatures: list[bytes]) -> str:
         return "the checkpoint has no signature in the name of its origin"
     return (
         f"no trusted key signed the checkpoint. It needs the one whose verifier key begins "
-        f"{origin[:100]}+{signatures[0][:4].hex()}: another log's, or this log's across a rotation"
+        f"{origin[:100]}+{signatures[0][:4].hex()}: another log's, or an earlier key of this one"
     )

@@ -2,13 +2,12 @@
 
 import re
 from base64 import b64decode
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from audit import keys
 from audit.errors import LogError, unusable
-from audit.tree.checkpoint import ED25519, open_checkpoint, verifier_key
+from audit.tree.checkpoint import ED25519, verifier_key
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
@@ -38,15 +37,11 @@ def read_key(path: Path) -> "Ed25519PublicKey":
     except (ValueError, UnsupportedAlgorithm):
         pass
     raise LogError(
-        f"{path} is not one Ed25519 public key. Use a keys/*.pub file of the log, "
+        f"{path} is not an Ed25519 public key. Use a keys/*.pub file of the log, "
         "or what `gatewright audit checkpoint --verifier-key` prints."
     )
 
 
-def signer_of(home: Path, note: bytes) -> Path | None:
-    """The public key in `home` that checks a checkpoint."""
-    for path in keys.public_keys(home):
-        with suppress(LogError):
-            open_checkpoint(note, {path.stem: read_key(path)})
-            return path
-    return None
+def first_key_file(home: Path) -> Path:
+    """That of the one key which checks every checkpoint of the log."""
+    return home / "keys" / f"{keys.log_id(home)}.pub"

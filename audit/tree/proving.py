@@ -1,13 +1,15 @@
 """Making proofs from the log."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from audit import keys
 from audit.errors import LogError, unusable
 from audit.tree import paths, proofs
-from audit.tree.checkpoint import Checkpoint, origin_of, read_unverified
+from audit.tree.checkpoint import open_checkpoint, origin_of, read_unverified
 from audit.tree.errors import Diverged
+from audit.tree.key_files import read_key
 from audit.tree.signing import sign_tree
 from audit.tree.store import Tree
 
@@ -30,7 +32,7 @@ def prove_consistency(home: Path, earlier: bytes, *, note: bytes | None = None) 
     old = read_unverified(earlier)
 
     def prove(tree: Tree, size: int, note: bytes) -> bytes:
-        _require_part(old, tree, home)
+        _require_part(earlier, tree, home)
         if old.size > size:
             raise LogError(f"a checkpoint of {old.size:,} receipts is not before one of {size:,}. Swap them.")
         hashes = [tree.subtree(*span) for span in paths.consistency_path(old.size, size)]
@@ -45,13 +47,14 @@ def _against(home: Path, note: bytes | None, prove: Callable[[Tree, int, bytes],
             tree, (checkpoint, note, _) = sign_tree(home)
         else:
             checkpoint, tree = read_unverified(note), Tree(home)
-            _require_part(checkpoint, tree, home)
+            _require_part(note, tree, home)
         return prove(tree, checkpoint.size, note)
     except OSError as error:
         raise unusable(error, home) from error
 
 
-def _require_part(checkpoint: Checkpoint, tree: Tree, home: Path) -> None:
+def _require_part(note: bytes, tree: Tree, home: Path) -> None:
+    checkpoint = read_unverified(note)
     if checkpoint.origin != (origin := origin_of(keys.log_id(home))):
         raise Diverged(f"the checkpoint is of {checkpoint.origin[:100]}, and this log is {origin}.")
     if not tree.extends(checkpoint):
@@ -59,3 +62,9 @@ def _require_part(checkpoint: Checkpoint, tree: Tree, home: Path) -> None:
         raise Diverged(
             f"the log does not extend the checkpoint of {checkpoint.size:,} receipts: it was {how}."
         )
+    trusted = {}
+    for path in keys.public_keys(home):
+        with suppress(LogError):
+            trusted[path.stem] = read_key(path)
+    if trusted:  # or a damaged signature would show only in the other party's hands
+        open_checkpoint(note, trusted)

@@ -3,13 +3,14 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from audit import atomic, canonical, keys, record, rotation
+from audit import atomic, keys, record, rotation, succession
 from audit.errors import LogError, unusable
 from audit.keys import SigningKey
 from audit.tree.checkpoint import Checkpoint, origin_of, verifier_key
 from audit.tree.errors import Diverged
 from audit.tree.folder_lock import locked
 from audit.tree.store import Tree, faithful_tree, last_signed_path
+from audit.verification.line import Fault, Key, check_line, check_rotation
 
 LOCK_WAIT_SECONDS = 120.0  # whoever has it may be hashing a long log for the first time
 
@@ -31,7 +32,13 @@ def sign_checkpoint(home: Path) -> Signed:
 
 def sign_tree(home: Path) -> tuple[Tree, Signed]:
     try:
-        with locked(last_signed_path(home).parent, LOCK_WAIT_SECONDS):
+        folder = last_signed_path(home).parent
+        if not (home / "keys" / "signing.key").exists():
+            raise LogError(
+                f"{home / 'keys'} has no signing.key, so no checkpoint can be signed here. "
+                "In a copy of a log, `audit prove --checkpoint FILE` uses one that was signed before."
+            )
+        with locked(folder, LOCK_WAIT_SECONDS):
             try:
                 return _sign(home)
             except (FileNotFoundError, _OtherKey):  # a pruning or a rotation may have come between
@@ -46,7 +53,8 @@ def _sign(home: Path) -> tuple[Tree, Signed]:
     if tree.size:
         _require_ours(tree.line(tree.size - 1), key)
     checkpoint = Checkpoint(origin_of(keys.log_id(home)), tree.size, tree.root(tree.size))
-    note, kept = checkpoint.sign(key), last_signed_path(home)
+    rotations = [line for line in succession.rotations(home) if record.read_envelope(line).seq <= tree.size]
+    note, kept = checkpoint.sign(key, rotations), last_signed_path(home)
     if not kept.exists() or kept.read_bytes() != note:
         atomic.replace(kept, note)  # before anyone sees it
     return tree, Signed(checkpoint, note, verifier_key(checkpoint.origin, key.public))
@@ -54,10 +62,7 @@ def _sign(home: Path) -> tuple[Tree, Signed]:
 
 def _require_ours(line: bytes, key: SigningKey) -> None:
     """The lines are a chain, so our signature on the last shows that nobody without the key changed any."""
-    from cryptography.exceptions import InvalidSignature
-    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
-
-    envelope, signer = record.read_envelope(line), key.public
+    envelope = record.read_envelope(line)
     try:
         if rotation.signer_after(envelope, line) != key.id:
             raise _OtherKey(
@@ -65,15 +70,10 @@ def _require_ours(line: bytes, key: SigningKey) -> None:
                 "If a rotation was interrupted, the next receipt completes it."
             )
         if envelope.kind == rotation.KIND:
-            handover = rotation.read(line)
-            old = record.read_base64(handover.old, "old")
-            acceptance = record.read_base64(handover.acceptance, "acceptance")
-            key.public.verify(acceptance, rotation.accepted_bytes(old, envelope.prev))
-            signer = Ed25519PublicKey.from_public_bytes(old)
-        members = canonical.decode(line)
-        signature = record.read_base64(members.pop("sig"), "sig")
-        signer.verify(signature, record.SIGNING_CONTEXT + canonical.encode(members))
-    except (InvalidSignature, ValueError, RecursionError):
+            check_rotation(line + b"\n")
+        else:
+            check_line(line + b"\n", None, Key(key.public.public_bytes_raw()))
+    except (Fault, ValueError, RecursionError):
         raise Diverged(
             f"the log was changed: the signature of seq {envelope.seq} does not match. "
             "`gatewright audit verify` finds the first bad receipt."

@@ -5,9 +5,10 @@ from typing import Any
 from nacl.bindings import crypto_sign_open
 from nacl.exceptions import BadSignatureError
 
-from audit import canonical, keys, record
+from audit import canonical, keys, record, rotation
 from audit.record import Head
 
+_KEY_BYTES = 32
 _SIGNATURE_BYTES = 64
 
 
@@ -56,3 +57,19 @@ def check_line(line: bytes, head: Head | None, key: Key) -> dict[str, Any]:
     if not key.signed(record.SIGNING_CONTEXT + unsigned, signature):
         raise Fault("the signature does not match: the receipt was changed")
     return members
+
+
+def check_rotation(line: bytes) -> tuple[rotation.Rotation, Key, Key]:
+    """A rotation that both its keys signed, with the old key and the new. Neither need be the log's."""
+    try:
+        read = rotation.read(line)
+        old, new = Key(record.read_base64(read.old, "old")), Key(record.read_base64(read.new, "new"))
+        acceptance = record.read_base64(read.acceptance, "acceptance")
+    except (ValueError, RecursionError) as error:
+        raise Fault(str(error)) from None
+    if read.kind != rotation.KIND or len(old.raw) != _KEY_BYTES or len(new.raw) != _KEY_BYTES:
+        raise Fault("the line is not a rotation between two Ed25519 keys")
+    check_line(line, None, old)
+    if not new.signed(rotation.accepted_bytes(old.raw, read.prev), acceptance):
+        raise Fault(f"key {new.id} did not accept this rotation")
+    return read, old, new

@@ -3,12 +3,11 @@
 from bisect import bisect_left
 from pathlib import Path
 
-from audit import keys, record, rotation, segments, succession
+from audit import keys, record, segments, succession
 from audit.anchor import Anchor, path_in
 from audit.errors import BadRecord, LogError
-from audit.verification.line import Fault, Key, check_line
-
-_KEY_BYTES = 32
+from audit.tree.key_files import read_key
+from audit.verification.line import Fault, Key, check_rotation
 
 
 class Lineage:
@@ -24,7 +23,7 @@ class Lineage:
             is_pruned = path == path_in(home)
             try:
                 self._follow(line, anchor.seq if anchor and is_pruned else None, path)
-            except (Fault, ValueError, RecursionError) as why:
+            except Fault as why:
                 self.fault = BadRecord(path, 1, 1 if is_pruned else segments.first_seq(path), str(why))
                 if is_pruned:
                     raise self.fault from None
@@ -35,16 +34,9 @@ class Lineage:
         return self.keys[bisect_left(self.seqs, seq)]
 
     def _follow(self, line: bytes, pruned_through: int | None, path: Path) -> None:
-        read = rotation.read(line)
-        old, new = Key(record.read_base64(read.old, "old")), Key(record.read_base64(read.new, "new"))
-        if read.kind != rotation.KIND or len(old.raw) != _KEY_BYTES or len(new.raw) != _KEY_BYTES:
-            raise Fault("the line is not a rotation between two Ed25519 keys")
+        read, old, new = check_rotation(line)
         if self.keys and old.raw != self.keys[-1].raw:
             raise Fault(f"key {old.id} is not trusted to hand on the log: its key is {self.keys[-1].id}")
-        check_line(line, None, old)
-        acceptance = record.read_base64(read.acceptance, "acceptance")
-        if not new.signed(rotation.accepted_bytes(old.raw, read.prev), acceptance):
-            raise Fault(f"key {new.id} did not accept this rotation")
         if new.raw in (key.raw for key in (*self.keys, old)):
             raise Fault(f"key {new.id} was retired, and cannot come back")
         if pruned_through is None and read.seq != segments.first_seq(path):
@@ -60,7 +52,7 @@ class Lineage:
         path, line = (path_in(home), anchor.line) if anchor else (paths[0], segments.first_line(paths[0]))
         named = _signer(line)
         if given:
-            key = Key(keys.read_public_key(given).public_bytes_raw())
+            key = Key(read_key(given).public_bytes_raw())
             self.keys = self.keys or [key]
             if key.raw in (each.raw for each in self.keys) and (self.seqs or named in ("", key.id)):
                 return
@@ -85,7 +77,7 @@ def _beside(home: Path, wanted: str) -> Key:
     )
     for path in keys.public_keys(home):
         try:
-            found = Key(keys.read_public_key(path).public_bytes_raw())
+            found = Key(read_key(path).public_bytes_raw())
         except LogError as error:
             trouble = error
             continue

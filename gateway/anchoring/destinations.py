@@ -55,6 +55,8 @@ class Folder:
             path.parent.mkdir(exist_ok=True)  # not its parents, whose absence may mean a disk is not mounted
             _create(path, signed.note)
         except FileExistsError:
+            if not path.parent.is_dir():
+                raise NotSent(f"{path.parent} is not a folder. Name one, or a URL") from None
             if not _holds(path, signed.note):
                 raise NotSent(
                     f"{path} is there already, and is another checkpoint. It was left as it is. "

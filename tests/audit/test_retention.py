@@ -5,6 +5,7 @@ import tempfile
 from itertools import count
 from pathlib import Path
 
+import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -19,10 +20,12 @@ from audit import (
     lock,
     prune,
     record,
+    sign_checkpoint,
     verify,
     verify_receipt,
 )
 from audit.anchor import path_in, read_anchor
+from audit.tree import cache, pieces
 from support import outside_verifier
 from support.logs import checkpoint, crashes, fault, head, rotate, secret, segments, write
 
@@ -66,6 +69,27 @@ def test_signs_of_tampering_are_not_pruned(tmp_path):
     with pytest.raises(BadRecord):
         prune(tmp_path, max_bytes=0)
     assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("damage", ["garbled", "wrong roots"])
+def test_a_damaged_tree_cache_never_reaches_an_anchor(tmp_path, monkeypatch, damage):
+    monkeypatch.setattr(pieces, "WIDEST", 1)
+    paths = write(tmp_path, 3, segment_bytes=1)
+    (kept := tmp_path / "kept").write_bytes(sign_checkpoint(tmp_path).note)
+    if damage == "garbled":
+        (tmp_path / "tree/hashes.v1").write_bytes(b"garbled")
+    else:
+        summaries = cache.load(tmp_path)
+        found = summaries[paths[0].name].pieces
+        found[0] = msgspec.structs.replace(found[0], root=bytes(32))
+        cache.save(tmp_path, summaries)
+        next(tmp_path.glob("checkpoints/*")).unlink()
+        with pytest.raises(LogError, match="Delete it, and prune again"):
+            prune(tmp_path, max_bytes=0)
+        assert (segments(tmp_path), read_anchor(tmp_path)) == (paths, None)
+        (tmp_path / "tree/hashes.v1").unlink()
+    assert prune(tmp_path, max_bytes=0).through == 2
+    assert verify(tmp_path, checkpoints=[kept]).anchored_through == 3
 
 
 def test_a_torn_line_goes_with_its_segment(tmp_path):

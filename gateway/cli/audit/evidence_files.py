@@ -29,7 +29,7 @@ def write(content: bytes) -> None:
 
 def refused(error: LogError) -> int:
     if isinstance(error, BadProof):
-        raise UsageError(f"a checkpoint that was given cannot be read: {error}.") from None
+        raise UsageError(f"a checkpoint that was given cannot be used: {error}.") from None
     if not isinstance(error, BadRecord | Diverged):
         raise UsageError(str(error)) from None
     warn(str(error))

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from audit import LogError, prove_consistency, prove_inclusion, signer_of
+from audit import LogError, first_key_file, prove_consistency, prove_inclusion
 from gateway.cli.audit import evidence_files
 from gateway.cli.audit.printing import warn
 from gateway.settings import home_path
@@ -28,11 +28,10 @@ def _prove(options: argparse.Namespace) -> int:
             proof = prove_inclusion(home, options.seq, note=note)
         else:
             proof = prove_consistency(home, earlier, note=note)
-        notes = [proof.partition(b"\n\n")[2]] if earlier is None else [earlier, proof.partition(b"\n\n")[2]]
-        needed = dict.fromkeys(signer_of(home, each) for each in notes)
+        key = first_key_file(home)
     except LogError as error:
         return evidence_files.refused(error)
     evidence_files.write(proof)
-    flags = [f"--key {path or 'KEY'}" for path in needed] + ([f"--since {options.since}"] if earlier else [])
-    warn(f"check it anywhere with: gatewright audit check PROOF {' '.join(flags)}")
+    since = f" --since {options.since}" if options.since else ""
+    warn(f"check it anywhere with: gatewright audit check PROOF --key {key}{since}")
     return 0

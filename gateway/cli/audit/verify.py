@@ -119,4 +119,5 @@ def _level(verified: Verified, key_given: bool) -> Iterator[str]:
             "Level: consistent. The key came from the log's own folder. "
             "To rule out a swap of both, give your own copy with --key."
         )
-    yield "Truncation was not checked: without --checkpoint, receipts cut from the end would not show."
+    lack = "with only an empty log's checkpoint" if verified.checkpoints else "without --checkpoint"
+    yield f"Truncation was not checked: {lack}, receipts cut from the end would not show."

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 from audit import prove_consistency, prove_inclusion, sign_checkpoint
-from support import programs, trees
+from support import logs, programs, trees
 
 GOPATH = "/usr/share/gocode"  # where Debian puts golang.org/x/mod
 
@@ -14,7 +14,10 @@ def test_go_accepts_our_notes_and_proofs_and_refuses_spoilt_ones(tmp_path):
     go = programs.require("go")
     programs.require_folder(Path(GOPATH, "src/golang.org/x/mod/sumdb"), "go")
     home, notes = tmp_path / "home", []
-    for receipts in (*[1] * 9, 246, 1, 1, 270):  # to either side of the cache's widest subtree
+    logs.write(home, 0)
+    logs.rotate(home)  # so each checkpoint has an extension line
+    notes.append(sign_checkpoint(home).note)
+    for receipts in (*[1] * 8, 246, 1, 1, 270):  # to either side of the cache's widest subtree
         trees.grow(home, receipts, segment_bytes=50_000)
         notes.append(sign_checkpoint(home).note)
     good = [*notes]

@@ -5,7 +5,6 @@ from contextlib import closing
 import pytest
 
 from audit import (
-    BadProof,
     BadRecord,
     Diverged,
     Log,
@@ -171,8 +170,7 @@ def test_after_a_rotation_the_new_key_signs_for_the_same_origin(home):
     assert_true_to_the_log(home)
     proof = prove_consistency(home, before.note)
     assert check_proof(proof, trees.trusted(home), earlier=before.checkpoint).checkpoint.size == 24
-    with pytest.raises(BadProof, match=sign_checkpoint(home).verifier_key.split("+")[1]):
-        check_proof(prove_inclusion(home, 1), first_key)
+    assert check_proof(proof, first_key, earlier=before.checkpoint).checkpoint.size == 24
 
 
 def test_another_key_signs_nothing(home):

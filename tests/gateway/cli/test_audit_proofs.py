@@ -1,6 +1,9 @@
 import json
 import shutil
 
+import pytest
+
+from audit import sign_checkpoint
 from gateway.cli import main
 from support import trees
 
@@ -43,3 +46,46 @@ def test_a_problem_is_status_1_and_bad_usage_is_2(tmp_path, monkeypatch, capfd):
         assert audit(*words.split()) == (2, "")
     trees.cut(home, 1)
     assert audit("checkpoint") == audit("prove", "1") == (1, "")
+
+
+@pytest.fixture
+def audit(tmp_path, monkeypatch, capfd):
+    """Runs a command on the empty log in `home`, whose checkpoint is in `0`."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("GATEWRIGHT_HOME", str(tmp_path / "home"))
+    trees.grow(tmp_path / "home", 0)
+    (tmp_path / "0").write_bytes(sign_checkpoint(tmp_path / "home").note)
+    return lambda words: (main(["audit", *words.split()]), "".join(capfd.readouterr()))
+
+
+def test_verify_takes_a_verifier_key_and_claims_nothing_of_an_empty_checkpoint(audit, tmp_path):
+    trees.grow(tmp_path / "home", 2)
+    (tmp_path / "key").write_text(audit("checkpoint --verifier-key")[1])
+    status, said = audit("verify --key key --checkpoint 0")
+    assert status == 0
+    assert "Level: authentic" in said
+    assert "only an empty log's checkpoint" in said
+
+
+def test_no_proof_is_made_of_a_checkpoint_with_a_bad_signature(audit, tmp_path):
+    trees.grow(tmp_path / "home", 2)
+    (tmp_path / "spoilt").write_bytes(sign_checkpoint(tmp_path / "home").note[:-10] + b"AAAAAAAA=\n")
+    (tmp_path / "home/keys/stray.pub").write_text("no key")
+    for words in ("prove 1 --checkpoint spoilt", "prove --since spoilt"):
+        status, said = audit(words)
+        assert (status, "signature does not match" in said) == (2, True)
+
+
+def test_a_copy_without_secrets_proves_against_a_kept_checkpoint(audit, tmp_path):
+    trees.grow(tmp_path / "home", 2)
+    (tmp_path / "kept").write_bytes(sign_checkpoint(tmp_path / "home").note)
+    for secret in tmp_path.glob("home/keys/*.key"):
+        secret.unlink()
+    status, said = audit("prove 1")
+    assert (status, "--checkpoint FILE" in said) == (2, True)
+    assert audit("prove 1 --checkpoint kept")[0] == 0
+
+
+def test_a_file_is_no_place_to_send_to(audit):
+    status, said = audit("checkpoint --to 0")
+    assert (status, "is not a folder" in said) == (1, True)
