@@ -55,6 +55,7 @@ OWN_COMMANDS = (
     "tokens {create,revoke}",
     "policy init",
     "audit {rotate,prune}",
+    "audit checkpoint",  # `--to` would post the endpoint's token, or write a file, where no rule sees it
     "staged {commit,discard}",
     "{install,uninstall,console}",
     "hook",  # a forged prompt event would vouch for destinations

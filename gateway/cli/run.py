@@ -97,7 +97,7 @@ def _wrap(options: argparse.Namespace, command: Sequence[str], folders: tuple[st
     with ExitStack() as stack:
         gates = stack.enter_context(Gates(options.policy))
         gate = gates.open(session, server, caller)
-        start: Callable[[], ServerProcess] = partial(ServerProcess, command)
+        start: Callable[[], ServerProcess] = partial(ServerProcess, command, env=_environment())
         call_timeout = None
         if options.sandbox:
             start, call_timeout = stack.enter_context(
@@ -144,6 +144,12 @@ def _confined(
     with jobs.prepared(confinement) as job:
         jobs.record(confinement, gates.log, jobs.backend_of(job))
         yield partial(jobs.ConfinedServer, job), job.profile.limits.call_timeout
+
+
+def _environment() -> dict[str, str] | None:
+    """The server's, or None if it is ours. Where checkpoints go may be written with a password."""
+    private = {name for name in os.environ if name.startswith("GATEWRIGHT_CHECKPOINT_")}
+    return {name: value for name, value in os.environ.items() if name not in private} if private else None
 
 
 def _max_bytes() -> int:

@@ -1,4 +1,7 @@
 import signal
+import ssl
+import subprocess
+import sys
 import threading
 from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +13,7 @@ from audit import open_checkpoint, sign_checkpoint
 from gateway.anchoring import VARIABLE, destinations, schedule
 from gateway.anchoring.destinations import TOKEN_VARIABLE, NotSent
 from gateway.anchoring.sending import Progress, send
+from gateway.doors.egress.authority import Authority
 from gateway.errors import UsageError
 from support import programs, trees
 from support.wire import PATIENCE, wait_until
@@ -182,3 +186,40 @@ def test_exec_sends_its_receipt_though_it_opens_no_gate(user):
     user.cli("exec", "--", "true")
     wait_until(lambda: list(user.root.glob("kept/*.checkpoint")))
     assert user.cli("audit", "verify", "--checkpoint", user.root / "kept").returncode == 0
+
+
+def test_https_delivers_only_to_a_certificate_that_is_trusted(home, tmp_path, monkeypatch):
+    authority, context = Authority(tmp_path / "authority"), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    (tmp_path / "leaf").write_bytes(authority.leaf_pem("127.0.0.1"))
+    context.load_cert_chain(tmp_path / "leaf")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Receiver) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        server.posts, server.statuses, server.open = [], [], threading.Event()
+        server.open.set()
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            secure = destinations.named(f"https://me:sesame@127.0.0.1:{server.server_port}")
+            with pytest.raises(NotSent, match="SSLCertVerificationError"):
+                send(home, secure)
+            monkeypatch.setenv("SSL_CERT_FILE", str(authority.certificate_file))
+            signed, _ = send(home, secure)
+        finally:
+            server.shutdown()
+    assert [body for _, _, body in server.posts] == [signed.note]
+
+
+def test_the_python_api_sends_when_it_closes(user):
+    program = "import gateway\nwith gateway.Gatekeeper('s') as keeper: keeper.check('note', {}).report('')"
+    settings = user.env | {VARIABLE: str(user.root / "kept")}
+    subprocess.run([sys.executable, "-c", program], env=settings, cwd=user.home, check=True)
+    wait_until(lambda: list(user.root.glob("kept/*.checkpoint")))
+    [kept] = user.root.glob("kept/*.checkpoint")
+    assert open_checkpoint(kept.read_bytes(), trees.trusted(user.state)).size == 2
+
+
+def test_a_wrapped_server_is_not_told_where_checkpoints_go(user, endpoint):
+    user.env |= {VARIABLE: endpoint.url, "OTHER": "kept"}
+    user.cli("run", "--", "sh", "-c", 'env > "$0"', user.root / "seen")
+    seen = (user.root / "seen").read_text()
+    assert "OTHER=kept" in seen
+    assert "GATEWRIGHT_CHECKPOINT" not in seen
