@@ -3,6 +3,7 @@
 import argparse
 import os
 import stat
+import sys
 from contextlib import suppress
 from ipaddress import ip_address
 
@@ -21,9 +22,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _serve(options: argparse.Namespace) -> int:
+    if sys.stdout is None:
+        raise UsageError("the console prints its link on standard output, which is closed.")
     if stat.S_ISREG(os.fstat(1).st_mode):
         raise UsageError(
-            "the console's link would go into a file, where an agent could read it. Run it in a terminal."
+            "the console's link would go into a file, where an agent could read it. "
+            "Run it in a terminal, or read the link from a pipe."
         )
     from gateway.console import service
     from gateway.doors.http.connections import listen

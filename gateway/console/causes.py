@@ -1,4 +1,4 @@
-"""Which of a session's labels stopped a call: its archived policy is asked again, without them."""
+"""What, of all that a session had read, stopped a call: its archived policy is asked again without it."""
 
 from collections.abc import Collection
 
@@ -7,22 +7,22 @@ from policies import UndecidableError
 from policies.archive.reading import ArchivedPolicy, NoVerdictError, UnusableArchiveError
 
 
-def stopping_labels(policy: ArchivedPolicy, decision: Entry) -> list[str]:
-    """Those that one of its rules needed. Where several would each do, all of those."""
-    labels, facts = set(decision.labels or ()), [str(fact) for fact in decision.fields["facts"]]
+def stopping_causes(policy: ArchivedPolicy, decision: Entry) -> list[str]:
+    """The labels and flow flags that one of its rules needed. Where several would each do, all of those."""
+    suspects, facts = set(decision.suspects), [str(fact) for fact in decision.fields["facts"]]
 
     def stands_with(kept: Collection[str]) -> bool:
-        # The label `unscanned` also sets the flag of that name.
-        gone = {f"{kind}({label})" for label in labels.difference(kept) for kind in ("session", "flag")}
+        # A name goes in both forms, as the label `unscanned` also sets the flag of that name.
+        gone = {f"{kind}({name})" for name in suspects.difference(kept) for kind in ("session", "flag")}
         derived = policy.derive([fact for fact in facts if fact not in gone])
         return derived.verdict == decision.verdict and set(derived.rules) >= set(decision.rules)
 
     try:
-        if stands_with(()) or not stands_with(labels):  # a halt or a limit is none of the rules' doing
+        if stands_with(()) or not stands_with(suspects):  # a halt or a limit is none of the rules' doing
             return []
-        needed = {label for label in labels if not stands_with(labels - {label})}
+        needed = {name for name in suspects if not stands_with(suspects - {name})}
         if not stands_with(needed):
-            needed |= {label for label in labels if stands_with({*needed, label})}
-        return sorted(needed or labels)
+            needed |= {name for name in suspects if stands_with({*needed, name})}
+        return sorted(needed or suspects)
     except (NoVerdictError, UnusableArchiveError, UndecidableError):
         return []

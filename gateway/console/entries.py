@@ -8,6 +8,8 @@ from gateway.console.rendering import shown
 from policies.call import LABELS, VERDICTS
 
 MOST_ITEMS = 100
+# The flags that say that a call carries something that its session had read, and the label of such reading.
+FLOW_FLAGS = {"chosen_by_prose": "untrusted", "secret_leaving": "secret"}
 
 _TARGETS = ("path", "url", "host", "to", "command", "table")
 _GISTS = ("event", "outcome", "scope", "labels", "backend", "program", "stage", "file")
@@ -80,6 +82,13 @@ class Entry:
         if not facts or not isinstance(facts, list):
             return None
         return [label for label in LABELS if f"session({label})" in facts]
+
+    @property
+    def suspects(self) -> list[str]:
+        """Its labels and its flow flags."""
+        if (labels := self.labels) is None:
+            return []
+        return labels + [flag for flag in FLOW_FLAGS if f"flag({flag})" in self.fields["facts"]]
 
     @property
     def brought(self) -> dict[str, int]:

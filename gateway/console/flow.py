@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from gateway.console.entries import Entry
+from gateway.console.entries import FLOW_FLAGS, Entry
 from policies.call import LABELS
 
 
@@ -13,11 +13,20 @@ class Step(NamedTuple):
     kept: frozenset[str]  # those that go on below it
     brought: list[str]
     appeared: list[str]  # new here, though no result says that it brought them
-    stopped_by: Collection[str]
+    causes: Collection[str]  # the labels and flow flags that stopped it
+
+    @property
+    def stopped_by(self) -> list[str]:
+        return [name for name in self.causes if name in LABELS]
+
+    @property
+    def carried(self) -> list[str]:
+        """The lanes of its flow flags. The log does not say which result in a lane the call drew on."""
+        return [label for flag, label in FLOW_FLAGS.items() if flag in self.causes and label in self.held]
 
 
 def steps(entries: Sequence[Entry], causes: Mapping[int, Collection[str]]) -> list[Step]:
-    """`entries` are in the log's order. `causes` has, by seq, the labels that stopped a call."""
+    """`entries` are in the log's order. `causes` has, by seq, what stopped a call."""
     found: list[Step] = []
     since: dict[str, int] = {}  # each label in force, and the receipt by which it had come
     for entry in entries:

@@ -28,6 +28,11 @@ _HEADERS = {
     "cross-origin-opener-policy": "same-origin",
     "cross-origin-resource-policy": "same-origin",
 }
+_ADVICE = (
+    "Open the link that `gatewright console` printed, in a current browser. From a script, POST to /sign-in "
+    "with `Origin` and `Authorization: Bearer CODE`, where CODE follows the link's #. "
+    "Send the answer as the bearer token of each request."
+)
 _TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml", "html": "text/html"}
 
 
@@ -70,8 +75,7 @@ class Guard:
                     return PlainTextResponse(token)
             elif self._passes.is_token(secret):
                 return None
-        advice = "Open the link that `gatewright console` printed, in a current browser."
-        return PlainTextResponse(advice, 401, {"www-authenticate": "Bearer"})
+        return PlainTextResponse(_ADVICE, 401, {"www-authenticate": "Bearer"})
 
     def _file(self, path: str) -> Response:
         content, kind = self._static[path]

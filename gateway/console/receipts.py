@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from audit import BadRecord, Index, LogError, NoLog, Query, verify_receipt
-from gateway.console.causes import stopping_labels
+from gateway.console.causes import stopping_causes
 from gateway.console.entries import Entry
 from gateway.workbench.explanation import Explanation, explain_recorded
 from gateway.workbench.reproduction import Replay, Reproduction
@@ -83,7 +83,7 @@ class Receipts:
         return explain_recorded(self._home, entry.fields)
 
     def causes(self, entries: Sequence[Entry]) -> tuple[dict[int, list[str]], bool]:
-        """By seq, the labels that stopped each call; and whether there was time for all.
+        """By seq, the labels and flow flags that stopped each call; and whether there was time for all.
 
         The solver's answers are kept, and the stamp changes, so the next refresh gets further.
         """
@@ -91,12 +91,12 @@ class Receipts:
         with self._solving:
             deadline = time.monotonic() + PATIENCE_SECONDS
             for entry in entries:
-                if entry.verdict in ("ask", "deny") and entry.labels:
+                if entry.verdict in ("ask", "deny") and entry.suspects:
                     if time.monotonic() > deadline:
                         self._unfinished += 1
                         return found, False
                     if not isinstance(policy := self._reproduction.policy(entry.text("policy")), Replay):
-                        found[entry.seq] = stopping_labels(policy, entry)
+                        found[entry.seq] = stopping_causes(policy, entry)
         return found, True
 
     def _refresh(self) -> None:

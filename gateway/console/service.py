@@ -62,9 +62,8 @@ class _Server(uvicorn.Server):
         await super().startup(sockets)
         self._print_link()
         if os.isatty(0):
-            signal.signal(
-                signal.SIGTTIN, signal.SIG_IGN
-            )  # in the background, reading fails and does not stop us
+            # In the background, reading then fails and does not stop us.
+            signal.signal(signal.SIGTTIN, signal.SIG_IGN)
             asyncio.get_running_loop().add_reader(0, self._on_enter)
             print("Press Enter for another link, or Ctrl-C to stop.", file=sys.stderr)
 

@@ -68,10 +68,10 @@ def visiting(home):
         yield Visitor(home, store)
 
 
-def start(user, **options):
+def start(user, address="127.0.0.1:0", **options):
     """The process, and the link that it printed."""
     options.setdefault("stdin", subprocess.DEVNULL)
-    process = user.start("console", "--listen", "127.0.0.1:0", stdout=subprocess.PIPE, **options)
+    process = user.start("console", "--listen", address, stdout=subprocess.PIPE, **options)
     link = process.stdout.readline().decode().strip()
     assert link, user.stderr()
     return process, link

@@ -16,7 +16,7 @@ EVERY_KIND = "*"
 
 
 def feed(receipts: Receipts, asked: Asked) -> Values:
-    filters = {name: value for name in FILTERS if (value := asked.get(name, "").strip())}
+    filters = {name: value for name in FILTERS if (value := asked.get(name, "")).strip()}
     query = {"kind": "decision", **filters}
     if query["kind"] == EVERY_KIND:
         del query["kind"]
@@ -40,7 +40,9 @@ def feed(receipts: Receipts, asked: Asked) -> Values:
 def receipt(receipts: Receipts, asked: Asked) -> Values:
     seq = number(asked, "seq") or 0
     if not (entry := receipts.get(seq)):
-        raise HTTPException(404, f"The log has no receipt {seq}.")
+        is_gone = seq > 0 and receipts.latest(Query(), 1, after=seq)
+        why = " It was pruned or removed: `gatewright audit verify` says which." if is_gone else ""
+        raise HTTPException(404, f"The log has no receipt {seq}.{why}")
     lines = json.dumps(entry.fields, indent=2, ensure_ascii=False).split("\n")
     decision = entry.fields.get("decision")
     return {

@@ -19,7 +19,9 @@ async function attempt(work) {
     stamp = null;
     if (error instanceof Locked) {
       byId("page").replaceChildren();
+      byId("offline").hidden = true; // a console that was restarted does answer
       byId("locked").hidden = false;
+      document.title = "Locked · Gatewright";
     } else if (error instanceof TypeError) byId("offline").hidden = false; // how `fetch` fails
     else throw error;
   }

@@ -1,5 +1,6 @@
 import os
 import pty
+import subprocess
 
 import httpx2
 import pytest
@@ -98,6 +99,22 @@ def test_the_link_is_not_written_to_a_file(user):
         assert user.start("console", "--listen", "127.0.0.1:0", stdout=file).wait(PATIENCE) == 2
     assert (user.root / "out").read_bytes() == b""
     assert "Run it in a terminal" in user.stderr()
+
+
+def test_it_does_not_start_with_nowhere_to_print_the_link(user):
+    process = user.start("console", "--listen", "127.0.0.1:0", preexec_fn=lambda: os.close(1))
+    assert process.wait(PATIENCE) == 2
+    assert "which is closed" in user.stderr()
+
+
+def test_a_script_signs_in_through_a_pipe_with_its_input_at_an_end(user):
+    process, link = console.start(user, stdin=subprocess.PIPE)
+    process.stdin.close()
+    origin, code = link.split("/#")
+    with httpx2.Client(base_url=origin, trust_env=False) as client:
+        assert "POST to /sign-in" in client.get(link).text
+        token = client.post("/sign-in", headers={"origin": origin, "authorization": f"Bearer {code}"}).text
+        assert "Kill switch" in client.get("/halts", headers={"authorization": f"Bearer {token}"}).text
 
 
 def test_enter_prints_another_link_and_no_secret_is_left_behind(user):

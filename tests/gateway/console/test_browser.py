@@ -1,5 +1,7 @@
 """A real console and real gateways, in headless Chromium."""
 
+from urllib.parse import urlsplit
+
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -51,6 +53,22 @@ def test_a_link_opens_one_browser_and_leaves_nothing_to_steal(user, browser, pag
         stranger = elsewhere.new_page()
         stranger.goto(link)
         expect(stranger.locator("h1:visible")).to_have_text("This console is locked")
+
+
+def test_a_restart_locks_the_page_until_the_new_link_is_opened(user, browser):
+    process, link = console.start(user)
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto(link)
+        expect(page.locator("h1:visible")).to_have_text("Overview")
+        process.terminate()
+        process.wait(PATIENCE)
+        expect(page.locator("#offline")).to_be_visible()
+        _, link = console.start(user, address=urlsplit(link).netloc)
+        expect(page.locator("h1:visible")).to_have_text("This console is locked")
+        expect(page.locator("#offline")).to_be_hidden()
+        page.goto(link)
+        expect(page.locator("h1:visible")).to_have_text("Overview")
 
 
 def test_every_page_is_live_and_works_from_the_keyboard(user, page):

@@ -51,7 +51,8 @@ def test_a_real_session_is_explained_and_answered_with_the_commands_receipts(use
         "brought injected",
         "",
         "",
-        *["stopped by injected"] * 2,
+        "stopped by chosen by prose injected",
+        "stopped by injected",
     ]
     assert "Allowed 5 Asked 2 Denied 1 Waiting for you 2" in words(visitor.get("/"))
     assert visitor.get("/feed?text=PAYEES").count("data-item") == 1
@@ -172,6 +173,24 @@ def test_a_lane_outlasts_a_concurrent_call_and_ends_at_a_reset():
     steps = flow.steps(entries, {})
     assert [sorted(step.kept) for step in steps] == [["secret"]] * 3 + [[], ["suspicious"]]
     assert [step.appeared for step in steps] == [[]] * 4 + [["suspicious"]]
+
+
+def test_a_name_with_spaces_at_its_ends_filters_the_feed(user, visitor):
+    append(user, ("decision", {"session": " a ", "tool": "padded"}), ("decision", {"session": "a"}))
+    page = visitor.get(link("/feed", session=" a "))
+    assert (page.count("data-item"), ">padded</a>" in page) == (1, True)
+
+
+def test_a_rotated_and_pruned_log_is_shown_and_verified(user, visitor):
+    [old] = append(user, ("decision", {"tool": "old"}))
+    user.cli("audit", "rotate")
+    [new] = append(user, ("decision", {"tool": "new"}))
+    assert "Signature verified" in words(visitor.get(f"/receipts/{old}"))
+    user.cli("audit", "prune", "--before", "0s")
+    assert visitor.get("/feed").count("data-item") == 1
+    assert "It was pruned" in visitor.get(f"/receipts/{old}", 404)
+    assert "pruned" not in visitor.get(f"/receipts/{new + 9}", 404)
+    assert "Signature verified" in words(visitor.get(f"/receipts/{new}"))
 
 
 def test_an_empty_home_and_bad_addresses_have_pages(visitor):
