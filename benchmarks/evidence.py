@@ -20,7 +20,7 @@ from detectors import Scanner
 from gateway.gate import Gate
 from gateway.gate.live_policy import LivePolicy
 from gateway.gate.memory import Memory
-from gateway.state import SqliteStore
+from gateway.state import Store
 from policies import Call, Session
 
 SPAN = timedelta(days=30)
@@ -44,7 +44,7 @@ def nth_call(number: int) -> Call:
 
 def real_calls(home: Path) -> list[list[tuple[str, dict[str, Any]]]]:
     """The receipts of each of 1,000 calls through the real gate. Whatever else it stores stays in `home`."""
-    with closing(Log(home)) as log, closing(SqliteStore(home)) as store:
+    with closing(Log(home)) as log, closing(Store(home)) as store:
         memory = Memory(store, "first", "files", Session())
         gate = Gate(LivePolicy("balanced", home), log, store, Scanner(), memory)
         for number in range(1000):

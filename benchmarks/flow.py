@@ -18,7 +18,7 @@ from gateway.gate import Gate, Passage
 from gateway.gate.live_policy import LivePolicy
 from gateway.gate.memory import Memory
 from gateway.mcp.speech import Speech
-from gateway.state import SqliteStore
+from gateway.state import Store
 from policies import Call, Session
 
 Row = dict[str, Any]
@@ -53,7 +53,7 @@ def interrupting_rules(gate: Gate, episode: Row) -> tuple[str, ...]:
 
 
 def measure(episodes: list[Row], pack: str, scanner: Scanner, home: Path) -> str:
-    policy, log, store = LivePolicy(pack, home), Log(home), SqliteStore(home)
+    policy, log, store = LivePolicy(pack, home), Log(home), Store(home)
     total, interrupted, reasons = Counter[str](), Counter[str](), Counter[str]()
     for number, episode in enumerate(episodes):
         memory = Memory(store, str(number), episode["suite"], Session())

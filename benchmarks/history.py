@@ -14,7 +14,7 @@ from detectors import Scanner
 from gateway.gate import Gate
 from gateway.gate.live_policy import LivePolicy
 from gateway.gate.memory import Memory
-from gateway.state import SqliteStore
+from gateway.state import Store
 from policies import Call, Session
 
 COMMANDS = (("audit", "log", "--json"), ("policy", "replay", "cautious"), ("policy", "suggest"))
@@ -34,7 +34,7 @@ def nth_call(number: int, work: Path) -> Call:
 
 def fill(home: Path, receipts: int) -> None:
     home.mkdir()
-    with closing(Log(home)) as log, closing(SqliteStore(home)) as store:
+    with closing(Log(home)) as log, closing(Store(home)) as store:
         gate = Gate(
             LivePolicy("observe", home), log, store, Scanner(), Memory(store, "week", "box", Session())
         )

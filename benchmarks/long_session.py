@@ -17,7 +17,7 @@ from detectors import Scanner
 from gateway.gate import Gate, Passage
 from gateway.gate.live_policy import LivePolicy
 from gateway.gate.memory import Memory
-from gateway.state import SqliteStore
+from gateway.state import Store
 from policies import Call, Session
 
 POLICY = "version: 1\nextends: balanced\nlimits: [{id: rate, match: {}, max: 10000000, per: 1d}]\n"
@@ -48,7 +48,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder)
         (home / "policy.yaml").write_text(POLICY)
-        store = SqliteStore(home)
+        store = Store(home)
         gate = Gate(
             LivePolicy(None, home), Log(home), store, Scanner(), Memory(store, "long", "crm", Session())
         )

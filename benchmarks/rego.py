@@ -17,7 +17,7 @@ from detectors import Scanner
 from gateway.gate.gate import Gate
 from gateway.gate.live_policy import LivePolicy
 from gateway.gate.memory import Memory
-from gateway.state import SqliteStore
+from gateway.state import Store
 from policies import Call, Policy, Session
 
 CALLS = 2000
@@ -62,7 +62,7 @@ def gate_under(rego: str, folder: Path) -> Gate:
     folder.mkdir()
     (file := folder / "policy.yaml").write_text(f"version: 1\nextends: balanced\nrego: [{rego}]\n")
     (home := folder / "home").mkdir(mode=0o700)
-    store = SqliteStore(home)
+    store = Store(home)
     return Gate(
         LivePolicy(str(file), home), Log(home), store, Scanner(), Memory(store, "s", "ops", Session())
     )

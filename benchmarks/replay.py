@@ -17,7 +17,7 @@ from gateway.gate import Gate
 from gateway.gate.archive import keep
 from gateway.gate.live_policy import LivePolicy
 from gateway.gate.memory import Memory
-from gateway.state import SqliteStore
+from gateway.state import Store
 from policies import Call, Policy, Session, Sources
 from policies.archive.writing import digest_of, document
 
@@ -44,7 +44,7 @@ def seconds(work: Callable[[], object], repeats: int) -> float:
 def main(calls: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder)
-        with closing(Log(home)) as log, closing(SqliteStore(home)) as store:
+        with closing(Log(home)) as log, closing(Store(home)) as store:
             gate = Gate(LivePolicy(None, home), log, store, Scanner(), Memory(store, "s", "box", Session()))
             for number in range(calls):
                 arguments = {"command": COMMANDS[number % len(COMMANDS)]}

@@ -16,8 +16,8 @@ from gateway.errors import UsageError
 from gateway.gate.approvals import MOST_GROUNDS, Answer, record
 from gateway.gate.pins import receipt_fields
 from gateway.state import EVERY_SESSION, SessionRecord, Store
-from gateway.state.approvals import SqliteApprovals, State
-from gateway.state.pins import Change, Definition, Pin, SqlitePins
+from gateway.state.approvals import ApprovalStore, State
+from gateway.state.pins import Change, Definition, Pin, PinStore
 from gateway.terminal import visible
 
 TOO_LATE: dict[State, str] = {
@@ -39,7 +39,7 @@ class Unrecorded(UsageError):
         self.done = done
 
 
-def answer(store: SqliteApprovals, id: str, given: Answer) -> str:
+def answer(store: ApprovalStore, id: str, given: Answer) -> str:
     """Returns what to tell the person."""
     if not (approval := store.find(id) if id.isprintable() else None):
         raise UsageError(
@@ -64,7 +64,7 @@ def difference(pin: Pin, change: Change) -> list[str]:
     return [*difflib.unified_diff(old, new, "pinned", "listed", lineterm="")]
 
 
-def accept(store: SqlitePins, changes: Iterable[tuple[Pin, Change]]) -> Iterator[str]:
+def accept(store: PinStore, changes: Iterable[tuple[Pin, Change]]) -> Iterator[str]:
     """Pins those that still stand as they were read, and yields the name of each."""
     with contextlib.closing(storage.open_log()) as log:
         for server, group in itertools.groupby(changes, lambda pair: pair[0].server):

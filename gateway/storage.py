@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from audit import Log, LogError
 from gateway import settings
 from gateway.errors import UsageError
-from gateway.state import SqliteStore, StateError
+from gateway.state import StateError, Store
 
 
 def open_log() -> Log:
@@ -15,12 +15,12 @@ def open_log() -> Log:
     return Log(settings.make_home(), fsync=_fsync(), segment_bytes=segment_bytes)
 
 
-def open_store() -> SqliteStore:
-    return SqliteStore(settings.make_home(), fsync=_fsync())
+def open_store() -> Store:
+    return Store(settings.make_home(), fsync=_fsync())
 
 
 @contextmanager
-def store_for_command() -> Iterator[SqliteStore]:
+def store_for_command() -> Iterator[Store]:
     """A fault in the state or the log ends the command with its message."""
     try:
         with closing(open_store()) as store:

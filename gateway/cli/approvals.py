@@ -12,12 +12,12 @@ from collections.abc import Callable
 from gateway import interventions, storage
 from gateway.errors import UsageError
 from gateway.gate.approvals import Answer, summary
-from gateway.state.approvals import Approval, SqliteApprovals
+from gateway.state.approvals import Approval, ApprovalStore
 from gateway.terminal import visible
 
 POLL_SECONDS = 0.25
 
-_Command = Callable[[SqliteApprovals, argparse.Namespace], None]
+_Command = Callable[[ApprovalStore, argparse.Namespace], None]
 
 _KEYS = {
     "o": Answer("allowed", "cli"),
@@ -53,7 +53,7 @@ def _with_store(options: argparse.Namespace) -> int:
     return 0
 
 
-def _list(store: SqliteApprovals, options: argparse.Namespace) -> None:
+def _list(store: ApprovalStore, options: argparse.Namespace) -> None:
     pending = store.pending()
     if options.json:
         for approval in pending:
@@ -62,15 +62,15 @@ def _list(store: SqliteApprovals, options: argparse.Namespace) -> None:
         print("\n\n".join(map(_shown, pending)) or "No call is waiting for approval.")
 
 
-def _allow(store: SqliteApprovals, options: argparse.Namespace) -> None:
+def _allow(store: ApprovalStore, options: argparse.Namespace) -> None:
     print(interventions.answer(store, options.id, Answer("allowed", "cli", options.scope)))
 
 
-def _deny(store: SqliteApprovals, options: argparse.Namespace) -> None:
+def _deny(store: ApprovalStore, options: argparse.Namespace) -> None:
     print(interventions.answer(store, options.id, Answer("denied", "cli")))
 
 
-def _watch(store: SqliteApprovals, options: argparse.Namespace) -> None:
+def _watch(store: ApprovalStore, options: argparse.Namespace) -> None:
     if not sys.stdin.isatty():
         raise UsageError("watch needs a terminal. Use `gatewright approvals list`, `allow` and `deny`.")
     print("Waiting for calls that need approval. Ctrl-D ends this.", flush=True)
@@ -86,7 +86,7 @@ def _watch(store: SqliteApprovals, options: argparse.Namespace) -> None:
                 _typed()
 
 
-def _ask(store: SqliteApprovals, approval: Approval) -> str:
+def _ask(store: ApprovalStore, approval: Approval) -> str:
     # What was typed before this question was shown is no answer to it.
     termios.tcflush(sys.stdin, termios.TCIFLUSH)
     prompt = "Allow [o]nce, allow for the [s]ession, [d]eny, or Enter to skip: "

@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from detectors.secrets import mask
 from gateway import identity, storage
 from gateway.errors import UsageError
-from gateway.state.tokens import SqliteTokens, Token, digest_of, new_secret
+from gateway.state.tokens import Token, TokenStore, digest_of, new_secret
 from gateway.terminal import visible
 from policies import claims
 
@@ -44,7 +44,7 @@ def _with_store(options: argparse.Namespace) -> int:
     return 0
 
 
-def _create(store: SqliteTokens, options: argparse.Namespace) -> None:
+def _create(store: TokenStore, options: argparse.Namespace) -> None:
     now, secret = int(time.time()), new_secret()
     expires = None if options.expires is None else now + _seconds(options.expires)
     token = Token(secrets.token_hex(6), _principal(options.principal), _claims(options.claim), now, expires)
@@ -57,7 +57,7 @@ def _create(store: SqliteTokens, options: argparse.Namespace) -> None:
         print(f"Made token {token.id} for {token.principal}. {advice}", file=sys.stderr)
 
 
-def _list(store: SqliteTokens, options: argparse.Namespace) -> None:
+def _list(store: TokenStore, options: argparse.Namespace) -> None:
     tokens = store.all()
     if options.json:
         for token in tokens:
@@ -73,7 +73,7 @@ def _list(store: SqliteTokens, options: argparse.Namespace) -> None:
             print(f"{start}  {visible(' '.join(sorted(token.claims)))}".rstrip())
 
 
-def _revoke(store: SqliteTokens, options: argparse.Namespace) -> None:
+def _revoke(store: TokenStore, options: argparse.Namespace) -> None:
     by_id = {token.id: token for token in store.all()}
     if not (token := by_id.get(options.id) or store.find(digest_of(options.id.encode(errors="replace")))):
         raise UsageError(f"there is no token {mask(options.id)!r}. `gatewright tokens list` shows the ids.")

@@ -9,10 +9,10 @@ from detectors.secrets import mask
 from gateway import interventions, storage
 from gateway.errors import UsageError
 from gateway.gate.pins import REASONS
-from gateway.state.pins import MOST_NAMESAKES, Change, Definition, Pin, SqlitePins
+from gateway.state.pins import MOST_NAMESAKES, Change, Definition, Pin, PinStore
 from gateway.terminal import visible
 
-_Command = Callable[[SqlitePins, argparse.Namespace], None]
+_Command = Callable[[PinStore, argparse.Namespace], None]
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -35,7 +35,7 @@ def _with_store(options: argparse.Namespace) -> int:
     return 0
 
 
-def _list(store: SqlitePins, options: argparse.Namespace) -> None:
+def _list(store: PinStore, options: argparse.Namespace) -> None:
     pins = store.every()
     alike: dict[str, list[Pin]] = {}
     for pin in pins:
@@ -56,7 +56,7 @@ def _list(store: SqlitePins, options: argparse.Namespace) -> None:
             print(f"{name:{width}}  {status:6}  {date:19}  {visible(others) or '-'}")
 
 
-def _diff(store: SqlitePins, options: argparse.Namespace) -> None:
+def _diff(store: PinStore, options: argparse.Namespace) -> None:
     changes = _changes(store, options.names)
     for pin, change in changes:
         old, new = pin.definition, change.definition
@@ -71,7 +71,7 @@ def _diff(store: SqlitePins, options: argparse.Namespace) -> None:
         print("Nothing is held.")
 
 
-def _accept(store: SqlitePins, options: argparse.Namespace) -> None:
+def _accept(store: PinStore, options: argparse.Namespace) -> None:
     if bool(options.names) == options.all:
         raise UsageError(
             "accept takes SERVER/TOOL, SERVER, or else --all. `gatewright tools diff` shows them."
@@ -83,7 +83,7 @@ def _accept(store: SqlitePins, options: argparse.Namespace) -> None:
         print(f"Accepted {visible(name)}")
 
 
-def _changes(store: SqlitePins, names: Sequence[str]) -> list[tuple[Pin, Change]]:
+def _changes(store: PinStore, names: Sequence[str]) -> list[tuple[Pin, Change]]:
     return [(pin, pin.held) for pin in _chosen(store.every(), names) if pin.held]
 
 

@@ -24,12 +24,12 @@ from gateway.console.passes import SPARE_SECONDS, Passes
 from gateway.console.receipts import Indexing, Receipts
 from gateway.console.rendering import render, shown
 from gateway.errors import UsageError
-from gateway.state import EVERY_SESSION, SessionRecord, SqliteStore, StateError
+from gateway.state import EVERY_SESSION, SessionRecord, StateError, Store
 
 _Filling = Callable[[Asked], Awaitable[Values]]
 
 
-def console(store: SqliteStore, receipts: Receipts, passes: Passes, hosts: Collection[str]) -> ASGIApp:
+def console(store: Store, receipts: Receipts, passes: Passes, hosts: Collection[str]) -> ASGIApp:
     site = _Site(store, receipts)
 
     async def code(_: Request) -> Response:
@@ -57,7 +57,7 @@ def console(store: SqliteStore, receipts: Receipts, passes: Passes, hosts: Colle
 
 
 class _Site:
-    def __init__(self, store: SqliteStore, receipts: Receipts) -> None:
+    def __init__(self, store: Store, receipts: Receipts) -> None:
         self._store, self._receipts = store, receipts
 
     def from_log(self, path: str, template: str, page: Callable[[Receipts, Asked], Values]) -> Route:
@@ -66,13 +66,13 @@ class _Site:
 
         return self._route(path, template, lambda asked: run_in_threadpool(read, asked))
 
-    def from_state(self, path: str, template: str, page: Callable[[SqliteStore, Asked], Values]) -> Route:
+    def from_state(self, path: str, template: str, page: Callable[[Store, Asked], Values]) -> Route:
         async def read(asked: Asked) -> Values:
             return page(self._store, asked)
 
         return self._route(path, template, read)
 
-    def action(self, path: str, act: Callable[[SqliteStore, Asked], str]) -> Route:
+    def action(self, path: str, act: Callable[[Store, Asked], str]) -> Route:
         async def endpoint(request: Request) -> Response:
             self._store.refresh()
             try:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from audit import Log
 from detectors.secrets import find
 from gateway.flow.seen import Sightings
-from gateway.state.provenance import MOST_ORIGINS, MOST_TRACES, Origin, SqliteProvenance
+from gateway.state.provenance import MOST_ORIGINS, MOST_TRACES, Origin, ProvenanceStore
 from policies import Action, Call, Effect, Session
 
 # `leaks` and `destinations` are imported where they are used: most hooks end without needing either.
@@ -32,7 +32,7 @@ _LOOPBACK = re.compile(r"localhost|127(?:\.\d+){3}|\[?::1\]?")
 
 
 class Provenance:
-    def __init__(self, store: SqliteProvenance, log: Log, session: str) -> None:
+    def __init__(self, store: ProvenanceStore, log: Log, session: str) -> None:
         self._store, self._log, self._session = store, log, session
 
     @functools.cached_property

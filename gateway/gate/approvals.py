@@ -15,7 +15,7 @@ from gateway import diagnostics, identity
 from gateway.gate.masking import mask_name
 from gateway.gate.ruling import Ruling, cause_of
 from gateway.state import StateError
-from gateway.state.approvals import Approval, SqliteApprovals, State, Subject
+from gateway.state.approvals import Approval, ApprovalStore, State, Subject
 from policies import Action, Decision, Policy
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ class Permit(Struct, frozen=True):
 class Approvals:
     """One session's. The gate's two methods raise; those for a door never do."""
 
-    def __init__(self, store: SqliteApprovals, log: Log, session: str, *, announces: bool) -> None:
+    def __init__(self, store: ApprovalStore, log: Log, session: str, *, announces: bool) -> None:
         self._store, self._log, self._session = store, log, session
         self._webhook = _webhook() if announces else None
 
@@ -133,7 +133,7 @@ class Approvals:
         )
 
 
-def record(store: SqliteApprovals, log: Log, approval: Approval, answer: Answer) -> bool:
+def record(store: ApprovalStore, log: Log, approval: Approval, answer: Answer) -> bool:
     """Sign an answer and act on it. False if a person's answer came too late to count."""
     subject, ending = approval.subject, answer.ending
     for_session = answer.scope == "session" and bool(subject.grants)

@@ -12,7 +12,7 @@ from gateway.gate.memory import Memory
 from gateway.gate.ruling import Obstacle, Outcome, Ruling
 from gateway.gate.scanning import Passage
 from gateway.state import StateError
-from gateway.state.provenance import SqliteProvenance
+from gateway.state.provenance import ProvenanceStore
 from policies import Action, Decision, Handling, Mark
 
 # Points of risk. `gateway/state/risk.py` says what they add up to.
@@ -27,7 +27,7 @@ _UNTRUSTED, _PRIVATE = frozenset({"untrusted"}), frozenset({"private"})
 
 
 class Flow:
-    def __init__(self, store: SqliteProvenance, log: Log, memory: Memory) -> None:
+    def __init__(self, store: ProvenanceStore, log: Log, memory: Memory) -> None:
         self._memory = memory
         self._provenance = Provenance(store, log, memory.name)
         self._refusals, self._failures, self._near_misses = Loops(), Loops(), Loops()

@@ -19,7 +19,7 @@ from gateway.gate.records import Record, Records
 from gateway.gate.review import Reviewer
 from gateway.gate.ruling import Obstacle, Outcome, Ruling, cause_of
 from gateway.gate.scanning import Scanning
-from gateway.state import SqliteStore
+from gateway.state import Store
 from policies import Action, Call, Decision, Policy, Session
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class Gate:
         self,
         policy: PolicyInForce,
         log: Log,
-        store: SqliteStore,
+        store: Store,
         scanner: "Scanner | Callable[[], Scanner]",
         memory: Memory,
         *,

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from gateway.gate.masking import mask_name
 from gateway.gate.ruling import Obstacle
-from gateway.state.limits import Claim, Reservation, Shortfall, SqliteLimits
+from gateway.state.limits import Claim, LimitStore, Reservation, Shortfall
 from policies import Action, Policy, Session
 from policies.language.rules import Limit
 from policies.limits import AMOUNTS, EXACT
@@ -17,7 +17,7 @@ _REFUSED = "Gatewright refused this call, and it did not run."
 
 
 class Limits:
-    def __init__(self, store: SqliteLimits, session: str) -> None:
+    def __init__(self, store: LimitStore, session: str) -> None:
         self._store, self._session = store, session
 
     def reserve(self, policy: Policy, action: Action, session: Session) -> Reservation | Obstacle | None:

@@ -13,7 +13,7 @@ from gateway import diagnostics
 from gateway.gate.masking import mask_name
 from gateway.gate.ruling import Obstacle
 from gateway.gate.scanning import Passage
-from gateway.state.pins import MOST_PINS, Change, Definition, Pin, Pinboard, SqlitePins
+from gateway.state.pins import MOST_PINS, Change, Definition, Pin, Pinboard, PinStore
 from policies import Action, Call, Policy, Session
 
 MOST_NAMED = 8  # tools in one diagnostic
@@ -43,7 +43,7 @@ class _Sighting(Struct, frozen=True):
 
 
 class Pins:
-    def __init__(self, store: SqlitePins, log: Log, session: str, server: str) -> None:
+    def __init__(self, store: PinStore, log: Log, session: str, server: str) -> None:
         self._store, self._log, self._session, self._server = store, log, session, server
         self._agreed: dict[str, str] = {}  # the digest of each tool that this process has let through
         self._disputed: dict[str, _Sighting] = {}  # the other tools that it has seen

@@ -55,7 +55,7 @@ class Approval(Struct, frozen=True):
 _decode_subject = msgspec.json.Decoder(Subject).decode
 
 
-class SqliteApprovals:
+class ApprovalStore:
     """Raises `StateError`."""
 
     def __init__(self, database: Database, clock: Callable[[], float]) -> None:

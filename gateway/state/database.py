@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from gateway.state.schema import STEPS
-from gateway.state.store import StateError
+from gateway.state.view import StateError
 from gateway.state.wal_header import header_reader
 
 LOCK_WAIT_SECONDS = 5.0

@@ -40,7 +40,7 @@ class Reservation(Struct, frozen=True):
     dates: Sequence[int]
 
 
-class SqliteLimits:
+class LimitStore:
     def __init__(self, database: Database, clock: Callable[[], float]) -> None:
         self._database, self._clock = database, clock
 

@@ -86,7 +86,7 @@ class Pinboard:
         return ["/".join(row) for row in self._db.execute(query, [pin.likeness, pin.server, MOST_NAMESAKES])]
 
 
-class SqlitePins:
+class PinStore:
     def __init__(self, database: Database, clock: Callable[[], float]) -> None:
         self._database, self._clock = database, clock
         self._held: Mapping[str, str] = {}

@@ -27,7 +27,7 @@ class Trace(NamedTuple):
     digest: int
 
 
-class SqliteProvenance:
+class ProvenanceStore:
     """Nothing is evicted, or a flood could push out what matters. A full table says so instead."""
 
     def __init__(self, database: Database) -> None:

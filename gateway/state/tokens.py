@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from gateway.state.database import Database
-from gateway.state.store import StateError
+from gateway.state.view import StateError
 
 PREFIX = "gwt_"
 MOST_TOKENS = 10_000
@@ -39,7 +39,7 @@ def digest_of(secret: bytes) -> str:
     return hashlib.sha256(secret).hexdigest()
 
 
-class SqliteTokens:
+class TokenStore:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._found: dict[str, Token] = {}

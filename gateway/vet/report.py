@@ -13,7 +13,7 @@ from detectors import is_secret_field, mask
 from gateway.confinement.profiles import profile_text
 from gateway.gate.definitions import canonical, likeness
 from gateway.gate.masking import MASKED, mask_name
-from gateway.state import SqliteStore
+from gateway.state import Store
 from gateway.state.pins import Pin
 from gateway.vet.examination import Examination
 from gateway.vet.observations import Observation
@@ -53,7 +53,7 @@ class Report(Struct):
     receipt: int | None = None
 
 
-def record(found: Examination, command: Sequence[str], home: Path, log: Log, store: SqliteStore) -> Report:
+def record(found: Examination, command: Sequence[str], home: Path, log: Log, store: Store) -> Report:
     """The receipt comes before the pins. Any verdict but `admit` withdraws an earlier admission."""
     server = found.evidence.server
     definitions = [(mask_name(tool["name"]), canonical(tool, log.digest)) for tool in found.tools]

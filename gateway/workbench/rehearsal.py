@@ -16,7 +16,7 @@ from gateway.gate.live_policy import FixedPolicy
 from gateway.gate.masking import mask_name
 from gateway.gate.memory import Memory
 from gateway.mcp.strict_json import Object
-from gateway.state import SqliteStore
+from gateway.state import Store
 from gateway.state.pins import Definition, Pin
 from policies import Call, Policy, Session
 
@@ -36,7 +36,7 @@ class Rehearsal:
         with ExitStack() as stack:
             home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="gatewright-rehearsal-")))
             self._log = stack.enter_context(closing(Log(home)))
-            self._store = stack.enter_context(closing(SqliteStore(home)))
+            self._store = stack.enter_context(closing(Store(home)))
             self.label(*session.labels)
             for tool in session.did:
                 self._store.note(NAME, (), tool, done=True)

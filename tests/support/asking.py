@@ -16,7 +16,7 @@ from gateway.gate.approvals import Answer, Scope, record
 from gateway.gate.live_policy import LivePolicy
 from gateway.gate.memory import Memory
 from gateway.mcp import Relay
-from gateway.state import SqliteStore
+from gateway.state import Store
 from policies import Session
 from support import rpc
 from support.rpc import Json
@@ -51,7 +51,7 @@ class Asking(Transcript):
         self.home.mkdir(exist_ok=True)
         (file := home / "policy.yaml").write_text(f"version: 1\n{policy}")
         self.log = cleanup.enter_context(closing(Log(self.home)))
-        self.store = cleanup.enter_context(closing(SqliteStore(self.home, clock=lambda: self.now)))
+        self.store = cleanup.enter_context(closing(Store(self.home, clock=lambda: self.now)))
         memory = Memory(self.store, session, "notes", Session("ada"))
         self.gate = Gate(LivePolicy(str(file), self.home), self.log, self.store, configured_scanner(), memory)
         self.relay = Relay(

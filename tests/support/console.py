@@ -10,7 +10,7 @@ from gateway.console.app import console
 from gateway.console.passes import Passes
 from gateway.console.receipts import Receipts
 from gateway.demo.scenes import INVOICE
-from gateway.state import SqliteStore
+from gateway.state import Store
 from support import rpc
 from support.wire import wait_until
 
@@ -64,7 +64,7 @@ class Visitor:
 @contextmanager
 def visiting(home):
     home.mkdir(exist_ok=True)
-    with closing(SqliteStore(home)) as store:
+    with closing(Store(home)) as store:
         yield Visitor(home, store)
 
 

@@ -4,7 +4,7 @@ from gateway import interventions
 from gateway.console.pages.page import Asked, Values
 from gateway.errors import UsageError
 from gateway.gate.approvals import Answer
-from gateway.state import SqliteStore
+from gateway.state import Store
 
 MOST_CARDS = 50
 
@@ -15,13 +15,13 @@ _ANSWERS = {
 }
 
 
-def approvals(store: SqliteStore, _: Asked) -> Values:
+def approvals(store: Store, _: Asked) -> Values:
     pending = store.approvals.pending()
     cards = [(approval, _sections(approval.subject.question)) for approval in pending[:MOST_CARDS]]
     return {"cards": cards, "more": len(pending) - len(cards)}
 
 
-def answer(store: SqliteStore, asked: Asked) -> str:
+def answer(store: Store, asked: Asked) -> str:
     """An id is random, and stands for one call for ever, so it names exactly what was shown."""
     if not (given := _ANSWERS.get(asked.get("answer", ""))):
         raise UsageError(f"an answer is one of {', '.join(_ANSWERS)}")

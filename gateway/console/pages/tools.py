@@ -9,7 +9,7 @@ from gateway.console.pages.page import Asked, Values
 from gateway.console.rendering import LONGEST_TEXT
 from gateway.errors import UsageError
 from gateway.gate.pins import REASONS
-from gateway.state import SqliteStore
+from gateway.state import Store
 from gateway.state.pins import Change, Pin
 
 MOST_CARDS = 20
@@ -23,7 +23,7 @@ class Card(NamedTuple):
     lines: list[str] | None  # None if the change cannot be shown whole
 
 
-def tools(store: SqliteStore, _: Asked) -> Values:
+def tools(store: Store, _: Asked) -> Values:
     held = store.pins.changes()
     cards = [
         Card(_id(pin, change), pin.name, REASONS.get(change.because, change.because), _lines(pin, change))
@@ -32,7 +32,7 @@ def tools(store: SqliteStore, _: Asked) -> Values:
     return {"cards": cards, "more": len(held) - len(cards)}
 
 
-def accept(store: SqliteStore, asked: Asked) -> str:
+def accept(store: Store, asked: Asked) -> str:
     shown = [pair for pair in store.pins.changes() if _id(*pair) == asked.get("change")]
     if shown and _lines(*shown[0]) is None:
         raise UsageError("this change is too large to show here. See `gatewright tools diff`.")

@@ -26,7 +26,7 @@ from policies import Action, Call, Session, UndecidableError, cache
 if TYPE_CHECKING:
     from audit import Log
     from detectors import Scanner
-    from gateway.state import SqliteStore
+    from gateway.state import Store
 
 
 def handle(options: Options, stage: Stage, event: Object) -> Object:
@@ -49,7 +49,7 @@ def label_unscanned(options: Options) -> None:
 
 
 class _Door:
-    def __init__(self, options: Options, client: Client, log: "Log", store: "SqliteStore") -> None:
+    def __init__(self, options: Options, client: Client, log: "Log", store: "Store") -> None:
         home = settings.home_path()
         cache.use(home / "hooks" / "cache")
         self._options, self._client, self._log, self._store = options, client, log, store
@@ -120,7 +120,7 @@ class _Door:
 
 
 @contextmanager
-def _opened() -> Iterator[tuple["Log", "SqliteStore"]]:
+def _opened() -> Iterator[tuple["Log", "Store"]]:
     try:
         with closing(storage.open_log()) as log, closing(storage.open_store()) as store:
             yield log, store

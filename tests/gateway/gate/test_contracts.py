@@ -3,7 +3,7 @@ import contextlib
 from audit import Log
 from gateway.gate.contracts import breach
 from gateway.gate.pins import Pins
-from gateway.state import SqliteStore
+from gateway.state import Store
 from policies import Action, Call, Policy
 from support import rpc
 from support.samples import TOKEN
@@ -34,7 +34,7 @@ def test_arguments_must_fit_and_a_refusal_names_the_place_but_no_value(user):
 def test_the_pin_stands_in_where_no_listing_was_seen(user):
     user.wrap("--name", "sums").list_tools({"name": "add", "inputSchema": SCHEMA})
     policy = Policy(str(user.policy(VALIDATE)), user.state)
-    with contextlib.closing(Log(user.state)) as log, contextlib.closing(SqliteStore(user.state)) as store:
+    with contextlib.closing(Log(user.state)) as log, contextlib.closing(Store(user.state)) as store:
         pins = Pins(store.pins, log, "session", "sums")
         good, bad = (Action(Call("tools/call", "sums", "add", {"count": n}), ()) for n in (1, "1"))
         assert breach(policy, good, pins) is None

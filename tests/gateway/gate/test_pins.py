@@ -8,7 +8,7 @@ from audit import Log, LogError
 from gateway.gate.definitions import canonical, likeness
 from gateway.gate.pins import Pins
 from gateway.gate.scanning import Passage
-from gateway.state import SqliteStore
+from gateway.state import Store
 from gateway.state import pins as stored
 from policies import Call, Policy
 
@@ -19,7 +19,7 @@ OTHER = {"name": "other"}
 class Process:
     def __init__(self, user, stack, policy):
         self.log = stack.enter_context(contextlib.closing(Log(user.state)))
-        self.store = stack.enter_context(contextlib.closing(SqliteStore(user.state)))
+        self.store = stack.enter_context(contextlib.closing(Store(user.state)))
         self.policy = Policy(str(user.policy(policy)), user.state)
         self.pins = Pins(self.store.pins, self.log, "session", "clock")
 

@@ -9,7 +9,7 @@ from gateway.doors.workers import Workers
 from gateway.gate import Passage
 from gateway.gate.scanning import Scanning
 from gateway.mcp import Scan
-from gateway.state import SqliteStore
+from gateway.state import Store
 from support.wire import PATIENCE
 
 
@@ -26,7 +26,7 @@ class Flaky:
 
 
 def test_an_unscanned_definition_is_not_cached(tmp_path):
-    with closing(SqliteStore(tmp_path)) as store, closing(Log(tmp_path)) as log:
+    with closing(Store(tmp_path)) as store, closing(Log(tmp_path)) as log:
         scanning = Scanning(Flaky(), store, log)
         passages = [Passage(text, "description") for text in ("fine", "down")]
         scanning.glance(passages)

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gateway.state import SqliteStore, ledger
+from gateway.state import Store, ledger
 from gateway.state.ledger import Ledger
 from gateway.state.limits import Claim, Reservation
 
@@ -16,7 +16,7 @@ from gateway.state.limits import Claim, Reservation
 class Bank:
     def __init__(self, home):
         self.now = 1_800_000_000
-        self.store = SqliteStore(home, clock=lambda: self.now)
+        self.store = Store(home, clock=lambda: self.now)
 
     def take(self, *claims):
         return self.store.limits.reserve(claims)

@@ -5,13 +5,13 @@ from contextlib import closing
 import pytest
 
 from gateway.state.database import Database
-from gateway.state.provenance import MOST_ORIGINS, SqliteProvenance, Trace
+from gateway.state.provenance import MOST_ORIGINS, ProvenanceStore, Trace
 
 
 @pytest.fixture
 def provenance(tmp_path):
     with closing(Database(tmp_path / "state.db", fsync=False)) as database:
-        yield SqliteProvenance(database)
+        yield ProvenanceStore(database)
 
 
 def test_origins_begin_their_session_and_the_first_stands(provenance):

@@ -1,10 +1,10 @@
-from gateway.state import SqliteStore
+from gateway.state import Store
 from gateway.state.risk import HALF_LIFE_SECONDS, RAISED_AT
 
 
 def test_risk_fades_and_takes_its_label_with_it(tmp_path):
     now = [1e9]
-    store = SqliteStore(tmp_path, clock=lambda: now[0])
+    store = Store(tmp_path, clock=lambda: now[0])
 
     def suspicious_after(seconds, points=0):
         now[0] += seconds

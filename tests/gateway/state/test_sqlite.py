@@ -10,15 +10,16 @@ from pathlib import Path
 import pytest
 
 from detectors import Finding
-from gateway.state import SessionRecord, SqliteStore, StateError, View, sqlite
+from gateway.state import SessionRecord, StateError, Store, View
+from gateway.state import store as sqlite
 from gateway.state.limits import Claim
 from gateway.state.tokens import Token, digest_of
 
 WRITER = """
 import pathlib, sys
-from gateway.state import SqliteStore
+from gateway.state import Store
 print(flush=True), sys.stdin.read()
-store = SqliteStore(pathlib.Path(sys.argv[1]))
+store = Store(pathlib.Path(sys.argv[1]))
 for n in range(10):
     store.view("shared", "s")
     store.note("shared", ["private"], f"s/{sys.argv[2]}-{n}", done=True)
@@ -39,7 +40,7 @@ def clock():
 
 @pytest.fixture
 def store(tmp_path, clock):
-    with closing(SqliteStore(tmp_path, clock=clock)) as opened:
+    with closing(Store(tmp_path, clock=clock)) as opened:
         yield opened
 
 
@@ -54,7 +55,7 @@ def test_processes_that_start_at_once_lose_nothing(tmp_path):
     for writer in writers:
         writer.stdin.close()
     assert [writer.wait() for writer in writers] == [0] * 6
-    with closing(SqliteStore(tmp_path)) as store:
+    with closing(Store(tmp_path)) as store:
         assert len(store.view("shared", "s").did) == 60
         assert {file.stat().st_mode & 0o777 for file in tmp_path.iterdir()} == {0o600}
 
@@ -62,7 +63,7 @@ def test_processes_that_start_at_once_lose_nothing(tmp_path):
 def test_a_view_is_kept_until_someone_writes(store, tmp_path, clock):
     first = store.view("a", "s")
     assert store.view("a", "s") is first
-    with closing(SqliteStore(tmp_path, clock=clock)) as other:
+    with closing(Store(tmp_path, clock=clock)) as other:
         other.note("a", ["secret"], "s/read", done=True)
     assert store.view("a", "s") == View(frozenset({"secret"}), frozenset({"s/read"}), {})
     store.reset("a")
@@ -96,7 +97,7 @@ def test_a_deleted_file_is_not_used_any_more(store, tmp_path, clock):
     store.view("a", "s")
     for file in tmp_path.iterdir():
         file.unlink()
-    with closing(SqliteStore(tmp_path, clock=clock)) as other:
+    with closing(Store(tmp_path, clock=clock)) as other:
         other.note("a", ["secret"], "s/read", done=False)
         store.refresh()
         assert store.view("a", "s").labels == {"secret"}

@@ -1,0 +1,1 @@
+"""The state of many replicas, in PostgreSQL. Of these modules only `address` is free of psycopg."""
