@@ -3,6 +3,7 @@ from collections.abc import Iterator
 import pytest
 from hypothesis import settings
 
+from support.postgres import database_url, postgres  # noqa: F401 (fixtures)
 from support.user import User
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)

@@ -17,6 +17,7 @@ SEARCH_PATH = os.pathsep.join(
         str(CHECKOUT / ".tools/node/bin"),
         str(CHECKOUT / ".tools/opa/bin"),
         os.environ.get("PATH", os.defpath),
+        *map(str, sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)),  # Debian's is on no PATH
     ]
 )
 
@@ -28,6 +29,7 @@ INSTALL_HINTS = {
     "curl": "install it with your system's package manager",
     "git": "install it with your system's package manager",
     "go": "install the `golang-go` and `golang-golang-x-mod-dev` packages",
+    "initdb": "install the `postgresql` package",
     "mcp-inspector": "install Node 22.19 or later, then run `make programs`",
     "mcp-server-fetch": "run `make install`",
     "mcp-server-filesystem": "install Node 22.19 or later, then run `make programs`",
