@@ -5,8 +5,12 @@ PACKAGES := $(patsubst %/__init__.py,%,$(wildcard */__init__.py))
 RIVALS := fastmcp mcp-proxy
 COMPILE_LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate \
 	--custom-compile-command "make lock"
+# The images run on Linux alone, and take each version from the lock that the tests ran with.
+IMAGE_LOCK := $(BIN)/uv pip compile --quiet --python-platform x86_64-manylinux_2_36 --python-version 3.12 \
+	--no-annotate --custom-compile-command "make lock" --constraint requirements/dev.txt \
+	pyproject.toml requirements/image.in
 
-.PHONY: help install demo test lint programs bench lock clean
+.PHONY: help install demo test lint image programs bench lock clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-9s %s\n", $$1, $$2}' Makefile
@@ -27,6 +31,9 @@ lint: install ## Check style, types and imports
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+image: install ## Build the CPU image on a base made from this machine, and try it (Linux, podman)
+	$(BIN)/python -m pytest tests/docker/image_trial.py $(ARGS)
+
 programs: .tools/npm/.installed ## Install the npm programs that the integration tests drive (Node 22.19+)
 
 bench: install $(RIVALS:%=.tools/%/.locked) ## Measure the gateway beside other proxies; ARGS goes to the script
@@ -34,6 +41,8 @@ bench: install $(RIVALS:%=.tools/%/.locked) ## Measure the gateway beside other 
 
 lock: .venv/.locked ## Pin dependencies after editing pyproject.toml; ARGS=--upgrade moves existing pins
 	$(COMPILE_LOCK) $(ARGS) --extra dev pyproject.toml --output-file requirements/dev.txt
+	$(IMAGE_LOCK) $(ARGS) --output-file requirements/image.txt
+	$(IMAGE_LOCK) $(ARGS) --extra gpu --no-emit-package onnxruntime --output-file requirements/image-gpu.txt
 	for rival in $(RIVALS); do \
 		echo $$rival | $(COMPILE_LOCK) $(ARGS) - --output-file requirements/$$rival.txt || exit; \
 	done
