@@ -9,8 +9,9 @@ from audit.log import Log
 if TYPE_CHECKING:
     from audit.export.formats import exported
     from audit.index.index import Index
+    from audit.index.merging import Merged
     from audit.index.query import Query
-    from audit.index.selection import Selection
+    from audit.index.totals import Interruptions, SessionTotals
     from audit.reader import Reader, Receipt
     from audit.retention import Removal, prune
     from audit.tree.checkpoint import open_checkpoint
@@ -20,8 +21,10 @@ if TYPE_CHECKING:
     from audit.tree.proving import prove_consistency, prove_inclusion
     from audit.tree.signing import Signed, sign_checkpoint
     from audit.tree.store import log_size
+    from audit.verification.kept import checkpoints_by_log
     from audit.verification.single import verify_receipt
     from audit.verification.whole import Verified, verify
+    from audit.vouching import Unvouched, vouched_key
 
 __all__ = [
     "BadCheckpoint",
@@ -29,19 +32,23 @@ __all__ = [
     "BadRecord",
     "Diverged",
     "Index",
+    "Interruptions",
     "Log",
     "LogError",
+    "Merged",
     "NoLog",
     "Query",
     "Reader",
     "Receipt",
     "Rejected",
     "Removal",
-    "Selection",
+    "SessionTotals",
     "Shown",
     "Signed",
+    "Unvouched",
     "Verified",
     "check_proof",
+    "checkpoints_by_log",
     "exported",
     "first_key_file",
     "log_size",
@@ -53,6 +60,7 @@ __all__ = [
     "sign_checkpoint",
     "verify",
     "verify_receipt",
+    "vouched_key",
 ]
 
 # A hook only appends, and counts its milliseconds.
@@ -70,16 +78,21 @@ _LAZY = {
     "sign_checkpoint": "tree.signing",
     "log_size": "tree.store",
     "Index": "index.index",
+    "Interruptions": "index.totals",
+    "SessionTotals": "index.totals",
     "Query": "index.query",
-    "Selection": "index.selection",
+    "Merged": "index.merging",
     "exported": "export.formats",
     "Reader": "reader",
     "Receipt": "reader",
     "Removal": "retention",
     "Verified": "verification.whole",
     "prune": "retention",
+    "checkpoints_by_log": "verification.kept",
     "verify": "verification.whole",
     "verify_receipt": "verification.single",
+    "Unvouched": "vouching",
+    "vouched_key": "vouching",
 }
 
 if not TYPE_CHECKING:  # or a misspelt name would pass the type checker

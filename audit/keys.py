@@ -85,10 +85,14 @@ def public_keys(home: Path) -> list[Path]:
     return sorted((home / "keys").glob("*.pub"))
 
 
-def _publish(key: SigningKey, path: Path) -> None:
+def pem(key: SigningKey) -> bytes:
     from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
-    create_once(path, key.public.public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo))
+    return key.public.public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo)
+
+
+def _publish(key: SigningKey, path: Path) -> None:
+    create_once(path, pem(key))
 
 
 def _secret(path: Path, create: bool) -> bytes:

@@ -33,13 +33,14 @@ def prune(
     *,
     before: str | None = None,
     max_bytes: int | None = None,
+    limit: int | None = None,
     dry_run: bool = False,
     progress: Progress | None = None,
 ) -> Removal:
     """Remove the oldest segments that ended `before` a receipt's time, or that take the log past `max_bytes`.
 
-    The newest always stays. Raises BadRecord, and removes nothing, unless the log verifies: pruning
-    must not destroy the signs of tampering.
+    The newest always stays, and so does each with a seq above `limit`. Raises BadRecord, and removes
+    nothing, unless the log verifies: pruning must not destroy the signs of tampering.
     """
     folder = segments.folder_in(home)
     if not segments.listing(folder):
@@ -48,7 +49,7 @@ def prune(
         with _locked(folder):
             earlier, paths = succession.survey(home)
             start = earlier.seq if earlier else 0
-            doomed = _choose(paths, before, max_bytes)
+            doomed = _choose(paths, before, max_bytes, limit)
             through = segments.first_seq(paths[len(doomed)]) - 1 if doomed else start
             # This takes in whatever an interrupted pruning left.
             going = [path for path in segments.listing(folder) if segments.first_seq(path) <= through]
@@ -66,9 +67,11 @@ def prune(
         raise unusable(error, folder) from error
 
 
-def _choose(paths: list[Path], before: str | None, max_bytes: int | None) -> list[Path]:
+def _choose(paths: list[Path], before: str | None, max_bytes: int | None, limit: int | None) -> list[Path]:
     doomed, size = [], _size(paths)
-    for path, _ in pairwise(paths):
+    for path, following in pairwise(paths):
+        if limit is not None and segments.first_seq(following) - 1 > limit:
+            break
         is_over = max_bytes is not None and size > max_bytes
         if not is_over and (before is None or _last_time(path) >= before):
             break

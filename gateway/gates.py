@@ -1,6 +1,7 @@
 """The policy, log, state and detectors of one process, and the gates that share them."""
 
 import weakref
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from typing import Self
 
@@ -11,6 +12,7 @@ from gateway.errors import UsageError
 from gateway.gate import Gate
 from gateway.gate.live_policy import LivePolicy
 from gateway.gate.memory import Memory
+from gateway.telemetry.observer import ObservedGate, Observer
 from policies import Session
 
 
@@ -20,10 +22,11 @@ class Gates:
     def __init__(self, policy: str | None) -> None:
         self.policy = LivePolicy(policy, settings.make_home())
         self.scanner = configured_scanner()
+        self.observers: list[Observer] = []  # of the gates that are opened afterwards
         self._gates: weakref.WeakSet[Gate] = weakref.WeakSet()
         with ExitStack() as stack:
             try:
-                self.log = stack.enter_context(closing(storage.open_log()))
+                self.log = stack.enter_context(closing(storage.open_log(long_lived=True)))
             except LogError as error:
                 raise UsageError(str(error)) from None
             self.store = stack.enter_context(closing(storage.open_store()))
@@ -35,13 +38,22 @@ class Gates:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Signs what is waiting, and sends what must leave. Whoever calls `os._exit` calls this first."""
         self._cleanup.close()
+
+    def at_close(self, callback: Callable[[], None]) -> None:
+        self._cleanup.callback(callback)
 
     def open(self, session: str, server: str, caller: Session) -> Gate:
         """For one connection to one server. Settle it before letting go of it."""
-        gate = Gate(
+        gate = (ObservedGate if self.observers else Gate)(
             self.policy, self.log, self.store, self.scanner, Memory(self.store, session, server, caller)
         )
+        if isinstance(gate, ObservedGate):
+            gate.watch(self.observers)
         self._gates.add(gate)
         return gate
 

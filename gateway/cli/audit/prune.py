@@ -3,14 +3,18 @@
 import argparse
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from decimal import Decimal
 
 from audit import BadRecord, Diverged, LogError, Removal, prune
+from gateway import fleet
 from gateway.cli.audit.printing import count, json_line, warn
 from gateway.cli.audit.progress import progress
 from gateway.cli.receipt_filter import moment
 from gateway.errors import UsageError
+from gateway.fleet import shipped
 from gateway.settings import home_path
+from gateway.state.postgres.address import configured_url
 
 _UNITS = {
     "b": 1,
@@ -42,11 +46,13 @@ def _prune(options: argparse.Namespace) -> int:
     if options.before is None and options.max_size is None:
         raise UsageError("say what to prune: --before 90d, --max-size 2GiB, or both.")
     try:
+        limit = _shipped(send=not options.dry_run)
         with progress() as draw:
             removal = prune(
                 home_path(),
                 before=options.before,
                 max_bytes=options.max_size,
+                limit=limit,
                 dry_run=options.dry_run,
                 progress=draw,
             )
@@ -55,14 +61,29 @@ def _prune(options: argparse.Namespace) -> int:
         return 1
     except LogError as error:
         raise UsageError(str(error)) from None
+    if removal.receipt:
+        with suppress(LogError):  # a gateway will
+            _shipped(send=True)
+    if waiting := 0 if limit is None else fleet.unshipped(home_path()):
+        warn(f"{count(waiting, 'receipt')} may not be in the fleet's database yet, and cannot be pruned.")
     if options.json:
         print(json_line({"dry_run": options.dry_run, **removal._asdict()}))
     else:
-        print("\n".join(_summary(removal, options)))
+        print("\n".join(_summary(removal, options, is_held=waiting > 0)))
     return 0
 
 
-def _summary(removal: Removal, options: argparse.Namespace) -> Iterator[str]:
+def _shipped(*, send: bool) -> int | None:
+    """The last seq that is safe in the fleet's database, or None if this home is in no fleet."""
+    home, url = home_path(), configured_url()
+    if url and send:  # the database may have been restored since the last shipment
+        from gateway.fleet.by_hand import ship
+
+        ship(url, home)
+    return shipped.read(home).seq if url or shipped.path_in(home).exists() else None
+
+
+def _summary(removal: Removal, options: argparse.Namespace, is_held: bool) -> Iterator[str]:
     if removal.segments:
         yield (
             f"{'Would remove' if options.dry_run else 'Removed'} {count(removal.segments, 'segment')} "
@@ -73,7 +94,7 @@ def _summary(removal: Removal, options: argparse.Namespace) -> Iterator[str]:
     if removal.receipt:
         yield f"Receipt {removal.receipt} records this."
         yield f"Checkpoints from before seq {removal.through} can no longer be checked: keep a new one."
-    if options.max_size is not None and removal.kept_bytes > options.max_size:
+    if options.max_size is not None and not is_held and removal.kept_bytes > options.max_size:
         yield (
             f"The newest segment alone has {count(removal.kept_bytes, 'byte')}, which is over --max-size. "
             "GATEWRIGHT_SEGMENT_BYTES makes later ones smaller."

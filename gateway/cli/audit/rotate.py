@@ -3,7 +3,8 @@
 import argparse
 from contextlib import closing
 
-from audit import Log, LogError, NoLog
+from audit import LogError, NoLog
+from gateway import storage
 from gateway.cli.audit.printing import json_line
 from gateway.errors import UsageError
 from gateway.settings import home_path
@@ -20,7 +21,7 @@ def _rotate(options: argparse.Namespace) -> int:
     try:
         if not any(home.glob("receipts/*.jsonl")):
             raise NoLog(home / "receipts")
-        with closing(Log(home)) as log:
+        with closing(storage.open_log()) as log:
             seq, old, new = log.rotate()
     except LogError as error:
         raise UsageError(str(error)) from None

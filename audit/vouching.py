@@ -1,0 +1,79 @@
+"""The record by which a fleet's key vouches for one log's own key."""
+
+from binascii import b2a_base64
+from pathlib import Path
+
+import msgspec
+
+from audit import atomic, keys, record
+from audit.errors import LogError, unusable
+
+_LARGEST = 4096
+
+
+class Unvouched(LogError):
+    """The fleet's key does not vouch for this log."""
+
+
+class _Voucher(msgspec.Struct):
+    v: int
+    log: str
+    key: str
+    sig: str
+
+
+def public_pem(seed: bytes) -> bytes:
+    return keys.pem(keys.SigningKey(seed))
+
+
+def vouch(home: Path, seed: bytes) -> None:
+    """Once for a log: any one of its keys vouches for those before and after. Raises OSError or LogError."""
+    fleet, log = keys.SigningKey(seed), keys.log_id(home)
+    if not (path := _path(home, log, fleet.id)).exists():
+        own = keys.load_secrets(home, create=False)[0].public.public_bytes_raw()
+        voucher = _Voucher(1, log, _base64(own), _base64(fleet.sign(_signed_bytes(log, own))))
+        atomic.create_once(path, msgspec.json.encode(voucher) + b"\n")
+
+
+def vouched_key(home: Path, fleet_key: Path) -> Path:
+    """The file of the log's key that the public key in `fleet_key` vouches for. Give it to `verify`.
+
+    Raises Unvouched if there is none, and another LogError if `fleet_key` or the log cannot be read.
+    """
+    from cryptography.exceptions import InvalidSignature
+
+    from audit.tree.key_files import read_key
+
+    fleet = read_key(fleet_key)
+    try:
+        log, fleet_id = keys.log_id(home), keys.key_id(fleet)
+    except OSError as error:
+        raise unusable(error, home) from error
+    try:
+        with _path(home, log, fleet_id).open("rb") as file:
+            voucher = msgspec.json.decode(file.read(_LARGEST), type=_Voucher)
+        own = record.read_base64(voucher.key, "key")
+        fleet.verify(record.read_base64(voucher.sig, "sig"), _signed_bytes(log, own))
+        public = home / "keys" / f"{keys.raw_key_id(own)}.pub"
+        if (voucher.v, voucher.log) == (1, log) and read_key(public).public_bytes_raw() == own:
+            return public
+    except (OSError, ValueError, InvalidSignature, LogError):
+        pass
+    raise Unvouched(
+        f"key {fleet_id} does not vouch for this chain: it was written by someone without the fleet's "
+        "key file, or its voucher or public key was changed."
+    )
+
+
+def _path(home: Path, log: str, fleet: str) -> Path:
+    if len(log) != len(fleet) or log.strip("0123456789abcdef"):  # a copied log may say anything
+        raise ValueError("the log's id is no key's")
+    return home / "keys" / f"{log}.{fleet}.voucher"
+
+
+def _signed_bytes(log: str, key: bytes) -> bytes:
+    return f"gatewright voucher v1\n{log}\n{key.hex()}".encode()
+
+
+def _base64(data: bytes) -> str:
+    return b2a_base64(data, newline=False).decode()

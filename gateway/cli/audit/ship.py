@@ -1,0 +1,41 @@
+"""`gatewright audit ship`: send a home's receipts to the fleet's database."""
+
+import argparse
+from pathlib import Path
+
+from audit import BadRecord, LogError, NoLog, log_size
+from gateway.cli.audit.printing import count, json_line, warn
+from gateway.errors import UsageError
+from gateway.settings import home_path
+from gateway.state.postgres.address import VARIABLE, configured_url
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "home", nargs="?", type=Path, metavar="FOLDER", help="a replica's GATEWRIGHT_HOME; by default this one"
+    )
+    parser.add_argument("--json", action="store_true", help="print one JSON object a line")
+    parser.set_defaults(handler=_ship)
+
+
+def _ship(options: argparse.Namespace) -> int:
+    if not (url := configured_url()):
+        raise UsageError(f"there is no database to ship to. Set {VARIABLE}.")
+    from gateway.fleet.by_hand import ship
+    from gateway.fleet.shipping import Forked
+
+    home = options.home or home_path()
+    try:
+        if not (size := log_size(home)):
+            raise NoLog(home / "receipts")
+        sent = ship(url, home)
+    except (Forked, BadRecord) as error:
+        warn(str(error))
+        return 1
+    except LogError as error:
+        raise UsageError(str(error)) from None
+    if options.json:
+        print(json_line({"sent": sent, "through": size}))
+    else:
+        print(f"Sent {count(sent, 'receipt')}. The database has this chain up to seq {size}.")
+    return 0

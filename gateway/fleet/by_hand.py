@@ -1,0 +1,18 @@
+"""Shipping all of a home now, for a command that waits for it."""
+
+from contextlib import closing
+from pathlib import Path
+
+from gateway.fleet import database
+from gateway.fleet.local import replica_name
+from gateway.fleet.shipping import Shipment
+
+
+def ship(url: str, home: Path) -> int:
+    """How many receipts were sent. It needs no secret key. Raises Forked, or another LogError."""
+    shipment = Shipment(home, replica_name())
+    with database.explained(url, home), closing(database.open_for_writing(url)) as connection:
+        shipment.send_files(connection)
+        while shipment.send_batch(connection):
+            pass
+    return shipment.sent

@@ -1,0 +1,32 @@
+"""What a reader is told of one chain."""
+
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+Standing = Literal["running", "closed", "stopped"]
+
+
+class Run(NamedTuple):
+    """One long-lived gateway, as its `opening` receipt has it."""
+
+    seq: int
+    time: str
+    replica: str
+    run: str
+
+
+class Chain(NamedTuple):
+    """Its texts may come from the database, so show them through `visible`."""
+
+    id: str  # the log's id, in 16 hex digits
+    name: str  # the replica's; several chains may have the same
+    home: Path  # laid out like a GATEWRIGHT_HOME
+    is_local: bool  # whether that is this process's own home
+    running: tuple[Run, ...] = ()
+    stopped: tuple[Run, ...] = ()  # without a closing record, whether or not a gateway has run since
+    faults: tuple[str, ...] = ()  # what `verify` cannot see in `home`, such as a fork. Each fails the chain
+
+    @property
+    def standing(self) -> Standing:
+        """`closed` is also that of a chain which only short-lived commands write."""
+        return "running" if self.running else "stopped" if self.stopped else "closed"

@@ -1,0 +1,44 @@
+"""Telling a gateway that is running from one that was killed."""
+
+import time
+
+from gateway.state.postgres.connection import Connection
+
+STALE_SECONDS = 15
+RETURN_SECONDS = 3  # in which a running gateway finds a database that has come back
+
+_SEEN = f"""
+    SELECT run, seen > now() - interval '{STALE_SECONDS} s' AND backend IN (SELECT pid FROM pg_stat_activity)
+        AND seen >= pg_postmaster_start_time()
+    FROM gatewright.log_heartbeats WHERE run = ANY(%s)"""
+
+
+def beat(connection: Connection, run: str) -> None:
+    connection.execute(
+        """INSERT INTO gatewright.log_heartbeats VALUES (%s, now(), pg_backend_pid())
+        ON CONFLICT (run) DO UPDATE SET seen = excluded.seen, backend = excluded.backend""",
+        [run],
+    )
+
+
+def end(connection: Connection, run: str) -> None:
+    """Also forgets the beats of gateways that were killed long ago."""
+    connection.execute(
+        "DELETE FROM gatewright.log_heartbeats WHERE run = %s OR seen < now() - interval '1 day'", [run]
+    )
+
+
+def alive(connection: Connection, runs: set[str]) -> set[str]:
+    """A killed process loses its connection at once. A lost machine keeps it, but stops beating."""
+    deadline = time.monotonic() + RETURN_SECONDS
+    asked = [run for run in runs if run.isalnum()]
+    while True:
+        found = {run for run, is_alive in connection.execute(_SEEN, [asked]) if is_alive}
+        if found == runs or time.monotonic() > deadline or not _has_just_started(connection):
+            return found
+        time.sleep(0.1)
+
+
+def _has_just_started(connection: Connection) -> bool:
+    query = f"SELECT WHERE pg_postmaster_start_time() > now() - interval '{RETURN_SECONDS} s'"
+    return connection.execute(query).rowcount > 0

@@ -1,0 +1,30 @@
+"""This home's own chain."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from audit import LogError, keys, log_size
+from gateway.errors import UsageError
+from gateway.fleet.chain import Chain
+
+LONGEST_NAME = 255
+
+
+def replica_name() -> str:
+    name = os.environ.get("GATEWRIGHT_REPLICA", "").strip()
+    if len(name) > LONGEST_NAME or not name.isprintable():
+        raise UsageError(f"GATEWRIGHT_REPLICA must be at most {LONGEST_NAME} printable characters.")
+    return name or os.uname().nodename
+
+
+def local_chain(home: Path) -> Chain | None:
+    """None if there is no receipt. A damaged log is still given, for `verify` to describe."""
+    with suppress(LogError):
+        if not log_size(home):
+            return None
+    try:
+        id = keys.log_id(home)
+    except (LogError, OSError):
+        id = "0" * 16
+    return Chain(id, replica_name(), home, is_local=True)
