@@ -2,13 +2,13 @@
 
 import secrets
 from collections.abc import Callable, Collection
-from sqlite3 import Connection
+from contextlib import AbstractContextManager
 from typing import Literal
 
 import msgspec
 from msgspec import Struct
 
-from gateway.state.database import Database
+from gateway.state.database import ALL_BUT, Database, Transaction, blanks
 
 State = Literal[
     "pending",
@@ -63,7 +63,7 @@ class ApprovalStore:
 
     def claim(self, session: str, policy: str, digest: str, subject: Subject) -> tuple[Approval, bool]:
         """The grant that lets this call through, or else its pending approval; and whether that is new."""
-        with self._database.transaction(writes=True) as db:
+        with self._database.writing(f"approvals {session}") as db:
             if grant := _covering(self._in_state(db, session, policy, "granted"), subject):
                 return grant, False
             where = "session = ? AND state IN ('allowed', 'pending') AND digest = ? AND policy = ?"
@@ -77,12 +77,12 @@ class ApprovalStore:
             return self._open(db, session, policy, digest, subject), True
 
     def give_back(self, id: str) -> None:
-        with self._database.transaction(writes=True) as db:
+        with self._changing(id) as db:
             db.execute("UPDATE approvals SET state = 'allowed' WHERE id = ? AND state = 'used'", [id])
 
     def allow(self, id: str, *, for_session: bool, sign: Callable[[], object]) -> bool:
         """False unless it was pending. Nobody can use the grant until `sign` has returned."""
-        with self._database.transaction(writes=True) as db:
+        with self._changing(id) as db:
             if not (found := self._select(db, "id = ? AND state = 'pending'", id)):
                 return False
             [approval] = found
@@ -99,55 +99,71 @@ class ApprovalStore:
 
     def close(self, id: str, state: State, if_in: Collection[State]) -> bool:
         """False if its state is not one of `if_in`."""
-        with self._database.transaction(writes=True) as db:
+        with self._changing(id) as db:
             found = [approval for approval in self._select(db, "id = ?", id) if approval.state in if_in]
             for approval in found:
                 self._move(db, approval, state)
             return bool(found)
 
     def find(self, id: str) -> Approval | None:
-        with self._database.transaction() as db:
+        with self._database.reading() as db:
             return next(iter(self._select(db, "id = ?", id)), None)
 
     def states(self, ids: Collection[str]) -> dict[str, State]:
-        query = f"SELECT id, state FROM approvals WHERE expires > ? AND id IN ({','.join('?' * len(ids))})"
-        with self._database.transaction() as db:
-            found = dict(db.execute(query, [self._clock(), *ids]))
+        query = f"SELECT id, state FROM approvals WHERE expires > ? AND id IN ({blanks([*ids]) or 'NULL'})"
+        with self._database.reading() as db:
+            found = dict(db.execute(query, [int(self._clock()), *ids]))
         return {id: found.get(id, "expired") for id in ids}
 
     def pending(self) -> list[Approval]:
-        with self._database.transaction() as db:
+        with self._database.reading() as db:
             return self._select(db, "state = 'pending'")
 
     def pending_ids(self) -> list[str]:
         query = "SELECT id FROM approvals WHERE state = 'pending' AND expires > ? ORDER BY opened"
-        with self._database.transaction() as db:
-            return [id for (id,) in db.execute(query, [self._clock()])]
+        with self._database.reading() as db:
+            return [id for (id,) in db.execute(query, [int(self._clock())])]
 
-    def _in_state(self, db: Connection, session: str, policy: str, state: State) -> list[Approval]:
+    def _changing(self, id: str) -> AbstractContextManager[Transaction]:
+        """An approval never moves to another session, so whose it is can be read before the lock."""
+        with self._database.reading() as db:
+            rows = db.execute("SELECT session FROM approvals WHERE id = ?", [id])
+            return self._database.writing(*[f"approvals {session}" for (session,) in rows])
+
+    def _in_state(self, db: Transaction, session: str, policy: str, state: State) -> list[Approval]:
         return self._select(db, "session = ? AND state = ? AND policy = ?", session, state, policy)
 
-    def _select(self, db: Connection, where: str, *values: str) -> list[Approval]:
+    def _select(self, db: Transaction, where: str, *values: str) -> list[Approval]:
         query = f"SELECT * FROM approvals WHERE {where} AND expires > ? ORDER BY opened"
-        rows = db.execute(query, [*values, self._clock()])
+        rows = db.execute(query, [*values, int(self._clock())])
         return [
             Approval(id, state, session, policy, digest, _decode_subject(subject), opened, expires)
             for id, state, session, policy, digest, subject, opened, expires in rows
         ]
 
-    def _move(self, db: Connection, approval: Approval, state: State, seconds: int = 0) -> Approval:
+    def _move(self, db: Transaction, approval: Approval, state: State, seconds: int = 0) -> Approval:
         expires = int(self._clock()) + seconds if seconds else approval.expires
         db.execute("UPDATE approvals SET state = ?, expires = ? WHERE id = ?", [state, expires, approval.id])
         return msgspec.structs.replace(approval, state=state, expires=expires)
 
-    def _open(self, db: Connection, session: str, policy: str, digest: str, subject: Subject) -> Approval:
+    def _open(self, db: Transaction, session: str, policy: str, digest: str, subject: Subject) -> Approval:
         # Ids are random, so that one copied from an old refusal can never come to mean another call.
         id, now = secrets.token_hex(6), self._clock()
         times = int(now * 1e6), int(now) + PENDING_SECONDS
         row = id, "pending", session, policy, digest, msgspec.json.encode(subject).decode(), *times
         db.execute("INSERT INTO approvals VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
-        _trim(db, session, now)
+        self._trim(db, session, int(now))
         return Approval(id, "pending", session, policy, digest, subject, *times)
+
+    def _trim(self, db: Transaction, session: str, now: int) -> None:
+        """Forgetting an approval allows nothing. What a person has granted goes last."""
+        surplus = self._database.sweep("approvals", f"id IN (SELECT id FROM approvals {{}} {ALL_BUT})")
+        db.execute(self._database.sweep("approvals", "expires <= ?"), [now])
+        mine = "WHERE session = ? AND state = 'pending' ORDER BY expires DESC, opened DESC"
+        db.execute(surplus.format(mine), [session, MOST_PENDING])
+        if db.execute("SELECT count(*) FROM approvals").fetchone()[0] > MOST_ROWS:
+            order = "ORDER BY state IN ('allowed', 'granted') DESC, state = 'pending' DESC, opened DESC"
+            db.execute(surplus.format(order), [MOST_ROWS])
 
 
 def _covering(grants: list[Approval], subject: Subject) -> Approval | None:
@@ -156,14 +172,3 @@ def _covering(grants: list[Approval], subject: Subject) -> Approval | None:
     helping = [grant for grant in grants if not needed.isdisjoint(grant.subject.grants)]
     covered = {key for grant in helping for key in grant.subject.grants}
     return helping[-1] if needed and needed <= covered else None
-
-
-def _trim(db: Connection, session: str, now: float) -> None:
-    """Forgetting an approval allows nothing. What a person has granted goes last."""
-    surplus = "DELETE FROM approvals WHERE id IN (SELECT id FROM approvals {} LIMIT -1 OFFSET ?)"
-    db.execute("DELETE FROM approvals WHERE expires <= ?", [now])
-    mine = "WHERE session = ? AND state = 'pending' ORDER BY expires DESC, opened DESC"
-    db.execute(surplus.format(mine), [session, MOST_PENDING])
-    if db.execute("SELECT count(*) FROM approvals").fetchone()[0] > MOST_ROWS:
-        order = "ORDER BY state IN ('allowed', 'granted') DESC, state = 'pending' DESC, opened DESC"
-        db.execute(surplus.format(order), [MOST_ROWS])

@@ -1,118 +1,69 @@
-"""One SQLite file that many processes open, migrate and write at once."""
+"""What the stores need of a database. Their SQL suits both SQLite and PostgreSQL, with ? for values."""
 
-import os
-import sqlite3
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, Protocol, TypeVar
 
-import msgspec
+T = TypeVar("T")
 
-from gateway.state.schema import STEPS
-from gateway.state.view import StateError
-from gateway.state.wal_header import header_reader
-
-LOCK_WAIT_SECONDS = 5.0
-
-_FAULTS = (sqlite3.Error, OSError, msgspec.DecodeError)
+AT_ONCE = 200  # rows in one statement
+ALL_BUT = f"LIMIT {1 << 62} OFFSET ?"  # the engines spell "no limit" differently
 
 
-class Database:
-    """Opened on first use and again after any fault, so that a repair needs no restart."""
+class Rows(Protocol):
+    @property
+    def rowcount(self) -> int: ...
 
-    def __init__(self, path: Path, *, fsync: bool) -> None:
-        self._path, self._fsync = path, fsync
-        self._connection: sqlite3.Connection | None = None
-        self._inode = 0
-        self._read_header: Callable[[], bytes] = bytes
-        self._header: bytes | None = None
-        self._own_changes = self._others_changes = 0
+    def fetchone(self) -> Any: ...
+
+    def __iter__(self) -> Iterator[Any]: ...
+
+
+class Transaction(Protocol):
+    def execute(self, query: str, values: Sequence[Any] = ..., /) -> Rows: ...
+
+
+class Database(Protocol):
+    """For one thread. Opened on first use and again after any fault, which raises `StateError`."""
 
     @property
-    def last_version(self) -> tuple[int, int]:
+    def last_version(self) -> object:
         """As of the last `version()`, which every decision begins with. Caches are keyed on it."""
-        return self._others_changes, self._own_changes
 
-    def version(self) -> tuple[int, int]:
-        """Differs from the last answer if anyone has written since."""
-        try:
-            connection = self._connection or self._open()
-            if (header := self._read_header()) != self._header:
-                self._others_changes = connection.execute("PRAGMA data_version").fetchone()[0]
-                self._header = header
-            return self._others_changes, self._own_changes
-        except _FAULTS as error:
-            raise self._fault(error) from error
+    def version(self) -> object:
+        """Differs from the last answer unless it is certain that nobody has written since."""
 
-    @contextmanager
-    def transaction(self, *, writes: bool = False) -> Iterator[sqlite3.Connection]:
-        self._own_changes += writes  # `data_version` counts only other connections' writes
-        try:
-            with self._connection or self._open() as connection:
-                # A reader that turns writer cannot wait for the lock, so a writer takes it first.
-                connection.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
-                yield connection
-        except _FAULTS as error:
-            raise self._fault(error) from error
+    def now(self) -> float:
+        """Seconds since 1970, by a clock that everyone shares. Ask inside a transaction."""
+
+    def reading(self) -> AbstractContextManager[Transaction]:
+        """Each statement sees all that was committed before, but two may see different moments."""
+
+    def writing(self, *scopes: str) -> AbstractContextManager[Transaction]:
+        """All or nothing. Meanwhile, nobody else who names one of these scopes writes."""
+
+    def sweep(self, table: str, where: str) -> str:
+        """A DELETE that passes over rows that others are writing, and so cannot deadlock if it comes last."""
 
     def refresh(self) -> None:
-        """SQLite would go on using a file that was deleted or replaced, unseen by newer processes."""
-        with suppress(OSError):
-            if self._path.stat().st_ino == self._inode:
-                return
-        self.close()
+        """Called a few times a second, to notice a connection that has gone stale. Never waits."""
 
-    def close(self) -> None:
-        connection, self._connection = self._connection, None
-        self._own_changes += 1
-        if connection is not None:
-            connection.close()
-
-    def _open(self) -> sqlite3.Connection:
-        with suppress(FileExistsError):  # SQLite gives its other files the mode of this one
-            os.close(os.open(self._path, os.O_CREAT | os.O_EXCL, 0o600))
-        self._inode = self._path.stat().st_ino
-        connection = self._connection = sqlite3.connect(self._path, LOCK_WAIT_SECONDS, isolation_level=None)
-        _use_wal(connection)
-        connection.execute(f"PRAGMA synchronous = {'FULL' if self._fsync else 'NORMAL'}")
-        connection.execute("PRAGMA foreign_keys = ON")
-        if _schema_version(connection) != len(STEPS):
-            _migrate(connection)
-        self._read_header, self._header = header_reader(self._path), None
-        return connection
-
-    def _fault(self, error: Exception) -> StateError:
-        self.close()
-        cause = error.strerror if isinstance(error, OSError) else error
-        return StateError(f"the state in {self._path} cannot be used: {cause}")
+    def close(self) -> None: ...
 
 
-def _use_wal(connection: sqlite3.Connection) -> None:
-    """Of two processes that switch a new file at once, one is refused without the usual wait."""
-    deadline = time.monotonic() + LOCK_WAIT_SECONDS
-    while True:
-        try:
-            connection.execute("PRAGMA journal_mode = WAL")
-            return
-        except sqlite3.OperationalError as error:
-            if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() >= deadline:
-                raise
-        time.sleep(0.005)
+def insert_new(db: Transaction, table: str, rows: Sequence[Sequence[object]]) -> int:
+    """Rows that are there already stand. Says how many were added."""
+    added = 0
+    for batch in batches(rows):
+        listed = ", ".join([f"({blanks(batch[0])})"] * len(batch))
+        values = [value for row in batch for value in row]
+        added += db.execute(f"INSERT INTO {table} VALUES {listed} ON CONFLICT DO NOTHING", values).rowcount
+    return added
 
 
-def _migrate(connection: sqlite3.Connection) -> None:
-    with connection:
-        connection.execute("BEGIN IMMEDIATE")
-        version = _schema_version(connection)  # another process may have got here first
-        if version > len(STEPS):
-            raise sqlite3.DatabaseError("a newer Gatewright wrote it. Upgrade this one.")
-        for step in STEPS[version:]:
-            for statement in step:
-                connection.execute(statement)
-        connection.execute(f"PRAGMA user_version = {len(STEPS)}")
+def batches(items: Sequence[T]) -> list[Sequence[T]]:
+    return [items[start : start + AT_ONCE] for start in range(0, len(items), AT_ONCE)]
 
 
-def _schema_version(connection: sqlite3.Connection) -> int:
-    version: int = connection.execute("PRAGMA user_version").fetchone()[0]
-    return version
+def blanks(values: Sequence[object]) -> str:
+    return ", ".join("?" * len(values))

@@ -1,13 +1,14 @@
 """How much of each limit is used. Reserving is one transaction, so racing processes never overspend."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from decimal import Decimal
-from sqlite3 import Connection
 
 import msgspec
 from msgspec import Struct
 
-from gateway.state.database import Database
+from gateway.state import sessions
+from gateway.state.database import Database, Transaction
 from gateway.state.ledger import Ledger
 from policies.limits import EXACT
 
@@ -46,24 +47,32 @@ class LimitStore:
 
     def reserve(self, claims: Sequence[Claim]) -> Reservation | list[Shortfall]:
         """All of the claims, or none."""
-        with self._database.transaction(writes=True) as db:
+        with self._holding(claims) as db:
             now = int(self._clock() * 1000)  # read under the lock, which may have been long in coming
             accounts = [(claim, _read(db, claim)) for claim in claims]
             if shortfalls := [short for account in accounts if (short := _shortfall(*account, now))]:
                 return shortfalls
-            if not all(ledger.entries for _, ledger in accounts):  # the table may be about to grow
-                db.execute("DELETE FROM limit_usage WHERE expires < ?", [now])
+            may_grow = not all(ledger.entries for _, ledger in accounts)
             dates = [ledger.add(claim.amount, now, claim.window) for claim, ledger in accounts]
             for account in accounts:
                 _write(db, *account)
+            if may_grow:
+                db.execute(self._database.sweep("limit_usage", "expires < ?"), [now])
         return Reservation(claims, dates)
 
     def refund(self, reservation: Reservation) -> None:
-        with self._database.transaction(writes=True) as db:
+        with self._holding(reservation.claims) as db:
             for claim, date in zip(reservation.claims, reservation.dates, strict=True):
                 if (ledger := _read(db, claim)).entries:
                     ledger.take_back(claim.amount, date)
                     _write(db, claim, ledger)
+
+    @contextmanager
+    def _holding(self, claims: Sequence[Claim]) -> Iterator[Transaction]:
+        with self._database.writing(*(f"limit {' '.join(claim.key)}" for claim in claims)) as db:
+            for session in sorted({claim.session for claim in claims if claim.window is None}):
+                sessions.hold(db, session, self._clock())
+            yield db
 
 
 def _shortfall(claim: Claim, ledger: Ledger, now: int) -> Shortfall | None:
@@ -74,16 +83,15 @@ def _shortfall(claim: Claim, ledger: Ledger, now: int) -> Shortfall | None:
     return Shortfall(claim, used, None if fits_at is None else fits_at - now)
 
 
-def _read(db: Connection, claim: Claim) -> Ledger:
+def _read(db: Transaction, claim: Claim) -> Ledger:
     query = "SELECT ledger FROM limit_usage WHERE name = ? AND unit = ? AND owner = ?"
     row = db.execute(query, claim.key).fetchone()
     return _decode_ledger(row[0]) if row else Ledger()
 
 
-def _write(db: Connection, claim: Claim, ledger: Ledger) -> None:
-    lifetime = (claim.session, None) if claim.window is None else (None, ledger.latest + ledger.span)
-    db.execute(
-        "INSERT INTO limit_usage VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (name, unit, owner) "
-        "DO UPDATE SET ledger = excluded.ledger, expires = excluded.expires",
-        [*claim.key, msgspec.json.encode(ledger).decode(), *lifetime],
-    )
+def _write(db: Transaction, claim: Claim, ledger: Ledger) -> None:
+    session, expires = (claim.session, None) if claim.window is None else (None, ledger.latest + ledger.span)
+    text = msgspec.json.encode(ledger).decode()
+    update = "UPDATE limit_usage SET ledger = ?, expires = ? WHERE name = ? AND unit = ? AND owner = ?"
+    if not db.execute(update, [text, expires, *claim.key]).rowcount:
+        db.execute("INSERT INTO limit_usage VALUES (?, ?, ?, ?, ?, ?)", [*claim.key, text, session, expires])

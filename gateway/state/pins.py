@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from sqlite3 import Connection
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gateway.state.database import Database
+from gateway.state.database import Database, Transaction, blanks, insert_new
 
 # For each server. No pin is ever dropped to make room: the tool would be pinned afresh, changed.
 MOST_PINS = 16_384
@@ -44,7 +43,7 @@ class Pin(Struct, frozen=True):
 class Pinboard:
     """One server's pins, inside one transaction."""
 
-    def __init__(self, db: Connection, server: str, now: int) -> None:
+    def __init__(self, db: Transaction, server: str, now: int) -> None:
         self._db, self._server, self.now = db, server, now
         query = "SELECT tool, size FROM pins WHERE server = ?"
         self._sizes: dict[str, int] = dict(db.execute(query, [server]))
@@ -55,7 +54,7 @@ class Pinboard:
         return len(self._sizes) >= MOST_PINS
 
     def get(self, tool: str) -> Pin | None:
-        return _find(self._db, self._server, tool)
+        return _find(self._db, self._server, tool) if tool in self._sizes else None
 
     def put(self, pin: Pin) -> None:
         """Past the server's share of text, only digests are kept. They are all that comparing needs."""
@@ -69,7 +68,7 @@ class Pinboard:
         row = [pin.server, pin.tool, pin.likeness, pin.definition.digest, text, pin.since]
         row += [held.digest if held else None, held_text, pin.held.because if pin.held else None, size]
         self._db.execute("DELETE FROM pins WHERE server = ? AND tool = ?", [pin.server, pin.tool])
-        self._db.execute(f"INSERT INTO pins ({_COLUMNS}, size) VALUES ({', '.join('?' * len(row))})", row)
+        self._db.execute(f"INSERT INTO pins ({_COLUMNS}, size) VALUES ({blanks(row)})", row)
 
     def repin(self, pin: Pin, definition: Definition) -> None:
         self.put(replace(pin, definition=definition, since=self.now, held=None))
@@ -77,8 +76,7 @@ class Pinboard:
     def admit(self, definitions: Iterable[tuple[str, str]]) -> None:
         """These tools and digests take the place of all that `vet` admitted before."""
         self._db.execute("DELETE FROM admitted WHERE server = ?", [self._server])
-        rows = [(self._server, tool, digest) for tool, digest in set(definitions)]
-        self._db.executemany("INSERT INTO admitted (server, tool, digest) VALUES (?, ?, ?)", rows)
+        insert_new(self._db, "admitted", [(self._server, tool, digest) for tool, digest in definitions])
 
     def namesakes(self, pin: Pin) -> list[str]:
         """Other servers' tools that could be taken for this one."""
@@ -98,45 +96,49 @@ class PinStore:
         """Each held tool, and why. It costs no query while nobody writes."""
         if (wanted := (server, self._database.last_version)) != self._held_of:
             query = "SELECT tool, held_because FROM pins WHERE server = ? AND held_digest IS NOT NULL"
-            with self._database.transaction() as db:
+            with self._database.reading() as db:
                 self._held, self._held_of = dict(db.execute(query, [server])), wanted
         return self._held
+
+    def learn_held(self, server: str, held: Mapping[str, str]) -> None:
+        """They were read along with the session, which saves `held` a query."""
+        self._held, self._held_of = held, (server, self._database.last_version)
 
     def admitted(self, server: str) -> frozenset[tuple[str, str]]:
         """Each tool and digest that `vet` admitted. It costs no query while nobody writes."""
         if (wanted := (server, self._database.last_version)) != self._admitted_of:
             query = "SELECT tool, digest FROM admitted WHERE server = ?"
-            with self._database.transaction() as db:
+            with self._database.reading() as db:
                 self._admitted, self._admitted_of = frozenset(db.execute(query, [server])), wanted
         return self._admitted
 
     def find(self, server: str, tool: str) -> Pin | None:
-        with self._database.transaction() as db:
+        with self._database.reading() as db:
             return _find(db, server, tool)
 
     def every(self) -> list[Pin]:
-        with self._database.transaction() as db:
+        with self._database.reading() as db:
             return [_pin(*row) for row in db.execute(f"SELECT {_COLUMNS} FROM pins ORDER BY server, tool")]
 
     def changes(self) -> list[tuple[Pin, Change]]:
         """The held tools of every server."""
         query = f"SELECT {_COLUMNS} FROM pins WHERE held_digest IS NOT NULL ORDER BY server, tool"
-        with self._database.transaction() as db:
+        with self._database.reading() as db:
             return [(pin, pin.held) for row in db.execute(query) if (pin := _pin(*row)).held]
 
     def held_digests(self) -> list[str]:
         query = "SELECT held_digest FROM pins WHERE held_digest IS NOT NULL ORDER BY server, tool"
-        with self._database.transaction() as db:
+        with self._database.reading() as db:
             return [digest for (digest,) in db.execute(query)]
 
     @contextmanager
     def board(self, server: str) -> Iterator[Pinboard]:
-        """No other process writes meanwhile, and an exception undoes everything."""
-        with self._database.transaction(writes=True) as db:
+        """No other process changes its pins meanwhile, and an exception undoes everything."""
+        with self._database.writing(f"pins {server}") as db:
             yield Pinboard(db, server, int(self._clock()))
 
 
-def _find(db: Connection, server: str, tool: str) -> Pin | None:
+def _find(db: Transaction, server: str, tool: str) -> Pin | None:
     row = db.execute(f"SELECT {_COLUMNS} FROM pins WHERE server = ? AND tool = ?", [server, tool]).fetchone()
     return _pin(*row) if row else None
 

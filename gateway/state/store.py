@@ -1,189 +1,201 @@
-"""The store on one machine: `state.db` in the gateway's folder."""
+"""All that gateways share, on either database. Whatever it is given is already masked."""
 
-import time
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
-from sqlite3 import Connection
+from typing import Any
 
 import msgspec
 
 from detectors.finding import Finding
+from gateway.state import sessions
 from gateway.state.approvals import ApprovalStore
-from gateway.state.database import Database
+from gateway.state.database import ALL_BUT, Database, Transaction, batches, blanks, insert_new
 from gateway.state.limits import LimitStore
 from gateway.state.pins import PinStore
 from gateway.state.provenance import ProvenanceStore
 from gateway.state.risk import Risk
+from gateway.state.sessions import KEEP_SECONDS, scope_of
+from gateway.state.sqlite import SqliteDatabase
 from gateway.state.tokens import TokenStore
 from gateway.state.view import EVERY_SESSION, SessionRecord, StateError, View
 from policies import Mark
 
-KEEP_SECONDS = 30 * 24 * 3600
 TOUCH_SECONDS = 3600
 MOST_ROWS = {"sessions": 10_000, "flagged_tools": 20_000, "verdicts": 50_000}
 MOST_DONE = 4096
+
+# One statement, so that it is one moment and one round trip.
+_VIEW = """SELECT 'session', name, name, seen, suspicious_until FROM sessions WHERE name = ?
+    UNION ALL SELECT 'label', label, '', 0, 0 FROM labels WHERE session = ?
+    UNION ALL SELECT 'did', tool, '', 0, 0 FROM did WHERE session = ?
+    UNION ALL SELECT 'halt', session, '', 0, 0 FROM halts WHERE session IN (?, ?)
+    UNION ALL SELECT 'flagged', tool, marks, 0, 0 FROM flagged_tools WHERE server = ?
+    UNION ALL SELECT 'held', tool, held_because, 0, 0 FROM pins
+        WHERE server = ? AND held_digest IS NOT NULL"""
 
 _decode_marks = msgspec.json.Decoder(tuple[Mark, ...]).decode
 _decode_findings = msgspec.json.Decoder(tuple[Finding, ...]).decode
 
 
 class Store:
-    def __init__(self, home: Path, *, fsync: bool = False, clock: Callable[[], float] = time.time) -> None:
-        self._database, self._clock = Database(home / "state.db", fsync=fsync), clock
-        self.provenance = ProvenanceStore(self._database)
-        self.approvals = ApprovalStore(self._database, clock)
-        self.limits = LimitStore(self._database, clock)
-        self.pins = PinStore(self._database, clock)
-        self.tokens = TokenStore(self._database)
+    """For one thread. Every method raises `StateError`, and may be tried again."""
+
+    def __init__(
+        self, place: Path | Database, *, fsync: bool = False, clock: Callable[[], float] | None = None
+    ) -> None:
+        """Given a folder, it uses the `state.db` there, whatever the settings say."""
+        database = SqliteDatabase(place / "state.db", fsync=fsync) if isinstance(place, Path) else place
+        self._database, self._clock = database, clock or database.now
+        self.provenance = ProvenanceStore(database, self._clock)
+        self.approvals = ApprovalStore(database, self._clock)
+        self.limits = LimitStore(database, self._clock)
+        self.pins = PinStore(database, self._clock)
+        self.tokens = TokenStore(database)
         self._view = View(frozenset(), frozenset(), {})
         self._view_of: object = None
         self._stale_at = 0.0
 
     def view(self, session: str, server: str) -> View:
+        """Begins the session if it is new. The same object while nothing changes."""
         wanted = (session, server, self._database.version())
         if wanted != self._view_of or self._clock() >= self._stale_at:
-            self._keep_alive(session)
-            with self._database.transaction() as db:
-                labels = _column(db, "SELECT label FROM labels WHERE session = ?", session)
-                did = _column(db, "SELECT tool FROM did WHERE session = ?", session)
-                rows = db.execute("SELECT tool, marks FROM flagged_tools WHERE server = ?", [server])
-                flagged = {tool: _decode_marks(marks) for tool, marks in rows}
-                if self._clock() < (until := _risk(db, session).suspicious_until):
-                    labels.append("suspicious")
-                    self._stale_at = min(self._stale_at, until)
-                view = View(frozenset(labels), frozenset(did), flagged, _is_halted(db, session))
+            self._view_of = None
+            view = self._read(session, server)
+            # A session in use must not expire, but a write for each call would cost more than the decision.
+            if view is None:
+                self._keep_alive(session)
+                view = self._read(session, server)
+            if view is None:
+                raise StateError("too many sessions are beginning at once. Try again.")
             self._view, self._view_of = self._view if view == self._view else view, wanted
         return self._view
 
     def note(self, session: str, labels: Collection[str], source: str, *, done: bool) -> None:
-        with self._database.transaction(writes=True) as db:
-            self._touch(db, session)
-            rows = [(session, label, source) for label in labels]
-            db.executemany("INSERT INTO labels VALUES (?, ?, ?) ON CONFLICT DO NOTHING", rows)
-            if done:
-                db.execute("INSERT INTO did VALUES (?, ?) ON CONFLICT DO NOTHING", [session, source])
+        """Add labels that came from `source`, and if it is `done`, add `source` to `did`."""
+        with self._database.writing(scope_of(session)) as db:
+            sessions.hold(db, session, self._clock(), touch=True)
+            insert_new(db, "labels", [(session, label, source) for label in labels])
+            if done and insert_new(db, "did", [(session, source)]):
+                [count] = db.execute("SELECT count(*) FROM did WHERE session = ?", [session]).fetchone()
                 # Forgetting one instead would let an agent push out the tool that a rule asks about.
-                if (
-                    db.execute("SELECT count(*) FROM did WHERE session = ?", [session]).fetchone()[0]
-                    > MOST_DONE
-                ):
+                if count > MOST_DONE:
                     raise StateError(f"the session has used {MOST_DONE:,} different tools. Start a new one.")
 
     def sessions(self, name: str | None = None) -> list[SessionRecord]:
-        query = """SELECT name, started, seen FROM sessions WHERE name = coalesce(?, name) AND seen > ?
-            ORDER BY seen DESC, name"""
-        now = self._clock()
-        with self._database.transaction() as db:
-            return [_session(db, now, *row) for row in db.execute(query, [name, now - KEEP_SECONDS])]
+        """All of them, the latest first, or the one of that name."""
+        with self._database.reading() as db:
+            return sessions.records(db, name, self._clock())
 
     def reset(self, session: str) -> None:
-        with self._database.transaction(writes=True) as db:
-            for table in ("labels", "origins", "secrets"):
-                db.execute(f"DELETE FROM {table} WHERE session = ?", [session])
+        """Clear its labels and its risk, and forget where it met destinations and secrets."""
+        with self._database.writing(scope_of(session)) as db:
             db.execute(
                 "UPDATE sessions SET risk = 0, suspicious_until = 0, origin_count = 0 WHERE name = ?",
                 [session],
             )
+            for table in ("labels", "origins", "secrets"):
+                db.execute(f"DELETE FROM {table} WHERE session = ?", [session])
 
     def add_risk(self, session: str, points: float) -> None:
-        with self._database.transaction(writes=True) as db:
-            self._touch(db, session)
-            risk = _risk(db, session).plus(points, self._clock())
+        query = "SELECT risk, risk_at, suspicious_until FROM sessions WHERE name = ?"
+        with self._database.writing(scope_of(session)) as db:
+            sessions.hold(db, session, self._clock(), touch=True)
+            risk = Risk(*db.execute(query, [session]).fetchone()).plus(points, self._clock())
             db.execute(
                 "UPDATE sessions SET risk = ?, risk_at = ?, suspicious_until = ? WHERE name = ?",
                 [*risk, session],
             )
 
     def halt(self, session: str) -> None:
-        with self._database.transaction(writes=True) as db:
-            db.execute("INSERT INTO halts VALUES (?) ON CONFLICT DO NOTHING", [session])
+        """Refuse its calls, or with `EVERY_SESSION`, everyone's. A halt does not expire."""
+        with self._database.writing("halts") as db:
+            insert_new(db, "halts", [(session,)])
 
     def resume(self, session: str) -> None:
-        with self._database.transaction(writes=True) as db:
+        """Lift its halt, or with `EVERY_SESSION`, every halt."""
+        with self._database.writing("halts") as db:
             db.execute("DELETE FROM halts WHERE ? IN (session, ?)", [session, EVERY_SESSION])
 
     def halts(self) -> list[str]:
-        with self._database.transaction() as db:
-            return _column(db, "SELECT session FROM halts ORDER BY session")
+        with self._database.reading() as db:
+            return [session for (session,) in db.execute("SELECT session FROM halts ORDER BY session")]
 
     def flag_tools(self, server: str, tools: Mapping[str, tuple[Mark, ...]]) -> None:
-        rows = [(server, tool, _json(marks), int(self._clock())) for tool, marks in tools.items() if marks]
-        with self._database.transaction(writes=True) as db:
-            db.executemany(
-                "DELETE FROM flagged_tools WHERE server = ? AND tool = ?", [(server, t) for t in tools]
-            )
-            db.executemany("INSERT INTO flagged_tools VALUES (?, ?, ?, ?)", rows)
+        """Replace what is known of these tools. One with no marks is clean."""
+        with self._database.writing(f"flagged {server}") as db:
+            for batch in batches([*tools]):
+                query = f"DELETE FROM flagged_tools WHERE server = ? AND tool IN ({blanks(batch)})"
+                db.execute(query, [server, *batch])
+            now = int(self._clock())
+            insert_new(db, "flagged_tools", [(server, t, _json(m), now) for t, m in tools.items() if m])
             self._trim(db, "flagged_tools")
 
     def verdicts(self, model: str, definitions: Collection[str]) -> dict[str, tuple[Finding, ...]]:
-        query = "SELECT findings FROM verdicts WHERE model = ? AND definition = ?"
-        with self._database.transaction() as db:
-            return {d: _decode_findings(found) for d in definitions for found in _column(db, query, model, d)}
+        """What this model found in each definition that it has scanned. Both are given by digest."""
+        query = "SELECT definition, findings FROM verdicts WHERE model = ? AND definition IN ({})"
+        with self._database.reading() as db:
+            return {
+                definition: _decode_findings(found)
+                for batch in batches([*definitions])
+                for definition, found in db.execute(query.format(blanks(batch)), [model, *batch])
+            }
 
     def keep_verdicts(self, model: str, verdicts: Mapping[str, tuple[Finding, ...]]) -> None:
-        rows = [
-            (model, definition, _json(found), int(self._clock())) for definition, found in verdicts.items()
-        ]
-        with self._database.transaction(writes=True) as db:
-            db.executemany("INSERT INTO verdicts VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", rows)
+        with self._database.writing("verdicts") as db:
+            now = int(self._clock())
+            insert_new(db, "verdicts", [(model, d, _json(found), now) for d, found in verdicts.items()])
             self._trim(db, "verdicts")
 
+    def check(self) -> None:
+        """Raises unless the state can be read now."""
+        with self._database.reading() as db:
+            db.execute("SELECT 1 FROM halts LIMIT 1").fetchone()
+
     def refresh(self) -> None:
+        """Call it a few times a second, to notice a connection that has gone stale."""
         self._database.refresh()
 
     def close(self) -> None:
         self._database.close()
 
+    def _read(self, session: str, server: str) -> View | None:
+        """None if the session is due to be kept alive."""
+        found: dict[str, dict[str, Any]] = defaultdict(dict)
+        seen = suspicious_until = 0
+        with self._database.reading() as db:
+            for kind, name, detail, *times in db.execute(
+                _VIEW, [*[session] * 4, EVERY_SESSION, server, server]
+            ):
+                found[kind][name] = _decode_marks(detail) if kind == "flagged" else detail
+                if kind == "session":
+                    seen, suspicious_until = times
+        now, self._stale_at = self._clock(), seen + TOUCH_SECONDS
+        if not found["session"] or now >= self._stale_at:
+            return None
+        if now < suspicious_until:
+            found["label"]["suspicious"] = ""
+            self._stale_at = min(self._stale_at, suspicious_until)
+        self.pins.learn_held(server, found["held"])
+        return View(frozenset(found["label"]), frozenset(found["did"]), found["flagged"], bool(found["halt"]))
+
     def _keep_alive(self, session: str) -> None:
-        """A session in use must not expire, but a write for each call would cost more than the decision."""
-        with self._database.transaction() as db:
-            row = db.execute("SELECT seen FROM sessions WHERE name = ?", [session]).fetchone()
-        self._stale_at = row[0] + TOUCH_SECONDS if row else 0
-        if self._clock() >= self._stale_at:
-            with self._database.transaction(writes=True) as db:
-                self._expire(db, "sessions")
-                self._touch(db, session)
-                for table in MOST_ROWS:
-                    self._trim(db, table)
-            self._stale_at = self._clock() + TOUCH_SECONDS
+        with self._database.writing(scope_of(session)) as db:
+            expired = int(now := self._clock()) - KEEP_SECONDS
+            db.execute("DELETE FROM sessions WHERE name = ? AND seen <= ?", [session, expired])
+            sessions.hold(db, session, now, touch=True)
+            self._trim(db, "sessions")
+            for table in ("flagged_tools", "verdicts"):
+                db.execute(self._database.sweep(table, "seen <= ?"), [expired])
 
-    def _touch(self, db: Connection, session: str) -> None:
-        db.execute(
-            """INSERT INTO sessions (name, started, seen) VALUES (:name, :now, :now)
-            ON CONFLICT (name) DO UPDATE SET seen = :now""",
-            {"name": session, "now": int(self._clock())},
+    def _trim(self, db: Transaction, table: str) -> None:
+        db.execute(self._database.sweep(table, "seen <= ?"), [int(self._clock()) - KEEP_SECONDS])
+        # With `seen`, so that a row that someone has just touched is no longer one of them.
+        surplus = (
+            f"(seen, rowid) IN (SELECT seen, rowid FROM {table} ORDER BY seen DESC, rowid DESC {ALL_BUT})"
         )
-
-    def _expire(self, db: Connection, table: str) -> None:
-        db.execute(f"DELETE FROM {table} WHERE seen <= ?", [self._clock() - KEEP_SECONDS])
-
-    def _trim(self, db: Connection, table: str) -> None:
-        self._expire(db, table)
-        surplus = f"SELECT rowid FROM {table} ORDER BY seen DESC, rowid DESC LIMIT -1 OFFSET ?"
-        db.execute(f"DELETE FROM {table} WHERE rowid IN ({surplus})", [MOST_ROWS[table]])
-
-
-def _session(db: Connection, now: float, name: str, started: int, seen: int) -> SessionRecord:
-    labels = dict(db.execute("SELECT label, source FROM labels WHERE session = ? ORDER BY label", [name]))
-    if now < (risk := _risk(db, name)).suspicious_until:
-        labels["suspicious"] = "its risk score"
-    did = _column(db, "SELECT tool FROM did WHERE session = ? ORDER BY tool", name)
-    return SessionRecord(name, started, seen, labels, did, risk.faded(now), _is_halted(db, name))
-
-
-def _risk(db: Connection, session: str) -> Risk:
-    row = db.execute(
-        "SELECT risk, risk_at, suspicious_until FROM sessions WHERE name = ?", [session]
-    ).fetchone()
-    return Risk(*row or (0, 0, 0))
-
-
-def _is_halted(db: Connection, session: str) -> bool:
-    return bool(_column(db, "SELECT session FROM halts WHERE session IN (?, ?)", session, EVERY_SESSION))
-
-
-def _column(db: Connection, query: str, *values: str) -> list[str]:
-    return [value for (value,) in db.execute(query, values)]
+        if db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] > MOST_ROWS[table]:
+            db.execute(self._database.sweep(table, surplus), [MOST_ROWS[table]])
 
 
 def _json(value: object) -> str:

@@ -48,7 +48,7 @@ class TokenStore:
     def add(self, token: Token, digest: str, sign: Callable[[], object]) -> None:
         """If `sign` raises, there is no token."""
         row = [token.id, token.principal, json.dumps(sorted(token.claims)), token.created, token.expires]
-        with self._database.transaction(writes=True) as db:
+        with self._database.writing("tokens") as db:
             db.execute("DELETE FROM tokens WHERE expires <= ?", [token.created])
             if db.execute("SELECT count(*) FROM tokens").fetchone()[0] >= MOST_TOKENS:
                 raise StateError(f"there are {MOST_TOKENS:,} tokens already. Revoke some.")
@@ -67,10 +67,10 @@ class TokenStore:
         return self._select("ORDER BY created, rowid")
 
     def remove(self, id: str) -> None:
-        with self._database.transaction(writes=True) as db:
+        with self._database.writing("tokens") as db:
             db.execute("DELETE FROM tokens WHERE id = ?", [id])
 
     def _select(self, clause: str, *values: str) -> list[Token]:
-        with self._database.transaction() as db:
+        with self._database.reading() as db:
             rows = db.execute(f"SELECT {_COLUMNS} FROM tokens {clause}", values)
             return [Token(id, name, _decode_claims(claims), *times) for id, name, claims, *times in rows]

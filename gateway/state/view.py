@@ -12,6 +12,13 @@ EVERY_SESSION = ""
 class StateError(Exception):
     """The state cannot be read or written. The message says why."""
 
+    count = 0
+    """Of those in this process, for its metrics."""
+
+    def __init__(self, *message: object) -> None:
+        super().__init__(*message)
+        StateError.count += 1
+
 
 class View(Struct, frozen=True):
     """All that a decision needs, as of one moment."""

@@ -134,7 +134,7 @@ def test_an_ordinary_call_costs_no_query(start, monkeypatch):
     process.holds(OLD)
     for _ in range(2):
         assert not process.refuses()
-    monkeypatch.setattr("gateway.state.database.Database.transaction", None)
+    monkeypatch.setattr("gateway.state.sqlite.SqliteDatabase._transaction", None)
     assert not process.refuses()
 
 

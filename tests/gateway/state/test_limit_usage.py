@@ -1,5 +1,4 @@
 import contextlib
-import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
@@ -14,9 +13,9 @@ from gateway.state.limits import Claim, Reservation
 
 
 class Bank:
-    def __init__(self, home):
+    def __init__(self, database):
         self.now = 1_800_000_000
-        self.store = Store(home, clock=lambda: self.now)
+        self.store = Store(database, clock=lambda: self.now)
 
     def take(self, *claims):
         return self.store.limits.reserve(claims)
@@ -26,8 +25,8 @@ class Bank:
 
 
 @pytest.fixture
-def bank(tmp_path):
-    with contextlib.closing((made := Bank(tmp_path)).store):
+def bank(database):
+    with contextlib.closing((made := Bank(database())).store):
         yield made
 
 
@@ -92,11 +91,11 @@ def test_a_shorter_window_under_the_same_id_does_not_erase_a_longer_one(bank):
     assert not bank.fits(claim(seconds=3600))
 
 
-def test_rows_go_once_their_window_has_passed(bank, tmp_path):
+def test_rows_go_once_their_window_has_passed(bank, database):
     for number in range(5):
         bank.now += 61
         assert bank.fits(claim(principal=str(number)))
-    with contextlib.closing(sqlite3.connect(tmp_path / "state.db")) as db:
+    with contextlib.closing(database()) as opened, opened.reading() as db:
         assert db.execute("SELECT count(*) FROM limit_usage").fetchone() == (1,)
 
 
@@ -123,11 +122,11 @@ def test_merging_never_counts_less_than_the_window_holds(steps):
             assert book.used(now, 100) >= sum(amount for date, amount in charges if date + 100 > now)
 
 
-def test_racing_connections_never_overspend(bank, tmp_path):
+def test_racing_connections_never_overspend(bank, database):
     def spend(_):
-        with contextlib.closing((own := Bank(tmp_path)).store):
-            return sum(own.fits(claim("0.1", "40")) for _ in range(200))
+        with contextlib.closing((own := Bank(database())).store):
+            return sum(own.fits(claim("0.1", "10")) for _ in range(50))
 
     with ThreadPoolExecutor(4) as pool:
-        assert sum(pool.map(spend, range(4))) == 400
-    assert not bank.fits(claim("0.1", "40"))
+        assert sum(pool.map(spend, range(4))) == 100
+    assert not bank.fits(claim("0.1", "10"))

@@ -1,17 +1,13 @@
 """What a session has met can be stored before anything else is known of that session."""
 
-from contextlib import closing
-
 import pytest
 
-from gateway.state.database import Database
-from gateway.state.provenance import MOST_ORIGINS, ProvenanceStore, Trace
+from gateway.state.provenance import MOST_ORIGINS, Trace
 
 
 @pytest.fixture
-def provenance(tmp_path):
-    with closing(Database(tmp_path / "state.db", fsync=False)) as database:
-        yield ProvenanceStore(database)
+def provenance(open_store):
+    return open_store().provenance
 
 
 def test_origins_begin_their_session_and_the_first_stands(provenance):
@@ -25,3 +21,12 @@ def test_traces_begin_their_session(provenance):
     provenance.add_traces("new", [Trace(1, 20, 3)])
 
     assert provenance.traces("new") == [Trace(1, 20, 3)]
+
+
+def test_digests_of_any_size_and_number_come_back(provenance):
+    origins = dict.fromkeys([-(1 << 63), (1 << 63) - 1, *range(450)], "prose")
+    provenance.add_origins("s", origins, overflowed=False)
+
+    assert provenance.origins("s", [*origins, 999]) == (origins, MOST_ORIGINS - 452)
+    assert provenance.origins("s", []) == ({}, MOST_ORIGINS - 452)
+    assert provenance.origins("other", [1]) == ({}, MOST_ORIGINS)

@@ -1,10 +1,9 @@
-from gateway.state import Store
 from gateway.state.risk import HALF_LIFE_SECONDS, RAISED_AT
 
 
-def test_risk_fades_and_takes_its_label_with_it(tmp_path):
+def test_risk_fades_and_takes_its_label_with_it(open_store):
     now = [1e9]
-    store = Store(tmp_path, clock=lambda: now[0])
+    store = open_store(clock=lambda: now[0])
 
     def suspicious_after(seconds, points=0):
         now[0] += seconds
@@ -17,4 +16,3 @@ def test_risk_fades_and_takes_its_label_with_it(tmp_path):
     assert suspicious_after(1, RAISED_AT * 0.2)
     assert suspicious_after(HALF_LIFE_SECONDS)
     assert not suspicious_after(HALF_LIFE_SECONDS / 4)
-    store.close()
