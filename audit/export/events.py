@@ -6,7 +6,7 @@ The log has not been verified at this point, so any member may be missing or of 
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from audit.index.entries import Entry
 from audit.index.query import rules_of
@@ -17,9 +17,17 @@ _TARGETS = ("path", "url", "host", "to", "command", "table")
 _ENVELOPE = frozenset({"v", "seq", "prev", "time", "kind", "key", "sig"})
 
 
+class Origin(NamedTuple):
+    """Which of a fleet's logs."""
+
+    replica: str
+    log: str
+
+
 @dataclass(frozen=True)
 class Event:
     receipt: Receipt
+    origin: Origin | None = None
     result: Receipt | None = None  # the one that says how the call ended
     is_withheld: bool = False  # a reply came, and was kept from the agent
     is_handed_over: bool = False  # to the client's own prompt, whose answer the gate does not hear
@@ -68,19 +76,20 @@ class Event:
         return {name: value for name, value in self.receipt.fields.items() if name not in _ENVELOPE}
 
 
-def events(entries: Iterable[Entry]) -> Iterator[Event]:
+def events(entries: Iterable[tuple[Origin | None, Entry]]) -> Iterator[Event]:
     """A call takes in its results, and is followed by its scans."""
-    for receipt, sequels, answers in entries:
+    for origin, (receipt, sequels, answers) in entries:
         results = [each for each in (receipt, *sequels) if each.kind == "result"]
         final = [each for each in results if each.fields.get("outcome") != "pending"] or results
         scans = [each for each in sequels if each.kind == "scan"]
         yield Event(
             receipt,
+            origin,
             final[-1] if final else None,
             is_withheld=any(each.fields.get("withheld") for each in scans),
             is_handed_over=any(each.fields.get("via") == "client" for each in answers),
         )
-        yield from map(Event, scans)
+        yield from (Event(scan, origin) for scan in scans)
 
 
 def as_text(value: object) -> str:

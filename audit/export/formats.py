@@ -1,47 +1,67 @@
 """From a query to the lines of an export."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing
+from itertools import chain, islice
 from pathlib import Path
 
 from audit.errors import BadRecord
 from audit.export import airep, ocsf, spreadsheet
-from audit.export.events import Event, events
+from audit.export.events import Event, Origin, events
 from audit.index.building import Progress
-from audit.index.entries import entries
+from audit.index.entries import Entry, entries
 from audit.index.index import Index
+from audit.index.merging import Merged, by_time, passed_over
 from audit.index.query import Query
-from audit.index.selection import Selection
 
 
 def exported(
-    home: Path, format: str, query: Query, *, last: int | None = None, progress: Progress | None = None
+    logs: Mapping[Path, tuple[str, str] | None],
+    format: str,
+    query: Query,
+    *,
+    last: int | None = None,
+    progress: Progress | None = None,
 ) -> Iterator[bytes]:
-    """Each line with its ending. Raises NoLog; or BadRecord, after all that precedes the bad line."""
+    """Each line with its ending. `logs` has each home, and in a fleet its replica's name and its log's id.
+
+    Raises NoLog; or BadRecord, after all that precedes the bad line. AIREP takes one log, which signs it.
+    """
     if format == "jsonl":
-        yield from (each.line + b"\n" for each in Selection(home, query, last=last, progress=progress).read())
+        yield from (each.line + b"\n" for _, each in Merged(query, last=last, progress=progress).read(logs))
         return
-    with closing(Index(home)) as index:
-        damage = None
-        try:
-            index.refresh(progress)
-        except BadRecord as error:
-            damage = error
-        yield from _lines(home, format, events(entries(index, query, last)))
-    if damage:
-        raise damage
+    origins = {home: names and Origin(*names) for home, names in logs.items()}
+    passed = passed_over(logs, query, last, progress)
+
+    def read(home: Path) -> Iterator[Entry]:
+        with closing(Index(home)) as index:
+            damage = None
+            try:
+                index.refresh(progress)
+            except BadRecord as error:
+                damage = error
+            cut = passed.get(home)
+            yield from (each for each in entries(index, query, last) if cut is None or each.receipt.seq > cut)
+        if damage:
+            raise damage
+
+    merged = by_time(logs, read, lambda entry: entry.receipt.time)
+    stream = _begun(events((origins[home], entry) for home, entry in merged))
+    match format, list(logs):
+        case "csv", _:
+            yield from spreadsheet.lines(stream, origins=any(origins.values()))
+        case "ocsf", _:
+            yield from (_json(ocsf.translate(event)) for event in stream)
+        case "airep", [home]:
+            yield from map(_json, airep.artifacts(home, stream))
+        case _:
+            raise ValueError(f"{format!r} is not a format for {len(logs)} logs")
 
 
-def _lines(home: Path, format: str, stream: Iterable[Event]) -> Iterator[bytes]:
-    match format:
-        case "csv":
-            return spreadsheet.lines(stream)
-        case "ocsf":
-            return (_json(ocsf.translate(event)) for event in stream)
-        case "airep":
-            return map(_json, airep.artifacts(home, stream))
-    raise ValueError(f"{format!r} is not a format")
+def _begun(stream: Iterator[Event]) -> Iterator[Event]:
+    """Raises NoLog at once, so that not even a heading is written."""
+    return chain(list(islice(stream, 1)), stream)
 
 
 def _json(value: object) -> bytes:

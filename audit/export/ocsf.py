@@ -37,6 +37,9 @@ def translate(event: Event) -> dict[str, Any]:
         "event_code": receipt.kind,
         "original_time": receipt.time,
     }
+    if origin := event.origin:  # a seq is unique only within its log
+        call = f"{origin.log}-{metadata['correlation_uid']}"
+        metadata |= {"log_name": origin.replica, "correlation_uid": call}
     common = {"time": _milliseconds(receipt.time), "metadata": metadata, "unmapped": event.members}
     return {**specific, **_ending(event), **common}
 

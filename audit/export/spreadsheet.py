@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from audit.export.events import Event, as_text
+from audit.export.events import Event, Origin, as_text
 
 _NAMES = ("session", "principal", "server", "method", "tool", "verdict")
 _COLUMNS = ("seq", "time", "kind", *_NAMES, "rules", "outcome", "micros", "result", "effects", "details")
@@ -19,8 +19,8 @@ _SEPARATORS = ",;|\uff0c\uff1b\u060c\u061b\u3001"
 _BEFORE_FORMULA = re.compile(f'(?:^|[{_SEPARATORS}])[ "]*(?=[{_LEADS}])')
 
 
-def lines(events: Iterable[Event]) -> Iterator[bytes]:
-    yield ",".join(_COLUMNS).encode() + b"\r\n"
+def lines(events: Iterable[Event], *, origins: bool) -> Iterator[bytes]:
+    yield ",".join(_COLUMNS + (Origin._fields if origins else ())).encode() + b"\r\n"
     for event in events:
         yield ",".join(map(cell, _row(event))).encode() + b"\r\n"
 
@@ -48,4 +48,5 @@ def _row(event: Event) -> list[str]:
         str(event.result.seq) if event.result else "",
         ", ".join(f"{kind} {target}".rstrip() for kind, target in event.effects),
         as_text(event.action.get("arguments") if receipt.kind == "decision" else rest or None),
+        *(event.origin or ()),
     ]

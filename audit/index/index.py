@@ -83,6 +83,10 @@ class Index:
 
         return self._ask(gather) or {decision.seq: [] for decision in wanted}
 
+    def answers(self, approval: str) -> list[Receipt]:
+        """What became of an approval, which another log may have asked for."""
+        return self._ask(lambda db: lookups.answers(db, self._folder, approval)) or []
+
     def verdicts(
         self, *, since: str | None = None, until: str | None = None, seconds: int = 3600
     ) -> list[totals.Bucket]:
@@ -95,7 +99,9 @@ class Index:
         """The rules that asked or denied most. The span is widened to whole minutes."""
         return self._ask(lambda db: totals.interruptions(db, since, until, limit)) or []
 
-    def sessions(self, *, name: str | None = None, limit: int = 100, offset: int = 0) -> list[totals.Session]:
+    def sessions(
+        self, *, name: str | None = None, limit: int = 100, offset: int = 0
+    ) -> list[totals.SessionTotals]:
         """The most recently active first; or the one of that `name`."""
         return self._ask(lambda db: totals.sessions(db, name, limit, offset)) or []
 

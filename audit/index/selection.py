@@ -30,11 +30,13 @@ class Selection:
         self._decisions: OrderedDict[int, None] = OrderedDict()
 
     def read(self) -> Iterator[Receipt]:
-        if self._reader:
-            return (receipt for _, receipt in self._scan(self._reader.read()))
-        return self._read_first()
+        return (receipt for _, receipt in self.picks())
 
-    def _read_first(self) -> Iterator[Receipt]:
+    def picks(self) -> Iterator[tuple[int, Receipt]]:
+        """As `read`, with each receipt after the seq of the match that it is picked for."""
+        return self._scan(self._reader.read()) if self._reader else self._read_first()
+
+    def _read_first(self) -> Iterator[tuple[int, Receipt]]:
         with closing(Index(self._home)) as index:
             if (self._query != Query() or self._last is not None) and self._is_level(index):
                 newest = index.find(limit=1, newest_first=True)
@@ -45,7 +47,7 @@ class Selection:
         start = None if last is None else self._start_of_last(last)
         for lead, receipt in self._scan(self._reader.read()):
             if start is None or lead >= start:
-                yield receipt
+                yield lead, receipt
 
     def _is_level(self, index: Index) -> bool:
         """Whatever keeps the index from the log's end, a scan either passes it or reports it in its place."""
@@ -55,19 +57,19 @@ class Selection:
                 return True
         return False
 
-    def _look_up(self, index: Index, newest: int) -> Iterator[Receipt]:
-        later: list[Receipt] = []
+    def _look_up(self, index: Index, newest: int) -> Iterator[tuple[int, Receipt]]:
+        later: list[tuple[Receipt, int]] = []
         for receipt, sequels, _ in entries(index, self._query, self._last):
             if receipt.seq > newest:  # another process has indexed more, which the next `read` gives
                 break
-            while later and later[0].seq < receipt.seq:
-                yield heapq.heappop(later)
+            while later and later[0][0].seq < receipt.seq:
+                yield heapq.heappop(later)[::-1]
             self._remember(receipt)
-            yield receipt
+            yield receipt.seq, receipt
             for sequel in sequels:
                 if sequel.seq <= newest:
-                    heapq.heappush(later, sequel)
-        yield from sorted(later)
+                    heapq.heappush(later, (sequel, receipt.seq))
+        yield from ((lead, sequel) for sequel, lead in sorted(later))
 
     def _start_of_last(self, count: int) -> int:
         leads: deque[int] = deque([0], maxlen=count)
@@ -78,7 +80,6 @@ class Selection:
         return leads[0]
 
     def _scan(self, receipts: Iterable[Receipt]) -> Iterator[tuple[int, Receipt]]:
-        """Each that is picked, after the seq of the match that it is picked for."""
         for receipt in receipts:
             if (decision := decision_of(receipt)) is not None and decision in self._decisions:
                 yield decision, receipt

@@ -28,7 +28,7 @@ class Interruptions(NamedTuple):
     denied: int
 
 
-class Session(NamedTuple):
+class SessionTotals(NamedTuple):
     name: str
     first: str
     last: str
@@ -59,12 +59,12 @@ def interruptions(
     return [Interruptions(*row) for row in rows]
 
 
-def sessions(db: sqlite3.Connection, name: str | None, limit: int, offset: int) -> list[Session]:
+def sessions(db: sqlite3.Connection, name: str | None, limit: int, offset: int) -> list[SessionTotals]:
     if name is not None:
         rows = db.execute("SELECT * FROM sessions WHERE name = ?", [name.encode(errors="replace").decode()])
     else:
         rows = db.execute("SELECT * FROM sessions ORDER BY last DESC, name LIMIT ? OFFSET ?", (limit, offset))
-    return [Session(*row) for row in rows]
+    return [SessionTotals(*row) for row in rows]
 
 
 def names(db: sqlite3.Connection, member: str, limit: int) -> list[str]:

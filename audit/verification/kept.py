@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from audit.errors import BadCheckpoint, LogError
-from audit.tree.checkpoint import open_checkpoint, origin_of
+from audit.errors import BadCheckpoint, LogError, unusable
+from audit.tree.checkpoint import open_checkpoint, origin_of, read_unverified
 from audit.tree.errors import BadProof
 from audit.tree.frontier import Frontier
 from audit.tree.text import MAX_BYTES
@@ -22,6 +22,21 @@ def files_in(places: Sequence[Path]) -> list[str]:
             f"there are more than {MOST_CHECKPOINTS:,} checkpoints. Give a part of them at a time."
         )
     return sorted(files)
+
+
+def checkpoints_by_log(places: Sequence[Path]) -> dict[str, list[Path]]:
+    """The files, by the id of the log that each claims to be of. Raises BadCheckpoint if one is none."""
+    found: dict[str, list[Path]] = {}
+    try:
+        for file in map(Path, files_in(places)):
+            with file.open("rb") as opened:
+                origin = read_unverified(opened.read(MAX_BYTES + 1)).origin
+            found.setdefault(origin.removeprefix(origin_of("")), []).append(file)
+    except BadProof as why:
+        raise BadCheckpoint(file, str(why)) from None
+    except OSError as error:
+        raise unusable(error, places[0]) from error
+    return found
 
 
 class Kept:

@@ -11,6 +11,7 @@ from datetime import datetime
 from typing import Any
 
 from audit import LogError, Receipt
+from gateway.fleet.chain import Chain
 from gateway.terminal import visible
 
 # Rows are printed as they are read, so widths are fixed. Each title has the width that a cell is
@@ -24,6 +25,7 @@ _COLUMNS = {
     "OUTCOME": (24, 80),
     "ACTION": (0, 120),
 }
+_FLEET_COLUMNS = {"REPLICA": (16, 40), **_COLUMNS}
 _TARGETS = ("path", "url", "host", "to", "command", "table")
 _GRANTS = ("network", "secrets", "write", "stage", "read")
 
@@ -33,6 +35,7 @@ _WAITING_ROWS = 1000
 
 @dataclass
 class _Row:
+    chain: Chain
     receipt: Receipt
     result: Receipt | None = None
 
@@ -43,40 +46,42 @@ class _Row:
 
 
 class Table:
-    def __init__(self) -> None:
+    def __init__(self, *, names_replicas: bool) -> None:
         self.is_empty = True
+        self._columns = _FLEET_COLUMNS if names_replicas else _COLUMNS
 
-    def rows(self, receipts: Iterable[Receipt]) -> Iterator[str]:
+    def rows(self, receipts: Iterable[tuple[Chain, Receipt]]) -> Iterator[str]:
         """The lines for `receipts`. The titles come once, before the table's first row."""
         for row in _paired(receipts):
             if self.is_empty:
                 self.is_empty = False
-                yield _line(_COLUMNS)
-            yield _line(_cells(row))
+                yield self._line(self._columns)
+            yield self._line([row.chain.name, *_cells(row)] if row.chain.id else _cells(row))
+
+    def _line(self, cells: Iterable[str]) -> str:
+        fitted = (_fit(cell, *widths) for cell, widths in zip(cells, self._columns.values(), strict=True))
+        return "  ".join(fitted).rstrip()
 
 
-def _paired(receipts: Iterable[Receipt]) -> Iterator[_Row]:
-    rows: OrderedDict[int, _Row] = OrderedDict()
+def _paired(receipts: Iterable[tuple[Chain, Receipt]]) -> Iterator[_Row]:
+    rows: OrderedDict[tuple[str, int], _Row] = OrderedDict()
     try:
-        for index, receipt in enumerate(receipts):
+        for index, (chain, receipt) in enumerate(receipts):
             decision = receipt.fields.get("decision") if receipt.kind == "result" else None
-            row = rows.get(decision) if isinstance(decision, int) else None
+            row = rows.get((chain.id, decision)) if isinstance(decision, int) else None
             if row and row.result is None:
                 row.result = receipt
             else:
                 # A tampered log may repeat a seq, and the repeat must not hide the first.
-                rows[~index if receipt.seq in rows else receipt.seq] = _Row(receipt)
+                rows[chain.id, ~index if (chain.id, receipt.seq) in rows else receipt.seq] = _Row(
+                    chain, receipt
+                )
             while rows and (len(rows) > _WAITING_ROWS or not next(iter(rows.values())).is_waiting):
                 yield rows.popitem(last=False)[1]
     except LogError:
         yield from rows.values()
         raise
     yield from rows.values()
-
-
-def _line(cells: Iterable[str]) -> str:
-    fitted = (_fit(cell, *widths) for cell, widths in zip(cells, _COLUMNS.values(), strict=True))
-    return "  ".join(fitted).rstrip()
 
 
 def _fit(cell: str, width: int, limit: int) -> str:
@@ -115,6 +120,8 @@ def _cells(row: _Row) -> list[str]:
         case "token":
             whose = f"{_text(fields.get('token'))}, of {_text(fields.get('principal'))}"
             story = ["-", f"token {_text(fields.get('event'))}", whose]
+        case "opening" | "closing":
+            story = ["-", f"gateway {receipt.kind}", f"run {_text(fields.get('run'))}"]
         case "rotation":
             story = ["-", "key rotation", f"key {_text(fields.get('key'))} was retired"]
         case "prune":

@@ -18,12 +18,13 @@ from starlette.types import ASGIApp
 
 from audit import LogError
 from gateway.console.guard import Guard
-from gateway.console.pages import approvals, feed, halts, overview, sessions, tools
+from gateway.console.pages import approvals, feed, halts, overview, replicas, sessions, tools
 from gateway.console.pages.page import Asked, Values
 from gateway.console.passes import SPARE_SECONDS, Passes
 from gateway.console.receipts import Indexing, Receipts
 from gateway.console.rendering import render, shown
 from gateway.errors import UsageError
+from gateway.replicas import in_fleet
 from gateway.state import EVERY_SESSION, SessionRecord, StateError, Store
 
 _Filling = Callable[[Asked], Awaitable[Values]]
@@ -41,6 +42,7 @@ def console(store: Store, receipts: Receipts, passes: Passes, hosts: Collection[
         site.from_log("/receipts/{seq}", "receipt", feed.receipt),
         site.from_log("/sessions", "sessions", sessions.sessions),
         site.from_log("/session", "session", sessions.session),
+        site.from_log("/replicas", "replicas", replicas.replicas),
         site.from_state("/approvals", "approvals", approvals.approvals),
         site.from_state("/tools", "tools", tools.tools),
         site.from_state("/halts", "halts", halts.halts),
@@ -62,7 +64,8 @@ class _Site:
 
     def from_log(self, path: str, template: str, page: Callable[[Receipts, Asked], Values]) -> Route:
         def read(asked: Asked) -> Values:
-            return {"damage": self._receipts.catch_up(), **page(self._receipts, asked)}
+            notices = {"damage": self._receipts.catch_up(), "stale": self._receipts.roster.fault}
+            return {**notices, **page(self._receipts, asked)}
 
         return self._route(path, template, lambda asked: run_in_threadpool(read, asked))
 
@@ -118,7 +121,9 @@ class _Site:
         return self._page(status, "problem", {"title": title, "detail": detail, "status": status})
 
     def _page(self, status: int, template: str, values: Values) -> Response:
-        frame = {"damage": "", "record_of": self._record_of, **self._standing()}
+        stopped = [*self._receipts.roster.standings.values()].count("stopped")
+        frame = {"damage": "", "stale": "", "record_of": self._record_of, **self._standing()}
+        frame |= {"in_fleet": in_fleet(), "stopped_replicas": stopped}
         return HTMLResponse(render(template, **{**frame, **values}), status)
 
     def _standing(self) -> Values:

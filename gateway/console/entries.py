@@ -1,10 +1,14 @@
 """A receipt as the pages show it. It is not verified here, so any member may be missing or mistyped."""
 
-from collections.abc import Sequence
+import heapq
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from audit import Receipt
+from gateway.console.places import Place
 from gateway.console.rendering import shown
+from gateway.fleet.chain import Chain
 from policies.call import LABELS, VERDICTS
 
 MOST_ITEMS = 100
@@ -13,13 +17,14 @@ FLOW_FLAGS = {"chosen_by_prose": "untrusted", "secret_leaving": "secret"}
 
 _TARGETS = ("path", "url", "host", "to", "command", "table")
 _GISTS = ("event", "outcome", "scope", "labels", "backend", "program", "stage", "file")
+_NOWHERE = Chain("", "", Path(), is_local=True)
 
 
 class Entry:
-    def __init__(self, receipt: Receipt, related: Sequence[Receipt] = ()) -> None:
+    def __init__(self, receipt: Receipt, related: Sequence["Entry"] = (), replica: Chain = _NOWHERE) -> None:
         self.seq, self.time, self.kind, self.fields = receipt.seq, receipt.time, receipt.kind, receipt.fields
-        self.line = receipt.line
-        self.related = [Entry(each) for each in related[-MOST_ITEMS:]]
+        self.receipt, self.replica, self.place = receipt, replica, Place(replica.id, receipt.seq)
+        self.related = related[-MOST_ITEMS:]
         self.action = members(self.fields.get("action"))
         self.session = self.text("session")
         self.rules = texts(self.fields.get("rules")) if self.kind == "decision" else []
@@ -29,6 +34,9 @@ class Entry:
     def text(self, member: str) -> str:
         value = self.fields.get(member)
         return value if isinstance(value, str) else shown(value)
+
+    def follows(self, other: "Entry") -> bool:
+        return self.seq > other.seq if self.place.log == other.place.log else self.time > other.time
 
     @property
     def called(self) -> str:
@@ -91,15 +99,23 @@ class Entry:
         return labels + [flag for flag in FLOW_FLAGS if f"flag({flag})" in self.fields["facts"]]
 
     @property
-    def brought(self) -> dict[str, int]:
-        """Each label that its result brought, and that result's seq."""
+    def brought(self) -> dict[str, "Entry"]:
+        """Each label that its result brought, and that result."""
         results = [each for each in (self, *self.related) if each.kind == "result"]
-        return {n: each.seq for each in results for n in LABELS if n in items(each.fields.get("labels"))}
+        return {n: each for each in results for n in LABELS if n in items(each.fields.get("labels"))}
 
     @property
     def _by(self) -> str:
         person = self.text("by") or self.text("principal")
         return person and f"by {shown(person, 80)}"
+
+
+def in_order(entries: Iterable[Entry], *, newest_first: bool = False) -> Iterator[Entry]:
+    """By time, and within each log by seq."""
+    logs: dict[str, list[Entry]] = {}
+    for entry in sorted(entries, key=lambda entry: entry.seq, reverse=newest_first):
+        logs.setdefault(entry.place.log, []).append(entry)
+    return heapq.merge(*logs.values(), key=lambda entry: (entry.time, entry.place.log), reverse=newest_first)
 
 
 def members(value: object) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from gateway.console.entries import FLOW_FLAGS, Entry
+from gateway.console.places import Place
 from policies.call import LABELS
 
 
@@ -25,21 +26,21 @@ class Step(NamedTuple):
         return [label for flag, label in FLOW_FLAGS.items() if flag in self.causes and label in self.held]
 
 
-def steps(entries: Sequence[Entry], causes: Mapping[int, Collection[str]]) -> list[Step]:
-    """`entries` are in the log's order. `causes` has, by seq, what stopped a call."""
+def steps(entries: Sequence[Entry], causes: Mapping[Place, Collection[str]]) -> list[Step]:
+    """`entries` are oldest first. `causes` has what stopped a call."""
     found: list[Step] = []
-    since: dict[str, int] = {}  # each label in force, and the receipt by which it had come
+    since: dict[str, Entry] = {}  # each label in force, and the receipt by which it had come
     for entry in entries:
         appeared = []
         if (labels := entry.labels) is not None:
             appeared = [label for label in labels if found and label not in since]
             # A call may be decided while an earlier one runs. That one's labels are still on their way.
-            coming = {label: seq for label, seq in since.items() if seq > entry.seq}
-            since = dict.fromkeys(labels, entry.seq) | coming
+            coming = {label: by for label, by in since.items() if by.follows(entry)}
+            since = dict.fromkeys(labels, entry) | coming
         held = frozenset(since)
         since = {} if entry.kind == "reset" else since | entry.brought
         found.append(
-            Step(entry, held, frozenset(since), [*entry.brought], appeared, causes.get(entry.seq, ()))
+            Step(entry, held, frozenset(since), [*entry.brought], appeared, causes.get(entry.place, ()))
         )
     return found
 

@@ -1,18 +1,23 @@
-"""All that the console reads from the log and from the archive of policies. Any thread may ask."""
+"""All that the console reads from the logs and from the archives of policies. Any thread may ask."""
 
+import functools
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from pathlib import Path
 
-from audit import BadRecord, Index, LogError, NoLog, Query, verify_receipt
+from audit import BadRecord, LogError, Query, verify_receipt
 from gateway.console.causes import stopping_causes
 from gateway.console.entries import Entry
+from gateway.console.indexes import Indexes
+from gateway.console.places import Place
+from gateway.console.roster import Roster
+from gateway.fleet.chain import Chain
+from gateway.replicas import others
 from gateway.workbench.explanation import Explanation, explain_recorded
 from gateway.workbench.reproduction import Replay, Reproduction
 
-PATIENCE_SECONDS = 0.25  # for the index to catch up, and again for the solver
+PATIENCE_SECONDS = 0.25  # for the replicas, for the indexes to catch up, and for the solver
 
 
 class Indexing(Exception):
@@ -21,73 +26,68 @@ class Indexing(Exception):
 
 
 class Receipts:
-    def __init__(self, home: Path) -> None:
-        self._home, self._index = home, Index(home)
-        self._reproduction, self._solving = Reproduction(home), threading.Lock()
+    def __init__(self, replicas: Callable[[], list[Chain]]) -> None:
+        self.roster, self.logs = Roster(replicas), Indexes()
+        self._reproduction, self._solving = functools.lru_cache(maxsize=16)(Reproduction), threading.Lock()
         self._indexer, self._starting = threading.Thread(), threading.Lock()
-        self._fault: LogError | None = None
+        self._faults: list[LogError] = []
         self._percent = self._unfinished = 0
-        self.verdicts, self.interruptions = self._index.verdicts, self._index.interruptions
-        self.sessions, self.names = self._index.sessions, self._index.names
 
     def catch_up(self) -> str:
-        """Comes before any question. Returns why only a part of the log can be shown, if that is so.
+        """Comes before any question. Returns why only a part of a log can be shown, if that is so.
 
         Raises `LogError`, or `Indexing` while a long log is still being read in the background.
         """
+        self.roster.renew(PATIENCE_SECONDS)
+        if (replicas := self.roster.replicas) is None:
+            raise LogError(self.roster.fault) if self.roster.fault else Indexing(0)
         with self._starting:
             if not self._indexer.is_alive():
-                self._indexer = threading.Thread(target=self._refresh, daemon=True)
+                self._indexer = threading.Thread(target=self._refresh, args=[replicas], daemon=True)
                 self._indexer.start()
             indexer = self._indexer
         indexer.join(PATIENCE_SECONDS)
         if indexer.is_alive():
             raise Indexing(self._percent)
-        if self._fault and not isinstance(self._fault, BadRecord):
-            raise LogError(str(self._fault))
-        return str(self._fault or "")
+        for fault in (faults := self._faults):
+            if not isinstance(fault, BadRecord):
+                raise LogError(str(fault))
+        return "; ".join(map(str, faults))
 
     def warm_up(self) -> None:
         """Starts the index and the solver while the person is still reaching for the link."""
         with suppress(Indexing, LogError):
             self.catch_up()
-            for entry in self.latest(Query(kind="decision"), 1):
+            for entry in self.logs.latest(Query(kind="decision"), 1):
                 self.explanation(entry)
 
     def stamp(self) -> object:
         """Changes whenever a page might."""
         try:
             damage = self.catch_up()
-            return damage, self._unfinished, [r.seq for r in self._index.find(limit=1, newest_first=True)]
+            heads = [(replica, head and head.seq) for replica, head in self.logs.heads()]
+            return damage, self.roster.fault, self._unfinished, heads
         except (Indexing, LogError) as error:
             return repr(error)
-
-    def latest(self, query: Query, limit: int, *, before: int | None = None, after: int = 0) -> list[Entry]:
-        """The newest first."""
-        found = self._index.find(query, before=before, after=after, limit=limit, newest_first=True)
-        related = self._index.related(found)
-        return [Entry(receipt, related.get(receipt.seq, ())) for receipt in found]
-
-    def get(self, seq: int) -> Entry | None:
-        return next(iter(self.latest(Query(), 1, before=seq + 1, after=seq - 1)), None)
 
     def fault_in(self, entry: Entry) -> str:
         """What is wrong with its signature or its link to the receipt before it, if anything."""
         try:
-            line = verify_receipt(self._home, entry.seq)
+            line = verify_receipt(entry.replica.home, entry.seq)
         except LogError as error:
             return error.why if isinstance(error, BadRecord) else str(error)
-        return "" if line == entry.line else "another line stands at its place in the log"
+        return "" if line == entry.receipt.line else "another line stands at its place in the log"
 
     def explanation(self, entry: Entry) -> Explanation | None:
-        return explain_recorded(self._home, entry.fields)
+        rest = others(entry.replica, self.roster.replicas or [])
+        return explain_recorded(entry.replica.home, entry.fields, rest)
 
-    def causes(self, entries: Sequence[Entry]) -> tuple[dict[int, list[str]], bool]:
-        """By seq, the labels and flow flags that stopped each call; and whether there was time for all.
+    def causes(self, entries: Sequence[Entry]) -> tuple[dict[Place, list[str]], bool]:
+        """The labels and flow flags that stopped each call; and whether there was time for all.
 
         The solver's answers are kept, and the stamp changes, so the next refresh gets further.
         """
-        found: dict[int, list[str]] = {}
+        found: dict[Place, list[str]] = {}
         with self._solving:
             deadline = time.monotonic() + PATIENCE_SECONDS
             for entry in entries:
@@ -95,17 +95,13 @@ class Receipts:
                     if time.monotonic() > deadline:
                         self._unfinished += 1
                         return found, False
-                    if not isinstance(policy := self._reproduction.policy(entry.text("policy")), Replay):
-                        found[entry.seq] = stopping_causes(policy, entry)
+                    policy = self._reproduction(entry.replica.home).policy(entry.text("policy"))
+                    if not isinstance(policy, Replay):
+                        found[entry.place] = stopping_causes(policy, entry)
         return found, True
 
-    def _refresh(self) -> None:
-        try:
-            with suppress(NoLog):
-                self._index.refresh(self._progress)
-            self._fault = None
-        except LogError as error:
-            self._fault = error
+    def _refresh(self, replicas: list[Chain]) -> None:
+        self._faults = self.logs.refresh(replicas, self._progress)
 
     def _progress(self, done: int, total: int) -> None:
         self._percent = 100 * done // max(total, 1)

@@ -12,7 +12,7 @@ from contextlib import closing, contextmanager, suppress
 
 import uvicorn
 
-from gateway import settings, storage
+from gateway import replicas, storage
 from gateway.console.app import console
 from gateway.console.passes import LINK_SECONDS, Passes
 from gateway.console.receipts import Receipts
@@ -27,7 +27,7 @@ def run(listener: socket.socket) -> None:
     suffix = "" if port == 80 else f":{port}"
     address = f"[{host}]{suffix}" if ":" in host else f"{host}{suffix}"
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each body waits 40 ms for an ACK
-    passes, receipts = Passes(), Receipts(settings.home_path())
+    passes, receipts = Passes(), Receipts(replicas.listed)
     threading.Thread(target=receipts.warm_up, daemon=True).start()
     with closing(storage.open_store()) as store:
         config = uvicorn.Config(

@@ -9,7 +9,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from audit import LogError
-from gateway import diagnostics
+from gateway import diagnostics, replicas
 from gateway.lookup.calls import TOOL, Answer, Calls
 
 MOST_CALLS = 50
@@ -19,15 +19,17 @@ Outcomes: ok (the tool reported success, or the script exited with 0); returned 
 tool answered with no exit status, so it may have failed); error; cancelled; pending; not_run (refused);
 unknown (no result was recorded). match is exact if the command was the whole script, or part if it had more
 words or stood among other commands. more_before, if set, is the value of before for the next page."""
+_IN_A_FLEET = "Only calls through this replica are listed: one that is missing may have run through another."
 _UNUSABLE = "The receipts cannot be relied on, so nothing is confirmed. `gatewright audit verify` says why."
 
 
 def serve(calls: Calls) -> None:
     server = MCPServer("gatewright-receipts", version=version("gatewright"), log_level="CRITICAL")
     hints = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+    description = f"{_DESCRIPTION} {_IN_A_FLEET if replicas.in_fleet() else ''}"
 
     # A gate takes an argument named `command` for one that is being run, and would record it as such.
-    @server.tool(TOOL, description=" ".join(_DESCRIPTION.split()), annotations=hints)
+    @server.tool(TOOL, description=" ".join(description.split()), annotations=hints)
     def find_receipts(
         tool: Annotated[str | None, Field(max_length=512, description="A tool's exact name.")] = None,
         command_text: Annotated[

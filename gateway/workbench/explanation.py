@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gateway.workbench.consents import Others
 from gateway.workbench.reproduction import Replay, Reproduction, State
 from policies.archive.reading import Document
 
@@ -39,18 +40,18 @@ class Explanation(NamedTuple):
     observed: tuple[RuleReason, ...]  # those that would have decided, under a policy that only observes
 
 
-def explain_recorded(home: Path, fields: Mapping[str, Any]) -> Explanation | None:
+def explain_recorded(home: Path, fields: Mapping[str, Any], others: Others = ()) -> Explanation | None:
     """None for a receipt that is no decision. Any thread may call it. It checks no signature."""
     with _turn:
-        reproduction = _reproduction(home)
+        reproduction = _reproduction(home, tuple(others))
         if (replay := reproduction.check(fields)) is None:
             return None
         policy = reproduction.policy(str(fields.get("policy")))
     document = None if isinstance(policy, Replay) else policy.document
     rules = [RuleReason(id, _reason(document, id)) for id in _ids(fields)]
     if replay.state == "replayed" and replay.derived:
-        others = [id for id in replay.derived.outranked if id not in _ids(fields)]
-        rules += [RuleReason(id, _reason(document, id), outranked=True) for id in others]
+        outranked = [id for id in replay.derived.outranked if id not in _ids(fields)]
+        rules += [RuleReason(id, _reason(document, id), outranked=True) for id in outranked]
     observed = [RuleReason(id, _reason(document, id)) for id in _ids(fields.get("observed"))]
     return Explanation(replay.state, replay.why, tuple(rules), tuple(observed))
 

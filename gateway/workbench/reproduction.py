@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 
 from gateway.gate.archive import archive_path
-from gateway.workbench.consents import Consents, Unproven
+from gateway.workbench.consents import Consents, Others, Unproven
 from gateway.workbench.signed_decision import SignedDecision, Stated
 from policies import UndecidableError
 from policies.archive.reading import ArchivedPolicy, Derived, NoVerdictError, UnusableArchiveError
@@ -36,15 +36,15 @@ class Replay(NamedTuple):
 
 
 class Reproduction:
-    """For one thread. Pickled, it carries only its home."""
+    """For one thread. Pickled, it carries only where its logs are."""
 
-    def __init__(self, home: Path) -> None:
-        self._home = home
-        self._consents = Consents(home)
+    def __init__(self, home: Path, others: Others = ()) -> None:
+        self._home, self._others = home, others
+        self._consents = Consents(home, others)
         self._opened = functools.lru_cache(maxsize=16)(self._open)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Reproduction, (self._home,)
+        return Reproduction, (self._home, self._others)
 
     def check(self, fields: Mapping[str, Any]) -> Replay | None:
         """None for a receipt that is no decision. Signatures are not its concern."""

@@ -15,8 +15,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from audit import BadRecord, Index, LogError, NoLog, Query, Reader, Selection, lock
+from audit import BadRecord, Index, LogError, NoLog, Query, Reader, lock
 from audit.index import building, store
+from audit.index.selection import Selection
 from support.receipt_lines import at, write
 
 names = st.sampled_from(["a", "A", "a b", '"', ""])

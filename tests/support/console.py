@@ -10,6 +10,7 @@ from gateway.console.app import console
 from gateway.console.passes import Passes
 from gateway.console.receipts import Receipts
 from gateway.demo.scenes import INVOICE
+from gateway.fleet.chain import Chain
 from gateway.state import Store
 from support import rpc
 from support.wire import wait_until
@@ -30,8 +31,12 @@ FLAGS = [
 class Visitor:
     """Asks the application directly, with no socket."""
 
-    def __init__(self, home, store):
-        self.now, self.store, self.receipts = 0, store, Receipts(home)
+    def __init__(self, home, store, replicas=None):
+        self.now, self.store, self.receipts = (
+            0,
+            store,
+            Receipts(replicas or (lambda: [Chain("", "", home, is_local=True)])),
+        )
         self.passes = Passes(lambda: self.now)
         self.app = console(store, self.receipts, self.passes, {HOST})
         self.token = self.passes.redeem(self.passes.code(1))

@@ -1,12 +1,13 @@
 """`gatewright audit checkpoint`: sign the log's size and root, and print or send them."""
 
 import argparse
+from pathlib import Path
 
 from audit import LogError, Signed, sign_checkpoint
 from gateway.anchoring import VARIABLE
+from gateway.cli import replica_option
 from gateway.cli.audit import evidence_files
 from gateway.cli.audit.printing import count, json_line, warn
-from gateway.settings import home_path
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -17,15 +18,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
     instead.add_argument(
         "--verifier-key", action="store_true", help="print the key that checks it, as name+hash+key"
     )
+    replica_option.add(parser, "in a fleet, fail unless this home's log is that one")
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
     parser.set_defaults(handler=_checkpoint)
 
 
 def _checkpoint(options: argparse.Namespace) -> int:
+    home = replica_option.signer(options.replica).home
     try:
         if options.to is not None:
-            return _send(options)
-        signed = sign_checkpoint(home_path())
+            return _send(home, options)
+        signed = sign_checkpoint(home)
     except LogError as error:
         return evidence_files.refused(error)
     if options.json:
@@ -37,12 +40,12 @@ def _checkpoint(options: argparse.Namespace) -> int:
     return 0
 
 
-def _send(options: argparse.Namespace) -> int:
+def _send(home: Path, options: argparse.Namespace) -> int:
     from gateway.anchoring import destinations, sending
 
     destination = destinations.named(options.to) if options.to else destinations.configured()
     try:
-        signed, is_new = sending.send(home_path(), destination)
+        signed, is_new = sending.send(home, destination)
     except destinations.NotSent as error:
         warn(f"the checkpoint was not sent: {error}.")
         return 1

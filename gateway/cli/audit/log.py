@@ -3,33 +3,38 @@
 import argparse
 import sys
 import time
+from collections.abc import Iterator
+from itertools import starmap
+from pathlib import Path
 
-from audit import LogError, NoLog, Selection
-from gateway.cli import receipt_filter
+from audit import LogError, Merged, NoLog, Receipt
+from gateway import replicas
+from gateway.cli import receipt_filter, replica_option
 from gateway.cli.audit.indexing import progress
 from gateway.cli.audit.printing import json_line, unreadable, warn
 from gateway.cli.receipt_table import Table
-from gateway.settings import home_path
+from gateway.errors import UsageError
+from gateway.fleet.chain import Chain
 
 _FOLLOW_PAUSE_SECONDS = 0.2
+_FLEET_PAUSE_SECONDS = 1.0
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-f", "--follow", action="store_true", help="keep printing new receipts")
     receipt_filter.add_log_options(parser)
+    replica_option.add(parser, "in a fleet, only this one")
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
     parser.set_defaults(handler=_log)
 
 
 def _log(options: argparse.Namespace) -> int:
-    query, table = receipt_filter.chosen_in_log(options), Table()
-    selection = Selection(home_path(), query, last=options.last, progress=progress())
-    while True:
+    merged = Merged(receipt_filter.chosen_in_log(options), last=options.last, progress=progress())
+    table = Table(names_replicas=replicas.in_fleet())
+    for chains in _rounds(options):
         try:
-            receipts = selection.read()
-            for row in (
-                (json_line(each.fields) for each in receipts) if options.json else table.rows(receipts)
-            ):
+            receipts = ((chains[home], receipt) for home, receipt in merged.read(chains))
+            for row in starmap(_json, receipts) if options.json else table.rows(receipts):
                 print(row)
         except NoLog as error:
             if not options.follow:
@@ -37,9 +42,28 @@ def _log(options: argparse.Namespace) -> int:
                 return 0
         except LogError as error:
             return unreadable(error)
+    if table.is_empty and not options.json:
+        warn("no receipts match.")
+    return 0
+
+
+def _rounds(options: argparse.Namespace) -> Iterator[dict[Path, Chain]]:
+    """The logs, by their homes. To follow them: again and again, and through an outage of the database."""
+    chains, is_behind = replica_option.some(options.replica), False
+    replica_option.warn_of_faults(chains)
+    while True:
+        yield {chain.home: chain for chain in chains}
         if not options.follow:
-            if table.is_empty and not options.json:
-                warn("no receipts match.")
-            return 0
+            return
         sys.stdout.flush()
-        time.sleep(_FOLLOW_PAUSE_SECONDS)
+        time.sleep(_FLEET_PAUSE_SECONDS if replicas.in_fleet() else _FOLLOW_PAUSE_SECONDS)
+        try:
+            chains, is_behind = replica_option.some(options.replica), False
+        except UsageError as error:
+            if not is_behind:
+                warn(f"waiting for the other replicas' receipts: {error}")
+            is_behind = True
+
+
+def _json(chain: Chain, receipt: Receipt) -> str:
+    return json_line(receipt.fields | replicas.members(chain) if chain.id else receipt.fields)

@@ -4,9 +4,11 @@ import argparse
 from pathlib import Path
 
 from audit import LogError, first_key_file, prove_consistency, prove_inclusion
+from gateway import replicas
+from gateway.cli import replica_option
 from gateway.cli.audit import evidence_files
 from gateway.cli.audit.printing import warn
-from gateway.settings import home_path
+from gateway.errors import UsageError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -16,11 +18,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--checkpoint", type=Path, metavar="FILE", help="prove it of this checkpoint, and sign no new one"
     )
+    replica_option.add(parser)
     parser.set_defaults(handler=_prove)
 
 
 def _prove(options: argparse.Namespace) -> int:
-    home = home_path()
+    chain = replica_option.one(options.replica)
+    if not (chain.is_local or options.checkpoint):
+        raise UsageError(
+            f"only {replicas.title(chain)} can sign a checkpoint of its log. Give one with --checkpoint FILE."
+        )
+    home = chain.home
     note = evidence_files.read(options.checkpoint) if options.checkpoint else None
     earlier = evidence_files.read(options.since) if options.since else None
     try:

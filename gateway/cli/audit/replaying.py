@@ -1,7 +1,7 @@
 """What `audit verify --replay` adds: a check for each receipt, and the words for what it counted."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +14,10 @@ MOST_EXAMPLES = 5
 class Replaying:
     """Each of `verify`'s processes has a copy, and can report only by the names that it returns."""
 
-    def __init__(self, home: Path) -> None:
+    def __init__(self, home: Path, others: Sequence[tuple[str, Path]] = ()) -> None:
         from gateway.workbench.reproduction import Reproduction
 
-        self._reproduction = Reproduction(home)
+        self._reproduction = Reproduction(home, others)
         self._told: set[str] = set()
 
     def __call__(self, fields: dict[str, Any]) -> str | None:

@@ -5,29 +5,34 @@ import json
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import Any
 
 from audit import Index, LogError, Reader, Receipt
+from gateway import replicas
+from gateway.cli import replica_option
 from gateway.cli.audit.indexing import progress
 from gateway.cli.audit.printing import json_line, unreadable
 from gateway.errors import UsageError
-from gateway.settings import home_path
 from gateway.terminal import visible
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("seq", type=int, metavar="SEQ")
+    replica_option.add(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
     parser.set_defaults(handler=_show)
 
 
 def _show(options: argparse.Namespace) -> int:
+    chain = replica_option.one(options.replica)
     try:
-        receipt = _find(home_path(), options.seq)
+        receipt = _find(chain.home, options.seq)
     except LogError as error:
         return unreadable(error)
     if receipt is None or receipt.seq != options.seq:
         raise UsageError(f"there is no receipt {options.seq}. `gatewright audit log` lists them.")
-    print(json_line(receipt.fields) if options.json else "\n".join(map(visible, _in_full(receipt))))
+    fields = receipt.fields | replicas.members(chain)
+    print(json_line(fields) if options.json else "\n".join(map(visible, _in_full(fields))))
     return 0
 
 
@@ -40,11 +45,11 @@ def _find(home: Path, seq: int) -> Receipt | None:
     return next(Reader(home, start=seq).read(), None)
 
 
-def _in_full(receipt: Receipt) -> Iterator[str]:
+def _in_full(fields: dict[str, Any]) -> Iterator[str]:
     """What happened first, and the members that only a verifier needs last."""
     first, last = ["seq", "time", "kind"], ["v", "prev", "key", "sig"]
-    for name in [*first, *sorted(receipt.fields.keys() - {*first, *last}), *last]:
-        value = receipt.fields[name]
+    for name in [*first, *sorted(fields.keys() - {*first, *last}), *last]:
+        value = fields[name]
         if isinstance(value, str):
             lines = [value]
         elif isinstance(value, list) and value and all(isinstance(item, str) for item in value):

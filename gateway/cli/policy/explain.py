@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from audit import LogError
-from gateway import identity, settings
+from gateway import identity
+from gateway.cli import replica_option
 from gateway.cli.policy import loading, typed_call
 from gateway.errors import UsageError
 from gateway.terminal import visible
@@ -21,7 +22,7 @@ from policies.language.sources import SHIPPED
 MOST_ROWS = 20  # of one section; --json has them all
 
 _USAGE = """%(prog)s [options] [SERVER/]TOOL [KEY=VALUE ... | JSON]
-       %(prog)s [--policy POLICY] [--json] [--receipt] SEQ"""
+       %(prog)s [--policy POLICY] [--json] [--replica NAME] [--receipt] SEQ"""
 _ABOUT_A_CALL = ("label", "did", "task", "principal", "claim", "method")
 
 
@@ -31,6 +32,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("words", nargs="*", metavar="TOOL", help="and its arguments. A value that reads as JSON is JSON")
     add("--policy", help=loading.HELP)
     add("--receipt", type=int, metavar="SEQ", help="explain a recorded decision")
+    replica_option.add(parser, "in a fleet, whose receipt")
     add("--label", action="append", default=[], type=str.lower, choices=LABELS, help="the session has it")
     add("--did", action="append", default=[], metavar="TOOL", help="it has succeeded in the session")
     add("--task", help="as for `run`")
@@ -52,6 +54,8 @@ def _explain(options: argparse.Namespace) -> int:
 
 
 def _of_call(options: argparse.Namespace) -> Reasons:
+    if options.replica is not None:
+        raise UsageError("--replica says whose receipt to explain, so it needs a SEQ.")
     words, is_tool = options.words, options.method in (None, "tools/call")
     if is_tool and (not words or typed_call.is_argument(words[0])):
         raise UsageError("name a tool or a receipt, as in: gatewright policy explain read_file path=.env")
@@ -72,8 +76,9 @@ def _of_call(options: argparse.Namespace) -> Reasons:
 def _of_receipt(options: argparse.Namespace) -> Reasons:
     if options.words or any(getattr(options, key) for key in _ABOUT_A_CALL):
         raise UsageError("a receipt brings its own call and session. Give only --policy or --json with it.")
+    home = replica_option.one_announced(options.replica).home
     try:
-        return of_receipt(loading.load(options.policy), settings.home_path(), options.receipt)
+        return of_receipt(loading.load(options.policy), home, options.receipt)
     except LogError as error:
         raise UsageError(str(error)) from None
 

@@ -7,8 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from audit import LogError, NoLog
-from gateway import settings
-from gateway.cli import receipt_filter
+from gateway.cli import receipt_filter, replica_option
 from gateway.cli.policy import loading
 from gateway.errors import UsageError
 from gateway.terminal import visible
@@ -24,6 +23,7 @@ _ROW = "{:6}  {:30}  {:15}  {:20}  {}"
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("policy", nargs="?", help=loading.HELP)
     receipt_filter.add_options(parser, verdicts=True)
+    replica_option.add(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object a line, the summary last")
     parser.set_defaults(handler=_replay)
 
@@ -50,8 +50,9 @@ def _replay(options: argparse.Namespace) -> int:
 def _replayed(options: argparse.Namespace) -> Iterator[Replayed]:
     """Every call is replayed, since those that are not shown still shape their sessions and limits."""
     policy, wanted = loading.load(options.policy), receipt_filter.chosen(options)
+    home = replica_option.one_announced(options.replica).home
     try:
-        for each in replay(policy, events(settings.home_path())):
+        for each in replay(policy, events(home)):
             rules = (*each.recorded.decided.rules, *(each.judgement.rules if each.judgement else ()))
             if wanted.matches(each.recorded.receipt) and options.rule in (None, *rules):
                 yield each

@@ -5,7 +5,7 @@ import sys
 
 from audit import LogError, NoLog
 from gateway import settings
-from gateway.cli import receipt_filter
+from gateway.cli import receipt_filter, replica_option
 from gateway.cli.policy import loading
 from gateway.errors import UsageError
 from gateway.gate.live_policy import default_reference
@@ -17,14 +17,16 @@ _ADVICE = "Let the agent work under `gatewright run --policy observe` first."
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--policy", help=f"whose `tools:` to carry over: {loading.HELP}")
     receipt_filter.add_options(parser, verdicts=False)
+    replica_option.add(parser)
     parser.set_defaults(handler=_suggest)
 
 
 def _suggest(options: argparse.Namespace) -> int:
     home, wanted = settings.home_path(), receipt_filter.chosen(options)
     loading.load(reference := options.policy or default_reference(home))
+    chain = replica_option.one_announced(options.replica)
     try:
-        suggestion = suggest(home, reference, lambda recorded: wanted.matches(recorded.receipt))
+        suggestion = suggest(chain.home, reference, lambda recorded: wanted.matches(recorded.receipt))
     except NoLog as error:
         raise UsageError(f"{error}\n{_ADVICE}") from None
     except LogError as error:

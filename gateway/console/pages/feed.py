@@ -6,8 +6,10 @@ from starlette.exceptions import HTTPException
 
 from audit import Query
 from gateway.console.entries import Entry, items, members
-from gateway.console.pages.page import Asked, Values, number
+from gateway.console.pages.page import Asked, Values, place
+from gateway.console.places import Place
 from gateway.console.receipts import Receipts
+from gateway.replicas import in_fleet
 
 ROWS = 50
 MOST_LINES = 2000
@@ -20,39 +22,41 @@ def feed(receipts: Receipts, asked: Asked) -> Values:
     query = {"kind": "decision", **filters}
     if query["kind"] == EVERY_KIND:
         del query["kind"]
-    before = number(asked, "before")
-    entries = receipts.latest(Query(**query), ROWS + 1, before=before)
+    before = place(asked, "before")
+    entries = receipts.logs.latest(Query(**query), ROWS + 1, before=before)
     return {
         "entries": entries[:ROWS],
-        "older": entries[ROWS - 1].seq if len(entries) > ROWS else None,
+        "older": entries[ROWS].place.moved(1) if len(entries) > ROWS else None,
         "before": before,
         "filters": filters,
-        "kinds": sorted({*receipts.names("kind"), query.get("kind", "decision")} - {"decision"}),
+        "kinds": sorted({*receipts.logs.names("kind"), query.get("kind", "decision")} - {"decision"}),
         "choices": {
-            "session": [session.name for session in receipts.sessions()],
-            "server": receipts.names("server"),
-            "tool": receipts.names("tool"),
-            "rule": receipts.names("rule"),
+            "session": receipts.logs.session_names(100),
+            "server": receipts.logs.names("server"),
+            "tool": receipts.logs.names("tool"),
+            "rule": receipts.logs.names("rule"),
         },
     }
 
 
 def receipt(receipts: Receipts, asked: Asked) -> Values:
-    seq = number(asked, "seq") or 0
-    if not (entry := receipts.get(seq)):
-        is_gone = seq > 0 and receipts.latest(Query(), 1, after=seq)
+    at = place(asked, "seq") or Place("", 0)
+    if in_fleet() and not at.log:
+        raise HTTPException(404, "Each replica has its own seqs. Open a receipt from the feed.")
+    if not (entry := receipts.logs.get(at)):
+        is_gone = at.seq > 0 and receipts.logs.goes_past(at)
         why = " It was pruned or removed: `gatewright audit verify` says which." if is_gone else ""
-        raise HTTPException(404, f"The log has no receipt {seq}.{why}")
+        raise HTTPException(404, f"The log has no receipt {at.seq}.{why}")
     lines = json.dumps(entry.fields, indent=2, ensure_ascii=False).split("\n")
     decision = entry.fields.get("decision")
     return {
         "entry": entry,
         "fault": receipts.fault_in(entry),
         "explanation": receipts.explanation(entry),
-        "causes": receipts.causes([entry])[0].get(seq, []),
+        "causes": receipts.causes([entry])[0].get(at, []),
         "arguments": [*members(entry.action.get("arguments")).items()][:MOST_LINES],
         "findings": _findings(entry),
-        "decision": decision if type(decision) is int else None,
+        "decision": Place(at.log, decision) if type(decision) is int else None,
         "lines": lines[:MOST_LINES],
         "more_lines": len(lines[MOST_LINES:]),
     }

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from starlette.exceptions import HTTPException
 
 from audit import Query
+from gateway.console.entries import in_order
 from gateway.console.pages.page import Asked, Values
 from gateway.console.receipts import Receipts
 
@@ -33,17 +34,17 @@ def overview(receipts: Receipts, asked: Asked) -> Values:
     end = (int(time.time()) // span.seconds + 1) * span.seconds
     starts = range(end - span.bars * span.seconds, end, span.seconds)
     since, until = (f"{datetime.fromtimestamp(t, UTC):%Y-%m-%dT%H:%M:%S.%fZ}" for t in (starts[0], end - 1))
-    buckets = {b.start: b[1:] for b in receipts.verdicts(since=since, until=until, seconds=span.seconds)}
-    bars = [(start, buckets.get(start, (0, 0, 0))) for start in starts]
-    stopped = [e for v in ("ask", "deny") for e in receipts.latest(Query(kind="decision", verdict=v), 8)]
+    buckets = receipts.logs.verdicts(since, until, span.seconds)
+    bars = [(start, buckets.get(start, [0, 0, 0])) for start in starts]
+    stopped = [e for v in ("ask", "deny") for e in receipts.logs.latest(Query(kind="decision", verdict=v), 8)]
     return {
         "spans": SPANS,
         "span": span,
         "bars": bars,
         "top": _round_up(max(sum(counts) for _, counts in bars)),
         "totals": [sum(column) for column in zip(*(counts for _, counts in bars), strict=True)],
-        "rules": receipts.interruptions(since=since, until=until, limit=8),
-        "stopped": sorted(stopped, key=lambda entry: -entry.seq)[:8],
+        "rules": receipts.logs.interruptions(since, until, 8),
+        "stopped": list(in_order(stopped, newest_first=True))[:8],
     }
 
 

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 
 from starlette.exceptions import HTTPException
 
+from gateway.console.places import Place, read_place
+
 Asked = Mapping[str, str]  # the members of the query, and of the path
 Values = dict[str, object]
 
@@ -14,3 +16,11 @@ def number(asked: Asked, name: str) -> int | None:
     if not (text.isascii() and text.isdecimal() and len(text) <= 16):
         raise HTTPException(400, f"`{name}` takes a whole number of up to 16 digits.")
     return int(text)
+
+
+def place(asked: Asked, name: str) -> Place | None:
+    if not (text := asked.get(name)):
+        return None
+    if not (found := read_place(text)):
+        raise HTTPException(400, f"`{name}` takes a seq of up to 16 digits; in a fleet, as LOG-SEQ.")
+    return found

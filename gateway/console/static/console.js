@@ -126,7 +126,7 @@ addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || byId("help").open) return;
   if (target.matches("input, select")) return key === "Escape" && target.blur();
   if (event.repeat && key !== "j" && key !== "k") return target.matches("button") && event.preventDefault();
-  if (/^[1-6]$/.test(key)) all("nav.menu a")[key - 1]?.click();
+  if (/^[1-7]$/.test(key)) all("nav.menu a")[key - 1]?.click();
   else if (Object.hasOwn(commands, key)) {
     event.preventDefault();
     commands[key](key);

@@ -29,8 +29,9 @@ def test_a_label_is_blamed_only_if_the_verdict_rested_on_it(user, visitor):
     assert {wire.verdict(tool) for tool in ("either", "one", "always")} == {"deny"}
     wire.finish()
     assert [result.get("labels") for result in user.receipts("result")] == [["private", "untrusted"], None]
-    refused = visitor.receipts.latest(Query(verdict="deny"), 3)
-    assert {entry.text("tool"): visitor.receipts.causes([entry])[0][entry.seq] for entry in refused} == {
+    visitor.get("/feed")
+    refused = visitor.receipts.logs.latest(Query(verdict="deny"), 3)
+    assert {entry.text("tool"): visitor.receipts.causes([entry])[0][entry.place] for entry in refused} == {
         "either": ["private", "untrusted"],
         "one": ["private"],
         "always": [],
@@ -51,5 +52,5 @@ def test_a_flow_flag_gets_an_arrow_only_if_the_verdict_rested_on_it(user, visito
         for step in steps
     ]
     assert arrows == [["untrusted"], ["secret"], []]
-    [asked] = visitor.receipts.latest(Query(verdict="ask"), 1)
+    [asked] = visitor.receipts.logs.latest(Query(verdict="ask"), 1)
     assert "chosen by prose" in visitor.get(f"/receipts/{asked.seq}")

@@ -161,7 +161,7 @@ def test_a_long_session_is_paged_and_says_where_its_labels_came_from(user, visit
 
 def test_a_lane_outlasts_a_concurrent_call_and_ends_at_a_reset():
     def entry(seq, kind="decision", related=(), **fields):
-        return Entry(Receipt(seq, "", kind, fields, b""), related)
+        return Entry(Receipt(seq, "", kind, fields, b""), [*map(Entry, related)])
 
     result = Receipt(3, "", "result", {"labels": ["secret"]}, b"")
     entries = [entry(1, related=[result], facts=["governed"]), entry(2, facts=["governed"])]

@@ -1,0 +1,43 @@
+"""`gatewright audit replicas`: list a fleet's logs, and how each stands."""
+
+import argparse
+
+from audit import LogError, log_size
+from gateway import replicas
+from gateway.cli.audit.printing import json_line, warn
+from gateway.errors import UsageError
+from gateway.fleet.chain import Chain
+from gateway.terminal import visible
+
+_ROW = "{:16}  {:8}  {:>10}  {}"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON object a line")
+    parser.set_defaults(handler=_list)
+
+
+def _list(options: argparse.Namespace) -> int:
+    if not replicas.in_fleet():
+        raise UsageError("there is no fleet: GATEWRIGHT_DATABASE_URL is not set.")
+    if not (chains := replicas.listed()):
+        warn(replicas.NO_CHAINS)
+    elif not options.json:
+        print(_ROW.format("LOG", "STANDING", "LAST SEQ", "REPLICA"))
+    for chain in chains:
+        standing, size = replicas.standing(chain), _size(chain)
+        if options.json:
+            row = {"standing": standing, "last_seq": size, "local": chain.is_local, "faults": chain.faults}
+            print(json_line(replicas.members(chain) | row))
+        else:
+            print(_ROW.format(chain.id, standing, "?" if size is None else size, replicas.name_of(chain)))
+            for fault in chain.faults:
+                print(f"  FAULT: {visible(fault)}")
+    return 0
+
+
+def _size(chain: Chain) -> int | None:
+    try:
+        return log_size(chain.home)
+    except LogError:
+        return None  # `verify` says why

@@ -1,0 +1,87 @@
+"""The logs that a reader sees: each replica's with a database, and otherwise the one in GATEWRIGHT_HOME."""
+
+import functools
+import os
+import resource
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from audit import LogError, Reader, log_size
+from gateway import fleet, settings
+from gateway.errors import UsageError
+from gateway.fleet.chain import Chain, Standing
+from gateway.terminal import visible
+
+NO_CHAINS = "no replica has shipped a receipt to this database."
+LONGEST_NAME = 64
+
+_LAST_RECEIPTS = 1000  # searched for a closing record
+_FILES_A_LOG = 6
+
+
+def in_fleet() -> bool:
+    """Without loading the state's package, which a reader of one log has no use for."""
+    return any(os.environ.get(f"GATEWRIGHT_DATABASE_URL{end}", "").strip() for end in ("", "_FILE"))
+
+
+def own() -> Chain:
+    """With no fleet a log needs neither id nor name, and nothing shows any."""
+    return Chain("", "", settings.home_path(), is_local=True)
+
+
+def listed(*, recheck: bool = False) -> list[Chain]:
+    """Raises UsageError if the database cannot be read: a part of a fleet must not pass for all of it."""
+    if not in_fleet():
+        return [own()]
+    try:
+        chains = fleet.chains(recheck=recheck)
+    except LogError as error:
+        raise UsageError(str(error)) from None
+    _allow_open_files(_FILES_A_LOG * len(chains) + 256)
+    return chains
+
+
+def others(chain: Chain, chains: Iterable[Chain]) -> list[tuple[str, Path]]:
+    return [(each.id, each.home) for each in chains if each.id != chain.id]
+
+
+def standing(chain: Chain) -> Standing:
+    """A crash lost nothing if another gateway has closed on that disk since, as it shipped what was left."""
+    with suppress(LogError):
+        if chain.standing == "stopped":
+            last_opened = max(run.seq for run in chain.stopped)
+            return "closed" if _ends_closed(chain.home, last_opened, log_size(chain.home)) else "stopped"
+    return chain.standing
+
+
+def name_of(chain: Chain) -> str:
+    """For a terminal."""
+    name = visible(chain.name)
+    return name if len(name) <= LONGEST_NAME else f"{name[:LONGEST_NAME]}…"
+
+
+def title(chain: Chain) -> str:
+    return f"{name_of(chain)} ({chain.id})"
+
+
+def members(chain: Chain) -> dict[str, object]:
+    """What a row of JSON says of where it came from."""
+    return {"replica": chain.name, "log": chain.id} if chain.id else {}
+
+
+@functools.lru_cache(maxsize=4096)
+def _ends_closed(home: Path, since: int, size: int) -> bool:
+    is_closed = False
+    for receipt in Reader(home, start=max(since, size - _LAST_RECEIPTS)).read():
+        if receipt.kind in ("closing", "decision"):
+            is_closed = receipt.kind == "closing"
+    return is_closed
+
+
+def _allow_open_files(needed: int) -> None:
+    """Merging keeps every log open."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < needed:
+        with suppress(OSError, ValueError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (min(needed, hard) if hard > 0 else needed, hard))
