@@ -45,6 +45,10 @@ class Log:
             raise LogError(f"only `gatewright audit rotate` writes a {kind} receipt. Use another kind.")
         return self._at_head(self._write, kind, fields)
 
+    def check(self) -> None:
+        """Raises LogError if a receipt could not be written now. The log is left as it is."""
+        self._at_head(self._write_nothing)
+
     def rotate(self) -> tuple[int, str, str]:
         """Hand the log to a new key. Returns the receipt's `seq`, and the ids of the old key and the new."""
         seq = self._at_head(self._write_rotation)
@@ -140,6 +144,14 @@ class Log:
             return cursor.head.seq
         self._start_segment(cursor.head.seq + 1)
         return None
+
+    def _write_nothing(self) -> int:
+        import tempfile  # slow to import, and only a server asks
+
+        with tempfile.TemporaryFile(dir=self._folder, buffering=0) as trial:
+            trial.seek(self._cursor.end + 4096)  # so that a limit on a file's size shows, like a full disk
+            trial.write(b"\n")
+        return self._cursor.head.seq
 
     def _write_rotation(self) -> int:
         """The receipt is the one step that counts: before it the old key goes on, and after it the new."""

@@ -1,10 +1,22 @@
-"""Where the gateway keeps its state, and the settings that it reads from the environment."""
+"""Where the gateway keeps its state, and the settings that it reads from the environment.
+
+A flag or a file gives a setting by putting it there, so the gateway's helper processes get it too.
+"""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gateway.errors import UsageError
 
+if TYPE_CHECKING:
+    from gateway.settings_file import Entry
+
+_SECRETS = (
+    *("GATEWRIGHT_DATABASE_URL", "GATEWRIGHT_KEY_FILE", "GATEWRIGHT_APPROVAL_WEBHOOK"),
+    *("GATEWRIGHT_CHECKPOINT_", "GATEWRIGHT_SETTINGS", "GATEWRIGHT_SERVE_"),
+)
 _SWITCH = {
     "1": True,
     "true": True,
@@ -15,6 +27,50 @@ _SWITCH = {
     "no": False,
     "off": False,
 }
+
+_origins: dict[str, str] = {}
+
+
+def load() -> None:
+    """Take from the file that GATEWRIGHT_SETTINGS names what no variable gives. Raises `UsageError`."""
+    if named := os.environ.get("GATEWRIGHT_SETTINGS", "").strip():
+        from gateway.settings_file import read_file
+
+        if not (path := Path(os.path.expanduser(named))).is_absolute():
+            raise UsageError("GATEWRIGHT_SETTINGS must be a file's full path: gateways start in any folder")
+        given = {name.removesuffix("_FILE") for name, value in os.environ.items() if value.strip()}
+        override(entry for entry in read_file(path) if entry.variable.removesuffix("_FILE") not in given)
+
+
+def override(entries: "Iterable[Entry]") -> None:
+    """A value and the file that holds it are one setting, so either replaces both."""
+    entries = list(entries)
+    for stem in (entry.variable.removesuffix("_FILE") for entry in entries):
+        os.environ.pop(stem, None)
+        os.environ.pop(f"{stem}_FILE", None)
+    for entry in entries:
+        os.environ[entry.variable], _origins[entry.variable] = entry.value, entry.origin
+
+
+def origin(name: str) -> str:
+    """Where the person wrote it."""
+    return _origins.get(name, name)
+
+
+def inheritable() -> dict[str, str]:
+    """The environment without the gateway's own secrets, for a program that is not the gateway's."""
+    exports = switch("GATEWRIGHT_TELEMETRY", default=True)
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(_SECRETS) and not (exports and _opens_collector(name, value))
+        if not (name == "GATEWRIGHT_CLASSIFIER" and "@" in value)
+    }
+
+
+def _opens_collector(name: str, value: str) -> bool:
+    is_credential = name.endswith(("_HEADERS", "_CLIENT_KEY", "_CLIENT_CERTIFICATE")) or "@" in value
+    return is_credential and name.startswith("OTEL_EXPORTER_OTLP_")
 
 
 def home_path() -> Path:
@@ -36,15 +92,22 @@ def make_home() -> Path:
     return home
 
 
-def switch(name: str) -> bool:
-    value = os.environ.get(name, "").strip() or "0"
+def log_format() -> str:
+    chosen = os.environ.get(name := "GATEWRIGHT_LOG_FORMAT", "").strip().lower() or "text"
+    if chosen not in ("text", "json"):
+        raise UsageError(f"{origin(name)} must be text or json, not {chosen!r}")
+    return chosen
+
+
+def switch(name: str, *, default: bool = False) -> bool:
+    value = os.environ.get(name, "").strip() or str(default)
     if value.lower() not in _SWITCH:
-        raise UsageError(f"{name} must be 1 or 0, not {value!r}")
+        raise UsageError(f"{origin(name)} must be 1 or 0, not {value!r}")
     return _SWITCH[value.lower()]
 
 
 def number(name: str, default: int) -> int:
     value = os.environ.get(name, "").strip() or str(default)
     if not value.isdecimal() or int(value) == 0:
-        raise UsageError(f"{name} must be a whole number above zero, not {value!r}")
+        raise UsageError(f"{origin(name)} must be a whole number above zero, not {value!r}")
     return int(value)

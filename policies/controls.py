@@ -1,7 +1,7 @@
 """The rules that keep an agent away from the gateway's own controls. No policy can switch them off."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -45,6 +45,13 @@ MOVED_SETTINGS = {
         "devin/mcp_config.json",
     ),
 }
+# Variables that name a file with the gateway's settings or secrets.
+OWN_FILES = (
+    "GATEWRIGHT_SETTINGS",
+    "GATEWRIGHT_KEY_FILE",
+    "GATEWRIGHT_DATABASE_URL_FILE",
+    "GATEWRIGHT_CHECKPOINT_TOKEN_FILE",
+)
 # OpenClaw loads this code from where it is installed, and it is that client's only hook.
 OPENCLAW_PLUGIN = Path(__file__).parents[1] / "gateway" / "doors" / "hooks" / "openclaw_plugin"
 OWN_COMMANDS = (
@@ -54,22 +61,26 @@ OWN_COMMANDS = (
     "vet",  # an admission pins tools, and satisfies a policy that requires one
     "tokens {create,revoke}",
     "policy init",
-    "audit {rotate,prune}",
+    "audit {rotate,prune,ship}",
     "audit checkpoint",  # `--to` would post the endpoint's token, or write a file, where no rule sees it
     "staged {commit,discard}",
     "{install,uninstall,console}",
     "hook",  # a forged prompt event would vouch for destinations
     "run --login",
 )
+_MOST_LINKS = 40  # Linux follows no more
 
 
 def control_rules(home: Path, policy_files: Iterable[Path]) -> dict[str, Rule]:
-    own_files = tuple(glob for path in policy_files for glob in exact_path(str(path)))
+    names = (name for path in policy_files for name in _names_through_links(path))
+    own_files = tuple(glob for name in names for glob in exact_path(str(name)))
     rules = [
         _rule(
             "gatewright/home",
             "Gatewright's keys, receipts and state are out of the agent's reach.",
-            Match("", path=tuple(exact_path(str(home)))),
+            Match(
+                "", path=tuple(glob for path in (home, *private_files()) for glob in exact_path(str(path)))
+            ),
         ),
         _rule(
             "gatewright/policy",
@@ -90,6 +101,12 @@ def control_rules(home: Path, policy_files: Iterable[Path]) -> dict[str, Rule]:
     return {rule.id: rule for rule in rules}
 
 
+def private_files() -> list[Path]:
+    """Those outside the home that are as private as it is. The settings may hold a password."""
+    named = filter(None, (os.environ.get(variable, "").strip() for variable in OWN_FILES))
+    return [Path(os.path.abspath(os.path.expanduser(name))) for name in named]
+
+
 def reaching_controls(effects: Iterable[Effect], controls: Targets) -> list[Effect]:
     """Those of a tool's undeclared `effects` that no declaration may explain away, as guesses."""
     search = Search()
@@ -108,6 +125,21 @@ def settings_globs() -> list[str]:
     home = escape(os.path.expanduser("~"))
     patterns = [each for pattern in CLIENT_SETTINGS for each in expand_braces(pattern)]
     return [home + p[1:] if p[0] == "~" else p for p in patterns] + list(map(escape, _moved_settings()))
+
+
+def _names_through_links(path: Path) -> Iterator[Path]:
+    """Whoever turns a link on the way, such as a ConfigMap's `..data`, chooses the file."""
+    yield path
+    if os.path.realpath(path) == os.path.abspath(path):
+        return
+    for _ in range(_MOST_LINKS):
+        if (link := next(filter(os.path.islink, (*reversed(path.parents), path)), None)) is None:
+            return
+        try:
+            path = link.parent / link.readlink() / path.relative_to(link)
+        except OSError:  # it has just been replaced, which will be seen as an edit
+            return
+        yield path
 
 
 def _rule(id: str, reason: str, match: Match) -> Rule:

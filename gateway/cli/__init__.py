@@ -47,12 +47,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         return run(words[1:])
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    options = _parser(words).parse_args(words)
     try:
+        _load_settings()
+        options = _parser(words).parse_args(words)
         status: int = options.handler(options)
         sys.stdout.flush()
     except UsageError as error:
-        print("gatewright:", "\n".join(map(visible, str(error).split("\n"))), file=sys.stderr)
+        _complain(error)
         return 2
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails again
@@ -60,6 +61,25 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return status
+
+
+def _load_settings() -> None:
+    from gateway import settings  # a hook's supervisor does without pathlib
+
+    settings.load()
+    if settings.log_format() == "json":
+        from gateway import stderr
+
+        stderr.capture()
+
+
+def _complain(error: UsageError) -> None:
+    if os.environ.get("GATEWRIGHT_LOG_FORMAT", "").strip().lower() == "json":
+        from gateway import diagnostics
+
+        diagnostics.error(str(error))
+    else:
+        print("gatewright:", "\n".join(map(visible, str(error).split("\n"))), file=sys.stderr)
 
 
 def _parser(words: Sequence[str]) -> "argparse.ArgumentParser":

@@ -43,13 +43,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(options: argparse.Namespace) -> int:
     if not (command := command_of(options)):
         raise UsageError("exec needs a command, as in: gatewright exec -- make test")
-    cwd = Path(working_folder())
+    cwd, environ = Path(working_folder()), settings.inheritable()
     confinement = jobs.Confinement(
-        read_profile(options.sandbox) if options.sandbox else _default_profile(cwd),
+        read_profile(options.sandbox, environ) if options.sandbox else _default_profile(cwd),
         options.sandbox and options.sandbox.expanduser().absolute(),
         tuple(command),
         cwd,
-        os.environ,
+        environ,
         options.policy,
         named_session(options.session) or identity.client_session(),
         identity.server_name(command),

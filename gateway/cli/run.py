@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -20,7 +21,10 @@ from gateway.doors import stdio
 from gateway.doors.process import ServerProcess
 from gateway.errors import UsageError
 from gateway.gates import Gates
+from gateway.telemetry.choice import start_tracing
 from policies import Session
+
+_LOOKUP = r"(?:(?:^|[ /])gatewright| -m gateway) audit mcp(?: |$)"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -89,15 +93,16 @@ def _wrap(options: argparse.Namespace, command: Sequence[str], folders: tuple[st
     if "/" in server:
         raise UsageError("--name cannot hold a slash: policies write a tool as server/name")
     session = named_session(options.session) or identity.client_session()
-    if " audit mcp" in " ".join(command):  # the receipt lookup must be about this gateway's session
-        os.environ["GATEWRIGHT_SESSION"] = session
     max_bytes = _max_bytes()
     max_depth = settings.number("GATEWRIGHT_MAX_FRAME_DEPTH", 200)
     caller = Session(identity.principal(), checked_name("--task", options.task))
     with ExitStack() as stack:
         gates = stack.enter_context(Gates(options.policy))
+        tracing = start_tracing(gates, "pipe")
         gate = gates.open(session, server, caller)
-        start: Callable[[], ServerProcess] = partial(ServerProcess, command, env=_environment())
+        start: Callable[[], ServerProcess] = partial(
+            ServerProcess, command, env=_environment(command, session)
+        )
         call_timeout = None
         if options.sandbox:
             start, call_timeout = stack.enter_context(
@@ -112,6 +117,7 @@ def _wrap(options: argparse.Namespace, command: Sequence[str], folders: tuple[st
             max_depth=max_depth,
             ask_timeout=options.ask_timeout,
             call_timeout=call_timeout,
+            tracing=tracing,
             clean_up=stack.close,
         )
 
@@ -129,13 +135,13 @@ def _confined(
     from gateway.confinement import jobs
     from gateway.confinement.profiles import read_profile
 
-    file = options.sandbox.expanduser().absolute()
+    file, environ = options.sandbox.expanduser().absolute(), _environment(command, session)
     confinement = jobs.Confinement(
-        read_profile(file),
+        read_profile(file, environ),
         file,
         tuple(command),
         Path.cwd(),
-        os.environ,
+        environ,
         options.policy,
         session,
         server,
@@ -146,10 +152,12 @@ def _confined(
         yield partial(jobs.ConfinedServer, job), job.profile.limits.call_timeout
 
 
-def _environment() -> dict[str, str] | None:
-    """The server's, or None if it is ours. Where checkpoints go may be written with a password."""
-    private = {name for name in os.environ if name.startswith("GATEWRIGHT_CHECKPOINT_")}
-    return {name: value for name, value in os.environ.items() if name not in private} if private else None
+def _environment(command: Sequence[str], session: str) -> dict[str, str]:
+    """The receipt lookup is the gateway's own: it needs the log, and must be about this session."""
+    if " audit mcp" not in (words := " ".join(command)):
+        return settings.inheritable()
+    environ = dict(os.environ) if re.search(_LOOKUP, words) else settings.inheritable()
+    return environ | {"GATEWRIGHT_SESSION": session}
 
 
 def _max_bytes() -> int:

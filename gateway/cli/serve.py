@@ -1,12 +1,15 @@
 """`gatewright serve`: serve MCP servers to a team over Streamable HTTP."""
 
 import argparse
+import os
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from gateway import settings
+from gateway import settings, settings_file, stderr
 from gateway.cli.options import add_ask_timeout, add_policy, named_session, seconds
+from gateway.cli.variables import Variables
 from gateway.clients.servers import read_servers
 from gateway.doors.http import access, connections, service
 from gateway.doors.http.clients import Limits
@@ -34,6 +37,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="end a session and its servers after this long with no stream open (default: %(default)s)",
     )
+    add(
+        "--drain-timeout",
+        type=seconds,
+        default=25,
+        metavar="SECONDS",
+        help="how long open calls may take to finish after a signal (default: %(default)s)",
+    )
     add("--max-sessions", type=_count, default=512, metavar="N", help="in all (default: %(default)s)")
     add(
         "--max-sessions-per-principal",
@@ -43,10 +53,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="for each caller (default: %(default)s)",
     )
     access.add_options(parser)
-    parser.set_defaults(handler=serve)
+    variables = Variables(parser, "GATEWRIGHT_SERVE_")
+    add("--set", action="append", default=[], metavar="NAME=VALUE", help="a setting, as in log_format=json")
+    parser.set_defaults(handler=partial(serve, variables))
 
 
-def serve(options: argparse.Namespace) -> int:
+def serve(variables: Variables, options: argparse.Namespace) -> int:
+    settings.override(map(settings_file.read_flag, options.set))
+    settings.log_format()
+    stderr.capture()
+    settings_file.check_spelling(os.environ)
+    variables.fill(options)
     if not options.idle_timeout:
         raise UsageError("--idle-timeout must be above zero")
     if not (servers := read_servers(options.config)):
@@ -56,6 +73,7 @@ def serve(options: argparse.Namespace) -> int:
         named_session(),
         Limits(options.max_sessions, options.max_sessions_per_principal, options.idle_timeout),
         options.ask_timeout,
+        options.drain_timeout,
         max_bytes=settings.number("GATEWRIGHT_MAX_FRAME_BYTES", 64 << 20),
         max_depth=settings.number("GATEWRIGHT_MAX_FRAME_DEPTH", 200),
     )

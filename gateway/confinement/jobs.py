@@ -17,6 +17,7 @@ from gateway.doors.process import ProcessTree, ServerProcess
 from gateway.errors import UsageError
 from gateway.gate.masking import mask_name
 from policies import Session
+from policies.controls import private_files
 from sandbox import Egress, Job, Launch, Profile, SandboxError
 from sandbox.choice import choose
 
@@ -83,7 +84,7 @@ def prepared(confinement: Confinement) -> Iterator[Job]:
             {name: environ[name] for name in profile.env if name in environ} | dict(placeholders),
             cache,
             egress=door,
-            hidden=(home,),
+            hidden=(home, *filter(Path.exists, private_files())),
             frozen=controls,
             stages=stages,
         )

@@ -24,7 +24,10 @@ PENDING_SECONDS = 24 * 3600
 
 class NotPendingError(LookupError):
     def __init__(self) -> None:
-        super().__init__("that check is unknown, was reported already, or has expired")
+        super().__init__(
+            "that check is unknown, was reported already, or has expired. "
+            "Among replicas, only the one that made a check can take its report."
+        )
 
 
 class _Pending(NamedTuple):
@@ -61,6 +64,11 @@ class Checks:
             raise NotPendingError
         gate, ruling, *_ = self._take(principal, id)
         return Result(gate, ruling, {"result": tool_result(value, error=error)})
+
+    def recent(self, seconds: float) -> int:
+        """How many were allowed within that time, and have not been reported."""
+        since = self._clock() + PENDING_SECONDS - seconds
+        return sum(entry.expires > since for own in self._pending.values() for entry in own.values())
 
     def close(self) -> None:
         while self._pending:

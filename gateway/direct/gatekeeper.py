@@ -6,7 +6,7 @@ import weakref
 from collections.abc import Callable, Mapping
 from typing import Any, Self
 
-from gateway import identity
+from gateway import identity, settings
 from gateway.direct.checks import LONGEST_NAME, read_call, read_json
 from gateway.direct.owner import Owner
 from gateway.direct.results import for_the_model
@@ -51,6 +51,7 @@ class Gatekeeper:
             if not (isinstance(name, str) and name.isprintable() and 0 < len(name) <= LONGEST_NAME):
                 raise UsageError(f"{what} takes 1 to {LONGEST_NAME} printable characters")
         self._session, self._caller = session, Session(identity.principal(), task)
+        settings.load()
         self._owner = Owner(None if policy is None else os.fspath(policy))
         self._close = weakref.finalize(self, self._owner.close)
 

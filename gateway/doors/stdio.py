@@ -10,12 +10,13 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from gateway import diagnostics, settings
 from gateway.doors.hooks.marks import Marks
 from gateway.doors.outbox import Outbox
 from gateway.doors.process import ServerProcess
+from gateway.doors.relays import new_relay
 from gateway.doors.reports import Reports
 from gateway.doors.signals import STOP_SIGNALS, signal_pipe
 from gateway.doors.workers import Workers
@@ -25,6 +26,7 @@ from gateway.mcp import CLIENT, SERVER, Command, Conclude, LineSplitter, Relay, 
 
 if TYPE_CHECKING:
     from gateway.mcp.timed import TimedRelay
+    from gateway.telemetry.tracing import Tracing
 
 STDIN, STDOUT = 0, 1
 READ_BYTES = 1 << 16
@@ -52,20 +54,15 @@ def run(
     max_depth: int,
     ask_timeout: float = 0,
     call_timeout: float | None = None,
+    tracing: "Tracing | None" = None,
     clean_up: Callable[[], None] = lambda: None,
 ) -> int:
     """Relay for the server that `start` gives until either side is done. Returns this process's status.
 
     If it has to end the process instead of returning, it calls `clean_up` first.
     """
-    options: dict[str, Any] = {"server": server, "folders": folders, "ask_timeout": ask_timeout}
-    options |= {"max_bytes": max_bytes, "max_depth": max_depth}
-    timed = None
-    if call_timeout:
-        from gateway.mcp.timed import TimedRelay
-
-        timed = TimedRelay(gate, gate.reviewer, gate.approvals, seconds=call_timeout, **options)
-    relay = timed or Relay(gate, gate.reviewer, gate.approvals, **options)
+    limits = {"max_bytes": max_bytes, "max_depth": max_depth, "ask_timeout": ask_timeout}
+    relay, timed = new_relay(gate, call_timeout, tracing, server=server, folders=folders, **limits)
     workers = Workers(gate.scanning.finish)
     mark = Marks(settings.home_path(), gate.session_name).held(gate.server_name)
     with mark, signal_pipe() as signals, _non_blocking(STDOUT):

@@ -55,6 +55,7 @@ class LivePolicy:
             raise UsageError(str(error)) from None
         self._last_seen, self._next_look = self._tried, time.monotonic() + LOOK_EVERY
         self._archived: Policy | None = None
+        self.failed_reloads, self.is_stale = 0, False
 
     def archive(self, policy: Policy) -> None:
         if policy is not self._archived:
@@ -80,6 +81,8 @@ class LivePolicy:
         try:
             self.current = Policy(self._reference, self._home, self._tried)
         except Exception as error:
+            self.failed_reloads, self.is_stale = self.failed_reloads + 1, True
             diagnostics.warn("the edited policy is faulty, so the old rules stay in force", cause=error)
         else:
+            self.is_stale = False
             diagnostics.info("the policy was reloaded", digest=self.current.digest)

@@ -1,6 +1,6 @@
 """Applies the policy to what a server said. Labels and receipts are stored before the agent sees it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from msgspec import Struct
 
@@ -45,6 +45,7 @@ class Reviewer:
         self._policy, self._log, self._memory, self._scanning = policy, log, memory, scanning
         self._records = Records(log, memory.name)
         self.glance = scanning.glance
+        self.on_findings: Callable[[Collection[tuple[str, str]], int], None] | None = None
         self.brought: dict[int, frozenset[str]] = {}  # new labels by decision, until its result is recorded
 
     def review(self, origin: Ruling, passage: Passage, *, done: bool) -> Review | None:
@@ -145,7 +146,10 @@ class Reviewer:
     ) -> int:
         record = self._records.scan(call, passage, handlings, withheld=withheld)
         record.update(decision=decision, model=self._scanning.model, policy=self._archived().digest)
-        return self._log.append("scan", record)
+        receipt = self._log.append("scan", record)
+        if self.on_findings:
+            self.on_findings([(kind, handling.done) for (kind, _), handling in handlings.items()], receipt)
+        return receipt
 
     def _archived(self) -> Policy:
         self._policy.archive(policy := self._policy.current)

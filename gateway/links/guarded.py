@@ -1,21 +1,26 @@
 """The link on which every message passes the relay and the gate."""
 
 import asyncio
+import weakref
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gateway import diagnostics
+from gateway.doors.relays import new_relay
 from gateway.doors.reports import Reports
 from gateway.doors.workers import Workers
-from gateway.gate import Gate, Ruling
+from gateway.gate import Gate
 from gateway.gate.scanning import Scanning
 from gateway.gates import Gates
 from gateway.links import Listener, Opener
-from gateway.mcp import CLIENT, SERVER, Command, Conclude, Frame, Relay, Report, Scan, Send
+from gateway.mcp import CLIENT, SERVER, Command, Conclude, Frame, Report, Scan, Send
 from gateway.mcp.messages import Id
 from gateway.mcp.timed import TimedRelay
-from policies import Call, Session
+from policies import Session
+
+if TYPE_CHECKING:
+    from gateway.telemetry.tracing import Tracing
 
 TICK_SECONDS = 0.25
 
@@ -30,9 +35,10 @@ class Guard:
         max_bytes: int,
         max_depth: int,
         ask_timeout: float = 0,
-        on_decision: Callable[[str, str], None] = lambda server, verdict: None,
+        tracing: "Tracing | None" = None,
     ) -> None:
-        self.loop, self.on_decision = asyncio.get_running_loop(), on_decision
+        self.loop, self.tracing = asyncio.get_running_loop(), tracing
+        self._links: weakref.WeakSet[_Guarded] = weakref.WeakSet()
         self.relay_options: dict[str, Any] = {
             "max_bytes": max_bytes,
             "max_depth": max_depth,
@@ -50,6 +56,9 @@ class Guard:
     def is_scanning(self) -> bool:
         return self._workers.busy > 0
 
+    def open_calls(self) -> int:
+        return sum(link.open_calls() for link in self._links)
+
     def guarded(
         self,
         opener: Opener,
@@ -62,7 +71,8 @@ class Guard:
     ) -> Opener:
         def open(listener: Listener) -> _Guarded:
             gate = self._gates.open(session, server, caller)
-            return _Guarded(self, gate, server, folders, opener, listener, call_timeout)
+            self._links.add(link := _Guarded(self, gate, server, folders, opener, listener, call_timeout))
+            return link
 
         return open
 
@@ -88,7 +98,7 @@ class Guard:
 
 
 class _Guarded:
-    """A `Link` to the client, a `Listener` to the server and a `Judge` to the relay."""
+    """A `Link` to the client, and a `Listener` to the server."""
 
     def __init__(
         self,
@@ -102,22 +112,16 @@ class _Guarded:
     ) -> None:
         self._guard, self._gate, self._server, self._listener = guard, gate, server, listener
         options = {**guard.relay_options, "server": server, "folders": folders}
-        if call_timeout:
-            timed = TimedRelay(self, gate.reviewer, gate.approvals, seconds=call_timeout, **options)
+        self._relay, timed = new_relay(gate, call_timeout, guard.tracing, **options)
+        if timed:
             guard.loop.call_later(TICK_SECONDS, self._keep_time, timed, opener)
-        self._relay = timed if call_timeout else Relay(self, gate.reviewer, gate.approvals, **options)
         self._reports = Reports()
         self._paused = self._ticking = self._closed = False
         self._ending: str | None = None  # why the server went, while its last words are scanned
         self._link = opener(self)
 
-    def governs(self, method: str) -> bool:
-        return self._gate.governs(method)
-
-    def decide(self, call: Call, continues: Ruling | None = None) -> Ruling:
-        ruling = self._gate.decide(call, continues)
-        self._guard.on_decision(self._server, ruling.verdict)
-        return ruling
+    def open_calls(self) -> int:
+        return 0 if self._closed else self._relay.open_calls()
 
     def send(self, frame: bytes) -> None:
         if not self._closed:

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Protocol
 
 from detectors.secrets import is_secret_field, mask
+from gateway import settings
 from gateway.doors.outbox import Outbox
 from gateway.doors.process import ServerProcess
 from gateway.errors import UsageError
@@ -58,7 +59,7 @@ class _Unconfined:
 
 def _inherited() -> dict[str, str]:
     """One process holds the credentials of all servers, so each gets only those that its entry names."""
-    return {name: value for name, value in os.environ.items() if not _is_private(name, value)}
+    return {name: value for name, value in settings.inheritable().items() if not _is_private(name, value)}
 
 
 def _is_private(name: str, value: str) -> bool:

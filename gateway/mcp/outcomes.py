@@ -49,6 +49,9 @@ class Outcomes:
                 return self._finish(_task_id(state), "cancelled", data)
         return []
 
+    def running(self) -> int:
+        return len(self._tasks.values())
+
     def abandon(self) -> list[Conclude]:
         return [Conclude(ruling, "unknown") for ruling in self._tasks.drain()]
 

@@ -9,7 +9,7 @@ from gateway.mcp import replies, retries
 from gateway.mcp.commands import CLIENT, SERVER, Command, Conclude, Report, Scan, Send, Side
 from gateway.mcp.context import ServerContext
 from gateway.mcp.exchanges import ID_IN_USE, Batch, Exchange, Exchanges
-from gateway.mcp.holds import Desk, Holds
+from gateway.mcp.holds import QUESTION_SECONDS, Desk, Holds
 from gateway.mcp.lines import Frame
 from gateway.mcp.messages import (
     INTERNAL_ERROR,
@@ -105,6 +105,11 @@ class Relay:
     def unanswered(self) -> int:
         """How many replies the client is waiting for. A subscription has no end to wait for."""
         return sum(exchange.method != _SUBSCRIPTION for exchange in self._exchanges[CLIENT].open())
+
+    def open_calls(self) -> int:
+        """Those too that wait for a person, for the retry that answers a question, or for a task's end."""
+        waiting = len(self._holds.held) + self._retries.awaited(QUESTION_SECONDS)
+        return self.unanswered() + waiting + self._outcomes[CLIENT].running()
 
     def close(self, reason: str) -> list[Command]:
         """No more replies will come: fail every open request, and conclude every call."""
@@ -233,7 +238,7 @@ class Relay:
             request, asked, answer = self._retries.redeem(request)
             if asked:
                 return self._holds.retried(id, request, asked, answer, batch)
-            return self._dispatch(id, request, self._decide(request), batch)
+            return self._dispatch(id, request, retries.unheard(self._decide(request)), batch)
         ruling = self._decide(request, continues)
         if ruling and ruling.approval:
             return self._holds.take(id, request, ruling, batch)

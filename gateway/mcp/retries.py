@@ -25,6 +25,10 @@ MAX_EXPECTED = 1024
 MAX_EXPECTED_BYTES = 64 << 20
 
 _PREFIX = "gatewright/"
+_UNHEARD = (
+    "\nThe answer in this request was not counted: it is not to an open question of this gateway process. "
+    "Among replicas, only the one that asked can take the answer."
+)
 
 
 class Asked(Struct, frozen=True):
@@ -81,9 +85,22 @@ class Retries:
         since = self._clock() - seconds
         return [asked.approval for asked in self._asked.values() if asked.at > since]
 
+    def awaited(self, seconds: float) -> int:
+        """How many retries have been asked for within that time, by the server or the gateway."""
+        since = self._clock() - seconds
+        by_server = sum(at > since for alike in self._allowed.values() for _, at in alike)
+        return by_server + len(self.unanswered(seconds))
+
     def _mac(self, asker: str, state: object, method: str, params: Object) -> str:
         bound = [asker, state, method, params.get("name"), params.get("arguments") or {}, params.get("uri")]
         return hmac.digest(self._key, json.dumps(bound, sort_keys=True).encode(), "sha256").hex()
+
+
+def unheard(ruling: Ruling | None) -> Ruling | None:
+    """For a retry whose state is not sound. If it still needs approval, says what became of its answer."""
+    if ruling is None or ruling.verdict != "ask":
+        return ruling
+    return replace(ruling, explanation=ruling.explanation + _UNHEARD)
 
 
 def has_gateway_state(request: Request) -> bool:

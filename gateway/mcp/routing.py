@@ -31,6 +31,15 @@ class Address(Struct, frozen=True):
         return as_id(member(self.params, *path))
 
 
+class _Result(Struct):
+    isError: Any = None
+
+
+class _Reply(Struct):
+    result: _Result
+
+
+_decode_reply = msgspec.json.Decoder(_Reply).decode
 _decode_address = msgspec.json.Decoder(Address).decode
 _decode_members = msgspec.json.Decoder(dict[str, Raw]).decode
 
@@ -43,6 +52,13 @@ def address(data: bytes) -> Address:
         return Address(*(members.get(name) for name in Address.__struct_fields__))
 
 
+def is_tool_error(reply: bytes) -> bool:
+    try:
+        return _decode_reply(reply).result.isError is True
+    except ValueError:
+        return False
+
+
 def member(value: object, *path: str) -> Any:
     """What is at `path` in nested objects, or None."""
     for key in path:
@@ -51,7 +67,7 @@ def member(value: object, *path: str) -> Any:
 
 
 def replaced(data: bytes, path: Sequence[str], value: object) -> bytes:
-    """With another value at `path`, which must exist. Other values keep their bytes: no number is rounded.
+    """With another value at `path`, whose parent must exist. Others keep their bytes: none is rounded.
 
     Only for what the strict parser has passed, since this would hide a repeated key from it.
     """
@@ -63,7 +79,7 @@ def replaced(data: bytes, path: Sequence[str], value: object) -> bytes:
     except ValueError:  # half a surrogate pair
         decoded = {name: encode(item) for name, item in json.loads(data).items()}
         members = {name: Raw(item) for name, item in decoded.items()}
-    members[key] = Raw(replaced(bytes(members[key]), rest, value))
+    members[key] = Raw(replaced(bytes(members.get(key, b"")), rest, value))
     if all(map(str.isascii, members)):
         return msgspec.json.encode(members)
     # msgspec would write out a line break that a key had escaped.

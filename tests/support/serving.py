@@ -122,11 +122,13 @@ class Serving:
         config = user.write("servers.json", json.dumps({"mcpServers": servers or {"puppet": PUPPET}}))
         flags += () if policy is None else ("--policy", user.policy(policy))
         flags += () if auth else ("--no-auth",)
+        # Or a test that leaves a call open would wait for it at the end.
+        user.env.setdefault("GATEWRIGHT_SERVE_DRAIN_TIMEOUT", "0")
         seen = len(user.stderr()) if (user.root / "stderr").exists() else 0
         self.process = user.start(
             "serve", "--config", config, "--listen", "127.0.0.1:0", *flags, stdin=subprocess.DEVNULL
         )
-        wait_until(lambda: "/mcp\n" in user.stderr()[seen:] or self.process.poll() is not None)
+        wait_until(lambda: re.search('/mcp[\n"]', user.stderr()[seen:]) or self.process.poll() is not None)
         found = re.search(r"serving https?://127\.0\.0\.1:(\d+)", user.stderr()[seen:])
         assert found, user.stderr()
         self.port = int(found[1])

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import msgspec
 
+from gateway import diagnostics, stderr
 from gateway.doors.egress.authority import Authority
 from gateway.doors.egress.orders import READY, Orders
 from gateway.doors.egress.service import serve
@@ -19,6 +20,8 @@ def main(address: Path, certificates: Path) -> int:
         certificates.write_bytes(authority.pem)
         os.write(sys.stdout.fileno(), READY)
 
+    if diagnostics.is_json():
+        stderr.capture()
     try:
         orders = msgspec.json.decode(sys.stdin.buffer.readline(), type=Orders)
         with socket.socket(socket.AF_UNIX) as listener:

@@ -16,6 +16,7 @@ from gateway.doors.egress.hosts import Hosts
 from gateway.doors.egress.orders import READY, Orders, require_mitmproxy
 from gateway.doors.egress.secrets import Secret, placeholder
 from gateway.errors import UsageError
+from gateway.telemetry import tally
 from policies import Session
 from sandbox.job import Egress
 from sandbox.profile import Profile
@@ -70,6 +71,7 @@ def _child(orders: Orders, way_out: Egress) -> Iterator[None]:
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         env={name: value for name, value in os.environ.items() if name not in names},
+        pass_fds=tally.descriptors(),
         start_new_session=True,  # Ctrl-C is for the confined program, which may still need its network
     )
     assert process.stdin

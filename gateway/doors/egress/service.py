@@ -13,6 +13,7 @@ from gateway.doors.egress.front import Front
 from gateway.doors.egress.orders import Orders
 from gateway.gate.ruling import cause_of
 from gateway.gates import Gates
+from gateway.telemetry import tally
 
 TICK_SECONDS = 0.25
 
@@ -22,6 +23,7 @@ def serve(
 ) -> None:
     """Until a signal comes, or `lifeline` can be read. Raises `UsageError` before it is `ready`."""
     with Gates(orders.policy) as gates:
+        gates.observers += map(tally.Tally, tally.descriptors())
         authority, door = Authority(settings.make_home() / "egress"), Door(gates, orders)
         if listener.family != socket.AF_UNIX:
             door.reach.own_port = listener.getsockname()[1]

@@ -25,6 +25,7 @@ from gateway.terminal import visible
 DECIDING_SECONDS = 12.0
 SCANNING_SECONDS = 40.0  # with the wait for a label after it, still short of CLIENT_WAIT_SECONDS
 LABELLING_SECONDS = 6.0
+SETTINGS_SECONDS = 4.0
 LARGEST_EVENT = 64 << 20
 BLOCK = 2
 
@@ -44,12 +45,26 @@ def supervise(words: Sequence[str]) -> int:
             raise UsageError("it reads a client's event on stdin. `gatewright install` has the client run it")
         event = decode(_read(0, DECIDING_SECONDS, "the event"))
         stage = stage_of(event)
+        if "GATEWRIGHT_SETTINGS" in os.environ:
+            _load_settings()
         options = read_options(words)
         answer = b"{}" if stage == "other" else _answer(options, stage, event)
     except Exception as error:
         return _fail(stage, _cause(error), is_cursor="cursor" in words)
     _write(1, answer + b"\n")
     return 0
+
+
+def _load_settings() -> None:
+    """They are read in a child, since that takes more than the standard library."""
+
+    def read() -> Object:
+        from gateway import settings
+
+        settings.load()
+        return {name: value for name, value in os.environ.items() if name.startswith("GATEWRIGHT_")}
+
+    os.environ.update(json.loads(_in_child(read, SETTINGS_SECONDS)))
 
 
 def _answer(options: Options, stage: Stage, event: Object) -> bytes:

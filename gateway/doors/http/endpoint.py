@@ -1,7 +1,7 @@
 """`/mcp` and `/mcp/NAME`: reads a request, tells which era it belongs to, and hands it on."""
 
 import functools
-from collections.abc import Awaitable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 
 from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect
@@ -13,7 +13,7 @@ from gateway.doors.http import agreement
 from gateway.doors.http.access import CALLER
 from gateway.doors.http.bodies import TooLarge, read_body
 from gateway.doors.http.clients import Clients, require_room
-from gateway.doors.http.metrics import Metrics
+from gateway.doors.http.drain import Drain
 from gateway.doors.http.refusals import Refusal
 from gateway.doors.http.sessions import Session
 from gateway.doors.http.stateless import Stateless
@@ -22,6 +22,7 @@ from gateway.links.revisions import HANDSHAKES
 from gateway.mcp import CLIENT
 from gateway.mcp.messages import PARSE_ERROR, Malformed, Message, Request, parse
 from gateway.mcp.replies import is_stateless
+from gateway.telemetry.metrics import Metrics
 from policies import Session as Caller
 
 WITH_BATCHES = (None, "2024-11-05", "2025-03-26")
@@ -33,8 +34,18 @@ class Endpoint:
     """Whoever wraps it has put the caller in the scope."""
 
     def __init__(
-        self, names: Collection[str], clients: Clients, metrics: Metrics, *, max_bytes: int, max_depth: int
+        self,
+        names: Collection[str],
+        clients: Clients,
+        metrics: Metrics,
+        drain: Drain,
+        *,
+        max_bytes: int,
+        max_depth: int,
     ) -> None:
+        self.adopt: Callable[[Message, Headers], Message] | None = None
+        """Gives a message the parent span that the headers name."""
+        self._drain = drain
         self._names, self._clients, self._metrics = names, clients, metrics
         self._max_bytes, self._max_depth = max_bytes, max_depth
         self._stateless = Stateless(clients)
@@ -91,11 +102,15 @@ class Endpoint:
             raise Refusal(413, str(error)) from None
         if parsed is None:
             raise Refusal(400, "the body is empty", PARSE_ERROR)
+        messages = parsed if isinstance(parsed, list) else [parsed]
+        if self.adopt:
+            messages = [self.adopt(message, headers) for message in messages]
         try:
+            self._drain.admit(http.scope, messages)
             if isinstance(parsed, list):
-                stream = self._batch(parsed, headers, accepts, caller, path)
+                stream = self._batch(messages, headers, accepts, caller, path)
             else:
-                stream = await self._message(parsed, headers, accepts, caller, path)
+                stream = await self._message(messages[0], headers, accepts, caller, path)
         except Refusal as refusal:
             asks = isinstance(parsed, Request) or (isinstance(parsed, Malformed) and parsed.asks)
             return refusal.response(parsed.id if asks and not isinstance(parsed, list) else None)

@@ -1,13 +1,12 @@
 """The sandboxes of the configured servers, each read and tried once before anything is served."""
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from audit import Log
-from gateway import diagnostics, identity
+from gateway import diagnostics, identity, settings
 from gateway.confinement import jobs
 from gateway.confinement.profiles import read_profile
 from gateway.errors import UsageError
@@ -19,7 +18,7 @@ from policies import Session
 
 class Sandbox:
     def __init__(self, name: str, program: Program, file: Path, policy: str | None, log: Log) -> None:
-        environ = {**os.environ, **program.env}
+        environ = {**settings.inheritable(), **program.env}
         profile, cwd = read_profile(file, environ), Path(program.cwd or ".").absolute()
         owner = identity.principal()
         self.call_timeout, self._log = profile.limits.call_timeout, log

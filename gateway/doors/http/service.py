@@ -4,6 +4,7 @@ import asyncio
 import gc
 import os
 import resource
+import signal
 import socket
 import time
 from collections.abc import Iterator, Mapping
@@ -13,29 +14,31 @@ import uvicorn
 import uvloop
 from msgspec import Struct
 from starlette.applications import Starlette
-from starlette.requests import Request
-from starlette.responses import JSONResponse
-from starlette.routing import Route
+from starlette.types import ASGIApp
 
 from gateway import diagnostics
 from gateway.direct.checks import Checks
-from gateway.doors.http import api
+from gateway.doors.http import api, status
 from gateway.doors.http.access import Access
 from gateway.doors.http.clients import Clients, Limits
 from gateway.doors.http.connections import BACKLOG, Connection
+from gateway.doors.http.drain import Drain
 from gateway.doors.http.endpoint import Endpoint
-from gateway.doors.http.metrics import Metrics
 from gateway.doors.http.sandboxes import Sandbox
 from gateway.doors.http.upstreams import Upstreams
 from gateway.doors.signals import STOP_SIGNALS
 from gateway.gates import Gates
 from gateway.links.guarded import TICK_SECONDS, Guard
 from gateway.servers import Server
-from gateway.state import StateError
+from gateway.telemetry import tally
+from gateway.telemetry.choice import start_tracing
+from gateway.telemetry.metrics import Metrics
 
 KEEP_ALIVE_SECONDS = 75
 """Longer than clients and load balancers keep an idle connection, so that they are the ones to close it."""
 GRACE_SECONDS = 2
+REPORT_SECONDS = 60
+"""A check that goes unreported for longer no longer counts as open: some agents never report."""
 DESCRIPTORS = 16_384
 
 
@@ -44,6 +47,7 @@ class Settings(Struct, frozen=True):
     session: str | None
     limits: Limits
     ask_timeout: float
+    drain_timeout: float
     max_bytes: int
     max_depth: int
     sandboxes: Mapping[str, Sandbox] = {}
@@ -51,33 +55,54 @@ class Settings(Struct, frozen=True):
 
 def run(listener: socket.socket, settings: Settings, access: Access, gates: Gates) -> None:
     _allow_descriptors()
-    if uvloop.run(_serve(listener, settings, access, gates)):
-        gates.settle()
+    is_scanning = uvloop.run(_serve(listener, settings, access, gates))
+    for number in STOP_SIGNALS:
+        signal.signal(number, lambda *_: None)  # what is left is brief, and sends the last receipts
+    if is_scanning:
+        gates.close()
         os._exit(0)  # a scan cannot be interrupted, and its runtime may abort if Python ends beneath it
 
 
 async def _serve(listener: socket.socket, settings: Settings, access: Access, gates: Gates) -> bool:
     """Returns whether a scan is still running."""
-    metrics, sizes = Metrics(), {"max_bytes": settings.max_bytes, "max_depth": settings.max_depth}
-    guard = Guard(gates, ask_timeout=settings.ask_timeout, on_decision=metrics.decided, **sizes)
+    metrics = Metrics([*settings.servers, *map(tally.label, settings.sandboxes)])
+    gates.observers.append(metrics)
+    tracing = start_tracing(gates, "tcp")
+    sizes = {"max_bytes": settings.max_bytes, "max_depth": settings.max_depth}
+    guard = Guard(gates, ask_timeout=settings.ask_timeout, tracing=tracing, **sizes)
     upstreams = Upstreams(
         settings.servers, settings.sandboxes, guard, session=settings.session, max_bytes=settings.max_bytes
     )
-    clients = Clients(upstreams.opener, settings.limits)
-    metrics.count_sessions(clients.__len__)
-    endpoint = Endpoint(settings.servers, clients, metrics, **sizes)
-    checks = Checks(gates)
-    routes = [
-        *_probes(clients, gates),
-        Route("/metrics", metrics.show),
-        *api.routes(checks, settings.servers, settings.session),
-    ]
-    config = uvicorn.Config(
-        access.wrap(endpoint.before(Starlette(routes=routes))),
+    clients, checks = Clients(upstreams.opener, settings.limits), Checks(gates)
+
+    def open_calls() -> int:
+        return guard.open_calls() + checks.recent(REPORT_SECONDS)
+
+    drain = Drain(settings.drain_timeout, open_calls)
+    metrics.gauge("sessions", "Sessions, and links that stateless clients share.", clients.__len__)
+    metrics.gauge("open_calls", "Requests that wait for a server, a person or a report.", open_calls)
+    endpoint = Endpoint(settings.servers, clients, metrics, drain, **sizes)
+    routes = [*status.routes(gates, drain, metrics), *api.routes(checks, settings.servers, settings.session)]
+    others: ASGIApp = Starlette(routes=routes)
+    if tracing:
+        from gateway.telemetry import headers
+
+        others = headers.under_parent(others)
+        endpoint.adopt = headers.adopted if tracing.has_spans else None
+    config = _config(access.wrap(drain.wrap(endpoint.before(others))), access)
+    with closing(checks), tally.gathered(metrics):
+        await _Server(config, clients, gates, drain).serve([listener])
+    return guard.is_scanning
+
+
+def _config(app: ASGIApp, access: Access) -> uvicorn.Config:
+    return uvicorn.Config(
+        app,
         http=Connection,
         ws="none",
         lifespan="off",
         interface="asgi3",
+        log_config=None,
         log_level="error",
         access_log=False,
         server_header=False,
@@ -86,30 +111,12 @@ async def _serve(listener: socket.socket, settings: Settings, access: Access, ga
         timeout_graceful_shutdown=GRACE_SECONDS,
         **{"proxy_headers": False, **access.uvicorn_options},
     )
-    with closing(checks):
-        await _Server(config, clients, gates).serve([listener])
-    return guard.is_scanning
-
-
-def _probes(clients: Clients, gates: Gates) -> list[Route]:
-    async def alive(_: Request) -> JSONResponse:
-        return JSONResponse({"status": "ok"})
-
-    async def ready(_: Request) -> JSONResponse:
-        """A server that is down does not count: the others can still be used."""
-        try:
-            gates.store.verdicts(gates.scanner.digest, [""])
-        except StateError:
-            return JSONResponse({"status": "the state cannot be read"}, 503)
-        return JSONResponse({"status": "stopping"}, 503) if clients.is_closed else await alive(_)
-
-    return [Route("/healthz", alive), Route("/readyz", ready)]
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, clients: Clients, gates: Gates) -> None:
+    def __init__(self, config: uvicorn.Config, clients: Clients, gates: Gates, drain: Drain) -> None:
         super().__init__(config)
-        self._clients, self._gates = clients, gates
+        self._clients, self._gates, self._drain = clients, gates, drain
 
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
@@ -127,9 +134,16 @@ class _Server(uvicorn.Server):
             place = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
             diagnostics.info(f"serving {'https' if self.config.is_ssl else 'http'}://{place}/mcp")
 
-    def _stop(self) -> None:
-        self.should_exit = True
+    async def on_tick(self, counter: int) -> bool:
+        """uvicorn asks ten times a second whether to stop listening."""
+        if not self._drain.is_over():
+            return await super().on_tick(counter)
         self._clients.close()
+        return True
+
+    def _stop(self) -> None:
+        self._drain.begin()
+        diagnostics.info("stopping")
 
     def _tick(self) -> None:
         asyncio.get_running_loop().call_later(TICK_SECONDS, self._tick)

@@ -6,6 +6,7 @@ import signal
 
 import uvloop
 
+from gateway import diagnostics, stderr
 from gateway.links.remote import launch
 from gateway.links.remote.link import opener
 from gateway.mcp import Frame, LineSplitter
@@ -14,6 +15,8 @@ from gateway.servers import Remote
 
 
 def main() -> int:
+    if diagnostics.is_json():
+        stderr.capture()
     uvloop.run(_bridge(*launch.take_orders()))
     return 0
 

@@ -11,6 +11,7 @@ from gateway.doors.http.access.refusal import BadTokenError, RefusedError
 from gateway.doors.http.access.stored_tokens import StoredTokens
 from gateway.errors import UsageError
 from gateway.state import StateError
+from gateway.state.postgres.address import configured_url
 from gateway.state.tokens import PREFIX
 from policies import Session
 
@@ -37,7 +38,9 @@ class Bearers:
                 hint = "Make one with `gatewright tokens create NAME`: it works at once."
                 diagnostics.warn(f"there is no token yet, so every client gets 401. {hint}")
         except StateError as error:
-            raise UsageError(str(error)) from None
+            if configured_url() is None:
+                raise UsageError(str(error)) from None
+            diagnostics.warn("tokens cannot be checked until the database can be used", cause=error)
 
     async def admit(self, authorization: bytes, path: str, address: str, send: Send) -> tuple[Session, Send]:
         """The caller, and the `send` to answer it with."""

@@ -1,6 +1,7 @@
 """The checks in their order: Host, Origin, the bearer, the rate."""
 
 import argparse
+import hashlib
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -11,10 +12,13 @@ from gateway.doors.http.access.rates import Rates
 from gateway.doors.http.access.refusal import Header, RefusedError, respond
 from gateway.doors.http.access.site import Site, preflight, sharing
 from gateway.errors import UsageError
+from gateway.mcp.table import Table
 from policies import Session
 
 CALLER = "gatewright.caller"  # the key of the caller's `Session` in the scope
 PROBES = ("/healthz", "/readyz")
+METRICS = "/metrics"
+MOST_SCRAPERS = 16
 
 _JUDGED = (b"host", b"origin", b"authorization")
 
@@ -27,6 +31,7 @@ class Access:
         _check_flags(options, host, is_local=self._site.is_local)
         self.uvicorn_options = tls_options(options)
         self._rates = Rates(options.rate, options.rate)
+        self._scrapers: Table[bytes, Session] = Table(MOST_SCRAPERS)
         self._user = Session(identity.principal())
         self._bearers = None if options.no_auth else Bearers(options, self._site.url)
         if not self._site.is_local and not self._site.url.startswith("https:"):
@@ -47,7 +52,7 @@ class Access:
         try:
             judged, scope["headers"] = _sifted(scope["headers"])
             if path not in PROBES:
-                self._site.check_host(judged.get(b"host", b""))
+                self._site.check_host(judged.get(b"host", b""), any_address=path == METRICS)
             if (origin := judged.get(b"origin")) is not None:
                 self._site.check_origin(origin)
                 send = sharing(send, origin)
@@ -56,7 +61,8 @@ class Access:
             if self._bearers and f"{path}/".startswith(f"{METADATA}/") and scope["method"] == "GET":
                 return await respond(send, 200, self._bearers.metadata(path[len(METADATA) :].rstrip("/")))
             if path not in PROBES:
-                scope[CALLER], send = await self._admit(scope, judged.get(b"authorization", b""), send)
+                admit = self._admit_scraper if path == METRICS else self._admit
+                scope[CALLER], send = await admit(scope, judged.get(b"authorization", b""), send)
         except RefusedError as refusal:
             return await refusal.answer(send)
         return await app(scope, receive, send)
@@ -70,6 +76,19 @@ class Access:
             raise RefusedError(
                 429, "too many requests. `--rate` sets the limit.", (b"retry-after", b"%d" % wait)
             )
+        return caller, send
+
+    async def _admit_scraper(self, scope: Scope, authorization: bytes, send: Send) -> tuple[Session, Send]:
+        """Metrics matter most while the state is down, so a token that last passed goes on passing."""
+        key = hashlib.sha256(authorization).digest()
+        try:
+            caller, send = await self._admit(scope, authorization, send)
+        except RefusedError as refusal:
+            if refusal.status == 503 and (known := self._scrapers.get(key)):
+                return known, send
+            self._scrapers.pop(key)
+            raise
+        self._scrapers.put(key, caller, 1)
         return caller, send
 
 

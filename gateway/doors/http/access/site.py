@@ -39,20 +39,20 @@ class Site:
         self._origins = {origin.encode() for origin in (*own, *allowed)}
         self._answers_to = functools.lru_cache(maxsize=256)(self._is_ours)
 
-    def check_host(self, host: bytes) -> None:
-        if not self._answers_to(host):
+    def check_host(self, host: bytes, *, any_address: bool = False) -> None:
+        if not self._answers_to(host, any_address):
             raise RefusedError(403, "this server does not answer to that Host. `--allow-host` adds a name.")
 
     def check_origin(self, origin: bytes) -> None:
         if origin.lower() not in self._origins:
             raise RefusedError(403, "pages from that Origin may not call. `--allow-origin` adds one.")
 
-    def _is_ours(self, host: bytes) -> bool:
+    def _is_ours(self, host: bytes, any_address: bool) -> bool:
         if not (parts := _HOST.fullmatch(host.decode("latin-1").lower())):
             return False
         name = parts["name"].removesuffix(".")
         # An address cannot be rebound, and behind a load balancer we do not know all of ours.
-        return name in self._names or (not self.is_local and _address(name) is not None)
+        return name in self._names or ((any_address or not self.is_local) and _address(name) is not None)
 
 
 def is_loopback(host: str) -> bool:

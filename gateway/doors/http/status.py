@@ -1,0 +1,34 @@
+"""`/healthz`, `/readyz` and `/metrics`."""
+
+from prometheus_client import CONTENT_TYPE_LATEST
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from gateway.doors.http.drain import Drain
+from gateway.doors.http.readiness import Readiness
+from gateway.gates import Gates
+from gateway.state import StateError
+from gateway.telemetry.metrics import Metrics
+
+
+def routes(gates: Gates, drain: Drain, metrics: Metrics) -> list[Route]:
+    readiness, policy = Readiness(gates.log), gates.policy
+    metrics.gauge("ready", "Whether /readyz passes.", lambda: not (drain.has_begun or readiness.problem))
+    metrics.total("state_errors", "Times that the state could not be used.", lambda: StateError.count)
+    metrics.total("policy_reload_failures", "Edits that could not be loaded.", lambda: policy.failed_reloads)
+    metrics.gauge("policy_stale", "Whether the last edit could not be loaded.", lambda: policy.is_stale)
+
+    async def alive(_: Request) -> Response:
+        return JSONResponse({"status": "ok"})
+
+    async def ready(_: Request) -> Response:
+        """A server that is down does not count: the others can still be used."""
+        problem = "stopping" if drain.has_begun else await readiness.look()
+        return JSONResponse({"status": problem or "ok"}, 503 if problem else 200)
+
+    async def measured(_: Request) -> Response:
+        await readiness.look()
+        return Response(metrics.text(), media_type=CONTENT_TYPE_LATEST)
+
+    return [Route("/healthz", alive), Route("/readyz", ready), Route("/metrics", measured)]

@@ -1,0 +1,74 @@
+"""Carries counts from the egress doors of sandboxes, which are processes, to the metrics of `serve`."""
+
+import asyncio
+import os
+import socket
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from gateway.gate import Outcome, Ruling
+
+if TYPE_CHECKING:
+    from gateway.telemetry.metrics import Metrics
+
+VARIABLE = "GATEWRIGHT_SERVE_TALLY_FD"  # the prefix keeps it from servers
+LONGEST = 2048  # macOS takes no longer datagram
+
+
+def label(server: str) -> str:
+    return f"{server}/egress"
+
+
+def descriptors() -> list[int]:
+    """What a door's process must inherit."""
+    return [int(os.environ[VARIABLE])] if VARIABLE in os.environ else []
+
+
+class Tally:
+    """An `Observer` in a door's process. If `serve` is behind, counts are dropped and calls go on."""
+
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor = descriptor
+
+    def decided(self, server: str, ruling: Ruling, seconds: float) -> None:
+        self._send("decided", label(server), ruling.verdict, ruling.rules[:1], seconds)
+
+    def concluded(self, server: str, outcome: Outcome, seconds: float) -> None:
+        self._send("concluded", label(server), outcome, seconds)
+
+    def found(self, server: str, findings: Collection[tuple[str, str]], receipt: int) -> None:
+        for finding in findings:
+            self._send("found", label(server), [finding], receipt)
+
+    def _send(self, *event: object) -> None:
+        if len(data := msgspec.json.encode(event)) <= LONGEST:
+            with suppress(OSError):
+                os.write(self._descriptor, data)
+
+
+@contextmanager
+def gathered(metrics: "Metrics") -> Iterator[None]:
+    """Doors that start meanwhile are counted, on the running loop."""
+    loop, (ours, theirs) = asyncio.get_running_loop(), socket.socketpair(type=socket.SOCK_DGRAM)
+    with ours, theirs:
+        theirs.setblocking(False)
+        os.environ[VARIABLE] = str(theirs.fileno())
+        loop.add_reader(ours, lambda: _count(ours.recv(LONGEST), metrics))
+        try:
+            yield
+        finally:
+            del os.environ[VARIABLE]
+            loop.remove_reader(ours)
+
+
+def _count(event: bytes, metrics: "Metrics") -> None:
+    match msgspec.json.decode(event):
+        case ["decided", server, verdict, rules, seconds]:
+            metrics.count_decision(server, verdict, tuple(rules), seconds)
+        case ["concluded", server, outcome, seconds]:
+            metrics.concluded(server, outcome, seconds)
+        case ["found", server, findings, receipt]:
+            metrics.found(server, findings, receipt)

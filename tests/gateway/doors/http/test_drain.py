@@ -1,0 +1,66 @@
+"""What `serve` does between a signal and its exit."""
+
+import subprocess
+
+import pytest
+
+from support import rpc
+from support.serving import HELLO, Serving
+from support.wire import PATIENCE, wait_until
+
+ASKING = "default: allow\nrules: [{id: check, ask: {tool: deploy}}]"
+HOLD = rpc.request(1, "tools/call", name="hold", arguments={}, _meta={"progressToken": 1})
+YES = {"action": "accept", "content": {}}
+
+
+def signal(serving):
+    serving.process.terminate()
+    wait_until(lambda: serving.client("/readyz").send("GET").status == 503)
+
+
+def test_open_calls_finish_while_new_work_is_turned_away(user):
+    serving = Serving(user, None, "--drain-timeout", "600", policy=ASKING)
+    client = serving.connect(hello={"capabilities": {"elicitation": {}}})
+    stateless, check = serving.stateless(), serving.client("/v1/check")
+    idle = [client.send("GET"), stateless.post(rpc.request(9, "subscriptions/listen", notifications={}))]
+    forms = {"io.modelcontextprotocol/clientCapabilities": {"elicitation": {}}}
+    deploy = rpc.request(2, "tools/call", name="deploy", arguments={"text": "b"}, _meta=forms)
+    asked = stateless.post(deploy).last()["result"]
+    question = (waiting := client.post(rpc.call(1, "deploy", text="a"))).next()
+    allowed = check.post({"tool": "note", "arguments": {}}).last()
+
+    signal(serving)
+    refused = [
+        client.post(rpc.call(2, "echo")),
+        stateless.post(rpc.call(2, "echo")),
+        serving.client().post(rpc.request(0, "initialize", **HELLO)),
+        check.post({"tool": "note", "arguments": {}}),
+    ]
+    assert {(reply.status, reply.headers["retry-after"]) for reply in refused} == {(503, "1")}
+    assert serving.client("/healthz").send("GET").status == 200
+    assert serving.client("/v1/report").post({"id": allowed["id"], "result": "done"}).status == 200
+    assert client.post(rpc.result(question["id"], **YES)).status == 202
+    assert waiting.last()["result"]["content"] == rpc.text("a")
+    with pytest.raises(subprocess.TimeoutExpired):
+        serving.process.wait(0.4)  # for the one question that is left
+    answers = dict.fromkeys(asked["inputRequests"], YES)
+    deploy["params"] |= {"requestState": asked["requestState"], "inputResponses": answers}
+    assert stateless.post(deploy).last()["result"]["content"] == rpc.text("b")
+
+    assert serving.process.wait(PATIENCE) == 0
+    assert [receipt["outcome"] for receipt in user.receipts("result")] == ["ok"] * 3
+    assert idle[0].next() is None
+    idle[1].close()
+
+
+@pytest.mark.parametrize("timeout", ["600", "0.5"])
+def test_a_second_signal_or_the_timeout_ends_what_is_open(user, timeout):
+    user.env["GATEWRIGHT_CHECKPOINT_TO"] = str(user.root / "kept")
+    serving = Serving(user, None, "--drain-timeout", timeout)
+    held = serving.connect().post(HOLD)
+    if timeout == "600":
+        signal(serving)
+    assert serving.stop() == 0
+    assert held.last()["error"]["code"] == -32603
+    assert [receipt["outcome"] for receipt in user.receipts("result")] == ["unknown"]
+    assert max((user.root / "kept").iterdir()).stem.endswith(f"{len(user.receipts()):016}")
