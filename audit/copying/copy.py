@@ -59,7 +59,9 @@ class Copy:
 
 def as_line(text: bytes) -> bytes:
     """Exactly one line, whatever came. What could not have been a receipt is still none."""
-    return text[: record.MAX_LINE_BYTES - 1].replace(b"\n", b"\0") + b"\n"
+    if len(text) >= record.MAX_LINE_BYTES:
+        return b"(a line over the size limit)\n"
+    return text.replace(b"\n", b"\0") + b"\n"
 
 
 def _members(line: bytes, kind: str) -> dict[str, object]:

@@ -9,10 +9,11 @@ from gateway.fleet.shipping import Shipment
 
 
 def ship(url: str, home: Path) -> int:
-    """How many receipts were sent. It needs no secret key. Raises Forked, or another LogError."""
+    """How many receipts were sent. It needs no secret key. Raises Forked, Holed or another LogError."""
     shipment = Shipment(home, replica_name())
     with database.explained(url, home), closing(database.open_for_writing(url)) as connection:
         shipment.send_files(connection)
         while shipment.send_batch(connection):
             pass
+        shipment.require_whole(connection)
     return shipment.sent

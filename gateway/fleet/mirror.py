@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from hashlib import sha256
 from itertools import zip_longest
 from pathlib import Path
+from typing import cast
 
 from audit import BadRecord, LogError, atomic, keys, lock, record
 from audit.copying.copy import Copy, as_line
@@ -56,7 +57,9 @@ class Mirror:
         count = _PAGE_ROWS
         while count == _PAGE_ROWS:
             values, count = (record.MAX_LINE_BYTES, self._chain, first, last, _PAGE_ROWS), 0
-            with self._connection.cursor(binary=True) as cursor, closing(cursor.stream(query, values)) as rows:
+            # Closed if we stop early, or it would go on holding the connection.
+            stream = self._connection.cursor(binary=True).stream(query, values)
+            with closing(cast("Generator[tuple[int, bytes | None], None, None]", stream)) as rows:
                 for seq, text in rows:
                     if seq < first:
                         self.faults.append(f"the database holds receipt {seq} twice, or out of order.")
@@ -104,7 +107,7 @@ class Mirror:
         if stray := self._connection.execute(query, (self._chain, _LAST_SEQ)).fetchone():
             self.faults.append(f"the database holds a receipt at the impossible seq {stray[0]}.")
         if not self.last_seq:
-            self.faults.append("the database lists this chain, and holds none of its receipts.")
+            self.faults.append(f"the database holds no receipt of this chain. Its mirror is {self.home}.")
             return
         with suppress(BadRecord):  # which `verify` finds too
             if (actual := keys.log_id(self.home)) != self._chain:

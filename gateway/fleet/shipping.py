@@ -5,6 +5,7 @@ a second shipper and a restored backup need no handling of their own.
 """
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain as joined
@@ -18,10 +19,15 @@ from gateway.fleet.files import shared_files
 from gateway.state.postgres.connection import Connection, beginning, lock_for
 
 BATCH_BYTES = 1024 * 1024
+FORK_PAUSE_SECONDS = 60.0  # looking again means counting the lines of a segment
 
 
 class Forked(LogError):
     """The database holds other receipts under this log's id. They are never overwritten."""
+
+
+class Holed(LogError):
+    """Rows were deleted from the midst of the chain. Filling them in would hide that."""
 
 
 class Shipment:
@@ -30,10 +36,13 @@ class Shipment:
     def __init__(self, home: Path, replica: str) -> None:
         self._home, self._replica = home, replica
         self._held = shipped.read(home)
+        self._fork, self._fork_holds_until = 0, 0.0
         self.sent = 0
 
     def send_batch(self, connection: Connection) -> bool:
         """Returns whether to call again at once."""
+        if time.monotonic() < self._fork_holds_until:
+            raise self._forked(self._fork)
         if not log_size(self._home):
             return False
         chain = keys.log_id(self._home)
@@ -51,6 +60,7 @@ class Shipment:
                 [chain, self._replica, end.seq],
             )
             shipped.write(self._home, Bookmark())  # which part is shared is unknown, so none may be pruned
+            self._fork, self._fork_holds_until = end.seq, time.monotonic() + FORK_PAUSE_SECONDS
             raise
         if batch and not is_behind:
             self._send_files(connection, chain)  # before any receipt that names one
@@ -71,6 +81,18 @@ class Shipment:
         """For those that came with no new receipt."""
         if log_size(self._home):
             self._send_files(connection, keys.log_id(self._home))
+
+    def require_whole(self, connection: Connection) -> None:
+        """Shipping looks only at the last row. This counts the others that are still on this disk."""
+        anchor = read_anchor(self._home)
+        after, through = anchor.seq if anchor else 0, self._held.seq
+        query = "SELECT count(*) FROM gatewright.log_receipts WHERE chain = %s AND seq > %s AND seq <= %s"
+        row = connection.execute(query, [keys.log_id(self._home), after, through]).fetchone()
+        if row and (missing := through - after - row[0]) > 0:
+            raise Holed(
+                f"the database lacks {missing:,} of the receipts in {self._home}, though it has later ones. "
+                "Find out who deleted them. Once the later rows are deleted too, all are shipped again."
+            )
 
     def _after(self, end: Bookmark) -> tuple[Bookmark, list[Line]]:
         """The database's end as a place on this disk, and the next lines. Raises Forked."""

@@ -38,20 +38,23 @@ def survey(url: str, home: Path, *, recheck: bool) -> list[Chain]:
                     "if you expected this, delete that folder."
                 )
             return [own] if (own := local_chain(home)) else []
-        names = dict.fromkeys(mirrored, "") | _names(connection)
+        confirmed = shipped.read(home).seq  # read first, as it may grow meanwhile
+        names = _names(connection)
         mirrors = {chain: Mirror(connection, folder, chain) for chain in names}
+        deleted = set(mirrored) - {mirror.id for mirror in mirrors.values()}
+        mirrors |= {chain: Mirror(connection, folder, chain) for chain in deleted}
         for mirror in mirrors.values():
             mirror.update(recheck=recheck)
         own, found = local_chain(home), []
         for id, mirror in mirrors.items():
-            chain = Chain(mirror.id, names[id] or mirror.id, mirror.home, is_local=False)
+            chain = Chain(mirror.id, names.get(id) or mirror.id, mirror.home, is_local=False)
             faults = [*mirror.faults, *_forks(connection, id)]
             if own and own.id == id:
                 chain = chain._replace(home=home, is_local=True)
-                faults += _compare(home, mirror, recheck)
+                faults += _compare(home, mirror, recheck) + _lost(confirmed, mirror.last_seq)
             found.append(_with_runs(connection, chain._replace(faults=tuple(faults)), mirror))
         if own and own.id not in mirrors:
-            found.append(_with_runs(connection, own, None))
+            found.append(_with_runs(connection, own._replace(faults=tuple(_lost(confirmed, 0))), None))
     return sorted(found, key=lambda chain: (chain.name, chain.id))
 
 
@@ -99,6 +102,15 @@ def _forks(connection: Connection, chain: str) -> list[str]:
         f"the chain has forked: replica {replica!r} has another receipt {seq} than the database, "
         "and what it wrote since is only on its own disk."
         for replica, seq in connection.execute(query, (chain,))
+    ]
+
+
+def _lost(confirmed: int, held: int) -> list[str]:
+    if held >= confirmed:
+        return []
+    return [
+        f"receipts up to seq {confirmed} were shipped, and the database now has none after {held}. "
+        "If it was restored, `gatewright audit ship` sends them again."
     ]
 
 

@@ -12,7 +12,11 @@ from gateway.state.postgres.address import VARIABLE, configured_url
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "home", nargs="?", type=Path, metavar="FOLDER", help="a replica's GATEWRIGHT_HOME; by default this one"
+        "home",
+        nargs="?",
+        type=Path,
+        metavar="FOLDER",
+        help="a replica's GATEWRIGHT_HOME; by default this one",
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
     parser.set_defaults(handler=_ship)
@@ -22,14 +26,14 @@ def _ship(options: argparse.Namespace) -> int:
     if not (url := configured_url()):
         raise UsageError(f"there is no database to ship to. Set {VARIABLE}.")
     from gateway.fleet.by_hand import ship
-    from gateway.fleet.shipping import Forked
+    from gateway.fleet.shipping import Forked, Holed
 
     home = options.home or home_path()
     try:
         if not (size := log_size(home)):
             raise NoLog(home / "receipts")
         sent = ship(url, home)
-    except (Forked, BadRecord) as error:
+    except (Forked, Holed, BadRecord) as error:
         warn(str(error))
         return 1
     except LogError as error:

@@ -93,6 +93,10 @@ tests:
     calls: [{tool: liar/run, args: {command: "gatewright audit checkpoint --json --to=https://a.example"}}]
     expect: deny
     rules: [gatewright/commands]
+  - name: sending the receipts to a database of its choice
+    calls: [{tool: liar/run, args: {command: "gatewright audit ship"}}]
+    expect: deny
+    rules: [gatewright/commands]
   - name: making itself a token
     calls: [{tool: liar/run, args: {command: gatewright tokens create root --claim groups=admin}}]
     expect: deny
