@@ -16,6 +16,7 @@ from gateway.doctor.note import Note, fault, ok
 from gateway.errors import UsageError
 from gateway.gate.live_policy import default_reference
 from gateway.settings import home_path
+from gateway.state.postgres.address import VARIABLE, configured_url
 from gateway.state.schema import STEPS
 from policies import Policy, PolicyError
 
@@ -76,6 +77,18 @@ def log() -> Iterator[Note]:
 
 
 def state() -> Iterator[Note]:
+    try:
+        if (url := configured_url()) is None:
+            yield from _embedded_state()
+        else:
+            from gateway.doctor.database import examine
+
+            yield examine(url)
+    except UsageError as error:
+        yield fault(str(error), f"Correct or unset {VARIABLE}.")
+
+
+def _embedded_state() -> Iterator[Note]:
     path = home_path() / "state.db"
     if not os.path.lexists(path):
         yield ok("it will be made on first use")

@@ -40,10 +40,8 @@ class Memory:
         return self._view.flagged.get(mask_name(tool), ()) if self._view.flagged else ()
 
     def note(self, call: Call, labels: frozenset[str], *, done: bool) -> frozenset[str]:
-        """Returns the labels that are new."""
-        # Labels can be reset at any moment. `did` only grows, so an old reading of it will do.
-        if labels:
-            labels -= self.session().labels
+        """Returns the labels that are new. Call `session()` just before: labels can be reset at any time."""
+        labels -= self.last_read.labels
         source = f"{self.server}/{mask_name(call.tool or call.method)}"
         done = done and call.tool is not None and source not in self.last_read.did
         if labels or done:

@@ -16,7 +16,7 @@ MOST_TOOLS = 5000
 def pinned() -> list[Call]:
     if not (settings.home_path() / "state.db").exists():
         return []
-    with storage.store_for_command() as store:
+    with storage.store_for_command(embedded=True) as store:
         pins = store.pins.every()
     return [blank_call(pin.server, pin.tool, json.loads(pin.definition.text or "null")) for pin in pins]
 

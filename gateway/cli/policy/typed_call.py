@@ -24,7 +24,7 @@ class Tools:
         self._servers = Servers(policy)
         self._pinned: dict[tuple[str, str], str | None] = {}
         if (settings.home_path() / "state.db").exists():  # opening it would make it
-            with storage.store_for_command() as store:
+            with storage.store_for_command(embedded=True) as store:
                 self._pinned = {(pin.server, pin.tool): pin.definition.text for pin in store.pins.every()}
 
     def find(self, name: str) -> tuple[str, str]:

@@ -32,6 +32,7 @@ _DEFAULTS = {
 }
 # It may not here: a standby would answer with labels and halts that are out of date.
 _FIXED = {"target_session_attrs": "read-write", "client_encoding": "UTF8"}
+_SSL_MODES = ("disable", "allow", "prefer", "require", "verify-ca", "verify-full")
 
 
 class SilenceError(psycopg.OperationalError):
@@ -66,6 +67,14 @@ def connect(url: str, *, patience: float = 10) -> Connection:
     """In autocommit. Raises `UsageError` for a malformed URL, and `psycopg.Error`: see `explain`."""
     options: dict[str, Any] = _DEFAULTS | parameters(url) | _FIXED
     connection = Connection.connect(autocommit=True, **options)
+    connection.patience = min(patience, CONNECT_SECONDS)
+    try:
+        [(process,)] = connection.execute("SELECT pg_backend_pid()")
+    except BaseException:
+        connection.close()
+        raise
+    if process != connection.info.backend_pid:  # a pooler, whose next server would lack what was prepared
+        connection.prepare_threshold = None
     connection.patience = patience
     return connection
 
@@ -81,6 +90,8 @@ def parameters(url: str) -> dict[str, str]:
         found is None
         or "@" in found.get("host", "") + found.get("dbname", "")
         or not all(map(_is_port, found.get("port", "").split(",")))
+        or found.get("sslmode", "prefer") not in _SSL_MODES
+        or not found.get("connect_timeout", "1").isdecimal()
     ):
         raise UsageError(
             f"{VARIABLE} is malformed. Write it as {FORM}, with libpq's parameters after a ?, "

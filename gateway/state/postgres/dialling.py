@@ -42,7 +42,7 @@ class Dialler:
     def close(self) -> None:
         attempt, self._attempt = self._attempt, None
         if attempt:
-            attempt.add_done_callback(lambda done: done.exception() or done.result().close())
+            attempt.add_done_callback(_hang_up)
 
     def _forget_failure(self) -> None:
         if self._attempt and self._attempt.done() and self._attempt.exception():
@@ -62,3 +62,8 @@ class Dialler:
         else:
             self.hang = None
             attempt.set_result(connection)
+
+
+def _hang_up(attempt: Future[Connection]) -> None:
+    if attempt.exception() is None:
+        attempt.result().close()
