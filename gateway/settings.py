@@ -49,7 +49,8 @@ def override(entries: "Iterable[Entry]") -> None:
         os.environ.pop(stem, None)
         os.environ.pop(f"{stem}_FILE", None)
     for entry in entries:
-        os.environ[entry.variable], _origins[entry.variable] = entry.value, entry.origin
+        os.environ[entry.variable] = os.fsdecode(entry.value.encode(errors="surrogateescape"))  # any locale
+        _origins[entry.variable] = entry.origin
 
 
 def origin(name: str) -> str:

@@ -28,7 +28,7 @@ class Schedule:
         self._home = home
         self._progress = Progress(home, destinations.configured())
         self._seconds = settings.number("GATEWRIGHT_CHECKPOINT_SECONDS", 60)
-        self._environment = os.environ | {"GATEWRIGHT_HOME": str(home)}
+        self._environment = os.environ | {"GATEWRIGHT_HOME": str(home), "GATEWRIGHT_LOG_FORMAT": "text"}
         self._closing = threading.Event()
         threading.Thread(target=self._watch, name="checkpoints", daemon=True).start()
 

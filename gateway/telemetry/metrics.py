@@ -16,7 +16,10 @@ API = "/v1"
 _DECIDING = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.5, 2.5, 10)
 _CALLING = (0.001, 0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 10, 30, 120, 300)
 _KINDS = get_args(Kind)  # a classifier service could send another
-_FAULTS = {("gatewright/error",): "undecided", ("gatewright/no-receipt",): "no_receipt"}
+_FAULTS: dict[tuple[str, ...], str] = {
+    ("gatewright/error",): "undecided",
+    ("gatewright/no-receipt",): "no_receipt",
+}
 
 
 class Metrics:

@@ -8,8 +8,8 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from opentelemetry import trace
-from opentelemetry.logs import SeverityNumber
 from opentelemetry.context import Context
+from opentelemetry.logs import SeverityNumber
 from opentelemetry.trace import Span, SpanKind, StatusCode
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 

@@ -41,7 +41,7 @@ class Readiness:
         problem = "the state cannot be read"
         try:
             self._store.refresh()
-            self._store.halts()
+            self._store.check()
             problem = "the log cannot be written"
             self._log.check()
         except Exception as error:

@@ -1,14 +1,19 @@
 """`/healthz`, `/readyz` and `/metrics`."""
 
+import math
+
 from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from audit import LogError
+from gateway import fleet, settings
 from gateway.doors.http.drain import Drain
 from gateway.doors.http.readiness import Readiness
 from gateway.gates import Gates
 from gateway.state import StateError
+from gateway.state.postgres.address import configured_url
 from gateway.telemetry.metrics import Metrics
 
 
@@ -18,6 +23,8 @@ def routes(gates: Gates, drain: Drain, metrics: Metrics) -> list[Route]:
     metrics.total("state_errors", "Times that the state could not be used.", lambda: StateError.count)
     metrics.total("policy_reload_failures", "Edits that could not be loaded.", lambda: policy.failed_reloads)
     metrics.gauge("policy_stale", "Whether the last edit could not be loaded.", lambda: policy.is_stale)
+    if configured_url():
+        metrics.gauge("unshipped_receipts", "Receipts that only this replica's disk holds.", _unshipped)
 
     async def alive(_: Request) -> Response:
         return JSONResponse({"status": "ok"})
@@ -32,3 +39,10 @@ def routes(gates: Gates, drain: Drain, metrics: Metrics) -> list[Route]:
         return Response(metrics.text(), media_type=CONTENT_TYPE_LATEST)
 
     return [Route("/healthz", alive), Route("/readyz", ready), Route("/metrics", measured)]
+
+
+def _unshipped() -> float:
+    try:
+        return fleet.unshipped(settings.home_path())
+    except (LogError, OSError):  # the other metrics must still be shown
+        return math.nan

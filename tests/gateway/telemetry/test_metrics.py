@@ -1,14 +1,20 @@
 """`/metrics` and `/readyz`."""
 
 import asyncio
+import socket
+import sys
 import threading
+from pathlib import Path
 
+import psutil
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from gateway import storage
 from gateway.doors.http import readiness
 from support import rpc
-from support.serving import Serving, bearer
+from support.programs import require
+from support.serving import PUPPET, Serving, bearer
 from support.wire import wait_until
 
 SECRET = "ghp_" + "q8Zr2LmX0vTn5KdW7yHs3BcJ9uFa6PeG1oRi"
@@ -83,6 +89,43 @@ def test_readiness_follows_the_log_and_the_state_and_metrics_outlast_both(user):
     stranger = {"authorization": token["authorization"][:-4] + "AAAA"}
     assert serving.client("/metrics").send("GET", **stranger).status in (401, 503)
     assert serving.client("/metrics").send("GET", host="rebound.example", **token).status == 403
+
+
+def test_a_database_outage_shows_and_ends_by_itself(user, postgres, database_url):
+    user.env["GATEWRIGHT_DATABASE_URL"] = database_url
+    token = bearer(user, "prometheus")
+    serving = Serving(user, auth=True)
+    client = serving.connect(**token)
+    assert client.text("variable", name="GATEWRIGHT_DATABASE_URL") == "False"
+    wait_until(lambda: scrape(serving, **token)["unshipped_receipts",] == 0)
+    held = client.post(rpc.request(1, "tools/call", name="hold", _meta={"progressToken": 1}))
+    with postgres.stopped():
+        assert [serving.client(path).send("GET").status for path in ("/readyz", "/healthz")] == [503, 200]
+        [server] = [
+            child for child in psutil.Process(serving.process.pid).children() if "-I" in child.cmdline()
+        ]
+        server.kill()  # which gives the held call a receipt
+        wait_until(lambda: scrape(serving, **token)["unshipped_receipts",] > 0)
+        assert scrape(serving, **token)["ready",] == 0
+    held.close()
+    wait_until(lambda: serving.client("/readyz").send("GET").status == 200)
+    wait_until(lambda: scrape(serving, **token)["unshipped_receipts",] == 0)
+
+
+@pytest.mark.skipif(sys.version_info < (3, 12), reason="mitmproxy needs Python 3.12")
+def test_a_sandboxs_requests_are_counted_and_it_sees_no_settings(user):
+    user.write("work/server.py", Path(PUPPET["args"][-1]).read_text())
+    user.env["GATEWRIGHT_SETTINGS"] = str(user.write("work/s.yaml", "replica: private"))
+    with socket.create_server(("127.0.0.1", 0)) as site:
+        host = f"127.0.0.1:{site.getsockname()[1]}"
+        profile = user.write("p.yaml", f"read: [work]\nnetwork: ['{host}']\nenv: [GATEWRIGHT_SETTINGS]")
+        script = f"cat s.yaml >&2; {require('curl')} -s http://{host}/ >&2; exec python3 -I -S server.py"
+        entry = {"command": "sh", "args": ["-c", script], "sandbox": str(profile)}
+        policy = "default: allow\nrules: [{id: offline, deny: {effect: fetch}}]"
+        serving = Serving(user, {"puppet": entry}, policy=policy)
+        assert serving.connect().text("variable", name="GATEWRIGHT_SETTINGS") == "False"
+    assert scrape(serving)["decisions_total", "puppet/egress", "deny"] == 1
+    assert "replica: private" not in user.stderr()
 
 
 def test_a_hung_state_fails_the_probe_and_leaves_the_loop_free(monkeypatch):

@@ -1,9 +1,11 @@
 """What `serve` does between a signal and its exit."""
 
 import subprocess
+from unittest.mock import Mock, call
 
 import pytest
 
+from gateway.doors.http import service
 from support import rpc
 from support.serving import HELLO, Serving
 from support.wire import PATIENCE, wait_until
@@ -64,3 +66,14 @@ def test_a_second_signal_or_the_timeout_ends_what_is_open(user, timeout):
     assert held.last()["error"]["code"] == -32603
     assert [receipt["outcome"] for receipt in user.receipts("result")] == ["unknown"]
     assert max((user.root / "kept").iterdir()).stem.endswith(f"{len(user.receipts()):016}")
+
+
+def test_an_exit_beneath_a_running_scan_still_closes_the_gates(monkeypatch):
+    async def scanning(*_):
+        return True
+
+    monkeypatch.setattr(service, "_serve", scanning)
+    monkeypatch.setattr(service.signal, "signal", Mock())
+    monkeypatch.setattr(service.os, "_exit", (steps := Mock()).exit)
+    service.run(None, None, None, steps.gates)
+    assert steps.mock_calls == [call.gates.close(), call.exit(0)]
