@@ -56,6 +56,10 @@ class MemberLog(Log):
         self._has_written = True
         return super().rotate()
 
+    def check(self) -> None:
+        self._uplink.keyed()  # without which every call is refused
+        super().check()
+
     def digest(self, data: bytes) -> str:
         state = self._uplink.keyed().copy()
         state.update(data)

@@ -102,6 +102,8 @@ def test_a_running_replica_restores_a_lost_key_and_stops_at_a_changed_one(fleet)
         assert digest(fleet, "b") == log.digest(b"x")
         fleet.sql("UPDATE log_key SET id = 'another'")
         wait_until(lambda: "Restart it" in attempt(log))
+        with pytest.raises(LogError, match="Restart it"):
+            log.check()
 
 
 def attempt(log):
