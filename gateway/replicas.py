@@ -37,7 +37,9 @@ def listed(*, recheck: bool = False) -> list[Chain]:
     try:
         chains = fleet.chains(recheck=recheck)
     except LogError as error:
-        raise UsageError(str(error)) from None
+        has_own = (settings.home_path() / "receipts").is_dir()
+        way_out = " To read this home's log alone, unset the database's URL." if has_own else ""
+        raise UsageError(f"{str(error).removesuffix('.')}.{way_out}") from None
     _allow_open_files(_FILES_A_LOG * len(chains) + 256)
     return chains
 

@@ -3,6 +3,7 @@
 import argparse
 import sys
 import time
+from collections import Counter
 from collections.abc import Iterator
 from itertools import starmap
 from pathlib import Path
@@ -32,6 +33,7 @@ def _log(options: argparse.Namespace) -> int:
     merged = Merged(receipt_filter.chosen_in_log(options), last=options.last, progress=progress())
     table = Table(names_replicas=replicas.in_fleet())
     for chains in _rounds(options):
+        chains = chains if options.json else _told_apart(chains)
         try:
             receipts = ((chains[home], receipt) for home, receipt in merged.read(chains))
             for row in starmap(_json, receipts) if options.json else table.rows(receipts):
@@ -63,6 +65,15 @@ def _rounds(options: argparse.Namespace) -> Iterator[dict[Path, Chain]]:
             if not is_behind:
                 warn(f"waiting for the other replicas' receipts: {error}")
             is_behind = True
+
+
+def _told_apart(chains: dict[Path, Chain]) -> dict[Path, Chain]:
+    """Replicas on one host have the same name by default."""
+    names = Counter(chain.name for chain in chains.values())
+    return {
+        home: chain._replace(name=f"{chain.name}:{chain.id}") if names[chain.name] > 1 else chain
+        for home, chain in chains.items()
+    }
 
 
 def _json(chain: Chain, receipt: Receipt) -> str:
