@@ -98,12 +98,10 @@ def test_a_database_outage_shows_and_ends_by_itself(user, postgres, database_url
     client = serving.connect(**token)
     assert client.text("variable", name="GATEWRIGHT_DATABASE_URL") == "False"
     wait_until(lambda: scrape(serving, **token)["unshipped_receipts",] == 0)
-    held = client.post(rpc.request(1, "tools/call", name="hold", _meta={"progressToken": 1}))
+    server = psutil.Process(int(client.text("pid")))
+    held = client.post(rpc.request(1, "tools/call", name="hold", arguments={}, _meta={"progressToken": 1}))
     with postgres.stopped():
         assert [serving.client(path).send("GET").status for path in ("/readyz", "/healthz")] == [503, 200]
-        [server] = [
-            child for child in psutil.Process(serving.process.pid).children() if "-I" in child.cmdline()
-        ]
         server.kill()  # which gives the held call a receipt
         wait_until(lambda: scrape(serving, **token)["unshipped_receipts",] > 0)
         assert scrape(serving, **token)["ready",] == 0
