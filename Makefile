@@ -34,7 +34,7 @@ lint: install ## Check style, types and imports
 image: install ## Build the CPU image on a base made from this machine, and try it (Linux, podman)
 	$(BIN)/python -m pytest tests/docker/image_trial.py $(ARGS)
 
-programs: .tools/npm/.installed ## Install the npm programs that the integration tests drive (Node 22.19+)
+programs: .tools/npm/.installed .tools/kubernetes-validate/.locked ## Install programs that tests drive (Node 22.19+)
 
 bench: install $(RIVALS:%=.tools/%/.locked) ## Measure the gateway beside other proxies; ARGS goes to the script
 	@$(BIN)/python benchmarks/latency.py $(ARGS)
@@ -43,8 +43,8 @@ lock: .venv/.locked ## Pin dependencies after editing pyproject.toml; ARGS=--upg
 	$(COMPILE_LOCK) $(ARGS) --extra dev pyproject.toml --output-file requirements/dev.txt
 	$(IMAGE_LOCK) $(ARGS) --output-file requirements/image.txt
 	$(IMAGE_LOCK) $(ARGS) --extra gpu --no-emit-package onnxruntime --output-file requirements/image-gpu.txt
-	for rival in $(RIVALS); do \
-		echo $$rival | $(COMPILE_LOCK) $(ARGS) - --output-file requirements/$$rival.txt || exit; \
+	for tool in $(RIVALS) kubernetes-validate; do \
+		echo $$tool | $(COMPILE_LOCK) $(ARGS) - --output-file requirements/$$tool.txt || exit; \
 	done
 
 clean: ## Remove .venv and .tools

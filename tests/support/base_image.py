@@ -12,7 +12,14 @@ import pip
 
 PROGRAMS = ("sh", "cat", "chmod", "env", "mkdir", "mv", "sleep", "unshare")
 # What a manylinux wheel may expect of any system.
-LIBRARIES = ("libdl.so.2", "libpthread.so.0", "libresolv.so.2", "librt.so.1", "libstdc++.so.6", "libutil.so.1")
+LIBRARIES = (
+    "libdl.so.2",
+    "libpthread.so.0",
+    "libresolv.so.2",
+    "librt.so.1",
+    "libstdc++.so.6",
+    "libutil.so.1",
+)
 UNWANTED = re.compile(r"/(__pycache__|site-packages|test|idlelib|tkinter|_tkinter\..*|lib2to3|config-3.*)$")
 
 

@@ -29,14 +29,14 @@ tmp_dir = "{run}/libpod/tmp"
 """
 STORAGE_CONF = """
 [storage]
-driver = "vfs"
-[storage.options.vfs]
+driver = "{driver}"
+[storage.options.{driver}]
 ignore_chown_errors = "true"
 """
 
 
 class Podman:
-    def __init__(self, program: str, root: Path) -> None:
+    def __init__(self, program: str, root: Path, driver: str = "vfs") -> None:
         self.program, self.root, self.home = program, root, root / "home"
         self.settings = self.home / ".config/containers/containers.conf"
         self.env = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "HOME": str(self.home)}
@@ -44,7 +44,7 @@ class Podman:
         (root / "run").mkdir(mode=0o700)
         self.settings.parent.mkdir(parents=True)
         self.settings.write_text(CONTAINERS_CONF.format(run=root / "run"))
-        self.settings.with_name("storage.conf").write_text(STORAGE_CONF)
+        self.settings.with_name("storage.conf").write_text(STORAGE_CONF.format(driver=driver))
         _pack(root / "image.tar")
         hand_over(root)
 

@@ -17,19 +17,27 @@ SEARCH_PATH = os.pathsep.join(
         str(CHECKOUT / ".tools/node/bin"),
         str(CHECKOUT / ".tools/opa/bin"),
         os.environ.get("PATH", os.defpath),
+        str(CHECKOUT / ".tools/manifests/bin"),
+        str(CHECKOUT / ".tools/kubernetes-validate/bin"),  # last, since it has a Python of its own
         *map(str, sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)),  # Debian's is on no PATH
     ]
 )
 
+_MANIFESTS = "run `micromamba create -p .tools/manifests -c conda-forge docker-compose kustomize`"
 INSTALL_HINTS = {
     "bwrap": "install the `bubblewrap` package (Linux only)",
     "chromium": "install the `chromium` package",
     "componentize-py": "run `make install`",
     "conformance": "install Node 22.19 or later, then run `make programs`",
     "curl": "install it with your system's package manager",
+    "docker-compose": _MANIFESTS,
     "git": "install it with your system's package manager",
     "go": "install the `golang-go` and `golang-golang-x-mod-dev` packages",
     "initdb": "install the `postgresql` package",
+    "ip": "install the `iproute2` package (Linux only)",
+    "iptables-restore": "install the `iptables` package (Linux only)",
+    "kubernetes-validate": "run `make programs`",
+    "kustomize": _MANIFESTS,
     "mcp-inspector": "install Node 22.19 or later, then run `make programs`",
     "mcp-server-fetch": "run `make install`",
     "mcp-server-filesystem": "install Node 22.19 or later, then run `make programs`",
@@ -37,6 +45,7 @@ INSTALL_HINTS = {
     "opa": "run `micromamba create --prefix .tools/opa --channel conda-forge opa`",
     "node": "install Node 22.19 or later",
     "npx": "install Node 22.19 or later",
+    "openssl": "install it with your system's package manager",
     "podman": "install the `podman`, `runc` and `uidmap` packages (Linux only)",
     "strace": "install it with your system's package manager (Linux only)",
     "uvx": "run `make install`",
