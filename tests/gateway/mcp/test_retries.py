@@ -52,7 +52,8 @@ def test_a_state_fits_only_its_request_and_its_gateway(asking) -> None:
     t = asking()
     state = asked(t)
     assert is_refused(t.client(answering(state, arguments={"to": "production"})))
-    assert is_refused(asking().client(answering(state)))
+    assert is_refused(elsewhere := asking().client(answering(state)))
+    assert "only the one that asked can take the answer" in str(elsewhere)
     for forged in (state[:-1], state.partition(".")[0], "gatewright/é.é"):
         assert is_refused(t.client(answering(forged)))
     assert t.endings() == []

@@ -1,5 +1,6 @@
 """What only a shared database has to get right: outages, locks, clocks and its schema."""
 
+import random
 import time
 from contextlib import ExitStack, closing
 from decimal import Decimal
@@ -142,6 +143,13 @@ def test_the_encoding_and_isolation_of_the_database_do_not_matter(replica, postg
     for name in names:
         store.halt(name)
     assert store.halts() == sorted(names)
+
+
+def test_a_session_name_too_long_for_an_index_is_refused(replica):
+    store, name = replica(), random.Random(0).randbytes(4000).hex()
+    store.note(name[:2000], ["private"], name, done=True)
+    with pytest.raises(StateError, match="too long"):
+        store.view(name, "notes")
 
 
 def test_a_database_that_cannot_be_written_is_not_read(replica, postgres, database_url):

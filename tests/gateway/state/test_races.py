@@ -56,7 +56,7 @@ def test_an_approval_is_answered_once(race, open_store):
 def test_limits_claimed_in_any_order_are_not_overspent(race):
     def spend(store, round, racer):
         claims = [
-            Claim(f"{name}{round}", "calls", "s", "ada", Decimal(1), Decimal(2), window)
+            Claim(f"{name}{round}", "calls", f"s{racer}", "ada", Decimal(1), Decimal(2), window)
             for name, window in [("a", None), ("b", 60_000), ("c", 60_000)]
         ]
         return isinstance(store.limits.reserve(claims[:: 1 if racer % 2 else -1]), Reservation)
