@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from policies.call import Effect
 from policies.language.rules import Match, Rule
-from policies.matching.globs import PathGlob, exact_path, expand_braces, name_glob, path_globs
+from policies.matching.globs import PathGlob, exact_path, expand_braces, fold, name_glob, path_globs
+from policies.matching.patterns import literal
 from policies.matching.targets import NOTHING, Search, Targets
 
 # Where clients keep the servers that they start and the hooks that they run.
@@ -72,8 +73,7 @@ _MOST_LINKS = 40  # Linux follows no more
 
 
 def control_rules(home: Path, policy_files: Iterable[Path]) -> dict[str, Rule]:
-    names = (name for path in policy_files for name in _names_through_links(path))
-    own_files = tuple(glob for name in names for glob in exact_path(str(name)))
+    own_files = tuple(glob for path in policy_files for glob in (*exact_path(str(path)), *_links_to(path)))
     rules = [
         _rule(
             "gatewright/home",
@@ -127,11 +127,11 @@ def settings_globs() -> list[str]:
     return [home + p[1:] if p[0] == "~" else p for p in patterns] + list(map(escape, _moved_settings()))
 
 
-def _names_through_links(path: Path) -> Iterator[Path]:
+def _links_to(path: Path) -> Iterator[PathGlob]:
     """Whoever turns a link on the way, such as a ConfigMap's `..data`, chooses the file."""
-    yield path
     if os.path.realpath(path) == os.path.abspath(path):
         return
+    spelt = path.parents  # a tool that works in a linked folder names the link, and means the folder
     for _ in range(_MOST_LINKS):
         if (link := next(filter(os.path.islink, (*reversed(path.parents), path)), None)) is None:
             return
@@ -139,7 +139,9 @@ def _names_through_links(path: Path) -> Iterator[Path]:
             path = link.parent / link.readlink() / path.relative_to(link)
         except OSError:  # it has just been replaced, which will be seen as an edit
             return
-        yield path
+        if link not in spelt:
+            yield PathGlob(literal(fold(os.path.abspath(link))), None)
+        yield from exact_path(str(path))
 
 
 def _rule(id: str, reason: str, match: Match) -> Rule:

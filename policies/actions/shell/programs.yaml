@@ -112,7 +112,7 @@ cp: &copy
   recursive: --recursive --archive
   special: copy
 mv: {<<: *copy, recursive: always}
-ln: {<<: *copy, flags: "-s --symbolic, -f --force, -n, -v --verbose, -T --no-target-directory", recursive: always}
+ln: {<<: *copy, flags: "-s --symbolic, -f --force, -n -h --no-dereference, -v --verbose, -T --no-target-directory", recursive: always}
 install: {<<: *copy, flags: "-D, -v, -d", options: {data: "-t --target-directory, -m --mode, -o, -g"}, given: {-d: make*}}
 dd: {operands: data*, special: dd}
 tar gtar bsdtar:

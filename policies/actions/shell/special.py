@@ -213,6 +213,8 @@ def _copy(call: "Invocation") -> None:
             inside = folder.saying(os.path.join(folder.text, os.path.basename(name.rpartition(":")[2])))
             target = inside if is_folder and not call.arguments.has("--no-target-directory") else folder
             call.write(target, tree=call.recursive)
+            if call.name == "ln" and call.arguments.has("--no-dereference") and target is inside:
+                call.write(folder, tree=False)  # if it is a link to a folder, it is the link that is replaced
             if any(option.name.startswith("--del") for option in call.arguments.options):
                 call.footprint.remove_tree(target, call.state)
     call.output = joined(call.inputs) if call.inputs else None
