@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import time
 from collections.abc import Generator
 from typing import Any, TypeVar
@@ -66,7 +67,10 @@ class Connection(psycopg.Connection[TupleRow]):
 def connect(url: str, *, patience: float = 10) -> Connection:
     """In autocommit. Raises `UsageError` for a malformed URL, and `psycopg.Error`: see `explain`."""
     options: dict[str, Any] = _DEFAULTS | parameters(url) | _FIXED
-    connection = Connection.connect(autocommit=True, **options)
+    try:
+        connection = Connection.connect(autocommit=True, **options)
+    except UnicodeError:
+        raise psycopg.OperationalError("no host can have that name") from None
     connection.patience = min(patience, CONNECT_SECONDS)
     try:
         [(process,)] = connection.execute("SELECT pg_backend_pid()")
@@ -85,10 +89,9 @@ def parameters(url: str) -> dict[str, str]:
         found = {name: str(value) for name, value in conninfo_to_dict(url).items()}
     except (psycopg.Error, UnicodeError):  # whose words quote the URL
         found = None
-    # A bare @ or / in a password moves the rest of it into a part that messages do show.
     if (
         found is None
-        or "@" in found.get("host", "") + found.get("dbname", "")
+        or _has_stray_password(url, found)
         or not all(map(_is_port, found.get("port", "").split(",")))
         or found.get("sslmode", "prefer") not in _SSL_MODES
         or not found.get("connect_timeout", "1").isdecimal()
@@ -137,6 +140,17 @@ def lock_for(name: str) -> int:
     """Two names that share a number only wait for each other."""
     digest = hashlib.blake2b(name.encode(errors="surrogatepass"), digest_size=8, person=b"gatewright")
     return int.from_bytes(digest.digest()) >> 1
+
+
+def _has_stray_password(url: str, found: dict[str, str]) -> bool:
+    """A slip in punctuation moves it, or the rest of it, into a part that messages do show."""
+    shown = " ".join(value for name, value in found.items() if not name.endswith("password")).lower()
+    return (
+        "@" in found.get("host", "") + found.get("dbname", "")
+        or ":" in found.get("user", "")
+        or "password=" in shown
+        or re.match(r"\w+://[^/@]*[?&]password=[^/@]*@", url) is not None  # libpq takes that for a user
+    )
 
 
 def _is_port(text: str) -> bool:
