@@ -5,6 +5,7 @@ import os
 import resource
 from collections.abc import Iterable
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 from audit import LogError, Reader, log_size
@@ -50,10 +51,12 @@ def others(chain: Chain, chains: Iterable[Chain]) -> list[tuple[str, Path]]:
 
 def standing(chain: Chain) -> Standing:
     """A crash lost nothing if another gateway has closed on that disk since, as it shipped what was left."""
-    with suppress(LogError):
+    with suppress(LogError, ValueError):
         if chain.standing == "stopped":
             last_opened = max(run.seq for run in chain.stopped)
-            return "closed" if _ends_closed(chain.home, last_opened, log_size(chain.home)) else "stopped"
+            closed = _last_closing(chain.home, last_opened, log_size(chain.home))
+            if closed and datetime.fromisoformat(closed).timestamp() > chain.last_heard:
+                return "closed"
     return chain.standing
 
 
@@ -73,12 +76,13 @@ def members(chain: Chain) -> dict[str, object]:
 
 
 @functools.lru_cache(maxsize=4096)
-def _ends_closed(home: Path, since: int, size: int) -> bool:
-    is_closed = False
+def _last_closing(home: Path, since: int, size: int) -> str | None:
+    """Its time, unless a decision follows it."""
+    closed = None
     for receipt in Reader(home, start=max(since, size - _LAST_RECEIPTS)).read():
         if receipt.kind in ("closing", "decision"):
-            is_closed = receipt.kind == "closing"
-    return is_closed
+            closed = receipt.time if receipt.kind == "closing" else None
+    return closed
 
 
 def _allow_open_files(needed: int) -> None:

@@ -25,6 +25,7 @@ class Chain(NamedTuple):
     running: tuple[Run, ...] = ()
     stopped: tuple[Run, ...] = ()  # without a closing record, whether or not a gateway has run since
     faults: tuple[str, ...] = ()  # what `verify` cannot see in `home`, such as a fork. Each fails the chain
+    last_heard: float = 0  # the last heartbeat of any that stopped, in seconds since 1970
 
     @property
     def standing(self) -> Standing:

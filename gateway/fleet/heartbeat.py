@@ -5,6 +5,7 @@ import time
 from gateway.state.postgres.connection import Connection
 
 STALE_SECONDS = 15
+MOST_BEATS = 10_000
 RETURN_SECONDS = 3  # in which a running gateway finds a database that has come back
 
 _SEEN = f"""
@@ -22,9 +23,11 @@ def beat(connection: Connection, run: str) -> None:
 
 
 def end(connection: Connection, run: str) -> None:
-    """Also forgets the beats of gateways that were killed long ago."""
+    """A killed gateway's last beat stays for `last_heard`, until there are too many."""
     connection.execute(
-        "DELETE FROM gatewright.log_heartbeats WHERE run = %s OR seen < now() - interval '1 day'", [run]
+        """DELETE FROM gatewright.log_heartbeats WHERE run = %s
+        OR run IN (SELECT run FROM gatewright.log_heartbeats ORDER BY seen DESC OFFSET %s)""",
+        [run, MOST_BEATS],
     )
 
 
@@ -37,6 +40,14 @@ def alive(connection: Connection, runs: set[str]) -> set[str]:
         if found == runs or time.monotonic() > deadline or not _has_just_started(connection):
             return found
         time.sleep(0.1)
+
+
+def last_heard(connection: Connection, runs: set[str]) -> float:
+    """When any of them last beat, in seconds since 1970, or 0."""
+    query = """SELECT coalesce(extract(epoch FROM max(seen))::float8, 0)
+        FROM gatewright.log_heartbeats WHERE run = ANY(%s)"""
+    [(seconds,)] = connection.execute(query, [[run for run in runs if run.isalnum()]])
+    return float(seconds)
 
 
 def _has_just_started(connection: Connection) -> bool:

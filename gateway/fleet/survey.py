@@ -31,14 +31,14 @@ def survey(url: str, home: Path, *, recheck: bool) -> list[Chain]:
     with database.explained(url, home), closing(connect(url)) as connection:
         folder = _mirrors(home, connection)
         mirrored = [path.name for path in folder.iterdir() if LOG_ID.fullmatch(path.name)]
+        confirmed = shipped.read(home).seq  # read first, as it may grow meanwhile
         if not database.has_tables(connection):
             if mirrored:
                 raise LogError(
                     f"the database no longer holds the fleet's log. {folder} has the earlier copy; "
                     "if you expected this, delete that folder."
                 )
-            return [own] if (own := local_chain(home)) else []
-        confirmed = shipped.read(home).seq  # read first, as it may grow meanwhile
+            return [own._replace(faults=tuple(_lost(confirmed, 0)))] if (own := local_chain(home)) else []
         names = _names(connection)
         mirrors = {chain: Mirror(connection, folder, chain) for chain in names}
         deleted = set(mirrored) - {mirror.id for mirror in mirrors.values()}
@@ -77,6 +77,7 @@ def _with_runs(connection: Connection, chain: Chain, mirror: Mirror | None) -> C
         name=runs.replica or chain.name,
         running=tuple(run for id, run in runs.open.items() if id not in stopped),
         stopped=tuple(run for id, run in runs.open.items() if id in stopped),
+        last_heard=heartbeat.last_heard(connection, stopped) if stopped else 0,
     )
 
 
