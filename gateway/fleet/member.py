@@ -15,7 +15,7 @@ from gateway.fleet.runs import CLOSING, OPENING
 from gateway.fleet.uplink import Uplink
 
 EXIT_SECONDS = 5.0
-COMMAND_EXIT_SECONDS = 2.0  # a client waits for its hook
+COMMAND_EXIT_SECONDS = 2.0
 
 
 class MemberLog(Log):

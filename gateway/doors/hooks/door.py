@@ -5,7 +5,7 @@ import json
 import re
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import TYPE_CHECKING, cast
 
 from audit import LogError
@@ -29,11 +29,11 @@ if TYPE_CHECKING:
     from gateway.state import Store
 
 
-def handle(options: Options, stage: Stage, event: Object) -> Object:
+def handle(options: Options, stage: Stage, event: Object, afterwards: ExitStack) -> Object:
     """The client's answer. No objection is `{}`, since `allow` would skip the client's own questions."""
     if (client := _speaker(options.client, event)) is None:
         return {}
-    with _opened() as (log, store):
+    with _opened(afterwards) as (log, store):
         door = _Door(options, client, log, store)
         if stage == "prompt":
             door.hear(client.prompt(event))
@@ -120,9 +120,10 @@ class _Door:
 
 
 @contextmanager
-def _opened() -> Iterator[tuple["Log", "Store"]]:
+def _opened(afterwards: ExitStack) -> Iterator[tuple["Log", "Store"]]:
     try:
-        with closing(storage.open_log()) as log, closing(storage.open_store()) as store:
+        log = afterwards.enter_context(closing(storage.open_log()))  # in a fleet, closing it ships
+        with closing(storage.open_store()) as store:
             yield log, store
     except (LogError, StateError) as error:
         raise UsageError(cause_of(error)) from None

@@ -11,7 +11,7 @@ import select
 import signal
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from typing import NoReturn
 
@@ -26,6 +26,8 @@ DECIDING_SECONDS = 12.0
 SCANNING_SECONDS = 40.0  # with the wait for a label after it, still short of CLIENT_WAIT_SECONDS
 LABELLING_SECONDS = 6.0
 SETTINGS_SECONDS = 4.0
+GRACE_SECONDS = 0.25  # for what a child does after it has answered
+LINGER_SECONDS = 10  # in which it must finish that alone
 LARGEST_EVENT = 64 << 20
 BLOCK = 2
 
@@ -58,7 +60,7 @@ def supervise(words: Sequence[str]) -> int:
 def _load_settings() -> None:
     """They are read in a child, since that takes more than the standard library."""
 
-    def read() -> Object:
+    def read(_: ExitStack) -> Object:
         from gateway import settings
 
         settings.load()
@@ -79,22 +81,23 @@ def _answer(options: Options, stage: Stage, event: Object) -> bytes:
         raise
 
 
-def _handle(options: Options, stage: Stage, event: Object) -> Object:
+def _handle(options: Options, stage: Stage, event: Object, afterwards: ExitStack) -> Object:
     shortcuts.name_home()
     shortcuts.import_msgspec()
     from gateway.doors.hooks.door import handle
 
-    return handle(options, stage, event)
+    return handle(options, stage, event, afterwards)
 
 
-def _label(options: Options) -> Object:
+def _label(options: Options, _: ExitStack) -> Object:
     from gateway.doors.hooks.door import label_unscanned
 
     label_unscanned(options)
     return {}
 
 
-def _in_child(work: Callable[[], Object], seconds: float) -> bytes:
+def _in_child(work: Callable[[ExitStack], Object], seconds: float) -> bytes:
+    """What `work` puts on the stack is done once it has answered."""
     reading, writing = os.pipe()
     if (child := os.fork()) == 0:
         _work(work, writing, seconds)
@@ -104,7 +107,8 @@ def _in_child(work: Callable[[], Object], seconds: float) -> bytes:
     except BaseException:
         os.kill(child, signal.SIGKILL)
         raise
-    os.waitpid(child, 0)  # in a container, nobody else may
+    if select.select([reading], [], [], GRACE_SECONDS)[0]:
+        os.waitpid(child, 0)  # in a container, nobody else may
     if not reply.endswith(b"\n"):
         raise UsageError("it crashed")
     if not reply.startswith(b"{"):
@@ -112,19 +116,30 @@ def _in_child(work: Callable[[], Object], seconds: float) -> bytes:
     return reply[:-1]
 
 
-def _work(work: Callable[[], Object], answers: int, seconds: float) -> NoReturn:
+def _work(work: Callable[[ExitStack], Object], answers: int, seconds: float) -> NoReturn:
     try:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # one stray line would spoil the answer
         signal.signal(signal.SIGALRM, signal.SIG_DFL)
         signal.alarm(int(seconds) + 1)  # in case the supervisor is killed first
         reply: Object | str
-        try:
-            reply = work()
-        except Exception as error:
-            reply = _cause(error)
-        _write(answers, json.dumps(reply).encode() + b"\n")
+        with ExitStack() as afterwards:
+            try:
+                reply = work(afterwards)
+            except Exception as error:
+                reply = _cause(error)
+            _write(answers, json.dumps(reply).encode() + b"\n")
+            signal.signal(signal.SIGALRM, _let_go)
+            signal.setitimer(signal.ITIMER_REAL, GRACE_SECONDS)
     finally:
         os._exit(0)
+
+
+def _let_go(*_: object) -> None:
+    """A client waits for as long as anyone holds its pipes."""
+    for fd in (0, 2):
+        os.dup2(1, fd)
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    signal.alarm(LINGER_SECONDS)
 
 
 def _read(fd: int, seconds: float, what: str, until: bytes | None = None) -> bytes:
