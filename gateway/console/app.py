@@ -1,12 +1,15 @@
 """The routes, and the frame that each page is put in.
 
-The state is used on the event loop, and the log in worker threads. So the kill switch and the answers
-work while the log is slow or broken, and the log can be read while the state is broken.
+The state and the log each have worker threads of their own. So the kill switch and the answers work
+while the log is slow or broken, the log can be read while the state is broken, and neither stalls the loop.
 """
 
+import asyncio
 import hashlib
+import threading
 import time
 from collections.abc import Awaitable, Callable, Collection
+from typing import TypeVar
 
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
@@ -26,6 +29,8 @@ from gateway.console.rendering import render, shown
 from gateway.errors import UsageError
 from gateway.replicas import in_fleet
 from gateway.state import EVERY_SESSION, SessionRecord, StateError, Store
+
+T = TypeVar("T")
 
 _Filling = Callable[[Asked], Awaitable[Values]]
 
@@ -61,6 +66,7 @@ def console(store: Store, receipts: Receipts, passes: Passes, hosts: Collection[
 class _Site:
     def __init__(self, store: Store, receipts: Receipts) -> None:
         self._store, self._receipts = store, receipts
+        self._turn = threading.Lock()
 
     def from_log(self, path: str, template: str, page: Callable[[Receipts, Asked], Values]) -> Route:
         def read(asked: Asked) -> Values:
@@ -70,16 +76,13 @@ class _Site:
         return self._route(path, template, lambda asked: run_in_threadpool(read, asked))
 
     def from_state(self, path: str, template: str, page: Callable[[Store, Asked], Values]) -> Route:
-        async def read(asked: Asked) -> Values:
-            return page(self._store, asked)
-
-        return self._route(path, template, read)
+        return self._route(path, template, lambda asked: self._with_state(lambda: page(self._store, asked)))
 
     def action(self, path: str, act: Callable[[Store, Asked], str]) -> Route:
         async def endpoint(request: Request) -> Response:
-            self._store.refresh()
             try:
-                return PlainTextResponse(shown(act(self._store, request.query_params)))
+                done = await self._with_state(lambda: act(self._store, request.query_params))
+                return PlainTextResponse(shown(done))
             except (UsageError, StateError, LogError) as error:
                 text = shown(str(error))
                 status = 409 if isinstance(error, UsageError) else 503
@@ -90,41 +93,55 @@ class _Site:
     async def stamp(self, _: Request) -> Response:
         """An open page asks for this every second, and for itself again when it changes."""
         log = await run_in_threadpool(self._receipts.stamp)
-        self._store.refresh()
-        parts = [log, self._standing(), time.time() // 60]
+        parts = [log, await self._with_state(self._standing), time.time() // 60]
         return PlainTextResponse(hashlib.sha256(repr(parts).encode()).hexdigest())
 
     async def missing(self, _: Request, __: Exception) -> Response:
-        return self._problem(404, "Not found", "The console has no such page.")
+        return await self._problem(404, "Not found", "The console has no such page.")
 
     async def failed(self, _: Request, __: Exception) -> Response:
-        return self._problem(500, "This page failed", "The terminal that runs the console has the details.")
+        return await self._problem(
+            500, "This page failed", "The terminal that runs the console has the details."
+        )
 
     def _route(self, path: str, template: str, fill: _Filling) -> Route:
         async def endpoint(request: Request) -> Response:
-            self._store.refresh()
             try:
-                return self._page(200, template, await fill({**request.query_params, **request.path_params}))
+                values = await fill({**request.query_params, **request.path_params})
+                return await self._page(200, template, values)
             except Indexing as indexing:
-                return self._page(202, "indexing", {"percent": indexing.percent})
+                return await self._page(202, "indexing", {"percent": indexing.percent})
             except HTTPException as error:
                 title = "Not found" if error.status_code == 404 else "This address cannot be used"
-                return self._problem(error.status_code, title, error.detail)
+                return await self._problem(error.status_code, title, error.detail)
             except StateError as error:
-                return self._problem(503, "The state cannot be used", f"Calls are refused while {error}")
+                return await self._problem(
+                    503, "The state cannot be used", f"Calls are refused while {error}"
+                )
             except LogError as error:
-                return self._problem(503, "The log cannot be read", str(error))
+                return await self._problem(503, "The log cannot be read", str(error))
 
         return Route(path, endpoint)
 
-    def _problem(self, status: int, title: str, detail: str) -> Response:
-        return self._page(status, "problem", {"title": title, "detail": detail, "status": status})
+    async def _with_state(self, work: Callable[[], T]) -> T:
+        def in_turn() -> T:
+            with self._turn:
+                self._store.refresh()
+                return work()
 
-    def _page(self, status: int, template: str, values: Values) -> Response:
+        return await asyncio.to_thread(in_turn)
+
+    async def _problem(self, status: int, title: str, detail: str) -> Response:
+        return await self._page(status, "problem", {"title": title, "detail": detail, "status": status})
+
+    async def _page(self, status: int, template: str, values: Values) -> Response:
+        return HTMLResponse(await self._with_state(lambda: self._framed(template, values)), status)
+
+    def _framed(self, template: str, values: Values) -> str:
         stopped = [*self._receipts.roster.standings.values()].count("stopped")
         frame = {"damage": "", "stale": "", "record_of": self._record_of, **self._standing()}
         frame |= {"in_fleet": in_fleet(), "stopped_replicas": stopped}
-        return HTMLResponse(render(template, **{**frame, **values}), status)
+        return render(template, **{**frame, **values})
 
     def _standing(self) -> Values:
         """What every page shows of the state."""

@@ -24,7 +24,7 @@ class Transaction(Protocol):
 
 
 class Database(Protocol):
-    """For one thread. Opened on first use and again after any fault, which raises `StateError`."""
+    """For one thread at a time. Opened on first use and again after any fault, which raises `StateError`."""
 
     @property
     def last_version(self) -> object:

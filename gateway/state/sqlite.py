@@ -83,7 +83,9 @@ class SqliteDatabase:
         with suppress(FileExistsError):  # SQLite gives its other files the mode of this one
             os.close(os.open(self._path, os.O_CREAT | os.O_EXCL, 0o600))
         self._inode = self._path.stat().st_ino
-        connection = self._connection = sqlite3.connect(self._path, LOCK_WAIT_SECONDS, isolation_level=None)
+        connection = self._connection = sqlite3.connect(
+            self._path, LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
+        )
         _use_wal(connection)
         connection.execute(f"PRAGMA synchronous = {'FULL' if self._fsync else 'NORMAL'}")
         connection.execute("PRAGMA foreign_keys = ON")

@@ -39,7 +39,7 @@ _decode_findings = msgspec.json.Decoder(tuple[Finding, ...]).decode
 
 
 class Store:
-    """For one thread. Every method raises `StateError`, and may be tried again."""
+    """For one thread at a time. Every method raises `StateError`, and may be tried again."""
 
     def __init__(
         self, place: Path | Database, *, fsync: bool = False, clock: Callable[[], float] | None = None
