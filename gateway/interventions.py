@@ -120,7 +120,7 @@ def find_session(store: Store, name: str) -> SessionRecord:
 
 
 def _record(kind: str, session: str, **fields: object) -> None:
-    with contextlib.closing(storage.open_log()) as log:
+    with contextlib.closing(storage.open_log(despite_key=kind == "halt")) as log:
         log.append(kind, {"session": session or None, "principal": identity.principal(), **fields})
 
 

@@ -2,23 +2,35 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 
 from audit import Log, LogError
 from gateway import settings
 from gateway.errors import UsageError
 from gateway.state import StateError, Store
+from gateway.state.pins import Pin
 from gateway.state.postgres.address import configured_url
 
 
-def open_log(*, long_lived: bool = False) -> Log:
-    """In a fleet, closing it ships what was written, and a `long_lived` one also ships meanwhile."""
+def open_log(*, long_lived: bool = False, despite_key: bool = False) -> Log:
+    """In a fleet, closing it ships what was written, and a `long_lived` one also ships meanwhile.
+
+    A receipt with no digest in it can be written `despite_key`, and shipped once the key is the fleet's.
+    """
     home, segment_bytes = settings.make_home(), settings.number("GATEWRIGHT_SEGMENT_BYTES", 64 << 20)
     if url := configured_url():
+        from gateway import diagnostics
+        from gateway.fleet.agreement import KeyMismatch
         from gateway.fleet.member import MemberLog
 
-        return MemberLog(url, home, long_lived=long_lived, fsync=_fsync(), segment_bytes=segment_bytes)
-    if os.environ.get("GATEWRIGHT_KEY_FILE", "").strip():
+        try:
+            return MemberLog(url, home, long_lived=long_lived, fsync=_fsync(), segment_bytes=segment_bytes)
+        except (KeyMismatch, UsageError) as error:
+            if not despite_key:
+                raise
+            diagnostics.warn("the receipt will wait on this disk to be shipped", cause=error)
+    elif os.environ.get("GATEWRIGHT_KEY_FILE", "").strip():
         from gateway.fleet.key_file import open_keyed_log
 
         return open_keyed_log(home, fsync=_fsync(), segment_bytes=segment_bytes)
@@ -30,17 +42,32 @@ def open_store() -> Store:
         return Store(settings.make_home(), fsync=_fsync())
     from gateway.state.postgres.database import PostgresDatabase
 
+    _mention_left_state(settings.home_path())
     return Store(PostgresDatabase(url))
 
 
-@contextmanager
-def store_for_command(*, embedded: bool = False) -> Iterator[Store]:
-    """A fault in the state or the log ends the command with its message.
+def pins() -> list[Pin]:
+    """For commands that only look: where there is no state, none is made. Raises `UsageError`."""
+    if url := configured_url():
+        from gateway.state.postgres.database import PostgresDatabase
 
-    A rehearsal asks for the `embedded` state, so that it never touches a database that replicas share.
-    """
+        try:
+            with closing(database := PostgresDatabase(url, migrates=False)):
+                return Store(database).pins.every() if database.has_tables() else []
+        except StateError as error:
+            way_out = "To do without the fleet's pinned tools, unset the database's URL."
+            raise UsageError(f"{str(error).removesuffix('.')}. {way_out}") from None
+    if not (settings.home_path() / "state.db").exists():
+        return []
+    with store_for_command() as store:
+        return store.pins.every()
+
+
+@contextmanager
+def store_for_command() -> Iterator[Store]:
+    """A fault in the state or the log ends the command with its message."""
     try:
-        with closing(Store(settings.make_home()) if embedded else open_store()) as store:
+        with closing(open_store()) as store:
             yield store
     except (StateError, LogError) as error:
         raise UsageError(str(error)) from None
@@ -56,6 +83,21 @@ def checkpoints_sent() -> Iterator[None]:
 
     with closing(Schedule(settings.make_home())):
         yield
+
+
+def _mention_left_state(home: Path) -> None:
+    if not (left := home / "state.db").exists() or (said := home / "fleet" / "state-left").exists():
+        return
+    from gateway import diagnostics
+
+    diagnostics.warn(
+        "this home now uses the shared database, so the halts, labels, limits, approvals, pins and tokens "
+        "in its own do not apply. To list them, unset the database's URL",
+        file=left,
+    )
+    with suppress(OSError):  # then it is said again
+        said.parent.mkdir(mode=0o700, exist_ok=True)
+        said.touch(mode=0o600)
 
 
 def _fsync() -> bool:

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from gateway import settings, storage
+from gateway import storage
 from gateway.errors import UsageError
 from policies import Call, Policy, PolicyError, Sources
 from policies.actions.reduction import LONGEST_NAME
@@ -14,10 +14,7 @@ MOST_TOOLS = 5000
 
 
 def pinned() -> list[Call]:
-    if not (settings.home_path() / "state.db").exists():
-        return []
-    with storage.store_for_command(embedded=True) as store:
-        pins = store.pins.every()
+    pins = storage.pins()
     return [blank_call(pin.server, pin.tool, json.loads(pin.definition.text or "null")) for pin in pins]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from gateway import settings, storage
+from gateway import storage
 from gateway.errors import UsageError
 from gateway.mcp.strict_json import Unreadable, decode
 from gateway.workbench.servers import UNNAMED, AmbiguousError, Servers, ambiguity
@@ -22,10 +22,7 @@ class Tools:
 
     def __init__(self, policy: Policy) -> None:
         self._servers = Servers(policy)
-        self._pinned: dict[tuple[str, str], str | None] = {}
-        if (settings.home_path() / "state.db").exists():  # opening it would make it
-            with storage.store_for_command(embedded=True) as store:
-                self._pinned = {(pin.server, pin.tool): pin.definition.text for pin in store.pins.every()}
+        self._pinned = {(pin.server, pin.tool): pin.definition.text for pin in storage.pins()}
 
     def find(self, name: str) -> tuple[str, str]:
         """The server and the tool."""

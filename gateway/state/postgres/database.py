@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from typing import Any, TypeVar
 
 import msgspec
@@ -21,7 +21,7 @@ from gateway.state.postgres.connection import (
     parameters,
 )
 from gateway.state.postgres.dialling import Dialler
-from gateway.state.postgres.migration import migrate
+from gateway.state.postgres.migration import migrate, version
 from gateway.state.postgres.schema import PART, STEPS
 from gateway.state.view import StateError
 
@@ -42,13 +42,22 @@ _FAULTS = (psycopg.Error, OSError, UnicodeError, msgspec.DecodeError)
 class PostgresDatabase:
     """A `Database`. Raises `UsageError` for a malformed URL, but connects only when it is first used."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, *, migrates: bool = True) -> None:
         parameters(url)
+        self._migrates = migrates
         self._url, self._dialler = url, Dialler(self._open)
         self._connection: Connection | None = None
         self._writer: Connection | None = None  # inside a transaction
         self._epoch = time.time() - time.monotonic()
         self.last_version = 0
+
+    def has_tables(self) -> bool:
+        """Makes none."""
+        try:
+            with closing(connect(self._url)) as connection:
+                return version(connection, PART, STEPS) > 0
+        except _FAULTS as error:
+            raise self._fault(error) from None
 
     def version(self) -> int:
         """To ask whether anyone has written would cost as much as to read again."""
@@ -123,7 +132,8 @@ class PostgresDatabase:
     def _open(self) -> Connection:
         connection = connect(self._url)
         try:
-            migrate(connection, PART, STEPS)
+            if self._migrates:
+                migrate(connection, PART, STEPS)
             self._set_clock(connection, _PROBE)
         except BaseException:
             connection.close()
