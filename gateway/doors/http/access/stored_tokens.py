@@ -11,6 +11,11 @@ from policies import Session
 
 REFRESH_SECONDS = 0.25
 
+# The caller may be anyone, so the database's address and its own words go only to stderr.
+_UNAVAILABLE = (
+    "the gateway's database is unavailable, so tokens cannot be checked. Nothing was run. Try again later."
+)
+
 
 class StoredTokens:
     def __init__(self) -> None:
@@ -30,7 +35,7 @@ class StoredTokens:
             token = self._store.tokens.find(digest_of(secret))
         except StateError as error:
             diagnostics.warn("tokens cannot be checked", error=error)
-            raise RefusedError(503, "tokens cannot be checked now.", (b"retry-after", b"5")) from None
+            raise RefusedError(503, _UNAVAILABLE, (b"retry-after", b"5")) from None
         if token is None:
             raise BadTokenError("it is unknown, or was revoked")
         if token.has_expired(time.time()):
