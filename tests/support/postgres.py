@@ -51,6 +51,10 @@ class Postgres:
         self.stop(crash=True)
         self._scratch.cleanup()
 
+    @property
+    def pid(self):
+        return self._server.pid
+
     def new_database(self, options=""):
         """Its URL."""
         name = f"test{next(self._numbers)}"
