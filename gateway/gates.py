@@ -3,7 +3,7 @@
 import weakref
 from collections.abc import Callable
 from contextlib import ExitStack, closing
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from audit import LogError
 from gateway import settings, storage
@@ -12,8 +12,10 @@ from gateway.errors import UsageError
 from gateway.gate import Gate
 from gateway.gate.live_policy import LivePolicy
 from gateway.gate.memory import Memory
-from gateway.telemetry.observer import ObservedGate, Observer
 from policies import Session
+
+if TYPE_CHECKING:
+    from gateway.telemetry.observer import Observer
 
 
 class Gates:
@@ -49,11 +51,13 @@ class Gates:
 
     def open(self, session: str, server: str, caller: Session) -> Gate:
         """For one connection to one server. Settle it before letting go of it."""
-        gate = (ObservedGate if self.observers else Gate)(
-            self.policy, self.log, self.store, self.scanner, Memory(self.store, session, server, caller)
-        )
-        if isinstance(gate, ObservedGate):
-            gate.watch(self.observers)
+        parts = (self.policy, self.log, self.store, self.scanner, Memory(self.store, session, server, caller))
+        if self.observers:
+            from gateway.telemetry.observer import ObservedGate
+
+            gate: Gate = ObservedGate(*parts, observers=self.observers)
+        else:
+            gate = Gate(*parts)
         self._gates.add(gate)
         return gate
 

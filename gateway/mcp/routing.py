@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from gateway.mcp.messages import Id, as_id
-from gateway.mcp.strict_json import encode
+from gateway.mcp.strict_json import encode, split_object
 
 
 class Address(Struct, frozen=True):
@@ -77,8 +77,7 @@ def replaced(data: bytes, path: Sequence[str], value: object) -> bytes:
     try:
         members = _decode_members(data)
     except ValueError:  # half a surrogate pair
-        decoded = {name: encode(item) for name, item in json.loads(data).items()}
-        members = {name: Raw(item) for name, item in decoded.items()}
+        members = {name: Raw(item) for name, item in split_object(data).items()}
     members[key] = Raw(replaced(bytes(members.get(key, b"")), rest, value))
     if all(map(str.isascii, members)):
         return msgspec.json.encode(members)

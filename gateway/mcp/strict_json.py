@@ -79,6 +79,20 @@ def split_array(data: bytes, max_members: int) -> list[bytes]:
     return members
 
 
+def split_object(data: bytes) -> dict[str, bytes]:
+    """The values of an object that `decode` has passed, as they were written."""
+    members: dict[str, bytes] = {}
+    read, text = json.JSONDecoder().raw_decode, data.decode()
+    at = _after_space(text, text.index("{") + 1)
+    while text.startswith('"', at):
+        key, at = read(text, at)
+        start = _after_space(text, text.index(":", at) + 1)
+        end = read(text, start)[1]
+        members[key] = text[start:end].encode()
+        at = _after_space(text, _after_space(text, end) + 1)  # past the comma or the brace
+    return members
+
+
 def objects_in(value: Any) -> list[Object]:
     """Every object at any depth."""
     objects, items = [], [value]

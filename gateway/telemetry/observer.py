@@ -20,7 +20,8 @@ class Observer(Protocol):
 
 
 class ObservedGate(Gate):
-    def watch(self, observers: Sequence[Observer]) -> None:
+    def __init__(self, *parts: Any, observers: Sequence[Observer]) -> None:
+        super().__init__(*parts)
         server, self._observers = self.server_name, observers
 
         def found(findings: Collection[tuple[str, str]], receipt: int) -> None:

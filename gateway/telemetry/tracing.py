@@ -18,12 +18,14 @@ from gateway.gate.masking import mask_name
 from gateway.links.revisions import HANDSHAKES, STATELESS, VERSION
 from gateway.mcp.messages import Request
 from gateway.mcp.routing import member, replaced
+from gateway.mcp.spelling import Vocabulary
 from gateway.telemetry.export import Export
 
 LONGEST_NAME = 128
 LONGEST_CARRIED = 512
 
 _W3C = TraceContextTextMapPropagator()
+_CARRIED = Vocabulary("traceparent", "tracestate")
 _TARGETS = {"tools/call": "gen_ai.tool.name", "prompts/get": "gen_ai.prompt.name"}
 
 
@@ -110,7 +112,7 @@ def end(span: Span, error: str | None) -> None:
 
 def parent_in(carrier: object) -> Context:
     """From a `_meta`, or from headers. It is empty unless `traceparent` is sound."""
-    given = {key: member(carrier, key) for key in ("traceparent", "tracestate")}
+    given = {key: member(carrier, key) for key in _CARRIED.names}
     sound = {k: v for k, v in given.items() if type(v) is str and len(v) <= LONGEST_CARRIED and v.isascii()}
     return _W3C.extract(sound, Context())
 
@@ -120,6 +122,8 @@ def carrying(request: Request, context: Context) -> Request:
     carried: dict[str, str] = {}
     _W3C.inject(carried, context)
     if not carried or type(meta := request.params.get("_meta", {})) is not dict:
+        return request
+    if _CARRIED.imitation(meta):  # a lenient server would see one key twice
         return request
     data, params = request.data, {**request.params, "_meta": meta | carried}
     if "_meta" in request.params:

@@ -3,6 +3,8 @@
 import json
 import os
 import socket
+import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -15,6 +17,7 @@ from gateway.telemetry.choice import start_tracing
 from gateway.telemetry.tracing import carrying, parent_in
 from support import rpc
 from support.collector import Collector, attributes
+from support.programs import require
 from support.serving import PUPPET, Serving
 
 TRACE, PARENT, OTHER = "1a" * 16, "2b" * 8, "3c" * 16
@@ -119,6 +122,7 @@ def test_unless_configured_the_sdk_is_not_imported_and_a_request_arrives_as_it_w
     assert "gateway.gates" in imports
     assert "opentelemetry" not in imports
     assert "prometheus" not in imports
+    assert "gateway.telemetry.observer" not in imports
 
 
 @pytest.mark.parametrize(
@@ -153,3 +157,52 @@ def test_carrying_a_parent_changes_nothing_else(params):
     if type(meta) is dict:
         message["params"] = request.params | {"_meta": meta | {"traceparent": TRACEPARENT}}
     assert json.loads(carried.data) == carried.members == message
+
+
+@pytest.mark.parametrize("meta", [b"", b', "_meta" : {"\\udc00":0.10}'])
+def test_numbers_keep_their_digits_beside_half_an_emoji(meta):
+    arguments = rb'{"text":"\ud83d", "n":[1.00000000000000000001,1e2,-0,123456789012345678901234567890]}'
+    frame = b'{"jsonrpc":"2.0","id":1e0,"method":"x","params": { "arguments":%s%s } }' % (arguments, meta)
+    carried = carrying(parse(frame, CLIENT, 50), parent_in({"traceparent": TRACEPARENT}))
+    assert arguments in carried.data
+    assert b'"id":1e0' in carried.data
+    assert json.loads(carried.data) == carried.members
+
+
+def test_no_key_is_added_beside_one_that_a_server_could_take_for_it():
+    request = parse(rpc.frame(rpc.request(1, "x", _meta={"TraceParent": "theirs"})), CLIENT, 50)
+    assert carrying(request, parent_in({"traceparent": TRACEPARENT})) is request
+
+
+def test_a_batch_and_an_approved_retry_are_traced(user, collector):
+    serving = Serving(user, policy="default: allow\nrules: [{id: check, ask: {tool: deploy}}]")
+    client = serving.connect(hello={"protocolVersion": "2025-03-26"})
+    replies = client.post([rpc.call(1, "echo"), rpc.call(2, "pid")], traceparent=TRACEPARENT)
+    assert replies.status == 200
+    list(replies)
+    forms = {"io.modelcontextprotocol/clientCapabilities": {"elicitation": {}}}
+    deploy = rpc.request(2, "tools/call", name="deploy", arguments={"text": "b"}, _meta=forms)
+    asked = serving.stateless().post(deploy, traceparent=TRACEPARENT).last()["result"]
+    answers = {key: {"action": "accept", "content": {}} for key in asked["inputRequests"]}
+    deploy["params"] |= {"requestState": asked["requestState"], "inputResponses": answers}
+    assert text_of(serving.stateless().post(deploy, traceparent=f"00-{OTHER}-{PARENT}-01").last()) == "b"
+    assert serving.stop() == 0
+    assert {collector.span(f"tools/call {tool}").trace_id.hex() for tool in ("echo", "pid")} == {TRACE}
+    deploys = [span for span in collector.spans if span.name == "tools/call deploy"]
+    assert [(span.trace_id.hex(), attributes(span)["gatewright.verdict"]) for span in deploys] == [
+        (TRACE, "ask"),
+        (OTHER, "allow"),
+    ]
+
+
+def test_a_call_past_a_sandboxs_time_limit_ends_its_span_and_the_next_is_traced(user, collector):
+    require("bwrap")
+    user.write("work/server.py", Path(PUPPET["args"][-1]).read_text())
+    profile = user.write("p.yaml", "read: [work]\nlimits: {call_timeout: 1s}")
+    entry = {"command": sys.executable, "args": ["-I", "-S", "server.py"], "sandbox": str(profile)}
+    client = (serving := Serving(user, {"puppet": entry})).connect()
+    assert "time limit" in client.post(traced(1, "hold")).last()["error"]["message"]
+    heard = json.loads(text_of(client.post(traced(2, "heard")).last()))
+    assert serving.stop() == 0
+    assert attributes(collector.span("tools/call hold"))["error.type"] == "-32603"
+    assert collector.span("tools/call heard").span_id.hex() in heard[-1]["params"]["_meta"]["traceparent"]
