@@ -24,6 +24,11 @@ class Result:
         """The slow part. It blocks."""
         self._gate.scanning.finish(self._statement.passages)
 
+    def abandon(self) -> None:
+        """In place of `deliver`, if nobody will see the result."""
+        self._gate.conclude(self._ruling, "unknown")
+        self._gate.settle()
+
     def deliver(self) -> Object | Ruling:
         """Labels the session. Gives what the model may see, or the refusal that stands in its place."""
         self.scan()

@@ -63,8 +63,12 @@ class _Api:
         except NotPendingError as error:
             raise HTTPException(404, str(error)) from None
         if result.needs_scan:
-            async with self._lanes[size > LONG_REPORT]:
-                await asyncio.to_thread(result.scan)
+            try:
+                async with self._lanes[size > LONG_REPORT]:
+                    await asyncio.to_thread(result.scan)
+            except asyncio.CancelledError:  # the drain has run out
+                result.abandon()
+                raise
         seen = result.deliver()
         return _answer(200, {"text": for_the_model(seen), "withheld": isinstance(seen, Ruling)})
 

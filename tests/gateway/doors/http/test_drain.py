@@ -1,11 +1,14 @@
 """What `serve` does between a signal and its exit."""
 
+import asyncio
 import subprocess
+import sys
 from unittest.mock import Mock, call
 
 import pytest
 
-from gateway.doors.http import service
+from gateway.direct.results import Result
+from gateway.doors.http import api, service
 from support import rpc
 from support.serving import HELLO, Serving
 from support.wire import PATIENCE, wait_until
@@ -77,3 +80,48 @@ def test_an_exit_beneath_a_running_scan_still_closes_the_gates(monkeypatch):
     monkeypatch.setattr(service.os, "_exit", (steps := Mock()).exit)
     service.run(None, None, None, steps.gates)
     assert steps.mock_calls == [call.gates.close(), call.exit(0)]
+
+
+TASKS = """
+import json, sys
+for line in sys.stdin:
+    request = json.loads(line)
+    result = {
+        "initialize": {"protocolVersion": "2025-11-25", "capabilities": {}, "serverInfo": {"name": "t"}},
+        "tools/call": {"task": {"taskId": "t", "status": "working"}},
+        "tasks/result": {"content": []},
+    }.get(request["method"], {"tools": []})
+    if "id" in request:
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}), flush=True)
+"""
+
+
+@pytest.mark.parametrize("outcome", ["ok", "unknown"])
+def test_a_task_is_waited_for_and_gets_its_receipt(user, outcome):
+    entry = {"command": sys.executable, "args": ["-I", "-S", "-c", TASKS]}
+    client = (serving := Serving(user, {"puppet": entry}, "--drain-timeout", "600")).connect()
+    client.post(rpc.request(1, "tools/call", name="build", arguments={}, task={})).last()
+    signal(serving)
+    with pytest.raises(subprocess.TimeoutExpired):
+        serving.process.wait(0.4)
+    if outcome == "ok":
+        assert "result" in client.post(rpc.request(2, "tasks/result", taskId="t")).last()
+    else:
+        serving.process.terminate()
+    assert serving.process.wait(PATIENCE) == 0
+    assert [receipt["outcome"] for receipt in user.receipts("result")] == ["pending", outcome]
+
+
+def test_a_report_that_is_still_being_scanned_at_the_end_gets_its_receipt():
+    gate, ruling = Mock(), Mock(call=Mock(server="agent"))
+    gate.scanning.glance.return_value = False
+    checks = Mock(report=lambda *_, **__: Result(gate, ruling, {"result": {}}))
+
+    async def interrupt():
+        report = asyncio.create_task(api._Api(checks, (), None).report(Mock(), {"id": "1", "result": ""}, 0))
+        await asyncio.sleep(0)
+        report.cancel()
+        await asyncio.wait([report])
+
+    asyncio.run(interrupt())
+    assert gate.mock_calls.index(call.conclude(ruling, "unknown")) < gate.mock_calls.index(call.settle())
