@@ -5,6 +5,7 @@ from typing import get_args
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
 from prometheus_client.core import CounterMetricFamily
+from prometheus_client.metrics import disable_created_metrics
 from prometheus_client.registry import Collector
 
 from detectors.finding import Kind
@@ -27,8 +28,9 @@ class Metrics:
 
     def __init__(self, servers: Collection[str]) -> None:
         self._servers, self._registry = frozenset(servers), CollectorRegistry()
+        disable_created_metrics()  # type: ignore[no-untyped-call]
         ProcessCollector(registry=self._registry)
-        self._responses = self._counter("responses", "Responses on the MCP endpoints.", "path", "status")
+        self._responses = self._counter("responses", "HTTP responses, probes aside.", "path", "status")
         self._decisions = self._counter("decisions", "Decisions, on every door.", "server", "verdict")
         self._faults = self._counter("faults", "Calls refused because the gateway failed.", "cause")
         self._results = self._counter("results", "How allowed calls ended.", "server", "outcome")
@@ -50,7 +52,7 @@ class Metrics:
         self._registry.register(_Total(f"gatewright_{name}", meaning, read))
 
     def responded(self, path: str, status: int) -> None:
-        self._responses.labels(f"/mcp/{path}".removesuffix("/"), status).inc()
+        self._responses.labels(path, status).inc()
 
     def decided(self, server: str, ruling: Ruling, seconds: float) -> None:
         self.count_decision(server, ruling.verdict, ruling.rules, seconds)

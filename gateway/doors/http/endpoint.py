@@ -22,7 +22,6 @@ from gateway.links.revisions import HANDSHAKES
 from gateway.mcp import CLIENT
 from gateway.mcp.messages import PARSE_ERROR, Malformed, Message, Request, parse
 from gateway.mcp.replies import is_stateless
-from gateway.telemetry.metrics import Metrics
 from policies import Session as Caller
 
 WITH_BATCHES = (None, "2024-11-05", "2025-03-26")
@@ -37,7 +36,6 @@ class Endpoint:
         self,
         names: Collection[str],
         clients: Clients,
-        metrics: Metrics,
         drain: Drain,
         *,
         max_bytes: int,
@@ -46,7 +44,7 @@ class Endpoint:
         self.adopt: Callable[[Message, Headers], Message] | None = None
         """Gives a message the parent span that the headers name."""
         self._drain = drain
-        self._names, self._clients, self._metrics = names, clients, metrics
+        self._names, self._clients = names, clients
         self._max_bytes, self._max_depth = max_bytes, max_depth
         self._stateless = Stateless(clients)
 
@@ -71,7 +69,6 @@ class Endpoint:
         except ClientDisconnect:
             return
         await response(scope, receive, send)
-        self._metrics.responded(path, response.status_code)
 
     async def _respond(self, http: HttpRequest, caller: Caller, path: str) -> Response | Stream:
         headers = http.headers

@@ -81,7 +81,7 @@ async def _serve(listener: socket.socket, settings: Settings, access: Access, ga
     drain = Drain(settings.drain_timeout, open_calls)
     metrics.gauge("sessions", "Sessions, and links that stateless clients share.", clients.__len__)
     metrics.gauge("open_calls", "Requests that wait for a server, a person or a report.", open_calls)
-    endpoint = Endpoint(settings.servers, clients, metrics, drain, **sizes)
+    endpoint = Endpoint(settings.servers, clients, drain, **sizes)
     routes = [*status.routes(gates, drain, metrics), *api.routes(checks, settings.servers, settings.session)]
     others: ASGIApp = Starlette(routes=routes)
     if tracing:
@@ -89,7 +89,8 @@ async def _serve(listener: socket.socket, settings: Settings, access: Access, ga
 
         others = headers.under_parent(others)
         endpoint.adopt = headers.adopted if tracing.has_spans else None
-    config = _config(access.wrap(drain.wrap(endpoint.before(others))), access)
+    app = access.wrap(drain.wrap(endpoint.before(others)))
+    config = _config(status.counted(app, settings.servers, metrics), access)
     with closing(checks), tally.gathered(metrics):
         await _Server(config, clients, gates, drain).serve([listener])
     return guard.is_scanning

@@ -1,11 +1,13 @@
 """`/healthz`, `/readyz` and `/metrics`."""
 
 import math
+from collections.abc import Awaitable, Collection
 
 from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from audit import LogError
 from gateway import fleet, settings
@@ -15,6 +17,8 @@ from gateway.gates import Gates
 from gateway.state import StateError
 from gateway.state.postgres.address import configured_url
 from gateway.telemetry.metrics import Metrics
+
+_OWN = ("/healthz", "/readyz", "/metrics")
 
 
 def routes(gates: Gates, drain: Drain, metrics: Metrics) -> list[Route]:
@@ -39,6 +43,23 @@ def routes(gates: Gates, drain: Drain, metrics: Metrics) -> list[Route]:
         return Response(metrics.text(), media_type=CONTENT_TYPE_LATEST)
 
     return [Route("/healthz", alive), Route("/readyz", ready), Route("/metrics", measured)]
+
+
+def counted(app: ASGIApp, servers: Collection[str], metrics: Metrics) -> ASGIApp:
+    """It goes outermost, so that refusals for want of a token, or past the rate, count too."""
+    known = {"/mcp", "/v1/check", "/v1/report", *(f"/mcp/{name}" for name in servers)}
+
+    def counting(scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
+        path = scope["path"].removesuffix("/")
+
+        def watched(message: Message) -> Awaitable[None]:
+            if message["type"] == "http.response.start":
+                metrics.responded(path if path in known else "other", message["status"])
+            return send(message)
+
+        return app(scope, receive, send if path in _OWN else watched)
+
+    return counting
 
 
 def _unshipped() -> float:

@@ -144,3 +144,19 @@ def test_a_hung_state_fails_the_probe_and_leaves_the_loop_free(monkeypatch):
     assert set(asyncio.run(probe())) == {"the state or the log does not answer"}
     assert Hung.trials <= 1
     Hung.release.set()
+
+
+def test_responses_that_never_reach_a_server_are_counted(user):
+    token = bearer(user, "prometheus")
+    serving = Serving(user, None, "--rate", "1", auth=True)
+    assert [serving.client(path).post({}).status for path in ("/mcp/puppet/", "/mcp/x", "/y")] == [401] * 3
+    agent = serving.client("/v1/check", **bearer(user, "agent"))
+    statuses = [agent.post({}).status for _ in range(30)]
+    figures = scrape(serving, **token)
+    assert {key[1:]: count for key, count in figures.items() if key[0] == "responses_total"} == {
+        ("/mcp/puppet", "401"): 1,
+        ("other", "401"): 2,
+        ("/v1/check", "400"): statuses.count(400),
+        ("/v1/check", "429"): statuses.count(429),
+    }
+    assert not [key for key in figures if key[0].endswith("_created")]
