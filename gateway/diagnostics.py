@@ -5,7 +5,7 @@ import functools
 import os
 import select
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 from detectors.secrets import mask
 from gateway.terminal import visible
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from structlog.typing import FilteringBoundLogger
 
 STDERR = 2
+
+_is_cut = False  # the last line has no end
 
 
 def info(event: str, **fields: object) -> None:
@@ -33,16 +35,30 @@ def is_json() -> bool:
 
 
 def _emit(level: str, event: str, fields: dict[str, object]) -> None:
-    with contextlib.suppress(OSError):  # a closed stderr must not stop the gateway
-        # Nor must one that nobody reads, so this may drop.
-        if not select.select([], [STDERR], [], 0)[1]:
-            return
-        if is_json():
-            masked = {key: v if isinstance(v, int | None) else mask(str(v)) for key, v in fields.items()}
-            getattr(_logger(as_json=True), level)(mask(event), **masked)
-        else:
-            shown = {key: visible(mask(str(value))) for key, value in fields.items()}
-            getattr(_logger(as_json=False), level)(f"gatewright: {visible(mask(event))}", **shown)
+    if sys.__stderr__ is None:  # it was closed at the start, so its number may be another file's
+        return
+    if is_json():
+        masked = {key: v if isinstance(v, int | None) else mask(str(v)) for key, v in fields.items()}
+        # `sys.stderr` leads back here.
+        _write(sys.__stderr__, getattr(_logger(as_json=True), level)(mask(event), **masked))
+    else:
+        shown = {key: visible(mask(str(value))) for key, value in fields.items()}
+        event = f"gatewright: {visible(mask(event))}"
+        _write(sys.stderr, getattr(_logger(as_json=False), level)(event, **shown))
+
+
+def _write(stream: TextIO, line: str) -> None:
+    """A stderr that is closed, or that nobody reads, must not stop the gateway, so this may drop."""
+    global _is_cut
+    text = f"\n{line}\n" if _is_cut else f"{line}\n"
+    # A pipe that has room promises no more than this, and keeps it apart from what servers write.
+    step = select.PIPE_BUF if text.isascii() else select.PIPE_BUF // 4
+    with contextlib.suppress(OSError):
+        while text and select.select([], [STDERR], [], 0)[1]:
+            stream.write(text[:step])
+            stream.flush()
+            text = text[step:]
+            _is_cut = bool(text)
 
 
 @functools.cache
@@ -50,8 +66,7 @@ def _logger(*, as_json: bool) -> "FilteringBoundLogger":
     import structlog  # slow to import, and most runs have nothing to say
 
     logger: FilteringBoundLogger = structlog.wrap_logger(
-        # One write a line, since servers share the stream. With JSON, `sys.stderr` leads back here.
-        structlog.WriteLogger(sys.__stderr__ if as_json else sys.stderr),
+        structlog.ReturnLogger(),
         processors=[
             structlog.processors.add_log_level,
             structlog.processors.TimeStamper(fmt="iso"),

@@ -1,17 +1,12 @@
 """Where the gateway keeps its state, and the settings that it reads from the environment.
 
-A flag or a file gives a setting by putting it there, so the gateway's helper processes get it too.
+The settings file gives a setting by putting it there, so the gateway's helper processes get it too.
 """
 
 import os
-from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from gateway.errors import UsageError
-
-if TYPE_CHECKING:
-    from gateway.settings_file import Entry
 
 _SECRETS = (
     *("GATEWRIGHT_DATABASE_URL", "GATEWRIGHT_KEY_FILE", "GATEWRIGHT_APPROVAL_WEBHOOK"),
@@ -38,19 +33,12 @@ def load() -> None:
 
         if not (path := Path(os.path.expanduser(named))).is_absolute():
             raise UsageError("GATEWRIGHT_SETTINGS must be a file's full path: gateways start in any folder")
+        # A value and the file that holds it are one setting, so a variable for either beats both.
         given = {name.removesuffix("_FILE") for name, value in os.environ.items() if value.strip()}
-        override(entry for entry in read_file(path) if entry.variable.removesuffix("_FILE") not in given)
-
-
-def override(entries: "Iterable[Entry]") -> None:
-    """A value and the file that holds it are one setting, so either replaces both."""
-    entries = list(entries)
-    for stem in (entry.variable.removesuffix("_FILE") for entry in entries):
-        os.environ.pop(stem, None)
-        os.environ.pop(f"{stem}_FILE", None)
-    for entry in entries:
-        os.environ[entry.variable] = os.fsdecode(entry.value.encode(errors="surrogateescape"))  # any locale
-        _origins[entry.variable] = entry.origin
+        for variable, value, place in read_file(path):
+            if variable.removesuffix("_FILE") not in given:
+                os.environ[variable] = os.fsdecode(value.encode(errors="surrogateescape"))  # in any locale
+                _origins[variable] = place
 
 
 def origin(name: str) -> str:

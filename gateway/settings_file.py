@@ -31,6 +31,7 @@ _PATHS = (
     *("config", "policy", "jwt_keys", "tls_cert", "tls_key"),
 )
 _URL = re.compile(r"[A-Za-z][\w+.-]*://")
+_VARIABLE = re.compile(r"\$\{\w+\}|(?:^|[/:])\$[A-Z_][A-Z\d_]*(?:$|[/:@])")
 _KEY = re.compile(r"[\w-]{1,64}")
 
 
@@ -50,17 +51,6 @@ def read_file(path: Path) -> list[Entry]:
         return [*_entries("GATEWRIGHT_", fields), *_entries("GATEWRIGHT_SERVE_", serve)]
     except PolicyError as error:
         raise UsageError(str(error)) from None
-
-
-def read_flag(text: str) -> Entry:
-    """The value of one `--set`."""
-    word, equals, value = text.partition("=")
-    if not (equals and _KEY.fullmatch(word)):
-        raise UsageError("--set takes NAME=VALUE, such as log_format=json")
-    if (key := _key(word)) not in GENERAL:
-        advice = f"Use --{key.replace('_', '-')}." if key in SERVE else suggestion(key, GENERAL)
-        raise UsageError(f"--set: unknown setting {word!r}. {advice}")
-    return Entry(f"GATEWRIGHT_{key.upper()}", value, f"--set {key}")
 
 
 def check_spelling(environ: Mapping[str, str]) -> None:
@@ -107,7 +97,7 @@ def _entries(prefix: str, fields: Mapping[str, Node]) -> Iterator[Entry]:
         value = ",".join(item.text(key).strip() for item in (node.items() if key in _LISTS else [node]))
         if not value.isprintable():
             raise node.error(f"{key} holds a line break or a control character. Remove it.")
-        if re.search(r"\$\{\w+\}", value):
+        if _VARIABLE.search(value):
             raise node.error(f"variables are not filled in here. Set {prefix}{key.upper()} instead.")
         if _is_path(key, value):
             value = os.path.normpath(node.path.parent / os.path.expanduser(value))

@@ -74,13 +74,12 @@ _MOST_LINKS = 40  # Linux follows no more
 
 def control_rules(home: Path, policy_files: Iterable[Path]) -> dict[str, Rule]:
     own_files = tuple(glob for path in policy_files for glob in (*exact_path(str(path)), *_links_to(path)))
+    private = tuple(glob for path in private_files() for glob in (*exact_path(str(path)), *_links_to(path)))
     rules = [
         _rule(
             "gatewright/home",
             "Gatewright's keys, receipts and state are out of the agent's reach.",
-            Match(
-                "", path=tuple(glob for path in (home, *private_files()) for glob in exact_path(str(path)))
-            ),
+            Match("", path=(*exact_path(str(home)), *private)),
         ),
         _rule(
             "gatewright/policy",

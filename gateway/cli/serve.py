@@ -53,14 +53,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="for each caller (default: %(default)s)",
     )
     access.add_options(parser)
-    variables = Variables(parser, "GATEWRIGHT_SERVE_")
-    add("--set", action="append", default=[], metavar="NAME=VALUE", help="a setting, as in log_format=json")
-    parser.set_defaults(handler=partial(serve, variables))
+    parser.set_defaults(handler=partial(serve, Variables(parser, "GATEWRIGHT_SERVE_")))
 
 
 def serve(variables: Variables, options: argparse.Namespace) -> int:
-    settings.override(map(settings_file.read_flag, options.set))
-    settings.log_format()
     stderr.capture()
     settings_file.check_spelling(os.environ)
     variables.fill(options)

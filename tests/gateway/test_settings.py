@@ -79,6 +79,8 @@ def test_a_file_reads_the_same_however_it_was_saved(load, tmp_path, content):
         ("GATEWRIGHT_DATABASE_URL=postgresql://u:hunter2@db", "settings are YAML"),
         ("database_url=postgresql://u:hunter2: x", "not a setting's name"),
         ("database_url: ${URL}", "Set GATEWRIGHT_DATABASE_URL instead"),
+        ("home: $HOME/state", "Set GATEWRIGHT_HOME instead"),
+        ("database_url: $URL", "Set GATEWRIGHT_DATABASE_URL instead"),
         ("version: 2", "Upgrade"),
     ],
 )
@@ -115,7 +117,7 @@ def test_a_misspelt_variable_is_caught_and_those_of_kubernetes_are_not():
 
 def test_the_file_and_the_docs_know_every_flag_and_setting():
     serve.configure(parser := argparse.ArgumentParser())
-    assert {flag.dest for flag in parser._actions} - {"help", "set"} == set(settings_file.SERVE)
+    assert {flag.dest for flag in parser._actions} - {"help"} == set(settings_file.SERVE)
     page = (ROOT / "docs/operations.md").read_text()
     assert [key for key in (*settings_file.GENERAL, *settings_file.SERVE) if f"`{key}`" not in page] == []
     source = "".join(path.read_text() for path in ROOT.glob("gateway/**/*.py"))
@@ -135,7 +137,8 @@ def test_flag_beats_variable_beats_file_and_all_of_stderr_is_json(user):
     file = "log_format: json\nsession: file\nmax_frame_bytes: 2000\nserve: {max_sessions: 1, listen: 'no:1'}"
     user.env["GATEWRIGHT_SETTINGS"] = str(user.write("etc/s.yaml", file))
     user.env |= {"GATEWRIGHT_SESSION": "variable", "GATEWRIGHT_SERVE_MAX_SESSIONS": "2"}
-    serving = Serving(user, None, "--set", "session=flag")
+    user.env["GATEWRIGHT_SERVE_LISTEN"] = "nor:1"
+    serving = Serving(user)
     client, _ = serving.connect(), serving.connect()
     assert serving.stateless().post(rpc.call(1, "echo")).status == 503
     assert client.post(rpc.call(1, "echo", text="a" * 2000)).status == 413
@@ -145,7 +148,7 @@ def test_flag_beats_variable_beats_file_and_all_of_stderr_is_json(user):
         garbled.recv(100)
     wait_until(lambda: "lost a server" in user.stderr())
     assert serving.stop() == 0
-    assert user.receipts("decision")[0]["session"] == "flag"
+    assert user.receipts("decision")[0]["session"] == "variable"
     lines = [json.loads(line) for line in user.stderr().splitlines()]
     assert all(line.keys() >= {"event", "level", "timestamp"} for line in lines)
     assert [line["server"] for line in lines if line["event"] == "lost a server"] == ["puppet"]
@@ -190,3 +193,29 @@ def test_the_file_applies_to_run_and_hooks_and_is_out_of_the_agents_reach(user):
     file.write_text("sesion: x")
     done = user.cli("hook", "claude-code", input=json.dumps(event))
     assert (done.returncode, "Did you mean 'session'" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("form", ["text", "json"])
+def test_long_lines_to_a_stderr_that_nobody_reads_stop_nothing(form):
+    program = "from gateway import diagnostics\nfor _ in range(9): diagnostics.warn('long ' * 5000)"
+    command, env = [sys.executable, "-c", program], {"GATEWRIGHT_LOG_FORMAT": form}
+    with subprocess.Popen(command, env=env, stderr=subprocess.PIPE) as process:
+        assert process.wait(PATIENCE) == 0
+        assert process.stderr.readline().count(b"long") == 5000
+
+
+def test_with_stderr_closed_nothing_goes_to_stdout():
+    program = "import os; from gateway import diagnostics; os.open(os.devnull, 1); diagnostics.warn('lost')"
+    done = subprocess.run(["sh", "-c", '"$0" -c "$1" 2>&-', sys.executable, program], capture_output=True)
+    assert (done.returncode, done.stdout) == (0, b"")
+
+
+def test_the_link_that_chooses_a_mounted_file_is_out_of_the_agents_reach(user):
+    user.write("work/etc/v1/s.yaml", "session: from-file")
+    (link := user.work / "etc/..data").symlink_to("v1")
+    (file := user.work / "etc/s.yaml").symlink_to("..data/s.yaml")
+    user.env["GATEWRIGHT_SETTINGS"] = str(file)
+    event = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "cwd": str(user.work)}
+    event["tool_input"] = {"command": f"ln -sfn /tmp/other {link}"}
+    user.cli("hook", "claude-code", input=json.dumps(event))
+    assert "gatewright/home" in user.receipts("decision")[0]["rules"]
