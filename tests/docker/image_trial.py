@@ -56,7 +56,9 @@ def build(podman, root):
     podman("import", "--change=ENV PATH=/usr/local/bin:/usr/bin:/bin", root / "base.tar", BASE)
     secrets = [f"--secret=id={name},src={root / name}" for name in ("index", "index-ca")]
     options = ["--format=docker", "--network=host", f"--build-arg=BASE={BASE}", f"--tag={IMAGE}", *secrets]
-    podman("build", "--pull-never", *options, "--file", context / "docker/Dockerfile", context)
+    podman(
+        "build", "--pull-never", "--layers=false", *options, "--file", context / "docker/Dockerfile", context
+    )
 
 
 @pytest.fixture(scope="module")
