@@ -15,6 +15,7 @@ from starlette.routing import Route
 from gateway.direct.checks import Checks
 from gateway.doors.http import api
 from gateway.doors.http.access import CALLER, Access, add_options
+from gateway.doors.http.scans import Scans
 from gateway.gates import Gates
 
 
@@ -46,7 +47,9 @@ def guarded(*flags, policy=None, verify=False):
         def serve():
             with Gates(policy and str(policy)) as gates:
                 routes = [Route("/stream", _stream), Route("/{any:path}", _echo, methods=["GET", "POST"])]
-                config.app = access.wrap(Starlette(routes=[*api.routes(Checks(gates), ["notes"]), *routes]))
+                config.app = access.wrap(
+                    Starlette(routes=[*api.routes(Checks(gates), Scans(), ["notes"]), *routes])
+                )
                 asyncio.run(server.serve([listener]))
 
         url = f"{'https' if access.uvicorn_options else 'http'}://127.0.0.1:{listener.getsockname()[1]}"

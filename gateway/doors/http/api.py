@@ -12,23 +12,24 @@ from gateway.direct.checks import Checks, NotPendingError, read_call, read_json
 from gateway.direct.results import for_the_model
 from gateway.doors.http.access import CALLER
 from gateway.doors.http.bodies import TooLarge, read_body
+from gateway.doors.http.scans import Scans
 from gateway.gate import Ruling
 from gateway.mcp.strict_json import Object, encode
 from policies import Session
 
 LARGEST_BODY = 16 << 20
-LONG_REPORT = 64 << 10
-SCANS_AT_ONCE = 2  # of long reports, and as many of short ones, which so never wait behind a long one
 
 _Handler = Callable[[Session, Object, int], Awaitable[Response]]
 
 
-def routes(checks: Checks, servers: Collection[str] = (), session: str | None = None) -> list[Route]:
+def routes(
+    checks: Checks, scans: Scans, servers: Collection[str] = (), session: str | None = None
+) -> list[Route]:
     """`servers` are the MCP servers' names. A report in one's name could fake what its tools have done.
 
     With no `session`, each principal has its own.
     """
-    api = _Api(checks, servers, session)
+    api = _Api(checks, scans, servers, session)
     return [
         _route("/v1/check", api.check, required=("tool", "arguments")),
         _route("/v1/report", api.report, required=("id", "result"), optional=("error",)),
@@ -36,9 +37,8 @@ def routes(checks: Checks, servers: Collection[str] = (), session: str | None = 
 
 
 class _Api:
-    def __init__(self, checks: Checks, servers: Collection[str], session: str | None) -> None:
-        self._checks, self._servers, self._session = checks, servers, session
-        self._lanes = [asyncio.Semaphore(SCANS_AT_ONCE) for _ in ("short", "long")]
+    def __init__(self, checks: Checks, scans: Scans, servers: Collection[str], session: str | None) -> None:
+        self._checks, self._scans, self._servers, self._session = checks, scans, servers, session
 
     async def check(self, caller: Session, body: Object, size: int) -> Response:
         try:
@@ -64,11 +64,10 @@ class _Api:
             raise HTTPException(404, str(error)) from None
         if result.needs_scan:
             try:
-                async with self._lanes[size > LONG_REPORT]:
-                    await asyncio.to_thread(result.scan)
+                await self._scans.run(result.scan, size)
             except asyncio.CancelledError:  # the drain has run out
                 result.abandon()
-                raise
+                raise HTTPException(503, "the gateway was stopped before the result was scanned") from None
         seen = result.deliver()
         return _answer(200, {"text": for_the_model(seen), "withheld": isinstance(seen, Ruling)})
 

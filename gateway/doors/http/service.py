@@ -25,6 +25,7 @@ from gateway.doors.http.connections import BACKLOG, Connection
 from gateway.doors.http.drain import Drain
 from gateway.doors.http.endpoint import Endpoint
 from gateway.doors.http.sandboxes import Sandbox
+from gateway.doors.http.scans import Scans
 from gateway.doors.http.upstreams import Upstreams
 from gateway.doors.signals import STOP_SIGNALS
 from gateway.gates import Gates
@@ -73,7 +74,7 @@ async def _serve(listener: socket.socket, settings: Settings, access: Access, ga
     upstreams = Upstreams(
         settings.servers, settings.sandboxes, guard, session=settings.session, max_bytes=settings.max_bytes
     )
-    clients, checks = Clients(upstreams.opener, settings.limits), Checks(gates)
+    clients, checks, scans = Clients(upstreams.opener, settings.limits), Checks(gates), Scans()
 
     def open_calls() -> int:
         return guard.open_calls() + checks.recent(REPORT_SECONDS)
@@ -82,7 +83,8 @@ async def _serve(listener: socket.socket, settings: Settings, access: Access, ga
     metrics.gauge("sessions", "Sessions, and links that stateless clients share.", clients.__len__)
     metrics.gauge("open_calls", "Requests that wait for a server, a person or a report.", open_calls)
     endpoint = Endpoint(settings.servers, clients, drain, **sizes)
-    routes = [*status.routes(gates, drain, metrics), *api.routes(checks, settings.servers, settings.session)]
+    routes = status.routes(gates, drain, metrics)
+    routes += api.routes(checks, scans, settings.servers, settings.session)
     others: ASGIApp = Starlette(routes=routes)
     if tracing:
         from gateway.telemetry import headers
@@ -93,7 +95,7 @@ async def _serve(listener: socket.socket, settings: Settings, access: Access, ga
     config = _config(status.counted(app, settings.servers, metrics), access)
     with closing(checks), tally.gathered(metrics):
         await _Server(config, clients, gates, drain).serve([listener])
-    return guard.is_scanning
+    return guard.is_scanning or scans.is_scanning
 
 
 def _config(app: ASGIApp, access: Access) -> uvicorn.Config:

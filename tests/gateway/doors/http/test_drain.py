@@ -3,12 +3,15 @@
 import asyncio
 import subprocess
 import sys
+import threading
 from unittest.mock import Mock, call
 
 import pytest
+from starlette.exceptions import HTTPException
 
 from gateway.direct.results import Result
 from gateway.doors.http import api, service
+from gateway.doors.http.scans import Scans
 from support import rpc
 from support.serving import HELLO, Serving
 from support.wire import PATIENCE, wait_until
@@ -112,16 +115,19 @@ def test_a_task_is_waited_for_and_gets_its_receipt(user, outcome):
     assert [receipt["outcome"] for receipt in user.receipts("result")] == ["pending", outcome]
 
 
-def test_a_report_that_is_still_being_scanned_at_the_end_gets_its_receipt():
-    gate, ruling = Mock(), Mock(call=Mock(server="agent"))
+def test_a_report_that_is_still_being_scanned_gets_its_receipt_and_does_not_hold_up_the_end():
+    gate, ruling, scans, scanned = Mock(), Mock(call=Mock(server="agent")), Scans(), threading.Event()
     gate.scanning.glance.return_value = False
+    gate.scanning.finish = lambda _: scanned.wait(PATIENCE)
     checks = Mock(report=lambda *_, **__: Result(gate, ruling, {"result": {}}))
 
     async def interrupt():
-        report = asyncio.create_task(api._Api(checks, (), None).report(Mock(), {"id": "1", "result": ""}, 0))
-        await asyncio.sleep(0)
-        report.cancel()
-        await asyncio.wait([report])
+        report = api._Api(checks, scans, (), None).report(Mock(), {"id": "1", "result": ""}, 0)
+        asyncio.get_running_loop().call_later(0.2, asyncio.current_task().cancel)
+        await report
 
-    asyncio.run(interrupt())
-    assert gate.mock_calls.index(call.conclude(ruling, "unknown")) < gate.mock_calls.index(call.settle())
+    with pytest.raises(HTTPException, match="503"):
+        asyncio.run(interrupt())
+    assert scans.is_scanning
+    scanned.set()
+    assert gate.mock_calls[-2:] == [call.conclude(ruling, "unknown"), call.settle()]
