@@ -1,7 +1,7 @@
 # Adds PostgreSQL and a second replica:  docker compose -f compose.yaml -f compose.replicas.yaml up
 
 x-replica: &replica
-  environment:
+  environment: &database
     GATEWRIGHT_DATABASE_URL_FILE: /run/secrets/database-url
   secrets: [database-url]
   networks: [storage]
@@ -15,7 +15,8 @@ services:
 
   egress:
     <<: *replica
-    hostname: gateway # it writes the same chain
+    # It writes the same chain. With that host name too, Docker would resolve `gateway` to both.
+    environment: {<<: *database, GATEWRIGHT_REPLICA: gateway}
 
   gateway-2:
     <<: *replica

@@ -121,6 +121,13 @@ def test_in_compose_the_agent_has_one_internal_network_and_only_the_certificate(
     assert {each["image"] for each in neighbours if each is not agent} == {"gatewright"}
 
 
+def test_in_compose_each_name_leads_to_one_service(compose):
+    """Docker's resolver answers to a container's host name as well as to its service's."""
+    services = compose["services"].items()
+    names = [name for service, each in services for name in {service, each.get("hostname", service)}]
+    assert sorted(names) == sorted(set(names))
+
+
 def test_in_compose_each_replica_has_its_own_volume(compose):
     replicas = [each for name, each in compose["services"].items() if name.startswith("gateway")]
     volumes = [mount["source"] for each in replicas for mount in each["volumes"] if mount["type"] == "volume"]
