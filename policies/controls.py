@@ -73,18 +73,21 @@ _MOST_LINKS = 40  # Linux follows no more
 
 
 def control_rules(home: Path, policy_files: Iterable[Path]) -> dict[str, Rule]:
-    own_files = tuple(glob for path in policy_files for glob in (*exact_path(str(path)), *_links_to(path)))
-    private = tuple(glob for path in private_files() for glob in (*exact_path(str(path)), *_links_to(path)))
+    files, secrets = list(policy_files), private_files()
+    own_files = tuple(glob for path in files for glob in (*exact_path(str(path)), *_links_to(path)))
+    private = tuple(glob for path in secrets for glob in (*exact_path(str(path)), *_links_to(path)))
     rules = [
         _rule(
             "gatewright/home",
             "Gatewright's keys, receipts and state are out of the agent's reach.",
             Match("", path=(*exact_path(str(home)), *private)),
+            *_unlinking([home, *secrets]),
         ),
         _rule(
             "gatewright/policy",
             "The agent may not change the policy that governs it.",
             Match("", effect=("write", "delete"), path=own_files),
+            *_unlinking(files),
         ),
         _rule(
             "gatewright/client-settings",
@@ -143,8 +146,16 @@ def _links_to(path: Path) -> Iterator[PathGlob]:
         yield from exact_path(str(path))
 
 
-def _rule(id: str, reason: str, match: Match) -> Rule:
-    return Rule(id, "deny", (replace(match, name=id),), reason=reason, fixed=True)
+def _unlinking(paths: Iterable[Path]) -> list[Match]:
+    """A linked folder that a path spells out may be worked in. Once it is gone, another can take its name."""
+    links = {os.path.abspath(folder) for path in paths for folder in path.parents if os.path.islink(folder)}
+    globs = tuple(PathGlob(literal(fold(link)), None) for link in sorted(links))
+    return [Match("", effect=("delete",), path=globs)] if globs else []
+
+
+def _rule(id: str, reason: str, *matches: Match) -> Rule:
+    named = (replace(match, name=f"{id}/{n}" if n else id) for n, match in enumerate(matches))
+    return Rule(id, "deny", tuple(named), reason=reason, fixed=True)
 
 
 def _client_settings() -> tuple[PathGlob, ...]:

@@ -82,3 +82,15 @@ def test_the_files_are_guarded_under_every_name_after_a_swap(user, mounted):
     ):
         assert refusers(client, "bash", command=command) == ["gatewright/policy"], command
     assert refusers(client, "write_file", path=str(user.work / "notes.txt"), content="") == []
+
+
+def test_a_linked_folder_in_the_policys_path_cannot_be_removed_but_can_be_worked_in(user):
+    user.write("real/policy.yaml", FILES["team.yaml"])
+    (link := user.home / "linked").symlink_to("real")
+    client = Serving(user, None, "--policy", link / "policy.yaml", policy=None).client("/v1/check")
+    removing = (f"rm {link}", f"unlink {link}", f"mv {link} /tmp/away", f"rm -r {link}")
+    for command in (*removing, f"ln -sfn /tmp/mine {link}", f"mv -T /tmp/mine {link}"):
+        assert refusers(client, "bash", command=command) == ["gatewright/policy"], command
+    assert refusers(client, "delete_file", path=str(link)) == ["gatewright/policy"]
+    for command in (f"rm {link}/notes.txt", f"cp /tmp/notes.txt {link}", f"git -C {link} commit -m notes"):
+        assert refusers(client, "bash", command=command) == [], command

@@ -214,7 +214,8 @@ def _copy(call: "Invocation") -> None:
             target = inside if is_folder and not call.arguments.has("--no-target-directory") else folder
             call.write(target, tree=call.recursive)
             if call.name == "ln" and call.arguments.has("--no-dereference") and target is inside:
-                call.write(folder, tree=False)  # if it is a link to a folder, it is the link that is replaced
+                # If it is a link to a folder, the link is replaced, and with it every path that leads on.
+                call.write(folder, tree=any(map(os.path.islink, call.footprint.places(folder, call.state))))
             if any(option.name.startswith("--del") for option in call.arguments.options):
                 call.footprint.remove_tree(target, call.state)
     call.output = joined(call.inputs) if call.inputs else None
