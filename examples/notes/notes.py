@@ -1,4 +1,4 @@
-"""An MCP server that searches a folder of notes, built as a WASI component. See docs/wasi.md."""
+"""An MCP server that searches a folder of notes, built as a WASI component. See docs/sandbox-backends.md."""
 
 import json
 import sys
