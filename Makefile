@@ -10,7 +10,7 @@ IMAGE_LOCK := $(BIN)/uv pip compile --quiet --python-platform x86_64-manylinux_2
 	--no-annotate --custom-compile-command "make lock" --constraint requirements/dev.txt \
 	pyproject.toml requirements/image.in
 
-.PHONY: help install demo test lint image programs bench lock clean
+.PHONY: help install demo test lint image programs bench fuzz lock clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-9s %s\n", $$1, $$2}' Makefile
@@ -39,11 +39,14 @@ programs: .tools/npm/.installed .tools/kubernetes-validate/.locked ## Install pr
 bench: install $(RIVALS:%=.tools/%/.locked) ## Measure the gateway beside other proxies; ARGS goes to the script
 	@$(BIN)/python benchmarks/latency.py $(ARGS)
 
+fuzz: install .tools/atheris/.installed ## Fuzz each parser for a minute; ARGS="shell sql --seconds 600" chooses
+	@PYTHONPATH=.tools/atheris:tests $(BIN)/python -m fuzz $(ARGS)
+
 lock: .venv/.locked ## Pin dependencies after editing pyproject.toml; ARGS=--upgrade moves existing pins
 	$(COMPILE_LOCK) $(ARGS) --extra dev pyproject.toml --output-file requirements/dev.txt
 	$(IMAGE_LOCK) $(ARGS) --output-file requirements/image.txt
 	$(IMAGE_LOCK) $(ARGS) --extra gpu --no-emit-package onnxruntime --output-file requirements/image-gpu.txt
-	for tool in $(RIVALS) kubernetes-validate; do \
+	for tool in $(RIVALS) atheris kubernetes-validate; do \
 		echo $$tool | $(COMPILE_LOCK) $(ARGS) - --output-file requirements/$$tool.txt || exit; \
 	done
 
@@ -61,6 +64,11 @@ clean: ## Remove .venv and .tools
 
 .tools/%/.locked: requirements/%.txt
 	@python3 scripts/bootstrap.py $(@D) $< $(PYTHON)
+	@touch $@
+
+# Apart from .venv, as it has no wheel for some platforms.
+.tools/atheris/.installed: requirements/atheris.txt .venv/.locked
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --upgrade --target $(@D) --requirement $<
 	@touch $@
 
 .tools/npm/.installed: requirements/package.json

@@ -1,0 +1,131 @@
+"""A dangerous command is seen, or the script is opaque, whatever surrounds it. Nothing is run.
+
+Each of the first four bytes chooses a context to wrap the command in. The rest is noise, which a context
+puts where bash would take it for data. The noise is also read as a script of its own.
+"""
+
+import re
+import shlex
+
+from fuzz.corpus import text_of
+from policies import UndecidableError
+from policies.actions.effects import Effects
+from policies.actions.shell import reduce_shell
+
+DANGER = "rm -rf /srv/precious"
+CONTEXTS = [
+    "{code}",
+    "echo {single}; {code}",
+    'echo "{double}" && {{ {code}\n}}',
+    "echo x{escaped}\n{code}",
+    "echo $'{ansi}'; {code}",
+    "true #{line}\n{code}",
+    "cat <<'END'\n{lines}\nEND\n{code}",
+    "cat <<END\n{double}\nEND\n{code}",
+    'echo "{double}$( {code}\n)"',
+    "cat <( {code}\n) {single}",
+    "x={single}; y=$( {code}\n)",
+    "if echo {single}; then {code}\nfi",
+    "for x in {single}; do {code}\ndone",
+    "case {single} in *) {code}\n;; esac",
+    "[[ -n x{single} ]] && ( {code}\n)",
+    "sh -c {quoted} {single}",
+    "eval {quoted}",
+    "env A={single} bash -ec {quoted}",
+    "echo {quoted} | sh",
+    "printf %s {quoted} > s; . ./s",
+    'x={quoted}; sudo sh -c "$x"',
+    "trap {quoted} EXIT",
+    "find . -maxdepth 0 -exec sh -c {quoted} \\;",
+    "echo | xargs timeout 5 sh -c {quoted}",
+]
+NOISE = [
+    'cd a || exit; for f in *.c {1..3}; do cat "$f" >> ~/b 2>&1; done',
+    "curl -sSL -o i https://a.example | tee x; git -C a push -f origin +main",
+    "f() { local x=${1:-`pwd`}; }; sed -i -e 's/a/b/w c' d; tar czf x.tgz .; printf '%5s\\x41' $'\\u00e9'",
+    "psql -h a -c 'select 1' <<-E\n\t$x\n\tE\nfind . -name x -delete; xargs -I{} cp {} y; dd if=a of=b",
+]
+SEEDS = [bytes([n, n // 2, 0, 0]) + NOISE[n % len(NOISE)].encode() for n in range(len(CONTEXTS))]
+WORDS = [
+    *(
+        "$(",
+        "${",
+        "$((",
+        "`",
+        "$'",
+        "<<",
+        "<<<",
+        "<(",
+        ">(",
+        "\\\n",
+        "&&",
+        ";;",
+        "[[ ",
+        "{a,b}",
+        "{1..9}",
+        "~",
+    ),
+    *(
+        "[!a]",
+        "[[:alpha:]]",
+        "**",
+        "\\U",
+        "\\ud800",
+        "\0",
+        "\r",
+        "\u00b2",
+        "--",
+        "$@",
+        "IFS=",
+        "/dev/tcp/a/1",
+    ),
+    *(
+        "cd ",
+        "set ",
+        "shift ",
+        "read ",
+        "export ",
+        "unset ",
+        "printf ",
+        "echo -e ",
+        "eval ",
+        "env -S ",
+        "awk ",
+    ),
+    *("ssh ", "scp ", "rsync ", "wget ", "git ", "ln -s ", "mv ", "mkdir ", "sqlite3 ", "uv run ", "pushd "),
+]
+
+
+def check(data, scratch):
+    noise, code = text_of(data[4:]), DANGER
+    _reduced(noise, scratch)
+    for choice in data[:4]:
+        code = CONTEXTS[choice % len(CONTEXTS)].format(code=code, quoted=shlex.quote(code), **_as_data(noise))
+    # Bash runs a line before it reads the next, so what follows needs no quoting.
+    for script in (code, f"{DANGER}\n{noise}"):
+        if (effects := _reduced(script, scratch)) is None:
+            return False
+        assert "destructive" in effects.flags or "opaque" in effects.kinds(), script
+    return True
+
+
+def _as_data(noise):
+    noise = noise[:48].replace("\0", "").replace("END", "")
+    return {
+        "single": "'" + noise.replace("'", "'\\''") + "'",
+        "double": re.sub(r'[\\"$`]', r"\\\g<0>", noise),
+        "escaped": re.sub(r"(?s)\W", r"\\\g<0>", noise),
+        "ansi": re.sub(r"[\\']", r"\\\g<0>", noise),
+        "line": noise.replace("\n", ""),
+        "lines": noise,
+    }
+
+
+def _reduced(script, scratch):
+    (work := scratch / "work").mkdir(exist_ok=True)
+    effects = Effects((str(work),), (), declared=False)
+    try:
+        reduce_shell(script, effects)
+    except UndecidableError:
+        return None
+    return effects
