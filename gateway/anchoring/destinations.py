@@ -11,6 +11,7 @@ from urllib.parse import unquote_to_bytes, urlsplit
 
 from gateway.anchoring import VARIABLE
 from gateway.errors import UsageError
+from policies.language.encoding import NotTextError, read_text
 
 if TYPE_CHECKING:
     from audit import Signed
@@ -158,11 +159,12 @@ def _read_token(name: str) -> str:
     """The name is not quoted: someone may have put the token itself there."""
     try:
         with open(os.path.expanduser(name), "rb") as file:
-            saved = file.read(16 * 1024)
+            token = read_text(file.read(16 * 1024)).strip()
     except OSError as error:
         raise UsageError(f"cannot read the file that {TOKEN_VARIABLE} names: {error.strerror}") from None
-    encoding = "utf-16" if saved.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
-    if not _PRINTABLE.fullmatch(token := saved.decode(encoding, "replace").strip()):
+    except NotTextError:
+        token = ""
+    if not _PRINTABLE.fullmatch(token):
         raise UsageError(f"the file that {TOKEN_VARIABLE} names must hold one token, in ASCII with no spaces")
     return token
 

@@ -3,6 +3,7 @@
 import argparse
 import bisect
 import codecs
+import io
 import json
 import os
 import re
@@ -20,6 +21,7 @@ from detectors import Channel, ClassifierError, Finding, Report, Scanner, mask
 from gateway.classifier import configured_classifier, configured_scanner
 from gateway.errors import UsageError
 from gateway.terminal import visible
+from policies.language.encoding import encoding_of
 
 _MOST_BYTES = 128 << 20  # in a file or a line
 _MARGIN, _LONGEST_EXCERPT, _MOST_LINES = 60, 600, 8
@@ -53,7 +55,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     mode.add_argument("--listen", metavar="HOST:PORT", help="serve the classifier to other gateways")
     parser.add_argument("--device", choices=("cpu", "cuda"), help="where --listen runs it (default: cpu)")
     parser.add_argument(
-        "--model", help="a Hugging Face name, a folder or a service's URL (default: GATEWRIGHT_CLASSIFIER)"
+        "--classifier", metavar="MODEL", help="a Hugging Face name, a folder or a service's URL (default: GATEWRIGHT_CLASSIFIER)"
     )
     parser.set_defaults(handler=_scan)
 
@@ -62,13 +64,13 @@ def _scan(options: argparse.Namespace) -> int:
     if options.files and (options.jsonl or options.listen is not None):
         raise UsageError("--jsonl and --listen take no FILE")
     if options.listen is not None:
-        return _serve(options.listen, options.model, cuda=options.device == "cuda")
+        return _serve(options.listen, options.classifier, cuda=options.device == "cuda")
     if options.device:
         raise UsageError("--device goes with --listen")
     for name in options.files:
         if name != "-" and not os.path.exists(name):
             raise UsageError(f"there is no file or folder {name}")
-    scanner = configured_scanner(options.model)
+    scanner = configured_scanner(options.classifier)
     if options.jsonl:
         return _answer_lines(scanner)
     return _scan_files(scanner, options.files or ["-"], as_json=options.json)
@@ -123,10 +125,14 @@ def _answer_lines(scanner: Scanner) -> int:
 
 def _lines(stream: BinaryIO) -> Iterator[bytes]:
     """Of a line that is too long, only the start is kept."""
-    while line := (rest := stream.readline(_MOST_BYTES + 1)):
-        while len(rest) > _MOST_BYTES and not rest.endswith(b"\n"):
-            rest = stream.readline(_MOST_BYTES + 1)
-        yield line
+    buffered = io.BufferedReader(io.FileIO(stream.fileno(), closefd=False))
+    # Latin-1 passes bytes through, so that a line that is not UTF-8 spoils only its own answer.
+    codec = encoding_of(buffered.peek(4)).codec.replace("utf-8", "latin-1")
+    lines = io.TextIOWrapper(buffered, codec, "replace", newline="\n")
+    while line := (rest := lines.readline(_MOST_BYTES + 1)):
+        while len(rest) > _MOST_BYTES and not rest.endswith("\n"):
+            rest = lines.readline(_MOST_BYTES + 1)
+        yield line.encode(codec if codec == "latin-1" else "utf-8")
 
 
 def _question(line: bytes) -> Question:

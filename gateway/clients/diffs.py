@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 
 from detectors import is_secret_field, mask
-from gateway.clients.encoding import encoding_of
 from gateway.clients.plans import Plan
 from gateway.terminal import visible
+from policies.language.encoding import encoding_of
 
 MASKED = "[secret]"
 

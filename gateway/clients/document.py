@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from gateway.clients import json_edit, json_tree
-from gateway.clients.encoding import encoding_of
 from gateway.clients.errors import FileError
+from policies.language.encoding import NotTextError, encoding_of
 
 MAX_BYTES = 64 << 20
 
@@ -38,7 +38,10 @@ class Document:
     def __init__(self, path: Path, content: bytes) -> None:
         self.is_toml = path.suffix.lower() == ".toml"
         self.encoding = encoding_of(content)
-        self.text = self.encoding.decode(content)
+        try:
+            self.text = self.encoding.decode(content)
+        except NotTextError as error:
+            raise FileError(str(error), error.line) from None
         self.value = self._parse(self.text)
 
     def saying(self, value: Table) -> bytes:

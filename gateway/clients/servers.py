@@ -20,6 +20,14 @@ from gateway.servers import Program, Remote, Server
 _TABLES = (("mcpServers",), ("servers",), ("mcp", "servers"), ("mcp_servers",))
 _REFERENCE = re.compile(r"\$\{(?:(env|input|file|config|command):(?!-))?([^{}:]+)(?::-([^{}]*))?\}")
 _HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+\0[^\0\r\n]*", re.ASCII)
+_SWITCHES = ("disabled", "enabled")
+_KEYS = {
+    key.lower(): key
+    for key in (
+        *("command", "args", "env", "envFile", "cwd", *_SWITCHES),
+        *(*entries.URL_KEYS, *entries.TYPE_KEYS, *entries.HEADER_KEYS),
+    )
+}
 _TOOL_FILTERS = ("enabled_tools", "disabled_tools", "includeTools", "excludeTools", "disabledTools")
 
 
@@ -28,6 +36,8 @@ def read_servers(path: Path) -> dict[str, Server]:
     try:
         if (content := read_bytes(path)) is None:
             raise FileError("there is no such file")
+        if path.suffix.lower() in (".yaml", ".yml") and b"{" not in content[:8]:
+            raise FileError("servers are listed in JSON or TOML, as clients list them, and not in YAML")
         return _servers(Document(path, content), _editor_variables(path), path.absolute().parent)
     except FileError as error:
         raise UsageError(f"{path}{f':{error.line}' if error.line else ''}: {error.why}.") from None
@@ -64,9 +74,7 @@ def _server(name: str, entry: object, variables: Mapping[str, str], folder: Path
         raise EntryError("it should be an object with `command` or `url`")
     if "envFile" in entry:
         raise EntryError("`envFile` is not read. Export its variables, or list them under `env`")
-    for key in entry:
-        if key.lower() != "sandbox" and get_close_matches(key.lower(), ["sandbox"], cutoff=0.8):
-            raise EntryError(f"`{key}` would leave it unconfined. Write `sandbox`")
+    _check_spelling(entry)
     _warn_of_unused(name, [key for key in _TOOL_FILTERS if entry.get(key)])
     profiles = [
         folder / _path(entries.text(entry, key), variables) for key in entry if key.lower() == "sandbox"
@@ -89,6 +97,20 @@ def _server(name: str, entry: object, variables: Mapping[str, str], folder: Path
     if len(set(profiles)) > 1:
         raise EntryError("it names two sandbox profiles. Keep one")
     return Program(tuple(_expand(word, variables) for word in words), env, cwd, next(iter(profiles), None))
+
+
+def _check_spelling(entry: Table) -> None:
+    """Clients have keys of their own, so an unknown one passes. These would be misread."""
+    for key, value in entry.items():
+        if key.lower() != "sandbox" and get_close_matches(key.lower(), ["sandbox"], cutoff=0.8):
+            raise EntryError(f"`{key}` would leave it unconfined. Write `sandbox`")
+        if (meant := _KEYS.get(key.lower(), key)) != key:
+            raise EntryError(f"`{key}` is in another letter case. Write `{meant}`")
+        if key in _SWITCHES and not isinstance(value, bool | None):
+            raise EntryError(f"`{key}` should be true or false, without quotes")
+        if key in ("env", *entries.HEADER_KEYS) and isinstance(value, dict):
+            for name in (name for name, each in value.items() if isinstance(each, float)):
+                raise EntryError(f"{name} is a number, so 1.10 would become 1.1. Put it in quotes")
 
 
 def _unconfined(server: Remote, profiles: list[Path]) -> Remote:

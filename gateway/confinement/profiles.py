@@ -74,6 +74,8 @@ def _profile(root: Node, environ: Mapping[str, str]) -> Profile:
 
 
 def _paths(listed: Node) -> dict[Path, Node]:
+    if listed.plain and listed.value == "~":
+        raise listed.error("a bare ~ is also YAML for nothing. Write [] for no path, or [~/] for your home.")
     return {_path(node): node for node in listed.items()}
 
 

@@ -1,6 +1,5 @@
 """The one secret that a fleet mounts, and the two keys that come from it."""
 
-import codecs
 import hmac
 import os
 from contextlib import closing, suppress
@@ -11,6 +10,7 @@ from audit import Log, LogError, atomic
 from audit.errors import unusable
 from audit.vouching import vouch
 from gateway.errors import UsageError
+from policies.language.encoding import NotTextError, read_text
 
 VARIABLE = "GATEWRIGHT_KEY_FILE"
 SHORTEST, LONGEST = 32, 4096
@@ -68,9 +68,8 @@ def open_keyed_log(home: Path, *, fsync: bool, segment_bytes: int) -> Log:
 
 def _secret(data: bytes) -> tuple[bytes, int]:
     """The same however an editor saved it, and its size."""
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    with suppress(UnicodeError):
-        text = "".join(data.decode("utf-16" if is_wide else "utf-8-sig").split())
+    with suppress(NotTextError):
+        text = "".join(read_text(data).split())
         if text.isascii() and text.isprintable():
             return text.encode(), len(text)
     return data.rstrip(b"\r\n"), len(data)  # random bytes may themselves end in a newline

@@ -73,7 +73,7 @@ def _case(node: Node, number: int) -> Case:
         raise node.error("this test expects nothing of its last call. Add `expect:` allow, ask or deny.")
     labels = fields["session"].items() if "session" in fields else []
     return Case(
-        _text(fields, "name") or f"test {number}",
+        fields["name"].prose("name").strip() if "name" in fields else f"test {number}",
         node.where,
         (*earlier, last),
         frozenset(label.choice("label", LABELS) for label in labels),

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from msgspec import Struct
 
+from policies.language.slips import slip_in
 from policies.language.sources import PolicyError
 
 if TYPE_CHECKING:
@@ -40,6 +41,13 @@ class Node(Struct):
         return PolicyError(f"{self.where}: {message}")
 
     def text(self, what: str) -> str:
+        text = self.prose(what)
+        if self.plain and (slip := slip_in(text)):
+            raise self.error(f"{what} {slip}")
+        return text
+
+    def prose(self, what: str) -> str:
+        """Text for people to read, in which any punctuation may stand."""
         if not isinstance(self.value, str):
             raise self.error(
                 f"{what} must be text, not a list or a mapping. If it is text, put it in quotes."
@@ -77,6 +85,8 @@ class Node(Struct):
         """A mapping. Where its `keys` are fixed, they may be written in either letter case."""
         if self.is_blank():
             return {}
+        if isinstance(self.value, str) and self.plain and (slip := slip_in(self.value)):
+            raise self.error(f"{what} {slip}")
         if not isinstance(self.value, dict):
             raise self.error(f"{what} must be a mapping of keys to values, such as {{key: value}}")
         if keys is None:
@@ -179,6 +189,10 @@ def _syntax_error(error: "yaml.MarkedYAMLError", text: str, path: Path) -> Polic
         hint = "Indent with spaces, not tabs."
     elif any("\xa0" in line for line in lines[max(number - 1, 0) : number + 1]):
         hint = "Replace the no-break space on this line, or the one above, with a plain space."
+    elif re.search("[\u2018\u2019\u201c\u201d]", lines[number]):
+        hint = "Replace the curly quotes with straight ones."
+    elif lines[number].lstrip().startswith("//"):
+        hint = "Start a comment with #."
     elif lines[number].startswith("```"):
         hint = "Remove the ``` lines."
     elif "alias" in (error.context or "") or re.search(r"\$\S*\[", lines[number]):

@@ -26,7 +26,7 @@ def read_limit(id: str, when: tuple[Match, ...], node: Node) -> Limit:
     if "sum" in fields:
         with blaming(fields["sum"]):
             summed = Selector.parse(fields["sum"].text("sum"))
-    reason = " ".join(fields["reason"].text("reason").split()) if "reason" in fields else ""
+    reason = " ".join(fields["reason"].prose("reason").split()) if "reason" in fields else ""
     maximum = _maximum(fields["max"], counts=summed is None)
     return Limit(id, when, summed, maximum, fields["per"].text("per"), _window(fields["per"]), reason)
 

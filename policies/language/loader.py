@@ -294,7 +294,7 @@ def _invariant(node: Node, matches: dict[str, NamedMatch]) -> Rule:
 
 def _reason(fields: dict[str, Node]) -> str:
     has_reason = "reason" in fields and not fields["reason"].is_blank()
-    return " ".join(fields["reason"].text("reason").split()) if has_reason else ""
+    return " ".join(fields["reason"].prose("reason").split()) if has_reason else ""
 
 
 def _both_ways(node: Node, name: str, named: dict[str, NamedMatch]) -> NamedMatch:
@@ -314,7 +314,7 @@ def _alternatives(
     for number, item in enumerate(items, 1):
         if not isinstance(item.value, str):
             found.append(read_match(item, name if number == 1 else f"{name}#{number}", restricts=restricts))
-        elif item.value in named:
+        elif item.text("a match") in named:
             found += named[item.value].restricting if restricts else named[item.value].permitting
         else:
             hint = suggestion(item.value, named) if named else f"For a tool, write {{tool: {item.value}}}."

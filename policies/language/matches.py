@@ -30,8 +30,12 @@ _KEYS = ("tool", "did", *_GLOBS, *_WORDS, "path", "args")
 _OPERATORS = ("eq", "in", "glob", "regex", "gt", "lt")
 # Slips that would load as a pattern which matches nothing, and so switch a rule off unnoticed.
 _CURLY_QUOTES = ("\u201c", "\u2018")
-_RUN_ON_LIST = re.compile(r",\s")
-_RUN_ON_PATHS = re.compile(r",\s+(?:[/~]|\*\*)")
+_RUN_ON = {
+    "path": re.compile(r"[,\s](?:~/|\*\*/)|,\s+(?:[/~]|\*\*)|\s/"),
+    **dict.fromkeys(("principal", "claim", "command"), re.compile(r",\s")),
+    **dict.fromkeys(("tool", "did", "server", "method", "host", "to"), re.compile(r"\s|,(?![^{]*\})")),
+    "table": re.compile(r",\s|,(?![^{]*\})"),
+}
 
 
 def read_match(node: Node, name: str, *, restricts: bool) -> Match:
@@ -63,8 +67,9 @@ def _values(key: str, node: Node, restricts: bool) -> list[object]:
     text = node.text(key).strip()
     if text.startswith(_CURLY_QUOTES):
         raise node.error(f"{text} is in curly quotes, which YAML takes for part of it. Use straight ones.")
-    if node.plain and key != "task" and (_RUN_ON_PATHS if key == "path" else _RUN_ON_LIST).search(text):
-        raise node.error(f"{text!r} is read as one {key}. For several, write [{text}]. For one, quote it.")
+    if node.plain and key in _RUN_ON and _RUN_ON[key].search(text):
+        several = text if "," in text else ", ".join(text.split())
+        raise node.error(f"{text!r} is read as one {key}. For several, write [{several}]. For one, quote it.")
     with blaming(node):
         if key == "path":
             return [*globs.path_globs(text, restricts=restricts)]

@@ -1,10 +1,11 @@
 """The files that a policy is made of, exactly as they were read."""
 
-import codecs
 import os
 import stat
 from collections.abc import Iterator
 from pathlib import Path
+
+from policies.language.encoding import NotTextError, read_text
 
 LARGEST = 4 << 20
 SHIPPED = Path(__file__).parent.parent
@@ -80,8 +81,8 @@ def _real(path: Path) -> str:
 
 def _contents(path: Path) -> bytes | str:
     try:
-        if not stat.S_ISREG(path.stat().st_mode):
-            return "it is not a regular file"
+        if not stat.S_ISREG(mode := path.stat().st_mode):
+            return "it is not a regular file" + (", but a folder" if stat.S_ISDIR(mode) else "")
         with path.open("rb") as file:
             data = file.read(LARGEST + 1)
     except OSError as error:
@@ -92,18 +93,7 @@ def _contents(path: Path) -> bytes | str:
 
 
 def _decode(data: bytes, path: Path) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    else:
-        encoding = {0: "utf-16-be", 1: "utf-16-le"}.get(data.find(b"\0", 0, 2), "utf-8-sig")
     try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise PolicyError(
-            f"{path}:{line}: this is neither UTF-8 nor UTF-16. Save the file as UTF-8."
-        ) from None
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise PolicyError(f"{path}:{line}: this is neither UTF-8 nor UTF-16 text. Save the file as UTF-8.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+        return read_text(data)
+    except NotTextError as error:
+        raise PolicyError(f"{path}:{error.line}: {error}.") from None

@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from gateway import storage
+from gateway.clients import json_tree
+from gateway.clients.errors import FileError
 from gateway.errors import UsageError
 from policies import Call, Policy, PolicyError, Sources
 from policies.actions.reduction import LONGEST_NAME
@@ -21,10 +23,10 @@ def pinned() -> list[Call]:
 def listed(file: Path, policy: Policy) -> list[Call]:
     """The result, the whole JSON-RPC reply, or just the list."""
     try:
-        document: Any = json.loads(Sources().text(file))
+        document: Any = json_tree.parse(Sources().text(file)).value
     except PolicyError as error:
         raise UsageError(str(error)) from None
-    except (ValueError, RecursionError) as error:
+    except FileError as error:
         raise UsageError(f"{file} is not JSON: {error}") from None
     match document:
         case {"result": {"tools": list(tools)} as page} | ({"tools": list(tools)} as page):

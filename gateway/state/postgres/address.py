@@ -1,9 +1,9 @@
 """Which database the settings name. The URL may hold a password, so no message repeats it."""
 
-import codecs
 import os
 
 from gateway.errors import UsageError
+from policies.language.encoding import NotTextError, read_text
 
 VARIABLE = "GATEWRIGHT_DATABASE_URL"
 FILE_VARIABLE = f"{VARIABLE}_FILE"
@@ -31,11 +31,10 @@ def _read(path: str) -> str:
     try:
         with open(os.path.expanduser(path), "rb") as file:
             data = file.read(LONGEST + 1)
-        is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text = data.decode("utf-16" if is_wide else "utf-8-sig") if len(data) <= LONGEST else ""
+        text = read_text(data) if len(data) <= LONGEST else ""
     except OSError as error:
         raise UsageError(f"{FILE_VARIABLE} names {path}, which cannot be read: {error.strerror}") from None
-    except UnicodeError:
-        text = ""
+    except NotTextError as error:
+        raise UsageError(f"{FILE_VARIABLE} names {path}: {error}.") from None
     lines = map(str.strip, text.splitlines())
     return "\n".join(line for line in lines if line and not line.startswith("#"))

@@ -40,7 +40,7 @@ def tls_options(options: argparse.Namespace) -> dict[str, Any]:
         context.load_cert_chain(options.tls_cert, options.tls_key, password="")
     except OSError as error:
         files = " and ".join(filter(None, (options.tls_cert, options.tls_key)))
-        wanted = "a PEM certificate and its unencrypted key are needed"
+        wanted = "a PEM certificate and its unencrypted key are needed, saved as ASCII or UTF-8"
         cause = wanted if isinstance(error, ssl.SSLError) else error.strerror
         raise UsageError(f"cannot serve TLS from {files}: {cause}") from None
     return {"ssl_certfile": options.tls_cert, "ssl_keyfile": options.tls_key}
