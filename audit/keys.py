@@ -1,10 +1,11 @@
 """The keys in `keys/`: one that signs, its public half, and one for digests.
 
-`cryptography` is imported where it is used: reading the log needs none of it, and an ordinary start
-does not need its slow PEM module.
+libsodium signs, being the faster, and `cryptography` handles public keys. Each is imported where it is used:
+reading the log needs neither, and appending needs only the first.
 """
 
 import os
+from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,16 +17,25 @@ if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 _SECRET_BYTES = 32
+_SIGNATURE_BYTES = 64
 
 
 class SigningKey:
     def __init__(self, seed: bytes) -> None:
-        from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+        from nacl.bindings import crypto_sign, crypto_sign_seed_keypair
 
-        private = Ed25519PrivateKey.from_private_bytes(seed)
-        self.sign = private.sign
-        self.public = private.public_key()
-        self.id = key_id(self.public)
+        self._sign = crypto_sign
+        self._raw_public, self._secret = crypto_sign_seed_keypair(seed)
+        self.id = raw_key_id(self._raw_public)
+
+    def sign(self, message: bytes) -> bytes:
+        return self._sign(message, self._secret)[:_SIGNATURE_BYTES]
+
+    @cached_property
+    def public(self) -> "Ed25519PublicKey":
+        from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
+        return Ed25519PublicKey.from_public_bytes(self._raw_public)
 
 
 def key_id(public: "Ed25519PublicKey") -> str:

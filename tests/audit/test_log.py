@@ -285,5 +285,5 @@ def test_heavy_libraries_load_only_when_needed(tmp_path: Path) -> None:
     Log(tmp_path)
     code = """print("cryptography" in sys.modules)
 Log(home).append("note", {"a": [1, 0.5, "é"]})
-print("rfc8785" in sys.modules, "cryptography.hazmat.primitives.serialization" in sys.modules)"""
+print("rfc8785" in sys.modules, "cryptography" in sys.modules)"""
     assert python(tmp_path, code).communicate()[0].split() == ["False"] * 3
