@@ -33,7 +33,8 @@ READ_BYTES = 1 << 16
 BACKLOG_BYTES = 1 << 20
 """A side is not read while this much of what it caused is waiting to be written."""
 TICK_SECONDS = 0.25
-IDLE_MILLISECONDS = 1
+IDLE_MILLISECONDS = 5
+"""Past the kernel's next tick. A sooner timeout reprograms the timer at each wait, which is slow in a VM."""
 
 # After the client's last request, counted from the last sign of progress:
 HOLD_SECONDS = 5.0
