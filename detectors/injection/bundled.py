@@ -74,8 +74,10 @@ class BundledClassifier:
     def logits(self, passages: Sequence[str]) -> list[float]:
         with self._loading:
             if self._transformer is None:
+                from detectors.injection.outline import Outline
                 from detectors.injection.transformer import Transformer, wordpiece
 
-                self._transformer = Transformer(self._folder / GRAPH, wordpiece(self._folder / VOCABULARY))
+                graph = Outline(self._folder / GRAPH)
+                self._transformer = Transformer(graph, wordpiece(self._folder / VOCABULARY))
         # One at a time: int8 activations are scaled by the batch, so a neighbour would change a score.
         return [float(self._transformer.run([passage])[0, 0]) for passage in passages]
