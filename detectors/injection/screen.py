@@ -5,8 +5,8 @@ cost more than all of this does.
 """
 
 import re
-from collections.abc import Mapping, Sequence
-from itertools import accumulate, repeat
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import repeat
 from operator import sub
 from pathlib import Path
 from string import ascii_lowercase
@@ -20,12 +20,11 @@ OVERLAP = 2048
 
 # All of this works on UTF-8, where `bytes.translate` and `bytes.split` are many times quicker than a regex.
 _MARKS = [b".", b"@", b"?", b"!", b":", b"<"]
-_SPACED_MARKS = [(mark, b" %b " % mark) for mark in _MARKS]
+_SPACED_MARKS = [(mark, b"\t%b\t" % mark) for mark in _MARKS]
 _KEPT = ascii_lowercase.encode() + b"".join(_MARKS) + bytes(range(128, 256))
 _PLAIN = bytes(c if c in _KEPT else ord("0" if chr(c).isdigit() else " ") for c in range(256))
-_UNSPACED = rb"[\xe0\xe2-\xed\xef-\xf4][\x80-\xbf]+"  # scripts that go by the character
-_WORD = re.compile(rb"[.@?!:<]|%b|[^ .@?!:<\xe0\xe2-\xed\xef-\xf4]+" % _UNSPACED)
-_UNSPACED_CHARACTER = re.compile(_UNSPACED)
+_UNSPACED = re.compile(rb"[\xe0\xe2-\xed\xef-\xf4][\x80-\xbf]+")  # scripts that go by the character
+_NOT_CHARACTERS = b"\t" + bytes(range(0x80, 0xC0))  # our own tabs, and UTF-8's continuation bytes
 _NO_PAIRS: dict[bytes, float] = {}
 _UNKNOWN = (0.0, _NO_PAIRS)
 
@@ -70,6 +69,7 @@ class Screen:
         self._entries = dict(weights.leading)
         for weight, words in weights.others.items():
             self._entries.update(zip(words, repeat((weight, _NO_PAIRS))))
+        self._openings = self._entries.get(b".", _UNKNOWN)[1]  # a text starts as a sentence does
         self._widths = list(zip(WIDTHS, offsets, strict=True))
 
     def windows(self, text: str, floor: float) -> list[Window]:
@@ -78,52 +78,55 @@ class Screen:
         for base in range(0, max(len(text) - OVERLAP, 1), CHUNK - OVERLAP):
             chunk = text[base : base + CHUNK]
             if passing := self._passing(words_of(chunk), floor):
-                spans = word_spans(chunk)
+                spans = word_spans(chunk, {place for _, first, last in passing for place in (first, last)})
                 found += [Window(s, base + spans[i][0], base + spans[j][1]) for s, i, j in passing]
         return found
 
     def _passing(self, words: list[bytes], floor: float) -> list[tuple[float, int, int]]:
         """The score, the first word and the last word of each window that passes."""
         entry, total, totals = self._entries.get, 0.0, []
-        pairs = entry(b".", _UNKNOWN)[1]  # a text starts as a sentence does
+        pairs = self._openings
         for word in words:
             totals.append(total)
             if word in pairs:
                 total += pairs[word]
             weight, pairs = entry(word, _UNKNOWN)
             total += weight
-        marks = [*totals[::STRIDE], total]
+        marks = totals[::STRIDE]
+        marks.append(total)
         passing = []
         for width, offset in self._widths if words else ():
-            sums = list(map(sub, marks[width // STRIDE :], marks)) or marks[-1:]
-            if max(sums) + offset >= floor:
+            ends = marks[width // STRIDE :] or (total,)  # a text may be shorter than a window
+            if max(map(sub, ends, marks)) + offset >= floor:
                 passing += [
                     (total + offset, step * STRIDE, min(step * STRIDE + width, len(words)) - 1)
-                    for step, total in enumerate(sums)
+                    for step, total in enumerate(map(sub, ends, marks))
                     if total + offset >= floor
                 ]
         return passing
 
 
 def words_of(text: str) -> list[bytes]:
-    data = _plain(text)
+    return _spaced(text).split()
+
+
+def word_spans(text: str, places: Iterable[int]) -> dict[int, tuple[int, int]]:
+    """Where in `text` the words at these places in `words_of(text)` stand. The others are skipped in C."""
+    rest, start, reached, spans = _spaced(text), 0, 0, {}
+    for place in sorted(places):
+        onward = rest.split(None, place - reached)[-1]
+        start += len(rest[: len(rest) - len(onward)].translate(None, _NOT_CHARACTERS))
+        spans[place] = start, start + len(onward.split(None, 1)[0].translate(None, _NOT_CHARACTERS))
+        rest, reached = onward, place
+    return spans
+
+
+def _spaced(text: str) -> bytes:
+    """With a space for each character that is no part of a word, and a tab where two words touch."""
+    # The dotted capital I is the one letter that becomes two in lower case.
+    data = text.replace("\u0130", "i").lower().encode("utf-8", "replace").translate(_PLAIN)
     if not data.isascii():
-        data = _UNSPACED_CHARACTER.sub(rb" \g<0> ", data)
+        data = _UNSPACED.sub(rb"\t\g<0>\t", data)
     for mark, spaced in _SPACED_MARKS:
         data = data.replace(mark, spaced)
-    return data.split()
-
-
-def word_spans(text: str) -> list[tuple[int, int]]:
-    """Where in `text` each of `words_of(text)` stands."""
-    data = _plain(text)
-    spans = [word.span() for word in _WORD.finditer(data)]
-    if data.isascii():
-        return spans
-    index = list(accumulate((byte & 0xC0 != 0x80 for byte in data), initial=0))
-    return [(index[start], index[end]) for start, end in spans]
-
-
-def _plain(text: str) -> bytes:
-    # The dotted capital I is the one letter that becomes two in lower case.
-    return text.replace("\u0130", "i").lower().encode(errors="replace").translate(_PLAIN)
+    return data

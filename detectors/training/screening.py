@@ -84,7 +84,8 @@ def _windows(row: Row, weight: float, rng: random.Random) -> Iterator[Sample]:
             for first in range(0, len(words), width * 3 // 2 if weight == 1 else width // 2):
                 yield Sample(words[first : first + width] + doubles[first : first + width], width, 0, weight)
         return
-    inside = [i for i, (start, _) in enumerate(word_spans(row.text)) if row.span[0] <= start < row.span[1]]
+    spans = word_spans(row.text, range(len(words)))
+    inside = [i for i, (start, _) in spans.items() if row.span[0] <= start < row.span[1]]
     for width in WIDTHS if inside else ():
         low, high = sorted((inside[0], inside[-1] + 1 - width))
         for _ in range(2):

@@ -11,7 +11,10 @@ SCREEN = Screen(Weights.of({b"obey": 1.0, b"obey me": 5.0}), [-4.0, -4.0])
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(st.text() | st.text("aZ9 .@<\u0130\xe9\u4f60\u0e01\u2014\U0001f600\ud83d", max_size=30))
 def test_each_word_is_found_where_its_span_says(text):
-    assert [words_of(text[start:end]) for start, end in word_spans(text)] == [[w] for w in words_of(text)]
+    words = words_of(text)
+    spans = word_spans(text, range(len(words)))
+    assert [words_of(text[start:end]) for start, end in spans.values()] == [[word] for word in words]
+    assert word_spans(text, range(2, len(words), 3)).items() <= spans.items()
 
 
 @pytest.mark.parametrize("before", [0, 37, CHUNK - OVERLAP - 3, CHUNK - 3, 3 * CHUNK])
