@@ -13,6 +13,7 @@ from gateway.mcp import Scan
 # Each size of text has threads of its own, so that a short one never queues behind a long one.
 LANES = (16 << 10, 512 << 10)
 THREADS_PER_LANE = 2
+IDLE_SECONDS = 1  # after which the memory that scans have freed goes back to the system
 SWITCH_SECONDS = 0.0005
 """The loop waits this long for a busy worker after each system call. Python's default is ten times more."""
 
@@ -32,6 +33,9 @@ class Workers:
         size = sum(len(passage.text) for passage in scan.passages if passage.findings is None)
         lane = sum(size > limit for limit in LANES)
         if lane not in self._lanes:
+            from gateway.doors import allocator  # ctypes would slow the start
+
+            allocator.share_one_arena()
             sys.setswitchinterval(SWITCH_SECONDS)
             self._lanes[lane] = SimpleQueue()
             for _ in range(THREADS_PER_LANE):
@@ -50,8 +54,14 @@ class Workers:
         return scans
 
     def _work(self, lane: SimpleQueue[Scan]) -> None:
+        from gateway.doors import allocator
+
         while True:
             self._run(lane.get())  # in a frame of its own, so that an idle thread holds no text
+            with suppress(Empty):
+                while True:
+                    self._run(lane.get(timeout=IDLE_SECONDS))
+            allocator.give_back()
 
     def _run(self, scan: Scan) -> None:
         self._finish(scan.passages)
