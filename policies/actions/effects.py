@@ -99,9 +99,9 @@ class Effects:
 
     def url(self, kind: Kind, text: str, *, guessed: bool = False) -> bool:
         addresses = urls.addresses(text)
-        for url, host, port in addresses:
+        for url, host, port, _ in addresses:
             self.add(Effect(kind, url=url, host=host, port=port, guessed=guessed))
-        return bool(addresses)
+        return not all(address.lenient for address in addresses)
 
     def recipients(self, kind: Kind, text: str) -> bool:
         if len(text) > LONGEST_RECIPIENTS:

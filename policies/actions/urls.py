@@ -4,10 +4,13 @@ import contextlib
 import ipaddress
 import re
 from typing import NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import unquote
 
 _SCHEME = re.compile(r"(?:[a-z][a-z0-9+.-]{0,30}://|(?:https?|wss?|ftp):)", re.IGNORECASE)
 _ANY_SCHEME = re.compile(r"[\x00-\x20]*+[a-z][a-z0-9+.\t\r\n-]*+:", re.IGNORECASE)
+_PARTS = re.compile(r"([^:]++:)//([^/?#]*+)(.*)", re.DOTALL)
+_ZONE = re.compile(r"%[^\]]*+\]?")
+_LONGEST_PLACE = 1024  # IDNA takes time that grows with the square of a name
 _CONTROLS = "".join(map(chr, range(0x21)))
 _PORTS = {"http:": 80, "https:": 443, "ws:": 80, "wss:": 443, "ftp:": 21}
 
@@ -16,6 +19,7 @@ class Address(NamedTuple):
     url: str
     host: str
     port: int | None
+    lenient: bool = False  # no standard reads the URL so, but some client does
 
 
 def is_url(text: str) -> bool:
@@ -38,19 +42,47 @@ def addresses(text: str) -> list[Address]:
     import ada_url
 
     text = tidy(text.strip()).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    spelling = text if is_url(text) else f"https://{text}"
-    found: dict[str, Address] = {}
+    spelling = text if is_url(text) else tidy(f"https://{text}")
+    found: dict[tuple[str, int | None], Address] = {}
     with contextlib.suppress(ValueError):
         url = ada_url.URL(spelling)
         url.username = url.password = ""
-        host = canonical_host(url.hostname)
-        found[host] = Address(url.href, host, int(url.port) if url.port else _PORTS.get(url.protocol))
-    with contextlib.suppress(ValueError):
-        parts = urlsplit(spelling)
-        host = canonical_host(parts.hostname or "")
-        href = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
-        found.setdefault(host, Address(href, host, parts.port or _PORTS.get(f"{parts.scheme}:")))
+        host, port = canonical_host(url.hostname), int(url.port) if url.port else _PORTS.get(url.protocol)
+        found[host, port] = Address(url.href, host, port)
+    if parts := _PARTS.fullmatch(spelling):
+        scheme, authority, rest = parts[1].lower(), parts[2], parts[3]
+        for place in _places(authority):
+            with contextlib.suppress(ValueError):
+                address = _address(scheme, place, rest, lenient=place != authority.rpartition("@")[2])
+                found.setdefault((address.host, address.port), address)
     return list(found.values())
+
+
+def _places(authority: str) -> dict[str, None]:
+    """Each `host:port` that a client may hand to its resolver, starting with the one in RFC 3986."""
+    places = {}
+    for part in dict.fromkeys([authority, authority.partition("\\")[0]]):  # urllib3 stops at a backslash
+        written = part.rpartition("@")[2]
+        for place in dict.fromkeys([written, unquote(written)]):  # urllib unquotes even the colon
+            places |= dict.fromkeys([place, _ZONE.sub("]", place, count=1) if place[:1] == "[" else place])
+            if not place.isascii() and len(place) <= _LONGEST_PLACE:
+                with contextlib.suppress(ValueError):  # Python's sockets follow IDNA 2003: `ß` is `ss`
+                    name, port = _split(place)
+                    places[f"{name.encode('idna').decode()}:{port}".removesuffix(":")] = None
+    return places
+
+
+def _split(place: str) -> tuple[str, str]:
+    name, colon, port = place.rpartition(":")
+    return (name, port) if colon and "]" not in port else (place, "")
+
+
+def _address(scheme: str, place: str, rest: str, *, lenient: bool) -> Address:
+    name, digits = _split(place)
+    # urllib takes whatever `int` does for a port, and glibc keeps its lowest 16 bits.
+    port = int(digits) % 65536 if digits else _PORTS.get(scheme)
+    lenient |= bool(digits and digits.lstrip("0") != str(port)) or (":" in name and name[0] != "[")
+    return Address(f"{scheme}//{place}{rest}", canonical_host(name), port, lenient)
 
 
 def canonical_host(text: str) -> str:

@@ -46,17 +46,18 @@ WORDS = [
 
 def check(data, scratch):
     text = text_of(data)
-    judged = {(_dialled(host), port) for _, host, port in addresses(text)}
+    judged = {(_dialled(host), port) for _, host, port, _ in addresses(text)}
     if not judged or not re.match(r"(?i)https?:", text):
         return False
     usual = 443 if text[4] in "sS" else 80
     for client in (_whatwg, _urllib, _requests, _httpx):
         try:
-            host, port = client(text)
+            host, digits = client(text)
+            port = int(digits or 0) % 65536 or usual
         except (ValueError, httpx2.InvalidURL):
             continue
         if name := _dialled(host or ""):
-            assert (name, int(port or 0) or usual) in {(h, p or usual) for h, p in judged}, client.__name__
+            assert (name, port) in {(h, p or usual) for h, p in judged}, client.__name__
     return True
 
 
@@ -68,7 +69,7 @@ def _whatwg(text):
 def _urllib(text):
     """It unquotes the authority, takes the last colon for the port's, and leaves IDNA to the socket."""
     host, port = re.fullmatch(r"(?s)(.*?)(?::([^:\]]*))?", Request(text).host or "").groups()
-    if re.search(r"[\x00-\x20\x7f]", host) or not 0 <= int(port or 0) < 65536:
+    if re.search(r"[\x00-\x20\x7f]", host):
         raise ValueError
     return host.encode("idna").decode(), port
 
@@ -80,8 +81,6 @@ def _requests(text):
 
 def _httpx(text):
     url = httpx2.URL(text)
-    if not 0 <= (url.port or 0) < 65536:
-        raise ValueError
     return url.raw_host.decode(), url.port
 
 
@@ -96,4 +95,5 @@ def _dialled(host):
         return None
     with suppress(OSError):
         return socket.inet_ntoa(socket.inet_aton(host.rstrip(".")))
-    return host.lower().rstrip(".")
+    # No top-level domain is a number.
+    return None if re.search(r"(?i)(^|\.)(\d+|0x[\da-f]*)\.?$", host) else host.lower().rstrip(".")

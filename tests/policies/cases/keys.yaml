@@ -70,6 +70,12 @@ tests:
   - name: where parsers disagree
     calls: [{tool: web/get, args: {url: 'https://good.example\@evil.example'}}]
     expect: deny
+  - name: with a letter that Python's sockets drop
+    calls: [{tool: web/get, args: {url: "https://good.example\\@ev\u200dil.example"}}]
+    expect: deny
+  - name: with a port that only some clients can read
+    calls: [{tool: web/get, args: {url: 'https://good.example\@evil.example:+443'}}]
+    expect: deny
   - name: with a line break in the scheme
     calls: [{tool: web/get, args: {url: "ht\ntps://evil.example"}}]
     expect: deny
