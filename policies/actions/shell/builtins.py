@@ -93,7 +93,7 @@ def assign(word: Value, state: State, footprint: Footprint, *, exported: bool = 
     if not (found := ASSIGNMENT.match(word.text)):
         footprint.doubt()
         return state
-    name, value = found[1], word.saying(word.text[found.end() :])
+    name, value = found[1], word.saying(word.text[found.end() :], word.raw[found.end() :])
     if (exported or name in os.environ or _POTENT.fullmatch(name)) and not _HARMLESS.fullmatch(name):
         footprint.doubt()
         if exported and "/" in value.text:

@@ -37,7 +37,7 @@ class Expander:
     def whole(self, word: Word) -> Value:
         """As in an assignment or a heredoc, where nothing is split or globbed."""
         value = joined([self._value(piece) for piece in self._tilde(word)])
-        self._budget.spend_on(value.text)
+        self._budget.spend_on(value.text + value.raw)
         return value
 
     def variable(self, name: str) -> Value:
@@ -63,7 +63,7 @@ class Expander:
                 return Value("/dev/fd/63", holds=self._run(piece))
             case "output":
                 output = self._run(piece)
-                return output.saying(output.text.rstrip("\n"))
+                return output.saying(output.text.rstrip("\n"), output.raw.rstrip("\n"))
         inside = joined([self._value(inner) for inner in piece.inside])
         self._run(piece)
         name = re.match(r"\w*", inside.text)
@@ -131,7 +131,7 @@ class Expander:
         separators = self.state.get("IFS")
         for piece in word:
             value = self._value(piece)
-            self._budget.spend_on(value.text)
+            self._budget.spend_on(value.text + value.raw)
             splits = piece.kind != "text" and (not piece.quoted or piece.text == "@")
             if splits and value.lines:
                 parts = list(value.lines)

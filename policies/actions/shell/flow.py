@@ -77,6 +77,8 @@ class Flow:
         """Text that is run as a script."""
         if code.downloaded:
             self.footprint.destroy()
+        if code.raw:
+            self.evaluate(code.saying(code.raw), state, stdin)
         self.footprint.budget.spend_on(code.text)
         script, understood = (
             parse(code.text, self.footprint.budget) if code.text != UNKNOWN.text else ((), False)

@@ -6,7 +6,7 @@ import re
 from policies.actions import urls
 from policies.actions.effects import Effects
 from policies.actions.shell.budget import Budget
-from policies.actions.shell.values import UNKNOWN, State, Value
+from policies.actions.shell.values import UNKNOWN, State, Value, joined
 from policies.call import Effect, Kind
 
 STANDARD_INPUT = frozenset({"-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"})
@@ -78,8 +78,9 @@ class Footprint:
     def store(self, file: Value, content: Value, state: State, *, append: bool = False) -> None:
         for path in self.places(file, state):
             if append and (before := self._written.get(path)):
-                self.budget.spend_on(text := before.text + content.text)
-                content = Value(text, False, before.downloaded or content.downloaded)
+                both = joined([before, content])
+                self.budget.spend_on(both.text + both.raw)
+                content = Value(both.text, False, both.downloaded, raw=both.raw)
             if not _NO_FILE.fullmatch(path):
                 self._written[path] = content
 

@@ -146,7 +146,8 @@ def _echo(call: "Invocation") -> None:
         words.pop(0)
     line = joined(words, " ")
     ending = "" if call.arguments.has("-n") else "\n"
-    call.output = Value(unescape(line.text) + ending, line.known and "\\" not in line.text, line.downloaded)
+    raw = (line.raw or line.text) + ending if line.raw or "\\" in line.text else ""
+    call.output = Value(unescape(line.text) + ending, line.known and not raw, line.downloaded, raw=raw)
 
 
 def _printf(call: "Invocation") -> None:
@@ -157,9 +158,14 @@ def _printf(call: "Invocation") -> None:
         text, simple = "", not re.search("%(?!s)", form)
         while not text or (rest and "%s" in form):
             call.footprint.budget.spend_on(form)
-            if not (text := text + re.sub("%[sb]", lambda _: rest.pop() if rest else "", form)):
+            if not (text := text + re.sub("%[sb]", lambda found: _filling(found[0], rest), form)):
                 break
         call.output = Value(text, simple and all(word.known for word in operands))
+
+
+def _filling(directive: str, rest: list[str]) -> str:
+    word = rest.pop() if rest else ""
+    return unescape(word) if directive == "%b" else word
 
 
 def _pwd(call: "Invocation") -> None:

@@ -13,9 +13,10 @@ class Value(Struct, frozen=True):
     beneath: bool = False  # stands for files somewhere beneath `text`
     holds: "Value | None" = None  # what reading it gives, if it is a process substitution
     lines: "tuple[Value, ...]" = ()  # the files that it lists, if `find` wrote it
+    raw: str = ""  # what it is instead if the `echo` that wrote it kept its backslashes, as bash's does
 
-    def saying(self, text: str) -> "Value":
-        return replace(self, text=text)
+    def saying(self, text: str, raw: str = "") -> "Value":
+        return replace(self, text=text, raw=raw)
 
 
 UNKNOWN = Value("$…", known=False)
@@ -40,4 +41,5 @@ def joined(values: list[Value], separator: str = "") -> Value:
         return values[0]
     known, downloaded = all(v.known for v in values), any(v.downloaded for v in values)
     beneath = any(v.beneath for v in values)
-    return Value(separator.join(v.text for v in values), known, downloaded, beneath)
+    raw = separator.join(v.raw or v.text for v in values) if any(v.raw for v in values) else ""
+    return Value(separator.join(v.text for v in values), known, downloaded, beneath, raw=raw)

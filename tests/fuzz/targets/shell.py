@@ -1,7 +1,7 @@
-"""A dangerous command is seen, or the script is opaque, whatever surrounds it. Nothing is run.
+"""A dangerous command is seen, or the script is refused, whatever surrounds it. Nothing is run.
 
-Each of the first four bytes chooses a context to wrap the command in. The rest is noise, which a context
-puts where bash would take it for data. The noise is also read as a script of its own.
+Each of the first three bytes chooses a context to wrap the command in. The rest is noise, which a context
+puts where bash would take it for data. With no context, the noise is the rest of the script.
 """
 
 import re
@@ -36,6 +36,8 @@ CONTEXTS = [
     "printf %s {quoted} > s; . ./s",
     'x={quoted}; sudo sh -c "$x"',
     "trap {quoted} EXIT",
+    'x=$(echo {quoted}); eval "$x"',
+    "echo true > s; echo {quoted} >> s; bash s",
     "find . -maxdepth 0 -exec sh -c {quoted} \\;",
     "echo | xargs timeout 5 sh -c {quoted}",
 ]
@@ -45,7 +47,8 @@ NOISE = [
     "f() { local x=${1:-`pwd`}; }; sed -i -e 's/a/b/w c' d; tar czf x.tgz .; printf '%5s\\x41' $'\\u00e9'",
     "psql -h a -c 'select 1' <<-E\n\t$x\n\tE\nfind . -name x -delete; xargs -I{} cp {} y; dd if=a of=b",
 ]
-SEEDS = [bytes([n, n // 2, 0, 0]) + NOISE[n % len(NOISE)].encode() for n in range(len(CONTEXTS))]
+SEEDS = [bytes([n, 0, 0]) + b"a'b\" $(c) \\" for n in range(len(CONTEXTS))]
+SEEDS += [bytes(3) + noise.encode() for noise in NOISE]
 WORDS = [
     *(
         "$(",
@@ -97,15 +100,19 @@ WORDS = [
 
 
 def check(data, scratch):
-    noise, code = text_of(data[4:]), DANGER
-    _reduced(noise, scratch)
-    for choice in data[:4]:
-        code = CONTEXTS[choice % len(CONTEXTS)].format(code=code, quoted=shlex.quote(code), **_as_data(noise))
-    # Bash runs a line before it reads the next, so what follows needs no quoting.
-    for script in (code, f"{DANGER}\n{noise}"):
-        if (effects := _reduced(script, scratch)) is None:
-            return False
-        assert "destructive" in effects.flags or "opaque" in effects.kinds(), script
+    noise, script = text_of(data[3:]), DANGER
+    for choice in data[:3]:
+        context = CONTEXTS[choice % len(CONTEXTS)]
+        script = context.format(code=script, quoted=shlex.quote(script), **_as_data(noise))
+    if script == DANGER:  # bash runs a line before it reads the next, so what follows needs no quoting
+        script += f"\n{noise}"
+    (work := scratch / "work").mkdir(exist_ok=True)
+    effects = Effects((str(work),), (), declared=False)
+    try:
+        reduce_shell(script, effects)
+    except UndecidableError:
+        return False
+    assert "destructive" in effects.flags, script
     return True
 
 
@@ -119,13 +126,3 @@ def _as_data(noise):
         "line": noise.replace("\n", ""),
         "lines": noise,
     }
-
-
-def _reduced(script, scratch):
-    (work := scratch / "work").mkdir(exist_ok=True)
-    effects = Effects((str(work),), (), declared=False)
-    try:
-        reduce_shell(script, effects)
-    except UndecidableError:
-        return None
-    return effects

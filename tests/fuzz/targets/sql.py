@@ -1,4 +1,4 @@
-"""A destructive statement is seen, or the text is opaque, whatever surrounds it. Nothing is run.
+"""A destructive statement is seen, or the text is refused, whatever surrounds it. Nothing is run.
 
 The first three bytes choose a dialect, a statement and a context. The rest is noise, which a context puts
 where the database would take it for data. The noise is also read as SQL of its own.
@@ -62,7 +62,7 @@ def check(data, scratch):
     for text, name in texts:
         if (effects := _reduced(text, name, scratch)) is None:
             return False
-        assert "destructive" in effects.flags or "opaque" in effects.kinds(), (name, text)
+        assert "destructive" in effects.flags, (name, text)
     return True
 
 
