@@ -44,7 +44,7 @@ def check_proof(saved: bytes, trusted: Trusted, *, earlier: Checkpoint | None = 
     if lines[0].startswith("old "):
         if earlier is None:
             raise LogError(
-                "this is a consistency proof. Give the checkpoint that it starts from, with --since."
+                "this is a consistency proof. Give the checkpoint that it starts from, with --extends."
             )
         return _check_consistency(lines, open_checkpoint(note.encode(), trusted), earlier)
     if earlier is not None:

@@ -27,7 +27,7 @@ _KEYS = {
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    commands = parser.add_subparsers()
     listing = commands.add_parser("list", help="show the pending calls, the oldest first")
     allow = commands.add_parser("allow", help="let a pending call run")
     deny = commands.add_parser("deny", help="refuse a pending call, or take back what was allowed")
@@ -35,7 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     for command, action in ((listing, _list), (allow, _allow), (deny, _deny), (watch, _watch)):
         command.set_defaults(handler=_with_store, action=action)
     for command in (allow, deny):
-        command.add_argument("id", metavar="ID")
+        command.add_argument("id", metavar="ID", help="as the refusal or `approvals list` shows it")
     listing.add_argument("--json", action="store_true", help="print one JSON object a line")
     allow.add_argument(
         "--for",

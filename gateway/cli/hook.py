@@ -10,13 +10,14 @@ if TYPE_CHECKING:
 
 def configure(parser: "argparse.ArgumentParser") -> None:
     """Only for `--help`. The door reads the words itself: argparse would take a tenth of its time."""
+    from gateway.cli.options import add_policy, add_session
     from gateway.doors.hooks.options import CLIENTS
 
-    parser.add_argument("client", choices=CLIENTS, help="whose event is on stdin")
     parser.add_argument(
-        "--policy", help="a file, or a pack's name (default: your policy.yaml, else balanced)"
+        "client", choices=CLIENTS, metavar="CLIENT", help="whose event is on stdin: %(choices)s"
     )
-    parser.add_argument("--session", help="the session's name (default: one for each client process)")
+    add_policy(parser)
+    add_session(parser)
 
 
 def run(words: Sequence[str]) -> NoReturn:

@@ -14,6 +14,12 @@ def add_policy(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_session(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--session", metavar="NAME", help="the session to join (default: one for each client process)"
+    )
+
+
 def add_ask_timeout(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--ask-timeout",

@@ -1,20 +1,18 @@
 """`gatewright proxy`: judge the HTTP and HTTPS requests of any program that is pointed at it."""
 
 import argparse
-import os
 import shlex
 import socket
 from ipaddress import ip_address
 from pathlib import Path
 
 from gateway import diagnostics, identity, settings
+from gateway.cli.options import add_policy, add_session, named_session
 from gateway.doors.egress.hosts import Hosts
 from gateway.doors.egress.orders import Orders, require_mitmproxy
 from gateway.errors import UsageError
 from gateway.terminal import visible
 from policies import Session
-
-LONGEST_SESSION = 128
 
 _PROXIES = ("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY")
 _BUNDLES = ("SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS")
@@ -22,15 +20,20 @@ _BUNDLES = ("SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "GIT_SSL_CA
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--listen", default="127.0.0.1:8486", metavar="HOST:PORT", help="where (default: %(default)s)")
-    add("--policy", help="a file, or a pack's name (default: your policy.yaml, else balanced)")
-    add("--session", help="the session's name (default: one for each client process)")
+    add(
+        "--listen",
+        default="127.0.0.1:8486",
+        metavar="HOST:PORT",
+        help="where to listen (default: %(default)s)",
+    )
+    add_policy(parser)
+    add_session(parser)
     add(
         "--allow",
         action="append",
         default=[],
         metavar="HOST[:PORT]",
-        help="list a loopback or private address, which is refused otherwise; may be repeated",
+        help="let requests reach this loopback or private address; may be repeated",
     )
     parser.set_defaults(handler=_proxy)
 
@@ -40,9 +43,7 @@ def _proxy(options: argparse.Namespace) -> int:
 
     require_mitmproxy()
     Hosts(options.allow)
-    session = options.session or os.environ.get("GATEWRIGHT_SESSION") or identity.client_session()
-    if not session.isprintable() or len(session) > LONGEST_SESSION:
-        raise UsageError(f"--session takes 1 to {LONGEST_SESSION} printable characters")
+    session = named_session(options.session) or identity.client_session()
     caller = Session(identity.principal())
     orders = Orders(options.policy, session, "proxy", caller, ("*", *options.allow), rules_list_hosts=True)
     # Made first, since a script may take the open port as its sign that the certificate can be read.
@@ -72,6 +73,9 @@ def _listen(address: str) -> socket.socket:
 def _announce(listener: socket.socket, session: str, certificate: Path) -> None:
     host, port = listener.getsockname()[:2]
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    if diagnostics.is_json():
+        diagnostics.info("judging requests", url=url, session=session, certificate=certificate)
+        return
     lines = [
         f"Judging requests at {url}, in session {session}. Set these for the program, in its own shell:",
         *(f"  export {name}={shlex.quote(url)}" for name in _PROXIES),

@@ -55,7 +55,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     mode.add_argument("--listen", metavar="HOST:PORT", help="serve the classifier to other gateways")
     parser.add_argument("--device", choices=("cpu", "cuda"), help="where --listen runs it (default: cpu)")
     parser.add_argument(
-        "--classifier", metavar="MODEL", help="a Hugging Face name, a folder or a service's URL (default: GATEWRIGHT_CLASSIFIER)"
+        "--classifier",
+        metavar="MODEL",
+        help="a Hugging Face name, a folder or a service's URL (default: GATEWRIGHT_CLASSIFIER)",
     )
     parser.set_defaults(handler=_scan)
 

@@ -13,7 +13,7 @@ _Command = Callable[[Store, argparse.Namespace], None]
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    commands = parser.add_subparsers()
     listing = commands.add_parser("list", help="list the sessions and their labels, the latest first")
     show = commands.add_parser("show", help="show where a session's labels came from, and what it has done")
     reset = commands.add_parser("reset", help="clear a session's labels")
@@ -28,10 +28,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     ):
         command.set_defaults(handler=_with_store, action=action)
     for command in (show, reset):
-        command.add_argument("name", metavar="NAME")
+        command.add_argument("name", metavar="NAME", help="as `session list` shows it")
     for command in (halt, resume):
         which = command.add_mutually_exclusive_group(required=True)
-        which.add_argument("name", nargs="?", metavar="NAME")
+        which.add_argument("name", nargs="?", metavar="NAME", help="as `session list` shows it")
         which.add_argument("--all", action="store_true", help="every session, new ones too")
     for command in (listing, show):
         command.add_argument("--json", action="store_true", help="print one JSON object a line")

@@ -22,7 +22,7 @@ _KINDS = ("added", "changed", "deleted")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    commands = parser.add_subparsers()
     listing = commands.add_parser("list", help="list the stages that wait")
     diff = commands.add_parser("diff", help="show what a stage would change")
     apply = commands.add_parser("commit", help="make a stage's changes in the real folders")

@@ -22,7 +22,7 @@ _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    commands = parser.add_subparsers()
     create = commands.add_parser("create", help="make a token, and show it this once")
     listing = commands.add_parser("list", help="show the tokens, the oldest first")
     revoke = commands.add_parser("revoke", help="end a token, at once")

@@ -16,7 +16,7 @@ _Command = Callable[[PinStore, argparse.Namespace], None]
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    commands = parser.add_subparsers()
     listing = commands.add_parser("list", help="list the pinned tools, and which are held or shadow another")
     diff = commands.add_parser("diff", help="show how each held tool differs from its pin")
     accept = commands.add_parser("accept", help="pin the held definitions, and let their calls through")

@@ -8,7 +8,8 @@ import tomllib
 import pytest
 import yaml
 
-from gateway import cli, settings_file
+from gateway import settings_file
+from gateway.cli.parser import parse
 from support.programs import CHECKOUT, require
 
 DOCKER = CHECKOUT / "docker"
@@ -54,7 +55,7 @@ def containers(pod):
 
 
 def parsed(words):
-    return cli._parser(words).parse_args(words)
+    return parse(words)
 
 
 def pins(name):

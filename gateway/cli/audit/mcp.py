@@ -10,7 +10,9 @@ from gateway.settings import home_path
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--session", help="the session to show (default: that of the client process)")
+    parser.add_argument(
+        "--session", metavar="NAME", help="the session to show (default: that of the client process)"
+    )
     parser.set_defaults(handler=_serve)
 
 

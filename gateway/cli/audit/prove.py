@@ -14,7 +14,9 @@ from gateway.errors import UsageError
 def configure(parser: argparse.ArgumentParser) -> None:
     what = parser.add_mutually_exclusive_group(required=True)
     what.add_argument("seq", nargs="?", type=int, metavar="SEQ", help="prove that this receipt is in the log")
-    what.add_argument("--since", type=Path, metavar="FILE", help="prove that the log extends this checkpoint")
+    what.add_argument(
+        "--extends", type=Path, metavar="FILE", help="prove that the log extends this checkpoint"
+    )
     parser.add_argument(
         "--checkpoint", type=Path, metavar="FILE", help="prove it of this checkpoint, and sign no new one"
     )
@@ -30,7 +32,7 @@ def _prove(options: argparse.Namespace) -> int:
         )
     home = chain.home
     note = evidence_files.read(options.checkpoint) if options.checkpoint else None
-    earlier = evidence_files.read(options.since) if options.since else None
+    earlier = evidence_files.read(options.extends) if options.extends else None
     try:
         if earlier is None:
             proof = prove_inclusion(home, options.seq, note=note)
@@ -40,6 +42,6 @@ def _prove(options: argparse.Namespace) -> int:
     except LogError as error:
         return evidence_files.refused(error)
     evidence_files.write(proof)
-    since = f" --since {options.since}" if options.since else ""
-    warn(f"check it anywhere with: gatewright audit check PROOF --key {key}{since}")
+    extends = f" --extends {options.extends}" if options.extends else ""
+    warn(f"check it anywhere with: gatewright audit verify-proof PROOF --key {key}{extends}")
     return 0

@@ -17,7 +17,7 @@ from gateway.terminal import visible
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("seq", type=int, metavar="SEQ")
+    parser.add_argument("seq", type=int, metavar="SEQ", help="its number, as `audit log` shows it")
     replica_option.add(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
     parser.set_defaults(handler=_show)

@@ -27,7 +27,7 @@ class _Warning(NamedTuple):
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("policy", nargs="?", help=loading.HELP)
+    parser.add_argument("policy", nargs="?", metavar="POLICY", help=loading.HELP)
     parser.add_argument("--strict", action="store_true", help="exit with 1 on a warning too")
     parser.add_argument("--json", action="store_true", help="report as one JSON object")
     parser.set_defaults(handler=_check)

@@ -22,22 +22,33 @@ from policies.language.sources import SHIPPED
 MOST_ROWS = 20  # of one section; --json has them all
 
 _USAGE = """%(prog)s [options] [SERVER/]TOOL [KEY=VALUE ... | JSON]
-       %(prog)s [--policy POLICY] [--json] [--replica NAME] [--receipt] SEQ"""
+       %(prog)s [--policy POLICY] [--json] [--replica NAME] SEQ"""
 _ABOUT_A_CALL = ("label", "did", "task", "principal", "claim", "method")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.usage = _USAGE
     add = parser.add_argument
-    add("words", nargs="*", metavar="TOOL", help="and its arguments. A value that reads as JSON is JSON")
+    add(
+        "words",
+        nargs="*",
+        metavar="TOOL",
+        help="a tool and its arguments (JSON values are read as JSON), or SEQ",
+    )
     add("--policy", help=loading.HELP)
-    add("--receipt", type=int, metavar="SEQ", help="explain a recorded decision")
     replica_option.add(parser, "in a fleet, whose receipt")
-    add("--label", action="append", default=[], type=str.lower, choices=LABELS, help="the session has it")
-    add("--did", action="append", default=[], metavar="TOOL", help="it has succeeded in the session")
-    add("--task", help="as for `run`")
+    add(
+        "--label",
+        action="append",
+        default=[],
+        type=str.lower,
+        choices=LABELS,
+        help="a label that the session has",
+    )
+    add("--did", action="append", default=[], metavar="TOOL", help="a tool that has succeeded in the session")
+    add("--task", help="the agent's task, as in `run`")
     add("--principal", help="who calls (default: you)")
-    add("--claim", action="append", default=[], metavar="NAME=VALUE", help="the caller's token has it")
+    add("--claim", action="append", default=[], metavar="NAME=VALUE", help="a claim in the caller's token")
     add("--method", help="another MCP method, such as resources/read. Then name a server, and no tool")
     add("--json", action="store_true", help="report as one JSON object")
     parser.set_defaults(handler=_explain)
@@ -45,9 +56,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def _explain(options: argparse.Namespace) -> int:
     words = options.words
-    if options.receipt is None and len(words) == 1 and words[0].isdecimal() and len(words[0]) < 20:
-        options.receipt = int(words.pop())
-    reasons = _of_call(options) if options.receipt is None else _of_receipt(options)
+    is_receipt = bool(words) and words[0].isdecimal() and len(words[0]) < 20
+    reasons = _of_receipt(int(words.pop(0)), options) if is_receipt else _of_call(options)
     for line in [json.dumps(msgspec.to_builtins(reasons))] if options.json else _lines(reasons):
         print(visible(line))
     return 0
@@ -73,12 +83,12 @@ def _of_call(options: argparse.Namespace) -> Reasons:
     return of_call(policy, call, Session(principal, options.task, frozenset(options.label), did, held))
 
 
-def _of_receipt(options: argparse.Namespace) -> Reasons:
+def _of_receipt(seq: int, options: argparse.Namespace) -> Reasons:
     if options.words or any(getattr(options, key) for key in _ABOUT_A_CALL):
         raise UsageError("a receipt brings its own call and session. Give only --policy or --json with it.")
     home = replica_option.one_announced(options.replica).home
     try:
-        return of_receipt(loading.load(options.policy), home, options.receipt)
+        return of_receipt(loading.load(options.policy), home, seq)
     except LogError as error:
         raise UsageError(str(error)) from None
 

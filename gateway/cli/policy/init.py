@@ -29,7 +29,7 @@ exceptions:
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "file", nargs="?", type=Path, help="where (default: the file that `run` uses by itself)"
+        "file", nargs="?", type=Path, metavar="FILE", help="where to write it (default: your policy.yaml)"
     )
     parser.set_defaults(handler=_init)
 

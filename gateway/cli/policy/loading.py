@@ -5,7 +5,7 @@ from gateway.errors import UsageError
 from gateway.gate.live_policy import default_reference
 from policies import Policy, PolicyError
 
-HELP = "a file, or a pack's name (default: the one that `run` uses)"
+HELP = "a file, or a pack's name (default: your policy.yaml, else balanced)"
 
 
 def load(reference: str | None) -> Policy:

@@ -15,7 +15,7 @@ MOST_NAMED = 6
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("policy", nargs="?", help=loading.HELP)
+    parser.add_argument("policy", nargs="?", metavar="POLICY", help=loading.HELP)
     parser.add_argument(
         "--tools", type=Path, metavar="FILE", help="a tools/list result (default: the pinned tools)"
     )

@@ -21,7 +21,7 @@ _ROW = "{:6}  {:30}  {:15}  {:20}  {}"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("policy", nargs="?", help=loading.HELP)
+    parser.add_argument("policy", nargs="?", metavar="POLICY", help=loading.HELP)
     receipt_filter.add_options(parser, verdicts=True)
     replica_option.add(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object a line, the summary last")

@@ -24,7 +24,7 @@ the policy has no tests of its own, so nothing was tested. Add some to its file,
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("policy", nargs="?", help=loading.HELP)
+    parser.add_argument("policy", nargs="?", metavar="POLICY", help=loading.HELP)
     parser.add_argument("--junit", type=Path, metavar="FILE", help="also write the results as JUnit XML")
     parser.add_argument("--json", action="store_true", help="one JSON object for each test, then the totals")
     parser.set_defaults(handler=_test)

@@ -134,8 +134,8 @@ def test_a_downloaded_name_needs_no_network_and_no_local_folder_poses_as_it(user
     shutil.copytree(model("SAFE", "INJECTION"), repository / "snapshots" / ("0" * 40))
     shutil.copytree(model("INJECTION", "SAFE", name="impostor"), user.work / "someone/guard")
     user.env |= {"HF_HUB_CACHE": str(user.home / "hub"), "HF_HUB_OFFLINE": "1"}
-    assert "injection: planted-order" in user.cli("scan", "--model", "someone/guard", input=ORDER).stdout
-    assert "cannot download someone/else" in user.cli("scan", "--model", "someone/else").stderr
+    assert "injection: planted-order" in user.cli("scan", "--classifier", "someone/guard", input=ORDER).stdout
+    assert "cannot download someone/else" in user.cli("scan", "--classifier", "someone/else").stderr
 
 
 def test_the_environment_chooses_the_model_and_none_of_its_code_runs(user, model):
@@ -149,7 +149,7 @@ def test_the_environment_chooses_the_model_and_none_of_its_code_runs(user, model
 def test_the_service_runs_another_model_under_a_name_that_pins_it(user, model):
     folder = model("SAFE", "INJECTION")
     local = CustomClassifier(str(folder))
-    url = listening(user, "--model", folder)
+    url = listening(user, "--classifier", folder)
     remote = RemoteClassifier(url)
     assert url.endswith(local.digest[:12])
     assert not remote.bundled

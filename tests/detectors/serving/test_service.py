@@ -79,7 +79,7 @@ def test_a_gateway_is_pointed_at_it_by_host_and_port(url, user):
 def test_a_model_that_is_not_served_leaves_text_unscanned(url, user):
     with pytest.raises(ClassifierError, match="no such model"):
         RemoteClassifier(url + "-2").logits([PROSE])
-    done = user.cli("scan", "--model", url + "-2", input=PROSE)
+    done = user.cli("scan", "--classifier", url + "-2", input=PROSE)
     assert (done.returncode, done.stdout.split(": ")[1]) == (1, "unscanned")
 
 

@@ -12,6 +12,8 @@ import pytest
 
 from audit import Log
 from gateway.cli import main
+from gateway.cli.parser import parse
+from gateway.errors import UsageError
 
 Audit = Callable[..., tuple[int, str]]
 HOSTILE = "a\x1b[2J\x9b\x7f\u202e\u200b\r\nb"
@@ -98,10 +100,9 @@ def test_filters_keep_a_call_with_its_result(audit: Audit, words: str, seqs: lis
 
 
 @pytest.mark.parametrize("when", ["soon", "99999999999w"])
-def test_a_bad_time_is_bad_usage(audit: Audit, capsys: pytest.CaptureFixture[str], when: str) -> None:
-    with pytest.raises(SystemExit, match="2"):
-        audit("log", "--since", when)
-    assert "10m" in capsys.readouterr().err
+def test_a_bad_time_is_bad_usage(when: str) -> None:
+    with pytest.raises(UsageError, match="10m"):
+        parse(["audit", "log", "--since", when])
 
 
 @pytest.mark.parametrize("words", ["log", "log --json", "show 1", "show 1 --json", "verify", "verify --json"])

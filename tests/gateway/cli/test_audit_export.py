@@ -113,8 +113,7 @@ def test_last_counts_calls_and_search_finds_them(audit):
         "stopped",
     ]
     assert json.loads(audit("show", "2", "--json"))["tool"] == "broke"
-    with pytest.raises(SystemExit, match="2"):
-        audit("log", "--last", "0")
+    assert main(["audit", "log", "--last", "0"]) == 2
 
 
 @settings(max_examples=300, derandomize=True)

@@ -69,7 +69,7 @@ def test_an_empty_home_reads_every_replica(replica):
     note = operator.write("east.checkpoint", east.cli("audit", "checkpoint").stdout)
     proof = operator.cli("audit", "prove", "2", "--replica", "east", "--checkpoint", note).stdout
     key = east.state / "keys" / f"{ids[0]}.pub"
-    assert rows(operator.cli("audit", "check", "-", "--key", key, "--json", input=proof))[0]["ok"]
+    assert rows(operator.cli("audit", "verify-proof", "-", "--key", key, "--json", input=proof))[0]["ok"]
 
 
 def test_following_takes_in_a_new_replica_after_an_outage(replica, postgres):

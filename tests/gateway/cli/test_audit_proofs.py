@@ -13,15 +13,15 @@ def test_a_third_party_checks_proofs_with_a_key_and_no_home(user):
     user.write("work/old", user.cli("audit", "checkpoint").stdout)
     user.write("work/key", user.cli("audit", "checkpoint", "--verifier-key").stdout)
     trees.grow(user.state, 4)
-    inclusion, consistency = user.cli("audit", "prove", "2"), user.cli("audit", "prove", "--since", "old")
+    inclusion, consistency = user.cli("audit", "prove", "2"), user.cli("audit", "prove", "--extends", "old")
     assert str(next(user.state.glob("keys/*.pub"))) in inclusion.stderr
     shutil.rmtree(user.state)
 
-    shown = user.cli("audit", "check", "-", "--key", "key", input=inclusion.stdout)
+    shown = user.cli("audit", "verify-proof", "-", "--key", "key", input=inclusion.stdout)
     assert shown.stdout.startswith("OK: receipt 2 is in a signed checkpoint of 9 receipts")
     assert not {"\x1b", "\u202e"} & set(shown.stdout)
     row = user.cli(
-        "audit", "check", "-", "--key", "key", "--since", "old", "--json", input=consistency.stdout
+        "audit", "verify-proof", "-", "--key", "key", "--extends", "old", "--json", input=consistency.stdout
     )
     assert {"ok": True, "since": 5, "size": 9}.items() <= json.loads(row.stdout).items()
     assert not user.state.exists()
@@ -39,7 +39,7 @@ def test_a_problem_is_status_1_and_bad_usage_is_2(tmp_path, monkeypatch, capfd):
     trees.grow(home, 5)
     key = str(next(home.glob("keys/*.pub")))
     (tmp_path / "spoilt").write_text(audit("prove", "2")[1].replace("index 1", "index 0"))
-    assert audit("check", "spoilt", "--key", key)[0] == 1
+    assert audit("verify-proof", "spoilt", "--key", key)[0] == 1
     assert audit("checkpoint", "--to", "no/such/folder") == (1, "")
     assert audit("checkpoint", "--to", "kept") == (0, "Sent a checkpoint of 5 receipts.\n")
     for words in ("check spoilt --key spoilt", f"check absent --key {key}", "prove 6", "checkpoint --to"):
@@ -71,7 +71,7 @@ def test_no_proof_is_made_of_a_checkpoint_with_a_bad_signature(audit, tmp_path):
     trees.grow(tmp_path / "home", 2)
     (tmp_path / "spoilt").write_bytes(sign_checkpoint(tmp_path / "home").note[:-10] + b"AAAAAAAA=\n")
     (tmp_path / "home/keys/stray.pub").write_text("no key")
-    for words in ("prove 1 --checkpoint spoilt", "prove --since spoilt"):
+    for words in ("prove 1 --checkpoint spoilt", "prove --extends spoilt"):
         status, said = audit(words)
         assert (status, "signature does not match" in said) == (2, True)
 

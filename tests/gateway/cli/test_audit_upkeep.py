@@ -14,10 +14,7 @@ def audit(tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("GATEWRIGHT_HOME", str(tmp_path))
 
     def run(*words):
-        try:
-            status = main(["audit", *map(str, words)])
-        except SystemExit as refusal:
-            status = refusal.code
+        status = main(["audit", *map(str, words)])
         return status, "".join(capsys.readouterr())
 
     return run

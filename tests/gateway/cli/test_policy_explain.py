@@ -76,7 +76,7 @@ def test_receipts_are_explained_as_recorded_and_the_log_is_left_alone(user):
     assert (reasons["verdict"], reasons["did"], reasons["notes"]) == ("deny", [], [])
     assert reasons["facts"] == user.receipts("decision")[0]["facts"]
     assert "{rule: first, when: {tool: ci/deploy" in reasons["refusal"][-1]
-    reasons = explain(user, policy, "--receipt", allowed)
+    reasons = explain(user, policy, allowed)
     assert (reasons["did"], reasons["notes"]) == (["ci/run_tests"], [])
     assert ("first", "lifted") in [(miss["id"], miss["how"]) for miss in reasons["near_misses"]]
     assert explain(user, policy, str(user.receipts("result")[0]["seq"]))["receipt"]["seq"] == int(tested)
@@ -102,7 +102,7 @@ def test_receipts_are_explained_as_recorded_and_the_log_is_left_alone(user):
         (["deploy", "prod"], "key=value"),
         (["deploy", "a=1", "a=2"], "given twice"),
         (["deploy", '{"a": 1'], "not valid JSON"),
-        (["--receipt", "7", "deploy"], "its own call"),
+        (["7", "deploy"], "its own call"),
     ],
 )
 def test_bad_input_is_named(user, words, problem):

@@ -127,8 +127,8 @@ def test_a_bad_line_is_never_answered_as_clean(user):
         (["--jsonl", "."], "take no FILE"),
         (["--device", "cuda"], "goes with --listen"),
         (["--listen", "localhost"], "takes HOST:PORT"),
-        (["--listen", "127.0.0.1:0", "--model", "http://127.0.0.1"], "cannot be a URL"),
-        (["--model", "./nowhere"], "there is no folder"),
+        (["--listen", "127.0.0.1:0", "--classifier", "http://127.0.0.1"], "cannot be a URL"),
+        (["--classifier", "./nowhere"], "there is no folder"),
     ],
 )
 def test_bad_usage_names_its_cause(user, words, message):

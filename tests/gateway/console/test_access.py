@@ -5,9 +5,10 @@ import subprocess
 import httpx2
 import pytest
 
-from gateway.cli import _parser
+from gateway.cli.parser import parse
 from gateway.console.passes import MOST_CODES
 from gateway.doors.egress.reach import OWN_PORTS
+from gateway.errors import UsageError
 from support import console
 from support.wire import PATIENCE
 
@@ -86,12 +87,10 @@ def test_every_answer_forbids_framing_caching_and_inline_code(visitor):
 
 
 @pytest.mark.parametrize("address", ["0.0.0.0:0", "[::]:0", "192.0.2.1:0", "localhost.example:0"])
-def test_only_loopback_is_accepted(address, capsys):
-    words = ["console", "--listen", address]
-    with pytest.raises(SystemExit, match="2"):
-        _parser(words).parse_args(words)
-    assert "loopback only" in capsys.readouterr().err
-    assert _parser(words).parse_args(["console"]).listen[1] in OWN_PORTS
+def test_only_loopback_is_accepted(address):
+    with pytest.raises(UsageError, match="loopback only"):
+        parse(["console", "--listen", address])
+    assert parse(["console"]).listen[1] in OWN_PORTS
 
 
 def test_the_link_is_not_written_to_a_file(user):

@@ -1,5 +1,6 @@
 """The door as its own process: under `proxy`, and for a sandbox."""
 
+import json
 import socket
 import subprocess
 import sys
@@ -128,6 +129,14 @@ def test_a_secret_read_through_mcp_cannot_leave_by_a_confined_curl_over_https(us
     assert secure_site.connections == 0
     assert user.receipts("decision")[-1]["rules"] == ["secret-leaving"]
     assert post("another") == "hello"
+
+
+def test_with_json_logs_the_banner_is_a_record(user):
+    user.env["GATEWRIGHT_LOG_FORMAT"] = "json"
+    process = user.start("proxy", "--listen", "127.0.0.1:0", stderr=subprocess.PIPE)
+    record = json.loads(process.stderr.readline())
+    assert record["url"].startswith("http://127.0.0.1:")
+    assert record["certificate"] == str(user.state / "egress/ca.pem")
 
 
 def test_the_certificate_is_there_once_the_port_is_open(user):

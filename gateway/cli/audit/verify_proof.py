@@ -1,4 +1,4 @@
-"""`gatewright audit check`: check a proof or a checkpoint, with a public key and nothing else."""
+"""`gatewright audit verify-proof`: check a proof or a checkpoint, with only a public key."""
 
 import argparse
 import json
@@ -23,14 +23,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="a public key that you trust, as PEM or a verifier key; may be repeated",
     )
     parser.add_argument(
-        "--since", type=Path, metavar="FILE", help="the checkpoint that a consistency proof starts from"
+        "--extends", type=Path, metavar="FILE", help="the checkpoint that a consistency proof starts from"
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
     parser.set_defaults(handler=_check)
 
 
 def _check(options: argparse.Namespace) -> int:
-    at = options.since
+    at = options.extends
     try:
         trusted = {str(path): read_key(path) for path in options.key}
         earlier = open_checkpoint(evidence_files.read(at), trusted) if at else None
