@@ -38,7 +38,7 @@ def could_be_path(text: str, folders: Sequence[str]) -> bool:
     """False for prose. A single word may be a file yet to be made, so it always counts."""
     if not text:
         return False
-    if (" " not in text and "\n" not in text) or is_anchored(text) or "/../" in text or "\0" in text:
+    if (" " not in text and "\n" not in text) or is_anchored(text) or _climbs(text) or "\0" in text:
         return True
     bare = text.strip(_PADDING)
     return (" " not in bare and "\n" not in bare) or starts_in(bare, folders)
@@ -54,6 +54,15 @@ def files(text: str, folders: Sequence[str]) -> list[File]:
     return [File(path, tuple(sorted(aliases - {path}))) for path, aliases in found.items()]
 
 
+def expand_home(text: str) -> str:
+    """`expanduser`, for any text: it raises on a user's name that no system call would take."""
+    return os.path.expanduser(_encodable(text.partition("\0")[0]))
+
+
+def _climbs(text: str) -> bool:
+    return "/../" in text or text.endswith("/..")
+
+
 def _readings(text: str, folders: Sequence[str]) -> set[str]:
     if _PLAIN.fullmatch(text):  # most are, and need none of what follows
         return {text}
@@ -62,7 +71,7 @@ def _readings(text: str, folders: Sequence[str]) -> set[str]:
         expansions = set(_expansions(spelling))
         readings |= expansions
         # `~/x` is also a relative path, if a folder is called `~` or a `..` cancels it out.
-        if not expansions or "/../" in spelling or starts_in(spelling, folders):
+        if not expansions or _climbs(spelling.partition("\0")[0]) or starts_in(spelling, folders):
             readings.add(spelling)
     return {_encodable(reading.partition("\0")[0]) for reading in readings}
 
@@ -74,12 +83,11 @@ def _expansions(text: str) -> Iterator[str]:
             yield unquote(path)
             yield unquote(re.split("[?#]", path, maxsplit=1)[0])
         if text[5:7] == "//" and text[7:8] != "/" and not text[7:].lower().startswith("localhost/"):
-            yield os.path.expanduser(_encodable(unquote(text[7:])))  # a server that just cuts off `file://`
+            yield expand_home(unquote(text[7:]))  # a server that just cuts off `file://`
     elif text.startswith(("~", "$")):
         # Not `expandvars`, whose time grows with the square of the text.
         expanded = _VARIABLE.sub(lambda m: os.environ.get(m[1] or m[2], m[0]), text, count=64)
-        expanded = os.path.expanduser(_encodable(expanded.partition("\0")[0]))
-        if expanded.startswith("/"):
+        if (expanded := expand_home(expanded)).startswith("/"):
             yield expanded
 
 
