@@ -46,6 +46,8 @@ def read_anchor(home: Path) -> Anchor | None:
     except FileNotFoundError:
         return None
     try:
+        if (version := msgspec.json.decode(line, type=record.Envelope).v) != record.VERSION:
+            raise BadRecord(path_in(home), 1, 1, f"the anchor is of format {version}. Upgrade Gatewright")
         return _parse(line)
     except (ValueError, RecursionError) as error:
         raise BadRecord(path_in(home), 1, 1, f"the anchor is not a `prune` receipt: {error}") from None

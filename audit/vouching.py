@@ -52,11 +52,15 @@ def vouched_key(home: Path, fleet_key: Path) -> Path:
     try:
         with _path(home, log, fleet_id).open("rb") as file:
             voucher = msgspec.json.decode(file.read(_LARGEST), type=_Voucher)
+        if voucher.v > 1:
+            raise Unvouched(f"this chain's voucher is of format {voucher.v}. Upgrade Gatewright.")
         own = record.read_base64(voucher.key, "key")
         fleet.verify(record.read_base64(voucher.sig, "sig"), _signed_bytes(log, own))
         public = home / "keys" / f"{keys.raw_key_id(own)}.pub"
         if (voucher.v, voucher.log) == (1, log) and read_key(public).public_bytes_raw() == own:
             return public
+    except Unvouched:
+        raise
     except (OSError, ValueError, InvalidSignature, LogError):
         pass
     raise Unvouched(

@@ -44,9 +44,9 @@ class Entry(NamedTuple):
 def read_file(path: Path) -> list[Entry]:
     """Raises `UsageError`, which names the file and the line, and never shows a value."""
     try:
-        fields = _fields(parse(Sources().text(path), path), ("version", "serve", *GENERAL))
-        if (version := fields.pop("version", None)) and version.text("version") != "1":
-            raise version.error("this Gatewright reads version 1 of the settings. Upgrade it.")
+        (root := parse(Sources().text(path), path)).check_version("settings")
+        fields = _fields(root, ("version", "serve", *GENERAL))
+        fields.pop("version", None)
         serve = _fields(fields.pop("serve"), SERVE) if "serve" in fields else {}
         return [*_entries("GATEWRIGHT_", fields), *_entries("GATEWRIGHT_SERVE_", serve)]
     except PolicyError as error:

@@ -16,6 +16,13 @@ MAX_BYTES = 64 << 20
 
 Table = dict[str, Any]
 
+_TOML_SLIPS = {
+    r"\r.": "End its lines with LF or CRLF, not with CR alone",
+    r"\xa0": "Replace the no-break space with a plain space",
+    r"[\u2018\u2019\u201c\u201d]": "Replace the curly quotes with straight ones",
+    r"\A```": "Remove the ``` lines",
+}
+
 
 def read_bytes(path: Path) -> bytes | None:
     """None if there is no such file."""
@@ -106,7 +113,10 @@ def _parse_toml(text: str) -> Table:
     except ValueError as error:
         why, _, place = str(error).partition(" (at ")
         line = re.match(r"line (\d+)", place)
-        raise FileError(why, int(line[1]) if line else text.count("\n") + 1) from None
+        number = int(line[1]) if line else text.count("\n") + 1
+        written = text.split("\n")[number - 1]
+        fixes = [fix for pattern, fix in _TOML_SLIPS.items() if re.search(pattern, written)]
+        raise FileError(". ".join([why, *fixes[:1]]), number) from None
 
 
 def _toml_offset(text: str, keys: Sequence[str]) -> int:

@@ -29,12 +29,21 @@ class Original(msgspec.Struct, frozen=True):
         return content is not None and digest(content) == self.installed
 
 
+class _Versioned(msgspec.Struct):
+    v: int
+
+
 def digest(content: bytes) -> str:
     return sha256(content).hexdigest()
 
 
 def load(path: Path) -> Original | None:
-    return _read(_record_of(path))
+    """Raises `FileError` if a later version made it, so that it is neither replaced nor deleted."""
+    record = _record_of(path)
+    with suppress(ValueError):
+        if msgspec.json.decode(_content(record), type=_Versioned).v > 1:
+            raise FileError(f"a newer Gatewright installed it, and kept {record}. Upgrade this one")
+    return _read(record)
 
 
 def places() -> Iterator[Place]:
@@ -53,10 +62,16 @@ def save(path: Path, original: Original | None) -> None:
 
 
 def _read(record: Path) -> Original | None:
-    """One that is damaged or from a later version is as good as lost, and `uninstall` manages without."""
-    with suppress(FileError, ValueError):
-        return msgspec.json.decode(read_bytes(record) or b"", type=Original)
+    """One that is damaged is as good as lost, and `uninstall` manages without."""
+    with suppress(ValueError):
+        return msgspec.json.decode(_content(record), type=Original)
     return None
+
+
+def _content(record: Path) -> bytes:
+    with suppress(FileError):
+        return read_bytes(record) or b""
+    return b""
 
 
 def _record_of(path: Path) -> Path:

@@ -53,9 +53,8 @@ def profile_text(profile: Profile) -> str:
 
 
 def _profile(root: Node, environ: Mapping[str, str]) -> Profile:
+    root.check_version("profiles")
     fields = root.mapping("a sandbox profile", _KEYS)
-    if "version" in fields and (version := fields["version"].text("version")) not in ("1", "1.0"):
-        raise fields["version"].error(f"this Gatewright reads profiles of version 1, not {version!r}")
     blank = Node("", root.path, root.line, plain=True)
     listed = {key: fields.get(key, blank) for key in _KEYS}
     backend: BackendName = fields["backend"].choice("backend", _BACKENDS) if "backend" in fields else "auto"

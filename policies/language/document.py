@@ -100,6 +100,14 @@ class Node(Struct):
                 raise PolicyError(f"{where}: the key {key!r} is repeated in another letter case")
         return found
 
+    def check_version(self, what: str) -> None:
+        """Before the keys are checked, since a later version may have others."""
+        for key, node in self.value.items() if isinstance(self.value, dict) else ():
+            if key.lower() == "version" and (version := node.text("version")) not in ("1", "1.0"):
+                raise node.error(
+                    f"this Gatewright reads {what} of version 1, not {version!r}. Upgrade it, or write 1."
+                )
+
     def is_blank(self) -> bool:
         return self.plain and self.value in ("", "null")
 

@@ -76,10 +76,12 @@ class _PolicyFile:
     def __init__(self, path: Path, text: str, sources: Sources, heirs: tuple[Path, ...]) -> None:
         self._path, self._sources, self._heirs = path, sources, heirs
         self._root = parse(text, path)
+        self._root.check_version("policies")
         self._fields = self._root.mapping("the policy", _KEYS)
 
     def load(self) -> Loaded:
-        self._check_version()
+        if "version" not in self._fields:
+            raise self._root.error("the policy has no version. Start the file with `version: 1`.")
         return self._rulebooks()._replace(tests=tuple(self._list("tests")))
 
     def _rulebooks(self) -> Loaded:
@@ -125,14 +127,6 @@ class _PolicyFile:
             invariants={id: rule for id, rule in whole.invariants.items() if id not in unpromised},
         )
         return Loaded(enforced, whole)
-
-    def _check_version(self) -> None:
-        if "version" not in self._fields:
-            raise self._root.error("the policy has no version. Start the file with `version: 1`.")
-        if (version := self._fields["version"].text("version")) not in ("1", "1.0"):
-            raise self._fields["version"].error(
-                f"this Gatewright reads policies of version 1, not {version!r}"
-            )
 
     def _base(self) -> Loaded:
         if (node := self._fields.get("extends")) is None:

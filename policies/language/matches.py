@@ -55,6 +55,8 @@ def blaming(node: Node) -> Iterator[None]:
     """Give a malformed pattern or selector the line that it stands on."""
     try:
         yield
+    except UnicodeEncodeError:
+        raise node.error("no file can have that name in this locale. Set LC_ALL=C.UTF-8.") from None
     except ValueError as error:
         raise node.error(str(error)) from None
 

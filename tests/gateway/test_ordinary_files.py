@@ -103,7 +103,7 @@ SAVED = {
     "Windows-1252": lambda text: text.encode("cp1252"),
 }
 # TOML forbids a lone CR, and a signed note has one spelling.
-FORBIDDEN = {("config.toml", "CR"): "config.toml:1: Expected newline"} | {
+FORBIDDEN = {("config.toml", "CR"): "not with CR alone"} | {
     (name, way): cause
     for name in ("3.checkpoint", "5.tlog-proof")
     for way, cause in {
@@ -185,6 +185,7 @@ def server(**entry):
         ("servers.json", server(Args=["--read-only"]), "Write `args`"),
         ("servers.json", server(disabled="true"), "without quotes"),
         ("servers.json", server(env={"VERSION": 1.1}), "VERSION is a number"),
+        ("config.toml", '[mcp_servers.a]\ncommand =\xa0"a"\n', ":2: .*no-break space"),
         ("tools.json", '{"tools": [{"name": "a"}], "tools": [{"name": "b"}]}', "repeated"),
     ],
 )
