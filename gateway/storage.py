@@ -1,7 +1,7 @@
 """The log and the state, opened with the same settings by every command."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from gateway.errors import UsageError
 from gateway.state import StateError, Store
 from gateway.state.pins import Pin
 from gateway.state.postgres.address import configured_url
+from policies import in_use
 
 
 def open_log(*, long_lived: bool = False, despite_key: bool = False) -> Log:
@@ -82,6 +83,22 @@ def checkpoints_sent() -> Iterator[None]:
     from gateway.anchoring.schedule import Schedule
 
     with closing(Schedule(settings.make_home())):
+        yield
+
+
+@contextmanager
+def guarding(*fixed: in_use.Name, secret: Sequence[in_use.Name] = ()) -> Iterator[None]:
+    """Meanwhile no gateway on this home lets an agent change these files, or touch the `secret` ones."""
+    if not any((*fixed, *secret)):
+        yield
+        return
+    with in_use.using(settings.make_home(), fixed, secret) as failure:
+        if failure:
+            from gateway import diagnostics
+
+            diagnostics.warn(
+                "other gateways will not guard this one's files until it restarts", cause=failure
+            )
         yield
 
 

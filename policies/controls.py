@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from policies.call import Effect
+from policies.in_use import files_in_use
 from policies.language.rules import Match, Rule
 from policies.matching.globs import PathGlob, exact_path, expand_braces, fold, name_glob, path_globs
 from policies.matching.patterns import literal
@@ -73,7 +74,9 @@ _MOST_LINKS = 40  # Linux follows no more
 
 
 def control_rules(home: Path, policy_files: Iterable[Path]) -> dict[str, Rule]:
-    files, secrets = list(policy_files), private_files()
+    in_use = files_in_use(home)
+    files = [*policy_files, *map(Path, sorted(in_use.fixed))]
+    secrets = [*private_files(), *map(Path, sorted(in_use.secret))]
     own_files = tuple(glob for path in files for glob in (*exact_path(str(path)), *_links_to(path)))
     private = tuple(glob for path in secrets for glob in (*exact_path(str(path)), *_links_to(path)))
     rules = [
@@ -85,7 +88,7 @@ def control_rules(home: Path, policy_files: Iterable[Path]) -> dict[str, Rule]:
         ),
         _rule(
             "gatewright/policy",
-            "The agent may not change the policy that governs it.",
+            "The agent may not change the policy or the settings that govern it.",
             Match("", effect=("write", "delete"), path=own_files),
             *_unlinking(files),
         ),

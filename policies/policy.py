@@ -28,7 +28,7 @@ from policies.contracts import Contracts, fulfils
 from policies.controls import control_rules, reaching_controls
 from policies.explanation import explain
 from policies.language.clients import listed
-from policies.language.loader import load
+from policies.language.loader import Loaded, load
 from policies.language.rules import Rulebook
 from policies.language.sources import SHIPPED, PolicyError, Sources
 from policies.limits import Charge, Tariff
@@ -51,7 +51,16 @@ class Policy:
     def __init__(self, reference: str, home: Path, sources: Sources | None = None) -> None:
         """Load a file, or a pack by name, or raise `PolicyError`. `home` is the gateway's own folder."""
         sources = sources or Sources()
-        loaded = load(reference, sources)
+        self._build(reference, home, sources, load(reference, sources))
+
+    def guarding_anew(self) -> "Policy":
+        """The same rules, whatever has become of their files, with the controls as they are now."""
+        policy = object.__new__(Policy)
+        policy._build(*self._origin)
+        return policy
+
+    def _build(self, reference: str, home: Path, sources: Sources, loaded: Loaded) -> None:
+        self._origin = reference, home, sources, loaded
         controls = control_rules(home, sources.paths)
         enforced, whole = (replace(book, rules=book.rules | controls) for book in loaded[:2])
         self.loaded = loaded._replace(enforced=enforced, whole=whole)  # for this package's own tools

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from audit import LogError
 from gateway import identity, settings, storage
-from gateway.cli.options import add_policy, command_of, named_session, working_folder
+from gateway.cli.options import add_policy, add_session, command_of, named_session, working_folder
 from gateway.confinement import frozen, jobs
 from gateway.confinement.profiles import read_profile
 from gateway.confinement.quantities import seconds_text
@@ -29,7 +29,7 @@ _HARMLESS_VARIABLES = ("LANG", "LC_ALL", "TZ", "TERM", "COLORTERM", "NO_COLOR")
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [options] -- COMMAND [ARGUMENT ...]"
     add_policy(parser)
-    parser.add_argument("--session", help="the session's name (default: one for each client process)")
+    add_session(parser)
     parser.add_argument(
         "--sandbox",
         type=Path,
@@ -57,7 +57,12 @@ def execute(options: argparse.Namespace) -> int:
     )
     if options.policy is not None:  # a mistake in it is named even if there is no traffic to judge
         frozen.policy_files(options.policy, settings.home_path())
-    with storage.checkpoints_sent(), signal_pipe(PASSED_ON) as signals, jobs.prepared(confinement) as job:
+    with (
+        storage.guarding(confinement.file),
+        storage.checkpoints_sent(),
+        signal_pipe(PASSED_ON) as signals,
+        jobs.prepared(confinement) as job,
+    ):
         _record(confinement, jobs.backend_of(job))
         if early := [number for number in _received(signals, 0) if number != signal.SIGWINCH]:
             return 128 + early[0]

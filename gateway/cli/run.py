@@ -8,10 +8,11 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
-from gateway import identity, settings
+from gateway import identity, settings, storage
 from gateway.cli.options import (
     add_ask_timeout,
     add_policy,
+    add_session,
     checked_name,
     command_of,
     named_session,
@@ -33,7 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--name", help="what policies and receipts call the server (default: from its command or host)"
     )
     add_policy(parser)
-    parser.add_argument("--session", help="the session's name (default: one for each client process)")
+    add_session(parser)
     parser.add_argument("--task", help="what the agent is here to do, for rules that match on `task`")
     add_ask_timeout(parser)
     parser.add_argument(
@@ -97,6 +98,7 @@ def _wrap(options: argparse.Namespace, command: Sequence[str], folders: tuple[st
     max_depth = settings.number("GATEWRIGHT_MAX_FRAME_DEPTH", 200)
     caller = Session(identity.principal(), checked_name("--task", options.task))
     with ExitStack() as stack:
+        stack.enter_context(storage.guarding(options.sandbox))
         gates = stack.enter_context(Gates(options.policy))
         tracing = start_tracing(gates, "pipe")
         gate = gates.open(session, server, caller)

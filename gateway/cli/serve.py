@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from gateway import settings, settings_file, stderr
+from gateway import settings, settings_file, stderr, storage
 from gateway.cli.options import add_ask_timeout, add_policy, named_session, seconds
 from gateway.cli.variables import Variables
 from gateway.clients.servers import read_servers
@@ -16,6 +16,7 @@ from gateway.doors.http.clients import Limits
 from gateway.doors.http.sandboxes import sandboxes_of
 from gateway.errors import UsageError
 from gateway.gates import Gates
+from gateway.servers import Program
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -74,7 +75,14 @@ def serve(variables: Variables, options: argparse.Namespace) -> int:
         max_depth=settings.number("GATEWRIGHT_MAX_FRAME_DEPTH", 200),
     )
     host, port = options.listen
-    with Gates(options.policy) as gates, connections.listen(host, port) as listener:
+    profiles = [server.sandbox for server in servers.values() if isinstance(server, Program)]
+    issuer_keys = None if "://" in (options.jwt_keys or "") else options.jwt_keys
+    tls_key = options.tls_key or options.tls_cert  # which then holds the key too
+    with (
+        storage.guarding(options.config, issuer_keys, options.tls_cert, *profiles, secret=[tls_key]),
+        Gates(options.policy) as gates,
+        connections.listen(host, port) as listener,
+    ):
         guard = access.Access(options, host, listener.getsockname()[1])
         sandboxes = sandboxes_of(servers, options.policy, gates.log)
         service.run(listener, replace(chosen, sandboxes=sandboxes), guard, gates)

@@ -18,6 +18,7 @@ from gateway.errors import UsageError
 from gateway.gate.masking import mask_name
 from policies import Session
 from policies.controls import private_files
+from policies.in_use import files_in_use
 from sandbox import Egress, Job, Launch, Profile, SandboxError
 from sandbox.choice import choose
 
@@ -84,7 +85,7 @@ def prepared(confinement: Confinement) -> Iterator[Job]:
             {name: environ[name] for name in profile.env if name in environ} | dict(placeholders),
             cache,
             egress=door,
-            hidden=(home, *filter(Path.exists, private_files())),
+            hidden=(home, *filter(Path.exists, (*private_files(), *map(Path, files_in_use(home).secret)))),
             frozen=controls,
             stages=stages,
         )
@@ -126,6 +127,7 @@ def _controls(confinement: Confinement, home: Path) -> tuple[Path, ...]:
     paths = [
         *frozen.policy_files(confinement.policy, home),
         *([confinement.file] if confinement.file else []),
+        *filter(Path.exists, map(Path, sorted(files_in_use(home).fixed))),
         *frozen.client_settings(writable),
         *frozen.own_code(),
     ]

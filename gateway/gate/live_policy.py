@@ -9,6 +9,7 @@ from gateway import diagnostics
 from gateway.errors import UsageError
 from gateway.gate.archive import keep
 from policies import Policy, PolicyError, Sources
+from policies.in_use import files_in_use
 
 LOOK_EVERY = 0.5  # seconds
 
@@ -48,7 +49,7 @@ class LivePolicy:
         """With no `reference`, the default applies: the file in `home` once there is one, else the pack."""
         self._home, self._follows_default = home, reference is None
         self._reference = default_reference(home) if reference is None else reference
-        self._tried = Sources()
+        self._tried, self._in_use = Sources(), files_in_use(home)
         try:
             self.current = Policy(self._reference, home, self._tried)
         except PolicyError as error:
@@ -75,6 +76,12 @@ class LivePolicy:
         # Half of a file can be a valid policy, so an edit has to stand still before it is read.
         if self._last_seen != self._tried and self._last_seen == before:
             self._reload()
+        elif (in_use := files_in_use(self._home)) != self._in_use:
+            self._in_use = in_use
+            try:
+                self.current = self.current.guarding_anew()
+            except Exception as error:
+                diagnostics.warn("another gateway's files are not guarded by this one", cause=error)
 
     def _reload(self) -> None:
         self._tried = Sources()
