@@ -26,6 +26,10 @@ ONCE_SECONDS = 15 * 60
 SESSION_SECONDS = 12 * 3600
 MOST_PENDING = 256  # in one session
 MOST_ROWS = 4096
+SKEW_SECONDS = 60
+
+# One that is dated ahead shows that the clock was set back, which must not lengthen its life.
+_IN_FORCE = "expires > ? AND opened <= ?"
 
 
 class Subject(Struct, frozen=True):
@@ -110,9 +114,9 @@ class ApprovalStore:
             return next(iter(self._select(db, "id = ?", id)), None)
 
     def states(self, ids: Collection[str]) -> dict[str, State]:
-        query = f"SELECT id, state FROM approvals WHERE expires > ? AND id IN ({blanks([*ids]) or 'NULL'})"
+        query = f"SELECT id, state FROM approvals WHERE {_IN_FORCE} AND id IN ({blanks([*ids]) or 'NULL'})"
         with self._database.reading() as db:
-            found = dict(db.execute(query, [int(self._clock()), *ids]))
+            found = dict(db.execute(query, [*self._now(), *ids]))
         return {id: found.get(id, "expired") for id in ids}
 
     def pending(self) -> list[Approval]:
@@ -120,9 +124,9 @@ class ApprovalStore:
             return self._select(db, "state = 'pending'")
 
     def pending_ids(self) -> list[str]:
-        query = "SELECT id FROM approvals WHERE state = 'pending' AND expires > ? ORDER BY opened"
+        query = f"SELECT id FROM approvals WHERE state = 'pending' AND {_IN_FORCE} ORDER BY opened"
         with self._database.reading() as db:
-            return [id for (id,) in db.execute(query, [int(self._clock())])]
+            return [id for (id,) in db.execute(query, self._now())]
 
     def _changing(self, id: str) -> AbstractContextManager[Transaction]:
         """An approval never moves to another session, so whose it is can be read before the lock."""
@@ -130,12 +134,16 @@ class ApprovalStore:
             rows = db.execute("SELECT session FROM approvals WHERE id = ?", [id])
             return self._database.writing(*[f"approvals {session}" for (session,) in rows])
 
+    def _now(self) -> list[int]:
+        """The values for `_IN_FORCE`."""
+        return [now := int(self._clock()), (now + SKEW_SECONDS) * 1_000_000]
+
     def _in_state(self, db: Transaction, session: str, policy: str, state: State) -> list[Approval]:
         return self._select(db, "session = ? AND state = ? AND policy = ?", session, state, policy)
 
     def _select(self, db: Transaction, where: str, *values: str) -> list[Approval]:
-        query = f"SELECT * FROM approvals WHERE {where} AND expires > ? ORDER BY opened"
-        rows = db.execute(query, [*values, int(self._clock())])
+        query = f"SELECT * FROM approvals WHERE {where} AND {_IN_FORCE} ORDER BY opened"
+        rows = db.execute(query, [*values, *self._now()])
         return [
             Approval(id, state, session, policy, digest, _decode_subject(subject), opened, expires)
             for id, state, session, policy, digest, subject, opened, expires in rows
@@ -152,13 +160,13 @@ class ApprovalStore:
         times = int(now * 1e6), int(now) + PENDING_SECONDS
         row = id, "pending", session, policy, digest, msgspec.json.encode(subject).decode(), *times
         db.execute("INSERT INTO approvals VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
-        self._trim(db, session, int(now))
+        self._trim(db, session)
         return Approval(id, "pending", session, policy, digest, subject, *times)
 
-    def _trim(self, db: Transaction, session: str, now: int) -> None:
+    def _trim(self, db: Transaction, session: str) -> None:
         """Forgetting an approval allows nothing. What a person has granted goes last."""
         surplus = self._database.sweep("approvals", f"id IN (SELECT id FROM approvals {{}} {ALL_BUT})")
-        db.execute(self._database.sweep("approvals", "expires <= ?"), [now])
+        db.execute(self._database.sweep("approvals", "expires <= ? OR opened > ?"), self._now())
         mine = "WHERE session = ? AND state = 'pending' ORDER BY expires DESC, opened DESC"
         db.execute(surplus.format(mine), [session, MOST_PENDING])
         if db.execute("SELECT count(*) FROM approvals").fetchone()[0] > MOST_ROWS:

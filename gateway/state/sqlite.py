@@ -14,8 +14,24 @@ from gateway.state.view import StateError
 from gateway.state.wal_header import header_reader
 
 LOCK_WAIT_SECONDS = 5.0
+BRIEF_WAIT_SECONDS = 0.05
+"""Once a wait has run out, and until a write succeeds. Each wait holds up all of a gateway's calls."""
 
 _FAULTS = (sqlite3.Error, OSError, msgspec.DecodeError)
+_DAMAGED = (
+    "Put back a copy, or delete state.db* there, which forgets all halts, labels, limits, approvals, pins "
+    "and tokens."
+)
+_ROOM = "Check that you may write there, and that its disk has room."
+_ADVICE = {
+    sqlite3.SQLITE_BUSY: "Resume or end the process that holds it; `lsof` on that file lists the candidates.",
+    sqlite3.SQLITE_CORRUPT: _DAMAGED,
+    sqlite3.SQLITE_NOTADB: _DAMAGED,
+    sqlite3.SQLITE_CANTOPEN: _ROOM,
+    sqlite3.SQLITE_FULL: _ROOM,
+    sqlite3.SQLITE_IOERR: _ROOM,
+    sqlite3.SQLITE_READONLY: _ROOM,
+}
 
 
 class SqliteDatabase:
@@ -27,6 +43,7 @@ class SqliteDatabase:
         self._path, self._fsync = path, fsync
         self._connection: sqlite3.Connection | None = None
         self._inode = 0
+        self._is_locked_out = False
         self._read_header: Callable[[], bytes] = bytes
         self._header: bytes | None = None
         self._own_changes = self._others_changes = 0
@@ -62,6 +79,9 @@ class SqliteDatabase:
             with self._connection or self._open() as connection:
                 # A reader that turns writer cannot wait for the lock, so a writer takes it first.
                 connection.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
+                if writes and self._is_locked_out:
+                    self._is_locked_out = False
+                    connection.execute(f"PRAGMA busy_timeout = {LOCK_WAIT_SECONDS * 1000:.0f}")
                 yield connection
         except _FAULTS as error:
             raise self._fault(error) from error
@@ -83,10 +103,11 @@ class SqliteDatabase:
         with suppress(FileExistsError):  # SQLite gives its other files the mode of this one
             os.close(os.open(self._path, os.O_CREAT | os.O_EXCL, 0o600))
         self._inode = self._path.stat().st_ino
+        wait = BRIEF_WAIT_SECONDS if self._is_locked_out else LOCK_WAIT_SECONDS
         connection = self._connection = sqlite3.connect(
-            self._path, LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
+            self._path, wait, isolation_level=None, check_same_thread=False
         )
-        _use_wal(connection)
+        _use_wal(connection, wait)
         connection.execute(f"PRAGMA synchronous = {'FULL' if self._fsync else 'NORMAL'}")
         connection.execute("PRAGMA foreign_keys = ON")
         if _schema_version(connection) != len(STEPS):
@@ -96,13 +117,19 @@ class SqliteDatabase:
 
     def _fault(self, error: Exception) -> StateError:
         self.close()
-        cause = error.strerror if isinstance(error, OSError) else error
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # without the extended part
+        self._is_locked_out = code == sqlite3.SQLITE_BUSY
+        if isinstance(error, OSError):
+            cause = f"{error.strerror}. {_ROOM}"
+        else:
+            advice = _DAMAGED if isinstance(error, msgspec.DecodeError) else _ADVICE.get(code)
+            cause = f"{error}. {advice}" if advice else str(error)
         return StateError(f"the state in {self._path} cannot be used: {cause}")
 
 
-def _use_wal(connection: sqlite3.Connection) -> None:
+def _use_wal(connection: sqlite3.Connection, wait: float) -> None:
     """Of two processes that switch a new file at once, one is refused without the usual wait."""
-    deadline = time.monotonic() + LOCK_WAIT_SECONDS
+    deadline = time.monotonic() + wait
     while True:
         try:
             connection.execute("PRAGMA journal_mode = WAL")

@@ -1,5 +1,6 @@
 """All that gateways share, on either database. Whatever it is given is already masked."""
 
+import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
@@ -55,6 +56,7 @@ class Store:
         self._view = View(frozenset(), frozenset(), {})
         self._view_of: object = None
         self._stale_at = 0.0
+        self._epoch = time.time() - time.monotonic()
 
     def view(self, session: str, server: str) -> View:
         """Begins the session if it is new. The same object while nothing changes."""
@@ -181,15 +183,20 @@ class Store:
 
     def _keep_alive(self, session: str) -> None:
         with self._database.writing(scope_of(session)) as db:
-            expired = int(now := self._clock()) - KEEP_SECONDS
+            now, expired = self._clock(), self._expired()
             db.execute("DELETE FROM sessions WHERE name = ? AND seen <= ?", [session, expired])
             sessions.hold(db, session, now, touch=True)
             self._trim(db, "sessions")
             for table in ("flagged_tools", "verdicts"):
                 db.execute(self._database.sweep(table, "seen <= ?"), [expired])
 
+    def _expired(self) -> int:
+        """A clock that has jumped ahead ages nothing, or a session in use would lose its labels."""
+        jump = max(0, round(time.time() - time.monotonic() - self._epoch))
+        return int(self._clock()) - jump - KEEP_SECONDS
+
     def _trim(self, db: Transaction, table: str) -> None:
-        db.execute(self._database.sweep(table, "seen <= ?"), [int(self._clock()) - KEEP_SECONDS])
+        db.execute(self._database.sweep(table, "seen <= ?"), [self._expired()])
         # With `seen`, so that a row that someone has just touched is no longer one of them.
         surplus = (
             f"(seen, rowid) IN (SELECT seen, rowid FROM {table} ORDER BY seen DESC, rowid DESC {ALL_BUT})"

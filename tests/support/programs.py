@@ -42,12 +42,14 @@ INSTALL_HINTS = {
     "mcp-server-fetch": "run `make install`",
     "mcp-server-filesystem": "install Node 22.19 or later, then run `make programs`",
     "mcp-server-git": "run `make install`",
+    "nsenter": "install the `util-linux` package (Linux only)",
     "opa": "run `micromamba create --prefix .tools/opa --channel conda-forge opa`",
     "node": "install Node 22.19 or later",
     "npx": "install Node 22.19 or later",
     "openssl": "install it with your system's package manager",
     "podman": "install the `podman`, `runc` and `uidmap` packages (Linux only)",
     "strace": "install it with your system's package manager (Linux only)",
+    "unshare": "install the `util-linux` package (Linux only)",
     "uvx": "run `make install`",
 }
 
