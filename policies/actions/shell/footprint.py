@@ -23,6 +23,8 @@ class Footprint:
         self.made: set[str] = set()  # folders
         self.deleted = self.downloaded = False
         self._written: dict[str, Value] = {}
+        self._scratch = ""  # stands for the folder that `mktemp -d` made
+        self._clears_scratch = self._deletes_more = False
 
     def doubt(self) -> None:
         self.effects.add(Effect("opaque"))
@@ -43,6 +45,9 @@ class Footprint:
         if start := not file.known and _UNKNOWN_START.match(file.text):
             self.effects.guess_file("~" + file.text[start.end() :], [kind])
         self.deleted |= kind == "delete"
+        self._deletes_more |= kind == "delete" and not self._is_scratch(file)
+        if self._clears_scratch and self._deletes_more:  # a move may have put something there
+            self.destroy()
         self.budget.spend()
         found = self.effects.file_in(kind, _literal(file.text), state.folders, tree=tree)
         if kind == "write" and any(_DEVICE.fullmatch(path) for path in found):
@@ -65,9 +70,14 @@ class Footprint:
                 self.effects.guess_file(text, [kind], folders=state.folders, mere_word=text.isidentifier())
 
     def remove_tree(self, file: Value, state: State) -> None:
+        self._clears_scratch |= self._is_scratch(file)
         self.touch("delete", file, state, tree=True)
-        if file.text and not self._is_within_work(file, state):
+        if file.text and not (self._is_scratch(file) or self._is_within_work(file, state)):
             self.destroy()
+
+    def make_scratch(self) -> str:
+        self._scratch = os.path.join(os.environ.get("TMPDIR") or "/tmp", "tmp.XXXXXXXXXX")
+        return self._scratch
 
     def reach(self, kind: Kind, address: Value) -> None:
         if not (address.known and self.effects.url(kind, address.text)):
@@ -105,6 +115,10 @@ class Footprint:
     def usable(file: Value) -> str:
         """As much of a name as a system call would take."""
         return file.text[:4096].partition("\0")[0].encode(errors="replace").decode()
+
+    def _is_scratch(self, file: Value) -> bool:
+        """Only the whole name: if `mktemp` fails, `"$scratch"/*` is `/*`."""
+        return file.known and file.text == self._scratch and not os.path.lexists(file.text)
 
     def _is_within_work(self, file: Value, state: State) -> bool:
         if not file.known or (state.lost and not file.text.startswith("/")):

@@ -23,6 +23,7 @@ date: {operands: data*, flags: "-u --utc, -R", options: {data: "-d --date", "dat
 hostname: {flags: "-f, -s, -I"}
 echo: {operands: data*, lenient: true, ordered: true, special: echo}
 printf: {operands: data*, lenient: true, ordered: true, special: printf}
+mktemp: {flags: "-d", special: mktemp}
 pwd: {operands: data*, lenient: true, special: pwd}
 "test [": {operands: data*, lenient: true, ordered: true, special: test}
 kill pkill killall: {operands: data*, lenient: true, opaque: true}

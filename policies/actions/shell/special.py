@@ -173,6 +173,13 @@ def _pwd(call: "Invocation") -> None:
     call.output = Value((folders[0] if len(folders) == 1 else ".") + "\n", known=not call.state.lost)
 
 
+def _mktemp(call: "Invocation") -> None:
+    call.footprint.doubt()
+    is_plain = [word.text for word in call.argv] == ["mktemp", "-d"] and all(word.known for word in call.argv)
+    if is_plain and not (call.state.get("TMPDIR") or call.state.get("PATH")):
+        call.output = Value(call.footprint.make_scratch() + "\n")
+
+
 def _passes_on(call: "Invocation") -> None:
     if call.name == "tee" or not call.arguments.options:
         call.output = joined(call.inputs or [call.stdin])
@@ -329,6 +336,7 @@ SPECIALS: dict[str, Callable[["Invocation"], None]] = {
     "joins words": _joins_words,
     "launcher": _launcher,
     "may start shell": _may_start_shell,
+    "mktemp": _mktemp,
     "passes on": _passes_on,
     "printf": _printf,
     "pwd": _pwd,
