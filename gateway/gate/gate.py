@@ -15,9 +15,9 @@ from gateway.gate.limits import Limits
 from gateway.gate.live_policy import PolicyInForce
 from gateway.gate.memory import Memory
 from gateway.gate.pins import Pins
-from gateway.gate.records import Record, Records
+from gateway.gate.records import Records
 from gateway.gate.review import Reviewer
-from gateway.gate.ruling import Obstacle, Outcome, Ruling, cause_of
+from gateway.gate.ruling import Ending, Obstacle, Outcome, Ruling, cause_of
 from gateway.gate.scanning import Scanning
 from gateway.state import Store
 from policies import Action, Call, Decision, Policy, Session
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from detectors import Scanner
 
 MOST_UNSIGNED = 8
+LONGEST_UNSIGNED = 1 << 16  # bytes of a reply that may be kept until its receipt is signed
 
 
 class Gate:
@@ -49,7 +50,7 @@ class Gate:
         self.approvals = Approvals(store.approvals, log, memory.name, announces=announces)
         self.scanning = Scanning(scanner, store, log)
         self.reviewer = Reviewer(policy, log, memory, self.scanning, pins, self._flow)
-        self.unsigned: list[Record] = []
+        self.unsigned: list[Ending] = []
         self.session_name, self.server_name = memory.name, memory.server
 
     def governs(self, method: str) -> bool:
@@ -104,13 +105,12 @@ class Gate:
     ) -> None:
         """Note how a call ended. In a burst, decisions go first and results are signed a few at a time."""
         micros = (time.monotonic_ns() - ruling.began) // 1000
-        self.unsigned.append(self._records.result(ruling.call, ruling.receipt, outcome, micros, reply))
-        if exited_zero:
-            self.unsigned[-1]["exit"] = 0
-        if self.reviewer.brought and (labels := self.reviewer.brought.pop(ruling.receipt or 0, None)):
-            self.unsigned[-1]["labels"] = sorted(labels)
+        call, labels = ruling.call, self.reviewer.brought.pop(ruling.receipt or 0, None)
+        self.unsigned.append(
+            Ending(call.server, call.tool, ruling.receipt, outcome, micros, reply, labels, exited_zero)
+        )
         self._flow.ended(ruling, outcome)
-        if len(self.unsigned) >= MOST_UNSIGNED:
+        if len(self.unsigned) >= MOST_UNSIGNED or (reply and len(reply) > LONGEST_UNSIGNED):
             self.settle()
 
     def vouch(self, prompt: str) -> None:
@@ -120,12 +120,12 @@ class Gate:
 
     def settle(self) -> None:
         """Sign the results that are waiting. A door does so whenever it is idle, and before it exits."""
-        records, self.unsigned = self.unsigned, []
+        endings, self.unsigned = self.unsigned, []
         try:
-            for record in records:
-                self._log.append("result", record)
+            for ending in endings:
+                self._log.append("result", self._records.result(ending))
         except LogError as error:
-            diagnostics.warn("a result has no receipt", decision=record["decision"], cause=error)
+            diagnostics.warn("a result has no receipt", decision=ending.decision, cause=error)
 
     def tick(self) -> None:
         self.settle()

@@ -11,6 +11,7 @@ from audit import Log
 from detectors.finding import Finding
 from gateway.gate import wording
 from gateway.gate.masking import MASKED, CallMask, mask_name
+from gateway.gate.ruling import Ending
 from gateway.gate.scanning import Passage
 from policies import Action, Call, Decision, Effect, Handling, Mark, Session
 from policies.matching.facts import quote
@@ -30,6 +31,7 @@ DEEPEST = 8
 Record = dict[str, object]
 
 _NAMING = ("server(", "tool(", "task(", "did(")
+_TARGETS = ("path", "host", "url", "to", "command", "table", "unknown")
 _URGENCY = ("block", "redact", "warn", "pass", "exempt")
 _encode_sorted = msgspec.json.Encoder(order="sorted").encode
 
@@ -81,19 +83,21 @@ class Records:
             _encoded((call.method, call.server, call.tool, arguments, files, bool(spellings)))
         )
 
-    def result(
-        self, call: Call, decision: int | None, outcome: str, micros: int, reply: bytes | None
-    ) -> Record:
+    def result(self, ending: Ending) -> Record:
         record: Record = {
             "session": self._session,
-            "server": mask_name(call.server),
-            "tool": call.tool and mask_name(call.tool),
-            "decision": decision,
-            "outcome": outcome,
-            "micros": micros,
+            "server": mask_name(ending.server),
+            "tool": ending.tool and mask_name(ending.tool),
+            "decision": ending.decision,
+            "outcome": ending.outcome,
+            "micros": ending.micros,
         }
-        if reply is not None:
-            record.update(digest=self._digest(reply), bytes=len(reply))
+        if ending.reply is not None:
+            record.update(digest=self._digest(ending.reply), bytes=len(ending.reply))
+        if ending.labels:
+            record["labels"] = sorted(ending.labels)
+        if ending.exited_zero:
+            record["exit"] = 0
         return record
 
     def scan(
@@ -211,9 +215,10 @@ def _finding(finding: Finding, mark: Mark, handling: Handling) -> Record:
 def _effect(effect: Effect, mask: CallMask) -> Record:
     record: Record = {"kind": effect.kind}
     if effect.target or effect.unknown:
-        targets = {"path": effect.path, "host": effect.host, "url": effect.url, "to": effect.to}
-        targets |= {"command": " ".join(effect.command), "table": effect.table, "unknown": effect.unknown}
-        record.update((key, _writable(mask(text)[:LONGEST_TARGET])) for key, text in targets.items() if text)
+        for key in _TARGETS:
+            if target := getattr(effect, key):
+                text = " ".join(target) if key == "command" else target
+                record[key] = _writable(mask(text)[:LONGEST_TARGET])
     if effect.aliases:
         record["aliases"] = [_writable(mask(text)[:LONGEST_TARGET]) for text in effect.aliases[:MOST_ALIASES]]
     if effect.tree:
@@ -235,12 +240,12 @@ def _respelt(value: Any, spellings: Mapping[str, str]) -> object:
 
 
 def _is_small(text: str) -> bool:
-    return len(text) <= LONGEST_VALUE and (text.isascii() or _writable(text) == text)
+    return len(text) <= LONGEST_VALUE and _writable(text) == text
 
 
 def _writable(text: str) -> str:
     """Without the half surrogate pairs that canonical JSON cannot hold."""
-    return text.encode(errors="backslashreplace").decode()
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
 def _encoded(value: object) -> bytes:

@@ -30,6 +30,19 @@ class Ruling(Struct, frozen=True):
         return self.verdict == "allow"
 
 
+class Ending(Struct, frozen=True):
+    """How an allowed call ended: as much of it as its receipt will need."""
+
+    server: str
+    tool: str | None
+    decision: int | None
+    outcome: Outcome
+    micros: int
+    reply: bytes | None
+    labels: frozenset[str] | None  # that it brought to the session
+    exited_zero: bool
+
+
 class Obstacle(Struct, frozen=True):
     """Why a call is refused whatever the rules say."""
 

@@ -58,6 +58,7 @@ class Scanning:
 
     def warm_up(self) -> None:
         self._scanner.warm_up()
+        self._sight("", None)  # loads its patterns
 
     def glance(self, passages: Sequence[Passage]) -> bool:
         """Settle what can be settled without delaying other calls, and say whether that was all."""
