@@ -12,6 +12,7 @@ from policies.call import UndecidableError
 MOST_STRINGS = 100_000
 LONGEST_PLACE = 32  # no selector needs more, and JSON in a string can nest without limit
 
+_TEXTUAL = (str, dict, list)  # what is, or can hold, a string
 _JSON = re.compile(r"\s*[\[{]")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*")
 
@@ -33,13 +34,11 @@ def strings(arguments: Mapping[str, Any], is_content: Callable[[Argument], bool]
             if _JSON.match(value) and not is_content(argument):
                 pending.append((place, name, _unpack(value)))
         elif isinstance(value, list):
-            pending += [
-                ((*above, i), name, v) for i, v in enumerate(value) if isinstance(v, str | dict | list)
-            ]
-        elif isinstance(value, Mapping):
+            pending += [((*above, i), name, v) for i, v in enumerate(value) if isinstance(v, _TEXTUAL)]
+        elif isinstance(value, (dict, Mapping)):
             # Keys can be data, as in {"files": {"a/b.txt": "…"}}, but plain words are field names.
             found += [Argument(place, "", key) for key in value if not key.isidentifier()]
-            pending += [((*above, k), k, v) for k, v in value.items() if isinstance(v, str | dict | list)]
+            pending += [((*above, k), k, v) for k, v in value.items() if isinstance(v, _TEXTUAL)]
         if len(pending) + len(found) > 2 * MOST_STRINGS:
             raise UndecidableError(
                 f"the arguments hold more than {MOST_STRINGS:,} strings, lists and objects"

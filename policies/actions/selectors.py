@@ -40,6 +40,8 @@ class Selector(Struct, frozen=True):
 
     def covers(self, place: Place) -> bool:
         """Whether `place` is at or beneath what this selects."""
+        if None not in self.steps:
+            return place[: len(self.steps)] == self.steps
         return len(place) >= len(self.steps) and all(
             step is None or step == key for step, key in zip(self.steps, place, strict=False)
         )
@@ -50,6 +52,6 @@ def _children(value: Any, step: str | int | None) -> Iterable[Any]:
         if step is None:
             return value
         return [value[step] if isinstance(step, int) and step < len(value) else MISSING]
-    if isinstance(value, Mapping):
+    if isinstance(value, (dict, Mapping)):  # the abstract check is slow
         return value.values() if step is None else [value.get(step, MISSING)]
     return [MISSING]
