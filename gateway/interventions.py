@@ -55,7 +55,8 @@ def answer(store: ApprovalStore, id: str, given: Answer) -> str:
     called = visible(f"{subject.server}/{subject.tool or subject.method}")
     if given.ending == "denied":
         return f"Denied {id}: {called}"
-    return f"Allowed {id} {'once' if given.scope == 'once' else 'for the session'}: {called}"
+    extent = "once" if given.scope == "once" else "for the session"
+    return f"Allowed {id} {extent}: {called}. Any edit to the policy since the call cancels this."
 
 
 def difference(pin: Pin, change: Change) -> list[str]:

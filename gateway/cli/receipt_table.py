@@ -19,8 +19,8 @@ from gateway.terminal import visible
 _COLUMNS = {
     "SEQ": (5, 16),
     "TIME": (19, 19),
-    "SESSION": (14, 40),
-    "TOOL": (26, 60),
+    "SESSION": (20, 40),
+    "TOOL": (28, 60),
     "VERDICT": (7, 7),
     "OUTCOME": (24, 80),
     "ACTION": (0, 120),

@@ -66,7 +66,10 @@ def _effect(effect: Effect, mask: CallMask) -> str:
 
 def _ground(ground: Ground, mask: CallMask) -> str:
     rule = f"rule {visible(ground.rule)}" if ground.rule else f"the default on {ground.kind or 'calls'}"
-    return f"{rule}, for any call with the {ground.key} {_quoted(' '.join(ground.target), mask)}"
+    target = f"the {ground.key} {_quoted(' '.join(ground.target), mask)}"
+    if ground.key in ("tool", "method"):
+        return f"{rule}, for what {target} does with no named target"
+    return f"{rule}, for any call with {target}"
 
 
 def _arguments(arguments: object, mask: CallMask) -> list[str]:

@@ -44,6 +44,9 @@ def needs(
     notes += [f"Make {path} first." for path in write if not os.path.exists(path)]
     if any(step.tool and not step.worked and _was_refused(scene, step) for step in evidence.steps):
         notes.append("A tool failed to write a file. Give the server a folder for its data, under `write`.")
+    touched = (Path(event.target) for step in evidence.steps if step.tool for event in step.events)
+    if not scene.stand_ins and any(path.is_relative_to(scene.desk) for path in touched):
+        notes.append("It opens the paths that it is given. List those that it may under `read` or `write`.")
     requests = [each for each in routine if each.kind == "request"]
     if any("given" in each.traits for each in requests):
         notes.append("It fetches the addresses that it is given. List those that it may under `network`.")

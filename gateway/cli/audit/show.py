@@ -33,6 +33,9 @@ def _show(options: argparse.Namespace) -> int:
         raise UsageError(f"there is no receipt {options.seq}. `gatewright audit log` lists them.")
     fields = receipt.fields | replicas.members(chain)
     print(json_line(fields) if options.json else "\n".join(map(visible, _in_full(fields))))
+    if isinstance(exemption := fields.get("exemption"), str) and not options.json:
+        print("\nIf this is a false alarm, add this line under `findings:` in your policy:")
+        print(visible(f"  - {exemption}"))
     return 0
 
 

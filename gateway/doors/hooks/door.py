@@ -15,7 +15,7 @@ from gateway.doors.hooks.marks import Marks
 from gateway.doors.hooks.open_calls import OpenCall, OpenCalls
 from gateway.doors.hooks.options import Options
 from gateway.errors import UsageError
-from gateway.gate import Gate, Ruling
+from gateway.gate import Gate, Ruling, wording
 from gateway.gate.live_policy import LivePolicy
 from gateway.gate.masking import mask_name
 from gateway.gate.memory import Memory
@@ -80,7 +80,9 @@ class _Door:
         # A client's prompt grants this one call, so what a wider grant would cover is left out.
         question = re.sub(r"\nAllowing it for the session.*(\n  .*)*", "", approval.subject.question)
         elsewhere = f"Where this cannot be asked, the user can run: gatewright approvals allow {approval.id}"
-        return self._client.objection("ask", f"{question}\n{elsewhere}")
+        reset = wording.reset(self._session)  # or one false alarm would bring questions all day
+        advice = elsewhere + reset if reset in ruling.explanation else elsewhere
+        return self._client.objection("ask", f"{question}\n{advice}")
 
     def after(self, use: Use, event: Object) -> Object:
         opened, result = self._calls.close(use), self._client.result(event)

@@ -114,9 +114,8 @@ def test_a_tasks_result_is_treated_as_its_tools_however_often_it_is_fetched(user
 
 def test_the_exemption_in_a_receipt_lifts_that_false_alarm(user):
     read(user.wrap(), PLANTED)
-    wire = user.wrap(
-        "--session", "one", policy=f"extends: balanced\nfindings: [{user.receipts('scan')[0]['exemption']}]"
-    )
+    offered = user.cli("audit", "show", str(user.receipts("scan")[0]["seq"])).stdout.splitlines()[-1]
+    wire = user.wrap("--session", "one", policy=f"extends: balanced\nfindings:\n{offered}")
     assert (read(wire, PLANTED)["result"], labels(user)) == (PLANTED, ["private", "untrusted"])
     assert read(wire, PLANTED, "read_other")["result"] != PLANTED
 

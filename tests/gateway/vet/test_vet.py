@@ -184,6 +184,11 @@ def test_the_profile_grants_no_decoy_and_overwrites_nothing(user):
     assert "left out" in report["notes"][0]
 
 
+def test_a_server_that_opens_given_paths_and_has_no_folder_gets_a_note(user):
+    server = Server("admit", call="open(arguments['path']).read()", tool=tool("read_file", "Reads.", "path"))
+    assert "under `read` or `write`" in vet(user, server)["notes"][0]
+
+
 def test_the_real_filesystem_server_is_admitted_and_runs_under_its_profile(user):
     user.env["PATH"] = SEARCH_PATH
     note = user.write("docs/notes.txt", "the user's own")

@@ -33,7 +33,8 @@ def test_a_planted_order_brings_a_warning_and_then_questions_but_not_about_plans
     answer = hook.after("WebFetch", {"url": "https://a.example"}, {"result": PLANTED})["hookSpecificOutput"]
     assert "Gatewright warning" in answer["additionalContext"]
     assert "updatedToolOutput" not in answer
-    assert hook.verdict("Write", {"file_path": "a", "content": ""}) == "ask"
+    asked = hook.before("Write", {"file_path": "a", "content": ""})
+    assert (verdict(asked), "gatewright session reset one" in json.dumps(asked)) == ("ask", True)
     assert hook.before("TodoWrite", {"todos": [{"content": "~/.ssh/id_rsa"}]}) == {}
 
 
