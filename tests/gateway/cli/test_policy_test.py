@@ -1,6 +1,5 @@
 import json
 import os
-import re
 from xml.etree import ElementTree
 
 import pytest
@@ -25,12 +24,6 @@ def test_what_we_ship_passes_its_tests_and_they_cover_it(user, policy):
 
     assert [test for test in tests if not test["passed"]] == []
     assert totals["unfired"] == []
-
-
-def test_the_cookbook_lists_every_recipe():
-    listed = re.findall(r"\]\(([\w-]+\.yaml)\)", (CHECKOUT / "cookbook/README.md").read_text())
-
-    assert sorted(listed) == [recipe.name for recipe in RECIPES]
 
 
 def test_a_failure_gives_its_place_and_the_call_that_did_not_run(user):

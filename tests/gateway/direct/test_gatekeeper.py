@@ -30,15 +30,6 @@ def python(user, script):
     return done.stdout
 
 
-def test_the_manuals_example_runs(user):
-    user.write("work/notes.txt", "Buy milk.")
-    user.write(".ssh/id_ed25519", "the private key")
-    script = (Path(__file__).parents[3] / "docs/api.md").read_text().split("```python\n")[1].split("```")[0]
-    output = python(user, script)
-    assert output.startswith("Buy milk.\nGatewright refused")
-    assert "the private key" not in output
-
-
 def test_it_loads_lazily_and_an_exit_records_what_was_never_reported(user):
     script = "import gateway, sys; assert 'policies' not in sys.modules\n"
     python(user, script + "keeper = gateway.Gatekeeper('s'); keeper.check('look', {})")

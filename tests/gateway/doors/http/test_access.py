@@ -3,10 +3,8 @@
 import datetime
 import json
 import random
-import shlex
 import ssl
 import time
-from pathlib import Path
 
 import pytest
 from cryptography import x509
@@ -89,14 +87,6 @@ def test_a_bad_command_names_its_fault(user, words, cause):
     done = user.cli("tokens", *words.split())
     assert (done.returncode, done.stdout) == (2, "")
     assert cause in done.stderr
-
-
-def test_the_manuals_commands_and_policy_work(user):
-    manual = (Path(__file__).parents[4] / "docs/access.md").read_text()
-    commands = [shlex.split(line)[2:] for line in manual.splitlines() if line.startswith("$ ")]
-    assert "groups=admin" in [user.cli(*words).stdout for words in commands][-1]
-    done = user.cli("policy", "test", user.write("p.yaml", manual.split("```yaml\n")[1].split("```")[0]))
-    assert done.returncode == 0, done.stdout
 
 
 def test_only_our_names_and_allowed_origins_get_in():

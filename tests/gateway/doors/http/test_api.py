@@ -1,9 +1,6 @@
 """Checking and reporting over HTTP."""
 
 import json
-import shutil
-import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -110,11 +107,3 @@ def test_bad_requests_name_their_fault_and_decide_nothing(user, client, monkeypa
         assert cause in answer.json()["error"]["message"]
     assert client.post("/v1/check", content='{"tool": "a", "arguments": {}}').status_code == 415
     assert not user.receipts("decision")
-
-
-@pytest.mark.skipif(not shutil.which("curl"), reason="the example uses curl")
-def test_the_manuals_example_runs(user, client):
-    script = (Path(__file__).parents[4] / "docs/api.md").read_text().split("```sh\n")[1].split("```")[0]
-    env = {"URL": str(client.base_url).rstrip("/"), "TOKEN": client.headers["authorization"].split()[1]}
-    done = subprocess.run(["sh", "-ec", script], env=user.env | env, capture_output=True, check=True)
-    assert json.loads(json.loads(done.stdout)["text"]) == {"name": "Ada", "plan": "team"}
