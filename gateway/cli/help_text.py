@@ -56,7 +56,7 @@ def page(parser: Parser, usual: Callable[[], str]) -> str:
 def _commands(parser: Parser, sentence: str) -> str:
     width = max(map(len, parser.commands))
     lines = [parser.format_usage(), sentence]
-    for heading, names in (parser.headings or {"Commands": parser.commands}).items():
+    for heading, names in parser.headings.items() or [("Commands", parser.commands)]:
         lines += ["", f"{heading}:"]
         lines += [f"  {name:{width}}  {parser.commands[name].description}" for name in names]
     return "\n".join([*lines, "", f"`{parser.prog} COMMAND --help` tells more.", ""])

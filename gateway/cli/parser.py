@@ -92,7 +92,7 @@ class _Commands(argparse._SubParsersAction):  # type: ignore[type-arg]
 
 
 class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:  # type: ignore[override]
+    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:
         from importlib.metadata import version  # slow to import
 
         sys.stdout.write(f"gatewright {version('gatewright')}\n")
