@@ -33,13 +33,10 @@ NOT_RUN = {
     "docs/run.md": {"--login": "It needs a browser and a real server."},
     "docs/sandbox-backends.md": {
         "my_server": "It needs the reader's own image.",
-        "cgroup_manager": "It is podman's file.",
-        "ignore_chown_errors": "It is podman's file.",
         "componentize-py": "It compiles for a long time. tests/sandbox/test_wasi_example.py runs it.",
     },
     "docs/scanning.md": {"--device cuda": "It needs pip and a GPU."},
     "docs/verifying.md": {"* * * * *": "It is a line of a crontab."},
-    "docs/serve.md": {"make programs": SUITE},
 }
 
 
