@@ -2,13 +2,15 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 from policies.actions.effects import Effects
+from policies.actions.paths import expand_home
 from policies.call import Effect, UndecidableError
 
 MOST_MATCHES = 256  # that one pattern is followed to
+MOST_STEPS = 20_000  # through folders, for all the patterns of one call
 LONGEST_PATTERN = 4096
 
 Texts = Sequence[str | None]
@@ -41,12 +43,15 @@ def read_links(effects: Effects, prompts: Texts) -> None:
 
 def read_search(effects: Effects, folders: Texts, patterns: Texts = ()) -> None:
     """The contents of the files beneath a folder, as `grep -r` reads them."""
+    walk = _Walk()
     for folder in _folders(effects, folders):
         effects.file("read", folder, tree=True)
         for pattern in _patterns(patterns):
             effects.file("read", _start(folder, pattern), tree=True)
-            for name in _named(effects, folder, pattern):
+            for name in _named(effects, folder, pattern, walk):
                 effects.guess_file(name, ["read"])
+    if walk.steps_left <= 0:
+        effects.add(Effect("opaque"))
 
 
 def read_listing(effects: Effects, folders: Texts, patterns: Texts = ()) -> None:
@@ -98,16 +103,45 @@ def _start(folder: str, pattern: str) -> str:
     return _joined(folder, pattern if fixed == pattern else fixed[: fixed.rfind("/") + 1])
 
 
-def _named(effects: Effects, folder: str, pattern: str) -> list[str]:
+def _named(effects: Effects, folder: str, pattern: str, walk: "_Walk") -> list[str]:
     """The files that a pattern singles out, such as `.env` for `**/.env*`. Nothing is searched in depth."""
-    from glob import iglob
-
     shallow = pattern.replace("**/", "")
-    roots = [os.path.join(start, os.path.expanduser(folder)) for start in effects.starting_folders()]
-    found = [
-        os.path.join(r, name) for r in roots for name in islice(iglob(shallow, root_dir=r), MOST_MATCHES)
-    ]
+    roots = [os.path.join(start, expand_home(folder)) for start in effects.starting_folders()]
+    found = [path for root in roots for path in islice(walk.matches(root, shallow), MOST_MATCHES)]
     return [_joined(folder, shallow.replace("*", "")), *found]
+
+
+class _Walk:
+    """Not `glob.iglob`, which cannot be stopped while it finds nothing, as among links that form a loop."""
+
+    def __init__(self) -> None:
+        self.steps_left = MOST_STEPS
+
+    def matches(self, root: str, pattern: str) -> Iterator[str]:
+        from fnmatch import filter as matching
+
+        segments = pattern.split("/")
+        pending = [("/" if pattern.startswith("/") else root, 0)]
+        while pending and self.steps_left > 0:
+            path, depth = pending.pop()
+            self.steps_left -= 1
+            if depth == len(segments):
+                yield from [path] if os.path.lexists(path) else []
+                continue
+            names = [segment := segments[depth]]
+            if re.search(r"[*?\[]", segment):
+                names = [
+                    n for n in matching(self._listing(path), segment) if n[0] != "." or segment[0] == "."
+                ]
+            pending += [(os.path.join(path, name), depth + 1) for name in names]
+
+    def _listing(self, folder: str) -> list[str]:
+        try:
+            names = os.listdir(folder)
+        except (OSError, ValueError):
+            return []
+        self.steps_left -= len(names) // 16
+        return names
 
 
 def _alternatives(pattern: str) -> list[str]:

@@ -55,6 +55,10 @@ class Harness:
             print(f"find {file}: {way}: {str(error)[:200]!a}", file=sys.stderr)
 
 
+def _entry(word: str) -> str:
+    return '"' + "".join(f"\\x{byte:02x}" for byte in word.encode(errors="surrogatepass")) + '"\n'
+
+
 def main(name: str, scratch: str, grown: str, *flags: str) -> None:
     (starts := Path(scratch, "seeds")).mkdir()
     dictionary = Path(scratch, "dictionary")
@@ -62,8 +66,7 @@ def main(name: str, scratch: str, grown: str, *flags: str) -> None:
         harness = Harness(name, Path(scratch))
         for number, data in enumerate([*corpus.seeds(name), *map(Path.read_bytes, corpus.finds(name))]):
             (starts / str(number)).write_bytes(data)
-        words = ("".join(f"\\x{byte:02x}" for byte in word.encode()) for word in corpus.target(name).WORDS)
-        dictionary.write_text("".join(f'"{word}"\n' for word in words))
+        dictionary.write_text("".join(map(_entry, corpus.target(name).WORDS)))
         (corpus.FINDS / name).mkdir(exist_ok=True)
         options = [f"-dict={dictionary}", f"-max_len={LONGEST}", f"-artifact_prefix={corpus.FINDS / name}/"]
         sys.addaudithook(harness.guard)

@@ -32,7 +32,25 @@ NOISE = [
 ]
 SEEDS = [bytes([n, n, n]) + NOISE[n % len(NOISE)].encode() for n in range(len(NAMES))]
 WORDS = [
-    *("--", "/*", "*/", "/*!", "#", "$$", "''", "\\'", "q'[", "'''", "$a(", "::", ";", "\0", "\r", "\u00a0"),
+    *(
+        "--",
+        "/*",
+        "*/",
+        "/*!",
+        "#",
+        "$$",
+        "''",
+        "\\'",
+        "q'[",
+        "'''",
+        "$a(",
+        "::",
+        ";",
+        "\0",
+        "\ud800",
+        "\r",
+        "\u00a0",
+    ),
     *("SELECT ", "DELETE FROM ", "INSERT INTO ", " WHERE ", " AND ", " OR ", " IS NULL", " UNION ", " JOIN "),
     *(
         "TRUNCATE ",
