@@ -60,7 +60,7 @@ def addresses(text: str) -> list[Address]:
 
 def _places(authority: str) -> dict[str, None]:
     """Each `host:port` that a client may hand to its resolver, starting with the one in RFC 3986."""
-    places = {}
+    places: dict[str, None] = {}
     for part in dict.fromkeys([authority, authority.partition("\\")[0]]):  # urllib3 stops at a backslash
         written = part.rpartition("@")[2]
         for place in dict.fromkeys([written, unquote(written)]):  # urllib unquotes even the colon
