@@ -157,7 +157,7 @@ class Policy:
         if self._reads_arguments or not _AIMLESS.issuperset(action.effects):
             return self._decide(action, session)
         # With no argument and no target to look at, the same call always gets the same answer.
-        call = action.call
+        call, session = action.call, self._matcher.narrowed(session)
         return self._decide_aimless(
             call.method, call.server, call.tool, action.effects, action.flags, session
         )

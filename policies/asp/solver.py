@@ -141,7 +141,8 @@ def _room(needed: int, least: int) -> int:
 def _by_name(answer: Answer, behind: dict[str, list[str]]) -> Answer:
     verdict, rules, against, hits, wanting = answer
     hits = hits and tuple(sorted([(id, part) for each, part in hits for id in behind.get(each, [each])]))
-    return Answer(verdict, _ids(rules, behind), _ids(against, behind), hits, wanting)
+    winners = _ids(rules, behind)
+    return Answer(verdict, winners, winners if against == rules else _ids(against, behind), hits, wanting)
 
 
 def _ids(ids: tuple[str, ...], behind: dict[str, list[str]]) -> tuple[str, ...]:

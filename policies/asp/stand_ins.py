@@ -82,12 +82,22 @@ class StandIns:
                 self._exceptions[rule.id] = [entries[match.name] for match in rule.unless]
         self._by_cue: dict[str, list[_Entry]] = collections.defaultdict(list)
         self._by_cue_if_unknown: dict[str, list[_Entry]] = collections.defaultdict(list)
+        self._plain: dict[str, tuple[_Role, str]] = {}  # a fact that is all there is to say about a rule
+        for rule in rules:
+            if len(rule.when) == 1 and not rule.unless:
+                self._note_if_plain(rule, entries[rule.when[0].name])
         for entry in entries.values():
             if entry.when or entry.unless:
                 self._file(entry)
 
+    def _note_if_plain(self, rule: Rule, entry: _Entry) -> None:
+        """Hundreds of these may fire at once, so their roles are worked out beforehand."""
+        is_alone = entry.when == [rule.id] and not entry.unless
+        if is_alone and not entry.aims and entry.needs == [[entry.call, entry.maybe_call]]:
+            self._plain[entry.call] = _plain_role(rule.verdict, entry.told({entry.call}, {})), rule.id
+
     def _file(self, entry: _Entry) -> None:
-        rarest = entry.needs[0] if entry.needs else [_ALWAYS]
+        rarest = [cue for cue in entry.needs[0] if cue not in self._plain] if entry.needs else [_ALWAYS]
         for cue in list(entry.aims)[:1] or rarest:
             self._by_cue[cue].append(entry)
         for cue in rarest:  # a target that is unknown may be any
@@ -107,13 +117,16 @@ class StandIns:
                     when[id].add(story)
                 for id in entry.unless:
                     unless[id].add(story)
-        alike: dict[_Role, list[str]] = {}
+        alike: dict[_Role, list[str]] = collections.defaultdict(list)
+        for role, id in filter(None, map(self._plain.get, dict.fromkeys(facts))):
+            if id not in when:
+                alike[role].append(id)
         for id, stories in when.items():
             for entry in self._exceptions.get(id, ()):
                 if entry.may_hold(cues):
                     unless[id].add(entry.told(cues, targets))
             role = (self._verdicts[id], frozenset(stories), frozenset(unless.get(id, ())))
-            alike.setdefault(role, []).append(id)
+            alike[role].append(id)
         told, slots, names = _numbered(frozenset(alike))
         return Cast(told, slots, {names[role]: ids for role, ids in alike.items()})
 
@@ -163,6 +176,12 @@ def _numbered(roles: frozenset[_Role]) -> tuple[tuple[str, ...], int, dict[_Role
             facts += [f"{side}({quote(id)},{numbers.setdefault(s, len(numbers))})" for s in sorted(stories)]
     facts += [fact.replace("@", str(n)) for story, n in numbers.items() for fact in story]
     return tuple(facts), max(len(ids), len(numbers)), ids
+
+
+@functools.lru_cache(maxsize=64)
+def _plain_role(verdict: str, story: _Story) -> _Role:
+    """One object for all alike, so that grouping them compares no stories."""
+    return verdict, frozenset([story]), frozenset()
 
 
 def _stand_in(number: int) -> str:

@@ -6,6 +6,8 @@ import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from policies.call import GOVERNED_METHODS, Action, Effect, Session, UndecidableError
 from policies.language.rules import Match
 from policies.matching.arguments import ArgumentIndex
@@ -14,6 +16,7 @@ from policies.matching.patterns import Patterns
 from policies.matching.targets import NOTHING, Named, Search, Targets
 
 MOST_PARTS = 64
+FEW_DONE = 16  # up to here, a session's tools are kept whole in the keys of memos
 FEW_TESTS = 2  # up to here, trying each match on the arguments is quicker than an index
 MANY_TESTS = 16  # from here, matches for the same callers have an index of their own
 
@@ -48,6 +51,7 @@ class _ArgumentTests:
 
     def __init__(self, matches: Sequence[Match]) -> None:
         self._tests = [(m.args, f"call({quote(m.name)})", f"maybe_call({quote(m.name)})") for m in matches]
+        self._surely = [surely for _, surely, _ in self._tests]
         self._index = ArgumentIndex([match.args for match in matches]) if len(matches) > FEW_TESTS else None
         self._last: tuple[tuple[int, int], list[str]] = ((0, 0), [])
 
@@ -64,6 +68,8 @@ class _ArgumentTests:
         return last[1]
 
     def _spell(self, alive: int, unknown: int) -> list[str]:
+        if not unknown and alive.bit_count() > MANY_TESTS:
+            return list(itertools.compress(self._surely, map("1".__eq__, reversed(f"{alive:b}"))))
         facts = []
         while alive:
             number = alive.bit_length() - 1
@@ -96,10 +102,18 @@ class Matcher:
         }
         self._pooled = functools.lru_cache(maxsize=1024)(self._pool)
         self._lists_did = lists_did
+        self._is_asked_about = functools.lru_cache(maxsize=4096)(self._names["did"].match)
         self._about_caller = functools.lru_cache(maxsize=1024)(self._match_caller)
 
+    def narrowed(self, session: Session) -> Session:
+        """Without the tools that no match asks about, or each new one would leave a longer key in a memo."""
+        if len(session.did) <= FEW_DONE or self._lists_did:
+            return session
+        asked = filter(self._is_asked_about, session.did) if self._names["did"] else ()
+        return replace(session, did=frozenset(asked))
+
     def facts(self, action: Action, session: Session) -> Facts:
-        call = action.call
+        call, session = action.call, self.narrowed(session)
         caller = _Caller(
             call.method, call.server, call.tool, session.principal, session.task, session.did, session.claims
         )
@@ -128,6 +142,7 @@ class Matcher:
         true = collections.Counter(
             group
             for key, texts in subjects.items()
+            if self._names[key]
             for group in set(itertools.chain.from_iterable(map(self._names[key].match, texts)))
         )
         live = sorted([*self._for_anyone, *(g for g, count in true.items() if count == self._keys[g])])

@@ -2,6 +2,7 @@
 
 import json
 import random
+import sys
 
 import pytest
 import re2
@@ -156,3 +157,29 @@ def test_an_opaque_call_still_meets_a_rule_on_another_effect(home, monkeypatch):
     action = Action(Call("tools/call", "s", "a"), (Effect("opaque", path="/x/y"),))
 
     assert policy.decide(action, Session()).rules == ("x",)
+
+
+def test_a_session_of_many_tools_is_judged_by_those_that_rules_ask_about_and_is_not_kept(home):
+    policy = home.policy("default: allow\nrules: [{id: x, deny: {tool: deploy}, unless: {did: 'test*'}}]")
+    action = policy.reduce(home.call("deploy", {}))
+    others = frozenset(f"s/tool{n}" for n in range(100))
+    holders = sys.getrefcount(others)
+
+    assert policy.decide(action, Session(did=others)).verdict == "deny"
+    assert policy.decide(action, Session(did=others | {"s/tests"})).verdict == "allow"
+    assert sys.getrefcount(others) == holders
+
+
+@pytest.mark.parametrize("verdict", ["allow", "ask", "deny"])
+def test_rules_on_the_call_alone_decide_as_in_the_whole_program(home, monkeypatch, verdict):
+    rng = random.Random(0)
+    rules = [{"id": f"r{n}", verdict: {"args": {rng.choice("xy"): {"gt": n / 20}}}} for n in range(60)]
+    situations = [situation(rng) for _ in range(40)]
+
+    def outcomes(few):
+        monkeypatch.setattr(solver, "FEW_MATCHES", few)
+        monkeypatch.setattr(facts, "FEW_TESTS", few)
+        policy = home.policy(f"default: ask\nrules: {json.dumps(rules)}")
+        return [outcome(policy, *each) for each in situations]
+
+    assert outcomes(0) == outcomes(1000)
