@@ -21,6 +21,7 @@ _FILE_URL = re.compile(r"file:(?://[^/]*)?(.*)", re.IGNORECASE | re.DOTALL)
 _PLAIN = re.compile(r"[\w./-]*+", re.ASCII)
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)\})", re.ASCII)
 _URL_NOISE = str.maketrans({"\t": None, "\r": None, "\n": None, "\\": "/"})
+_CONTROLS = "".join(map(chr, range(0x21)))
 _PADDING = " \t\r\n\"'"
 
 
@@ -78,8 +79,9 @@ def _readings(text: str, folders: Sequence[str]) -> set[str]:
 
 def _expansions(text: str) -> Iterator[str]:
     if text[:5].lower() == "file:":
-        for spelling in {text, text.translate(_URL_NOISE)}:
-            path = _FILE_URL.sub(r"\1", spelling)
+        # To Node, `file:etc` starts at the root too.
+        standard = _FILE_URL.sub(r"\1", text.translate(_URL_NOISE).rstrip(_CONTROLS))
+        for path in {_FILE_URL.sub(r"\1", text), standard, "/" + standard.removeprefix("/")}:
             yield unquote(path)
             yield unquote(re.split("[?#]", path, maxsplit=1)[0])
         if text[5:7] == "//" and text[7:8] != "/" and not text[7:].lower().startswith("localhost/"):

@@ -26,33 +26,10 @@ FILES = [
 SEEDS = [bytes([number]) + text.encode() for number, (*_, text) in enumerate(FILES)]
 SEEDS.append(b"\0" + CURSOR.replace("\n", "\r\n").encode("utf-16"))
 WORDS = [
-    *(
-        '"env":{},',
-        '"args":[],',
-        '"type":[],',
-        '"disabled":1,',
-        '"headers":',
-        '"transport":',
-        '"hooks":',
-        "null",
-    ),
-    *(
-        "[]",
-        "{}",
-        "//",
-        "/*",
-        "*/",
-        "\r",
-        "\\u0000",
-        "\\ud800",
-        "NaN",
-        "nan",
-        "1e999",
-        "0x1",
-        "'''",
-        "[[a]]\n",
-    ),
-    *("gatewright", '"run",', '"--",', "${A}", "env.A = 1\n", "[mcp_servers.a]\n", "\u2028", "\\\n"),
+    *('"env":{},', '"args":[],', '"type":[],', '"disabled":1,', '"headers":', '"transport":', '"hooks":'),
+    *("null", "[]", "{}", "//", "/*", "*/", "\r", "\\u0000", "\\ud800", "NaN", "nan", "1e999", "0x1"),
+    *("'''", "[[a]]\n", "gatewright", '"run",', '"--",', "${A}", "env.A = 1\n", "[mcp_servers.a]\n"),
+    *("\u2028", "\\\n"),
 ]
 
 

@@ -17,14 +17,7 @@ TRUE.add(Shown(EARLIER, earlier=EARLIER))  # which takes no hashes
 
 SEEDS = [*REAL, *(saved.decode().replace("\n", "\r\n").encode("utf-16") for saved in REAL)]
 WORDS = [
-    "old ",
-    "index ",
-    "extra ",
-    "rotation ",
-    "\n\n",
-    "\u2014 a AAAAAAAA\n",
-    "A" * 43 + "=\n",
-    "9" * 19,
+    *("old ", "index ", "extra ", "rotation ", "\n\n", "\u2014 a AAAAAAAA\n", "A" * 43 + "=\n", "9" * 19),
     "0",
 ]
 

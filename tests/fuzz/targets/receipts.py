@@ -14,19 +14,8 @@ FILES = sorted([*GOLDEN.glob("*/receipts/*.json*"), *GOLDEN.glob("*/kept/*")])
 SIGNED = {line for path in GOLDEN.glob("*/receipts/*.jsonl") for line in path.read_bytes().splitlines()}
 SEEDS = [bytes([number]) + path.read_bytes() for number, path in enumerate(FILES)]
 WORDS = [
-    *(
-        ',"sig":""',
-        '"seq":',
-        '"kind":"rotation"',
-        '"v":2',
-        "\\u0061",
-        "\\ud800",
-        "1e999",
-        "1.0",
-        "-1",
-        "null",
-    ),
-    *("9" * 30, "[" * 60, "==", "\r\n", "\n", "\ufeff", "rotation ", "\u2014 "),
+    *(',"sig":""', '"seq":', '"kind":"rotation"', '"v":2', "\\u0061", "\\ud800", "1e999", "1.0", "-1"),
+    *("null", "9" * 30, "[" * 60, "==", "\r\n", "\n", "\ufeff", "rotation ", "\u2014 "),
 ]
 
 

@@ -32,38 +32,10 @@ NOISE = [
 ]
 SEEDS = [bytes([n, n, n]) + NOISE[n % len(NOISE)].encode() for n in range(len(NAMES))]
 WORDS = [
-    *(
-        "--",
-        "/*",
-        "*/",
-        "/*!",
-        "#",
-        "$$",
-        "''",
-        "\\'",
-        "q'[",
-        "'''",
-        "$a(",
-        "::",
-        ";",
-        "\0",
-        "\ud800",
-        "\r",
-        "\u00a0",
-    ),
-    *("SELECT ", "DELETE FROM ", "INSERT INTO ", " WHERE ", " AND ", " OR ", " IS NULL", " UNION ", " JOIN "),
-    *(
-        "TRUNCATE ",
-        "COPY ",
-        "EXEC ",
-        "VACUUM INTO ",
-        "TABLE ",
-        " FROM ",
-        "CASE WHEN ",
-        "CAST(",
-        "1e999",
-        "()",
-    ),
+    *("--", "/*", "*/", "/*!", "#", "$$", "''", "\\'", "q'[", "'''", "$a(", "::", ";", "\0", "\ud800"),
+    *("\r", "\u00a0", "SELECT ", "DELETE FROM ", "INSERT INTO ", " WHERE ", " AND ", " OR ", " IS NULL"),
+    *(" UNION ", " JOIN ", "TRUNCATE ", "COPY ", "EXEC ", "VACUUM INTO ", "TABLE ", " FROM ", "CASE WHEN "),
+    *("CAST(", "1e999", "()"),
 ]
 
 

@@ -13,18 +13,9 @@ SEEDS = [
     '9 execveat(3</a>, "", ["b", "c"...], NULL <pid changed to 7 ...>\n7 fchdir(4</d (deleted)>) = ?\n',
 ]
 WORDS = [
-    *(
-        " <unfinished ...>",
-        "<... open resumed>",
-        ") = 3</",
-        "\\x",
-        "\\777",
-        '\\"',
-        "O_PATH",
-        "O_DIRECTORY",
-        "\n7 ",
-    ),
-    *("unlinkat(", "linkat(", "symlink(", "sendmmsg(", "execve(", "AT_FDCWD", "NULL", "../", "9" * 60),
+    *(" <unfinished ...>", "<... open resumed>", ") = 3</", "\\x", "\\777", '\\"', "O_PATH", "O_DIRECTORY"),
+    *("\n7 ", "unlinkat(", "linkat(", "symlink(", "sendmmsg(", "execve(", "AT_FDCWD", "NULL", "../"),
+    "9" * 60,
 ]
 
 
