@@ -6,9 +6,11 @@ from gateway.gate import Ruling
 from gateway.mcp.commands import Command, Conclude, Send, Side
 from gateway.mcp.messages import Id
 from gateway.mcp.strict_json import Object
-from gateway.mcp.table import MAX_BYTES, Table
+from gateway.mcp.table import Table
 
 MAX_OPEN = 65_536
+MAX_BYTES = 80 << 20
+"""Of the open requests: the largest frame and some others. `serve` holds each about four times over."""
 MAX_CANCELLED = 16_384
 ID_IN_USE = "its id belongs to an earlier request that has not been answered"
 

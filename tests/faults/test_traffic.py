@@ -9,7 +9,7 @@ pytestmark = linux_only
 
 MEMORY_CAP = 512 * MIB
 FLOOD = 20_000 if IS_LONG else 2000
-UNREAD_MIB = 100 if IS_LONG else 12
+UNREAD_MIB = 600 if IS_LONG else 48
 
 
 def capped(start, door):
@@ -47,14 +47,13 @@ def test_a_client_that_stops_reading_costs_bounded_memory_and_gets_its_reply(sta
     messages = gateway.messages(rpc.call(1, "get_note", flood=UNREAD_MIB * 16, pad=MIB // 16))
     next(messages)
 
+    wait_for_rest(gateway)
+
     if door is Serve:
-        wait_for_rest(gateway) if not IS_LONG else time.sleep(15)  # after 30 s it would be dropped
         assert gateway.serving.connect("/mcp/witness").text("get_note") == "done"
-    else:
-        wait_for_rest(gateway)
     record_property("MiB gained", gained := gateway.peak_mib() - before)
 
-    assert gained < 64
+    assert gained < 32
     assert [words(message) for message in messages if "id" in message] == ["done"]
     assert gateway.rules("get_note") is None
 
@@ -76,17 +75,26 @@ def test_run_holds_back_the_client_of_a_server_that_stops_reading(user, start, r
     assert len(user.receipts("result")) == len(user.receipts("decision"))
 
 
-def test_serve_stops_a_server_that_stops_reading_and_serves_the_others(user, start, record_property):
-    if not IS_LONG:
-        user.env["GATEWRIGHT_MAX_FRAME_BYTES"] = str(MIB)
+def test_serve_stops_a_server_that_stops_reading_and_serves_the_others(user, start):
+    user.env["GATEWRIGHT_MAX_FRAME_BYTES"] = str(MIB)
     gateway = capped(start, Serve)
     assert gateway.rules("get_note", then_sleep=600) is None
-    pad, count = "." * (4 * MIB if IS_LONG else MIB // 2), 34 if IS_LONG else 6
 
-    calls = [gateway.client.begin("POST", rpc.call(n, "get_note", pad=pad)) for n in range(count)]
+    calls = [gateway.client.begin("POST", rpc.call(n, "get_note", pad="." * (MIB // 2))) for n in range(6)]
 
     answers = [connection.getresponse().read() for connection in calls]
     assert all(b'"error"' in answer for answer in answers)
     assert gateway.serving.connect("/mcp/witness").text("get_note", mark="other") == "done"
     assert marks(user) == {"other"} <= allowed_marks(user)
+
+
+def test_serve_refuses_calls_that_pile_up_before_they_use_its_memory(start, record_property):
+    gateway = capped(start, Serve)
+    assert gateway.rules("get_note", then_sleep=600) is None
+    pad = "." * 4 * MIB
+
+    calls = [gateway.client.begin("POST", rpc.call(n, "get_note", pad=pad)) for n in range(31)]
+
+    assert b"too many requests are waiting" in calls[-1].getresponse().read()
+    assert gateway.serving.connect("/mcp/witness").text("get_note") == "done"
     record_property("peak MiB", gateway.peak_mib())

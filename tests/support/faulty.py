@@ -39,7 +39,8 @@ class Gateway:
     def rules(self, tool, /, **arguments):
         """Those that refused the call, or None if the server answered it."""
         reply = self.call(tool, **arguments)
-        assert (refusal := rpc.decision(reply)) or "result" in reply, reply
+        refusal = rpc.decision(reply)
+        assert refusal or "result" in reply, reply
         return refusal and refusal["rules"]
 
     def cap_memory(self, size):

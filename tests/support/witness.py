@@ -23,8 +23,8 @@ for text in sys.stdin:
     if message["method"] == "x/unanswered":
         continue
     for number in range(arguments.get("flood", 0)):
-        note = {"level": "info", "data": f"{number} " + "." * arguments.get("pad", 0)}
-        sys.stdout.write(line(method="notifications/message", params=note))
+        note = line(method="notifications/message", params={"level": "info", "data": str(number)})
+        sys.stdout.write("{" + " " * arguments.get("pad", 0) + note[1:])  # bulk that needs no scanning
     result = {"content": [{"type": "text", "text": arguments.get("say", "done") * arguments.get("times", 1)}]}
     if message["method"] == "initialize":
         result = {"protocolVersion": params["protocolVersion"], **ABOUT}
