@@ -75,7 +75,7 @@ class Screen:
     def windows(self, text: str, floor: float) -> list[Window]:
         """Every window that scores `floor` or more. Each is judged alone, so none can crowd out another."""
         found = []
-        for base in range(0, max(len(text) - OVERLAP, 1), CHUNK - OVERLAP):
+        for base in range(0, len(text) - OVERLAP, CHUNK - OVERLAP) if len(text) > CHUNK else (0,):
             chunk = text[base : base + CHUNK]
             if passing := self._passing(words_of(chunk), floor):
                 spans = word_spans(chunk, {place for _, first, last in passing for place in (first, last)})
