@@ -10,9 +10,12 @@ import pytest
 
 from gateway.cli.parser import build
 from support.manual import PAGES, blocks, spans
+from support.programs import CHECKOUT
 
-# Flags of docker, git and other programs, which stand alone in a sentence or a table.
-OTHERS = {"--build-arg", "--force-with-lease", "--mirror", "--secret", "--show", "--tag", "--target"}
+# Flags of docker, git and the benchmarks, which stand alone in a sentence or a table.
+OTHERS = {"--build-arg", "--force-with-lease", "--mirror", "--secret", "--tag", "--target"}
+for benchmark in CHECKOUT.glob("benchmarks/*.py"):
+    OTHERS.update(re.findall(r'"(--[\w-]+)"', benchmark.read_text()))
 COMMAND = re.compile(r"""(?<![\w-])gatewright ([a-z](?:'[^'\n]*'|"[^"\n]*"|[^|;&<>)\n])*)""")
 SIGNED_PREFIX = re.compile(r"gatewright [\w ]+ v\d")
 
