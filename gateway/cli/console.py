@@ -4,9 +4,9 @@ import argparse
 import os
 import stat
 import sys
-from contextlib import suppress
-from ipaddress import ip_address
 
+from gateway.cli.options import host_and_port
+from gateway.doors.listening import is_loopback, listen
 from gateway.errors import UsageError
 
 
@@ -30,7 +30,6 @@ def _serve(options: argparse.Namespace) -> int:
             "Run it in a terminal, or read the link from a pipe."
         )
     from gateway.console import service
-    from gateway.doors.http.connections import listen
 
     with listen(*options.listen) as listener:
         service.run(listener)
@@ -38,13 +37,9 @@ def _serve(options: argparse.Namespace) -> int:
 
 
 def _loopback(text: str) -> tuple[str, int]:
-    host, _, port = text.rpartition(":")
-    if not (port.isdecimal() and len(port) <= 5 and int(port) < 1 << 16):
-        raise argparse.ArgumentTypeError(f"takes HOST:PORT, such as 127.0.0.1:8485, not {text!r}")
-    host = "127.0.0.1" if host.lower() in ("", "localhost") else host.removeprefix("[").removesuffix("]")
-    with suppress(ValueError):  # any other name could resolve to anything
-        if ip_address(host).is_loopback:
-            return host, int(port)
-    raise argparse.ArgumentTypeError(
-        f"the console listens on loopback only, not on {host!r}. From another machine, use `ssh -L`."
-    )
+    host, port = host_and_port(text)
+    if not is_loopback(host):
+        raise argparse.ArgumentTypeError(
+            f"the console listens on loopback only, not on {host!r}. From another machine, use `ssh -L`."
+        )
+    return "127.0.0.1" if host.lower() == "localhost" else host, port

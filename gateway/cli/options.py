@@ -30,6 +30,13 @@ def add_ask_timeout(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def host_and_port(text: str) -> tuple[str, int]:
+    host, _, port = text.rpartition(":")
+    if not (port.isdecimal() and len(port) <= 5 and int(port) < 1 << 16):
+        raise argparse.ArgumentTypeError(f"takes HOST:PORT, such as 127.0.0.1:8484, not {text!r}")
+    return host.removeprefix("[").removesuffix("]") or "127.0.0.1", int(port)
+
+
 def seconds(text: str) -> float:
     with contextlib.suppress(ValueError):
         if 0 <= (number := float(text)) < math.inf:

@@ -3,14 +3,13 @@
 import argparse
 import shlex
 import socket
-from ipaddress import ip_address
 from pathlib import Path
 
 from gateway import diagnostics, identity, settings
-from gateway.cli.options import add_policy, add_session, named_session
+from gateway.cli.options import add_policy, add_session, host_and_port, named_session
 from gateway.doors.egress.hosts import Hosts
 from gateway.doors.egress.orders import Orders, require_mitmproxy
-from gateway.errors import UsageError
+from gateway.doors.listening import bound_to, is_loopback, listen
 from gateway.terminal import visible
 from policies import Session
 
@@ -22,6 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add(
         "--listen",
+        type=host_and_port,
         default="127.0.0.1:8486",
         metavar="HOST:PORT",
         help="where to listen (default: %(default)s)",
@@ -48,31 +48,17 @@ def _proxy(options: argparse.Namespace) -> int:
     orders = Orders(options.policy, session, "proxy", caller, ("*", *options.allow), rules_list_hosts=True)
     # Made first, since a script may take the open port as its sign that the certificate can be read.
     certificate = Authority(settings.make_home() / "egress").certificate_file
-    with _listen(options.listen) as listener:
+    with listen(*options.listen) as listener:
+        if not is_loopback(listener.getsockname()[0]):
+            diagnostics.warn("the proxy asks for no password: whoever can reach it acts in your session")
         from gateway.doors.egress.service import serve  # slow to import
 
         serve(orders, listener, lambda _: _announce(listener, session, certificate))
     return 0
 
 
-def _listen(address: str) -> socket.socket:
-    host, _, port = address.rpartition(":")
-    if not (port.isdecimal() and int(port) < 1 << 16):
-        raise UsageError(f"--listen takes HOST:PORT, such as 127.0.0.1:8486, not {address!r}")
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        listener = socket.create_server((host.strip("[]") or "127.0.0.1", int(port)), family=family)
-    except (OSError, ValueError, TypeError) as error:
-        raise UsageError(f"cannot listen on {address}: {getattr(error, 'strerror', error)}") from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    if not ip_address(listener.getsockname()[0]).is_loopback:
-        diagnostics.warn("the proxy asks for no password: whoever can reach it acts in your session")
-    return listener
-
-
 def _announce(listener: socket.socket, session: str, certificate: Path) -> None:
-    host, port = listener.getsockname()[:2]
-    url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    url = f"http://{bound_to(listener)}"
     if diagnostics.is_json():
         diagnostics.info("judging requests", url=url, session=session, certificate=certificate)
         return

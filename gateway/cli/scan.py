@@ -7,7 +7,6 @@ import io
 import json
 import os
 import re
-import socket
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -19,6 +18,8 @@ import msgspec
 import detectors
 from detectors import Channel, ClassifierError, Finding, Report, Scanner, mask
 from gateway.classifier import configured_classifier, configured_scanner
+from gateway.cli.options import host_and_port
+from gateway.doors.listening import bound_to, listen
 from gateway.errors import UsageError
 from gateway.terminal import visible
 from policies.language.encoding import encoding_of
@@ -52,7 +53,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--json", action="store_true", help="print one JSON object for each file")
     mode.add_argument("--jsonl", action="store_true", help='answer each {"text", "channel"} line on stdin')
-    mode.add_argument("--listen", metavar="HOST:PORT", help="serve the classifier to other gateways")
+    mode.add_argument(
+        "--listen", type=host_and_port, metavar="HOST:PORT", help="serve the classifier to other gateways"
+    )
     parser.add_argument("--device", choices=("cpu", "cuda"), help="where --listen runs it (default: cpu)")
     parser.add_argument(
         "--classifier",
@@ -78,8 +81,8 @@ def _scan(options: argparse.Namespace) -> int:
     return _scan_files(scanner, options.files or ["-"], as_json=options.json)
 
 
-def _serve(address: str, model: str | None, *, cuda: bool) -> int:
-    with _bound(address) as listener:
+def _serve(address: tuple[str, int], model: str | None, *, cuda: bool) -> int:
+    with listen(*address) as listener:
         custom = configured_classifier(model)
         if custom is not None and not isinstance(custom, detectors.CustomClassifier):
             raise UsageError("--listen runs a model itself, so the classifier cannot be a URL here")
@@ -87,25 +90,10 @@ def _serve(address: str, model: str | None, *, cuda: bool) -> int:
             service = detectors.ClassifierService(custom, cuda=cuda)
         except ClassifierError as error:
             raise UsageError(str(error)) from None
-        host, port = listener.getsockname()[:2]
-        url = f"http://{f'[{host}]' if ':' in host else host}:{port}{service.path}"
+        url = f"http://{bound_to(listener)}{service.path}"
         print(f"gatewright: serving the classifier at {url}", file=sys.stderr, flush=True)
         service.serve(listener)
     return 0
-
-
-def _bound(address: str) -> socket.socket:
-    host, _, port = address.rpartition(":")
-    if not port.isdecimal() or int(port) > 65535:
-        raise UsageError(f"--listen takes HOST:PORT, such as 127.0.0.1:8001, not {address!r}")
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        listener = socket.create_server((host.strip("[]") or "127.0.0.1", int(port)), family=family)
-    except OSError as error:
-        raise UsageError(f"cannot listen on {address}: {error.strerror}") from None
-    # Connections inherit this. Without it, a reply's body waits for its head to be acknowledged.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
 
 
 def _answer_lines(scanner: Scanner) -> int:

@@ -8,12 +8,13 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from gateway import settings, settings_file, stderr, storage
-from gateway.cli.options import add_ask_timeout, add_policy, named_session, seconds
+from gateway.cli.options import add_ask_timeout, add_policy, host_and_port, named_session, seconds
 from gateway.cli.variables import Variables
 from gateway.clients.servers import read_servers
-from gateway.doors.http import access, connections, service
+from gateway.doors.http import access, service
 from gateway.doors.http.clients import Limits
 from gateway.doors.http.sandboxes import sandboxes_of
+from gateway.doors.listening import listen
 from gateway.errors import UsageError
 from gateway.gates import Gates
 from gateway.servers import Program
@@ -24,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--config", required=True, type=Path, metavar="FILE", help="the servers, as in a client's own config")
     add(
         "--listen",
-        type=_address,
+        type=host_and_port,
         default="127.0.0.1:8484",
         metavar="HOST:PORT",
         help="where to listen (default: %(default)s)",
@@ -81,19 +82,12 @@ def serve(variables: Variables, options: argparse.Namespace) -> int:
     with (
         storage.guarding(options.config, issuer_keys, options.tls_cert, *profiles, secret=[tls_key]),
         Gates(options.policy) as gates,
-        connections.listen(host, port) as listener,
+        listen(host, port) as listener,
     ):
         guard = access.Access(options, host, listener.getsockname()[1])
         sandboxes = sandboxes_of(servers, options.policy, gates.log)
         service.run(listener, replace(chosen, sandboxes=sandboxes), guard, gates)
     return 0
-
-
-def _address(text: str) -> tuple[str, int]:
-    host, _, port = text.rpartition(":")
-    if not (port.isdecimal() and int(port) < 1 << 16):
-        raise argparse.ArgumentTypeError(f"takes HOST:PORT, such as 127.0.0.1:8484, not {text!r}")
-    return host.removeprefix("[").removesuffix("]") or "127.0.0.1", int(port)
 
 
 def _count(text: str) -> int:

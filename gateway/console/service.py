@@ -6,57 +6,34 @@ import signal
 import socket
 import sys
 import threading
-import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 
-import uvicorn
+from starlette.types import ASGIApp
 
 from gateway import replicas, storage
 from gateway.console.app import console
 from gateway.console.passes import LINK_SECONDS, Passes
 from gateway.console.receipts import Receipts
-from gateway.doors.http.connections import Connection
-from gateway.doors.signals import STOP_SIGNALS
+from gateway.doors.http.server import WebServer
+from gateway.doors.listening import bound_to
 
 MOST_CONNECTIONS = 512
 
 
 def run(listener: socket.socket) -> None:
-    host, port = listener.getsockname()[:2]
-    suffix = "" if port == 80 else f":{port}"
-    address = f"[{host}]{suffix}" if ":" in host else f"{host}{suffix}"
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each body waits 40 ms for an ACK
+    port = listener.getsockname()[1]
+    address, by_name = (each.removesuffix(":80") for each in (bound_to(listener), f"localhost:{port}"))
     passes, receipts = Passes(), Receipts(replicas.listed)
     threading.Thread(target=receipts.warm_up, daemon=True).start()
     with closing(storage.open_store()) as store:
-        config = uvicorn.Config(
-            console(store, receipts, passes, {address, f"localhost{suffix}"}),
-            http=Connection,
-            ws="none",
-            lifespan="off",
-            interface="asgi3",
-            log_level="error",
-            access_log=False,
-            server_header=False,
-            proxy_headers=False,
-            limit_concurrency=MOST_CONNECTIONS,
-            timeout_graceful_shutdown=2,
-        )
-        asyncio.run(_Server(config, passes, address).serve([listener]))
+        app = console(store, receipts, passes, {address, by_name})
+        asyncio.run(_Server(app, passes, address).serve([listener]))
 
 
-class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, passes: Passes, address: str) -> None:
-        super().__init__(config)
+class _Server(WebServer):
+    def __init__(self, app: ASGIApp, passes: Passes, address: str) -> None:
+        super().__init__(app, limit_concurrency=MOST_CONNECTIONS)
         self._passes, self._address = passes, address
-
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        """uvicorn's own would raise the signal again, and a stop is no failure."""
-        for number in STOP_SIGNALS:
-            asyncio.get_running_loop().add_signal_handler(number, setattr, self, "should_exit", True)
-        yield
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
@@ -68,9 +45,7 @@ class _Server(uvicorn.Server):
             print("Press Enter for another link, or Ctrl-C to stop.", file=sys.stderr)
 
     async def on_tick(self, counter: int) -> bool:
-        for connection in list(self.server_state.connections):
-            if isinstance(connection, Connection):
-                connection.drop_if_stalled(time.monotonic())
+        self.drop_stalled()
         return await super().on_tick(counter)
 
     def _on_enter(self) -> None:

@@ -1,29 +1,13 @@
-"""The listening socket, and limits on a client that is slow to write or to read. uvicorn has none."""
+"""Limits on a client that is slow to write or to read. uvicorn has none."""
 
 import asyncio
-import errno
-import socket
 import time
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from gateway.errors import UsageError
-
 PATIENCE_SECONDS = 30.0
 SLOWEST_BYTES_PER_SECOND = 16 << 10
 MOST_HEAD_BYTES = 256 << 10
-BACKLOG = 2048
-
-
-def listen(host: str, port: int) -> socket.socket:
-    try:
-        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
-        family, _, _, _, address = min(found, key=lambda each: each[0] != socket.AF_INET)
-        return socket.create_server(address[:2], family=family, backlog=BACKLOG)
-    except (OSError, UnicodeError) as error:
-        in_use = isinstance(error, OSError) and error.errno == errno.EADDRINUSE
-        cause = "the port is in use" if in_use else getattr(error, "strerror", error)
-        raise UsageError(f"cannot listen on {host}:{port}: {cause}. Choose another with --listen.") from None
 
 
 class Connection(HttpToolsProtocol):

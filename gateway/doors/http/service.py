@@ -6,11 +6,9 @@ import os
 import resource
 import signal
 import socket
-import time
-from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import closing, suppress
 
-import uvicorn
 import uvloop
 from msgspec import Struct
 from starlette.applications import Starlette
@@ -21,12 +19,13 @@ from gateway.direct.checks import Checks
 from gateway.doors.http import api, status
 from gateway.doors.http.access import Access
 from gateway.doors.http.clients import Clients, Limits
-from gateway.doors.http.connections import BACKLOG, Connection
 from gateway.doors.http.drain import Drain
 from gateway.doors.http.endpoint import Endpoint
 from gateway.doors.http.sandboxes import Sandbox
 from gateway.doors.http.scans import Scans
+from gateway.doors.http.server import WebServer
 from gateway.doors.http.upstreams import Upstreams
+from gateway.doors.listening import bound_to
 from gateway.doors.signals import STOP_SIGNALS
 from gateway.gates import Gates
 from gateway.links.guarded import TICK_SECONDS, Guard
@@ -37,7 +36,6 @@ from gateway.telemetry.metrics import Metrics
 
 KEEP_ALIVE_SECONDS = 75
 """Longer than clients and load balancers keep an idle connection, so that they are the ones to close it."""
-GRACE_SECONDS = 2
 REPORT_SECONDS = 60
 """A check that goes unreported for longer no longer counts as open: some agents never report."""
 DESCRIPTORS = 16_384
@@ -92,50 +90,27 @@ async def _serve(listener: socket.socket, settings: Settings, access: Access, ga
         others = headers.under_parent(others)
         endpoint.adopt = headers.adopted if tracing.has_spans else None
     app = access.wrap(drain.wrap(endpoint.before(others)))
-    config = _config(status.counted(app, settings.servers, metrics), access)
+    server = _Server(status.counted(app, settings.servers, metrics), access, clients, gates, drain)
     with closing(checks), tally.gathered(metrics):
-        await _Server(config, clients, gates, drain).serve([listener])
+        await server.serve([listener])
     return guard.is_scanning or scans.is_scanning
 
 
-def _config(app: ASGIApp, access: Access) -> uvicorn.Config:
-    return uvicorn.Config(
-        app,
-        http=Connection,
-        ws="none",
-        lifespan="off",
-        interface="asgi3",
-        log_config=None,
-        log_level="error",
-        access_log=False,
-        server_header=False,
-        backlog=BACKLOG,
-        timeout_keep_alive=KEEP_ALIVE_SECONDS,
-        timeout_graceful_shutdown=GRACE_SECONDS,
-        **{"proxy_headers": False, **access.uvicorn_options},
-    )
-
-
-class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, clients: Clients, gates: Gates, drain: Drain) -> None:
-        super().__init__(config)
+class _Server(WebServer):
+    def __init__(self, app: ASGIApp, access: Access, clients: Clients, gates: Gates, drain: Drain) -> None:
+        super().__init__(
+            app, log_config=None, timeout_keep_alive=KEEP_ALIVE_SECONDS, **access.uvicorn_options
+        )
         self._clients, self._gates, self._drain = clients, gates, drain
-
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        """uvicorn's own would raise the signal again, before the last receipts are signed."""
-        for number in STOP_SIGNALS:
-            asyncio.get_running_loop().add_signal_handler(number, self._stop)
-        yield
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
         gc.freeze()  # or each full collection walks every imported module, while calls wait
         self._tick()
         for listener in sockets or ():
-            host, port = listener.getsockname()[:2]
-            place = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-            diagnostics.info(f"serving {'https' if self.config.is_ssl else 'http'}://{place}/mcp")
+            diagnostics.info(
+                f"serving {'https' if self.config.is_ssl else 'http'}://{bound_to(listener)}/mcp"
+            )
 
     async def on_tick(self, counter: int) -> bool:
         """uvicorn asks ten times a second whether to stop listening."""
@@ -144,7 +119,7 @@ class _Server(uvicorn.Server):
         self._clients.close()
         return True
 
-    def _stop(self) -> None:
+    def on_signal(self) -> None:
         self._drain.begin()
         diagnostics.info("stopping")
 
@@ -152,10 +127,7 @@ class _Server(uvicorn.Server):
         asyncio.get_running_loop().call_later(TICK_SECONDS, self._tick)
         self._gates.tick()
         self._clients.reap()
-        now = time.monotonic()
-        for connection in list(self.server_state.connections):
-            if isinstance(connection, Connection):
-                connection.drop_if_stalled(now)
+        self.drop_stalled()
 
 
 def _allow_descriptors() -> None:
