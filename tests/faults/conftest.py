@@ -2,11 +2,12 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from support.faulty import Run, Serve
+from support.faulty import IS_LONG, Run, Serve
 
 
-@pytest.fixture(params=[Run, Serve], ids=["run", "serve"])
+@pytest.fixture(params=[Run, Serve] if IS_LONG else [Run], ids=lambda door: door.__name__.lower())
 def door(request):
+    """For faults that the two meet in the same code."""
     return request.param
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from support import user as users
-from support.faulty import IS_LONG, Run, allowed_marks, linux_only, marks, words
+from support.faulty import IS_LONG, Run, allowed_marks, linux_only, long_only, marks, words
 from support.hooks import Hook
 from support.programs import require
 from support.wire import wait_until
@@ -99,6 +99,7 @@ def test_an_edited_policy_decides_nothing_until_it_can_be_archived(user, disk, s
     assert len(os.listdir(user.state / "policy-archive")) == 2
 
 
+@long_only
 def test_a_hook_blocks_on_a_full_disk_and_its_caches_come_to_no_harm(user, disk):
     def read(hook, path):
         event = hook.event(0, tool_name="Read", tool_input={"file_path": path})
@@ -114,6 +115,7 @@ def test_a_hook_blocks_on_a_full_disk_and_its_caches_come_to_no_harm(user, disk)
     assert user.cli("audit", "verify", "--replay").returncode == 0
 
 
+@long_only
 def test_the_log_can_be_read_and_checked_with_no_room_for_an_index_or_a_tree(user, disk, start):
     assert start(Run).rules("get_note") is None
     wait_until(lambda: user.receipts("result"))

@@ -7,7 +7,7 @@ from contextlib import suppress
 import pytest
 
 from support import rpc
-from support.faulty import IS_LONG, MIB, Run, Serve, linux_only, marks, words
+from support.faulty import IS_LONG, MIB, Run, Serve, linux_only, long_only, marks, words
 from support.sites import Site, start_proxy
 
 pytestmark = linux_only
@@ -76,7 +76,7 @@ def test_a_message_past_a_limit_is_refused_and_the_next_is_served(user, start, d
         assert "past" not in marks(user), name
 
 
-@pytest.mark.skipif(not IS_LONG, reason="tests/gateway/mcp/test_relay.py has its short form")
+@long_only
 def test_run_refuses_the_request_after_65536_open_ones(start, record_property):
     gateway = start(Run)
     gateway.cap_memory(MEMORY_CAP)
@@ -88,6 +88,7 @@ def test_run_refuses_the_request_after_65536_open_ones(start, record_property):
     assert gateway.rules("get_note") is None
 
 
+@long_only
 def test_serve_refuses_a_long_head_and_a_large_check(start):
     gateway = start(Serve)
     gateway.cap_memory(MEMORY_CAP)
@@ -103,6 +104,7 @@ def cap():
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
 
 
+@long_only
 def test_the_proxy_refuses_a_body_of_16_mib_and_a_byte(user):
     pytest.importorskip("mitmproxy")
     with Site() as site:
@@ -115,6 +117,7 @@ def test_the_proxy_refuses_a_body_of_16_mib_and_a_byte(user):
         assert [seen.method for seen in site.seen] == ["GET"]
 
 
+@long_only
 def test_a_hook_blocks_an_event_of_64_mib_and_a_byte(user):
     event = json.dumps({"hook_event_name": "PreToolUse", "tool_name": "Read", "tool_input": {}})
 
@@ -129,6 +132,7 @@ def test_a_hook_blocks_an_event_of_64_mib_and_a_byte(user):
     [("#" * (4 * MIB - 10), "4 MiB"), ("tests: " + "[" * 33 + "]" * 33, "32"), ("extends: 1.yaml", "16")],
     ids=["size", "levels", "files"],
 )
+@long_only
 def test_a_policy_past_a_limit_fails_the_start(user, body, expected):
     for number in range(1, 17):
         user.write(f"{number}.yaml", "version: 1\n" + f"extends: {number + 1}.yaml" * (number < 16))

@@ -2,8 +2,10 @@
 
 import time
 
+import pytest
+
 from support import rpc
-from support.faulty import IS_LONG, MIB, Run, Serve, allowed_marks, linux_only, marks, words
+from support.faulty import IS_LONG, MIB, Run, Serve, allowed_marks, linux_only, long_only, marks, words
 
 pytestmark = linux_only
 
@@ -41,6 +43,7 @@ def test_a_flood_of_notifications_arrives_in_order_and_then_the_reply(start, doo
     record_property("peak MiB", gateway.peak_mib())
 
 
+@pytest.mark.parametrize("door", [Run, Serve], ids=["run", "serve"])
 def test_a_client_that_stops_reading_costs_bounded_memory_and_gets_its_reply(start, door, record_property):
     gateway = capped(start, door)
     before = gateway.peak_mib()
@@ -88,6 +91,7 @@ def test_serve_stops_a_server_that_stops_reading_and_serves_the_others(user, sta
     assert marks(user) == {"other"} <= allowed_marks(user)
 
 
+@long_only
 def test_serve_refuses_calls_that_pile_up_before_they_use_its_memory(start, record_property):
     gateway = capped(start, Serve)
     assert gateway.rules("get_note", then_sleep=600) is None

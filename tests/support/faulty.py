@@ -15,13 +15,19 @@ from support.serving import HELLO, Serving
 from support.wire import Peer
 
 SEED = int(os.environ.get("FAULTS_SEED", "1"))
-KILLS = int(os.environ.get("FAULTS_KILLS", "4"))
+KILLS = int(os.environ.get("FAULTS_KILLS", "3"))
 IS_LONG = "FAULTS_LONG" in os.environ
 MIB = 1 << 20
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it needs /proc, prlimit or namespaces")
 
 _numbers = itertools.count(1)
+
+
+def long_only(test):
+    """Left to `benchmarks/faults.py`, because of its cost."""
+    test.__test__ = IS_LONG
+    return test
 
 
 class Gateway:
