@@ -1,6 +1,7 @@
 """The rules that keep an agent away from the gateway's own controls. No policy can switch them off."""
 
 import os
+import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -54,8 +55,10 @@ OWN_FILES = (
     "GATEWRIGHT_DATABASE_URL_FILE",
     "GATEWRIGHT_CHECKPOINT_TOKEN_FILE",
 )
+CODE = Path(__file__).parents[1]
+PACKAGES = ("audit", "detectors", "gateway", "policies", "sandbox")
 # OpenClaw loads this code from where it is installed, and it is that client's only hook.
-OPENCLAW_PLUGIN = Path(__file__).parents[1] / "gateway" / "doors" / "hooks" / "openclaw_plugin"
+OPENCLAW_PLUGIN = CODE / "gateway" / "doors" / "hooks" / "openclaw_plugin"
 OWN_COMMANDS = (
     "approvals {allow,deny,watch}",
     "session {halt,resume,reset}",
@@ -75,7 +78,7 @@ _MOST_LINKS = 40  # Linux follows no more
 
 def control_rules(home: Path, policy_files: Iterable[Path]) -> dict[str, Rule]:
     in_use = files_in_use(home)
-    files = [*policy_files, *map(Path, sorted(in_use.fixed))]
+    files = [*policy_files, *map(Path, sorted(in_use.fixed)), *_installation()]
     secrets = [*private_files(), *map(Path, sorted(in_use.secret))]
     own_files = tuple(glob for path in files for glob in (*exact_path(str(path)), *_links_to(path)))
     private = tuple(glob for path in secrets for glob in (*exact_path(str(path)), *_links_to(path)))
@@ -88,7 +91,7 @@ def control_rules(home: Path, policy_files: Iterable[Path]) -> dict[str, Rule]:
         ),
         _rule(
             "gatewright/policy",
-            "The agent may not change the policy or the settings that govern it.",
+            "The agent may not change the policy, the settings or the code that govern it.",
             Match("", effect=("write", "delete"), path=own_files),
             *_unlinking(files),
         ),
@@ -130,6 +133,13 @@ def settings_globs() -> list[str]:
     home = escape(os.path.expanduser("~"))
     patterns = [each for pattern in CLIENT_SETTINGS for each in expand_braces(pattern)]
     return [home + p[1:] if p[0] == "~" else p for p in patterns] + list(map(escape, _moved_settings()))
+
+
+def _installation() -> list[Path]:
+    """A hook would run edited code at its next event. A checkout is left open, to be worked on."""
+    if CODE.name not in ("site-packages", "dist-packages"):
+        return []
+    return [*(CODE / package for package in PACKAGES), Path(sys.prefix, "bin", "gatewright")]
 
 
 def _links_to(path: Path) -> Iterator[PathGlob]:
