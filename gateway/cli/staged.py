@@ -15,8 +15,7 @@ from gateway.confinement.stages import Stage, waiting
 from gateway.errors import UsageError
 from gateway.terminal import visible
 from sandbox import SandboxError
-from sandbox.committing import commit
-from sandbox.staging import make_readable, remove_tree
+from sandbox.staging import commit, make_readable, remove_tree
 
 _KINDS = ("added", "changed", "deleted")
 

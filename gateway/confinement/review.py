@@ -15,8 +15,7 @@ from gateway.confinement.stages import Stage
 from gateway.terminal import visible
 from policies.controls import control_rules
 from sandbox import SandboxError
-from sandbox.committing import refusals, without
-from sandbox.staging import Change, Entry, Overlay, open_file
+from sandbox.staging import Change, Entry, Overlay, open_file, refusals, without
 
 MOST_DIFF_BYTES = 256 << 10
 MOST_DIFF_LINES = 5000  # difflib is quadratic at worst

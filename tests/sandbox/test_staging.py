@@ -9,8 +9,7 @@ import pytest
 
 from gateway.confinement.stages import staged
 from sandbox import Profile
-from sandbox.committing import commit
-from sandbox.staging import Overlay, remove_tree
+from sandbox.staging import Overlay, commit, remove_tree
 from support.sandboxed import shell
 
 

@@ -156,7 +156,7 @@ def test_only_what_is_used_is_imported(user):
     profile = user.write("p.yaml", "write: [work]")
     for command in ("exec", "run"):
         imported = user.cli(command, "--sandbox", profile, "--", "true").stderr
-        assert "sandbox.layout" in imported
+        assert "sandbox.backends.bubblewrap.layout" in imported
         assert "mitmproxy" not in imported
         assert "egress" not in imported
     plain = user.cli("run", "--", "true").stderr

@@ -12,9 +12,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from sandbox import runtime, seccomp
+from sandbox import runtime
+from sandbox.backends.bubblewrap import seccomp
+from sandbox.backends.bubblewrap.watch import watching
 from sandbox.job import Job, Launch, SandboxError
-from sandbox.watch import watching
 
 _ISOLATION = (
     *("--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts"),
@@ -56,7 +57,7 @@ def objection(job: Job) -> str | None:
 
 @contextmanager
 def launch(job: Job) -> Iterator[Launch]:
-    from sandbox.layout import Layout  # needs fcntl, and `absence` must work anywhere
+    from sandbox.backends.bubblewrap.layout import Layout  # needs fcntl, and `absence` must work anywhere
 
     found = runtime.find(job)
     if found.caches and not _has_overlays():

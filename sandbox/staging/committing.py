@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sandbox.job import SandboxError
 from sandbox.paths import within
-from sandbox.staging import Change, Entry, Overlay, entry, open_file
+from sandbox.staging.overlay import Change, Entry, Overlay, entry, open_file
 
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 
