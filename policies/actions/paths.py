@@ -82,9 +82,12 @@ def _readings(text: str, folders: Sequence[str]) -> set[str]:
 
 def _expansions(text: str) -> Iterator[str]:
     if text[:5].lower() == "file:":
-        # To Node, `file:etc` starts at the root too.
-        standard = _FILE_URL.sub(r"\1", text.translate(_URL_NOISE).rstrip(_CONTROLS))
-        for path in {_FILE_URL.sub(r"\1", text), standard, "/" + standard.removeprefix("/")}:
+        tidied = text.translate(_URL_NOISE).rstrip(_CONTROLS)
+        # To Node, `file:etc` starts at the root too, and even a host ends at `?` or `#`.
+        standard = _FILE_URL.sub(r"\1", re.split("[?#]", tidied, maxsplit=1)[0])
+        yield unquote("/" + standard.removeprefix("/"))
+        for spelling in {text, tidied}:
+            path = _FILE_URL.sub(r"\1", spelling)
             yield unquote(path)
             yield unquote(re.split("[?#]", path, maxsplit=1)[0])
         if text[5:7] == "//" and text[7:8] != "/" and not text[7:].lower().startswith("localhost/"):

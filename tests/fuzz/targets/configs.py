@@ -49,7 +49,8 @@ def check(data, scratch):
         path.write_bytes(plan.after + "\n".encode(Document(path, plan.after).encoding.codec))
         edited = to_uninstall(place)
         assert edited.fault is None, edited.fault
-        assert _said(edited.new) == _said(plan.old)
+        needed = {"version": 1}  # by Cursor, for the hooks that remain
+        assert needed | _said(edited.new) == needed | _said(plan.old)
     return True
 
 
