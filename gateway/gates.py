@@ -6,16 +6,19 @@ from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING, Self
 
 from audit import LogError
-from gateway import settings, storage
+from gateway import diagnostics, settings, storage
 from gateway.classifier import configured_scanner
 from gateway.errors import UsageError
 from gateway.gate import Gate
 from gateway.gate.live_policy import LivePolicy
 from gateway.gate.memory import Memory
+from gateway.gate.ruling import cause_of
 from policies import Session
 
 if TYPE_CHECKING:
     from gateway.telemetry.observer import Observer
+
+TICK_SECONDS = 0.25
 
 
 class Gates:
@@ -66,7 +69,10 @@ class Gates:
             gate.settle()
 
     def tick(self) -> None:
-        """Call it a few times a second."""
-        self.settle()
-        self.policy.refresh()
-        self.store.refresh()
+        """Call it every `TICK_SECONDS`. It never raises, or it would end the loop that serves the calls."""
+        try:
+            self.settle()
+            self.policy.refresh()
+            self.store.refresh()
+        except Exception as error:
+            diagnostics.warn("the policy and state were not refreshed", cause=cause_of(error))

@@ -2,7 +2,6 @@
 
 import functools
 import os
-import resource
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from audit import LogError, Reader, log_size
 from gateway import fleet, settings
+from gateway.doors.descriptors import allow_descriptors
 from gateway.errors import UsageError
 from gateway.fleet.chain import Chain, Standing
 from gateway.terminal import visible
@@ -41,7 +41,7 @@ def listed(*, recheck: bool = False) -> list[Chain]:
         has_own = (settings.home_path() / "receipts").is_dir()
         way_out = " To read this home's log alone, unset the database's URL." if has_own else ""
         raise UsageError(f"{str(error).removesuffix('.')}.{way_out}") from None
-    _allow_open_files(_FILES_A_LOG * len(chains) + 256)
+    allow_descriptors(_FILES_A_LOG * len(chains) + 256)  # merging keeps every log open
     return chains
 
 
@@ -83,11 +83,3 @@ def _last_closing(home: Path, since: int, size: int) -> str | None:
         if receipt.kind in ("closing", "decision"):
             closed = receipt.time if receipt.kind == "closing" else None
     return closed
-
-
-def _allow_open_files(needed: int) -> None:
-    """Merging keeps every log open."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if 0 <= soft < needed:
-        with suppress(OSError, ValueError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (min(needed, hard) if hard > 0 else needed, hard))

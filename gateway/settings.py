@@ -88,6 +88,14 @@ def log_format() -> str:
     return chosen
 
 
+def max_frame_bytes() -> int:
+    return number("GATEWRIGHT_MAX_FRAME_BYTES", 64 << 20)
+
+
+def max_frame_depth() -> int:
+    return number("GATEWRIGHT_MAX_FRAME_DEPTH", 200)
+
+
 def switch(name: str, *, default: bool = False) -> bool:
     value = os.environ.get(name, "").strip() or str(default)
     if value.lower() not in _SWITCH:

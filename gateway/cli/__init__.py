@@ -80,9 +80,9 @@ def _load_settings() -> None:
 
 
 def _complain(error: UsageError) -> None:
-    if os.environ.get("GATEWRIGHT_LOG_FORMAT", "").strip().lower() == "json":
-        from gateway import diagnostics
+    from gateway import diagnostics
 
+    if diagnostics.is_json():
         diagnostics.error(str(error))
     else:
         print("gatewright:", "\n".join(map(visible, str(error).split("\n"))), file=sys.stderr)

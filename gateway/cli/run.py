@@ -85,7 +85,10 @@ def _run_remote(options: argparse.Namespace) -> int:
 
         return log_in(checked)
     return _wrap(
-        options, launch.command(server, _max_bytes()), _folders(()), identity.host_name(checked.host)
+        options,
+        launch.command(server, settings.max_frame_bytes()),
+        _folders(()),
+        identity.host_name(checked.host),
     )
 
 
@@ -94,8 +97,8 @@ def _wrap(options: argparse.Namespace, command: Sequence[str], folders: tuple[st
     if "/" in server:
         raise UsageError("--name cannot hold a slash: policies write a tool as server/name")
     session = named_session(options.session) or identity.client_session()
-    max_bytes = _max_bytes()
-    max_depth = settings.number("GATEWRIGHT_MAX_FRAME_DEPTH", 200)
+    max_bytes = settings.max_frame_bytes()
+    max_depth = settings.max_frame_depth()
     caller = Session(identity.principal(), checked_name("--task", options.task))
     with ExitStack() as stack:
         stack.enter_context(storage.guarding(options.sandbox))
@@ -160,10 +163,6 @@ def _environment(command: Sequence[str], session: str) -> dict[str, str]:
         return settings.inheritable()
     environ = dict(os.environ) if re.search(_LOOKUP, words) else settings.inheritable()
     return environ | {"GATEWRIGHT_SESSION": session}
-
-
-def _max_bytes() -> int:
-    return settings.number("GATEWRIGHT_MAX_FRAME_BYTES", 64 << 20)
 
 
 def _folders(command: Sequence[str]) -> tuple[str, ...]:

@@ -72,8 +72,8 @@ def serve(variables: Variables, options: argparse.Namespace) -> int:
         Limits(options.max_sessions, options.max_sessions_per_principal, options.idle_timeout),
         options.ask_timeout,
         options.drain_timeout,
-        max_bytes=settings.number("GATEWRIGHT_MAX_FRAME_BYTES", 64 << 20),
-        max_depth=settings.number("GATEWRIGHT_MAX_FRAME_DEPTH", 200),
+        max_bytes=settings.max_frame_bytes(),
+        max_depth=settings.max_frame_depth(),
     )
     host, port = options.listen
     profiles = [server.sandbox for server in servers.values() if isinstance(server, Program)]

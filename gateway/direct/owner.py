@@ -9,12 +9,8 @@ from contextlib import closing, suppress
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
-from gateway import diagnostics
 from gateway.direct.checks import Checks
-from gateway.gate.ruling import cause_of
-from gateway.gates import Gates
-
-TICK_SECONDS = 0.25
+from gateway.gates import TICK_SECONDS, Gates
 
 _T = TypeVar("_T")
 
@@ -59,10 +55,7 @@ class Owner:
         with gates, closing(Checks(gates)) as checks:
             opened.set_result(None)
             while self._work(checks, time.monotonic() + TICK_SECONDS):
-                try:
-                    gates.tick()
-                except Exception as error:  # callers would wait for ever on a thread that had died
-                    diagnostics.warn("the policy and state were not refreshed", cause=cause_of(error))
+                gates.tick()
 
     def _work(self, checks: Checks, until: float) -> bool:
         """False once it has been closed."""

@@ -12,7 +12,7 @@ from gateway.doors.reports import Reports
 from gateway.doors.workers import Workers
 from gateway.gate import Gate
 from gateway.gate.scanning import Scanning
-from gateway.gates import Gates
+from gateway.gates import TICK_SECONDS, Gates
 from gateway.links import Listener, Opener
 from gateway.mcp import CLIENT, SERVER, Command, Conclude, Frame, Report, Scan, Send
 from gateway.mcp.messages import Id
@@ -21,8 +21,6 @@ from policies import Session
 
 if TYPE_CHECKING:
     from gateway.telemetry.tracing import Tracing
-
-TICK_SECONDS = 0.25
 
 
 class Guard:

@@ -1,21 +1,18 @@
 """Keeps a door open on listening sockets until it is told to stop."""
 
 import asyncio
-import signal
 import socket
 from collections.abc import Callable
 from contextlib import suppress
 
-from gateway import diagnostics, settings
+from gateway import settings
 from gateway.doors.egress.authority import Authority
 from gateway.doors.egress.door import Door
 from gateway.doors.egress.front import Front
 from gateway.doors.egress.orders import Orders
-from gateway.gate.ruling import cause_of
-from gateway.gates import Gates
+from gateway.doors.signals import STOP_SIGNALS
+from gateway.gates import TICK_SECONDS, Gates
 from gateway.telemetry import tally
-
-TICK_SECONDS = 0.25
 
 
 def serve(
@@ -38,7 +35,7 @@ async def _run(
     lifeline: int | None,
 ) -> None:
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in STOP_SIGNALS:
         loop.add_signal_handler(number, stop.set)
     if lifeline is not None:
         loop.add_reader(lifeline, stop.set)
@@ -47,9 +44,6 @@ async def _run(
     while not stop.is_set():
         with suppress(TimeoutError):
             await asyncio.wait_for(stop.wait(), TICK_SECONDS)
-        try:
-            gates.tick()
-        except Exception as error:
-            diagnostics.warn("the policy and state were not refreshed", cause=cause_of(error))
+        gates.tick()
     server.close()
     await front.close()

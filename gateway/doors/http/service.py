@@ -3,11 +3,10 @@
 import asyncio
 import gc
 import os
-import resource
 import signal
 import socket
 from collections.abc import Mapping
-from contextlib import closing, suppress
+from contextlib import closing
 
 import uvloop
 from msgspec import Struct
@@ -16,6 +15,7 @@ from starlette.types import ASGIApp
 
 from gateway import diagnostics
 from gateway.direct.checks import Checks
+from gateway.doors.descriptors import allow_descriptors
 from gateway.doors.http import api, status
 from gateway.doors.http.access import Access
 from gateway.doors.http.clients import Clients, Limits
@@ -27,8 +27,8 @@ from gateway.doors.http.server import WebServer
 from gateway.doors.http.upstreams import Upstreams
 from gateway.doors.listening import bound_to
 from gateway.doors.signals import STOP_SIGNALS
-from gateway.gates import Gates
-from gateway.links.guarded import TICK_SECONDS, Guard
+from gateway.gates import TICK_SECONDS, Gates
+from gateway.links.guarded import Guard
 from gateway.servers import Server
 from gateway.telemetry import tally
 from gateway.telemetry.choice import start_tracing
@@ -38,7 +38,7 @@ KEEP_ALIVE_SECONDS = 75
 """Longer than clients and load balancers keep an idle connection, so that they are the ones to close it."""
 REPORT_SECONDS = 60
 """A check that goes unreported for longer no longer counts as open: some agents never report."""
-DESCRIPTORS = 16_384
+DESCRIPTORS = 16_384  # a session takes five or so
 
 
 class Settings(Struct, frozen=True):
@@ -53,7 +53,7 @@ class Settings(Struct, frozen=True):
 
 
 def run(listener: socket.socket, settings: Settings, access: Access, gates: Gates) -> None:
-    _allow_descriptors()
+    allow_descriptors(DESCRIPTORS)
     is_scanning = uvloop.run(_serve(listener, settings, access, gates))
     for number in STOP_SIGNALS:
         signal.signal(number, lambda *_: None)  # what is left is brief, and sends the last receipts
@@ -128,12 +128,3 @@ class _Server(WebServer):
         self._gates.tick()
         self._clients.reap()
         self.drop_stalled()
-
-
-def _allow_descriptors() -> None:
-    """A session takes five or so, and the usual limit is 1,024, or 256 on macOS."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = DESCRIPTORS if hard == resource.RLIM_INFINITY else min(DESCRIPTORS, hard)
-    if 0 <= soft < wanted:
-        with suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

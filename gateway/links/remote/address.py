@@ -1,7 +1,6 @@
 """Where a remote server is, what is sent with each request, and which parts of that must not be shown."""
 
 import base64
-import ipaddress
 import os
 import re
 from collections import deque
@@ -9,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote, unquote, unquote_plus, urlsplit
 
+from gateway.doors.listening import is_loopback
 from gateway.errors import UsageError
 from gateway.servers import Remote
 
@@ -48,10 +48,7 @@ class Address:
 
     @property
     def is_loopback(self) -> bool:
-        try:
-            return ipaddress.ip_address(self.host).is_loopback
-        except ValueError:
-            return self.host == "localhost"
+        return is_loopback(self.host)
 
     def hide_token(self, token: str) -> None:
         if token not in self._tokens:

@@ -51,7 +51,7 @@ class RemoteLink:
         self, listener: Listener, address: Address, client: Client, mirror: Mirror, transport: str
     ) -> None:
         self._listener, self._client = listener, client
-        self._max_depth = settings.number("GATEWRIGHT_MAX_FRAME_DEPTH", 200)
+        self._max_depth = settings.max_frame_depth()
         self._inbox = Inbox(self._receive, address, mirror)
         self._sessions = Sessions(client, self._inbox, mirror, transport, self._spawn)
         self._tasks: set[asyncio.Task[None]] = set()

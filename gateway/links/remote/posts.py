@@ -49,7 +49,7 @@ class Inbox:
 
     def __init__(self, receive: Callable[[Frame, Id | None], None], address: Address, mirror: Mirror) -> None:
         self._receive, self._address, self._mirror = receive, address, mirror
-        self._max_depth = settings.number("GATEWRIGHT_MAX_FRAME_DEPTH", 200)
+        self._max_depth = settings.max_frame_depth()
         self.open: dict[Id, Post] = {}
 
     def read(self, frame: Frame) -> list[Message]:

@@ -13,7 +13,7 @@ import httpx2
 import jwt
 
 from gateway import diagnostics
-from gateway.doors.http.access.site import is_loopback
+from gateway.doors.listening import is_loopback
 from gateway.errors import UsageError
 
 FRESH_SECONDS = 300

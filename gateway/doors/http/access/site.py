@@ -12,6 +12,7 @@ import socket
 from starlette.types import Message, Send
 
 from gateway.doors.http.access.refusal import Header, RefusedError
+from gateway.doors.listening import is_loopback
 from gateway.errors import UsageError
 
 _AUTHORITY = r"(?P<name>[a-z0-9_.-]{1,253}|\[[0-9a-f:.]{2,45}\])(?::(?P<port>[0-9]{1,5}))?"
@@ -53,11 +54,6 @@ class Site:
         name = parts["name"].removesuffix(".")
         # An address cannot be rebound, and behind a load balancer we do not know all of ours.
         return name in self._names or ((any_address or not self.is_local) and _address(name) is not None)
-
-
-def is_loopback(host: str) -> bool:
-    address = _address(host)
-    return address.is_loopback if address else host.lower() == "localhost"
 
 
 def sharing(send: Send, origin: bytes) -> Send:
