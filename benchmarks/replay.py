@@ -12,7 +12,7 @@ from pathlib import Path
 
 from audit import Log, verify
 from detectors import Scanner
-from gateway.cli.audit.replaying import Replaying
+from gateway.cli.audit.evidence.replaying import Replaying
 from gateway.gate import Gate
 from gateway.gate.archive import keep
 from gateway.gate.live_policy import LivePolicy

@@ -1,6 +1,7 @@
 """The `gatewright` command. Each subcommand is a module here, imported only when it is run.
 
 A module has `configure(parser)`. A package has `COMMANDS` of its own, under the headings of its help.
+`parsing/` and `output/` are not commands: they hold what the commands share.
 """
 
 import io
@@ -49,7 +50,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         from gateway.cli.hook import run  # has a parser of its own, since even bad usage must be answered
 
         return run(words[1:])
-    from gateway.cli.parser import parse  # a hook does without argparse
+    from gateway.cli.parsing.parser import parse  # a hook does without argparse
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -5,7 +5,7 @@ import os
 import stat
 import sys
 
-from gateway.cli.options import host_and_port
+from gateway.cli.parsing.options import host_and_port
 from gateway.doors.listening import is_loopback, listen
 from gateway.errors import UsageError
 

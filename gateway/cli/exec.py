@@ -11,7 +11,7 @@ from pathlib import Path
 
 from audit import LogError
 from gateway import identity, settings, storage
-from gateway.cli.options import add_policy, add_session, command_of, named_session, working_folder
+from gateway.cli.parsing.options import add_policy, add_session, command_of, named_session, working_folder
 from gateway.confinement import frozen, jobs
 from gateway.confinement.profiles import read_profile
 from gateway.confinement.quantities import seconds_text

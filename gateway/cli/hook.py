@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 def configure(parser: "argparse.ArgumentParser") -> None:
     """Only for `--help`. The door reads the words itself: argparse would take a tenth of its time."""
-    from gateway.cli.options import add_policy, add_session
+    from gateway.cli.parsing.options import add_policy, add_session
     from gateway.doors.hooks.options import CLIENTS
 
     parser.add_argument(

@@ -3,8 +3,8 @@
 import argparse
 from collections.abc import Iterator
 
-from gateway.cli import consent
-from gateway.cli.consent import count, say
+from gateway.cli.output import consent
+from gateway.cli.output.consent import count, say
 from gateway.clients import hooks, plans
 from gateway.clients.diffs import short
 from gateway.clients.discovery import find_places

@@ -6,7 +6,7 @@ import socket
 from pathlib import Path
 
 from gateway import diagnostics, identity, settings
-from gateway.cli.options import add_policy, add_session, host_and_port, named_session
+from gateway.cli.parsing.options import add_policy, add_session, host_and_port, named_session
 from gateway.doors.egress.hosts import Hosts
 from gateway.doors.egress.orders import Orders, require_mitmproxy
 from gateway.doors.listening import bound_to, is_loopback, listen

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from gateway import identity, settings, storage
-from gateway.cli.options import (
+from gateway.cli.parsing.options import (
     add_ask_timeout,
     add_policy,
     add_session,

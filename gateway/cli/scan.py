@@ -18,7 +18,7 @@ import msgspec
 import detectors
 from detectors import Channel, ClassifierError, Finding, Report, Scanner, mask
 from gateway.classifier import configured_classifier, configured_scanner
-from gateway.cli.options import host_and_port
+from gateway.cli.parsing.options import host_and_port
 from gateway.doors.listening import bound_to, listen
 from gateway.errors import UsageError
 from gateway.terminal import visible

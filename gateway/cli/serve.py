@@ -8,8 +8,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from gateway import settings, settings_file, stderr, storage
-from gateway.cli.options import add_ask_timeout, add_policy, host_and_port, named_session, seconds
-from gateway.cli.variables import Variables
+from gateway.cli.parsing.options import add_ask_timeout, add_policy, host_and_port, named_session, seconds
+from gateway.cli.parsing.variables import Variables
 from gateway.clients.servers import read_servers
 from gateway.doors.http import access, service
 from gateway.doors.http.clients import Limits

@@ -4,8 +4,8 @@ import argparse
 import os
 from contextlib import suppress
 
-from gateway.cli import consent
-from gateway.cli.consent import count, say
+from gateway.cli.output import consent
+from gateway.cli.output.consent import count, say
 from gateway.clients import hooks, originals, plans
 from gateway.clients.diffs import short
 from gateway.clients.discovery import find_places

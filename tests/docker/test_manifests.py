@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from gateway import settings_file
-from gateway.cli.parser import parse
+from gateway.cli.parsing.parser import parse
 from support.programs import CHECKOUT, require
 
 DOCKER = CHECKOUT / "docker"

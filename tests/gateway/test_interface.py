@@ -14,7 +14,7 @@ from unittest.mock import MagicMock
 import gateway
 from detectors.serving.app import application
 from gateway import settings_file
-from gateway.cli.parser import build
+from gateway.cli.parsing.parser import build
 from gateway.console.app import console
 from gateway.doors.http import api, status
 from gateway.doors.http.access.bearers import METADATA

@@ -15,7 +15,7 @@ from audit.tree.checkpoint import open_checkpoint
 from audit.tree.key_files import read_key
 from audit.tree.proofs import check_proof
 from gateway.anchoring.destinations import _read_token
-from gateway.cli.policy.known_tools import listed
+from gateway.cli.policy.inputs.known_tools import listed
 from gateway.clients.servers import read_servers
 from gateway.confinement.profiles import read_profile
 from gateway.doors.hooks.events import decode

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from audit import LogError, Signed, sign_checkpoint
 from gateway.anchoring import VARIABLE
-from gateway.cli import replica_option
-from gateway.cli.audit import evidence_files
-from gateway.cli.audit.printing import count, json_line, warn
+from gateway.cli.audit.evidence import evidence_files
+from gateway.cli.output.printing import count, json_line, warn
+from gateway.cli.parsing import replica_option
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

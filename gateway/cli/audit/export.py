@@ -6,9 +6,9 @@ import sys
 
 from audit import LogError, NoLog, exported
 from gateway import replicas
-from gateway.cli import receipt_filter, replica_option
-from gateway.cli.audit.indexing import progress
-from gateway.cli.audit.printing import json_line, unreadable, warn
+from gateway.cli.output.indexing import progress
+from gateway.cli.output.printing import json_line, unreadable, warn
+from gateway.cli.parsing import receipt_filter, replica_option
 from gateway.errors import UsageError
 from gateway.fleet.chain import Chain
 

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from audit import LogError, Merged, NoLog, Receipt
 from gateway import replicas
-from gateway.cli import receipt_filter, replica_option
-from gateway.cli.audit.indexing import progress
-from gateway.cli.audit.printing import json_line, unreadable, warn
-from gateway.cli.receipt_table import Table
+from gateway.cli.output.indexing import progress
+from gateway.cli.output.printing import json_line, unreadable, warn
+from gateway.cli.output.receipt_table import Table
+from gateway.cli.parsing import receipt_filter, replica_option
 from gateway.errors import UsageError
 from gateway.fleet.chain import Chain
 

@@ -4,7 +4,7 @@ import argparse
 from contextlib import closing, suppress
 
 from gateway import identity
-from gateway.cli.options import named_session
+from gateway.cli.parsing.options import named_session
 from gateway.errors import UsageError
 from gateway.settings import home_path
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from audit import LogError, first_key_file, prove_consistency, prove_inclusion
 from gateway import replicas
-from gateway.cli import replica_option
-from gateway.cli.audit import evidence_files
-from gateway.cli.audit.printing import warn
+from gateway.cli.audit.evidence import evidence_files
+from gateway.cli.output.printing import warn
+from gateway.cli.parsing import replica_option
 from gateway.errors import UsageError
 
 

@@ -8,9 +8,9 @@ from decimal import Decimal
 
 from audit import BadRecord, Diverged, LogError, Removal, prune
 from gateway import fleet
-from gateway.cli.audit.printing import count, json_line, warn
-from gateway.cli.audit.progress import progress
-from gateway.cli.receipt_filter import moment
+from gateway.cli.output.printing import count, json_line, warn
+from gateway.cli.output.progress import progress
+from gateway.cli.parsing.receipt_filter import moment
 from gateway.errors import UsageError
 from gateway.fleet import shipped
 from gateway.settings import home_path

@@ -4,7 +4,7 @@ import argparse
 
 from audit import LogError, log_size
 from gateway import replicas
-from gateway.cli.audit.printing import json_line, warn
+from gateway.cli.output.printing import json_line, warn
 from gateway.errors import UsageError
 from gateway.fleet.chain import Chain
 from gateway.terminal import visible

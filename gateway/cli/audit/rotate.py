@@ -5,7 +5,7 @@ from contextlib import closing
 
 from audit import LogError, NoLog
 from gateway import storage
-from gateway.cli.audit.printing import json_line
+from gateway.cli.output.printing import json_line
 from gateway.errors import UsageError
 from gateway.settings import home_path
 from gateway.terminal import visible

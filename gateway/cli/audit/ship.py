@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from audit import BadRecord, LogError, NoLog, log_size
-from gateway.cli.audit.printing import count, json_line, warn
+from gateway.cli.output.printing import count, json_line, warn
 from gateway.errors import UsageError
 from gateway.settings import home_path
 from gateway.state.postgres.address import VARIABLE, configured_url

@@ -9,9 +9,9 @@ from typing import Any
 
 from audit import Index, LogError, Reader, Receipt
 from gateway import replicas
-from gateway.cli import replica_option
-from gateway.cli.audit.indexing import progress
-from gateway.cli.audit.printing import json_line, unreadable
+from gateway.cli.output.indexing import progress
+from gateway.cli.output.printing import json_line, unreadable
+from gateway.cli.parsing import replica_option
 from gateway.errors import UsageError
 from gateway.terminal import visible
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from audit import LogError
 from gateway import replicas
-from gateway.cli.audit import findings, trust
-from gateway.cli.audit.printing import json_line
-from gateway.cli.audit.replaying import Replaying
+from gateway.cli.audit.evidence import findings, trust
+from gateway.cli.audit.evidence.replaying import Replaying
+from gateway.cli.output.printing import json_line
 from gateway.errors import UsageError
 from gateway.settings import home_path
 from gateway.terminal import visible
@@ -52,7 +52,7 @@ def _verify(options: argparse.Namespace) -> int:
 def _reports(options: argparse.Namespace) -> Iterable[findings.Report]:
     """The last speaks for all."""
     if replicas.in_fleet():
-        from gateway.cli.audit.fleet_findings import reports
+        from gateway.cli.audit.evidence.fleet_findings import reports
 
         return reports(options.key, options.checkpoint, options.lost, replay=options.replay)
     if options.lost:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from audit import BadProof, LogError, Shown, check_proof, open_checkpoint, read_key
-from gateway.cli.audit import evidence_files
-from gateway.cli.audit.printing import count, json_line
+from gateway.cli.audit.evidence import evidence_files
+from gateway.cli.output.printing import count, json_line
 from gateway.errors import UsageError
 from gateway.terminal import visible
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gateway import settings
-from gateway.cli.policy import known_tools, loading
+from gateway.cli.policy.inputs import known_tools, loading
 from gateway.gate.live_policy import default_reference
 from gateway.terminal import visible
 from policies import Policy, PolicyError, Sources

@@ -4,7 +4,7 @@ import argparse
 import json
 from collections.abc import Iterator, Mapping
 
-from gateway.cli.policy import known_tools, loading
+from gateway.cli.policy.inputs import known_tools, loading
 from gateway.terminal import visible
 from gateway.workbench import staging
 from policies.analysis.difference import Change, Difference, compare

@@ -8,8 +8,8 @@ import msgspec
 
 from audit import LogError
 from gateway import identity
-from gateway.cli import replica_option
-from gateway.cli.policy import loading, typed_call
+from gateway.cli.parsing import replica_option
+from gateway.cli.policy.inputs import loading, typed_call
 from gateway.errors import UsageError
 from gateway.terminal import visible
 from gateway.workbench.failures import name, place, said

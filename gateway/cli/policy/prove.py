@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from gateway.cli.policy import known_tools, loading
+from gateway.cli.policy.inputs import known_tools, loading
 from gateway.errors import UsageError
 from gateway.terminal import visible
 from gateway.workbench import staging

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from audit import LogError, NoLog
-from gateway.cli import receipt_filter, replica_option
-from gateway.cli.policy import loading
+from gateway.cli.parsing import receipt_filter, replica_option
+from gateway.cli.policy.inputs import loading
 from gateway.errors import UsageError
 from gateway.terminal import visible
 from gateway.workbench.hindsight import Judgement

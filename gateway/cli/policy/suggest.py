@@ -5,8 +5,8 @@ import sys
 
 from audit import LogError, NoLog
 from gateway import settings
-from gateway.cli import receipt_filter, replica_option
-from gateway.cli.policy import loading
+from gateway.cli.parsing import receipt_filter, replica_option
+from gateway.cli.policy.inputs import loading
 from gateway.errors import UsageError
 from gateway.gate.live_policy import default_reference
 from gateway.workbench.suggestion.draft import Suggestion, suggest

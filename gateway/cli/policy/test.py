@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from gateway import identity
-from gateway.cli.policy import loading
+from gateway.cli.policy.inputs import loading
 from gateway.errors import UsageError
 from gateway.terminal import visible
 from gateway.workbench.coverage import Coverable, coverable

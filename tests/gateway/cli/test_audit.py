@@ -12,7 +12,7 @@ import pytest
 
 from audit import Log
 from gateway.cli import main
-from gateway.cli.parser import parse
+from gateway.cli.parsing.parser import parse
 from gateway.errors import UsageError
 
 Audit = Callable[..., tuple[int, str]]

@@ -5,8 +5,8 @@ import sys
 import pytest
 
 from gateway.cli import main
-from gateway.cli.help_text import EXAMPLES
-from gateway.cli.parser import build, parse
+from gateway.cli.parsing.help_text import EXAMPLES
+from gateway.cli.parsing.parser import build, parse
 
 
 @pytest.mark.parametrize(
@@ -60,9 +60,9 @@ def test_every_example_parses():
 
 
 def test_only_the_named_command_is_imported():
-    program = "import sys, gateway.cli.parser as p; p.parse(['run', '--', 'x']); print(*sys.modules)"
+    program = "import sys, gateway.cli.parsing.parser as p; p.parse(['run', '--', 'x']); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    assert not {"shtab", "gateway.cli.help_text", "gateway.cli.serve"}.intersection(loaded)
+    assert not {"shtab", "gateway.cli.parsing.help_text", "gateway.cli.serve"}.intersection(loaded)
 
 
 @pytest.mark.parametrize(

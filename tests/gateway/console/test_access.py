@@ -5,7 +5,7 @@ import subprocess
 import httpx2
 import pytest
 
-from gateway.cli.parser import parse
+from gateway.cli.parsing.parser import parse
 from gateway.console.passes import MOST_CODES
 from gateway.doors.egress.reach import OWN_PORTS
 from gateway.errors import UsageError

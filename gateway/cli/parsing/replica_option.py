@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 
 from gateway import replicas
-from gateway.cli.audit.printing import warn
+from gateway.cli.output.printing import warn
 from gateway.errors import UsageError
 from gateway.fleet.chain import Chain
 

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from audit import BadProof, BadRecord, Diverged, LogError
-from gateway.cli.audit.printing import warn
+from gateway.cli.output.printing import warn
 from gateway.errors import UsageError
 
 _PAST_THE_LIMIT = 17 * 1024 * 1024  # enough for the reader to see that a file is too long

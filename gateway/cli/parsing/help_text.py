@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from gateway.cli.parser import Parser
+from gateway.cli.parsing.parser import Parser
 
 EXAMPLES = {
     "install": ["--dry-run"],

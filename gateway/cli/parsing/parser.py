@@ -42,7 +42,7 @@ class Parser(argparse.ArgumentParser):
         return options, unknown
 
     def format_help(self) -> str:
-        from gateway.cli import help_text
+        from gateway.cli.parsing import help_text
 
         return help_text.page(self, super().format_help)
 

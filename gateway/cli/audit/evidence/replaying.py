@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from audit import Rejected
-from gateway.cli.audit.printing import count
+from gateway.cli.output.printing import count
 
 MOST_EXAMPLES = 5
 

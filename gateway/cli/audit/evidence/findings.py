@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from audit import BadCheckpoint, BadRecord, LogError, NoLog, Verified, verify
-from gateway.cli.audit.printing import count
-from gateway.cli.audit.progress import progress
-from gateway.cli.audit.replaying import Replayed, Replaying
+from gateway.cli.audit.evidence.replaying import Replayed, Replaying
+from gateway.cli.output.printing import count
+from gateway.cli.output.progress import progress
 
 
 class Report(NamedTuple):

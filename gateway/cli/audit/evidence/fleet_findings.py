@@ -6,10 +6,10 @@ from pathlib import Path
 
 from audit import BadCheckpoint, LogError, checkpoints_by_log
 from gateway import replicas
-from gateway.cli.audit import findings, trust
-from gateway.cli.audit.findings import Report
-from gateway.cli.audit.printing import count
-from gateway.cli.audit.replaying import Replaying
+from gateway.cli.audit.evidence import findings, trust
+from gateway.cli.audit.evidence.findings import Report
+from gateway.cli.audit.evidence.replaying import Replaying
+from gateway.cli.output.printing import count
 from gateway.errors import UsageError
 from gateway.fleet.chain import Chain
 

@@ -1,0 +1,1 @@
+"""What the commands that verify and prove read, check and report."""

@@ -1,0 +1,1 @@
+"""What several commands show to a person, or ask of one."""

@@ -1,0 +1,1 @@
+"""The parser, its help, and the options that several commands share."""

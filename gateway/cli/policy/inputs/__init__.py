@@ -1,0 +1,1 @@
+"""The policy, the tools and the call that a command is about."""
