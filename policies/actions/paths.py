@@ -67,10 +67,11 @@ def _climbs(text: str) -> bool:
 def _readings(text: str, folders: Sequence[str]) -> set[str]:
     if _PLAIN.fullmatch(text):  # most are, and need none of what follows
         return {text}
-    readings = set()
+    readings: set[str] = set()
     # A NUL ends the path, unless the server first lets a `..` cancel the name that holds it.
     if ("\0" in text or "%00" in text) and ".." in unquote(text):
-        readings = _readings(text.replace("\0", "\ufffd").replace("%00", "\ufffd"), folders)
+        for whole in {text, text.rstrip(_CONTROLS)}:
+            readings |= _readings(whole.replace("\0", "\ufffd").replace("%00", "\ufffd"), folders)
     for spelling in {text, text.strip(), text.strip(_PADDING)}:
         expansions = set(_expansions(spelling))
         readings |= expansions
