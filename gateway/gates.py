@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Self
 
 from audit import LogError
 from gateway import diagnostics, settings, storage
-from gateway.classifier import configured_scanner
 from gateway.errors import UsageError
 from gateway.gate import Gate
 from gateway.gate.live_policy import LivePolicy
 from gateway.gate.memory import Memory
 from gateway.gate.ruling import cause_of
+from gateway.settings.classifier import configured_scanner
 from policies import Session
 
 if TYPE_CHECKING:

@@ -75,7 +75,7 @@ def _load_settings() -> None:
 
     settings.load()
     if settings.log_format() == "json":
-        from gateway import stderr
+        from gateway.diagnostics import stderr
 
         stderr.capture()
 

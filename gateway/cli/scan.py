@@ -17,10 +17,10 @@ import msgspec
 
 import detectors
 from detectors import Channel, ClassifierError, Finding, Report, Scanner, mask
-from gateway.classifier import configured_classifier, configured_scanner
 from gateway.cli.parsing.options import host_and_port
 from gateway.doors.listening import bound_to, listen
 from gateway.errors import UsageError
+from gateway.settings.classifier import configured_classifier, configured_scanner
 from gateway.terminal import visible
 from policies.language.encoding import encoding_of
 

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from gateway import settings, settings_file, stderr, storage
+from gateway import settings, storage
 from gateway.cli.parsing.options import add_ask_timeout, add_policy, host_and_port, named_session, seconds
 from gateway.cli.parsing.variables import Variables
 from gateway.clients.servers import read_servers
+from gateway.diagnostics import stderr
 from gateway.doors.http import access, service
 from gateway.doors.http.clients import Limits
 from gateway.doors.http.sandboxes import sandboxes_of
@@ -18,6 +19,7 @@ from gateway.doors.listening import listen
 from gateway.errors import UsageError
 from gateway.gates import Gates
 from gateway.servers import Program
+from gateway.settings.file import check_spelling
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -60,7 +62,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def serve(variables: Variables, options: argparse.Namespace) -> int:
     stderr.capture()
-    settings_file.check_spelling(os.environ)
+    check_spelling(os.environ)
     variables.fill(options)
     if not options.idle_timeout:
         raise UsageError("--idle-timeout must be above zero")

@@ -44,7 +44,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     import msgspec
 
-    from gateway.classifier import configured_scanner
+    from gateway.settings.classifier import configured_scanner
     from gateway.vet.examination import examine
     from gateway.vet.report import record
     from sandbox import SandboxError

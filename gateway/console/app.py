@@ -27,7 +27,7 @@ from gateway.console.passes import SPARE_SECONDS, Passes
 from gateway.console.receipts import Indexing, Receipts
 from gateway.console.rendering import render, shown
 from gateway.errors import UsageError
-from gateway.replicas import in_fleet
+from gateway.fleet.replicas import in_fleet
 from gateway.state import EVERY_SESSION, SessionRecord, StateError, Store
 
 T = TypeVar("T")

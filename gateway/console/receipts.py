@@ -13,7 +13,7 @@ from gateway.console.indexes import Indexes
 from gateway.console.places import Place
 from gateway.console.roster import Roster
 from gateway.fleet.chain import Chain
-from gateway.replicas import others
+from gateway.fleet.replicas import others
 from gateway.workbench.explanation import Explanation, explain_recorded
 from gateway.workbench.reproduction import Replay, Reproduction
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from gateway.errors import UsageError
 from gateway.fleet.chain import Chain, Standing
-from gateway.replicas import standing
+from gateway.fleet.replicas import standing
 
 PAUSE_SECONDS = 0.5
 

@@ -10,12 +10,13 @@ from contextlib import closing, suppress
 
 from starlette.types import ASGIApp
 
-from gateway import replicas, storage
+from gateway import storage
 from gateway.console.app import console
 from gateway.console.passes import LINK_SECONDS, Passes
 from gateway.console.receipts import Receipts
 from gateway.doors.http.server import WebServer
 from gateway.doors.listening import bound_to
+from gateway.fleet import replicas
 
 MOST_CONNECTIONS = 512
 

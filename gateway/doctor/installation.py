@@ -11,11 +11,11 @@ from pathlib import Path
 
 from audit import LogError, NoLog, verify
 from audit.keys import SigningKey, public_keys
-from gateway.classifier import configured_scanner
 from gateway.doctor.note import Note, fault, ok
 from gateway.errors import UsageError
 from gateway.gate.live_policy import default_reference
 from gateway.settings import home_path
+from gateway.settings.classifier import configured_scanner
 from gateway.state.postgres.address import VARIABLE, configured_url
 from gateway.state.schema import STEPS
 from policies import Policy, PolicyError

@@ -9,7 +9,8 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from audit import LogError
-from gateway import diagnostics, replicas
+from gateway import diagnostics
+from gateway.fleet import replicas
 from gateway.lookup.calls import TOOL, Answer, Calls
 
 MOST_CALLS = 50

@@ -8,7 +8,6 @@ from typing import Self
 
 from audit import Log
 from detectors import Scanner
-from gateway.classifier import configured_scanner
 from gateway.direct.results import Result, as_text, tool_result
 from gateway.gate import Gate, Ruling, wording
 from gateway.gate.approvals import Answer, advice
@@ -16,6 +15,7 @@ from gateway.gate.live_policy import FixedPolicy
 from gateway.gate.masking import mask_name
 from gateway.gate.memory import Memory
 from gateway.mcp.strict_json import Object
+from gateway.settings.classifier import configured_scanner
 from gateway.state import Store
 from gateway.state.pins import Definition, Pin
 from policies import Call, Policy, Session

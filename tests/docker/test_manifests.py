@@ -8,13 +8,13 @@ import tomllib
 import pytest
 import yaml
 
-from gateway import settings_file
 from gateway.cli.parsing.parser import parse
+from gateway.settings.file import GENERAL
 from support.programs import CHECKOUT, require
 
 DOCKER = CHECKOUT / "docker"
 OLDEST_KUBERNETES = "1.29"  # the first to have sidecar containers switched on
-SETTINGS = {f"GATEWRIGHT_{name.upper()}" for name in settings_file.GENERAL}
+SETTINGS = {f"GATEWRIGHT_{name.upper()}" for name in GENERAL}
 
 
 def output(program, *arguments):

@@ -13,11 +13,11 @@ from unittest.mock import MagicMock
 
 import gateway
 from detectors.serving.app import application
-from gateway import settings_file
 from gateway.cli.parsing.parser import build
 from gateway.console.app import console
 from gateway.doors.http import api, status
 from gateway.doors.http.access.bearers import METADATA
+from gateway.settings.file import GENERAL, SERVE
 from gateway.telemetry.metrics import Metrics
 from support.serving import Serving
 
@@ -84,7 +84,7 @@ def test_the_interface_is_as_recorded(user, monkeypatch):
         monkeypatch.setattr(status, name, stand_in)
     monkeypatch.setenv("GATEWRIGHT_HOME", str(user.root / "unused"))
     routed = [*status.routes(stand_in, stand_in, in_fleet), *api.routes(stand_in, stand_in, {}, None)]
-    general = ("settings", *settings_file.GENERAL, *(f"serve_{key}" for key in settings_file.SERVE))
+    general = ("settings", *GENERAL, *(f"serve_{key}" for key in SERVE))
     sections = {
         "Commands": commands(),
         "Routes of serve": sorted([*listed(routed), *outside_the_router(serving)]),

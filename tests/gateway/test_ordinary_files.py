@@ -22,7 +22,7 @@ from gateway.doors.hooks.events import decode
 from gateway.doors.http.access.issuer_keys import IssuerKeys
 from gateway.errors import UsageError
 from gateway.fleet.key_file import configured_keys
-from gateway.settings_file import read_file
+from gateway.settings.file import read_file
 from gateway.state.postgres.address import configured_url
 from policies import Call, Policy, PolicyError, Session, Sources
 from policies.language.loader import load

@@ -11,9 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from gateway import settings, settings_file
+from gateway import settings
 from gateway.cli import serve
 from gateway.errors import UsageError
+from gateway.settings.file import GENERAL, SERVE, check_spelling
 from support import rpc
 from support.serving import PUPPET, Serving
 from support.wire import PATIENCE, wait_until
@@ -109,20 +110,20 @@ def test_no_file_is_taken_from_the_working_directory(load, tmp_path, monkeypatch
 
 def test_a_misspelt_variable_is_caught_and_those_of_kubernetes_are_not():
     added = ("PORT", "SERVICE_HOST", "SERVICE_PORT", "DATABASE_PORT", "PORT_8484_TCP", "HOME")
-    settings_file.check_spelling({f"GATEWRIGHT_{name}": "" for name in added})
+    check_spelling({f"GATEWRIGHT_{name}": "" for name in added})
     for wrong, right in {"DATABSE_URL": "DATABASE_URL", "LISTEN": "SERVE_LISTEN"}.items():
         with pytest.raises(UsageError, match=f"Did you mean GATEWRIGHT_{right}"):
-            settings_file.check_spelling({f"GATEWRIGHT_{wrong}": ""})
+            check_spelling({f"GATEWRIGHT_{wrong}": ""})
 
 
 def test_the_file_and_the_docs_know_every_flag_and_setting():
     serve.configure(parser := argparse.ArgumentParser())
-    assert {flag.dest for flag in parser._actions} - {"help"} == set(settings_file.SERVE)
+    assert {flag.dest for flag in parser._actions} - {"help"} == set(SERVE)
     page = (ROOT / "docs/settings.md").read_text()
-    assert [key for key in (*settings_file.GENERAL, *settings_file.SERVE) if f"`{key}`" not in page] == []
+    assert [key for key in (*GENERAL, *SERVE) if f"`{key}`" not in page] == []
     source = "".join(path.read_text() for path in ROOT.glob("gateway/**/*.py"))
     names = {name.lower() for name in re.findall(r'"GATEWRIGHT_([A-Z_]*[A-Z])"', source)}
-    assert names - set(settings_file.GENERAL) == {"settings", "remote_url", "serve_tally_fd"}
+    assert names - set(GENERAL) == {"settings", "remote_url", "serve_tally_fd"}
 
 
 def test_the_gateways_secrets_are_not_inherited(monkeypatch):
@@ -158,7 +159,7 @@ def test_flag_beats_variable_beats_file_and_all_of_stderr_is_json(user):
 def test_libraries_prints_and_crashes_become_json_too():
     program = """
 import logging, sys, warnings
-from gateway import stderr
+from gateway.diagnostics import stderr
 stderr.capture()
 logging.getLogger("uvicorn.error").error("broke\\nbadly", exc_info=ValueError("x"))
 warnings.warn("old")

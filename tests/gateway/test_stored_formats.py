@@ -16,7 +16,7 @@ from audit.anchor import read_anchor
 from gateway.cli import main
 from gateway.errors import UsageError
 from gateway.links.remote.login_file import LoginFile, LoginFileError
-from gateway.settings_file import read_file
+from gateway.settings.file import read_file
 from support.clients import NOTES, listing
 
 TESTS = Path(__file__).parents[1]

@@ -10,12 +10,12 @@ from typing import Any
 import pytest
 
 from audit import Log
-from gateway.classifier import configured_scanner
 from gateway.gate import Gate
 from gateway.gate.approvals import Answer, Scope, record
 from gateway.gate.live_policy import LivePolicy
 from gateway.gate.memory import Memory
 from gateway.mcp import Relay
+from gateway.settings.classifier import configured_scanner
 from gateway.state import Store
 from policies import Session
 from support import rpc

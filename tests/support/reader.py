@@ -13,7 +13,7 @@ from pathlib import Path
 from gateway.cli import main
 from gateway.clients.servers import read_servers
 from gateway.confinement.profiles import read_profile
-from gateway.settings_file import read_file as read_settings
+from gateway.settings.file import read_file as read_settings
 from support.programs import SEARCH_PATH, require
 from support.serving import PUPPET
 from support.wire import PATIENCE

@@ -5,11 +5,11 @@ import json
 import sys
 
 from audit import LogError, NoLog, exported
-from gateway import replicas
 from gateway.cli.output.indexing import progress
 from gateway.cli.output.printing import json_line, unreadable, warn
 from gateway.cli.parsing import receipt_filter, replica_option
 from gateway.errors import UsageError
+from gateway.fleet import replicas
 from gateway.fleet.chain import Chain
 
 

@@ -9,12 +9,12 @@ from itertools import starmap
 from pathlib import Path
 
 from audit import LogError, Merged, NoLog, Receipt
-from gateway import replicas
 from gateway.cli.output.indexing import progress
 from gateway.cli.output.printing import json_line, unreadable, warn
 from gateway.cli.output.receipt_table import Table
 from gateway.cli.parsing import receipt_filter, replica_option
 from gateway.errors import UsageError
+from gateway.fleet import replicas
 from gateway.fleet.chain import Chain
 
 _FOLLOW_PAUSE_SECONDS = 0.2

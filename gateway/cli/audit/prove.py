@@ -4,11 +4,11 @@ import argparse
 from pathlib import Path
 
 from audit import LogError, first_key_file, prove_consistency, prove_inclusion
-from gateway import replicas
 from gateway.cli.audit.evidence import evidence_files
 from gateway.cli.output.printing import warn
 from gateway.cli.parsing import replica_option
 from gateway.errors import UsageError
+from gateway.fleet import replicas
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -3,9 +3,9 @@
 import argparse
 
 from audit import LogError, log_size
-from gateway import replicas
 from gateway.cli.output.printing import json_line, warn
 from gateway.errors import UsageError
+from gateway.fleet import replicas
 from gateway.fleet.chain import Chain
 from gateway.terminal import visible
 

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from audit import Index, LogError, Reader, Receipt
-from gateway import replicas
 from gateway.cli.output.indexing import progress
 from gateway.cli.output.printing import json_line, unreadable
 from gateway.cli.parsing import replica_option
 from gateway.errors import UsageError
+from gateway.fleet import replicas
 from gateway.terminal import visible
 
 

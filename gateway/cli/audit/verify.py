@@ -6,11 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from audit import LogError
-from gateway import replicas
 from gateway.cli.audit.evidence import findings, trust
 from gateway.cli.audit.evidence.replaying import Replaying
 from gateway.cli.output.printing import json_line
 from gateway.errors import UsageError
+from gateway.fleet import replicas
 from gateway.settings import home_path
 from gateway.terminal import visible
 

@@ -3,9 +3,9 @@
 import argparse
 from collections.abc import Sequence
 
-from gateway import replicas
 from gateway.cli.output.printing import warn
 from gateway.errors import UsageError
+from gateway.fleet import replicas
 from gateway.fleet.chain import Chain
 
 MOST_LISTED = 20

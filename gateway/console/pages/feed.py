@@ -9,7 +9,7 @@ from gateway.console.entries import Entry, items, members
 from gateway.console.pages.page import Asked, Values, place
 from gateway.console.places import Place
 from gateway.console.receipts import Receipts
-from gateway.replicas import in_fleet
+from gateway.fleet.replicas import in_fleet
 
 ROWS = 50
 MOST_LINES = 2000

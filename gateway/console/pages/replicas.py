@@ -5,7 +5,7 @@ from starlette.exceptions import HTTPException
 from gateway.console.entries import Entry
 from gateway.console.pages.page import Asked, Values
 from gateway.console.receipts import Receipts
-from gateway.replicas import in_fleet
+from gateway.fleet.replicas import in_fleet
 
 ROWS = 200
 

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import msgspec
 
-from gateway import diagnostics, stderr
+from gateway import diagnostics
+from gateway.diagnostics import stderr
 from gateway.doors.egress.authority import Authority
 from gateway.doors.egress.orders import READY, Orders
 from gateway.doors.egress.service import serve

@@ -149,6 +149,6 @@ def _starts_a_gateway(action: Action) -> bool:
 
 
 def _scanner() -> "Scanner":
-    from gateway.classifier import configured_scanner
+    from gateway.settings.classifier import configured_scanner
 
     return configured_scanner()

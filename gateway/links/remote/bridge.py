@@ -6,7 +6,8 @@ import signal
 
 import uvloop
 
-from gateway import diagnostics, stderr
+from gateway import diagnostics
+from gateway.diagnostics import stderr
 from gateway.links.remote import launch
 from gateway.links.remote.link import opener
 from gateway.mcp import Frame, LineSplitter

@@ -7,9 +7,9 @@ from contextlib import closing
 import pytest
 
 from audit import Log
-from gateway import replicas, storage
+from gateway import storage
 from gateway.console import roster
-from gateway.fleet import Chain
+from gateway.fleet import Chain, replicas
 from support import console, rpc
 from support.console import HOSTILE
 from support.wire import wait_until

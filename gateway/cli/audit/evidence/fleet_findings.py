@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from audit import BadCheckpoint, LogError, checkpoints_by_log
-from gateway import replicas
 from gateway.cli.audit.evidence import findings, trust
 from gateway.cli.audit.evidence.findings import Report
 from gateway.cli.audit.evidence.replaying import Replaying
 from gateway.cli.output.printing import count
 from gateway.errors import UsageError
+from gateway.fleet import replicas
 from gateway.fleet.chain import Chain
 
 _LEVELS = ("consistent", "authentic", "anchored")

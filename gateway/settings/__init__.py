@@ -29,7 +29,7 @@ _origins: dict[str, str] = {}
 def load() -> None:
     """Take from the file that GATEWRIGHT_SETTINGS names what no variable gives. Raises `UsageError`."""
     if named := os.environ.get("GATEWRIGHT_SETTINGS", "").strip():
-        from gateway.settings_file import read_file
+        from gateway.settings.file import read_file
 
         if not (path := Path(os.path.expanduser(named))).is_absolute():
             raise UsageError("GATEWRIGHT_SETTINGS must be a file's full path: gateways start in any folder")
