@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from audit.errors import BadCheckpoint, BadRecord, LogError, NoLog, Rejected
+from audit.errors import BadCheckpoint, BadProof, BadRecord, Diverged, LogError, NoLog, Rejected, Unvouched
 from audit.log import Log
 
 if TYPE_CHECKING:
@@ -12,11 +12,12 @@ if TYPE_CHECKING:
     from audit.index.merging import Merged
     from audit.index.query import Query
     from audit.index.totals import Interruptions, SessionTotals
+    from audit.keys.files import first_key_file, read_key
+    from audit.keys.succession import log_id
+    from audit.keys.vouching import vouched_key
     from audit.reader import Reader, Receipt
     from audit.retention import Removal, prune
     from audit.tree.checkpoint import open_checkpoint
-    from audit.tree.errors import BadProof, Diverged
-    from audit.tree.key_files import first_key_file, read_key
     from audit.tree.proofs import Shown, check_proof
     from audit.tree.proving import prove_consistency, prove_inclusion
     from audit.tree.signing import Signed, sign_checkpoint
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
     from audit.verification.kept import checkpoints_by_log
     from audit.verification.single import verify_receipt
     from audit.verification.whole import Verified, verify
-    from audit.vouching import Unvouched, vouched_key
 
 __all__ = [
     "BadCheckpoint",
@@ -51,6 +51,7 @@ __all__ = [
     "checkpoints_by_log",
     "exported",
     "first_key_file",
+    "log_id",
     "log_size",
     "open_checkpoint",
     "prove_consistency",
@@ -65,11 +66,9 @@ __all__ = [
 
 # A hook only appends, and counts its milliseconds.
 _LAZY = {
-    "BadProof": "tree.errors",
-    "Diverged": "tree.errors",
     "open_checkpoint": "tree.checkpoint",
-    "read_key": "tree.key_files",
-    "first_key_file": "tree.key_files",
+    "read_key": "keys.files",
+    "first_key_file": "keys.files",
     "Shown": "tree.proofs",
     "check_proof": "tree.proofs",
     "prove_consistency": "tree.proving",
@@ -91,8 +90,8 @@ _LAZY = {
     "checkpoints_by_log": "verification.kept",
     "verify": "verification.whole",
     "verify_receipt": "verification.single",
-    "Unvouched": "vouching",
-    "vouched_key": "vouching",
+    "log_id": "keys.succession",
+    "vouched_key": "keys.vouching",
 }
 
 if not TYPE_CHECKING:  # or a misspelt name would pass the type checker

@@ -4,8 +4,9 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from audit import record, rotation, segments
+from audit import record, segments
 from audit.errors import LogError
+from audit.keys import rotation
 from audit.record import Head
 
 

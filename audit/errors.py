@@ -35,6 +35,26 @@ class BadCheckpoint(LogError):
         self.why = why
 
 
+class BadProof(LogError):
+    """A checkpoint or a proof is malformed, is signed by no trusted key, or does not add up."""
+
+
+class Diverged(LogError):
+    """The log on disk is not the one that a checkpoint describes."""
+
+
+class Pruned(LogError):
+    def __init__(self, through: int) -> None:
+        super().__init__(
+            f"that needs receipts up to seq {through}, which were pruned. "
+            "Use a later receipt or checkpoint, or a copy of the log from before the pruning."
+        )
+
+
+class Unvouched(LogError):
+    """The fleet's key does not vouch for this log."""
+
+
 class Rejected(Exception):
     """Raised, with the reason, by the `check` given to `verify`. It makes that receipt a BadRecord."""
 

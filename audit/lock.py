@@ -1,7 +1,13 @@
-"""An exclusive lock between processes on an open file. Windows needs its own pair of these functions."""
+"""An exclusive lock between processes on an open file or a folder. Windows needs its own functions."""
 
 import fcntl
+import os
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from audit.atomic import make_folder
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.00005, 0.002
 
@@ -26,3 +32,16 @@ def acquire(descriptor: int, deadline: float) -> bool:
 
 def release(descriptor: int) -> None:
     fcntl.flock(descriptor, fcntl.LOCK_UN)
+
+
+@contextmanager
+def locked(folder: Path, seconds: float) -> Iterator[None]:
+    """Raises TimeoutError, which is an OSError, if another process keeps it for that long."""
+    make_folder(folder)
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        if not acquire(descriptor, time.monotonic() + seconds):
+            raise TimeoutError(f"another process has kept it locked for {seconds:g} seconds")
+        yield
+    finally:
+        os.close(descriptor)

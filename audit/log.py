@@ -9,9 +9,10 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from audit import atomic, keys, lock, record, rotation, segments
+from audit import atomic, keys, lock, record, segments
 from audit.cursor import Cursor
 from audit.errors import LogError, NoLog, unusable
+from audit.keys import rotation
 
 SEGMENT_BYTES = 64 * 1024 * 1024
 LOCK_WAIT_SECONDS = 5.0

@@ -79,13 +79,17 @@ def seal(kind: str, fields: Mapping[str, object], head: Head, key: SigningKey) -
     return line
 
 
+def to_base64(data: bytes) -> str:
+    return b2a_base64(data, newline=False).decode()
+
+
 def read_base64(text: str, member: str) -> bytes:
     # Several texts decode to the same bytes, and each would give the line another hash.
     try:
         data = a2b_base64(text)
     except ValueError:
         data = b""
-    if b2a_base64(data, newline=False).decode() != text:
+    if to_base64(data) != text:
         raise ValueError(f"`{member}` is not canonical base64")
     return data
 

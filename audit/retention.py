@@ -8,8 +8,9 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from audit import anchor, atomic, lock, record, segments, succession
+from audit import anchor, atomic, lock, record, segments
 from audit.errors import BadRecord, LogError, NoLog, unusable
+from audit.keys import succession
 from audit.log import LOCK_WAIT_SECONDS, Log
 from audit.tree.frontier import Frontier
 from audit.tree.store import frontier_at

@@ -8,7 +8,8 @@ from typing import BinaryIO
 
 import msgspec
 
-from audit import anchor, atomic, record, rotation, segments
+from audit import anchor, atomic, record, segments
+from audit.keys import rotation
 
 SEGMENT_BYTES = 4 * 1024 * 1024  # small, as the newest is read whole to find the end
 

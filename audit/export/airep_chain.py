@@ -8,8 +8,8 @@ from uuid import uuid4
 
 from audit import canonical, keys, record, segments
 from audit.errors import BadRecord, LogError, unusable
+from audit.keys.files import read_key
 from audit.reader import Receipt
-from audit.tree.key_files import read_key
 
 Artifact = dict[str, Any]
 

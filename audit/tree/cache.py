@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from audit import atomic
-from audit.tree.folder_lock import locked
+from audit.lock import locked
 from audit.tree.pieces import Summary
 
 Summaries = dict[str, Summary]  # by the segment's name

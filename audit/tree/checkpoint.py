@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from hashlib import sha256
 from typing import TYPE_CHECKING, NamedTuple
 
+from audit.errors import BadProof
 from audit.keys import SigningKey
+from audit.record import to_base64
 from audit.tree import text
-from audit.tree.errors import BadProof
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
@@ -28,10 +29,10 @@ class Checkpoint(NamedTuple):
 
     def sign(self, key: SigningKey, rotations: Iterable[bytes] = ()) -> bytes:
         """`rotations` are the lines of the receipts that lead from the log's first key to this one."""
-        lines = [self.origin, str(self.size), text.to_base64(self.root)]
-        lines += [_ROTATION + text.to_base64(line) for line in rotations]
+        lines = [self.origin, str(self.size), to_base64(self.root)]
+        lines += [_ROTATION + to_base64(line) for line in rotations]
         body = "".join(f"{line}\n" for line in lines).encode()
-        signature = text.to_base64(_key_hash(self.origin, key.public) + key.sign(body))
+        signature = to_base64(_key_hash(self.origin, key.public) + key.sign(body))
         return body + f"\n— {self.origin} {signature}\n".encode()
 
 
@@ -41,7 +42,7 @@ def origin_of(log_id: str) -> str:
 
 def verifier_key(origin: str, public: "Ed25519PublicKey") -> str:
     """A public key as other tools for signed notes take it."""
-    return f"{origin}+{_key_hash(origin, public).hex()}+{text.to_base64(ED25519 + public.public_bytes_raw())}"
+    return f"{origin}+{_key_hash(origin, public).hex()}+{to_base64(ED25519 + public.public_bytes_raw())}"
 
 
 def open_checkpoint(note: bytes, trusted: Trusted) -> Checkpoint:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from audit.tree.errors import BadProof
+from audit.errors import BadProof
 from audit.tree.frontier import EMPTY_ROOT, hash_node, split
 
 Span = tuple[int, int]  # a subtree's leaves: from the first, up to but without the second

@@ -8,10 +8,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from audit import record
-from audit.errors import LogError
+from audit.errors import BadProof, LogError
+from audit.record import to_base64
 from audit.tree import paths, text
 from audit.tree.checkpoint import Checkpoint, Trusted, open_checkpoint
-from audit.tree.errors import BadProof
 from audit.tree.frontier import hash_leaf
 
 _INCLUSION = "c2sp.org/tlog-proof@v1"
@@ -27,7 +27,7 @@ class Shown(NamedTuple):
 
 
 def write_inclusion(line: bytes, index: int, hashes: Iterable[bytes], note: bytes) -> bytes:
-    return _write([_INCLUSION, f"extra {text.to_base64(line)}", f"index {index}"], hashes, note)
+    return _write([_INCLUSION, f"extra {to_base64(line)}", f"index {index}"], hashes, note)
 
 
 def write_consistency(old: int, hashes: Iterable[bytes], note: bytes) -> bytes:
@@ -80,7 +80,7 @@ def _check_consistency(lines: list[str], checkpoint: Checkpoint, earlier: Checkp
 
 
 def _write(front: list[str], hashes: Iterable[bytes], note: bytes) -> bytes:
-    return "\n".join([*front, *map(text.to_base64, hashes), "", text.decode(note)]).encode()
+    return "\n".join([*front, *map(to_base64, hashes), "", text.decode(note)]).encode()
 
 
 def _field(lines: list[str], place: int, name: str) -> str:

@@ -5,11 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from audit import keys
-from audit.errors import LogError, unusable
+from audit.errors import Diverged, LogError, unusable
+from audit.keys.files import read_key
+from audit.keys.succession import log_id
 from audit.tree import paths, proofs
 from audit.tree.checkpoint import open_checkpoint, origin_of, read_unverified
-from audit.tree.errors import Diverged
-from audit.tree.key_files import read_key
 from audit.tree.signing import sign_tree
 from audit.tree.store import Tree
 
@@ -55,7 +55,7 @@ def _against(home: Path, note: bytes | None, prove: Callable[[Tree, int, bytes],
 
 def _require_part(note: bytes, tree: Tree, home: Path) -> None:
     checkpoint = read_unverified(note)
-    if checkpoint.origin != (origin := origin_of(keys.log_id(home))):
+    if checkpoint.origin != (origin := origin_of(log_id(home))):
         raise Diverged(f"the checkpoint is of {checkpoint.origin[:100]}, and this log is {origin}.")
     if not tree.extends(checkpoint):
         how = f"cut to {tree.size:,}" if tree.size < checkpoint.size else "rewritten"

@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from audit import atomic, keys, record, rotation, succession
-from audit.errors import LogError, unusable
-from audit.keys import SigningKey
+from audit import atomic, keys, record
+from audit.errors import Diverged, LogError, unusable
+from audit.keys import SigningKey, rotation, succession
+from audit.keys.succession import log_id
+from audit.lock import locked
 from audit.tree.checkpoint import Checkpoint, origin_of, verifier_key
-from audit.tree.errors import Diverged
-from audit.tree.folder_lock import locked
 from audit.tree.store import Tree, faithful_tree, last_signed_path
 from audit.verification.line import Fault, Key, check_line, check_rotation
 
@@ -52,7 +52,7 @@ def _sign(home: Path) -> tuple[Tree, Signed]:
     key, _ = keys.load_secrets(home, create=False)
     if tree.size:
         _require_ours(tree.line(tree.size - 1), key)
-    checkpoint = Checkpoint(origin_of(keys.log_id(home)), tree.size, tree.root(tree.size))
+    checkpoint = Checkpoint(origin_of(log_id(home)), tree.size, tree.root(tree.size))
     rotations = [line for line in succession.rotations(home) if record.read_envelope(line).seq <= tree.size]
     note, kept = checkpoint.sign(key, rotations), last_signed_path(home)
     if not kept.exists() or kept.read_bytes() != note:

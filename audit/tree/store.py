@@ -5,13 +5,12 @@ from bisect import bisect_right
 from contextlib import suppress
 from pathlib import Path
 
-from audit import keys, record, segments
+from audit import record, segments
 from audit.anchor import path_in
-from audit.errors import BadRecord, LogError, NoLog, unusable
-from audit.succession import survey
+from audit.errors import BadProof, BadRecord, Diverged, LogError, NoLog, Pruned, unusable
+from audit.keys.succession import log_id, survey
 from audit.tree import cache, pieces
 from audit.tree.checkpoint import Checkpoint, read_unverified
-from audit.tree.errors import BadProof, Diverged, Pruned
 from audit.tree.frontier import EMPTY_ROOT, Frontier, hash_node, split, subtrees
 from audit.tree.pieces import Piece
 
@@ -112,7 +111,7 @@ def faithful_tree(home: Path) -> Tree:
 
 
 def last_signed_path(home: Path) -> Path:
-    return home / "checkpoints" / f"{keys.log_id(home)}.checkpoint"
+    return home / "checkpoints" / f"{log_id(home)}.checkpoint"
 
 
 def log_size(home: Path) -> int:

@@ -2,9 +2,10 @@
 
 import codecs
 import re
-from base64 import b64decode, b64encode
+from base64 import b64decode
 
-from audit.tree.errors import BadProof
+from audit.errors import BadProof
+from audit.record import to_base64
 
 MAX_BYTES = 16 * 1024 * 1024  # the proof of the longest receipt, saved as UTF-16
 
@@ -28,10 +29,6 @@ def decode(saved: bytes) -> str:
     if not text.endswith("\n"):
         raise BadProof("it does not end in a newline: it was cut short" if text else "it is empty")
     return text
-
-
-def to_base64(data: bytes) -> str:
-    return b64encode(data).decode()
 
 
 def from_base64(text: str, what: str) -> bytes:

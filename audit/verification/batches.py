@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from audit import record, rotation, segments
+from audit import record, segments
 from audit.errors import BadRecord, Rejected
+from audit.keys import rotation
 from audit.record import Head
 from audit.verification.line import Fault, Key, check_line
 from audit.verification.lineage import Lineage

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from audit.errors import BadCheckpoint, LogError, unusable
+from audit.errors import BadCheckpoint, BadProof, LogError, unusable
 from audit.tree.checkpoint import open_checkpoint, origin_of, read_unverified
-from audit.tree.errors import BadProof
 from audit.tree.frontier import Frontier
 from audit.tree.text import MAX_BYTES
 from audit.verification.lineage import Lineage

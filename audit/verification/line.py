@@ -5,7 +5,8 @@ from typing import Any
 from nacl.bindings import crypto_sign_open
 from nacl.exceptions import BadSignatureError
 
-from audit import canonical, keys, record, rotation
+from audit import canonical, keys, record
+from audit.keys import rotation
 from audit.record import Head
 
 _KEY_BYTES = 32

@@ -3,10 +3,11 @@
 from bisect import bisect_left
 from pathlib import Path
 
-from audit import keys, record, segments, succession
+from audit import keys, record, segments
 from audit.anchor import Anchor, path_in
 from audit.errors import BadRecord, LogError
-from audit.tree.key_files import read_key
+from audit.keys import succession
+from audit.keys.files import read_key
 from audit.verification.line import Fault, Key, check_rotation
 
 

@@ -3,8 +3,9 @@
 from itertools import islice
 from pathlib import Path
 
-from audit import record, segments, succession
+from audit import record, segments
 from audit.errors import LogError, NoLog, unusable
+from audit.keys import succession
 from audit.record import Head
 from audit.verification import pruned
 from audit.verification.batches import bad_record

@@ -6,9 +6,10 @@ from contextlib import closing
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from audit import record, segments, succession
+from audit import record, segments
 from audit.anchor import Anchor, read_anchor
 from audit.errors import BadRecord, LogError, NoLog, unusable
+from audit.keys import succession
 from audit.record import Head
 from audit.tree.frontier import Frontier
 from audit.verification import batches, pruned, workers

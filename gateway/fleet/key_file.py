@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from audit import Log, LogError, atomic
 from audit.errors import unusable
-from audit.vouching import vouch
+from audit.keys.vouching import vouch
 from gateway.errors import UsageError
 from policies.language.encoding import NotTextError, read_text
 

@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from audit import LogError, keys, log_size
+from audit import LogError, log_id, log_size
 from gateway.errors import UsageError
 from gateway.fleet.chain import Chain
 
@@ -24,7 +24,7 @@ def local_chain(home: Path) -> Chain | None:
         if not log_size(home):
             return None
     try:
-        id = keys.log_id(home)
+        id = log_id(home)
     except (LogError, OSError):
         id = "0" * 16
     return Chain(id, replica_name(), home, is_local=True)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from audit import Log, LogError
-from audit.vouching import vouch
+from audit.keys.vouching import vouch
 from gateway import diagnostics
 from gateway.fleet import shipped
 from gateway.fleet.key_file import configured_keys

@@ -10,7 +10,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import cast
 
-from audit import BadRecord, LogError, atomic, keys, lock, record
+from audit import BadRecord, LogError, atomic, lock, log_id, record
 from audit.copying.copy import Copy, as_line
 from audit.copying.source import lines_from
 from gateway.fleet.files import FILE_NAME, LARGEST_FILE, MOST_FILES, shared_files
@@ -110,7 +110,7 @@ class Mirror:
             self.faults.append(f"the database holds no receipt of this chain. Its mirror is {self.home}.")
             return
         with suppress(BadRecord):  # which `verify` finds too
-            if (actual := keys.log_id(self.home)) != self._chain:
+            if (actual := log_id(self.home)) != self._chain:
                 self.faults.append(
                     f"the database files the receipts of log {actual[:64]!r} under {self._chain[:64]!r}."
                 )

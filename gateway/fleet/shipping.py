@@ -11,7 +11,7 @@ from contextlib import suppress
 from itertools import chain as joined
 from pathlib import Path
 
-from audit import LogError, keys, log_size, record
+from audit import LogError, log_id, log_size, record
 from audit.anchor import read_anchor
 from audit.copying.source import Bookmark, Line, lines_from
 from gateway.fleet import shipped
@@ -45,7 +45,7 @@ class Shipment:
             raise self._forked(self._fork)
         if not log_size(self._home):
             return False
-        chain = keys.log_id(self._home)
+        chain = log_id(self._home)
         # The disk is read before the transaction, which the server would end if it idled.
         end = _end(connection, chain)
         size = log_size(self._home)
@@ -80,14 +80,14 @@ class Shipment:
     def send_files(self, connection: Connection) -> None:
         """For those that came with no new receipt."""
         if log_size(self._home):
-            self._send_files(connection, keys.log_id(self._home))
+            self._send_files(connection, log_id(self._home))
 
     def require_whole(self, connection: Connection) -> None:
         """Shipping looks only at the last row. This counts the others that are still on this disk."""
         anchor = read_anchor(self._home)
         after, through = anchor.seq if anchor else 0, self._held.seq
         query = "SELECT count(*) FROM gatewright.log_receipts WHERE chain = %s AND seq > %s AND seq <= %s"
-        row = connection.execute(query, [keys.log_id(self._home), after, through]).fetchone()
+        row = connection.execute(query, [log_id(self._home), after, through]).fetchone()
         if row and (missing := through - after - row[0]) > 0:
             raise Holed(
                 f"the database lacks {missing:,} of the receipts in {self._home}, though it has later ones. "

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from audit import BadRecord, LogError
-from audit.vouching import vouch
+from audit.keys.vouching import vouch
 from gateway import diagnostics
 from gateway.fleet import database, heartbeat
 from gateway.fleet.agreement import KeyMismatch, agree

@@ -16,8 +16,8 @@ from audit import (
     Log,
     LogError,
     Reader,
-    keys,
     lock,
+    log_id,
     prune,
     record,
     sign_checkpoint,
@@ -114,7 +114,7 @@ def test_any_history_verifies_here_and_outside_against_the_first_key(steps):
                 rotate(home)
             else:
                 prune(home, max_bytes=step)
-            assert keys.log_id(home) == first.stem
+            assert log_id(home) == first.stem
         last = idle.append("note", {})
         verified = verify(home, key=first)
         start = verified.pruned.through if verified.pruned else 0

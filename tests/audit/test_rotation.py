@@ -7,9 +7,9 @@ from itertools import count
 
 import pytest
 
-from audit import BadRecord, Log, LogError, keys, record, rotation, verify, verify_receipt
-from audit.keys import SigningKey
-from audit.succession import rotations
+from audit import BadRecord, Log, LogError, log_id, record, verify, verify_receipt
+from audit.keys import SigningKey, rotation
+from audit.keys.succession import rotations
 from support.logs import crashes, fault, head, rotate, secret, segments, write
 
 STRANGER = SigningKey(b"s" * 32)
@@ -29,7 +29,7 @@ def test_every_key_that_a_log_has_had_vouches_for_all_of_it(tmp_path, before):
         verified = verify(tmp_path, key=key)
         assert (verified.level, verified.receipts) == ("authentic", before + 3)
         assert verified.keys == [first.stem, second.stem, third.stem]
-    assert keys.log_id(tmp_path) == first.stem
+    assert log_id(tmp_path) == first.stem
     assert [rotation.read(line).key for line in rotations(tmp_path)] == [first.stem, second.stem]
 
 

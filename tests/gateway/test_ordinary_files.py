@@ -11,8 +11,8 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from jwt.algorithms import OKPAlgorithm
 
 from audit import LogError
+from audit.keys.files import read_key
 from audit.tree.checkpoint import open_checkpoint
-from audit.tree.key_files import read_key
 from audit.tree.proofs import check_proof
 from gateway.anchoring.destinations import _read_token
 from gateway.cli.policy.inputs.known_tools import listed

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from audit import BadRecord, Log, keys, record, verify
+from audit import BadRecord, Log, keys, log_id, record, verify
 from audit.record import Head
 from audit.tree.checkpoint import Checkpoint, origin_of
 from audit.tree.frontier import Frontier, hash_leaf
@@ -48,7 +48,7 @@ def checkpoint(home: Path, path: Path) -> Path:
     for line in b"".join(each.read_bytes() for each in segments(home)).splitlines():
         tree.append(hash_leaf(line))
     path.parent.mkdir(exist_ok=True)
-    path.write_bytes(Checkpoint(origin_of(keys.log_id(home)), tree.size, tree.root()).sign(secret(home)))
+    path.write_bytes(Checkpoint(origin_of(log_id(home)), tree.size, tree.root()).sign(secret(home)))
     return path
 
 

@@ -2,7 +2,7 @@
 
 import argparse
 
-from audit.vouching import public_pem
+from audit.keys.vouching import public_pem
 from gateway.errors import UsageError
 from gateway.fleet.key_file import VARIABLE, configured_keys
 

@@ -17,7 +17,7 @@ from audit import (
     verify,
 )
 from audit.keys import SigningKey
-from audit.succession import rotations
+from audit.keys.succession import rotations
 from support import trees
 from support.logs import head, rotate, secret, write
 

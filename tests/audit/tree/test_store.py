@@ -16,9 +16,9 @@ from audit import (
     prove_inclusion,
     sign_checkpoint,
 )
+from audit.errors import Pruned
 from audit.retention import prune
 from audit.tree import pieces
-from audit.tree.errors import Pruned
 from audit.tree.store import frontier_at
 from support import trees
 

@@ -1,4 +1,4 @@
-"""The keys in `keys/`: one that signs, its public half, and one for digests.
+"""The keys in a home's `keys/`: one that signs, its public half, and one for digests.
 
 libsodium signs, being the faster, and `cryptography` handles public keys. Each is imported where it is used:
 reading the log needs neither, and appending needs only the first.
@@ -44,13 +44,6 @@ def key_id(public: "Ed25519PublicKey") -> str:
 
 def raw_key_id(public: bytes) -> str:
     return sha256(public).hexdigest()[:16]
-
-
-def log_id(home: Path) -> str:
-    """The id of the log's first key, which no rotation or pruning changes."""
-    from audit import succession  # which needs this module to load
-
-    return succession.log_id(home)
 
 
 def load_secrets(home: Path, *, create: bool) -> tuple[SigningKey, bytes]:

@@ -1,7 +1,5 @@
 """The `rotation` receipt, by which one key hands the log to the next."""
 
-from binascii import b2a_base64
-
 import msgspec
 
 from audit import keys, record
@@ -25,7 +23,7 @@ def seal(head: Head, old: SigningKey, new: SigningKey) -> bytes:
         "new": new.public.public_bytes_raw(),
         "acceptance": new.sign(accepted_bytes(old.public.public_bytes_raw(), head.hash)),
     }
-    fields = {name: b2a_base64(value, newline=False).decode() for name, value in values.items()}
+    fields = {name: record.to_base64(value) for name, value in values.items()}
     return record.seal(KIND, fields, head, old)
 
 

@@ -1,18 +1,14 @@
 """The record by which a fleet's key vouches for one log's own key."""
 
-from binascii import b2a_base64
 from pathlib import Path
 
 import msgspec
 
 from audit import atomic, keys, record
-from audit.errors import LogError, unusable
+from audit.errors import LogError, Unvouched, unusable
+from audit.keys.succession import log_id
 
 _LARGEST = 4096
-
-
-class Unvouched(LogError):
-    """The fleet's key does not vouch for this log."""
 
 
 class _Voucher(msgspec.Struct):
@@ -28,10 +24,11 @@ def public_pem(seed: bytes) -> bytes:
 
 def vouch(home: Path, seed: bytes) -> None:
     """Once for a log: any one of its keys vouches for those before and after. Raises OSError or LogError."""
-    fleet, log = keys.SigningKey(seed), keys.log_id(home)
+    fleet, log = keys.SigningKey(seed), log_id(home)
     if not (path := _path(home, log, fleet.id)).exists():
         own = keys.load_secrets(home, create=False)[0].public.public_bytes_raw()
-        voucher = _Voucher(1, log, _base64(own), _base64(fleet.sign(_signed_bytes(log, own))))
+        signature = fleet.sign(_signed_bytes(log, own))
+        voucher = _Voucher(1, log, record.to_base64(own), record.to_base64(signature))
         atomic.create_once(path, msgspec.json.encode(voucher) + b"\n")
 
 
@@ -42,11 +39,11 @@ def vouched_key(home: Path, fleet_key: Path) -> Path:
     """
     from cryptography.exceptions import InvalidSignature
 
-    from audit.tree.key_files import read_key
+    from audit.keys.files import read_key
 
     fleet = read_key(fleet_key)
     try:
-        log, fleet_id = keys.log_id(home), keys.key_id(fleet)
+        log, fleet_id = log_id(home), keys.key_id(fleet)
     except OSError as error:
         raise unusable(error, home) from error
     try:
@@ -77,7 +74,3 @@ def _path(home: Path, log: str, fleet: str) -> Path:
 
 def _signed_bytes(log: str, key: bytes) -> bytes:
     return f"gatewright voucher v1\n{log}\n{key.hex()}".encode()
-
-
-def _base64(data: bytes) -> str:
-    return b2a_base64(data, newline=False).decode()

@@ -5,8 +5,8 @@ from base64 import b64decode
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from audit import keys
 from audit.errors import LogError, unusable
+from audit.keys.succession import log_id
 from audit.tree.checkpoint import ED25519, verifier_key
 
 if TYPE_CHECKING:
@@ -44,4 +44,4 @@ def read_key(path: Path) -> "Ed25519PublicKey":
 
 def first_key_file(home: Path) -> Path:
     """That of the one key which checks every checkpoint of the log."""
-    return home / "keys" / f"{keys.log_id(home)}.pub"
+    return home / "keys" / f"{log_id(home)}.pub"
