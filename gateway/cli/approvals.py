@@ -10,6 +10,7 @@ import termios
 from collections.abc import Callable
 
 from gateway import interventions, storage
+from gateway.cli.parsing.options import add_json
 from gateway.errors import UsageError
 from gateway.gate.approvals import Answer, summary
 from gateway.state.approvals import Approval, ApprovalStore
@@ -36,7 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         command.set_defaults(handler=_with_store, action=action)
     for command in (allow, deny):
         command.add_argument("id", metavar="ID", help="as the refusal or `approvals list` shows it")
-    listing.add_argument("--json", action="store_true", help="print one JSON object a line")
+    add_json(listing)
     allow.add_argument(
         "--for",
         dest="scope",

@@ -1,14 +1,15 @@
 """`gatewright doctor`: check the set-up, and say how to fix each fault."""
 
 import argparse
-import json
 
+from gateway.cli.output.printing import json_line
+from gateway.cli.parsing.options import add_json
 from gateway.doctor import examine
 from gateway.terminal import visible
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print one JSON object a line")
+    add_json(parser)
     parser.set_defaults(handler=run)
 
 
@@ -17,7 +18,7 @@ def run(options: argparse.Namespace) -> int:
     for check, note in examine():
         faults += note.status == "fault"
         if options.json:
-            print(json.dumps({"check": check, **note._asdict()}, separators=(",", ":")))
+            print(json_line({"check": check, **note._asdict()}))
             continue
         label = f"{'FAULT' if note.status == 'fault' else note.status:<6} {check:<9}"
         lines = [*note.detail.split("\n"), *([f"Fix: {note.fix}"] if note.fix else [])]

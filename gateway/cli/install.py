@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Iterator
 
 from gateway.cli.output import consent
-from gateway.cli.output.consent import count, say
+from gateway.cli.output.printing import count, say
 from gateway.clients import hooks, plans
 from gateway.clients.diffs import short
 from gateway.clients.discovery import find_places

@@ -3,9 +3,10 @@
 import argparse
 import json
 from collections.abc import Callable
-from datetime import UTC, datetime
 
 from gateway import interventions, storage
+from gateway.cli.output.printing import local_time, table, utc_time
+from gateway.cli.parsing.options import add_json
 from gateway.state import SessionRecord, Store
 from gateway.terminal import visible
 
@@ -34,7 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         which.add_argument("name", nargs="?", metavar="NAME", help="as `session list` shows it")
         which.add_argument("--all", action="store_true", help="every session, new ones too")
     for command in (listing, show):
-        command.add_argument("--json", action="store_true", help="print one JSON object a line")
+        add_json(command)
 
 
 def _with_store(options: argparse.Namespace) -> int:
@@ -51,12 +52,10 @@ def _list(store: Store, options: argparse.Namespace) -> None:
             print(_json(session))
         return
     rows = [
-        (visible(s.name), _local(s.started), ", ".join(["HALTED"] * s.halted + [*s.labels]) or "-")
+        (s.name, local_time(s.started), ", ".join(["HALTED"] * s.halted + [*s.labels]) or "-")
         for s in sessions
     ]
-    width = max(len(name) for name, *_ in [("SESSION",), *rows])
-    for name, started, labels in [("SESSION", "STARTED", "LABELS"), *rows]:
-        print(f"{name:{width}}  {started:19}  {labels}")
+    table([("SESSION", "STARTED", "LABELS"), *rows], least=(0, 19))
 
 
 def _show(store: Store, options: argparse.Namespace) -> None:
@@ -64,7 +63,7 @@ def _show(store: Store, options: argparse.Namespace) -> None:
     if options.json:
         print(_json(session))
         return
-    lines = [f"session  {session.name}", f"started  {_local(session.started)}"]
+    lines = [f"session  {session.name}", f"started  {local_time(session.started)}"]
     lines += [f"risk     {session.risk:.1f}", *(["halted   yes"] if session.halted else [])]
     lines += [f"label    {label}, from {source}" for label, source in session.labels.items()]
     lines += [f"did      {tool}" for tool in session.did]
@@ -88,10 +87,6 @@ def _resume(store: Store, options: argparse.Namespace) -> None:
 
 
 def _json(session: SessionRecord) -> str:
-    started = datetime.fromtimestamp(session.started, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    started = utc_time(session.started)
     row = {"name": session.name, "started": started, "labels": [*session.labels], "sources": session.labels}
     return json.dumps({**row, "did": session.did, "risk": round(session.risk, 2), "halted": session.halted})
-
-
-def _local(seconds: int) -> str:
-    return datetime.fromtimestamp(seconds).strftime("%Y-%m-%d %H:%M:%S")

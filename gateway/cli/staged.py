@@ -3,13 +3,14 @@
 import argparse
 import contextlib
 import json
-import sys
 from collections import Counter
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 
 from audit import LogError
 from gateway import identity, storage
+from gateway.cli.output.printing import utc_time, warn
+from gateway.cli.parsing.options import add_json
 from gateway.confinement import review
 from gateway.confinement.stages import Stage, waiting
 from gateway.errors import UsageError
@@ -31,7 +32,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     for command in (diff, apply, discard):
         command.add_argument("id", nargs="?", metavar="ID", help="may be left out when only one waits")
     for command in (listing, diff):
-        command.add_argument("--json", action="store_true", help="print one JSON object a line")
+        add_json(command)
     apply.add_argument("--partial", action="store_true", help="commit what is not refused, and keep the rest")
 
 
@@ -53,7 +54,7 @@ def _list(options: argparse.Namespace) -> int:
         except BrokenPipeError:
             raise
         except (UsageError, SandboxError, OSError) as error:  # one bad stage must not hide the others
-            print(visible(f"gatewright: {stage.id}: {error}"), file=sys.stderr)
+            warn(f"{stage.id}: {error}")
             status = 1
     if not stages and not options.json:
         print("Nothing is staged.")
@@ -64,12 +65,12 @@ def _print_stage(stage: Stage, as_json: bool) -> None:
     with _opened(stage) as free:
         record = stage.record()
         counts = Counter(change.kind for overlay in stage.overlays() for change in overlay.changes())
-    began = datetime.fromtimestamp(record.began / 1e9, UTC)
+    began = record.began / 1e9
     if as_json:
         row = {
             "id": stage.id,
             "name": record.name,
-            "began": f"{began:%Y-%m-%dT%H:%M:%SZ}",
+            "began": utc_time(began),
             "in_use": not free,
         }
         print(json.dumps(row | {"folders": record.folders} | {kind: counts[kind] for kind in _KINDS}))
@@ -78,7 +79,7 @@ def _print_stage(stage: Stage, as_json: bool) -> None:
     state = "" if free else " (in use)"
     print(
         visible(
-            f"{stage.id}  {began.astimezone():%Y-%m-%d %H:%M}  {tally} in {', '.join(record.folders)}{state}"
+            f"{stage.id}  {datetime.fromtimestamp(began):%Y-%m-%d %H:%M}  {tally} in {', '.join(record.folders)}{state}"
         )
     )
 
@@ -99,7 +100,7 @@ def _diff(options: argparse.Namespace) -> int:
                 heading = f"{change.kind} {place}" + (f" (refused: {refused})" if refused else "")
                 print(visible(heading), *(f"  {_shown(line)}" for line in lines), sep="\n")
     if not free:
-        print(f"gatewright: {stage.id} is in use, so it may change further.", file=sys.stderr)
+        warn(f"{stage.id} is in use, so it may change further.")
     return 0
 
 

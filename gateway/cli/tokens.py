@@ -7,13 +7,13 @@ import secrets
 import sys
 import time
 from contextlib import closing
-from datetime import UTC, datetime
 
 from detectors.secrets import mask
 from gateway import identity, storage
+from gateway.cli.output.printing import table, utc_time
+from gateway.cli.parsing.options import add_json
 from gateway.errors import UsageError
 from gateway.state.tokens import Token, TokenStore, digest_of, new_secret
-from gateway.terminal import visible
 from policies import claims
 
 _PRINCIPAL = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.@+-]{0,127}")
@@ -35,7 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     create.add_argument("--expires", metavar="DURATION", help="such as 12h or 90d (default: never)")
     revoke.add_argument("id", metavar="ID", help="as `list` shows it; the token itself will do")
     for command in (create, listing):
-        command.add_argument("--json", action="store_true", help="print one JSON object a line")
+        add_json(command)
 
 
 def _with_store(options: argparse.Namespace) -> int:
@@ -65,12 +65,12 @@ def _list(store: TokenStore, options: argparse.Namespace) -> None:
     elif not tokens:
         print("There are no tokens. `gatewright tokens create NAME` makes one.")
     else:
-        width = max(len("PRINCIPAL"), *(len(token.principal) for token in tokens))
-        print(f"{'ID':12}  {'PRINCIPAL':{width}}  {'CREATED':20}  {'EXPIRES':20}  CLAIMS")
+        rows = [("ID", "PRINCIPAL", "CREATED", "EXPIRES", "CLAIMS")]
         for token in tokens:
             ends = "expired" if token.has_expired(time.time()) else _time(token.expires) or "never"
-            start = f"{token.id}  {token.principal:{width}}  {_time(token.created)}  {ends:20}"
-            print(f"{start}  {visible(' '.join(sorted(token.claims)))}".rstrip())
+            claimed = " ".join(sorted(token.claims))
+            rows.append((token.id, token.principal, utc_time(token.created), ends, claimed))
+        table(rows, least=(0, 0, 0, 20))
 
 
 def _revoke(store: TokenStore, options: argparse.Namespace) -> None:
@@ -123,4 +123,4 @@ def _row(token: Token) -> dict[str, object]:
 
 
 def _time(seconds: int | None) -> str | None:
-    return None if seconds is None else f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%SZ}"
+    return None if seconds is None else utc_time(seconds)

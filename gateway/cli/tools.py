@@ -3,10 +3,11 @@
 import argparse
 import json
 from collections.abc import Callable, Sequence
-from datetime import UTC, datetime
 
 from detectors.secrets import mask
 from gateway import interventions, storage
+from gateway.cli.output.printing import local_time, table, utc_time
+from gateway.cli.parsing.options import add_json
 from gateway.errors import UsageError
 from gateway.gate.pins import REASONS
 from gateway.state.pins import MOST_NAMESAKES, Change, Definition, Pin, PinStore
@@ -24,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         command.set_defaults(handler=_with_store, action=action)
         command.add_argument("names", nargs="*", metavar="SERVER[/TOOL]", help="a tool, or a whole server")
     for command in (listing, diff):
-        command.add_argument("--json", action="store_true", help="print one JSON object a line")
+        add_json(command)
     accept.add_argument("--all", action="store_true", help="accept every held tool of every server")
 
 
@@ -43,17 +44,13 @@ def _list(store: PinStore, options: argparse.Namespace) -> None:
     rows = [("TOOL", "STATUS", "PINNED", "SHADOWS")]
     for pin in _chosen(pins, options.names):
         shadows = [other.name for other in alike[pin.likeness] if other.server != pin.server][:MOST_NAMESAKES]
-        status, since = "held" if pin.held else "pinned", datetime.fromtimestamp(pin.since, UTC)
+        status = "held" if pin.held else "pinned"
         if options.json:
-            row = {"status": status, "since": f"{since:%Y-%m-%dT%H:%M:%SZ}", "shadows": shadows}
+            row = {"status": status, "since": utc_time(pin.since), "shadows": shadows}
             print(json.dumps({**_identity(pin), **row}))
-        rows.append(
-            (visible(pin.name), status, f"{since.astimezone():%Y-%m-%d %H:%M:%S}", ", ".join(shadows))
-        )
+        rows.append((pin.name, status, local_time(pin.since), ", ".join(shadows) or "-"))
     if not options.json:
-        width = max(len(name) for name, *_ in rows)
-        for name, status, date, others in rows:
-            print(f"{name:{width}}  {status:6}  {date:19}  {visible(others) or '-'}")
+        table(rows, least=(0, 6, 19))
 
 
 def _diff(store: PinStore, options: argparse.Namespace) -> None:

@@ -5,7 +5,7 @@ import os
 from contextlib import suppress
 
 from gateway.cli.output import consent
-from gateway.cli.output.consent import count, say
+from gateway.cli.output.printing import count, say
 from gateway.clients import hooks, originals, plans
 from gateway.clients.diffs import short
 from gateway.clients.discovery import find_places

@@ -10,6 +10,7 @@ from contextlib import closing
 from typing import TYPE_CHECKING
 
 from gateway import identity, settings, storage
+from gateway.cli.parsing.options import add_json
 from gateway.errors import UsageError
 from gateway.terminal import visible
 
@@ -36,7 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="how long to wait for each answer (default: 30)",
     )
-    parser.add_argument("--json", action="store_true", help="print the report as one object")
+    add_json(parser, "print the report as one object")
     parser.add_argument("command", nargs=argparse.REMAINDER, metavar="COMMAND", help="starts the server")
     parser.set_defaults(handler=run)
 

@@ -8,6 +8,7 @@ from gateway.anchoring import VARIABLE
 from gateway.cli.audit.evidence import evidence_files
 from gateway.cli.output.printing import count, json_line, warn
 from gateway.cli.parsing import replica_option
+from gateway.cli.parsing.options import add_json
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -19,7 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--verifier-key", action="store_true", help="print the key that checks it, as name+hash+key"
     )
     replica_option.add(parser, "in a fleet, fail unless this home's log is that one")
-    parser.add_argument("--json", action="store_true", help="print one JSON object a line")
+    add_json(parser)
     parser.set_defaults(handler=_checkpoint)
 
 

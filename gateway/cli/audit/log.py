@@ -13,6 +13,7 @@ from gateway.cli.output.indexing import progress
 from gateway.cli.output.printing import json_line, unreadable, warn
 from gateway.cli.output.receipt_table import Table
 from gateway.cli.parsing import receipt_filter, replica_option
+from gateway.cli.parsing.options import add_json
 from gateway.errors import UsageError
 from gateway.fleet import replicas
 from gateway.fleet.chain import Chain
@@ -25,7 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-f", "--follow", action="store_true", help="keep printing new receipts")
     receipt_filter.add_log_options(parser)
     replica_option.add(parser, "in a fleet, only this one")
-    parser.add_argument("--json", action="store_true", help="print one JSON object a line")
+    add_json(parser)
     parser.set_defaults(handler=_log)
 
 

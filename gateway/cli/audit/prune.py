@@ -10,6 +10,7 @@ from audit import BadRecord, Diverged, LogError, Removal, prune
 from gateway import fleet
 from gateway.cli.output.printing import count, json_line, warn
 from gateway.cli.output.progress import progress
+from gateway.cli.parsing.options import add_json
 from gateway.cli.parsing.receipt_filter import moment
 from gateway.errors import UsageError
 from gateway.fleet import shipped
@@ -31,7 +32,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--max-size", type=_size, metavar="SIZE", help="the oldest segments, until the log fits, as in 2GiB"
     )
     parser.add_argument("--dry-run", action="store_true", help="say what would go, and change nothing")
-    parser.add_argument("--json", action="store_true", help="print one JSON object a line")
+    add_json(parser)
     parser.set_defaults(handler=_prune)
 
 

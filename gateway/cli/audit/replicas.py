@@ -4,6 +4,7 @@ import argparse
 
 from audit import LogError, log_size
 from gateway.cli.output.printing import json_line, warn
+from gateway.cli.parsing.options import add_json
 from gateway.errors import UsageError
 from gateway.fleet import replicas
 from gateway.fleet.chain import Chain
@@ -13,7 +14,7 @@ _ROW = "{:16}  {:8}  {:>10}  {}"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print one JSON object a line")
+    add_json(parser)
     parser.set_defaults(handler=_list)
 
 

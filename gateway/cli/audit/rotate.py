@@ -6,13 +6,14 @@ from contextlib import closing
 from audit import LogError, NoLog
 from gateway import storage
 from gateway.cli.output.printing import json_line
+from gateway.cli.parsing.options import add_json
 from gateway.errors import UsageError
 from gateway.settings import home_path
 from gateway.terminal import visible
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print one JSON object a line")
+    add_json(parser)
     parser.set_defaults(handler=_rotate)
 
 

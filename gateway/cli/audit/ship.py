@@ -5,6 +5,7 @@ from pathlib import Path
 
 from audit import BadRecord, LogError, NoLog, log_size
 from gateway.cli.output.printing import count, json_line, warn
+from gateway.cli.parsing.options import add_json
 from gateway.errors import UsageError
 from gateway.settings import home_path
 from gateway.state.postgres.address import VARIABLE, configured_url
@@ -18,7 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="FOLDER",
         help="a replica's GATEWRIGHT_HOME; by default this one",
     )
-    parser.add_argument("--json", action="store_true", help="print one JSON object a line")
+    add_json(parser)
     parser.set_defaults(handler=_ship)
 
 

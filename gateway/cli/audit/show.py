@@ -11,6 +11,7 @@ from audit import Index, LogError, Reader, Receipt
 from gateway.cli.output.indexing import progress
 from gateway.cli.output.printing import json_line, unreadable
 from gateway.cli.parsing import replica_option
+from gateway.cli.parsing.options import add_json
 from gateway.errors import UsageError
 from gateway.fleet import replicas
 from gateway.terminal import visible
@@ -19,7 +20,7 @@ from gateway.terminal import visible
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("seq", type=int, metavar="SEQ", help="its number, as `audit log` shows it")
     replica_option.add(parser)
-    parser.add_argument("--json", action="store_true", help="print one JSON object a line")
+    add_json(parser)
     parser.set_defaults(handler=_show)
 
 

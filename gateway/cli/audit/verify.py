@@ -9,6 +9,7 @@ from audit import LogError
 from gateway.cli.audit.evidence import findings, trust
 from gateway.cli.audit.evidence.replaying import Replaying
 from gateway.cli.output.printing import json_line
+from gateway.cli.parsing.options import add_json
 from gateway.errors import UsageError
 from gateway.fleet import replicas
 from gateway.settings import home_path
@@ -36,7 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="LOG-SEQ",
         help="accept that a fleet's log stops there with no closing record; may be repeated",
     )
-    parser.add_argument("--json", action="store_true", help="print one JSON object a line")
+    add_json(parser)
     parser.set_defaults(handler=_verify)
 
 

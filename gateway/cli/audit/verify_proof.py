@@ -8,6 +8,7 @@ from pathlib import Path
 from audit import BadProof, LogError, Shown, check_proof, open_checkpoint, read_key
 from gateway.cli.audit.evidence import evidence_files
 from gateway.cli.output.printing import count, json_line
+from gateway.cli.parsing.options import add_json
 from gateway.errors import UsageError
 from gateway.terminal import visible
 
@@ -25,7 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--extends", type=Path, metavar="FILE", help="the checkpoint that a consistency proof starts from"
     )
-    parser.add_argument("--json", action="store_true", help="print one JSON object a line")
+    add_json(parser)
     parser.set_defaults(handler=_check)
 
 

@@ -4,12 +4,12 @@ import argparse
 import sys
 from collections.abc import Callable, Iterable
 
+from gateway.cli.output.printing import count, say
 from gateway.clients.applying import carry_out
 from gateway.clients.diffs import diff, short
 from gateway.clients.discovery import Place
 from gateway.clients.plans import Plan
 from gateway.errors import UsageError
-from gateway.terminal import visible
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -36,14 +36,6 @@ def edit(
         print("Nothing was changed.")
         return None
     return [carry_out(plan, planner) if plan.changes else plan for plan in plans]
-
-
-def say(line: str) -> None:
-    print(visible(line))
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def _agrees(question: str) -> bool:

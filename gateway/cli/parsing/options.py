@@ -20,6 +20,10 @@ def add_session(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_json(parser: argparse.ArgumentParser, help: str = "print one JSON object a line") -> None:
+    parser.add_argument("--json", action="store_true", help=help)
+
+
 def add_ask_timeout(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--ask-timeout",

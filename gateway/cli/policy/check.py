@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gateway import settings
+from gateway.cli.output.printing import count
+from gateway.cli.parsing.options import add_json
 from gateway.cli.policy.inputs import known_tools, loading
 from gateway.gate.live_policy import default_reference
 from gateway.terminal import visible
@@ -29,7 +31,7 @@ class _Warning(NamedTuple):
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("policy", nargs="?", metavar="POLICY", help=loading.HELP)
     parser.add_argument("--strict", action="store_true", help="exit with 1 on a warning too")
-    parser.add_argument("--json", action="store_true", help="report as one JSON object")
+    add_json(parser, "report as one JSON object")
     parser.set_defaults(handler=_check)
 
 
@@ -55,7 +57,7 @@ def _check(options: argparse.Namespace) -> int:
     else:
         for warning in warnings:
             print(visible(f"{warning.where}: {warning.message}"))
-        state = f"loads, with {len(warnings)} warning{'s' * (len(warnings) > 1)}" if warnings else "is fine"
+        state = f"loads, with {count(len(warnings), 'warning')}" if warnings else "is fine"
         observes = ", and only observes" if summary["observing"] else ""
         print(f"{visible(reference)} {state}{observes} ({_COUNTS.format_map(summary)})")
         if unexamined:

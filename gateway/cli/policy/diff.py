@@ -4,6 +4,7 @@ import argparse
 import json
 from collections.abc import Iterator, Mapping
 
+from gateway.cli.parsing.options import add_json
 from gateway.cli.policy.inputs import known_tools, loading
 from gateway.terminal import visible
 from gateway.workbench import staging
@@ -16,7 +17,7 @@ _HEADINGS = {"allow": "Newly allowed, for example:", "ask": "No longer refused o
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("old", metavar="OLD", help="a file, or a pack's name")
     parser.add_argument("new", metavar="NEW", help="the same")
-    parser.add_argument("--json", action="store_true", help="print one JSON object for each difference")
+    add_json(parser, "print one JSON object for each difference")
     parser.set_defaults(handler=_diff)
 
 

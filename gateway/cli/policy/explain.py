@@ -9,6 +9,7 @@ import msgspec
 from audit import LogError
 from gateway import identity
 from gateway.cli.parsing import replica_option
+from gateway.cli.parsing.options import add_json
 from gateway.cli.policy.inputs import loading, typed_call
 from gateway.errors import UsageError
 from gateway.terminal import visible
@@ -50,7 +51,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--principal", help="who calls (default: you)")
     add("--claim", action="append", default=[], metavar="NAME=VALUE", help="a claim in the caller's token")
     add("--method", help="another MCP method, such as resources/read. Then name a server, and no tool")
-    add("--json", action="store_true", help="report as one JSON object")
+    add_json(parser, "report as one JSON object")
     parser.set_defaults(handler=_explain)
 
 

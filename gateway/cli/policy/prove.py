@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from gateway.cli.parsing.options import add_json
 from gateway.cli.policy.inputs import known_tools, loading
 from gateway.errors import UsageError
 from gateway.terminal import visible
@@ -19,7 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--tools", type=Path, metavar="FILE", help="a tools/list result (default: the pinned tools)"
     )
-    parser.add_argument("--json", action="store_true", help="print one JSON object for each invariant")
+    add_json(parser, "print one JSON object for each invariant")
     parser.set_defaults(handler=_prove)
 
 

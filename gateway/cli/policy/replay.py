@@ -2,12 +2,13 @@
 
 import argparse
 import json
-import sys
 from collections import Counter
 from collections.abc import Iterator
 
 from audit import LogError, NoLog
+from gateway.cli.output.printing import count, warn
 from gateway.cli.parsing import receipt_filter, replica_option
+from gateway.cli.parsing.options import add_json
 from gateway.cli.policy.inputs import loading
 from gateway.errors import UsageError
 from gateway.terminal import visible
@@ -24,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("policy", nargs="?", metavar="POLICY", help=loading.HELP)
     receipt_filter.add_options(parser, verdicts=True)
     replica_option.add(parser)
-    parser.add_argument("--json", action="store_true", help="print one JSON object a line, the summary last")
+    add_json(parser, "print one JSON object a line, the summary last")
     parser.set_defaults(handler=_replay)
 
 
@@ -41,7 +42,7 @@ def _replay(options: argparse.Namespace) -> int:
                 print(_ROW.format("SEQ", "TOOL", "CHANGE", "RULES", "TARGET"))
             changes[decided.verdict, each.judgement.verdict or "unknown"] += 1
             print((_json if options.json else _row)(decided, each.judgement))
-    unknown = sum(count for (_, verdict), count in changes.items() if verdict == "unknown")
+    unknown = sum(n for (_, verdict), n in changes.items() if verdict == "unknown")
     counts = {"calls": calls, "changed": changes.total() - unknown, "unknown": unknown, "skipped": skipped}
     print(json.dumps({"summary": counts}) if options.json else _summary(counts, changes))
     return 0
@@ -57,7 +58,7 @@ def _replayed(options: argparse.Namespace) -> Iterator[Replayed]:
             if wanted.matches(each.recorded.receipt) and options.rule in (None, *rules):
                 yield each
     except NoLog as error:
-        print(f"gatewright: {visible(str(error))}", file=sys.stderr)
+        warn(str(error))
     except LogError as error:
         raise UsageError(f"the log cannot be replayed: {error}\nSee `gatewright audit verify`.") from None
 
@@ -91,7 +92,7 @@ def _fit(cell: str) -> str:
 
 
 def _summary(counts: dict[str, int], changes: Counter[tuple[str, str]]) -> str:
-    calls = f"{counts['calls']:,} call{'s' * (counts['calls'] != 1)} replayed"
-    parts = [f"{count:,} {was} → {verdict}" for (was, verdict), count in sorted(changes.items())]
+    calls = f"{count(counts['calls'], 'call')} replayed"
+    parts = [f"{n:,} {was} → {verdict}" for (was, verdict), n in sorted(changes.items())]
     text = f"\n{calls}: {', '.join(parts)}." if parts else f"{calls}: no verdict would change."
     return text + (f" The gateway itself refused {counts['skipped']:,}." if counts["skipped"] else "")

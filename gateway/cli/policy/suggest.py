@@ -5,6 +5,7 @@ import sys
 
 from audit import LogError, NoLog
 from gateway import settings
+from gateway.cli.output.printing import count
 from gateway.cli.parsing import receipt_filter, replica_option
 from gateway.cli.policy.inputs import loading
 from gateway.errors import UsageError
@@ -31,13 +32,12 @@ def _suggest(options: argparse.Namespace) -> int:
         raise UsageError(f"{error}\n{_ADVICE}") from None
     except LogError as error:
         raise UsageError(f"the log cannot be read: {error}\nSee `gatewright audit verify`.") from None
-    notes = [f"Left out {count:,} that {why}." for why, count in suggestion.lessons.passed_over.items()]
+    notes = [f"Left out {n:,} that {why}." for why, n in suggestion.lessons.passed_over.items()]
     if not suggestion.text:
         raise UsageError("\n".join(["the log has no call to learn from.", *(notes or [_ADVICE])]))
     sys.stdout.buffer.write(suggestion.text.encode())  # a policy is UTF-8, whatever the locale
-    count = suggestion.lessons.calls.total()
     print(
-        f"Learnt from {count:,} call{'s' * (count != 1)}.",
+        f"Learnt from {count(suggestion.lessons.calls.total(), 'call')}.",
         *notes,
         *_warnings(suggestion),
         sep="\n",
@@ -48,9 +48,9 @@ def _suggest(options: argparse.Namespace) -> int:
 
 def _warnings(suggestion: Suggestion) -> list[str]:
     warnings = []
-    if count := suggestion.lessons.misread:
+    if misread := suggestion.lessons.misread:
         warnings.append(
-            f"{count:,} had other effects when they ran. "
+            f"{misread:,} had other effects when they ran. "
             "If a policy declared their tools, name it with --policy to carry its `tools:` over."
         )
     if suggestion.uncovered:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from gateway import identity
+from gateway.cli.parsing.options import add_json
 from gateway.cli.policy.inputs import loading
 from gateway.errors import UsageError
 from gateway.terminal import visible
@@ -26,7 +27,7 @@ the policy has no tests of its own, so nothing was tested. Add some to its file,
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("policy", nargs="?", metavar="POLICY", help=loading.HELP)
     parser.add_argument("--junit", type=Path, metavar="FILE", help="also write the results as JUnit XML")
-    parser.add_argument("--json", action="store_true", help="one JSON object for each test, then the totals")
+    add_json(parser, "one JSON object for each test, then the totals")
     parser.set_defaults(handler=_test)
 
 
