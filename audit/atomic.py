@@ -1,34 +1,31 @@
 """Files that appear whole or not at all, and survive a power cut."""
 
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
 def create_once(path: Path, content: bytes) -> bytes:
     """Make `path`, with mode 0600, unless it exists. Returns what it holds: the first writer wins."""
     if not path.exists():
-        draft = path.with_name(f".{path.name}.{os.urandom(8).hex()}")
-        try:
-            with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            with suppress(FileExistsError):
-                os.link(draft, path)  # unlike a rename, this never replaces
-        finally:
-            draft.unlink(missing_ok=True)
+        with _draft(path, content) as draft, suppress(FileExistsError):
+            os.link(draft, path)  # unlike a rename, this never replaces
         sync_folder(path.parent)
     return path.read_bytes()
+
+
+def publish(path: Path, content: bytes) -> None:
+    """As `replace`, for writers that may race: the last one wins."""
+    with _draft(path, content) as draft:
+        draft.replace(path)
+    sync_folder(path.parent)
 
 
 def replace(path: Path, content: bytes) -> None:
     """Put `content` at `path`, with mode 0600. The caller keeps other writers of `path` out."""
     draft = path.with_name(f".{path.name}.new")
-    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
+    _write(draft, content, os.O_TRUNC)
     draft.replace(path)
     sync_folder(path.parent)
 
@@ -45,3 +42,20 @@ def sync_folder(folder: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+@contextmanager
+def _draft(path: Path, content: bytes) -> Iterator[Path]:
+    draft = path.with_name(f".{path.name}.{os.urandom(8).hex()}")
+    try:
+        _write(draft, content, os.O_EXCL)
+        yield draft
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _write(path: Path, content: bytes, flag: int) -> None:
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | flag, 0o600), "wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
