@@ -8,6 +8,7 @@ import errno
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -83,11 +84,11 @@ def _readings(text: str, folders: Sequence[str]) -> set[str]:
 
 def _expansions(text: str) -> Iterator[str]:
     if text[:5].lower() == "file:":
-        tidied = text.translate(_URL_NOISE).rstrip(_CONTROLS)
-        # To Node, `file:etc` starts at the root too, and even a host ends at `?` or `#`.
-        standard = _FILE_URL.sub(r"\1", re.split("[?#]", tidied, maxsplit=1)[0])
-        yield unquote("/" + standard.removeprefix("/"))
-        for spelling in {text, tidied}:
+        import ada_url
+
+        with suppress(ValueError):  # as Node reads it: `file:etc` starts at the root, and `a//..` is `a/`
+            yield unquote(ada_url.URL(_encodable(text)).pathname)
+        for spelling in {text, text.translate(_URL_NOISE)}:
             path = _FILE_URL.sub(r"\1", spelling)
             yield unquote(path)
             yield unquote(re.split("[?#]", path, maxsplit=1)[0])
