@@ -3,8 +3,6 @@
 import datetime
 import functools
 import os
-import tempfile
-from contextlib import suppress
 from pathlib import Path
 
 from cryptography import x509
@@ -12,6 +10,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
+from audit.atomic import create_once, publish
 from gateway.doors.egress.hosts import address_of
 from gateway.errors import UsageError
 
@@ -28,11 +27,11 @@ class Authority:
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not private.exists():
-                _write(private, _new_authority(), replacing=False)
+                create_once(private, _new_authority())  # doors that start at once share the first
             self._key, self._certificate = _read(private.read_bytes())
             self.pem = self._certificate.public_bytes(_PEM)
             if not self.certificate_file.exists() or self.certificate_file.read_bytes() != self.pem:
-                _write(self.certificate_file, self.pem, replacing=True)
+                publish(self.certificate_file, self.pem)
         except OSError as error:
             raise UsageError(f"cannot keep a certificate authority in {folder}: {error.strerror}") from None
         except (ValueError, TypeError):
@@ -88,20 +87,6 @@ def _draft(
         start,
         start + datetime.timedelta(days),
     ).add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), critical=False)
-
-
-def _write(path: Path, data: bytes, *, replacing: bool) -> None:
-    """Whole or not at all. Of several doors that start at once, the first to make a key gives it to all."""
-    handle, draft = tempfile.mkstemp(dir=path.parent)
-    try:
-        with open(handle, "wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(handle)
-        with suppress(FileExistsError):
-            (os.replace if replacing else os.link)(draft, path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
 
 
 def _private_pem(key: ec.EllipticCurvePrivateKey) -> bytes:
