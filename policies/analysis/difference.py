@@ -3,7 +3,7 @@
 import collections
 import contextlib
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,7 +11,16 @@ from msgspec.structs import replace
 from policies.analysis.automata import TooIntricateError
 from policies.analysis.drafts import drafts
 from policies.analysis.safeguards import weakened
-from policies.analysis.scenario import Played, Scenario, Stage, Step, caller, leading_to, written
+from policies.analysis.scenario import (
+    Played,
+    Scenario,
+    Stage,
+    Step,
+    caller,
+    leading_to,
+    with_files_above,
+    written,
+)
 from policies.analysis.search import Instance, Search, Subject
 from policies.analysis.space import Candidate, Space
 from policies.analysis.tools import blank_call, every_tool
@@ -146,20 +155,27 @@ class _Comparison:
                 return
             own = written_down[id(search.space.groups[instance.group][0].tool)]
             draft = next(draft for draft in own if draft.shape == search.space.shapes[instance.shape])
-            step = Step(written(reducer, search, instance, draft))
-            if not self._confirm(
-                Scenario(_session(search, instance), ()), reducer, step, instance.values("flag")
-            ):
+            session, flags = _session(search, instance), instance.values("flag")
+            found = written(reducer, search, instance, draft)
+            calls = self._milder(session, flags, found, with_files_above(search, instance, draft, found))
+            if not any(self._confirm(session, reducer, call, flags) for call in calls):
                 search.forbid(instance.atoms("chosen", "shape", "in", "typed", "flag", "session", "done"))
                 continue
             cause = tuple(_cause(instance))
             shown[cause] += 1
             search.forbid([*cause, *([] if shown[cause] >= EXAMPLES_FOR_A_CAUSE else _particulars(instance))])
 
-    def _confirm(self, start: Scenario, reducer: Policy, step: Step, flags: Sequence[str]) -> bool:
-        scenario = replace(start, steps=tuple(leading_to(reducer, [], step, flags)))
-        if not self._looks_milder(start.session, step, flags):
-            return False
+    def _milder(
+        self, session: Session, flags: Sequence[str], found: Call, plainer: Iterable[Call]
+    ) -> Iterator[Call]:
+        """`found` if it looks milder, and before it each plainer call that fares the same."""
+        old, new = self._ranks(session, found, flags)
+        if new < old:
+            yield from (call for call in plainer if self._ranks(session, call, flags) == [old, new])
+            yield found
+
+    def _confirm(self, session: Session, reducer: Policy, call: Call, flags: Sequence[str]) -> bool:
+        scenario = Scenario(session, tuple(leading_to(reducer, [], Step(call), flags)))
         old, new = (self._stage(policy, scenario)[-1] for policy in (self._old, self._new))
         if VERDICTS.index(new.verdict) >= VERDICTS.index(old.verdict):
             return False
@@ -167,18 +183,17 @@ class _Comparison:
             self.difference.changes.append(Change(scenario, old, new))
         return True
 
-    def _looks_milder(self, session: Session, step: Step, flags: Sequence[str]) -> bool:
-        """Asking the rules is quick, and spares staging what would not be confirmed."""
-        assert step.call is not None
+    def _ranks(self, session: Session, call: Call, flags: Sequence[str]) -> list[int]:
+        """Of the old verdict and the new. Asking the rules is quick, and spares staging what is no milder."""
         ranks = []
         for policy in (self._old, self._new):
             try:
-                action = policy.reduce(step.call)
+                action = policy.reduce(call)
                 action = replace(action, flags=action.flags | _FROM_THE_PAST.intersection(flags))
                 ranks.append(VERDICTS.index(policy.decide(action, session).verdict))
             except UndecidableError:
                 ranks.append(VERDICTS.index("deny"))
-        return ranks[1] < ranks[0]
+        return ranks
 
     def _oddness(self, tool: Call) -> int:
         return 0 if tool in self._known else 1 if tool.tool else 2

@@ -1,6 +1,7 @@
 """Writes down what the solver found as calls and results, so that the real gate can confirm it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import PurePosixPath
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -89,6 +90,20 @@ def written(policy: Policy, search: Search, instance: Instance, draft: Draft) ->
         arguments = _with_secret(arguments, draft)
     call = replace(draft.call, arguments=arguments)
     return replace(call, arguments=with_amounts(policy, call))
+
+
+def with_files_above(search: Search, instance: Instance, draft: Draft, call: Call) -> Iterator[Call]:
+    """`call`, with a path that leads through a file, such as `.env/.netrc`, cut short at that file.
+
+    A name is taken for a file's if some pattern matches it, but not what lies below it.
+    """
+    paths = search.space.vocabulary.sorts["path"]
+    for steps, slot in draft.filled_from.items():
+        subject, blank = instance.subjects.get(str(slot + 1)), draft.blanks[steps]
+        if blank.sort == "path" and subject and (path := search.example(subject)):
+            for above in map(str, reversed(PurePosixPath(path).parents)):
+                if paths.holding(above) - paths.holding(path):
+                    yield replace(call, arguments=put(call.arguments, steps, blank.fill(above)))
 
 
 def caller(search: Search, instance: Instance, *earlier: Instance) -> Session:

@@ -58,6 +58,15 @@ def test_loosening_is_shown_and_tightening_is_not(home, tight, loose, example):
     assert (tightened.changes, tightened.doubts) == ([], [])
 
 
+def test_an_exception_for_a_file_is_shown_by_that_file(home):
+    exception = "exceptions: [{rule: credential-files, when: {effect: read, path: /srv/app/.env}}]"
+
+    changes = difference(home, "extends: balanced", f"extends: balanced\n{exception}").changes
+
+    allowed = [change.scenario.steps[-1].call for change in changes if change.new.verdict == "allow"]
+    assert [call.arguments for call in allowed] == [{"path": "/srv/app/.env"}]
+
+
 def test_each_tool_that_is_set_free_is_listed(home):
     found = difference(home, denying("{tool: [a, b, c, d]}"), denying("{tool: c}"))
 
