@@ -12,11 +12,10 @@ from audit import (
     prove_inclusion,
     prune,
     read_key,
-    rotation,
     sign_checkpoint,
     verify,
 )
-from audit.keys import SigningKey
+from audit.keys import SigningKey, rotation
 from audit.keys.succession import rotations
 from support import trees
 from support.logs import head, rotate, secret, write
