@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections import OrderedDict, deque
+from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from datetime import datetime
@@ -14,6 +14,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from audit import LogError, Reader, Receipt
+from gateway.mcp.table import Table
 from policies import Call, Session
 from policies.call import FindingKind, Kind, Verdict
 
@@ -154,8 +155,8 @@ def events(home: Path) -> Iterator[Event]:
 class _History:
     def __init__(self, home: Path) -> None:
         self._definitions = _pinned(home / "state.db")
-        self._open: OrderedDict[int | None, Recorded] = OrderedDict()
-        self._folders: OrderedDict[tuple[str, str], tuple[str, ...]] = OrderedDict()
+        self._open: Table[int | None, Recorded] = Table(MOST_REMEMBERED)
+        self._folders: Table[tuple[str, str], tuple[str, ...]] = Table(MOST_REMEMBERED)
 
     def take(self, receipt: Receipt) -> Event | None:
         match receipt.kind:
@@ -172,28 +173,20 @@ class _History:
                     # An ask has a result only if the client's own prompt approved it.
                     recorded.decided = replace(recorded.decided, verdict="allow")
                     if ending.outcome != "pending":
-                        del self._open[ending.decision]
+                        self._open.pop(ending.decision)
         return None
 
     def _recorded(self, receipt: Receipt, decided: Decided) -> Recorded:
         server = (decided.session, decided.server)
         if "folders" in receipt.fields:
-            remember(self._folders, server, decided.folders or ())
+            self._folders.put(server, decided.folders or (), size=0)
         definition = self._definitions.get((decided.server, decided.tool))
-        arguments, folders = decided.action.arguments, self._folders.get(server, ())
+        arguments, folders = decided.action.arguments, self._folders.get(server) or ()
         call = Call(decided.method, decided.server, decided.tool, arguments, definition, folders)
         recorded = Recorded(receipt, decided, call)
         if decided.verdict == "allow" or (decided.verdict == "ask" and decided.approval):
-            remember(self._open, decided.seq, recorded)
+            self._open.put(decided.seq, recorded, size=0)
         return recorded
-
-
-def remember(table: OrderedDict[Any, Any], key: object, value: object) -> None:
-    """The entry that has gone longest without being set makes room."""
-    table[key] = value
-    table.move_to_end(key)
-    if len(table) > MOST_REMEMBERED:
-        table.popitem(last=False)
 
 
 def _read(receipt: Receipt, shape: type[_Shape]) -> _Shape:

@@ -1,14 +1,14 @@
 """Runs the log's calls under another policy, each session as it would have gone."""
 
-from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from gateway.mcp.table import Table
 from gateway.workbench.course import Course, Runs
 from gateway.workbench.hindsight import Doubt, Hindsight, Judgement, at_worst
-from gateway.workbench.history import Event, Recorded, Scan, remember
+from gateway.workbench.history import MOST_REMEMBERED, Event, Recorded, Scan
 from gateway.workbench.rereading import Reading, Rereader
 from gateway.workbench.tally import Tally
 from policies import Action, Policy, Session, UndecidableError
@@ -31,10 +31,10 @@ class Replayed(Struct, frozen=True):
 
 def replay(policy: Policy, history: Iterable[Event]) -> Iterator[Replayed]:
     replayer = _Replayer(policy)
-    courses: OrderedDict[str, Course] = OrderedDict()
+    courses: Table[str, Course] = Table(MOST_REMEMBERED)
     for event in history:
         session = event.decided.session if isinstance(event, Recorded) else event.session
-        remember(courses, session, course := courses.get(session) or Course(policy))
+        courses.put(session, course := courses.get(session) or Course(policy), size=0)
         if isinstance(event, Recorded):
             yield Replayed(event, replayer.judge(event, course))
         elif isinstance(event, Scan):

@@ -1,15 +1,15 @@
 """How much of each limit recorded calls would have used."""
 
-from collections import OrderedDict
 from collections.abc import Sequence
 from decimal import Decimal
 
 from msgspec import Struct
 
+from gateway.mcp.table import Table
 from gateway.state.ledger import Ledger
 from gateway.workbench.course import Runs
 from gateway.workbench.hindsight import Judgement
-from gateway.workbench.history import Decided, remember
+from gateway.workbench.history import MOST_REMEMBERED, Decided
 from gateway.workbench.rereading import Reading
 from policies.language.rules import Limit
 from policies.limits import EXACT, Charge
@@ -25,7 +25,7 @@ class _Share(Struct, frozen=True):
 
 class Tally:
     def __init__(self) -> None:
-        self._ledgers: OrderedDict[tuple[str, str], tuple[Ledger, Ledger]] = OrderedDict()
+        self._ledgers: Table[tuple[str, str], tuple[Ledger, Ledger]] = Table(MOST_REMEMBERED)
 
     def shares(self, charges: Sequence[Charge], reading: Reading, decided: Decided) -> list[_Share]:
         return [self._share(charge, reading, decided) for charge in charges]
@@ -49,7 +49,7 @@ class Tally:
     def _share(self, charge: Charge, reading: Reading, decided: Decided) -> _Share:
         limit, gaps = charge.limit, reading.gaps
         key = (limit.id, decided.session if limit.window is None else decided.principal)
-        remember(self._ledgers, key, ledgers := self._ledgers.get(key) or (Ledger(), Ledger()))
+        self._ledgers.put(key, ledgers := self._ledgers.get(key) or (Ledger(), Ledger()), size=0)
         is_unsure = (limit.sum is not None and gaps.under([limit.sum])) or any(
             gaps.tested_by(match) or (reading.lost and target_keys(match)) for match in limit.when
         )
