@@ -10,7 +10,7 @@ import json
 from collections.abc import Iterable, Iterator
 
 from audit import LogError
-from detectors.secrets import mask
+from detectors import mask
 from gateway import identity, storage
 from gateway.errors import UsageError
 from gateway.gate.approvals import MOST_GROUNDS, Answer, record

@@ -8,7 +8,7 @@ import sys
 import time
 from contextlib import closing
 
-from detectors.secrets import mask
+from detectors import mask
 from gateway import identity, storage
 from gateway.cli.output.printing import table, utc_time
 from gateway.cli.parsing.options import add_json

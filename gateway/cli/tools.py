@@ -4,7 +4,7 @@ import argparse
 import json
 from collections.abc import Callable, Sequence
 
-from detectors.secrets import mask
+from detectors import mask
 from gateway import interventions, storage
 from gateway.cli.output.printing import local_time, table, utc_time
 from gateway.cli.parsing.options import add_json

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from detectors.secrets import mask
+from detectors import mask
 from gateway import settings
 from gateway.confinement.stages import Stage
 from gateway.terminal import visible

@@ -7,7 +7,7 @@ import select
 import sys
 from typing import TYPE_CHECKING, TextIO
 
-from detectors.secrets import mask
+from detectors import mask
 from gateway.terminal import visible
 
 if TYPE_CHECKING:

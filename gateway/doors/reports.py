@@ -2,7 +2,7 @@
 
 import re
 
-from detectors.secrets import mask
+from detectors import mask
 from gateway import diagnostics
 from gateway.mcp import Report
 from gateway.mcp.lines import EDGE

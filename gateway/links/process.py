@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Protocol
 
-from detectors.secrets import is_secret_field, mask
+from detectors import is_secret_field, mask
 from gateway import settings
 from gateway.doors.outbox import Outbox
 from gateway.doors.process import ServerProcess

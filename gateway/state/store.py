@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from detectors.finding import Finding
+from detectors import Finding
 from gateway.state import sessions
 from gateway.state.approvals import ApprovalStore
 from gateway.state.database import ALL_BUT, Database, Transaction, batches, blanks, insert_new

@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-from detectors.finding import Finding
+from detectors import Finding
 from gateway.direct.checks import read_json
 from gateway.doors.egress.messages import Headers, header
 from gateway.gate import Gate, Passage, Review, Ruling

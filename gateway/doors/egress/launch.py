@@ -18,8 +18,7 @@ from gateway.doors.egress.secrets import Secret, placeholder
 from gateway.errors import UsageError
 from gateway.telemetry import tally
 from policies import Session
-from sandbox.job import Egress
-from sandbox.profile import Profile
+from sandbox import Egress, Profile
 
 START_SECONDS, STOP_SECONDS = 60, 15
 LONGEST_FOLDER = 72  # a socket's whole path must fit in 104 bytes

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from detectors.secrets import mask
+from detectors import mask
 from gateway import diagnostics
 from gateway.links import Listener, Opener, revisions
 from gateway.links.bridge.translator import Translator
