@@ -1,10 +1,8 @@
 """One chain, copied from the database into a folder. Nothing that the database says is trusted."""
 
-import os
 import re
-import time
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from hashlib import sha256
 from itertools import zip_longest
 from pathlib import Path
@@ -124,11 +122,11 @@ class Mirror:
 
 @contextmanager
 def _turn(home: Path) -> Iterator[None]:
-    atomic.make_folder(home)
-    descriptor = os.open(home, os.O_RDONLY)
-    try:
-        if not lock.acquire(descriptor, time.monotonic() + LOCK_WAIT_SECONDS):
-            raise LogError(f"another reader has kept {home} locked. Let it finish or end it, and try again.")
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(lock.locked(home, LOCK_WAIT_SECONDS))
+        except TimeoutError:
+            raise LogError(
+                f"another reader has kept {home} locked. Let it finish or end it, and try again."
+            ) from None
         yield
-    finally:
-        os.close(descriptor)
