@@ -22,10 +22,11 @@ __all__ = [
     "UndecidableError",
 ]
 
+if not TYPE_CHECKING:  # or a misspelt name would pass the type checker
 
-def __getattr__(name: str) -> object:
-    if name != "Policy":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from policies.policy import Policy  # brings in the solver
+    def __getattr__(name: str) -> object:
+        if name != "Policy":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from policies.policy import Policy  # brings in the solver
 
-    return Policy
+        return Policy
