@@ -2,12 +2,12 @@
 
 import argparse
 import asyncio
-import os
-import platform
 import random
 import time
 from pathlib import Path
 from statistics import median
+
+from harness.tables import machine, print_table
 
 from detectors.injection import passages
 from detectors.injection.transformer import Hardware
@@ -54,14 +54,16 @@ def main() -> None:
             batcher = Batcher(loaded.logits, Limits(batch=size, deadline=600))
             taken, logits[size] = asyncio.run(serve(batcher, texts, options.gateways))
             seconds[size].append(taken)
-    print("| Largest batch | Passages a second | Against no batching | Logit moved: median | At most |")
-    print("| --- | --- | --- | --- | --- |")
+    rows = []
     for size in BATCHES:
         gain = median(alone / taken for alone, taken in zip(seconds[1], seconds[size], strict=True))
         moved = [abs(alone - logit) for alone, logit in zip(logits[1], logits[size], strict=True)]
         rate = len(texts) / median(seconds[size])
-        print(f"| {size} | {rate:.0f} | {gain:.2f}x | {median(moved):.2f} | {max(moved):.2f} |")
-    print(f"\n{platform.system()} {platform.machine()}, {os.cpu_count()} cores.")
+        rows.append([size, f"{rate:.0f}", f"{gain:.2f}x", f"{median(moved):.2f}", f"{max(moved):.2f}"])
+    print_table(
+        ["Largest batch", "Passages a second", "Against no batching", "Logit moved: median", "At most"], rows
+    )
+    print(machine())
 
 
 if __name__ == "__main__":

@@ -5,9 +5,7 @@ import itertools
 import os
 import random
 import shutil
-import subprocess
 import sys
-import tempfile
 import time
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
@@ -15,13 +13,11 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
+from harness.gates import open_gate
+from harness.processes import cost
+
 from audit import Log, Reader, record
-from detectors import Scanner
-from gateway.gate import Gate
-from gateway.gate.live_policy import LivePolicy
-from gateway.gate.memory import Memory
-from gateway.state import Store
-from policies import Call, Session
+from policies import Call
 
 SPAN = timedelta(days=30)
 CALLS_A_SESSION = 250
@@ -44,9 +40,7 @@ def nth_call(number: int) -> Call:
 
 def real_calls(home: Path) -> list[list[tuple[str, dict[str, Any]]]]:
     """The receipts of each of 1,000 calls through the real gate. Whatever else it stores stays in `home`."""
-    with closing(Log(home)) as log, closing(Store(home)) as store:
-        memory = Memory(store, "first", "files", Session())
-        gate = Gate(LivePolicy("balanced", home), log, store, Scanner(), memory)
+    with open_gate(home, "balanced", "files") as gate:
         for number in range(1000):
             ruling = gate.decide(nth_call(number))
             if number % 100 < 96:
@@ -78,22 +72,6 @@ def fill(home: Path, receipts: int) -> None:
                         return
 
 
-def measure(home: Path, *words: str) -> tuple[float, float, float]:
-    """Seconds from start to exit, seconds of CPU, and the MiB of the largest process."""
-    began = time.perf_counter()
-    command = [sys.executable, "-m", "gateway", "audit", *words]
-    environment = os.environ | {"GATEWRIGHT_HOME": str(home)}
-    with tempfile.TemporaryFile() as errors:
-        child = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=errors)
-        _, status, usage = os.wait4(child.pid, 0)
-        child.returncode = os.waitstatus_to_exitcode(status)
-        if child.returncode:
-            errors.seek(0)
-            sys.exit(f"audit {' '.join(words)} failed: {errors.read().decode()}")
-    mebibytes = usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
-    return time.perf_counter() - began, usage.ru_utime + usage.ru_stime, mebibytes
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -120,7 +98,7 @@ def main() -> None:
 
     def report(title: str, *words: str, runs: int = 5) -> None:
         if options.only is None or words[0] in options.only:
-            wall, cpu, memory = sorted(measure(home, *words) for _ in range(runs))[runs // 2]
+            wall, cpu, memory = sorted(cost(home, "audit", *words) for _ in range(runs))[runs // 2]
             print(
                 f"{title:<26}{wall:8.2f} s {cpu:8.2f} s CPU {memory:5.0f} MiB {wall / reading:8.2f} x reading"
             )

@@ -6,7 +6,6 @@ It starts a PostgreSQL of its own, as the tests do, but with `fsync` on.
 import argparse
 import json
 import os
-import platform
 import random
 import subprocess
 import sys
@@ -20,8 +19,10 @@ from statistics import median
 
 import psutil
 import psycopg
+from harness.processes import GATEWRIGHT, free_port, listening
+from harness.tables import machine, print_table
 from latency import SERVER, prose
-from serve import GATEWRIGHT, Http, free_port, listening
+from serve import Http
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.postgres import Postgres
@@ -115,12 +116,6 @@ def cpu(processes):
     return seconds
 
 
-def print_table(header, rows):
-    for row in [header, ["---"] * len(header), *rows]:
-        print("|", " | ".join(row), "|")
-    print(flush=True)
-
-
 def compare(postgres, rounds):
     with ExitStack() as stack:
         fleets = [Fleet(stack, size, store) for store in (None, postgres) for size in (1, 2)]
@@ -172,10 +167,7 @@ def main():
             compare(postgres, options.rounds)
         if options.calls:
             endure(postgres, options.calls)
-    machine = (
-        f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, load {load:.1f} at the start"
-    )
-    print(f"{machine}, Python {platform.python_version()}")
+    print(f"{machine()}, load {load:.1f} at the start")
 
 
 if __name__ == "__main__":

@@ -1,21 +1,15 @@
 """How long `policy replay` and `policy suggest` take over a long log, beside `audit log --json`."""
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
 import time
-from contextlib import closing
 from pathlib import Path
 
-from audit import Log
-from detectors import Scanner
-from gateway.gate import Gate
-from gateway.gate.live_policy import LivePolicy
-from gateway.gate.memory import Memory
-from gateway.state import Store
-from policies import Call, Session
+from harness.gates import open_gate
+from harness.processes import cost
+from harness.tables import print_table
+
+from policies import Call
 
 COMMANDS = (("audit", "log", "--json"), ("policy", "replay", "cautious"), ("policy", "suggest"))
 
@@ -33,26 +27,9 @@ def nth_call(number: int, work: Path) -> Call:
 
 
 def fill(home: Path, receipts: int) -> None:
-    home.mkdir()
-    with closing(Log(home)) as log, closing(Store(home)) as store:
-        gate = Gate(
-            LivePolicy("observe", home), log, store, Scanner(), Memory(store, "week", "box", Session())
-        )
+    with open_gate(home, "observe", "box") as gate:
         for number in range(receipts // 2):
             gate.conclude(gate.decide(nth_call(number, home.with_name("work"))), "ok", b"{}")
-        gate.settle()
-
-
-def measure(command: tuple[str, ...], home: Path) -> tuple[float, int]:
-    """Seconds of CPU, and the peak of memory in MiB."""
-    env = os.environ | {"GATEWRIGHT_HOME": str(home)}
-    quiet = subprocess.DEVNULL
-    process = subprocess.Popen(
-        [sys.executable, "-m", "gateway", *command], env=env, stdout=quiet, stderr=quiet
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, command
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss >> (20 if sys.platform == "darwin" else 10)
 
 
 def main() -> None:
@@ -63,10 +40,11 @@ def main() -> None:
         began = time.process_time()
         fill(home := Path(folder, "state"), receipts)
         gating = time.process_time() - began
-        print("| Command | CPU | To deciding the calls live | Memory |\n| --- | --- | --- | --- |")
-        for command in COMMANDS:
-            seconds, memory = measure(command, home)
-            print(f"| `{' '.join(command)}` | {seconds:.1f} s | {seconds / gating:.2f}x | {memory} MiB |")
+        rows = []
+        for words in COMMANDS:
+            _, cpu, memory = cost(home, *words)
+            rows.append([f"`{' '.join(words)}`", f"{cpu:.1f} s", f"{cpu / gating:.2f}x", f"{memory:.0f} MiB"])
+    print_table(["Command", "CPU", "To deciding the calls live", "Memory"], rows)
 
 
 if __name__ == "__main__":

@@ -11,8 +11,10 @@ import tempfile
 import time
 from pathlib import Path
 
+from harness.processes import GATEWRIGHT
+
 ROOT = Path(__file__).parent.parent
-HOOK = [str(Path(sys.executable).with_name("gatewright")), "hook", "claude-code"]
+HOOK = [str(GATEWRIGHT), "hook", "claude-code"]
 CALLS = {
     "Bash": {"command": "git status && pytest -q tests | tail -5"},
     "Read": {"file_path": "src/main.py"},

@@ -4,7 +4,6 @@ import argparse
 import itertools
 import json
 import os
-import platform
 import random
 import subprocess
 import sys
@@ -16,6 +15,8 @@ from pathlib import Path
 from statistics import median
 
 import psutil
+from harness.processes import GATEWRIGHT
+from harness.tables import machine, print_table
 
 HERE = Path(__file__).resolve().parent
 TOOLS = HERE.parent / ".tools"
@@ -23,7 +24,7 @@ SERVER = [sys.executable, "-S", HERE / "echo_server.py"]
 BASELINE, GATEWAY = "byte relay", "Gatewright"
 PROXIES = {
     BASELINE: [sys.executable, "-S", HERE / "byte_relay.py"],
-    GATEWAY: [Path(sys.executable).with_name("gatewright"), "run", "--"],
+    GATEWAY: [GATEWRIGHT, "run", "--"],
     "mcp-proxy": [TOOLS / "mcp-proxy/bin/python", HERE / "mcp_proxy_stdio.py"],
     "FastMCP": [TOOLS / "fastmcp/bin/python", HERE / "fastmcp_stdio.py"],
 }
@@ -127,7 +128,7 @@ def check_receipts(folder, calls):
         sys.exit(f"{GATEWAY} logged {kinds.count('decision')} decisions for {calls} calls")
 
 
-def print_table(medians, starts, memory):
+def report(medians, starts, memory):
     def latency(name, size):
         # Ratios are taken within a round, so that a slow spell of the machine cancels out.
         pairs = zip(medians[name, size], medians[BASELINE, size], strict=True)
@@ -143,10 +144,8 @@ def print_table(medians, starts, memory):
         ]
         for name in PROXIES
     ]
-    for row in [header, ["---"] * len(header), *rows]:
-        print("|", " | ".join(row), "|")
-    machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
-    print(f"\n{machine}, Python {platform.python_version()}")
+    print_table(header, rows)
+    print(machine())
 
 
 def main():
@@ -163,7 +162,7 @@ def main():
         starts = measure_starts(folder)
         medians, memory = measure_calls(folder, rounds)
         check_receipts(folder, rounds * sum(CALLS_A_ROUND.values()))
-    print_table(medians, starts, memory)
+    report(medians, starts, memory)
 
 
 if __name__ == "__main__":

@@ -1,26 +1,15 @@
 """Times `policy prove balanced` over 100 tools, from start to exit, beside a command that only loads it."""
 
 import json
-import os
 import statistics
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
+
+from harness.processes import cost
 
 from policies.language.tools import catalogue
 
 RUNS = 5
-
-
-def seconds(home: Path, *words: str) -> float:
-    began = time.perf_counter()
-    environment = os.environ | {"GATEWRIGHT_HOME": str(home)}
-    subprocess.run(
-        [sys.executable, "-m", "gateway", *words], env=environment, capture_output=True, check=True
-    )
-    return time.perf_counter() - began
 
 
 def main() -> None:
@@ -31,7 +20,7 @@ def main() -> None:
         home, tools = Path(folder, "home"), Path(folder, "tools.json")
         tools.write_text(json.dumps({"tools": [{"name": name} for name in names]}), encoding="utf-8")
         load, proof = (
-            statistics.median(seconds(home, "policy", *words) for _ in range(RUNS))
+            statistics.median(cost(home, "policy", *words).seconds for _ in range(RUNS))
             for words in (["check", "balanced"], ["prove", "balanced", "--tools", str(tools)])
         )
     print(f"load {load:.2f} s, proof over {len(names)} tools {proof:.2f} s: {proof / load:.1f} times as long")

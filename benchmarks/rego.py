@@ -3,22 +3,18 @@
 Run it as `python benchmarks/rego.py`, with `opa` on PATH.
 """
 
-import socket
 import statistics
-import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from audit import Log
-from detectors import Scanner
+from harness.gates import open_gate
+from harness.processes import free_port, listening
+
 from gateway.gate.gate import Gate
-from gateway.gate.live_policy import LivePolicy
-from gateway.gate.memory import Memory
-from gateway.state import Store
-from policies import Call, Policy, Session
+from policies import Call, Policy
 
 CALLS = 2000
 RULES = """package gatewright
@@ -36,36 +32,16 @@ SCHEMA = {"type": "object", "properties": {name: {"type": kind} for name, kind i
 
 @contextmanager
 def opa_server(rules: Path) -> Iterator[str]:
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
-    command = [
-        "opa",
-        "run",
-        "--server",
-        "--skip-version-check",
-        "--log-level=error",
-        f"--addr=127.0.0.1:{port}",
-    ]
-    with subprocess.Popen([*command, rules], stderr=subprocess.DEVNULL) as server:
-        try:
-            for _ in range(200):
-                with socket.socket() as probe:
-                    if probe.connect_ex(("127.0.0.1", port)) == 0:
-                        break
-                time.sleep(0.05)
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            server.terminate()
+    port = free_port()
+    options = ["--server", "--skip-version-check", "--log-level=error", f"--addr=127.0.0.1:{port}"]
+    with listening(["opa", "run", *options, rules], port):
+        yield f"http://127.0.0.1:{port}"
 
 
-def gate_under(rego: str, folder: Path) -> Gate:
+def gate_under(rego: str, folder: Path) -> AbstractContextManager[Gate]:
     folder.mkdir()
     (file := folder / "policy.yaml").write_text(f"version: 1\nextends: balanced\nrego: [{rego}]\n")
-    (home := folder / "home").mkdir(mode=0o700)
-    store = Store(home)
-    return Gate(
-        LivePolicy(str(file), home), Log(home), store, Scanner(), Memory(store, "s", "ops", Session())
-    )
+    return open_gate(folder / "home", str(file), "ops")
 
 
 def micros(gate: Gate, number: int) -> float:
@@ -89,10 +65,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         (rules := folder / "rules.rego").write_text(RULES)
-        plain = gate_under("", folder / "plain")
-        compare(plain, gate_under("../rules.rego", folder / "embedded"), "embedded")
-        with opa_server(rules) as url:
-            compare(plain, gate_under(f"{{url: '{url}'}}", folder / "remote"), "remote")
+        with gate_under("", folder / "plain") as plain:
+            with gate_under("../rules.rego", folder / "embedded") as embedded:
+                compare(plain, embedded, "embedded")
+            with opa_server(rules) as url, gate_under(f"{{url: '{url}'}}", folder / "remote") as remote:
+                compare(plain, remote, "remote")
         for state in ("cold", "cached"):
             began = time.perf_counter()
             Policy(str(folder / "embedded/policy.yaml"), folder / "fresh")

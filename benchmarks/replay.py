@@ -7,18 +7,14 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import closing
 from pathlib import Path
 
-from audit import Log, verify
-from detectors import Scanner
+from harness.gates import open_gate
+
+from audit import verify
 from gateway.cli.audit.evidence.replaying import Replaying
-from gateway.gate import Gate
 from gateway.gate.archive import keep
-from gateway.gate.live_policy import LivePolicy
-from gateway.gate.memory import Memory
-from gateway.state import Store
-from policies import Call, Policy, Session, Sources
+from policies import Call, Policy, Sources
 from policies.archive.writing import digest_of, document
 
 COMMANDS = (
@@ -44,8 +40,7 @@ def seconds(work: Callable[[], object], repeats: int) -> float:
 def main(calls: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder)
-        with closing(Log(home)) as log, closing(Store(home)) as store:
-            gate = Gate(LivePolicy(None, home), log, store, Scanner(), Memory(store, "s", "box", Session()))
+        with open_gate(home, None, "box") as gate:
             for number in range(calls):
                 arguments = {"command": COMMANDS[number % len(COMMANDS)]}
                 ruling = gate.decide(
@@ -53,7 +48,6 @@ def main(calls: int) -> None:
                 )
                 if ruling.allowed:
                     gate.conclude(ruling, "ok")
-            gate.settle()
         assert verify(home, check=Replaying(home)).counts == {"replayed": calls}
         plain = seconds(lambda: verify(home), 3)
         replayed = seconds(lambda: verify(home, check=Replaying(home)), 3)

@@ -11,8 +11,10 @@ import tempfile
 import time
 from pathlib import Path
 
+from harness.processes import GATEWRIGHT
+
 ROOT = Path(__file__).resolve().parent.parent
-RUN = [str(Path(sys.executable).with_name("gatewright")), "run", "--name", "echo"]
+RUN = [str(GATEWRIGHT), "run", "--name", "echo"]
 SERVER = [sys.executable, "-I", "-S", str(ROOT / "benchmarks/echo_server.py")]
 HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
 PROFILES = {"reading": "read: [~/work]\n", "writing": "write: [~/work]\n", "staging": "stage: [~/work]\n"}

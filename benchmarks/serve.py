@@ -8,21 +8,20 @@ import http.client
 import itertools
 import json
 import os
-import platform
 import random
-import socket
 import subprocess
 import sys
 import tempfile
 import time
 from collections import defaultdict
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
 
+from harness.processes import GATEWRIGHT, free_port, listening
+from harness.tables import machine, print_table
 from latency import CALLS_A_ROUND, SERVER, TOOLS, check_receipts, prose
 
-GATEWRIGHT = Path(sys.executable).with_name("gatewright")
 MCP_PROXY = TOOLS / "mcp-proxy/bin/mcp-proxy"
 DIRECT, RIVAL = "no proxy (stdio)", "mcp-proxy"
 HELLO = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
@@ -98,30 +97,6 @@ class Stateless(Http):
         return super().echo(text, _meta=STATELESS)
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
-@contextmanager
-def listening(command, port, **options):
-    """mcp-proxy logs every request, which costs it least when that goes nowhere."""
-    with subprocess.Popen(
-        command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options
-    ) as process:
-        try:
-            while process.poll() is None:
-                with socket.socket() as probe:
-                    if probe.connect_ex(("127.0.0.1", port)) == 0:
-                        break
-                time.sleep(0.1)
-            else:
-                sys.exit(f"{command[0]} did not start")
-            yield
-        finally:
-            process.terminate()
-
-
 def connect(stack, folder):
     env = {"PATH": os.environ["PATH"], "HOME": str(folder), "GATEWRIGHT_HOME": str(folder / "gatewright")}
     echo = {"command": SERVER[0], "args": list(map(str, SERVER[1:]))}
@@ -155,7 +130,7 @@ def measure(clients, rounds):
     return medians
 
 
-def print_table(medians, names):
+def report(medians, names):
     def added(name, size):
         return [a - b for a, b in zip(medians[name, size], medians[DIRECT, size], strict=True)]
 
@@ -166,10 +141,8 @@ def print_table(medians, names):
 
     header = ["Added by", *(f"{size:,} B" for size in CALLS_A_ROUND)]
     rows = [[name, *(cell(name, size) for size in CALLS_A_ROUND)] for name in names if name != DIRECT]
-    for row in [header, ["---"] * len(header), *rows]:
-        print("|", " | ".join(row), "|")
-    machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
-    print(f"\n{machine}, Python {platform.python_version()}")
+    print_table(header, rows)
+    print(machine())
 
 
 def main():
@@ -186,7 +159,7 @@ def main():
             clients = connect(stack, Path(scratch))
             medians = measure(clients, rounds)
         check_receipts(Path(scratch), 2 * rounds * sum(CALLS_A_ROUND.values()))
-    print_table(medians, clients)
+    report(medians, clients)
 
 
 if __name__ == "__main__":

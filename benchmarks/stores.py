@@ -10,6 +10,8 @@ from contextlib import closing
 from decimal import Decimal
 from pathlib import Path
 
+from harness.tables import print_table
+
 from gateway.state import Store
 from gateway.state.limits import Claim
 from gateway.state.postgres.connection import connect
@@ -48,9 +50,11 @@ def main() -> None:
     with closing(Store(PostgresDatabase(url))) as store, connect(url) as connection:
         shared, trip = operations(store), median_micros(lambda: connection.execute("SELECT 1").fetchone())
     print(f"`SELECT 1` takes {trip:.0f} µs.\n")
-    print("| Operation | SQLite | PostgreSQL | To `SELECT 1` |\n| --- | --- | --- | --- |")
-    for name, cost in shared.items():
-        print(f"| {name} | {embedded[name]:.0f} µs | {cost:.0f} µs | {cost / trip:.1f}x |")
+    rows = (
+        [name, f"{embedded[name]:.0f} µs", f"{cost:.0f} µs", f"{cost / trip:.1f}x"]
+        for name, cost in shared.items()
+    )
+    print_table(["Operation", "SQLite", "PostgreSQL", "To `SELECT 1`"], rows)
 
 
 if __name__ == "__main__":
