@@ -17,12 +17,12 @@ POOLED = """
 import contextlib, sys, time
 from audit.verification import batches, workers
 from gateway.cli import main
-from gateway.cli.audit import verify
+from gateway.cli.audit.evidence import findings
 workers.POOL_FROM_BYTES, workers.cores, batches.BATCH_BYTES = 0, lambda: 2, 1
 def stall(*_):
     print(flush=True)
     time.sleep(60)
-verify.progress = lambda: contextlib.nullcontext(stall)
+findings.progress = lambda: contextlib.nullcontext(stall)
 sys.exit(main(["audit", "verify"]))
 """
 

@@ -88,7 +88,7 @@ def test_others_signatures_are_ignored_but_never_enough():
 
 def test_a_consistency_proof_needs_its_own_earlier_checkpoint():
     proof, earlier = (GOLDEN / "3-7.consistency").read_bytes(), open_checkpoint(NOTE, TRUSTED)
-    with pytest.raises(LogError, match="--since"):
+    with pytest.raises(LogError, match="--extends"):
         check_proof(proof, TRUSTED)
     for change in ({"origin": "another"}, {"size": 2}, {"root": bytes(32)}):
         with pytest.raises(BadProof):

@@ -59,7 +59,7 @@ def test_each_host_has_one_spelling(read):
     assert read(text).network == expected
 
 
-def test_units(read):
+def test_sizes_and_times_are_read_with_their_units(read):
     assert read("limits: {memory: 536870912}").limits == Limits(512 << 20)
     assert read("limits: {memory: 1.5g, call_timeout: 2m}").limits == Limits(3 << 29, None, 120)
     assert read("limits: {memory: 2GB, call_timeout: 250ms}").limits == Limits(2 * 10**9, None, 0.25)

@@ -166,7 +166,7 @@ def test_a_rate_is_never_exceeded_and_its_memory_is_bounded(monkeypatch):
     assert len(limiter._due) == 8
 
 
-def test_tls(user):
+def test_tls_is_served_with_a_certificate_and_its_key(user):
     key, now = ec.generate_private_key(ec.SECP256R1()), datetime.datetime.now(datetime.UTC)
     name, day = x509.Name.from_rfc4514_string("CN=test"), datetime.timedelta(1)
     certificate = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
