@@ -17,6 +17,7 @@ import msgspec
 
 import detectors
 from detectors import Channel, ClassifierError, Finding, Report, Scanner, mask
+from gateway.cli.output.printing import count
 from gateway.cli.parsing.options import host_and_port
 from gateway.doors.listening import bound_to, listen
 from gateway.errors import UsageError
@@ -157,12 +158,8 @@ def _scan_files(scanner: Scanner, names: Sequence[str], *, as_json: bool) -> int
                 print("\n".join(map(visible, page.shown(name, finding))), end="\n\n")
     if not as_json:
         skipped = f"; {tally['skipped']:,} skipped" if tally["skipped"] else ""
-        print(f"{_count(tally['findings'], 'finding')} in {_count(tally['scanned'], 'file')}{skipped}.")
+        print(f"{count(tally['findings'], 'finding')} in {count(tally['scanned'], 'file')}{skipped}.")
     return 1 if tally["findings"] or tally["skipped"] else 0
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _texts(name: str) -> Iterator[tuple[str, str | Skipped]]:

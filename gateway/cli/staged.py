@@ -9,7 +9,7 @@ from datetime import datetime
 
 from audit import LogError
 from gateway import identity, storage
-from gateway.cli.output.printing import utc_time, warn
+from gateway.cli.output.printing import say, utc_time, warn
 from gateway.cli.parsing.options import add_json
 from gateway.confinement import review
 from gateway.confinement.stages import Stage, waiting
@@ -77,11 +77,8 @@ def _print_stage(stage: Stage, as_json: bool) -> None:
         return
     tally = ", ".join(f"{counts[kind]} {kind}" for kind in _KINDS if counts[kind]) or "no changes"
     state = "" if free else " (in use)"
-    print(
-        visible(
-            f"{stage.id}  {datetime.fromtimestamp(began):%Y-%m-%d %H:%M}  {tally} in {', '.join(record.folders)}{state}"
-        )
-    )
+    when = f"{datetime.fromtimestamp(began):%Y-%m-%d %H:%M}"
+    say(f"{stage.id}  {when}  {tally} in {', '.join(record.folders)}{state}")
 
 
 def _diff(options: argparse.Namespace) -> int:

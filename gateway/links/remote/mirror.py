@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from gateway.links.remote.address import HEADER_NAME
 from gateway.mcp.messages import Request
+from gateway.mcp.routing import member
 from gateway.mcp.strict_json import Object
 
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
@@ -43,7 +44,7 @@ class Mirror:
             values["mcp-name"] = params.get(_NAMED_BY[request.method])
         if request.method == "tools/call":
             for header, path in self._tools.get(params["name"], {}).items():
-                values[header] = _at(params.get("arguments"), path)
+                values[header] = member(params.get("arguments"), *path)
         return {name: _encoded(text) for name, value in values.items() if (text := _text(value)) is not None}
 
 
@@ -53,14 +54,8 @@ def _annotations(schema: object, path: Path) -> Iterator[tuple[str, Path]]:
     if path and type(name := schema.get("x-mcp-header")) is str and HEADER_NAME.fullmatch(name):
         yield f"mcp-param-{name.lower()}", path
     if type(properties := schema.get("properties")) is dict:
-        for key, member in properties.items():
-            yield from _annotations(member, (*path, key))
-
-
-def _at(value: object, path: Path) -> object:
-    for key in path:
-        value = value.get(key) if type(value) is dict else None
-    return value
+        for key, inner in properties.items():
+            yield from _annotations(inner, (*path, key))
 
 
 def _text(value: object) -> str | None:
