@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from audit.errors import BadRecord
 from audit.record import MAX_LINE_BYTES
 
 _NAME = re.compile(r"[0-9]{16}\.jsonl")  # 16 digits hold every integer of I-JSON
@@ -27,6 +28,10 @@ def name_for(first_seq: int) -> str:
 
 def first_seq(segment: Path) -> int:
     return int(segment.stem)
+
+
+def bad_record(segment: Path, seq: int, why: str) -> BadRecord:
+    return BadRecord(segment, seq - first_seq(segment) + 1, seq, why)
 
 
 def listing(folder: Path) -> list[Path]:

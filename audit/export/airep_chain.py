@@ -7,7 +7,7 @@ from typing import Any
 from uuid import uuid4
 
 from audit import canonical, keys, record, segments
-from audit.errors import BadRecord, LogError, unusable
+from audit.errors import LogError, unusable
 from audit.keys.files import read_key
 from audit.reader import Receipt
 
@@ -45,7 +45,7 @@ class Chain:
             earlier = [each for each in segments.listing(self._folder) if int(each.stem) <= receipt.seq]
             path = earlier[-1] if earlier else self._folder / segments.name_for(receipt.seq)
             why = "the signature does not hold, so it was not exported. Run `gatewright audit verify`."
-            raise BadRecord(path, receipt.seq - segments.first_seq(path) + 1, receipt.seq, why) from None
+            raise segments.bad_record(path, receipt.seq, why) from None
 
     def append(self, kind: str, members: Artifact) -> Artifact:
         body = {

@@ -10,7 +10,6 @@ from pathlib import Path
 import msgspec
 
 from audit import record, segments
-from audit.errors import BadRecord
 from audit.tree.frontier import Frontier, hash_leaf, subtrees
 
 WIDEST = 256  # leaves in a piece; a power of two
@@ -80,7 +79,7 @@ def line_at(path: Path, piece: Piece, index: int) -> bytes:
     """Without its newline."""
     offset, leaf = leaves(path, piece)[index - piece.start]
     if hash_leaf(found := next(segments.lines(path, offset), b"")[:-1]) != leaf:
-        raise _fault(path, index + 1, "the receipt changed while it was being read")
+        raise segments.bad_record(path, index + 1, "the receipt changed while it was being read")
     return found
 
 
@@ -91,7 +90,9 @@ def leaves(path: Path, piece: Piece) -> list[tuple[int, bytes]]:
         found.append((offset, hash_leaf(line[:-1])))
         offset += len(line)
     if _root(found) != piece.root:
-        raise _fault(path, piece.start + 1, "the receipts from here on changed while they were being read")
+        raise segments.bad_record(
+            path, piece.start + 1, "the receipts from here on changed while they were being read"
+        )
     return found
 
 
@@ -112,17 +113,15 @@ def _root(found: list[tuple[int, bytes]]) -> bytes:
 
 def _check_link(path: Path, line: bytes, seq: int, prev: str) -> None:
     if len(line) > record.MAX_LINE_BYTES:
-        raise _fault(path, seq, "the line is over the size limit")
+        raise segments.bad_record(path, seq, "the line is over the size limit")
     try:
         envelope = record.read_envelope(line)
     except (ValueError, RecursionError) as error:
-        raise _fault(path, seq, f"the line is not a receipt: {error}") from None
+        raise segments.bad_record(path, seq, f"the line is not a receipt: {error}") from None
     if (envelope.seq, envelope.prev) != (seq, prev):
-        raise _fault(path, seq, "it does not follow the line before: receipts were changed or removed")
-
-
-def _fault(path: Path, seq: int, why: str) -> BadRecord:
-    return BadRecord(path, seq - segments.first_seq(path) + 1, seq, why)
+        raise segments.bad_record(
+            path, seq, "it does not follow the line before: receipts were changed or removed"
+        )
 
 
 def _stamp(path: Path) -> list[int]:

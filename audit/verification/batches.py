@@ -71,12 +71,8 @@ def check_batch(batch: Batch, check: Check | None) -> Checked:
             head = Head(head.seq + 1, record.leaf_hash(line))
             leaves.append(bytes.fromhex(head.hash))
     except (Fault, Rejected) as why:
-        raise bad_record(batch.path, head.seq + 1, str(why)) from None
+        raise segments.bad_record(batch.path, head.seq + 1, str(why)) from None
     return Checked(leaves, recoveries, 0, counts)
-
-
-def bad_record(segment: Path, seq: int, why: str) -> BadRecord:
-    return BadRecord(segment, seq - segments.first_seq(segment) + 1, seq, why)
 
 
 def _runs(path: Path, *, first_alone: bool) -> Iterator[list[bytes]]:

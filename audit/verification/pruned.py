@@ -5,7 +5,7 @@ from pathlib import Path
 from audit import record, segments
 from audit.anchor import Anchor, path_in
 from audit.errors import BadRecord
-from audit.verification.batches import Batch, bad_record
+from audit.verification.batches import Batch
 from audit.verification.line import Fault, check_line
 from audit.verification.lineage import Lineage
 
@@ -46,9 +46,9 @@ def check_leftovers(home: Path, anchor: Anchor) -> int:
             try:
                 prev = record.read_envelope(line).prev
             except (ValueError, RecursionError):
-                raise bad_record(path, seq, why) from None
+                raise segments.bad_record(path, seq, why) from None
             if link not in (None, prev) or not line.endswith(b"\n"):
-                raise bad_record(path, seq, why)
+                raise segments.bad_record(path, seq, why)
             seq, link = seq + 1, record.leaf_hash(line)
     if (seq - 1, link) != (anchor.seq, anchor.head):
         raise BadRecord(paths[-1], 1, segments.first_seq(paths[-1]), why)

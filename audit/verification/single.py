@@ -8,7 +8,6 @@ from audit.errors import LogError, NoLog, unusable
 from audit.keys import succession
 from audit.record import Head
 from audit.verification import pruned
-from audit.verification.batches import bad_record
 from audit.verification.line import Fault, check_line
 from audit.verification.lineage import Lineage
 
@@ -41,7 +40,7 @@ def verify_receipt(home: Path, seq: int) -> bytes:
     try:
         check_line(line, head, lineage.key_at(seq))
     except Fault as why:
-        raise bad_record(path, seq, str(why)) from None
+        raise segments.bad_record(path, seq, str(why)) from None
     return line[:-1]
 
 
