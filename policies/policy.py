@@ -27,6 +27,7 @@ from policies.call import (
 from policies.contracts import Contracts, fulfils
 from policies.controls import control_rules, reaching_controls
 from policies.explanation import explain
+from policies.explanation.remedy import exemption
 from policies.language.clients import listed
 from policies.language.loader import Loaded, load
 from policies.language.rules import Rulebook
@@ -36,7 +37,6 @@ from policies.matching.facts import Facts, Matcher, quote
 from policies.matching.globs import names_host
 from policies.matching.patterns import Patterns
 from policies.matching.targets import Targets
-from policies.remedy import exemption
 from policies.treatment import Treatments
 
 if TYPE_CHECKING:

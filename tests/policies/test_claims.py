@@ -13,7 +13,7 @@ from policies.analysis.difference import compare
 from policies.analysis.idle import idle_rules
 from policies.analysis.proof import prove
 from policies.analysis.tools import blank_call
-from policies.near_misses import near_misses
+from policies.explanation.near_misses import near_misses
 
 TOOLS = [blank_call("ci", "test"), blank_call("ci", "deploy")]
 GLOBS = ["g=admin", "g=a*", "g=*", "role=ops", ["g=dev", "role=ops"]]

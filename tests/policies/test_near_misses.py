@@ -1,7 +1,7 @@
 import pytest
 
 from policies import Session
-from policies.near_misses import near_misses
+from policies.explanation.near_misses import near_misses
 
 RULES = """
 default: deny

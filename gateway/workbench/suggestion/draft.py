@@ -12,9 +12,9 @@ from gateway.workbench.suggestion.flow_style import of_node
 from gateway.workbench.suggestion.lessons import Lessons
 from gateway.workbench.suggestion.rules import rules
 from policies import Action, Policy, PolicyError, Session, Sources, UndecidableError
+from policies.explanation.remedy import scalar
 from policies.language.document import Node, parse
 from policies.language.sources import locate
-from policies.remedy import scalar
 
 _HEAD = ("version: 1", "extends: balanced  # its protections stay, and beat every allow below")
 

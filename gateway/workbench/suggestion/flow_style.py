@@ -4,8 +4,8 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 
+from policies.explanation.remedy import listing, scalar
 from policies.language.document import Node
-from policies.remedy import scalar
 
 WIDTH = 110
 
@@ -15,10 +15,6 @@ _CONSTANT = re.compile(r"[-+]?[\d.]+(?:[eE][-+]?\d+)?|true|false|null", re.IGNOR
 def quoted(text: str) -> str:
     """Never read as a number or a constant."""
     return spelt if (spelt := scalar(text)).startswith('"') else f'"{text}"'
-
-
-def listing(items: Sequence[str]) -> str:
-    return items[0] if len(items) == 1 else f"[{', '.join(items)}]"
 
 
 def fitted(key: str, items: Sequence[str]) -> Iterator[str]:

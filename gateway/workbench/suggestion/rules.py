@@ -4,13 +4,13 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from gateway.workbench.suggestion.flow_style import fitted, listing, quoted
+from gateway.workbench.suggestion.flow_style import fitted, quoted
 from gateway.workbench.suggestion.folders import Folders
 from gateway.workbench.suggestion.lessons import Caller, Lessons
 from gateway.workbench.suggestion.needs import WHOLE_CALL, Need
 from policies.call import KINDS
+from policies.explanation.remedy import listing, scalar
 from policies.matching.globs import escape
-from policies.remedy import scalar
 
 _WHOLE = "What these calls do cannot be told, so they are allowed whole. A `tools:` entry could narrow that."
 _SCRIPTS = "These commands are partly opaque, which no allow on effects covers, so each is allowed as typed."

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from policies.call import Action, Decision, Effect
+from policies.explanation.remedy import language_of, remedy, scalar
 from policies.language.rules import Rulebook
-from policies.remedy import language_of, remedy, scalar
 
 MOST_SHOWN = 6
 

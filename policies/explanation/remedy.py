@@ -102,8 +102,8 @@ def _when(call: Call, decision: Decision, rule: Rule | None, mask: Callable[[str
     kinds: dict[tuple[tuple[str, str], ...], dict[str, None]] = {}
     for effect in effects:
         kinds.setdefault(_target(effect), {})[effect.kind] = None
-    return _listing(
-        [_mapping(caller | {"effect": _listing([*names])} | dict(target)) for target, names in kinds.items()]
+    return listing(
+        [_mapping(caller | {"effect": listing([*names])} | dict(target)) for target, names in kinds.items()]
     )
 
 
@@ -164,5 +164,5 @@ def _mapping(fields: dict[str, str]) -> str:
     return "{" + ", ".join(f"{key}: {value}" for key, value in fields.items()) + "}"
 
 
-def _listing(items: Sequence[str]) -> str:
+def listing(items: Sequence[str]) -> str:
     return items[0] if len(items) == 1 else f"[{', '.join(items)}]"
