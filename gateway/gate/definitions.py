@@ -6,7 +6,7 @@ import json
 import unicodedata
 from collections.abc import Callable
 
-from detectors.secrets import is_secret_field, mask
+from detectors import is_secret_field, mask
 from detectors.text.lookalikes import in_plain_letters
 from detectors.text.view import View
 from gateway.gate.masking import MASKED, mask_name

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from audit import Log
-from detectors.finding import Finding
+from detectors import Finding
 from gateway.gate import wording
 from gateway.gate.masking import MASKED, CallMask, mask_name
 from gateway.gate.ruling import Ending

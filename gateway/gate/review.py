@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from msgspec import Struct
 
 from audit import Log
-from detectors.finding import Finding
+from detectors import Finding
 from gateway import diagnostics
 from gateway.gate import wording
 from gateway.gate.flow import Flow

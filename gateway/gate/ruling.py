@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from audit import LogError
-from detectors.secrets import mask
+from detectors import mask
 from gateway.state import StateError
 from policies import Action, Call, UndecidableError
 

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from audit import Log, LogError
-from detectors.finding import Channel, Finding, Report
-from detectors.secrets import is_secret_field
+from detectors import Channel, Finding, Report, is_secret_field
 from gateway.flow.seen import NOTHING, Sightings
 from gateway.state import StateError, Store
 from policies import Call, Mark

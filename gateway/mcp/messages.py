@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from detectors.secrets import mask
+from detectors import mask
 from gateway.mcp import strict_json
 from gateway.mcp.commands import CLIENT, Side
 from gateway.mcp.lines import EDGE, Frame, Oversize

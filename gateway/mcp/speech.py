@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from typing import Any, Literal
 
-from detectors.finding import Finding
+from detectors import Finding
 from gateway.mcp.strict_json import Object
 
 # Words of the protocol and of JSON Schema. As a whole key or value, none of them can say anything.
