@@ -19,10 +19,10 @@ from statistics import median
 
 import psutil
 import psycopg
+from harness.clients import Http
 from harness.processes import GATEWRIGHT, free_port, listening
 from harness.tables import machine, print_table
 from latency import SERVER, prose
-from serve import Http
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.postgres import Postgres

@@ -1,7 +1,6 @@
 """Round trips, start time and memory of the gateway beside other stdio proxies. Run with `make bench`."""
 
 import argparse
-import itertools
 import json
 import os
 import random
@@ -15,6 +14,7 @@ from pathlib import Path
 from statistics import median
 
 import psutil
+from harness.clients import Stdio
 from harness.processes import GATEWRIGHT
 from harness.tables import machine, print_table
 
@@ -33,12 +33,10 @@ STARTS = 5
 WORDS = ["tide", "harbour", "north", "slowly", "boats", "return", "before", "the", "evening", "wind", "and"]
 
 
-class Connection:
-    """A bare client of one proxy. An SDK client would cost more than what is being measured."""
+class Connection(Stdio):
+    """To the echo server, through one proxy."""
 
     def __init__(self, name, folder):
-        self.name = name
-        self.ids = itertools.count()
         environment = {
             "PATH": os.environ["PATH"],
             "HOME": str(folder),
@@ -47,40 +45,17 @@ class Connection:
             "FASTMCP_LOG_LEVEL": "ERROR",
         }
         began = time.perf_counter()
-        self.process = subprocess.Popen(
+        process = subprocess.Popen(
             [*PROXIES[name], *SERVER],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=environment,
             cwd=folder,
         )
-        client = {"name": "benchmark", "version": "1"}
-        self.request(
-            "initialize", {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}
-        )
-        self.process.stdin.write(b'{"jsonrpc":"2.0","method":"notifications/initialized"}\n')
-        self.request("tools/list", {})
+        super().__init__(process)
+        self.begin()
         self.echo("Hello.")
         self.start_time = time.perf_counter() - began
-
-    def request(self, method, params):
-        """Return the result, and the seconds between writing the request and reading it."""
-        frame = json.dumps({"jsonrpc": "2.0", "id": next(self.ids), "method": method, "params": params})
-        data = frame.encode() + b"\n"
-        began = time.perf_counter()
-        self.process.stdin.write(data)
-        self.process.stdin.flush()
-        line = self.process.stdout.readline()
-        elapsed = time.perf_counter() - began
-        if not line or "result" not in (reply := json.loads(line)):
-            sys.exit(f"{self.name} failed {method}: {line[:500]!r}")
-        return reply["result"], elapsed
-
-    def echo(self, text):
-        result, elapsed = self.request("tools/call", {"name": "echo", "arguments": {"text": text}})
-        if result["content"][0]["text"] != text:
-            sys.exit(f"{self.name} did not relay the call: {str(result)[:500]}")
-        return elapsed
 
     def memory(self):
         return psutil.Process(self.process.pid).memory_info().rss / 2**20

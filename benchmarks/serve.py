@@ -4,97 +4,24 @@ Run `make .tools/mcp-proxy/.locked` first.
 """
 
 import argparse
-import http.client
-import itertools
 import json
 import os
 import random
 import subprocess
 import sys
 import tempfile
-import time
 from collections import defaultdict
 from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
 
+from harness.clients import Http, Stateless, Stdio
 from harness.processes import GATEWRIGHT, free_port, listening
 from harness.tables import machine, print_table
 from latency import CALLS_A_ROUND, SERVER, TOOLS, check_receipts, prose
 
 MCP_PROXY = TOOLS / "mcp-proxy/bin/mcp-proxy"
 DIRECT, RIVAL = "no proxy (stdio)", "mcp-proxy"
-HELLO = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
-STATELESS = {
-    "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-    "io.modelcontextprotocol/clientCapabilities": {},
-}
-
-
-class Client:
-    """A bare one. An SDK client would cost more than what is being measured."""
-
-    ids = itertools.count()
-
-    def request(self, method, params):
-        """Return the result, and the seconds between writing the request and reading it."""
-        data = json.dumps({"jsonrpc": "2.0", "id": next(self.ids), "method": method, "params": params})
-        began = time.perf_counter()
-        reply = self.exchange(data.encode())
-        elapsed = time.perf_counter() - began
-        if b'"result"' not in reply:
-            sys.exit(f"{method} failed: {reply[:500]!r}")
-        return json.loads(reply.rpartition(b"\ndata: ")[2])["result"], elapsed
-
-    def echo(self, text, **more):
-        result, elapsed = self.request("tools/call", {"name": "echo", "arguments": {"text": text}, **more})
-        if result["content"][0]["text"] != text:
-            sys.exit(f"the call was not relayed: {str(result)[:500]}")
-        return elapsed
-
-
-class Direct(Client):
-    def __init__(self, process):
-        self.process = process
-
-    def exchange(self, data):
-        self.process.stdin.write(data + b"\n")
-        self.process.stdin.flush()
-        return self.process.stdout.readline()
-
-
-class Http(Client):
-    def __init__(self, port, path, token):
-        self.path, self.connection = path, http.client.HTTPConnection("127.0.0.1", port, timeout=60)
-        self.headers = {
-            "Content-Type": "application/json",
-            "Accept": "application/json, text/event-stream",
-            "Authorization": f"Bearer {token}",
-        }
-        self.begin()
-
-    def begin(self):
-        self.request("initialize", HELLO)
-        self.headers["MCP-Protocol-Version"] = HELLO["protocolVersion"]
-        self.exchange(b'{"jsonrpc":"2.0","method":"notifications/initialized"}')
-        self.request("tools/list", {})
-
-    def exchange(self, data):
-        self.connection.request("POST", self.path, data, self.headers)
-        response = self.connection.getresponse()
-        if session := response.getheader("Mcp-Session-Id"):
-            self.headers["Mcp-Session-Id"] = session
-        return response.read()
-
-
-class Stateless(Http):
-    """The echo server knows only the handshake, so this also passes the bridge between the eras."""
-
-    def begin(self):
-        self.headers |= {"MCP-Protocol-Version": "2026-07-28", "Mcp-Method": "tools/call", "Mcp-Name": "echo"}
-
-    def echo(self, text):
-        return super().echo(text, _meta=STATELESS)
 
 
 def connect(stack, folder):
@@ -112,7 +39,7 @@ def connect(stack, folder):
     stack.enter_context(listening(rival, theirs, env=env, cwd=folder))
     direct = stack.enter_context(subprocess.Popen(SERVER, stdin=subprocess.PIPE, stdout=subprocess.PIPE))
     return {
-        DIRECT: Direct(direct),
+        DIRECT: Stdio(direct),
         "Gatewright, session": Http(ours, "/mcp/echo", token),
         "Gatewright, stateless": Stateless(ours, "/mcp/echo", token),
         RIVAL: Http(theirs, "/mcp", token),
