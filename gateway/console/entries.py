@@ -9,7 +9,7 @@ from audit import Receipt
 from gateway.console.places import Place
 from gateway.console.rendering import shown
 from gateway.fleet.chain import Chain
-from policies.call import LABELS, VERDICTS
+from policies import LABELS, VERDICTS
 
 MOST_ITEMS = 100
 # The flags that say that a call carries something that its session had read, and the label of such reading.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gateway.console.entries import FLOW_FLAGS, Entry
 from gateway.console.places import Place
-from policies.call import LABELS
+from policies import LABELS
 
 
 class Step(NamedTuple):

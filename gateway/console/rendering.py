@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from gateway.gate.question import BLANKS
 from gateway.terminal import visible
-from policies.call import LABELS
+from policies import LABELS
 
 LONGEST_TEXT = 20_000
 LONGEST_LINK = 2000

@@ -16,8 +16,8 @@ import msgspec
 from audit import Index, LogError, NoLog, Query, Receipt, verify_receipt
 from gateway.gate.masking import mask_name
 from gateway.workbench.history import Decided
+from policies import Verdict
 from policies.actions.inference import role
-from policies.call import Verdict
 
 TOOL = "find_receipts"
 MOST_EXAMINED = 2000  # decisions, for one answer

@@ -8,8 +8,7 @@ from typing import NamedTuple, TypeVar
 import clingo
 from clingo import ast
 
-from policies import Policy, Sources
-from policies.call import VERDICTS
+from policies import VERDICTS, Policy, Sources
 from policies.language.document import Node, parse
 from policies.language.rules import AspFile, RegoFile
 

@@ -9,8 +9,7 @@ from msgspec.structs import replace
 
 from gateway.workbench.gaps import is_masked
 from gateway.workbench.rereading import Reading
-from policies import Action, Decision, Effect, Policy, Session, UndecidableError
-from policies.call import Verdict
+from policies import Action, Decision, Effect, Policy, Session, UndecidableError, Verdict
 from policies.language.rules import Match, Rego, RegoFile, Rule
 from policies.matching.facts import quote
 from policies.matching.targets import target_keys

@@ -15,8 +15,7 @@ from msgspec.structs import replace
 
 from audit import LogError, Reader, Receipt
 from gateway.mcp.table import Table
-from policies import Call, Session
-from policies.call import FindingKind, Kind, Verdict
+from policies import Call, FindingKind, Kind, Session, Verdict
 
 LOOKAHEAD = 1000  # receipts. A result is signed late, so it may stand after calls that it came before.
 MOST_REMEMBERED = 10_000  # calls without a result, and servers' folders

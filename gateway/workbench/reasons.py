@@ -12,8 +12,7 @@ from gateway.workbench.failures import said
 from gateway.workbench.rehearsal import Rehearsal, refusal
 from gateway.workbench.servers import UNNAMED
 from gateway.workbench.testing import as_listed, decision_behind
-from policies import Action, Call, Decision, Effect, Policy, Session, UndecidableError
-from policies.call import Verdict
+from policies import Action, Call, Decision, Effect, Policy, Session, UndecidableError, Verdict
 from policies.explanation.near_misses import How, near_misses
 
 Mask = Callable[[str], str]

@@ -13,12 +13,11 @@ from msgspec.structs import replace
 
 from gateway.workbench.gaps import STAND_IN, Gaps, is_gone
 from gateway.workbench.history import Recorded, RecordedEffect
-from policies import Action, Effect, Policy
+from policies import KINDS, Action, Effect, Kind, Policy
 from policies.actions import urls
 from policies.actions.declaration import Declaration
 from policies.actions.inference import role
 from policies.actions.selectors import Selector
-from policies.call import KINDS, Kind
 from policies.language.clients import listed
 from policies.matching.patterns import Patterns
 

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from policies.call import Verdict
+from policies import Verdict
 from policies.matching.facts import quote
 
 _MASK = "[secret"

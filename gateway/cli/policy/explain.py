@@ -16,8 +16,7 @@ from gateway.terminal import visible
 from gateway.workbench.failures import name, place, said
 from gateway.workbench.reasons import Fired, Missed, Reasons, of_call
 from gateway.workbench.recollection import of_receipt
-from policies import Call, Session, claims
-from policies.call import LABELS
+from policies import LABELS, Call, Session, claims
 from policies.language.sources import SHIPPED
 
 MOST_ROWS = 20  # of one section; --json has them all

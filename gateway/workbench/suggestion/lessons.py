@@ -8,8 +8,7 @@ from gateway.errors import UsageError
 from gateway.workbench.history import Event, Recorded, Reset, Scan
 from gateway.workbench.rereading import Reading, Rereader
 from gateway.workbench.suggestion.needs import Need, needs
-from policies import Action, Policy, Session, UndecidableError
-from policies.call import GOVERNED_METHODS
+from policies import GOVERNED_METHODS, Action, Policy, Session, UndecidableError
 
 MOST_LESSONS = 100_000
 MOST_EXAMPLES = 8  # for each tool, to choose its tests from

@@ -8,7 +8,7 @@ from gateway.workbench.suggestion.flow_style import fitted, quoted
 from gateway.workbench.suggestion.folders import Folders
 from gateway.workbench.suggestion.lessons import Caller, Lessons
 from gateway.workbench.suggestion.needs import WHOLE_CALL, Need
-from policies.call import KINDS
+from policies import KINDS
 from policies.explanation.remedy import listing, scalar
 from policies.matching.globs import escape
 
