@@ -22,6 +22,7 @@ from gateway.doors.signals import STOP_SIGNALS, signal_pipe
 from gateway.doors.workers import Workers
 from gateway.errors import UsageError
 from gateway.gate import Gate
+from gateway.gates import TICK_SECONDS
 from gateway.mcp import CLIENT, SERVER, Command, Conclude, LineSplitter, Relay, Report, Send, Side
 
 if TYPE_CHECKING:
@@ -32,7 +33,6 @@ STDIN, STDOUT = 0, 1
 READ_BYTES = 1 << 16
 BACKLOG_BYTES = 1 << 20
 """A side is not read while this much of what it caused is waiting to be written."""
-TICK_SECONDS = 0.25
 IDLE_MILLISECONDS = 5
 """Past the kernel's next tick. A sooner timeout reprograms the timer at each wait, which is slow in a VM."""
 

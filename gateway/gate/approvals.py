@@ -158,14 +158,9 @@ def not_given(ruling: Ruling, ending: Ending, *, is_pending: bool) -> Ruling:
 
 def summary(approval: Approval) -> dict[str, object]:
     """Which call it is, without its arguments."""
-    subject = approval.subject
     return {
         "id": approval.id,
-        "session": approval.session,
-        "server": subject.server,
-        "method": subject.method,
-        "tool": subject.tool,
-        "rules": subject.rules,
+        **_about(approval),
         "expires": datetime.fromtimestamp(approval.expires, UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
     }
 
@@ -178,14 +173,9 @@ def advice(id: str) -> str:
 
 
 def _receipt(approval: Approval, outcome: str, via: Channel, scope: Scope | None = None) -> dict[str, object]:
-    subject = approval.subject
     return {
         "approval": approval.id,
-        "session": approval.session,
-        "server": subject.server,
-        "method": subject.method,
-        "tool": subject.tool,
-        "rules": subject.rules,
+        **_about(approval),
         "policy": approval.policy,
         "digest": approval.digest,
         "outcome": outcome,
@@ -201,3 +191,14 @@ def _webhook() -> "Webhook | None":
     from gateway.gate.webhook import Webhook  # brings threads with it
 
     return Webhook.configured()
+
+
+def _about(approval: Approval) -> dict[str, object]:
+    subject = approval.subject
+    return {
+        "session": approval.session,
+        "server": subject.server,
+        "method": subject.method,
+        "tool": subject.tool,
+        "rules": subject.rules,
+    }

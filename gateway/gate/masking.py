@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote, unquote
 
-from detectors.secrets import find, is_secret_field, mask
+from detectors import is_secret_field, mask
+from detectors.secrets import find
 
 SHORTEST_SECRET = 4  # a shorter one is masked only where it is a whole value
 MOST_SECRETS = 256
