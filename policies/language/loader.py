@@ -12,7 +12,7 @@ from policies.language import limits
 from policies.language.contracts import read_validate
 from policies.language.document import Node, suggestion
 from policies.language.findings import read_finding_rule
-from policies.language.matches import blaming, read_match
+from policies.language.matches import blaming, read_alternatives, read_named_match
 from policies.language.rego import read_rego
 from policies.language.remembered import parse
 from policies.language.rules import (
@@ -21,7 +21,6 @@ from policies.language.rules import (
     Contract,
     FindingRule,
     Limit,
-    Match,
     NamedMatch,
     Rule,
     Rulebook,
@@ -152,7 +151,7 @@ class _PolicyFile:
 
     def _findings(self, matches: dict[str, NamedMatch]) -> list[FindingRule]:
         return [
-            read_finding_rule(node, lambda when: _both_ways(when, "#findings", matches))
+            read_finding_rule(node, lambda when: read_named_match(when, "#findings", matches))
             for node in self._list("findings")
         ]
 
@@ -180,7 +179,7 @@ class _PolicyFile:
                 raise node.error(f"the limit id {id!r} is {clash}. Choose another: both limits will apply.")
             match = fields.get("match", Node({}, node.path, node.line))
             found[id] = limits.read_limit(
-                id, _alternatives(match, f"{id}#limit", matches, restricts=True), node
+                id, read_alternatives(match, f"{id}#limit", matches, restricts=True), node
             )
         return found
 
@@ -198,7 +197,7 @@ class _PolicyFile:
         for name, node in self._mapping("matches").items():
             if _identifier(name, node) in matches:
                 raise node.error(f"the match {name!r} is already defined in a file that this one extends")
-            matches[name] = _both_ways(node, name, base.matches)
+            matches[name] = read_named_match(node, name, base.matches)
         return matches
 
     def _rules(self, base: Rulebook, matches: dict[str, NamedMatch]) -> dict[str, Rule]:
@@ -237,7 +236,7 @@ class _PolicyFile:
                 if (rule := rules.get(id)) is None:
                     raise named.error(f"there is no {what} {id!r}. {suggestion(id, rules)}")
                 name = f"{id}#exception{len(rule.unless) + 1}"
-                when = _alternatives(fields["when"], name, matches, restricts=rule.verdict == "allow")
+                when = read_alternatives(fields["when"], name, matches, restricts=rule.verdict == "allow")
                 rules[id] = replace(rule, unless=(*rule.unless, *when))
         return rules
 
@@ -263,9 +262,9 @@ def _rule(node: Node, matches: dict[str, NamedMatch]) -> Rule:
         raise node.error(f"the rule {id!r} needs exactly one of `allow`, `ask` and `deny`")
     [verdict] = verdicts
     allows = verdict == "allow"
-    when = _alternatives(fields[verdict], id, matches, restricts=not allows)
+    when = read_alternatives(fields[verdict], id, matches, restricts=not allows)
     unless = (
-        _alternatives(fields["unless"], f"{id}#unless", matches, restricts=allows)
+        read_alternatives(fields["unless"], f"{id}#unless", matches, restricts=allows)
         if "unless" in fields
         else ()
     )
@@ -277,9 +276,9 @@ def _invariant(node: Node, matches: dict[str, NamedMatch]) -> Rule:
     if "id" not in fields or "never" not in fields:
         raise node.error("an invariant needs `id` and `never`, as in {id: no-pay, never: {effect: pay}}")
     id = _identifier(fields["id"].text("id"), fields["id"])
-    when = _alternatives(fields["never"], id, matches, restricts=True)
+    when = read_alternatives(fields["never"], id, matches, restricts=True)
     unless = (
-        _alternatives(fields["unless"], f"{id}#unless", matches, restricts=False)
+        read_alternatives(fields["unless"], f"{id}#unless", matches, restricts=False)
         if "unless" in fields
         else ()
     )
@@ -289,31 +288,6 @@ def _invariant(node: Node, matches: dict[str, NamedMatch]) -> Rule:
 def _reason(fields: dict[str, Node]) -> str:
     has_reason = "reason" in fields and not fields["reason"].is_blank()
     return " ".join(fields["reason"].prose("reason").split()) if has_reason else ""
-
-
-def _both_ways(node: Node, name: str, named: dict[str, NamedMatch]) -> NamedMatch:
-    return NamedMatch(
-        _alternatives(node, f"{name}#permitting", named, restricts=False),
-        _alternatives(node, f"{name}#restricting", named, restricts=True),
-    )
-
-
-def _alternatives(
-    node: Node, name: str, named: dict[str, NamedMatch], *, restricts: bool
-) -> tuple[Match, ...]:
-    """One match or a list of them, each written out or given by its name under `matches`."""
-    if not (items := node.items()):
-        raise node.error("the match is missing. To match every call, write {}.")
-    found: list[Match] = []
-    for number, item in enumerate(items, 1):
-        if not isinstance(item.value, str):
-            found.append(read_match(item, name if number == 1 else f"{name}#{number}", restricts=restricts))
-        elif item.text("a match") in named:
-            found += named[item.value].restricting if restricts else named[item.value].permitting
-        else:
-            hint = suggestion(item.value, named) if named else f"For a tool, write {{tool: {item.value}}}."
-            raise item.error(f"there is no match named {item.value!r}. {hint}")
-    return tuple(found)
 
 
 def _identifier(text: str, node: Node) -> str:

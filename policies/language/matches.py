@@ -8,8 +8,8 @@ from typing import Any
 
 from policies.actions.selectors import Selector
 from policies.call import FLAGS, KINDS, LABELS
-from policies.language.document import Node
-from policies.language.rules import Match
+from policies.language.document import Node, suggestion
+from policies.language.rules import Match, NamedMatch
 from policies.matching import comparisons, globs
 from policies.matching.comparisons import Comparison, Test
 from policies.matching.patterns import compile_regex
@@ -36,6 +36,31 @@ _RUN_ON = {
     **dict.fromkeys(("tool", "did", "server", "method", "host", "to"), re.compile(r"\s|,(?![^{]*\})")),
     "table": re.compile(r",\s|,(?![^{]*\})"),
 }
+
+
+def read_named_match(node: Node, name: str, named: dict[str, NamedMatch]) -> NamedMatch:
+    return NamedMatch(
+        read_alternatives(node, f"{name}#permitting", named, restricts=False),
+        read_alternatives(node, f"{name}#restricting", named, restricts=True),
+    )
+
+
+def read_alternatives(
+    node: Node, name: str, named: dict[str, NamedMatch], *, restricts: bool
+) -> tuple[Match, ...]:
+    """One match or a list of them, each written out or given by its name under `matches`."""
+    if not (items := node.items()):
+        raise node.error("the match is missing. To match every call, write {}.")
+    found: list[Match] = []
+    for number, item in enumerate(items, 1):
+        if not isinstance(item.value, str):
+            found.append(read_match(item, name if number == 1 else f"{name}#{number}", restricts=restricts))
+        elif item.text("a match") in named:
+            found += named[item.value].restricting if restricts else named[item.value].permitting
+        else:
+            hint = suggestion(item.value, named) if named else f"For a tool, write {{tool: {item.value}}}."
+            raise item.error(f"there is no match named {item.value!r}. {hint}")
+    return tuple(found)
 
 
 def read_match(node: Node, name: str, *, restricts: bool) -> Match:
