@@ -33,8 +33,8 @@ _CURLY_QUOTES = ("\u201c", "\u2018")
 _RUN_ON = {
     "path": re.compile(r"[,\s](?:~/|\*\*/)|,\s+(?:[/~]|\*\*)|\s/"),
     **dict.fromkeys(("principal", "claim", "command"), re.compile(r",\s")),
-    **dict.fromkeys(("tool", "did", "server", "method", "host", "to"), re.compile(r"\s|,(?![^{]*\})")),
-    "table": re.compile(r",\s|,(?![^{]*\})"),
+    **dict.fromkeys(("tool", "did", "server", "method", "host", "to"), re.compile(r"[\s,]")),
+    "table": re.compile(","),
 }
 
 
@@ -94,13 +94,23 @@ def _values(key: str, node: Node, restricts: bool) -> list[object]:
     text = node.text(key).strip()
     if text.startswith(_CURLY_QUOTES):
         raise node.error(f"{text} is in curly quotes, which YAML takes for part of it. Use straight ones.")
-    if node.plain and key in _RUN_ON and _RUN_ON[key].search(text):
+    if node.plain and key in _RUN_ON and _runs_on(text, _RUN_ON[key]):
         several = text if "," in text else ", ".join(text.split())
         raise node.error(f"{text!r} is read as one {key}. For several, write [{several}]. For one, quote it.")
     with blaming(node):
         if key == "path":
             return [*globs.path_globs(text, restricts=restricts)]
         return [globs.tool_glob(text, restricts=restricts) if key in ("tool", "did") else _GLOBS[key](text)]
+
+
+def _runs_on(text: str, joint: re.Pattern[str]) -> bool:
+    """A comma between braces is the glob's own, unless a space follows it."""
+    depth, marks = 0, list(text)
+    for found in re.finditer(r"[{}]|,(?!\s)", text):
+        depth = max(0, depth + (found[0] == "{") - (found[0] == "}"))
+        if depth and found[0] == ",":
+            marks[found.start()] = "|"
+    return bool(joint.search(text if depth else "".join(marks)))
 
 
 def read_comparison(name: str, node: Node) -> Comparison:

@@ -200,6 +200,19 @@ def test_a_reason_and_a_quoted_value_keep_any_punctuation(reading):
     assert rules["a"].reason == reason.replace("\xa0", " ")
 
 
+@pytest.mark.parametrize(
+    ("key", "glob"), [("path", "~/my work/{keys,**/*.pem}"), ("tool", "git_{push,tag{,s}}")]
+)
+def test_commas_between_braces_need_no_quotes(key, glob, tmp_path):
+    found = []
+    for value in (glob, f"'{glob}'"):
+        (path := tmp_path / "policy.yaml").write_text(
+            f"version: 1\nrules:\n- id: a\n  deny:\n    {key}: {value}"
+        )
+        found.append(rulebook(path).rules)
+    assert found[0] == found[1]
+
+
 @pytest.mark.parametrize("word", ["no", "on", "off", "null", "1.10", "010", "12:30", "1e3", "2026-01-01"])
 def test_a_name_that_yaml_would_convert_stays_as_written(word, tmp_path):
     (path := tmp_path / "policy.yaml").write_text(rule(f"tool: [{word}]") + "default: allow\n")
