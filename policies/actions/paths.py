@@ -21,7 +21,7 @@ _ANCHORED = re.compile(r"""[\s"']*(?:/|~|\.\.?(?:/|$)|\$\{?\w+\}?/|file:)""", re
 _FILE_URL = re.compile(r"file:(?://[^/]*)?(.*)", re.IGNORECASE | re.DOTALL)
 _PLAIN = re.compile(r"[\w./-]*+", re.ASCII)
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)\})", re.ASCII)
-_URL_NOISE = str.maketrans({"\t": None, "\r": None, "\n": None, "\\": "/"})
+_URL_NOISE = str.maketrans({"\t": None, "\r": None, "\n": None})
 _CONTROLS = "".join(map(chr, range(0x21)))
 _PADDING = " \t\r\n\"'"
 
@@ -88,7 +88,8 @@ def _expansions(text: str) -> Iterator[str]:
 
         with suppress(ValueError):  # as Node reads it: `file:etc` starts at the root, and `a//..` is `a/`
             yield unquote(ada_url.URL(_encodable(text)).pathname)
-        for spelling in {text, text.translate(_URL_NOISE)}:
+        tidied = text.translate(_URL_NOISE)  # Python drops these too, but keeps a backslash
+        for spelling in {text, tidied, tidied.replace("\\", "/")}:
             path = _FILE_URL.sub(r"\1", spelling)
             yield unquote(path)
             yield unquote(re.split("[?#]", path, maxsplit=1)[0])
