@@ -72,7 +72,8 @@ class Exchanges:
         if self.find(id) is not None:
             return ID_IN_USE
         if self._open and (len(self._open) >= MAX_OPEN or self._open_bytes + size > MAX_BYTES):
-            return "too many requests are waiting for an answer"
+            most = f"{MAX_OPEN:,}, or {MAX_BYTES >> 20} MiB in all"
+            return f"too many requests are waiting for an answer (at most {most})"
         return None
 
     def begin(self, exchange: Exchange) -> None:
