@@ -23,7 +23,7 @@ demo: install ## Show a real session, end to end
 	@$(BIN)/gatewright demo
 
 test: install ## Run the tests; ARGS goes to pytest
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 $(ARGS)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 --dist worksteal $(ARGS)
 
 lint: install ## Check style, types and imports
 	$(BIN)/ruff check
