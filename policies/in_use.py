@@ -29,7 +29,7 @@ def files_in_use(home: Path) -> Files:
     with suppress(OSError):
         for name in os.listdir(folder := os.path.join(home, _FOLDER)):
             with suppress(OSError, ValueError, TypeError), open(os.path.join(folder, name), "rb") as file:
-                if name.endswith(_SUFFIX) and _is_locked(file.fileno()):
+                if name.endswith(_SUFFIX) and is_locked(file.fileno()):
                     found.append(Files(*map(frozenset, json.load(file))))
     return Files(*(frozenset().union(*each) for each in zip(*found, strict=True)))
 
@@ -53,7 +53,7 @@ def _publish(folder: Path, files: Files, stack: ExitStack) -> None:
     folder.mkdir(mode=0o700, exist_ok=True)
     for other in folder.glob(f"*{_SUFFIX}"):
         with suppress(OSError), other.open("rb") as file:
-            if not _is_locked(file.fileno()):
+            if not is_locked(file.fileno()):
                 other.unlink()
     # It takes its name only once it is whole and locked, or another process would sweep it away.
     draft = folder / os.urandom(8).hex()
@@ -63,16 +63,17 @@ def _publish(folder: Path, files: Files, stack: ExitStack) -> None:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
         with open(descriptor, "w", closefd=False) as text:
             json.dump(list(map(sorted, files)), text)
-        stack.callback(_remove, draft.rename(draft.with_suffix(_SUFFIX)))
+        stack.callback(remove_if_possible, draft.rename(draft.with_suffix(_SUFFIX)))
     finally:
-        _remove(draft)
+        remove_if_possible(draft)
 
 
 def _absolute(names: Iterable[Name]) -> frozenset[str]:
     return frozenset(str(Path(os.path.expanduser(name)).absolute()) for name in names if name)
 
 
-def _is_locked(descriptor: int) -> bool:
+def is_locked(descriptor: int) -> bool:
+    """Whether a live process holds this file for itself."""
     try:
         fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
     except BlockingIOError:
@@ -80,6 +81,6 @@ def _is_locked(descriptor: int) -> bool:
     return False
 
 
-def _remove(path: Path) -> None:
+def remove_if_possible(path: Path) -> None:
     with suppress(OSError):
         path.unlink()

@@ -12,6 +12,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 
+from policies.in_use import is_locked, remove_if_possible
+
 KEEP_SECONDS = 30 * 24 * 3600
 
 
@@ -32,7 +34,7 @@ class Marks:
                 (path := self._folder / name).unlink(missing_ok=True)
                 fd = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
                 stack.callback(os.close, fd)
-                stack.callback(_remove, path)
+                stack.callback(remove_if_possible, path)
                 fcntl.flock(fd, fcntl.LOCK_EX)
             yield
 
@@ -65,16 +67,7 @@ class Marks:
 
 def _is_held(path: Path) -> bool:
     with path.open("rb") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
-    return False
-
-
-def _remove(path: Path) -> None:
-    with suppress(OSError):
-        path.unlink()
+        return is_locked(file.fileno())
 
 
 def _as_in_tool_names(server: str) -> str:
