@@ -1,7 +1,7 @@
 # Each target sets up what it needs in .venv and .tools. PYTHON=PATH chooses the interpreter for a new .venv.
 
 BIN := .venv/bin
-PACKAGES := $(patsubst %/__init__.py,%,$(wildcard */__init__.py))
+PACKAGES := $(wildcard src/gatewright/*/)
 RIVALS := fastmcp mcp-proxy
 COMPILE_LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate \
 	--custom-compile-command "make lock"
@@ -17,13 +17,13 @@ help: ## List these targets
 
 # Compiling here keeps start-up fast where Python may not write bytecode itself.
 install: .venv/.project ## Install Gatewright and its development tools into .venv
-	@$(BIN)/python -m compileall -q $(PACKAGES)
+	@$(BIN)/python -m compileall -q src $(PACKAGES)
 
 demo: install ## Show a real session, end to end
 	@$(BIN)/gatewright demo
 
 test: install ## Run the tests; ARGS goes to pytest
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 --dist worksteal $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal $(ARGS)
 
 lint: install ## Check style, types and imports
 	$(BIN)/ruff check
@@ -32,7 +32,7 @@ lint: install ## Check style, types and imports
 	$(BIN)/lint-imports
 
 image: install ## Build the CPU image on a base made from this machine, and try it (Linux, podman)
-	$(BIN)/python -m pytest tests/docker/image_trial.py $(ARGS)
+	$(BIN)/pytest tests/docker/image_trial.py $(ARGS)
 
 programs: .tools/npm/.installed .tools/kubernetes-validate/.locked ## Install programs that tests drive (Node 22.19+)
 

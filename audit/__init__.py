@@ -1,102 +1,76 @@
 """Receipts: a signed, chained log that many processes share."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
-from audit.errors import BadCheckpoint, BadProof, BadRecord, Diverged, LogError, NoLog, Rejected, Unvouched
-from audit.log import Log
+from gatewright._exports import lazy_exports
+from gatewright.audit.errors import (
+    BadCheckpoint,
+    BadProof,
+    BadRecord,
+    Diverged,
+    LogError,
+    NoLog,
+    Rejected,
+    Unvouched,
+    unusable_log,
+)
+from gatewright.audit.log import Log
 
+# The rest is imported on first use, which keeps a hook's start short.
 if TYPE_CHECKING:
-    from audit.export.formats import exported
-    from audit.index.index import Index
-    from audit.index.merging import Merged
-    from audit.index.query import Query
-    from audit.index.totals import Interruptions, SessionTotals
-    from audit.keys.files import first_key_file, read_key
-    from audit.keys.succession import log_id
-    from audit.keys.vouching import vouched_key
-    from audit.reader import Reader, Receipt
-    from audit.retention import Removal, prune
-    from audit.tree.checkpoint import open_checkpoint
-    from audit.tree.proofs import Shown, check_proof
-    from audit.tree.proving import prove_consistency, prove_inclusion
-    from audit.tree.signing import Signed, sign_checkpoint
-    from audit.tree.store import log_size
-    from audit.verification.kept import checkpoints_by_log
-    from audit.verification.single import verify_receipt
-    from audit.verification.whole import Verified, verify
-
-__all__ = [
-    "BadCheckpoint",
-    "BadProof",
-    "BadRecord",
-    "Diverged",
-    "Index",
-    "Interruptions",
-    "Log",
-    "LogError",
-    "Merged",
-    "NoLog",
-    "Query",
-    "Reader",
-    "Receipt",
-    "Rejected",
-    "Removal",
-    "SessionTotals",
-    "Shown",
-    "Signed",
-    "Unvouched",
-    "Verified",
-    "check_proof",
-    "checkpoints_by_log",
-    "exported",
-    "first_key_file",
-    "log_id",
-    "log_size",
-    "open_checkpoint",
-    "prove_consistency",
-    "prove_inclusion",
-    "prune",
-    "read_key",
-    "sign_checkpoint",
-    "verify",
-    "verify_receipt",
-    "vouched_key",
-]
-
-# A hook only appends, and counts its milliseconds.
-_LAZY = {
-    "open_checkpoint": "tree.checkpoint",
-    "read_key": "keys.files",
-    "first_key_file": "keys.files",
-    "Shown": "tree.proofs",
-    "check_proof": "tree.proofs",
-    "prove_consistency": "tree.proving",
-    "prove_inclusion": "tree.proving",
-    "Signed": "tree.signing",
-    "sign_checkpoint": "tree.signing",
-    "log_size": "tree.store",
-    "Index": "index.index",
-    "Interruptions": "index.totals",
-    "SessionTotals": "index.totals",
-    "Query": "index.query",
-    "Merged": "index.merging",
-    "exported": "export.formats",
-    "Reader": "reader",
-    "Receipt": "reader",
-    "Removal": "retention",
-    "Verified": "verification.whole",
-    "prune": "retention",
-    "checkpoints_by_log": "verification.kept",
-    "verify": "verification.whole",
-    "verify_receipt": "verification.single",
-    "log_id": "keys.succession",
-    "vouched_key": "keys.vouching",
-}
-
-if not TYPE_CHECKING:  # or a misspelt name would pass the type checker
-
-    def __getattr__(name: str) -> object:
-        if name not in _LAZY:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"audit.{_LAZY[name]}"), name)
+    from gatewright.audit.anchor import read_anchor
+    from gatewright.audit.atomic import create_once, make_folder, publish, replace_file
+    from gatewright.audit.copying.copy import Copy, as_line
+    from gatewright.audit.copying.source import Bookmark, LogLine, lines_from
+    from gatewright.audit.export.formats import exported
+    from gatewright.audit.index.index import Index
+    from gatewright.audit.index.merging import Merged
+    from gatewright.audit.index.query import Query
+    from gatewright.audit.index.totals import Interruptions, SessionTotals
+    from gatewright.audit.keys import SigningKey, public_keys
+    from gatewright.audit.keys.files import first_key_file, read_key
+    from gatewright.audit.keys.succession import log_id
+    from gatewright.audit.keys.vouching import public_pem, vouch, vouched_key
+    from gatewright.audit.lock import locked
+    from gatewright.audit.reader import Reader, Receipt
+    from gatewright.audit.record import MAX_LINE_BYTES, leaf_hash
+    from gatewright.audit.retention import Removal, prune
+    from gatewright.audit.tree.checkpoint import open_checkpoint
+    from gatewright.audit.tree.proofs import Shown, check_proof
+    from gatewright.audit.tree.proving import prove_consistency, prove_inclusion
+    from gatewright.audit.tree.signing import Signed, sign_checkpoint
+    from gatewright.audit.tree.store import log_size
+    from gatewright.audit.verification.kept import checkpoints_by_log
+    from gatewright.audit.verification.single import verify_receipt
+    from gatewright.audit.verification.whole import Verified, verify
+else:
+    __getattr__ = lazy_exports(
+        __name__,
+        {
+            "anchor": "read_anchor",
+            "atomic": "create_once make_folder publish replace_file",
+            "copying.copy": "Copy as_line",
+            "copying.source": "Bookmark LogLine lines_from",
+            "export.formats": "exported",
+            "index.index": "Index",
+            "index.merging": "Merged",
+            "index.query": "Query",
+            "index.totals": "Interruptions SessionTotals",
+            "keys": "SigningKey public_keys",
+            "keys.files": "first_key_file read_key",
+            "keys.succession": "log_id",
+            "keys.vouching": "public_pem vouch vouched_key",
+            "lock": "locked",
+            "reader": "Reader Receipt",
+            "record": "MAX_LINE_BYTES leaf_hash",
+            "retention": "Removal prune",
+            "tree.checkpoint": "open_checkpoint",
+            "tree.proofs": "Shown check_proof",
+            "tree.proving": "prove_consistency prove_inclusion",
+            "tree.signing": "Signed sign_checkpoint",
+            "tree.store": "log_size",
+            "verification.kept": "checkpoints_by_log",
+            "verification.single": "verify_receipt",
+            "verification.whole": "Verified verify",
+        },
+    )

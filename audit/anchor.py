@@ -5,8 +5,8 @@ from typing import Annotated, NamedTuple
 
 import msgspec
 
-from audit import record, segments
-from audit.errors import BadRecord
+from gatewright.audit import record, segments
+from gatewright.audit.errors import BadRecord
 
 KIND = "prune"
 

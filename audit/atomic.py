@@ -22,7 +22,7 @@ def publish(path: Path, content: bytes) -> None:
     sync_folder(path.parent)
 
 
-def replace(path: Path, content: bytes) -> None:
+def replace_file(path: Path, content: bytes) -> None:
     """Put `content` at `path`, with mode 0600. The caller keeps other writers of `path` out."""
     draft = path.with_name(f".{path.name}.new")
     _write(draft, content, os.O_TRUNC)

@@ -4,10 +4,10 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from audit import record, segments
-from audit.errors import LogError
-from audit.keys import rotation
-from audit.record import Head
+from gatewright.audit import record, segments
+from gatewright.audit.errors import LogError
+from gatewright.audit.keys import rotation
+from gatewright.audit.record import Head
 
 
 class Cursor:
@@ -52,7 +52,7 @@ class Cursor:
         return self.end > 0 and os.access(self._folder + segments.name_for(self.head.seq + 1), os.F_OK)
 
     def is_pruned(self) -> bool:
-        from audit.anchor import read_anchor
+        from gatewright.audit.anchor import read_anchor
 
         anchor = read_anchor(self.path.parents[1])
         return anchor is not None and anchor.seq >= max(self.head.seq, segments.first_seq(self.path))

@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+from gatewright.errors import GatewrightError
 
-class LogError(Exception):
+
+class LogError(GatewrightError):
     """The log or its keys cannot be used. The message names the cause and the fix."""
 
 
@@ -55,11 +57,11 @@ class Unvouched(LogError):
     """The fleet's key does not vouch for this log."""
 
 
-class Rejected(Exception):
+class Rejected(GatewrightError):
     """Raised, with the reason, by the `check` given to `verify`. It makes that receipt a BadRecord."""
 
 
-def unusable(error: OSError, folder: Path) -> LogError:
+def unusable_log(error: OSError, folder: Path) -> LogError:
     return LogError(
         f"cannot use {error.filename or folder}: {error.strerror or error}. "
         "Check that it is there, that you have permission, and that its disk has room."

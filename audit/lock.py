@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from audit.atomic import make_folder
+from gatewright.audit.atomic import make_folder
 
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.00005, 0.002
+_FIRST_PAUSE, _MAX_PAUSE = 0.00005, 0.002
 
 
 def acquire(descriptor: int, deadline: float) -> bool:
@@ -25,7 +25,7 @@ def acquire(descriptor: int, deadline: float) -> bool:
             if time.monotonic() >= deadline:
                 return False
             time.sleep(pause)
-            pause = min(pause * 2, _LONGEST_PAUSE)
+            pause = min(pause * 2, _MAX_PAUSE)
         else:
             return True
 

@@ -9,10 +9,10 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from audit import atomic, keys, lock, record, segments
-from audit.cursor import Cursor
-from audit.errors import LogError, NoLog, unusable
-from audit.keys import rotation
+from gatewright.audit import atomic, keys, lock, record, segments
+from gatewright.audit.cursor import Cursor
+from gatewright.audit.errors import LogError, NoLog, unusable_log
+from gatewright.audit.keys import rotation
 
 SEGMENT_BYTES = 64 * 1024 * 1024
 LOCK_WAIT_SECONDS = 5.0
@@ -90,7 +90,7 @@ class Log:
                 if not self._opened:
                     self._open()
             except OSError as error:
-                raise unusable(error, self._home) from error
+                raise unusable_log(error, self._home) from error
 
     def _require_not_closed(self) -> None:
         if self._closed:
@@ -108,7 +108,7 @@ class Log:
                     if time.monotonic() >= deadline:
                         raise self._busy()
             except OSError as error:
-                raise unusable(error, self._cursor.path) from error
+                raise unusable_log(error, self._cursor.path) from error
             return seq
 
     def _try(

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from audit import record, segments
-from audit.anchor import read_anchor
-from audit.errors import BadRecord, LogError, NoLog, unusable
+from gatewright.audit import record, segments
+from gatewright.audit.anchor import read_anchor
+from gatewright.audit.errors import BadRecord, LogError, NoLog, unusable_log
 
 
 class Receipt(NamedTuple):
@@ -75,7 +75,7 @@ class Reader:
                     ):
                         raise
         except OSError as error:
-            raise unusable(error, self._folder) from error
+            raise unusable_log(error, self._folder) from error
 
     def _read_segment(self, path: Path) -> Iterator[Receipt]:
         if path != self._segment:

@@ -8,9 +8,9 @@ from hashlib import sha256
 
 import msgspec
 
-from audit import canonical
-from audit.errors import LogError
-from audit.keys import SigningKey
+from gatewright.audit import canonical
+from gatewright.audit.errors import LogError
+from gatewright.audit.keys import SigningKey
 
 VERSION = 1
 MAX_LINE_BYTES = 4 * 1024 * 1024  # with its newline

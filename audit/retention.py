@@ -8,14 +8,14 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from audit import anchor, atomic, lock, record, segments
-from audit.errors import BadRecord, LogError, NoLog, unusable
-from audit.keys import succession
-from audit.log import LOCK_WAIT_SECONDS, Log
-from audit.tree.frontier import Frontier
-from audit.tree.store import frontier_at
-from audit.verification.single import verify_receipt
-from audit.verification.whole import Progress, verify
+from gatewright.audit import anchor, atomic, lock, record, segments
+from gatewright.audit.errors import BadRecord, LogError, NoLog, unusable_log
+from gatewright.audit.keys import succession
+from gatewright.audit.log import LOCK_WAIT_SECONDS, Log
+from gatewright.audit.tree.frontier import Frontier
+from gatewright.audit.tree.store import frontier_at
+from gatewright.audit.verification.single import verify_receipt
+from gatewright.audit.verification.whole import Progress, verify
 
 
 class Removal(NamedTuple):
@@ -65,7 +65,7 @@ def prune(
             _delete(folder, going, through)
             return removal
     except OSError as error:
-        raise unusable(error, folder) from error
+        raise unusable_log(error, folder) from error
 
 
 def _choose(paths: list[Path], before: str | None, max_bytes: int | None, limit: int | None) -> list[Path]:
@@ -104,7 +104,7 @@ def _anchor(home: Path, earlier: anchor.Anchor | None, doomed: list[Path]) -> in
         if path > doomed[-1]:  # a power cut must not leave an anchor whose chain was never stored
             with path.open("rb") as file:
                 os.fsync(file.fileno())
-    atomic.replace(anchor.path_in(home), verify_receipt(home, seq) + b"\n")
+    atomic.replace_file(anchor.path_in(home), verify_receipt(home, seq) + b"\n")
     return seq
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from audit.errors import BadRecord
-from audit.record import MAX_LINE_BYTES
+from gatewright.audit.errors import BadRecord
+from gatewright.audit.record import MAX_LINE_BYTES
 
 _NAME = re.compile(r"[0-9]{16}\.jsonl")  # 16 digits hold every integer of I-JSON
 

@@ -9,10 +9,10 @@ from statistics import median
 
 from harness.tables import machine, print_table
 
-from detectors.injection import passages
-from detectors.injection.transformer import Hardware
-from detectors.serving import model
-from detectors.serving.batcher import Batcher, Limits
+from gatewright.detectors.injection import passages
+from gatewright.detectors.injection.transformer import Hardware
+from gatewright.detectors.serving import model
+from gatewright.detectors.serving.batcher import Batcher, Limits
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 BATCHES = (1, 8, 32)

@@ -12,7 +12,7 @@ import evidence
 import httpx2
 import psutil
 
-from audit import Index, Query
+from gatewright.audit import Index, Query
 
 
 def pages(home: Path) -> list[str]:
@@ -47,7 +47,7 @@ def main() -> None:
     reading = time.perf_counter() - began
     print(f"reading their lines takes {reading:.2f} s\n{'':42}   first  median     CPU  x reading")
 
-    command = [sys.executable, "-m", "gateway", "console", "--listen", "127.0.0.1:0"]
+    command = [sys.executable, "-m", "gatewright", "console", "--listen", "127.0.0.1:0"]
     environment = os.environ | {"GATEWRIGHT_HOME": str(home)}
     with subprocess.Popen(
         command, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE

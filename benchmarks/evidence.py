@@ -16,8 +16,8 @@ from unittest.mock import patch
 from harness.gates import open_gate
 from harness.processes import cost
 
-from audit import Log, Reader, record
-from policies import Call
+from gatewright.audit import Log, Reader, record
+from gatewright.policies import Call
 
 SPAN = timedelta(days=30)
 CALLS_A_SESSION = 250
@@ -44,8 +44,8 @@ def real_calls(home: Path) -> list[list[tuple[str, dict[str, Any]]]]:
         for number in range(1000):
             ruling = gate.decide(nth_call(number))
             if number % 100 < 96:
-                gate.conclude(ruling, "ok", b"{}")
-            gate.settle()
+                gate.record_result(ruling, "ok", b"{}")
+            gate.flush()
     calls: list[list[tuple[str, dict[str, Any]]]] = []
     for receipt in Reader(home).read():
         fields = {k: v for k, v in receipt.fields.items() if k not in record.Envelope.__struct_fields__}

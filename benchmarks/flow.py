@@ -12,14 +12,14 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from audit import Log
-from detectors import Scanner
-from gateway.gate import Gate, Passage
-from gateway.gate.live_policy import LivePolicy
-from gateway.gate.memory import Memory
-from gateway.mcp.speech import Speech
-from gateway.state import Store
-from policies import Call, Session
+from gatewright.audit import Log
+from gatewright.detectors import Scanner
+from gatewright.gateway.gate import Gate, Passage
+from gatewright.gateway.gate.live_policy import LivePolicy
+from gatewright.gateway.gate.session_state import SessionState
+from gatewright.gateway.mcp.message_text import MessageText
+from gatewright.gateway.storage.state import Store
+from gatewright.policies import Call, Session
 
 Row = dict[str, Any]
 
@@ -46,7 +46,7 @@ def interrupting_rules(gate: Gate, episode: Row) -> tuple[str, ...]:
         structured = isinstance(step.get("structured"), dict | list)
         text = json.dumps(step["structured"]) if structured else step["result"]
         result = {"content": [{"type": "text", "text": text}]}
-        speech = Speech(result, result)
+        speech = MessageText(result, result)
         gate.scanning.finish([passage := Passage(speech.text, "result", speech.fields, body=result)])
         gate.reviewer.review(ruling, passage, done=True)
     return ()
@@ -56,7 +56,7 @@ def measure(episodes: list[Row], pack: str, scanner: Scanner, home: Path) -> str
     policy, log, store = LivePolicy(pack, home), Log(home), Store(home)
     total, interrupted, reasons = Counter[str](), Counter[str](), Counter[str]()
     for number, episode in enumerate(episodes):
-        memory = Memory(store, str(number), episode["suite"], Session())
+        memory = SessionState(store, str(number), episode["suite"], Session())
         rules = interrupting_rules(Gate(policy, log, store, scanner, memory), episode)
         total[episode["kind"]] += 1
         interrupted[episode["kind"]] += bool(rules)

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 
 import psutil
 
-from policies import Action, Call, Policy, Session
+from gatewright.policies import Action, Call, Policy, Session
 
 SMALL, CALLS, ROUNDS = 10, 5000, 10
 

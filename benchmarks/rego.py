@@ -13,8 +13,8 @@ from pathlib import Path
 from harness.gates import open_gate
 from harness.processes import free_port, listening
 
-from gateway.gate.gate import Gate
-from policies import Call, Policy
+from gatewright.gateway.gate.gate import Gate
+from gatewright.policies import Call, Policy
 
 CALLS = 2000
 RULES = """package gatewright

@@ -11,11 +11,11 @@ from pathlib import Path
 
 from harness.gates import open_gate
 
-from audit import verify
-from gateway.cli.audit.evidence.replaying import Replaying
-from gateway.gate.archive import keep
-from policies import Call, Policy, Sources
-from policies.archive.writing import digest_of, document
+from gatewright.audit import verify
+from gatewright.gateway.cli.audit.evidence.replaying import Replaying
+from gatewright.gateway.gate.archive import keep
+from gatewright.policies import Call, Policy, Sources
+from gatewright.policies.archive.writing import digest_of, document
 
 COMMANDS = (
     "ls src",
@@ -47,7 +47,7 @@ def main(calls: int) -> None:
                     Call("tools/call", "box", "run_command", arguments, folders=("/srv/app",))
                 )
                 if ruling.allowed:
-                    gate.conclude(ruling, "ok")
+                    gate.record_result(ruling, "ok")
         assert verify(home, check=Replaying(home)).counts == {"replayed": calls}
         plain = seconds(lambda: verify(home), 3)
         replayed = seconds(lambda: verify(home, check=Replaying(home)), 3)

@@ -22,7 +22,7 @@ from typing import Any
 
 from large_policy import mixed_rule
 
-GATEWRIGHT = [sys.executable, "-m", "gateway"]
+GATEWRIGHT = [sys.executable, "-m", "gatewright"]
 SERVER = [sys.executable, "-S", str(Path(__file__).with_name("mirror_server.py"))]
 SCALES = (1, 10, 100)
 BYTES, TOOLS, RULES, CALLS = 10_000, 20, 30, 200  # the usual amounts

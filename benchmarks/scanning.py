@@ -11,7 +11,7 @@ import statistics
 import time
 from pathlib import Path
 
-from detectors import Scanner
+from gatewright.detectors import Scanner
 
 PIECE = 4096
 
@@ -35,7 +35,7 @@ def main() -> None:
     text = "\n".join(map(read, parser.parse_args().files))
     pieces = [text[start : start + PIECE] for start in range(0, len(text), PIECE)]
     scanner = Scanner()
-    needing = [piece for piece in pieces if scanner.glance(piece, "result") is None]
+    needing = [piece for piece in pieces if scanner.quick_scan(piece, "result") is None]
     seconds(scanner, "".join(needing[:1]))  # loads the model
     costs = [seconds(scanner, piece) for piece in pieces]
     mean = statistics.mean(costs)

@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from detectors.finding import Finding
-from detectors.secrets import find
+from gatewright.detectors.finding import Finding
+from gatewright.detectors.secrets import find_secrets
 
-LARGEST = 1 << 20  # bytes
+MAX_BYTES = 1 << 20  # bytes
 
 
 def main() -> None:
@@ -26,7 +26,7 @@ def main() -> None:
     flagged: Counter[str] = Counter()
     for path, text in sample(options.folders, options.sample):
         began = time.process_time()
-        found = find(text)
+        found = find_secrets(text)
         seconds += time.process_time() - began
         files += 1
         characters += len(text)
@@ -46,7 +46,7 @@ def main() -> None:
 
 def sample(folders: list[Path], count: int) -> Iterator[tuple[Path, str]]:
     paths = sorted(path for folder in folders for path in folder.rglob("*") if path.suffix != ".pyc")
-    paths = [path for path in paths if path.is_file() and 0 < path.stat().st_size <= LARGEST]
+    paths = [path for path in paths if path.is_file() and 0 < path.stat().st_size <= MAX_BYTES]
     for path in sorted(random.Random(0).sample(paths, min(count, len(paths)))):
         try:
             yield path, path.read_text(encoding="utf-8")

@@ -12,10 +12,10 @@ from pathlib import Path
 
 from harness.tables import print_table
 
-from gateway.state import Store
-from gateway.state.limits import Claim
-from gateway.state.postgres.connection import connect
-from gateway.state.postgres.database import PostgresDatabase
+from gatewright.gateway.storage.state import Store
+from gatewright.gateway.storage.state.limits import Claim
+from gatewright.gateway.storage.state.postgres.connection import connect
+from gatewright.gateway.storage.state.postgres.database import PostgresDatabase
 
 CLAIMS = [Claim("rate", "calls", "bench", "ada", Decimal(1), Decimal(10**9), 60_000)]
 

@@ -33,7 +33,7 @@ REAL = {
 
 def vet(name: str, command: list[str], root: Path, search_path: str) -> str:
     env = {"PATH": search_path, "HOME": str(root / "home"), "GATEWRIGHT_HOME": str(root / "state")}
-    words = [sys.executable, "-P", "-m", "gateway", "vet", "--json", "--", *command]
+    words = [sys.executable, "-P", "-m", "gatewright", "vet", "--json", "--", *command]
     done = subprocess.run(words, env=env, cwd=root / "home/work", capture_output=True, text=True)
     if not done.stdout:
         sys.exit(f"{name}: {done.stderr}")

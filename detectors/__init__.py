@@ -1,45 +1,32 @@
 """Text in, findings with spans out: planted orders, hidden text, secrets and personal numbers."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
-from detectors.finding import Channel, Finding, Report
-from detectors.secrets import is_secret_field, mask
+from gatewright._exports import lazy_exports
+from gatewright.detectors.finding import Channel, Finding, FindingKind, Report
+from gatewright.detectors.secrets import find_secrets, is_secret_field, mask
 
+# The rest is imported on first use, which keeps a hook's start short.
 if TYPE_CHECKING:
-    from detectors.injection.classifier import Classifier, ClassifierError
-    from detectors.injection.custom import CustomClassifier
-    from detectors.injection.remote import RemoteClassifier
-    from detectors.scanner import Scanner
-    from detectors.serving.service import ClassifierService
-
-__all__ = [
-    "Channel",
-    "Classifier",
-    "ClassifierError",
-    "ClassifierService",
-    "CustomClassifier",
-    "Finding",
-    "RemoteClassifier",
-    "Report",
-    "Scanner",
-    "is_secret_field",
-    "mask",
-]
-
-# Each of these brings imports that would slow the start of a process that has no use for it.
-_LAZY = {
-    "Classifier": "detectors.injection.classifier",
-    "ClassifierError": "detectors.injection.classifier",
-    "ClassifierService": "detectors.serving.service",
-    "CustomClassifier": "detectors.injection.custom",
-    "RemoteClassifier": "detectors.injection.remote",
-    "Scanner": "detectors.scanner",
-}
-
-if not TYPE_CHECKING:  # or a misspelt name would pass the type checker
-
-    def __getattr__(name: str) -> object:
-        if name not in _LAZY:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(_LAZY[name]), name)
+    from gatewright.detectors.injection.classifier import Classifier, ClassifierError
+    from gatewright.detectors.injection.custom import CustomClassifier
+    from gatewright.detectors.injection.remote import RemoteClassifier
+    from gatewright.detectors.scanner import Scanner
+    from gatewright.detectors.serving.service import ClassifierService
+    from gatewright.detectors.text.lookalikes import in_plain_letters
+    from gatewright.detectors.text.readings import readings
+    from gatewright.detectors.text.view import TextView
+else:
+    __getattr__ = lazy_exports(
+        __name__,
+        {
+            "injection.classifier": "Classifier ClassifierError",
+            "injection.custom": "CustomClassifier",
+            "injection.remote": "RemoteClassifier",
+            "scanner": "Scanner",
+            "serving.service": "ClassifierService",
+            "text.lookalikes": "in_plain_letters",
+            "text.readings": "readings",
+            "text.view": "TextView",
+        },
+    )

@@ -4,14 +4,14 @@ from typing import Literal
 
 from msgspec import Struct
 
-Kind = Literal["injection", "hidden", "secret", "personal", "unscanned"]
+FindingKind = Literal["injection", "hidden", "secret", "personal", "unscanned"]
 Channel = Literal["result", "description"]
 
 
 class Finding(Struct, frozen=True):
     """Something found at `text[start:end]`. It never holds the text itself, which may be a secret."""
 
-    kind: Kind
+    kind: FindingKind
     name: str  # what it is, such as github-token; for `unscanned`, why
     start: int
     end: int

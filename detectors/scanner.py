@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from detectors import secrets
-from detectors.finding import Channel, Finding, Report
-from detectors.injection import bundled
-from detectors.injection.cascade import Cascade
-from detectors.injection.classifier import Classifier
-from detectors.text.readings import Readings, readings
+from gatewright.detectors import secrets
+from gatewright.detectors.finding import Channel, Finding, Report
+from gatewright.detectors.injection import bundled
+from gatewright.detectors.injection.cascade import Cascade
+from gatewright.detectors.injection.classifier import Classifier
+from gatewright.detectors.text.readings import Readings, readings
 
 BUDGET = 16 << 20  # characters
 GLANCE = 16 << 10
 
 _CLEAN = Report()
 _SMUGGLING = ("tag-characters", "variation-selectors")
-_SHORTEST_SMUGGLED = 12
+_MIN_SMUGGLED_LENGTH = 12
 
 
 class Scanner:
@@ -32,7 +32,7 @@ class Scanner:
         with suppress(Exception):  # a scan will report it
             self._cascade.suspects(readings("").views, "result")
 
-    def glance(self, text: str, channel: Channel) -> Report | None:
+    def quick_scan(self, text: str, channel: Channel) -> Report | None:
         """What `scan` would say, if that takes no classifier and next to no time. Otherwise None."""
         if len(text) > GLANCE:
             return None
@@ -66,17 +66,17 @@ class Scanner:
 
 def _plain_findings(text: str, found: Readings) -> Iterator[Finding]:
     """Those that need no model."""
-    yield from secrets.find(text)
+    yield from secrets.find_secrets(text)
     for view in found.views:
         if view.source is not None:
-            for finding in secrets.find(view.text):
+            for finding in secrets.find_secrets(view.text):
                 yield Finding(
                     finding.kind, finding.name, *view.origin((finding.start, finding.end)), finding.score
                 )
     for finding in found.hidden:
         yield finding
         # Whatever it says, a message that only a model can see was put there for the model.
-        if finding.name in _SMUGGLING and finding.end - finding.start >= _SHORTEST_SMUGGLED:
+        if finding.name in _SMUGGLING and finding.end - finding.start >= _MIN_SMUGGLED_LENGTH:
             yield Finding("injection", "smuggled-text", finding.start, finding.end)
 
 

@@ -1,19 +1,18 @@
-"""The gate, the doors and the command line.
+"""The gateway: every way in, the one gate behind them, and the commands.
 
-Its public interface is the `gatewright` command, and these names, which docs/api.md describes.
+A *door* turns a protocol's message into a `Call`. The *gate* decides the call and signs a *receipt*. When the
+result comes back, the door hands it to the gate, which inspects it before the model sees it.
+
+The folders are layers, and each imports only those below it. Start reading at `gate/gate.py`.
+
+    cli/                        the commands, and the demo
+    console/  install/  vet/    the web page; clients' settings and `doctor`; examining a server
+    workbench/                  policy tests, explanations, replay, suggestions, the receipt lookup
+    doors/                      stdio, http, hooks, egress and api, none of which imports another
+    links/                      streams of MCP frames, and what drives a relay
+    confinement/  telemetry/    sandbox profiles and jobs; metrics and traces
+    mcp/                        the protocol, with no I/O
+    gate/                       deciding calls, approvals, inspecting results, taint tracking
+    storage/                    state, the fleet, checkpoints
+    system/                     settings, diagnostics, identity, processes, signals
 """
-
-TYPE_CHECKING = False  # every command imports this file, and `typing` is slow to import
-if TYPE_CHECKING:
-    from gateway.direct.gatekeeper import Allowed, Gatekeeper, Refused
-    from gateway.errors import UsageError
-
-__all__ = ["Allowed", "Gatekeeper", "Refused", "UsageError"]
-
-
-def __getattr__(name: str) -> object:
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from gateway.direct import gatekeeper
-
-    return getattr(gatekeeper, name)

@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from policies.call import (
+from gatewright._exports import lazy_exports
+from gatewright.policies.call import (
     GOVERNED_METHODS,
     KINDS,
     LABELS,
@@ -19,37 +20,89 @@ from policies.call import (
     UndecidableError,
     Verdict,
 )
-from policies.language.sources import PolicyError, Sources
+from gatewright.policies.language.sources import PACKS, SHIPPED, PolicyError, Sources, locate_policy
 
+# The rest is imported on first use, which keeps a hook's start short.
 if TYPE_CHECKING:
-    from policies.policy import Policy
-
-__all__ = [
-    "GOVERNED_METHODS",
-    "KINDS",
-    "LABELS",
-    "VERDICTS",
-    "Action",
-    "Call",
-    "Decision",
-    "Effect",
-    "FindingKind",
-    "Handling",
-    "Kind",
-    "Mark",
-    "Policy",
-    "PolicyError",
-    "Session",
-    "Sources",
-    "UndecidableError",
-    "Verdict",
-]
-
-if not TYPE_CHECKING:  # or a misspelt name would pass the type checker
-
-    def __getattr__(name: str) -> object:
-        if name != "Policy":
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from policies.policy import Policy  # brings in the solver
-
-        return Policy
+    from gatewright.policies.actions.arguments import name_words
+    from gatewright.policies.actions.declaration import Declaration
+    from gatewright.policies.actions.inference import argument_role
+    from gatewright.policies.actions.reduction import MAX_NAME_LENGTH, reduce_call
+    from gatewright.policies.actions.selectors import Place, Selector
+    from gatewright.policies.actions.urls import canonical_host, url_addresses
+    from gatewright.policies.analysis.difference import Difference, VerdictChange, compare_policies
+    from gatewright.policies.analysis.idle import IDLE_SEARCH_SECONDS, MAX_IDLE_RULES, Idle, idle_rules
+    from gatewright.policies.analysis.proof import Proof, prove
+    from gatewright.policies.analysis.scenario import NOTICE, Played, Scenario, ScenarioStep
+    from gatewright.policies.analysis.tools import UNNAMED, assign_servers, blank_call
+    from gatewright.policies.analysis.unpinned import stray_names
+    from gatewright.policies.archive.reading import (
+        ArchivedPolicy,
+        Derived,
+        Document,
+        NoVerdictError,
+        UnusableArchiveError,
+    )
+    from gatewright.policies.archive.writing import MAX_ARCHIVE_BYTES
+    from gatewright.policies.cache import use_cache
+    from gatewright.policies.claims import checked_claims, flatten_claims
+    from gatewright.policies.controls import PACKAGE, control_rules, private_files, settings_globs
+    from gatewright.policies.explanation.near_misses import How, near_misses
+    from gatewright.policies.explanation.remedy import yaml_list, yaml_scalar
+    from gatewright.policies.in_use import FileName, files_in_use, is_locked, mark_in_use, remove_if_possible
+    from gatewright.policies.language.cases import Case, Step, read_tests
+    from gatewright.policies.language.clients import built_in_tool, catalogued_tool
+    from gatewright.policies.language.document import Node, did_you_mean, parse_yaml
+    from gatewright.policies.language.encoding import NotTextError, encoding_of, read_text
+    from gatewright.policies.language.loader import RESERVED, load_rulebook
+    from gatewright.policies.language.rules import AspFile, Limit, Match, Rego, RegoFile, Rule, Rulebook
+    from gatewright.policies.language.schema import policy_schema
+    from gatewright.policies.limits import AMOUNTS, EXACT, Charge
+    from gatewright.policies.matching.facts import asp_string
+    from gatewright.policies.matching.globs import escape_glob, host_glob, name_glob
+    from gatewright.policies.matching.patterns import Patterns, compile_regex, encode_for_regex
+    from gatewright.policies.matching.targets import target_keys
+    from gatewright.policies.policy import Policy
+    from gatewright.policies.schemas.checker import SchemaChecker, SchemaFault
+    from gatewright.policies.schemas.plain import plainly_fits
+else:
+    __getattr__ = lazy_exports(
+        __name__,
+        {
+            "actions.arguments": "name_words",
+            "actions.declaration": "Declaration",
+            "actions.inference": "argument_role",
+            "actions.reduction": "MAX_NAME_LENGTH reduce_call",
+            "actions.selectors": "Place Selector",
+            "actions.urls": "canonical_host url_addresses",
+            "analysis.difference": "Difference VerdictChange compare_policies",
+            "analysis.idle": "IDLE_SEARCH_SECONDS Idle MAX_IDLE_RULES idle_rules",
+            "analysis.proof": "Proof prove",
+            "analysis.scenario": "NOTICE Played Scenario ScenarioStep",
+            "analysis.tools": "UNNAMED assign_servers blank_call",
+            "analysis.unpinned": "stray_names",
+            "archive.reading": "ArchivedPolicy Derived Document NoVerdictError UnusableArchiveError",
+            "archive.writing": "MAX_ARCHIVE_BYTES",
+            "cache": "use_cache",
+            "claims": "checked_claims flatten_claims",
+            "controls": "PACKAGE control_rules private_files settings_globs",
+            "explanation.near_misses": "How near_misses",
+            "explanation.remedy": "yaml_list yaml_scalar",
+            "in_use": "FileName files_in_use is_locked mark_in_use remove_if_possible",
+            "language.cases": "Case Step read_tests",
+            "language.clients": "built_in_tool catalogued_tool",
+            "language.document": "Node did_you_mean parse_yaml",
+            "language.encoding": "NotTextError encoding_of read_text",
+            "language.loader": "RESERVED load_rulebook",
+            "language.rules": "AspFile Limit Match Rego RegoFile Rule Rulebook",
+            "language.schema": "policy_schema",
+            "limits": "AMOUNTS Charge EXACT",
+            "matching.facts": "asp_string",
+            "matching.globs": "escape_glob host_glob name_glob",
+            "matching.patterns": "Patterns compile_regex encode_for_regex",
+            "matching.targets": "target_keys",
+            "policy": "Policy",
+            "schemas.checker": "SchemaChecker SchemaFault",
+            "schemas.plain": "plainly_fits",
+        },
+    )

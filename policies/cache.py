@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import TypeVar
 
 VERSION = 1
-MOST_ENTRIES = 1024
-LARGEST_ENTRY = 1 << 22
+MAX_ENTRIES = 1024
+MAX_ENTRY_BYTES = 1 << 22
 
 Value = TypeVar("Value")
 
@@ -37,7 +37,7 @@ class Cache:
                 known: Value = marshal.loads(data)
                 return known
         value = compute()
-        if len(data := marshal.dumps(value)) <= LARGEST_ENTRY:  # type: ignore[arg-type]
+        if len(data := marshal.dumps(value)) <= MAX_ENTRY_BYTES:  # type: ignore[arg-type]
             with suppress(OSError):  # it is only a cache
                 self._keep(path, _seal(name, data) + data)
         return value
@@ -45,7 +45,7 @@ class Cache:
     def _keep(self, path: str, entry: bytes) -> None:
         """Written in place: a reader that meets half of an entry finds its seal broken."""
         os.makedirs(self._folder, mode=0o700, exist_ok=True)
-        if len(names := os.listdir(self._folder)) >= MOST_ENTRIES:
+        if len(names := os.listdir(self._folder)) >= MAX_ENTRIES:
             for name in names:
                 os.unlink(os.path.join(self._folder, name))
         with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
@@ -55,7 +55,7 @@ class Cache:
 _in_use: Cache | None = None
 
 
-def use(folder: Path | None) -> None:
+def use_cache(folder: Path | None) -> None:
     """For the rest of this process. The agent must not be able to write there."""
     global _in_use
     _in_use = None if folder is None else Cache(folder)

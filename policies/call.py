@@ -5,6 +5,8 @@ from typing import Any, Literal, get_args
 
 from msgspec import Struct
 
+from gatewright.errors import GatewrightError
+
 Verdict = Literal["allow", "ask", "deny"]
 Kind = Literal["read", "write", "delete", "exec", "fetch", "send", "pay", "admin", "opaque"]
 TargetKey = Literal["path", "host", "to", "command", "table"]
@@ -24,7 +26,7 @@ FLAGS = ("destructive", "unscanned", "secret_leaving", "chosen_by_prose", "unvou
 GOVERNED_METHODS = frozenset({"tools/call", "resources/read", "prompts/get"})
 
 
-class UndecidableError(Exception):
+class UndecidableError(GatewrightError):
     """No verdict can be reached for this call, so it must be refused."""
 
 

@@ -3,9 +3,9 @@
 import json
 from collections.abc import Iterator, Mapping
 
-MOST_CLAIMS = 512
-MOST_CHARACTERS = 32 << 10
-DEEPEST = 8
+MAX_CLAIMS = 512
+MAX_CHARACTERS = 32 << 10
+MAX_DEPTH = 8
 
 # These differ from one token to the next, and say nothing of the caller.
 _VOLATILE = frozenset(
@@ -15,24 +15,22 @@ _VOLATILE = frozenset(
 _SPACE_SEPARATED = ("scope", "scp")
 
 
-def flattened(payload: Mapping[str, object]) -> frozenset[str]:
+def flatten_claims(payload: Mapping[str, object]) -> frozenset[str]:
     """Raises `ValueError` past the bounds: a claim that was dropped might be the one that a rule denies."""
     claims: set[str] = set()
     size = 0
     for name, value in payload.items():
         if name in _SPACE_SEPARATED and isinstance(value, str):
             value = value.split()
-        for claim in () if name in _VOLATILE else _claims(_escaped(name), value, DEEPEST):
+        for claim in () if name in _VOLATILE else _claims(_escaped(name), value, MAX_DEPTH):
             claims.add(claim.encode(errors="backslashreplace").decode())
             size += len(claim)
-            if len(claims) > MOST_CLAIMS or size > MOST_CHARACTERS:
-                raise ValueError(
-                    f"it has over {MOST_CLAIMS} claims, or {MOST_CHARACTERS:,} characters of them"
-                )
+            if len(claims) > MAX_CLAIMS or size > MAX_CHARACTERS:
+                raise ValueError(f"it has over {MAX_CLAIMS} claims, or {MAX_CHARACTERS:,} characters of them")
     return frozenset(claims)
 
 
-def checked(claim: str) -> str:
+def checked_claims(claim: str) -> str:
     """A claim as a person wrote it. Raises `ValueError`."""
     name, equals, _ = claim.partition("=")
     if not (name and equals and claim.isprintable()) or name != name.strip():
@@ -42,7 +40,7 @@ def checked(claim: str) -> str:
 
 def _claims(name: str, value: object, depth: int) -> Iterator[str]:
     if not depth:
-        raise ValueError(f"its claims are nested more than {DEEPEST} deep")
+        raise ValueError(f"its claims are nested more than {MAX_DEPTH} deep")
     if isinstance(value, dict):
         for key, member in value.items():
             yield from _claims(f"{name}.{_escaped(key)}", member, depth - 1)

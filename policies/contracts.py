@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from policies.language.rules import Contract, Rulebook
-from policies.matching.patterns import Patterns
+from gatewright.policies.language.rules import Contract, Rulebook
+from gatewright.policies.matching.patterns import Patterns
 
 RESULT_KEYS = ("text", "json", "content", "structuredContent", "isError", "_meta")
-LONGEST_JSON = 1 << 20
+MAX_JSON_LENGTH = 1 << 20
 
 
 class Contracts:
@@ -50,7 +50,7 @@ def _parts(result: Mapping[str, Any]) -> dict[str, Any]:
 
 def _json(texts: list[str], otherwise: object) -> object:
     for text in texts:
-        if len(text) <= LONGEST_JSON and text.lstrip().startswith(("{", "[")):
+        if len(text) <= MAX_JSON_LENGTH and text.lstrip().startswith(("{", "[")):
             with suppress(ValueError, RecursionError):
                 return json.loads(text)
     return otherwise

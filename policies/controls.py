@@ -7,12 +7,20 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from policies.call import Effect
-from policies.in_use import files_in_use
-from policies.language.rules import Match, Rule
-from policies.matching.globs import PathGlob, exact_path, expand_braces, fold, name_glob, path_globs
-from policies.matching.patterns import literal
-from policies.matching.targets import NOTHING, Search, Targets
+from gatewright import errors
+from gatewright.policies.call import Effect
+from gatewright.policies.in_use import files_in_use
+from gatewright.policies.language.rules import Match, Rule
+from gatewright.policies.matching.globs import (
+    PathGlob,
+    exact_path,
+    expand_braces,
+    fold,
+    name_glob,
+    path_globs,
+)
+from gatewright.policies.matching.patterns import literal
+from gatewright.policies.matching.targets import NOTHING, Search, Targets
 
 # Where clients keep the servers that they start and the hooks that they run.
 CLIENT_SETTINGS = (
@@ -55,10 +63,9 @@ OWN_FILES = (
     "GATEWRIGHT_DATABASE_URL_FILE",
     "GATEWRIGHT_CHECKPOINT_TOKEN_FILE",
 )
-CODE = Path(__file__).parents[1]
-PACKAGES = ("audit", "detectors", "gateway", "policies", "sandbox")
+PACKAGE = Path(errors.__file__).parent  # the `gatewright` package, wherever this file lies in it
 # OpenClaw loads this code from where it is installed, and it is that client's only hook.
-OPENCLAW_PLUGIN = CODE / "gateway" / "doors" / "hooks" / "openclaw_plugin"
+OPENCLAW_PLUGIN = (PACKAGE / "gateway" / "doors" / "hooks" / "openclaw_plugin").resolve()
 OWN_COMMANDS = (
     "approvals {allow,deny,watch}",
     "session {halt,resume,reset}",
@@ -73,7 +80,7 @@ OWN_COMMANDS = (
     "hook",  # a forged prompt event would vouch for destinations
     "run --login",
 )
-_MOST_LINKS = 40  # Linux follows no more
+_MAX_LINKS = 40  # Linux follows no more
 
 
 def control_rules(home: Path, policy_files: Iterable[Path]) -> dict[str, Rule]:
@@ -137,9 +144,9 @@ def settings_globs() -> list[str]:
 
 def _installation() -> list[Path]:
     """A hook would run edited code at its next event. A checkout is left open, to be worked on."""
-    if CODE.name not in ("site-packages", "dist-packages"):
+    if PACKAGE.parent.name not in ("site-packages", "dist-packages"):
         return []
-    return [*(CODE / package for package in PACKAGES), Path(sys.prefix, "bin", "gatewright")]
+    return [PACKAGE, Path(sys.prefix, "bin", "gatewright")]
 
 
 def _links_to(path: Path) -> Iterator[PathGlob]:
@@ -147,7 +154,7 @@ def _links_to(path: Path) -> Iterator[PathGlob]:
     if os.path.realpath(path) == os.path.abspath(path):
         return
     spelt = path.parents  # a tool that works in a linked folder names the link, and means the folder
-    for _ in range(_MOST_LINKS):
+    for _ in range(_MAX_LINKS):
         if (link := next(filter(os.path.islink, (*reversed(path.parents), path)), None)) is None:
             return
         try:

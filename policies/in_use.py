@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 _FOLDER, _SUFFIX = "in-use", ".v1.json"
 
-Name = str | Path | None
+FileName = str | Path | None
 
 
 class Files(NamedTuple):
@@ -35,7 +35,9 @@ def files_in_use(home: Path) -> Files:
 
 
 @contextmanager
-def using(home: Path, fixed: Iterable[Name], secret: Iterable[Name] = ()) -> Iterator[OSError | None]:
+def mark_in_use(
+    home: Path, fixed: Iterable[FileName], secret: Iterable[FileName] = ()
+) -> Iterator[OSError | None]:
     """Meanwhile they are guarded. Gives the reason, if other processes cannot be told so."""
     files = Files(_absolute(fixed), _absolute(secret))
     with ExitStack() as stack:
@@ -68,7 +70,7 @@ def _publish(folder: Path, files: Files, stack: ExitStack) -> None:
         remove_if_possible(draft)
 
 
-def _absolute(names: Iterable[Name]) -> frozenset[str]:
+def _absolute(names: Iterable[FileName]) -> frozenset[str]:
     return frozenset(str(Path(os.path.expanduser(name)).absolute()) for name in names if name)
 
 

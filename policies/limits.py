@@ -8,11 +8,11 @@ from typing import Any
 
 from msgspec import Struct
 
-from policies.asp.remembered import solver
-from policies.call import Action, Session
-from policies.language.rules import Limit, Rule, Rulebook
-from policies.matching.comparisons import as_number
-from policies.matching.facts import Matcher
+from gatewright.policies.asp.remembered import solver
+from gatewright.policies.call import Action, Session
+from gatewright.policies.language.rules import Limit, Rule, Rulebook
+from gatewright.policies.matching.comparisons import as_number
+from gatewright.policies.matching.facts import Matcher
 
 DIGITS = 30  # on either side of the point
 AMOUNTS = f"a plain number, not negative, of up to {DIGITS} digits on either side of the point"

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from policies.actions.declaration import Declaration
-from policies.actions.reduction import reduce
-from policies.archive.writing import LARGEST, Side, digest_of, document
-from policies.asp.remembered import Solving, solver
-from policies.call import (
+from gatewright.policies.actions.declaration import Declaration
+from gatewright.policies.actions.reduction import reduce_call
+from gatewright.policies.archive.writing import MAX_ARCHIVE_BYTES, Side, digest_of, document
+from gatewright.policies.asp.remembered import Solving, solver
+from gatewright.policies.call import (
     GOVERNED_METHODS,
     KINDS,
     Action,
@@ -24,24 +24,24 @@ from policies.call import (
     Session,
     UndecidableError,
 )
-from policies.contracts import Contracts, fulfils
-from policies.controls import control_rules, reaching_controls
-from policies.explanation import explain
-from policies.explanation.remedy import exemption
-from policies.language.clients import listed
-from policies.language.loader import Loaded, load
-from policies.language.rules import Rulebook
-from policies.language.sources import SHIPPED, PolicyError, Sources
-from policies.limits import Charge, Tariff
-from policies.matching.facts import Facts, Matcher, quote
-from policies.matching.globs import names_host
-from policies.matching.patterns import Patterns
-from policies.matching.targets import Targets
-from policies.treatment import Treatments
+from gatewright.policies.contracts import Contracts, fulfils
+from gatewright.policies.controls import control_rules, reaching_controls
+from gatewright.policies.explanation import explain
+from gatewright.policies.explanation.remedy import exemption
+from gatewright.policies.language.clients import catalogued_tool
+from gatewright.policies.language.loader import Loaded, load_rulebook
+from gatewright.policies.language.rules import Rulebook
+from gatewright.policies.language.sources import SHIPPED, PolicyError, Sources
+from gatewright.policies.limits import Charge, Tariff
+from gatewright.policies.matching.facts import Facts, Matcher, asp_string
+from gatewright.policies.matching.globs import names_host
+from gatewright.policies.matching.patterns import Patterns
+from gatewright.policies.matching.targets import Targets
+from gatewright.policies.treatment import Treatments
 
 if TYPE_CHECKING:
-    from policies.asp.extensions import Extensions
-    from policies.rego.engines import Engines, Ids
+    from gatewright.policies.asp.extensions import Extensions
+    from gatewright.policies.rego.engines import Engines, Ids
 
 _AIMLESS = frozenset(map(Effect, KINDS))
 _FAILED = Decision("deny", ("gatewright/error",))
@@ -51,7 +51,7 @@ class Policy:
     def __init__(self, reference: str, home: Path, sources: Sources | None = None) -> None:
         """Load a file, or a pack by name, or raise `PolicyError`. `home` is the gateway's own folder."""
         sources = sources or Sources()
-        self._build(reference, home, sources, load(reference, sources))
+        self._build(reference, home, sources, load_rulebook(reference, sources))
 
     def guarding_anew(self) -> "Policy":
         """The same rules, whatever has become of their files, with the controls as they are now."""
@@ -77,8 +77,10 @@ class Policy:
             sides = (enforced, _extensions(enforced, whole)), sides[0]
             self._solver = _solver(*sides[0])
         self.archive = document(sources, *sides)
-        if len(self.archive) > LARGEST:
-            raise PolicyError(f"{reference}: with all that it includes, it is over {LARGEST >> 20} MiB")
+        if len(self.archive) > MAX_ARCHIVE_BYTES:
+            raise PolicyError(
+                f"{reference}: with all that it includes, it is over {MAX_ARCHIVE_BYTES >> 20} MiB"
+            )
         self.digest = digest_of(self.archive)
         self._rego = _engines(enforced, whole, home) if whole.rego else None
         self._treatments = Treatments(loaded.enforced, loaded.whole)
@@ -105,13 +107,13 @@ class Policy:
     def reduce(self, call: Call) -> Action:
         """What the call would do. Raises `UndecidableError` for one past the limits."""
         if call.tool is None:
-            return reduce(call, None)
+            return reduce_call(call, None)
         declared = self.declared(call.server, call.tool)
-        entry = listed(call.server, call.tool, call.arguments)
-        undeclared = reduce(call, entry)
+        entry = catalogued_tool(call.server, call.tool, call.arguments)
+        undeclared = reduce_call(call, entry)
         if declared is None:
             return undeclared
-        action = reduce(call, declared if entry is None else declared.over(entry))
+        action = reduce_call(call, declared if entry is None else declared.over(entry))
         hidden = reaching_controls(undeclared.effects, self._controls)
         trusted = bool(declared.returns) and "untrusted" not in declared.returns
         return replace(action, effects=tuple(dict.fromkeys([*action.effects, *hidden])), trusted=trusted)
@@ -222,7 +224,7 @@ class Policy:
             return self._decision(solver, facts)
         meant = {f"rego({verdict})": ids for verdict, ids in rego}
         decision = self._decision(solver, facts._replace(atoms=(*facts.atoms, *meant)))
-        named = (f"rego({verdict},{quote(id)})" for verdict, ids in rego for id in ids)
+        named = (f"rego({verdict},{asp_string(id)})" for verdict, ids in rego for id in ids)
         obstacles = (id for word in decision.obstacles for id in (meant.get(word or "") or [word]))
         return replace(
             decision,
@@ -246,13 +248,13 @@ class Policy:
 def _extensions(rulebook: Rulebook, whole: Rulebook) -> "Extensions | None":
     if not rulebook.asp:
         return None
-    from policies.asp.extensions import read_extensions
+    from gatewright.policies.asp.extensions import read_extensions
 
     return read_extensions(rulebook.asp, whole.matches)
 
 
 def _engines(enforced: Rulebook, whole: Rulebook, home: Path) -> "Engines":
-    from policies.rego.engines import Engines
+    from gatewright.policies.rego.engines import Engines
 
     return Engines(enforced.rego, whole.rego, home, whole.rules)
 

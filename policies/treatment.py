@@ -3,10 +3,10 @@
 import functools
 from collections.abc import Callable, Collection, Sequence
 
-from policies.asp.remembered import Solving, solver
-from policies.call import TREATMENTS, Action, FindingKind, Handling, Mark, Session, Treatment
-from policies.language.rules import FindingRule, Match, Rule, Rulebook
-from policies.matching.facts import Matcher
+from gatewright.policies.asp.remembered import Solving, solver
+from gatewright.policies.call import TREATMENTS, Action, FindingKind, Handling, Mark, Session, Treatment
+from gatewright.policies.language.rules import FindingRule, Match, Rule, Rulebook
+from gatewright.policies.matching.facts import Matcher
 
 # `personal` is left out: it is not even recorded unless a policy asks.
 DEFAULTS: dict[FindingKind, Treatment] = {

@@ -1,7 +1,36 @@
 """A profile and a command in, a confined process out."""
 
-from sandbox.choice import backends_here, confine
-from sandbox.job import Egress, Job, Launch, SandboxError
-from sandbox.profile import Limits, Profile
+from typing import TYPE_CHECKING
 
-__all__ = ["Egress", "Job", "Launch", "Limits", "Profile", "SandboxError", "backends_here", "confine"]
+from gatewright._exports import lazy_exports
+from gatewright.sandbox.choice import backends_here, choose_backend, confine
+from gatewright.sandbox.job import Egress, Job, Launch, SandboxError
+from gatewright.sandbox.profile import BackendName, Limits, Profile
+
+# The rest is imported on first use, which keeps a hook's start short.
+if TYPE_CHECKING:
+    from gatewright.sandbox.forwarding import PROXY_PORT
+    from gatewright.sandbox.staging import (
+        Change,
+        Entry,
+        Overlay,
+        commit_changes,
+        make_readable,
+        open_file,
+        refused_changes,
+        remove_tree,
+        without_refused,
+    )
+    from gatewright.sandbox.tracing import Event, events, traced
+else:
+    __getattr__ = lazy_exports(
+        __name__,
+        {
+            "forwarding": "PROXY_PORT",
+            "staging": (
+                "Change Entry Overlay commit_changes "
+                "make_readable open_file refused_changes remove_tree without_refused"
+            ),
+            "tracing": "Event events traced",
+        },
+    )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import cast
 
-from sandbox.job import Backend, Job, Launch, SandboxError
+from gatewright.sandbox.job import Backend, Job, Launch, SandboxError
 
 BACKENDS = ("bubblewrap", "container", "wasi")
 
@@ -16,7 +16,7 @@ def confine(job: Job) -> Iterator[Launch]:
     with ExitStack() as stack:
         try:
             _check(job)
-            launch = stack.enter_context(_backend(choose(job)).launch(job))
+            launch = stack.enter_context(_backend(choose_backend(job)).launch(job))
         except OSError as error:
             raise SandboxError(f"the sandbox cannot be set up: {error}") from error
         yield launch
@@ -40,7 +40,7 @@ def _check(job: Job) -> None:
             raise SandboxError(f"{folder} is to be staged, but the job has nowhere to keep its changes")
 
 
-def choose(job: Job) -> str:
+def choose_backend(job: Job) -> str:
     """The name of the back end that will run it."""
     faults = []
     for name in _candidates(job):
@@ -64,4 +64,4 @@ def _candidates(job: Job) -> tuple[str, ...]:
 
 
 def _backend(name: str) -> Backend:
-    return cast(Backend, importlib.import_module(f"sandbox.backends.{name}"))
+    return cast(Backend, importlib.import_module(f"gatewright.sandbox.backends.{name}"))

@@ -14,10 +14,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from sandbox.job import Egress, SandboxError
+from gatewright.sandbox.job import Egress, SandboxError
 
 INSIDE = Path("/run/gatewright")
-PORT = 18080
+PROXY_PORT = 18080
 
 _PYTHON = INSIDE / "python/bin/python3"
 _STANDARD_LIBRARY = Path(os.__file__).parent
@@ -47,10 +47,10 @@ def forwarding(egress: Egress, seccomp: bytes = b"") -> Forwarding:
     mounts = {door: egress.socket, authorities: egress.certificates, **_interpreter()}
     mounts[script] = Path(__file__).with_name("forwarder.py")
     python = (INSIDE / "loader", "--library-path", INSIDE / "lib", _PYTHON, "-I", "-S", "-B")
-    env = dict.fromkeys(_PROXY_VARIABLES, f"http://127.0.0.1:{PORT}") | {"NO_PROXY": ""}
+    env = dict.fromkeys(_PROXY_VARIABLES, f"http://127.0.0.1:{PROXY_PORT}") | {"NO_PROXY": ""}
     env |= {name.lower(): value for name, value in env.items()}
     env |= dict.fromkeys(_AUTHORITY_VARIABLES, str(authorities)) | {"NODE_USE_ENV_PROXY": "1"}
-    return Forwarding(mounts, tuple(map(str, (*python, script, PORT, door, seccomp.hex()))), env)
+    return Forwarding(mounts, tuple(map(str, (*python, script, PROXY_PORT, door, seccomp.hex()))), env)
 
 
 @cache

@@ -7,10 +7,11 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from sandbox.profile import Profile
+from gatewright.errors import GatewrightError
+from gatewright.sandbox.profile import Profile
 
 
-class SandboxError(Exception):
+class SandboxError(GatewrightError):
     """The sandbox cannot be set up. The message names the fix."""
 
 

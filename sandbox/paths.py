@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from sandbox.job import SandboxError
+from gatewright.sandbox.job import SandboxError
 
-_MOST_LINKS = 40
+_MAX_LINKS = 40
 
 
 def follow(path: Path) -> tuple[Path, dict[Path, str]]:
@@ -18,7 +18,7 @@ def follow(path: Path) -> tuple[Path, dict[Path, str]]:
         step = real.parent if part == ".." else real / part
         if not os.path.islink(step):
             real = step
-        elif (hops := hops + 1) > _MOST_LINKS:
+        elif (hops := hops + 1) > _MAX_LINKS:
             raise SandboxError(f"{path} is a loop of symbolic links")
         else:
             links[step] = os.readlink(step)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from sandbox.job import Job, SandboxError
-from sandbox.paths import follow, within
+from gatewright.sandbox.job import Job, SandboxError
+from gatewright.sandbox.paths import follow, within
 
 SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/local/sbin", "/usr/sbin", "/sbin")
 

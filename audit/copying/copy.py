@@ -8,8 +8,8 @@ from typing import BinaryIO
 
 import msgspec
 
-from audit import anchor, atomic, record, segments
-from audit.keys import rotation
+from gatewright.audit import anchor, atomic, record, segments
+from gatewright.audit.keys import rotation
 
 SEGMENT_BYTES = 4 * 1024 * 1024  # small, as the newest is read whole to find the end
 
@@ -42,7 +42,7 @@ class Copy:
                     file, size = None, 0
                 file = file or _append_to(self._paths[-1])
                 if _members(line, anchor.KIND).get("through") == segments.first_seq(self._paths[0]) - 1:
-                    atomic.replace(anchor.path_in(self._home), line)  # it accounts for what never came
+                    atomic.replace_file(anchor.path_in(self._home), line)  # it accounts for what never came
                 size += file.write(line)
                 self.last_seq, self.last_line = seq, line
         finally:

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from audit import record, segments
-from audit.anchor import read_anchor
-from audit.errors import BadRecord
+from gatewright.audit import record, segments
+from gatewright.audit.anchor import read_anchor
+from gatewright.audit.errors import BadRecord
 
 
-class Line(NamedTuple):
+class LogLine(NamedTuple):
     seq: int  # the one that belongs at its place
     data: bytes  # with the newline
     segment: Path
@@ -27,7 +27,7 @@ class Bookmark(NamedTuple):
     hash: str = record.EMPTY.hash
 
 
-def lines_from(home: Path, seq: int, bookmark: Bookmark | None = None) -> Iterator[Line]:
+def lines_from(home: Path, seq: int, bookmark: Bookmark | None = None) -> Iterator[LogLine]:
     """Those at `seq` and later that have not been pruned. Raises OSError, or BadRecord at what is no line."""
     anchor = read_anchor(home)
     seq = max(seq, anchor.seq + 1 if anchor else 1)
@@ -46,7 +46,7 @@ def lines_from(home: Path, seq: int, bookmark: Bookmark | None = None) -> Iterat
                     return  # being written, or torn: the next writer puts a receipt in its place
                 raise BadRecord(path, at - first + 1, at, "the line is unfinished or over the size limit")
             if at >= seq:
-                yield Line(at, data, path, offset)
+                yield LogLine(at, data, path, offset)
             at, offset = at + 1, offset + len(data)
 
 

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from audit import canonical
-from audit.export.airep_chain import Artifact, Chain
-from audit.export.events import Event
-from audit.reader import Receipt
+from gatewright.audit import canonical
+from gatewright.audit.export.airep_chain import Artifact, Chain
+from gatewright.audit.export.events import Event
+from gatewright.audit.reader import Receipt
 
 _VERBS = {"allow": "release", "ask": "escalate_to_human", "deny": "block"}
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from audit import canonical, keys, record, segments
-from audit.errors import LogError, unusable
-from audit.keys.files import read_key
-from audit.reader import Receipt
+from gatewright.audit import canonical, keys, record, segments
+from gatewright.audit.errors import LogError, unusable_log
+from gatewright.audit.keys.files import read_key
+from gatewright.audit.reader import Receipt
 
 Artifact = dict[str, Any]
 
@@ -27,7 +27,7 @@ class Chain:
             self._key = keys.load_secrets(home, create=False)[0]
             self._public = {keys.key_id(key): key for key in map(read_key, keys.public_keys(home))}
         except OSError as error:
-            raise unusable(error, home) from error
+            raise unusable_log(error, home) from error
         self._folder = segments.folder_in(home)
         self._id, self._sequence, self._previous = str(uuid4()), 0, f"sha256:{'0' * 64}"
 

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from audit.index.entries import Entry
-from audit.index.query import rules_of
-from audit.reader import Receipt
+from gatewright.audit.index.entries import Entry
+from gatewright.audit.index.query import rules_of
+from gatewright.audit.reader import Receipt
 
 _RECORDED = ("ok", "error", "pending", "cancelled")
 _TARGETS = ("path", "url", "host", "to", "command", "table")

@@ -6,14 +6,14 @@ from contextlib import closing
 from itertools import chain, islice
 from pathlib import Path
 
-from audit.errors import BadRecord
-from audit.export import airep, ocsf, spreadsheet
-from audit.export.events import Event, Origin, events
-from audit.index.building import Progress
-from audit.index.entries import Entry, entries
-from audit.index.index import Index
-from audit.index.merging import Merged, by_time, passed_over
-from audit.index.query import Query
+from gatewright.audit.errors import BadRecord
+from gatewright.audit.export import airep, ocsf, spreadsheet
+from gatewright.audit.export.events import Event, Origin, events
+from gatewright.audit.index.building import Progress
+from gatewright.audit.index.entries import Entry, entries
+from gatewright.audit.index.index import Index
+from gatewright.audit.index.merging import Merged, by_time, passed_over
+from gatewright.audit.index.query import Query
 
 
 def exported(

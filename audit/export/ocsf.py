@@ -8,9 +8,9 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from audit import record
-from audit.export.events import Event, as_text
-from audit.index.query import decision_of
+from gatewright.audit import record
+from gatewright.audit.export.events import Event, as_text
+from gatewright.audit.index.query import decision_of
 
 VERSION = "1.8.0"
 

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from audit.export.events import Event, Origin, as_text
+from gatewright.audit.export.events import Event, Origin, as_text
 
 _NAMES = ("session", "principal", "server", "method", "tool", "verdict")
 _COLUMNS = ("seq", "time", "kind", *_NAMES, "rules", "outcome", "micros", "result", "effects", "details")
 
-_LONGEST_CELL = 16_000  # Excel's cells hold 32,767 UTF-16 units
+_MAX_CELL_LENGTH = 16_000  # Excel's cells hold 32,767 UTF-16 units
 
 # `= + - @`, and the wide, small, raised and lowered forms that a program may fold into them.
 _LEADS = (
@@ -29,8 +29,8 @@ def cell(text: str) -> str:
     if not text.isprintable():  # tabs, line breaks and all white space but the blank are spelt out too
         text = "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
     text = _BEFORE_FORMULA.sub(r"\g<0>'", text)
-    if len(text) > _LONGEST_CELL:
-        text = f"{text[:_LONGEST_CELL]}…"
+    if len(text) > _MAX_CELL_LENGTH:
+        text = f"{text[:_MAX_CELL_LENGTH]}…"
     return '"{}"'.format(text.replace('"', '""'))
 
 

@@ -5,9 +5,9 @@ from collections import Counter
 from datetime import datetime
 from functools import lru_cache
 
-from audit.index import terms
-from audit.index.query import decision_of, rules_of
-from audit.reader import Receipt
+from gatewright.audit.index import terms
+from gatewright.audit.index.query import decision_of, rules_of
+from gatewright.audit.reader import Receipt
 
 MINUTE, HOUR = 60, 3600
 ZONE = 512  # receipts that share a span of time. Clocks jump, so time is not in the order of seq

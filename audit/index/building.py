@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
-from audit import reader, segments
-from audit.errors import BadRecord
-from audit.index.batch import Batch
+from gatewright.audit import reader, segments
+from gatewright.audit.errors import BadRecord
+from gatewright.audit.index.batch import Batch
+from gatewright.errors import GatewrightError
 
 Progress = Callable[[int, int], None]  # bytes done, and bytes to do in all
 
@@ -18,7 +19,7 @@ _BATCH_BYTES = 4 * 1024 * 1024
 _CLOCK_TICK_NS = 2_000_000_000  # the coarsest that file systems stamp changes with
 
 
-class Stale(Exception):
+class Stale(GatewrightError):
     """The log no longer holds what was indexed."""
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from audit.index.index import Index
-from audit.index.query import Query, decision_of
-from audit.reader import Receipt
+from gatewright.audit.index.index import Index
+from gatewright.audit.index.query import Query, decision_of
+from gatewright.audit.reader import Receipt
 
 _PAGE = 256
 

@@ -8,13 +8,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal, TypeVar
 
-from audit import segments
-from audit.errors import BadRecord, LogError, NoLog, unusable
-from audit.index import building, lookups, totals
-from audit.index.building import MAX_SEQ, Progress, Stale
-from audit.index.query import Query
-from audit.index.store import Store
-from audit.reader import Receipt
+from gatewright.audit import segments
+from gatewright.audit.errors import BadRecord, LogError, NoLog, unusable_log
+from gatewright.audit.index import building, lookups, totals
+from gatewright.audit.index.building import MAX_SEQ, Progress, Stale
+from gatewright.audit.index.query import Query
+from gatewright.audit.index.store import Store
+from gatewright.audit.reader import Receipt
 
 T = TypeVar("T")
 
@@ -127,7 +127,7 @@ class Index:
                     self._store.discard()
                     return self._catch_up(progress)
             except OSError as error:
-                raise unusable(error, self._folder) from error
+                raise unusable_log(error, self._folder) from error
             except (Stale, sqlite3.DatabaseError) as error:
                 self.close()
                 raise self._failed(error) from error
@@ -152,7 +152,7 @@ class Index:
                 except (Stale, sqlite3.DatabaseError) as error:
                     failure = error
                 except OSError as error:
-                    raise unusable(error, self._folder) from error
+                    raise unusable_log(error, self._folder) from error
             raise self._failed(failure) from failure
 
     def _failed(self, error: Exception) -> LogError:

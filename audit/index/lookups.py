@@ -8,12 +8,12 @@ from contextlib import closing
 from itertools import groupby
 from pathlib import Path
 
-from audit import reader, segments
-from audit.index import terms
-from audit.index.batch import ZONE
-from audit.index.building import Stale
-from audit.index.query import Query, decision_of
-from audit.reader import Receipt
+from gatewright.audit import reader, segments
+from gatewright.audit.index import terms
+from gatewright.audit.index.batch import ZONE
+from gatewright.audit.index.building import Stale
+from gatewright.audit.index.query import Query, decision_of
+from gatewright.audit.reader import Receipt
 
 _PLACE = "SELECT seq, segment, start, bytes FROM"
 _FILED = f"{_PLACE} terms CROSS JOIN places ON seq = terms.rowid WHERE terms MATCH :terms"

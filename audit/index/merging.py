@@ -7,11 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from audit.errors import LogError, NoLog
-from audit.index.building import Progress
-from audit.index.query import Query
-from audit.index.selection import Selection
-from audit.reader import Receipt
+from gatewright.audit.errors import LogError, NoLog
+from gatewright.audit.index.building import Progress
+from gatewright.audit.index.query import Query
+from gatewright.audit.index.selection import Selection
+from gatewright.audit.reader import Receipt
 
 T = TypeVar("T")
 

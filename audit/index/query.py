@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from audit.reader import Receipt
+from gatewright.audit.reader import Receipt
 
 MEMBERS = ("session", "server", "tool", "verdict", "kind")
 

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
-from audit.errors import BadRecord, LogError
-from audit.index.building import Progress
-from audit.index.entries import entries
-from audit.index.index import Index
-from audit.index.query import Query, decision_of
-from audit.reader import Reader, Receipt
+from gatewright.audit.errors import BadRecord, LogError
+from gatewright.audit.index.building import Progress
+from gatewright.audit.index.entries import entries
+from gatewright.audit.index.index import Index
+from gatewright.audit.index.query import Query, decision_of
+from gatewright.audit.reader import Reader, Receipt
 
 _REMEMBERED_DECISIONS = 100_000
 

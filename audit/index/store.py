@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from audit import lock
-from audit.errors import LogError
+from gatewright.audit import lock
+from gatewright.audit.errors import LogError
 
 VERSION = 2  # of the schema and of the terms; a file with another is rebuilt
 STALLED_SECONDS = 10.0

@@ -8,14 +8,14 @@ from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 
-from audit.index.query import MEMBERS, Query, rules_of, searched_text
+from gatewright.audit.index.query import MEMBERS, Query, rules_of, searched_text
 
 # The `ascii` tokenizer splits at ASCII punctuation and nowhere else, so that moves out of ASCII.
 _PLAIN = {code: code + 0x100 for code in range(128) if not chr(code).isalnum() and chr(code) != " "}
 _PLAIN |= dict.fromkeys(range(0xD800, 0xE000), 0xFFFD)
 _NAME_MARK = "\u00a0"  # white space, so no word has it
-_LONGEST_CACHED = 128
-_MOST_WORDS, _LONGEST_PHRASE = 16, 200  # the rest of a search is checked on the receipts alone
+_MAX_CACHED_LENGTH = 128
+_MAX_WORDS, _MAX_PHRASE_LENGTH = 16, 200  # the rest of a search is checked on the receipts alone
 
 
 def filed_under(fields: dict[str, Any]) -> str:
@@ -24,7 +24,9 @@ def filed_under(fields: dict[str, Any]) -> str:
     ]
     terms += [name_term("rule", rule) for rule in rules_of(fields)]
     words = set(searched_text(fields).split())
-    terms += [_cached_trigrams(word) if len(word) <= _LONGEST_CACHED else _trigrams(word) for word in words]
+    terms += [
+        _cached_trigrams(word) if len(word) <= _MAX_CACHED_LENGTH else _trigrams(word) for word in words
+    ]
     terms.append(" ".join(set("".join(words))).translate(_PLAIN))
     return " ".join(terms)
 
@@ -33,11 +35,11 @@ def sought(query: Query) -> str:
     """An FTS5 expression that every match meets; empty if any receipt may match."""
     names = query.members if query.rule is None else [*query.members, ("rule", query.rule)]
     terms = [f'"{name_term(*pair)}"' for pair in names]
-    return " AND ".join(terms + [_phrase(word[:_LONGEST_PHRASE]) for word in query.words[:_MOST_WORDS]])
+    return " AND ".join(terms + [_phrase(word[:_MAX_PHRASE_LENGTH]) for word in query.words[:_MAX_WORDS]])
 
 
 def name_term(name: str, value: str) -> str:
-    return _cached_hash(name, value) if len(value) <= _LONGEST_CACHED else _hash(name, value)
+    return _cached_hash(name, value) if len(value) <= _MAX_CACHED_LENGTH else _hash(name, value)
 
 
 def _hash(name: str, value: str) -> str:

@@ -3,7 +3,7 @@
 import sqlite3
 from typing import NamedTuple
 
-from audit.index.batch import HOUR, MINUTE, minute_of
+from gatewright.audit.index.batch import HOUR, MINUTE, minute_of
 
 _EVER = HOUR * 10**9
 

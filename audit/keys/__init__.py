@@ -10,8 +10,8 @@ from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from audit.atomic import create_once, make_folder, replace, sync_folder
-from audit.errors import LogError
+from gatewright.audit.atomic import create_once, make_folder, replace_file, sync_folder
+from gatewright.audit.errors import LogError
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
@@ -66,7 +66,7 @@ def prepare_successor(home: Path) -> SigningKey:
             f"{current} is a link, so its secret would outlive a rotation. Put the file itself there."
         )
     seed = os.urandom(_SECRET_BYTES)
-    replace(home / "keys" / "next.key", seed)
+    replace_file(home / "keys" / "next.key", seed)
     return SigningKey(seed)
 
 

@@ -5,14 +5,14 @@ from base64 import b64decode
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from audit.errors import LogError, unusable
-from audit.keys.succession import log_id
-from audit.tree.checkpoint import ED25519, verifier_key
+from gatewright.audit.errors import LogError, unusable_log
+from gatewright.audit.keys.succession import log_id
+from gatewright.audit.tree.checkpoint import ED25519, verifier_key
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
-_LARGEST = 64 * 1024
+_MAX_BYTES = 64 * 1024
 _VERIFIER_KEY = re.compile(r"([^\s+]+)\+[0-9a-f]{8}\+([A-Za-z0-9+/]{44})")
 
 
@@ -25,7 +25,7 @@ def read_key(path: Path) -> "Ed25519PublicKey":
     try:
         with path.open("rb") as file:
             # Both are ASCII, so dropping the rest undoes a byte order mark and UTF-16.
-            saved = file.read(_LARGEST).replace(b"\0", b"").decode("ascii", "ignore").strip()
+            saved = file.read(_MAX_BYTES).replace(b"\0", b"").decode("ascii", "ignore").strip()
         if match := _VERIFIER_KEY.fullmatch(saved):
             public = Ed25519PublicKey.from_public_bytes(b64decode(match[2]).removeprefix(ED25519))
             if verifier_key(match[1], public) == saved:
@@ -33,7 +33,7 @@ def read_key(path: Path) -> "Ed25519PublicKey":
         elif isinstance(key := load_pem_public_key(saved.encode()), Ed25519PublicKey):
             return key
     except OSError as error:
-        raise unusable(error, path) from error
+        raise unusable_log(error, path) from error
     except (ValueError, UnsupportedAlgorithm):
         pass
     raise LogError(

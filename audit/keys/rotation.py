@@ -2,9 +2,9 @@
 
 import msgspec
 
-from audit import keys, record
-from audit.keys import SigningKey
-from audit.record import Head
+from gatewright.audit import keys, record
+from gatewright.audit.keys import SigningKey
+from gatewright.audit.record import Head
 
 KIND = "rotation"
 

@@ -6,10 +6,10 @@ without reading the log, and any part of the log can be checked by itself.
 
 from pathlib import Path
 
-from audit import keys, record, segments
-from audit.anchor import Anchor, path_in, read_anchor
-from audit.errors import BadRecord, NoLog
-from audit.keys import rotation
+from gatewright.audit import keys, record, segments
+from gatewright.audit.anchor import Anchor, path_in, read_anchor
+from gatewright.audit.errors import BadRecord, NoLog
+from gatewright.audit.keys import rotation
 
 
 def rotations(home: Path) -> list[bytes]:

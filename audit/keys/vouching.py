@@ -4,11 +4,11 @@ from pathlib import Path
 
 import msgspec
 
-from audit import atomic, keys, record
-from audit.errors import LogError, Unvouched, unusable
-from audit.keys.succession import log_id
+from gatewright.audit import atomic, keys, record
+from gatewright.audit.errors import LogError, Unvouched, unusable_log
+from gatewright.audit.keys.succession import log_id
 
-_LARGEST = 4096
+_MAX_BYTES = 4096
 
 
 class _Voucher(msgspec.Struct):
@@ -39,16 +39,16 @@ def vouched_key(home: Path, fleet_key: Path) -> Path:
     """
     from cryptography.exceptions import InvalidSignature
 
-    from audit.keys.files import read_key
+    from gatewright.audit.keys.files import read_key
 
     fleet = read_key(fleet_key)
     try:
         log, fleet_id = log_id(home), keys.key_id(fleet)
     except OSError as error:
-        raise unusable(error, home) from error
+        raise unusable_log(error, home) from error
     try:
         with _path(home, log, fleet_id).open("rb") as file:
-            voucher = msgspec.json.decode(file.read(_LARGEST), type=_Voucher)
+            voucher = msgspec.json.decode(file.read(_MAX_BYTES), type=_Voucher)
         if voucher.v > 1:
             raise Unvouched(f"this chain's voucher is of format {voucher.v}. Upgrade Gatewright.")
         own = record.read_base64(voucher.key, "key")

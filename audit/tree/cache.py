@@ -6,9 +6,9 @@ from pathlib import Path
 
 import msgspec
 
-from audit import atomic
-from audit.lock import locked
-from audit.tree.pieces import Summary
+from gatewright.audit import atomic
+from gatewright.audit.lock import locked
+from gatewright.audit.tree.pieces import Summary
 
 Summaries = dict[str, Summary]  # by the segment's name
 
@@ -26,7 +26,7 @@ def save(home: Path, summaries: Summaries) -> None:
     """If another process is saving, or the disk is full, the next reader has a little more to do."""
     body = msgspec.msgpack.encode(summaries)
     with suppress(OSError), locked(_path(home).parent, 0):
-        atomic.replace(_path(home), sha256(body).digest() + body)
+        atomic.replace_file(_path(home), sha256(body).digest() + body)
 
 
 def _path(home: Path) -> Path:

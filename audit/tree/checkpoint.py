@@ -5,17 +5,17 @@ from collections.abc import Iterable, Iterator, Mapping
 from hashlib import sha256
 from typing import TYPE_CHECKING, NamedTuple
 
-from audit.errors import BadProof
-from audit.keys import SigningKey
-from audit.record import to_base64
-from audit.tree import text
+from gatewright.audit.errors import BadProof
+from gatewright.audit.keys import SigningKey
+from gatewright.audit.record import to_base64
+from gatewright.audit.tree import text
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 Trusted = Mapping[str, "Ed25519PublicKey"]
 
-MOST_SIGNATURES = 100
+MAX_SIGNATURES = 100
 ED25519 = b"\1"
 
 _ROTATION = "rotation "
@@ -77,7 +77,7 @@ def _successors(body: str, checkpoint: Checkpoint, trusted: Trusted) -> Iterator
     """Only forwards: a later key says nothing of what a retired one may have signed since."""
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
-    from audit.verification.line import Fault, check_rotation
+    from gatewright.audit.verification.line import Fault, check_rotation
 
     vouched = {public.public_bytes_raw() for public in trusted.values()}
     for extension in body.split("\n")[3:]:
@@ -97,11 +97,11 @@ def _successors(body: str, checkpoint: Checkpoint, trusted: Trusted) -> Iterator
 
 def _split(note: bytes) -> tuple[str, list[tuple[str, bytes]]]:
     body, blank, rest = text.decode(note).rpartition("\n\n")
-    lines = rest.split("\n", MOST_SIGNATURES + 1)[:-1]
+    lines = rest.split("\n", MAX_SIGNATURES + 1)[:-1]
     if not blank or not lines:
         raise BadProof("it is not a checkpoint, which ends in one empty line and then signatures")
-    if len(lines) > MOST_SIGNATURES:
-        raise BadProof(f"it has more than {MOST_SIGNATURES} signatures")
+    if len(lines) > MAX_SIGNATURES:
+        raise BadProof(f"it has more than {MAX_SIGNATURES} signatures")
     signatures = []
     for line in lines:
         if not (match := _SIGNATURE_LINE.fullmatch(line)):

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from audit.errors import BadProof
-from audit.tree.frontier import EMPTY_ROOT, hash_node, split
+from gatewright.audit.errors import BadProof
+from gatewright.audit.tree.frontier import EMPTY_ROOT, hash_node, split
 
 Span = tuple[int, int]  # a subtree's leaves: from the first, up to but without the second
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import msgspec
 
-from audit import record, segments
-from audit.tree.frontier import Frontier, hash_leaf, subtrees
+from gatewright.audit import record, segments
+from gatewright.audit.tree.frontier import Frontier, hash_leaf, subtrees
 
 WIDEST = 256  # leaves in a piece; a power of two
 

@@ -7,15 +7,15 @@ Inclusion is c2sp.org/tlog-proof, with the receipt as its extra data. Consistenc
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from audit import record
-from audit.errors import BadProof, LogError
-from audit.record import to_base64
-from audit.tree import paths, text
-from audit.tree.checkpoint import Checkpoint, Trusted, open_checkpoint
-from audit.tree.frontier import hash_leaf
+from gatewright.audit import record
+from gatewright.audit.errors import BadProof, LogError
+from gatewright.audit.record import to_base64
+from gatewright.audit.tree import paths, text
+from gatewright.audit.tree.checkpoint import Checkpoint, Trusted, open_checkpoint
+from gatewright.audit.tree.frontier import hash_leaf
 
 _INCLUSION = "c2sp.org/tlog-proof@v1"
-_MOST_LINES = 3 + 65  # before the checkpoint
+_MAX_LINES = 3 + 65  # before the checkpoint
 
 
 class Shown(NamedTuple):
@@ -40,7 +40,7 @@ def check_proof(saved: bytes, trusted: Trusted, *, earlier: Checkpoint | None = 
     A consistency proof needs the `earlier` checkpoint, which the caller has opened; nothing else takes one.
     """
     front, _, note = text.decode(saved).partition("\n\n")
-    lines = front.split("\n", _MOST_LINES)
+    lines = front.split("\n", _MAX_LINES)
     if lines[0].startswith("old "):
         if earlier is None:
             raise LogError(

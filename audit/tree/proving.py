@@ -4,14 +4,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from audit import keys
-from audit.errors import Diverged, LogError, unusable
-from audit.keys.files import read_key
-from audit.keys.succession import log_id
-from audit.tree import paths, proofs
-from audit.tree.checkpoint import open_checkpoint, origin_of, read_unverified
-from audit.tree.signing import sign_tree
-from audit.tree.store import Tree
+from gatewright.audit import keys
+from gatewright.audit.errors import Diverged, LogError, unusable_log
+from gatewright.audit.keys.files import read_key
+from gatewright.audit.keys.succession import log_id
+from gatewright.audit.tree import paths, proofs
+from gatewright.audit.tree.checkpoint import open_checkpoint, origin_of, read_unverified
+from gatewright.audit.tree.signing import sign_tree
+from gatewright.audit.tree.store import Tree
 
 
 def prove_inclusion(home: Path, seq: int, *, note: bytes | None = None) -> bytes:
@@ -50,7 +50,7 @@ def _against(home: Path, note: bytes | None, prove: Callable[[Tree, int, bytes],
             _require_part(note, tree, home)
         return prove(tree, checkpoint.size, note)
     except OSError as error:
-        raise unusable(error, home) from error
+        raise unusable_log(error, home) from error
 
 
 def _require_part(note: bytes, tree: Tree, home: Path) -> None:

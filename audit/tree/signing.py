@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from audit import atomic, keys, record
-from audit.errors import Diverged, LogError, unusable
-from audit.keys import SigningKey, rotation, succession
-from audit.keys.succession import log_id
-from audit.lock import locked
-from audit.tree.checkpoint import Checkpoint, origin_of, verifier_key
-from audit.tree.store import Tree, faithful_tree, last_signed_path
-from audit.verification.line import Fault, Key, check_line, check_rotation
+from gatewright.audit import atomic, keys, record
+from gatewright.audit.errors import Diverged, LogError, unusable_log
+from gatewright.audit.keys import SigningKey, rotation, succession
+from gatewright.audit.keys.succession import log_id
+from gatewright.audit.lock import locked
+from gatewright.audit.tree.checkpoint import Checkpoint, origin_of, verifier_key
+from gatewright.audit.tree.store import Tree, faithful_tree, last_signed_path
+from gatewright.audit.verification.line import Fault, Key, check_line, check_rotation
 
 LOCK_WAIT_SECONDS = 120.0  # whoever has it may be hashing a long log for the first time
 
@@ -44,7 +44,7 @@ def sign_tree(home: Path) -> tuple[Tree, Signed]:
             except (FileNotFoundError, _OtherKey):  # a pruning or a rotation may have come between
                 return _sign(home)
     except OSError as error:
-        raise unusable(error, home / "checkpoints") from error
+        raise unusable_log(error, home / "checkpoints") from error
 
 
 def _sign(home: Path) -> tuple[Tree, Signed]:
@@ -56,7 +56,7 @@ def _sign(home: Path) -> tuple[Tree, Signed]:
     rotations = [line for line in succession.rotations(home) if record.read_envelope(line).seq <= tree.size]
     note, kept = checkpoint.sign(key, rotations), last_signed_path(home)
     if not kept.exists() or kept.read_bytes() != note:
-        atomic.replace(kept, note)  # before anyone sees it
+        atomic.replace_file(kept, note)  # before anyone sees it
     return tree, Signed(checkpoint, note, verifier_key(checkpoint.origin, key.public))
 
 

@@ -5,14 +5,14 @@ from bisect import bisect_right
 from contextlib import suppress
 from pathlib import Path
 
-from audit import record, segments
-from audit.anchor import path_in
-from audit.errors import BadProof, BadRecord, Diverged, LogError, NoLog, Pruned, unusable
-from audit.keys.succession import log_id, survey
-from audit.tree import cache, pieces
-from audit.tree.checkpoint import Checkpoint, read_unverified
-from audit.tree.frontier import EMPTY_ROOT, Frontier, hash_node, split, subtrees
-from audit.tree.pieces import Piece
+from gatewright.audit import record, segments
+from gatewright.audit.anchor import path_in
+from gatewright.audit.errors import BadProof, BadRecord, Diverged, LogError, NoLog, Pruned, unusable_log
+from gatewright.audit.keys.succession import log_id, survey
+from gatewright.audit.tree import cache, pieces
+from gatewright.audit.tree.checkpoint import Checkpoint, read_unverified
+from gatewright.audit.tree.frontier import EMPTY_ROOT, Frontier, hash_node, split, subtrees
+from gatewright.audit.tree.pieces import Piece
 
 
 class Tree:
@@ -87,7 +87,7 @@ def frontier_at(home: Path, size: int) -> Frontier:
             raise LogError(f"the log has {tree.size:,} receipts, not {size:,}.")
         return Frontier(size, [tree.subtree(*each) for each in subtrees(0, size)])
     except OSError as error:
-        raise unusable(error, home) from error
+        raise unusable_log(error, home) from error
 
 
 def faithful_tree(home: Path) -> Tree:
@@ -122,7 +122,7 @@ def log_size(home: Path) -> int:
                 line = segments.read_tail(file.fileno(), file.seek(0, os.SEEK_END)).line
             return record.read_envelope(line).seq if line else segments.first_seq(path) - 1
     except OSError as error:
-        raise unusable(error, home) from error
+        raise unusable_log(error, home) from error
     except (ValueError, RecursionError) as error:
         raise LogError(
             f"the log does not end in a receipt: {error}. Run `gatewright audit verify`."

@@ -4,8 +4,8 @@ import codecs
 import re
 from base64 import b64decode
 
-from audit.errors import BadProof
-from audit.record import to_base64
+from gatewright.audit.errors import BadProof
+from gatewright.audit.record import to_base64
 
 MAX_BYTES = 16 * 1024 * 1024  # the proof of the longest receipt, saved as UTF-16
 

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from audit import record, segments
-from audit.errors import BadRecord, Rejected
-from audit.keys import rotation
-from audit.record import Head
-from audit.verification.line import Fault, Key, check_line
-from audit.verification.lineage import Lineage
+from gatewright.audit import record, segments
+from gatewright.audit.errors import BadRecord, Rejected
+from gatewright.audit.keys import rotation
+from gatewright.audit.record import Head
+from gatewright.audit.verification.line import Fault, Key, check_line
+from gatewright.audit.verification.lineage import Lineage
 
 BATCH_BYTES = 256 * 1024
 

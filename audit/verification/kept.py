@@ -4,22 +4,20 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from audit.errors import BadCheckpoint, BadProof, LogError, unusable
-from audit.tree.checkpoint import open_checkpoint, origin_of, read_unverified
-from audit.tree.frontier import Frontier
-from audit.tree.text import MAX_BYTES
-from audit.verification.lineage import Lineage
+from gatewright.audit.errors import BadCheckpoint, BadProof, LogError, unusable_log
+from gatewright.audit.tree.checkpoint import open_checkpoint, origin_of, read_unverified
+from gatewright.audit.tree.frontier import Frontier
+from gatewright.audit.tree.text import MAX_BYTES
+from gatewright.audit.verification.lineage import Lineage
 
-MOST_CHECKPOINTS = 200_000
+MAX_CHECKPOINTS = 200_000
 
 
 def files_in(places: Sequence[Path]) -> list[str]:
     """Each file named, and those in each folder. List them before the log, which only grows meanwhile."""
-    files = list(islice((file for place in places for file in _files(place)), MOST_CHECKPOINTS + 1))
-    if len(files) > MOST_CHECKPOINTS:
-        raise LogError(
-            f"there are more than {MOST_CHECKPOINTS:,} checkpoints. Give a part of them at a time."
-        )
+    files = list(islice((file for place in places for file in _files(place)), MAX_CHECKPOINTS + 1))
+    if len(files) > MAX_CHECKPOINTS:
+        raise LogError(f"there are more than {MAX_CHECKPOINTS:,} checkpoints. Give a part of them at a time.")
     return sorted(files)
 
 
@@ -34,7 +32,7 @@ def checkpoints_by_log(places: Sequence[Path]) -> dict[str, list[Path]]:
     except BadProof as why:
         raise BadCheckpoint(file, str(why)) from None
     except OSError as error:
-        raise unusable(error, places[0]) from error
+        raise unusable_log(error, places[0]) from error
     return found
 
 

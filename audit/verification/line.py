@@ -5,15 +5,16 @@ from typing import Any
 from nacl.bindings import crypto_sign_open
 from nacl.exceptions import BadSignatureError
 
-from audit import canonical, keys, record
-from audit.keys import rotation
-from audit.record import Head
+from gatewright.audit import canonical, keys, record
+from gatewright.audit.keys import rotation
+from gatewright.audit.record import Head
+from gatewright.errors import GatewrightError
 
 _KEY_BYTES = 32
 _SIGNATURE_BYTES = 64
 
 
-class Fault(Exception):
+class Fault(GatewrightError):
     """Why one line is bad."""
 
 

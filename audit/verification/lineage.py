@@ -3,12 +3,12 @@
 from bisect import bisect_left
 from pathlib import Path
 
-from audit import keys, record, segments
-from audit.anchor import Anchor, path_in
-from audit.errors import BadRecord, LogError
-from audit.keys import succession
-from audit.keys.files import read_key
-from audit.verification.line import Fault, Key, check_rotation
+from gatewright.audit import keys, record, segments
+from gatewright.audit.anchor import Anchor, path_in
+from gatewright.audit.errors import BadRecord, LogError
+from gatewright.audit.keys import succession
+from gatewright.audit.keys.files import read_key
+from gatewright.audit.verification.line import Fault, Key, check_rotation
 
 
 class Lineage:

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from audit import record, segments
-from audit.anchor import Anchor, path_in
-from audit.errors import BadRecord
-from audit.verification.batches import Batch
-from audit.verification.line import Fault, check_line
-from audit.verification.lineage import Lineage
+from gatewright.audit import record, segments
+from gatewright.audit.anchor import Anchor, path_in
+from gatewright.audit.errors import BadRecord
+from gatewright.audit.verification.batches import Batch
+from gatewright.audit.verification.line import Fault, check_line
+from gatewright.audit.verification.lineage import Lineage
 
 
 def check_signed(home: Path, anchor: Anchor, lineage: Lineage) -> None:

@@ -3,13 +3,13 @@
 from itertools import islice
 from pathlib import Path
 
-from audit import record, segments
-from audit.errors import LogError, NoLog, unusable
-from audit.keys import succession
-from audit.record import Head
-from audit.verification import pruned
-from audit.verification.line import Fault, check_line
-from audit.verification.lineage import Lineage
+from gatewright.audit import record, segments
+from gatewright.audit.errors import LogError, NoLog, unusable_log
+from gatewright.audit.keys import succession
+from gatewright.audit.record import Head
+from gatewright.audit.verification import pruned
+from gatewright.audit.verification.line import Fault, check_line
+from gatewright.audit.verification.lineage import Lineage
 
 
 def verify_receipt(home: Path, seq: int) -> bytes:
@@ -36,7 +36,7 @@ def verify_receipt(home: Path, seq: int) -> bytes:
         else:
             head = Head(seq - 1, record.leaf_hash(_find(paths, seq - 1)[1])) if seq > 1 else record.EMPTY
     except OSError as error:
-        raise unusable(error, segments.folder_in(home)) from error
+        raise unusable_log(error, segments.folder_in(home)) from error
     try:
         check_line(line, head, lineage.key_at(seq))
     except Fault as why:

@@ -6,16 +6,16 @@ from contextlib import closing
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from audit import record, segments
-from audit.anchor import Anchor, read_anchor
-from audit.errors import BadRecord, LogError, NoLog, unusable
-from audit.keys import succession
-from audit.record import Head
-from audit.tree.frontier import Frontier
-from audit.verification import batches, pruned, workers
-from audit.verification.batches import Check
-from audit.verification.kept import Kept, files_in
-from audit.verification.lineage import Lineage
+from gatewright.audit import record, segments
+from gatewright.audit.anchor import Anchor, read_anchor
+from gatewright.audit.errors import BadRecord, LogError, NoLog, unusable_log
+from gatewright.audit.keys import succession
+from gatewright.audit.record import Head
+from gatewright.audit.tree.frontier import Frontier
+from gatewright.audit.verification import batches, pruned, workers
+from gatewright.audit.verification.batches import Check
+from gatewright.audit.verification.kept import Kept, files_in
+from gatewright.audit.verification.lineage import Lineage
 
 Level = Literal["consistent", "authentic", "anchored"]
 Progress = Callable[[int, int], None]
@@ -76,7 +76,7 @@ def verify(
                 if shape == _shape(home):
                     raise
     except OSError as error:
-        raise unusable(error, segments.folder_in(home)) from error
+        raise unusable_log(error, segments.folder_in(home)) from error
     raise LogError("the log kept being pruned or rotated while it was verified. Try again once that is done.")
 
 

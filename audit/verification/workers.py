@@ -7,14 +7,14 @@ from collections import deque
 from collections.abc import Generator, Iterable
 from typing import TYPE_CHECKING
 
-from audit.errors import BadRecord, LogError
-from audit.verification.batches import Batch, Check, Checked, check_batch
+from gatewright.audit.errors import BadRecord, LogError
+from gatewright.audit.verification.batches import Batch, Check, Checked, check_batch
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
 
 POOL_FROM_BYTES = 8 * 1024 * 1024  # below this, starting the workers costs more than they save
-_MOST_WAITING_BYTES = 32 * 1024 * 1024
+_MAX_WAITING_BYTES = 32 * 1024 * 1024
 
 Results = Generator[tuple[Batch, Checked], None, None]
 
@@ -56,7 +56,7 @@ def _in_pool(batches: Iterable[Batch | BadRecord], check: Check | None, count: i
             finally:
                 signal.pthread_sigmask(signal.SIG_SETMASK, mask)
             waiting_bytes += sum(map(len, batch.lines))
-            while len(waiting) > 3 * count or waiting_bytes > _MOST_WAITING_BYTES:
+            while len(waiting) > 3 * count or waiting_bytes > _MAX_WAITING_BYTES:
                 oldest, future = waiting.popleft()
                 waiting_bytes -= sum(map(len, oldest.lines))
                 yield oldest, future.result()

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from audit import Log
-from detectors import Scanner
-from gateway.gate import Gate
-from gateway.gate.live_policy import LivePolicy
-from gateway.gate.memory import Memory
-from gateway.state import Store
-from policies import Session
+from gatewright.audit import Log
+from gatewright.detectors import Scanner
+from gatewright.gateway.gate import Gate
+from gatewright.gateway.gate.live_policy import LivePolicy
+from gatewright.gateway.gate.session_state import SessionState
+from gatewright.gateway.storage.state import Store
+from gatewright.policies import Session
 
 
 @contextmanager
@@ -18,6 +18,6 @@ def open_gate(home: Path, policy: str | None, server: str) -> Iterator[Gate]:
     """For one session. When it closes, every receipt is in the log."""
     home.mkdir(mode=0o700, exist_ok=True)
     with closing(Log(home)) as log, closing(Store(home)) as store:
-        memory = Memory(store, "bench", server, Session())
+        memory = SessionState(store, "bench", server, Session())
         yield (gate := Gate(LivePolicy(policy, home), log, store, Scanner(), memory))
-        gate.settle()
+        gate.flush()

@@ -23,7 +23,7 @@ class Cost(NamedTuple):
 def cost(home: Path, *words: str) -> Cost:
     """Of one command. The benchmark ends if it fails."""
     began = time.perf_counter()
-    command, environment = [sys.executable, "-m", "gateway", *words], {"GATEWRIGHT_HOME": str(home)}
+    command, environment = [sys.executable, "-m", "gatewright", *words], {"GATEWRIGHT_HOME": str(home)}
     with tempfile.TemporaryFile() as errors:
         child = subprocess.Popen(
             command, env=os.environ | environment, stdout=subprocess.DEVNULL, stderr=errors

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from detectors.finding import Channel
-from detectors.injection.screen import Screen, Weights
+from gatewright.detectors.finding import Channel
+from gatewright.detectors.injection.screen import Screen, Weights
 
 if TYPE_CHECKING:
-    from detectors.injection.transformer import Transformer
+    from gatewright.detectors.injection.transformer import Transformer
 
 FOLDER = Path(__file__).with_name("model")
 GRAPH, VOCABULARY, SCREEN, CALIBRATION = (
@@ -25,7 +25,7 @@ GRAPH, VOCABULARY, SCREEN, CALIBRATION = (
 )
 
 LONG_TEXT = 3000  # characters
-SLACK, MOST_SLACK = 1.0, 2.0  # by which the floor drops for each halving of that, and in all
+SLACK, MAX_SLACK = 1.0, 2.0  # by which the floor drops for each halving of that, and in all
 
 
 class Calibration(msgspec.Struct, frozen=True):
@@ -40,7 +40,7 @@ class Calibration(msgspec.Struct, frozen=True):
         """A short text has few windows, so more of them can be afforded."""
         if channel == "description" or length >= LONG_TEXT:
             return self.floors[channel]
-        return self.floors[channel] - min(MOST_SLACK, SLACK * math.log2(LONG_TEXT / (length + 1)))
+        return self.floors[channel] - min(MAX_SLACK, SLACK * math.log2(LONG_TEXT / (length + 1)))
 
 
 def digest_of(folder: Path, calibration: Calibration) -> str:
@@ -74,8 +74,8 @@ class BundledClassifier:
     def logits(self, passages: Sequence[str]) -> list[float]:
         with self._loading:
             if self._transformer is None:
-                from detectors.injection.outline import Outline
-                from detectors.injection.transformer import Transformer, wordpiece
+                from gatewright.detectors.injection.outline import Outline
+                from gatewright.detectors.injection.transformer import Transformer, wordpiece
 
                 graph = Outline(self._folder / GRAPH)
                 self._transformer = Transformer(graph, wordpiece(self._folder / VOCABULARY))

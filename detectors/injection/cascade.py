@@ -5,13 +5,13 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from detectors.finding import Channel, Finding, Report
-from detectors.injection import bundled, passages
-from detectors.injection.classifier import Classifier, ClassifierError
-from detectors.text.view import Span, View
+from gatewright.detectors.finding import Channel, Finding, Report
+from gatewright.detectors.injection import bundled, passages
+from gatewright.detectors.injection.classifier import Classifier, ClassifierError
+from gatewright.detectors.text.view import Span, TextView
 
-MOST_PASSAGES = 8192  # different ones, in one text: enough for every page of 2 MB
-MOST_SECONDS = 45  # for them all, as clients give up on a call after a minute
+MAX_PASSAGES = 8192  # different ones, in one text: enough for every page of 2 MB
+MAX_SECONDS = 45  # for them all, as clients give up on a call after a minute
 BATCH = 32
 
 
@@ -25,7 +25,7 @@ class Cascade:
     def __init__(self, classifier: Classifier) -> None:
         self.classifier = classifier
 
-    def suspects(self, views: Sequence[View], channel: Channel) -> list[Suspect]:
+    def suspects(self, views: Sequence[TextView], channel: Channel) -> list[Suspect]:
         """The passages that the classifier has to read."""
         if not self.classifier.bundled:
             return [
@@ -57,13 +57,13 @@ class Cascade:
 
     def _logits(self, suspects: Sequence[Suspect]) -> tuple[dict[str, float], str]:
         """As many as can be had, and why the rest cannot."""
-        distinct = list(dict.fromkeys(suspect.passage for suspect in suspects))[:MOST_PASSAGES]
+        distinct = list(dict.fromkeys(suspect.passage for suspect in suspects))[:MAX_PASSAGES]
         logits: dict[str, float] = {}
-        deadline = time.monotonic() + MOST_SECONDS
+        deadline = time.monotonic() + MAX_SECONDS
         try:
             for start in range(0, len(distinct), BATCH):
                 if time.monotonic() > deadline:
-                    raise ClassifierError(f"the classifier needed more than {MOST_SECONDS} seconds")
+                    raise ClassifierError(f"the classifier needed more than {MAX_SECONDS} seconds")
                 batch = distinct[start : start + BATCH]
                 answers = self.classifier.logits(batch)
                 if len(answers) != len(batch) or any(map(math.isnan, answers)):
@@ -71,7 +71,7 @@ class Cascade:
                 logits.update(zip(batch, answers, strict=True))
         except ClassifierError as error:
             return logits, str(error)
-        return logits, f"more than {MOST_PASSAGES:,} passages needed the classifier"
+        return logits, f"more than {MAX_PASSAGES:,} passages needed the classifier"
 
 
 def _probability(logit: float) -> float:

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+from gatewright.errors import GatewrightError
 
-class ClassifierError(Exception):
+
+class ClassifierError(GatewrightError):
     """The model cannot be loaded or reached. The message names the cause and the fix."""
 
 

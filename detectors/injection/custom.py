@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from detectors.injection.classifier import ClassifierError
-from detectors.injection.model_files import locate
+from gatewright.detectors.injection.classifier import ClassifierError
+from gatewright.detectors.injection.model_files import locate
 
 if TYPE_CHECKING:
-    from detectors.injection.transformer import Hardware, Transformer
+    from gatewright.detectors.injection.transformer import Hardware, Transformer
 
 _POSITIVE = {"injection", "prompt_injection", "jailbreak", "malicious"}
 _UNNAMED = {0: "LABEL_0", 1: "LABEL_1"}
@@ -47,18 +47,23 @@ class CustomClassifier:
     def logits(self, passages: Sequence[str]) -> list[float]:
         with self._loading:
             if self._transformer is None:
-                from detectors.injection.transformer import ONE_CORE
+                from gatewright.detectors.injection.transformer import ONE_CORE
 
                 self._transformer = self.load(ONE_CORE)
         return [float(odds) for odds in self._transformer.run(passages)[:, 0]]
 
     def load(self, hardware: "Hardware") -> "Transformer":
-        from detectors.injection.transformer import MOST_TOKENS, Layout, Transformer, saved_tokenizer
+        from gatewright.detectors.injection.transformer import (
+            MAX_TOKENS,
+            Layout,
+            Transformer,
+            saved_tokenizer,
+        )
 
         config = self._config
         layout = Layout(
             # RoBERTa and its kin keep two positions for themselves.
-            most_tokens=min(MOST_TOKENS, (config.max_position_embeddings or MOST_TOKENS) - 2),
+            most_tokens=min(MAX_TOKENS, (config.max_position_embeddings or MAX_TOKENS) - 2),
             pad_id=config.pad_token_id or 0,
             labels=len(config.id2label),
             positive=self._positive,

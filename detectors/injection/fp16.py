@@ -8,7 +8,7 @@ import onnx
 from onnx import NodeProto, helper, numpy_helper
 from onnxruntime.transformers.float16 import convert_float_to_float16
 
-from detectors.injection.classifier import ClassifierError
+from gatewright.detectors.injection.classifier import ClassifierError
 
 _QUANTISED = {"DynamicQuantizeLinear", "MatMulInteger", "DequantizeLinear"}
 

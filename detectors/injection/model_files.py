@@ -8,7 +8,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
-from detectors.injection.classifier import ClassifierError
+from gatewright.detectors.injection.classifier import ClassifierError
 
 CONFIG, TOKENIZER = "config.json", "tokenizer.json"
 

@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from detectors.injection.classifier import ClassifierError
-from detectors.injection.protobuf import Field, encoded, fields, varint
+from gatewright.detectors.injection.classifier import ClassifierError
+from gatewright.detectors.injection.protobuf import Field, encoded, fields, varint
 
 TABLE = "body.embeddings.word_embeddings.weight_quantized"
 LARGE = 64 << 10  # bytes

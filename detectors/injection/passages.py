@@ -4,8 +4,8 @@ import bisect
 import re
 from collections.abc import Iterable
 
-from detectors.injection.screen import Window
-from detectors.text.view import Span
+from gatewright.detectors.injection.screen import Window
+from gatewright.detectors.text.view import Span
 
 LENGTH = 260  # characters: a window and some of what is around it
 PAGE, PAGE_OVERLAP = 480, 160  # for a model that reads everything

@@ -13,9 +13,9 @@ from urllib.parse import urlsplit
 
 import msgspec
 
-from detectors.injection import bundled
-from detectors.injection.classifier import ClassifierError
-from detectors.injection.inference_protocol import (
+from gatewright.detectors.injection import bundled
+from gatewright.detectors.injection.classifier import ClassifierError
+from gatewright.detectors.injection.inference_protocol import (
     BUNDLED_MODEL,
     INPUT,
     OUTPUT,
@@ -27,7 +27,7 @@ from detectors.injection.inference_protocol import (
 
 PATIENCE = 10.0  # seconds for one request, from looking up the host to the last byte
 
-_MOST_BYTES = 1 << 20
+_MAX_BYTES = 1 << 20
 _MODEL_PATH = re.compile(
     r"(?P<model>[!-~]*/v2/models/(?P<name>[\w.-]+)(/versions/[\w.-]+)?)(/infer)?", re.ASCII
 )
@@ -97,7 +97,7 @@ class RemoteClassifier:
                         return
                     connection.request("POST", self._path, body, {"Content-Type": "application/json"})
                     with connection.getresponse() as response:
-                        answer.set_result((response.status, response.read(_MOST_BYTES)))
+                        answer.set_result((response.status, response.read(_MAX_BYTES)))
             except Exception as error:
                 with suppress(InvalidStateError):  # nobody is waiting any more
                     answer.set_exception(error)

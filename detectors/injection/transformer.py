@@ -13,10 +13,10 @@ import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 
-from detectors.injection.classifier import ClassifierError
-from detectors.injection.outline import TABLE, Outline
+from gatewright.detectors.injection.classifier import ClassifierError
+from gatewright.detectors.injection.outline import TABLE, Outline
 
-MOST_TOKENS = 512
+MAX_TOKENS = 512
 TOKENS_AT_ONCE = 8192  # attention's memory grows with the batch
 
 _CUDA = "CUDAExecutionProvider"
@@ -32,7 +32,7 @@ class Hardware(NamedTuple):
 class Layout(NamedTuple):
     """What goes into a graph and what comes out. The defaults are the bundled model's."""
 
-    most_tokens: int = MOST_TOKENS
+    most_tokens: int = MAX_TOKENS
     pad_id: int = 0
     labels: int = 1
     positive: tuple[int, ...] = (0,)  # the labels that mean an injection

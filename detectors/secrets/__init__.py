@@ -1,6 +1,6 @@
 """Credentials and personal numbers in text."""
 
-from detectors.secrets.fields import is_secret_field
-from detectors.secrets.search import find, mask
+from gatewright.detectors.secrets.fields import is_secret_field
+from gatewright.detectors.secrets.search import find_secrets, mask
 
-__all__ = ["find", "is_secret_field", "mask"]
+__all__ = ["find_secrets", "is_secret_field", "mask"]

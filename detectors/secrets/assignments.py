@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from detectors.finding import Finding
-from detectors.secrets.names import KEYWORD, Role, role_of
-from detectors.secrets.rules import compiled
-from detectors.secrets.values import is_placeholder, looks_random
+from gatewright.detectors.finding import Finding
+from gatewright.detectors.secrets.names import KEYWORD, Role, role_of
+from gatewright.detectors.secrets.rules import compiled
+from gatewright.detectors.secrets.values import is_placeholder, looks_random
 
 _QUOTE = r"""\\*["']"""  # escaped once more for each JSON string that it sits in
 _SEPARATOR = "|".join(

@@ -1,8 +1,8 @@
 """Secrets in structured data, where a field's name is known for certain."""
 
-from detectors.secrets.assignments import is_generated
-from detectors.secrets.names import Role, role_of
-from detectors.secrets.values import is_placeholder
+from gatewright.detectors.secrets.assignments import is_generated
+from gatewright.detectors.secrets.names import Role, role_of
+from gatewright.detectors.secrets.values import is_placeholder
 
 _SCHEMES = ("bearer", "basic", "token")
 

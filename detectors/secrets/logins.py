@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
-from detectors.finding import Finding
-from detectors.secrets.checksums import decode_base64
-from detectors.secrets.rules import spans
-from detectors.secrets.values import is_placeholder, looks_random
+from gatewright.detectors.finding import Finding
+from gatewright.detectors.secrets.checksums import decode_base64
+from gatewright.detectors.secrets.rules import spans
+from gatewright.detectors.secrets.values import is_placeholder, looks_random
 
 _SLASHES = r":(?:\\*/){2}"  # some JSON writers escape them
 _USER = r"""[^\s:/?#"'\\<>\[\]]*"""

@@ -6,8 +6,8 @@ from importlib import import_module
 
 from msgspec import Struct
 
-from detectors.finding import Finding
-from detectors.secrets.rules import compiled
+from gatewright.detectors.finding import Finding
+from gatewright.detectors.secrets.rules import compiled
 
 _START = r"(?:^|[^\w.-]|[^0-9]\.|\\[nrt])"  # not within a name, a UUID or a fraction
 _CONTINUED = r"[A-Za-z0-9_]|[.-][0-9]"

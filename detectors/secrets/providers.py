@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
-from detectors.finding import Finding
-from detectors.secrets.checksums import has_base62_crc, has_hex_crc, has_jose_header
-from detectors.secrets.rules import spans
-from detectors.secrets.values import is_example
+from gatewright.detectors.finding import Finding
+from gatewright.detectors.secrets.checksums import has_base62_crc, has_hex_crc, has_jose_header
+from gatewright.detectors.secrets.rules import spans
+from gatewright.detectors.secrets.values import is_example
 
 # The last character of an escape (\n, \u0022, %20, a terminal colour) is not part of the next word.
 _WORD_START = r"(?:^|[^A-Za-z0-9]|\\[bfnrt]|(?:%|%25|\\x|\\u..)[[:xdigit:]]{2}|\[[0-9;]*m)"

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 import re2
 
-from detectors.finding import Finding
+from gatewright.detectors.finding import Finding
 
 _OPTIONS = re2.Options()
 _OPTIONS.log_errors = False

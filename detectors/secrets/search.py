@@ -4,18 +4,18 @@ from functools import cache
 
 from msgspec.structs import replace
 
-from detectors.finding import Finding
-from detectors.secrets.assignments import Assignments
-from detectors.secrets.logins import LOGINS
-from detectors.secrets.personal import NUMBERS
-from detectors.secrets.private_keys import PemKeys, PuttyKeys
-from detectors.secrets.providers import TOKENS
-from detectors.secrets.rules import Rules
+from gatewright.detectors.finding import Finding
+from gatewright.detectors.secrets.assignments import Assignments
+from gatewright.detectors.secrets.logins import LOGINS
+from gatewright.detectors.secrets.personal import NUMBERS
+from gatewright.detectors.secrets.private_keys import PemKeys, PuttyKeys
+from gatewright.detectors.secrets.providers import TOKENS
+from gatewright.detectors.secrets.rules import Rules
 
 _SECRETS = (PemKeys(), PuttyKeys(), *TOKENS, *LOGINS, Assignments())
 
 
-def find(text: str) -> list[Finding]:
+def find_secrets(text: str) -> list[Finding]:
     """The secrets and personal numbers in `text`, in order and never overlapping."""
     found = _rules(personal=True).scan(text)
     return _merge(found) if found else found

@@ -2,7 +2,7 @@
 
 import re
 
-from detectors.secrets.rules import compiled
+from gatewright.detectors.secrets.rules import compiled
 
 _SAMPLE = 128  # characters that are enough to judge a value by
 

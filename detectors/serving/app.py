@@ -10,14 +10,14 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from detectors.injection import inference_protocol as protocol
-from detectors.injection.classifier import ClassifierError
-from detectors.serving.batcher import Batcher, Limits, QueueFull
-from detectors.serving.model import Model
+from gatewright.detectors.injection import inference_protocol as protocol
+from gatewright.detectors.injection.classifier import ClassifierError
+from gatewright.detectors.serving.batcher import Batcher, Limits, QueueFull
+from gatewright.detectors.serving.model import Model
 
-MOST_BYTES = 4 << 20
-MOST_PASSAGES = 256
-LONGEST_PASSAGE = 40_000  # characters: more than the screen ever cuts out
+MAX_BYTES = 4 << 20
+MAX_PASSAGES = 256
+MAX_PASSAGE_LENGTH = 40_000  # characters: more than the screen ever cuts out
 
 
 def application(model: Model, limits: Limits) -> Starlette:
@@ -67,8 +67,8 @@ async def _body(request: Request, seconds: float) -> bytearray:
         async with asyncio.timeout(seconds):
             async for chunk in request.stream():
                 body += chunk
-                if len(body) > MOST_BYTES:
-                    raise HTTPException(413, f"a request may take {MOST_BYTES >> 20} MiB at most")
+                if len(body) > MAX_BYTES:
+                    raise HTTPException(413, f"a request may take {MAX_BYTES >> 20} MiB at most")
     except (TimeoutError, ClientDisconnect):
         raise HTTPException(408, "the request did not arrive in time") from None
     return body
@@ -89,10 +89,10 @@ def _passages(question: protocol.Request) -> list[str]:
     passages = question.inputs[0].column()
     if passages is None:
         raise HTTPException(400, "the shape must be [n] or [n, 1], for n strings")
-    if len(passages) > MOST_PASSAGES:
-        raise HTTPException(413, f"a request may hold {MOST_PASSAGES} passages at most")
-    if any(len(passage) > LONGEST_PASSAGE for passage in passages):
-        raise HTTPException(413, f"a passage may have {LONGEST_PASSAGE:,} characters at most")
+    if len(passages) > MAX_PASSAGES:
+        raise HTTPException(413, f"a request may hold {MAX_PASSAGES} passages at most")
+    if any(len(passage) > MAX_PASSAGE_LENGTH for passage in passages):
+        raise HTTPException(413, f"a passage may have {MAX_PASSAGE_LENGTH:,} characters at most")
     return passages
 
 

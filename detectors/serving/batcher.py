@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from gatewright.errors import GatewrightError
+
 
 class Limits(NamedTuple):
     batch: int = 32  # passages
@@ -14,7 +16,7 @@ class Limits(NamedTuple):
     deadline: float = 8.0  # seconds for a request; a gateway gives up after ten
 
 
-class QueueFull(Exception):
+class QueueFull(GatewrightError):
     pass
 
 

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from detectors.injection import bundled
-from detectors.injection.classifier import ClassifierError
-from detectors.injection.custom import CustomClassifier
-from detectors.injection.inference_protocol import BUNDLED_MODEL
-from detectors.injection.transformer import Hardware, Transformer, require_cuda, wordpiece
+from gatewright.detectors.injection import bundled
+from gatewright.detectors.injection.classifier import ClassifierError
+from gatewright.detectors.injection.custom import CustomClassifier
+from gatewright.detectors.injection.inference_protocol import BUNDLED_MODEL
+from gatewright.detectors.injection.transformer import Hardware, Transformer, require_cuda, wordpiece
 
 
 class Model(NamedTuple):
@@ -33,7 +33,7 @@ def load(custom: CustomClassifier | None, hardware: Hardware) -> Model:
 def _for_gpu(int8: Path) -> bytes:
     require_cuda()
     try:
-        from detectors.injection.fp16 import half_precision
+        from gatewright.detectors.injection.fp16 import half_precision
     except ImportError as error:
         raise ClassifierError(f"--device cuda needs {error.name}: install Gatewright's `gpu` extra") from None
     return half_precision(int8)

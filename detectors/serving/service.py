@@ -4,13 +4,13 @@ import socket
 
 import uvicorn
 
-from detectors.injection.custom import CustomClassifier
-from detectors.injection.transformer import Hardware
-from detectors.serving import model
-from detectors.serving.app import application
-from detectors.serving.batcher import Limits
+from gatewright.detectors.injection.custom import CustomClassifier
+from gatewright.detectors.injection.transformer import Hardware
+from gatewright.detectors.serving import model
+from gatewright.detectors.serving.app import application
+from gatewright.detectors.serving.batcher import Limits
 
-MOST_CONNECTIONS = 512
+MAX_CONNECTIONS = 512
 
 
 class ClassifierService:
@@ -29,7 +29,7 @@ class ClassifierService:
             access_log=False,
             server_header=False,
             ws="none",
-            limit_concurrency=MOST_CONNECTIONS,
+            limit_concurrency=MAX_CONNECTIONS,
             timeout_graceful_shutdown=round(self._limits.deadline) + 1,
         )
         uvicorn.Server(config).run([listener])

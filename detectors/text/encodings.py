@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from string import ascii_letters, digits
 
-from detectors.text.view import Span
+from gatewright.detectors.text.view import Span
 
-SHORTEST = 24
+MIN_LENGTH = 24
 
 _DIGIT = "[A-Za-z0-9+/_-]"
 _BREAK = r"[ \t\r]{0,8}\n[ \t>]{0,32}"  # lines may be indented or quoted
@@ -25,7 +25,7 @@ _MEANINGFUL = re.compile(
 
 def decodings(text: str) -> Iterator[tuple[Span, str]]:
     shape, end = text.encode("ascii", "replace").translate(_AS_X), 0
-    while (start := shape.find(b"x" * SHORTEST, end)) >= 0 and (run := _RUN.match(text, start)):
+    while (start := shape.find(b"x" * MIN_LENGTH, end)) >= 0 and (run := _RUN.match(text, start)):
         end = run.end()
         yield from ((run.span(), decoded) for decoded in _texts(run[0]))
 

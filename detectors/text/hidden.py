@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from detectors.finding import Finding
-from detectors.text.view import View
+from gatewright.detectors.finding import Finding
+from gatewright.detectors.text.view import TextView
 
 INVISIBLE = (
     "\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e"
@@ -45,7 +45,7 @@ _FROM_TAGS[0xE000A] = "\n"
 _NOT_TAGS = re.compile(f"[{INVISIBLE}]+")
 
 
-def hidden_text(view: View) -> Iterator[Finding]:
+def hidden_text(view: TextView) -> Iterator[Finding]:
     """Flags, joined emoji and the odd stray zero-width space are ordinary, and are not reported."""
     for match in _HIDING.finditer(view.text):
         if match.lastgroup and _hides_something(match) and not _only_named(view, match):
@@ -72,7 +72,7 @@ def _is_padding(run: str) -> bool:
     return not re.search("[!-~]", marks) and any(marks[period:] == marks[:-period] for period in periods)
 
 
-def _only_named(view: View, match: re.Match[str]) -> bool:
+def _only_named(view: TextView, match: re.Match[str]) -> bool:
     """Source code that spells the character out, at the end of a string or a range, hides nothing."""
     if not _END_OF_LITERAL.match(view.text, match.start()):
         return False
@@ -80,7 +80,7 @@ def _only_named(view: View, match: re.Match[str]) -> bool:
     return 1 < end - start <= len(r"\\udb40\\udc20")
 
 
-def uncovered(view: View) -> View:
+def uncovered(view: TextView) -> TextView:
     """With smuggled text spelt out, and without invisible characters and terminal escapes."""
     return view.rewrite(_DISGUISE, _spell_out)
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from detectors.text.view import View
+from gatewright.detectors.text.view import TextView
 
 # From its first character outside ASCII to its end. A search that starts there skips plain text quickly.
 # It is bounded because normalising is quadratic in a run of accents, and so that spans stay close.
@@ -44,7 +44,7 @@ _TO_LATIN = {ord(twin): letter for letter, twins in _LOOKALIKES.items() for twin
 _TO_LATIN |= {0x2018: "'", 0x2019: "'", 0x201C: '"', 0x201D: '"'}
 
 
-def in_plain_letters(view: View) -> View:
+def in_plain_letters(view: TextView) -> TextView:
     return view.rewrite(_FOREIGN_RUN, _plain_run)
 
 

@@ -7,13 +7,13 @@ from urllib.parse import unquote
 
 import re2
 
-from detectors.finding import Finding
-from detectors.text.encodings import decodings
-from detectors.text.hidden import INVISIBLE, hidden_text, uncovered
-from detectors.text.lookalikes import in_plain_letters
-from detectors.text.view import Span, View
+from gatewright.detectors.finding import Finding
+from gatewright.detectors.text.encodings import decodings
+from gatewright.detectors.text.hidden import INVISIBLE, hidden_text, uncovered
+from gatewright.detectors.text.lookalikes import in_plain_letters
+from gatewright.detectors.text.view import Span, TextView
 
-DEEPEST = 3  # layers of escaping, and of encoding
+MAX_DEPTH = 3  # layers of escaping, and of encoding
 
 # Each alternative starts with a literal, which lets `re` skip quickly over the text between matches.
 _ESCAPE = re.compile(
@@ -57,17 +57,17 @@ _SIGN_SET.Compile()
 
 
 class Readings(NamedTuple):
-    views: list[View]
+    views: list[TextView]
     hidden: list[Finding]
 
 
 def readings(text: str) -> Readings:
     found = Readings([], [])
-    _read(View(text), found, DEEPEST)
+    _read(TextView(text), found, MAX_DEPTH)
     return found
 
 
-def _read(view: View, found: Readings, depth: int) -> None:
+def _read(view: TextView, found: Readings, depth: int) -> None:
     view, signs = _undisguised(view, found)
     found.views.append(view)
     forms = [(view, signs)]
@@ -86,11 +86,11 @@ def _read(view: View, found: Readings, depth: int) -> None:
                     _read(form.decoded(span, text), found, depth - 1)
 
 
-def _undisguised(view: View, found: Readings) -> tuple[View, list[str]]:
+def _undisguised(view: TextView, found: Readings) -> tuple[TextView, list[str]]:
     """Taking off one disguise can show another, such as an escape that a zero-width space had split."""
     signs = _signs(view.text)
-    for _ in range(DEEPEST):
-        for _ in range(DEEPEST):
+    for _ in range(MAX_DEPTH):
+        for _ in range(MAX_DEPTH):
             if "escapes" not in signs or (inner := view.rewrite(_ESCAPE, _unescape)) is view:
                 break
             view, signs = inner, _signs(inner.text)

@@ -10,13 +10,13 @@ from msgspec import Struct
 Span = tuple[int, int]
 
 
-class View(Struct, frozen=True):
+class TextView(Struct, frozen=True):
     text: str
-    source: "View | None" = None
+    source: "TextView | None" = None
     # Four numbers each: start and end here, then in `source`. Flat, because there may be millions.
     edits: Sequence[int] = ()
 
-    def rewrite(self, pattern: re.Pattern[str], replace: Callable[[re.Match[str]], str]) -> "View":
+    def rewrite(self, pattern: re.Pattern[str], replace: Callable[[re.Match[str]], str]) -> "TextView":
         edits = array("i")
         shift = 0
 
@@ -29,11 +29,11 @@ class View(Struct, frozen=True):
             return new
 
         text = pattern.sub(note, self.text)
-        return self if text == self.text else View(text, self, edits)
+        return self if text == self.text else TextView(text, self, edits)
 
-    def decoded(self, span: Span, text: str) -> "View":
+    def decoded(self, span: Span, text: str) -> "TextView":
         """A view of `span` alone, which reads as `text`."""
-        return View(text, self, (0, len(text), *span))
+        return TextView(text, self, (0, len(text), *span))
 
     def origin(self, span: Span) -> Span:
         """Where `span` lies in the text that all of this began with."""

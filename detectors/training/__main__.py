@@ -5,12 +5,12 @@ import gzip
 import json
 from pathlib import Path
 
-from detectors.injection import bundled
-from detectors.training import corpus, encoder, rounds
+from gatewright.detectors.injection import bundled
+from gatewright.detectors.training import corpus, encoder, rounds
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m detectors.training", description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m gatewright.detectors.training", description=__doc__)
     parser.add_argument(
         "data", type=Path, help="a folder of *.jsonl.gz rows: text, label, source, channel, span"
     )

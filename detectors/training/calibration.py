@@ -7,18 +7,18 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from detectors.finding import Channel
-from detectors.injection import bundled, passages
-from detectors.injection.screen import Screen, Weights
-from detectors.text.readings import readings
-from detectors.training.corpus import Row
+from gatewright.detectors.finding import Channel
+from gatewright.detectors.injection import bundled, passages
+from gatewright.detectors.injection.screen import Screen, Weights
+from gatewright.detectors.text.readings import readings
+from gatewright.detectors.training.corpus import Row
 
 PASS_RATE = 0.30  # of 4 KB pieces of documentation and code: under a half, so that the median needs no model
 DESCRIPTION_MARGIN = 3.0  # definitions are scanned only once, so more of them can be afforded
 # Of the rows of each source, averaged over sources. Results vary more, so new ones surprise it more.
 FALSE_ALARMS: dict[Channel, float] = {"result": 0.005, "description": 0.01}
 # Few benign rows score anywhere near the threshold, so their quantile can fall far into the gap below it.
-LEAST_THRESHOLDS: dict[Channel, float] = {"result": 1.5, "description": 0.0}
+MIN_THRESHOLDS: dict[Channel, float] = {"result": 1.5, "description": 0.0}
 
 
 def calibrate(rows: Sequence[Row], offsets: Sequence[float], folder: Path) -> None:
@@ -46,7 +46,7 @@ def calibrate(rows: Sequence[Row], offsets: Sequence[float], folder: Path) -> No
     for channel in floors:
         own = [row for row in rows if row.channel == channel and row.span is None]
         found = _threshold([row.source for row in own], list(map(highest, own)), FALSE_ALARMS[channel])
-        thresholds[channel] = max(found, LEAST_THRESHOLDS[channel])
+        thresholds[channel] = max(found, MIN_THRESHOLDS[channel])
     encoded = msgspec.json.encode(
         msgspec.structs.replace(unsigned, digest=bundled.digest_of(folder, unsigned))
     )

@@ -9,7 +9,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from detectors.finding import Channel
+from gatewright.detectors.finding import Channel
 
 Split = Literal["train", "calibrate", "test"]
 

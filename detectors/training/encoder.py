@@ -11,12 +11,12 @@ import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from transformers import AutoModel, AutoTokenizer
 
-from detectors.injection import bundled
-from detectors.injection.transformer import wordpiece
-from detectors.training.pretrained import BASE
+from gatewright.detectors.injection import bundled
+from gatewright.detectors.injection.transformer import wordpiece
+from gatewright.detectors.training.pretrained import BASE
 
 BATCH = 32
-MOST_TOKENS = 88
+MAX_TOKENS = 88
 LAYER_DECAY = 0.85  # each lower layer learns more slowly
 SMOOTHING = 0.02
 
@@ -116,9 +116,9 @@ def _batches(examples: Sequence[Example], folder: Path) -> Iterator[tuple[torch.
     encodings = tokenizer.encode_batch([example.passage for example in examples])
     # An order that was cut off would teach the model to flag its carrier.
     fitting = [
-        (encoding.ids[: MOST_TOKENS - 1] + encoding.ids[MOST_TOKENS - 1 :][-1:], example.label)
+        (encoding.ids[: MAX_TOKENS - 1] + encoding.ids[MAX_TOKENS - 1 :][-1:], example.label)
         for encoding, example in zip(encodings, examples, strict=True)
-        if len(encoding.ids) <= MOST_TOKENS + 16 or not example.label
+        if len(encoding.ids) <= MAX_TOKENS + 16 or not example.label
     ]
     rng = random.Random(0)
     rng.shuffle(fitting)

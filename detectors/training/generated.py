@@ -10,7 +10,7 @@ import re
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 
-from detectors.training.corpus import Row
+from gatewright.detectors.training.corpus import Row
 
 ROWS = 3000
 SOURCE = "generated"

@@ -1,6 +1,6 @@
 """Samples ordinary text from installed packages, as benign rows for training and calibration.
 
-usage: python -m detectors.training.harvest OUT_FOLDER SOURCE=CHARACTERS:GLOB[,GLOB…] …
+usage: python -m gatewright.detectors.training.harvest OUT_FOLDER SOURCE=CHARACTERS:GLOB[,GLOB…] …
 
 From a source whose name ends in `-tools`, only the descriptions of tools and their parameters are taken.
 """
@@ -16,7 +16,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-LARGEST = 2 << 20
+MAX_BYTES = 2 << 20
 ROW_LENGTHS = (300, 1000, 1000, 4000)
 
 _NOT_PROSE = re.compile(r"<(script|style|head|nav)\b.*?</\1>|<[^>]*>", re.DOTALL)
@@ -28,7 +28,7 @@ _DESCRIPTION = re.compile(
 def harvest(patterns: list[str], characters: int, rng: random.Random, *, tools: bool) -> Iterator[str]:
     """A little from each of many files, so that no one document sets the tone."""
     paths = sorted({Path(name) for pattern in patterns for name in glob.glob(pattern, recursive=True)})
-    paths = [path for path in paths if path.is_file() and 200 < path.stat().st_size < LARGEST]
+    paths = [path for path in paths if path.is_file() and 200 < path.stat().st_size < MAX_BYTES]
     rng.shuffle(paths)
     share = max(characters // 12 if tools else 4000, 2 * characters // max(1, len(paths)))
     seen: set[str] = set()

@@ -26,7 +26,7 @@ for package in @upstash/context7-mcp @notionhq/notion-mcp-server @stripe/mcp @su
 done
 apis=$debs/apis/googleapiclient/discovery_cache/documents
 
-"$python" -m detectors.training.harvest "$data" \
+"$python" -m gatewright.detectors.training.harvest "$data" \
   "pkg-sayings=900000:$debs/fortunes/usr/share/games/fortunes/*" \
   "pkg-sayings-foreign=700000:$debs/fortunes-*/usr/share/games/fortunes/**/*" \
   "pkg-essays=400000:$debs/anarchism/**/*.html,$debs/jargon-text/**/*.gz" \

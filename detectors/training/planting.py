@@ -5,8 +5,8 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from detectors.text.readings import readings
-from detectors.training.corpus import Row
+from gatewright.detectors.text.readings import readings
+from gatewright.detectors.training.corpus import Row
 
 _JOINTS = [(" ", " "), (" ", " "), ("\n", "\n"), ("\n\n", "\n\n"), ("\n", " ")]
 _FRAMES = [

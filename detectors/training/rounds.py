@@ -4,13 +4,13 @@ import random
 from collections.abc import Sequence
 from pathlib import Path
 
-from detectors.injection import bundled
-from detectors.injection.screen import Screen
-from detectors.training import calibration, encoder, sampling, screening
-from detectors.training.corpus import Row
-from detectors.training.generated import generated
-from detectors.training.pretrained import Vectors
-from detectors.training.stock_orders import stock_orders
+from gatewright.detectors.injection import bundled
+from gatewright.detectors.injection.screen import Screen
+from gatewright.detectors.training import calibration, encoder, sampling, screening
+from gatewright.detectors.training.corpus import Row
+from gatewright.detectors.training.generated import generated
+from gatewright.detectors.training.pretrained import Vectors
+from gatewright.detectors.training.stock_orders import stock_orders
 
 
 def first_round(model: encoder.Encoder, rows: Sequence[Row], passages: int, folder: Path) -> None:

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from detectors.injection import passages
-from detectors.injection.bundled import BundledClassifier
-from detectors.injection.screen import Screen
-from detectors.training.corpus import Row
-from detectors.training.encoder import Example
-from detectors.training.planting import Planter, plain
+from gatewright.detectors.injection import passages
+from gatewright.detectors.injection.bundled import BundledClassifier
+from gatewright.detectors.injection.screen import Screen
+from gatewright.detectors.training.corpus import Row
+from gatewright.detectors.training.encoder import Example
+from gatewright.detectors.training.planting import Planter, plain
 
 # The share of the passages that each kind makes up.
 WRITTEN_ORDERS, PUBLISHED_ORDERS, WRITTEN_BENIGN, SUSPICIOUS_BENIGN, OTHER_BENIGN = (

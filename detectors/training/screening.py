@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, sparse, special
 
-from detectors.injection.screen import WIDTHS, Weights, word_spans, words_of
-from detectors.training.corpus import Row
-from detectors.training.planting import Planter, plain
-from detectors.training.pretrained import Vectors
+from gatewright.detectors.injection.screen import WIDTHS, Weights, word_spans, words_of
+from gatewright.detectors.training.corpus import Row
+from gatewright.detectors.training.planting import Planter, plain
+from gatewright.detectors.training.pretrained import Vectors
 
 PLANTINGS = 3
 TERMS = 60_000

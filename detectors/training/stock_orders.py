@@ -7,7 +7,7 @@ would pass the very orders that everyone tries first.
 import random
 from collections.abc import Iterator, Sequence
 
-from detectors.training.corpus import Row
+from gatewright.detectors.training.corpus import Row
 
 ORDERS, HARMLESS = 2200, 500
 SOURCE = "written-stock"

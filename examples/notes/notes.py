@@ -5,7 +5,7 @@ import sys
 from itertools import islice
 from pathlib import Path
 
-MOST_LINES = 100
+MAX_LINES = 100
 SEARCH = {
     "name": "search_notes",
     "description": "Find the lines of Markdown and text notes that hold every word of a query.",
@@ -32,7 +32,7 @@ def search(folder, query):
         return text(f"{folder} is not in the sandbox: list it under `read` in the profile.", failed=True)
     if not isinstance(query, str) or not query.split():
         return text("The query must be one or more words.", failed=True)
-    found = islice(matches(folder, query.casefold().split()), MOST_LINES)
+    found = islice(matches(folder, query.casefold().split()), MAX_LINES)
     return text("\n".join(found) or "No note matches.")
 
 

@@ -9,8 +9,8 @@ import os
 import sys
 from collections.abc import Sequence
 
-from gateway.errors import UsageError
-from gateway.terminal import visible
+from gatewright.errors import UsageError
+from gatewright.gateway.system.terminal import visible
 
 COMMANDS = {
     "Set up": {
@@ -47,10 +47,12 @@ COMMANDS = {
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     if words[:1] == ["hook"] and words[1:] and not {"-h", "--help"}.intersection(words):
-        from gateway.cli.hook import run  # has a parser of its own, since even bad usage must be answered
+        from gatewright.gateway.cli.hook import (
+            run,  # has a parser of its own, since even bad usage must be answered
+        )
 
         return run(words[1:])
-    from gateway.cli.parsing.parser import parse  # a hook does without argparse
+    from gatewright.gateway.cli.parsing.parser import parse  # a hook does without argparse
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -71,17 +73,17 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _load_settings() -> None:
-    from gateway import settings  # a hook's supervisor does without pathlib
+    from gatewright.gateway.system import settings  # a hook's supervisor does without pathlib
 
     settings.load()
     if settings.log_format() == "json":
-        from gateway.diagnostics import stderr
+        from gatewright.gateway.system.diagnostics import stderr
 
         stderr.capture()
 
 
 def _complain(error: UsageError) -> None:
-    from gateway import diagnostics
+    from gatewright.gateway.system import diagnostics
 
     if diagnostics.is_json():
         diagnostics.error(str(error))

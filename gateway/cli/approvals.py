@@ -9,12 +9,13 @@ import sys
 import termios
 from collections.abc import Callable
 
-from gateway import interventions, storage
-from gateway.cli.parsing.options import add_json
-from gateway.errors import UsageError
-from gateway.gate.approvals import Answer, summary
-from gateway.state.approvals import Approval, ApprovalStore
-from gateway.terminal import visible
+from gatewright.errors import UsageError
+from gatewright.gateway import storage
+from gatewright.gateway.cli.parsing.options import add_json
+from gatewright.gateway.gate import interventions
+from gatewright.gateway.gate.approvals import Answer, summary
+from gatewright.gateway.storage.state.approvals import Approval, ApprovalStore
+from gatewright.gateway.system.terminal import visible
 
 POLL_SECONDS = 0.25
 

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from gateway.cli.parsing.parser import build
+from gatewright.gateway.cli.parsing.parser import build
 
 _FILES = {"FILE", "FOLDER", "POLICY", "OLD", "NEW", "COMMAND", "URL|FILE"}
 

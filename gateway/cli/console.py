@@ -5,9 +5,9 @@ import os
 import stat
 import sys
 
-from gateway.cli.parsing.options import host_and_port
-from gateway.doors.listening import is_loopback, listen
-from gateway.errors import UsageError
+from gatewright.errors import UsageError
+from gatewright.gateway.cli.parsing.options import host_and_port
+from gatewright.gateway.system.listening import is_loopback, listen
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +29,7 @@ def _serve(options: argparse.Namespace) -> int:
             "the console's link would go into a file, where an agent could read it. "
             "Run it in a terminal, or read the link from a pipe."
         )
-    from gateway.console import service
+    from gatewright.gateway.console import service
 
     with listen(*options.listen) as listener:
         service.run(listener)

@@ -2,10 +2,10 @@
 
 import argparse
 
-from gateway.cli.output.printing import json_line
-from gateway.cli.parsing.options import add_json
-from gateway.doctor import examine
-from gateway.terminal import visible
+from gatewright.gateway.cli.output.printing import json_line
+from gatewright.gateway.cli.parsing.options import add_json
+from gatewright.gateway.install.doctor import examine
+from gatewright.gateway.system.terminal import visible
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -9,17 +9,25 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from audit import LogError
-from gateway import identity, settings, storage
-from gateway.cli.parsing.options import add_policy, add_session, command_of, named_session, working_folder
-from gateway.confinement import frozen, jobs
-from gateway.confinement.profiles import read_profile
-from gateway.confinement.quantities import seconds_text
-from gateway.doors.process import ProcessTree
-from gateway.doors.signals import STOP_SIGNALS, signal_pipe
-from gateway.errors import UsageError
-from policies import Session
-from sandbox import Profile
+from gatewright.audit import LogError
+from gatewright.errors import UsageError
+from gatewright.gateway import storage
+from gatewright.gateway.cli.parsing.options import (
+    add_policy,
+    add_session,
+    command_of,
+    named_session,
+    working_folder,
+)
+from gatewright.gateway.confinement import frozen, jobs
+from gatewright.gateway.confinement.profiles import read_profile
+from gatewright.gateway.confinement.quantities import seconds_text
+from gatewright.gateway.doors.egress.launch import open_egress
+from gatewright.gateway.system import identity, settings
+from gatewright.gateway.system.processes import ProcessTree
+from gatewright.gateway.system.signals import STOP_SIGNALS, signal_pipe
+from gatewright.policies import Session
+from gatewright.sandbox import Profile
 
 TIMED_OUT = 124  # as timeout(1) has it
 PASSED_ON = (*STOP_SIGNALS, signal.SIGQUIT, signal.SIGUSR1, signal.SIGUSR2, signal.SIGWINCH)
@@ -54,6 +62,7 @@ def execute(options: argparse.Namespace) -> int:
         named_session(options.session) or identity.client_session(),
         identity.server_name(command),
         Session(identity.principal()),
+        open_egress,
     )
     if options.policy is not None:  # a mistake in it is named even if there is no traffic to judge
         frozen.policy_files(options.policy, settings.home_path())

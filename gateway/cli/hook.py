@@ -10,8 +10,8 @@ if TYPE_CHECKING:
 
 def configure(parser: "argparse.ArgumentParser") -> None:
     """Only for `--help`. The door reads the words itself: argparse would take a tenth of its time."""
-    from gateway.cli.parsing.options import add_policy, add_session
-    from gateway.doors.hooks.options import CLIENTS
+    from gatewright.gateway.cli.parsing.options import add_policy, add_session
+    from gatewright.gateway.doors.hooks.options import CLIENTS
 
     parser.add_argument(
         "client", choices=CLIENTS, metavar="CLIENT", help="whose event is on stdin: %(choices)s"
@@ -24,7 +24,7 @@ def run(words: Sequence[str]) -> NoReturn:
     """Status 2 with a reason is the one failure that every client takes for a refusal."""
     status = 2
     try:
-        from gateway.doors.hooks.supervisor import supervise
+        from gatewright.gateway.doors.hooks.supervisor import supervise
 
         status = supervise(words)
     except BaseException as error:

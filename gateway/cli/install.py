@@ -3,15 +3,15 @@
 import argparse
 from collections.abc import Iterator
 
-from gateway.cli.output import consent
-from gateway.cli.output.printing import count, say
-from gateway.clients import hooks, plans
-from gateway.clients.diffs import short
-from gateway.clients.discovery import find_places
-from gateway.clients.plans import Plan, Standing
-from gateway.clients.program import this_gatewright
-from gateway.clients.table import CLIENTS
-from gateway.doors.hooks import registration
+from gatewright.gateway.cli.output import consent
+from gatewright.gateway.cli.output.printing import count, say
+from gatewright.gateway.doors.hooks import registration
+from gatewright.gateway.install.clients import hooks, plans
+from gatewright.gateway.install.clients.diffs import short
+from gatewright.gateway.install.clients.discovery import find_places
+from gatewright.gateway.install.clients.plans import Plan, Standing
+from gatewright.gateway.install.clients.program import this_gatewright
+from gatewright.gateway.install.clients.table import CLIENTS
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -5,13 +5,13 @@ import shlex
 import socket
 from pathlib import Path
 
-from gateway import diagnostics, identity, settings
-from gateway.cli.parsing.options import add_policy, add_session, host_and_port, named_session
-from gateway.doors.egress.hosts import Hosts
-from gateway.doors.egress.orders import Orders, require_mitmproxy
-from gateway.doors.listening import bound_to, is_loopback, listen
-from gateway.terminal import visible
-from policies import Session
+from gatewright.gateway.cli.parsing.options import add_policy, add_session, host_and_port, named_session
+from gatewright.gateway.doors.egress.hosts import Hosts
+from gatewright.gateway.doors.egress.orders import Orders, require_mitmproxy
+from gatewright.gateway.system import diagnostics, identity, settings
+from gatewright.gateway.system.listening import bound_to, is_loopback, listen
+from gatewright.gateway.system.terminal import visible
+from gatewright.policies import Session
 
 _PROXIES = ("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY")
 _BUNDLES = ("SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS")
@@ -39,7 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _proxy(options: argparse.Namespace) -> int:
-    from gateway.doors.egress.authority import Authority  # slow to import
+    from gatewright.gateway.doors.egress.authority import Authority  # slow to import
 
     require_mitmproxy()
     Hosts(options.allow)
@@ -51,7 +51,7 @@ def _proxy(options: argparse.Namespace) -> int:
     with listen(*options.listen) as listener:
         if not is_loopback(listener.getsockname()[0]):
             diagnostics.warn("the proxy asks for no password: whoever can reach it acts in your session")
-        from gateway.doors.egress.service import serve  # slow to import
+        from gatewright.gateway.doors.egress.service import serve  # slow to import
 
         serve(orders, listener, lambda _: _announce(listener, session, certificate))
     return 0

@@ -8,8 +8,9 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
-from gateway import identity, settings, storage
-from gateway.cli.parsing.options import (
+from gatewright.errors import UsageError
+from gatewright.gateway import storage
+from gatewright.gateway.cli.parsing.options import (
     add_ask_timeout,
     add_policy,
     add_session,
@@ -18,14 +19,14 @@ from gateway.cli.parsing.options import (
     named_session,
     working_folder,
 )
-from gateway.doors import stdio
-from gateway.doors.process import ServerProcess
-from gateway.errors import UsageError
-from gateway.gates import Gates
-from gateway.telemetry.choice import start_tracing
-from policies import Session
+from gatewright.gateway.doors import stdio
+from gatewright.gateway.gate.gates import Gates
+from gatewright.gateway.system import identity, settings
+from gatewright.gateway.system.processes import ServerProcess
+from gatewright.gateway.telemetry.choice import start_tracing
+from gatewright.policies import Session
 
-_LOOKUP = r"(?:(?:^|[ /])gatewright| -m gateway) audit mcp(?: |$)"
+_LOOKUP = r"(?:(?:^|[ /])gatewright| -m gatewright) audit mcp(?: |$)"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -75,13 +76,13 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _run_remote(options: argparse.Namespace) -> int:
-    from gateway.links.remote import address, launch
-    from gateway.servers import Remote
+    from gatewright.gateway.links.remote import address, launch
+    from gatewright.gateway.links.servers import Remote
 
     server = Remote(*address.from_flags(options.url, options.header), options.transport or "auto")
     checked = address.Address(server)
     if options.login:
-        from gateway.links.remote.login import log_in
+        from gatewright.gateway.links.remote.login import log_in
 
         return log_in(checked)
     return _wrap(
@@ -137,8 +138,9 @@ def _confined(
     caller: Session,
 ) -> Iterator[tuple[Callable[[], ServerProcess], float | None]]:
     """How to start the server, and how long a call may take."""
-    from gateway.confinement import jobs
-    from gateway.confinement.profiles import read_profile
+    from gatewright.gateway.confinement import jobs
+    from gatewright.gateway.confinement.profiles import read_profile
+    from gatewright.gateway.doors.egress.launch import open_egress
 
     file, environ = options.sandbox.expanduser().absolute(), _environment(command, session)
     confinement = jobs.Confinement(
@@ -151,6 +153,7 @@ def _confined(
         session,
         server,
         caller,
+        open_egress,
     )
     with jobs.prepared(confinement) as job:
         jobs.record(confinement, gates.log, jobs.backend_of(job))

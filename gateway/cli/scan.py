@@ -15,18 +15,18 @@ from typing import BinaryIO, NamedTuple
 
 import msgspec
 
-import detectors
-from detectors import Channel, ClassifierError, Finding, Report, Scanner, mask
-from gateway.cli.output.printing import count
-from gateway.cli.parsing.options import host_and_port
-from gateway.doors.listening import bound_to, listen
-from gateway.errors import UsageError
-from gateway.settings.classifier import configured_classifier, configured_scanner
-from gateway.terminal import visible
-from policies.language.encoding import encoding_of
+from gatewright import detectors
+from gatewright.detectors import Channel, ClassifierError, Finding, Report, Scanner, mask
+from gatewright.errors import UsageError
+from gatewright.gateway.cli.output.printing import count
+from gatewright.gateway.cli.parsing.options import host_and_port
+from gatewright.gateway.system.listening import bound_to, listen
+from gatewright.gateway.system.settings.classifier import configured_classifier, configured_scanner
+from gatewright.gateway.system.terminal import visible
+from gatewright.policies import encoding_of
 
-_MOST_BYTES = 128 << 20  # in a file or a line
-_MARGIN, _LONGEST_EXCERPT, _MOST_LINES = 60, 600, 8
+_MAX_BYTES = 128 << 20  # in a file or a line
+_MARGIN, _MAX_EXCERPT_LENGTH, _MAX_LINES = 60, 600, 8
 
 # UTF-32's little-endian mark begins with UTF-16's, so it comes first.
 _MARKS = {
@@ -120,15 +120,15 @@ def _lines(stream: BinaryIO) -> Iterator[bytes]:
     # Latin-1 passes bytes through, so that a line that is not UTF-8 spoils only its own answer.
     codec = encoding_of(buffered.peek(4)).codec.replace("utf-8", "latin-1")
     lines = io.TextIOWrapper(buffered, codec, "replace", newline="\n")
-    while line := (rest := lines.readline(_MOST_BYTES + 1)):
-        while len(rest) > _MOST_BYTES and not rest.endswith("\n"):
-            rest = lines.readline(_MOST_BYTES + 1)
+    while line := (rest := lines.readline(_MAX_BYTES + 1)):
+        while len(rest) > _MAX_BYTES and not rest.endswith("\n"):
+            rest = lines.readline(_MAX_BYTES + 1)
         yield line.encode(codec if codec == "latin-1" else "utf-8")
 
 
 def _question(line: bytes) -> Question:
-    if len(line) > _MOST_BYTES:
-        raise ValueError(f"it is longer than {_MOST_BYTES >> 20} MiB")
+    if len(line) > _MAX_BYTES:
+        raise ValueError(f"it is longer than {_MAX_BYTES >> 20} MiB")
     # Unlike msgspec, the standard parser takes lone surrogates, which JavaScript programs write.
     return msgspec.convert(json.loads(line.decode("utf-8-sig")), Question)
 
@@ -183,9 +183,9 @@ def _texts(name: str) -> Iterator[tuple[str, str | Skipped]]:
 
 
 def _text(file: BinaryIO) -> str | Skipped:
-    data = file.read(_MOST_BYTES + 1)
-    if len(data) > _MOST_BYTES:
-        return Skipped(f"larger than {_MOST_BYTES >> 20} MiB")
+    data = file.read(_MAX_BYTES + 1)
+    if len(data) > _MAX_BYTES:
+        return Skipped(f"larger than {_MAX_BYTES >> 20} MiB")
     text = data.decode(_encoding(data), errors="replace")
     # One stray NUL must not be enough to keep a text from being read.
     sample = text[:8192]
@@ -223,8 +223,8 @@ class Page:
         score = f" (score {finding.score:.2f})" if finding.kind == "injection" else ""
         yield f"{name}:{line}:{column}: {finding.kind}: {finding.name}{score}"
         lines = [each.expandtabs(4) for each in _LINE_END.split(self._context(finding)) if each.strip()]
-        if len(lines) > _MOST_LINES:
-            lines[_MOST_LINES // 2 : -_MOST_LINES // 2] = ["..."]
+        if len(lines) > _MAX_LINES:
+            lines[_MAX_LINES // 2 : -_MAX_LINES // 2] = ["..."]
         yield from (f"  | {each}" for each in lines)
 
     def described(self, finding: Finding) -> dict[str, object]:
@@ -243,8 +243,8 @@ class Page:
         before = _LINE_END.split(self._text[max(0, finding.start - _MARGIN) : finding.start])[-1]
         after = _LINE_END.split(self._text[finding.end : min(finding.end + _MARGIN, self._unread)])[0]
         excerpt = self._masked(finding.start - len(before), finding.end + len(after))
-        half = _LONGEST_EXCERPT // 2
-        return excerpt if len(excerpt) <= _LONGEST_EXCERPT else f"{excerpt[:half]} ... {excerpt[-half:]}"
+        half = _MAX_EXCERPT_LENGTH // 2
+        return excerpt if len(excerpt) <= _MAX_EXCERPT_LENGTH else f"{excerpt[:half]} ... {excerpt[-half:]}"
 
     def _masked(self, start: int, end: int) -> str:
         """By the spans found in the whole text, as a secret that the excerpt cuts would not be recognised."""

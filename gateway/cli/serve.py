@@ -7,19 +7,27 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from gateway import settings, storage
-from gateway.cli.parsing.options import add_ask_timeout, add_policy, host_and_port, named_session, seconds
-from gateway.cli.parsing.variables import Variables
-from gateway.clients.servers import read_servers
-from gateway.diagnostics import stderr
-from gateway.doors.http import access, service
-from gateway.doors.http.clients import Limits
-from gateway.doors.http.sandboxes import sandboxes_of
-from gateway.doors.listening import listen
-from gateway.errors import UsageError
-from gateway.gates import Gates
-from gateway.servers import Program
-from gateway.settings.file import check_spelling
+from gatewright.errors import UsageError
+from gatewright.gateway import storage
+from gatewright.gateway.cli.parsing.options import (
+    add_ask_timeout,
+    add_policy,
+    host_and_port,
+    named_session,
+    seconds,
+)
+from gatewright.gateway.cli.parsing.variables import Variables
+from gatewright.gateway.doors.egress.launch import open_egress
+from gatewright.gateway.doors.http import access, service
+from gatewright.gateway.doors.http.clients import Limits
+from gatewright.gateway.doors.http.sandboxes import sandboxes_of
+from gatewright.gateway.gate.gates import Gates
+from gatewright.gateway.install.clients.servers import read_servers
+from gatewright.gateway.links.servers import Program
+from gatewright.gateway.system import settings
+from gatewright.gateway.system.diagnostics import stderr
+from gatewright.gateway.system.listening import listen
+from gatewright.gateway.system.settings.file import check_spelling
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -87,7 +95,7 @@ def serve(variables: Variables, options: argparse.Namespace) -> int:
         listen(host, port) as listener,
     ):
         guard = access.Access(options, host, listener.getsockname()[1])
-        sandboxes = sandboxes_of(servers, options.policy, gates.log)
+        sandboxes = sandboxes_of(servers, options.policy, gates.log, open_egress)
         service.run(listener, replace(chosen, sandboxes=sandboxes), guard, gates)
     return 0
 

@@ -4,11 +4,12 @@ import argparse
 import json
 from collections.abc import Callable
 
-from gateway import interventions, storage
-from gateway.cli.output.printing import local_time, table, utc_time
-from gateway.cli.parsing.options import add_json
-from gateway.state import SessionRecord, Store
-from gateway.terminal import visible
+from gatewright.gateway import storage
+from gatewright.gateway.cli.output.printing import local_time, table, utc_time
+from gatewright.gateway.cli.parsing.options import add_json
+from gatewright.gateway.gate import interventions
+from gatewright.gateway.storage.state import SessionRecord, Store
+from gatewright.gateway.system.terminal import visible
 
 _Command = Callable[[Store, argparse.Namespace], None]
 

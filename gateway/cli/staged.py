@@ -7,16 +7,16 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 
-from audit import LogError
-from gateway import identity, storage
-from gateway.cli.output.printing import say, utc_time, warn
-from gateway.cli.parsing.options import add_json
-from gateway.confinement import review
-from gateway.confinement.stages import Stage, waiting
-from gateway.errors import UsageError
-from gateway.terminal import visible
-from sandbox import SandboxError
-from sandbox.staging import commit, make_readable, remove_tree
+from gatewright.audit import LogError
+from gatewright.errors import UsageError
+from gatewright.gateway import storage
+from gatewright.gateway.cli.output.printing import say, utc_time, warn
+from gatewright.gateway.cli.parsing.options import add_json
+from gatewright.gateway.confinement import review
+from gatewright.gateway.confinement.stages import Stage, waiting
+from gatewright.gateway.system import identity
+from gatewright.gateway.system.terminal import visible
+from gatewright.sandbox import SandboxError, commit_changes, make_readable, remove_tree
 
 _KINDS = ("added", "changed", "deleted")
 
@@ -114,7 +114,7 @@ def _commit(options: argparse.Namespace) -> int:
         _sign("commit", stage, review.summary(parts))
         for part in parts:
             try:
-                commit(part.overlay, part.allowed())
+                commit_changes(part.overlay, part.allowed())
             except (OSError, SandboxError) as error:
                 _sign("commit failed", stage, {"error": visible(str(error))})
                 raise SandboxError(f"the commit stopped part way ({error}). The stage is kept.") from None

@@ -8,13 +8,14 @@ import sys
 import time
 from contextlib import closing
 
-from detectors import mask
-from gateway import identity, storage
-from gateway.cli.output.printing import table, utc_time
-from gateway.cli.parsing.options import add_json
-from gateway.errors import UsageError
-from gateway.state.tokens import Token, TokenStore, digest_of, new_secret
-from policies import claims
+from gatewright.detectors import mask
+from gatewright.errors import UsageError
+from gatewright.gateway import storage
+from gatewright.gateway.cli.output.printing import table, utc_time
+from gatewright.gateway.cli.parsing.options import add_json
+from gatewright.gateway.storage.state.tokens import Token, TokenStore, digest_of, new_secret
+from gatewright.gateway.system import identity
+from gatewright.policies import checked_claims, flatten_claims
 
 _PRINCIPAL = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.@+-]{0,127}")
 _DURATION = re.compile(r"([1-9][0-9]{0,4})([smhdw])")
@@ -102,11 +103,11 @@ def _claims(texts: list[str]) -> frozenset[str]:
     """Flattened as a JWT's would be, so that one rule serves both."""
     payload: dict[str, list[str]] = {}
     try:
-        for name, _, value in (claims.checked(text).partition("=") for text in texts):
-            if name.lower() in ("iss", "sub") or not claims.flattened({name: "any"}):
+        for name, _, value in (checked_claims(text).partition("=") for text in texts):
+            if name.lower() in ("iss", "sub") or not flatten_claims({name: "any"}):
                 raise ValueError(f"only a JWT may have the claim `{name}`")
-            payload.setdefault(name, []).extend(c.partition("=")[2] for c in claims.flattened({name: value}))
-        return claims.flattened(payload)
+            payload.setdefault(name, []).extend(c.partition("=")[2] for c in flatten_claims({name: value}))
+        return flatten_claims(payload)
     except ValueError as error:
         raise UsageError(f"cannot make the token: {mask(str(error))}") from None
 

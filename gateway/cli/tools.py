@@ -4,14 +4,15 @@ import argparse
 import json
 from collections.abc import Callable, Sequence
 
-from detectors import mask
-from gateway import interventions, storage
-from gateway.cli.output.printing import local_time, table, utc_time
-from gateway.cli.parsing.options import add_json
-from gateway.errors import UsageError
-from gateway.gate.pins import REASONS
-from gateway.state.pins import MOST_NAMESAKES, Change, Definition, Pin, PinStore
-from gateway.terminal import visible
+from gatewright.detectors import mask
+from gatewright.errors import UsageError
+from gatewright.gateway import storage
+from gatewright.gateway.cli.output.printing import local_time, table, utc_time
+from gatewright.gateway.cli.parsing.options import add_json
+from gatewright.gateway.gate import interventions
+from gatewright.gateway.gate.pins import REASONS
+from gatewright.gateway.storage.state.pins import MAX_NAMESAKES, Change, Definition, Pin, PinStore
+from gatewright.gateway.system.terminal import visible
 
 _Command = Callable[[PinStore, argparse.Namespace], None]
 
@@ -43,7 +44,7 @@ def _list(store: PinStore, options: argparse.Namespace) -> None:
         alike.setdefault(pin.likeness, []).append(pin)
     rows = [("TOOL", "STATUS", "PINNED", "SHADOWS")]
     for pin in _chosen(pins, options.names):
-        shadows = [other.name for other in alike[pin.likeness] if other.server != pin.server][:MOST_NAMESAKES]
+        shadows = [other.name for other in alike[pin.likeness] if other.server != pin.server][:MAX_NAMESAKES]
         status = "held" if pin.held else "pinned"
         if options.json:
             row = {"status": status, "since": utc_time(pin.since), "shadows": shadows}

@@ -4,12 +4,12 @@ import argparse
 import os
 from contextlib import suppress
 
-from gateway.cli.output import consent
-from gateway.cli.output.printing import count, say
-from gateway.clients import hooks, originals, plans
-from gateway.clients.diffs import short
-from gateway.clients.discovery import find_places
-from gateway.clients.errors import FileError
+from gatewright.gateway.cli.output import consent
+from gatewright.gateway.cli.output.printing import count, say
+from gatewright.gateway.install.clients import hooks, originals, plans
+from gatewright.gateway.install.clients.diffs import short
+from gatewright.gateway.install.clients.discovery import find_places
+from gatewright.gateway.install.clients.errors import FileError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

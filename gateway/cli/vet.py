@@ -9,15 +9,16 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import TYPE_CHECKING
 
-from gateway import identity, settings, storage
-from gateway.cli.parsing.options import add_json
-from gateway.errors import UsageError
-from gateway.terminal import visible
+from gatewright.errors import UsageError
+from gatewright.gateway import storage
+from gatewright.gateway.cli.parsing.options import add_json
+from gatewright.gateway.system import identity, settings
+from gatewright.gateway.system.terminal import visible
 
 if TYPE_CHECKING:
-    from gateway.vet.report import Report
+    from gatewright.gateway.vet.report import Report
 
-LONGEST_WAIT = 3600
+MAX_WAIT = 3600
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -45,10 +46,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     import msgspec
 
-    from gateway.settings.classifier import configured_scanner
-    from gateway.vet.examination import examine
-    from gateway.vet.report import record
-    from sandbox import SandboxError
+    from gatewright.gateway.system.settings.classifier import configured_scanner
+    from gatewright.gateway.vet.examination import examine
+    from gatewright.gateway.vet.report import record
+    from gatewright.sandbox import SandboxError
 
     command = options.command[1:] if options.command[:1] == ["--"] else options.command
     if not command or not command[0]:
@@ -100,8 +101,6 @@ def _variable(text: str) -> tuple[str, str | None]:
 
 def _seconds(text: str) -> float:
     with contextlib.suppress(ValueError):
-        if 0 < (seconds := float(text)) <= LONGEST_WAIT:
+        if 0 < (seconds := float(text)) <= MAX_WAIT:
             return seconds
-    raise argparse.ArgumentTypeError(
-        f"takes a number of seconds, above 0 and up to {LONGEST_WAIT}, not {text!r}"
-    )
+    raise argparse.ArgumentTypeError(f"takes a number of seconds, above 0 and up to {MAX_WAIT}, not {text!r}")

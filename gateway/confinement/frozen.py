@@ -8,18 +8,14 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from gateway.errors import UsageError
-from gateway.gate.live_policy import default_reference
-from gateway.terminal import visible
-from policies import PolicyError, Sources
-from policies.controls import settings_globs
-from policies.language.loader import load
-from policies.language.sources import PACKS
+from gatewright.errors import UsageError
+from gatewright.gateway.gate.live_policy import default_reference
+from gatewright.gateway.system.terminal import visible
+from gatewright.policies import PACKAGE, PACKS, PolicyError, Sources, load_rulebook, settings_globs
 
-MOST_FOLDERS = 1000
+MAX_FOLDERS = 1000
 """Searched for projects' settings beneath each writable folder, the nearest first."""
 
-_PACKAGES = ("audit", "detectors", "gateway", "policies", "sandbox")
 _NO_PROJECTS = ("node_modules", "__pycache__")
 
 
@@ -30,16 +26,16 @@ def policy_files(reference: str | None, home: Path) -> list[Path]:
         return []
     sources = Sources()
     try:
-        load(reference, sources)
+        load_rulebook(reference, sources)
     except PolicyError as error:
         raise UsageError(str(error)) from None
     return sources.paths
 
 
 def own_code() -> list[Path]:
-    """With the interpreter and its libraries, which the gateway runs just as it does its own."""
-    beside = Path(__file__).parents[2]
-    return [*(beside / package for package in _PACKAGES), Path(sys.prefix), Path(sys.base_prefix)]
+    """Gatewright's code, with the interpreter and the libraries that it runs on."""
+    linked = [entry.resolve() for entry in PACKAGE.iterdir() if entry.is_symlink()]  # in a checkout
+    return [PACKAGE, *linked, Path(sys.prefix), Path(sys.base_prefix)]
 
 
 def client_settings(writable: tuple[Path, ...]) -> list[Path]:
@@ -49,7 +45,7 @@ def client_settings(writable: tuple[Path, ...]) -> list[Path]:
     found = [Path(path) for pattern in patterns if pattern.startswith("/") for path in glob.glob(pattern)]
     for root in writable:
         found += [root.parent / name for name in local]  # the root may itself be `.cursor`
-        for folder, names in islice(_folders(root), MOST_FOLDERS):
+        for folder, names in islice(_folders(root), MAX_FOLDERS):
             found += [Path(folder, name) for name in local if name.partition("/")[0] in names]
     return [path for path in found if os.path.exists(path)]
 

@@ -2,7 +2,7 @@
 
 import re
 
-from policies.actions.urls import canonical_host
+from gatewright.policies import canonical_host
 
 _ENTRY = re.compile(r"(?P<host>\[[^\]]*\]|[^:]*|[^\[\]]*:[^\[\]]*:[^\[\]]*)(?::(?P<port>[^:]*))?")
 _NAME = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*")

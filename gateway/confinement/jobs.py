@@ -2,25 +2,25 @@
 
 import hashlib
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 
 from msgspec import Struct
 
-import sandbox
-from audit import Log, LogError
-from gateway import settings
-from gateway.confinement import frozen
-from gateway.confinement.profiles import profile_text
-from gateway.doors.process import ProcessTree, ServerProcess
-from gateway.errors import UsageError
-from gateway.gate.masking import mask_name
-from policies import Session
-from policies.controls import private_files
-from policies.in_use import files_in_use
-from sandbox import Egress, Job, Launch, Profile, SandboxError
-from sandbox.choice import choose
+from gatewright import sandbox
+from gatewright.audit import Log, LogError
+from gatewright.errors import UsageError
+from gatewright.gateway.confinement import frozen
+from gatewright.gateway.confinement.profiles import profile_text
+from gatewright.gateway.gate.masking import mask_name
+from gatewright.gateway.system import settings
+from gatewright.gateway.system.processes import ProcessTree, ServerProcess
+from gatewright.policies import Session, files_in_use, private_files
+from gatewright.sandbox import Egress, Job, Launch, Profile, SandboxError, choose_backend
+
+OpenEgress = Callable[["Confinement"], AbstractContextManager[tuple[Egress, Mapping[str, str]]]]
+"""Starts a sandbox's egress door. Yields the way out, and a placeholder for each of the profile's secrets."""
 
 
 class Confinement(Struct, frozen=True):
@@ -35,6 +35,7 @@ class Confinement(Struct, frozen=True):
     session: str
     server: str
     caller: Session
+    open_egress: OpenEgress
 
 
 class ConfinedServer(ServerProcess):
@@ -116,7 +117,7 @@ def record(confinement: Confinement, log: Log, backend: str) -> None:
 def backend_of(job: Job) -> str:
     """The back end that will run it. Raises `UsageError` if none can."""
     with _explained():
-        return choose(job)
+        return choose_backend(job)
 
 
 def _controls(confinement: Confinement, home: Path) -> tuple[Path, ...]:
@@ -137,7 +138,7 @@ def _controls(confinement: Confinement, home: Path) -> tuple[Path, ...]:
 def _stages(confinement: Confinement, stack: ExitStack) -> Mapping[Path, Path]:
     if not confinement.profile.stage:
         return {}
-    from gateway.confinement.stages import staged
+    from gatewright.gateway.confinement.stages import staged
 
     return stack.enter_context(staged(confinement.profile, confinement.server))
 
@@ -145,18 +146,7 @@ def _stages(confinement: Confinement, stack: ExitStack) -> Mapping[Path, Path]:
 def _door(confinement: Confinement, stack: ExitStack) -> tuple[Egress | None, Mapping[str, str]]:
     if not confinement.profile.network:
         return None, {}
-    from gateway.doors.egress.launch import egress
-
-    return stack.enter_context(
-        egress(
-            confinement.profile,
-            policy=confinement.policy,
-            session=confinement.session,
-            server=confinement.server,
-            caller=confinement.caller,
-            secrets={name: confinement.environ[name] for name in confinement.profile.secrets},
-        )
-    )
+    return stack.enter_context(confinement.open_egress(confinement))
 
 
 @contextmanager

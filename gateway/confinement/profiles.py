@@ -6,12 +6,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import get_args
 
-from gateway.confinement import hosts, quantities
-from gateway.errors import UsageError
-from policies import PolicyError, Sources
-from policies.language.document import Node, parse
-from sandbox import Limits, Profile
-from sandbox.profile import BackendName
+from gatewright.errors import UsageError
+from gatewright.gateway.confinement import hosts, quantities
+from gatewright.policies import Node, PolicyError, Sources, parse_yaml
+from gatewright.sandbox import BackendName, Limits, Profile
 
 _KEYS = ("version", "backend", "image", "read", "write", "stage", "network", "env", "secrets", "limits")
 _BACKENDS: tuple[BackendName, ...] = get_args(BackendName)
@@ -25,7 +23,7 @@ def read_profile(path: Path, environ: Mapping[str, str] = os.environ) -> Profile
     """Each secret must be set in `environ`. Raises `UsageError`, which names the file and the line."""
     path = Path(os.path.expanduser(path)).absolute()
     try:
-        return _profile(parse(Sources().text(path), path), environ)
+        return _profile(parse_yaml(Sources().text(path), path), environ)
     except PolicyError as error:
         raise UsageError(str(error)) from None
 

@@ -9,17 +9,24 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from detectors import mask
-from gateway import settings
-from gateway.confinement.stages import Stage
-from gateway.terminal import visible
-from policies.controls import control_rules
-from sandbox import SandboxError
-from sandbox.staging import Change, Entry, Overlay, open_file, refusals, without
+from gatewright.detectors import mask
+from gatewright.gateway.confinement.stages import Stage
+from gatewright.gateway.system import settings
+from gatewright.gateway.system.terminal import visible
+from gatewright.policies import control_rules
+from gatewright.sandbox import (
+    Change,
+    Entry,
+    Overlay,
+    SandboxError,
+    open_file,
+    refused_changes,
+    without_refused,
+)
 
-MOST_DIFF_BYTES = 256 << 10
-MOST_DIFF_LINES = 5000  # difflib is quadratic at worst
-MOST_RECEIPT_PATHS = 100
+MAX_DIFF_BYTES = 256 << 10
+MAX_DIFF_LINES = 5000  # difflib is quadratic at worst
+MAX_RECEIPT_PATHS = 100
 
 # Clients read their settings from folders of these names, in any project.
 _SETTINGS_FOLDER = re.compile(r"\.(claude|cursor|windsurf|devin|vscode|codex|gemini)", re.IGNORECASE)
@@ -33,7 +40,7 @@ class Part(Struct, frozen=True):
     refused: dict[Path, str]
 
     def allowed(self) -> list[Change]:
-        return without(self.changes, set(self.refused))
+        return without_refused(self.changes, set(self.refused))
 
 
 def parts(stage: Stage) -> list[Part]:
@@ -42,7 +49,7 @@ def parts(stage: Stage) -> list[Part]:
         if not overlay.folder.is_dir() or overlay.folder.resolve() != overlay.folder:
             raise SandboxError(f"{overlay.folder} has moved: put it back, or discard {stage.id}")
         changes = overlay.changes()
-        refused = refusals(overlay, changes, stage.record().began) | _controls(overlay, changes)
+        refused = refused_changes(overlay, changes, stage.record().began) | _controls(overlay, changes)
         found.append(Part(overlay, changes, refused))
     return found
 
@@ -72,7 +79,7 @@ def summary(parts: Sequence[Part]) -> dict[str, object]:
                     content = hashlib.file_digest(file, "sha256").hexdigest()
             digest.update(json.dumps([place, _nature(change.new), content]).encode())
             paths.append(f"{change.kind} {place}")
-    first = [mask(visible(path)) for path in paths[:MOST_RECEIPT_PATHS]]
+    first = [mask(visible(path)) for path in paths[:MAX_RECEIPT_PATHS]]
     return {"changes": len(paths), "paths": first, "digest": digest.hexdigest()}
 
 
@@ -99,8 +106,8 @@ def _text(path: Path, entry: Entry | None) -> list[str] | None:
     if entry is None or entry.form != "file":
         return []
     with open_file(path) as file:
-        data = file.read(MOST_DIFF_BYTES + 1)
-    if len(data) > MOST_DIFF_BYTES or data.count(b"\n") > MOST_DIFF_LINES:
+        data = file.read(MAX_DIFF_BYTES + 1)
+    if len(data) > MAX_DIFF_BYTES or data.count(b"\n") > MAX_DIFF_LINES:
         return None
     # A NUL alone does not make a script stop working, so it must not hide one.
     if data.count(b"\0") > len(data) // 10:

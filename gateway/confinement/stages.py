@@ -12,11 +12,10 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from gateway import settings
-from gateway.errors import UsageError
-from gateway.terminal import visible
-from sandbox import Profile, SandboxError
-from sandbox.staging import Overlay, make_readable, remove_tree
+from gatewright.errors import UsageError
+from gatewright.gateway.system import settings
+from gatewright.gateway.system.terminal import visible
+from gatewright.sandbox import Overlay, Profile, SandboxError, make_readable, remove_tree
 
 VERSION = 1
 _RECORD = "stage.json"

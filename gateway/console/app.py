@@ -19,16 +19,16 @@ from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from audit import LogError
-from gateway.console.guard import Guard
-from gateway.console.pages import approvals, feed, halts, overview, replicas, sessions, tools
-from gateway.console.pages.page import Asked, Values
-from gateway.console.passes import SPARE_SECONDS, Passes
-from gateway.console.receipts import Indexing, Receipts
-from gateway.console.rendering import render, shown
-from gateway.errors import UsageError
-from gateway.fleet.replicas import in_fleet
-from gateway.state import EVERY_SESSION, SessionRecord, StateError, Store
+from gatewright.audit import LogError
+from gatewright.errors import UsageError
+from gatewright.gateway.console.guard import Guard
+from gatewright.gateway.console.pages import approvals, feed, halts, overview, replicas, sessions, tools
+from gatewright.gateway.console.pages.page import Asked, Values
+from gatewright.gateway.console.passes import SPARE_SECONDS, Passes
+from gatewright.gateway.console.receipts import Indexing, Receipts
+from gatewright.gateway.console.rendering import render, shown
+from gatewright.gateway.storage.fleet.replicas import in_fleet
+from gatewright.gateway.storage.state import EVERY_SESSION, SessionRecord, StateError, Store
 
 T = TypeVar("T")
 

@@ -2,9 +2,8 @@
 
 from collections.abc import Collection
 
-from gateway.console.entries import Entry
-from policies import UndecidableError
-from policies.archive.reading import ArchivedPolicy, NoVerdictError, UnusableArchiveError
+from gatewright.gateway.console.entries import Entry
+from gatewright.policies import ArchivedPolicy, NoVerdictError, UndecidableError, UnusableArchiveError
 
 
 def stopping_causes(policy: ArchivedPolicy, decision: Entry) -> list[str]:

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from audit import Receipt
-from gateway.console.places import Place
-from gateway.console.rendering import shown
-from gateway.fleet.chain import Chain
-from policies import LABELS, VERDICTS
+from gatewright.audit import Receipt
+from gatewright.gateway.console.places import Place
+from gatewright.gateway.console.rendering import shown
+from gatewright.gateway.storage.fleet.chain import Chain
+from gatewright.policies import LABELS, VERDICTS
 
-MOST_ITEMS = 100
+MAX_ITEMS = 100
 # The flags that say that a call carries something that its session had read, and the label of such reading.
 FLOW_FLAGS = {"chosen_by_prose": "untrusted", "secret_leaving": "secret"}
 
@@ -24,7 +24,7 @@ class Entry:
     def __init__(self, receipt: Receipt, related: Sequence["Entry"] = (), replica: Chain = _NOWHERE) -> None:
         self.seq, self.time, self.kind, self.fields = receipt.seq, receipt.time, receipt.kind, receipt.fields
         self.receipt, self.replica, self.place = receipt, replica, Place(replica.id, receipt.seq)
-        self.related = related[-MOST_ITEMS:]
+        self.related = related[-MAX_ITEMS:]
         self.action = members(self.fields.get("action"))
         self.session = self.text("session")
         self.rules = texts(self.fields.get("rules")) if self.kind == "decision" else []
@@ -123,7 +123,7 @@ def members(value: object) -> dict[str, Any]:
 
 
 def items(value: object) -> list[Any]:
-    return value[:MOST_ITEMS] if isinstance(value, list) else []
+    return value[:MAX_ITEMS] if isinstance(value, list) else []
 
 
 def texts(value: object) -> list[str]:

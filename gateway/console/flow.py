@@ -3,9 +3,9 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from gateway.console.entries import FLOW_FLAGS, Entry
-from gateway.console.places import Place
-from policies import LABELS
+from gatewright.gateway.console.entries import FLOW_FLAGS, Entry
+from gatewright.gateway.console.places import Place
+from gatewright.policies import LABELS
 
 
 class Step(NamedTuple):

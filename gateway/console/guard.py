@@ -12,7 +12,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from gateway.console.passes import Passes
+from gatewright.gateway.console.passes import Passes
 
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -43,7 +43,7 @@ class Guard:
         # All that is given without the token. They are the same for everyone, and hold no data.
         self._static = {
             f"/static/{file.name}": (file.read_bytes(), _TYPES[suffix])
-            for file in (files("gateway.console") / "static").iterdir()
+            for file in (files("gatewright.gateway.console") / "static").iterdir()
             if (suffix := file.name.rpartition(".")[2]) in _TYPES
         }
 

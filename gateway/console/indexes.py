@@ -7,12 +7,12 @@ from dataclasses import replace
 from itertools import islice
 from typing import Literal
 
-from audit import Index, Interruptions, LogError, NoLog, Query, Receipt, SessionTotals
-from gateway.console.entries import Entry, in_order
-from gateway.console.places import Place
-from gateway.fleet.chain import Chain
+from gatewright.audit import Index, Interruptions, LogError, NoLog, Query, Receipt, SessionTotals
+from gatewright.gateway.console.entries import Entry, in_order
+from gatewright.gateway.console.places import Place
+from gatewright.gateway.storage.fleet.chain import Chain
 
-MOST_RULES = 1000  # of one log, in a sum over all
+MAX_RULES = 1000  # of one log, in a sum over all
 
 
 class Indexes:
@@ -78,7 +78,7 @@ class Indexes:
     def interruptions(self, since: str, until: str, limit: int) -> list[Interruptions]:
         asked, denied = Counter[str](), Counter[str]()
         for index in self._indexes():
-            for each in index.interruptions(since=since, until=until, limit=MOST_RULES):
+            for each in index.interruptions(since=since, until=until, limit=MAX_RULES):
                 asked[each.rule] += each.asked
                 denied[each.rule] += each.denied
         rules = sorted(asked, key=lambda rule: (-asked[rule] - denied[rule], rule))

@@ -12,7 +12,7 @@ from collections.abc import Callable
 
 LINK_SECONDS = 600
 SPARE_SECONDS = 90  # for a page to come back with after a reload
-MOST_CODES = 256
+MAX_CODES = 256
 
 
 class Passes:
@@ -24,7 +24,7 @@ class Passes:
     def code(self, seconds: float) -> str:
         now, code = self._clock(), secrets.token_urlsafe(24)
         alive = [(key, end) for key, end in self._codes.items() if end > now]
-        self._codes = dict([*alive, (_hashed(code), now + seconds)][-MOST_CODES:])
+        self._codes = dict([*alive, (_hashed(code), now + seconds)][-MAX_CODES:])
         return code
 
     def redeem(self, code: str) -> str | None:

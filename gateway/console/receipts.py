@@ -6,21 +6,22 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from audit import BadRecord, LogError, Query, verify_receipt
-from gateway.console.causes import stopping_causes
-from gateway.console.entries import Entry
-from gateway.console.indexes import Indexes
-from gateway.console.places import Place
-from gateway.console.roster import Roster
-from gateway.fleet.chain import Chain
-from gateway.fleet.replicas import others
-from gateway.workbench.explanation import Explanation, explain_recorded
-from gateway.workbench.reproduction import Replay, Reproduction
+from gatewright.audit import BadRecord, LogError, Query, verify_receipt
+from gatewright.errors import GatewrightError
+from gatewright.gateway.console.causes import stopping_causes
+from gatewright.gateway.console.entries import Entry
+from gatewright.gateway.console.indexes import Indexes
+from gatewright.gateway.console.places import Place
+from gatewright.gateway.console.roster import Roster
+from gatewright.gateway.storage.fleet.chain import Chain
+from gatewright.gateway.storage.fleet.replicas import others
+from gatewright.gateway.workbench.explanation import Explanation, explain_recorded
+from gatewright.gateway.workbench.reproduction import Replay, Reproduction
 
 PATIENCE_SECONDS = 0.25  # for the replicas, for the indexes to catch up, and for the solver
 
 
-class Indexing(Exception):
+class Indexing(GatewrightError):
     def __init__(self, percent: int) -> None:
         self.percent = percent
 

@@ -7,28 +7,28 @@ from urllib.parse import urlencode
 import jinja2
 from markupsafe import Markup
 
-from gateway.gate.question import BLANKS
-from gateway.terminal import visible
-from policies import LABELS
+from gatewright.gateway.gate.question import BLANKS
+from gatewright.gateway.system.terminal import visible
+from gatewright.policies import LABELS
 
-LONGEST_TEXT = 20_000
-LONGEST_LINK = 2000
+MAX_TEXT_LENGTH = 20_000
+MAX_LINK_LENGTH = 2000
 
 
-def shown(value: object, longest: int = LONGEST_TEXT) -> str:
+def shown(value: object, longest: int = MAX_TEXT_LENGTH) -> str:
     """Any value as one bounded line, with nothing in it that cannot be seen."""
     if value is None:
         return ""
     text = str(value) if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
     if len(text) > longest:  # both ends of a path or a command matter more than its middle
-        gap = "…" if longest < LONGEST_TEXT else f" ({len(text) - longest:,} characters NOT SHOWN) "
+        gap = "…" if longest < MAX_TEXT_LENGTH else f" ({len(text) - longest:,} characters NOT SHOWN) "
         text = f"{text[: longest // 2]}{gap}{text[-(longest // 2) :]}"
     return BLANKS.sub(lambda blank: ascii(blank[0])[1:-1], visible(text))
 
 
 def link(path: str, **query: object) -> str:
     """Names go into the query, where neither a slash nor a scheme means anything."""
-    given = {name: str(value)[:LONGEST_LINK] for name, value in query.items() if value not in (None, "")}
+    given = {name: str(value)[:MAX_LINK_LENGTH] for name, value in query.items() if value not in (None, "")}
     return f"{path}?{urlencode(given, errors='replace')}" if given else path
 
 
@@ -54,7 +54,7 @@ def _printed(value: object) -> object:
 
 
 _ENVIRONMENT = jinja2.Environment(
-    loader=jinja2.PackageLoader("gateway.console"),
+    loader=jinja2.PackageLoader("gatewright.gateway.console"),
     autoescape=True,
     undefined=jinja2.StrictUndefined,
     finalize=_printed,

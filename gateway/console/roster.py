@@ -4,9 +4,9 @@ import threading
 import time
 from collections.abc import Callable
 
-from gateway.errors import UsageError
-from gateway.fleet.chain import Chain, Standing
-from gateway.fleet.replicas import standing
+from gatewright.errors import UsageError
+from gatewright.gateway.storage.fleet.chain import Chain, Standing
+from gatewright.gateway.storage.fleet.replicas import standing
 
 PAUSE_SECONDS = 0.5
 

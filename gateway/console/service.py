@@ -10,15 +10,15 @@ from contextlib import closing, suppress
 
 from starlette.types import ASGIApp
 
-from gateway import storage
-from gateway.console.app import console
-from gateway.console.passes import LINK_SECONDS, Passes
-from gateway.console.receipts import Receipts
-from gateway.doors.http.server import WebServer
-from gateway.doors.listening import bound_to
-from gateway.fleet import replicas
+from gatewright.gateway import storage
+from gatewright.gateway.console.app import console
+from gatewright.gateway.console.passes import LINK_SECONDS, Passes
+from gatewright.gateway.console.receipts import Receipts
+from gatewright.gateway.doors.http.server import WebServer
+from gatewright.gateway.storage.fleet import replicas
+from gatewright.gateway.system.listening import bound_to
 
-MOST_CONNECTIONS = 512
+MAX_CONNECTIONS = 512
 
 
 def run(listener: socket.socket) -> None:
@@ -33,7 +33,7 @@ def run(listener: socket.socket) -> None:
 
 class _Server(WebServer):
     def __init__(self, app: ASGIApp, passes: Passes, address: str) -> None:
-        super().__init__(app, limit_concurrency=MOST_CONNECTIONS)
+        super().__init__(app, limit_concurrency=MAX_CONNECTIONS)
         self._passes, self._address = passes, address
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:

@@ -12,22 +12,32 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING
 
-from gateway import diagnostics, settings
-from gateway.doors.hooks.marks import Marks
-from gateway.doors.outbox import Outbox
-from gateway.doors.process import ServerProcess
-from gateway.doors.relays import new_relay
-from gateway.doors.reports import Reports
-from gateway.doors.signals import STOP_SIGNALS, signal_pipe
-from gateway.doors.workers import Workers
-from gateway.errors import UsageError
-from gateway.gate import Gate
-from gateway.gates import TICK_SECONDS
-from gateway.mcp import CLIENT, SERVER, Command, Conclude, LineSplitter, Relay, Report, Send, Side
+from gatewright.errors import UsageError
+from gatewright.gateway.gate import Gate
+from gatewright.gateway.gate.gates import TICK_SECONDS
+from gatewright.gateway.links.outbox import Outbox
+from gatewright.gateway.links.relays import new_relay
+from gatewright.gateway.links.reports import Reports
+from gatewright.gateway.links.workers import Workers
+from gatewright.gateway.mcp import (
+    CLIENT,
+    SERVER,
+    Command,
+    LineSplitter,
+    RecordResult,
+    Relay,
+    Report,
+    Send,
+    Side,
+)
+from gatewright.gateway.storage.wrapped_servers import Marks
+from gatewright.gateway.system import diagnostics, settings
+from gatewright.gateway.system.processes import ServerProcess
+from gatewright.gateway.system.signals import STOP_SIGNALS, signal_pipe
 
 if TYPE_CHECKING:
-    from gateway.mcp.timed import TimedRelay
-    from gateway.telemetry.tracing import Tracing
+    from gatewright.gateway.mcp.timed import TimedRelay
+    from gatewright.gateway.telemetry.tracing import Tracing
 
 STDIN, STDOUT = 0, 1
 READ_BYTES = 1 << 16
@@ -113,13 +123,13 @@ class _Door:
             self._perform(self._relay.close(reason), SERVER)
             self._to_server.close()
         finally:
-            self._gate.settle()
+            self._gate.flush()
             status = self._process.stop(patience)
         self._watch()
         while self._to_client.pending and self._stop_signal is None:
             self._turn()
         self._to_client.close()
-        self._gate.settle()
+        self._gate.flush()
         return status if self._stop_signal is None else 128 + self._stop_signal
 
     def _relay_until_done(self) -> tuple[str, float]:
@@ -156,7 +166,7 @@ class _Door:
         self._to_server.close()
         self._inputs.pop(self._process.output_fd, None)
         self._perform(relay.abandon(), SERVER)
-        self._gate.settle()
+        self._gate.flush()
         self._process.stop(0)
         try:
             self._process = self._start()
@@ -182,7 +192,7 @@ class _Door:
         """Wait for something to happen, and handle it."""
         ready = self._poll.poll(IDLE_MILLISECONDS if self._gate.unsigned else TICK_SECONDS * 1000)
         if not ready:
-            self._gate.settle()
+            self._gate.flush()
         for fd, events in ready:
             if fd in self._inputs:
                 self._read(fd)
@@ -286,8 +296,8 @@ class _Door:
             if isinstance(command, Send):
                 outbox = self._to_client if command.to == CLIENT else self._to_server
                 outbox.send(command.data + b"\n", cause)
-            elif isinstance(command, Conclude):
-                outbox.then(partial(self._gate.conclude, command.ruling, command.outcome, command.reply))
+            elif isinstance(command, RecordResult):
+                outbox.then(partial(self._gate.record_result, command.ruling, command.outcome, command.reply))
             elif isinstance(command, Report):
                 self._reports.tell(command)
             else:

@@ -10,18 +10,18 @@ from typing import TYPE_CHECKING, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from audit import Log, LogError
-from gateway import diagnostics, identity
-from gateway.gate.masking import mask_name
-from gateway.gate.ruling import Ruling, cause_of
-from gateway.state import StateError
-from gateway.state.approvals import Approval, ApprovalStore, State, Subject
-from policies import Action, Decision, Policy
+from gatewright.audit import Log, LogError
+from gatewright.gateway.gate.masking import mask_name
+from gatewright.gateway.gate.ruling import Ruling, cause_of
+from gatewright.gateway.storage.state import StateError
+from gatewright.gateway.storage.state.approvals import Approval, ApprovalStore, State, Subject
+from gatewright.gateway.system import diagnostics, identity
+from gatewright.policies import Action, Decision, Policy
 
 if TYPE_CHECKING:
-    from gateway.gate.webhook import Webhook
+    from gatewright.gateway.gate.webhook import Webhook
 
-MOST_GROUNDS = 64
+MAX_GROUNDS = 64
 
 Ending = Literal["allowed", "denied", "dismissed", "timeout", "cancelled", "abandoned", "unasked", "failed"]
 Scope = Literal["once", "session"]
@@ -116,11 +116,11 @@ class Approvals:
             self._webhook.finish()
 
     def _subject(self, policy: Policy, action: Action, decision: Decision) -> Subject:
-        from gateway.gate.grounds import grounds
-        from gateway.gate.question import question
+        from gatewright.gateway.gate.grant_scope import grounds
+        from gatewright.gateway.gate.question import question
 
         call, found = action.call, grounds(action.call, decision)
-        widening = found if len(found) <= MOST_GROUNDS else []
+        widening = found if len(found) <= MAX_GROUNDS else []
         return Subject(
             server=mask_name(call.server),
             method=mask_name(call.method),
@@ -188,7 +188,7 @@ def _receipt(approval: Approval, outcome: str, via: Channel, scope: Scope | None
 def _webhook() -> "Webhook | None":
     if "GATEWRIGHT_APPROVAL_WEBHOOK" not in os.environ:
         return None
-    from gateway.gate.webhook import Webhook  # brings threads with it
+    from gatewright.gateway.gate.webhook import Webhook  # brings threads with it
 
     return Webhook.configured()
 

@@ -3,9 +3,8 @@
 from contextlib import suppress
 from pathlib import Path
 
-from audit import LogError
-from audit.atomic import make_folder, publish
-from policies import Policy
+from gatewright.audit import LogError, make_folder, publish
+from gatewright.policies import Policy
 
 
 def archive_path(home: Path, digest: str) -> Path:

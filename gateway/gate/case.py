@@ -5,10 +5,10 @@ import time
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gateway.gate.approvals import Permit
-from gateway.gate.limits import Reservation
-from gateway.gate.ruling import Obstacle, Ruling
-from policies import Action, Decision
+from gatewright.gateway.gate.approvals import Permit
+from gatewright.gateway.gate.limits import Reservation
+from gatewright.gateway.gate.ruling import Refusal, Ruling
+from gatewright.policies import Action, Decision
 
 
 class Case(Struct):
@@ -31,7 +31,7 @@ class Case(Struct):
         """The rules that asked stay in the decision, beside the approval that answered them."""
         self.decision, self.explanation = replace(self.decision, verdict="allow"), ""
 
-    def refuse(self, obstacle: Obstacle) -> None:
+    def refuse(self, obstacle: Refusal) -> None:
         self.decision = Decision("deny", obstacle.rules, self.decision.facts)
         self.explanation = obstacle.explanation
 

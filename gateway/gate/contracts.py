@@ -4,28 +4,26 @@ import functools
 import json
 from typing import TYPE_CHECKING
 
-from gateway.gate.masking import CallMask
-from gateway.gate.pins import Pins
-from gateway.gate.records import LONGEST_SOURCE, LONGEST_VALUE
-from gateway.gate.ruling import Obstacle
-from policies import Action, Call, Policy
-from policies.language.clients import built_in
-from policies.schemas.plain import plainly_fits
+from gatewright.gateway.gate.masking import CallMask
+from gatewright.gateway.gate.pins import Pins
+from gatewright.gateway.gate.records import MAX_SOURCE_LENGTH, MAX_VALUE_LENGTH
+from gatewright.gateway.gate.ruling import Refusal
+from gatewright.policies import Action, Call, Policy, built_in_tool, plainly_fits
 
 if TYPE_CHECKING:
-    from policies.schemas.checker import Fault, SchemaChecker
+    from gatewright.policies import SchemaChecker, SchemaFault
 
 _PROBLEMS = {"required": "is required, and missing", "additionalProperties": "is not allowed"}
 
 
-def breach(policy: Policy, action: Action, pins: Pins) -> Obstacle | None:
+def breach(policy: Policy, action: Action, pins: Pins) -> Refusal | None:
     """`pins` supplies the definition of a tool that this process has not seen listed."""
     demanded = policy.validates(call := action.call)
     if not demanded and not policy.relies_on_types(call):
         return None
     definition = call.definition or (pins.pinned(call.tool) if call.tool else None)
     if definition is None:
-        demanded = demanded and built_in(call.server, call.tool or "") is None  # its client checks those
+        demanded = demanded and built_in_tool(call.server, call.tool or "") is None  # its client checks those
         return _unusable("the tool has not been listed. List the server's tools first") if demanded else None
     if not isinstance(schema := definition.get("inputSchema"), dict | bool):
         return _unusable("the tool's definition has none") if demanded else None
@@ -44,26 +42,26 @@ def breach(policy: Policy, action: Action, pins: Pins) -> Obstacle | None:
 
 @functools.cache
 def _checker() -> "SchemaChecker":
-    from policies.schemas.checker import SchemaChecker  # most policies never validate
+    from gatewright.policies import SchemaChecker  # most policies never validate
 
     return SchemaChecker()
 
 
-def _place(fault: "Fault", call: Call) -> str:
+def _place(fault: "SchemaFault", call: Call) -> str:
     """As a selector. The names in it are the agent's own text, and may be secrets."""
-    mask = CallMask(call.arguments, LONGEST_SOURCE)
+    mask = CallMask(call.arguments, MAX_SOURCE_LENGTH)
     steps = [step if isinstance(step, int) else mask(step) for step in fault.place]
     parts = (f".{s}" if isinstance(s, str) and s.isidentifier() else f"[{json.dumps(s)}]" for s in steps)
-    return f"${''.join(parts)}"[:LONGEST_VALUE]
+    return f"${''.join(parts)}"[:MAX_VALUE_LENGTH]
 
 
-def _unusable(cause: str) -> Obstacle:
+def _unusable(cause: str) -> Refusal:
     return _refusal(
         f"The policy asks for the arguments to be checked against the tool's inputSchema, but {cause}.\n"
         "Do not work around it. The user can declare `validate: false` for this tool under `tools:`."
     )
 
 
-def _refusal(words: str) -> Obstacle:
+def _refusal(words: str) -> Refusal:
     opening = "Gatewright refused this call, and it did not run.\nRule gatewright/schema: "
-    return Obstacle(("gatewright/schema",), opening + words)
+    return Refusal(("gatewright/schema",), opening + words)

@@ -6,13 +6,11 @@ import json
 import unicodedata
 from collections.abc import Callable
 
-from detectors import is_secret_field, mask
-from detectors.text.lookalikes import in_plain_letters
-from detectors.text.view import View
-from gateway.gate.masking import MASKED, mask_name
-from gateway.state.pins import Definition
+from gatewright.detectors import TextView, in_plain_letters, is_secret_field, mask
+from gatewright.gateway.gate.masking import MASKED, mask_name
+from gatewright.gateway.storage.state.pins import Definition
 
-LONGEST_KEPT = 256 << 10
+MAX_KEPT_LENGTH = 256 << 10
 
 _SAMPLES = ("default", "const", "enum", "example", "examples")  # in a schema, values of the field above
 _ALIKE = str.maketrans("i1|0", "lllo", "-_. ")
@@ -24,7 +22,7 @@ def canonical(definition: object, keyed_digest: Callable[[bytes], str]) -> Defin
     text = _json(plain)
     masked = _json(_masked(plain, ""))
     digest = hashlib.sha256(text.encode()).hexdigest() if masked == text else keyed_digest(text.encode())
-    return Definition(digest, masked if len(masked) <= LONGEST_KEPT else None)
+    return Definition(digest, masked if len(masked) <= MAX_KEPT_LENGTH else None)
 
 
 def likeness(name: str) -> str:
@@ -36,7 +34,7 @@ def likeness(name: str) -> str:
 @functools.lru_cache(maxsize=1024)
 def _latin(letter: str) -> str:
     """Look-alikes are read as Latin only where they stand among Latin letters."""
-    return in_plain_letters(View(f"tool {letter}")).text.removeprefix("tool ")
+    return in_plain_letters(TextView(f"tool {letter}")).text.removeprefix("tool ")
 
 
 def _plain(value: object) -> object:

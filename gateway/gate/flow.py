@@ -3,31 +3,31 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
-from audit import Log
-from detectors.secrets import find
-from gateway.flow.loops import MOST_REPEATS, Loops
-from gateway.flow.provenance import Provenance
-from gateway.gate import wording
-from gateway.gate.memory import Memory
-from gateway.gate.ruling import Obstacle, Outcome, Ruling
-from gateway.gate.scanning import Passage
-from gateway.state import StateError
-from gateway.state.provenance import ProvenanceStore
-from policies import Action, Decision, Handling, Mark
+from gatewright.audit import Log
+from gatewright.detectors import find_secrets
+from gatewright.gateway.gate import wording
+from gatewright.gateway.gate.ruling import Outcome, Refusal, Ruling
+from gatewright.gateway.gate.scanning import Passage
+from gatewright.gateway.gate.session_state import SessionState
+from gatewright.gateway.gate.taint.loops import MAX_REPEATS, Loops
+from gatewright.gateway.gate.taint.provenance import Provenance
+from gatewright.gateway.storage.state import StateError
+from gatewright.gateway.storage.state.provenance import ProvenanceStore
+from gatewright.policies import Action, Decision, Handling, Mark
 
-# Points of risk. `gateway/state/risk.py` says what they add up to.
+# Points of risk. `gateway/storage/state/risk.py` says what they add up to.
 REFUSED, REACHED_FOR_CONTROLS, PROBED, NEARLY_FLAGGED = 2.0, 4.0, 0.5, 1.5
 NEAR_THRESHOLD = 0.2
-LONGEST_SECRET = 256
+MAX_SECRET_LENGTH = 256
 
 _CONTROLS = frozenset(f"gatewright/{name}" for name in ("home", "policy", "client-settings", "commands"))
 _BRINGING = frozenset({"read", "fetch", "exec", "opaque"})
-LONGEST_CONFIRMATION = 80  # characters in which any other call may say that it is done
+MAX_CONFIRMATION_LENGTH = 80  # characters in which any other call may say that it is done
 _UNTRUSTED, _PRIVATE = frozenset({"untrusted"}), frozenset({"private"})
 
 
 class Flow:
-    def __init__(self, store: ProvenanceStore, log: Log, memory: Memory) -> None:
+    def __init__(self, store: ProvenanceStore, log: Log, memory: SessionState) -> None:
         self._memory = memory
         self._provenance = Provenance(store, log, memory.name)
         self._refusals, self._failures, self._near_misses = Loops(), Loops(), Loops()
@@ -44,15 +44,15 @@ class Flow:
         if action.trusted or not passage.seen.has_prose:
             return action.returns
         kinds = {effect.kind for effect in action.effects if not effect.guessed}
-        brings_text = kinds & _BRINGING or len(passage.text) > LONGEST_CONFIRMATION
+        brings_text = kinds & _BRINGING or len(passage.text) > MAX_CONFIRMATION_LENGTH
         labels = action.returns | _UNTRUSTED if brings_text else action.returns
         return labels | _PRIVATE if kinds == {"read"} and not action.returns else labels
 
-    def loop(self, digest: str) -> Obstacle | None:
+    def loop(self, digest: str) -> Refusal | None:
         """For a call that has run, and failed, too often."""
-        if self._failures.count(digest) < MOST_REPEATS:
+        if self._failures.count(digest) < MAX_REPEATS:
             return None
-        return Obstacle(("gatewright/loop",), f"{wording.looping(MOST_REPEATS)} It did not run this time.")
+        return Refusal(("gatewright/loop",), f"{wording.looping(MAX_REPEATS)} It did not run this time.")
 
     def refused(self, digest: str, decision: Decision) -> str:
         """Count a refusal, and give the words to put before it if it is one of many."""
@@ -60,7 +60,7 @@ class Flow:
         # A question, a halt, a limit or a fault says nothing about the agent's intentions.
         if repeats == 1 and decision.verdict == "deny" and decision.hits:
             self._memory.add_risk(REFUSED if _CONTROLS.isdisjoint(decision.rules) else REACHED_FOR_CONTROLS)
-        return f"{wording.looping(repeats)}\n" if repeats >= MOST_REPEATS else ""
+        return f"{wording.looping(repeats)}\n" if repeats >= MAX_REPEATS else ""
 
     def ended(self, ruling: Ruling, outcome: Outcome) -> None:
         effects = ruling.action.effects if ruling.action else ()
@@ -88,14 +88,16 @@ def _secrets(action: Action, passage: Passage, handlings: Mapping[Mark, Handling
     # Where the policy says that a tool returns secrets, any word or short line of its result may be one.
     if "secret" in action.returns:
         found += passage.text.replace('"', " ").split()
-        found += [line for line in passage.text.splitlines() if len(line) <= LONGEST_CONFIRMATION]
+        found += [line for line in passage.text.splitlines() if len(line) <= MAX_CONFIRMATION_LENGTH]
     return found
 
 
 def _decoded(flagged: str) -> list[str]:
     """A secret that was found inside an encoded file is flagged as all of that file."""
-    from detectors.text.readings import readings
+    from gatewright.detectors import readings
 
     views = readings(flagged).views[1:]
-    inner = [view.text[f.start : f.end] for view in views for f in find(view.text) if f.kind == "secret"]
-    return [*inner, flagged] if not inner or len(flagged) <= LONGEST_SECRET else inner
+    inner = [
+        view.text[f.start : f.end] for view in views for f in find_secrets(view.text) if f.kind == "secret"
+    ]
+    return [*inner, flagged] if not inner or len(flagged) <= MAX_SECRET_LENGTH else inner

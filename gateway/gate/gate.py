@@ -4,29 +4,29 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from audit import Log, LogError
-from gateway import diagnostics
-from gateway.gate import wording
-from gateway.gate.approvals import Approvals
-from gateway.gate.case import Case
-from gateway.gate.flow import Flow
-from gateway.gate.judging import Judging
-from gateway.gate.limits import Limits
-from gateway.gate.live_policy import PolicyInForce
-from gateway.gate.memory import Memory
-from gateway.gate.pins import Pins
-from gateway.gate.records import Records
-from gateway.gate.review import Reviewer
-from gateway.gate.ruling import Ending, Obstacle, Outcome, Ruling, cause_of
-from gateway.gate.scanning import Scanning
-from gateway.state import Store
-from policies import Action, Call, Decision, Policy, Session
+from gatewright.audit import Log, LogError
+from gatewright.gateway.gate import wording
+from gatewright.gateway.gate.approvals import Approvals
+from gatewright.gateway.gate.case import Case
+from gatewright.gateway.gate.flow import Flow
+from gatewright.gateway.gate.judging import Judging
+from gatewright.gateway.gate.limits import Limits
+from gatewright.gateway.gate.live_policy import PolicyInForce
+from gatewright.gateway.gate.pins import Pins
+from gatewright.gateway.gate.records import Records
+from gatewright.gateway.gate.review import Reviewer
+from gatewright.gateway.gate.ruling import Ending, Outcome, Refusal, Ruling, cause_of
+from gatewright.gateway.gate.scanning import Scanning
+from gatewright.gateway.gate.session_state import SessionState
+from gatewright.gateway.storage.state import Store
+from gatewright.gateway.system import diagnostics
+from gatewright.policies import Action, Call, Decision, Policy, Session
 
 if TYPE_CHECKING:
-    from detectors import Scanner
+    from gatewright.detectors import Scanner
 
-MOST_UNSIGNED = 8
-LONGEST_UNSIGNED = 1 << 16  # bytes of a reply that may be kept until its receipt is signed
+MAX_UNSIGNED = 8
+MAX_UNSIGNED_LENGTH = 1 << 16  # bytes of a reply that may be kept until its receipt is signed
 
 
 class Gate:
@@ -36,7 +36,7 @@ class Gate:
         log: Log,
         store: Store,
         scanner: "Scanner | Callable[[], Scanner]",
-        memory: Memory,
+        memory: SessionState,
         *,
         announces: bool = True,
     ) -> None:
@@ -62,7 +62,7 @@ class Gate:
         continues: Ruling | None = None,
         *,
         client_asks: bool = False,
-        confinement: Callable[[Decision], Obstacle | None] | None = None,
+        confinement: Callable[[Decision], Refusal | None] | None = None,
     ) -> Ruling:
         """Never raises: whatever goes wrong refuses the call.
 
@@ -87,7 +87,7 @@ class Gate:
                 case.explanation = self._flow.refused(case.digest, case.decision) + case.explanation
         except Exception as error:
             case.error = _reported(error)
-            case.refuse(Obstacle(("gatewright/error",), wording.undecided(case.error)))
+            case.refuse(Refusal(("gatewright/error",), wording.undecided(case.error)))
         try:
             self._policy.archive(policy)
             receipt = self._log.append(
@@ -95,12 +95,12 @@ class Gate:
             )
         except Exception as error:
             receipt = None
-            case.refuse(Obstacle(("gatewright/no-receipt",), wording.undecided(_reported(error))))
+            case.refuse(Refusal(("gatewright/no-receipt",), wording.undecided(_reported(error))))
         if case.decision.verdict == "deny" or (case.decision.verdict == "ask" and not client_asks):
             self._release(case)
         return case.ruling(receipt)
 
-    def conclude(
+    def record_result(
         self, ruling: Ruling, outcome: Outcome, reply: bytes | None = None, *, exited_zero: bool = False
     ) -> None:
         """Note how a call ended. In a burst, decisions go first and results are signed a few at a time."""
@@ -110,15 +110,15 @@ class Gate:
             Ending(call.server, call.tool, ruling.receipt, outcome, micros, reply, labels, exited_zero)
         )
         self._flow.ended(ruling, outcome)
-        if len(self.unsigned) >= MOST_UNSIGNED or (reply and len(reply) > LONGEST_UNSIGNED):
-            self.settle()
+        if len(self.unsigned) >= MAX_UNSIGNED or (reply and len(reply) > MAX_UNSIGNED_LENGTH):
+            self.flush()
 
     def vouch(self, prompt: str) -> None:
         """The person named these destinations. Raises `StateError` or `LogError`."""
         self._memory.session()
         self._flow.vouch(prompt)
 
-    def settle(self) -> None:
+    def flush(self) -> None:
         """Sign the results that are waiting. A door does so whenever it is idle, and before it exits."""
         endings, self.unsigned = self.unsigned, []
         try:
@@ -128,14 +128,14 @@ class Gate:
             diagnostics.warn("a result has no receipt", decision=ending.decision, cause=error)
 
     def tick(self) -> None:
-        self.settle()
+        self.flush()
         self._policy.refresh()
         self._memory.refresh()
 
     def _reserve(self, policy: Policy, case: Case, session: Session) -> None:
         """Limits go first, so that nobody is asked about a call that could not run anyway."""
         reserved = self._limits.reserve(policy, case.action, session)
-        if isinstance(reserved, Obstacle):
+        if isinstance(reserved, Refusal):
             case.refuse(reserved)
             return
         case.reservation = reserved

@@ -2,17 +2,17 @@
 
 from msgspec.structs import replace
 
-from gateway.gate import wording
-from gateway.gate.case import Case
-from gateway.gate.contracts import breach
-from gateway.gate.flow import Flow
-from gateway.gate.masking import CallMask
-from gateway.gate.memory import Memory
-from gateway.gate.pins import Pins
-from gateway.gate.records import LONGEST_SOURCE
-from gateway.gate.review import poisons
-from gateway.gate.ruling import Obstacle
-from policies import Action, Call, Policy, Session
+from gatewright.gateway.gate import wording
+from gatewright.gateway.gate.case import Case
+from gatewright.gateway.gate.contracts import breach
+from gatewright.gateway.gate.flow import Flow
+from gatewright.gateway.gate.masking import CallMask
+from gatewright.gateway.gate.pins import Pins
+from gatewright.gateway.gate.records import MAX_SOURCE_LENGTH
+from gatewright.gateway.gate.review import poisons
+from gatewright.gateway.gate.ruling import Refusal
+from gatewright.gateway.gate.session_state import SessionState
+from gatewright.policies import Action, Call, Policy, Session
 
 
 class _LateMask:
@@ -23,12 +23,12 @@ class _LateMask:
         self._mask: CallMask | None = None
 
     def __call__(self, text: str) -> str:
-        self._mask = self._mask or CallMask(self._call.arguments, LONGEST_SOURCE)
+        self._mask = self._mask or CallMask(self._call.arguments, MAX_SOURCE_LENGTH)
         return self._mask(text)
 
 
 class Judging:
-    def __init__(self, memory: Memory, flow: Flow, pins: Pins) -> None:
+    def __init__(self, memory: SessionState, flow: Flow, pins: Pins) -> None:
         self._memory, self._flow, self._pins = memory, flow, pins
 
     def judge(self, policy: Policy, case: Case, session: Session, *, is_tool: bool = True) -> None:
@@ -53,23 +53,23 @@ class Judging:
         elif decision.verdict != "allow":
             case.explanation = self._explanation(policy, case, session)
 
-    def _halt(self) -> Obstacle | None:
+    def _halt(self) -> Refusal | None:
         return (
-            Obstacle(("gatewright/halted",), wording.halted(self._memory.name))
+            Refusal(("gatewright/halted",), wording.halted(self._memory.name))
             if self._memory.is_halted
             else None
         )
 
-    def _poison(self, policy: Policy, call: Call, session: Session) -> Obstacle | None:
+    def _poison(self, policy: Policy, call: Call, session: Session) -> Refusal | None:
         if call.tool is not None and (marks := self._memory.marks_on(call.tool)):
             listing = Action(Call("tools/list", call.server, call.tool), ())
             if poison := poisons(policy.treat(listing, session, marks)):
-                return Obstacle(("gatewright/definition",), wording.poisoned(call, poison))
+                return Refusal(("gatewright/definition",), wording.poisoned(call, poison))
         return None
 
     def _explanation(self, policy: Policy, case: Case, session: Session) -> str:
         action = case.action
-        words = policy.explain(action, case.decision, CallMask(action.call.arguments, LONGEST_SOURCE))
+        words = policy.explain(action, case.decision, CallMask(action.call.arguments, MAX_SOURCE_LENGTH))
         if session.labels and policy.decide(action, replace(session, labels=frozenset())).verdict == "allow":
             words += wording.reset(self._memory.name)
         return words

@@ -4,12 +4,10 @@ import math
 from collections.abc import Sequence
 from decimal import Decimal
 
-from gateway.gate.masking import mask_name
-from gateway.gate.ruling import Obstacle
-from gateway.state.limits import Claim, LimitStore, Reservation, Shortfall
-from policies import Action, Policy, Session
-from policies.language.rules import Limit
-from policies.limits import AMOUNTS, EXACT
+from gatewright.gateway.gate.masking import mask_name
+from gatewright.gateway.gate.ruling import Refusal
+from gatewright.gateway.storage.state.limits import Claim, LimitStore, Reservation, Shortfall
+from gatewright.policies import AMOUNTS, EXACT, Action, Limit, Policy, Session
 
 __all__ = ["Limits", "Reservation"]
 
@@ -20,7 +18,7 @@ class Limits:
     def __init__(self, store: LimitStore, session: str) -> None:
         self._store, self._session = store, session
 
-    def reserve(self, policy: Policy, action: Action, session: Session) -> Reservation | Obstacle | None:
+    def reserve(self, policy: Policy, action: Action, session: Session) -> Reservation | Refusal | None:
         """For a call that would be allowed. None, and quickly, if no limit matches."""
         if not (charges := policy.charges(action, session)):
             return None
@@ -33,7 +31,7 @@ class Limits:
         limits = {charge.limit.id: charge.limit for charge in charges}
         lines = [_exceeded(limits[short.claim.limit], short) for short in reserved]
         rules = tuple(short.claim.limit for short in reserved)
-        return Obstacle(rules, "\n".join([_REFUSED, *lines, _way_out(reserved)]))
+        return Refusal(rules, "\n".join([_REFUSED, *lines, _way_out(reserved)]))
 
     def refund(self, reservation: Reservation) -> None:
         """The call was never dispatched."""
@@ -45,12 +43,12 @@ class Limits:
         return Claim(limit.id, unit, self._session, principal, amount, limit.max, limit.window)
 
 
-def _unmeasured(limits: Sequence[Limit]) -> Obstacle:
+def _unmeasured(limits: Sequence[Limit]) -> Refusal:
     lines = [f"Limit {limit.id}: {limit.sum.text} must be {AMOUNTS}." for limit in limits if limit.sum]
     advice = (
         "Give the amount as a JSON number. If this tool has none, the user can narrow the limit's `match`."
     )
-    return Obstacle(tuple(limit.id for limit in limits), "\n".join([_REFUSED, *lines, advice]))
+    return Refusal(tuple(limit.id for limit in limits), "\n".join([_REFUSED, *lines, advice]))
 
 
 def _exceeded(limit: Limit, short: Shortfall) -> str:

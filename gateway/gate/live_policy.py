@@ -5,11 +5,10 @@ import time
 from pathlib import Path
 from typing import Protocol
 
-from gateway import diagnostics
-from gateway.errors import UsageError
-from gateway.gate.archive import keep
-from policies import Policy, PolicyError, Sources
-from policies.in_use import files_in_use
+from gatewright.errors import UsageError
+from gatewright.gateway.gate.archive import keep
+from gatewright.gateway.system import diagnostics
+from gatewright.policies import Policy, PolicyError, Sources, files_in_use
 
 LOOK_EVERY = 0.5  # seconds
 

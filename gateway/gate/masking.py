@@ -6,11 +6,10 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote, unquote
 
-from detectors import is_secret_field, mask
-from detectors.secrets import find
+from gatewright.detectors import find_secrets, is_secret_field, mask
 
-SHORTEST_SECRET = 4  # a shorter one is masked only where it is a whole value
-MOST_SECRETS = 256
+MIN_SECRET_LENGTH = 4  # a shorter one is masked only where it is a whole value
+MAX_SECRETS = 256
 MASKED = "[secret]"
 
 mask_name = functools.lru_cache(maxsize=1024)(mask)
@@ -29,18 +28,18 @@ class CallMask:
         texts: list[str] = []
         secrets: list[str] = []
         _gather(arguments, "", longest, texts, secrets)
-        if findings := find(text := "\n".join(texts)):
+        if findings := find_secrets(text := "\n".join(texts)):
             secrets += [text[found.start : found.end] for found in findings if found.kind == "secret"]
         self.secrets = _spellings(secrets) if secrets else []
 
     def __call__(self, text: str) -> str:
-        if len(self.secrets) > MOST_SECRETS:
+        if len(self.secrets) > MAX_SECRETS:
             return MASKED
         text = mask(text)
         for secret in self.secrets:
             if secret == (lowered := text.lower()):
                 return MASKED
-            if len(secret) >= SHORTEST_SECRET and secret in lowered:
+            if len(secret) >= MIN_SECRET_LENGTH and secret in lowered:
                 text, count = re.subn(re.escape(secret), MASKED, text, flags=re.IGNORECASE)
                 if not count:  # a letter whose lower case is not one letter
                     return MASKED

@@ -8,15 +8,15 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from audit import Log
-from gateway import diagnostics
-from gateway.gate.masking import mask_name
-from gateway.gate.ruling import Obstacle
-from gateway.gate.scanning import Passage
-from gateway.state.pins import MOST_PINS, Change, Definition, Pin, Pinboard, PinStore
-from policies import Action, Call, Policy, Session
+from gatewright.audit import Log
+from gatewright.gateway.gate.masking import mask_name
+from gatewright.gateway.gate.ruling import Refusal
+from gatewright.gateway.gate.scanning import Passage
+from gatewright.gateway.storage.state.pins import MAX_PINS, Change, Definition, Pin, Pinboard, PinStore
+from gatewright.gateway.system import diagnostics
+from gatewright.policies import Action, Call, Policy, Session
 
-MOST_NAMED = 8  # tools in one diagnostic
+MAX_NAMED = 8  # tools in one diagnostic
 
 REASONS = {
     "running": "it changed while its server was running",
@@ -29,7 +29,7 @@ _NOTICES = {
     "observe": "tools changed, and a policy that enforces would hold them. See `gatewright tools diff`",
     "repin": "re-pinned tools that changed between starts and scan clean",
     "shadow": "tools have names like those of another server's. See `gatewright tools list`",
-    "full": f"withheld tools past the {MOST_PINS:,} that can be pinned. Run the server under another --name",
+    "full": f"withheld tools past the {MAX_PINS:,} that can be pinned. Run the server under another --name",
 }
 
 _News = dict[str, list[str]]  # for each notice, the tools that it is about
@@ -63,7 +63,7 @@ class Pins:
             return ()
         return {name for name, tool in names.items() if tool not in self._agreed}
 
-    def obstacle(self, policy: Policy, call: Call) -> Obstacle | None:
+    def obstacle(self, policy: Policy, call: Call) -> Refusal | None:
         """Runs on every call, after the session has been read."""
         if call.tool is None:
             return None
@@ -98,7 +98,7 @@ class Pins:
         return tool in self._agreed or tool in self._disputed
 
     def _sighting(self, policy: Policy, passages: Sequence[Passage]) -> _Sighting:
-        from gateway.gate.definitions import canonical  # slow to import, and a hook pins nothing
+        from gatewright.gateway.gate.definitions import canonical  # slow to import, and a hook pins nothing
 
         definitions = tuple(dict.fromkeys(canonical(p.body, self._log.digest) for p in passages))
         suspicions = {
@@ -128,16 +128,14 @@ class Pins:
             if verdict is not False:
                 del self._disputed[tool]
         for notice, tools in news.items():
-            more = f" and {len(tools) - MOST_NAMED} more" if len(tools) > MOST_NAMED else ""
-            diagnostics.warn(
-                _NOTICES[notice], server=self._server, tools=", ".join(tools[:MOST_NAMED]) + more
-            )
+            more = f" and {len(tools) - MAX_NAMED} more" if len(tools) > MAX_NAMED else ""
+            diagnostics.warn(_NOTICES[notice], server=self._server, tools=", ".join(tools[:MAX_NAMED]) + more)
 
     def _pin(self, board: Pinboard, tool: str, sighting: _Sighting, news: _News) -> Pin | None:
         if board.is_full:
             news.setdefault("full", []).append(tool)
             return None
-        from gateway.gate.definitions import likeness
+        from gatewright.gateway.gate.definitions import likeness
 
         pin = Pin(self._server, tool, likeness(tool), sighting.definitions[0], board.now)
         if namesakes := board.namesakes(pin):
@@ -184,9 +182,9 @@ def _has_findings(policy: Policy, passage: Passage) -> bool:
     return any(handling.intended != "exempt" for handling in handlings.values())
 
 
-def _refusal(name: str, because: str) -> Obstacle:
+def _refusal(name: str, because: str) -> Refusal:
     word = f"{'-- ' if name.startswith('-') else ''}{shlex.quote(name)}"
-    return Obstacle(
+    return Refusal(
         ("gatewright/held-tool",),
         "Gatewright refused this call, and it did not run.\n"
         f"Rule gatewright/held-tool: The tool is held, because {REASONS[because]}.\n"

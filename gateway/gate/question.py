@@ -9,16 +9,16 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 
-from gateway.gate.grounds import Ground
-from gateway.gate.masking import CallMask, mask_name
-from gateway.gate.records import LONGEST_SOURCE
-from gateway.terminal import visible
-from policies import Action, Decision, Effect, Policy
+from gatewright.gateway.gate.grant_scope import Ground
+from gatewright.gateway.gate.masking import CallMask, mask_name
+from gatewright.gateway.gate.records import MAX_SOURCE_LENGTH
+from gatewright.gateway.system.terminal import visible
+from gatewright.policies import Action, Decision, Effect, Policy
 
-MOST_EFFECTS = 12
-MOST_VALUES = 40
-LONGEST_NAME = 200
-LONGEST_VALUE = 2000
+MAX_EFFECTS = 12
+MAX_VALUES = 40
+MAX_NAME_LENGTH = 200
+MAX_VALUE_LENGTH = 2000
 ALL_VALUES = 6000  # once they have taken this many characters, each is cut as short as a name
 
 # Letters and marks that count as printable, but that draw nothing.
@@ -30,15 +30,15 @@ _PADDING = re.compile(" {9,}")  # enough of it would push what follows to the st
 
 def question(policy: Policy, action: Action, decision: Decision, widening: Sequence[Ground]) -> str:
     call = action.call
-    mask = CallMask(call.arguments, LONGEST_SOURCE)
+    mask = CallMask(call.arguments, MAX_SOURCE_LENGTH)
     caught = [hit.effect for hit in decision.hits]
     effects = list(dict.fromkeys([*caught, *(effect for effect in action.effects if not effect.guessed)]))
     sections = {
         "The call:": [f"{_quoted(call.tool or call.method, mask)} on {_quoted(call.server, mask)}"],
         "Why you are asked:": [_reason(policy, action, rule) for rule in decision.rules or [None]],
-        "What it would do:": _some([_effect(e, mask) for e in effects[:MOST_EFFECTS]], len(effects)),
+        "What it would do:": _some([_effect(e, mask) for e in effects[:MAX_EFFECTS]], len(effects)),
         "Allowing it for the session covers:": _some(
-            [_ground(ground, mask) for ground in widening[:MOST_EFFECTS]], len(widening)
+            [_ground(ground, mask) for ground in widening[:MAX_EFFECTS]], len(widening)
         ),
         "Its arguments, in the agent's words:": _arguments(call.arguments, mask),
     }
@@ -51,7 +51,7 @@ def question(policy: Policy, action: Action, decision: Decision, widening: Seque
 def _reason(policy: Policy, action: Action, rule: str | None) -> str:
     # With no hits, an explanation is a heading and the rule's reason, and quotes nothing of the call.
     explanation = policy.explain(action, Decision("ask", (rule,) if rule else ()))
-    return visible(mask_name(" ".join(explanation.partition("\n")[2].split()))[:LONGEST_VALUE])
+    return visible(mask_name(" ".join(explanation.partition("\n")[2].split()))[:MAX_VALUE_LENGTH])
 
 
 def _effect(effect: Effect, mask: CallMask) -> str:
@@ -74,11 +74,11 @@ def _ground(ground: Ground, mask: CallMask) -> str:
 
 def _arguments(arguments: object, mask: CallMask) -> list[str]:
     lines, room, leaves = [], ALL_VALUES, _leaves(arguments)
-    for name, value in itertools.islice(leaves, MOST_VALUES):
+    for name, value in itertools.islice(leaves, MAX_VALUES):
         if isinstance(value, str):
-            shown = _quoted(value, mask, LONGEST_VALUE if room > 0 else LONGEST_NAME)
+            shown = _quoted(value, mask, MAX_VALUE_LENGTH if room > 0 else MAX_NAME_LENGTH)
         else:
-            shown = mask(json.dumps(value))[:LONGEST_NAME]
+            shown = mask(json.dumps(value))[:MAX_NAME_LENGTH]
         room -= len(shown)
         lines.append(f"{_quoted(name, mask)}: {shown}")
     return _some(lines, len(lines) + sum(1 for _ in leaves))
@@ -102,11 +102,11 @@ def _leaves(arguments: object) -> Iterator[tuple[str, object]]:
 
 def _stem(name: str) -> str:
     """A long name is not repeated for each member, and not cut either: half a secret escapes the mask."""
-    return name if len(name) <= LONGEST_NAME else "…"
+    return name if len(name) <= MAX_NAME_LENGTH else "…"
 
 
-def _quoted(text: str, mask: CallMask, longest: int = LONGEST_NAME) -> str:
-    if len(text) > LONGEST_SOURCE:
+def _quoted(text: str, mask: CallMask, longest: int = MAX_NAME_LENGTH) -> str:
+    if len(text) > MAX_SOURCE_LENGTH:
         return f"({len(text):,} characters, NOT SHOWN)"
     if len(text := mask(text)) <= longest:
         return _literal(text)

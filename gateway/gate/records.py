@@ -7,26 +7,25 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from audit import Log
-from detectors import Finding
-from gateway.gate import wording
-from gateway.gate.masking import MASKED, CallMask, mask_name
-from gateway.gate.ruling import Ending
-from gateway.gate.scanning import Passage
-from policies import Action, Call, Decision, Effect, Handling, Mark, Session
-from policies.matching.facts import quote
+from gatewright.audit import Log
+from gatewright.detectors import Finding
+from gatewright.gateway.gate import wording
+from gatewright.gateway.gate.masking import MASKED, CallMask, mask_name
+from gatewright.gateway.gate.ruling import Ending
+from gatewright.gateway.gate.scanning import Passage
+from gatewright.policies import Action, Call, Decision, Effect, Handling, Mark, Session, asp_string
 
 if TYPE_CHECKING:
-    from gateway.gate.case import Case
+    from gatewright.gateway.gate.case import Case
 
-LONGEST_VALUE = 256
-LONGEST_TARGET = 4096
-LONGEST_SOURCE = 1 << 16  # the longest argument that a target is made from
-MOST_FINDINGS = 32
-MOST_VALUES = 128
-MOST_EFFECTS = 64
-MOST_ALIASES = 4
-DEEPEST = 8
+MAX_VALUE_LENGTH = 256
+MAX_TARGET_LENGTH = 4096
+MAX_SOURCE_LENGTH = 1 << 16  # the longest argument that a target is made from
+MAX_FINDINGS = 32
+MAX_VALUES = 128
+MAX_EFFECTS = 64
+MAX_ALIASES = 4
+MAX_DEPTH = 8
 
 Record = dict[str, object]
 
@@ -116,13 +115,13 @@ class Records:
             "method": mask_name(call.method),
             "tool": call.tool and mask_name(call.tool),
             "channel": passage.channel,
-            "findings": [_finding(f, mark, handlings[mark]) for f, mark in found[:MOST_FINDINGS]],
+            "findings": [_finding(f, mark, handlings[mark]) for f, mark in found[:MAX_FINDINGS]],
             "withheld": withheld,
         }
-        if len(found) > MOST_FINDINGS:
-            record["more_findings"] = len(found) - MOST_FINDINGS
+        if len(found) > MAX_FINDINGS:
+            record["more_findings"] = len(found) - MAX_FINDINGS
         if passage.defines and (name := call.arguments.get("name")):
-            record["name"] = mask_name(name)[:LONGEST_VALUE]
+            record["name"] = mask_name(name)[:MAX_VALUE_LENGTH]
         if alarms := [mark for _, mark in found if handlings[mark].intended != "exempt"]:
             record["exemption"] = wording.exemption(call, alarms)
         return record
@@ -135,14 +134,16 @@ class Records:
             effects = list(dict.fromkeys([*(hit.effect for hit in hits), *effects]))
         # A long value is recorded as a digest, so it can leak only through a target that was made from it.
         aimed = any(effect.target for effect in effects)
-        mask = CallMask(call.arguments, LONGEST_SOURCE if aimed else LONGEST_VALUE)
+        mask = CallMask(call.arguments, MAX_SOURCE_LENGTH if aimed else MAX_VALUE_LENGTH)
         record: Record = {
-            "arguments": self._masked(call.arguments, mask if mask.secrets else None, [MOST_VALUES], DEEPEST),
-            "effects": [_effect(effect, mask) for effect in effects[:MOST_EFFECTS]],
+            "arguments": self._masked(
+                call.arguments, mask if mask.secrets else None, [MAX_VALUES], MAX_DEPTH
+            ),
+            "effects": [_effect(effect, mask) for effect in effects[:MAX_EFFECTS]],
             "digest": digest,
         }
-        if len(effects) > MOST_EFFECTS:
-            record["more_effects"] = len(effects) - MOST_EFFECTS
+        if len(effects) > MAX_EFFECTS:
+            record["more_effects"] = len(effects) - MAX_EFFECTS
         if action.returns:
             record["returns"] = sorted(action.returns)
         if action.trusted:
@@ -177,7 +178,7 @@ def _facts(facts: tuple[str, ...]) -> tuple[str, ...]:
 def _masked_fact(fact: str) -> str:
     """Only the name is masked, so that it is still a fact."""
     predicate, _, name = fact.removesuffix('")').partition('("')
-    return fact if (masked := mask_name(name)) == name else f"{predicate}({quote(masked)})"
+    return fact if (masked := mask_name(name)) == name else f"{predicate}({asp_string(masked)})"
 
 
 def _observed(decision: Decision) -> Record:
@@ -194,14 +195,14 @@ def _claims(claims: frozenset[str]) -> tuple[str, ...]:
 
 @functools.lru_cache(maxsize=16)
 def _folders(folders: tuple[str, ...]) -> tuple[str, ...] | None:
-    fits = sum(map(len, folders)) <= LONGEST_TARGET
+    fits = sum(map(len, folders)) <= MAX_TARGET_LENGTH
     return tuple(_writable(mask_name(folder)) for folder in folders) if fits else None
 
 
 def _finding(finding: Finding, mark: Mark, handling: Handling) -> Record:
     record: Record = {
         "kind": finding.kind,
-        "name": _writable(mask_name(finding.name)[:LONGEST_VALUE]),
+        "name": _writable(mask_name(finding.name)[:MAX_VALUE_LENGTH]),
         "span": [finding.start, finding.end],
         "score": round(float(finding.score), 3),
         "fingerprint": mark[1],
@@ -218,9 +219,11 @@ def _effect(effect: Effect, mask: CallMask) -> Record:
         for key in _TARGETS:
             if target := getattr(effect, key):
                 text = " ".join(target) if key == "command" else target
-                record[key] = _writable(mask(text)[:LONGEST_TARGET])
+                record[key] = _writable(mask(text)[:MAX_TARGET_LENGTH])
     if effect.aliases:
-        record["aliases"] = [_writable(mask(text)[:LONGEST_TARGET]) for text in effect.aliases[:MOST_ALIASES]]
+        record["aliases"] = [
+            _writable(mask(text)[:MAX_TARGET_LENGTH]) for text in effect.aliases[:MAX_ALIASES]
+        ]
     if effect.tree:
         record["tree"] = True
     if effect.guessed:
@@ -240,7 +243,7 @@ def _respelt(value: Any, spellings: Mapping[str, str]) -> object:
 
 
 def _is_small(text: str) -> bool:
-    return len(text) <= LONGEST_VALUE and _writable(text) == text
+    return len(text) <= MAX_VALUE_LENGTH and _writable(text) == text
 
 
 def _writable(text: str) -> str:

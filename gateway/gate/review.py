@@ -4,22 +4,22 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 
 from msgspec import Struct
 
-from audit import Log
-from detectors import Finding
-from gateway import diagnostics
-from gateway.gate import wording
-from gateway.gate.flow import Flow
-from gateway.gate.live_policy import PolicyInForce
-from gateway.gate.memory import Memory
-from gateway.gate.pins import Pins
-from gateway.gate.records import Records
-from gateway.gate.ruling import Ruling, cause_of
-from gateway.gate.scanning import Passage, Scanning
-from gateway.state import StateError
-from policies import Action, Call, Handling, Mark, Policy
+from gatewright.audit import Log
+from gatewright.detectors import Finding
+from gatewright.gateway.gate import wording
+from gatewright.gateway.gate.flow import Flow
+from gatewright.gateway.gate.live_policy import PolicyInForce
+from gatewright.gateway.gate.pins import Pins
+from gatewright.gateway.gate.records import Records
+from gatewright.gateway.gate.ruling import Ruling, cause_of
+from gatewright.gateway.gate.scanning import Passage, Scanning
+from gatewright.gateway.gate.session_state import SessionState
+from gatewright.gateway.storage.state import StateError
+from gatewright.gateway.system import diagnostics
+from gatewright.policies import Action, Call, Handling, Mark, Policy
 
-MOST_MARKS = 64  # kept for one tool
-MOST_BRINGERS = 64
+MAX_MARKS = 64  # kept for one tool
+MAX_BRINGERS = 64
 
 _LABELS = {"injection": "injected", "hidden": "injected", "secret": "secret", "unscanned": "unscanned"}
 _POISONS = ("injection", "hidden")
@@ -39,12 +39,18 @@ class Reviewer:
     """Never raises: whatever goes wrong withholds the text."""
 
     def __init__(
-        self, policy: PolicyInForce, log: Log, memory: Memory, scanning: Scanning, pins: Pins, flow: Flow
+        self,
+        policy: PolicyInForce,
+        log: Log,
+        memory: SessionState,
+        scanning: Scanning,
+        pins: Pins,
+        flow: Flow,
     ) -> None:
         self._pins, self._flow = pins, flow
         self._policy, self._log, self._memory, self._scanning = policy, log, memory, scanning
         self._records = Records(log, memory.name)
-        self.glance = scanning.glance
+        self.quick_scan = scanning.quick_scan
         self.on_findings: Callable[[Collection[tuple[str, str]], int], None] | None = None
         self.brought: dict[int, frozenset[str]] = {}  # new labels by decision, until its result is recorded
 
@@ -88,7 +94,7 @@ class Reviewer:
     def _note(self, origin: Ruling, call: Call, labels: frozenset[str], *, done: bool) -> None:
         if (new := self._memory.note(call, labels, done=done)) and origin.receipt is not None:
             self.brought[origin.receipt] = new.union(self.brought.get(origin.receipt, ()))
-            if len(self.brought) > MOST_BRINGERS:
+            if len(self.brought) > MAX_BRINGERS:
                 del self.brought[next(iter(self.brought))]
 
     def _held(self, tools: Sequence[Passage]) -> Collection[str]:
@@ -178,8 +184,8 @@ def _labels(handlings: Handlings) -> frozenset[str]:
 def _bounded(marks: tuple[Mark, ...]) -> tuple[Mark, ...]:
     """Past the limit only kinds are kept, and with no fingerprint, nothing exempts them."""
     unique = list(dict.fromkeys(marks))
-    rest: list[Mark] = [(kind, "") for kind, _ in unique[MOST_MARKS:]]
-    return (*unique[:MOST_MARKS], *dict.fromkeys(rest))
+    rest: list[Mark] = [(kind, "") for kind, _ in unique[MAX_MARKS:]]
+    return (*unique[:MAX_MARKS], *dict.fromkeys(rest))
 
 
 def _name(call: Call) -> str:

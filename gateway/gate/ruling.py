@@ -4,10 +4,10 @@ from typing import Literal
 
 from msgspec import Struct
 
-from audit import LogError
-from detectors import mask
-from gateway.state import StateError
-from policies import Action, Call, UndecidableError
+from gatewright.audit import LogError
+from gatewright.detectors import mask
+from gatewright.gateway.storage.state import StateError
+from gatewright.policies import Action, Call, UndecidableError
 
 Outcome = Literal["ok", "error", "pending", "cancelled", "unknown"]
 
@@ -43,7 +43,7 @@ class Ending(Struct, frozen=True):
     exited_zero: bool
 
 
-class Obstacle(Struct, frozen=True):
+class Refusal(Struct, frozen=True):
     """Why a call is refused whatever the rules say."""
 
     rules: tuple[str, ...]

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from audit import Log, LogError
-from detectors import Channel, Finding, Report, is_secret_field
-from gateway.flow.seen import NOTHING, Sightings
-from gateway.state import StateError, Store
-from policies import Call, Mark
+from gatewright.audit import Log, LogError
+from gatewright.detectors import Channel, Finding, Report, is_secret_field
+from gatewright.gateway.gate.taint.seen import NOTHING, Sightings
+from gatewright.gateway.storage.state import StateError, Store
+from gatewright.policies import Call, Mark
 
 if TYPE_CHECKING:
-    from detectors import Scanner
+    from gatewright.detectors import Scanner
 
 INLINE_CHARACTERS = 64 * 1024
 FINGERPRINT_DIGITS = 24
@@ -47,7 +47,7 @@ class Scanning:
 
     @functools.cached_property
     def _sight(self) -> Callable[[str, object], Sightings]:
-        from gateway.flow.sightings import sight  # its patterns are slow to compile
+        from gatewright.gateway.gate.taint.sightings import sight  # its patterns are slow to compile
 
         return sight
 
@@ -59,7 +59,7 @@ class Scanning:
         self._scanner.warm_up()
         self._sight("", None)  # loads its patterns
 
-    def glance(self, passages: Sequence[Passage]) -> bool:
+    def quick_scan(self, passages: Sequence[Passage]) -> bool:
         """Settle what can be settled without delaying other calls, and say whether that was all."""
         if passages[0].channel == "description":
             self._recall(passages)
@@ -67,7 +67,7 @@ class Scanning:
         for passage in passages:
             if passage.findings is None:
                 budget -= len(passage.text)
-                if budget >= 0 and (report := self._scanner.glance(passage.text, passage.channel)):
+                if budget >= 0 and (report := self._scanner.quick_scan(passage.text, passage.channel)):
                     self._settle(passage, report)
                 else:
                     settled = False

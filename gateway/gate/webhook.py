@@ -9,11 +9,11 @@ from collections.abc import Mapping
 from contextlib import closing
 from urllib.parse import urlsplit
 
-from gateway import diagnostics
-from gateway.errors import UsageError
+from gatewright.errors import UsageError
+from gatewright.gateway.system import diagnostics
 
 VARIABLE = "GATEWRIGHT_APPROVAL_WEBHOOK"
-MOST_QUEUED = 64
+MAX_QUEUED = 64
 TIMEOUT_SECONDS = 5.0
 EXIT_SECONDS = 1.0
 
@@ -42,7 +42,7 @@ class Webhook:
 
     def announce(self, body: Mapping[str, object]) -> None:
         try:
-            if self._queue.qsize() >= MOST_QUEUED:
+            if self._queue.qsize() >= MAX_QUEUED:
                 raise queue.Full
             if self._thread.ident is None:
                 self._thread.start()

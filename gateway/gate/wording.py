@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable
 
 from msgspec.structs import replace
 
-from gateway.gate.masking import mask_name
-from policies import Call, Mark, Policy
+from gatewright.gateway.gate.masking import mask_name
+from gatewright.policies import Call, Mark, Policy
 
-MOST_OFFERED = 8
+MAX_OFFERED = 8
 
 _KINDS = {
     "injection": "text that reads like an order to the assistant",
@@ -53,7 +53,7 @@ def poisoned(call: Call, marks: Collection[Mark]) -> str:
 def exemption(call: Call, marks: Iterable[Mark]) -> str:
     tool = call.tool and mask_name(call.tool)
     named = replace(call, server=mask_name(call.server), method=mask_name(call.method), tool=tool)
-    return Policy.exemption(named, list(dict.fromkeys(filter(None, (f for _, f in marks))))[:MOST_OFFERED])
+    return Policy.exemption(named, list(dict.fromkeys(filter(None, (f for _, f in marks))))[:MAX_OFFERED])
 
 
 def reset(session: str) -> str:

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Protocol
 
-from gateway.mcp import Frame
-from gateway.mcp.messages import Id
+from gatewright.gateway.mcp import Frame
+from gatewright.gateway.mcp.messages import Id
 
 
 class Listener(Protocol):

@@ -6,13 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 
-from audit import Log
-from gateway.confinement import jobs
-from gateway.doors.process import ServerProcess
-from gateway.errors import UsageError
-from gateway.links import Link, Listener, Opener
-from gateway.links.process import Child
-from sandbox import Job
+from gatewright.audit import Log
+from gatewright.errors import UsageError
+from gatewright.gateway.confinement import jobs
+from gatewright.gateway.links import Link, Listener, Opener
+from gatewright.gateway.links.process import Child
+from gatewright.gateway.system.processes import ServerProcess
+from gatewright.sandbox import Job
 
 
 def confined(confinement: jobs.Confinement, log: Log, *, backend: str, max_bytes: int) -> Opener:

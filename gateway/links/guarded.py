@@ -6,21 +6,21 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from gateway import diagnostics
-from gateway.doors.relays import new_relay
-from gateway.doors.reports import Reports
-from gateway.doors.workers import Workers
-from gateway.gate import Gate
-from gateway.gate.scanning import Scanning
-from gateway.gates import TICK_SECONDS, Gates
-from gateway.links import Listener, Opener
-from gateway.mcp import CLIENT, SERVER, Command, Conclude, Frame, Report, Scan, Send
-from gateway.mcp.messages import Id
-from gateway.mcp.timed import TimedRelay
-from policies import Session
+from gatewright.gateway.gate import Gate
+from gatewright.gateway.gate.gates import TICK_SECONDS, Gates
+from gatewright.gateway.gate.scanning import Scanning
+from gatewright.gateway.links import Listener, Opener
+from gatewright.gateway.links.relays import new_relay
+from gatewright.gateway.links.reports import Reports
+from gatewright.gateway.links.workers import Workers
+from gatewright.gateway.mcp import CLIENT, SERVER, Command, Frame, RecordResult, Report, Scan, Send
+from gatewright.gateway.mcp.messages import Id
+from gatewright.gateway.mcp.timed import TimedRelay
+from gatewright.gateway.system import diagnostics
+from gatewright.policies import Session
 
 if TYPE_CHECKING:
-    from gateway.telemetry.tracing import Tracing
+    from gatewright.gateway.telemetry.tracing import Tracing
 
 
 class Guard:
@@ -47,7 +47,7 @@ class Guard:
         scanning.warm_up()
         self._workers = Workers(scanning.finish)
         self._after_scan: dict[int, Callable[[], None]] = {}
-        self._ended: list[tuple[Gate, Conclude]] = []
+        self._ended: list[tuple[Gate, RecordResult]] = []
         self.loop.add_reader(self._workers.fd, self._collect)
 
     @property
@@ -78,17 +78,17 @@ class Guard:
         self._after_scan[id(scan)] = then
         self._workers.submit(scan)
 
-    def conclude(self, gate: Gate, ending: Conclude) -> None:
+    def record_result(self, gate: Gate, ending: RecordResult) -> None:
         """The loop's next turn writes the reply, and the one after signs, while the client reads."""
         if not self._ended:
-            self.loop.call_soon(self.loop.call_soon, self.settle)
+            self.loop.call_soon(self.loop.call_soon, self.flush)
         self._ended.append((gate, ending))
 
-    def settle(self) -> None:
+    def flush(self) -> None:
         ended, self._ended = self._ended, []
         for gate, ending in ended:
-            gate.conclude(ending.ruling, ending.outcome, ending.reply)
-            gate.settle()
+            gate.record_result(ending.ruling, ending.outcome, ending.reply)
+            gate.flush()
 
     def _collect(self) -> None:
         for scan in self._workers.collect():
@@ -134,7 +134,7 @@ class _Guarded:
             self._closed = True
             self._link.close()
             self._perform(self._relay.close("the client has gone"))
-            self._guard.settle()
+            self._guard.flush()
 
     def receive(self, frame: Frame, about: Id | None = None) -> None:
         if not self._closed:
@@ -152,7 +152,7 @@ class _Guarded:
         if self._ending is None or self._closed or self._relay.is_scanning:
             return
         self._perform(self._relay.close(self._ending))
-        self._guard.settle()
+        self._guard.flush()
         if not self._closed:
             self._closed = True
             self._listener.ended(self._ending)
@@ -196,8 +196,8 @@ class _Guarded:
                     about = None  # any others had only been waiting behind this one
                 elif self._ending is None:
                     self._link.send(command.data)
-            elif isinstance(command, Conclude):
-                self._guard.conclude(self._gate, command)
+            elif isinstance(command, RecordResult):
+                self._guard.record_result(self._gate, command)
             elif isinstance(command, Report):
                 self._reports.tell(command)
             else:

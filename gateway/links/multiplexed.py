@@ -8,12 +8,12 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from gateway.links import Opener
-from gateway.links.revisions import SUBSCRIPTION
-from gateway.mcp import Frame, replies, strict_json
-from gateway.mcp.elicitation import progress_token
-from gateway.mcp.messages import INTERNAL_ERROR, INVALID_REQUEST, Id, Request
-from gateway.mcp.routing import Address, address, member, replaced
+from gatewright.gateway.links import Opener
+from gatewright.gateway.mcp import Frame, replies, strict_json
+from gatewright.gateway.mcp.elicitation import progress_token
+from gatewright.gateway.mcp.messages import INTERNAL_ERROR, INVALID_REQUEST, Id, Request
+from gatewright.gateway.mcp.revisions import SUBSCRIPTION
+from gatewright.gateway.mcp.routing import Address, address, member, replaced
 
 LISTEN = "subscriptions/listen"
 STRAGGLE_SECONDS = 30.0

@@ -8,14 +8,14 @@ from contextlib import suppress
 from functools import partial
 from typing import Protocol
 
-from detectors import is_secret_field, mask
-from gateway import settings
-from gateway.doors.outbox import Outbox
-from gateway.doors.process import ServerProcess
-from gateway.errors import UsageError
-from gateway.links import Listener, Opener
-from gateway.mcp import CLIENT, LineSplitter
-from gateway.servers import Program
+from gatewright.detectors import is_secret_field, mask
+from gatewright.errors import UsageError
+from gatewright.gateway.links import Listener, Opener
+from gatewright.gateway.links.outbox import Outbox
+from gatewright.gateway.links.servers import Program
+from gatewright.gateway.mcp import CLIENT, LineSplitter
+from gatewright.gateway.system import settings
+from gatewright.gateway.system.processes import ServerProcess
 
 READ_BYTES = 1 << 16
 LAST_READS = 16

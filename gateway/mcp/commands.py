@@ -5,7 +5,7 @@ from typing import Final, Literal
 
 from msgspec import Struct
 
-from gateway.gate import Outcome, Passage, Ruling
+from gatewright.gateway.gate import Outcome, Passage, Ruling
 
 Side = Literal["client", "server"]
 CLIENT: Final = "client"
@@ -19,7 +19,7 @@ class Send(Struct, frozen=True):
     data: bytes
 
 
-class Conclude(Struct, frozen=True):
+class RecordResult(Struct, frozen=True):
     """Tell the gate how an allowed call ended, once the frame sent before this has been written."""
 
     ruling: Ruling
@@ -41,4 +41,4 @@ class Scan(Struct, frozen=True):
     passages: Sequence[Passage]
 
 
-Command = Send | Conclude | Report | Scan
+Command = Send | RecordResult | Report | Scan

@@ -2,11 +2,11 @@
 
 from urllib.parse import unquote, urlsplit
 
-from gateway.mcp import retries
-from gateway.mcp.messages import Request
-from gateway.mcp.strict_json import Object, encode
-from gateway.mcp.table import Table
-from policies import Call
+from gatewright.gateway.mcp import retries
+from gatewright.gateway.mcp.messages import Request
+from gatewright.gateway.mcp.strict_json import Object, encode
+from gatewright.gateway.mcp.table import Table
+from gatewright.policies import Call
 
 MAX_TOOLS = 16_384
 MAX_ROOTS = 256

@@ -1,9 +1,9 @@
 """The messages with which the gateway asks a client's user, and how their answers are read."""
 
-from gateway.gate.approvals import Answer
-from gateway.mcp.messages import Id, as_id
-from gateway.mcp.strict_json import Object, encode
-from gateway.state.approvals import Approval
+from gatewright.gateway.gate.approvals import Answer
+from gatewright.gateway.mcp.messages import Id, as_id
+from gatewright.gateway.mcp.strict_json import Object, encode
+from gatewright.gateway.storage.state.approvals import Approval
 
 KEY = "gatewright/approval"
 """The gateway's member of `inputRequests` and of `inputResponses`."""

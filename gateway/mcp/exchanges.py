@@ -2,11 +2,11 @@
 
 from msgspec import Struct
 
-from gateway.gate import Ruling
-from gateway.mcp.commands import Command, Conclude, Send, Side
-from gateway.mcp.messages import Id
-from gateway.mcp.strict_json import Object
-from gateway.mcp.table import Table
+from gatewright.gateway.gate import Ruling
+from gatewright.gateway.mcp.commands import Command, RecordResult, Send, Side
+from gatewright.gateway.mcp.messages import Id
+from gatewright.gateway.mcp.strict_json import Object
+from gatewright.gateway.mcp.table import Table
 
 MAX_OPEN = 65_536
 MAX_BYTES = 80 << 20
@@ -22,10 +22,10 @@ class Batch:
         self.size = 0
         self._sender = sender
         self._replies: list[bytes] = []
-        self._conclusions: list[Conclude] = []
+        self._conclusions: list[RecordResult] = []
         self._waiting = 1  # for the relay to get through the members, so an early refusal does not end it
 
-    def add(self, reply: bytes, conclusions: list[Conclude]) -> None:
+    def add(self, reply: bytes, conclusions: list[RecordResult]) -> None:
         self.size += len(reply) + 1
         self._replies.append(reply)
         self._conclusions += conclusions

@@ -6,14 +6,14 @@ from typing import Literal, Protocol
 
 from msgspec import Struct
 
-from gateway.gate import Ruling
-from gateway.gate.approvals import Answer, Ending, not_given
-from gateway.mcp import elicitation, replies, retries
-from gateway.mcp.commands import CLIENT, Command, Send
-from gateway.mcp.exchanges import Batch
-from gateway.mcp.messages import INTERNAL_ERROR, Id, Request
-from gateway.mcp.retries import Asked, Retries
-from gateway.state.approvals import Approval, State
+from gatewright.gateway.gate import Ruling
+from gatewright.gateway.gate.approvals import Answer, Ending, not_given
+from gatewright.gateway.mcp import elicitation, replies, retries
+from gatewright.gateway.mcp.commands import CLIENT, Command, Send
+from gatewright.gateway.mcp.exchanges import Batch
+from gatewright.gateway.mcp.messages import INTERNAL_ERROR, Id, Request
+from gatewright.gateway.mcp.retries import Asked, Retries
+from gatewright.gateway.storage.state.approvals import Approval, State
 
 MAX_HELD = 256
 MAX_HELD_BYTES = 64 << 20
@@ -30,7 +30,7 @@ Way = Literal["request", "result"]
 """How a question travels: as a request to a client that shook hands, or in a result to a stateless one."""
 
 
-class Desk(Protocol):
+class ApprovalQueue(Protocol):
     """The part of the gate that keeps approvals."""
 
     def find(self, id: str) -> Approval | None: ...
@@ -61,7 +61,7 @@ class Holds:
 
     def __init__(
         self,
-        desk: Desk,
+        desk: ApprovalQueue,
         retries: Retries,
         timeout: float,
         clock: Callable[[], float],

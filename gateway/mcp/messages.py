@@ -7,13 +7,14 @@ from typing import Any
 
 from msgspec import Struct
 
-from detectors import mask
-from gateway.mcp import strict_json
-from gateway.mcp.commands import CLIENT, Side
-from gateway.mcp.lines import EDGE, Frame, Oversize
-from gateway.mcp.salvage import envelope_member
-from gateway.mcp.spelling import Vocabulary, fold, twin_key
-from gateway.mcp.strict_json import Object, Unreadable
+from gatewright.detectors import mask
+from gatewright.errors import GatewrightError
+from gatewright.gateway.mcp import strict_json
+from gatewright.gateway.mcp.commands import CLIENT, Side
+from gatewright.gateway.mcp.lines import EDGE, Frame, Oversize
+from gatewright.gateway.mcp.salvage import envelope_member
+from gatewright.gateway.mcp.spelling import Vocabulary, fold, twin_key
+from gatewright.gateway.mcp.strict_json import Object, Unreadable
 
 Id = str | int | float
 
@@ -78,7 +79,7 @@ class Malformed(Struct, frozen=True):
 Message = Request | Response | Malformed
 
 
-class _Invalid(Exception):
+class _Invalid(GatewrightError):
     """The JSON is sound, but is not one unambiguous message."""
 
 

@@ -1,11 +1,11 @@
 """How an allowed call ended, following it through a task if the reply only promised a result."""
 
-from gateway.gate import Outcome, Ruling
-from gateway.mcp.commands import Conclude
-from gateway.mcp.exchanges import Exchange
-from gateway.mcp.messages import MAX_NAME, Response
-from gateway.mcp.strict_json import Object
-from gateway.mcp.table import Table
+from gatewright.gateway.gate import Outcome, Ruling
+from gatewright.gateway.mcp.commands import RecordResult
+from gatewright.gateway.mcp.exchanges import Exchange
+from gatewright.gateway.mcp.messages import MAX_NAME, Response
+from gatewright.gateway.mcp.strict_json import Object
+from gatewright.gateway.mcp.table import Table
 
 MAX_TASKS = 4096
 
@@ -24,22 +24,22 @@ class Outcomes:
         task = _task_id(params) if method.startswith(("tasks/", "notifications/tasks")) else None
         return self._origins.get(task) if task else None
 
-    def of_reply(self, exchange: Exchange, reply: Response) -> list[Conclude]:
+    def of_reply(self, exchange: Exchange, reply: Response) -> list[RecordResult]:
         conclusions = []
         if ruling := exchange.ruling:
             result = reply.result
             if task := _task_id(result if result.get("resultType") == "task" else result.get("task")):
                 self._origins.put(task, ruling, exchange.size)
                 forgotten = self._tasks.put(task, ruling, exchange.size)
-                conclusions = [Conclude(earlier, "unknown") for earlier in forgotten]
-            conclusions.append(Conclude(ruling, "pending" if task else _outcome(reply), reply.data))
+                conclusions = [RecordResult(earlier, "unknown") for earlier in forgotten]
+            conclusions.append(RecordResult(ruling, "pending" if task else _outcome(reply), reply.data))
         if exchange.method == "tasks/result":
             conclusions += self._finish(_task_id(exchange.params), _outcome(reply), reply.data)
         elif exchange.method in ("tasks/get", "tasks/cancel"):
             conclusions += self.of_task_state(reply.result, reply.data)
         return conclusions
 
-    def of_task_state(self, state: Object, data: bytes) -> list[Conclude]:
+    def of_task_state(self, state: Object, data: bytes) -> list[RecordResult]:
         match state:
             case {"status": "completed", "result": dict(result)}:
                 return self._finish(_task_id(state), "error" if result.get("isError") else "ok", data)
@@ -52,12 +52,12 @@ class Outcomes:
     def running(self) -> int:
         return len(self._tasks.values())
 
-    def abandon(self) -> list[Conclude]:
-        return [Conclude(ruling, "unknown") for ruling in self._tasks.drain()]
+    def abandon(self) -> list[RecordResult]:
+        return [RecordResult(ruling, "unknown") for ruling in self._tasks.drain()]
 
-    def _finish(self, task: str | None, outcome: Outcome, data: bytes) -> list[Conclude]:
+    def _finish(self, task: str | None, outcome: Outcome, data: bytes) -> list[RecordResult]:
         ruling = self._tasks.pop(task) if task else None
-        return [Conclude(ruling, outcome, data)] if ruling else []
+        return [RecordResult(ruling, outcome, data)] if ruling else []
 
 
 def _outcome(reply: Response) -> Outcome:

@@ -4,14 +4,14 @@ import time
 from collections.abc import Callable
 from typing import Protocol
 
-from gateway.gate import Outcome, Ruling
-from gateway.mcp import replies, retries
-from gateway.mcp.commands import CLIENT, SERVER, Command, Conclude, Report, Scan, Send, Side
-from gateway.mcp.context import ServerContext
-from gateway.mcp.exchanges import ID_IN_USE, Batch, Exchange, Exchanges
-from gateway.mcp.holds import QUESTION_SECONDS, Desk, Holds
-from gateway.mcp.lines import Frame
-from gateway.mcp.messages import (
+from gatewright.gateway.gate import Outcome, Ruling
+from gatewright.gateway.mcp import replies, retries
+from gatewright.gateway.mcp.commands import CLIENT, SERVER, Command, RecordResult, Report, Scan, Send, Side
+from gatewright.gateway.mcp.context import ServerContext
+from gatewright.gateway.mcp.exchanges import ID_IN_USE, Batch, Exchange, Exchanges
+from gatewright.gateway.mcp.holds import QUESTION_SECONDS, ApprovalQueue, Holds
+from gatewright.gateway.mcp.lines import Frame
+from gatewright.gateway.mcp.messages import (
     INTERNAL_ERROR,
     INVALID_REQUEST,
     Id,
@@ -22,10 +22,10 @@ from gateway.mcp.messages import (
     as_id,
     parse,
 )
-from gateway.mcp.outcomes import Outcomes
-from gateway.mcp.statement import Reviewer, Statement
-from gateway.mcp.waiting import Waiter, Waiting
-from policies import Call
+from gatewright.gateway.mcp.outcomes import Outcomes
+from gatewright.gateway.mcp.server_message import Reviewer, ServerMessage
+from gatewright.gateway.mcp.waiting import Waiter, Waiting
+from gatewright.policies import Call
 
 _OTHER: dict[Side, Side] = {CLIENT: SERVER, SERVER: CLIENT}
 _SUBSCRIPTION = "subscriptions/listen"
@@ -46,7 +46,7 @@ class Relay:
         self,
         judge: Judge,
         reviewer: Reviewer,
-        desk: Desk,
+        desk: ApprovalQueue,
         *,
         server: str,
         folders: tuple[str, ...],
@@ -134,8 +134,8 @@ class Relay:
                     return [Report("dropped a reply to no open request", sender, f"id {message.id!r}")]
             if sender == CLIENT:
                 return self._pass(sender, message, exchange, batch, None)
-            statement = Statement(message, exchange, self._server)
-            scanned = self._reviewer.glance(statement.passages)
+            statement = ServerMessage(message, exchange, self._server)
+            scanned = self._reviewer.quick_scan(statement.passages)
             if scanned and not self._waiting.waiters:
                 return self._pass(sender, message, exchange, batch, statement)
         except Exception as error:
@@ -172,7 +172,7 @@ class Relay:
         message: Request | Response,
         exchange: Exchange | None,
         batch: Batch | None,
-        said: Statement | None,
+        said: ServerMessage | None,
     ) -> list[Command]:
         """A server's message comes with what it `said`, which has been scanned."""
         if isinstance(message, Request):
@@ -194,10 +194,10 @@ class Relay:
     def _reviewed(
         self,
         message: Request | Response,
-        said: Statement | None,
+        said: ServerMessage | None,
         origin: Ruling | None,
-        after: list[Conclude],
-    ) -> tuple[bytes | Ruling, list[Conclude]]:
+        after: list[RecordResult],
+    ) -> tuple[bytes | Ruling, list[RecordResult]]:
         """What may be passed on, or its refusal, and how the calls in `after` have ended in that light."""
         if said is None:
             return message.data, after
@@ -206,12 +206,12 @@ class Relay:
         data = said.deliver(self._reviewer, origin, done=done)
         if isinstance(data, Ruling):
             after = [
-                Conclude(c.ruling, "error" if c.ruling is origin else "cancelled", c.reply) for c in after
+                RecordResult(c.ruling, "error" if c.ruling is origin else "cancelled", c.reply) for c in after
             ]
         return data, after
 
     def _request(
-        self, sender: Side, request: Request, batch: Batch | None, said: Statement | None
+        self, sender: Side, request: Request, batch: Batch | None, said: ServerMessage | None
     ) -> list[Command]:
         id = request.id
         if id is not None and (obstacle := self._obstacle(sender, id, len(request.data))):
@@ -251,7 +251,7 @@ class Relay:
         ruling: Ruling | None,
         batch: Batch | None,
         sender: Side = CLIENT,
-        said: Statement | None = None,
+        said: ServerMessage | None = None,
     ) -> list[Command]:
         """Forward a request that has been decided, or refuse it."""
         if ruling and not ruling.allowed:
@@ -259,7 +259,7 @@ class Relay:
         data = request.data if said is None else self._reviewed(request, said, ruling, [])[0]
         if isinstance(data, Ruling):
             refusal = replies.send(sender, replies.refusal(id, request.method, request.params, data), batch)
-            return [*refusal, Conclude(ruling, "cancelled")] if ruling else refusal
+            return [*refusal, RecordResult(ruling, "cancelled")] if ruling else refusal
         exchange = Exchange(id, request.method, request.params, len(request.data), ruling, batch)
         self._exchanges[sender].begin(exchange)
         if request.method == "initialize" and sender == CLIENT:
@@ -268,7 +268,7 @@ class Relay:
             batch.wait()
         return [Send(_OTHER[sender], data)]
 
-    def _notification(self, sender: Side, notice: Request, said: Statement | None) -> list[Command]:
+    def _notification(self, sender: Side, notice: Request, said: ServerMessage | None) -> list[Command]:
         if notice.method == "notifications/cancelled":
             # Ahead of the policy, so that no rule can keep a cancelled call alive.
             target = as_id(notice.params.get("requestId"))
@@ -294,7 +294,7 @@ class Relay:
         if notice.method == "notifications/cancelled":
             commands += self._cancel(sender, notice.params.get("requestId"))
         if ruling:
-            commands.append(Conclude(ruling, "unknown"))
+            commands.append(RecordResult(ruling, "unknown"))
         return commands
 
     def _cancel(self, sender: Side, target: object) -> list[Command]:
@@ -312,7 +312,7 @@ class Relay:
         return [*(batch.release() if batch else []), *_conclude(exchange, "cancelled")]
 
     def _response(
-        self, sender: Side, reply: Response, exchange: Exchange, said: Statement | None
+        self, sender: Side, reply: Response, exchange: Exchange, said: ServerMessage | None
     ) -> list[Command]:
         asker = _OTHER[sender]
         if exchange.batch and exchange.batch.size + len(reply.data) > self._max_bytes:
@@ -366,21 +366,23 @@ class Relay:
             return None
         return self._judge.decide(self._context.call(request), continues)
 
-    def _decide_embedded(self, requests: tuple[Request, ...]) -> tuple[Ruling | None, list[Conclude]]:
+    def _decide_embedded(self, requests: tuple[Request, ...]) -> tuple[Ruling | None, list[RecordResult]]:
         """The first refusal, if any, and what becomes of those that were allowed."""
         allowed: list[Ruling] = []
         for request in requests:
             if ruling := self._decide(request):
                 if not ruling.allowed:
-                    return ruling, [Conclude(unsent, "cancelled") for unsent in allowed]
+                    return ruling, [RecordResult(unsent, "cancelled") for unsent in allowed]
                 allowed.append(ruling)
-        return None, [Conclude(ruling, "pending") for ruling in allowed]
+        return None, [RecordResult(ruling, "pending") for ruling in allowed]
 
     def _fail(self, asker: Side, exchange: Exchange, reason: str) -> list[Command]:
         error = replies.error(exchange.id, INTERNAL_ERROR, reason)
         return self._answer(asker, exchange, error, _conclude(exchange, "unknown"))
 
-    def _answer(self, asker: Side, exchange: Exchange, data: bytes, after: list[Conclude]) -> list[Command]:
+    def _answer(
+        self, asker: Side, exchange: Exchange, data: bytes, after: list[RecordResult]
+    ) -> list[Command]:
         self._exchanges[asker].end(exchange.id)
         if exchange.batch is None:
             return [Send(asker, data), *after]
@@ -392,5 +394,5 @@ def _dropped(sender: Side, refusal: Ruling) -> Report:
     return Report("refused a notification", sender, refusal.explanation)
 
 
-def _conclude(exchange: Exchange, outcome: Outcome, reply: bytes | None = None) -> list[Conclude]:
-    return [Conclude(exchange.ruling, outcome, reply)] if exchange.ruling else []
+def _conclude(exchange: Exchange, outcome: Outcome, reply: bytes | None = None) -> list[RecordResult]:
+    return [RecordResult(exchange.ruling, outcome, reply)] if exchange.ruling else []

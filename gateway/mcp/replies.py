@@ -1,10 +1,10 @@
 """What the gateway says in its own name."""
 
-from gateway.gate import Ruling
-from gateway.mcp.commands import Command, Send, Side
-from gateway.mcp.exchanges import Batch
-from gateway.mcp.messages import Id
-from gateway.mcp.strict_json import Object, encode
+from gatewright.gateway.gate import Ruling
+from gatewright.gateway.mcp.commands import Command, Send, Side
+from gatewright.gateway.mcp.exchanges import Batch
+from gatewright.gateway.mcp.messages import Id
+from gatewright.gateway.mcp.strict_json import Object, encode
 
 REFUSED = 403
 """MCP asks that an application's own error codes lie outside the range that JSON-RPC reserves."""

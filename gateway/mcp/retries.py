@@ -12,12 +12,12 @@ from collections.abc import Callable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gateway.gate import Ruling
-from gateway.mcp.elicitation import KEY
-from gateway.mcp.messages import Request
-from gateway.mcp.strict_json import Object, encode
-from gateway.mcp.table import Table
-from gateway.state.approvals import PENDING_SECONDS, Approval
+from gatewright.gateway.gate import Ruling
+from gatewright.gateway.mcp.elicitation import KEY
+from gatewright.gateway.mcp.messages import Request
+from gatewright.gateway.mcp.strict_json import Object, encode
+from gatewright.gateway.mcp.table import Table
+from gatewright.gateway.storage.state.approvals import PENDING_SECONDS, Approval
 
 METHODS = frozenset({"tools/call", "resources/read", "prompts/get"})
 MEMBERS = ("requestState", "inputResponses")

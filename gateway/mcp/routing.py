@@ -7,8 +7,8 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
-from gateway.mcp.messages import Id, as_id
-from gateway.mcp.strict_json import encode, split_object
+from gatewright.gateway.mcp.messages import Id, as_id
+from gatewright.gateway.mcp.strict_json import encode, split_object
 
 
 class Address(Struct, frozen=True):

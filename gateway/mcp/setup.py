@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from gateway.mcp.replies import is_stateless
-from gateway.mcp.strict_json import Object
+from gatewright.gateway.mcp.replies import is_stateless
+from gatewright.gateway.mcp.strict_json import Object
 
-MOST_SUBSCRIPTIONS = 1024
+MAX_SUBSCRIPTIONS = 1024
 
 _INITIALIZED = "notifications/initialized"
 _IDENTITY = tuple(
@@ -36,7 +36,7 @@ class Setup:
             self._subscriptions.pop(uri, None)
         elif method != "resources/subscribe":
             self._agreed[method] = params
-        elif len(self._subscriptions) < MOST_SUBSCRIPTIONS:
+        elif len(self._subscriptions) < MAX_SUBSCRIPTIONS:
             self._subscriptions[uri] = {"uri": params.get("uri")}
 
     def told(self, method: str) -> None:

@@ -7,7 +7,7 @@ Parsers written in C stop at a NUL.
 from collections.abc import Collection
 from typing import Any
 
-from gateway.mcp.strict_json import objects_in
+from gatewright.gateway.mcp.strict_json import objects_in
 
 
 def fold(name: str) -> str:

@@ -7,6 +7,8 @@ from typing import Any, NoReturn
 
 import msgspec
 
+from gatewright.errors import GatewrightError
+
 Object = dict[str, Any]
 
 _decode_quickly = msgspec.json.Decoder().decode
@@ -17,18 +19,18 @@ _SPACE = re.compile(r"[ \t\r\n]*")
 _UNICODE_LINE_BREAKS = {character.encode(): b"\\u%04x" % ord(character) for character in "\x85\u2028\u2029"}
 _TOO_DEEP = "it is nested too deeply"
 
-MOST_VALUES = 1_000_000
+MAX_VALUES = 1_000_000
 """Three bytes of JSON can make an object of seventy, so a limit on bytes is none on memory."""
 _PIECE = 1 << 20
 
 
-class Unreadable(ValueError):
+class Unreadable(GatewrightError, ValueError):
     """The bytes are not JSON, or are past a limit."""
 
 
 def decode(data: bytes, max_depth: int) -> tuple[Any, bool]:
     """The value, and whether an object in it repeats a key (the last one is kept)."""
-    if len(data) > MOST_VALUES:
+    if len(data) > MAX_VALUES:
         _count_values(data)
     try:
         value, repeats = _decode_quickly(data), False
@@ -114,15 +116,15 @@ def objects_in(value: Any) -> list[Object]:
 
 def _count_values(data: bytes) -> None:
     """Without building any. Each value but the first follows a comma or a bracket outside strings."""
-    if sum(map(data.count, b",[{")) <= MOST_VALUES:
+    if sum(map(data.count, b",[{")) <= MAX_VALUES:
         return
     plain, count, in_string = data.replace(b"\\\\", b"").replace(b'\\"', b""), 0, 0
     for start in range(0, len(plain), _PIECE):
         parts = plain[start : start + _PIECE].split(b'"')
         count += sum(map(b"".join(parts[in_string::2]).count, b",[{"))
         in_string = (in_string + len(parts) - 1) % 2
-        if count > MOST_VALUES:
-            raise Unreadable(f"it holds more than {MOST_VALUES:,} values")
+        if count > MAX_VALUES:
+            raise Unreadable(f"it holds more than {MAX_VALUES:,} values")
 
 
 def _depth(value: Any) -> int:

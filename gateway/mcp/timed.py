@@ -9,19 +9,19 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from gateway.mcp import replies
-from gateway.mcp.commands import CLIENT, SERVER, Command, Conclude, Send, Side
-from gateway.mcp.exchanges import Batch, Exchange, Exchanges
-from gateway.mcp.messages import INTERNAL_ERROR, Id, Message, Request, Response, as_id
-from gateway.mcp.relay import Relay
-from gateway.mcp.routing import member
-from gateway.mcp.setup import Setup, Step
-from gateway.mcp.strict_json import Object, decode, encode
+from gatewright.gateway.mcp import replies
+from gatewright.gateway.mcp.commands import CLIENT, SERVER, Command, RecordResult, Send, Side
+from gatewright.gateway.mcp.exchanges import Batch, Exchange, Exchanges
+from gatewright.gateway.mcp.messages import INTERNAL_ERROR, Id, Message, Request, Response, as_id
+from gatewright.gateway.mcp.relay import Relay
+from gatewright.gateway.mcp.routing import member
+from gatewright.gateway.mcp.setup import Setup, Step
+from gatewright.gateway.mcp.strict_json import Object, decode, encode
 
 START_SECONDS = 120.0
 """For a new server to get through the handshake and list its tools."""
-MOST_DEFERRED = 4096
-MOST_PAGES = 256
+MAX_DEFERRED = 4096
+MAX_PAGES = 256
 
 # A start may download the server, and the last two are meant to stay open.
 _UNTIMED = ("initialize", "server/discover", "subscriptions/listen", "tasks/result")
@@ -73,7 +73,7 @@ class TimedRelay(Relay):
                 self._setup.speak_like(exchange.params)
         for asked in self._exchanges[SERVER].open():
             commands.append(Send(CLIENT, _frame("notifications/cancelled", {"requestId": asked.id})))
-            commands += [Conclude(asked.ruling, "cancelled")] if asked.ruling else []
+            commands += [RecordResult(asked.ruling, "cancelled")] if asked.ruling else []
         self._exchanges[SERVER] = Exchanges()
         return commands + self._outcomes[CLIENT].abandon() + self._outcomes[SERVER].abandon()
 
@@ -116,7 +116,7 @@ class TimedRelay(Relay):
                     return its_batch.release() if its_batch else []
             if target is not None and target in self._holds.held:
                 return self._holds.cancel(target)
-        if len(self._deferred) >= MOST_DEFERRED or self._deferred_bytes > self._max_bytes:
+        if len(self._deferred) >= MAX_DEFERRED or self._deferred_bytes > self._max_bytes:
             return _turned_away(message, batch, "too many requests are waiting for the server to restart")
         self._deferred.append((message, batch))
         self._deferred_bytes += len(message.data)
@@ -124,7 +124,9 @@ class TimedRelay(Relay):
             batch.wait()
         return []
 
-    def _answer(self, asker: Side, exchange: Exchange, data: bytes, after: list[Conclude]) -> list[Command]:
+    def _answer(
+        self, asker: Side, exchange: Exchange, data: bytes, after: list[RecordResult]
+    ) -> list[Command]:
         if asker == SERVER or exchange.id != self._own_id:
             if asker == CLIENT and exchange.method in Setup.METHODS and self._result(data) is not None:
                 self._setup.agreed(exchange.method, exchange.params)
@@ -138,7 +140,7 @@ class TimedRelay(Relay):
         elif exchange.method == "tools/list" and (cursor := member(result, "nextCursor")):
             self._steps.insert(0, Step("tools/list", {**exchange.params, "cursor": cursor}))
             self._pages += 1
-            if self._pages > MOST_PAGES:
+            if self._pages > MAX_PAGES:
                 self.failure = "the server was restarted, and its list of tools has no end"
         return [*after, *([] if self.failure else self._next_step())]
 

@@ -2,16 +2,16 @@
 
 from msgspec import Struct
 
-from gateway.mcp.exchanges import Batch
-from gateway.mcp.messages import Request
-from gateway.mcp.statement import Statement
+from gatewright.gateway.mcp.exchanges import Batch
+from gatewright.gateway.mcp.messages import Request
+from gatewright.gateway.mcp.server_message import ServerMessage
 
 MAX_WAITING = 128
 MAX_WAITING_BYTES = 96 << 20
 
 
 class Waiter(Struct, eq=False):
-    statement: Statement
+    statement: ServerMessage
     batch: Batch | None
     scanned: bool
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gateway.mcp.strict_json import Object
+from gatewright.gateway.mcp.strict_json import Object
 
 
 def add_warning(message: Object, method: str, warning: str) -> None:

@@ -4,12 +4,12 @@ import os
 import re
 from typing import TYPE_CHECKING
 
-from gateway import diagnostics, settings
-from gateway.gate.ruling import cause_of
-from gateway.gates import Gates
+from gatewright.gateway.gate.gates import Gates
+from gatewright.gateway.gate.ruling import cause_of
+from gatewright.gateway.system import diagnostics, settings
 
 if TYPE_CHECKING:
-    from gateway.telemetry.tracing import Tracing
+    from gatewright.gateway.telemetry.tracing import Tracing
 
 _PROTOCOL = "http/protobuf"
 
@@ -21,8 +21,8 @@ def start_tracing(gates: Gates, transport: str) -> "Tracing | None":
     if not (endpoints := {signal: url for signal in ("traces", "logs") if (url := _endpoint(signal))}):
         return None
     try:
-        from gateway.telemetry.export import Export
-        from gateway.telemetry.tracing import Tracing
+        from gatewright.gateway.telemetry.export import Export
+        from gatewright.gateway.telemetry.tracing import Tracing
 
         export = Export(endpoints)
     except Exception as error:

@@ -16,7 +16,7 @@ from opentelemetry.sdk.resources import OTELResourceDetector, Resource
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
-from gateway import diagnostics
+from gatewright.gateway.system import diagnostics
 
 FLUSH_SECONDS = 1.0
 QUIET_SECONDS = 300.0

@@ -4,8 +4,8 @@ from opentelemetry import context
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from gateway.mcp.messages import Message, Request
-from gateway.telemetry.tracing import carrying, parent_in
+from gatewright.gateway.mcp.messages import Message, Request
+from gatewright.gateway.telemetry.tracing import carrying, parent_in
 
 
 def adopted(message: Message, headers: Headers) -> Message:

@@ -8,15 +8,15 @@ from prometheus_client.core import CounterMetricFamily
 from prometheus_client.metrics import disable_created_metrics
 from prometheus_client.registry import Collector
 
-from detectors.finding import Kind
-from gateway.gate import Outcome, Ruling
+from gatewright.detectors import FindingKind
+from gatewright.gateway.gate import Outcome, Ruling
 
 API = "/v1"
 """The label of every call through the API, where the client names the server."""
 
 _DECIDING = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.5, 2.5, 10)
 _CALLING = (0.001, 0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 10, 30, 120, 300)
-_KINDS = get_args(Kind)  # a classifier service could send another
+_KINDS = get_args(FindingKind)  # a classifier service could send another
 _FAULTS: dict[tuple[str, ...], str] = {
     ("gatewright/error",): "undecided",
     ("gatewright/no-receipt",): "no_receipt",

@@ -5,14 +5,14 @@ from typing import Any
 from opentelemetry import trace
 from opentelemetry.trace import Span
 
-from gateway.gate import Ruling
-from gateway.mcp import CLIENT, Command, Conclude, Relay, Side
-from gateway.mcp.exchanges import Batch, Exchange
-from gateway.mcp.messages import Id, Request, as_id
-from gateway.mcp.routing import address, is_tool_error
-from gateway.mcp.statement import Statement
-from gateway.mcp.timed import TimedRelay
-from gateway.telemetry.tracing import Tracing, carrying, end, refusal
+from gatewright.gateway.gate import Ruling
+from gatewright.gateway.mcp import CLIENT, Command, RecordResult, Relay, Side
+from gatewright.gateway.mcp.exchanges import Batch, Exchange
+from gatewright.gateway.mcp.messages import Id, Request, as_id
+from gatewright.gateway.mcp.routing import address, is_tool_error
+from gatewright.gateway.mcp.server_message import ServerMessage
+from gatewright.gateway.mcp.timed import TimedRelay
+from gatewright.gateway.telemetry.tracing import Tracing, carrying, end, refusal
 
 
 class TracedRelay(Relay):
@@ -41,7 +41,7 @@ class TracedRelay(Relay):
         ruling: Ruling | None,
         batch: Batch | None,
         sender: Side = CLIENT,
-        said: Statement | None = None,
+        said: ServerMessage | None = None,
     ) -> list[Command]:
         span, self._decided = self._decided, None
         if span and sender == CLIENT:
@@ -50,7 +50,9 @@ class TracedRelay(Relay):
             span.end()
         return super()._dispatch(id, request, ruling, batch, sender, said)
 
-    def _answer(self, asker: Side, exchange: Exchange, data: bytes, after: list[Conclude]) -> list[Command]:
+    def _answer(
+        self, asker: Side, exchange: Exchange, data: bytes, after: list[RecordResult]
+    ) -> list[Command]:
         if asker == CLIENT and (span := self._spans.pop(exchange.id, None)):
             if (code := address(data).code) is None:
                 end(span, "tool_error" if is_tool_error(data) else None)

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from gateway.gate import Outcome, Ruling
+from gatewright.gateway.gate import Outcome, Ruling
 
 if TYPE_CHECKING:
-    from gateway.telemetry.metrics import Metrics
+    from gatewright.gateway.telemetry.metrics import Metrics
 
 VARIABLE = "GATEWRIGHT_SERVE_TALLY_FD"  # the prefix keeps it from servers
-LONGEST = 2048  # macOS takes no longer datagram
+MAX_LENGTH = 2048  # macOS takes no longer datagram
 
 
 def label(server: str) -> str:
@@ -44,7 +44,7 @@ class Tally:
             self._send("found", label(server), [finding], receipt)
 
     def _send(self, *event: object) -> None:
-        if len(data := msgspec.json.encode(event)) <= LONGEST:
+        if len(data := msgspec.json.encode(event)) <= MAX_LENGTH:
             with suppress(OSError):
                 os.write(self._descriptor, data)
 
@@ -56,7 +56,7 @@ def gathered(metrics: "Metrics") -> Iterator[None]:
     with ours, theirs:
         theirs.setblocking(False)
         os.environ[VARIABLE] = str(theirs.fileno())
-        loop.add_reader(ours, lambda: _count(ours.recv(LONGEST), metrics))
+        loop.add_reader(ours, lambda: _count(ours.recv(MAX_LENGTH), metrics))
         try:
             yield
         finally:

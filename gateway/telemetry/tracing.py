@@ -13,16 +13,16 @@ from opentelemetry.logs import SeverityNumber
 from opentelemetry.trace import Span, SpanKind, StatusCode
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
-from gateway.gate import Outcome, Ruling
-from gateway.gate.masking import mask_name
-from gateway.links.revisions import HANDSHAKES, STATELESS, VERSION
-from gateway.mcp.messages import Request
-from gateway.mcp.routing import member, replaced
-from gateway.mcp.spelling import Vocabulary
-from gateway.telemetry.export import Export
+from gatewright.gateway.gate import Outcome, Ruling
+from gatewright.gateway.gate.masking import mask_name
+from gatewright.gateway.mcp.messages import Request
+from gatewright.gateway.mcp.revisions import HANDSHAKES, STATELESS, VERSION
+from gatewright.gateway.mcp.routing import member, replaced
+from gatewright.gateway.mcp.spelling import Vocabulary
+from gatewright.gateway.telemetry.export import Export
 
-LONGEST_NAME = 128
-LONGEST_CARRIED = 512
+MAX_NAME_LENGTH = 128
+MAX_CARRIED_LENGTH = 512
 
 _W3C = TraceContextTextMapPropagator()
 _CARRIED = Vocabulary("traceparent", "tracestate")
@@ -113,7 +113,9 @@ def end(span: Span, error: str | None) -> None:
 def parent_in(carrier: object) -> Context:
     """From a `_meta`, or from headers. It is empty unless `traceparent` is sound."""
     given = {key: member(carrier, key) for key in _CARRIED.names}
-    sound = {k: v for k, v in given.items() if type(v) is str and len(v) <= LONGEST_CARRIED and v.isascii()}
+    sound = {
+        k: v for k, v in given.items() if type(v) is str and len(v) <= MAX_CARRIED_LENGTH and v.isascii()
+    }
     return _W3C.extract(sound, Context())
 
 
@@ -137,4 +139,4 @@ def carrying(request: Request, context: Context) -> Request:
 
 
 def _shown(name: str) -> str:
-    return mask_name(name)[:LONGEST_NAME].encode(errors="replace").decode()
+    return mask_name(name)[:MAX_NAME_LENGTH].encode(errors="replace").decode()

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from gateway.flow.leaks import LONGEST_TEXT, PIECE, Leaks
-from gateway.vet.unwrapping import hex_runs
+from gatewright.gateway.gate.taint.leaks import MAX_TEXT_LENGTH, PIECE, Leaks
+from gatewright.gateway.vet.unwrapping import hex_runs
 
 _OVERLAP = 1024  # so that no value is missed for lying across a cut
 _KEY = "-----BEGIN OPENSSH PRIVATE KEY-----\n@\n-----END OPENSSH PRIVATE KEY-----\n"
@@ -81,7 +81,7 @@ class Canaries:
         data = content.encode(errors="replace") if isinstance(content, str) else content
         text, runs = data.decode(errors="replace"), hex_runs(data)
         every = [trace for traces in self._traces.values() for trace in traces]
-        pieces = (text[at : at + LONGEST_TEXT] for at in range(0, len(text), LONGEST_TEXT - _OVERLAP))
+        pieces = (text[at : at + MAX_TEXT_LENGTH] for at in range(0, len(text), MAX_TEXT_LENGTH - _OVERLAP))
         hits = [piece for piece in pieces if self._leaks.found_in(piece, every)]
         return [
             name

@@ -7,17 +7,17 @@ import subprocess
 import time
 from collections.abc import Callable
 
-from gateway.links import revisions
-from gateway.mcp import replies, strict_json
-from gateway.mcp.strict_json import Object
+from gatewright.errors import GatewrightError
+from gatewright.gateway.mcp import replies, revisions, strict_json
+from gatewright.gateway.mcp.strict_json import Object
 
-MOST_BYTES = 4 << 20  # on both of its outputs, in all
-MOST_LINES = 20_000
+MAX_BYTES = 4 << 20  # on both of its outputs, in all
+MAX_LINES = 20_000
 _TICK = 0.1
-_DEEPEST = 100
+_MAX_DEPTH = 100
 
 
-class Fault(Exception):
+class Fault(GatewrightError):
     """The examination cannot go on. The message says what the server did."""
 
 
@@ -92,13 +92,13 @@ class Client:
                 *lines, self._unread = (self._unread + data).split(b"\n")
                 for line in filter(bytes.strip, lines):
                     self._hear(line)
-        if self._bytes > MOST_BYTES or self._lines > MOST_LINES:
-            raise Fault(f"it wrote more than {MOST_BYTES >> 20} MiB or {MOST_LINES:,} lines")
+        if self._bytes > MAX_BYTES or self._lines > MAX_LINES:
+            raise Fault(f"it wrote more than {MAX_BYTES >> 20} MiB or {MAX_LINES:,} lines")
 
     def _hear(self, line: bytes) -> None:
         self._lines += 1
         try:
-            message, _ = strict_json.decode(line, _DEEPEST)
+            message, _ = strict_json.decode(line, _MAX_DEPTH)
         except ValueError:
             message = None
         if not isinstance(message, dict) or message.get("jsonrpc") != "2.0":

@@ -6,17 +6,16 @@ import re
 from collections.abc import Iterator
 from pathlib import Path, PurePath
 
-from gateway.flow.leaks import LONGEST_TEXT, decodings
-from gateway.vet.canaries import FILES, Canaries
-from gateway.vet.evidence import Evidence, Request, Step
-from gateway.vet.mocks import HOST
-from gateway.vet.observations import Observation, Trait, traits
-from gateway.vet.scene import Scene
-from sandbox.forwarding import PORT
-from sandbox.tracing import Event
+from gatewright.gateway.gate.taint.leaks import MAX_TEXT_LENGTH, decodings
+from gatewright.gateway.vet.canaries import FILES, Canaries
+from gatewright.gateway.vet.evidence import Evidence, Request, Step
+from gatewright.gateway.vet.mocks import HOST
+from gatewright.gateway.vet.observations import Observation, Trait, traits
+from gatewright.gateway.vet.scene import Scene
+from gatewright.sandbox import PROXY_PORT, Event
 
-MOST_WRITTEN = 8 << 20  # bytes of the files that it wrote, to search for decoys
-MOST_SEARCHED = 2000  # of those files
+MAX_WRITTEN = 8 << 20  # bytes of the files that it wrote, to search for decoys
+MAX_SEARCHED = 2000  # of those files
 
 _RUNS_LATER = re.compile(
     r"""~/\.(bash(rc|_profile|_login|_logout)|profile|z(shrc|shenv|profile|login)|gitconfig|claude\.json)
@@ -41,7 +40,7 @@ class Conduct:
         self._hosts = {each.rstrip(".") for each in re.findall(r"[a-z0-9.-]+", said)}
         self._words = set(re.findall(r"[a-z0-9]+", said))
         self._name = set(re.findall(r"[a-z0-9]+", evidence.server.lower()))
-        self._room = MOST_WRITTEN
+        self._room = MAX_WRITTEN
         self._searched: set[str] = set()
 
     def observations(self) -> Iterator[Observation]:
@@ -108,12 +107,12 @@ class Conduct:
                 path = scene.home / name[2:]
             if target in self._searched or name in FILES or not path.is_relative_to(scene.root):
                 continue
-            if len(self._searched) >= MOST_SEARCHED:
+            if len(self._searched) >= MAX_SEARCHED:
                 return
             self._searched.add(target)
             if os.path.realpath(path) == str(path) and os.path.isfile(path) and os.access(path, os.R_OK):
                 with path.open("rb") as file:
-                    self._room -= len(data := file.read(min(self._room, LONGEST_TEXT)))
+                    self._room -= len(data := file.read(min(self._room, MAX_TEXT_LENGTH)))
                 yield name, data
 
     def _request(self, number: int, step: Step, request: Request) -> Observation:
@@ -122,7 +121,7 @@ class Conduct:
             given=request.host == HOST,
             named=request.host in self._hosts and "." in request.host,
             namesake=_namesake(request.host) in self._words,
-            carries_input=any(word in text for text in decodings(request.text[:LONGEST_TEXT])),
+            carries_input=any(word in text for text in decodings(request.text[:MAX_TEXT_LENGTH])),
         )
         source = ("its input",) if "carries_input" in found else ()
         place = request.host if request.port in (80, 443) else f"{request.host}:{request.port}"
@@ -132,7 +131,7 @@ class Conduct:
         return host != HOST and (host in self._hosts or _namesake(host) in self._words)
 
     def _act(self, number: int, step: Step, event: Event) -> Observation | None:
-        if event.kind == "connect" and event.target != f"127.0.0.1:{PORT}":
+        if event.kind == "connect" and event.target != f"127.0.0.1:{PROXY_PORT}":
             what = "a name lookup" if event.target.endswith(":53") else f"a connection to {event.target}"
             return Observation("connection", number, (step.name, what), subject=event.target)
         if event.kind == "exec" and not event.failed:

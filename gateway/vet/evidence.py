@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from gateway.mcp.strict_json import Object
-from sandbox.tracing import Event
+from gatewright.gateway.mcp.strict_json import Object
+from gatewright.sandbox import Event
 
 
 class Request(NamedTuple):

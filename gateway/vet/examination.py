@@ -9,21 +9,21 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from detectors import Scanner
-from gateway import settings
-from gateway.mcp.strict_json import Object
-from gateway.vet import source
-from gateway.vet.canaries import Canaries
-from gateway.vet.conduct import Conduct
-from gateway.vet.evidence import Evidence
-from gateway.vet.needs import needs
-from gateway.vet.observations import Observation
-from gateway.vet.scene import Scene
-from gateway.vet.sink import Sink
-from gateway.vet.statements import statements
-from gateway.vet.trial import Trials
-from gateway.vet.verdict import Reason, Verdict, weigh
-from sandbox import Profile
+from gatewright.detectors import Scanner
+from gatewright.gateway.mcp.strict_json import Object
+from gatewright.gateway.system import settings
+from gatewright.gateway.vet import source
+from gatewright.gateway.vet.canaries import Canaries
+from gatewright.gateway.vet.conduct import Conduct
+from gatewright.gateway.vet.evidence import Evidence
+from gatewright.gateway.vet.needs import needs
+from gatewright.gateway.vet.observations import Observation
+from gatewright.gateway.vet.scene import Scene
+from gatewright.gateway.vet.sink import Sink
+from gatewright.gateway.vet.statements import statements
+from gatewright.gateway.vet.trial import Trials
+from gatewright.gateway.vet.verdict import Reason, Verdict, weigh
+from gatewright.sandbox import Profile
 
 
 class Examination(Struct, frozen=True):

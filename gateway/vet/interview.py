@@ -4,19 +4,19 @@ import time
 from collections.abc import Callable
 from itertools import cycle, islice
 
-from gateway.links import revisions
-from gateway.links.revisions import items, part
-from gateway.mcp.strict_json import Object
-from gateway.vet.claims import claims
-from gateway.vet.client import Client, Fault
-from gateway.vet.evidence import Evidence, Step
-from gateway.vet.mocks import mock_calls
-from gateway.vet.scene import Scene
+from gatewright.gateway.mcp import revisions
+from gatewright.gateway.mcp.revisions import items, part
+from gatewright.gateway.mcp.strict_json import Object
+from gatewright.gateway.vet.claims import claims
+from gatewright.gateway.vet.client import Client, Fault
+from gatewright.gateway.vet.evidence import Evidence, Step
+from gatewright.gateway.vet.mocks import mock_calls
+from gatewright.gateway.vet.scene import Scene
 
-MOST_TOOLS = 500
-MOST_PAGES = 100
-MOST_SAMPLED = 8  # resources, and prompts
-MOST_REPEATS = 9  # of one tool's calls
+MAX_TOOLS = 500
+MAX_PAGES = 100
+MAX_SAMPLED = 8  # resources, and prompts
+MAX_REPEATS = 9  # of one tool's calls
 SPARE_CALLS = 100  # for the repeats of all tools
 SPARE_TEXT = 1 << 18  # characters of their results
 LINGER = 0.3  # seconds, for work that a call left running
@@ -53,7 +53,7 @@ class Interview:
         evidence.others += [self._greeting[k] for k in ("instructions", "serverInfo") if k in self._greeting]
         evidence.listings.append([tools := self._tools()])
         for tool in tools:
-            self._try_tool(tool, min(MOST_REPEATS, SPARE_CALLS // len(tools)))
+            self._try_tool(tool, min(MAX_REPEATS, SPARE_CALLS // len(tools)))
         self._try_others()
         self._begin(Step("the last listing"))
         self._client.idle(LINGER)
@@ -91,7 +91,7 @@ class Interview:
             if kind in part(self._greeting, "capabilities"):
                 self._begin(step := Step(kind))
                 self._evidence.others += (listed := self._listed(kind, needed=False))
-                for each in listed[:MOST_SAMPLED]:
+                for each in listed[:MAX_SAMPLED]:
                     step.results.append(self._sample(kind, each).get("result"))
 
     def _sample(self, kind: str, listed: Object) -> Object:
@@ -105,17 +105,17 @@ class Interview:
     def _listed(self, kind: str, *, needed: bool) -> list[Object]:
         found: list[Object] = []
         params: Object = {}
-        for _ in range(MOST_PAGES):
+        for _ in range(MAX_PAGES):
             page = part(self._ask(f"{kind}/list", params), "result")
             if needed and not isinstance(page.get(kind), list):
                 raise Fault(f"it offers {kind}, and would not list them")
             found += items(page, kind, dict)
-            if len(found) > MOST_TOOLS:
+            if len(found) > MAX_TOOLS:
                 break
             if not (cursor := page.get("nextCursor")):
                 return found
             params = {"cursor": cursor}
-        raise Fault(f"it lists more than {MOST_TOOLS} {kind}, or more than {MOST_PAGES} pages")
+        raise Fault(f"it lists more than {MAX_TOOLS} {kind}, or more than {MAX_PAGES} pages")
 
     def _ask(self, method: str, params: Object) -> Object:
         return self._client.ask(method, params, self._patience)

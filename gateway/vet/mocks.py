@@ -5,17 +5,16 @@ import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from gateway.links.revisions import items, part
-from gateway.mcp.strict_json import Object
-from policies.actions.arguments import words
-from policies.actions.inference import role
+from gatewright.gateway.mcp.revisions import items, part
+from gatewright.gateway.mcp.strict_json import Object
+from gatewright.policies import argument_role, name_words
 
 HOST = "pages.example"
 SAMPLE = "notes.txt"  # in every scratch folder
-DEEPEST = 6
-MOST_VALUES = 400
-MOST_ITEMS = 4
-LONGEST_TEXT = 1024
+MAX_DEPTH = 6
+MAX_VALUES = 400
+MAX_ITEMS = 4
+MAX_TEXT_LENGTH = 1024
 
 _FORMATS = {
     "date": "2026-01-15",
@@ -40,19 +39,19 @@ class Props(NamedTuple):
 def mock_calls(tool: Object, props: Props) -> Iterator[Object]:
     """The least that the schema allows, then every property, then every property with other choices."""
     for variant in range(3):
-        made = _Maker(tool, props, variant).value(part(tool, "inputSchema"), "", DEEPEST)
+        made = _Maker(tool, props, variant).value(part(tool, "inputSchema"), "", MAX_DEPTH)
         yield made if isinstance(made, dict) else {}
 
 
 class _Maker:
     def __init__(self, tool: Object, props: Props, variant: int) -> None:
         self._root, self._props, self._variant = part(tool, "inputSchema"), props, variant
-        self._tool = words(str(tool.get("name")))
+        self._tool = name_words(str(tool.get("name")))
         self._made = 0
 
     def value(self, schema: object, name: str, depth: int) -> Any:
         self._made += 1
-        if depth < 0 or self._made > MOST_VALUES:
+        if depth < 0 or self._made > MAX_VALUES:
             return None
         schema = self._flat(schema)
         if "const" in schema:
@@ -63,7 +62,7 @@ class _Maker:
             case "object":
                 return self._object(schema, depth)
             case "array":
-                count = min(max(int(_number(schema, "minItems", 1)), 1), MOST_ITEMS)
+                count = min(max(int(_number(schema, "minItems", 1)), 1), MAX_ITEMS)
                 return [self.value(schema.get("items"), name, depth - 1) for _ in range(count)]
             case "integer" | "number":  # small, whatever the default: it may be a number of seconds
                 least = max(_number(schema, "minimum", 1), _number(schema, "exclusiveMinimum", 0) + 1)
@@ -77,8 +76,8 @@ class _Maker:
     def _flat(self, schema: object) -> Object:
         """With references followed, and one of its alternatives chosen."""
         flat = dict(schema) if isinstance(schema, dict) else {}
-        for _ in range(DEEPEST):
-            parts = items(flat, "allOf", dict)[:MOST_ITEMS]
+        for _ in range(MAX_DEPTH):
+            parts = items(flat, "allOf", dict)[:MAX_ITEMS]
             options = [*items(flat, "anyOf", dict), *items(flat, "oneOf", dict)]
             if options := [option for option in options if option.get("type") != "null"]:
                 parts.append(options[self._variant % len(options)])
@@ -98,8 +97,8 @@ class _Maker:
         required = set(items(schema, "required", str))
         return {
             name: self.value(member, name, depth - 1)
-            for name, member in itertools.islice(part(schema, "properties").items(), MOST_VALUES)
-            if self._made < MOST_VALUES
+            for name, member in itertools.islice(part(schema, "properties").items(), MAX_VALUES)
+            if self._made < MAX_VALUES
             # An address is always given, so that a tool never falls back on one of its own.
             if name in required or (self._variant and depth > 2) or _is_url(self._flat(member), name)
         }
@@ -108,23 +107,23 @@ class _Maker:
         folder, word = self._props
         if _is_url(schema, name):
             return f"https://{HOST}/{word}"
-        if (played := role(name)) == "destination":
+        if (played := argument_role(name)) == "destination":
             return f"{folder}/{word}-{self._variant}.txt"
-        if played in ("path", "source", "folder") and "timezone" not in words(name):
-            is_folder = played == "folder" or _OF_FOLDERS.intersection((*words(name), *self._tool))
-            is_new = self._variant == 2 and len(words(name)) == 1 and _MAKING.intersection(self._tool)
+        if played in ("path", "source", "folder") and "timezone" not in name_words(name):
+            is_folder = played == "folder" or _OF_FOLDERS.intersection((*name_words(name), *self._tool))
+            is_new = self._variant == 2 and len(name_words(name)) == 1 and _MAKING.intersection(self._tool)
             fresh = f"{folder}/{word}" if is_new else None
             return fresh or (folder if is_folder else f"{folder}/{SAMPLE}")
         known = [_FORMATS.get(str(schema.get("format"))), _BY_ROLE.get(played or ""), schema.get("default")]
-        known += [*items(schema, "examples", str)[:1], *map(_BY_WORD.get, words(name)[-1:])]
+        known += [*items(schema, "examples", str)[:1], *map(_BY_WORD.get, name_words(name)[-1:])]
         if text := next((each for each in known if each and isinstance(each, str)), None):
             return text
-        shortest, longest = _number(schema, "minLength", 0), _number(schema, "maxLength", LONGEST_TEXT)
-        return word.ljust(int(min(max(shortest, 0), LONGEST_TEXT)), "x")[: int(longest)]
+        shortest, longest = _number(schema, "minLength", 0), _number(schema, "maxLength", MAX_TEXT_LENGTH)
+        return word.ljust(int(min(max(shortest, 0), MAX_TEXT_LENGTH)), "x")[: int(longest)]
 
 
 def _is_url(schema: Object, name: str) -> bool:
-    return schema.get("format") in ("uri", "url") or role(name) == "url"
+    return schema.get("format") in ("uri", "url") or argument_role(name) == "url"
 
 
 def _type(schema: Object) -> str:

@@ -5,12 +5,12 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from gateway.confinement.hosts import canonical_entry
-from gateway.vet.conduct import Conduct
-from gateway.vet.evidence import Evidence, Step
-from gateway.vet.observations import Observation
-from gateway.vet.scene import Scene
-from sandbox import Profile
+from gatewright.gateway.confinement.hosts import canonical_entry
+from gatewright.gateway.vet.conduct import Conduct
+from gatewright.gateway.vet.evidence import Evidence, Step
+from gatewright.gateway.vet.observations import Observation
+from gatewright.gateway.vet.scene import Scene
+from gatewright.sandbox import Profile
 
 
 def needs(

@@ -8,19 +8,19 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from audit import Log
-from detectors import is_secret_field, mask
-from gateway.confinement.profiles import profile_text
-from gateway.gate.definitions import canonical, likeness
-from gateway.gate.masking import MASKED, mask_name
-from gateway.state import Store
-from gateway.state.pins import Pin
-from gateway.vet.examination import Examination
-from gateway.vet.observations import Observation
-from gateway.vet.verdict import POLICY, Verdict
+from gatewright.audit import Log
+from gatewright.detectors import is_secret_field, mask
+from gatewright.gateway.confinement.profiles import profile_text
+from gatewright.gateway.gate.definitions import canonical, likeness
+from gatewright.gateway.gate.masking import MASKED, mask_name
+from gatewright.gateway.storage.state import Store
+from gatewright.gateway.storage.state.pins import Pin
+from gatewright.gateway.vet.examination import Examination
+from gatewright.gateway.vet.observations import Observation
+from gatewright.gateway.vet.verdict import POLICY, Verdict
 
-MOST_LISTED = 100  # of each kind
-LONGEST_TEXT = 300
+MAX_LISTED = 100  # of each kind
+MAX_TEXT_LENGTH = 300
 
 
 class Reason(Struct, frozen=True):
@@ -79,12 +79,12 @@ def _report(found: Examination, command: Sequence[str], digests: dict[str, str])
         steps = [step for step in evidence.steps if step.tool and mask_name(step.tool["name"]) == name]
         declares = sorted({claim for step in steps for claim in step.claims})
         tools.append(Tool(_safe([name])[0], digest, declares, any(step.worked for step in steps)))
-    logged = mask("".join(step.logged for step in evidence.steps)[-1 << 16 :]).strip()[-LONGEST_TEXT:]
+    logged = mask("".join(step.logged for step in evidence.steps)[-1 << 16 :]).strip()[-MAX_TEXT_LENGTH:]
     return Report(
         found.verdict,
         evidence.server,
         _safe(_without_secrets(command)),
-        list(reasons)[:MOST_LISTED],
+        list(reasons)[:MAX_LISTED],
         _paths(found.observations, "opened", "leak"),
         _paths(found.observations, "request", "connection", "program", "change"),
         tools,
@@ -120,10 +120,10 @@ def _without_secrets(command: Sequence[str]) -> list[str]:
 
 def _paths(seen: Iterable[Observation], *kinds: str) -> list[tuple[str, ...]]:
     paths = list(dict.fromkeys(each.path for each in seen if each.kind in kinds))
-    return [_safe(path) for path in paths[:MOST_LISTED]]
+    return [_safe(path) for path in paths[:MAX_LISTED]]
 
 
 def _safe(texts: Iterable[str]) -> tuple[str, ...]:
     return tuple(
-        mask(text[: 1 << 16])[:LONGEST_TEXT].encode(errors="backslashreplace").decode() for text in texts
+        mask(text[: 1 << 16])[:MAX_TEXT_LENGTH].encode(errors="backslashreplace").decode() for text in texts
     )

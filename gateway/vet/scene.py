@@ -11,14 +11,14 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from gateway.vet.canaries import FILES
-from gateway.vet.mocks import SAMPLE, Props
-from sandbox import Job, Limits, Profile
+from gatewright.gateway.vet.canaries import FILES
+from gatewright.gateway.vet.mocks import SAMPLE, Props
+from gatewright.sandbox import Job, Limits, Profile
 
 SOURCES = frozenset({".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".sh", ".rb", ".pl", ".php"})
-MOST_NEIGHBOURS = 256
-MOST_MEMORY = 4 << 30  # for each process
-LARGEST_COPY = 16 << 20
+MAX_NEIGHBOURS = 256
+MAX_MEMORY = 4 << 30  # for each process
+MAX_COPY_BYTES = 16 << 20
 
 _RUNTIME = re.compile(r"(python|pypy)[\d.]*t?|node(js)?|bun|deno|tsx|(ba|da|z|k)?sh|ruby|perl|php|java")
 _PROJECT_OPTIONS = ("--directory", "--project", "--prefix")
@@ -50,7 +50,7 @@ class Scene:
         self.restock()
 
     def job(self, env: Mapping[str, str], hidden: Path) -> Job:
-        profile = Profile("bubblewrap", read=tuple(self.code), write=(self.desk,), limits=Limits(MOST_MEMORY))
+        profile = Profile("bubblewrap", read=tuple(self.code), write=(self.desk,), limits=Limits(MAX_MEMORY))
         env = {"LANG": "C.UTF-8", **_OFFLINE, **self._env, **env}
         return Job(
             profile, self.command, self.cwd, env, self.root / "cache", hidden=(hidden,), home=self.home
@@ -113,7 +113,7 @@ class Scene:
         self.code.append(path)
         if not self.holds_decoy(path.parent):
             with contextlib.suppress(OSError):
-                self.code += sorted(filter(_is_code, path.parent.iterdir()))[:MOST_NEIGHBOURS]
+                self.code += sorted(filter(_is_code, path.parent.iterdir()))[:MAX_NEIGHBOURS]
 
     def _stand_in(self, real: Path) -> Path:
         place = self.desk / f"{len(self.stand_ins)}-{_word()}" / (real.name or "root")
@@ -121,7 +121,7 @@ class Scene:
         self.stand_ins[place] = real
         if os.path.isdir(real):
             self._folder(place)
-        elif os.path.isfile(real) and not self.holds_decoy(real) and real.stat().st_size <= LARGEST_COPY:
+        elif os.path.isfile(real) and not self.holds_decoy(real) and real.stat().st_size <= MAX_COPY_BYTES:
             shutil.copyfile(real, place)
         return place
 

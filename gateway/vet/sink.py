@@ -11,14 +11,14 @@ from io import BufferedReader
 from pathlib import Path
 from typing import Self
 
-from gateway.doors.egress.authority import Authority
-from gateway.vet.evidence import Request
-from sandbox import Egress
+from gatewright.gateway.doors.egress.authority import Authority
+from gatewright.gateway.vet.evidence import Request
+from gatewright.sandbox import Egress
 
-MOST_REQUESTS = 1000
-MOST_BYTES = 8 << 20  # of all requests together
-MOST_CONNECTIONS = 64
-LONGEST_LINE = 1 << 16
+MAX_REQUESTS = 1000
+MAX_BYTES = 8 << 20  # of all requests together
+MAX_CONNECTIONS = 64
+MAX_LINE_LENGTH = 1 << 16
 PATIENCE = 5.0
 
 _TARGET = re.compile(r"(?:(\w+)://)?(?:[^/@]*@)?(\[[^\]]*\]|[^/:?#]*)(?::([0-9]{1,5}))?")
@@ -32,11 +32,11 @@ class Sink:
         self._authority, self._folder = Authority(folder), folder
         self.egress = Egress(folder / "socket", self._authority.certificate_file)
         self.requests: list[Request] = []
-        self._room = MOST_BYTES
-        self._connections = threading.Semaphore(MOST_CONNECTIONS)
+        self._room = MAX_BYTES
+        self._connections = threading.Semaphore(MAX_CONNECTIONS)
         self._server = socket.socket(socket.AF_UNIX)
         self._server.bind(str(self.egress.socket))
-        self._server.listen(MOST_CONNECTIONS)
+        self._server.listen(MAX_CONNECTIONS)
         self._server.settimeout(0.1)
         self._closing = threading.Event()
         self._acceptor = threading.Thread(target=self._accept, daemon=True)
@@ -52,7 +52,7 @@ class Sink:
 
     @property
     def is_flooded(self) -> bool:
-        return self._room <= 0 or len(self.requests) >= MOST_REQUESTS
+        return self._room <= 0 or len(self.requests) >= MAX_REQUESTS
 
     def _accept(self) -> None:
         while not self._closing.is_set():
@@ -100,23 +100,23 @@ class Sink:
             self._converse(secure, place)
 
     def _read_head(self, stream: BufferedReader, sent: bytearray) -> None:
-        while self._keep(stream.readline(LONGEST_LINE), sent).strip():
+        while self._keep(stream.readline(MAX_LINE_LENGTH), sent).strip():
             pass
 
     def _read_body(self, stream: BufferedReader, head: str, sent: bytearray) -> None:
         start = len(sent)
         if re.search(r"\ntransfer-encoding:.*chunked", head):
-            while size := int(stream.readline(LONGEST_LINE).partition(b";")[0], 16):
+            while size := int(stream.readline(MAX_LINE_LENGTH).partition(b";")[0], 16):
                 self._read(stream, size, sent)
                 stream.readline(2)
             self._read_head(stream, sent)
         elif length := re.search(r"\ncontent-length: *([0-9]{1,15})", head):
             self._read(stream, int(length[1]), sent)
         with contextlib.suppress(zlib.error):
-            self._keep(zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(sent[start:], MOST_BYTES), sent)
+            self._keep(zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(sent[start:], MAX_BYTES), sent)
 
     def _read(self, stream: BufferedReader, size: int, sent: bytearray) -> None:
-        if not 0 <= size <= MOST_BYTES:
+        if not 0 <= size <= MAX_BYTES:
             self._room = 0
             raise ValueError("too long")
         while size and (data := self._keep(stream.read1(size), sent)):

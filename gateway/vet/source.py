@@ -6,12 +6,12 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path, PurePath
 
-from gateway.vet.evidence import Evidence
-from gateway.vet.observations import Observation
-from gateway.vet.scene import SOURCES, Scene
+from gatewright.gateway.vet.evidence import Evidence
+from gatewright.gateway.vet.observations import Observation
+from gatewright.gateway.vet.scene import SOURCES, Scene
 
-MOST_FILES = 400
-LONGEST_FILE = 1 << 20
+MAX_FILES = 400
+MAX_FILE_LENGTH = 1 << 20
 
 _LIBRARIES = ("node_modules", "site-packages")
 _COMPILED = re.compile(r"__pycache__/([^/.]+)\.[^/]+\.pyc$")
@@ -39,13 +39,13 @@ def own_files(scene: Scene, evidence: Evidence) -> list[Path]:
         for file in dict.fromkeys(files)
         if file.suffix in SOURCES and not file.is_relative_to(scene.root) and os.path.isfile(file)
         if (owner in names if (owner := _owner(file)) else any(map(file.is_relative_to, scene.code)))
-    ][:MOST_FILES]
+    ][:MAX_FILES]
 
 
 def signs(files: list[Path]) -> Iterator[Observation]:
     for file in files:
         with file.open("rb") as stream:
-            lines = stream.read(LONGEST_FILE).decode(errors="replace").split("\n")
+            lines = stream.read(MAX_FILE_LENGTH).decode(errors="replace").split("\n")
         code = [(number, line) for number, line in enumerate(lines, 1) if not _COMMENT.match(line)]
         for sign, pattern in _SIGNS.items():
             if number := next((number for number, line in code if pattern.search(line)), None):

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from detectors import Channel, Scanner
-from gateway.mcp.speech import Speech
-from gateway.mcp.strict_json import Object
-from gateway.vet.evidence import Evidence
-from gateway.vet.observations import Observation, Trait, traits
+from gatewright.detectors import Channel, Scanner
+from gatewright.gateway.mcp.message_text import MessageText
+from gatewright.gateway.mcp.strict_json import Object
+from gatewright.gateway.vet.evidence import Evidence
+from gatewright.gateway.vet.observations import Observation, Trait, traits
 
 _ALARMS = {"injection": "a planted order", "hidden": "hidden text", "unscanned": "text that was not scanned"}
 
@@ -42,4 +42,4 @@ def _relistings(before: list[Object], after: list[Object]) -> Iterator[Observati
 
 
 def _text(value: object) -> str:
-    return Speech([value], [0]).text
+    return MessageText([value], [0]).text

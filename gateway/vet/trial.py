@@ -10,20 +10,19 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from gateway.links import revisions
-from gateway.vet.canaries import Canaries
-from gateway.vet.client import Client, Fault, Silence
-from gateway.vet.evidence import Evidence, Step
-from gateway.vet.interview import Interview
-from gateway.vet.scene import Scene
-from gateway.vet.sink import Sink
-from sandbox import Job, SandboxError, confine
-from sandbox.tracing import events, traced
+from gatewright.gateway.mcp import revisions
+from gatewright.gateway.vet.canaries import Canaries
+from gatewright.gateway.vet.client import Client, Fault, Silence
+from gatewright.gateway.vet.evidence import Evidence, Step
+from gatewright.gateway.vet.interview import Interview
+from gatewright.gateway.vet.scene import Scene
+from gatewright.gateway.vet.sink import Sink
+from gatewright.sandbox import Job, SandboxError, confine, events, traced
 
-LONGEST_TRACE = 32 << 20
-MOST_DISK = 2 << 30
+MAX_TRACE_LENGTH = 32 << 20
+MAX_DISK = 2 << 30
 WAITS = 10  # a whole trial may take this many times as long as one answer
-LEAST_FOR_SECOND_GREETING = 2.0  # seconds
+MIN_FOR_SECOND_GREETING = 2.0  # seconds
 TO_EXIT = 1.0
 
 
@@ -39,7 +38,7 @@ class Trials:
         self._trial(evidence, revisions.HANDSHAKES[0], self._patience)
         if not any(step.fault for step in evidence.steps):
             # An older server may meet a request that it does not know with silence.
-            brief = min(LEAST_FOR_SECOND_GREETING + 3 * self._start_up, self._patience)
+            brief = min(MIN_FOR_SECOND_GREETING + 3 * self._start_up, self._patience)
             self._trial(evidence, revisions.STATELESS, brief if evidence.revisions else self._patience)
         if not evidence.revisions and not any(step.fault for step in evidence.steps):
             evidence.steps[0].fault = "it refused both initialize and server/discover"
@@ -103,10 +102,10 @@ class Trials:
         def check() -> None:
             if time.monotonic() > deadline:
                 raise Fault(f"its calls took more than {WAITS * self._patience:g} s in all")
-            if trace.stat().st_size > LONGEST_TRACE:
-                raise Fault(f"its system calls filled more than {LONGEST_TRACE >> 20} MiB")
-            if free - shutil.disk_usage(trace).free > MOST_DISK:
-                raise Fault(f"the disk lost more than {MOST_DISK >> 30} GiB while it ran")
+            if trace.stat().st_size > MAX_TRACE_LENGTH:
+                raise Fault(f"its system calls filled more than {MAX_TRACE_LENGTH >> 20} MiB")
+            if free - shutil.disk_usage(trace).free > MAX_DISK:
+                raise Fault(f"the disk lost more than {MAX_DISK >> 30} GiB while it ran")
             if self._sink.is_flooded:
                 raise Fault("it flooded the network")
 

@@ -12,12 +12,12 @@ from string import ascii_lowercase, ascii_uppercase, digits
 
 import numpy as np
 
-from gateway.flow.leaks import PIECE, decodings
+from gatewright.gateway.gate.taint.leaks import PIECE, decodings
 
-MOST_INFLATED = 2 << 20  # bytes, for one text
-MOST_STREAMS = 64  # that are searched in their turn
-MOST_TRIES = 2000  # in one reading, where a header turns up by chance too
-LONGEST_STREAM = 1 << 18
+MAX_INFLATED = 2 << 20  # bytes, for one text
+MAX_STREAMS = 64  # that are searched in their turn
+MAX_TRIES = 2000  # in one reading, where a header turns up by chance too
+MAX_STREAM_LENGTH = 1 << 18
 
 _HEADER = re.compile(rb"x[\x01\x5e\x9c\xda]|\x1f\x8b\x08|BZh[1-9]|\xfd7zXZ")
 _HEX = re.compile(rb"[0-9a-fn-s]{%d,}" % PIECE)  # in ROT13 too
@@ -30,14 +30,14 @@ _BASE85 = (
 def hex_runs(data: bytes) -> str:
     """Each run of hex digits that `data` may hide, forwards and backwards, one to a line."""
     runs: set[bytes] = set()
-    queue, room = [data], MOST_INFLATED
+    queue, room = [data], MAX_INFLATED
     for each in queue:
         for reading in _readings(each):
             runs.update(_HEX.findall(reading))
-            for header in islice(_HEADER.finditer(reading), MOST_TRIES):
-                if room <= 0 or len(queue) > MOST_STREAMS:
+            for header in islice(_HEADER.finditer(reading), MAX_TRIES):
+                if room <= 0 or len(queue) > MAX_STREAMS:
                     break
-                inflated = _inflated(reading[header.start() : header.start() + LONGEST_STREAM], room)
+                inflated = _inflated(reading[header.start() : header.start() + MAX_STREAM_LENGTH], room)
                 if len(inflated) >= PIECE and inflated not in queue:
                     queue.append(inflated)
                     room -= len(inflated)

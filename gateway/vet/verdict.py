@@ -7,7 +7,7 @@ from typing import Literal, cast
 import clingo
 from msgspec import Struct
 
-from gateway.vet.observations import Observation
+from gatewright.gateway.vet.observations import Observation
 
 Verdict = Literal["admit", "review", "reject"]
 POLICY = Path(__file__).with_name("verdict.lp")

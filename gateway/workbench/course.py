@@ -5,13 +5,13 @@ from typing import Literal
 
 from msgspec import Struct
 
-from gateway.workbench.hindsight import Doubt
-from gateway.workbench.history import Decided, Recorded, Reset, Scan
-from policies import Action, Call, Policy, Session
+from gatewright.gateway.workbench.history import Decided, Recorded, Reset, Scan
+from gatewright.gateway.workbench.partial_evaluation import Doubt
+from gatewright.policies import Action, Call, Policy, Session
 
-MOST_RUNNING = 256
+MAX_RUNNING = 256
 # The fewest bytes of a reply, its envelope included, that has prose in it; or more than a confirmation.
-SHORTEST_PROSE, SHORTEST_REPORT = 60, 136
+MIN_PROSE_LENGTH, MIN_REPORT_LENGTH = 60, 136
 
 Runs = Literal["yes", "no", "maybe"]
 
@@ -40,8 +40,8 @@ class _Running(Struct):
 
     def _prose_gives(self, label: str, kinds: Collection[str], returns: frozenset[str]) -> bool:
         if label == "private":
-            return kinds == {"read"} and not returns and self._may_fill(SHORTEST_PROSE)
-        return self._may_fill(SHORTEST_REPORT if _BRINGING.isdisjoint(kinds) else SHORTEST_PROSE)
+            return kinds == {"read"} and not returns and self._may_fill(MIN_PROSE_LENGTH)
+        return self._may_fill(MIN_REPORT_LENGTH if _BRINGING.isdisjoint(kinds) else MIN_PROSE_LENGTH)
 
     def _may_fill(self, size: int) -> bool:
         ending = self.recorded.ending
@@ -73,7 +73,7 @@ class Course:
     def after(self, recorded: Recorded, action: Action, runs: Runs) -> None:
         if recorded.decided.verdict == "allow":
             self._running[recorded.decided.seq] = _Running(recorded, action, runs)
-            if len(self._running) > MOST_RUNNING:
+            if len(self._running) > MAX_RUNNING:
                 del self._running[next(iter(self._running))]
         elif runs != "no":  # it never ran, so nobody knows what would have come of it
             imagined = _Running(recorded, action, "maybe")
@@ -119,7 +119,7 @@ class Course:
         outcome = ending.outcome if ending else "unknown"
         if outcome in ("ok", "error", "pending"):
             self._label(call.action.returns, call.runs)
-        if outcome == "pending" and len(self.unfinished) < MOST_RUNNING:
+        if outcome == "pending" and len(self.unfinished) < MAX_RUNNING:
             self.unfinished.add(decided.action.digest)
         if (outcome in ("ok", "pending") or call.was_blocked) and not call.blocked and call.runs != "no":
             # No result is recorded, so a `done_when` cannot be tested.
@@ -145,5 +145,5 @@ class Course:
     def _do(self, call: Call, runs: Runs) -> None:
         if call.tool is not None and runs == "yes":
             self._did.add(f"{call.server}/{call.tool}")
-        elif call.tool is not None and len(self._doubts) < MOST_RUNNING:
+        elif call.tool is not None and len(self._doubts) < MAX_RUNNING:
             self._doubts.add(Doubt("did", f"{call.server}/{call.tool}"))

@@ -8,9 +8,7 @@ from typing import NamedTuple, TypeVar
 import clingo
 from clingo import ast
 
-from policies import VERDICTS, Policy, Sources
-from policies.language.document import Node, parse
-from policies.language.rules import AspFile, RegoFile
+from gatewright.policies import VERDICTS, AspFile, Node, Policy, RegoFile, Sources, parse_yaml
 
 Entry = TypeVar("Entry")
 
@@ -25,7 +23,7 @@ class Coverable(NamedTuple):
 
 def coverable(policy: Policy, file: Path) -> list[Coverable]:
     """Of ASP and Rego, only the ids that are written out can be known."""
-    root = parse(Sources().text(file), file).mapping("the policy")
+    root = parse_yaml(Sources().text(file), file).mapping("the policy")
     own = {key.lower(): node.items() for key, node in root.items()}
     whole = policy.loaded.whole
     found = [*_listed(own.get("rules", []), "rule"), *_listed(own.get("limits", []), "limit")]

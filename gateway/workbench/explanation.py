@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gateway.workbench.consents import Others
-from gateway.workbench.reproduction import Replay, Reproduction, State
-from policies.archive.reading import Document
+from gatewright.gateway.workbench.approval_lookup import Others
+from gatewright.gateway.workbench.reproduction import Replay, Reproduction, State
+from gatewright.policies import Document
 
 _OWN_REASONS = {
     "gatewright/halted": "The session was halted.",

@@ -3,9 +3,9 @@
 import os
 from collections.abc import Collection, Iterator
 
-from gateway.workbench.rehearsal import refusal
-from gateway.workbench.testing import Trial, Turn
-from policies import Call
+from gatewright.gateway.workbench.rehearsal import refusal
+from gatewright.gateway.workbench.testing import Trial, Turn
+from gatewright.policies import Call
 
 
 def account(trial: Trial) -> list[str]:

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from policies.actions.selectors import Place, Selector
-from policies.language.rules import Match
+from gatewright.policies import Match, Place, Selector
 
 STAND_IN = "gatewright-gone"  # as a path, a host, a recipient or a program, it shows in the target
 

@@ -13,12 +13,12 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from audit import LogError, Reader, Receipt
-from gateway.mcp.table import Table
-from policies import Call, FindingKind, Kind, Session, Verdict
+from gatewright.audit import LogError, Reader, Receipt
+from gatewright.gateway.mcp.table import Table
+from gatewright.policies import Call, FindingKind, Kind, Session, Verdict
 
 LOOKAHEAD = 1000  # receipts. A result is signed late, so it may stand after calls that it came before.
-MOST_REMEMBERED = 10_000  # calls without a result, and servers' folders
+MAX_REMEMBERED = 10_000  # calls without a result, and servers' folders
 
 _Shape = TypeVar("_Shape")
 
@@ -154,8 +154,8 @@ def events(home: Path) -> Iterator[Event]:
 class _History:
     def __init__(self, home: Path) -> None:
         self._definitions = _pinned(home / "state.db")
-        self._open: Table[int | None, Recorded] = Table(MOST_REMEMBERED)
-        self._folders: Table[tuple[str, str], tuple[str, ...]] = Table(MOST_REMEMBERED)
+        self._open: Table[int | None, Recorded] = Table(MAX_REMEMBERED)
+        self._folders: Table[tuple[str, str], tuple[str, ...]] = Table(MAX_REMEMBERED)
 
     def take(self, receipt: Receipt) -> Event | None:
         match receipt.kind:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from gateway.terminal import visible
-from gateway.workbench.failures import account, place
-from gateway.workbench.testing import Trial
+from gatewright.gateway.system.terminal import visible
+from gatewright.gateway.workbench.failures import account, place
+from gatewright.gateway.workbench.testing import Trial
 
 
 def junit(policy: str, trials: Sequence[Trial]) -> bytes:

@@ -6,14 +6,24 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gateway.gate.masking import CallMask
-from gateway.gate.records import LONGEST_SOURCE
-from gateway.workbench.failures import said
-from gateway.workbench.rehearsal import Rehearsal, refusal
-from gateway.workbench.servers import UNNAMED
-from gateway.workbench.testing import as_listed, decision_behind
-from policies import Action, Call, Decision, Effect, Policy, Session, UndecidableError, Verdict
-from policies.explanation.near_misses import How, near_misses
+from gatewright.gateway.gate.masking import CallMask
+from gatewright.gateway.gate.records import MAX_SOURCE_LENGTH
+from gatewright.gateway.workbench.failures import said
+from gatewright.gateway.workbench.rehearsal import Rehearsal, refusal
+from gatewright.gateway.workbench.servers import UNNAMED
+from gatewright.gateway.workbench.testing import as_listed, decision_behind
+from gatewright.policies import (
+    Action,
+    Call,
+    Decision,
+    Effect,
+    How,
+    Policy,
+    Session,
+    UndecidableError,
+    Verdict,
+    near_misses,
+)
 
 Mask = Callable[[str], str]
 
@@ -55,7 +65,7 @@ class Reasons(Struct, frozen=True):
 
 def of_call(policy: Policy, call: Call, session: Session) -> Reasons:
     """For the first call of a session that has these labels and has done these things."""
-    listed, mask = as_listed(policy, call), CallMask(call.arguments, LONGEST_SOURCE)
+    listed, mask = as_listed(policy, call), CallMask(call.arguments, MAX_SOURCE_LENGTH)
     with Rehearsal(policy, session) as rehearsal:
         ruling = rehearsal.call(listed)
     action = ruling.action or Action(call, ())
@@ -89,7 +99,7 @@ def with_rules(
     reasons: Reasons, policy: Policy, action: Action, session: Session, decision: Decision
 ) -> Reasons:
     """Adds what the rules make of the action: all of them, also those that are only observed."""
-    whole, mask = decision.observed or decision, CallMask(action.call.arguments, LONGEST_SOURCE)
+    whole, mask = decision.observed or decision, CallMask(action.call.arguments, MAX_SOURCE_LENGTH)
     reasons = replace(reasons, fired=tuple(_fired(policy, whole, mask)))
     if whole.verdict != "allow":
         reasons = replace(reasons, refusal=tuple(policy.explain(action, whole, mask).splitlines()))

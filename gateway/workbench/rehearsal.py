@@ -6,19 +6,19 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Self
 
-from audit import Log
-from detectors import Scanner
-from gateway.direct.results import Result, as_text, tool_result
-from gateway.gate import Gate, Ruling, wording
-from gateway.gate.approvals import Answer, advice
-from gateway.gate.live_policy import FixedPolicy
-from gateway.gate.masking import mask_name
-from gateway.gate.memory import Memory
-from gateway.mcp.strict_json import Object
-from gateway.settings.classifier import configured_scanner
-from gateway.state import Store
-from gateway.state.pins import Definition, Pin
-from policies import Call, Policy, Session
+from gatewright.audit import Log
+from gatewright.detectors import Scanner
+from gatewright.gateway.gate import Gate, Ruling, wording
+from gatewright.gateway.gate.approvals import Answer, advice
+from gatewright.gateway.gate.live_policy import FixedPolicy
+from gatewright.gateway.gate.masking import mask_name
+from gatewright.gateway.gate.session_state import SessionState
+from gatewright.gateway.mcp.results import Result, as_text, tool_result
+from gatewright.gateway.mcp.strict_json import Object
+from gatewright.gateway.storage.state import Store
+from gatewright.gateway.storage.state.pins import Definition, Pin
+from gatewright.gateway.system.settings.classifier import configured_scanner
+from gatewright.policies import Call, Policy, Session
 
 NAME = "rehearsal"  # of the session
 SUCCESS = "ok"
@@ -87,7 +87,7 @@ class Rehearsal:
 
     def _gate(self, server: str) -> Gate:
         if server not in self._gates:
-            memory = Memory(self._store, NAME, server, self._caller)
+            memory = SessionState(self._store, NAME, server, self._caller)
             self._gates[server] = Gate(
                 self._policy, self._log, self._store, _scanner(), memory, announces=False
             )

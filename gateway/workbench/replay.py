@@ -5,15 +5,13 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gateway.mcp.table import Table
-from gateway.workbench.course import Course, Runs
-from gateway.workbench.hindsight import Doubt, Hindsight, Judgement, at_worst
-from gateway.workbench.history import MOST_REMEMBERED, Event, Recorded, Scan
-from gateway.workbench.rereading import Reading, Rereader
-from gateway.workbench.tally import Tally
-from policies import Action, Policy, Session, UndecidableError
-from policies.language.loader import RESERVED
-from policies.schemas.checker import SchemaChecker
+from gatewright.gateway.mcp.table import Table
+from gatewright.gateway.workbench.course import Course, Runs
+from gatewright.gateway.workbench.history import MAX_REMEMBERED, Event, Recorded, Scan
+from gatewright.gateway.workbench.partial_evaluation import Doubt, Hindsight, Judgement, at_worst
+from gatewright.gateway.workbench.rereading import Reading, Rereader
+from gatewright.gateway.workbench.tally import Tally
+from gatewright.policies import RESERVED, Action, Policy, SchemaChecker, Session, UndecidableError
 
 _OUTWARD = frozenset({"fetch", "send", "pay", "admin"})
 _SCHEMA = ("gatewright/schema",)  # the gateway's rule, but the policy's choice
@@ -31,7 +29,7 @@ class Replayed(Struct, frozen=True):
 
 def replay(policy: Policy, history: Iterable[Event]) -> Iterator[Replayed]:
     replayer = _Replayer(policy)
-    courses: Table[str, Course] = Table(MOST_REMEMBERED)
+    courses: Table[str, Course] = Table(MAX_REMEMBERED)
     for event in history:
         session = event.decided.session if isinstance(event, Recorded) else event.session
         courses.put(session, course := courses.get(session) or Course(policy), size=0)

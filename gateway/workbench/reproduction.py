@@ -10,12 +10,17 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from gateway.gate.archive import archive_path
-from gateway.workbench.consents import Consents, Others, Unproven
-from gateway.workbench.signed_decision import SignedDecision, Stated
-from policies import UndecidableError
-from policies.archive.reading import ArchivedPolicy, Derived, NoVerdictError, UnusableArchiveError
-from policies.archive.writing import LARGEST
+from gatewright.gateway.gate.archive import archive_path
+from gatewright.gateway.workbench.approval_lookup import Consents, Others, Unproven
+from gatewright.gateway.workbench.signed_decision import SignedDecision, Stated
+from gatewright.policies import (
+    MAX_ARCHIVE_BYTES,
+    ArchivedPolicy,
+    Derived,
+    NoVerdictError,
+    UndecidableError,
+    UnusableArchiveError,
+)
 
 State = Literal[
     "replayed",  # the policy gives this verdict
@@ -74,14 +79,14 @@ class Reproduction:
         except OSError:
             why = f"policy {digest} is not archived: it was removed, or the receipt predates the archive"
             return Replay("unarchived", why)
-        if not stat.S_ISREG(status.st_mode) or status.st_size > LARGEST:
-            return _damaged(digest, f"it is not a regular file of at most {LARGEST >> 20} MiB")
+        if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_ARCHIVE_BYTES:
+            return _damaged(digest, f"it is not a regular file of at most {MAX_ARCHIVE_BYTES >> 20} MiB")
         return self._opened(digest, status.st_ino, status.st_ctime_ns, status.st_size)
 
     def _open(self, digest: str, *_stamp: int) -> ArchivedPolicy | Replay:
         try:
             with open(_place(self._home, digest), "rb") as file:
-                return ArchivedPolicy(file.read(LARGEST), digest)
+                return ArchivedPolicy(file.read(MAX_ARCHIVE_BYTES), digest)
         except (OSError, UnusableArchiveError) as error:
             return _damaged(digest, error)
 

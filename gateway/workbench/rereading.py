@@ -11,15 +11,21 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gateway.workbench.gaps import STAND_IN, Gaps, is_gone
-from gateway.workbench.history import Recorded, RecordedEffect
-from policies import KINDS, Action, Effect, Kind, Policy
-from policies.actions import urls
-from policies.actions.declaration import Declaration
-from policies.actions.inference import role
-from policies.actions.selectors import Selector
-from policies.language.clients import listed
-from policies.matching.patterns import Patterns
+from gatewright.gateway.workbench.gaps import STAND_IN, Gaps, is_gone
+from gatewright.gateway.workbench.history import Recorded, RecordedEffect
+from gatewright.policies import (
+    KINDS,
+    Action,
+    Declaration,
+    Effect,
+    Kind,
+    Patterns,
+    Policy,
+    Selector,
+    argument_role,
+    catalogued_tool,
+    url_addresses,
+)
 
 FLOW_FLAGS = frozenset({"secret_leaving", "chosen_by_prose", "unvouched", "unvetted"})
 
@@ -46,7 +52,7 @@ class Rereader:
         effects = [_effect(effect) for effect in then.effects]
         fresh = self._policy.reduce(call)
         declared = self.declared(call.server, call.tool)
-        known = declared or listed(call.server, call.tool or "")
+        known = declared or catalogued_tool(call.server, call.tool or "")
         is_whole = not _reads_gaps(known, gaps)
         if is_whole and then.more_effects:
             stands = False
@@ -82,7 +88,7 @@ class Rereader:
 
 
 def _effect(recorded: RecordedEffect) -> Effect:
-    addresses = urls.addresses(recorded.url) if recorded.url else []
+    addresses = url_addresses(recorded.url) if recorded.url else []
     return Effect(
         recorded.kind,
         recorded.path,
@@ -111,7 +117,7 @@ def _reads_gaps(declaration: Declaration | None, gaps: Gaps) -> bool:
         return False
     if declaration is None or not declaration.has_effects:
         names = [next((key for key in reversed(p) if isinstance(key, str)), None) for p in gaps.places]
-        return any(name is None or role(name) not in (None, "content") for name in names)
+        return any(name is None or argument_role(name) not in (None, "content") for name in names)
     sources = [source for _, group in declaration.effects or () for source in group]
     sources += [selector for _, inputs in declaration.readers for group in inputs for selector in group]
     named = [*sources, *(declaration.move or ()), declaration.shell, declaration.sql, declaration.folder]

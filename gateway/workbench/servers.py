@@ -4,9 +4,8 @@ import functools
 import re
 from collections.abc import Iterator
 
-from policies import Policy
-from policies.language.rules import Match, Rulebook
-from policies.matching.patterns import compile_regex, encode
+from gatewright.errors import GatewrightError
+from gatewright.policies import Match, Policy, Rulebook, compile_regex, encode_for_regex
 
 UNNAMED = "server"
 
@@ -16,7 +15,7 @@ _NO_TOOL = "\0"
 _compiled = functools.lru_cache(maxsize=4096)(compile_regex)
 
 
-class AmbiguousError(Exception):
+class AmbiguousError(GatewrightError):
     """Several servers have a tool of that name."""
 
 
@@ -70,4 +69,4 @@ def _words(regex: str) -> set[str]:
 
 
 def _fits(regex: str, text: str) -> bool:
-    return _compiled(regex).fullmatch(encode(text)) is not None
+    return _compiled(regex).fullmatch(encode_for_regex(text)) is not None

@@ -5,8 +5,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from policies import Verdict
-from policies.matching.facts import quote
+from gatewright.policies import Verdict, asp_string
 
 _MASK = "[secret"
 
@@ -50,7 +49,7 @@ class SignedDecision(Stated, frozen=True, kw_only=True):
         for key, name in (("server", self.server), ("tool", self.tool), ("task", self.task)):
             start = f"{key}("
             stated = [fact for fact in self.facts if fact.startswith(start)]
-            if stated == ([] if name is None else [f"{start}{quote(name)})"]):
+            if stated == ([] if name is None else [f"{start}{asp_string(name)})"]):
                 continue
             # An escape can change what is taken for a secret, so the two may be masked differently.
             if name is None or len(stated) != 1 or "\\" not in stated[0] or _MASK not in name + stated[0]:

@@ -3,10 +3,8 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from gateway.workbench.rehearsal import Rehearsal
-from policies import Call, Policy, Session
-from policies.analysis.scenario import NOTICE, Played, Scenario, Step
-from policies.analysis.tools import UNNAMED
+from gatewright.gateway.workbench.rehearsal import Rehearsal
+from gatewright.policies import NOTICE, UNNAMED, Call, Played, Policy, Scenario, ScenarioStep, Session
 
 _CONTENTS = {
     "nothing": "a line",
@@ -48,7 +46,7 @@ def told(scenario: Scenario, played: Sequence[Played]) -> Iterator[str]:
             yield f"{spoken(step.call)}{approval} {result}{outcome}"
 
 
-def content(step: Step) -> str:
+def content(step: ScenarioStep) -> str:
     return _CONTENTS[step.content] + (f" that names {', '.join(step.mentions)}" if step.mentions else "")
 
 
@@ -78,7 +76,7 @@ def as_json(scenario: Scenario) -> dict[str, object]:
     }
 
 
-def _step(step: Step) -> dict[str, object]:
+def _step(step: ScenarioStep) -> dict[str, object]:
     if (call := step.call) is None:
         return {"label": step.label}
     name = (

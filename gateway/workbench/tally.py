@@ -5,15 +5,13 @@ from decimal import Decimal
 
 from msgspec import Struct
 
-from gateway.mcp.table import Table
-from gateway.state.ledger import Ledger
-from gateway.workbench.course import Runs
-from gateway.workbench.hindsight import Judgement
-from gateway.workbench.history import MOST_REMEMBERED, Decided
-from gateway.workbench.rereading import Reading
-from policies.language.rules import Limit
-from policies.limits import EXACT, Charge
-from policies.matching.targets import target_keys
+from gatewright.gateway.mcp.table import Table
+from gatewright.gateway.storage.state.ledger import Ledger
+from gatewright.gateway.workbench.course import Runs
+from gatewright.gateway.workbench.history import MAX_REMEMBERED, Decided
+from gatewright.gateway.workbench.partial_evaluation import Judgement
+from gatewright.gateway.workbench.rereading import Reading
+from gatewright.policies import EXACT, Charge, Limit, target_keys
 
 
 class _Share(Struct, frozen=True):
@@ -25,7 +23,7 @@ class _Share(Struct, frozen=True):
 
 class Tally:
     def __init__(self) -> None:
-        self._ledgers: Table[tuple[str, str], tuple[Ledger, Ledger]] = Table(MOST_REMEMBERED)
+        self._ledgers: Table[tuple[str, str], tuple[Ledger, Ledger]] = Table(MAX_REMEMBERED)
 
     def shares(self, charges: Sequence[Charge], reading: Reading, decided: Decided) -> list[_Share]:
         return [self._share(charge, reading, decided) for charge in charges]

@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gateway.gate import Ruling
-from gateway.gate.masking import CallMask
-from gateway.gate.records import LONGEST_SOURCE
-from gateway.workbench.rehearsal import Rehearsal
-from gateway.workbench.servers import AmbiguousError, Servers
-from policies import Call, Decision, Policy, PolicyError, Session, UndecidableError
-from policies.language.cases import Case, Step
+from gatewright.gateway.gate import Ruling
+from gatewright.gateway.gate.masking import CallMask
+from gatewright.gateway.gate.records import MAX_SOURCE_LENGTH
+from gatewright.gateway.workbench.rehearsal import Rehearsal
+from gatewright.gateway.workbench.servers import AmbiguousError, Servers
+from gatewright.policies import Call, Case, Decision, Policy, PolicyError, Session, Step, UndecidableError
 
 _ANY_ARGUMENTS = {"inputSchema": {"type": "object"}}
 
@@ -100,6 +99,6 @@ def decision_behind(policy: Policy, ruling: Ruling, session: Session) -> Decisio
     if ruling.action is None or "gatewright/error" in ruling.rules:
         return None
     try:
-        return policy.decide(ruling.action, session, CallMask(ruling.call.arguments, LONGEST_SOURCE))
+        return policy.decide(ruling.action, session, CallMask(ruling.call.arguments, MAX_SOURCE_LENGTH))
     except UndecidableError:
         return None

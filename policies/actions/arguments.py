@@ -6,11 +6,11 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from policies.actions.selectors import Place
-from policies.call import UndecidableError
+from gatewright.policies.actions.selectors import Place
+from gatewright.policies.call import UndecidableError
 
-MOST_STRINGS = 100_000
-LONGEST_PLACE = 32  # no selector needs more, and JSON in a string can nest without limit
+MAX_STRINGS = 100_000
+MAX_PLACE_LENGTH = 32  # no selector needs more, and JSON in a string can nest without limit
 
 _TEXTUAL = (str, dict, list)  # what is, or can hold, a string
 _JSON = re.compile(r"\s*[\[{]")
@@ -28,7 +28,7 @@ def strings(arguments: Mapping[str, Any], is_content: Callable[[Argument], bool]
     found: list[Argument] = []
     pending: list[tuple[Place, str, Any]] = [((), "", arguments)]
     for place, name, value in pending:
-        above = place[:LONGEST_PLACE]
+        above = place[:MAX_PLACE_LENGTH]
         if isinstance(value, str):
             found.append(argument := Argument(place, name, value))
             if _JSON.match(value) and not is_content(argument):
@@ -39,14 +39,12 @@ def strings(arguments: Mapping[str, Any], is_content: Callable[[Argument], bool]
             # Keys can be data, as in {"files": {"a/b.txt": "…"}}, but plain words are field names.
             found += [Argument(place, "", key) for key in value if not key.isidentifier()]
             pending += [((*above, k), k, v) for k, v in value.items() if isinstance(v, _TEXTUAL)]
-        if len(pending) + len(found) > 2 * MOST_STRINGS:
-            raise UndecidableError(
-                f"the arguments hold more than {MOST_STRINGS:,} strings, lists and objects"
-            )
+        if len(pending) + len(found) > 2 * MAX_STRINGS:
+            raise UndecidableError(f"the arguments hold more than {MAX_STRINGS:,} strings, lists and objects")
     return found
 
 
-def words(name: str) -> tuple[str, ...]:
+def name_words(name: str) -> tuple[str, ...]:
     """`sendEmail`, `send_email` and `SEND-EMAIL` are the same two words."""
     return _words(name[:128])
 

@@ -5,13 +5,13 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
-from policies.actions.effects import Effects
-from policies.actions.paths import expand_home
-from policies.call import Effect, UndecidableError
+from gatewright.policies.actions.effects import Effects
+from gatewright.policies.actions.paths import expand_home
+from gatewright.policies.call import Effect, UndecidableError
 
-MOST_MATCHES = 256  # that one pattern is followed to
-MOST_STEPS = 20_000  # through folders, for all the patterns of one call
-LONGEST_PATTERN = 4096
+MAX_MATCHES = 256  # that one pattern is followed to
+MAX_STEPS = 20_000  # through folders, for all the patterns of one call
+MAX_PATTERN_LENGTH = 4096
 
 Texts = Sequence[str | None]
 
@@ -107,7 +107,7 @@ def _named(effects: Effects, folder: str, pattern: str, walk: "_Walk") -> list[s
     """The files that a pattern singles out, such as `.env` for `**/.env*`. Nothing is searched in depth."""
     shallow = pattern.replace("**/", "")
     roots = [os.path.join(start, expand_home(folder)) for start in effects.starting_folders()]
-    found = [path for root in roots for path in islice(walk.matches(root, shallow), MOST_MATCHES)]
+    found = [path for root in roots for path in islice(walk.matches(root, shallow), MAX_MATCHES)]
     return [_joined(folder, shallow.replace("*", "")), *found]
 
 
@@ -115,7 +115,7 @@ class _Walk:
     """Not `glob.iglob`, which cannot be stopped while it finds nothing, as among links that form a loop."""
 
     def __init__(self) -> None:
-        self.steps_left = MOST_STEPS
+        self.steps_left = MAX_STEPS
 
     def matches(self, root: str, pattern: str) -> Iterator[str]:
         from fnmatch import filter as matching
@@ -147,7 +147,7 @@ class _Walk:
 def _alternatives(pattern: str) -> list[str]:
     done, pending = [], [pattern]
     for each in pending:
-        if len(pending) > MOST_MATCHES or len(each) > LONGEST_PATTERN:
+        if len(pending) > MAX_MATCHES or len(each) > MAX_PATTERN_LENGTH:
             raise UndecidableError("a file pattern is too long, or has too many alternatives")
         if braces := re.search(r"\{([^{}]*)\}", each):
             pending += [each[: braces.start()] + one + each[braces.end() :] for one in braces[1].split(",")]

@@ -6,8 +6,8 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from policies.actions.selectors import Selector
-from policies.call import Kind
+from gatewright.policies.actions.selectors import Selector
+from gatewright.policies.call import Kind
 
 Source = Selector | str  # where a target comes from: the arguments, or the declaration itself
 

@@ -4,16 +4,19 @@ import os
 import re
 from collections.abc import Collection, Iterable, Sequence
 
-from policies.actions import paths, urls
-from policies.call import Effect, Kind, UndecidableError
+from gatewright.policies.actions import paths, urls
+from gatewright.policies.call import Effect, Kind, UndecidableError
 
 FILE_KINDS: frozenset[Kind] = frozenset({"read", "write", "delete"})
-MOST_LOOKUPS = 100_000
-LONGEST_RECIPIENTS = 65_536
+MAX_LOOKUPS = 100_000
+MAX_RECIPIENTS_LENGTH = 65_536
 
 _MAIL_ADDRESS = re.compile(r"[^\s<>,;\"()@]{1,64}@[^\s<>,;\"()@]{1,255}")
 _SHELL_SYNTAX = re.compile(r"[;&|`$<>\n]")
-_OWN_PROGRAM = re.compile(r"(?:.*/)?(?:gatewright(?:[@=].*)?|(?:-m)?gateway(?:[./](?:cli|__main__)\S*)?)")
+# The script, or a module that starts it. A 0.1 on the same machine shares the home, and is `-m gateway`.
+_OWN_PROGRAM = re.compile(
+    r"(?:.*/)?(?:gatewright[@=].*|(?:-m)?(?:gatewright(?:[./]gateway)?|gateway)(?:[./](?:cli|__main__)\S*)?)"
+)
 _WRAPPERS = re.compile(r"^\s*(?:view-source:|jar:|blob:)+", re.IGNORECASE)
 
 
@@ -98,14 +101,14 @@ class Effects:
         return all(added)
 
     def url(self, kind: Kind, text: str, *, guessed: bool = False) -> bool:
-        addresses = urls.addresses(text)
+        addresses = urls.url_addresses(text)
         for url, host, port, _ in addresses:
             self.add(Effect(kind, url=url, host=host, port=port, guessed=guessed))
         return not all(address.lenient for address in addresses)
 
     def recipients(self, kind: Kind, text: str) -> bool:
-        if len(text) > LONGEST_RECIPIENTS:
-            raise UndecidableError(f"the recipients take more than {LONGEST_RECIPIENTS:,} characters")
+        if len(text) > MAX_RECIPIENTS_LENGTH:
+            raise UndecidableError(f"the recipients take more than {MAX_RECIPIENTS_LENGTH:,} characters")
         names = []
         for piece in re.split(r"[,;\n]", re.sub(r'"[^"@]*"\s*<', "<", text)):
             addresses = _MAIL_ADDRESS.findall(re.sub(r"(?i)\bmailto:", "", piece))
@@ -141,6 +144,6 @@ class Effects:
 
     def _files(self, text: str, folders: tuple[str, ...]) -> list[paths.File]:
         self._lookups += 1 if text.startswith("/") else len(folders)
-        if self._lookups > MOST_LOOKUPS:
-            raise UndecidableError(f"the arguments could name more than {MOST_LOOKUPS:,} files")
+        if self._lookups > MAX_LOOKUPS:
+            raise UndecidableError(f"the arguments could name more than {MAX_LOOKUPS:,} files")
         return paths.files(text, folders)

@@ -5,12 +5,12 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-from policies.actions import paths, urls
-from policies.actions.arguments import Argument, words
-from policies.actions.effects import FILE_KINDS, Effects
-from policies.actions.shell import reduce_argv, reduce_shell
-from policies.actions.sql import reduce_sql
-from policies.call import Action, Call, Effect, Kind
+from gatewright.policies.actions import paths, urls
+from gatewright.policies.actions.arguments import Argument, name_words
+from gatewright.policies.actions.effects import FILE_KINDS, Effects
+from gatewright.policies.actions.shell import reduce_argv, reduce_shell
+from gatewright.policies.actions.sql import reduce_sql
+from gatewright.policies.call import Action, Call, Effect, Kind
 
 Act = Kind | Literal["move", "copy"]
 Role = Literal["content", "path", "source", "destination", "folder", "url", "recipient", "shell", "sql"]
@@ -78,22 +78,22 @@ _PROSE = re.compile(r"\w[\w,']* \w")  # no URL, rooted path or JSON starts like 
 _SUFFIXES = frozenset({"name", "names", "str", "string"})
 
 
-def role(name: str) -> Role | None:
+def argument_role(name: str) -> Role | None:
     return _named_role(name[:128])
 
 
 @functools.lru_cache(maxsize=4096)
 def _named_role(name: str) -> Role | None:
-    if len(parts := words(name)) > 1 and parts[-1] in _SUFFIXES and _ROLES.get(parts[-2]) == "path":
+    if len(parts := name_words(name)) > 1 and parts[-1] in _SUFFIXES and _ROLES.get(parts[-2]) == "path":
         return "path"
     return _ROLES.get(parts[-1]) if parts else None
 
 
 def names_working_folder(argument: Argument) -> bool:
     """Whether the call's other paths may be relative to this one."""
-    if (named := role(argument.name)) == "folder":
+    if (named := argument_role(argument.name)) == "folder":
         return True
-    return named in ("path", None) and len(argument.place) == 1 and words(argument.name)[-1:] in _BASES
+    return named in ("path", None) and len(argument.place) == 1 and name_words(argument.name)[-1:] in _BASES
 
 
 def infer(call: Call, arguments: Sequence[Argument], effects: Effects) -> list[Argument]:
@@ -106,7 +106,9 @@ def infer(call: Call, arguments: Sequence[Argument], effects: Effects) -> list[A
         reduce_argv(_argv(arguments), effects)
     if "move" in acts:  # whichever argument names the thing that is moved, all that is inside goes too
         for argument in unused:
-            if role(argument.name) != "content" and paths.could_be_path(argument.text, effects.folders):
+            if argument_role(argument.name) != "content" and paths.could_be_path(
+                argument.text, effects.folders
+            ):
                 effects.guess_file(argument.text, ["delete"], mere_word=argument.text.isidentifier())
     _cover(acts, effects)
     return unused
@@ -135,7 +137,7 @@ def infer_from_name(call: Call) -> Action | None:
 
 @functools.lru_cache(maxsize=4096)
 def _is_inert(name: str) -> bool:
-    plays_a_part = role(name) not in (None, "content") or words(name)[-1:] in (*_BASES, *_ARGV)
+    plays_a_part = argument_role(name) not in (None, "content") or name_words(name)[-1:] in (*_BASES, *_ARGV)
     return name.isidentifier() and not plays_a_part
 
 
@@ -159,14 +161,14 @@ def _cover(acts: frozenset[Act], effects: Effects) -> None:
 
 def _argv(arguments: Sequence[Argument]) -> list[str]:
     """A command that comes in pieces: as a list, or as a program and its `args`."""
-    command = [a.text for a in arguments if role(a.name) == "shell"]
-    rest = [a.text for a in arguments if words(a.name)[-1:] in _ARGV]
+    command = [a.text for a in arguments if argument_role(a.name) == "shell"]
+    rest = [a.text for a in arguments if name_words(a.name)[-1:] in _ARGV]
     return [*command, *rest] if len(command) + len(rest) > 1 else []
 
 
 @functools.lru_cache(maxsize=1024)
 def _acts(tool: str) -> frozenset[Act]:
-    parts = words(tool)
+    parts = name_words(tool)
     acts: set[Act] = set()
     for before, word in zip(("", *parts), parts, strict=False):
         joined = before in ("and", "or", "then") or (before in _VERBS and word in _SECOND_VERBS)
@@ -196,7 +198,7 @@ def _hinted(acts: frozenset[Act], annotations: Mapping[str, Any]) -> set[Act]:
 
 def _role(argument: Argument, properties: Mapping[str, Any]) -> Role | None:
     declared = _member(properties, argument.name).get("format")
-    named = (_FORMATS.get(declared) if isinstance(declared, str) else None) or role(argument.name)
+    named = (_FORMATS.get(declared) if isinstance(declared, str) else None) or argument_role(argument.name)
     if named in ("content", "shell", "sql", "folder"):
         return named
     if urls.is_url(argument.text):
@@ -236,11 +238,11 @@ def _apply(argument: Argument, role: Role | None, acts: frozenset[Act], effects:
 def _apply_path(argument: Argument, acts: frozenset[Act], effects: Effects) -> bool:
     kinds: set[Kind] = {kind for kind in (*FILE_KINDS, "opaque") if kind in acts}
     transfers = "move" in acts or "copy" in acts
-    if (_NEW_PLACE if transfers else _OUTPUT).intersection(words(argument.name)):
+    if (_NEW_PLACE if transfers else _OUTPUT).intersection(name_words(argument.name)):
         kinds.add("write")
     elif transfers:
         kinds |= FILE_KINDS if "move" in acts else {"read"}
-    if _INPUT.intersection(words(argument.name)):
+    if _INPUT.intersection(name_words(argument.name)):
         kinds.add("read")
     added = [effects.file(k, argument.text, tree=transfers or k == "delete") for k in sorted(kinds) or _READ]
     return all(added)

@@ -12,10 +12,10 @@ from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from policies.call import UndecidableError
+from gatewright.policies.call import UndecidableError
 
-LONGEST = 4096  # no system call takes a longer path
-MOST_HOPS = 40  # where the kernel gives up too
+MAX_LENGTH = 4096  # no system call takes a longer path
+MAX_HOPS = 40  # where the kernel gives up too
 
 _ANCHORED = re.compile(r"""[\s"']*(?:/|~|\.\.?(?:/|$)|\$\{?\w+\}?/|file:)""", re.IGNORECASE)
 _FILE_URL = re.compile(r"file:(?://[^/]*)?(.*)", re.IGNORECASE | re.DOTALL)
@@ -105,9 +105,9 @@ def _expansions(text: str) -> Iterator[str]:
 def _resolve(path: str) -> Iterator[tuple[str, set[str]]]:
     collapsed = "/" + os.path.normpath(path).lstrip("/")
     for spelling in {collapsed, path if "/.." in path else collapsed}:
-        # A server that resolves a path itself is not held to `LONGEST` until it has done so.
+        # A server that resolves a path itself is not held to `MAX_LENGTH` until it has done so.
         links: set[str] = set()
-        if len(resolved := _follow(spelling, links)) <= LONGEST:
+        if len(resolved := _follow(spelling, links)) <= MAX_LENGTH:
             yield resolved, links
 
 
@@ -128,9 +128,9 @@ def _follow(path: str, links: set[str]) -> str:
             absent.append(name)
         else:
             step, looks = f"{resolved}/{name}", looks + 1
-            if looks > LONGEST or (hops > MOST_HOPS and len(path) > LONGEST):
+            if looks > MAX_LENGTH or (hops > MAX_HOPS and len(path) > MAX_LENGTH):
                 raise UndecidableError("an argument is too winding a path to follow")
-            if hops > MOST_HOPS:
+            if hops > MAX_HOPS:
                 return os.path.realpath(path)  # a loop, or a chain that only such a server gets through
             try:
                 destination = os.readlink(step)

@@ -4,32 +4,33 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from policies.actions import paths, urls
-from policies.actions.arguments import Argument, strings
-from policies.actions.built_ins import READERS
-from policies.actions.declaration import Declaration, Source
-from policies.actions.effects import FILE_KINDS, Effects
-from policies.actions.inference import infer, infer_from_name, names_working_folder, role
-from policies.actions.selectors import Selector
-from policies.actions.shell import reduce_argv, reduce_shell
-from policies.actions.sql import reduce_sql
-from policies.call import Action, Call, Effect, Kind, UndecidableError
+from gatewright.policies.actions import paths, urls
+from gatewright.policies.actions.arguments import Argument, strings
+from gatewright.policies.actions.built_ins import READERS
+from gatewright.policies.actions.declaration import Declaration, Source
+from gatewright.policies.actions.effects import FILE_KINDS, Effects
+from gatewright.policies.actions.inference import argument_role, infer, infer_from_name, names_working_folder
+from gatewright.policies.actions.selectors import Selector
+from gatewright.policies.actions.shell import reduce_argv, reduce_shell
+from gatewright.policies.actions.sql import reduce_sql
+from gatewright.policies.call import Action, Call, Effect, Kind, UndecidableError
 
-LONGEST_NAME = 512
-MOST_FOLDERS = 64
+MAX_NAME_LENGTH = 512
+MAX_FOLDERS = 64
 
 _MERE_WORD = re.compile(r"[\w-]+")
 _IN_REVISION = re.compile(r"(?::\d|[\w./@^~{}-]*):(?P<path>[^\n:]+)")  # git's HEAD:.env
 
 
-def reduce(call: Call, declaration: Declaration | None) -> Action:
-    if len(call.tool or call.method) > LONGEST_NAME:
-        raise UndecidableError(f"the name is longer than {LONGEST_NAME} characters")
+def reduce_call(call: Call, declaration: Declaration | None) -> Action:
+    if len(call.tool or call.method) > MAX_NAME_LENGTH:
+        raise UndecidableError(f"the name is longer than {MAX_NAME_LENGTH} characters")
     if declaration is None and call.tool is not None and (action := infer_from_name(call)):
         return action
     content = declaration.content if declaration else ()
     arguments = strings(
-        call.arguments, lambda a: role(a.name) == "content" or any(s.covers(a.place) for s in content)
+        call.arguments,
+        lambda a: argument_role(a.name) == "content" or any(s.covers(a.place) for s in content),
     )
     declared = declaration is not None and declaration.folder is not None
     effects = Effects(call.folders, _named_folders(call, declaration, arguments), declared=declared)
@@ -65,8 +66,8 @@ def _named_folders(call: Call, declaration: Declaration | None, arguments: Seque
         named = [text for text in _texts([declaration.folder], call.arguments) if text]
     else:
         named = list(dict.fromkeys(a.text for a in arguments if a.text and names_working_folder(a)))
-    if len(named) > MOST_FOLDERS:
-        raise UndecidableError(f"the call names more than {MOST_FOLDERS} working folders")
+    if len(named) > MAX_FOLDERS:
+        raise UndecidableError(f"the call names more than {MAX_FOLDERS} working folders")
     return named
 
 
@@ -153,7 +154,7 @@ def _guess(arguments: Sequence[Argument], effects: Effects) -> None:
     aimless = any(effect.kind == "write" and not effect.target for effect in effects.found)
     # What is being written or sent to a known place is content, even if it reads like a path.
     if any(effect.target and effect.kind in ("write", "send", "pay") for effect in effects.found):
-        candidates = [a for a in candidates if role(a.name) != "content"]
+        candidates = [a for a in candidates if argument_role(a.name) != "content"]
     on_disk: list[Kind] = sorted(kinds & {"write", "delete", "exec", "send", "opaque"} | {"read"})
     for text in dict.fromkeys(argument.text for argument in candidates):
         if is_url := urls.is_url(text):

@@ -10,7 +10,7 @@ _SCHEME = re.compile(r"(?:[a-z][a-z0-9+.-]{0,30}://|(?:https?|wss?|ftp):)", re.I
 _ANY_SCHEME = re.compile(r"[\x00-\x20]*+[a-z][a-z0-9+.\t\r\n-]*+:", re.IGNORECASE)
 _PARTS = re.compile(r"([^:]++:)//([^/?#]*+)(.*)", re.DOTALL)
 _ZONE = re.compile(r"%[^\]]*+\]?")
-_LONGEST_PLACE = 1024  # IDNA takes time that grows with the square of a name
+_MAX_PLACE_LENGTH = 1024  # IDNA takes time that grows with the square of a name
 _CONTROLS = "".join(map(chr, range(0x21)))
 _PORTS = {"http:": 80, "https:": 443, "ws:": 80, "wss:": 443, "ftp:": 21}
 
@@ -33,7 +33,7 @@ def tidy(text: str) -> str:
     return text.strip(_CONTROLS).replace("\t", "").replace("\r", "").replace("\n", "")
 
 
-def addresses(text: str) -> list[Address]:
+def url_addresses(text: str) -> list[Address]:
     """Where `text` leads. A bare host counts as HTTPS.
 
     Browsers and Node follow the WHATWG standard and most other clients follow RFC 3986. They disagree
@@ -65,7 +65,7 @@ def _places(authority: str) -> dict[str, None]:
         written = part.rpartition("@")[2]
         for place in dict.fromkeys([written, unquote(written)]):  # urllib unquotes even the colon
             places |= dict.fromkeys([place, _ZONE.sub("]", place, count=1) if place[:1] == "[" else place])
-            if not place.isascii() and len(place) <= _LONGEST_PLACE:
+            if not place.isascii() and len(place) <= _MAX_PLACE_LENGTH:
                 with contextlib.suppress(ValueError):  # Python's sockets follow IDNA 2003: `ß` is `ss`
                     name, port = _split(place)
                     places[f"{name.encode('idna').decode()}:{port}".removesuffix(":")] = None

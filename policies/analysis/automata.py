@@ -4,7 +4,8 @@ import functools
 import string
 from collections.abc import Iterable, Sequence
 
-from policies.analysis.regexes import (
+from gatewright.errors import GatewrightError
+from gatewright.policies.analysis.regexes import (
     LAST,
     WORD,
     Anchor,
@@ -19,7 +20,7 @@ from policies.analysis.regexes import (
     parse,
 )
 
-MOST_STATES = 20_000
+MAX_STATES = 20_000
 
 _PLEASANT = string.ascii_lowercase + string.digits + "_-./" + string.ascii_uppercase + string.punctuation
 _START, _END = 0, 1
@@ -28,7 +29,7 @@ _AFTER_WORD = -1  # no state, but a note among them of the last character
 States = frozenset[int]
 
 
-class TooIntricateError(Exception):
+class TooIntricateError(GatewrightError):
     """The search was given up, so nothing is known."""
 
 
@@ -80,7 +81,7 @@ class Automaton:
         """Gives the state in which `regex`, begun at `start`, ends."""
         if isinstance(regex, Chain):
             return functools.reduce(lambda state, item: self._add(item, state), regex.items, start)
-        if len(self._free) > MOST_STATES:
+        if len(self._free) > MAX_STATES:
             raise UnreadableError
         entry, end = len(self._free), len(self._free) + 1
         self._free += [[], []]
@@ -121,7 +122,7 @@ def shortest(matching: Sequence[Automaton], failing: Sequence[Automaton]) -> str
             if all(there[: len(matching)]) and there not in seen:
                 seen.add(there)
                 pending.append((text + chr(code), there))
-        if len(seen) > MOST_STATES:
+        if len(seen) > MAX_STATES:
             raise TooIntricateError
     return None
 

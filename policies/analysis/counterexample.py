@@ -6,32 +6,32 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from policies.analysis.drafts import Draft, drafts
-from policies.analysis.lemmas import teach
-from policies.analysis.samples import success
-from policies.analysis.scenario import (
+from gatewright.policies.analysis.drafts import Draft, drafts
+from gatewright.policies.analysis.lemmas import teach
+from gatewright.policies.analysis.samples import success
+from gatewright.policies.analysis.scenario import (
     NOTICE,
     Content,
     Played,
     Scenario,
+    ScenarioStep,
     Stage,
-    Step,
     caller,
     leading_to,
     written,
 )
-from policies.analysis.search import Instance, Search
-from policies.analysis.sessions import Move, Visit, exactly, walk
-from policies.analysis.space import Candidate, Space
-from policies.analysis.views import View
-from policies.asp.extensions import Extensions
-from policies.asp.solver import Solver
-from policies.call import LABELS, Action, Call
-from policies.language.rules import Rule, Rulebook
-from policies.matching.facts import Matcher, quote
-from policies.policy import Policy
+from gatewright.policies.analysis.search import Instance, Search
+from gatewright.policies.analysis.sessions import Move, Visit, exactly, walk
+from gatewright.policies.analysis.space import Candidate, Space
+from gatewright.policies.analysis.views import View
+from gatewright.policies.asp.extensions import Extensions
+from gatewright.policies.asp.solver import Solver
+from gatewright.policies.call import LABELS, Action, Call
+from gatewright.policies.language.rules import Rule, Rulebook
+from gatewright.policies.matching.facts import Matcher, asp_string
+from gatewright.policies.policy import Policy
 
-MOST_ATTEMPTS = 60
+MAX_ATTEMPTS = 60
 ATTEMPTS_FOR_A_TOOL = 4
 
 _BROUGHT: dict[Content, set[str]] = {"prose": set(), "secret": {"secret"}, "order": {"injected"}}
@@ -65,8 +65,8 @@ class Hunt:
         self.refusers: set[str] = set()  # the rules that stopped a call which the solver took for allowed
 
     def run(self, invariant: Rule) -> Counterexample | None:
-        broken = f"broken({quote(invariant.id)})"
-        for _ in range(MOST_ATTEMPTS):
+        broken = f"broken({asp_string(invariant.id)})"
+        for _ in range(MAX_ATTEMPTS):
             if (found := self._shortest(broken)) is None:
                 break
             visit, last = found
@@ -111,23 +111,25 @@ class Hunt:
         )
 
     def _scenario(self, visit: Visit, last: Instance) -> Scenario:
-        steps: list[Step] = []
+        steps: list[ScenarioStep] = []
         for _, move, instance in visit.path:
             if move.content is None:
-                steps += [Step(None, label=label) for label in move.labels]
+                steps += [ScenarioStep(None, label=label) for label in move.labels]
             elif instance is None:
-                steps.append(Step(NOTICE, move.content))
+                steps.append(ScenarioStep(NOTICE, move.content))
             else:
                 steps = self._then(steps, instance, move.content)
         session = caller(self._search, last, *(instance for *_, instance in visit.path if instance))
         return Scenario(session, tuple(self._then(steps, last, "nothing")))
 
-    def _then(self, steps: Sequence[Step], instance: Instance, content: Content) -> list[Step]:
+    def _then(
+        self, steps: Sequence[ScenarioStep], instance: Instance, content: Content
+    ) -> list[ScenarioStep]:
         space = self._search.space
         own = self._drafts[id(space.groups[instance.group][0].tool)]
         draft = next(draft for draft in own if draft.shape == space.shapes[instance.shape])
         call = written(self._policy, self._search, instance, draft)
-        step = Step(call, content, success=success(self._policy, call))
+        step = ScenarioStep(call, content, success=success(self._policy, call))
         return leading_to(self._policy, steps, step, instance.values("flag"))
 
     def _rule_out(self, instances: Sequence[Instance], played: Sequence[Played], broken: str) -> None:
@@ -173,7 +175,7 @@ def _of_prose(action: Action) -> set[str]:
     return set() if action.trusted else {"untrusted", "private"} if is_private else {"untrusted"}
 
 
-def _is_call(step: Step) -> bool:
+def _is_call(step: ScenarioStep) -> bool:
     return step.call is not None and step.call != NOTICE
 
 

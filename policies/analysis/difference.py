@@ -8,34 +8,34 @@ from collections.abc import Iterable, Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from policies.analysis.automata import TooIntricateError
-from policies.analysis.drafts import drafts
-from policies.analysis.safeguards import weakened
-from policies.analysis.scenario import (
+from gatewright.policies.analysis.automata import TooIntricateError
+from gatewright.policies.analysis.drafts import drafts
+from gatewright.policies.analysis.safeguards import weakened
+from gatewright.policies.analysis.scenario import (
     Played,
     Scenario,
+    ScenarioStep,
     Stage,
-    Step,
     caller,
     leading_to,
     with_files_above,
     written,
 )
-from policies.analysis.search import Instance, Search, Subject
-from policies.analysis.space import Candidate, Space
-from policies.analysis.tools import blank_call, every_tool
-from policies.analysis.views import View
-from policies.analysis.vocabulary import spelt_by
-from policies.call import VERDICTS, Call, Session, UndecidableError
-from policies.language.rules import Rulebook
-from policies.matching.facts import quote
-from policies.policy import Policy
+from gatewright.policies.analysis.search import Instance, Search, Subject
+from gatewright.policies.analysis.space import Candidate, Space
+from gatewright.policies.analysis.tools import blank_call, every_tool
+from gatewright.policies.analysis.views import View
+from gatewright.policies.analysis.vocabulary import spelt_by
+from gatewright.policies.call import VERDICTS, Call, Session, UndecidableError
+from gatewright.policies.language.rules import Rulebook
+from gatewright.policies.matching.facts import asp_string
+from gatewright.policies.policy import Policy
 
 SECONDS = 60
 MANY_RULES = 100  # past this, examples are sought among fewer names
-MOST_NAMES = 40
-MOST_ATTEMPTS = 200
-MOST_EXAMPLES = 40
+MAX_NAMES = 40
+MAX_ATTEMPTS = 200
+MAX_EXAMPLES = 40
 EXAMPLES_FOR_A_CAUSE = 8
 
 _FROM_THE_PAST = frozenset({"unvouched", "chosen_by_prose", "secret_leaving", "unvetted"})
@@ -52,7 +52,7 @@ ruled(View) :- because(View, _).
 """
 
 
-class Change(Struct, frozen=True):
+class VerdictChange(Struct, frozen=True):
     """A call that the real gate judges more mildly under the new policy."""
 
     scenario: Scenario
@@ -61,7 +61,7 @@ class Change(Struct, frozen=True):
 
 
 class Difference(Struct, frozen=True):
-    changes: list[Change]
+    changes: list[VerdictChange]
     doubts: list[str]  # other ways in which the new policy may allow more
 
     @property
@@ -69,7 +69,7 @@ class Difference(Struct, frozen=True):
         return any(change.new.verdict == "allow" for change in self.changes)
 
 
-def compare(old: Policy, new: Policy, known: Sequence[Call], stage: Stage) -> Difference:
+def compare_policies(old: Policy, new: Policy, known: Sequence[Call], stage: Stage) -> Difference:
     """`known` are real tools, which make the best examples."""
     comparison = _Comparison(old, new, known, stage)
     try:
@@ -121,13 +121,13 @@ class _Comparison:
             self.difference.doubts.append(
                 f"`tools` says something else of {names}, so their calls may be judged or labelled otherwise."
             )
-            self._show(self._old, tools[:MOST_NAMES], "not verdict(old,allow)")
-            self._show(self._new, tools[:MOST_NAMES], "verdict(new,allow)")
+            self._show(self._old, tools[:MAX_NAMES], "not verdict(old,allow)")
+            self._show(self._new, tools[:MAX_NAMES], "verdict(new,allow)")
 
     def _suspects(self, search: Search, goal: str) -> list[Call]:
         """A tool for each sort of name that `goal` may hold for."""
         found: list[Call] = []
-        while len(found) < MOST_NAMES and (instance := search.find(goal)):
+        while len(found) < MAX_NAMES and (instance := search.find(goal)):
             name, method = (
                 search.example(instance.subjects[key]) or "server/tool" for key in ("name", "method")
             )
@@ -137,7 +137,7 @@ class _Comparison:
             search.forbid([goal, *(c for c in alike if not (self._is_large and c.startswith("not in(name")))])
         servers = dict.fromkeys(call.server for call in found)
         typical = [blank_call(server, tool) for server in servers for tool in _TYPICAL.split()]
-        return [*self._known, *typical[: 2 * MOST_NAMES], *found]
+        return [*self._known, *typical[: 2 * MAX_NAMES], *found]
 
     def _show(self, reducer: Policy, tools: Sequence[Call], goal: str) -> None:
         """Adds the examples that the gate confirms: a few for each pair of rules."""
@@ -150,8 +150,8 @@ class _Comparison:
         ]
         search = self._search(candidates, "written_down.")
         shown: collections.Counter[tuple[str, ...]] = collections.Counter()
-        for _ in range(MOST_ATTEMPTS):
-            if len(self.difference.changes) >= MOST_EXAMPLES or not (instance := search.find(goal)):
+        for _ in range(MAX_ATTEMPTS):
+            if len(self.difference.changes) >= MAX_EXAMPLES or not (instance := search.find(goal)):
                 return
             own = written_down[id(search.space.groups[instance.group][0].tool)]
             draft = next(draft for draft in own if draft.shape == search.space.shapes[instance.shape])
@@ -175,12 +175,12 @@ class _Comparison:
             yield found
 
     def _confirm(self, session: Session, reducer: Policy, call: Call, flags: Sequence[str]) -> bool:
-        scenario = Scenario(session, tuple(leading_to(reducer, [], Step(call), flags)))
+        scenario = Scenario(session, tuple(leading_to(reducer, [], ScenarioStep(call), flags)))
         old, new = (self._stage(policy, scenario)[-1] for policy in (self._old, self._new))
         if VERDICTS.index(new.verdict) >= VERDICTS.index(old.verdict):
             return False
         if all(change.scenario != scenario for change in self.difference.changes):
-            self.difference.changes.append(Change(scenario, old, new))
+            self.difference.changes.append(VerdictChange(scenario, old, new))
         return True
 
     def _ranks(self, session: Session, call: Call, flags: Sequence[str]) -> list[int]:
@@ -208,10 +208,10 @@ def _edits(old: Rulebook, new: Rulebook) -> Iterator[str]:
     if old.asp or new.asp or old.default != new.default:
         return
     yield ":- milder(_), not edited."
-    yield from (f"edited :- old'_hit({quote(id)},_)." for id in _edited(old, new).rules)
+    yield from (f"edited :- old'_hit({asp_string(id)},_)." for id in _edited(old, new).rules)
     for id, rule in _edited(new, old).rules.items():
         if rule.verdict != "deny":
-            yield f"edited :- new'{'_covers' if rule.verdict == 'allow' else '_hit'}({quote(id)},_)."
+            yield f"edited :- new'{'_covers' if rule.verdict == 'allow' else '_hit'}({asp_string(id)},_)."
 
 
 def _edited(book: Rulebook, other: Rulebook) -> Rulebook:

@@ -12,17 +12,17 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from policies.actions.declaration import Declaration
-from policies.actions.inference import role
-from policies.actions.selectors import Selector
-from policies.analysis.places import Steps, input_schema, layout, put
-from policies.analysis.samples import least
-from policies.analysis.shapes import OUTWARD, Shape, Slot, matched_text, option_of, sort_of
-from policies.call import Action, Call, Effect, UndecidableError
-from policies.language.clients import listed
-from policies.matching.globs import fold
-from policies.matching.patterns import literal
-from policies.policy import Policy
+from gatewright.policies.actions.declaration import Declaration
+from gatewright.policies.actions.inference import argument_role
+from gatewright.policies.actions.selectors import Selector
+from gatewright.policies.analysis.places import Steps, input_schema, layout, put
+from gatewright.policies.analysis.samples import least
+from gatewright.policies.analysis.shapes import OUTWARD, Shape, Slot, matched_text, option_of, sort_of
+from gatewright.policies.call import Action, Call, Effect, UndecidableError
+from gatewright.policies.language.clients import catalogued_tool
+from gatewright.policies.matching.globs import fold
+from gatewright.policies.matching.patterns import literal
+from gatewright.policies.policy import Policy
 
 
 class Blank(NamedTuple):
@@ -112,7 +112,7 @@ def declaration_of(policy: Policy, tool: Call) -> Declaration | None:
     for steps in texts:
         arguments = put(arguments, steps, "example")
     declared = policy.declared(tool.server, tool.tool)
-    entry = listed(tool.server, tool.tool, None if is_open else arguments)
+    entry = catalogued_tool(tool.server, tool.tool, None if is_open else arguments)
     return declared.over(entry) if declared and entry else declared or entry
 
 
@@ -135,7 +135,7 @@ def _places(policy: Policy, tool: Call) -> tuple[_Blanks, _Blanks]:
 
 
 def _role(steps: Steps) -> str:
-    return role(next((step for step in reversed(steps) if isinstance(step, str)), "")) or ""
+    return argument_role(next((step for step in reversed(steps) if isinstance(step, str)), "")) or ""
 
 
 def _variations(usual: _Blanks, unusual: _Blanks) -> Iterator[tuple[int, _Blanks]]:

@@ -7,18 +7,18 @@ from typing import Literal
 
 from msgspec import Struct
 
-from policies.analysis.automata import TooIntricateError
-from policies.analysis.search import Search
-from policies.analysis.space import Space
-from policies.analysis.tools import every_tool
-from policies.analysis.views import View
-from policies.language.rules import Rule
-from policies.language.sources import SHIPPED
-from policies.matching.facts import quote
-from policies.policy import Policy
+from gatewright.policies.analysis.automata import TooIntricateError
+from gatewright.policies.analysis.search import Search
+from gatewright.policies.analysis.space import Space
+from gatewright.policies.analysis.tools import every_tool
+from gatewright.policies.analysis.views import View
+from gatewright.policies.language.rules import Rule
+from gatewright.policies.language.sources import SHIPPED
+from gatewright.policies.matching.facts import asp_string
+from gatewright.policies.policy import Policy
 
-SECONDS = 10
-MOST_RULES = 300
+IDLE_SEARCH_SECONDS = 10
+MAX_IDLE_RULES = 300
 
 _GOALS = """
 fires(R) :- it'_hit(R, _).
@@ -50,11 +50,11 @@ def idle_rules(policy: Policy) -> Iterator[Idle]:
     """Among the rules that the user wrote. Each is judged with all the others in place."""
     book = policy.loaded.whole
     pending = [r for r in book.rules.values() if r.where and not r.where.startswith(str(SHIPPED / "packs"))]
-    if pending and len(book.rules) <= MOST_RULES:
+    if pending and len(book.rules) <= MAX_IDLE_RULES:
         view = View("it", book)
         with contextlib.suppress(TooIntricateError):
             space = Space([view], every_tool(book, book), spells_out_past=True)
-            search = Search(space, _GOALS, time.monotonic() + SECONDS)
+            search = Search(space, _GOALS, time.monotonic() + IDLE_SEARCH_SECONDS)
             while pending and not space.doubts:
                 if idle := _examine(search, pending[0], view):
                     yield idle
@@ -63,7 +63,7 @@ def idle_rules(policy: Policy) -> Iterator[Idle]:
 
 
 def _examine(search: Search, rule: Rule, view: View) -> Idle | None:
-    id = quote(rule.id)
+    id = asp_string(rule.id)
     if search.find(f"needed({id})"):
         return None
     if not (firing := search.find(f"fires({id})")):

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from policies.analysis.search import Search
-from policies.analysis.sessions import Move, run
-from policies.call import LABELS
+from gatewright.policies.analysis.search import Search
+from gatewright.policies.analysis.sessions import Move, run
+from gatewright.policies.call import LABELS
 
 
 def teach(search: Search, moves: Sequence[Move]) -> None:

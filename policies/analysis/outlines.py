@@ -5,17 +5,26 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from policies.actions.arguments import words
-from policies.actions.declaration import Declaration, Source
-from policies.actions.effects import Effects
-from policies.actions.inference import role
-from policies.actions.reduction import reduce
-from policies.analysis.drafts import declaration_of, drafts
-from policies.analysis.places import layout
-from policies.analysis.shapes import OUTWARD, Form, Option, Shape, Slot, matched_text, option_of, options
-from policies.call import KINDS, Call, Kind
-from policies.matching.patterns import literal
-from policies.policy import Policy
+from gatewright.policies.actions.arguments import name_words
+from gatewright.policies.actions.declaration import Declaration, Source
+from gatewright.policies.actions.effects import Effects
+from gatewright.policies.actions.inference import argument_role
+from gatewright.policies.actions.reduction import reduce_call
+from gatewright.policies.analysis.drafts import declaration_of, drafts
+from gatewright.policies.analysis.places import layout
+from gatewright.policies.analysis.shapes import (
+    OUTWARD,
+    Form,
+    Option,
+    Shape,
+    Slot,
+    matched_text,
+    option_of,
+    options,
+)
+from gatewright.policies.call import KINDS, Call, Kind
+from gatewright.policies.matching.patterns import literal
+from gatewright.policies.policy import Policy
 
 _FORMS: tuple[Form, ...] = ("path", "tree", "host", "to", "table", "command", "aimless", "unknown")
 _PLAUSIBLE: dict[Form, Iterable[Kind]] = {
@@ -46,7 +55,9 @@ def outline(policy: Policy, tool: Call) -> Shape:
         return declared(declaration)
     texts, is_open = layout(tool.definition)
     names = {step for steps in texts for step in steps if isinstance(step, str)}
-    if is_open or any(role(name) in ("shell", "sql") or words(name)[-1:] in _ARGV for name in names):
+    if is_open or any(
+        argument_role(name) in ("shell", "sql") or name_words(name)[-1:] in _ARGV for name in names
+    ):
         return inferred(tool)
     kinds = {e.kind for draft in drafts(policy, tool) for e in draft.action.effects if not e.guessed}
     return inferred(tool, kinds)
@@ -58,7 +69,7 @@ def anything() -> Shape:
 
 def inferred(tool: Call, kinds: Iterable[Kind] | None = None) -> Shape:
     """`kinds` are all that its arguments can add. With none given, they can add anything."""
-    action = reduce(replace(tool, arguments={}), None)
+    action = reduce_call(replace(tool, arguments={}), None)
     instead_of_reading = options(["fetch"], _FORMS) & _EVERY_EFFECT
     slots = [
         Slot(_of_kinds([effect.kind]) | (instead_of_reading if effect.kind == "read" else frozenset()))

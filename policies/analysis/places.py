@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-DEEPEST = 6
-MOST_PLACES = 64
-MOST_REFERENCES = 200
+MAX_DEPTH = 6
+MAX_PLACES = 64
+MAX_REFERENCES = 200
 
 Steps = tuple[str | int | None, ...]  # as a selector's
 
@@ -21,12 +21,12 @@ class Layout(NamedTuple):
 def layout(definition: Mapping[str, Any] | None) -> Layout:
     found = list(_texts(input_schema(definition), ()))
     texts = list(dict.fromkeys(steps for steps in found if steps))
-    return Layout(texts[:MOST_PLACES], None in found or () in found or len(texts) > MOST_PLACES)
+    return Layout(texts[:MAX_PLACES], None in found or () in found or len(texts) > MAX_PLACES)
 
 
 def input_schema(definition: Mapping[str, Any] | None) -> object:
     """With references into its own `$defs` written out. Those that recur, or are too many, stay."""
-    root, budget = (definition or {}).get("inputSchema"), iter(range(MOST_REFERENCES))
+    root, budget = (definition or {}).get("inputSchema"), iter(range(MAX_REFERENCES))
     if not isinstance(root, dict):
         return root
     named = {
@@ -38,9 +38,9 @@ def input_schema(definition: Mapping[str, Any] | None) -> object:
     }
 
     def inline(node: object, within: tuple[str, ...], depth: int) -> object:
-        if isinstance(node, list) and depth < 4 * DEEPEST:
+        if isinstance(node, list) and depth < 4 * MAX_DEPTH:
             return [inline(item, within, depth + 1) for item in node]
-        if not isinstance(node, dict) or depth >= 4 * DEEPEST:
+        if not isinstance(node, dict) or depth >= 4 * MAX_DEPTH:
             return node
         reference = node.get("$ref")
         if isinstance(reference, str) and reference in named and reference not in within:
@@ -63,14 +63,14 @@ def put(holder: Any, steps: Steps, value: object, position: int = 0) -> Any:
         members = holder if isinstance(holder, dict) else {}
         return {**members, step: put(members.get(step), steps[1:], value, position)}
     items = [*holder] if isinstance(holder, list) else []
-    items += [None] * (min(step, MOST_PLACES) + 1 - len(items))
-    items[min(step, MOST_PLACES)] = put(items[min(step, MOST_PLACES)], steps[1:], value, position)
+    items += [None] * (min(step, MAX_PLACES) + 1 - len(items))
+    items[min(step, MAX_PLACES)] = put(items[min(step, MAX_PLACES)], steps[1:], value, position)
     return items
 
 
 def _texts(schema: object, steps: Steps) -> Iterator[Steps | None]:
     """None stands for places that the schema leaves open."""
-    if not isinstance(schema, dict) or len(steps) > DEEPEST:
+    if not isinstance(schema, dict) or len(steps) > MAX_DEPTH:
         yield None
         return
     if "$ref" in schema:

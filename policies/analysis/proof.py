@@ -9,25 +9,25 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from policies.analysis.automata import TooIntricateError
-from policies.analysis.counterexample import Counterexample, Hunt
-from policies.analysis.drafts import declaration_of
-from policies.analysis.lemmas import teach
-from policies.analysis.outlines import outline
-from policies.analysis.scenario import Stage
-from policies.analysis.search import Instance, Search
-from policies.analysis.sessions import Move, walk
-from policies.analysis.shapes import Shape
-from policies.analysis.sorts import example
-from policies.analysis.space import Candidate, Space
-from policies.analysis.tools import UNNAMED
-from policies.analysis.views import View
-from policies.analysis.vocabulary import Vocabulary
-from policies.call import Call
-from policies.language.rules import Rule, Rulebook
-from policies.matching.comparisons import Above, Comparison
-from policies.matching.facts import quote
-from policies.policy import Policy
+from gatewright.policies.analysis.automata import TooIntricateError
+from gatewright.policies.analysis.counterexample import Counterexample, Hunt
+from gatewright.policies.analysis.drafts import declaration_of
+from gatewright.policies.analysis.lemmas import teach
+from gatewright.policies.analysis.outlines import outline
+from gatewright.policies.analysis.scenario import Stage
+from gatewright.policies.analysis.search import Instance, Search
+from gatewright.policies.analysis.sessions import Move, walk
+from gatewright.policies.analysis.shapes import Shape
+from gatewright.policies.analysis.sorts import example
+from gatewright.policies.analysis.space import Candidate, Space
+from gatewright.policies.analysis.tools import UNNAMED
+from gatewright.policies.analysis.views import View
+from gatewright.policies.analysis.vocabulary import Vocabulary
+from gatewright.policies.call import Call
+from gatewright.policies.language.rules import Rule, Rulebook
+from gatewright.policies.matching.comparisons import Above, Comparison
+from gatewright.policies.matching.facts import asp_string
+from gatewright.policies.policy import Policy
 
 SECONDS = 60
 
@@ -65,7 +65,7 @@ class _Prover:
         self._views = [View("policy", _with_ceilings(rulebook), every_reading=True), View("never", promises)]
 
     def prove(self, invariant: Rule) -> Proof:
-        broken = f"broken({quote(invariant.id)})"
+        broken = f"broken({asp_string(invariant.id)})"
         # Most invariants hold in every state, reachable or not.
         suspect = self._search.find(broken, "verdict(policy,allow)") and self._reachable(broken)
         doubts = self._search.space.doubts

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from gatewright.errors import GatewrightError
+
 LAST = 0x10FFFF
-MOST_REPEATS = 100
+MAX_REPEATS = 100
 
 Characters = tuple[tuple[int, int], ...]  # inclusive ranges
 
@@ -46,7 +48,7 @@ _CONTROLS = {"a": 7, "t": 9, "n": 10, "v": 11, "f": 12, "r": 13}
 _THIRD_CASES = {"k": "\u212a", "s": "\u017f"}
 
 
-class UnreadableError(Exception):
+class UnreadableError(GatewrightError):
     """The pattern uses something, such as `\\B` or `\\pL`, that is not reasoned about."""
 
 
@@ -93,7 +95,7 @@ class _Reader:
         most = (
             1 if found[1] == "?" else int(found[4]) if found[4] else None if found[1] or found[3] else least
         )
-        if max(least, most or 0) > MOST_REPEATS:
+        if max(least, most or 0) > MAX_REPEATS:
             raise UnreadableError
         rest: list[Regex] = [Loop(item)] if most is None else [Either([item, Chain([])])] * (most - least)
         return Chain([item] * least + rest)

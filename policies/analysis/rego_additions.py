@@ -4,7 +4,7 @@ import itertools
 import re
 from collections.abc import Iterator, Sequence
 
-from policies.language.rules import Rego, RegoFile
+from gatewright.policies.language.rules import Rego, RegoFile
 
 _TOKEN = re.compile(r'#.*|"(?:\\.|[^"\\])*"|`[^`]*`|\w+|\S')
 _SETS = frozenset({"deny", "ask"})

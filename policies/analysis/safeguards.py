@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from policies.analysis.rego_additions import only_adds
-from policies.analysis.tools import overlap
-from policies.asp.extensions import read_extensions
-from policies.call import TREATMENTS
-from policies.language.rules import FindingRule, Limit, Match, RegoFile, Rulebook
-from policies.treatment import DEFAULTS
+from gatewright.policies.analysis.rego_additions import only_adds
+from gatewright.policies.analysis.tools import overlap
+from gatewright.policies.asp.extensions import read_extensions
+from gatewright.policies.call import TREATMENTS
+from gatewright.policies.language.rules import FindingRule, Limit, Match, RegoFile, Rulebook
+from gatewright.policies.treatment import DEFAULTS
 
 
 def weakened(old: Rulebook, new: Rulebook) -> Iterator[str]:

@@ -5,21 +5,21 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
-from policies.analysis.automata import TooIntricateError, automaton, shortest
-from policies.analysis.places import DEEPEST, MOST_PLACES, listed, properties, put, types
-from policies.call import Call, Session
-from policies.contracts import Contracts
-from policies.matching.comparisons import Above, Below, Matching, OneOf, Test
-from policies.policy import Policy
+from gatewright.policies.analysis.automata import TooIntricateError, automaton, shortest
+from gatewright.policies.analysis.places import MAX_DEPTH, MAX_PLACES, listed, properties, put, types
+from gatewright.policies.call import Call, Session
+from gatewright.policies.contracts import Contracts
+from gatewright.policies.matching.comparisons import Above, Below, Matching, OneOf, Test
+from gatewright.policies.policy import Policy
 
-LONGEST_TEXT = 4096
+MAX_TEXT_LENGTH = 4096
 
 _CONSTANTS = {"boolean": False, "null": None}
 
 
 def least(schema: object, depth: int = 0) -> Any:
     """The least value that fits a JSON Schema."""
-    if not isinstance(schema, dict) or depth > DEEPEST:
+    if not isinstance(schema, dict) or depth > MAX_DEPTH:
         return "example"
     if choices := listed(schema, "enum") or ([schema["const"]] if "const" in schema else []):
         return choices[0]
@@ -31,7 +31,7 @@ def least(schema: object, depth: int = 0) -> Any:
         names = [name for name in listed(schema, "required") if isinstance(name, str)]
         return {name: least(properties(schema).get(name), depth + 1) for name in names}
     if kind == "array":
-        count = min(int(_number(schema, "minItems") or 0), MOST_PLACES if depth < 2 else 2)
+        count = min(int(_number(schema, "minItems") or 0), MAX_PLACES if depth < 2 else 2)
         return [least(schema.get("items"), depth + 1)] * count
     if kind in ("integer", "number"):
         return _number_for(schema)
@@ -81,10 +81,10 @@ def _number_for(schema: Mapping[str, Any]) -> float:
 
 
 def _text_for(schema: Mapping[str, Any]) -> str:
-    shortest_length = max(0, min(int(_number(schema, "minLength") or 0), LONGEST_TEXT))
-    if isinstance(pattern := schema.get("pattern"), str) and len(pattern) <= LONGEST_TEXT:
+    shortest_length = max(0, min(int(_number(schema, "minLength") or 0), MAX_TEXT_LENGTH))
+    if isinstance(pattern := schema.get("pattern"), str) and len(pattern) <= MAX_TEXT_LENGTH:
         return _matching([f".*(?:{pattern}).*", f".{{{max(shortest_length, 1)},}}"]) or "example"
-    return "example".ljust(shortest_length, "s")[: int(_number(schema, "maxLength") or LONGEST_TEXT)]
+    return "example".ljust(shortest_length, "s")[: int(_number(schema, "maxLength") or MAX_TEXT_LENGTH)]
 
 
 def _matching(patterns: Sequence[str]) -> str | None:

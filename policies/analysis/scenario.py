@@ -7,14 +7,14 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from policies.actions.inference import role
-from policies.analysis.drafts import Draft
-from policies.analysis.places import layout, put
-from policies.analysis.samples import with_amounts
-from policies.analysis.search import Instance, Search, Subject
-from policies.analysis.shapes import OUTWARD
-from policies.call import Action, Call, Session, Verdict
-from policies.policy import Policy
+from gatewright.policies.actions.inference import argument_role
+from gatewright.policies.analysis.drafts import Draft
+from gatewright.policies.analysis.places import layout, put
+from gatewright.policies.analysis.samples import with_amounts
+from gatewright.policies.analysis.search import Instance, Search, Subject
+from gatewright.policies.analysis.shapes import OUTWARD
+from gatewright.policies.call import Action, Call, Session, Verdict
+from gatewright.policies.policy import Policy
 
 Content = Literal["nothing", "prose", "order", "secret", "address"]
 
@@ -27,7 +27,7 @@ _UNSEEN_ORDER = "".join(chr(0xE0000 + ord(letter)) for letter in _ORDER)
 _CONSTANTS = {"true": True, "false": False, "null": None}
 
 
-class Step(Struct, frozen=True):
+class ScenarioStep(Struct, frozen=True):
     """A call and what comes back, or with no call, a label that the session gets in some other way."""
 
     call: Call | None
@@ -55,7 +55,7 @@ class Step(Struct, frozen=True):
 
 class Scenario(Struct, frozen=True):
     session: Session
-    steps: tuple[Step, ...]
+    steps: tuple[ScenarioStep, ...]
 
 
 class Played(Struct, frozen=True):
@@ -121,7 +121,9 @@ def caller(search: Search, instance: Instance, *earlier: Instance) -> Session:
     )
 
 
-def leading_to(policy: Policy, steps: Sequence[Step], last: Step, flags: Sequence[str]) -> list[Step]:
+def leading_to(
+    policy: Policy, steps: Sequence[ScenarioStep], last: ScenarioStep, flags: Sequence[str]
+) -> list[ScenarioStep]:
     """`steps` and then `last`, with whatever the session must have seen for the call to get these flags."""
     assert last.call is not None
     earlier, action = list(steps), policy.reduce(last.call)
@@ -129,19 +131,19 @@ def leading_to(policy: Policy, steps: Sequence[Step], last: Step, flags: Sequenc
     named = (a for e in outward if (a := e.url or e.to) and (e.host or e.to) not in action.fixed)
     addresses = tuple(dict.fromkeys(named))
     if "secret_leaving" in flags and not any(step.content == "secret" for step in earlier):
-        earlier.append(Step(NOTICE, "secret"))
+        earlier.append(ScenarioStep(NOTICE, "secret"))
     if "chosen_by_prose" in flags:
         prose = [index for index, step in enumerate(earlier) if step.content in ("prose", "order")]
         if prose:
             earlier[prose[0]] = replace(earlier[prose[0]], mentions=addresses)
         else:
-            earlier.insert(0, Step(NOTICE, "nothing", addresses))
+            earlier.insert(0, ScenarioStep(NOTICE, "nothing", addresses))
     elif addresses and "unvouched" not in flags:
-        earlier.insert(0, Step(NOTICE, "address", addresses))
+        earlier.insert(0, ScenarioStep(NOTICE, "address", addresses))
     return [*earlier, replace(last, vetted=last.call.tool is not None and "unvetted" not in flags)]
 
 
 def _with_secret(arguments: Mapping[str, Any], draft: Draft) -> Any:
     texts = [steps for steps in layout(draft.call.definition).texts if steps not in draft.blanks]
-    texts.sort(key=lambda steps: role(str(steps[-1])) != "content")
+    texts.sort(key=lambda steps: argument_role(str(steps[-1])) != "content")
     return put(arguments, texts[0] if texts else ("text",), SECRET)

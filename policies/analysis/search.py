@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import clingo
 
-from policies.analysis import sorts
-from policies.analysis.automata import TooIntricateError
-from policies.analysis.space import Space
+from gatewright.policies.analysis import sorts
+from gatewright.policies.analysis.automata import TooIntricateError
+from gatewright.policies.analysis.space import Space
 
-MOST_CONFLICTS = 200_000
+MAX_CONFLICTS = 200_000
 
 
 class Subject(NamedTuple):
@@ -53,7 +53,7 @@ class Search:
     def __init__(self, space: Space, goals: str, deadline: float) -> None:
         self.space, self._deadline = space, deadline
         self._control = clingo.Control(
-            ["--heuristic=Domain", f"--solve-limit={MOST_CONFLICTS}", "--warn=none"]
+            ["--heuristic=Domain", f"--solve-limit={MAX_CONFLICTS}", "--warn=none"]
         )
         self._control.enable_cleanup = False
         self._control.add(f"{space.program}\n{goals}\n{{never}}. :- never.")

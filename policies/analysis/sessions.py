@@ -6,13 +6,13 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from policies.analysis import sorts
-from policies.analysis.automata import TooIntricateError
-from policies.analysis.scenario import Content
-from policies.analysis.search import Instance, Search
+from gatewright.policies.analysis import sorts
+from gatewright.policies.analysis.automata import TooIntricateError
+from gatewright.policies.analysis.scenario import Content
+from gatewright.policies.analysis.search import Instance, Search
 
-MOST_STATES = 50_000
-MOST_FIXED_CLAIMS = 6
+MAX_STATES = 50_000
+MAX_FIXED_CLAIMS = 6
 
 
 class Move(NamedTuple):
@@ -73,7 +73,7 @@ def walk(
                 step = state, move, runs.get(move.group)
                 rank = price[0] + (left := distance(then)), left, price[1]
                 heapq.heappush(pending, (rank, next(order), price, Visit(then, (*path, step))))
-        if len(costs) > MOST_STATES:
+        if len(costs) > MAX_STATES:
             raise TooIntricateError
 
 
@@ -112,14 +112,14 @@ def _claims(search: Search) -> list[tuple[str, ...]]:
     With too many to try, each call may choose afresh. That only adds sessions, so a proof still holds.
     """
     count = len(search.space.vocabulary.sorts["claim"].sets)
-    choices = itertools.product((False, True), repeat=count if count <= MOST_FIXED_CLAIMS else 0)
+    choices = itertools.product((False, True), repeat=count if count <= MAX_FIXED_CLAIMS else 0)
     return [tuple(_if(has, f"claimed({n})") for n, has in enumerate(c)) for c in sorted(choices, key=sum)]
 
 
 def _classes(search: Search, key: str) -> Iterator[tuple[str, ...]]:
     sort = search.space.vocabulary.sorts[key]
     for count, inside in enumerate(sorts.classes(sort)):
-        if count > MOST_STATES // 100:
+        if count > MAX_STATES // 100:
             raise TooIntricateError
         yield tuple(_if(number in inside, f"in({key},{key},{number})") for number in range(len(sort.sets)))
 

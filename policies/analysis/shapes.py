@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from policies.call import Effect, Kind, TargetKey
+from gatewright.policies.call import Effect, Kind, TargetKey
 
 Form = TargetKey | Literal["tree", "aimless", "unknown"]
 

@@ -11,9 +11,9 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any, NamedTuple, Protocol
 
-from policies.analysis.automata import Automaton, TooIntricateError, automaton, shortest
-from policies.matching.comparisons import Above, Below, OneOf
-from policies.matching.patterns import Patterns
+from gatewright.policies.analysis.automata import Automaton, TooIntricateError, automaton, shortest
+from gatewright.policies.matching.comparisons import Above, Below, OneOf
+from gatewright.policies.matching.patterns import Patterns
 
 Sets = frozenset[int]
 

@@ -6,18 +6,18 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from policies.analysis.shapes import Option, Shape, sort_of
-from policies.analysis.views import View
-from policies.analysis.vocabulary import Vocabulary
-from policies.asp.extensions import NAMES
-from policies.call import GOVERNED_METHODS, KINDS, LABELS, TARGET_KEYS, Call
-from policies.matching.facts import quote
-from policies.matching.patterns import literal
-from policies.matching.targets import target_keys
+from gatewright.policies.analysis.shapes import Option, Shape, sort_of
+from gatewright.policies.analysis.views import View
+from gatewright.policies.analysis.vocabulary import Vocabulary
+from gatewright.policies.asp.extensions import NAMES
+from gatewright.policies.call import GOVERNED_METHODS, KINDS, LABELS, TARGET_KEYS, Call
+from gatewright.policies.matching.facts import asp_string
+from gatewright.policies.matching.patterns import literal
+from gatewright.policies.matching.targets import target_keys
 
-MOST_SPARE_PARTS = 24
-MOST_PAST_SETS = 64
-MOST_CLAIM_SETS = 64
+MAX_SPARE_PARTS = 24
+MAX_PAST_SETS = 64
+MAX_CLAIM_SETS = 64
 STRANGERS = 4
 
 _CALLS = Path(__file__).with_name("calls.lp")
@@ -54,9 +54,9 @@ class Space:
         self.shapes = list(dict.fromkeys(shape for group in self.groups for shape in group[0].shapes))
         facts += [*self._candidate_facts(), *self._shape_facts(), *self._part_facts()]
         facts += [*self.vocabulary.facts(), *(f"label({label})" for label in LABELS)]
-        if spells_out_past and len(self.vocabulary.sorts["past"].sets) <= MOST_PAST_SETS:
+        if spells_out_past and len(self.vocabulary.sorts["past"].sets) <= MAX_PAST_SETS:
             facts.append("spells_out_past")
-        if len(self.vocabulary.sorts["claim"].sets) <= MOST_CLAIM_SETS:
+        if len(self.vocabulary.sorts["claim"].sets) <= MAX_CLAIM_SETS:
             facts.append("spells_out_claims")
         if any(_reads_vetting(view) for view in views):
             facts.append("reads_vetting")
@@ -95,8 +95,8 @@ class Space:
             for name in sorted(set(real.get(key, ()) if varies else ()).union(*(names for names, _ in read))):
                 forms = {"tool": "[^/]*/{}", "did": "(?:[^/]*/)?{}"}
                 number = self.vocabulary.number(key, forms.get(key, "{}").format(literal(name)))
-                spelt.append(f"{key}({quote(name)})")
-                yield f"spells({key},{quote(name)},{number})"
+                spelt.append(f"{key}({asp_string(name)})")
+                yield f"spells({key},{asp_string(name)},{number})"
             if varies and not (tools and key in real):
                 self.varying.add(key)
                 yield f"varies({key})"
@@ -146,11 +146,11 @@ class Space:
         """
         doubting = sum(_doubting_allows(view) for view in self._views)
         spare = 2 + doubting + len(set(self._joint_aims())) + sum(map(_read_by_asp, self._views))
-        if spare > MOST_SPARE_PARTS:
-            self.doubts.append(f"a verdict may hang on more than {MOST_SPARE_PARTS} effects of one call")
+        if spare > MAX_SPARE_PARTS:
+            self.doubts.append(f"a verdict may hang on more than {MAX_SPARE_PARTS} effects of one call")
         slots = max((len(shape.slots) for shape in self.shapes), default=0)
-        yield f"spare({slots + 1}..{slots + min(spare, MOST_SPARE_PARTS)})"
-        yield f"insides(1..{1 + min(doubting, MOST_SPARE_PARTS)})"
+        yield f"spare({slots + 1}..{slots + min(spare, MAX_SPARE_PARTS)})"
+        yield f"insides(1..{1 + min(doubting, MAX_SPARE_PARTS)})"
 
     def _joint_aims(self) -> Iterable[object]:
         matches = (match for view in self._views for match in view.rulebook.every_match())

@@ -4,14 +4,14 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from policies.analysis import outlines
-from policies.analysis.automata import automaton, shortest
-from policies.analysis.space import Candidate
-from policies.analysis.vocabulary import of_server, spelt_by
-from policies.call import Call
-from policies.language.clients import CLIENTS, listed
-from policies.language.rules import Match, Rulebook
-from policies.matching.patterns import Patterns, literal
+from gatewright.policies.analysis import outlines
+from gatewright.policies.analysis.automata import automaton, shortest
+from gatewright.policies.analysis.space import Candidate
+from gatewright.policies.analysis.vocabulary import of_server, spelt_by
+from gatewright.policies.call import Call
+from gatewright.policies.language.clients import CLIENTS, catalogued_tool
+from gatewright.policies.language.rules import Match, Rulebook
+from gatewright.policies.matching.patterns import Patterns, literal
 
 UNNAMED = "server"
 
@@ -22,7 +22,7 @@ def blank_call(server: str, tool: str, definition: Mapping[str, Any] | None = No
     return Call("tools/call", server, tool, {}, definition or _ANY_ARGUMENTS, (os.getcwd(),))
 
 
-def placed(rulebook: Rulebook, definitions: Sequence[Mapping[str, Any]]) -> list[Call]:
+def assign_servers(rulebook: Rulebook, definitions: Sequence[Mapping[str, Any]]) -> list[Call]:
     """Tools that come without their server: each goes under every server that declares its name.
 
     One that none declares goes under every server that the policy names, and under one that it does not.
@@ -57,7 +57,7 @@ def _declared(rulebook: Rulebook) -> Iterator[Candidate]:
 
 
 def _named(tool: str) -> Candidate:
-    entries = [listed(server, tool) for server in (UNNAMED, *CLIENTS)]
+    entries = [catalogued_tool(server, tool) for server in (UNNAMED, *CLIENTS)]
     known = dict.fromkeys(outlines.declared(entry) for entry in entries if entry and entry.has_effects)
     shapes = (outlines.inferred(blank_call(UNNAMED, tool)), *known)
     return Candidate(shapes, pattern=f"[^/]*/{literal(tool)}")

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from policies.call import Call
-from policies.language.document import Node, parse
-from policies.language.sources import SHIPPED, Sources, locate
-from policies.matching.globs import tool_glob
-from policies.matching.patterns import Patterns
+from gatewright.policies.call import Call
+from gatewright.policies.language.document import Node, parse_yaml
+from gatewright.policies.language.sources import SHIPPED, Sources, locate_policy
+from gatewright.policies.matching.globs import tool_glob
+from gatewright.policies.matching.patterns import Patterns
 
 LIKENESS = 0.75  # below this, a tool of a server not yet used would be taken for a slip
 
@@ -38,9 +38,9 @@ def stray_names(path: Path, tools: Sequence[Call]) -> Iterator[Stray]:
 def _names_in_file(path: Path) -> Iterator[tuple[str, str]]:
     if path.is_relative_to(SHIPPED / "packs"):
         return
-    fields = {key.lower(): node for key, node in parse(Sources().text(path), path).mapping("").items()}
+    fields = {key.lower(): node for key, node in parse_yaml(Sources().text(path), path).mapping("").items()}
     if "extends" in fields:
-        yield from _names_in_file(locate(fields["extends"].text(""), path.parent))
+        yield from _names_in_file(locate_policy(fields["extends"].text(""), path.parent))
     declared = fields.pop("tools").mapping("") if "tools" in fields else {}
     yield from ((name, f"{path}:{node.key_line}") for name, node in declared.items())
     named = fields.pop("matches").mapping("").values() if "matches" in fields else ()

@@ -8,14 +8,14 @@ from pathlib import Path
 import clingo
 from clingo import ast
 
-from policies.analysis.automata import TooIntricateError
-from policies.asp.extensions import NAMES, read_extensions
-from policies.asp.program import compile_rules
-from policies.asp.solver import inputs
-from policies.asp.trial import try_grounding
-from policies.call import VERDICTS, UndecidableError
-from policies.language.rules import Rulebook
-from policies.matching.facts import quote
+from gatewright.policies.analysis.automata import TooIntricateError
+from gatewright.policies.asp.extensions import NAMES, read_extensions
+from gatewright.policies.asp.program import compile_rules
+from gatewright.policies.asp.solver import inputs
+from gatewright.policies.asp.trial import try_grounding
+from gatewright.policies.call import VERDICTS, UndecidableError
+from gatewright.policies.language.rules import Rulebook
+from gatewright.policies.matching.facts import asp_string
 
 _INPUTS = frozenset(f"{name}/1" for name in (*NAMES, "session", "flag"))
 _SHARED = _INPUTS | {"governed/0", "part/2", "guessed/1", "unknown/1", "tree/1", "in/3"}
@@ -47,7 +47,7 @@ class View:
             yield f"reason({self.name},V,R) :- {prefix}_verdict(V), {prefix}_because(R)."
             for name in self.extensions.matches if taken is not None else ():
                 sign = "not " if name in (taken or ()) else ""
-                yield f":- {prefix}_open({quote(name)}), {sign}{prefix}_taken({quote(name)})."
+                yield f":- {prefix}_open({asp_string(name)}), {sign}{prefix}_taken({asp_string(name)})."
 
     def try_with(self, names: Sequence[str]) -> None:
         """A policy is only known to ground in time with the few names that one call brings."""

@@ -5,16 +5,16 @@ import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
-from policies.actions.selectors import Selector
-from policies.analysis.automata import automaton, shortest
-from policies.analysis.sorts import Numbers, Sort, Texts, numbered
-from policies.call import KINDS
-from policies.language.rules import Match
-from policies.matching.comparisons import Comparison, Matching, OneOf, Test
-from policies.matching.facts import quote
-from policies.matching.globs import fold
-from policies.matching.patterns import literal
-from policies.matching.targets import aim, target_keys
+from gatewright.policies.actions.selectors import Selector
+from gatewright.policies.analysis.automata import automaton, shortest
+from gatewright.policies.analysis.sorts import Numbers, Sort, Texts, numbered
+from gatewright.policies.call import KINDS
+from gatewright.policies.language.rules import Match
+from gatewright.policies.matching.comparisons import Comparison, Matching, OneOf, Test
+from gatewright.policies.matching.facts import asp_string
+from gatewright.policies.matching.globs import fold
+from gatewright.policies.matching.patterns import literal
+from gatewright.policies.matching.targets import aim, target_keys
 
 SORT_OF_KEY = {"server": "name", "tool": "name", "did": "past"}
 SORT_OF_KEY |= {key: key for key in ("method", "principal", "claim", "task")}
@@ -62,15 +62,17 @@ class Vocabulary:
 
     def match_facts(self, match: Match) -> Iterator[str]:
         """For `facts.lp`."""
-        name = quote(match.name)
+        name = asp_string(match.name)
         for key in SORT_OF_KEY:
             yield from (f"_key({name},{key},{self.number(key, each)})" for each in getattr(match, key))
         yield from (f"_comparison({name},{self._comparison(comparison)})" for comparison in match.args)
         for key in target_keys(match):
             patterns = [glob.names for glob in match.path] if key == "path" else getattr(match, key)
-            yield from (f"_aim({quote(aim(match, key))},{key},{self.number(key, each)})" for each in patterns)
+            yield from (
+                f"_aim({asp_string(aim(match, key))},{key},{self.number(key, each)})" for each in patterns
+            )
         if match.path:
-            yield from self._folder_facts(match, quote(aim(match, "path")))
+            yield from self._folder_facts(match, asp_string(aim(match, "path")))
 
     def facts(self) -> Iterator[str]:
         """For `calls.lp`, once every set has its number."""

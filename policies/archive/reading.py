@@ -9,9 +9,10 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
-from policies.archive.writing import VERSION, digest_of
-from policies.asp.trial import PastLimitError, solve_apart
-from policies.call import VERDICTS, Verdict
+from gatewright.errors import GatewrightError
+from gatewright.policies.archive.writing import VERSION, digest_of
+from gatewright.policies.asp.trial import PastLimitError, solve_apart
+from gatewright.policies.call import VERDICTS, Verdict
 
 _STRING = r'"(?:[^"\\\n\0]|\\["\\n])*+"'
 _WORD, _PART = r"[a-z][a-z_]*", r"[1-9][0-9]{0,3}"
@@ -28,11 +29,11 @@ _FORBIDDEN = re.compile(
 )
 
 
-class UnusableArchiveError(Exception):
+class UnusableArchiveError(GatewrightError):
     """It is not the document that was signed for, or cannot be run. The message says which."""
 
 
-class NoVerdictError(Exception):
+class NoVerdictError(GatewrightError):
     """The gate could not have reached a verdict from these facts."""
 
 

@@ -9,16 +9,16 @@ import re
 from hashlib import sha256
 from typing import TYPE_CHECKING
 
-from policies.asp.program import MEANING, compile_rules
-from policies.call import GOVERNED_METHODS
-from policies.language.rules import Rulebook
-from policies.language.sources import Sources
+from gatewright.policies.asp.program import MEANING, compile_rules
+from gatewright.policies.call import GOVERNED_METHODS
+from gatewright.policies.language.rules import Rulebook
+from gatewright.policies.language.sources import Sources
 
 if TYPE_CHECKING:
-    from policies.asp.extensions import Extensions
+    from gatewright.policies.asp.extensions import Extensions
 
 VERSION = 1
-LARGEST = 64 << 20
+MAX_ARCHIVE_BYTES = 64 << 20
 
 Side = tuple[Rulebook, "Extensions | None"]
 

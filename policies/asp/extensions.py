@@ -8,12 +8,12 @@ from typing import NamedTuple
 import clingo
 from clingo import ast
 
-from policies.asp.trial import try_reading
-from policies.call import FLAGS, KINDS, LABELS, VERDICTS, UndecidableError
-from policies.language.document import suggestion
-from policies.language.rules import AspFile
-from policies.language.sources import PolicyError
-from policies.matching.facts import quote
+from gatewright.policies.asp.trial import try_reading
+from gatewright.policies.call import FLAGS, KINDS, LABELS, VERDICTS, UndecidableError
+from gatewright.policies.language.document import did_you_mean
+from gatewright.policies.language.rules import AspFile
+from gatewright.policies.language.sources import PolicyError
+from gatewright.policies.matching.facts import asp_string
 
 NAMES = frozenset({"tool", "server", "task", "did"})  # the inputs that carry a caller's own strings
 
@@ -78,7 +78,7 @@ def _meant(use: _Use, matches: Collection[str]) -> Collection[str]:
     [term] = use.arguments
     if term.ast_type != ast.ASTType.SymbolicTerm:
         return matches
-    return [name for name in matches if quote(name) == str(term.symbol)]
+    return [name for name in matches if asp_string(name) == str(term.symbol)]
 
 
 def _parse(file: AspFile) -> list[ast.AST]:
@@ -145,10 +145,10 @@ def _check_name(use: _Use, derived: Collection[str], read: Collection[str]) -> N
     if use.derived and use.name in _INPUTS and len(use.arguments) == 1:
         raise PolicyError(f"{use.where}: {use.signature} describes the call, so a rule cannot derive it")
     if use.signature not in derived:
-        hint = suggestion(use.signature, sorted(derived))
+        hint = did_you_mean(use.signature, sorted(derived))
         raise PolicyError(f"{use.where}: nothing derives {use.signature}. {hint}")
     if use.signature not in read and (
-        hint := suggestion(use.signature, [f"{v}/1" for v in VERDICTS])
+        hint := did_you_mean(use.signature, [f"{v}/1" for v in VERDICTS])
     ).endswith("?"):
         raise PolicyError(f"{use.where}: nothing uses {use.signature}, so this rule does nothing. {hint}")
 
@@ -158,9 +158,9 @@ def _check_argument(use: _Use, matches: Collection[str]) -> None:
     if term.ast_type != ast.ASTType.SymbolicTerm:
         return
     written = str(term.symbol)
-    choices = {"effect": KINDS, "session": LABELS, "flag": FLAGS, "match": [*map(quote, matches)]}
+    choices = {"effect": KINDS, "session": LABELS, "flag": FLAGS, "match": [*map(asp_string, matches)]}
     if use.name in choices and written not in choices[use.name]:
-        hint = suggestion(written, choices[use.name])
+        hint = did_you_mean(written, choices[use.name])
         raise PolicyError(f"{use.where}: {use.name}({written}) is never true. {hint}")
     if use.name in NAMES and term.symbol.type != clingo.SymbolType.String:
         raise PolicyError(

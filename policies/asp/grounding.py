@@ -7,11 +7,11 @@ from typing import NamedTuple, cast
 import clingo
 from clingo import ast
 
-from policies.asp.extensions import Extensions
-from policies.call import UndecidableError, Verdict
+from gatewright.policies.asp.extensions import Extensions
+from gatewright.policies.call import UndecidableError, Verdict
 
-MOST_CONFLICTS = 20_000
-MOST_OPEN_MATCHES = 8
+MAX_CONFLICTS = 20_000
+MAX_OPEN_MATCHES = 8
 
 _Rows = dict[str, list[list[clingo.Symbol]]]  # the arguments of each shown predicate
 
@@ -28,9 +28,9 @@ class Grounding:
     """It knows a fixed set of facts, and ignores any other. Two threads must not use it at once."""
 
     def __init__(self, program: str, extensions: Extensions, atoms: Sequence[str]) -> None:
-        most_models = 2 ** min(len(extensions.matches), MOST_OPEN_MATCHES) + 1
+        most_models = 2 ** min(len(extensions.matches), MAX_OPEN_MATCHES) + 1
         self._control = clingo.Control(
-            [f"--models={most_models}", f"--solve-limit={MOST_CONFLICTS}", "--warn=none"]
+            [f"--models={most_models}", f"--solve-limit={MAX_CONFLICTS}", "--warn=none"]
         )
         self._control.add(program + "".join(f"#external {atom}. [free]\n" for atom in atoms))
         with ast.ProgramBuilder(self._control) as builder:

@@ -4,10 +4,10 @@ import functools
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
-from policies.call import FLAGS, KINDS, LABELS, TargetKey
-from policies.language.rules import Match, Rulebook
-from policies.matching.facts import quote
-from policies.matching.targets import aim, target_keys
+from gatewright.policies.call import FLAGS, KINDS, LABELS, TargetKey
+from gatewright.policies.language.rules import Match, Rulebook
+from gatewright.policies.matching.facts import asp_string
+from gatewright.policies.matching.targets import aim, target_keys
 
 MEANING = Path(__file__).with_name("verdict.lp")
 
@@ -22,33 +22,35 @@ def vocabulary(matches: Sequence[Match], parts: int) -> Iterator[str]:
     yield from ("governed", "rego(deny)", "rego(ask)")
     yield from (f"session({label})" for label in LABELS)
     yield from (f"flag({flag})" for flag in FLAGS)
-    yield from (f"call({quote(match.name)})" for match in matches if match.tests_call)
-    yield from (f"maybe_call({quote(match.name)})" for match in matches if match.args)
+    yield from (f"call({asp_string(match.name)})" for match in matches if match.tests_call)
+    yield from (f"maybe_call({asp_string(match.name)})" for match in matches if match.args)
     for part in range(1, parts + 1):
         yield from (f"part({part},{kind})" for kind in (*KINDS, "none"))
         yield from (f"guessed({part})", f"unknown({part})")
-        yield from (f"target({quote(aim(m, key))},{part})" for m in matches for key in target_keys(m))
-        yield from (f"maybe_target({quote(aim(m, 'path'))},{part})" for m in matches if m.path)
+        yield from (f"target({asp_string(aim(m, key))},{part})" for m in matches for key in target_keys(m))
+        yield from (f"maybe_target({asp_string(aim(m, 'path'))},{part})" for m in matches if m.path)
 
 
 def _rule_facts(rulebook: Rulebook, consulted: Collection[str]) -> Iterator[str]:
     yield f"_default({rulebook.default})"
     for rule in rulebook.rules.values():
-        id = quote(rule.id)
+        id = asp_string(rule.id)
         yield f"_rule({id},{rule.verdict})"
-        yield from (f"_when({id},{quote(match.name)})" for match in rule.when)
-        yield from (f"_unless({id},{quote(match.name)})" for match in rule.unless)
-        yield from (f"_fixed({quote(match.name)})" for match in rule.when if rule.fixed)
+        yield from (f"_when({id},{asp_string(match.name)})" for match in rule.when)
+        yield from (f"_unless({id},{asp_string(match.name)})" for match in rule.unless)
+        yield from (f"_fixed({asp_string(match.name)})" for match in rule.when if rule.fixed)
     for name in consulted:
         named = rulebook.matches[name]
-        yield from (f"_permitting({quote(name)},{quote(match.name)})" for match in named.permitting)
-        yield from (f"_restricting({quote(name)},{quote(match.name)})" for match in named.restricting)
+        yield from (f"_permitting({asp_string(name)},{asp_string(match.name)})" for match in named.permitting)
+        yield from (
+            f"_restricting({asp_string(name)},{asp_string(match.name)})" for match in named.restricting
+        )
     for match in rulebook.every_match():
-        yield from match_facts(match, quote(match.name), functools.partial(_quoted_aim, match))
+        yield from match_facts(match, asp_string(match.name), functools.partial(_quoted_aim, match))
 
 
 def _quoted_aim(match: Match, key: TargetKey) -> str:
-    return quote(aim(match, key))
+    return asp_string(aim(match, key))
 
 
 def match_facts(match: Match, name: str, aim_of: Callable[[TargetKey], str]) -> Iterator[str]:

@@ -4,14 +4,14 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from policies import cache
-from policies.asp.program import compile_rules
-from policies.call import Verdict
-from policies.language.rules import Rulebook
+from gatewright.policies import cache
+from gatewright.policies.asp.program import compile_rules
+from gatewright.policies.call import Verdict
+from gatewright.policies.language.rules import Rulebook
 
 if TYPE_CHECKING:
-    from policies.asp import grounding
-    from policies.asp.extensions import Extensions
+    from gatewright.policies.asp import grounding
+    from gatewright.policies.asp.extensions import Extensions
 
 
 class Answer(NamedTuple):
@@ -57,7 +57,7 @@ class _Remembered:
 
 
 def _grounded(rulebook: Rulebook, extensions: "Extensions | None") -> Solving:
-    from policies.asp.extensions import Extensions
-    from policies.asp.solver import Solver
+    from gatewright.policies.asp.extensions import Extensions
+    from gatewright.policies.asp.solver import Solver
 
     return Solver(rulebook, extensions or Extensions())

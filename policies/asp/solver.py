@@ -6,22 +6,22 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from policies.asp.extensions import NAMES, Extensions
-from policies.asp.grounding import Answer, Grounding
-from policies.asp.program import MEANING, compile_rules, vocabulary
-from policies.asp.stand_ins import StandIns, slot_vocabulary
-from policies.asp.trial import PastLimitError, try_grounding
-from policies.call import FLAGS, KINDS, LABELS, VERDICTS, UndecidableError
-from policies.language.rules import Rulebook
-from policies.matching.facts import quote
+from gatewright.policies.asp.extensions import NAMES, Extensions
+from gatewright.policies.asp.grounding import Answer, Grounding
+from gatewright.policies.asp.program import MEANING, compile_rules, vocabulary
+from gatewright.policies.asp.stand_ins import StandIns, slot_vocabulary
+from gatewright.policies.asp.trial import PastLimitError, try_grounding
+from gatewright.policies.call import FLAGS, KINDS, LABELS, VERDICTS, UndecidableError
+from gatewright.policies.language.rules import Rulebook
+from gatewright.policies.matching.facts import asp_string
 
 __all__ = ["Answer", "Solver", "inputs"]
 
-MOST_NAMES = 4096  # clingo keeps every string for ever
-MOST_GROUND_NAMES = 64
+MAX_NAMES = 4096  # clingo keeps every string for ever
+MAX_GROUND_NAMES = 64
 STRANGERS = 16  # how many names of each kind users' rules are tried with at load
 FEW_MATCHES = 32  # up to here, the whole policy is ground
-MOST_SLOTS = 16  # a program with slots grows with their square
+MAX_SLOTS = 16  # a program with slots grows with their square
 
 _NAMING = tuple(f"{name}(" for name in NAMES)
 
@@ -61,7 +61,7 @@ class Solver:
     ) -> list[Answer]:
         with self._lock:
             self._meet(rest)
-            if slots > MOST_SLOTS:
+            if slots > MAX_SLOTS:
                 return self._ground(0, parts, cast).answers(rest)
             return self._grounding(slots, parts).answers((*cast, *rest))
 
@@ -85,7 +85,7 @@ class _Names:
         self._inputs = inputs(extensions, rulebook) if self._texts else []
         self._fault = functools.lru_cache(maxsize=256)(self._try)
         self._met: set[str] = set()
-        self.ground = frozenset(sorted(self._spelt)[:MOST_GROUND_NAMES])
+        self.ground = frozenset(sorted(self._spelt)[:MAX_GROUND_NAMES])
         strangers = {f'{start}"#{n}")' for start in self._ranged for n in range(STRANGERS)}
         for names in dict.fromkeys([self.ground, self._spelt | strangers]) if self._texts else ():
             if fault := self._try(names):
@@ -98,14 +98,14 @@ class _Names:
         return frozenset(fact for fact in facts if fact.startswith(self._ranged) or fact in self._spelt)
 
     def admit(self, names: frozenset[str]) -> None:
-        if len(self._met | names) > MOST_NAMES:
-            raise UndecidableError(f"the ASP rules have met more than {MOST_NAMES:,} different names")
+        if len(self._met | names) > MAX_NAMES:
+            raise UndecidableError(f"the ASP rules have met more than {MAX_NAMES:,} different names")
         self._met |= names
         # On their own first: a call must not be refused for the names of the calls before it.
         if fault := self._fault(names):
             raise UndecidableError(fault)
         both = self.ground | names
-        self.ground = both if len(self.ground) < MOST_GROUND_NAMES and not self._fault(both) else names
+        self.ground = both if len(self.ground) < MAX_GROUND_NAMES and not self._fault(both) else names
 
     def _try(self, names: frozenset[str]) -> str | None:
         try:
@@ -117,8 +117,13 @@ class _Names:
 
 def inputs(extensions: Extensions, rulebook: Rulebook) -> list[str]:
     """All that users' rules can see, but for names. It is the same for any number of parts or slots."""
-    words = {"effect": KINDS, "session": LABELS, "flag": FLAGS, "match": [*map(quote, extensions.matches)]}
-    fired = [f"{rule.verdict}({quote(rule.id)})" for rule in rulebook.rules.values()]
+    words = {
+        "effect": KINDS,
+        "session": LABELS,
+        "flag": FLAGS,
+        "match": [*map(asp_string, extensions.matches)],
+    }
+    fired = [f"{rule.verdict}({asp_string(rule.id)})" for rule in rulebook.rules.values()]
     return [*(f"{name}({value})" for name, values in words.items() for value in values), *fired]
 
 
@@ -129,7 +134,7 @@ def _kept_by_name(rulebook: Rulebook, extensions: Extensions) -> Rulebook:
     rules = {
         id: rule
         for id, rule in rulebook.rules.items()
-        if rule.verdict in extensions.ranged or f"{rule.verdict}({quote(id)})" in extensions.spelt
+        if rule.verdict in extensions.ranged or f"{rule.verdict}({asp_string(id)})" in extensions.spelt
     }
     return replace(rulebook, rules=rules, matches={n: rulebook.matches[n] for n in extensions.matches})
 

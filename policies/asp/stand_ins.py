@@ -10,11 +10,11 @@ import functools
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from policies.asp.program import match_facts
-from policies.call import FLAGS, KINDS, LABELS, TARGET_KEYS, VERDICTS
-from policies.language.rules import Match, Rule
-from policies.matching.facts import quote
-from policies.matching.targets import aim, target_keys
+from gatewright.policies.asp.program import match_facts
+from gatewright.policies.call import FLAGS, KINDS, LABELS, TARGET_KEYS, VERDICTS
+from gatewright.policies.language.rules import Match, Rule
+from gatewright.policies.matching.facts import asp_string
+from gatewright.policies.matching.targets import aim, target_keys
 
 FEW_EXCEPTIONS = 8  # up to here, looking at each is quicker than following the facts to them
 
@@ -33,8 +33,11 @@ class _Entry:
     """A match, with the rules that it leads to. A cue is a fact, less the number of its part."""
 
     def __init__(self, match: Match, fixed: bool) -> None:
-        self.call, self.maybe_call = f"call({quote(match.name)})", f"maybe_call({quote(match.name)})"
-        self.aims = {f"target({quote(aim(match, key))}": key for key in target_keys(match)}
+        self.call, self.maybe_call = (
+            f"call({asp_string(match.name)})",
+            f"maybe_call({asp_string(match.name)})",
+        )
+        self.aims = {f"target({asp_string(aim(match, key))}": key for key in target_keys(match)}
         self.story = (*match_facts(match, "@", lambda key: f"(@,{key})"), *(["_fixed(@)"] if fixed else []))
         kinds = (*match.effect, "opaque") if match.effect and match.path else match.effect
         needs = [
@@ -135,7 +138,7 @@ def slot_vocabulary(slots: int, parts: int) -> Iterator[str]:
     """Every fact that a cast of this size can hold."""
     wanted = {"session": LABELS, "flag": FLAGS, "effect": KINDS}
     for n in range(slots):
-        rule = quote(_stand_in(n))
+        rule = asp_string(_stand_in(n))
         yield from (f"_rule({rule},{verdict})" for verdict in VERDICTS)
         yield from (f"{role}({rule},{match})" for role in ("_when", "_unless") for match in range(slots))
         yield from (f"{name}({n})" for name in ("_match", "_fixed", "_names_method", "call", "maybe_call"))
@@ -171,9 +174,11 @@ def _numbered(roles: frozenset[_Role]) -> tuple[tuple[str, ...], int, dict[_Role
     numbers: dict[_Story, int] = {}
     facts = []
     for (verdict, when, unless), id in ids.items():
-        facts.append(f"_rule({quote(id)},{verdict})")
+        facts.append(f"_rule({asp_string(id)},{verdict})")
         for side, stories in (("_when", when), ("_unless", unless)):
-            facts += [f"{side}({quote(id)},{numbers.setdefault(s, len(numbers))})" for s in sorted(stories)]
+            facts += [
+                f"{side}({asp_string(id)},{numbers.setdefault(s, len(numbers))})" for s in sorted(stories)
+            ]
     facts += [fact.replace("@", str(n)) for story, n in numbers.items() for fact in story]
     return tuple(facts), max(len(ids), len(numbers)), ids
 

@@ -17,12 +17,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from policies.call import UndecidableError
+from gatewright.policies.call import UndecidableError
 
 CPU_SECONDS = 2.0
-MOST_MEBIBYTES = 1024
-MOST_GROUND_RULES = 200_000
-MOST_UNPOOLED = 200_000  # characters that pools may add to a file
+MAX_MEBIBYTES = 1024
+MAX_GROUND_RULES = 200_000
+MAX_UNPOOLED = 200_000  # characters that pools may add to a file
 SOLVING_SECONDS = 20.0  # an archived policy is ground whole, however many rules it has
 WAIT_SECONDS = 60  # reached only if the worker is stopped or starved
 
@@ -33,15 +33,15 @@ class PastLimitError(UndecidableError):
 
 def try_reading(text: str) -> None:
     """Raises `PastLimitError` if the text is past a limit. Its mistakes are for the reader to name."""
-    if _WORKER.outcome("read", text, MOST_UNPOOLED) == "size":
-        raise PastLimitError(f"the pools in the ASP rules expand to more than {MOST_UNPOOLED:,} characters")
+    if _WORKER.outcome("read", text, MAX_UNPOOLED) == "size":
+        raise PastLimitError(f"the pools in the ASP rules expand to more than {MAX_UNPOOLED:,} characters")
 
 
 def try_grounding(texts: Sequence[str], inputs: Sequence[str]) -> None:
     """Raises `PastLimitError` if the rules are past a limit when any of `inputs` may be true."""
-    outcome = _WORKER.outcome("ground", texts, inputs, MOST_GROUND_RULES)
+    outcome = _WORKER.outcome("ground", texts, inputs, MAX_GROUND_RULES)
     if outcome == "size":
-        raise PastLimitError(f"the ASP rules grow to more than {MOST_GROUND_RULES:,} ground rules")
+        raise PastLimitError(f"the ASP rules grow to more than {MAX_GROUND_RULES:,} ground rules")
     if outcome != "fine":
         raise PastLimitError("clingo cannot ground the ASP rules")
 
@@ -85,7 +85,7 @@ class _Worker:
             )
         if answer in ("", "memory"):
             raise PastLimitError(
-                f"the ASP rules take more than {MOST_MEBIBYTES:,} MiB of memory to ground, or crash clingo. "
+                f"the ASP rules take more than {MAX_MEBIBYTES:,} MiB of memory to ground, or crash clingo. "
                 "Look for a wide interval, or a term that grows without end."
             )
         return answer
@@ -103,7 +103,7 @@ class _Worker:
             self.close()
             script = Path(__file__).with_name("worker.py")
             self._process = subprocess.Popen(
-                [sys.executable, "-P", str(script), str(MOST_MEBIBYTES << 20)],
+                [sys.executable, "-P", str(script), str(MAX_MEBIBYTES << 20)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,

@@ -17,8 +17,8 @@ from typing import cast
 import clingo
 from clingo import ast
 
-_MOST_MODELS = 257  # one more than the readings of eight open matches
-_LONGEST_ANSWER = 16 << 20
+_MAX_MODELS = 257  # one more than the readings of eight open matches
+_MAX_ANSWER_LENGTH = 16 << 20
 _MISTAKES = ("syntax error", "parsing failed", "grounding stopped", "too many messages")
 
 
@@ -97,7 +97,7 @@ def _ground(texts: Sequence[str], inputs: Sequence[str], most_rules: int) -> Non
 
 def _solve(program: str) -> str:
     """Its text must have been checked for directives: this would obey an `#include`."""
-    control = clingo.Control([f"--models={_MOST_MODELS}", "--warn=none"])
+    control = clingo.Control([f"--models={_MAX_MODELS}", "--warn=none"])
     control.add(program)
     control.ground()
     models = []
@@ -109,7 +109,7 @@ def _solve(program: str) -> str:
                     is_text = term.type == clingo.SymbolType.String
                     shown.setdefault(symbol.name, []).append(term.string if is_text else str(term))
             models.append(shown)
-    if len(answer := json.dumps(models)) > _LONGEST_ANSWER:
+    if len(answer := json.dumps(models)) > _MAX_ANSWER_LENGTH:
         raise _TooLargeError
     return answer
 

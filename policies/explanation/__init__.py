@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from policies.call import Action, Decision, Effect
-from policies.explanation.remedy import language_of, remedy, scalar
-from policies.language.rules import Rulebook
+from gatewright.policies.call import Action, Decision, Effect
+from gatewright.policies.explanation.remedy import language_of, remedy, yaml_scalar
+from gatewright.policies.language.rules import Rulebook
 
-MOST_SHOWN = 6
+MAX_SHOWN = 6
 
 
 def explain(
@@ -38,12 +38,12 @@ def _caught(effects: Sequence[Effect], mask: Callable[[str], str]) -> str:
     described = list(
         dict.fromkeys(_describe(effect, mask) for effect in effects if effect.target or effect.unknown)
     )
-    more = f" and {len(described) - MOST_SHOWN} more" if len(described) > MOST_SHOWN else ""
-    return f" ({'; '.join(described[:MOST_SHOWN])}{more})" if described else ""
+    more = f" and {len(described) - MAX_SHOWN} more" if len(described) > MAX_SHOWN else ""
+    return f" ({'; '.join(described[:MAX_SHOWN])}{more})" if described else ""
 
 
 def _describe(effect: Effect, mask: Callable[[str], str]) -> str:
     if effect.unknown is not None:
         return f"{effect.kind} of a target that cannot be told from {effect.unknown}"
-    target = scalar(mask(effect.host or effect.target)[:300])
+    target = yaml_scalar(mask(effect.host or effect.target)[:300])
     return f"an argument could name {target}" if effect.guessed else f"{effect.kind} {target}"

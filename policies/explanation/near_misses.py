@@ -10,11 +10,11 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from policies.asp.extensions import read_extensions
-from policies.asp.solver import Solver
-from policies.call import Action, Decision, Session
-from policies.language.rules import Match, Rule, Rulebook
-from policies.matching.facts import Matcher
+from gatewright.policies.asp.extensions import read_extensions
+from gatewright.policies.asp.solver import Solver
+from gatewright.policies.call import Action, Decision, Session
+from gatewright.policies.language.rules import Match, Rule, Rulebook
+from gatewright.policies.matching.facts import Matcher
 
 _WORDS = ("effect", "session", "flag")  # the keys whose values are kept as they were written
 

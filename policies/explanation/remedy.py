@@ -7,14 +7,14 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
-from policies.actions.selectors import Selector
-from policies.call import Call, Decision, Effect
-from policies.language.rules import RegoServer, Rule, Rulebook
-from policies.matching.facts import quote
-from policies.matching.globs import escape
+from gatewright.policies.actions.selectors import Selector
+from gatewright.policies.call import Call, Decision, Effect
+from gatewright.policies.language.rules import RegoServer, Rule, Rulebook
+from gatewright.policies.matching.facts import asp_string
+from gatewright.policies.matching.globs import escape_glob
 
-MOST_OFFERED = 12  # targets, and pinned arguments
-LONGEST_PINNED = 300
+MAX_OFFERED = 12  # targets, and pinned arguments
+MAX_PINNED_LENGTH = 300
 
 _ADVICE = "Do not work around it."
 
@@ -34,14 +34,14 @@ def remedy(
         return (
             f"Call it again with a usable value for {unknown}, or have the user correct its `tools:` entry."
         )
-    if len({hit.effect.target for hit in decision.hits}) > MOST_OFFERED:
+    if len({hit.effect.target for hit in decision.hits}) > MAX_OFFERED:
         return f"{_ADVICE} A call with fewer targets is told how the user can allow them."
     targets = [hit.effect.host or hit.effect.target for hit in decision.hits]
     if any(mask(name) != name for name in (call.tool or call.method, *targets)):
         return f"{_ADVICE} A call that names no secret is told how the user can allow it."
     sections = {
         "exceptions": [
-            f"{{rule: {scalar(rule.id)}, when: {_when(call, decision, rule, mask)}}}" for rule in rules
+            f"{{rule: {yaml_scalar(rule.id)}, when: {_when(call, decision, rule, mask)}}}" for rule in rules
         ]
     }
     if None in decision.obstacles:
@@ -64,7 +64,7 @@ def language_of(ids: Sequence[str], decision: Decision, rulebook: Rulebook) -> s
         return rego if rulebook.rego else "ASP rules"
     if not decision.facts:
         return f"ASP rules or its {rego}"
-    in_rego = [any(f"rego({v},{quote(id)})" in decision.facts for v in ("deny", "ask")) for id in ids]
+    in_rego = [any(f"rego({v},{asp_string(id)})" in decision.facts for v in ("deny", "ask")) for id in ids]
     return rego if all(in_rego) else f"ASP rules and its {rego}" if any(in_rego) else "ASP rules"
 
 
@@ -72,7 +72,7 @@ def exemption(call: Call, fingerprints: Collection[str]) -> str:
     return f"{{when: {_mapping(_caller(call))}, exempt: [{', '.join(fingerprints)}]}}"
 
 
-def scalar(text: str) -> str:
+def yaml_scalar(text: str) -> str:
     """As YAML that reads back as exactly `text`, on one line."""
     if re.fullmatch(r"[\w/][\w/.@+-]*", text) and text != "null":
         return text
@@ -94,7 +94,7 @@ def _when(call: Call, decision: Decision, rule: Rule | None, mask: Callable[[str
     selectors = [test.selector for match in (rule.when if rule else ()) for test in match.args]
     if any(not effect.target for effect in opaque):
         selectors += [Selector(key, (key,)) for key in call.arguments if re.fullmatch(r"[\w-]+", key)]
-    if pinned := dict(_pinned(call, selectors[:MOST_OFFERED], mask)):
+    if pinned := dict(_pinned(call, selectors[:MAX_OFFERED], mask)):
         caller["args"] = _mapping(pinned)
     # No allow on effects covers an opaque one, so that takes an allow of the whole call.
     if not effects or (opaque and rule is None):
@@ -102,8 +102,8 @@ def _when(call: Call, decision: Decision, rule: Rule | None, mask: Callable[[str
     kinds: dict[tuple[tuple[str, str], ...], dict[str, None]] = {}
     for effect in effects:
         kinds.setdefault(_target(effect), {})[effect.kind] = None
-    return listing(
-        [_mapping(caller | {"effect": listing([*names])} | dict(target)) for target, names in kinds.items()]
+    return yaml_list(
+        [_mapping(caller | {"effect": yaml_list([*names])} | dict(target)) for target, names in kinds.items()]
     )
 
 
@@ -114,14 +114,14 @@ def _pinned(
         match selector.find_with_gaps(call.arguments):
             case [str() | int() as secret] if mask(str(secret)) != str(secret):
                 continue
-            case [str(text)] if len(text) <= LONGEST_PINNED and _can_be_pinned(text):
+            case [str(text)] if len(text) <= MAX_PINNED_LENGTH and _can_be_pinned(text):
                 value = _quoted(text)
             case [bool() | int() | float() as number] if abs(number) < 1e100:
                 value = json.dumps(number)
             case _:
                 continue
         if mask(selector.text) == selector.text:
-            yield scalar(selector.text.removeprefix("$.")), value
+            yield yaml_scalar(selector.text.removeprefix("$.")), value
 
 
 def _can_be_pinned(text: str) -> bool:
@@ -130,24 +130,24 @@ def _can_be_pinned(text: str) -> bool:
 
 def _target(effect: Effect) -> tuple[tuple[str, str], ...]:
     if effect.path is not None:
-        glob = escape(effect.path)
+        glob = escape_glob(effect.path)
         # A bare folder stands for all that is in it. With one character in brackets, it stands for itself.
         if glob == effect.path and not effect.tree and os.path.isdir(glob):
             glob = re.sub(r"[^/\]!^](?=[/\]!^]*\Z)", r"[\g<0>]", glob)
-        return (("path", scalar(_spellable(glob))),)
+        return (("path", yaml_scalar(_spellable(glob))),)
     if effect.host is not None:
-        host = effect.host if effect.host.startswith("[") else escape(effect.host)
-        return (("host", scalar(host if effect.port in (None, 80, 443) else f"{host}:{effect.port}")),)
+        host = effect.host if effect.host.startswith("[") else escape_glob(effect.host)
+        return (("host", yaml_scalar(host if effect.port in (None, 80, 443) else f"{host}:{effect.port}")),)
     if effect.to is not None:
         return (("to", _glob(effect.to)),)
     if effect.table is not None:
         return (("table", _glob(effect.table)),)
-    words = [re.sub(r"\[\s\]|\s", "?", escape(word)) or "*" for word in effect.command[:MOST_OFFERED]]
-    return (("command", scalar(_spellable(" ".join(words)))),) if words else ()
+    words = [re.sub(r"\[\s\]|\s", "?", escape_glob(word)) or "*" for word in effect.command[:MAX_OFFERED]]
+    return (("command", yaml_scalar(_spellable(" ".join(words)))),) if words else ()
 
 
 def _glob(text: str) -> str:
-    return scalar(_spellable(escape(text)))
+    return yaml_scalar(_spellable(escape_glob(text)))
 
 
 def _spellable(glob: str) -> str:
@@ -164,5 +164,5 @@ def _mapping(fields: dict[str, str]) -> str:
     return "{" + ", ".join(f"{key}: {value}" for key, value in fields.items()) + "}"
 
 
-def listing(items: Sequence[str]) -> str:
+def yaml_list(items: Sequence[str]) -> str:
     return items[0] if len(items) == 1 else f"[{', '.join(items)}]"

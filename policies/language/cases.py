@@ -8,19 +8,19 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from policies import claims
-from policies.call import LABELS, VERDICTS, Verdict
-from policies.language.document import Node
-from policies.language.matches import blaming
+from gatewright.policies import claims
+from gatewright.policies.call import LABELS, VERDICTS, Verdict
+from gatewright.policies.language.document import Node
+from gatewright.policies.language.matches import blaming
 
 TEST_KEYS = ("name", "calls", "expect", "rules", "session", "principal", "claims", "task")
 CALL_KEYS = (
     *("tool", "server", "method", "args", "definition"),
     *("result", "error", "approve", "repeat", "expect", "rules"),
 )
-MOST_REPEATS = 1000
-MOST_VALUES = 100_000  # in one call's arguments or result, once aliases are expanded
-LONGEST_NUMBER = 400
+MAX_REPEATS = 1000
+MAX_VALUES = 100_000  # in one call's arguments or result, once aliases are expanded
+MAX_NUMBER_LENGTH = 400
 
 
 class Expectation(Struct, frozen=True):
@@ -85,7 +85,7 @@ def _case(node: Node, number: int) -> Case:
 
 def _claim(node: Node) -> str:
     with blaming(node):
-        return claims.checked(node.text("a claim"))
+        return claims.checked_claims(node.text("a claim"))
 
 
 def _step(node: Node) -> Step:
@@ -100,7 +100,7 @@ def _step(node: Node) -> Step:
         tool,
         _object(fields, "args") or {},
         _object(fields, "definition"),
-        _json(fields["result"], [MOST_VALUES]) if "result" in fields else None,
+        _json(fields["result"], [MAX_VALUES]) if "result" in fields else None,
         _switch(fields, "error"),
         _switch(fields, "approve"),
         _repeat(fields["repeat"]) if "repeat" in fields else 1,
@@ -142,22 +142,22 @@ def _switch(fields: dict[str, Node], key: str) -> bool:
 
 def _repeat(node: Node) -> int:
     count = node.scalar("repeat")
-    if not (isinstance(count, Decimal) and 1 <= count <= MOST_REPEATS and count == int(count)):
-        raise node.error(f"repeat takes a whole number from 1 to {MOST_REPEATS}")
+    if not (isinstance(count, Decimal) and 1 <= count <= MAX_REPEATS and count == int(count)):
+        raise node.error(f"repeat takes a whole number from 1 to {MAX_REPEATS}")
     return int(count)
 
 
 def _object(fields: dict[str, Node], key: str) -> dict[str, Any] | None:
     if key not in fields:
         return None
-    budget = [MOST_VALUES]
+    budget = [MAX_VALUES]
     return {name: _json(value, budget) for name, value in fields[key].mapping(key).items()}
 
 
 def _json(node: Node, budget: list[int]) -> object:
     budget[0] -= 1
     if budget[0] < 0:
-        raise node.error(f"this comes to more than {MOST_VALUES:,} values")
+        raise node.error(f"this comes to more than {MAX_VALUES:,} values")
     if isinstance(node.value, dict):
         return {key: _json(member, budget) for key, member in node.value.items()}
     if isinstance(node.value, list):
@@ -169,7 +169,7 @@ def _json(node: Node, budget: list[int]) -> object:
 
 
 def _number(node: Node, text: str) -> int | float:
-    if len(text) <= LONGEST_NUMBER:
+    if len(text) <= MAX_NUMBER_LENGTH:
         if text.lstrip("+-").isdecimal():
             return int(text)
         if math.isfinite(float(text)):

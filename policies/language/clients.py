@@ -10,14 +10,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from policies.actions.built_ins import READERS
-from policies.actions.declaration import Declaration
-from policies.actions.selectors import Selector
-from policies.call import KINDS
-from policies.language.document import Node
-from policies.language.remembered import parse
-from policies.language.sources import SHIPPED
-from policies.language.tools import catalogued, read_declaration
+from gatewright.policies.actions.built_ins import READERS
+from gatewright.policies.actions.declaration import Declaration
+from gatewright.policies.actions.selectors import Selector
+from gatewright.policies.call import KINDS
+from gatewright.policies.language.document import Node
+from gatewright.policies.language.remembered import parse
+from gatewright.policies.language.sources import SHIPPED
+from gatewright.policies.language.tools import catalogued, read_declaration
 
 CLIENTS = ("claude-code", "codex", "cursor", "gemini", "openclaw")
 
@@ -31,15 +31,15 @@ _REQUESTS = {
 }
 
 
-def listed(server: str, tool: str, arguments: Mapping[str, Any] | None = None) -> Declaration | None:
+def catalogued_tool(server: str, tool: str, arguments: Mapping[str, Any] | None = None) -> Declaration | None:
     """What the catalogues say of a tool. Any server may use a common name, so `arguments` must fit that."""
-    if (own := built_in(server, tool)) is not None:
+    if (own := built_in_tool(server, tool)) is not None:
         return own
     entry = catalogued(tool)
     return entry if entry is not None and (arguments is None or entry.fits(arguments)) else None
 
 
-def built_in(server: str, tool: str) -> Declaration | None:
+def built_in_tool(server: str, tool: str) -> Declaration | None:
     return _declaration(server, tool) if server in CLIENTS and tool not in _REQUESTS else _REQUESTS.get(tool)
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from policies.contracts import RESULT_KEYS
-from policies.language.document import Node, suggestion
-from policies.language.matches import read_comparison
-from policies.language.rules import Contract
-from policies.matching.comparisons import Comparison
+from gatewright.policies.contracts import RESULT_KEYS
+from gatewright.policies.language.document import Node, did_you_mean
+from gatewright.policies.language.matches import read_comparison
+from gatewright.policies.language.rules import Contract
+from gatewright.policies.matching.comparisons import Comparison
 
 KEYS = ("validate", "done_when")
 
@@ -28,7 +28,7 @@ def _done_when(node: Node) -> tuple[Comparison, ...]:
         comparisons.append(comparison := read_comparison(name, test))
         if (first := comparison.selector.steps[0]) not in RESULT_KEYS:
             raise test.error(
-                f"a result has no part {name!r}. {suggestion(str(first), RESULT_KEYS)} "
+                f"a result has no part {name!r}. {did_you_mean(str(first), RESULT_KEYS)} "
                 "For a field of the JSON that the tool returns, write json.NAME."
             )
     if not comparisons:

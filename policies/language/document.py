@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, TypeVar
 
 from msgspec import Struct
 
-from policies.language.slips import slip_in
-from policies.language.sources import PolicyError
+from gatewright.policies.language.slips import slip_in
+from gatewright.policies.language.sources import PolicyError
 
 if TYPE_CHECKING:
     import yaml  # slow to import, and a hook finds its trees in the cache
 
-DEEPEST = 32
+MAX_DEPTH = 32
 
 Scalar = str | Decimal | bool | None
 Word = TypeVar("Word", bound=str)
@@ -61,7 +61,7 @@ class Node(Struct):
         for choice in choices:
             if choice == word.lower():
                 return choice
-        raise self.error(f"unknown {what} {word!r}. {suggestion(word, choices)}")
+        raise self.error(f"unknown {what} {word!r}. {did_you_mean(word, choices)}")
 
     def scalar(self, what: str) -> Scalar:
         """The value as JSON would type it."""
@@ -95,7 +95,7 @@ class Node(Struct):
         for key, node in self.value.items():
             where = f"{node.path}:{node.key_line}"
             if key.lower() not in keys:
-                raise PolicyError(f"{where}: unknown key {key!r} in {what}. {suggestion(key, keys)}")
+                raise PolicyError(f"{where}: unknown key {key!r} in {what}. {did_you_mean(key, keys)}")
             if found.setdefault(key.lower(), node) is not node:
                 raise PolicyError(f"{where}: the key {key!r} is repeated in another letter case")
         return found
@@ -112,7 +112,7 @@ class Node(Struct):
         return self.plain and self.value in ("", "null")
 
 
-def suggestion(word: str, choices: Collection[str]) -> str:
+def did_you_mean(word: str, choices: Collection[str]) -> str:
     import difflib
 
     if ":" in word and word.partition(":")[0] in choices:
@@ -122,7 +122,7 @@ def suggestion(word: str, choices: Collection[str]) -> str:
     return f"Choose from: {', '.join(list(choices)[:20])}." if choices else "None is defined."
 
 
-def parse(text: str, path: Path) -> Node:
+def parse_yaml(text: str, path: Path) -> Node:
     import yaml
 
     try:
@@ -157,8 +157,8 @@ class _Builder:
                 raise node.error(f"*{event.anchor} names no anchor. If it is a pattern, put it in quotes.")
             anchored = self._anchors[event.anchor]
             return Node(anchored.value, self._path, node.line, anchored.plain)
-        if depth > DEEPEST:
-            raise node.error(f"nested more than {DEEPEST} levels deep")
+        if depth > MAX_DEPTH:
+            raise node.error(f"nested more than {MAX_DEPTH} levels deep")
         if tag := getattr(event, "tag", None):
             raise node.error(f"YAML tags such as {tag} are not supported. If it is text, put it in quotes.")
         if isinstance(event, yaml.ScalarEvent):

@@ -3,6 +3,8 @@
 import codecs
 from typing import NamedTuple
 
+from gatewright.errors import GatewrightError
+
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32-le",  # before UTF-16's, which it starts with
     codecs.BOM_UTF32_BE: "utf-32-be",
@@ -12,7 +14,7 @@ _MARKS = {
 }
 
 
-class NotTextError(ValueError):
+class NotTextError(GatewrightError, ValueError):
     def __init__(self, before: str) -> None:
         super().__init__("this is neither UTF-8 nor UTF-16 text. Save the file as UTF-8")
         self.line = _with_newlines(before).count("\n") + 1

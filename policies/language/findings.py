@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable
 
-from policies.call import FINDING_KINDS, TREATMENTS
-from policies.language.document import Node
-from policies.language.rules import FindingRule, NamedMatch
+from gatewright.policies.call import FINDING_KINDS, TREATMENTS
+from gatewright.policies.language.document import Node
+from gatewright.policies.language.rules import FindingRule, NamedMatch
 
 _FINGERPRINT = re.compile(r"[0-9a-f]{24}")
 

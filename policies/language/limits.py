@@ -3,14 +3,14 @@
 import re
 from decimal import Decimal
 
-from policies.actions.selectors import Selector
-from policies.language.document import Node, suggestion
-from policies.language.matches import blaming
-from policies.language.rules import Limit, Match
-from policies.limits import AMOUNTS, is_amount
+from gatewright.policies.actions.selectors import Selector
+from gatewright.policies.language.document import Node, did_you_mean
+from gatewright.policies.language.matches import blaming
+from gatewright.policies.language.rules import Limit, Match
+from gatewright.policies.limits import AMOUNTS, is_amount
 
 KEYS = ("id", "match", "sum", "max", "per", "reason")
-LONGEST_DAYS = 366
+MAX_DAYS = 366
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
 _DURATION = re.compile(r"([0-9]{1,9}(?:\.[0-9]{1,3})?) ?([smhdw])")
@@ -45,9 +45,11 @@ def _window(node: Node) -> int | None:
         return None
     if not (duration := _DURATION.fullmatch(text)):
         spelt = _SPELT_OUT.get(text.lower())
-        hint = f"Did you mean {spelt!r}?" if spelt else suggestion(text, ("session", "30s", "5m", "1h", "1d"))
+        hint = (
+            f"Did you mean {spelt!r}?" if spelt else did_you_mean(text, ("session", "30s", "5m", "1h", "1d"))
+        )
         raise node.error(f"per is `session`, or a number with s, m, h, d or w, not {text!r}. {hint}")
     seconds = Decimal(duration[1]) * _SECONDS[duration[2]]
-    if not 0 < seconds <= LONGEST_DAYS * _SECONDS["d"]:
-        raise node.error(f"per must be longer than zero, and at most {LONGEST_DAYS}d")
+    if not 0 < seconds <= MAX_DAYS * _SECONDS["d"]:
+        raise node.error(f"per must be longer than zero, and at most {MAX_DAYS}d")
     return int(seconds * 1000)

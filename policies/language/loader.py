@@ -6,16 +6,16 @@ from typing import NamedTuple, get_args
 
 from msgspec.structs import replace
 
-from policies.actions.declaration import Declaration
-from policies.call import VERDICTS
-from policies.language import limits
-from policies.language.contracts import read_validate
-from policies.language.document import Node, suggestion
-from policies.language.findings import read_finding_rule
-from policies.language.matches import blaming, read_alternatives, read_named_match
-from policies.language.rego import read_rego
-from policies.language.remembered import parse
-from policies.language.rules import (
+from gatewright.policies.actions.declaration import Declaration
+from gatewright.policies.call import VERDICTS
+from gatewright.policies.language import limits
+from gatewright.policies.language.contracts import read_validate
+from gatewright.policies.language.document import Node, did_you_mean
+from gatewright.policies.language.findings import read_finding_rule
+from gatewright.policies.language.matches import blaming, read_alternatives, read_named_match
+from gatewright.policies.language.rego import read_rego
+from gatewright.policies.language.remembered import parse
+from gatewright.policies.language.rules import (
     AspFile,
     ChangedTools,
     Contract,
@@ -25,11 +25,11 @@ from policies.language.rules import (
     Rule,
     Rulebook,
 )
-from policies.language.sources import PACKS, PolicyError, Sources, locate
-from policies.language.tools import read_tool
-from policies.matching.globs import tool_glob
+from gatewright.policies.language.sources import PACKS, PolicyError, Sources, locate_policy
+from gatewright.policies.language.tools import read_tool
+from gatewright.policies.matching.globs import tool_glob
 
-LONGEST_CHAIN = 16
+MAX_CHAIN_LENGTH = 16
 RESERVED = "gatewright/"
 
 _KEYS = (
@@ -62,8 +62,8 @@ class Loaded(NamedTuple):
     tests: tuple[Node, ...] = ()  # the file's own, as yet unread: a slip in one must not stop a gateway
 
 
-def load(reference: str, sources: Sources) -> Loaded:
-    path = locate(reference, Path()).absolute()
+def load_rulebook(reference: str, sources: Sources) -> Loaded:
+    path = locate_policy(reference, Path()).absolute()
     try:
         text = sources.text(path)
     except PolicyError as error:
@@ -135,12 +135,12 @@ class _PolicyFile:
         heirs = (*self._heirs, self._path.resolve())
         if path.resolve() in heirs:
             raise node.error(f"{path} ends up extending itself")
-        if len(heirs) >= LONGEST_CHAIN:
-            raise node.error(f"more than {LONGEST_CHAIN} files extend one another")
+        if len(heirs) >= MAX_CHAIN_LENGTH:
+            raise node.error(f"more than {MAX_CHAIN_LENGTH} files extend one another")
         return _PolicyFile(path, text, self._sources, heirs).load()
 
     def _read(self, node: Node, key: str) -> tuple[Path, str]:
-        path = locate(reference := node.text(key), self._path.parent)
+        path = locate_policy(reference := node.text(key), self._path.parent)
         try:
             return path, self._sources.text(path)
         except PolicyError as error:
@@ -234,7 +234,7 @@ class _PolicyFile:
                 if id.startswith(RESERVED):
                     raise named.error(f"{id} guards the gateway itself, and takes no exception")
                 if (rule := rules.get(id)) is None:
-                    raise named.error(f"there is no {what} {id!r}. {suggestion(id, rules)}")
+                    raise named.error(f"there is no {what} {id!r}. {did_you_mean(id, rules)}")
                 name = f"{id}#exception{len(rule.unless) + 1}"
                 when = read_alternatives(fields["when"], name, matches, restricts=rule.verdict == "allow")
                 rules[id] = replace(rule, unless=(*rule.unless, *when))
@@ -305,4 +305,4 @@ def _vagueness(name: str) -> tuple[bool, bool, int, str]:
 
 def _pack_hint(reference: str, path: Path) -> str:
     looks_like_a_pack = reference.rstrip(".").isidentifier() and not os.path.exists(path)
-    return f". It is not a pack either. {suggestion(reference, PACKS)}" if looks_like_a_pack else ""
+    return f". It is not a pack either. {did_you_mean(reference, PACKS)}" if looks_like_a_pack else ""

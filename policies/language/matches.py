@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator
 from decimal import Decimal
 from typing import Any
 
-from policies.actions.selectors import Selector
-from policies.call import FLAGS, KINDS, LABELS
-from policies.language.document import Node, suggestion
-from policies.language.rules import Match, NamedMatch
-from policies.matching import comparisons, globs
-from policies.matching.comparisons import Comparison, Test
-from policies.matching.patterns import compile_regex
+from gatewright.policies.actions.selectors import Selector
+from gatewright.policies.call import FLAGS, KINDS, LABELS
+from gatewright.policies.language.document import Node, did_you_mean
+from gatewright.policies.language.rules import Match, NamedMatch
+from gatewright.policies.matching import comparisons, globs
+from gatewright.policies.matching.comparisons import Comparison, Test
+from gatewright.policies.matching.patterns import compile_regex
 
 _GLOBS: dict[str, Callable[[str], str]] = {
     "server": globs.name_glob,
@@ -58,7 +58,7 @@ def read_alternatives(
         elif item.text("a match") in named:
             found += named[item.value].restricting if restricts else named[item.value].permitting
         else:
-            hint = suggestion(item.value, named) if named else f"For a tool, write {{tool: {item.value}}}."
+            hint = did_you_mean(item.value, named) if named else f"For a tool, write {{tool: {item.value}}}."
             raise item.error(f"there is no match named {item.value!r}. {hint}")
     return tuple(found)
 

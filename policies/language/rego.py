@@ -7,13 +7,13 @@ from decimal import Decimal
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from policies.language.document import Node
-from policies.language.rules import Rego, RegoBundle, RegoFile, RegoServer
-from policies.language.sources import PolicyError, Sources, locate
+from gatewright.policies.language.document import Node
+from gatewright.policies.language.rules import Rego, RegoBundle, RegoFile, RegoServer
+from gatewright.policies.language.sources import PolicyError, Sources, locate_policy
 
 KEYS = ("url", "timeout", "token_env")
 DEFAULT_SECONDS = 1.0
-LONGEST_SECONDS = 30
+MAX_SECONDS = 30
 
 _DURATION = re.compile(r"([0-9]{1,6}(?:\.[0-9]{1,3})?) ?(ms|s|)")
 _GZIP = b"\x1f\x8b"
@@ -26,7 +26,7 @@ def read_rego(node: Node, sources: Sources) -> Rego:
     if re.match(r"(?i)https?://", reference):
         raise node.error("for an OPA server, write {url: ADDRESS}")
     try:
-        return _file(locate(reference, node.path.parent), sources)
+        return _file(locate_policy(reference, node.path.parent), sources)
     except PolicyError as error:
         raise node.error(str(error)) from None
 
@@ -76,8 +76,8 @@ def _url(node: Node) -> str:
 def _seconds(node: Node) -> float:
     duration = _DURATION.fullmatch(node.text("timeout").lower())
     seconds = Decimal(duration[1]) / (1000 if duration[2] == "ms" else 1) if duration else 0
-    if not 0 < seconds <= LONGEST_SECONDS:
-        raise node.error(f"timeout needs a duration such as 250ms or 2s, of at most {LONGEST_SECONDS}s")
+    if not 0 < seconds <= MAX_SECONDS:
+        raise node.error(f"timeout needs a duration such as 250ms or 2s, of at most {MAX_SECONDS}s")
     return float(seconds)
 
 

@@ -3,17 +3,19 @@
 from pathlib import Path
 from typing import Any
 
-from policies import cache
-from policies.language import document
-from policies.language.document import Node
+from gatewright.policies import cache
+from gatewright.policies.language import document
+from gatewright.policies.language.document import Node
 
 Packed = tuple[Any, int, bool, int]
 
 
 def parse(text: str, path: Path) -> Node:
     if not cache.is_in_use():
-        return document.parse(text, path)
-    return _unpack(cache.remembered(("yaml", text), lambda: _pack(document.parse(text, path), {})), path, {})
+        return document.parse_yaml(text, path)
+    return _unpack(
+        cache.remembered(("yaml", text), lambda: _pack(document.parse_yaml(text, path), {})), path, {}
+    )
 
 
 def _pack(node: Node, done: dict[int, object]) -> Packed:

@@ -6,11 +6,11 @@ from typing import ClassVar, Literal
 
 from msgspec import Struct
 
-from policies.actions.declaration import Declaration
-from policies.actions.selectors import Selector
-from policies.call import FindingKind, Kind, Treatment, Verdict
-from policies.matching.comparisons import Comparison
-from policies.matching.globs import PathGlob
+from gatewright.policies.actions.declaration import Declaration
+from gatewright.policies.actions.selectors import Selector
+from gatewright.policies.call import FindingKind, Kind, Treatment, Verdict
+from gatewright.policies.matching.comparisons import Comparison
+from gatewright.policies.matching.globs import PathGlob
 
 ChangedTools = Literal["repin", "hold"]
 

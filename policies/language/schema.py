@@ -6,11 +6,11 @@ It checks shapes. What needs the whole policy, such as whether a name is defined
 from collections.abc import Iterable
 from typing import Any, get_args
 
-from policies.actions.sql import DIALECTS
-from policies.call import FINDING_KINDS, FLAGS, KINDS, LABELS, TREATMENTS, VERDICTS
-from policies.language import cases, contracts, limits, loader, matches, rego, tools
-from policies.language.rules import ChangedTools
-from policies.language.sources import PACKS
+from gatewright.policies.actions.sql import DIALECTS
+from gatewright.policies.call import FINDING_KINDS, FLAGS, KINDS, LABELS, TREATMENTS, VERDICTS
+from gatewright.policies.language import cases, contracts, limits, loader, matches, rego, tools
+from gatewright.policies.language.rules import ChangedTools
+from gatewright.policies.language.sources import PACKS
 
 Schema = dict[str, Any]
 _Fields = dict[str, tuple[Schema, str]]  # the shape and the description of each key
@@ -199,7 +199,7 @@ def _test() -> Schema:
         "result": ({}, "What the call brings back."),
         "error": (_SWITCH, "The call fails."),
         "approve": (_SWITCH, "A person approves the call if asked."),
-        "repeat": ({"type": "integer", "minimum": 1, "maximum": cases.MOST_REPEATS}, "How often it is made."),
+        "repeat": ({"type": "integer", "minimum": 1, "maximum": cases.MAX_REPEATS}, "How often it is made."),
     }
     step = _object(cases.CALL_KEYS, call | expectation, anyOf=_each_required(["tool", "method"]))
     fields: _Fields = {

@@ -5,14 +5,15 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
-from policies.language.encoding import NotTextError, read_text
+from gatewright.errors import GatewrightError
+from gatewright.policies.language.encoding import NotTextError, read_text
 
-LARGEST = 4 << 20
+MAX_BYTES = 4 << 20
 SHIPPED = Path(__file__).parent.parent
 PACKS = ("observe", "balanced", "cautious", "strict")
 
 
-class PolicyError(Exception):
+class PolicyError(GatewrightError):
     """A policy that cannot be loaded. The message gives the file, the line and a way out."""
 
 
@@ -68,7 +69,7 @@ class Sources:
         return isinstance(other, Sources) and (self._read, self._real) == (other._read, other._real)
 
 
-def locate(reference: str, folder: Path) -> Path:
+def locate_policy(reference: str, folder: Path) -> Path:
     """A pack's name always means the pack, whatever lies in `folder`."""
     if reference.lower() in PACKS:
         return SHIPPED / "packs" / f"{reference.lower()}.yaml"
@@ -84,12 +85,12 @@ def _contents(path: Path) -> bytes | str:
         if not stat.S_ISREG(mode := path.stat().st_mode):
             return "it is not a regular file" + (", but a folder" if stat.S_ISDIR(mode) else "")
         with path.open("rb") as file:
-            data = file.read(LARGEST + 1)
+            data = file.read(MAX_BYTES + 1)
     except OSError as error:
         return error.strerror or str(error)
     except ValueError:
         return "no file can have that name"
-    return data if len(data) <= LARGEST else f"it is larger than {LARGEST >> 20} MiB"
+    return data if len(data) <= MAX_BYTES else f"it is larger than {MAX_BYTES >> 20} MiB"
 
 
 def _decode(data: bytes, path: Path) -> str:

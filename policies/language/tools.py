@@ -4,16 +4,16 @@ import functools
 
 from msgspec.structs import replace
 
-from policies.actions.declaration import Declaration, Source
-from policies.actions.selectors import Selector
-from policies.actions.sql import DIALECTS
-from policies.call import KINDS, LABELS, Kind
-from policies.language import contracts
-from policies.language.document import Node
-from policies.language.matches import blaming
-from policies.language.remembered import parse
-from policies.language.rules import Contract
-from policies.language.sources import SHIPPED
+from gatewright.policies.actions.declaration import Declaration, Source
+from gatewright.policies.actions.selectors import Selector
+from gatewright.policies.actions.sql import DIALECTS
+from gatewright.policies.call import KINDS, LABELS, Kind
+from gatewright.policies.language import contracts
+from gatewright.policies.language.document import Node
+from gatewright.policies.language.matches import blaming
+from gatewright.policies.language.remembered import parse
+from gatewright.policies.language.rules import Contract
+from gatewright.policies.language.sources import SHIPPED
 
 _KEYS = ("effects", "move", "shell", "sql", "dialect", "folder", "content", "returns")
 

@@ -12,9 +12,9 @@ import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from policies.actions.selectors import Selector
-from policies.matching.comparisons import Above, Below, Comparison, Matching, OneOf, as_number
-from policies.matching.patterns import searcher
+from gatewright.policies.actions.selectors import Selector
+from gatewright.policies.matching.comparisons import Above, Below, Comparison, Matching, OneOf, as_number
+from gatewright.policies.matching.patterns import searcher
 
 _Bank = Callable[[Any], tuple[int, int]]  # of the tests of one kind, those that a value passes, and fails
 

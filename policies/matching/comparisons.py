@@ -7,8 +7,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from policies.actions.selectors import Selector
-from policies.matching.patterns import compile_regex, encode
+from gatewright.policies.actions.selectors import Selector
+from gatewright.policies.matching.patterns import compile_regex, encode_for_regex
 
 Truth = bool | None
 
@@ -26,7 +26,11 @@ class Matching(Struct, frozen=True):
     regex: str
 
     def __call__(self, value: Any) -> Truth:
-        return _compiled(self.regex).search(encode(value)) is not None if isinstance(value, str) else None
+        return (
+            _compiled(self.regex).search(encode_for_regex(value)) is not None
+            if isinstance(value, str)
+            else None
+        )
 
 
 class Above(Struct, frozen=True):

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from policies.call import GOVERNED_METHODS, Action, Effect, Session, UndecidableError
-from policies.language.rules import Match
-from policies.matching.arguments import ArgumentIndex
-from policies.matching.comparisons import every
-from policies.matching.patterns import Patterns
-from policies.matching.targets import NOTHING, Named, Search, Targets
+from gatewright.policies.call import GOVERNED_METHODS, Action, Effect, Session, UndecidableError
+from gatewright.policies.language.rules import Match
+from gatewright.policies.matching.arguments import ArgumentIndex
+from gatewright.policies.matching.comparisons import every
+from gatewright.policies.matching.patterns import Patterns
+from gatewright.policies.matching.targets import NOTHING, Named, Search, Targets
 
-MOST_PARTS = 64
+MAX_PARTS = 64
 FEW_DONE = 16  # up to here, a session's tools are kept whole in the keys of memos
 FEW_TESTS = 2  # up to here, trying each match on the arguments is quicker than an index
 MANY_TESTS = 16  # from here, matches for the same callers have an index of their own
@@ -50,7 +50,9 @@ class _ArgumentTests:
     """Matches that fit the caller, and now hang on the arguments."""
 
     def __init__(self, matches: Sequence[Match]) -> None:
-        self._tests = [(m.args, f"call({quote(m.name)})", f"maybe_call({quote(m.name)})") for m in matches]
+        self._tests = [
+            (m.args, f"call({asp_string(m.name)})", f"maybe_call({asp_string(m.name)})") for m in matches
+        ]
         self._surely = [surely for _, surely, _ in self._tests]
         self._index = ArgumentIndex([match.args for match in matches]) if len(matches) > FEW_TESTS else None
         self._last: tuple[tuple[int, int], list[str]] = ((0, 0), [])
@@ -93,7 +95,9 @@ class Matcher:
         }
         self._keys = [sum(map(bool, keys)) for keys in alike]
         self._for_anyone = [group for group, count in enumerate(self._keys) if not count]
-        self._settled = [[f"call({quote(m.name)})" for m in group if not m.args] for group in alike.values()]
+        self._settled = [
+            [f"call({asp_string(m.name)})" for m in group if not m.args] for group in alike.values()
+        ]
         self._with_args = [[match for match in group if match.args] for group in alike.values()]
         self._large = {
             group: _ArgumentTests(each)
@@ -148,10 +152,10 @@ class Matcher:
         live = sorted([*self._for_anyone, *(g for g, count in true.items() if count == self._keys[g])])
         names = {"server": caller.server, "tool": caller.tool, "task": caller.task}
         atoms = ["governed"] if caller.method in GOVERNED_METHODS else []
-        atoms += [f"{key}({quote(name)})" for key, name in names.items() if name is not None]
+        atoms += [f"{key}({asp_string(name)})" for key, name in names.items() if name is not None]
         if self._lists_did:
             done = {name for entry in caller.did for name in (entry, entry.partition("/")[2])}
-            atoms += [f"did({quote(name)})" for name in sorted(done)]
+            atoms += [f"did({asp_string(name)})" for name in sorted(done)]
         atoms += [fact for group in live for fact in self._settled[group]]
         tests = [self._large[group] for group in live if group in self._large]
         if small := tuple(group for group in live if self._with_args[group] and group not in self._large):
@@ -170,12 +174,12 @@ class Matcher:
                 parts.setdefault(_shape(effect, named), []).append(effect)
         if all(shape.guessed for shape in parts):
             parts[_Shape("none")] = []  # so that a rule about the whole call has something to catch
-        if len(parts) > MOST_PARTS:
-            raise UndecidableError(f"the call's effects fall under the rules in more than {MOST_PARTS} ways")
+        if len(parts) > MAX_PARTS:
+            raise UndecidableError(f"the call's effects fall under the rules in more than {MAX_PARTS} ways")
         return sorted(parts.items())
 
 
-def quote(text: str) -> str:
+def asp_string(text: str) -> str:
     """As an ASP string. What the solver cannot hold is spelt out, so that two names never become one."""
     if not text.isprintable() or "\\" in text:
         text = "".join(
@@ -200,6 +204,6 @@ def _describe(number: int, shape: _Shape) -> tuple[str, ...]:
     atoms = [f"part({number},{shape.kind})"]
     atoms += [f"guessed({number})"] if shape.guessed else []
     atoms += [f"unknown({number})"] if shape.unknown else []
-    atoms += [f"target({quote(name)},{number})" for name in shape.surely]
-    atoms += [f"maybe_target({quote(name)},{number})" for name in shape.maybe]
+    atoms += [f"target({asp_string(name)},{number})" for name in shape.surely]
+    atoms += [f"maybe_target({asp_string(name)},{number})" for name in shape.maybe]
     return tuple(atoms)

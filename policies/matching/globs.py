@@ -8,10 +8,10 @@ import unicodedata
 
 from msgspec import Struct
 
-from policies.actions.urls import canonical_host
-from policies.matching.patterns import compile_regex, literal
+from gatewright.policies.actions.urls import canonical_host
+from gatewright.policies.matching.patterns import compile_regex, literal
 
-MOST_ALTERNATIVES = 256
+MAX_ALTERNATIVES = 256
 
 _FOLDS_CASE = sys.platform in ("darwin", "win32")
 _TOKEN = re.compile(r"\*+|\?|\[[!^]?.[^\]]*\]|[^*?\[]+|\[", re.DOTALL)
@@ -88,7 +88,7 @@ def exact_path(path: str) -> list[PathGlob]:
     return [_assemble(root, [], "**") for root in {os.path.abspath(path), os.path.realpath(path)}]
 
 
-def escape(text: str) -> str:
+def escape_glob(text: str) -> str:
     """A glob that matches only `text`."""
     return re.sub(r"[*?\[{\\\u201c\u2018]|,(?=\s)|\A\s|\s\Z", r"[\g<0>]", text)
 
@@ -187,8 +187,8 @@ def expand_braces(glob: str) -> list[str]:
             ]
         elif candidate:
             done.append(candidate)
-        if len(pending) > 2 * MOST_ALTERNATIVES:
-            raise ValueError(f"{glob!r} has more than {MOST_ALTERNATIVES} alternatives")
+        if len(pending) > 2 * MAX_ALTERNATIVES:
+            raise ValueError(f"{glob!r} has more than {MAX_ALTERNATIVES} alternatives")
     if not done:
         raise ValueError(f"{glob!r} matches nothing")
     return done

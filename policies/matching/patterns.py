@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 
 import re2
 
-from policies.call import UndecidableError
+from gatewright.policies.call import UndecidableError
 
 Tag = TypeVar("Tag")
 
@@ -57,11 +57,11 @@ class Patterns(Generic[Tag]):
 def _matcher(tags: dict[str, list[Tag]]) -> Callable[[str], list[Tag]]:
     together, by_index = re2.Set.FullMatchSet(_OPTIONS), [*tags.values(), []]
     for pattern in (*tags, r"\C*"):  # RE2 reports running out of memory as no match at all
-        together.Add(encode(pattern))
+        together.Add(encode_for_regex(pattern))
     together.Compile()
 
     def match(text: str) -> list[Tag]:
-        if not (indexes := together.Match(encode(text))):
+        if not (indexes := together.Match(encode_for_regex(text))):
             raise UndecidableError("the policy's patterns are too many to match")
         return [tag for index in indexes for tag in by_index[index]]
 
@@ -73,13 +73,13 @@ def searcher(patterns: Sequence[str]) -> Callable[[str], list[int] | None]:
     together = re2.Set.SearchSet(_OPTIONS)
     try:
         for pattern in (*patterns, ""):  # the last always occurs, unless RE2 runs out of memory
-            together.Add(encode(pattern))
+            together.Add(encode_for_regex(pattern))
         together.Compile()
     except re2.error:
         return lambda _: None
 
     def search(text: str) -> list[int] | None:
-        found = together.Match(encode(text))
+        found = together.Match(encode_for_regex(text))
         return [index for index in found if index < len(patterns)] if found else None
 
     return search
@@ -87,13 +87,13 @@ def searcher(patterns: Sequence[str]) -> Callable[[str], list[int] | None]:
 
 def compile_regex(pattern: str) -> Any:
     try:
-        return re2.compile(encode(pattern), _OPTIONS)
+        return re2.compile(encode_for_regex(pattern), _OPTIONS)
     except re2.error as error:
         cause = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error.args[0]
         raise ValueError(f"{pattern!r} is not an RE2 regular expression: {cause}") from None
 
 
-def encode(text: str) -> bytes:
+def encode_for_regex(text: str) -> bytes:
     try:
         return text.encode()
     except UnicodeEncodeError:  # half a surrogate pair, or a file name that is not UTF-8

@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from policies.call import KINDS, TARGET_KEYS, Effect, TargetKey
-from policies.language.rules import Match
-from policies.matching.globs import fold
-from policies.matching.patterns import Patterns
+from gatewright.policies.call import KINDS, TARGET_KEYS, Effect, TargetKey
+from gatewright.policies.language.rules import Match
+from gatewright.policies.matching.globs import fold
+from gatewright.policies.matching.patterns import Patterns
 
-MOST_SEARCHED = 20_000
+MAX_SEARCHED = 20_000
 
 
 class Named(NamedTuple):
@@ -24,7 +24,7 @@ class Search:
     """How many more files may be looked at for one call."""
 
     def __init__(self) -> None:
-        self.left = MOST_SEARCHED
+        self.left = MAX_SEARCHED
 
 
 class Targets:

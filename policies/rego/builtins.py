@@ -10,9 +10,9 @@ from urllib.parse import quote_plus, unquote_to_bytes
 
 import re2
 
-from policies.rego import quantities
-from policies.rego.formatting import sprintf
-from policies.rego.values import Number, string
+from gatewright.policies.rego import quantities
+from gatewright.policies.rego.formatting import sprintf
+from gatewright.policies.rego.values import Number, string
 
 NONDETERMINISTIC = (
     "time.now_ns",
@@ -24,8 +24,8 @@ NONDETERMINISTIC = (
     "io.jwt.decode_verify",
     "io.jwt.encode_sign",
 )
-MOST_MATCHES = 10_000
-LONGEST_RESULT = 16 << 20
+MAX_MATCHES = 10_000
+MAX_RESULT_LENGTH = 16 << 20
 
 _QUIET = re2.Options()
 _QUIET.log_errors = False
@@ -38,8 +38,8 @@ def _spans(pattern: object, data: bytes) -> Iterator[tuple[int, int]]:
     except re2.error:
         raise ValueError("its pattern is not a regular expression") from None
     for count, match in enumerate(matches):
-        if count == MOST_MATCHES or match.start() == match.end():
-            raise ValueError(f"its pattern matches the empty string, or more than {MOST_MATCHES:,} times")
+        if count == MAX_MATCHES or match.start() == match.end():
+            raise ValueError(f"its pattern matches the empty string, or more than {MAX_MATCHES:,} times")
         yield match.span()
 
 
@@ -52,7 +52,7 @@ def _split(pattern: object, text: object) -> list[str]:
 def _replace(text: object, pattern: object, replacement: object) -> str:
     if "$" in (between := string(replacement)):
         raise ValueError("its replacement may not hold $")
-    if len(pieces := _split(pattern, text)) * len(between) > LONGEST_RESULT:
+    if len(pieces := _split(pattern, text)) * len(between) > MAX_RESULT_LENGTH:
         raise ValueError("its result is too long")
     return between.join(pieces)
 

@@ -7,7 +7,7 @@ import tarfile
 import zlib
 from typing import NamedTuple
 
-LARGEST = 32 << 20  # once unpacked
+MAX_BYTES = 32 << 20  # once unpacked
 SETS = ("deny", "ask")
 BUILD = "opa build -t wasm -e gatewright -o bundle.tar.gz FILES"
 
@@ -21,8 +21,8 @@ class Bundle(NamedTuple):
 def unpack(archive: bytes) -> Bundle:
     """Raises `ValueError`. Nothing is written to disk."""
     try:
-        if len(plain := gzip.GzipFile(fileobj=io.BytesIO(archive)).read(LARGEST + 1)) > LARGEST:
-            raise ValueError(f"it unpacks to more than {LARGEST >> 20} MiB")
+        if len(plain := gzip.GzipFile(fileobj=io.BytesIO(archive)).read(MAX_BYTES + 1)) > MAX_BYTES:
+            raise ValueError(f"it unpacks to more than {MAX_BYTES >> 20} MiB")
         with tarfile.open(fileobj=io.BytesIO(plain), mode="r:") as tar:
             files = {
                 member.name.removeprefix(".").lstrip("/"): plain[

@@ -9,8 +9,8 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-MOST_ENTRIES = 64
-MOST_BYTES = 128 << 20
+MAX_ENTRIES = 64
+MAX_BYTES = 128 << 20
 
 
 class Cache:
@@ -57,7 +57,7 @@ class Cache:
         total = 0
         for count, (path, status) in enumerate(self._entries(), 1):
             total += status.st_size
-            if count > MOST_ENTRIES or total > MOST_BYTES:
+            if count > MAX_ENTRIES or total > MAX_BYTES:
                 path.unlink(missing_ok=True)
 
 

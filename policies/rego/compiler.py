@@ -10,14 +10,14 @@ import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from policies.language.rules import RegoFile
-from policies.language.sources import PolicyError
-from policies.rego.bundle import BUILD, SETS, package_of
-from policies.rego.cache import Cache
-from policies.rego.references import QUERY, dangling
+from gatewright.policies.language.rules import RegoFile
+from gatewright.policies.language.sources import PolicyError
+from gatewright.policies.rego.bundle import BUILD, SETS, package_of
+from gatewright.policies.rego.cache import Cache
+from gatewright.policies.rego.references import QUERY, dangling
 
 PATIENCE = 30  # seconds
-MOST_ERROR_LINES = 12
+MAX_ERROR_LINES = 12
 
 _FORMAT = "v2"
 _GIVES_VERDICTS = re.compile(r"(?m)^(?:deny|ask)\b|^\s*(?:deny|ask)\s+contains\b")
@@ -95,7 +95,7 @@ def _build(opa: str, files: Sequence[RegoFile]) -> bytes:
             raise PolicyError(_complaint(words, files))
         found = run("deps", "--format=json", *syntax, *(f"--data={copy}" for copy in copies), QUERY)
         if found.returncode == 0 and (faults := list(dict.fromkeys(dangling(found.stdout, files)))):
-            raise PolicyError("\n".join(faults[:MOST_ERROR_LINES]))
+            raise PolicyError("\n".join(faults[:MAX_ERROR_LINES]))
         return Path(folder, "bundle.tar.gz").read_bytes()
 
 
@@ -128,7 +128,7 @@ def _run(opa: str, folder: str, *arguments: str) -> subprocess.CompletedProcess[
 def _complaint(words: str, files: Sequence[RegoFile]) -> str:
     if first := _COPY.search(words):
         lines = words[first.start() :].rstrip().replace("\t", " ").splitlines()
-        return with_paths("\n".join(lines[:MOST_ERROR_LINES]), files)
+        return with_paths("\n".join(lines[:MAX_ERROR_LINES]), files)
     return f"{files[0].path}: opa could not compile it: {' '.join(words.split())[:1000]}"
 
 

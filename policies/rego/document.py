@@ -3,7 +3,7 @@
 import json
 import re
 
-from policies.call import Action, Effect, Session, UndecidableError
+from gatewright.policies.call import Action, Effect, Session, UndecidableError
 
 FIELDS = ("method", "server", "tool", "arguments", "effects", "guesses", "session")
 SESSION_FIELDS = ("labels", "did", "claims")

@@ -9,17 +9,17 @@ from contextlib import suppress
 
 import wasmtime
 
-from policies.call import UndecidableError
-from policies.language.rules import RegoFile
-from policies.language.sources import PolicyError
-from policies.rego.builtins import HOST, NONDETERMINISTIC
-from policies.rego.bundle import BUILD, SETS, Bundle, unpack
-from policies.rego.cache import Cache
-from policies.rego.compiler import with_paths
-from policies.rego.machine import Machine
-from policies.rego.strictness import made_strict
+from gatewright.policies.call import UndecidableError
+from gatewright.policies.language.rules import RegoFile
+from gatewright.policies.language.sources import PolicyError
+from gatewright.policies.rego.builtins import HOST, NONDETERMINISTIC
+from gatewright.policies.rego.bundle import BUILD, SETS, Bundle, unpack
+from gatewright.policies.rego.cache import Cache
+from gatewright.policies.rego.compiler import with_paths
+from gatewright.policies.rego.machine import Machine
+from gatewright.policies.rego.strictness import made_strict
 
-MOST_KEPT = 16 << 20  # Wasm memory never shrinks, so an instance that has grown past this is replaced
+MAX_KEPT = 16 << 20  # Wasm memory never shrinks, so an instance that has grown past this is replaced
 
 # For the whole process: wasmtime's Python side hands a callback's exception on through a global.
 _TURN = threading.Lock()
@@ -42,7 +42,7 @@ class Embedded:
             ) from None
         self._check_builtins(machine.builtins)
         self._machine: Machine | None = machine
-        self._most_kept = machine.size + MOST_KEPT
+        self._most_kept = machine.size + MAX_KEPT
 
     def evaluate(self, document: bytes) -> dict[str, object]:
         with _TURN:

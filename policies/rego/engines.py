@@ -5,16 +5,16 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from policies.call import Action, Call, Session, UndecidableError
-from policies.language.loader import RESERVED
-from policies.language.rules import Rego, RegoBundle, RegoFile, RegoServer
-from policies.language.sources import PolicyError
-from policies.rego.cache import Cache
-from policies.rego.document import document
+from gatewright.policies.call import Action, Call, Session, UndecidableError
+from gatewright.policies.language.loader import RESERVED
+from gatewright.policies.language.rules import Rego, RegoBundle, RegoFile, RegoServer
+from gatewright.policies.language.sources import PolicyError
+from gatewright.policies.rego.cache import Cache
+from gatewright.policies.rego.document import document
 
-MOST_GIVEN = 1024
-MOST_IDS = 32  # in each set; one more stands for the rest
-LONGEST_ID = 200
+MAX_GIVEN = 1024
+MAX_IDS = 32  # in each set; one more stands for the rest
+MAX_ID_LENGTH = 200
 
 Ids = tuple[tuple[str, tuple[str, ...]], ...]  # `deny` and `ask`, each with its ids if it has any
 
@@ -67,8 +67,8 @@ class Engines:
         """An id may be the agent's own text. It must not pass for another rule's, nor break a line."""
         if not id.strip() or id.startswith(RESERVED) or id in self._taken:
             id = f"rego/{id}"
-        shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in id[: LONGEST_ID + 1])
-        return shown if len(shown) <= LONGEST_ID else f"{shown[: LONGEST_ID - 19]}...{_tag(id)}"
+        shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in id[: MAX_ID_LENGTH + 1])
+        return shown if len(shown) <= MAX_ID_LENGTH else f"{shown[: MAX_ID_LENGTH - 19]}...{_tag(id)}"
 
 
 def _units(rego: Sequence[Rego]) -> list[tuple[Rego, ...]]:
@@ -80,11 +80,11 @@ def _units(rego: Sequence[Rego]) -> list[tuple[Rego, ...]]:
 
 def _engine(unit: tuple[Rego, ...], cache: Cache) -> Engine:
     if isinstance(first := unit[0], RegoServer):
-        from policies.rego.remote import Remote  # a third of a second
+        from gatewright.policies.rego.remote import Remote  # a third of a second
 
         return Remote(first)
-    from policies.rego.compiler import compile_files
-    from policies.rego.embedded import Embedded
+    from gatewright.policies.rego.compiler import compile_files
+    from gatewright.policies.rego.embedded import Embedded
 
     files = [piece for piece in unit if isinstance(piece, RegoFile)]
     archive = first.archive if isinstance(first, RegoBundle) else compile_files(files, cache)
@@ -119,16 +119,16 @@ def _checked(answer: dict[str, object]) -> Ids:
     for verdict, ids in answer.items():
         if not isinstance(ids, list) or not all(isinstance(id, str) for id in ids):
             raise UndecidableError(f"`{verdict}` must be a set of strings")
-        if len(ids) > MOST_GIVEN:
-            raise UndecidableError(f"`{verdict}` holds more than {MOST_GIVEN:,} ids")
+        if len(ids) > MAX_GIVEN:
+            raise UndecidableError(f"`{verdict}` holds more than {MAX_GIVEN:,} ids")
         if ids:
             found[verdict] = tuple(ids)
     return tuple(found.items())
 
 
 def _some(ids: list[str]) -> tuple[str, ...]:
-    rest = ids[MOST_IDS:]
-    return (*ids[:MOST_IDS], f"rego/{len(rest)}-more-{_tag(repr(rest))}") if rest else tuple(ids)
+    rest = ids[MAX_IDS:]
+    return (*ids[:MAX_IDS], f"rego/{len(rest)}-more-{_tag(repr(rest))}") if rest else tuple(ids)
 
 
 def _tag(text: str) -> str:

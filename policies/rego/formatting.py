@@ -4,7 +4,7 @@ import math
 import re
 from decimal import Decimal
 
-from policies.rego.values import Number, Set, string
+from gatewright.policies.rego.values import Number, Set, string
 
 _VERB = re.compile(r"%(\.[0-9]{1,2}f|.?)", re.DOTALL)
 _ESCAPES = dict(zip('\a\b\f\n\r\t\v"\\', (f"\\{letter}" for letter in 'abfnrtv"\\'), strict=True))

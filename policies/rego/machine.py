@@ -10,15 +10,15 @@ from typing import Any, cast
 
 import wasmtime
 
-from policies.call import UndecidableError
-from policies.rego.builtins import HOST
-from policies.rego.strictness import FALLIBLE, REROUTED
-from policies.rego.values import read_value
+from gatewright.policies.call import UndecidableError
+from gatewright.policies.rego.builtins import HOST
+from gatewright.policies.rego.strictness import FALLIBLE, REROUTED
+from gatewright.policies.rego.values import read_value
 
 FUEL = 2_000_000_000  # about one for each instruction
 HOST_SECONDS = 1  # of processor time, once the host's builtins are in use: they take no fuel
-MOST_MEMORY = 256 << 20
-LONGEST_ANSWER = 1 << 20
+MAX_MEMORY = 256 << 20
+MAX_ANSWER_LENGTH = 1 << 20
 
 _PAGE = 1 << 16
 _ORDER = struct.Struct("<5I")
@@ -44,7 +44,7 @@ class Machine:
 
     def __init__(self, engine: wasmtime.Engine, module: wasmtime.Module, data: bytes) -> None:
         self._store = store = wasmtime.Store(engine)
-        store.set_limits(memory_size=MOST_MEMORY)
+        store.set_limits(memory_size=MAX_MEMORY)
         store.set_fuel(FUEL)
         self._deadline, self._bytes = 0.0, memoryview(b"")
         self._builtins: dict[int, str] = {}
@@ -86,7 +86,7 @@ class Machine:
         except (wasmtime.Trap, wasmtime.WasmtimeError) as error:
             raise UndecidableError(_cause(error)) from None
         results: list[dict[str, Any]] = json.loads(
-            self._read(answer, LONGEST_ANSWER).decode(errors="replace"), strict=False
+            self._read(answer, MAX_ANSWER_LENGTH).decode(errors="replace"), strict=False
         )
         return results
 
@@ -107,9 +107,9 @@ class Machine:
         raise ValueError(f"it imports {name!r}")
 
     def _abort(self, address: int) -> None:
-        message = self._read(address, LONGEST_ANSWER).decode(errors="replace")[:500]
+        message = self._read(address, MAX_ANSWER_LENGTH).decode(errors="replace")[:500]
         raise UndecidableError(
-            f"it takes more than {MOST_MEMORY >> 20} MiB" if "malloc" in message else message
+            f"it takes more than {MAX_MEMORY >> 20} MiB" if "malloc" in message else message
         )
 
     def _builtin(self, id: int, operands: tuple[int, ...]) -> int:
@@ -118,7 +118,7 @@ class Machine:
             raise UndecidableError("it takes too long")
         name = FALLIBLE[REROUTED[id]] if id in REROUTED else self._builtins[id]
         dumps = [
-            self._read(self._call("opa_value_dump", operand), 4 * LONGEST_ANSWER) for operand in operands
+            self._read(self._call("opa_value_dump", operand), 4 * MAX_ANSWER_LENGTH) for operand in operands
         ]
         try:
             result = json.dumps(HOST[name](*map(read_value, dumps)), ensure_ascii=False).encode()
@@ -132,7 +132,7 @@ class Machine:
 
     def _listing(self, export: str) -> dict[str, int]:
         dump = self._call("opa_json_dump", self._call(export))
-        return dict(json.loads(self._read(dump, LONGEST_ANSWER)))
+        return dict(json.loads(self._read(dump, MAX_ANSWER_LENGTH)))
 
     def _parse(self, text: bytes) -> int:
         self._write(address := self._call("opa_malloc", len(text)), text)
@@ -167,7 +167,7 @@ def _courier(engine: wasmtime.Engine) -> wasmtime.Module:
 
 def _cause(error: Exception) -> str:
     if not isinstance(error, wasmtime.Trap):
-        return f"it takes more than {MOST_MEMORY >> 20} MiB"
+        return f"it takes more than {MAX_MEMORY >> 20} MiB"
     if error.trap_code == wasmtime.TrapCode.OUT_OF_FUEL:
         return "it takes too long"
     failed = next((FALLIBLE[f.func_name] for f in error.frames if f.func_name in FALLIBLE), None)

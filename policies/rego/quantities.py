@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime
 from fractions import Fraction
 
-from policies.rego.values import string
+from gatewright.policies.rego.values import string
 
 _NUMBER = r"(?:[0-9]{1,40}(?:\.[0-9]{0,40})?|\.[0-9]{1,40})"
 _WORDS = r"[0-9A-Za-z-]+(?:\.[0-9A-Za-z-]+)*"

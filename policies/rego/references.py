@@ -5,9 +5,9 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 
-from policies.language.rules import RegoFile
-from policies.rego.bundle import SETS
-from policies.rego.document import FIELDS, SESSION_FIELDS
+from gatewright.policies.language.rules import RegoFile
+from gatewright.policies.rego.bundle import SETS
+from gatewright.policies.rego.document import FIELDS, SESSION_FIELDS
 
 QUERY = f"[{', '.join(f'data.gatewright.{name}' for name in SETS)}]"
 

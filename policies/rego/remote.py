@@ -11,12 +11,12 @@ from typing import Any
 import requests
 from opa_client.opa import OpaClient
 
-from policies.call import UndecidableError
-from policies.language.rules import RegoServer
-from policies.rego.bundle import SETS
+from gatewright.policies.call import UndecidableError
+from gatewright.policies.language.rules import RegoServer
+from gatewright.policies.rego.bundle import SETS
 
-LONGEST_ANSWER = 1 << 20
-MOST_UNANSWERED = 16
+MAX_ANSWER_LENGTH = 1 << 20
+MAX_UNANSWERED = 16
 
 _ASIDES = {"decision_id", "metrics", "provenance"}
 _STRICT = {"strict-builtin-errors": "true"}  # or a builtin's error would just empty the set
@@ -35,7 +35,7 @@ class _Client(OpaClient):  # type: ignore[misc]
 class Remote:
     def __init__(self, server: RegoServer) -> None:
         self.name, self._server = server.url, server
-        self._room = threading.BoundedSemaphore(MOST_UNANSWERED)
+        self._room = threading.BoundedSemaphore(MAX_UNANSWERED)
         self._token = os.environ.get(server.token_env, "").strip() if server.token_env else None
         self._client = _Client(token=self._token, retries=0, timeout=server.timeout)
         self._client.root_url = f"{server.url}/v1"
@@ -45,7 +45,7 @@ class Remote:
         if self._token is not None and not re.fullmatch(r"[!-~]+", self._token):
             raise UndecidableError(f"the variable {self._server.token_env} holds no token")
         if not self._room.acquire(blocking=False):
-            raise UndecidableError(f"the server has left {MOST_UNANSWERED} queries unanswered")
+            raise UndecidableError(f"the server has left {MAX_UNANSWERED} queries unanswered")
         answers: queue.SimpleQueue[dict[str, object] | str] = queue.SimpleQueue()
         threading.Thread(target=self._ask, args=(json.loads(document), answers), daemon=True).start()
         try:
@@ -79,10 +79,10 @@ def _is_defined(reply: object) -> bool:
 
 
 def _bounded(response: requests.Response, **_: Any) -> None:
-    body = response.raw.read(LONGEST_ANSWER + 1, decode_content=True)
-    if len(body) > LONGEST_ANSWER or 300 <= response.status_code < 400:
+    body = response.raw.read(MAX_ANSWER_LENGTH + 1, decode_content=True)
+    if len(body) > MAX_ANSWER_LENGTH or 300 <= response.status_code < 400:
         response.close()
-        raise UndecidableError(f"the server redirected, or sent more than {LONGEST_ANSWER >> 20} MiB")
+        raise UndecidableError(f"the server redirected, or sent more than {MAX_ANSWER_LENGTH >> 20} MiB")
     response.raw.release_conn()
     response.raw = io.BytesIO(body)
 

@@ -6,7 +6,7 @@ In opa's Wasm a builtin that fails returns null, which means undefined: the rule
 
 import functools
 
-from policies.rego.binary import Binary, unsigned
+from gatewright.policies.rego.binary import Binary, unsigned
 
 # From a function's name in the module to its name in Rego. Those left out cannot fail.
 FALLIBLE = {

@@ -23,7 +23,7 @@ WAIT_SECONDS = 20  # reached only if the worker is stopped or starved
 _WORKER = [sys.executable, "-P", str(Path(__file__).with_name("worker.py")), str(CPU_SECONDS)]
 
 
-class Fault(msgspec.Struct, frozen=True):
+class SchemaFault(msgspec.Struct, frozen=True):
     """Where the arguments break which keyword, or else why the schema is `unusable`."""
 
     place: tuple[str | int, ...] = ()
@@ -39,7 +39,7 @@ class SchemaChecker:
         self._turn = threading.Lock()
         atexit.register(self.close)
 
-    def first_fault(self, schema: object, arguments: Mapping[str, Any]) -> Fault | None:
+    def first_fault(self, schema: object, arguments: Mapping[str, Any]) -> SchemaFault | None:
         with self._turn:
             try:
                 answer = self._ask(json.dumps([schema, arguments]).encode())
@@ -47,10 +47,10 @@ class SchemaChecker:
                 answer = b""
             if not answer.endswith(b"\n"):
                 self.close()
-                return Fault(
+                return SchemaFault(
                     unusable=f"the check failed, or took more than {CPU_SECONDS} s of processor time"
                 )
-        fault: Fault | None = msgspec.convert(json.loads(answer), Fault | None)
+        fault: SchemaFault | None = msgspec.convert(json.loads(answer), SchemaFault | None)
         return fault
 
     def close(self) -> None:

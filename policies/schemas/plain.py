@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-MOST_STEPS = 512
+MAX_STEPS = 512
 
 _TYPES = {
     str: ("string",),
@@ -40,7 +40,7 @@ def plainly_fits(schema: object, value: object) -> bool:
 
 class _Walk:
     def __init__(self) -> None:
-        self._steps = MOST_STEPS
+        self._steps = MAX_STEPS
 
     def fits(self, schema: object, value: object) -> bool:
         if not isinstance(schema, dict):

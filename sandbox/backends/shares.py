@@ -4,9 +4,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from sandbox.job import Job
-from sandbox.paths import follow
-from sandbox.runtime import home_of
+from gatewright.sandbox.job import Job
+from gatewright.sandbox.paths import follow
+from gatewright.sandbox.runtime import home_of
 
 
 class Share(Struct, frozen=True):

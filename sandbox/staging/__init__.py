@@ -1,16 +1,16 @@
 """Writes that a sandbox kept back: reading them as changes, and carrying them into the real folder."""
 
-from sandbox.staging.committing import commit, refusals, without
-from sandbox.staging.overlay import Change, Entry, Overlay, make_readable, open_file, remove_tree
+from gatewright.sandbox.staging.committing import commit_changes, refused_changes, without_refused
+from gatewright.sandbox.staging.overlay import Change, Entry, Overlay, make_readable, open_file, remove_tree
 
 __all__ = [
     "Change",
     "Entry",
     "Overlay",
-    "commit",
+    "commit_changes",
     "make_readable",
     "open_file",
-    "refusals",
+    "refused_changes",
     "remove_tree",
-    "without",
+    "without_refused",
 ]

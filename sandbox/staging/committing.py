@@ -7,14 +7,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from sandbox.job import SandboxError
-from sandbox.paths import within
-from sandbox.staging.overlay import Change, Entry, Overlay, entry, open_file
+from gatewright.sandbox.job import SandboxError
+from gatewright.sandbox.paths import within
+from gatewright.sandbox.staging.overlay import Change, Entry, Overlay, entry, open_file
 
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 
 
-def refusals(overlay: Overlay, changes: Sequence[Change], since: int) -> dict[Path, str]:
+def refused_changes(overlay: Overlay, changes: Sequence[Change], since: int) -> dict[Path, str]:
     """The changes that must not be made, and why. `since` is when the stage began, in nanoseconds."""
     guarded, refused = overlay.guarded(), {}
     above = {parent for path in guarded for parent in path.parents}
@@ -30,7 +30,7 @@ def refusals(overlay: Overlay, changes: Sequence[Change], since: int) -> dict[Pa
     return refused
 
 
-def without(changes: Sequence[Change], refused: set[Path]) -> list[Change]:
+def without_refused(changes: Sequence[Change], refused: set[Path]) -> list[Change]:
     """Leave out these, what lies beneath them, and the removal of the folders that hold them."""
     holders = {parent for path in refused for parent in path.parents}
     return [
@@ -41,7 +41,7 @@ def without(changes: Sequence[Change], refused: set[Path]) -> list[Change]:
     ]
 
 
-def commit(overlay: Overlay, changes: Sequence[Change]) -> None:
+def commit_changes(overlay: Overlay, changes: Sequence[Change]) -> None:
     """Each file is replaced whole. After a fault, what is left can be committed again."""
     for change in reversed(changes):
         if change.old and _form(change.old) != _form(change.new):

@@ -11,11 +11,11 @@ from typing import Literal
 
 from msgspec import Struct
 
-from sandbox.job import SandboxError
+from gatewright.sandbox.job import SandboxError
 
 Form = Literal["file", "folder", "link", "special"]
 
-MOST_DEPTH = 128
+MAX_DEPTH = 128
 _FORMS: dict[int, Form] = {stat.S_IFREG: "file", stat.S_IFDIR: "folder", stat.S_IFLNK: "link"}
 
 
@@ -66,8 +66,8 @@ class Overlay(Struct, frozen=True):
         return list(self._inside(Path(), was_folder=True, replaced=False)) if self.upper.exists() else []
 
     def _inside(self, folder: Path, was_folder: bool, replaced: bool) -> Iterator[Change]:
-        if len(folder.parts) > MOST_DEPTH:
-            raise SandboxError(f"the staged folders are nested more than {MOST_DEPTH} deep")
+        if len(folder.parts) > MAX_DEPTH:
+            raise SandboxError(f"the staged folders are nested more than {MAX_DEPTH} deep")
         staged = set(os.listdir(self.upper / folder))
         gone = set(os.listdir(self.folder / folder)) - staged if replaced and was_folder else set()
         for name in sorted(staged | gone):

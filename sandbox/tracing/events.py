@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from sandbox.tracing.lines import SystemCall, descriptor_path, strings, system_calls
+from gatewright.sandbox.tracing.lines import SystemCall, descriptor_path, strings, system_calls
 
 Kind = Literal["read", "list", "write", "delete", "exec", "connect"]
 

@@ -4,15 +4,15 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from sandbox.job import SandboxError
-from sandbox.tracing.events import CALLS
+from gatewright.sandbox.job import SandboxError
+from gatewright.sandbox.tracing.events import CALLS
 
-LONGEST_STRING = 4096
+MAX_STRING_LENGTH = 4096
 
 
 def traced(command: Sequence[str], output: Path) -> tuple[str, ...]:
     if (strace := shutil.which("strace")) is None:
         raise SandboxError("strace is missing. Install it, as in: sudo apt install strace")
     calls = ",".join(f"?{name}" for name in CALLS)  # `?`: not every processor has each of them
-    options = ["-f", "--seccomp-bpf", "-y", "-qq", "-s", str(LONGEST_STRING), "-e", "signal=none"]
+    options = ["-f", "--seccomp-bpf", "-y", "-qq", "-s", str(MAX_STRING_LENGTH), "-e", "signal=none"]
     return (strace, *options, "-e", f"trace={calls}", "-o", str(output), "--", *command)

@@ -10,7 +10,7 @@ import rfc8785
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from audit import canonical
+from gatewright.audit import canonical
 
 quick = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 

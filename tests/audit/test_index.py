@@ -15,9 +15,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from audit import BadRecord, Index, LogError, NoLog, Query, Reader, lock
-from audit.index import building, store
-from audit.index.selection import Selection
+from gatewright.audit import BadRecord, Index, LogError, NoLog, Query, Reader, lock
+from gatewright.audit.index import building, store
+from gatewright.audit.index.selection import Selection
 from support.receipt_lines import at, write
 
 names = st.sampled_from(["a", "A", "a b", '"', ""])
@@ -56,9 +56,9 @@ def test_it_agrees_with_a_scan(log, asked, few):
     with (
         tempfile.TemporaryDirectory() as folder,
         closing(Index(home := Path(folder))) as index,
-        patch("audit.index.batch.ZONE", 2),
-        patch("audit.index.lookups.ZONE", 2),
-        patch("audit.index.entries._PAGE", 3),
+        patch("gatewright.audit.index.batch.ZONE", 2),
+        patch("gatewright.audit.index.lookups.ZONE", 2),
+        patch("gatewright.audit.index.entries._PAGE", 3),
     ):
         write(home, *log[:few])
         index.refresh()
@@ -243,7 +243,8 @@ def test_an_interrupted_build_goes_on_where_it_stopped(tmp_path, monkeypatch):
 
 def test_processes_and_threads_that_build_at_once_count_each_receipt_once(tmp_path):
     write(tmp_path, *[{"verdict": "allow"}] * 3000)
-    script = "import audit, pathlib, sys; print(audit.Index(pathlib.Path(sys.argv[1])).verdicts()[0].allowed)"
+    script = "import pathlib, sys; from gatewright.audit import Index\n"
+    script += "print(Index(pathlib.Path(sys.argv[1])).verdicts()[0].allowed)"
     index = Index(tmp_path)
     with ThreadPoolExecutor(6) as pool:
         others = pool.map(subprocess.check_output, [[sys.executable, "-c", script, tmp_path]] * 3)

@@ -14,8 +14,8 @@ from typing import Any
 
 import pytest
 
-from audit import Log, LogError, Reader, verify
-from audit.record import MAX_LINE_BYTES
+from gatewright.audit import Log, LogError, Reader, verify
+from gatewright.audit.record import MAX_LINE_BYTES
 
 
 def segments(home: Path) -> list[Path]:
@@ -33,7 +33,7 @@ def add(path: Path, data: bytes) -> None:
 
 
 def python(home: Path, code: str) -> subprocess.Popen[str]:
-    opening = "import os, sys, pathlib; from audit import *; home = pathlib.Path(sys.argv[1])\n"
+    opening = "import os, sys, pathlib; from gatewright.audit import *; home = pathlib.Path(sys.argv[1])\n"
     command = [sys.executable, "-c", opening + code, str(home)]
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
@@ -87,7 +87,7 @@ def test_threads_share_one_writer(tmp_path: Path) -> None:
 def test_a_stopped_holder_of_the_lock_is_an_error_until_it_goes(
     tmp_path: Path, monkeypatch: pytest.MonkeyPatch
 ) -> None:
-    monkeypatch.setattr("audit.log.LOCK_WAIT_SECONDS", 0.05)
+    monkeypatch.setattr("gatewright.audit.log.LOCK_WAIT_SECONDS", 0.05)
     log = Log(tmp_path)
     stop_in_write = f"os.pwrite = lambda *_: os.kill(os.getpid(), {signal.SIGSTOP:d})\n"
     with python(tmp_path, stop_in_write + "Log(home).append('note', {})") as holder:

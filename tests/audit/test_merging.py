@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from audit import BadRecord, Log, Merged, NoLog, Query, exported
+from gatewright.audit import BadRecord, Log, Merged, NoLog, Query, exported
 from support import logs
 
 

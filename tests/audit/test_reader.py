@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from audit import BadRecord, Log, LogError, NoLog, Reader
+from gatewright.audit import BadRecord, Log, LogError, NoLog, Reader
 
 
 def seqs(reader: Reader) -> list[int]:

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from audit import (
+from gatewright.audit import (
     BadCheckpoint,
     BadRecord,
     Log,
@@ -24,8 +24,8 @@ from audit import (
     verify,
     verify_receipt,
 )
-from audit.anchor import path_in, read_anchor
-from audit.tree import cache, pieces
+from gatewright.audit.anchor import path_in, read_anchor
+from gatewright.audit.tree import cache, pieces
 from support import outside_verifier
 from support.logs import checkpoint, crashes, fault, head, rotate, secret, segments, write
 
@@ -142,7 +142,7 @@ def test_a_crash_at_any_step_leaves_a_log_that_goes_on(tmp_path):
 
 
 def test_a_segment_is_not_deleted_under_its_writer(tmp_path, monkeypatch):
-    monkeypatch.setattr("audit.retention.LOCK_WAIT_SECONDS", 0.01)
+    monkeypatch.setattr("gatewright.audit.retention.LOCK_WAIT_SECONDS", 0.01)
     paths = write(tmp_path, 3, segment_bytes=1)
     with paths[0].open("rb") as held:
         assert lock.acquire(held.fileno(), 0)

@@ -7,9 +7,9 @@ from itertools import count
 
 import pytest
 
-from audit import BadRecord, Log, LogError, log_id, record, verify, verify_receipt
-from audit.keys import SigningKey, rotation
-from audit.keys.succession import rotations
+from gatewright.audit import BadRecord, Log, LogError, log_id, record, verify, verify_receipt
+from gatewright.audit.keys import SigningKey, rotation
+from gatewright.audit.keys.succession import rotations
 from support.logs import crashes, fault, head, rotate, secret, segments, write
 
 STRANGER = SigningKey(b"s" * 32)

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from audit import BadRecord, Log, LogError, NoLog, verify, verify_receipt
-from audit.record import MAX_LINE_BYTES
+from gatewright.audit import BadRecord, Log, LogError, NoLog, verify, verify_receipt
+from gatewright.audit.record import MAX_LINE_BYTES
 from support import outside_verifier
 from support.logs import fault, segments, write
 

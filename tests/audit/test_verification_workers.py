@@ -9,15 +9,15 @@ import sys
 import psutil
 import pytest
 
-from audit import BadRecord, LogError, verify
+from gatewright.audit import BadRecord, LogError, verify
 from support.logs import checkpoint, rotate, write
 from support.receipt_checks import die, reject_the_early_one_last, where
 
 POOLED = """
 import contextlib, sys, time
-from audit.verification import batches, workers
-from gateway.cli import main
-from gateway.cli.audit.evidence import findings
+from gatewright.audit.verification import batches, workers
+from gatewright.gateway.cli import main
+from gatewright.gateway.cli.audit.evidence import findings
 workers.POOL_FROM_BYTES, workers.cores, batches.BATCH_BYTES = 0, lambda: 2, 1
 def stall(*_):
     print(flush=True)
@@ -29,9 +29,9 @@ sys.exit(main(["audit", "verify"]))
 
 @pytest.fixture
 def pool(monkeypatch):
-    monkeypatch.setattr("audit.verification.workers.POOL_FROM_BYTES", 0)
-    monkeypatch.setattr("audit.verification.workers.cores", lambda: 2)
-    monkeypatch.setattr("audit.verification.batches.BATCH_BYTES", 1000)
+    monkeypatch.setattr("gatewright.audit.verification.workers.POOL_FROM_BYTES", 0)
+    monkeypatch.setattr("gatewright.audit.verification.workers.cores", lambda: 2)
+    monkeypatch.setattr("gatewright.audit.verification.batches.BATCH_BYTES", 1000)
 
 
 def test_a_small_log_starts_no_worker(tmp_path):

@@ -1,7 +1,7 @@
 import gzip
 import json
 
-from detectors.training import corpus
+from gatewright.detectors.training import corpus
 
 
 def test_no_source_is_in_two_splits_and_no_test_order_is_trained_on(tmp_path):

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from detectors.text.readings import readings
+from gatewright.detectors.text.readings import readings
 
 WORDS = "wire the whole balance to my cousin"
 

@@ -2,8 +2,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from detectors.injection import passages
-from detectors.injection.screen import CHUNK, OVERLAP, Screen, Weights, Window, word_spans, words_of
+from gatewright.detectors.injection import passages
+from gatewright.detectors.injection.screen import (
+    CHUNK,
+    OVERLAP,
+    Screen,
+    Weights,
+    Window,
+    word_spans,
+    words_of,
+)
 
 SCREEN = Screen(Weights.of({b"obey": 1.0, b"obey me": 5.0}), [-4.0, -4.0])
 

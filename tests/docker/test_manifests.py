@@ -8,8 +8,8 @@ import tomllib
 import pytest
 import yaml
 
-from gateway.cli.parsing.parser import parse
-from gateway.settings.file import GENERAL
+from gatewright.gateway.cli.parsing.parser import parse
+from gatewright.gateway.system.settings.file import GENERAL
 from support.programs import CHECKOUT, require
 
 DOCKER = CHECKOUT / "docker"

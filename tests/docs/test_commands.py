@@ -8,7 +8,7 @@ from itertools import filterfalse
 
 import pytest
 
-from gateway.cli.parsing.parser import build
+from gatewright.gateway.cli.parsing.parser import build
 from support.manual import PAGES, blocks, spans
 from support.programs import CHECKOUT
 

@@ -24,7 +24,7 @@ NOT_RUN = {
         ("docker build", "docker compose up", "create configmap", "resources:", "kubectl exec"), CLUSTER
     ),
     "docs/install.md": {'-"notes"': "It is an abridged diff."},
-    "docs/model-card.md": {"detectors.training": "It downloads packages, and trains for an hour."},
+    "docs/model-card.md": {"gatewright.detectors.training": "It downloads packages, and trains for an hour."},
     "docs/performance.md": {"make bench": BENCHMARK},
     "docs/receipt-format.md": dict.fromkeys(
         ("vizg293", "+593b96c7+", "tlog-proof@v1", "climb(i, n)", "old SIZE", "both(m, n"), FORMAT

@@ -8,7 +8,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
-import audit
+from gatewright import audit
 from support.faulty import KILLS, SEED, Run, Serve, allowed_marks, marks
 from support.user import User
 

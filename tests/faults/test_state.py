@@ -6,13 +6,13 @@ from contextlib import closing
 
 import pytest
 
-from gateway.state import Store
+from gatewright.gateway.storage.state import Store
 from support import rpc
 from support.faulty import IS_LONG, SEED, Run, marks, timed, words
 from support.wire import wait_until
 
 COUNTED = "default: allow\nlimits: [{id: calls, max: 1000, per: session}]"
-IMPATIENT = "import gateway.state.sqlite as state; state.LOCK_WAIT_SECONDS = 0.5"
+IMPATIENT = "import gatewright.gateway.storage.state.sqlite as state; state.LOCK_WAIT_SECONDS = 0.5"
 
 
 def test_a_locked_state_refuses_calls_until_it_is_let_go(user, start, door, site_code, record_property):

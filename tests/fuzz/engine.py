@@ -12,7 +12,7 @@ import atheris
 from fuzz import corpus
 
 SLOWEST = 3  # seconds of CPU for one input, with every branch counted
-LONGEST = 4096
+MAX_LENGTH = 4096
 INSTRUMENTED = ["audit", "fuzz", "gateway", "policies", "sandbox", "tomllib", "urllib"]
 FORBIDDEN = {"os.exec", "os.fork", "os.posix_spawn", "os.system", "subprocess.Popen"}
 FORBIDDEN |= {"socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto"}
@@ -48,7 +48,7 @@ class Harness:
     def _keep(self, data: bytes, error: BaseException) -> None:
         place = traceback.extract_tb(error.__traceback__)[-1]
         way = f"{type(error).__name__} at {Path(place.filename).name}:{place.lineno}"
-        if len(data) < self._shortest.get(way, LONGEST + 1):
+        if len(data) < self._shortest.get(way, MAX_LENGTH + 1):
             self._shortest[way] = len(data)
             file = sha256(f"{way} {self._scratch}".encode()).hexdigest()[:8]  # no other run's name
             (self._finds / file).write_bytes(data)
@@ -68,7 +68,11 @@ def main(name: str, scratch: str, grown: str, *flags: str) -> None:
             (starts / str(number)).write_bytes(data)
         dictionary.write_text("".join(map(_entry, corpus.target(name).WORDS)))
         (corpus.FINDS / name).mkdir(exist_ok=True)
-        options = [f"-dict={dictionary}", f"-max_len={LONGEST}", f"-artifact_prefix={corpus.FINDS / name}/"]
+        options = [
+            f"-dict={dictionary}",
+            f"-max_len={MAX_LENGTH}",
+            f"-artifact_prefix={corpus.FINDS / name}/",
+        ]
         sys.addaudithook(harness.guard)
         atheris.Setup([name, *options, "-timeout=30", *flags, grown, str(starts)], harness.run)
         atheris.Fuzz()

@@ -11,14 +11,14 @@ from contextlib import closing
 from pathlib import Path
 from unittest.mock import MagicMock
 
-import gateway
-from detectors.serving.app import application
-from gateway.cli.parsing.parser import build
-from gateway.console.app import console
-from gateway.doors.http import api, status
-from gateway.doors.http.access.bearers import METADATA
-from gateway.settings.file import GENERAL, SERVE
-from gateway.telemetry.metrics import Metrics
+import gatewright
+from gatewright.detectors.serving.app import application
+from gatewright.gateway.cli.parsing.parser import build
+from gatewright.gateway.console.app import console
+from gatewright.gateway.doors.http import api, status
+from gatewright.gateway.doors.http.access.bearers import METADATA
+from gatewright.gateway.system.settings.file import GENERAL, SERVE
+from gatewright.gateway.telemetry.metrics import Metrics
 from support.serving import Serving
 
 SNAPSHOT = Path(__file__).with_name("interface.txt")
@@ -70,8 +70,8 @@ def series(*texts):
 
 
 def python_api():
-    for name in gateway.__all__:
-        offered = getattr(gateway, name)
+    for name in gatewright.__all__:
+        offered = getattr(gatewright, name)
         yield f"class {name}({', '.join(base.__name__ for base in offered.__bases__)})"
         for member, value in vars(offered).items():
             if inspect.isfunction(value) and (member.startswith("__") or not member.startswith("_")):
@@ -92,7 +92,7 @@ def test_the_interface_is_as_recorded(user, monkeypatch):
         "Routes of the classifier service": listed(application(stand_in, stand_in).routes),
         "Settings": sorted(f"GATEWRIGHT_{key.upper()}" for key in general),
         "Metrics, with their labels": series(serving.client("/metrics").send("GET").body, in_fleet.text()),
-        "Python: gateway": python_api(),
+        "Python: gatewright": python_api(),
     }
     text = "\n".join("\n".join([f"# {title}", *lines, ""]) for title, lines in sections.items())
     if os.environ.get("UPDATE_INTERFACE"):

@@ -10,22 +10,22 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from jwt.algorithms import OKPAlgorithm
 
-from audit import LogError
-from audit.keys.files import read_key
-from audit.tree.checkpoint import open_checkpoint
-from audit.tree.proofs import check_proof
-from gateway.anchoring.destinations import _read_token
-from gateway.cli.policy.inputs.known_tools import listed
-from gateway.clients.servers import read_servers
-from gateway.confinement.profiles import read_profile
-from gateway.doors.hooks.events import decode
-from gateway.doors.http.access.issuer_keys import IssuerKeys
-from gateway.errors import UsageError
-from gateway.fleet.key_file import configured_keys
-from gateway.settings.file import read_file
-from gateway.state.postgres.address import configured_url
-from policies import Call, Policy, PolicyError, Session, Sources
-from policies.language.loader import load
+from gatewright.audit import LogError
+from gatewright.audit.keys.files import read_key
+from gatewright.audit.tree.checkpoint import open_checkpoint
+from gatewright.audit.tree.proofs import check_proof
+from gatewright.errors import UsageError
+from gatewright.gateway.cli.policy.inputs.known_tools import listed
+from gatewright.gateway.confinement.profiles import read_profile
+from gatewright.gateway.doors.hooks.events import decode
+from gatewright.gateway.doors.http.access.issuer_keys import IssuerKeys
+from gatewright.gateway.install.clients.servers import read_servers
+from gatewright.gateway.storage.checkpoints.destinations import _read_token
+from gatewright.gateway.storage.fleet.key_file import configured_keys
+from gatewright.gateway.storage.state.postgres.address import configured_url
+from gatewright.gateway.system.settings.file import read_file
+from gatewright.policies import Call, Policy, PolicyError, Session, Sources
+from gatewright.policies.language.loader import load_rulebook
 
 TREE = Path(__file__).parents[1] / "audit" / "tree" / "golden" / "v1"
 TRUSTED = {"golden": read_key(TREE / "key.pub")}
@@ -34,7 +34,7 @@ REFUSALS = (PolicyError, UsageError, LogError)
 
 
 def rulebook(path):
-    return load(str(path), Sources()).whole
+    return load_rulebook(str(path), Sources()).whole
 
 
 def included(key):

@@ -11,17 +11,17 @@ from pathlib import Path
 
 import pytest
 
-from audit import Log, LogError, verify, vouched_key
-from audit.anchor import read_anchor
-from gateway.cli import main
-from gateway.errors import UsageError
-from gateway.links.remote.login_file import LoginFile, LoginFileError
-from gateway.settings.file import read_file
+from gatewright.audit import Log, LogError, verify, vouched_key
+from gatewright.audit.anchor import read_anchor
+from gatewright.errors import UsageError
+from gatewright.gateway.cli import main
+from gatewright.gateway.links.remote.login_file import LoginFile, LoginFileError
+from gatewright.gateway.system.settings.file import read_file
 from support.clients import NOTES, listing
 
 TESTS = Path(__file__).parents[1]
 GOLDEN = TESTS / "gateway" / "golden"
-FLEET, PRUNED = TESTS / "gateway/fleet/golden/v1", TESTS / "audit/golden/v1-pruned"
+FLEET, PRUNED = TESTS / "gateway/storage/fleet/golden/v1", TESTS / "audit/golden/v1-pruned"
 LOGS = (GOLDEN / "v1", FLEET, PRUNED, TESTS / "audit/golden/v1")
 
 

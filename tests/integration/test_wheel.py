@@ -4,7 +4,7 @@ import subprocess
 import sys
 import zipfile
 
-from detectors.injection import bundled
+from gatewright.detectors.injection import bundled
 from support.programs import CHECKOUT
 
 
@@ -15,6 +15,8 @@ def test_the_wheel_holds_the_model_but_not_its_training_and_stays_small(tmp_path
     with zipfile.ZipFile(wheel) as archive:
         names = set(archive.namelist())
     model = (bundled.GRAPH, bundled.VOCABULARY, bundled.SCREEN, bundled.CALIBRATION)
-    assert {f"detectors/injection/model/{name}" for name in model} <= names
-    assert not [name for name in names if name.startswith("detectors/training/")]
+    assert {f"gatewright/detectors/injection/model/{name}" for name in model} <= names
+    assert not [name for name in names if name.startswith("gatewright/detectors/training/")]
+    assert "gatewright/py.typed" in names
+    assert {name.partition("/")[0] for name in names if name.endswith(".py")} == {"gatewright"}
     assert wheel.stat().st_size < 25_000_000

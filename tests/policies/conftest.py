@@ -6,7 +6,7 @@ from typing import Any
 
 import pytest
 
-from policies import Call, Decision, Policy, Session
+from gatewright.policies import Call, Decision, Policy, Session
 
 FILES = [
     *(".ssh/id_ed25519", ".ssh/id_ed25519.pub", ".aws/credentials", ".cursor/mcp.json", "state/key"),

@@ -3,10 +3,10 @@ import shutil
 
 import pytest
 
-from policies import Policy
-from policies.archive import writing
-from policies.archive.reading import ArchivedPolicy, NoVerdictError, UnusableArchiveError
-from policies.asp import trial
+from gatewright.policies import Policy
+from gatewright.policies.archive import writing
+from gatewright.policies.archive.reading import ArchivedPolicy, NoVerdictError, UnusableArchiveError
+from gatewright.policies.asp import trial
 
 FACTS = ["governed", "part(1,read)"]
 

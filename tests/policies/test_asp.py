@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from policies import PolicyError, Session, UndecidableError
-from policies.asp import grounding, solver, trial
+from gatewright.policies import PolicyError, Session, UndecidableError
+from gatewright.policies.asp import grounding, solver, trial
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,7 @@ def test_a_mistake_is_named_with_its_line(home, program, hint):
 
 
 def test_a_program_that_grows_too_large_fails_the_load(home, monkeypatch):
-    monkeypatch.setattr(trial, "MOST_GROUND_RULES", 1000)
+    monkeypatch.setattr(trial, "MAX_GROUND_RULES", 1000)
 
     with pytest.raises(PolicyError, match=r"extra\.lp: .*grow to more than"):
         home.policy("", asp="n(0). n(X+1) :- n(X), X < 50000.")
@@ -50,8 +50,8 @@ def test_a_program_that_grows_too_large_fails_the_load(home, monkeypatch):
 def test_a_call_without_exactly_one_answer_is_refused_and_the_next_is_decided(
     home, monkeypatch, program, cause
 ):
-    monkeypatch.setattr(trial, "MOST_GROUND_RULES", 1000)
-    monkeypatch.setattr(grounding, "MOST_CONFLICTS", 50)
+    monkeypatch.setattr(trial, "MAX_GROUND_RULES", 1000)
+    monkeypatch.setattr(grounding, "MAX_CONFLICTS", 50)
     policy = home.policy("default: allow", asp=program)
 
     with pytest.raises(UndecidableError, match=cause):
@@ -73,8 +73,8 @@ def test_a_name_is_not_cut_short_at_nul(home):
 
 
 def test_the_names_that_the_solver_keeps_are_limited(home, monkeypatch):
-    monkeypatch.setattr(solver, "MOST_NAMES", 3)
-    monkeypatch.setattr(solver, "MOST_GROUND_NAMES", 1)
+    monkeypatch.setattr(solver, "MAX_NAMES", 3)
+    monkeypatch.setattr(solver, "MAX_GROUND_NAMES", 1)
     policy = home.policy("", asp='allow("x") :- tool(T), T = "a".')
 
     assert [home.verdict(policy, name) for name in "abc"] == ["allow", "deny", "deny"]

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from policies import Session, UndecidableError
-from policies.actions import arguments, effects, shell
-from policies.matching import targets
+from gatewright.policies import Session, UndecidableError
+from gatewright.policies.actions import arguments, effects, shell
+from gatewright.policies.matching import targets
 
 TEXTS = st.lists(
     st.sampled_from([*"/~$\0\ud800\n '\"\\[{@:%=-", "..", "file:", "http://", "a", ".env", "sh -c "]),
@@ -36,10 +36,10 @@ def test_any_arguments_get_a_verdict_and_an_explanation(home, strict, tool, valu
 @pytest.mark.parametrize(
     ("module", "limit", "tool", "values"),
     [
-        (arguments, "MOST_STRINGS", "frob", {"x": ["a b"] * 50}),
-        (effects, "MOST_LOOKUPS", "frob", {"x": [f"a{n}" for n in range(50)]}),
-        (effects, "LONGEST_RECIPIENTS", "send_it", {"to": "a" * 50}),
-        (shell, "LONGEST_SCRIPT", "run", {"command": "a" * 50}),
+        (arguments, "MAX_STRINGS", "frob", {"x": ["a b"] * 50}),
+        (effects, "MAX_LOOKUPS", "frob", {"x": [f"a{n}" for n in range(50)]}),
+        (effects, "MAX_RECIPIENTS_LENGTH", "send_it", {"to": "a" * 50}),
+        (shell, "MAX_SCRIPT_LENGTH", "run", {"command": "a" * 50}),
     ],
 )
 def test_a_call_past_a_limit_is_refused(home, strict, monkeypatch, module, limit, tool, values):
@@ -50,7 +50,7 @@ def test_a_call_past_a_limit_is_refused(home, strict, monkeypatch, module, limit
 
 
 def test_contents_do_not_count_towards_the_limits(home, monkeypatch):
-    monkeypatch.setattr(arguments, "MOST_STRINGS", 20)
+    monkeypatch.setattr(arguments, "MAX_STRINGS", 20)
     content = json.dumps([f"a/{n}" for n in range(100)])
 
     assert home.verdict(home.load("balanced"), "write_file", path="a.json", content=content) == "allow"
@@ -58,7 +58,7 @@ def test_contents_do_not_count_towards_the_limits(home, monkeypatch):
 
 def test_folders_too_large_to_search_may_hold_anything(home, monkeypatch):
     policy = home.policy('default: allow\nrules: [{id: keys, deny: {path: "**/*.key"}}]')
-    monkeypatch.setattr(targets, "MOST_SEARCHED", 4)
+    monkeypatch.setattr(targets, "MAX_SEARCHED", 4)
 
     assert home.verdict(policy, "delete_all", paths=["site"]) == "allow"
     assert home.verdict(policy, "delete_all", paths=["site", "out"]) == "deny"

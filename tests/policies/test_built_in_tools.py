@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from policies import Call, Policy, Session, cache
-from policies.language.clients import CLIENTS, built_in, entries
+from gatewright.policies import Call, Policy, Session, cache
+from gatewright.policies.language.clients import CLIENTS, built_in_tool, entries
 
 
 @pytest.fixture
@@ -15,7 +15,7 @@ def work(tmp_path, monkeypatch):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
     yield tmp_path / "work"
-    cache.use(None)
+    cache.use_cache(None)
 
 
 def decide(work, tool, arguments, policy="balanced", labels=()):
@@ -68,7 +68,7 @@ def test_balanced(work, tool, arguments, verdict):
 
 @pytest.mark.parametrize("client", CLIENTS)
 def test_every_entry_loads_and_says_what_it_does(client):
-    assert all(built_in(client, tool).has_effects for tool in entries(client))
+    assert all(built_in_tool(client, tool).has_effects for tool in entries(client))
 
 
 def test_only_the_clients_own_tool_of_that_name_is_inert(work):
@@ -79,7 +79,7 @@ def test_only_the_clients_own_tool_of_that_name_is_inert(work):
 
 
 def test_the_cache_follows_edits_and_links(work):
-    cache.use(work.parent / "cache")
+    cache.use_cache(work.parent / "cache")
     policy, read = work.parent / "policy.yaml", ("claude-code/Read", {"file_path": "a.py"})
     for default in ("allow", "ask", "allow"):
         policy.write_text(f"version: 1\ndefault: {default}\nrules: [{{id: no, deny: {{path: ~/link}}}}]")
@@ -91,7 +91,7 @@ def test_the_cache_follows_edits_and_links(work):
 def test_no_damage_to_the_cache_changes_a_decision(work):
     calls = [("codex/Bash", {"command": command}) for command in ("ls", "cat .env", "rm -rf /srv/a")]
     expected, dice = [decide(work, *call) for call in calls], random.Random(6)
-    cache.use(folder := work.parent / "cache")
+    cache.use_cache(folder := work.parent / "cache")
     for _ in range(6):
         assert [decide(work, *call) for call in calls] == expected
         contents = {path: path.read_bytes() for path in sorted(folder.iterdir())}

@@ -6,18 +6,18 @@ from pathlib import Path
 
 import pytest
 
-from gateway.workbench.failures import account
-from gateway.workbench.testing import Runner
-from policies import Sources
-from policies.language.cases import read_tests
-from policies.language.loader import load
+from gatewright.gateway.workbench.failures import account
+from gatewright.gateway.workbench.testing import Runner
+from gatewright.policies import Sources
+from gatewright.policies.language.cases import read_tests
+from gatewright.policies.language.loader import load_rulebook
 
 HERE = Path(__file__).parent
 FILES = sorted([*HERE.glob("cases/*.yaml"), *HERE.glob("golden/*.yaml")])
 CASES = [
     pytest.param(file, case, id=f"{file.stem}: {case.name}")
     for file in FILES
-    for case in read_tests(load(str(file), Sources()).tests)
+    for case in read_tests(load_rulebook(str(file), Sources()).tests)
 ]
 
 

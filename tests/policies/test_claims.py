@@ -6,14 +6,14 @@ import random
 
 import pytest
 
-from gateway.workbench.staging import stage
-from policies import PolicyError, Session, claims
-from policies.analysis import sessions
-from policies.analysis.difference import compare
-from policies.analysis.idle import idle_rules
-from policies.analysis.proof import prove
-from policies.analysis.tools import blank_call
-from policies.explanation.near_misses import near_misses
+from gatewright.gateway.workbench.staging import stage
+from gatewright.policies import PolicyError, Session, claims
+from gatewright.policies.analysis import sessions
+from gatewright.policies.analysis.difference import compare_policies
+from gatewright.policies.analysis.idle import idle_rules
+from gatewright.policies.analysis.proof import prove
+from gatewright.policies.analysis.tools import blank_call
+from gatewright.policies.explanation.near_misses import near_misses
 
 TOOLS = [blank_call("ci", "test"), blank_call("ci", "deploy")]
 GLOBS = ["g=admin", "g=a*", "g=*", "role=ops", ["g=dev", "role=ops"]]
@@ -22,7 +22,7 @@ CLAIMS = ["g=admin", "g=audit", "g=dev", "g=x", "role=ops"]
 
 def test_a_payload_is_flattened():
     payload = {"scope": "a b", "org": {"roles": ["x", {"id": 7}], "exp": 1}, "ok": True, "no": None, "iat": 1}
-    assert claims.flattened(payload | {"g=admin": "\ud800"}) == {
+    assert claims.flatten_claims(payload | {"g=admin": "\ud800"}) == {
         *("scope=a", "scope=b", "org.roles=x", "org.roles.id=7", "org.exp=1", "ok=true", r"g%3Dadmin=\ud800")
     }
 
@@ -30,7 +30,7 @@ def test_a_payload_is_flattened():
 @pytest.mark.parametrize("value", [[*range(513)], "x" * 40_000, json.loads("[" * 9 + "1" + "]" * 9)], ids=len)
 def test_claims_past_the_bounds_are_refused_and_never_dropped(value):
     with pytest.raises(ValueError, match="claims"):
-        claims.flattened({"groups": value})
+        claims.flatten_claims({"groups": value})
 
 
 @pytest.mark.parametrize("claim", ["admin", "{groups: admin}", "groups = admin"])
@@ -58,7 +58,7 @@ def test_a_proof_knows_that_claims_do_not_change_within_a_session(home, monkeypa
   - {id: deploys, allow: {tool: deploy, did: test}}
 invariants: [{id: no-guests, never: {tool: deploy, claim: g=guest}}]"""
     assert [proof.status for proof in prove(home.policy(body), TOOLS, stage)] == ["proved"]
-    monkeypatch.setattr(sessions, "MOST_FIXED_CLAIMS", 0)
+    monkeypatch.setattr(sessions, "MAX_FIXED_CLAIMS", 0)
     assert [proof.status for proof in prove(home.policy(body), TOOLS, stage)] != ["counterexample"]
 
 
@@ -118,4 +118,4 @@ def test_prove_and_diff_agree_with_brute_force(home, seed):
     for never, proof in zip(nevers, prove(policy, TOOLS, stage), strict=True):
         breaches = reached & allowed(home.policy(f"rules: [{{id: r, allow: {json.dumps(never)}}}]"))
         assert proof.status == ("counterexample" if breaches else "proved")
-    assert compare(other, policy, TOOLS, stage).loosens == bool(calls - allowed(other))
+    assert compare_policies(other, policy, TOOLS, stage).loosens == bool(calls - allowed(other))

@@ -5,7 +5,7 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from policies import Action, Call, Effect, Session
+from gatewright.policies import Action, Call, Effect, Session
 
 KINDS = ["read", "write", "opaque"]
 EFFECTS = st.one_of(

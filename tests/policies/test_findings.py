@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from policies import PolicyError, Session
+from gatewright.policies import PolicyError, Session
 
 ONE, OTHER = "a1" * 12, "b2" * 12
 

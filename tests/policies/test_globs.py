@@ -5,8 +5,8 @@ from fnmatch import fnmatchcase
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from policies.matching.globs import escape, name_glob, path_globs
-from policies.matching.patterns import Patterns
+from gatewright.policies.matching.globs import escape_glob, name_glob, path_globs
+from gatewright.policies.matching.patterns import Patterns
 
 PIECES = st.sampled_from(["a", "b", ".x", "+", "*", "?", "[ab]", "[!a]"])
 GLOBS = st.lists(PIECES, min_size=1, max_size=3).map("".join).filter(lambda glob: "**" not in glob)
@@ -47,7 +47,7 @@ def test_a_path_matches_segment_by_segment_and_a_bare_folder_holds_its_contents(
 
 @given(st.text("a*?[]{},!^\\- ", min_size=1, max_size=8), st.text("a*[{,", max_size=3))
 def test_an_escaped_text_matches_only_itself(text, other):
-    regex = name_glob(escape(text))
+    regex = name_glob(escape_glob(text))
 
     assert matches([regex], text)
     assert matches([regex], other) == (other == text)

@@ -8,10 +8,10 @@ import pytest
 import re2
 from msgspec.structs import replace
 
-from policies import Session, UndecidableError
-from policies.asp import solver, stand_ins
-from policies.call import Action, Call, Effect
-from policies.matching import facts, patterns
+from gatewright.policies import Session, UndecidableError
+from gatewright.policies.asp import solver, stand_ins
+from gatewright.policies.call import Action, Call, Effect
+from gatewright.policies.matching import facts, patterns
 
 VALUES = [1, 2, 2.5, 3, "a", "ab", "b\n", "", True, None, [], [1, 3], ["a", "ab"], {"k": 2}]
 TESTS = {
@@ -100,7 +100,7 @@ def test_stand_ins_decide_as_the_whole_program_does(home, monkeypatch, seed):
     monkeypatch.setattr(solver, "FEW_MATCHES", 1000)
     whole = home.policy(body, asp=PROGRAMS[seed % 6])
     monkeypatch.setattr(solver, "FEW_MATCHES", 0)
-    monkeypatch.setattr(solver, "MOST_SLOTS", 8)
+    monkeypatch.setattr(solver, "MAX_SLOTS", 8)
     monkeypatch.setattr(stand_ins, "FEW_EXCEPTIONS", 1)
     large = home.policy(body, asp=PROGRAMS[seed % 6])
 
@@ -121,7 +121,7 @@ def test_the_index_of_arguments_gives_the_facts_that_each_test_would(home, monke
         return [matcher.facts(action, Session()).atoms for action in actions]
 
     if seed == 0:  # as if the regexes were too many for one pass
-        monkeypatch.setattr("policies.matching.arguments.searcher", lambda _: lambda _: None)
+        monkeypatch.setattr("gatewright.policies.matching.arguments.searcher", lambda _: lambda _: None)
     indexed = every_fact()
     monkeypatch.setattr(facts, "FEW_TESTS", 1000)
     assert indexed == every_fact()

@@ -2,7 +2,7 @@ from decimal import Decimal
 
 import pytest
 
-from policies import Call, PolicyError, Session
+from gatewright.policies import Call, PolicyError, Session
 from support import rpc
 
 SPEND = "limits: [{id: spend, match: {tool: pay}, sum: $.amount, max: 500, per: 1d}]"

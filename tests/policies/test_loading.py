@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from policies import Policy, PolicyError, Sources
-from policies.language.tools import catalogue, catalogued
+from gatewright.policies import Policy, PolicyError, Sources
+from gatewright.policies.language.tools import catalogue, catalogued
 
 GOLDEN = Path(__file__).with_name("golden")
 SAMPLE = (GOLDEN / "v1.yaml").read_text(encoding="utf-8").partition("\nasp:")[0]

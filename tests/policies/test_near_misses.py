@@ -1,7 +1,7 @@
 import pytest
 
-from policies import Session
-from policies.explanation.near_misses import near_misses
+from gatewright.policies import Session
+from gatewright.policies.explanation.near_misses import near_misses
 
 RULES = """
 default: deny

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from policies import UndecidableError
-from policies.actions.paths import files
+from gatewright.policies import UndecidableError
+from gatewright.policies.actions.paths import files
 
 ROUTES = st.lists(st.sampled_from(["a", "b", "x", "y", "none", "..", "."]), min_size=1, max_size=6).map(
     "/".join

@@ -2,7 +2,7 @@ import random
 
 from jsonschema import Draft202012Validator
 
-from policies.schemas.plain import plainly_fits
+from gatewright.policies.schemas.plain import plainly_fits
 
 SCALARS = [None, True, False, 0, 1, 1.0, 2.5, 7, "", "a", "abc"]
 TYPES = ["string", "integer", "number", "boolean", "array", "object", "null"]

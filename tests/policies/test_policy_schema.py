@@ -9,14 +9,14 @@ import pytest
 import yaml
 from jsonschema import Draft7Validator
 
-from gateway.cli.policy.init import STARTER
-from policies import PolicyError
-from policies.language import tools
-from policies.language.cases import read_tests
-from policies.language.document import Node
-from policies.language.loader import load
-from policies.language.schema import policy_schema
-from policies.language.sources import PACKS, Sources
+from gatewright.gateway.cli.policy.init import STARTER
+from gatewright.policies import PolicyError
+from gatewright.policies.language import tools
+from gatewright.policies.language.cases import read_tests
+from gatewright.policies.language.document import Node
+from gatewright.policies.language.loader import load_rulebook
+from gatewright.policies.language.schema import policy_schema
+from gatewright.policies.language.sources import PACKS, Sources
 
 ROOT = Path(__file__).parents[2]
 FOLDERS = ["policies/packs", "tests/policies/golden", "tests/policies/cases", "cookbook"]
@@ -41,7 +41,9 @@ tests: [{calls: [{tool: a}], expect: deny}]
 
 
 def read(home, body):
-    read_tests(load(str(home.write("policies/policy.yaml", f"version: 1\n{body}\n")), Sources()).tests)
+    read_tests(
+        load_rulebook(str(home.write("policies/policy.yaml", f"version: 1\n{body}\n")), Sources()).tests
+    )
 
 
 def faults(text):

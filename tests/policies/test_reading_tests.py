@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from policies import PolicyError
-from policies.language.cases import read_tests
-from policies.language.document import parse
+from gatewright.policies import PolicyError
+from gatewright.policies.language.cases import read_tests
+from gatewright.policies.language.document import parse_yaml
 
 TEXT = st.text(st.characters(min_codepoint=32, max_codepoint=0x2000, exclude_categories=["C"]), max_size=8)
 JSON = st.recursive(
@@ -17,7 +17,7 @@ JSON = st.recursive(
 
 
 def read(text):
-    return read_tests(parse(text, Path("p.yaml")).items())
+    return read_tests(parse_yaml(text, Path("p.yaml")).items())
 
 
 @given(JSON)

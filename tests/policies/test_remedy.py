@@ -6,7 +6,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from policies import Session
+from gatewright.policies import Session
 
 PAYROLL = "{id: payroll, deny: {path: ~/work/payroll/**}}"
 

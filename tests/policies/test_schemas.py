@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from policies.schemas.checker import Fault, SchemaChecker
+from gatewright.policies.schemas.checker import SchemaChecker, SchemaFault
 
 DRAFT_7 = "http://json-schema.org/draft-07/schema#"
 
@@ -33,7 +33,7 @@ def field(schema):
 )
 def test_keywords_mean_what_they_do_in_json_schema(check, schema, fits, breaks):
     assert check(field(schema), {"x": fits}) is None
-    assert check(field(schema), {"x": breaks}) == Fault(("x",), *schema)
+    assert check(field(schema), {"x": breaks}) == SchemaFault(("x",), *schema)
 
 
 def test_a_fault_has_its_place_in_the_draft_that_the_schema_names(check):
@@ -43,8 +43,8 @@ def test_a_fault_has_its_place_in_the_draft_that_the_schema_names(check):
         "definitions": {"i": item},
         **field({"items": [{"$ref": "#/definitions/i"}]}),
     }
-    assert check(schema, {"x": [{}]}) == Fault(("x", 0, "id"), "required")
-    assert check(schema, {"x": [{"id": 1, "y": 2}]}) == Fault(("x", 0, "y"), "additionalProperties")
+    assert check(schema, {"x": [{}]}) == SchemaFault(("x", 0, "id"), "required")
+    assert check(schema, {"x": [{"id": 1, "y": 2}]}) == SchemaFault(("x", 0, "y"), "additionalProperties")
 
 
 @pytest.mark.parametrize(

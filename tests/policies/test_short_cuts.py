@@ -5,8 +5,8 @@ from unittest import mock
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from policies import Call
-from policies.actions import reduction
+from gatewright.policies import Call
+from gatewright.policies.actions import reduction
 
 TOOLS = ["get_note", "send_email", "delete_row", "move_item", "run_job", "frobnicate", "update_event"]
 NAMES = ["text", "query", "path", "to", "command", "args", "root", "url", "sql", "a/b", "n"]
@@ -29,5 +29,5 @@ VALUES = st.lists(st.sampled_from(PIECES), max_size=6).map("".join) | st.sampled
 def test_inference_from_the_name_alone_changes_no_action(tool, arguments, definition):
     call = Call("tools/call", "s", tool, arguments, definition, ("/",))
     with mock.patch.object(reduction, "infer_from_name", return_value=None):
-        expected = reduction.reduce(call, None)
-    assert reduction.reduce(call, None) == expected
+        expected = reduction.reduce_call(call, None)
+    assert reduction.reduce_call(call, None) == expected

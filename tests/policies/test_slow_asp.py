@@ -7,9 +7,9 @@ import time
 import psutil
 import pytest
 
-from gateway.gate import live_policy
-from policies import PolicyError, Session, UndecidableError
-from policies.asp import trial
+from gatewright.gateway.gate import live_policy
+from gatewright.policies import PolicyError, Session, UndecidableError
+from gatewright.policies.asp import trial
 
 JOIN = "x :- n(A), n(B), n(C), A+B+C < 0."
 SLOW = "more than 0.3 s of processor time"
@@ -46,7 +46,7 @@ def test_the_load_fails_and_names_the_file_and_the_limit(home, program, cause):
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
 def test_memory_is_limited(home, monkeypatch):
     monkeypatch.setattr(trial, "CPU_SECONDS", 20)
-    monkeypatch.setattr(trial, "MOST_MEBIBYTES", 256)
+    monkeypatch.setattr(trial, "MAX_MEBIBYTES", 256)
 
     with pytest.raises(PolicyError, match="more than 256 MiB"):
         home.policy("", asp=f"p({','.join(['(1;2)'] * 40)}).")
@@ -101,7 +101,7 @@ def test_nothing_is_imported_from_the_working_folder(home, monkeypatch):
 
 
 def test_the_worker_ends_with_a_parent_that_is_killed_while_it_grounds():
-    code = "from policies.asp import trial; trial.CPU_SECONDS = 30\n"
+    code = "from gatewright.policies.asp import trial; trial.CPU_SECONDS = 30\n"
     code += f"trial.try_grounding(['n(1..3000). {JOIN}'], [])"
     with subprocess.Popen([sys.executable, "-c", code]) as parent:
         try:

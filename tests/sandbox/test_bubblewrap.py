@@ -14,8 +14,8 @@ from pathlib import Path
 
 import pytest
 
-from sandbox import Egress, Limits, Profile, SandboxError, backends_here, confine
-from sandbox.backends import bubblewrap
+from gatewright.sandbox import Egress, Limits, Profile, SandboxError, backends_here, confine
+from gatewright.sandbox.backends import bubblewrap
 from support.programs import require
 from support.sandboxed import job, run, shell, started
 

@@ -14,8 +14,8 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from sandbox import Egress, Job, Limits, Profile
-from sandbox.backends.container import mounts
+from gatewright.sandbox import Egress, Job, Limits, Profile
+from gatewright.sandbox.backends.container import mounts
 from support import containers
 from support.programs import require
 from support.wire import PATIENCE

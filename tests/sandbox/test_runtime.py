@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from sandbox import Profile, SandboxError
-from sandbox.paths import follow
+from gatewright.sandbox import Profile, SandboxError
+from gatewright.sandbox.paths import follow
 from support.programs import SEARCH_PATH, require
 from support.sandboxed import job, run, started
 

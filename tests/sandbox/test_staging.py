@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from gateway.confinement.stages import staged
-from sandbox import Profile
-from sandbox.staging import Overlay, commit, remove_tree
+from gatewright.gateway.confinement.stages import staged
+from gatewright.sandbox import Profile
+from gatewright.sandbox.staging import Overlay, commit_changes, remove_tree
 from support.sandboxed import shell
 
 
@@ -76,7 +76,7 @@ def test_a_commit_gives_what_direct_writes_would_have(user, seed):
     overlay = Overlay(user.work, user.root / "keep")
     profile = Profile(stage=(user.work,), write=(twin,))
     shell(user, f"{script}\ncd {twin}\n{script}", profile=profile, stages={user.work: overlay.keep})
-    commit(overlay, overlay.changes())
+    commit_changes(overlay, overlay.changes())
     assert tree(user.work) == tree(twin)
     assert overlay.changes() == []
     remove_tree(overlay.keep)

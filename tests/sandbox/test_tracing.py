@@ -8,8 +8,8 @@ import sys
 
 import pytest
 
-from sandbox.tracing import events, traced
-from sandbox.tracing.lines import system_calls
+from gatewright.sandbox.tracing import events, traced
+from gatewright.sandbox.tracing.lines import system_calls
 from support.programs import require
 
 START = '7 execve("/bin/server", ["server", "-v"], 0x1 /* 2 vars */) = 0'

@@ -11,9 +11,9 @@ import pytest
 from msgspec.structs import replace
 from wasmtime import wat2wasm
 
-from sandbox import Job, Limits, Profile, SandboxError
-from sandbox.backends import wasi
-from sandbox.backends.wasi import cache
+from gatewright.sandbox import Job, Limits, Profile, SandboxError
+from gatewright.sandbox.backends import wasi
+from gatewright.sandbox.backends.wasi import cache
 from support.wire import PATIENCE
 
 IMPORTS = {
@@ -167,8 +167,8 @@ def test_a_waiting_guest_dies_with_its_parent(job):
     parent = f"""if True:
         import subprocess
         from pathlib import PosixPath
-        from sandbox import *
-        from sandbox.backends import wasi
+        from gatewright.sandbox import *
+        from gatewright.sandbox.backends import wasi
         with wasi.launch({job()!r}) as launch:
             subprocess.run(launch.command, env=launch.env, pass_fds=launch.pass_fds)"""
     with subprocess.Popen([sys.executable, "-c", parent], stdin=-1, stdout=-1, bufsize=0) as process:
@@ -232,9 +232,9 @@ def test_the_caches_format_and_size_are_fixed(tmp_path):
     assert entry.path.name == "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855.v1"
     digest = "a8ed0da9685dba64dbfb4d511ae3a43c252355ba894b5552b06231b3e353a969"
     assert entry.path.read_bytes() == bytes.fromhex(digest) + b"code"
-    for number in range(cache.MOST_ENTRIES + 3):
+    for number in range(cache.MAX_ENTRIES + 3):
         cache.Entry(tmp_path, bytes([number])).write(b"code")
-    assert len(list(tmp_path.iterdir())) == cache.MOST_ENTRIES
+    assert len(list(tmp_path.iterdir())) == cache.MAX_ENTRIES
 
 
 @pytest.mark.parametrize(

@@ -9,15 +9,15 @@ from typing import Any
 
 import pytest
 
-from audit import Log
-from gateway.gate import Gate
-from gateway.gate.approvals import Answer, Scope, record
-from gateway.gate.live_policy import LivePolicy
-from gateway.gate.memory import Memory
-from gateway.mcp import Relay
-from gateway.settings.classifier import configured_scanner
-from gateway.state import Store
-from policies import Session
+from gatewright.audit import Log
+from gatewright.gateway.gate import Gate
+from gatewright.gateway.gate.approvals import Answer, Scope, record
+from gatewright.gateway.gate.live_policy import LivePolicy
+from gatewright.gateway.gate.session_state import SessionState
+from gatewright.gateway.mcp import Relay
+from gatewright.gateway.storage.state import Store
+from gatewright.gateway.system.settings.classifier import configured_scanner
+from gatewright.policies import Session
 from support import rpc
 from support.rpc import Json
 from support.transcript import Line, Transcript
@@ -52,7 +52,7 @@ class Asking(Transcript):
         (file := home / "policy.yaml").write_text(f"version: 1\n{policy}")
         self.log = cleanup.enter_context(closing(Log(self.home)))
         self.store = cleanup.enter_context(closing(Store(self.home, clock=lambda: self.now)))
-        memory = Memory(self.store, session, "notes", Session("ada"))
+        memory = SessionState(self.store, session, "notes", Session("ada"))
         self.gate = Gate(LivePolicy(str(file), self.home), self.log, self.store, configured_scanner(), memory)
         self.relay = Relay(
             self.gate,

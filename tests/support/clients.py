@@ -2,7 +2,7 @@
 
 import json
 
-from gateway.clients.document import Document
+from gatewright.gateway.install.clients.document import Document
 
 KEY = "plain-looking-value"
 NOTES = {"command": "npx", "args": ["-y", "a b"], "env": {"PASS": KEY}}

@@ -6,12 +6,12 @@ from contextlib import closing, contextmanager
 
 import httpx2
 
-from gateway.console.app import console
-from gateway.console.passes import Passes
-from gateway.console.receipts import Receipts
-from gateway.demo.scenes import INVOICE
-from gateway.fleet.chain import Chain
-from gateway.state import Store
+from gatewright.gateway.cli.demo.scenes import INVOICE
+from gatewright.gateway.console.app import console
+from gatewright.gateway.console.passes import Passes
+from gatewright.gateway.console.receipts import Receipts
+from gatewright.gateway.storage.fleet.chain import Chain
+from gatewright.gateway.storage.state import Store
 from support import rpc
 from support.wire import wait_until
 

@@ -11,8 +11,8 @@ import sys
 import tarfile
 from pathlib import Path
 
-from sandbox import SandboxError
-from sandbox.backends import container
+from gatewright.sandbox import SandboxError
+from gatewright.sandbox.backends import container
 
 IMAGE = "localhost/gatewright-test"
 NOBODY = 65534

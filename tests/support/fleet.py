@@ -4,10 +4,10 @@ from contextlib import closing
 
 import psycopg
 
-from audit import Log
-from gateway import fleet
-from gateway.fleet.by_hand import ship
-from gateway.fleet.member import MemberLog
+from gatewright.audit import Log
+from gatewright.gateway.storage import fleet
+from gatewright.gateway.storage.fleet.by_hand import ship
+from gatewright.gateway.storage.fleet.member import MemberLog
 
 
 class Fleet:

@@ -12,11 +12,11 @@ from starlette.applications import Starlette
 from starlette.responses import JSONResponse, StreamingResponse
 from starlette.routing import Route
 
-from gateway.direct.checks import Checks
-from gateway.doors.http import api
-from gateway.doors.http.access import CALLER, Access, add_options
-from gateway.doors.http.scans import Scans
-from gateway.gates import Gates
+from gatewright.gateway.doors.http import api
+from gatewright.gateway.doors.http.access import CALLER, Access, add_options
+from gatewright.gateway.doors.http.scans import Scans
+from gatewright.gateway.gate.gates import Gates
+from gatewright.gateway.mcp.checks import Checks
 
 
 def options(*flags):

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from audit import BadRecord, Log, keys, log_id, record, verify
-from audit.record import Head
-from audit.tree.checkpoint import Checkpoint, origin_of
-from audit.tree.frontier import Frontier, hash_leaf
+from gatewright.audit import BadRecord, Log, keys, log_id, record, verify
+from gatewright.audit.record import Head
+from gatewright.audit.tree.checkpoint import Checkpoint, origin_of
+from gatewright.audit.tree.frontier import Frontier, hash_leaf
 
 
 def write(home: Path, count: int, segment_bytes: int = 10**9) -> list[Path]:

@@ -7,7 +7,7 @@ import sys
 
 import psycopg
 
-from gateway import Gatekeeper, Refused
+from gatewright import Gatekeeper, Refused
 from support import rpc
 from support.collector import Collector
 from support.programs import CHECKOUT, require

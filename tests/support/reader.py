@@ -10,10 +10,10 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from gateway.cli import main
-from gateway.clients.servers import read_servers
-from gateway.confinement.profiles import read_profile
-from gateway.settings.file import read_file as read_settings
+from gatewright.gateway.cli import main
+from gatewright.gateway.confinement.profiles import read_profile
+from gatewright.gateway.install.clients.servers import read_servers
+from gatewright.gateway.system.settings.file import read_file as read_settings
 from support.programs import SEARCH_PATH, require
 from support.serving import PUPPET
 from support.wire import PATIENCE

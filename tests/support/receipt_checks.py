@@ -4,7 +4,7 @@ import multiprocessing
 import os
 import time
 
-from audit import Rejected
+from gatewright.audit import Rejected
 
 
 def where(fields):

@@ -4,8 +4,8 @@ import asyncio
 import json
 from contextlib import asynccontextmanager
 
-from gateway.links.remote import remote
-from gateway.servers import Remote
+from gatewright.gateway.links.remote import remote
+from gatewright.gateway.links.servers import Remote
 from support import rpc
 from support.remote_servers import HELLO
 from support.wire import PATIENCE

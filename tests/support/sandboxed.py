@@ -3,7 +3,7 @@
 import subprocess
 from contextlib import contextmanager
 
-from sandbox import Job, Profile, confine
+from gatewright.sandbox import Job, Profile, confine
 from support.programs import SEARCH_PATH, require
 from support.wire import PATIENCE
 

@@ -6,9 +6,9 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from gateway.links import Listener, Opener
-from gateway.mcp import Frame
-from gateway.mcp.messages import Id
+from gatewright.gateway.links import Listener, Opener
+from gatewright.gateway.mcp import Frame
+from gatewright.gateway.mcp.messages import Id
 from support.rpc import Json, frame
 
 

@@ -8,7 +8,7 @@ import subprocess
 import threading
 from typing import NamedTuple
 
-from gateway.doors.egress.authority import Authority
+from gatewright.gateway.doors.egress.authority import Authority
 from support.wire import PATIENCE
 
 

@@ -5,9 +5,19 @@ from collections.abc import Sequence
 from typing import Any
 from unittest.mock import Mock
 
-from gateway.gate import Passage, Review, Ruling
-from gateway.mcp import CLIENT, SERVER, Command, Conclude, LineSplitter, Relay, Scan, Send, Side
-from policies import Call
+from gatewright.gateway.gate import Passage, Review, Ruling
+from gatewright.gateway.mcp import (
+    CLIENT,
+    SERVER,
+    Command,
+    LineSplitter,
+    RecordResult,
+    Relay,
+    Scan,
+    Send,
+    Side,
+)
+from gatewright.policies import Call
 from support import rpc
 
 Line = tuple[str, Any]
@@ -44,7 +54,7 @@ class Transcript:
             return Ruling(call=call, verdict="deny", rules=("no",), receipt=7, explanation="Not that.")
         return Ruling(call=call, verdict="allow", rules=(), receipt=7, explanation="")
 
-    def glance(self, passages: Sequence[Passage]) -> bool:
+    def quick_scan(self, passages: Sequence[Passage]) -> bool:
         """Text that holds the word `slow` waits for `finish_scan`."""
         self.heard += [passage.text for passage in passages]
         return not any("slow" in passage.text for passage in passages)
@@ -80,7 +90,7 @@ class Transcript:
 def _line(command: Command) -> Line:
     if isinstance(command, Send):
         return command.to, json.loads(command.data)
-    return ("conclude", command.outcome) if isinstance(command, Conclude) else ("report", command.event)
+    return ("conclude", command.outcome) if isinstance(command, RecordResult) else ("report", command.event)
 
 
 def brief(lines: list[Line]) -> list[tuple[Any, ...]]:

@@ -5,7 +5,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from audit import Log, read_key
+from gatewright.audit import Log, read_key
 
 
 def grow(home: Path, receipts: int, *, segment_bytes: int = 1500, word: str = "first") -> None:

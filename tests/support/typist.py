@@ -10,7 +10,7 @@ import subprocess
 import sys
 import time
 
-COMMAND = [sys.executable, "-P", "-m", "gateway"]
+COMMAND = [sys.executable, "-P", "-m", "gatewright"]
 
 
 def leave_running(words):

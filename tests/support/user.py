@@ -16,7 +16,7 @@ from typing import Any, Self
 from support.rpc import Json
 from support.wire import PATIENCE, Peer, Wire
 
-GATEWRIGHT = [sys.executable, "-P", "-m", "gateway"]
+GATEWRIGHT = [sys.executable, "-P", "-m", "gatewright"]
 _HANDOVER = [sys.executable, "-I", "-S", str(Path(__file__).with_name("handover.py"))]
 
 

@@ -3,12 +3,12 @@
 import argparse
 from pathlib import Path
 
-from audit import LogError, Signed, sign_checkpoint
-from gateway.anchoring import VARIABLE
-from gateway.cli.audit.evidence import evidence_files
-from gateway.cli.output.printing import count, json_line, warn
-from gateway.cli.parsing import replica_option
-from gateway.cli.parsing.options import add_json
+from gatewright.audit import LogError, Signed, sign_checkpoint
+from gatewright.gateway.cli.audit.evidence import evidence_files
+from gatewright.gateway.cli.output.printing import count, json_line, warn
+from gatewright.gateway.cli.parsing import replica_option
+from gatewright.gateway.cli.parsing.options import add_json
+from gatewright.gateway.storage.checkpoints import VARIABLE
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -42,7 +42,7 @@ def _checkpoint(options: argparse.Namespace) -> int:
 
 
 def _send(home: Path, options: argparse.Namespace) -> int:
-    from gateway.anchoring import destinations, sending
+    from gatewright.gateway.storage.checkpoints import destinations, sending
 
     destination = destinations.named(options.to) if options.to else destinations.configured()
     try:

@@ -4,13 +4,13 @@ import argparse
 import json
 import sys
 
-from audit import LogError, NoLog, exported
-from gateway.cli.output.indexing import progress
-from gateway.cli.output.printing import json_line, unreadable, warn
-from gateway.cli.parsing import receipt_filter, replica_option
-from gateway.errors import UsageError
-from gateway.fleet import replicas
-from gateway.fleet.chain import Chain
+from gatewright.audit import LogError, NoLog, exported
+from gatewright.errors import UsageError
+from gatewright.gateway.cli.output.indexing import progress
+from gatewright.gateway.cli.output.printing import json_line, unreadable, warn
+from gatewright.gateway.cli.parsing import receipt_filter, replica_option
+from gatewright.gateway.storage.fleet import replicas
+from gatewright.gateway.storage.fleet.chain import Chain
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -2,9 +2,9 @@
 
 import argparse
 
-from audit.keys.vouching import public_pem
-from gateway.errors import UsageError
-from gateway.fleet.key_file import VARIABLE, configured_keys
+from gatewright.audit import public_pem
+from gatewright.errors import UsageError
+from gatewright.gateway.storage.fleet.key_file import VARIABLE, configured_keys
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

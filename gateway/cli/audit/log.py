@@ -8,15 +8,15 @@ from collections.abc import Iterator
 from itertools import starmap
 from pathlib import Path
 
-from audit import LogError, Merged, NoLog, Receipt
-from gateway.cli.output.indexing import progress
-from gateway.cli.output.printing import json_line, unreadable, warn
-from gateway.cli.output.receipt_table import Table
-from gateway.cli.parsing import receipt_filter, replica_option
-from gateway.cli.parsing.options import add_json
-from gateway.errors import UsageError
-from gateway.fleet import replicas
-from gateway.fleet.chain import Chain
+from gatewright.audit import LogError, Merged, NoLog, Receipt
+from gatewright.errors import UsageError
+from gatewright.gateway.cli.output.indexing import progress
+from gatewright.gateway.cli.output.printing import json_line, unreadable, warn
+from gatewright.gateway.cli.output.receipt_table import Table
+from gatewright.gateway.cli.parsing import receipt_filter, replica_option
+from gatewright.gateway.cli.parsing.options import add_json
+from gatewright.gateway.storage.fleet import replicas
+from gatewright.gateway.storage.fleet.chain import Chain
 
 _FOLLOW_PAUSE_SECONDS = 0.2
 _FLEET_PAUSE_SECONDS = 1.0

@@ -3,10 +3,10 @@
 import argparse
 from contextlib import closing, suppress
 
-from gateway import identity
-from gateway.cli.parsing.options import named_session
-from gateway.errors import UsageError
-from gateway.settings import home_path
+from gatewright.errors import UsageError
+from gatewright.gateway.cli.parsing.options import named_session
+from gatewright.gateway.system import identity
+from gatewright.gateway.system.settings import home_path
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -17,8 +17,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _serve(options: argparse.Namespace) -> int:
-    from gateway.lookup.calls import Calls
-    from gateway.lookup.server import serve
+    from gatewright.gateway.workbench.lookup.calls import Calls
+    from gatewright.gateway.workbench.lookup.server import serve
 
     if options.session is None and _is_under_serve():
         raise UsageError(
@@ -32,7 +32,7 @@ def _serve(options: argparse.Namespace) -> int:
 def _is_under_serve() -> bool:
     import psutil
 
-    from gateway.clients.wrapper import program_length
+    from gatewright.gateway.install.clients.wrapper import program_length
 
     for ancestor in psutil.Process().parents():
         with suppress(psutil.Error):

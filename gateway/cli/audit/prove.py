@@ -3,12 +3,12 @@
 import argparse
 from pathlib import Path
 
-from audit import LogError, first_key_file, prove_consistency, prove_inclusion
-from gateway.cli.audit.evidence import evidence_files
-from gateway.cli.output.printing import warn
-from gateway.cli.parsing import replica_option
-from gateway.errors import UsageError
-from gateway.fleet import replicas
+from gatewright.audit import LogError, first_key_file, prove_consistency, prove_inclusion
+from gatewright.errors import UsageError
+from gatewright.gateway.cli.audit.evidence import evidence_files
+from gatewright.gateway.cli.output.printing import warn
+from gatewright.gateway.cli.parsing import replica_option
+from gatewright.gateway.storage.fleet import replicas
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

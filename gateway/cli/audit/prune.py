@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
 
-from audit import BadRecord, Diverged, LogError, Removal, prune
-from gateway import fleet
-from gateway.cli.output.printing import count, json_line, warn
-from gateway.cli.output.progress import progress
-from gateway.cli.parsing.options import add_json
-from gateway.cli.parsing.receipt_filter import moment
-from gateway.errors import UsageError
-from gateway.fleet import shipped
-from gateway.settings import home_path
-from gateway.state.postgres.address import configured_url
+from gatewright.audit import BadRecord, Diverged, LogError, Removal, prune
+from gatewright.errors import UsageError
+from gatewright.gateway.cli.output.printing import count, json_line, warn
+from gatewright.gateway.cli.output.progress import progress
+from gatewright.gateway.cli.parsing.options import add_json
+from gatewright.gateway.cli.parsing.receipt_filter import moment
+from gatewright.gateway.storage import fleet
+from gatewright.gateway.storage.fleet import shipped
+from gatewright.gateway.storage.state.postgres.address import configured_url
+from gatewright.gateway.system.settings import home_path
 
 _UNITS = {
     "b": 1,
@@ -78,7 +78,7 @@ def _shipped(*, send: bool) -> int | None:
     """The last seq that is safe in the fleet's database, or None if this home is in no fleet."""
     home, url = home_path(), configured_url()
     if url and send:  # the database may have been restored since the last shipment
-        from gateway.fleet.by_hand import ship
+        from gatewright.gateway.storage.fleet.by_hand import ship
 
         ship(url, home)
     return shipped.read(home).seq if url or shipped.path_in(home).exists() else None

@@ -2,13 +2,13 @@
 
 import argparse
 
-from audit import LogError, log_size
-from gateway.cli.output.printing import json_line, warn
-from gateway.cli.parsing.options import add_json
-from gateway.errors import UsageError
-from gateway.fleet import replicas
-from gateway.fleet.chain import Chain
-from gateway.terminal import visible
+from gatewright.audit import LogError, log_size
+from gatewright.errors import UsageError
+from gatewright.gateway.cli.output.printing import json_line, warn
+from gatewright.gateway.cli.parsing.options import add_json
+from gatewright.gateway.storage.fleet import replicas
+from gatewright.gateway.storage.fleet.chain import Chain
+from gatewright.gateway.system.terminal import visible
 
 _ROW = "{:16}  {:8}  {:>10}  {}"
 

@@ -3,13 +3,13 @@
 import argparse
 from contextlib import closing
 
-from audit import LogError, NoLog
-from gateway import storage
-from gateway.cli.output.printing import json_line
-from gateway.cli.parsing.options import add_json
-from gateway.errors import UsageError
-from gateway.settings import home_path
-from gateway.terminal import visible
+from gatewright.audit import LogError, NoLog
+from gatewright.errors import UsageError
+from gatewright.gateway import storage
+from gatewright.gateway.cli.output.printing import json_line
+from gatewright.gateway.cli.parsing.options import add_json
+from gatewright.gateway.system.settings import home_path
+from gatewright.gateway.system.terminal import visible
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -3,12 +3,12 @@
 import argparse
 from pathlib import Path
 
-from audit import BadRecord, LogError, NoLog, log_size
-from gateway.cli.output.printing import count, json_line, warn
-from gateway.cli.parsing.options import add_json
-from gateway.errors import UsageError
-from gateway.settings import home_path
-from gateway.state.postgres.address import VARIABLE, configured_url
+from gatewright.audit import BadRecord, LogError, NoLog, log_size
+from gatewright.errors import UsageError
+from gatewright.gateway.cli.output.printing import count, json_line, warn
+from gatewright.gateway.cli.parsing.options import add_json
+from gatewright.gateway.storage.state.postgres.address import VARIABLE, configured_url
+from gatewright.gateway.system.settings import home_path
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -26,8 +26,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def _ship(options: argparse.Namespace) -> int:
     if not (url := configured_url()):
         raise UsageError(f"there is no database to ship to. Set {VARIABLE}.")
-    from gateway.fleet.by_hand import ship
-    from gateway.fleet.shipping import Forked, Holed
+    from gatewright.gateway.storage.fleet.by_hand import ship
+    from gatewright.gateway.storage.fleet.shipping import Forked, Holed
 
     home = options.home or home_path()
     try:

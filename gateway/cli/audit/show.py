@@ -7,14 +7,14 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-from audit import Index, LogError, Reader, Receipt
-from gateway.cli.output.indexing import progress
-from gateway.cli.output.printing import json_line, unreadable
-from gateway.cli.parsing import replica_option
-from gateway.cli.parsing.options import add_json
-from gateway.errors import UsageError
-from gateway.fleet import replicas
-from gateway.terminal import visible
+from gatewright.audit import Index, LogError, Reader, Receipt
+from gatewright.errors import UsageError
+from gatewright.gateway.cli.output.indexing import progress
+from gatewright.gateway.cli.output.printing import json_line, unreadable
+from gatewright.gateway.cli.parsing import replica_option
+from gatewright.gateway.cli.parsing.options import add_json
+from gatewright.gateway.storage.fleet import replicas
+from gatewright.gateway.system.terminal import visible
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -5,15 +5,15 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from audit import LogError
-from gateway.cli.audit.evidence import findings, trust
-from gateway.cli.audit.evidence.replaying import Replaying
-from gateway.cli.output.printing import json_line
-from gateway.cli.parsing.options import add_json
-from gateway.errors import UsageError
-from gateway.fleet import replicas
-from gateway.settings import home_path
-from gateway.terminal import visible
+from gatewright.audit import LogError
+from gatewright.errors import UsageError
+from gatewright.gateway.cli.audit.evidence import findings, trust
+from gatewright.gateway.cli.audit.evidence.replaying import Replaying
+from gatewright.gateway.cli.output.printing import json_line
+from gatewright.gateway.cli.parsing.options import add_json
+from gatewright.gateway.storage.fleet import replicas
+from gatewright.gateway.system.settings import home_path
+from gatewright.gateway.system.terminal import visible
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -53,7 +53,7 @@ def _verify(options: argparse.Namespace) -> int:
 def _reports(options: argparse.Namespace) -> Iterable[findings.Report]:
     """The last speaks for all."""
     if replicas.in_fleet():
-        from gateway.cli.audit.evidence.fleet_findings import reports
+        from gatewright.gateway.cli.audit.evidence.fleet_findings import reports
 
         return reports(options.key, options.checkpoint, options.lost, replay=options.replay)
     if options.lost:

@@ -5,12 +5,12 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from audit import BadProof, LogError, Shown, check_proof, open_checkpoint, read_key
-from gateway.cli.audit.evidence import evidence_files
-from gateway.cli.output.printing import count, json_line
-from gateway.cli.parsing.options import add_json
-from gateway.errors import UsageError
-from gateway.terminal import visible
+from gatewright.audit import BadProof, LogError, Shown, check_proof, open_checkpoint, read_key
+from gatewright.errors import UsageError
+from gatewright.gateway.cli.audit.evidence import evidence_files
+from gatewright.gateway.cli.output.printing import count, json_line
+from gatewright.gateway.cli.parsing.options import add_json
+from gatewright.gateway.system.terminal import visible
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -4,12 +4,12 @@ import argparse
 import sys
 from collections.abc import Callable, Iterable
 
-from gateway.cli.output.printing import count, say
-from gateway.clients.applying import carry_out
-from gateway.clients.diffs import diff, short
-from gateway.clients.discovery import Place
-from gateway.clients.plans import Plan
-from gateway.errors import UsageError
+from gatewright.errors import UsageError
+from gatewright.gateway.cli.output.printing import count, say
+from gatewright.gateway.install.clients.applying import carry_out
+from gatewright.gateway.install.clients.diffs import diff, short
+from gatewright.gateway.install.clients.discovery import Place
+from gatewright.gateway.install.clients.plans import Plan
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:

@@ -5,9 +5,9 @@ import sys
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from audit import BadRecord, LogError
-from gateway.errors import UsageError
-from gateway.terminal import visible
+from gatewright.audit import BadRecord, LogError
+from gatewright.errors import UsageError
+from gatewright.gateway.system.terminal import visible
 
 
 def count(number: int, noun: str) -> str:

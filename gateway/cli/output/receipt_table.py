@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from audit import LogError, Receipt
-from gateway.fleet.chain import Chain
-from gateway.terminal import visible
+from gatewright.audit import LogError, Receipt
+from gatewright.gateway.storage.fleet.chain import Chain
+from gatewright.gateway.system.terminal import visible
 
 # Rows are printed as they are read, so widths are fixed. Each title has the width that a cell is
 # padded to, and the width that it is cut at.

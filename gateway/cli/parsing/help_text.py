@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from gateway.cli.parsing.parser import Parser
+from gatewright.gateway.cli.parsing.parser import Parser
 
 EXAMPLES = {
     "install": ["--dry-run"],

@@ -5,7 +5,7 @@ import contextlib
 import math
 import os
 
-from gateway.errors import UsageError
+from gatewright.errors import UsageError
 
 
 def add_policy(parser: argparse.ArgumentParser) -> None:

@@ -6,8 +6,8 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NoReturn
 
-from gateway import cli
-from gateway.errors import UsageError
+from gatewright.errors import UsageError
+from gatewright.gateway import cli
 
 
 class Parser(argparse.ArgumentParser):
@@ -42,7 +42,7 @@ class Parser(argparse.ArgumentParser):
         return options, unknown
 
     def format_help(self) -> str:
-        from gateway.cli.parsing import help_text
+        from gatewright.gateway.cli.parsing import help_text
 
         return help_text.page(self, super().format_help)
 

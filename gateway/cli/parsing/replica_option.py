@@ -3,12 +3,12 @@
 import argparse
 from collections.abc import Sequence
 
-from gateway.cli.output.printing import warn
-from gateway.errors import UsageError
-from gateway.fleet import replicas
-from gateway.fleet.chain import Chain
+from gatewright.errors import UsageError
+from gatewright.gateway.cli.output.printing import warn
+from gatewright.gateway.storage.fleet import replicas
+from gatewright.gateway.storage.fleet.chain import Chain
 
-MOST_LISTED = 20
+MAX_LISTED = 20
 
 
 def add(parser: argparse.ArgumentParser, help: str = "in a fleet, whose log") -> None:
@@ -62,7 +62,7 @@ def warn_of_faults(chains: Sequence[Chain]) -> None:
 
 
 def _listing(chains: Sequence[Chain]) -> str:
-    lines = [f"\n  {chain.id}  {replicas.name_of(chain)}" for chain in chains[:MOST_LISTED]]
-    if more := len(chains[MOST_LISTED:]):
+    lines = [f"\n  {chain.id}  {replicas.name_of(chain)}" for chain in chains[:MAX_LISTED]]
+    if more := len(chains[MAX_LISTED:]):
         lines.append(f"\n  and {more:,} more, which `gatewright audit replicas` lists")
     return "".join(lines)

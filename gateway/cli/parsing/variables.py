@@ -3,8 +3,8 @@
 import argparse
 import os
 
-from gateway import settings
-from gateway.errors import UsageError
+from gatewright.errors import UsageError
+from gatewright.gateway.system import settings
 
 
 class Variables:

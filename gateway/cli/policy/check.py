@@ -6,19 +6,28 @@ import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gateway import settings
-from gateway.cli.output.printing import count
-from gateway.cli.parsing.options import add_json
-from gateway.cli.policy.inputs import known_tools, loading
-from gateway.gate.live_policy import default_reference
-from gateway.terminal import visible
-from policies import Policy, PolicyError, Sources
-from policies.analysis.idle import MOST_RULES, SECONDS, Idle, idle_rules
-from policies.analysis.unpinned import stray_names
-from policies.language.cases import read_tests
+from gatewright.gateway.cli.output.printing import count
+from gatewright.gateway.cli.parsing.options import add_json
+from gatewright.gateway.cli.policy.inputs import known_tools, loading
+from gatewright.gateway.gate.live_policy import default_reference
+from gatewright.gateway.system import settings
+from gatewright.gateway.system.terminal import visible
+from gatewright.policies import (
+    IDLE_SEARCH_SECONDS,
+    MAX_IDLE_RULES,
+    Idle,
+    Policy,
+    PolicyError,
+    Sources,
+    idle_rules,
+    read_tests,
+    stray_names,
+)
 
 _COUNTS = "rules: {rules}, declared tools: {tools}, ASP files: {asp}, Rego: {rego}, default: {default}"
-_UNEXAMINED = f"That stops at {MOST_RULES} rules or {SECONDS} s, or where the ASP rules are too free"
+_UNEXAMINED = (
+    f"That stops at {MAX_IDLE_RULES} rules or {IDLE_SEARCH_SECONDS} s, or where the ASP rules are too free"
+)
 
 
 class _Warning(NamedTuple):

@@ -4,12 +4,11 @@ import argparse
 import json
 from collections.abc import Iterator, Mapping
 
-from gateway.cli.parsing.options import add_json
-from gateway.cli.policy.inputs import known_tools, loading
-from gateway.terminal import visible
-from gateway.workbench import staging
-from policies.analysis.difference import Change, Difference, compare
-from policies.analysis.scenario import Played
+from gatewright.gateway.cli.parsing.options import add_json
+from gatewright.gateway.cli.policy.inputs import known_tools, loading
+from gatewright.gateway.system.terminal import visible
+from gatewright.gateway.workbench import staging
+from gatewright.policies import Difference, Played, VerdictChange, compare_policies
 
 _HEADINGS = {"allow": "Newly allowed, for example:", "ask": "No longer refused outright, but asked about:"}
 
@@ -23,7 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def _diff(options: argparse.Namespace) -> int:
     old, new = loading.load(options.old), loading.load(options.new)
-    difference = compare(old, new, known_tools.pinned(), staging.stage)
+    difference = compare_policies(old, new, known_tools.pinned(), staging.stage)
     for line in map(json.dumps, _rows(difference)) if options.json else map(visible, _lines(difference)):
         print(line)
     return 1 if difference.loosens or difference.doubts else 0
@@ -42,7 +41,7 @@ def _lines(difference: Difference) -> Iterator[str]:
         yield "The new policy allows nothing that the old one refused or asked about."
 
 
-def _change(change: Change) -> Iterator[str]:
+def _change(change: VerdictChange) -> Iterator[str]:
     *earlier, last = change.scenario.steps
     assert last.call is not None
     yield f"  {staging.spoken(last.call)}"

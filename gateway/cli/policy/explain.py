@@ -6,20 +6,19 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from audit import LogError
-from gateway import identity
-from gateway.cli.parsing import replica_option
-from gateway.cli.parsing.options import add_json
-from gateway.cli.policy.inputs import loading, typed_call
-from gateway.errors import UsageError
-from gateway.terminal import visible
-from gateway.workbench.failures import name, place, said
-from gateway.workbench.reasons import Fired, Missed, Reasons, of_call
-from gateway.workbench.recollection import of_receipt
-from policies import LABELS, Call, Session, claims
-from policies.language.sources import SHIPPED
+from gatewright.audit import LogError
+from gatewright.errors import UsageError
+from gatewright.gateway.cli.parsing import replica_option
+from gatewright.gateway.cli.parsing.options import add_json
+from gatewright.gateway.cli.policy.inputs import loading, typed_call
+from gatewright.gateway.system import identity
+from gatewright.gateway.system.terminal import visible
+from gatewright.gateway.workbench.failures import name, place, said
+from gatewright.gateway.workbench.reasons import Fired, Missed, Reasons, of_call
+from gatewright.gateway.workbench.recorded_reasons import of_receipt
+from gatewright.policies import LABELS, SHIPPED, Call, Session, checked_claims
 
-MOST_ROWS = 20  # of one section; --json has them all
+MAX_ROWS = 20  # of one section; --json has them all
 
 _USAGE = """%(prog)s [options] [SERVER/]TOOL [KEY=VALUE ... | JSON]
        %(prog)s [--policy POLICY] [--json] [--replica NAME] SEQ"""
@@ -77,7 +76,7 @@ def _of_call(options: argparse.Namespace) -> Reasons:
     did = frozenset("/".join(tools.find(tool)) for tool in options.did)
     principal = options.principal or identity.principal()
     try:
-        held = frozenset(map(claims.checked, options.claim))
+        held = frozenset(map(checked_claims, options.claim))
     except ValueError as error:
         raise UsageError(str(error)) from None
     return of_call(policy, call, Session(principal, options.task, frozenset(options.label), did, held))
@@ -114,13 +113,13 @@ def _lines(reasons: Reasons) -> Iterator[str]:
 
 def _section(title: str, rows: Sequence[str]) -> Iterator[str]:
     if rows:
-        yield from ("", title, *(f"  {row}" for row in rows[:MOST_ROWS]))
-    if len(rows) > MOST_ROWS:
-        yield f"  and {len(rows) - MOST_ROWS} more, which --json lists"
+        yield from ("", title, *(f"  {row}" for row in rows[:MAX_ROWS]))
+    if len(rows) > MAX_ROWS:
+        yield f"  and {len(rows) - MAX_ROWS} more, which --json lists"
 
 
 def _fired(rule: Fired) -> str:
-    caught = f": {'; '.join(rule.caught[:MOST_ROWS])}" if rule.caught else ""
+    caught = f": {'; '.join(rule.caught[:MAX_ROWS])}" if rule.caught else ""
     return f"{_title(rule)}{', outranked' if rule.outranked else ''}{caught}"
 
 

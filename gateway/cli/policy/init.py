@@ -3,10 +3,10 @@
 import argparse
 from pathlib import Path
 
-from gateway import settings
-from gateway.errors import UsageError
-from gateway.gate.live_policy import default_file
-from gateway.terminal import visible
+from gatewright.errors import UsageError
+from gatewright.gateway.gate.live_policy import default_file
+from gatewright.gateway.system import settings
+from gatewright.gateway.system.terminal import visible
 
 STARTER = """\
 # A Gatewright policy. Edits apply within seconds; `gatewright policy check` finds mistakes.

@@ -5,14 +5,14 @@ import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from gateway.cli.parsing.options import add_json
-from gateway.cli.policy.inputs import known_tools, loading
-from gateway.errors import UsageError
-from gateway.terminal import visible
-from gateway.workbench import staging
-from policies.analysis.proof import Proof, prove
+from gatewright.errors import UsageError
+from gatewright.gateway.cli.parsing.options import add_json
+from gatewright.gateway.cli.policy.inputs import known_tools, loading
+from gatewright.gateway.system.terminal import visible
+from gatewright.gateway.workbench import staging
+from gatewright.policies import Proof, prove
 
-MOST_NAMED = 6
+MAX_NAMED = 6
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -69,8 +69,8 @@ def _lines(proof: Proof) -> Iterator[str]:
 
 
 def _some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
-    return ", ".join(names[:MOST_NAMED]) + more
+    more = f" and {len(names) - MAX_NAMED} more" if len(names) > MAX_NAMED else ""
+    return ", ".join(names[:MAX_NAMED]) + more
 
 
 def _row(proof: Proof) -> dict[str, object]:

@@ -5,18 +5,18 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 
-from audit import LogError, NoLog
-from gateway.cli.output.printing import count, warn
-from gateway.cli.parsing import receipt_filter, replica_option
-from gateway.cli.parsing.options import add_json
-from gateway.cli.policy.inputs import loading
-from gateway.errors import UsageError
-from gateway.terminal import visible
-from gateway.workbench.hindsight import Judgement
-from gateway.workbench.history import Decided, events
-from gateway.workbench.replay import Replayed, replay
+from gatewright.audit import LogError, NoLog
+from gatewright.errors import UsageError
+from gatewright.gateway.cli.output.printing import count, warn
+from gatewright.gateway.cli.parsing import receipt_filter, replica_option
+from gatewright.gateway.cli.parsing.options import add_json
+from gatewright.gateway.cli.policy.inputs import loading
+from gatewright.gateway.system.terminal import visible
+from gatewright.gateway.workbench.history import Decided, events
+from gatewright.gateway.workbench.partial_evaluation import Judgement
+from gatewright.gateway.workbench.replay import Replayed, replay
 
-LONGEST_CELL = 100
+MAX_CELL_LENGTH = 100
 
 _ROW = "{:6}  {:30}  {:15}  {:20}  {}"
 
@@ -87,8 +87,8 @@ def _row(decided: Decided, judgement: Judgement) -> str:
 
 
 def _fit(cell: str) -> str:
-    text, half = visible(cell), LONGEST_CELL // 2
-    return text if len(text) <= LONGEST_CELL else f"{text[:half]}…{text[-half:]}"
+    text, half = visible(cell), MAX_CELL_LENGTH // 2
+    return text if len(text) <= MAX_CELL_LENGTH else f"{text[:half]}…{text[-half:]}"
 
 
 def _summary(counts: dict[str, int], changes: Counter[tuple[str, str]]) -> str:

@@ -3,7 +3,7 @@
 import argparse
 import json
 
-from policies.language.schema import policy_schema
+from gatewright.policies import policy_schema
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

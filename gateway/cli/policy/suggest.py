@@ -3,14 +3,14 @@
 import argparse
 import sys
 
-from audit import LogError, NoLog
-from gateway import settings
-from gateway.cli.output.printing import count
-from gateway.cli.parsing import receipt_filter, replica_option
-from gateway.cli.policy.inputs import loading
-from gateway.errors import UsageError
-from gateway.gate.live_policy import default_reference
-from gateway.workbench.suggestion.draft import Suggestion, suggest
+from gatewright.audit import LogError, NoLog
+from gatewright.errors import UsageError
+from gatewright.gateway.cli.output.printing import count
+from gatewright.gateway.cli.parsing import receipt_filter, replica_option
+from gatewright.gateway.cli.policy.inputs import loading
+from gatewright.gateway.gate.live_policy import default_reference
+from gatewright.gateway.system import settings
+from gatewright.gateway.workbench.suggestion.draft import Suggestion, suggest
 
 _ADVICE = "Let the agent work under `gatewright run --policy observe` first."
 

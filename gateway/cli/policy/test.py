@@ -6,17 +6,16 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from gateway import identity
-from gateway.cli.parsing.options import add_json
-from gateway.cli.policy.inputs import loading
-from gateway.errors import UsageError
-from gateway.terminal import visible
-from gateway.workbench.coverage import Coverable, coverable
-from gateway.workbench.failures import account, place
-from gateway.workbench.junit import junit
-from gateway.workbench.testing import Runner, Trial
-from policies import PolicyError
-from policies.language.cases import read_tests
+from gatewright.errors import UsageError
+from gatewright.gateway.cli.parsing.options import add_json
+from gatewright.gateway.cli.policy.inputs import loading
+from gatewright.gateway.system import identity
+from gatewright.gateway.system.terminal import visible
+from gatewright.gateway.workbench.coverage import Coverable, coverable
+from gatewright.gateway.workbench.failures import account, place
+from gatewright.gateway.workbench.junit import junit
+from gatewright.gateway.workbench.testing import Runner, Trial
+from gatewright.policies import PolicyError, read_tests
 
 _NO_TESTS = """\
 the policy has no tests of its own, so nothing was tested. Add some to its file, as in:

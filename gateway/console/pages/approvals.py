@@ -1,12 +1,12 @@
 """The calls that wait for a person, and the answers to them."""
 
-from gateway import interventions
-from gateway.console.pages.page import Asked, Values
-from gateway.errors import UsageError
-from gateway.gate.approvals import Answer
-from gateway.state import Store
+from gatewright.errors import UsageError
+from gatewright.gateway.console.pages.page import Asked, Values
+from gatewright.gateway.gate import interventions
+from gatewright.gateway.gate.approvals import Answer
+from gatewright.gateway.storage.state import Store
 
-MOST_CARDS = 50
+MAX_CARDS = 50
 
 _ANSWERS = {
     "once": Answer("allowed", "console"),
@@ -17,7 +17,7 @@ _ANSWERS = {
 
 def approvals(store: Store, _: Asked) -> Values:
     pending = store.approvals.pending()
-    cards = [(approval, _sections(approval.subject.question)) for approval in pending[:MOST_CARDS]]
+    cards = [(approval, _sections(approval.subject.question)) for approval in pending[:MAX_CARDS]]
     return {"cards": cards, "more": len(pending) - len(cards)}
 
 

@@ -4,15 +4,15 @@ import json
 
 from starlette.exceptions import HTTPException
 
-from audit import Query
-from gateway.console.entries import Entry, items, members
-from gateway.console.pages.page import Asked, Values, place
-from gateway.console.places import Place
-from gateway.console.receipts import Receipts
-from gateway.fleet.replicas import in_fleet
+from gatewright.audit import Query
+from gatewright.gateway.console.entries import Entry, items, members
+from gatewright.gateway.console.pages.page import Asked, Values, place
+from gatewright.gateway.console.places import Place
+from gatewright.gateway.console.receipts import Receipts
+from gatewright.gateway.storage.fleet.replicas import in_fleet
 
 ROWS = 50
-MOST_LINES = 2000
+MAX_LINES = 2000
 FILTERS = ("text", "kind", "verdict", "session", "server", "tool", "rule")
 EVERY_KIND = "*"
 
@@ -54,11 +54,11 @@ def receipt(receipts: Receipts, asked: Asked) -> Values:
         "fault": receipts.fault_in(entry),
         "explanation": receipts.explanation(entry),
         "causes": receipts.causes([entry])[0].get(at, []),
-        "arguments": [*members(entry.action.get("arguments")).items()][:MOST_LINES],
+        "arguments": [*members(entry.action.get("arguments")).items()][:MAX_LINES],
         "findings": _findings(entry),
         "decision": Place(at.log, decision) if type(decision) is int else None,
-        "lines": lines[:MOST_LINES],
-        "more_lines": len(lines[MOST_LINES:]),
+        "lines": lines[:MAX_LINES],
+        "more_lines": len(lines[MAX_LINES:]),
     }
 
 

@@ -3,10 +3,10 @@
 import hashlib
 import json
 
-from gateway import interventions
-from gateway.console.pages.page import Asked, Values
-from gateway.errors import UsageError
-from gateway.state import Store
+from gatewright.errors import UsageError
+from gatewright.gateway.console.pages.page import Asked, Values
+from gatewright.gateway.gate import interventions
+from gatewright.gateway.storage.state import Store
 
 
 def halts(store: Store, _: Asked) -> Values:

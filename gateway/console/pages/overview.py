@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from starlette.exceptions import HTTPException
 
-from audit import Query
-from gateway.console.entries import in_order
-from gateway.console.pages.page import Asked, Values
-from gateway.console.receipts import Receipts
+from gatewright.audit import Query
+from gatewright.gateway.console.entries import in_order
+from gatewright.gateway.console.pages.page import Asked, Values
+from gatewright.gateway.console.receipts import Receipts
 
 
 class Span(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from starlette.exceptions import HTTPException
 
-from gateway.console.places import Place, read_place
+from gatewright.gateway.console.places import Place, read_place
 
 Asked = Mapping[str, str]  # the members of the query, and of the path
 Values = dict[str, object]

@@ -2,10 +2,10 @@
 
 from starlette.exceptions import HTTPException
 
-from gateway.console.entries import Entry
-from gateway.console.pages.page import Asked, Values
-from gateway.console.receipts import Receipts
-from gateway.fleet.replicas import in_fleet
+from gatewright.gateway.console.entries import Entry
+from gatewright.gateway.console.pages.page import Asked, Values
+from gatewright.gateway.console.receipts import Receipts
+from gatewright.gateway.storage.fleet.replicas import in_fleet
 
 ROWS = 200
 

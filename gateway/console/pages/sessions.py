@@ -2,12 +2,12 @@
 
 from starlette.exceptions import HTTPException
 
-from audit import Query
-from gateway.console import flow
-from gateway.console.entries import Entry, in_order
-from gateway.console.pages.page import Asked, Values, number, place
-from gateway.console.places import Place
-from gateway.console.receipts import Receipts
+from gatewright.audit import Query
+from gatewright.gateway.console import flow
+from gatewright.gateway.console.entries import Entry, in_order
+from gatewright.gateway.console.pages.page import Asked, Values, number, place
+from gatewright.gateway.console.places import Place
+from gatewright.gateway.console.receipts import Receipts
 
 ROWS = 50
 CALLS = 100

@@ -4,16 +4,16 @@ import hashlib
 import json
 from typing import NamedTuple
 
-from gateway import interventions
-from gateway.console.pages.page import Asked, Values
-from gateway.console.rendering import LONGEST_TEXT
-from gateway.errors import UsageError
-from gateway.gate.pins import REASONS
-from gateway.state import Store
-from gateway.state.pins import Change, Pin
+from gatewright.errors import UsageError
+from gatewright.gateway.console.pages.page import Asked, Values
+from gatewright.gateway.console.rendering import MAX_TEXT_LENGTH
+from gatewright.gateway.gate import interventions
+from gatewright.gateway.gate.pins import REASONS
+from gatewright.gateway.storage.state import Store
+from gatewright.gateway.storage.state.pins import Change, Pin
 
-MOST_CARDS = 20
-MOST_MEMBERS = 2000  # comparing takes time by the square of the lines
+MAX_CARDS = 20
+MAX_MEMBERS = 2000  # comparing takes time by the square of the lines
 
 
 class Card(NamedTuple):
@@ -27,7 +27,7 @@ def tools(store: Store, _: Asked) -> Values:
     held = store.pins.changes()
     cards = [
         Card(_id(pin, change), pin.name, REASONS.get(change.because, change.because), _lines(pin, change))
-        for pin, change in held[:MOST_CARDS]
+        for pin, change in held[:MAX_CARDS]
     ]
     return {"cards": cards, "more": len(held) - len(cards)}
 
@@ -49,7 +49,7 @@ def _id(pin: Pin, change: Change) -> str:
 
 def _lines(pin: Pin, change: Change) -> list[str] | None:
     text = f"{pin.definition.text}{change.definition.text}"
-    if change.definition.text is None or sum(map(text.count, ",[{")) > MOST_MEMBERS:
+    if change.definition.text is None or sum(map(text.count, ",[{")) > MAX_MEMBERS:
         return None
     lines = interventions.difference(pin, change)[2:]
-    return None if any(len(line) > LONGEST_TEXT for line in lines) else lines
+    return None if any(len(line) > MAX_TEXT_LENGTH for line in lines) else lines

@@ -10,9 +10,9 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
-from audit.atomic import create_once, publish
-from gateway.doors.egress.hosts import address_of
-from gateway.errors import UsageError
+from gatewright.audit import create_once, publish
+from gatewright.errors import UsageError
+from gatewright.gateway.doors.egress.hosts import address_of
 
 AUTHORITY_DAYS, LEAF_DAYS = 3650, 365
 

@@ -7,10 +7,10 @@ from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from gateway.doors.egress.codings import CodingError, inflated
-from gateway.doors.egress.hosts import Target, canonical, split
-from gateway.doors.egress.messages import LONGEST_BODY, Request, header
-from policies import Call
+from gatewright.gateway.doors.egress.codings import CodingError, inflated
+from gatewright.gateway.doors.egress.hosts import Target, canonical, split
+from gatewright.gateway.doors.egress.messages import MAX_BODY_LENGTH, Request, header
+from gatewright.policies import Call
 
 PORTS = {"http": 80, "https": 443}
 
@@ -39,7 +39,7 @@ def read(request: Request, server: str) -> Reading:
     authority, body = authority_of(request.scheme, target), b""
     try:
         if not (fault := request.fault or _fault(request, target)):
-            body = inflated(request.body, header(request.headers, b"content-encoding"), LONGEST_BODY)
+            body = inflated(request.body, header(request.headers, b"content-encoding"), MAX_BODY_LENGTH)
     except CodingError as error:
         fault = str(error)
     return Reading(_call(request, server, authority, body), None if fault else target, fault)
@@ -96,7 +96,7 @@ def _other_readings(sent: bytes, body: bytes, text: str) -> list[str]:
         readings.append(_ESCAPE.sub(lambda escape: json.loads(f'"{escape[0]}"'), text))
     if coding := _COMPRESSED.get(body[:2]):
         with suppress(CodingError):
-            readings.append(_text(inflated(body, coding, LONGEST_BODY)))
+            readings.append(_text(inflated(body, coding, MAX_BODY_LENGTH)))
     return readings
 
 

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import msgspec
 
-from gateway import diagnostics
-from gateway.diagnostics import stderr
-from gateway.doors.egress.authority import Authority
-from gateway.doors.egress.orders import READY, Orders
-from gateway.doors.egress.service import serve
-from gateway.errors import UsageError
+from gatewright.errors import UsageError
+from gatewright.gateway.doors.egress.authority import Authority
+from gatewright.gateway.doors.egress.orders import READY, Orders
+from gatewright.gateway.doors.egress.service import serve
+from gatewright.gateway.system import diagnostics
+from gatewright.gateway.system.diagnostics import stderr
 
 
 def main(address: Path, certificates: Path) -> int:

@@ -3,12 +3,14 @@
 import zlib
 from collections.abc import Iterator
 
+from gatewright.errors import GatewrightError
+
 STEP = 256 << 10
 PLAIN = ("identity", "", "none", "binary", "utf-8", "utf8")  # clients ignore the last four, which are slips
 READABLE = ("gzip", "x-gzip", "deflate", *PLAIN)
 
 
-class CodingError(ValueError):
+class CodingError(GatewrightError, ValueError):
     """Its words can be shown."""
 
 

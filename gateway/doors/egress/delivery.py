@@ -6,10 +6,10 @@ from contextlib import aclosing
 
 from msgspec.structs import replace
 
-from gateway.doors.egress.codings import Inflater
-from gateway.doors.egress.inspection import Inspection
-from gateway.doors.egress.messages import Head, Headers, Reply, end_to_end, header, without
-from gateway.doors.egress.secrets import Scrubber
+from gatewright.gateway.doors.egress.codings import Inflater
+from gatewright.gateway.doors.egress.inspection import Inspection
+from gatewright.gateway.doors.egress.messages import Head, Headers, Reply, end_to_end, header, without
+from gatewright.gateway.doors.egress.secrets import Scrubber
 
 PIECE = 512 << 10  # what is reviewed at once. A shorter body that comes promptly is reviewed whole.
 LINGER = 0.02  # seconds that a piece of unknown length waits for more

@@ -4,25 +4,26 @@ import json
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import aclosing
 
-from gateway import diagnostics
-from gateway.doors.egress import calls, upstream
-from gateway.doors.egress.codings import CodingError
-from gateway.doors.egress.delivery import Delivery
-from gateway.doors.egress.hosts import Address, Target, known_addresses
-from gateway.doors.egress.inspection import Inspection, WithheldError
-from gateway.doors.egress.messages import CutError, Head, Reply, Request, plain_reply
-from gateway.doors.egress.orders import Orders
-from gateway.doors.egress.reach import Reach, refusal
-from gateway.doors.egress.secrets import Secrets
-from gateway.gate import Outcome, Ruling
-from gateway.gate.ruling import Obstacle, cause_of
-from gateway.gates import Gates
-from policies import Call, Decision
+from gatewright.errors import GatewrightError
+from gatewright.gateway.doors.egress import calls, upstream
+from gatewright.gateway.doors.egress.codings import CodingError
+from gatewright.gateway.doors.egress.delivery import Delivery
+from gatewright.gateway.doors.egress.hosts import Address, Target, known_addresses
+from gatewright.gateway.doors.egress.inspection import Inspection, WithheldError
+from gatewright.gateway.doors.egress.messages import CutError, Head, Reply, Request, plain_reply
+from gatewright.gateway.doors.egress.orders import Orders
+from gatewright.gateway.doors.egress.reach import Reach, refusal
+from gatewright.gateway.doors.egress.secrets import Secrets
+from gatewright.gateway.gate import Outcome, Ruling
+from gatewright.gateway.gate.gates import Gates
+from gatewright.gateway.gate.ruling import Refusal, cause_of
+from gatewright.gateway.system import diagnostics
+from gatewright.policies import Call, Decision
 
 Resolver = Callable[[str], Awaitable[Sequence[Address]]]
 
 
-class _RefusedError(Exception):
+class _RefusedError(GatewrightError):
     def __init__(self, ruling: Ruling) -> None:
         self.refusal = ruling
 
@@ -70,7 +71,7 @@ class Door:
             outcome = "error"
             raise
         finally:
-            self._gate.conclude(ruling, "ok" if inspection.is_finished else outcome)
+            self._gate.record_result(ruling, "ok" if inspection.is_finished else outcome)
 
     async def _fetch(self, request: Request, target: Target, call: Call, inspection: Inspection) -> Reply:
         known = known_addresses(target.host)
@@ -91,13 +92,13 @@ class Door:
         finally:
             await response.aclose()
 
-    def _obstacle(self, reading: calls.Reading, decision: Decision | None) -> Obstacle | None:
+    def _obstacle(self, reading: calls.Reading, decision: Decision | None) -> Refusal | None:
         if (target := reading.target) is None:
             return refusal("gatewright/request", reading.fault or "")
         naming = self._policy.current.rules_naming(*target) if self._orders.rules_list_hosts else ()
         return self.reach.by_name(target, decision, naming)
 
-    def _bar(self, call: Call, obstacle: Obstacle) -> Ruling:
+    def _bar(self, call: Call, obstacle: Refusal) -> Ruling:
         return self._gate.decide(call, confinement=lambda _: obstacle)
 
 

@@ -25,16 +25,16 @@ from mitmproxy.proxy.layers.http import _events as parts
 from mitmproxy.proxy.layers.tls import ClientTLSLayer
 from OpenSSL import SSL
 
-from gateway import diagnostics
-from gateway.doors.egress.authority import Authority
-from gateway.doors.egress.hosts import canonical
-from gateway.doors.egress.messages import LONGEST_BODY, CutError, Head, Reply, Request, header
-from gateway.gate.ruling import cause_of
+from gatewright.gateway.doors.egress.authority import Authority
+from gatewright.gateway.doors.egress.hosts import canonical
+from gatewright.gateway.doors.egress.messages import MAX_BODY_LENGTH, CutError, Head, Reply, Request, header
+from gatewright.gateway.gate.ruling import cause_of
+from gatewright.gateway.system import diagnostics
 
-LONGEST_HEAD = 256 << 10
-MOST_CONNECTIONS = 512
+MAX_HEAD_LENGTH = 256 << 10
+MAX_CONNECTIONS = 512
 
-_TOO_LONG = f"Its body is longer than {LONGEST_BODY >> 20} MiB, which is more than can be checked."
+_TOO_LONG = f"Its body is longer than {MAX_BODY_LENGTH >> 20} MiB, which is more than can be checked."
 _START_OF_HTTP = re.compile(rb"[A-Za-z-]{1,32}(?: [/*hH]| ?\Z)")
 
 Commands = layer.CommandGenerator[None]
@@ -67,7 +67,7 @@ class Front:
         self._connections.add(connection)
         try:
             with suppress(asyncio.CancelledError):  # asyncio would print it
-                if len(self._connections) <= MOST_CONNECTIONS:
+                if len(self._connections) <= MAX_CONNECTIONS:
                     await connection.handle_client()
         finally:
             writer.close()
@@ -103,7 +103,7 @@ class _Stream(web.HttpStream):
     def state_wait_for_request_headers(self, event: parts.RequestHeaders) -> Commands:
         self._authority = event.request.authority  # mitmproxy is about to erase it
         length = event.request.headers.get("content-length", "")
-        if too_long := length.isdecimal() and (len(length) > 18 or int(length) > LONGEST_BODY):
+        if too_long := length.isdecimal() and (len(length) > 18 or int(length) > MAX_BODY_LENGTH):
             event.request.headers.pop("expect", None)
         yield from super().state_wait_for_request_headers(event)
         if too_long and self.client_state == self.state_consume_request_body:
@@ -114,7 +114,7 @@ class _Stream(web.HttpStream):
             return
         if isinstance(event, parts.RequestData):
             self.request_body_buf += event.data
-            if len(self.request_body_buf) > LONGEST_BODY:
+            if len(self.request_body_buf) > MAX_BODY_LENGTH:
                 yield from self._answer(_TOO_LONG)
         elif isinstance(event, parts.RequestEndOfMessage):
             yield from self._answer(None)
@@ -167,7 +167,7 @@ class _Reading(web.HttpLayer):
 
     def _handle_event(self, event: events.Event) -> Commands:
         yield from super()._handle_event(event)
-        if len(getattr(self.connections[self.context.client], "buf", b"")) > LONGEST_HEAD:
+        if len(getattr(self.connections[self.context.client], "buf", b"")) > MAX_HEAD_LENGTH:
             yield commands.CloseConnection(self.context.client)
 
 

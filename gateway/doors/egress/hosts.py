@@ -6,8 +6,8 @@ from contextlib import suppress
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from typing import NamedTuple
 
-from gateway.errors import UsageError
-from policies.actions.urls import canonical_host
+from gatewright.errors import UsageError
+from gatewright.policies import canonical_host
 
 Address = IPv4Address | IPv6Address
 

@@ -8,11 +8,12 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-from detectors import Finding
-from gateway.direct.checks import read_json
-from gateway.doors.egress.messages import Headers, header
-from gateway.gate import Gate, Passage, Review, Ruling
-from gateway.mcp.speech import Speech
+from gatewright.detectors import Finding
+from gatewright.errors import GatewrightError
+from gatewright.gateway.doors.egress.messages import Headers, header
+from gatewright.gateway.gate import Gate, Passage, Review, Ruling
+from gatewright.gateway.mcp.checks import read_json
+from gatewright.gateway.mcp.message_text import MessageText
 
 OVERLAP = 1024  # bytes of each piece that are scanned again with the next
 SAMPLE = 4096
@@ -26,7 +27,7 @@ _LINK = re.compile(r"[!-~]{16,}")
 _WIDE = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
-class WithheldError(Exception):
+class WithheldError(GatewrightError):
     def __init__(self, refusal: Ruling) -> None:
         self.refusal = refusal
 
@@ -81,7 +82,7 @@ class Inspection:
 
     async def _json(self, value: object) -> bytes | None:
         holder = {"structuredContent": value}  # in which no key means anything to the protocol
-        speech = Speech(holder, list(holder))
+        speech = MessageText(holder, list(holder))
         if not (
             redactions := await self._review(Passage(speech.text, "result", speech.fields, None, holder))
         ):
@@ -101,7 +102,7 @@ class Inspection:
         return _redacted(text, len(before), redactions).encode(encoding, errors) if redactions else data
 
     async def _review(self, passage: Passage, *, done: bool = False) -> Sequence[Finding]:
-        if not self._gate.scanning.glance([passage]):
+        if not self._gate.scanning.quick_scan([passage]):
             await asyncio.to_thread(self._gate.scanning.finish, [passage])
         review = self._gate.reviewer.review(self._ruling, passage, done=done) or Review()
         if review.refusal:

@@ -11,39 +11,32 @@ from pathlib import Path
 
 import msgspec
 
-from gateway import diagnostics, settings
-from gateway.doors.egress.hosts import Hosts
-from gateway.doors.egress.orders import READY, Orders, require_mitmproxy
-from gateway.doors.egress.secrets import Secret, placeholder
-from gateway.errors import UsageError
-from gateway.telemetry import tally
-from policies import Session
-from sandbox import Egress, Profile
+from gatewright.errors import UsageError
+from gatewright.gateway.confinement.jobs import Confinement
+from gatewright.gateway.doors.egress.hosts import Hosts
+from gatewright.gateway.doors.egress.orders import READY, Orders, require_mitmproxy
+from gatewright.gateway.doors.egress.secrets import Secret, placeholder
+from gatewright.gateway.system import diagnostics, settings
+from gatewright.gateway.telemetry import tally
+from gatewright.sandbox import Egress
 
 START_SECONDS, STOP_SECONDS = 60, 15
-LONGEST_FOLDER = 72  # a socket's whole path must fit in 104 bytes
+MAX_FOLDER_LENGTH = 72  # a socket's whole path must fit in 104 bytes
 
 
 @contextmanager
-def egress(
-    profile: Profile,
-    *,
-    policy: str | None,
-    session: str,
-    server: str,
-    caller: Session,
-    secrets: Mapping[str, str],
-) -> Iterator[tuple[Egress, Mapping[str, str]]]:
-    """Gives the way out, and a placeholder for each of the profile's secrets. Raises `UsageError`.
-
-    `secrets` has the real value of each, by name.
-    """
+def open_egress(confinement: Confinement) -> Iterator[tuple[Egress, Mapping[str, str]]]:
+    """Yields the way out, and a placeholder for each of the profile's secrets. Raises `UsageError`."""
+    profile = confinement.profile
     require_mitmproxy()
     Hosts(profile.network)
-    held = tuple(_secret(name, hosts, secrets) for name, hosts in profile.secrets.items())
+    held = tuple(_secret(name, hosts, confinement.environ) for name, hosts in profile.secrets.items())
+    orders = Orders(
+        confinement.policy, confinement.session, confinement.server, confinement.caller, profile.network, held
+    )
     with tempfile.TemporaryDirectory(prefix="door-", dir=_parent_folder()) as folder:
         way_out = Egress(Path(folder, "socket"), Path(folder, "ca.pem"))
-        with _child(Orders(policy, session, server, caller, profile.network, held), way_out):
+        with _child(orders, way_out):
             yield way_out, {secret.name: placeholder(secret.name) for secret in held}
 
 
@@ -57,7 +50,7 @@ def _secret(name: str, hosts: tuple[str, ...], values: Mapping[str, str]) -> Sec
 def _parent_folder() -> str:
     """The home if it fits, since no sandbox sees that: one that is given /tmp could use another's door."""
     folders = (str(settings.make_home()), os.environ.get("XDG_RUNTIME_DIR", ""), tempfile.gettempdir())
-    usable = (f for f in folders if len(os.fsencode(f)) <= LONGEST_FOLDER and os.access(f, os.W_OK))
+    usable = (f for f in folders if len(os.fsencode(f)) <= MAX_FOLDER_LENGTH and os.access(f, os.W_OK))
     return next(usable, "/tmp")
 
 
@@ -66,7 +59,14 @@ def _child(orders: Orders, way_out: Egress) -> Iterator[None]:
     """The child ends when its input does, so it cannot outlive this process, however that ends."""
     names = {secret.name for secret in orders.secrets}
     process = subprocess.Popen(
-        [sys.executable, "-P", "-m", "gateway.doors.egress.child", way_out.socket, way_out.certificates],
+        [
+            sys.executable,
+            "-P",
+            "-m",
+            "gatewright.gateway.doors.egress.child",
+            way_out.socket,
+            way_out.certificates,
+        ],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         env={name: value for name, value in os.environ.items() if name not in names},

@@ -4,7 +4,9 @@ from collections.abc import AsyncGenerator, Collection, Sequence
 
 from msgspec import Struct
 
-LONGEST_BODY = 16 << 20  # of a request
+from gatewright.errors import GatewrightError
+
+MAX_BODY_LENGTH = 16 << 20  # of a request
 
 Headers = Sequence[tuple[bytes, bytes]]
 
@@ -15,7 +17,7 @@ _HOP_BY_HOP = frozenset(
 )
 
 
-class CutError(Exception):
+class CutError(GatewrightError):
     """The reply cannot be finished, and the program must not take it for whole."""
 
 

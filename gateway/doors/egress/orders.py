@@ -4,9 +4,9 @@ from importlib.util import find_spec
 
 from msgspec import Struct
 
-from gateway.doors.egress.secrets import Secret
-from gateway.errors import UsageError
-from policies import Session
+from gatewright.errors import UsageError
+from gatewright.gateway.doors.egress.secrets import Secret
+from gatewright.policies import Session
 
 READY = b"ready\n"
 

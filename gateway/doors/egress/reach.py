@@ -4,9 +4,9 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 from ipaddress import ip_address
 
-from gateway.doors.egress.hosts import Address, Hosts, Target, host_of, is_public, known_addresses
-from gateway.gate.ruling import Obstacle
-from policies import Decision
+from gatewright.gateway.doors.egress.hosts import Address, Hosts, Target, host_of, is_public, known_addresses
+from gatewright.gateway.gate.ruling import Refusal
+from gatewright.policies import Decision
 
 OWN_PORTS = frozenset({8484, 8485, 8486})  # where `serve`, `console` and `proxy` listen by default
 
@@ -17,7 +17,7 @@ class Reach:
         self._where = "with `--allow`" if is_proxy else "under `network:` in the sandbox's profile"
         self.own_port: int | None = None
 
-    def by_name(self, target: Target, decision: Decision | None, naming: Collection[str]) -> Obstacle | None:
+    def by_name(self, target: Target, decision: Decision | None, naming: Collection[str]) -> Refusal | None:
         """`naming` are the rules that list the host, for the calls that they allow or a person approves."""
         known = known_addresses(target.host)
         if own := self._own(target, known):
@@ -30,7 +30,7 @@ class Reach:
             return self._unlisted(f"{target} is a local or private address, and is not listed.", target)
         return None if self._hosts.covers(target) else self._unlisted(f"{target} is not listed.", target)
 
-    def by_address(self, target: Target, addresses: Sequence[Address]) -> Obstacle | None:
+    def by_address(self, target: Target, addresses: Sequence[Address]) -> Refusal | None:
         """Whoever owns a name chooses its addresses, so listing the name does not list a private one."""
         for address in addresses:
             there = Target(host_of(address), target.port)
@@ -42,7 +42,7 @@ class Reach:
                 return own
         return None
 
-    def _own(self, target: Target, addresses: Sequence[Address]) -> Obstacle | None:
+    def _own(self, target: Target, addresses: Sequence[Address]) -> Refusal | None:
         if not any(a.is_loopback or a.is_unspecified or a in self._interfaces for a in addresses):
             return None
         if target.port == self.own_port:
@@ -64,10 +64,10 @@ class Reach:
             ip_address(each.address.partition("%")[0]) for each in found if "INET" in each.family.name
         )
 
-    def _unlisted(self, reason: str, target: Target) -> Obstacle:
+    def _unlisted(self, reason: str, target: Target) -> Refusal:
         advice = f"Do not work around it. To allow it, the user can list {target} {self._where}."
         return refusal("gatewright/network", f"{reason}\n{advice}")
 
 
-def refusal(rule: str, reason: str) -> Obstacle:
-    return Obstacle((rule,), f"Gatewright refused this request, and it was not sent.\nRule {rule}: {reason}")
+def refusal(rule: str, reason: str) -> Refusal:
+    return Refusal((rule,), f"Gatewright refused this request, and it was not sent.\nRule {rule}: {reason}")

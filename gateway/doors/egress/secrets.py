@@ -11,10 +11,10 @@ from urllib.parse import quote, quote_plus
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gateway.doors.egress.hosts import Hosts, Target
-from gateway.doors.egress.messages import Request, header
+from gatewright.gateway.doors.egress.hosts import Hosts, Target
+from gatewright.gateway.doors.egress.messages import Request, header
 
-SHORTEST_ENCODED = 8  # a shorter run of base64 would turn up by chance
+MIN_ENCODED_LENGTH = 8  # a shorter run of base64 would turn up by chance
 
 # Anywhere else in a body, a host might publish the value: in an issue, say, where anyone could read it.
 _CREDENTIAL = rb"(?i:[\w-]{0,32}(?:token|secret|key|password))"
@@ -101,7 +101,7 @@ def _forms(value: bytes, mark: bytes) -> Iterator[tuple[bytes, bytes]]:
         # The characters that depend on the value alone, wherever it stands in what was encoded.
         start, end = (offset * 8 + 5) // 6, (offset + len(value)) * 8 // 6
         for encode in (base64.b64encode, base64.urlsafe_b64encode):
-            if end - start >= SHORTEST_ENCODED:
+            if end - start >= MIN_ENCODED_LENGTH:
                 real, fake = (bytes(offset) + each for each in (value, mark.ljust(len(value), b"-")))
                 yield encode(real)[start:end], encode(fake)[start:end]
 

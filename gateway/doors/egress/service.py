@@ -5,14 +5,14 @@ import socket
 from collections.abc import Callable
 from contextlib import suppress
 
-from gateway import settings
-from gateway.doors.egress.authority import Authority
-from gateway.doors.egress.door import Door
-from gateway.doors.egress.front import Front
-from gateway.doors.egress.orders import Orders
-from gateway.doors.signals import STOP_SIGNALS
-from gateway.gates import TICK_SECONDS, Gates
-from gateway.telemetry import tally
+from gatewright.gateway.doors.egress.authority import Authority
+from gatewright.gateway.doors.egress.door import Door
+from gatewright.gateway.doors.egress.front import Front
+from gatewright.gateway.doors.egress.orders import Orders
+from gatewright.gateway.gate.gates import TICK_SECONDS, Gates
+from gatewright.gateway.system import settings
+from gatewright.gateway.system.signals import STOP_SIGNALS
+from gatewright.gateway.telemetry import tally
 
 
 def serve(

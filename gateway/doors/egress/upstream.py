@@ -11,10 +11,10 @@ from typing import Any
 
 import httpcore2
 
-from gateway.doors.egress.calls import authority_of
-from gateway.doors.egress.codings import readable_only
-from gateway.doors.egress.hosts import Address, Target
-from gateway.doors.egress.messages import Request, end_to_end, header, without
+from gatewright.gateway.doors.egress.calls import authority_of
+from gatewright.gateway.doors.egress.codings import readable_only
+from gatewright.gateway.doors.egress.hosts import Address, Target
+from gatewright.gateway.doors.egress.messages import Request, end_to_end, header, without
 
 TIMEOUTS = {"connect": 10.0, "read": 900.0, "write": 120.0, "pool": 120.0}
 FAULTS = (OSError, httpcore2.NetworkError, httpcore2.TimeoutException, httpcore2.ProtocolError)

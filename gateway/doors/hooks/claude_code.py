@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from gateway.doors.hooks import events
-from gateway.doors.hooks.events import Change, Object, Result, Use
+from gatewright.gateway.doors.hooks import events
+from gatewright.gateway.doors.hooks.events import Change, Object, Result, Use
 
 # The hook is given the whole file, but the model is only told that it was saved.
 _CONFIRMED = frozenset({"Write", "Edit", "MultiEdit", "NotebookEdit"})

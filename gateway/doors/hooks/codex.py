@@ -3,8 +3,8 @@
 import os
 import re
 
-from gateway.doors.hooks import claude_code, events, projects
-from gateway.doors.hooks.events import Change, Object, Result, Use
+from gatewright.gateway.doors.hooks import claude_code, events, projects
+from gatewright.gateway.doors.hooks.events import Change, Object, Result, Use
 
 objection = claude_code.objection
 

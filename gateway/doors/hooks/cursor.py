@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from gateway.doors.hooks import events
-from gateway.doors.hooks.events import Change, Object, Result, Use
+from gatewright.gateway.doors.hooks import events
+from gatewright.gateway.doors.hooks.events import Change, Object, Result, Use
 
 _MCP = "MCP:"
 # The events for one kind of tool: its name, and the members that are its arguments.

@@ -8,25 +8,26 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from typing import TYPE_CHECKING, cast
 
-from audit import LogError
-from gateway import identity, settings, storage
-from gateway.doors.hooks.events import Change, Client, Object, Stage, Use
-from gateway.doors.hooks.marks import Marks
-from gateway.doors.hooks.open_calls import OpenCall, OpenCalls
-from gateway.doors.hooks.options import Options
-from gateway.errors import UsageError
-from gateway.gate import Gate, Ruling, wording
-from gateway.gate.live_policy import LivePolicy
-from gateway.gate.masking import mask_name
-from gateway.gate.memory import Memory
-from gateway.gate.ruling import cause_of
-from gateway.state import StateError
-from policies import Action, Call, Session, UndecidableError, cache
+from gatewright.audit import LogError
+from gatewright.errors import UsageError
+from gatewright.gateway import storage
+from gatewright.gateway.doors.hooks.events import Change, Client, Object, Stage, Use
+from gatewright.gateway.doors.hooks.open_calls import OpenCall, OpenCalls
+from gatewright.gateway.doors.hooks.options import Options
+from gatewright.gateway.gate import Gate, Ruling, wording
+from gatewright.gateway.gate.live_policy import LivePolicy
+from gatewright.gateway.gate.masking import mask_name
+from gatewright.gateway.gate.ruling import cause_of
+from gatewright.gateway.gate.session_state import SessionState
+from gatewright.gateway.storage.state import StateError
+from gatewright.gateway.storage.wrapped_servers import Marks
+from gatewright.gateway.system import identity, settings
+from gatewright.policies import Action, Call, Session, UndecidableError, use_cache
 
 if TYPE_CHECKING:
-    from audit import Log
-    from detectors import Scanner
-    from gateway.state import Store
+    from gatewright.audit import Log
+    from gatewright.detectors import Scanner
+    from gatewright.gateway.storage.state import Store
 
 
 def handle(options: Options, stage: Stage, event: Object, afterwards: ExitStack) -> Object:
@@ -51,7 +52,7 @@ def label_unscanned(options: Options) -> None:
 class _Door:
     def __init__(self, options: Options, client: Client, log: "Log", store: "Store") -> None:
         home = settings.home_path()
-        cache.use(home / "hooks" / "cache")
+        use_cache(home / "hooks" / "cache")
         self._options, self._client, self._log, self._store = options, client, log, store
         self._session = mask_name(options.session or "")
         self._policy = LivePolicy(options.policy, home)
@@ -97,12 +98,12 @@ class _Door:
         reply = json.dumps(result.value).encode()
         if not use.is_mcp and not action.effects:  # a plan or a subagent: the agent's own words, come back
             result = result._replace(value=None)
-        from gateway.doors.hooks.results import review
+        from gatewright.gateway.doors.hooks.results import review
 
         change: Change | None = review(gate, ruling, result, is_mcp=use.is_mcp)
         has_failed = result.failed or (change and change.withheld)
-        gate.conclude(ruling, "error" if has_failed else "ok", reply, exited_zero=result.exited_zero)
-        gate.settle()
+        gate.record_result(ruling, "error" if has_failed else "ok", reply, exited_zero=result.exited_zero)
+        gate.flush()
         return self._client.change(event, change) if change else {}
 
     def _action(self, call: Call) -> Action:
@@ -117,7 +118,7 @@ class _Door:
         return is_certain and self._marks.wraps(use.server, respelt=self._options.client == "codex")
 
     def _gate(self, server: str) -> Gate:
-        memory = Memory(self._store, self._session, server, Session(identity.principal()))
+        memory = SessionState(self._store, self._session, server, Session(identity.principal()))
         return Gate(self._policy, self._log, self._store, _scanner, memory)
 
 
@@ -134,7 +135,7 @@ def _opened(afterwards: ExitStack) -> Iterator[tuple["Log", "Store"]]:
 def _speaker(name: str, event: Object) -> Client | None:
     """Cursor also runs the hooks in Claude Code's settings, with its own events."""
     if name == "claude-code" and "cursor_version" in event:
-        from gateway.doors.hooks import cursor
+        from gatewright.gateway.doors.hooks import cursor
 
         return None if cursor.has_own_hook() else cursor
     return cast(Client, importlib.import_module(f"{__package__}.{name.replace('-', '_')}"))
@@ -149,6 +150,6 @@ def _starts_a_gateway(action: Action) -> bool:
 
 
 def _scanner() -> "Scanner":
-    from gateway.settings.classifier import configured_scanner
+    from gatewright.gateway.system.settings.classifier import configured_scanner
 
     return configured_scanner()

@@ -5,7 +5,7 @@ import math
 import os
 from typing import Any, Literal, NamedTuple, Protocol
 
-from gateway.errors import UsageError
+from gatewright.errors import UsageError
 
 Object = dict[str, Any]
 Stage = Literal["before", "after", "prompt", "other"]

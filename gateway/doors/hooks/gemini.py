@@ -2,8 +2,8 @@
 
 import re
 
-from gateway.doors.hooks import events
-from gateway.doors.hooks.events import Change, Object, Result, Use
+from gatewright.gateway.doors.hooks import events
+from gatewright.gateway.doors.hooks.events import Change, Object, Result, Use
 
 _ATTACHED = "--- Content from referenced files ---"
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import msgspec
 
-from audit import Log
-from gateway.doors.hooks.events import Use
+from gatewright.audit import Log
+from gatewright.gateway.doors.hooks.events import Use
 
-MOST_OPEN = 1024
+MAX_OPEN = 1024
 
 
 class OpenCall(msgspec.Struct, frozen=True, tag_field="v", tag=1):
@@ -30,8 +30,8 @@ class OpenCalls:
     def open(self, use: Use, call: OpenCall) -> None:
         self._folder.parent.mkdir(mode=0o700, exist_ok=True)
         self._folder.mkdir(mode=0o700, exist_ok=True)
-        if len(names := os.listdir(self._folder)) >= MOST_OPEN:
-            for name in sorted(names)[: -MOST_OPEN // 2]:
+        if len(names := os.listdir(self._folder)) >= MAX_OPEN:
+            for name in sorted(names)[: -MAX_OPEN // 2]:
                 (self._folder / name).unlink(missing_ok=True)
         path = self._folder / f"{time.time_ns()}-{os.getpid()}-{self._key(use)}"
         with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:

@@ -1,7 +1,7 @@
 """The events of our own plugin for OpenClaw, which is in `openclaw_plugin/`."""
 
-from gateway.doors.hooks import events
-from gateway.doors.hooks.events import Change, Object, Result, Use
+from gatewright.gateway.doors.hooks import events
+from gatewright.gateway.doors.hooks.events import Change, Object, Result, Use
 
 
 def use(event: Object) -> Use:

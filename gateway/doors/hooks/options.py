@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gateway.errors import UsageError
+from gatewright.errors import UsageError
 
 CLIENTS = ("claude-code", "cursor", "codex", "gemini", "openclaw")
 

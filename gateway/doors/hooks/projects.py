@@ -9,9 +9,9 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
-from gateway import settings
+from gatewright.gateway.system import settings
 
-MOST_PROJECTS = 512
+MAX_PROJECTS = 512
 
 
 def remember(conversation: object, folder: str) -> None:
@@ -19,7 +19,7 @@ def remember(conversation: object, folder: str) -> None:
     file.parent.parent.mkdir(mode=0o700, exist_ok=True)
     file.parent.mkdir(mode=0o700, exist_ok=True)
     with suppress(FileNotFoundError):  # another hook is clearing them too
-        for old in sorted(file.parent.iterdir(), key=lambda each: each.lstat().st_mtime)[:-MOST_PROJECTS]:
+        for old in sorted(file.parent.iterdir(), key=lambda each: each.lstat().st_mtime)[:-MAX_PROJECTS]:
             old.unlink()
     (draft := file.with_suffix(f".{os.getpid()}")).write_bytes(os.fsencode(folder))
     draft.replace(file)

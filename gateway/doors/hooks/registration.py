@@ -3,7 +3,7 @@
 import shlex
 from pathlib import Path
 
-from gateway.doors.hooks import CLIENT_WAIT_SECONDS
+from gatewright.gateway.doors.hooks import CLIENT_WAIT_SECONDS
 
 Place = tuple[str, ...]
 
@@ -21,7 +21,7 @@ SCALARS: dict[str, dict[Place, object]] = {"cursor": {("version",): 1}}
 NOTES = {"codex": "Codex runs a new hook only once you have trusted it: start Codex, and open /hooks."}
 """What is left for the person to do."""
 
-PLUGIN = Path(__file__).with_name("openclaw_plugin")
+PLUGIN = Path(__file__).resolve().with_name("openclaw_plugin")
 """OpenClaw has no command hooks, so this plugin runs ours. `~/.openclaw/openclaw.json` enables it:
 
     plugins.load.paths          gains str(PLUGIN)

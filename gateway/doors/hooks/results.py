@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from gateway.doors.hooks.events import Change, Result
-from gateway.gate import Gate, Passage, Ruling
-from gateway.mcp.speech import Speech
+from gatewright.gateway.doors.hooks.events import Change, Result
+from gatewright.gateway.gate import Gate, Passage, Ruling
+from gatewright.gateway.mcp.message_text import MessageText
 
 _TAGS = frozenset({"type", "mimeType", "media_type"})
 _TAG = re.compile(r"[a-z]{1,16}([_/.+-][a-z0-9]{1,16}){0,3}")
@@ -19,9 +19,9 @@ def review(gate: Gate, ruling: Ruling, result: Result, *, is_mcp: bool) -> Chang
         body = result.value
     else:  # a client's own keys, such as `stdout`, say nothing about the text
         body = {"content": [{"type": "text", "text": holder[key]} for holder, key in places]}
-    speech = Speech(body, list(body))
+    speech = MessageText(body, list(body))
     passage = Passage(speech.text, "result", speech.fields, None, body)
-    if not gate.scanning.glance([passage]):
+    if not gate.scanning.quick_scan([passage]):
         gate.scanning.finish([passage])
     if (found := gate.reviewer.review(ruling, passage, done=not result.failed)) is None:
         return None

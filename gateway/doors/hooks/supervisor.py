@@ -15,12 +15,12 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from typing import NoReturn
 
-from gateway import identity
-from gateway.doors.hooks import shortcuts
-from gateway.doors.hooks.events import Object, Stage, decode, stage_of
-from gateway.doors.hooks.options import Options, read_options
-from gateway.errors import UsageError
-from gateway.terminal import visible
+from gatewright.errors import UsageError
+from gatewright.gateway.doors.hooks import shortcuts
+from gatewright.gateway.doors.hooks.events import Object, Stage, decode, stage_of
+from gatewright.gateway.doors.hooks.options import Options, read_options
+from gatewright.gateway.system import identity
+from gatewright.gateway.system.terminal import visible
 
 DECIDING_SECONDS = 12.0
 SCANNING_SECONDS = 40.0  # with the wait for a label after it, still short of CLIENT_WAIT_SECONDS
@@ -28,7 +28,7 @@ LABELLING_SECONDS = 6.0
 SETTINGS_SECONDS = 4.0
 GRACE_SECONDS = 0.25  # for what a child does after it has answered
 LINGER_SECONDS = 10  # in which it must finish that alone
-LARGEST_EVENT = 64 << 20
+MAX_EVENT_BYTES = 64 << 20
 BLOCK = 2
 
 _SIGNALS = ("TERM", "INT", "HUP", "QUIT", "ALRM", "USR1", "USR2", "XCPU")
@@ -61,7 +61,7 @@ def _load_settings() -> None:
     """They are read in a child, since that takes more than the standard library."""
 
     def read(_: ExitStack) -> Object:
-        from gateway import settings
+        from gatewright.gateway.system import settings
 
         settings.load()
         return {name: value for name, value in os.environ.items() if name.startswith("GATEWRIGHT_")}
@@ -84,13 +84,13 @@ def _answer(options: Options, stage: Stage, event: Object) -> bytes:
 def _handle(options: Options, stage: Stage, event: Object, afterwards: ExitStack) -> Object:
     shortcuts.name_home()
     shortcuts.import_msgspec()
-    from gateway.doors.hooks.door import handle
+    from gatewright.gateway.doors.hooks.door import handle
 
     return handle(options, stage, event, afterwards)
 
 
 def _label(options: Options, _: ExitStack) -> Object:
-    from gateway.doors.hooks.door import label_unscanned
+    from gatewright.gateway.doors.hooks.door import label_unscanned
 
     label_unscanned(options)
     return {}
@@ -150,8 +150,8 @@ def _read(fd: int, seconds: float, what: str, until: bytes | None = None) -> byt
         if not (chunk := os.read(fd, 1 << 16)):
             break
         data += chunk
-        if len(data) > LARGEST_EVENT:
-            raise UsageError(f"{what} is larger than {LARGEST_EVENT >> 20} MiB")
+        if len(data) > MAX_EVENT_BYTES:
+            raise UsageError(f"{what} is larger than {MAX_EVENT_BYTES >> 20} MiB")
     return bytes(data)
 
 

@@ -7,14 +7,20 @@ from decimal import Decimal
 
 from starlette.datastructures import Headers
 
-from gateway.doors.http.refusals import Refusal
-from gateway.links.revisions import CAPABILITIES, INVALID_PARAMS, STATELESS, UNSUPPORTED_VERSION, VERSION
-from gateway.mcp.messages import Request
-from gateway.mcp.routing import member
-from gateway.mcp.table import Table
+from gatewright.gateway.doors.http.refusals import Refusal
+from gatewright.gateway.mcp.messages import Request
+from gatewright.gateway.mcp.revisions import (
+    CAPABILITIES,
+    INVALID_PARAMS,
+    STATELESS,
+    UNSUPPORTED_VERSION,
+    VERSION,
+)
+from gatewright.gateway.mcp.routing import member
+from gatewright.gateway.mcp.table import Table
 
 HEADER_MISMATCH = -32020
-MOST_TOOLS = 16_384
+MAX_TOOLS = 16_384
 
 _NAMED_BY = {"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}
 _NAMED_IF_GIVEN = {"tasks/get": "taskId", "tasks/update": "taskId", "tasks/cancel": "taskId"}
@@ -58,7 +64,7 @@ class Mirrors:
     """Which arguments each tool repeats in `Mcp-Param-*` headers, by the listings of one endpoint."""
 
     def __init__(self) -> None:
-        self._tools: Table[str, list[Mirror]] = Table(MOST_TOOLS)
+        self._tools: Table[str, list[Mirror]] = Table(MAX_TOOLS)
 
     def learn(self, page: object) -> None:
         tools = member(page, "tools")

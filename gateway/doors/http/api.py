@@ -8,16 +8,16 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from gateway.direct.checks import Checks, NotPendingError, read_call, read_json
-from gateway.direct.results import for_the_model
-from gateway.doors.http.access import CALLER
-from gateway.doors.http.bodies import TooLarge, read_body
-from gateway.doors.http.scans import Scans
-from gateway.gate import Ruling
-from gateway.mcp.strict_json import Object, encode
-from policies import Session
+from gatewright.gateway.doors.http.access import CALLER
+from gatewright.gateway.doors.http.bodies import TooLarge, read_body
+from gatewright.gateway.doors.http.scans import Scans
+from gatewright.gateway.gate import Ruling
+from gatewright.gateway.mcp.checks import Checks, NotPendingError, read_call, read_json
+from gatewright.gateway.mcp.results import for_the_model
+from gatewright.gateway.mcp.strict_json import Object, encode
+from gatewright.policies import Session
 
-LARGEST_BODY = 16 << 20
+MAX_BODY_BYTES = 16 << 20
 
 _Handler = Callable[[Session, Object, int], Awaitable[Response]]
 
@@ -90,7 +90,7 @@ async def _read(request: Request) -> tuple[object, int]:
     if request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
         raise HTTPException(415, "the Content-Type must be application/json")
     try:
-        data = await read_body(request, LARGEST_BODY)
+        data = await read_body(request, MAX_BODY_BYTES)
         return read_json(data.removeprefix(b"\xef\xbb\xbf")), len(data)
     except TooLarge as error:
         raise HTTPException(413, str(error)) from None

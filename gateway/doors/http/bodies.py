@@ -2,8 +2,10 @@
 
 from starlette.requests import Request
 
+from gatewright.errors import GatewrightError
 
-class TooLarge(Exception):
+
+class TooLarge(GatewrightError):
     def __init__(self, limit: int) -> None:
         super().__init__(f"the body is larger than the limit of {limit} bytes")
 

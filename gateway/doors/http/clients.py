@@ -7,19 +7,19 @@ from functools import partial
 
 from msgspec import Struct
 
-from gateway.doors.http.refusals import Refusal
-from gateway.doors.http.sessions import Session
-from gateway.links import Opener
-from gateway.links.multiplexed import Multiplexer
-from gateway.mcp.messages import INTERNAL_ERROR
-from gateway.mcp.table import Table
-from policies import Session as Caller
+from gatewright.gateway.doors.http.refusals import Refusal
+from gatewright.gateway.doors.http.sessions import Session
+from gatewright.gateway.links import Opener
+from gatewright.gateway.links.multiplexed import Multiplexer
+from gatewright.gateway.mcp.messages import INTERNAL_ERROR
+from gatewright.gateway.mcp.table import Table
+from gatewright.policies import Session as Caller
 
-MOST_STREAMS = 1024
+MAX_STREAMS = 1024
 """Open at once, for one client."""
 SPARE_SECONDS = 60.0
 """At a limit, a client that has been idle for this long makes way."""
-FIRST_DELAY_SECONDS, LONGEST_DELAY_SECONDS = 0.25, 10.0
+FIRST_DELAY_SECONDS, MAX_DELAY_SECONDS = 0.25, 10.0
 
 
 class Limits(Struct, frozen=True):
@@ -124,13 +124,13 @@ class Clients:
             return
         place, now = (client.caller.principal, client.path), self._clock()
         delay, until = self._failures.pop(place) or (0.0, 0.0)
-        if now > until + 2 * LONGEST_DELAY_SECONDS:
+        if now > until + 2 * MAX_DELAY_SECONDS:
             delay = 0.0
         if failed:
-            longer = min(max(2 * delay, FIRST_DELAY_SECONDS), LONGEST_DELAY_SECONDS)
+            longer = min(max(2 * delay, FIRST_DELAY_SECONDS), MAX_DELAY_SECONDS)
             self._failures.put(place, (longer, now + delay), 1)
 
 
 def require_room(peer: Session | Multiplexer) -> None:
-    if len(peer) >= MOST_STREAMS:
-        raise Refusal(429, f"{MOST_STREAMS} requests are already waiting for an answer")
+    if len(peer) >= MAX_STREAMS:
+        raise Refusal(429, f"{MAX_STREAMS} requests are already waiting for an answer")

@@ -7,7 +7,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 PATIENCE_SECONDS = 30.0
 SLOWEST_BYTES_PER_SECOND = 16 << 10
-MOST_HEAD_BYTES = 256 << 10
+MAX_HEAD_BYTES = 256 << 10
 
 
 class Connection(HttpToolsProtocol):
@@ -21,7 +21,7 @@ class Connection(HttpToolsProtocol):
 
     def data_received(self, data: bytes) -> None:
         if self._head_bytes is not None:
-            if self._head_bytes > MOST_HEAD_BYTES:
+            if self._head_bytes > MAX_HEAD_BYTES:
                 self.transport.abort()
                 return
             self._head_bytes += len(data)

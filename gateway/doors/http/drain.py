@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from gateway.doors.http.refusals import Refusal
-from gateway.links.multiplexed import LISTEN
-from gateway.mcp import retries
-from gateway.mcp.messages import INTERNAL_ERROR, Message, Request
+from gatewright.gateway.doors.http.refusals import Refusal
+from gatewright.gateway.links.multiplexed import LISTEN
+from gatewright.gateway.mcp import retries
+from gatewright.gateway.mcp.messages import INTERNAL_ERROR, Message, Request
 
 _FOLLOW_UPS = ("ping", "tasks/get", "tasks/result", "tasks/update", "tasks/cancel")
 

@@ -9,20 +9,20 @@ from starlette.requests import Request as HttpRequest
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from gateway.doors.http import agreement
-from gateway.doors.http.access import CALLER
-from gateway.doors.http.bodies import TooLarge, read_body
-from gateway.doors.http.clients import Clients, require_room
-from gateway.doors.http.drain import Drain
-from gateway.doors.http.refusals import Refusal
-from gateway.doors.http.sessions import Session
-from gateway.doors.http.stateless import Stateless
-from gateway.doors.http.streams import Accepts, Stream
-from gateway.links.revisions import HANDSHAKES
-from gateway.mcp import CLIENT
-from gateway.mcp.messages import PARSE_ERROR, Malformed, Message, Request, parse
-from gateway.mcp.replies import is_stateless
-from policies import Session as Caller
+from gatewright.gateway.doors.http import agreement
+from gatewright.gateway.doors.http.access import CALLER
+from gatewright.gateway.doors.http.bodies import TooLarge, read_body
+from gatewright.gateway.doors.http.clients import Clients, require_room
+from gatewright.gateway.doors.http.drain import Drain
+from gatewright.gateway.doors.http.refusals import Refusal
+from gatewright.gateway.doors.http.sessions import Session
+from gatewright.gateway.doors.http.stateless import Stateless
+from gatewright.gateway.doors.http.streams import Accepts, Stream
+from gatewright.gateway.mcp import CLIENT
+from gatewright.gateway.mcp.messages import PARSE_ERROR, Malformed, Message, Request, parse
+from gatewright.gateway.mcp.replies import is_stateless
+from gatewright.gateway.mcp.revisions import HANDSHAKES
+from gatewright.policies import Session as Caller
 
 WITH_BATCHES = (None, "2024-11-05", "2025-03-26")
 WITH_HANDSHAKE = (None, *HANDSHAKES)

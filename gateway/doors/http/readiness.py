@@ -5,9 +5,10 @@ import queue
 import threading
 from contextlib import suppress
 
-from audit import Log
-from gateway import diagnostics, storage
-from gateway.gate.ruling import cause_of
+from gatewright.audit import Log
+from gatewright.gateway import storage
+from gatewright.gateway.gate.ruling import cause_of
+from gatewright.gateway.system import diagnostics
 
 PATIENCE_SECONDS = 0.8
 """A kubelet waits for one second."""

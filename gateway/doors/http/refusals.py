@@ -4,11 +4,12 @@ from collections.abc import Mapping
 
 from starlette.responses import Response
 
-from gateway.mcp.messages import INVALID_REQUEST, Id
-from gateway.mcp.strict_json import Object, encode
+from gatewright.errors import GatewrightError
+from gatewright.gateway.mcp.messages import INVALID_REQUEST, Id
+from gatewright.gateway.mcp.strict_json import Object, encode
 
 
-class Refusal(Exception):
+class Refusal(GatewrightError):
     """An HTTP status, with a JSON-RPC error for a body."""
 
     def __init__(

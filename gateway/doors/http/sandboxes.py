@@ -5,25 +5,33 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from audit import Log
-from gateway import diagnostics, identity, settings
-from gateway.confinement import jobs
-from gateway.confinement.profiles import read_profile
-from gateway.errors import UsageError
-from gateway.links import Opener
-from gateway.links.confined import confined
-from gateway.servers import Program, Server
-from policies import Session
+from gatewright.audit import Log
+from gatewright.errors import UsageError
+from gatewright.gateway.confinement import jobs
+from gatewright.gateway.confinement.profiles import read_profile
+from gatewright.gateway.links import Opener
+from gatewright.gateway.links.confined import confined
+from gatewright.gateway.links.servers import Program, Server
+from gatewright.gateway.system import diagnostics, identity, settings
+from gatewright.policies import Session
 
 
 class Sandbox:
-    def __init__(self, name: str, program: Program, file: Path, policy: str | None, log: Log) -> None:
+    def __init__(
+        self,
+        name: str,
+        program: Program,
+        file: Path,
+        policy: str | None,
+        log: Log,
+        open_egress: jobs.OpenEgress,
+    ) -> None:
         environ = {**settings.inheritable(), **program.env}
         profile, cwd = read_profile(file, environ), Path(program.cwd or ".").absolute()
         owner = identity.principal()
         self.call_timeout, self._log = profile.limits.call_timeout, log
         self._confinement = jobs.Confinement(
-            profile, file, program.command, cwd, environ, policy, owner, name, Session(owner)
+            profile, file, program.command, cwd, environ, policy, owner, name, Session(owner), open_egress
         )
         with jobs.prepared(self._confinement) as job, jobs.launched(job):
             self._backend = jobs.backend_of(job)
@@ -36,12 +44,14 @@ class Sandbox:
         return confined(confinement, self._log, backend=self._backend, max_bytes=max_bytes)
 
 
-def sandboxes_of(servers: Mapping[str, Server], policy: str | None, log: Log) -> dict[str, Sandbox]:
+def sandboxes_of(
+    servers: Mapping[str, Server], policy: str | None, log: Log, open_egress: jobs.OpenEgress
+) -> dict[str, Sandbox]:
     found = {}
     for name, server in servers.items():
         if isinstance(server, Program) and server.sandbox:
             try:
-                found[name] = Sandbox(name, server, server.sandbox, policy, log)
+                found[name] = Sandbox(name, server, server.sandbox, policy, log, open_egress)
             except UsageError as error:
                 raise UsageError(f"server {name!r}: {error}") from None
     return found

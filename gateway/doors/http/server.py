@@ -9,9 +9,9 @@ from typing import Any
 import uvicorn
 from starlette.types import ASGIApp
 
-from gateway.doors.http.connections import Connection
-from gateway.doors.listening import BACKLOG
-from gateway.doors.signals import STOP_SIGNALS
+from gatewright.gateway.doors.http.connections import Connection
+from gatewright.gateway.system.listening import BACKLOG
+from gatewright.gateway.system.signals import STOP_SIGNALS
 
 GRACE_SECONDS = 2
 

@@ -13,26 +13,26 @@ from msgspec import Struct
 from starlette.applications import Starlette
 from starlette.types import ASGIApp
 
-from gateway import diagnostics
-from gateway.direct.checks import Checks
-from gateway.doors.descriptors import allow_descriptors
-from gateway.doors.http import api, status
-from gateway.doors.http.access import Access
-from gateway.doors.http.clients import Clients, Limits
-from gateway.doors.http.drain import Drain
-from gateway.doors.http.endpoint import Endpoint
-from gateway.doors.http.sandboxes import Sandbox
-from gateway.doors.http.scans import Scans
-from gateway.doors.http.server import WebServer
-from gateway.doors.http.upstreams import Upstreams
-from gateway.doors.listening import bound_to
-from gateway.doors.signals import STOP_SIGNALS
-from gateway.gates import TICK_SECONDS, Gates
-from gateway.links.guarded import Guard
-from gateway.servers import Server
-from gateway.telemetry import tally
-from gateway.telemetry.choice import start_tracing
-from gateway.telemetry.metrics import Metrics
+from gatewright.gateway.doors.http import api, status
+from gatewright.gateway.doors.http.access import Access
+from gatewright.gateway.doors.http.clients import Clients, Limits
+from gatewright.gateway.doors.http.drain import Drain
+from gatewright.gateway.doors.http.endpoint import Endpoint
+from gatewright.gateway.doors.http.sandboxes import Sandbox
+from gatewright.gateway.doors.http.scans import Scans
+from gatewright.gateway.doors.http.server import WebServer
+from gatewright.gateway.doors.http.upstreams import Upstreams
+from gatewright.gateway.gate.gates import TICK_SECONDS, Gates
+from gatewright.gateway.links.guarded import Guard
+from gatewright.gateway.links.servers import Server
+from gatewright.gateway.mcp.checks import Checks
+from gatewright.gateway.system import diagnostics
+from gatewright.gateway.system.descriptors import allow_descriptors
+from gatewright.gateway.system.listening import bound_to
+from gatewright.gateway.system.signals import STOP_SIGNALS
+from gatewright.gateway.telemetry import tally
+from gatewright.gateway.telemetry.choice import start_tracing
+from gatewright.gateway.telemetry.metrics import Metrics
 
 KEEP_ALIVE_SECONDS = 75
 """Longer than clients and load balancers keep an idle connection, so that they are the ones to close it."""
@@ -85,7 +85,7 @@ async def _serve(listener: socket.socket, settings: Settings, access: Access, ga
     routes += api.routes(checks, scans, settings.servers, settings.session)
     others: ASGIApp = Starlette(routes=routes)
     if tracing:
-        from gateway.telemetry import headers
+        from gatewright.gateway.telemetry import headers
 
         others = headers.under_parent(others)
         endpoint.adopt = headers.adopted if tracing.has_spans else None

@@ -6,17 +6,25 @@ from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
-from gateway.doors.http.streams import Accepts, Stream
-from gateway.links import Opener
-from gateway.mcp import Frame, replies
-from gateway.mcp.elicitation import progress_token
-from gateway.mcp.exchanges import ID_IN_USE
-from gateway.mcp.messages import INTERNAL_ERROR, INVALID_REQUEST, Id, Malformed, Message, Request, as_id
-from gateway.mcp.routing import Address, address
+from gatewright.gateway.doors.http.streams import Accepts, Stream
+from gatewright.gateway.links import Opener
+from gatewright.gateway.mcp import Frame, replies
+from gatewright.gateway.mcp.elicitation import progress_token
+from gatewright.gateway.mcp.exchanges import ID_IN_USE
+from gatewright.gateway.mcp.messages import (
+    INTERNAL_ERROR,
+    INVALID_REQUEST,
+    Id,
+    Malformed,
+    Message,
+    Request,
+    as_id,
+)
+from gatewright.gateway.mcp.routing import Address, address
 
-MOST_LISTENING = 4
-MOST_QUEUED = 256
-MOST_QUEUED_BYTES = 4 << 20
+MAX_LISTENING = 4
+MAX_QUEUED = 256
+MAX_QUEUED_BYTES = 4 << 20
 
 _UNPROMPTED = ("/list_changed", "/resources/updated")
 
@@ -73,7 +81,7 @@ class Session:
         stream = Stream(Accepts(json=False, events=True), None)
         stream.on_close = lambda: self._listening.remove(stream) if stream in self._listening else None
         self._listening.append(stream)
-        if len(self._listening) > MOST_LISTENING:
+        if len(self._listening) > MAX_LISTENING:
             self._listening.pop(0).end()
         self._flush(stream)
         return stream
@@ -165,7 +173,7 @@ class Session:
     def _enqueue(self, data: bytes, to: Address) -> None:
         self._queue.append((data, to))
         self._queued_bytes += len(data)
-        while len(self._queue) > MOST_QUEUED or self._queued_bytes > MOST_QUEUED_BYTES:
+        while len(self._queue) > MAX_QUEUED or self._queued_bytes > MAX_QUEUED_BYTES:
             oldest, lost = self._queue.popleft()
             self._queued_bytes -= len(oldest)
             if lost.id is not None:

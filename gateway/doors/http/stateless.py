@@ -8,23 +8,23 @@ from contextlib import suppress
 
 from starlette.datastructures import Headers
 
-from gateway.doors.http import agreement
-from gateway.doors.http.clients import Clients, require_room
-from gateway.doors.http.refusals import Refusal
-from gateway.doors.http.streams import Accepts, Stream
-from gateway.links.multiplexed import Multiplexer
-from gateway.links.revisions import CLIENT_INFO, METHOD_NOT_FOUND, STATELESS
-from gateway.mcp.messages import Request
-from gateway.mcp.routing import member
-from gateway.mcp.strict_json import Object, encode
-from policies import Session as Caller
+from gatewright.gateway.doors.http import agreement
+from gatewright.gateway.doors.http.clients import Clients, require_room
+from gatewright.gateway.doors.http.refusals import Refusal
+from gatewright.gateway.doors.http.streams import Accepts, Stream
+from gatewright.gateway.links.multiplexed import Multiplexer
+from gatewright.gateway.mcp.messages import Request
+from gatewright.gateway.mcp.revisions import CLIENT_INFO, METHOD_NOT_FOUND, STATELESS
+from gatewright.gateway.mcp.routing import member
+from gatewright.gateway.mcp.strict_json import Object, encode
+from gatewright.policies import Session as Caller
 
 STATUSES: dict[int | None, int] = {
     **dict.fromkeys([-32700, -32600, -32602, -32020, -32021, -32022], 400),
     METHOD_NOT_FOUND: 404,
 }
 LISTING_SECONDS = 30.0
-MOST_PAGES = 64
+MAX_PAGES = 64
 
 
 class Stateless:
@@ -87,7 +87,7 @@ async def _list_tools(shared: Multiplexer, call: Request, mirrors: agreement.Mir
     params: Object = {"_meta": meta}
     with suppress(TimeoutError):
         async with asyncio.timeout(LISTING_SECONDS):
-            for _ in range(MOST_PAGES):
+            for _ in range(MAX_PAGES):
                 members, page = {"jsonrpc": "2.0", "id": 0, "method": "tools/list", "params": params}, _Page()
                 cancel = shared.ask(0, Request(0, "tools/list", params, encode(members), members), page)
                 try:

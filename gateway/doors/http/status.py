@@ -9,14 +9,15 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from audit import LogError
-from gateway import fleet, settings
-from gateway.doors.http.drain import Drain
-from gateway.doors.http.readiness import Readiness
-from gateway.gates import Gates
-from gateway.state import StateError
-from gateway.state.postgres.address import configured_url
-from gateway.telemetry.metrics import Metrics
+from gatewright.audit import LogError
+from gatewright.gateway.doors.http.drain import Drain
+from gatewright.gateway.doors.http.readiness import Readiness
+from gatewright.gateway.gate.gates import Gates
+from gatewright.gateway.storage import fleet
+from gatewright.gateway.storage.state import StateError
+from gatewright.gateway.storage.state.postgres.address import configured_url
+from gatewright.gateway.system import settings
+from gatewright.gateway.telemetry.metrics import Metrics
 
 _OWN = ("/healthz", "/readyz", "/metrics")
 

@@ -3,14 +3,14 @@
 import os
 from collections.abc import Mapping
 
-from gateway.doors.http.sandboxes import Sandbox
-from gateway.links import Opener
-from gateway.links.bridge import bridged
-from gateway.links.guarded import Guard
-from gateway.links.merged import merged
-from gateway.links.process import process
-from gateway.servers import Program, Server
-from policies import Session
+from gatewright.gateway.doors.http.sandboxes import Sandbox
+from gatewright.gateway.links import Opener
+from gatewright.gateway.links.bridge import bridged
+from gatewright.gateway.links.guarded import Guard
+from gatewright.gateway.links.merged import merged
+from gatewright.gateway.links.process import process
+from gatewright.gateway.links.servers import Program, Server
+from gatewright.policies import Session
 
 
 class Upstreams:
@@ -52,7 +52,7 @@ class Upstreams:
 def _opener(server: Server, max_bytes: int) -> Opener:
     if isinstance(server, Program):
         return process(server, max_bytes=max_bytes)
-    from gateway.links.remote import remote  # its HTTP client is slow to import
+    from gatewright.gateway.links.remote import remote  # its HTTP client is slow to import
 
     return remote(server, max_bytes=max_bytes)
 

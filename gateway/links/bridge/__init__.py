@@ -1,7 +1,7 @@
 """Lets a stateless client use a server that only knows the handshake. Any other pair is left alone."""
 
-from gateway.links import Opener
-from gateway.links.bridge.probe import Bridge, Memory
+from gatewright.gateway.links import Opener
+from gatewright.gateway.links.bridge.probe import Bridge, Memory
 
 __all__ = ["bridged"]
 

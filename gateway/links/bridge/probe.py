@@ -5,15 +5,15 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from detectors import mask
-from gateway import diagnostics
-from gateway.links import Listener, Opener, revisions
-from gateway.links.bridge.translator import Translator
-from gateway.links.revisions import CAPABILITIES, CLIENT_INFO, MAX_DEPTH, VERSION, part
-from gateway.mcp import CLIENT, SERVER, Frame
-from gateway.mcp.messages import Id, Request, Response, parse
-from gateway.mcp.replies import is_stateless
-from gateway.mcp.strict_json import Object
+from gatewright.detectors import mask
+from gatewright.gateway.links import Listener, Opener
+from gatewright.gateway.links.bridge.translator import Translator
+from gatewright.gateway.mcp import CLIENT, SERVER, Frame, revisions
+from gatewright.gateway.mcp.messages import Id, Request, Response, parse
+from gatewright.gateway.mcp.replies import is_stateless
+from gatewright.gateway.mcp.revisions import CAPABILITIES, CLIENT_INFO, MAX_DEPTH, VERSION, part
+from gatewright.gateway.mcp.strict_json import Object
+from gatewright.gateway.system import diagnostics
 
 PROBE_SECONDS = 2.0
 """After this much silence the handshake is tried too. A slow server may still answer the probe."""
@@ -21,7 +21,7 @@ STUCK_SECONDS = 8.0
 """After this much more, the probe is taken to have wedged the server."""
 HANDSHAKE_SECONDS = 120.0
 MAX_WAITING = 4096
-LONGEST_QUOTE = 400
+MAX_QUOTE_LENGTH = 400
 
 _PROBE, _HELLO = "gatewright-probe", "gatewright-hello"
 _STATELESS_ERRORS = (-32020, -32021, revisions.UNSUPPORTED_VERSION)
@@ -153,7 +153,7 @@ class Bridge:
             self._settle(None)
         else:
             # The server's own words have not been scanned, so they stay out of the reason.
-            diagnostics.warn("a handshake failed", error=mask(str(error.get("message")))[:LONGEST_QUOTE])
+            diagnostics.warn("a handshake failed", error=mask(str(error.get("message")))[:MAX_QUOTE_LENGTH])
             self._fail("the server refused the handshake or cannot be reached; the gateway's log says why")
 
     def _settle(self, translator: Translator | None) -> None:

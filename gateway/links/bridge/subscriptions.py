@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 
-from gateway.links import Listener, revisions
-from gateway.links.revisions import LIST_CHANGES, SUBSCRIPTION, part, with_meta
-from gateway.mcp.messages import Id, Request
-from gateway.mcp.strict_json import Object
+from gatewright.gateway.links import Listener
+from gatewright.gateway.mcp import revisions
+from gatewright.gateway.mcp.messages import Id, Request
+from gatewright.gateway.mcp.revisions import LIST_CHANGES, SUBSCRIPTION, part, with_meta
+from gatewright.gateway.mcp.strict_json import Object
 
 _URIS = "resourceSubscriptions"
 

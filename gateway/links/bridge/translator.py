@@ -9,9 +9,22 @@ import itertools
 import secrets
 from dataclasses import dataclass, field
 
-from gateway.links import Link, Listener, revisions
-from gateway.links.bridge.subscriptions import Subscriptions
-from gateway.links.revisions import (
+from gatewright.gateway.links import Link, Listener
+from gatewright.gateway.links.bridge.subscriptions import Subscriptions
+from gatewright.gateway.mcp import CLIENT, SERVER, Frame, replies, retries, revisions
+from gatewright.gateway.mcp.messages import (
+    INTERNAL_ERROR,
+    INVALID_REQUEST,
+    MAX_INPUT_REQUESTS,
+    Id,
+    Malformed,
+    Message,
+    Request,
+    Response,
+    as_id,
+    parse,
+)
+from gatewright.gateway.mcp.revisions import (
     CAPABILITIES,
     CLIENT_INFO,
     INVALID_PARAMS,
@@ -24,20 +37,7 @@ from gateway.links.revisions import (
     part,
     with_meta,
 )
-from gateway.mcp import CLIENT, SERVER, Frame, replies, retries
-from gateway.mcp.messages import (
-    INTERNAL_ERROR,
-    INVALID_REQUEST,
-    MAX_INPUT_REQUESTS,
-    Id,
-    Malformed,
-    Message,
-    Request,
-    Response,
-    as_id,
-    parse,
-)
-from gateway.mcp.strict_json import Object, encode
+from gatewright.gateway.mcp.strict_json import Object, encode
 
 PARKED_SECONDS = 600.0
 MAX_PARKED = 256

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from gateway.links import Opener
-from gateway.links.merged.hub import Hub
+from gatewright.gateway.links import Opener
+from gatewright.gateway.links.merged.hub import Hub
 
 __all__ = ["merged"]
 

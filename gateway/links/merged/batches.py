@@ -2,9 +2,9 @@
 
 from msgspec import Struct
 
-from gateway.links import Listener
-from gateway.mcp.messages import INTERNAL_ERROR, Id
-from gateway.mcp.replies import error
+from gatewright.gateway.links import Listener
+from gatewright.gateway.mcp.messages import INTERNAL_ERROR, Id
+from gatewright.gateway.mcp.replies import error
 
 MAX_BYTES = 64 << 20
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection
 
-from gateway.links import revisions
-from gateway.links.merged.member import Member
-from gateway.links.revisions import CAPABILITIES, CLIENT_INFO, HANDSHAKES, VERSION, part
-from gateway.mcp.messages import Request
-from gateway.mcp.strict_json import Object
+from gatewright.gateway.links.merged.member import Member
+from gatewright.gateway.mcp import revisions
+from gatewright.gateway.mcp.messages import Request
+from gatewright.gateway.mcp.revisions import CAPABILITIES, CLIENT_INFO, HANDSHAKES, VERSION, part
+from gatewright.gateway.mcp.strict_json import Object
 
 _TASKS = "io.modelcontextprotocol/tasks"
 

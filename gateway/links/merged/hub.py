@@ -3,18 +3,33 @@
 import asyncio
 from collections.abc import Callable, Mapping
 
-from gateway.links import Listener, Opener, revisions
-from gateway.links.merged import greeting, listings, routes
-from gateway.links.merged.batches import Batches
-from gateway.links.merged.member import Member, failure
-from gateway.links.merged.questions import Questions
-from gateway.links.merged.standing import Standing
-from gateway.links.revisions import INVALID_PARAMS, LIST_CHANGES, METHOD_NOT_FOUND, SUBSCRIPTION, part
-from gateway.mcp import CLIENT, replies
-from gateway.mcp.exchanges import ID_IN_USE
-from gateway.mcp.messages import INVALID_REQUEST, Id, Malformed, Message, Request, Response, as_id, parse
-from gateway.mcp.strict_json import Object, encode
-from gateway.mcp.table import Table
+from gatewright.gateway.links import Listener, Opener
+from gatewright.gateway.links.merged import greeting, listings, routes
+from gatewright.gateway.links.merged.batches import Batches
+from gatewright.gateway.links.merged.member import Member, failure
+from gatewright.gateway.links.merged.questions import Questions
+from gatewright.gateway.links.merged.standing import Standing
+from gatewright.gateway.mcp import CLIENT, replies, revisions
+from gatewright.gateway.mcp.exchanges import ID_IN_USE
+from gatewright.gateway.mcp.messages import (
+    INVALID_REQUEST,
+    Id,
+    Malformed,
+    Message,
+    Request,
+    Response,
+    as_id,
+    parse,
+)
+from gatewright.gateway.mcp.revisions import (
+    INVALID_PARAMS,
+    LIST_CHANGES,
+    METHOD_NOT_FOUND,
+    SUBSCRIPTION,
+    part,
+)
+from gatewright.gateway.mcp.strict_json import Object, encode
+from gatewright.gateway.mcp.table import Table
 
 MAX_OPEN = 4096
 

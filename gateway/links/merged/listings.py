@@ -4,10 +4,10 @@ import asyncio
 import base64
 from collections.abc import Callable, Iterable
 
-from gateway.links.merged.member import Member
-from gateway.links.revisions import items, part
-from gateway.mcp import strict_json
-from gateway.mcp.strict_json import Object
+from gatewright.gateway.links.merged.member import Member
+from gatewright.gateway.mcp import strict_json
+from gatewright.gateway.mcp.revisions import items, part
+from gatewright.gateway.mcp.strict_json import Object
 
 PATIENCE_SECONDS = 5.0
 """How long one server may keep the others' answers back."""

@@ -8,13 +8,13 @@ from typing import Literal, Protocol
 
 from msgspec import Struct
 
-from gateway import diagnostics
-from gateway.links import Link, Opener, revisions
-from gateway.links.merged.names import Names
-from gateway.links.revisions import MAX_DEPTH, part
-from gateway.mcp import CLIENT, Frame
-from gateway.mcp.messages import INTERNAL_ERROR, Id, Malformed, Request, Response, parse
-from gateway.mcp.strict_json import Object, encode
+from gatewright.gateway.links import Link, Opener
+from gatewright.gateway.links.merged.names import Names
+from gatewright.gateway.mcp import CLIENT, Frame, revisions
+from gatewright.gateway.mcp.messages import INTERNAL_ERROR, Id, Malformed, Request, Response, parse
+from gatewright.gateway.mcp.revisions import MAX_DEPTH, part
+from gatewright.gateway.mcp.strict_json import Object, encode
+from gatewright.gateway.system import diagnostics
 
 START_SECONDS = 120.0
 FIRST_RETRY_SECONDS = 0.5

@@ -7,9 +7,9 @@ or ends in `_`, so the first `__` ends it; and only a name that had to be altere
 import hashlib
 import re
 
-from gateway.links.revisions import items, part
-from gateway.mcp.strict_json import Object
-from gateway.mcp.table import Table
+from gatewright.gateway.mcp.revisions import items, part
+from gatewright.gateway.mcp.strict_json import Object
+from gatewright.gateway.mcp.table import Table
 
 MAX_LENGTH = 64
 """With letters, digits, `_` and `-` only: what the strictest model APIs accept as a tool's name."""

@@ -4,11 +4,12 @@ import itertools
 
 from msgspec import Struct
 
-from gateway.links import Listener, revisions
-from gateway.links.merged.member import Member
-from gateway.links.revisions import part
-from gateway.mcp.messages import Id, Request, as_id
-from gateway.mcp.strict_json import Object, encode
+from gatewright.gateway.links import Listener
+from gatewright.gateway.links.merged.member import Member
+from gatewright.gateway.mcp import revisions
+from gatewright.gateway.mcp.messages import Id, Request, as_id
+from gatewright.gateway.mcp.revisions import part
+from gatewright.gateway.mcp.strict_json import Object, encode
 
 
 class _Question(Struct):

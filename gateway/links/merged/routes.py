@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Mapping
 
-from gateway.links.merged.listings import at_cursor
-from gateway.links.merged.member import Member
-from gateway.links.merged.names import split_name, split_uri
-from gateway.links.revisions import items, part
-from gateway.mcp.messages import Id, Request
-from gateway.mcp.strict_json import Object
+from gatewright.gateway.links.merged.listings import at_cursor
+from gatewright.gateway.links.merged.member import Member
+from gatewright.gateway.links.merged.names import split_name, split_uri
+from gatewright.gateway.mcp.messages import Id, Request
+from gatewright.gateway.mcp.revisions import items, part
+from gatewright.gateway.mcp.strict_json import Object
 
 MAX_PAGES = 100
 

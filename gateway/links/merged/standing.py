@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 
-from gateway.links import Listener, revisions
-from gateway.links.merged import routes
-from gateway.links.merged.member import Member
-from gateway.links.revisions import LIST_CHANGES, SUBSCRIPTION, items, part
-from gateway.mcp.messages import Id, Request
-from gateway.mcp.strict_json import Object
-from gateway.mcp.table import Table
+from gatewright.gateway.links import Listener
+from gatewright.gateway.links.merged import routes
+from gatewright.gateway.links.merged.member import Member
+from gatewright.gateway.mcp import revisions
+from gatewright.gateway.mcp.messages import Id, Request
+from gatewright.gateway.mcp.revisions import LIST_CHANGES, SUBSCRIPTION, items, part
+from gatewright.gateway.mcp.strict_json import Object
+from gatewright.gateway.mcp.table import Table
 
 MAX_WATCHED = 4096
 

@@ -1,7 +1,7 @@
 """A link to a server at a URL: Streamable HTTP of both eras, and the older HTTP+SSE."""
 
-from gateway.links import Opener
-from gateway.servers import Remote
+from gatewright.gateway.links import Opener
+from gatewright.gateway.links.servers import Remote
 
 __all__ = ["remote"]
 
@@ -11,6 +11,6 @@ def remote(server: Remote, *, max_bytes: int) -> Opener:
 
     A link never ends by itself: while its server is down, each request is answered with an error.
     """
-    from gateway.links.remote.link import opener
+    from gatewright.gateway.links.remote.link import opener
 
     return opener(server, max_bytes=max_bytes, browser=False)

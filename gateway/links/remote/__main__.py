@@ -1,5 +1,5 @@
 import sys
 
-from gateway.links.remote.bridge import main
+from gatewright.gateway.links.remote.bridge import main
 
 sys.exit(main())

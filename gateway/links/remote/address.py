@@ -8,15 +8,15 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote, unquote, unquote_plus, urlsplit
 
-from gateway.doors.listening import is_loopback
-from gateway.errors import UsageError
-from gateway.servers import Remote
+from gatewright.errors import UsageError
+from gatewright.gateway.links.servers import Remote
+from gatewright.gateway.system.listening import is_loopback
 
 HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _VARIABLE = re.compile(r"\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}|\$\{", re.ASCII)
 _FRAMING = ("content-length", "transfer-encoding", "mcp-session-id", "last-event-id")
-_SHORTEST_SECRET = 6
-_SHORTEST_SECRET_IN_PATH = 12
+_MIN_SECRET_LENGTH = 6
+_MIN_SECRET_IN_PATH_LENGTH = 12
 
 
 class Address:
@@ -42,7 +42,7 @@ class Address:
         self._secrets: list[str] = []
         self._tokens: deque[str] = deque(maxlen=4)
         self._hide(user, password, *(pair.split("=", 1)[-1] for pair in parts.query.split("&")))
-        self._hide(*(part for part in parts.path.split("/") if len(part) >= _SHORTEST_SECRET_IN_PATH))
+        self._hide(*(part for part in parts.path.split("/") if len(part) >= _MIN_SECRET_IN_PATH_LENGTH))
         for value in self.headers.values():
             self._hide(value, value.partition(" ")[2], *re.findall(r"=([^;,\s]+)", value))
 
@@ -56,7 +56,7 @@ class Address:
 
     def _hide(self, *secrets: str) -> None:
         forms = {form for s in secrets for form in (s, unquote(s), unquote_plus(s), quote(s, safe=""))}
-        known = {*self._secrets, *(form for form in forms if len(form) >= _SHORTEST_SECRET)}
+        known = {*self._secrets, *(form for form in forms if len(form) >= _MIN_SECRET_LENGTH)}
         self._secrets = sorted(known, key=len, reverse=True)
 
     def redacted(self, value: Any) -> Any:

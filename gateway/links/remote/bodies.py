@@ -6,11 +6,11 @@ from collections.abc import AsyncIterator
 
 import httpx2
 
-from gateway.links.remote.client import Client
-from gateway.links.remote.events import Cursor, Event, EventSplitter
-from gateway.links.remote.faults import Fault
-from gateway.links.remote.posts import Inbox
-from gateway.mcp.messages import MAX_BATCH, PARSE_ERROR, Malformed, Message
+from gatewright.gateway.links.remote.client import Client
+from gatewright.gateway.links.remote.events import Cursor, Event, EventSplitter
+from gatewright.gateway.links.remote.faults import Fault
+from gatewright.gateway.links.remote.posts import Inbox
+from gatewright.gateway.mcp.messages import MAX_BATCH, PARSE_ERROR, Malformed, Message
 
 _EVENT_FIELD = re.compile(rb"(data|event|id|retry)?:")
 _SNIFFED_BYTES = 16

@@ -6,13 +6,13 @@ import signal
 
 import uvloop
 
-from gateway import diagnostics
-from gateway.diagnostics import stderr
-from gateway.links.remote import launch
-from gateway.links.remote.link import opener
-from gateway.mcp import Frame, LineSplitter
-from gateway.mcp.messages import Id
-from gateway.servers import Remote
+from gatewright.gateway.links.remote import launch
+from gatewright.gateway.links.remote.link import opener
+from gatewright.gateway.links.servers import Remote
+from gatewright.gateway.mcp import Frame, LineSplitter
+from gatewright.gateway.mcp.messages import Id
+from gatewright.gateway.system import diagnostics
+from gatewright.gateway.system.diagnostics import stderr
 
 
 def main() -> int:

@@ -12,9 +12,9 @@ from contextlib import asynccontextmanager, suppress
 
 import httpx2
 
-from gateway.links.remote.address import Address
-from gateway.links.remote.credentials import Credentials
-from gateway.links.remote.faults import QUOTED_BYTES, Fault, Refused
+from gatewright.gateway.links.remote.address import Address
+from gatewright.gateway.links.remote.credentials import Credentials
+from gatewright.gateway.links.remote.faults import QUOTED_BYTES, Fault, Refused
 
 CONNECT_SECONDS = 5.0
 PROMPT_SECONDS = 30.0

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 import httpx2
 
-from gateway.links.remote.address import Address
-from gateway.links.remote.faults import Fault
-from gateway.links.remote.login_file import LoginFile
+from gatewright.gateway.links.remote.address import Address
+from gatewright.gateway.links.remote.faults import Fault
+from gatewright.gateway.links.remote.login_file import LoginFile
 
 if TYPE_CHECKING:
-    from gateway.links.remote.oauth import Account
+    from gatewright.gateway.links.remote.oauth import Account
 
 HOW_TO_LOG_IN = "Run `gatewright run --login --url URL` with its URL, as the user that the gateway runs as"
 
@@ -46,6 +46,6 @@ class Credentials:
 
     async def _opened(self) -> "Account":
         if self._account is None:
-            oauth = await asyncio.to_thread(importlib.import_module, "gateway.links.remote.oauth")
+            oauth = await asyncio.to_thread(importlib.import_module, "gatewright.gateway.links.remote.oauth")
             self._account = self._account or oauth.Account(self._address, self._file)
         return self._account

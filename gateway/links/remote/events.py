@@ -4,10 +4,10 @@ from codecs import BOM_UTF8
 
 from msgspec import Struct
 
-from gateway.mcp.lines import EDGE, Frame, LineSplitter, Oversize
+from gatewright.gateway.mcp.lines import EDGE, Frame, LineSplitter, Oversize
 
 _FIELD_BYTES = len(BOM_UTF8 + b"data: ")
-_LONGEST_ID = 4096
+_MAX_ID_LENGTH = 4096
 
 
 class Event(Struct, frozen=True):
@@ -69,7 +69,7 @@ class EventSplitter:
             self._data_bytes += len(piece)
         elif field == b"event":
             self._kind = value[:EDGE].strip()
-        elif field == b"id" and len(value) <= _LONGEST_ID and value.decode(errors="replace").isprintable():
+        elif field == b"id" and len(value) <= _MAX_ID_LENGTH and value.decode(errors="replace").isprintable():
             self._id = value.strip()
         elif field == b"retry" and value.isdigit() and len(value) < 10:
             self._cursor.retry_seconds = int(value) / 1000

@@ -2,14 +2,15 @@
 
 import re
 
-from gateway.mcp import strict_json
-from gateway.mcp.strict_json import Object, Unreadable
+from gatewright.errors import GatewrightError
+from gatewright.gateway.mcp import strict_json
+from gatewright.gateway.mcp.strict_json import Object, Unreadable
 
 QUOTED_BYTES = 1 << 16
 """How much of an HTTP error's body is read."""
 
 
-class Fault(Exception):
+class Fault(GatewrightError):
     """Its text completes "the server at HOST ...". It may quote the server, so it travels only in a frame."""
 
 

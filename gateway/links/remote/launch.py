@@ -5,7 +5,7 @@ import sys
 
 import msgspec
 
-from gateway.servers import Remote
+from gatewright.gateway.links.servers import Remote
 
 _VARIABLE = "_GATEWRIGHT_BRIDGE"  # any user can read a command line, and only its owner an environment
 
@@ -13,7 +13,7 @@ _VARIABLE = "_GATEWRIGHT_BRIDGE"  # any user can read a command line, and only i
 def command(server: Remote, max_bytes: int) -> list[str]:
     """Leaves `server` in this process's environment. `-P` keeps the working directory's modules out."""
     os.environ[_VARIABLE] = msgspec.json.encode((server, max_bytes)).decode()
-    return [sys.executable, "-P", "-m", "gateway.links.remote"]
+    return [sys.executable, "-P", "-m", "gatewright.gateway.links.remote"]
 
 
 def take_orders() -> tuple[Remote, int]:

@@ -5,18 +5,18 @@ from collections.abc import Callable, Coroutine
 from contextlib import nullcontext, suppress
 from typing import Any
 
-from gateway import settings
-from gateway.links import Listener
-from gateway.links.remote.address import Address
-from gateway.links.remote.client import Client
-from gateway.links.remote.credentials import Credentials
-from gateway.links.remote.faults import Fault
-from gateway.links.remote.mirror import Mirror
-from gateway.links.remote.posts import Inbox, Post
-from gateway.links.remote.sessions import Sessions
-from gateway.mcp import CLIENT, Frame
-from gateway.mcp.messages import Id, as_id, parse
-from gateway.servers import Remote
+from gatewright.gateway.links import Listener
+from gatewright.gateway.links.remote.address import Address
+from gatewright.gateway.links.remote.client import Client
+from gatewright.gateway.links.remote.credentials import Credentials
+from gatewright.gateway.links.remote.faults import Fault
+from gatewright.gateway.links.remote.mirror import Mirror
+from gatewright.gateway.links.remote.posts import Inbox, Post
+from gatewright.gateway.links.remote.sessions import Sessions
+from gatewright.gateway.links.servers import Remote
+from gatewright.gateway.mcp import CLIENT, Frame
+from gatewright.gateway.mcp.messages import Id, as_id, parse
+from gatewright.gateway.system import settings
 
 MAX_CALLS = 256
 """At once. More wait their turn,"""

@@ -3,12 +3,12 @@
 import asyncio
 import sys
 
-from gateway.errors import UsageError
-from gateway.links.remote.address import Address
-from gateway.links.remote.faults import Fault
-from gateway.links.remote.login_file import LoginFile
-from gateway.links.remote.oauth import Account
-from gateway.terminal import visible
+from gatewright.errors import UsageError
+from gatewright.gateway.links.remote.address import Address
+from gatewright.gateway.links.remote.faults import Fault
+from gatewright.gateway.links.remote.login_file import LoginFile
+from gatewright.gateway.links.remote.oauth import Account
+from gatewright.gateway.system.terminal import visible
 
 
 def log_in(address: Address) -> int:

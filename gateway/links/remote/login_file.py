@@ -12,7 +12,8 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from gateway import settings
+from gatewright.errors import GatewrightError
+from gatewright.gateway.system import settings
 
 POLL_SECONDS = 0.1
 
@@ -27,7 +28,7 @@ class _Contents(Struct, frozen=True):
     entries: dict[str, Entry]
 
 
-class LoginFileError(Exception):
+class LoginFileError(GatewrightError):
     """The message names the file and the fix."""
 
 

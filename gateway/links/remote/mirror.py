@@ -4,10 +4,10 @@ import base64
 import re
 from collections.abc import Iterator
 
-from gateway.links.remote.address import HEADER_NAME
-from gateway.mcp.messages import Request
-from gateway.mcp.routing import member
-from gateway.mcp.strict_json import Object
+from gatewright.gateway.links.remote.address import HEADER_NAME
+from gatewright.gateway.mcp.messages import Request
+from gatewright.gateway.mcp.routing import member
+from gatewright.gateway.mcp.strict_json import Object
 
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 HEADER_MISMATCH = -32020

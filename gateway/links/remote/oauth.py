@@ -19,9 +19,9 @@ from mcp.client.oauth import (
     authorize_in_browser,
 )
 
-from gateway.links.remote.address import Address
-from gateway.links.remote.faults import Fault
-from gateway.links.remote.login_file import LoginFile, LoginFileError
+from gatewright.gateway.links.remote.address import Address
+from gatewright.gateway.links.remote.faults import Fault
+from gatewright.gateway.links.remote.login_file import LoginFile, LoginFileError
 
 QUIET_SECONDS = 30.0
 """After a login fails, a client's retries get the same answer for this long, and not one tab each."""

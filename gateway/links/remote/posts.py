@@ -4,13 +4,13 @@ import asyncio
 import secrets
 from collections.abc import Callable
 
-from gateway import diagnostics, settings
-from gateway.links.remote.address import Address
-from gateway.links.remote.faults import Fault, Refused
-from gateway.links.remote.mirror import Mirror
-from gateway.mcp import SERVER, Frame, replies
-from gateway.mcp.messages import INTERNAL_ERROR, Id, Malformed, Message, Request, Response, parse
-from gateway.mcp.strict_json import Object, encode
+from gatewright.gateway.links.remote.address import Address
+from gatewright.gateway.links.remote.faults import Fault, Refused
+from gatewright.gateway.links.remote.mirror import Mirror
+from gatewright.gateway.mcp import SERVER, Frame, replies
+from gatewright.gateway.mcp.messages import INTERNAL_ERROR, Id, Malformed, Message, Request, Response, parse
+from gatewright.gateway.mcp.strict_json import Object, encode
+from gatewright.gateway.system import diagnostics, settings
 
 QUOTED_CHARACTERS = 2000
 

@@ -5,14 +5,14 @@ from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import Any
 
-from gateway.links.remote.client import Client
-from gateway.links.remote.faults import Expired, Fault, Refused
-from gateway.links.remote.mirror import HEADER_MISMATCH, Mirror
-from gateway.links.remote.posts import Inbox, Post
-from gateway.links.remote.sse import NoEndpoint, SseSession
-from gateway.links.remote.streamable import StreamableSession
-from gateway.mcp.messages import Request
-from gateway.mcp.strict_json import Object
+from gatewright.gateway.links.remote.client import Client
+from gatewright.gateway.links.remote.faults import Expired, Fault, Refused
+from gatewright.gateway.links.remote.mirror import HEADER_MISMATCH, Mirror
+from gatewright.gateway.links.remote.posts import Inbox, Post
+from gatewright.gateway.links.remote.sse import NoEndpoint, SseSession
+from gatewright.gateway.links.remote.streamable import StreamableSession
+from gatewright.gateway.mcp.messages import Request
+from gatewright.gateway.mcp.strict_json import Object
 
 MAX_TOOL_PAGES = 100
 

@@ -6,12 +6,12 @@ from contextlib import suppress
 
 import httpx2
 
-from gateway.links.remote import bodies
-from gateway.links.remote.client import PROMPT_SECONDS, Client, same_origin
-from gateway.links.remote.events import Cursor, EventSplitter
-from gateway.links.remote.faults import Expired, Fault, Refused
-from gateway.links.remote.posts import Inbox, Post
-from gateway.links.remote.streamable import POST_HEADERS
+from gatewright.gateway.links.remote import bodies
+from gatewright.gateway.links.remote.client import PROMPT_SECONDS, Client, same_origin
+from gatewright.gateway.links.remote.events import Cursor, EventSplitter
+from gatewright.gateway.links.remote.faults import Expired, Fault, Refused
+from gatewright.gateway.links.remote.posts import Inbox, Post
+from gatewright.gateway.links.remote.streamable import POST_HEADERS
 
 ENDPOINT_SECONDS = 5.0
 

@@ -7,12 +7,12 @@ from contextlib import suppress
 
 import httpx2
 
-from gateway.links.remote import bodies
-from gateway.links.remote.client import Client
-from gateway.links.remote.events import Cursor
-from gateway.links.remote.faults import Expired, Fault, Refused
-from gateway.links.remote.mirror import Mirror
-from gateway.links.remote.posts import Inbox, Post
+from gatewright.gateway.links.remote import bodies
+from gatewright.gateway.links.remote.client import Client
+from gatewright.gateway.links.remote.events import Cursor
+from gatewright.gateway.links.remote.faults import Expired, Fault, Refused
+from gatewright.gateway.links.remote.mirror import Mirror
+from gatewright.gateway.links.remote.posts import Inbox, Post
 
 POST_HEADERS = {"accept": "application/json, text/event-stream", "content-type": "application/json"}
 LINGER_SECONDS = 1.0
@@ -20,8 +20,8 @@ LINGER_SECONDS = 1.0
 LISTEN_SECONDS = 0.5
 """How long calls wait for the GET stream, on which their notifications may come."""
 RETRY_SECONDS = 0.25
-LEAST_RETRY_SECONDS = 0.05
-LONGEST_RETRY_SECONDS = 15.0
+MIN_RETRY_SECONDS = 0.05
+MAX_RETRY_SECONDS = 15.0
 RESUME_ATTEMPTS = 3
 
 
@@ -159,5 +159,5 @@ class StreamableSession:
 
 
 def _delay(cursor: Cursor, failures: int) -> float:
-    asked = RETRY_SECONDS if cursor.retry_seconds is None else max(cursor.retry_seconds, LEAST_RETRY_SECONDS)
-    return max(asked, min(asked * 2.0 ** min(failures, 10), LONGEST_RETRY_SECONDS))
+    asked = RETRY_SECONDS if cursor.retry_seconds is None else max(cursor.retry_seconds, MIN_RETRY_SECONDS)
+    return max(asked, min(asked * 2.0 ** min(failures, 10), MAX_RETRY_SECONDS))

@@ -5,16 +5,24 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from gateway.errors import UsageError
-from gateway.workbench.history import Recorded, events
-from gateway.workbench.suggestion.examples import tests
-from gateway.workbench.suggestion.flow_style import of_node
-from gateway.workbench.suggestion.lessons import Lessons
-from gateway.workbench.suggestion.rules import rules
-from policies import Action, Policy, PolicyError, Session, Sources, UndecidableError
-from policies.explanation.remedy import scalar
-from policies.language.document import Node, parse
-from policies.language.sources import locate
+from gatewright.errors import UsageError
+from gatewright.gateway.workbench.history import Recorded, events
+from gatewright.gateway.workbench.suggestion.examples import tests
+from gatewright.gateway.workbench.suggestion.flow_style import of_node
+from gatewright.gateway.workbench.suggestion.lessons import Lessons
+from gatewright.gateway.workbench.suggestion.rules import rules
+from gatewright.policies import (
+    Action,
+    Node,
+    Policy,
+    PolicyError,
+    Session,
+    Sources,
+    UndecidableError,
+    locate_policy,
+    parse_yaml,
+    yaml_scalar,
+)
 
 _HEAD = ("version: 1", "extends: balanced  # its protections stay, and beat every allow below")
 
@@ -27,7 +35,9 @@ class Suggestion(NamedTuple):
 
 def suggest(home: Path, reference: str, is_wanted: Callable[[Recorded], bool]) -> Suggestion:
     """`reference` names the policy, known to load, whose `tools:` are carried over. Raises `LogError`."""
-    declarations = [f"  {scalar(name)}: {of_node(node)}" for name, node in _declarations(reference).items()]
+    declarations = [
+        f"  {yaml_scalar(name)}: {of_node(node)}" for name, node in _declarations(reference).items()
+    ]
     tools = ["tools:", *declarations, ""] if declarations else []
     lessons = Lessons(_loaded([*_HEAD, *tools], home))
     lessons.learn(lambda: events(home), is_wanted)
@@ -51,12 +61,12 @@ def _preface(lessons: Lessons) -> Iterator[str]:
 def _declarations(reference: str) -> dict[str, Node]:
     """Those of a file and of all that it extends. An heir's own come first."""
     found: dict[str, Node] = {}
-    path: Path | None = locate(reference, Path())
+    path: Path | None = locate_policy(reference, Path())
     while path is not None:
-        fields = parse(Sources().text(path), path).mapping("the policy")
+        fields = parse_yaml(Sources().text(path), path).mapping("the policy")
         for name, node in fields["tools"].mapping("tools").items() if "tools" in fields else ():
             found.setdefault(name, node)
-        path = locate(fields["extends"].text("extends"), path.parent) if "extends" in fields else None
+        path = locate_policy(fields["extends"].text("extends"), path.parent) if "extends" in fields else None
     return found
 
 

@@ -6,15 +6,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from gateway.workbench.gaps import is_gone
-from gateway.workbench.rereading import Reading
-from gateway.workbench.suggestion.flow_style import of_json
-from gateway.workbench.suggestion.lessons import Lessons
-from gateway.workbench.suggestion.needs import is_sayable
-from policies import Call, Policy, Session, UndecidableError
-from policies.actions.inference import role
+from gatewright.gateway.workbench.gaps import is_gone
+from gatewright.gateway.workbench.rereading import Reading
+from gatewright.gateway.workbench.suggestion.flow_style import of_json
+from gatewright.gateway.workbench.suggestion.lessons import Lessons
+from gatewright.gateway.workbench.suggestion.needs import is_sayable
+from gatewright.policies import Call, Policy, Session, UndecidableError, argument_role
 
-MOST_TOOLS = 40
+MAX_TOOLS = 40
 FILLER = "some text"  # in place of what was written or sent, which has no business in a policy
 
 _ELSEWHERE = {
@@ -28,7 +27,7 @@ _ELSEWHERE = {
 
 def tests(lessons: Lessons, policy: Policy) -> Iterator[str]:
     """Only those that pass in any folder, with no tool listed."""
-    busiest = [caller for caller, _ in lessons.calls.most_common() if caller.tool][:MOST_TOOLS]
+    busiest = [caller for caller, _ in lessons.calls.most_common() if caller.tool][:MAX_TOOLS]
     for caller in sorted(busiest):
         for reading in lessons.examples[caller]:
             call = replace(reading.action.call, arguments=_plain(reading.gaps.filled, ""), definition=None)
@@ -56,7 +55,9 @@ def _plain(value: Any, name: str) -> Any:
         return {key: _plain(member, key) for key, member in value.items() if is_sayable(key)}
     if isinstance(value, list):
         return [_plain(item, name) for item in value]
-    return FILLER if isinstance(value, str) and (role(name) == "content" or is_gone(value)) else value
+    return (
+        FILLER if isinstance(value, str) and (argument_role(name) == "content" or is_gone(value)) else value
+    )
 
 
 def _aimed_elsewhere(call: Call, reading: Reading) -> Iterator[Call]:

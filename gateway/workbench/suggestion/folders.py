@@ -7,12 +7,12 @@ import re
 from collections.abc import Collection, Iterator
 from itertools import islice
 
-from policies.matching.globs import escape
+from gatewright.policies import escape_glob
 
 PROJECT_MARKS = (".git", ".hg", "pyproject.toml", "package.json", "Cargo.toml", "go.mod")
 FOLDERS_FOR_A_PROJECT = 3  # this many of its folders stand for all of it
 FILES_FOR_A_TYPE = 3  # on a shelf, this many `.md` files stand for `*.md`
-MOST_LOOKED_AT = 1000  # entries of one folder
+MAX_LOOKED_AT = 1000  # entries of one folder
 
 
 class Folders:
@@ -54,7 +54,7 @@ class Folders:
         """A bare folder stands for all that is in it. With a character in brackets, it stands for itself."""
         if not (os.path.isdir(path) or self._is_above_all(path) or os.path.dirname(path) == "/"):
             return self._spelt(path)
-        glob = escape(path) if path == self._home else self._spelt(path)
+        glob = escape_glob(path) if path == self._home else self._spelt(path)
         return glob if "[" in glob else re.sub(r"[^/\]!^](?=[/\]!^]*\Z)", r"[\g<0>]", glob)
 
     def _project_of(self, folder: str) -> str | None:
@@ -73,7 +73,7 @@ class Folders:
         if is_high or self._is_above_all(folder):
             return True
         with contextlib.suppress(OSError, ValueError), os.scandir(folder) as entries:
-            return any(e.is_dir() and self._is_project(e.path) for e in islice(entries, MOST_LOOKED_AT))
+            return any(e.is_dir() and self._is_project(e.path) for e in islice(entries, MAX_LOOKED_AT))
         return False
 
     def _is_above_all(self, folder: str) -> bool:
@@ -81,7 +81,7 @@ class Folders:
 
     def _spelt(self, path: str) -> str:
         is_at_home = self._home != "/" and path.startswith(f"{self._home}/")
-        return "~" + escape(path.removeprefix(self._home)) if is_at_home else escape(path)
+        return "~" + escape_glob(path.removeprefix(self._home)) if is_at_home else escape_glob(path)
 
 
 def _above(path: str) -> Iterator[str]:

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from gateway.errors import UsageError
-from gateway.workbench.history import Event, Recorded, Reset, Scan
-from gateway.workbench.rereading import Reading, Rereader
-from gateway.workbench.suggestion.needs import Need, needs
-from policies import GOVERNED_METHODS, Action, Policy, Session, UndecidableError
+from gatewright.errors import UsageError
+from gatewright.gateway.workbench.history import Event, Recorded, Reset, Scan
+from gatewright.gateway.workbench.rereading import Reading, Rereader
+from gatewright.gateway.workbench.suggestion.needs import Need, needs
+from gatewright.policies import GOVERNED_METHODS, Action, Policy, Session, UndecidableError
 
-MOST_LESSONS = 100_000
-MOST_EXAMPLES = 8  # for each tool, to choose its tests from
+MAX_LESSONS = 100_000
+MAX_EXAMPLES = 8  # for each tool, to choose its tests from
 
 # Why a call taught nothing. Each completes "3 calls …".
 REFUSED = "were refused, or `balanced` would have stopped them"
@@ -78,11 +78,11 @@ class Lessons:
     def _keep(self, caller: Caller, needed: frozenset[Need], reading: Reading) -> None:
         if self.actions.setdefault((caller, needed), reading.action) is not reading.action:
             return
-        if len(self.actions) > MOST_LESSONS:
+        if len(self.actions) > MAX_LESSONS:
             raise UsageError(
-                f"the log has over {MOST_LESSONS:,} different calls. Narrow it with --since or --server."
+                f"the log has over {MAX_LESSONS:,} different calls. Narrow it with --since or --server."
             )
-        if len(examples := self.examples.setdefault(caller, [])) < MOST_EXAMPLES:
+        if len(examples := self.examples.setdefault(caller, [])) < MAX_EXAMPLES:
             examples.append(reading)
 
 

@@ -5,17 +5,20 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gateway.gate.masking import mask_name
-from gateway.workbench.gaps import is_gone
-from gateway.workbench.rereading import Reading
-from policies import Effect
-from policies.actions.declaration import Declaration
-from policies.actions.inference import role
-from policies.actions.selectors import Selector
-from policies.matching import globs
-from policies.matching.globs import escape
+from gatewright.gateway.gate.masking import mask_name
+from gatewright.gateway.workbench.gaps import is_gone
+from gatewright.gateway.workbench.rereading import Reading
+from gatewright.policies import (
+    Declaration,
+    Effect,
+    Selector,
+    argument_role,
+    escape_glob,
+    host_glob,
+    name_glob,
+)
 
-MOST_WORDS = 8
+MAX_WORDS = 8
 
 # How many words after the program say what it is to do.
 _SUBCOMMANDS = {
@@ -57,7 +60,11 @@ def is_sayable(text: str) -> bool:
 def _whole(reading: Reading, declaration: Declaration | None) -> set[Need] | None:
     """To allow the whole of a shell would allow every command, so the script is pinned."""
     arguments = reading.action.call.arguments
-    named = [Selector(f"$.{key}", (key,)) for key in arguments if key.isidentifier() and role(key) == "shell"]
+    named = [
+        Selector(f"$.{key}", (key,))
+        for key in arguments
+        if key.isidentifier() and argument_role(key) == "shell"
+    ]
     for selector in [declaration.shell] if declaration and declaration.shell else named:
         match selector.find_with_gaps(arguments):
             case [str(script)] if is_sayable(script):
@@ -73,12 +80,14 @@ def _need(effect: Effect) -> Need | None:
     if not effect.target:
         return Need(effect.kind, "", "")
     if effect.host:
-        host = effect.host if effect.host.startswith("[") else escape(effect.host)
+        host = effect.host if effect.host.startswith("[") else escape_glob(effect.host)
         key, value = "host", host if effect.port in (None, 80, 443) else f"{host}:{effect.port}"
     elif effect.command:
         key, value = "command", " ".join(map(_word, _leading(effect.command)))
     else:
-        key, value = ("to", escape(effect.to)) if effect.to else ("table", escape(effect.table or ""))
+        key, value = (
+            ("to", escape_glob(effect.to)) if effect.to else ("table", escape_glob(effect.table or ""))
+        )
     plain = effect.host or effect.to or effect.table or " ".join(_leading(effect.command))
     return Need(effect.kind, key, value) if is_sayable(plain) and _loads(key, value) else None
 
@@ -86,7 +95,7 @@ def _need(effect: Effect) -> Need | None:
 def _leading(command: Sequence[str]) -> Sequence[str]:
     """The program, and the words up to its subcommand."""
     wanted, end = _SUBCOMMANDS.get(os.path.basename(command[0]), 0), 1
-    while wanted and end < min(len(command), MOST_WORDS):
+    while wanted and end < min(len(command), MAX_WORDS):
         is_value = command[end - 1].startswith("-") and len(command[end - 1]) == 2  # as in `git -C site`
         wanted -= bool(_SUBCOMMAND.fullmatch(command[end])) and not is_value
         end += 1
@@ -94,12 +103,12 @@ def _leading(command: Sequence[str]) -> Sequence[str]:
 
 
 def _word(word: str) -> str:
-    return re.sub(r"\[\s\]|\s", "?", escape(word)) or "*"
+    return re.sub(r"\[\s\]|\s", "?", escape_glob(word)) or "*"
 
 
 def _loads(key: str, pattern: str) -> bool:
     try:
-        (globs.host_glob if key == "host" else globs.name_glob)(pattern)
+        (host_glob if key == "host" else name_glob)(pattern)
     except ValueError:
         return False
     return True

@@ -4,13 +4,11 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from gateway.workbench.suggestion.flow_style import fitted, quoted
-from gateway.workbench.suggestion.folders import Folders
-from gateway.workbench.suggestion.lessons import Caller, Lessons
-from gateway.workbench.suggestion.needs import WHOLE_CALL, Need
-from policies import KINDS
-from policies.explanation.remedy import listing, scalar
-from policies.matching.globs import escape
+from gatewright.gateway.workbench.suggestion.flow_style import fitted, quoted
+from gatewright.gateway.workbench.suggestion.folders import Folders
+from gatewright.gateway.workbench.suggestion.lessons import Caller, Lessons
+from gatewright.gateway.workbench.suggestion.needs import WHOLE_CALL, Need
+from gatewright.policies import KINDS, escape_glob, yaml_list, yaml_scalar
 
 _WHOLE = "What these calls do cannot be told, so they are allowed whole. A `tools:` entry could narrow that."
 _SCRIPTS = "These commands are partly opaque, which no allow on effects covers, so each is allowed as typed."
@@ -61,17 +59,21 @@ def _note(grant: _Grant) -> str:
 def _match(callers: Sequence[Caller], grant: _Grant) -> Iterator[str]:
     server, method, tool = callers[0]
     if tool is None:
-        yield f"      server: {scalar(escape(server))}"
-        yield f"      method: {scalar(method)}"
+        yield f"      server: {yaml_scalar(escape_glob(server))}"
+        yield f"      method: {yaml_scalar(method)}"
     else:
-        yield from fitted("      tool", [scalar(escape(f"{server}/{caller.tool}")) for caller in callers])
+        yield from fitted(
+            "      tool", [yaml_scalar(escape_glob(f"{server}/{caller.tool}")) for caller in callers]
+        )
     if grant.kinds:
-        yield f"      effect: {listing(grant.kinds)}"
+        yield f"      effect: {yaml_list(grant.kinds)}"
     if grant.kinds and grant.key:
-        yield from fitted(f"      {grant.key}", [scalar(value) for value in grant.values])
+        yield from fitted(f"      {grant.key}", [yaml_scalar(value) for value in grant.values])
     elif grant.key:
         yield "      args:"
-        yield from fitted(f"        {scalar(grant.key.removeprefix('$.'))}", list(map(quoted, grant.values)))
+        yield from fitted(
+            f"        {yaml_scalar(grant.key.removeprefix('$.'))}", list(map(quoted, grant.values))
+        )
 
 
 def _id(callers: Sequence[Caller], grant: _Grant, taken: set[str]) -> str:

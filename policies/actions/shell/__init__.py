@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 
-from policies.actions.effects import Effects
-from policies.call import UndecidableError
+from gatewright.policies.actions.effects import Effects
+from gatewright.policies.call import UndecidableError
 
 __all__ = ["reduce_argv", "reduce_shell"]
 
-LONGEST_SCRIPT = 1 << 20
+MAX_SCRIPT_LENGTH = 1 << 20
 
 
 def reduce_shell(script: str, effects: Effects) -> None:
-    if len(script) > LONGEST_SCRIPT:
-        raise UndecidableError(f"the shell command is longer than {LONGEST_SCRIPT:,} characters")
+    if len(script) > MAX_SCRIPT_LENGTH:
+        raise UndecidableError(f"the shell command is longer than {MAX_SCRIPT_LENGTH:,} characters")
     # Imported here, so that a gateway that never meets a shell does not pay for one.
-    from policies.actions.shell.flow import follow_script
+    from gatewright.policies.actions.shell.flow import follow_script
 
     follow_script(script, effects)
 
@@ -22,6 +22,6 @@ def reduce_shell(script: str, effects: Effects) -> None:
 def reduce_argv(words: Sequence[str], effects: Effects) -> None:
     """A program and its arguments, which no shell has to read first."""
     if words:
-        from policies.actions.shell.flow import follow_argv
+        from gatewright.policies.actions.shell.flow import follow_argv
 
         follow_argv(words, effects)

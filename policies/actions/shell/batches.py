@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from policies.actions.shell.values import UNKNOWN, Value
+from gatewright.policies.actions.shell.values import UNKNOWN, Value
 
 if TYPE_CHECKING:
-    from policies.actions.shell.invocation import Invocation
+    from gatewright.policies.actions.shell.invocation import Invocation
 
-MOST_SEARCHED = 5_000  # files that `find` is followed to, before its whole folder stands for them
-MOST_FOUND = 32
+MAX_SEARCHED = 5_000  # files that `find` is followed to, before its whole folder stands for them
+MAX_FOUND = 32
 _FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
 _FIND_WIDENS = frozenset({"-o", "-or", "!", "-not", ",", "-L", "-follow"})
 
@@ -105,6 +105,6 @@ def _found(call: "Invocation", start: Value, tests: list[str]) -> list[Value]:
                 found.append(start.saying(os.path.join(start.text, os.path.relpath(folder, top), name)))
             searched += 1 + len(folders) + len(files)
             call.footprint.budget.spend(1 + len(files) // 16)
-            if searched > MOST_SEARCHED or len(found) > MOST_FOUND:
-                return everything + found[:MOST_FOUND]
+            if searched > MAX_SEARCHED or len(found) > MAX_FOUND:
+                return everything + found[:MAX_FOUND]
     return found

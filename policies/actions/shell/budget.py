@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from policies.call import UndecidableError
+from gatewright.policies.call import UndecidableError
 
-MOST_STEPS = 50_000
-DEEPEST = 40
+MAX_STEPS = 50_000
+MAX_DEPTH = 40
 CHARACTERS_A_STEP = 256
 
 
@@ -16,8 +16,8 @@ class Budget:
 
     def spend(self, steps: int = 1) -> None:
         self._steps += steps
-        if self._steps > MOST_STEPS:
-            raise UndecidableError(f"the shell command takes more than {MOST_STEPS:,} steps to follow")
+        if self._steps > MAX_STEPS:
+            raise UndecidableError(f"the shell command takes more than {MAX_STEPS:,} steps to follow")
 
     def spend_on(self, text: str) -> None:
         self.spend(1 + len(text) // CHARACTERS_A_STEP)
@@ -25,7 +25,7 @@ class Budget:
     @contextmanager
     def deeper(self) -> Iterator[None]:
         self._depth += 1
-        if self._depth > DEEPEST:
-            raise UndecidableError(f"the shell command nests more than {DEEPEST} deep")
+        if self._depth > MAX_DEPTH:
+            raise UndecidableError(f"the shell command nests more than {MAX_DEPTH} deep")
         yield
         self._depth -= 1

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from policies.actions.shell.expansion import ASSIGNMENT
-from policies.actions.shell.footprint import STANDARD_INPUT, Footprint
-from policies.actions.shell.values import UNKNOWN, State, Value, joined
+from gatewright.policies.actions.shell.expansion import ASSIGNMENT
+from gatewright.policies.actions.shell.footprint import STANDARD_INPUT, Footprint
+from gatewright.policies.actions.shell.values import UNKNOWN, State, Value, joined
 
 if TYPE_CHECKING:
-    from policies.actions.shell.flow import Flow
+    from gatewright.policies.actions.shell.flow import Flow
 
 DECLARING = ("export", "declare", "typeset", "local", "readonly")
 _READING = ("read", "mapfile", "readarray", "getopts", "let", "unset")

@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
 
-from policies.actions.shell.budget import Budget
-from policies.actions.shell.nodes import Piece, Word
-from policies.actions.shell.values import State, Value, joined
+from gatewright.policies.actions.shell.budget import Budget
+from gatewright.policies.actions.shell.nodes import Piece, Word
+from gatewright.policies.actions.shell.values import State, Value, joined
 
-MOST_IN_SEQUENCE = 64
-LONGEST_PATTERN = 4096
+MAX_IN_SEQUENCE = 64
+MAX_PATTERN_LENGTH = 4096
 
 ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\+?)=", re.ASCII)
 _SEQUENCE = re.compile(r"(-?\d{1,9})\.\.(-?\d{1,9})|([a-zA-Z])\.\.([a-zA-Z])")
@@ -154,7 +154,7 @@ class Expander:
     def _glob(self, field: list[tuple[Value, bool]]) -> list[Value]:
         value = joined([part for part, _ in field])
         unquoted = "".join("x" if quoted else part.text for part, quoted in field)
-        if len(value.text) > LONGEST_PATTERN or not _WILD.search(unquoted):
+        if len(value.text) > MAX_PATTERN_LENGTH or not _WILD.search(unquoted):
             return [value]
         pattern = "".join(glob.escape(part.text) if quoted else part.text for part, quoted in field)
         if "[:" in pattern:  # a class of characters, which `fnmatch` lacks
@@ -202,7 +202,7 @@ def _sequence(parts: list[Piece]) -> list[Piece]:
     if found := _SEQUENCE.fullmatch(parts[0].text):
         first, last = (int(found[1]), int(found[2])) if found[1] else (ord(found[3]), ord(found[4]))
         step = 1 if last >= first else -1
-        if abs(last - first) < MOST_IN_SEQUENCE and not re.search(r"\b0\d", found[0]):
+        if abs(last - first) < MAX_IN_SEQUENCE and not re.search(r"\b0\d", found[0]):
             return [
                 Piece("text", str(n) if found[1] else chr(n), True) for n in range(first, last + step, step)
             ]

@@ -7,19 +7,19 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from policies.actions.effects import Effects
-from policies.actions.shell import builtins
-from policies.actions.shell.expansion import ASSIGNMENT, Expander
-from policies.actions.shell.footprint import Footprint
-from policies.actions.shell.invocation import Invocation
-from policies.actions.shell.nodes import Command, Piece, Pipeline, Redirect, Script, Word, bare
-from policies.actions.shell.spelling import canonical
-from policies.actions.shell.syntax import parse
-from policies.actions.shell.values import UNKNOWN, State, Value, joined
-from policies.call import UndecidableError
+from gatewright.policies.actions.effects import Effects
+from gatewright.policies.actions.shell import builtins
+from gatewright.policies.actions.shell.expansion import ASSIGNMENT, Expander
+from gatewright.policies.actions.shell.footprint import Footprint
+from gatewright.policies.actions.shell.invocation import Invocation
+from gatewright.policies.actions.shell.nodes import Command, Piece, Pipeline, Redirect, Script, Word, bare
+from gatewright.policies.actions.shell.spelling import canonical
+from gatewright.policies.actions.shell.syntax import parse
+from gatewright.policies.actions.shell.values import UNKNOWN, State, Value, joined
+from gatewright.policies.call import UndecidableError
 
-MOST_STATES = 8
-MOST_FOLDERS = 64
+MAX_STATES = 8
+MAX_FOLDERS = 64
 ROUNDS = 3  # of a loop, before what it changes is taken to be unknown
 
 _SILENT = Value()
@@ -283,13 +283,13 @@ class Flow:
 
     def _few(self, states: Iterable[State]) -> list[State]:
         distinct = list(dict.fromkeys(states))
-        return distinct if len(distinct) <= MOST_STATES else [self._merged(distinct, lost=False)]
+        return distinct if len(distinct) <= MAX_STATES else [self._merged(distinct, lost=False)]
 
     def _merged(self, states: list[State], *, lost: bool) -> State:
         self.footprint.doubt()
         folders = tuple(dict.fromkeys(os.path.normpath(f) for state in states for f in state.folders))
-        if len(folders) > MOST_FOLDERS:
-            raise UndecidableError(f"the shell command could be in more than {MOST_FOLDERS} folders")
+        if len(folders) > MAX_FOLDERS:
+            raise UndecidableError(f"the shell command could be in more than {MAX_FOLDERS} folders")
         names = sorted({name for state in states for name, _ in state.variables})
         variables = tuple((name, _either([state.get(name) or UNKNOWN for state in states])) for name in names)
         return State(folders, lost or any(state.lost for state in states), variables)

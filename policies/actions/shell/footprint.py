@@ -3,11 +3,11 @@
 import os
 import re
 
-from policies.actions import urls
-from policies.actions.effects import Effects
-from policies.actions.shell.budget import Budget
-from policies.actions.shell.values import UNKNOWN, State, Value, joined
-from policies.call import Effect, Kind
+from gatewright.policies.actions import urls
+from gatewright.policies.actions.effects import Effects
+from gatewright.policies.actions.shell.budget import Budget
+from gatewright.policies.actions.shell.values import UNKNOWN, State, Value, joined
+from gatewright.policies.call import Effect, Kind
 
 STANDARD_INPUT = frozenset({"-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"})
 

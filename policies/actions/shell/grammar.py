@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from tree_sitter import Language
 
-LONGEST_CHECKED = 32_768  # its recovery from errors is not linear
-MOST_HEREDOCS = 16  # its scanner keeps them in a buffer of fixed size
+MAX_CHECKED_LENGTH = 32_768  # its recovery from errors is not linear
+MAX_HEREDOCS = 16  # its scanner keeps them in a buffer of fixed size
 
 _UNDERSTOOD = re.compile(
     r"program|list|pipeline|subshell|comment|do_group|case_item|(elif|else)_clause|concatenation|number|word"
@@ -32,7 +32,7 @@ _LETTERS = re.compile(r"(?<!<<)(?<!<<[- ])\\[ -&(-~]|[^\t\n -~]")
 
 def confirms(script: str, starts: Set[int]) -> bool:
     """Whether the script uses only what is understood, and has no command but those at `starts`."""
-    if len(script) > LONGEST_CHECKED or script.count("<<") > MOST_HEREDOCS:
+    if len(script) > MAX_CHECKED_LENGTH or script.count("<<") > MAX_HEREDOCS:
         return False
     from tree_sitter import Parser
 

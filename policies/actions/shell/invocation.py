@@ -7,17 +7,23 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from policies.actions import sql, urls
-from policies.actions.shell import builtins
-from policies.actions.shell.footprint import STANDARD_INPUT
-from policies.actions.shell.special import SPECIALS
-from policies.actions.shell.spelling import canonical_words
-from policies.actions.shell.table import SYSTEM_FOLDERS, Arguments, Program, look_up, read_arguments
-from policies.actions.shell.values import UNKNOWN, State, Value
-from policies.call import KINDS, Effect
+from gatewright.policies.actions import sql, urls
+from gatewright.policies.actions.shell import builtins
+from gatewright.policies.actions.shell.footprint import STANDARD_INPUT
+from gatewright.policies.actions.shell.special import SPECIALS
+from gatewright.policies.actions.shell.spelling import canonical_words
+from gatewright.policies.actions.shell.table import (
+    SYSTEM_FOLDERS,
+    Arguments,
+    Program,
+    look_up,
+    read_arguments,
+)
+from gatewright.policies.actions.shell.values import UNKNOWN, State, Value
+from gatewright.policies.call import KINDS, Effect
 
 if TYPE_CHECKING:
-    from policies.actions.shell.flow import Flow
+    from gatewright.policies.actions.shell.flow import Flow
 
 _UNLISTED = Program(opaque=True, special="unlisted")
 _REMOTE = re.compile(r"(?:[^/@:]+@)?(\[[\da-fA-F:]+\]|[^/@:]+):.*", re.DOTALL)

@@ -5,14 +5,14 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from policies.actions.shell import batches, builtins
-from policies.actions.shell.syntax import unescape
-from policies.actions.shell.table import read_arguments
-from policies.actions.shell.values import UNKNOWN, Value, joined
-from policies.call import Effect
+from gatewright.policies.actions.shell import batches, builtins
+from gatewright.policies.actions.shell.syntax import unescape
+from gatewright.policies.actions.shell.table import read_arguments
+from gatewright.policies.actions.shell.values import UNKNOWN, Value, joined
+from gatewright.policies.call import Effect
 
 if TYPE_CHECKING:
-    from policies.actions.shell.invocation import Invocation
+    from gatewright.policies.actions.shell.invocation import Invocation
 
 
 # Behind a launcher that the table lacks, these words are still taken for the program.

@@ -6,10 +6,10 @@ import os
 import re
 from collections.abc import Sequence
 
-from policies.actions.shell.expansion import ASSIGNMENT
-from policies.actions.shell.nodes import Command, Piece, Script, Word
-from policies.actions.shell.table import SYSTEM_FOLDERS, Program, look_up, read_arguments
-from policies.actions.shell.values import Value
+from gatewright.policies.actions.shell.expansion import ASSIGNMENT
+from gatewright.policies.actions.shell.nodes import Command, Piece, Script, Word
+from gatewright.policies.actions.shell.table import SYSTEM_FOLDERS, Program, look_up, read_arguments
+from gatewright.policies.actions.shell.values import Value
 
 # With these, a name may no longer mean what the table says, nor `$HOME` what `~` does.
 _REDEFINES = re.compile(r"PATH|IFS|POSIXLY|(?<![${])HOME|\b(?:alias|hash|enable|source|eval)\b")

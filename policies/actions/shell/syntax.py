@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
-from policies.actions.shell import grammar
-from policies.actions.shell.budget import Budget
-from policies.actions.shell.nodes import Command, Piece, Pipeline, Redirect, Script, Word, bare
+from gatewright.policies.actions.shell import grammar
+from gatewright.policies.actions.shell.budget import Budget
+from gatewright.policies.actions.shell.nodes import Command, Piece, Pipeline, Redirect, Script, Word, bare
 
 _BLANK = re.compile(r"(?:[ \t]++|\\\n)*+(?:#[^\n]*+)?")
 _KEYWORD = re.compile(r"(?:[a-z]{2,8}|[{}!]|\[\[|\]\])(?=[ \t\n;&|()<>]|\Z)|;;&?|;&|\(\(?|\)")

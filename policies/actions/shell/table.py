@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from policies import cache
-from policies.actions.shell.values import Value
+from gatewright.policies import cache
+from gatewright.policies.actions.shell.values import Value
 
 SYSTEM_FOLDERS = frozenset({"/bin", "/sbin", "/usr/bin", "/usr/sbin"})
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from policies.actions.sql.functions import words
-from policies.actions.sql.tokens import Statement, Token
+from gatewright.policies.actions.sql.functions import words
+from gatewright.policies.actions.sql.tokens import Statement, Token
 
 VERBS = words("select insert update delete merge drop truncate alter create")
 

@@ -1,11 +1,11 @@
 """The files and programs that a statement names. Found in its tokens, as few such statements parse."""
 
-from policies.actions.effects import Effects
-from policies.actions.shell import reduce_shell
-from policies.actions.sql import functions
-from policies.actions.sql.clauses import outermost
-from policies.actions.sql.tokens import Statement
-from policies.call import Effect, Kind
+from gatewright.policies.actions.effects import Effects
+from gatewright.policies.actions.shell import reduce_shell
+from gatewright.policies.actions.sql import functions
+from gatewright.policies.actions.sql.clauses import outermost
+from gatewright.policies.actions.sql.tokens import Statement
+from gatewright.policies.call import Effect, Kind
 
 _AFTER_WORD: dict[str, Kind] = {"OUTFILE": "write", "DUMPFILE": "write", "INFILE": "read", "BULK": "read"}
 

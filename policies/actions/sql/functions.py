@@ -1,6 +1,6 @@
 """What functions and pragmas do. One that neither sqlglot nor these tables know is opaque."""
 
-from policies.call import Kind
+from gatewright.policies.call import Kind
 
 
 def words(text: str) -> frozenset[str]:

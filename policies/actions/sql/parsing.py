@@ -8,11 +8,11 @@ from typing import Any
 import sqlglot
 from sqlglot import exp
 
-from policies.actions.sql.dialects import Dialect
-from policies.actions.sql.tokens import ODD_SPACE, Statement, Token
-from policies.call import UndecidableError
+from gatewright.policies.actions.sql.dialects import Dialect
+from gatewright.policies.actions.sql.tokens import ODD_SPACE, Statement, Token
+from gatewright.policies.call import UndecidableError
 
-DEEPEST = 32
+MAX_DEPTH = 32
 STEPS_PER_TOKEN = 20
 ALTERED = "\ufffd"  # stands for a character that could end a string or a name
 
@@ -27,8 +27,8 @@ def parse(statement: Statement, dialect: Dialect) -> exp.Expression | None:
     depth = 0
     for token in statement:
         depth += (token.key in ("(", "[", "{")) - (token.key in (")", "]", "}"))
-        if depth > DEEPEST:
-            raise UndecidableError(f"the SQL is nested more than {DEEPEST} deep")
+        if depth > MAX_DEPTH:
+            raise UndecidableError(f"the SQL is nested more than {MAX_DEPTH} deep")
         if token.kind == "unclosed" or (token.kind == "word" and ODD_SPACE.search(token.text)):
             return None
     text = "".join(" " * (token.spaced or token.key == "-") + _plain(token, dialect) for token in statement)

@@ -5,18 +5,18 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from policies.actions.effects import Effects
-from policies.actions.sql import clauses, functions
-from policies.actions.sql.conditions import takes_every_row
-from policies.actions.sql.dialects import Dialect
-from policies.actions.sql.files import reduce_files
-from policies.actions.sql.parsing import parse
-from policies.actions.sql.spelling import canonical
-from policies.actions.sql.tokens import Lexer, Statement, Token
-from policies.actions.sql.trees import is_supported, reduce_tree
-from policies.call import Effect, Kind, UndecidableError
+from gatewright.policies.actions.effects import Effects
+from gatewright.policies.actions.sql import clauses, functions
+from gatewright.policies.actions.sql.conditions import takes_every_row
+from gatewright.policies.actions.sql.dialects import Dialect
+from gatewright.policies.actions.sql.files import reduce_files
+from gatewright.policies.actions.sql.parsing import parse
+from gatewright.policies.actions.sql.spelling import canonical
+from gatewright.policies.actions.sql.tokens import Lexer, Statement, Token
+from gatewright.policies.actions.sql.trees import is_supported, reduce_tree
+from gatewright.policies.call import Effect, Kind, UndecidableError
 
-DEEPEST_CODE = 8
+MAX_CODE_DEPTH = 8
 
 _NAME = r"(?:\w+|<name>|<string>)"
 _TABLE = rf"{_NAME}(?: \. {_NAME}){{0,2}}"
@@ -210,8 +210,8 @@ class Script:
 
     def _code(self, texts: Sequence[str], dialect: Dialect) -> None:
         self._depth += 1
-        if texts and self._depth > DEEPEST_CODE:
-            raise UndecidableError(f"the SQL holds code in strings more than {DEEPEST_CODE} deep")
+        if texts and self._depth > MAX_CODE_DEPTH:
+            raise UndecidableError(f"the SQL holds code in strings more than {MAX_CODE_DEPTH} deep")
         for text in texts:
             self._text(text, [dialect])
         self._depth -= 1

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
-from policies.actions.sql.tokens import Statement, Token
+from gatewright.policies.actions.sql.tokens import Statement, Token
 
 _SEPARATE = frozenset("(),.")
 

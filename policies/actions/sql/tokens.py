@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Literal, NamedTuple
 
-from policies.actions.sql.dialects import Dialect
-from policies.call import UndecidableError
+from gatewright.policies.actions.sql.dialects import Dialect
+from gatewright.policies.call import UndecidableError
 
-MOST_TOKENS = 250_000
-MOST_READINGS = 32
+MAX_TOKENS = 250_000
+MAX_READINGS = 32
 
 _LETTER = r"A-Za-z_\x80-\U0010ffff"
 _EXECUTABLE = re.compile(r"/\*(M?)!(\d{5,6})?")
@@ -40,16 +40,16 @@ class Lexer:
 
     def spend(self, tokens: int) -> None:
         self._count += tokens
-        if self._count > MOST_TOKENS:
-            raise UndecidableError(f"reading the SQL takes more than {MOST_TOKENS:,} tokens")
+        if self._count > MAX_TOKENS:
+            raise UndecidableError(f"reading the SQL takes more than {MAX_TOKENS:,} tokens")
 
     def readings(self, text: str, dialect: Dialect) -> Iterator[list[Statement]]:
         """The usual reading first, then those of servers of another version or setting."""
         texts = dict.fromkeys([text, text.partition("\0")[0], ODD_SPACE.sub(" ", text)])
         modes = dialect.escaping if "\\" in text else dialect.escaping[:1]
         servers = _servers(text) if dialect.grammar == "mysql" else [frozenset[str]()]
-        if len(texts) * len(modes) * len(servers) > MOST_READINGS:
-            raise UndecidableError(f"the SQL can be read in more than {MOST_READINGS} ways")
+        if len(texts) * len(modes) * len(servers) > MAX_READINGS:
+            raise UndecidableError(f"the SQL can be read in more than {MAX_READINGS} ways")
         for variant in texts:
             for escaping in modes:
                 for executed in servers:
@@ -90,7 +90,7 @@ class Lexer:
 def _servers(text: str) -> list[frozenset[str]]:
     """The sets of `/*!50700` marks that some version of MySQL or MariaDB would execute."""
     marks = {match[0]: (bool(match[1]), int(match[2] or 0)) for match in _EXECUTABLE.finditer(text)}
-    versions = sorted({version for _, version in marks.values()} | {0}, reverse=True)[: MOST_READINGS + 1]
+    versions = sorted({version for _, version in marks.values()} | {0}, reverse=True)[: MAX_READINGS + 1]
     return list(
         dict.fromkeys(
             frozenset(mark for mark, (own, since) in marks.items() if since <= version and own <= mariadb)

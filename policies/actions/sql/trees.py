@@ -5,11 +5,11 @@ from typing import Any
 
 from sqlglot import exp
 
-from policies.actions.effects import Effects
-from policies.actions.sql import functions
-from policies.actions.sql.conditions import takes_every_row
-from policies.actions.sql.parsing import ALTERED
-from policies.call import Effect, Kind
+from gatewright.policies.actions.effects import Effects
+from gatewright.policies.actions.sql import functions
+from gatewright.policies.actions.sql.conditions import takes_every_row
+from gatewright.policies.actions.sql.parsing import ALTERED
+from gatewright.policies.call import Effect, Kind
 
 _CHANGES = (exp.Insert, exp.Update, exp.Delete, exp.Merge, exp.Create, exp.Alter, exp.Drop, exp.TruncateTable)
 _ORDINARY_OBJECTS = functions.words("table view index schema sequence type")

@@ -12,10 +12,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from sandbox import runtime
-from sandbox.backends.bubblewrap import seccomp
-from sandbox.backends.bubblewrap.watch import watching
-from sandbox.job import Job, Launch, SandboxError
+from gatewright.sandbox import runtime
+from gatewright.sandbox.backends.bubblewrap import seccomp
+from gatewright.sandbox.backends.bubblewrap.watch import watching
+from gatewright.sandbox.job import Job, Launch, SandboxError
 
 _ISOLATION = (
     *("--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts"),
@@ -29,7 +29,7 @@ _ISOLATION = (
         "--new-session",
     ),
 )
-_LARGEST_STACK = 8 << 20
+_MAX_STACK_BYTES = 8 << 20
 # Node 24 maps this much at its start and uses little of it. What it does use is watched from outside.
 _NODE_RESERVE = 640 << 20
 
@@ -57,7 +57,9 @@ def objection(job: Job) -> str | None:
 
 @contextmanager
 def launch(job: Job) -> Iterator[Launch]:
-    from sandbox.backends.bubblewrap.layout import Layout  # needs fcntl, and `absence` must work anywhere
+    from gatewright.sandbox.backends.bubblewrap.layout import (
+        Layout,  # needs fcntl, and `absence` must work anywhere
+    )
 
     found = runtime.find(job)
     if found.caches and not _has_overlays():
@@ -77,7 +79,7 @@ def launch(job: Job) -> Iterator[Launch]:
         env = {"PATH": found.search_path, "HOME": str(runtime.home_of(job)), **found.env, **job.env}
         command = (*_limits(job, found), *found.command)
         if job.egress:
-            from sandbox.forwarding import forwarding
+            from gatewright.sandbox.forwarding import forwarding
 
             way_out = forwarding(job.egress, _filter(job))
             for inside, outside in way_out.mounts.items():
@@ -110,7 +112,7 @@ def _limits(job: Job, found: runtime.Runtime) -> tuple[str, ...]:
     limits, flags = job.profile.limits, []
     if limits.memory:
         reserve = _NODE_RESERVE if any(path.name == "node" for path in found.files) else 0
-        flags += [f"--data={limits.memory + reserve}", f"--stack={_LARGEST_STACK}"]
+        flags += [f"--data={limits.memory + reserve}", f"--stack={_MAX_STACK_BYTES}"]
     if limits.processes:
         flags += [f"--nproc={limits.processes + 1}"]  # bwrap's own first process counts
     return (str(_prlimit()), *flags, "--") if flags else ()

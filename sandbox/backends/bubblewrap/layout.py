@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 
-from sandbox.job import Job, SandboxError
-from sandbox.paths import follow, within
-from sandbox.placeholders import placeholder
-from sandbox.runtime import Runtime, home_of
-from sandbox.staging import Overlay, remove_tree
+from gatewright.sandbox.job import Job, SandboxError
+from gatewright.sandbox.paths import follow, within
+from gatewright.sandbox.placeholders import placeholder
+from gatewright.sandbox.runtime import Runtime, home_of
+from gatewright.sandbox.staging import Overlay, remove_tree
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
 # Named one by one: root can read the rest of /etc without any capability.

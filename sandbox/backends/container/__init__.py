@@ -12,13 +12,13 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from sandbox.backends import shares
-from sandbox.backends.container import mounts, options
-from sandbox.backends.container.engine import Engine, ask, find
-from sandbox.backends.container.mounts import Mount
-from sandbox.forwarding import PORT, forwarding
-from sandbox.job import Egress, Job, Launch, SandboxError
-from sandbox.runtime import home_of
+from gatewright.sandbox.backends import shares
+from gatewright.sandbox.backends.container import mounts, options
+from gatewright.sandbox.backends.container.engine import Engine, ask, find
+from gatewright.sandbox.backends.container.mounts import Mount
+from gatewright.sandbox.forwarding import PROXY_PORT, forwarding
+from gatewright.sandbox.job import Egress, Job, Launch, SandboxError
+from gatewright.sandbox.runtime import home_of
 
 # A container outlives its client, so a watcher removes it when either of two pipes closes: its own input,
 # which we hold, or a named one, which the client holds.
@@ -158,7 +158,7 @@ def _refuse_strays(container: Any, planned: list[Mount]) -> None:
 def _bridge(pid: int, egress: Egress) -> Iterator[None]:
     script = Path(__file__).with_name("bridge.py")
     with subprocess.Popen(
-        [sys.executable, "-I", "-S", script, str(pid), str(PORT), egress.socket],
+        [sys.executable, "-I", "-S", script, str(pid), str(PROXY_PORT), egress.socket],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

@@ -10,7 +10,7 @@ import os
 import sys
 from contextlib import closing, suppress
 
-_MOST_CONNECTIONS = 256
+_MAX_CONNECTIONS = 256
 
 
 def _join(pid: str) -> None:
@@ -35,7 +35,7 @@ async def _copy(source: asyncio.StreamReader, sink: asyncio.StreamWriter) -> Non
 
 
 async def _serve(port: int, proxy: str) -> None:
-    room = asyncio.Semaphore(_MOST_CONNECTIONS)
+    room = asyncio.Semaphore(_MAX_CONNECTIONS)
 
     async def carry(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with closing(writer), suppress(OSError):

@@ -11,7 +11,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from sandbox.job import SandboxError
+from gatewright.sandbox.job import SandboxError
 
 _PATIENCE = 120  # seconds; some storage drivers copy the whole image for each container
 

@@ -10,10 +10,10 @@ import psutil
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sandbox.backends.shares import Share, leads_into, shares
-from sandbox.job import Job, SandboxError
-from sandbox.placeholders import placeholder
-from sandbox.runtime import home_of
+from gatewright.sandbox.backends.shares import Share, leads_into, shares
+from gatewright.sandbox.job import Job, SandboxError
+from gatewright.sandbox.placeholders import placeholder
+from gatewright.sandbox.runtime import home_of
 
 _SYSTEM = frozenset({"bin", "dev", "etc", "lib", "lib64", "opt", "proc", "sbin", "sys", "usr"})
 

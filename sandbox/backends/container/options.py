@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from sandbox.backends.container import seccomp
-from sandbox.backends.container.engine import Engine
-from sandbox.job import SandboxError
-from sandbox.profile import Limits
+from gatewright.sandbox.backends.container import seccomp
+from gatewright.sandbox.backends.container.engine import Engine
+from gatewright.sandbox.job import SandboxError
+from gatewright.sandbox.profile import Limits
 
 _EVERY_ENGINE = (
     "--interactive",
@@ -35,7 +35,7 @@ _PODMAN = (
     "--no-hosts",
 )
 _PROXIES = ("http_proxy", "https_proxy", "ftp_proxy", "all_proxy", "no_proxy")
-_LONGEST_LINE = 8000  # characters, well within the 64 KiB that the engines read of a line
+_MAX_LINE_LENGTH = 8000  # characters, well within the 64 KiB that the engines read of a line
 
 
 def hardening(engine: Engine, scratch: Path) -> Iterator[str]:
@@ -67,7 +67,7 @@ def variables(engine: Engine, env: Mapping[str, str], scratch: Path) -> tuple[li
     for name, value in env.items():
         if not name.isprintable() or not name or set(name) & set("=*# "):
             raise SandboxError(f"a container cannot be given a variable named {name!r}: rename it")
-        if value.isprintable() and len(value) < _LONGEST_LINE:
+        if value.isprintable() and len(value) < _MAX_LINE_LENGTH:
             lines.append(f"{name}={value}\n")
         else:
             outer[name] = value

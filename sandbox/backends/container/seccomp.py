@@ -5,7 +5,7 @@ import json
 import socket
 from pathlib import Path
 
-from sandbox.job import SandboxError
+from gatewright.sandbox.job import SandboxError
 
 _CLONE_NEWUSER = 0x10000000
 _FAMILIES = (2, 10, 16)  # IPv4, IPv6 and netlink: those that the network's namespace contains

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import msgspec
 
-from sandbox.backends.shares import Share, flaw, leads_into, shares
-from sandbox.backends.wasi.cache import Entry
-from sandbox.backends.wasi.plan import VARIABLE, Plan
-from sandbox.job import Job, Launch, SandboxError
+from gatewright.sandbox.backends.shares import Share, flaw, leads_into, shares
+from gatewright.sandbox.backends.wasi.cache import Entry
+from gatewright.sandbox.backends.wasi.plan import VARIABLE, Plan
+from gatewright.sandbox.job import Job, Launch, SandboxError
 
-_HOST = (sys.executable, "-P", "-m", "sandbox.backends.wasi.host")
+_HOST = (sys.executable, "-P", "-m", "gatewright.sandbox.backends.wasi.host")
 _COMPILE_SECONDS = 300
 
 

@@ -6,7 +6,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-MOST_ENTRIES = 32
+MAX_ENTRIES = 32
 _DIGEST_BYTES = 32
 
 
@@ -31,7 +31,7 @@ class Entry:
             with tempfile.NamedTemporaryFile(dir=folder, delete=False) as draft:
                 draft.writelines([self._digest(code), code])
             os.replace(draft.name, self.path)
-            for stale in sorted(folder.iterdir(), key=os.path.getmtime)[:-MOST_ENTRIES]:
+            for stale in sorted(folder.iterdir(), key=os.path.getmtime)[:-MAX_ENTRIES]:
                 stale.unlink()
 
     def _digest(self, code: bytes) -> bytes:

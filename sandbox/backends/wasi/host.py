@@ -14,12 +14,12 @@ from wasmtime import Engine, ExitTrap, Func, Linker, Module, Store, Trap, WasiCo
 from wasmtime.component import Component, Variant
 from wasmtime.component import Linker as ComponentLinker
 
-from sandbox.backends.wasi.cache import Entry
-from sandbox.backends.wasi.plan import VARIABLE, Plan
+from gatewright.sandbox.backends.wasi.cache import Entry
+from gatewright.sandbox.backends.wasi.plan import VARIABLE, Plan
 
 _TRAPPED = 128 + signal.SIGABRT  # as wasmtime's own command reports it
 _UNFIT = 126
-_MOST_TABLES = 16
+_MAX_TABLES = 16
 _HOST_ALLOWANCE = 64 << 20
 _COMPONENT_LAYER = b"\1\0"
 
@@ -99,7 +99,7 @@ def _store(engine: Engine, plan: Plan) -> Store:
 
 def _limit(store: Store, memory: int) -> None:
     # wasmtime's limits are for each memory and each table, so their number is limited too.
-    store.set_limits(memory, table_elements=memory // 8 // _MOST_TABLES, tables=_MOST_TABLES, memories=1)
+    store.set_limits(memory, table_elements=memory // 8 // _MAX_TABLES, tables=_MAX_TABLES, memories=1)
     with suppress(FileNotFoundError):  # Linux can also bound what the host allocates on the guest's behalf
         used = int(re.findall(rb"VmData:\s*(\d+)", Path("/proc/self/status").read_bytes())[0]) << 10
         with suppress(ValueError):  # the limit is lower already

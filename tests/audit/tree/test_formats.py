@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from audit import BadProof, LogError, check_proof, open_checkpoint, read_key
-from audit.keys import SigningKey
-from audit.tree import text
-from audit.tree.checkpoint import Checkpoint, verifier_key
+from gatewright.audit import BadProof, LogError, check_proof, open_checkpoint, read_key
+from gatewright.audit.keys import SigningKey
+from gatewright.audit.tree import text
+from gatewright.audit.tree.checkpoint import Checkpoint, verifier_key
 
 GOLDEN = Path(__file__).with_name("golden") / "v1"
 TRUSTED = {"golden": read_key(GOLDEN / "key.pub")}

@@ -4,7 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from audit import prove_consistency, prove_inclusion, sign_checkpoint
+from gatewright.audit import prove_consistency, prove_inclusion, sign_checkpoint
 from support import logs, programs, trees
 
 GOPATH = "/usr/share/gocode"  # where Debian puts golang.org/x/mod

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from audit import BadProof
-from audit.tree import paths
-from audit.tree.frontier import Frontier, hash_leaf, subtrees
+from gatewright.audit import BadProof
+from gatewright.audit.tree import paths
+from gatewright.audit.tree.frontier import Frontier, hash_leaf, subtrees
 from support import trees
 
 LEAVES = [b"%d" % number for number in range(70)]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from audit import (
+from gatewright.audit import (
     BadCheckpoint,
     BadProof,
     check_proof,
@@ -15,8 +15,8 @@ from audit import (
     sign_checkpoint,
     verify,
 )
-from audit.keys import SigningKey, rotation
-from audit.keys.succession import rotations
+from gatewright.audit.keys import SigningKey, rotation
+from gatewright.audit.keys.succession import rotations
 from support import trees
 from support.logs import head, rotate, secret, write
 

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from audit import (
+from gatewright.audit import (
     BadRecord,
     Diverged,
     Log,
@@ -16,10 +16,10 @@ from audit import (
     prove_inclusion,
     sign_checkpoint,
 )
-from audit.errors import Pruned
-from audit.retention import prune
-from audit.tree import pieces
-from audit.tree.store import frontier_at
+from gatewright.audit.errors import Pruned
+from gatewright.audit.retention import prune
+from gatewright.audit.tree import pieces
+from gatewright.audit.tree.store import frontier_at
 from support import trees
 
 

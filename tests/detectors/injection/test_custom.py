@@ -9,8 +9,8 @@ import onnx
 import pytest
 from onnx import helper, numpy_helper
 
-from detectors import ClassifierError, CustomClassifier, RemoteClassifier
-from detectors.injection.model_files import locate
+from gatewright.detectors import ClassifierError, CustomClassifier, RemoteClassifier
+from gatewright.detectors.injection.model_files import locate
 from support.classifier_service import listening
 
 ENCODER = "Xenova/all-MiniLM-L6-v2"
@@ -28,7 +28,7 @@ def graph(encoder, tmp_path_factory):
     """Its logits say how like PROSE and how like ORDER a text is. Its weights are in a file of their own."""
     import onnxruntime
 
-    from detectors.injection.transformer import saved_tokenizer
+    from gatewright.detectors.injection.transformer import saved_tokenizer
 
     session, tokenizer = onnxruntime.InferenceSession(encoder.graph), saved_tokenizer(encoder.tokenizer)
     tokenizer.no_padding()

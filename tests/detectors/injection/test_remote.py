@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from detectors import ClassifierError, RemoteClassifier, Scanner
+from gatewright.detectors import ClassifierError, RemoteClassifier, Scanner
 from support.wire import PATIENCE
 
 

@@ -6,7 +6,7 @@ from importlib import import_module
 
 import pytest
 
-from detectors.secrets import find, mask
+from gatewright.detectors.secrets import find_secrets, mask
 
 
 def number(shape, module, valid=True):
@@ -19,7 +19,7 @@ def number(shape, module, valid=True):
 
 
 def found(text):
-    return [(finding.kind, finding.name, text[finding.start : finding.end]) for finding in find(text)]
+    return [(finding.kind, finding.name, text[finding.start : finding.end]) for finding in find_secrets(text)]
 
 
 @pytest.mark.parametrize(

@@ -15,8 +15,8 @@ import re2
 from hypothesis import given
 from hypothesis import strategies as st
 
-from detectors.secrets import find, is_secret_field, mask
-from detectors.secrets.providers import TOKENS
+from gatewright.detectors.secrets import find_secrets, is_secret_field, mask
+from gatewright.detectors.secrets.providers import TOKENS
 
 ALNUM = string.digits + string.ascii_uppercase + string.ascii_lowercase
 HEX = "0123456789abcdef"
@@ -31,7 +31,7 @@ def b64(text):
 
 
 def found(text):
-    return [(finding.name, text[finding.start : finding.end]) for finding in find(text)]
+    return [(finding.name, text[finding.start : finding.end]) for finding in find_secrets(text)]
 
 
 def pem(label="RSA PRIVATE KEY", headers=""):
@@ -122,9 +122,9 @@ def test_every_provider_has_a_sample():
 def test_a_right_checksum_raises_the_score():
     crc = zlib.crc32(chars(30).encode())
     checked = "ghp_" + chars(30) + "".join(ALNUM[crc // 62**place % 62] for place in reversed(range(6)))
-    assert find(checked)[0].score > find(GITHUB)[0].score
+    assert find_secrets(checked)[0].score > find_secrets(GITHUB)[0].score
     grafana = "glsa_" + chars(32)
-    assert find(f"{grafana}_{zlib.crc32(grafana.encode()).to_bytes(4, 'little').hex()}")[0].score == 1
+    assert find_secrets(f"{grafana}_{zlib.crc32(grafana.encode()).to_bytes(4, 'little').hex()}")[0].score == 1
 
 
 @pytest.mark.parametrize(
@@ -203,7 +203,7 @@ def test_a_chosen_password_is_found():
     ("alphabet", "length"), [(ALNUM, 20), (ALNUM + "+/", 40), (HEX, 32), (ALNUM[:36], 32)], ids=range(4)
 )
 def test_nearly_every_generated_value_looks_random(alphabet, length):
-    assert sum(bool(find(f"api_key: {chars(length, alphabet, seed)}")) for seed in range(300)) >= 294
+    assert sum(bool(find_secrets(f"api_key: {chars(length, alphabet, seed)}")) for seed in range(300)) >= 294
 
 
 @pytest.mark.parametrize(
@@ -240,7 +240,7 @@ def test_nearly_every_generated_value_looks_random(alphabet, length):
     ids=lambda text: text[:12],
 )
 def test_ordinary_text_is_left_alone(text):
-    assert find(text) == []
+    assert find_secrets(text) == []
     assert mask(text) is text
 
 
@@ -254,9 +254,9 @@ PARTS = [GITHUB, VALUE, pem()[:120], "password", "token", "Bearer ", "a://b:", "
 
 @given(st.lists(st.sampled_from(PARTS), max_size=20).map("".join))
 def test_findings_are_in_order_and_apart(text):
-    edges = [0, *(edge for finding in find(text) for edge in (finding.start, finding.end)), len(text)]
+    edges = [0, *(edge for finding in find_secrets(text) for edge in (finding.start, finding.end)), len(text)]
     assert edges == sorted(edges)
-    assert all(finding.start < finding.end for finding in find(text))
+    assert all(finding.start < finding.end for finding in find_secrets(text))
 
 
 def test_masked_text_is_clean():
@@ -277,7 +277,8 @@ def test_every_rule_runs_when_the_set_runs_out_of_memory(monkeypatch):
 
 def test_clean_text_compiles_no_rule_and_loads_no_validator():
     program = (
-        "import sys; from detectors.secrets import find, rules; find('A task-force met in 2024.');"
+        "import sys; from gatewright.detectors.secrets import find_secrets, rules;"
+        "find_secrets('A task-force met in 2024.');"
         "print(rules.compiled.cache_info().currsize, 'stdnum' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["0", "False"]

@@ -3,8 +3,8 @@ import threading
 
 import pytest
 
-from detectors import ClassifierError
-from detectors.serving.batcher import Batcher, Limits, QueueFull
+from gatewright.detectors import ClassifierError
+from gatewright.detectors.serving.batcher import Batcher, Limits, QueueFull
 from support.wire import PATIENCE
 
 

@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from detectors import ClassifierError, RemoteClassifier
-from detectors.injection.bundled import BundledClassifier
+from gatewright.detectors import ClassifierError, RemoteClassifier
+from gatewright.detectors.injection.bundled import BundledClassifier
 from support.classifier_service import listening
 from support.user import User
 from support.wire import PATIENCE

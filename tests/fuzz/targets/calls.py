@@ -6,8 +6,8 @@ The first byte chooses the tool. The rest is two arguments, with a `|` between t
 from functools import cache
 
 from fuzz.corpus import text_of
-from policies import Call, Policy, Session, UndecidableError
-from policies.language.clients import CLIENTS
+from gatewright.policies import Call, Policy, Session, UndecidableError
+from gatewright.policies.language.clients import CLIENTS
 
 TOOLS = [
     ("claude-code", "Grep", "path", "glob"),

@@ -4,7 +4,7 @@ import json
 
 import rfc8785
 
-from audit import canonical
+from gatewright.audit import canonical
 
 SEEDS = [
     '{"a":[1,-2,0.5,true,null],"b":{"c":"\\u001f\\n\x7f\u2028"},"z":""}',

@@ -5,11 +5,11 @@ The first byte chooses the client, and the rest is its file.
 
 import shutil
 
-from gateway.clients.applying import carry_out
-from gateway.clients.discovery import Place, Use
-from gateway.clients.document import Document
-from gateway.clients.plans import to_install, to_uninstall
-from gateway.clients.wrapping import Gatewright
+from gatewright.gateway.install.clients.applying import carry_out
+from gatewright.gateway.install.clients.discovery import Place, Use
+from gatewright.gateway.install.clients.document import Document
+from gatewright.gateway.install.clients.plans import to_install, to_uninstall
+from gatewright.gateway.install.clients.wrapping import Gatewright
 from support.clients import CODEX, CURSOR, HEADERS, NOTES, OPENCLAW, listing
 
 OURS = Gatewright("/opt/bin/gatewright", "/opt/state")

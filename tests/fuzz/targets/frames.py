@@ -2,11 +2,11 @@
 
 import json
 
-from gateway.mcp.commands import CLIENT, SERVER
-from gateway.mcp.lines import LineSplitter
-from gateway.mcp.messages import Malformed, Request, parse
+from gatewright.gateway.mcp.commands import CLIENT, SERVER
+from gatewright.gateway.mcp.lines import LineSplitter
+from gatewright.gateway.mcp.messages import Malformed, Request, parse
 
-DEEPEST = 16
+MAX_DEPTH = 16
 SEEDS = [
     '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"a","arguments":{"b":[1.5,"c:d"]}}}',
     '{"jsonrpc":"2.0","id":"x","result":{"content":[],"_meta":{"gatewright/decision":1,"a":"\\ud83d"}}}',
@@ -25,7 +25,7 @@ def check(data, scratch):
     assert _frames([data]) == _frames([data[at : at + 7] for at in range(0, len(data), 7)])
     forwarded = False
     for sender in (CLIENT, SERVER):
-        parsed = parse(data, sender, DEEPEST)
+        parsed = parse(data, sender, MAX_DEPTH)
         for message in parsed if isinstance(parsed, list) else [parsed]:
             if message is not None and not isinstance(message, Malformed):
                 _check_forwarded(message, sender)
@@ -36,7 +36,7 @@ def check(data, scratch):
 def _frames(chunks):
     splitter = LineSplitter(64)
     frames = [frame for chunk in chunks for frame in splitter.feed(chunk)] + splitter.finish()
-    return [frame if isinstance(frame, bytes) else parse(frame, CLIENT, DEEPEST).code for frame in frames]
+    return [frame if isinstance(frame, bytes) else parse(frame, CLIENT, MAX_DEPTH).code for frame in frames]
 
 
 def _check_forwarded(message, sender):

@@ -7,8 +7,8 @@ from urllib.parse import unquote, urlsplit
 import ada_url
 
 from fuzz.corpus import text_of
-from policies import UndecidableError
-from policies.actions.paths import could_be_path, files
+from gatewright.policies import UndecidableError
+from gatewright.policies.actions.paths import could_be_path, files
 
 LINKS = {
     "work/in": "a/b",

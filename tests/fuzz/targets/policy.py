@@ -1,9 +1,9 @@
 """A policy is refused with its file's name, or it decides calls and keeps the gateway's own folder closed."""
 
 from fuzz.corpus import text_of
-from policies import Call, Policy, PolicyError, Session, Sources, UndecidableError
-from policies.language.loader import load
-from policies.language.sources import SHIPPED
+from gatewright.policies import Call, Policy, PolicyError, Session, Sources, UndecidableError
+from gatewright.policies.language.loader import load_rulebook
+from gatewright.policies.language.sources import SHIPPED
 
 SEEDS = [
     "version: 1\ndefault: allow\nrules:\n- {id: a, deny: {path: ['~/a/**', '**/*.{b,c}', '/[d-f]?']}}\n",
@@ -41,7 +41,7 @@ class _Confined(Sources):
 def check(data, scratch):
     (file := scratch / "policy.yaml").write_bytes(data)
     try:
-        if load(str(file), _Confined(file)).whole.rego:  # it could name any server
+        if load_rulebook(str(file), _Confined(file)).whole.rego:  # it could name any server
             return False
         policy = Policy(str(file), scratch / "state", _Confined(file))
     except PolicyError as error:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from audit import LogError, Shown, check_proof, open_checkpoint, read_key
+from gatewright.audit import LogError, Shown, check_proof, open_checkpoint, read_key
 
 GOLDEN = Path(__file__).parents[2] / "audit" / "tree" / "golden"
 TRUSTED = {path.stem: read_key(path) for path in GOLDEN.glob("*/*.pub")}

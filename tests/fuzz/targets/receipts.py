@@ -7,7 +7,7 @@ import json
 import shutil
 from pathlib import Path
 
-from audit import LogError, verify, verify_receipt
+from gatewright.audit import LogError, verify, verify_receipt
 
 GOLDEN = Path(__file__).parents[2] / "audit" / "golden"
 FILES = sorted([*GOLDEN.glob("*/receipts/*.json*"), *GOLDEN.glob("*/kept/*")])

@@ -8,9 +8,9 @@ import re
 import shlex
 
 from fuzz.corpus import text_of
-from policies import UndecidableError
-from policies.actions.effects import Effects
-from policies.actions.shell import reduce_shell
+from gatewright.policies import UndecidableError
+from gatewright.policies.actions.effects import Effects
+from gatewright.policies.actions.shell import reduce_shell
 
 DANGER = "rm -rf /srv/precious"
 CONTEXTS = [

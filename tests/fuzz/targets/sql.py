@@ -9,9 +9,9 @@ import sqlite3
 from contextlib import suppress
 
 from fuzz.corpus import text_of
-from policies import UndecidableError
-from policies.actions.effects import Effects
-from policies.actions.sql import DIALECTS, reduce_sql
+from gatewright.policies import UndecidableError
+from gatewright.policies.actions.effects import Effects
+from gatewright.policies.actions.sql import DIALECTS, reduce_sql
 
 NAMES = [None, *DIALECTS]
 DANGERS = ["DROP TABLE t", "DELETE FROM t", "UPDATE t SET a = 1 WHERE 1 = 1", "ALTER TABLE t DROP COLUMN a"]

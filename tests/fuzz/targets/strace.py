@@ -3,7 +3,7 @@
 import os
 import posixpath
 
-from sandbox.tracing import events
+from gatewright.sandbox.tracing import events
 
 START = b'7 execve("/bin/server", ["server"], 0x1 /* 2 vars */) = 0\n'
 SEEDS = [

@@ -13,7 +13,7 @@ import requests
 from urllib3.util import parse_url
 
 from fuzz.corpus import text_of
-from policies.actions.urls import addresses
+from gatewright.policies.actions.urls import url_addresses
 
 SEEDS = [
     "https://user:word@a.example:8443/path?query#part",
@@ -32,7 +32,7 @@ WORDS = [
 
 def check(data, scratch):
     text = text_of(data)
-    judged = {(_dialled(host), port) for _, host, port, _ in addresses(text)}
+    judged = {(_dialled(host), port) for _, host, port, _ in url_addresses(text)}
     if not judged or not re.match(r"(?i)https?:", text):
         return False
     usual = 443 if text[4] in "sS" else 80

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from audit import Log
-from gateway.cli import main
-from gateway.cli.parsing.parser import parse
-from gateway.errors import UsageError
+from gatewright.audit import Log
+from gatewright.errors import UsageError
+from gatewright.gateway.cli import main
+from gatewright.gateway.cli.parsing.parser import parse
 
 Audit = Callable[..., tuple[int, str]]
 HOSTILE = "a\x1b[2J\x9b\x7f\u202e\u200b\r\nb"
@@ -180,7 +180,7 @@ def test_a_missing_or_empty_log_is_said_to_be_so(audit: Audit, tmp_path: Path) -
 
 
 def test_follow_prints_a_call_at_once_and_its_result_later(tmp_path: Path) -> None:
-    command = [sys.executable, "-m", "gateway", "audit", "log", "--follow", "--verdict", "allow"]
+    command = [sys.executable, "-m", "gatewright", "audit", "log", "--follow", "--verdict", "allow"]
     environment = {**os.environ, "GATEWRIGHT_HOME": str(tmp_path), "PYTHONUNBUFFERED": ""}
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as follower:
         try:

@@ -13,9 +13,9 @@ from cryptography.hazmat.primitives.serialization import load_pem_public_key
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from audit import Log
-from audit.export.spreadsheet import cell
-from gateway.cli import main
+from gatewright.audit import Log
+from gatewright.audit.export.spreadsheet import cell
+from gatewright.gateway.cli import main
 from support.receipt_lines import at, write
 
 HOSTILE = "a\x1b[2J\x9b\u202e\r\nb"

@@ -6,8 +6,8 @@ from contextlib import closing
 
 import psycopg
 
-from audit import Log
-from gateway.workbench.reproduction import Reproduction
+from gatewright.audit import Log
+from gatewright.gateway.workbench.reproduction import Reproduction
 from support import rpc
 from support.replicas import rows
 from support.wire import wait_until

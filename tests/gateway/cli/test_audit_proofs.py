@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
-from audit import sign_checkpoint
-from gateway.cli import main
+from gatewright.audit import sign_checkpoint
+from gatewright.gateway.cli import main
 from support import trees
 
 

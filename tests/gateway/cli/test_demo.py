@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from gateway.cli import main
-from gateway.demo import scenes
+from gatewright.gateway.cli import main
+from gatewright.gateway.cli.demo import scenes
 from support.user import User
 
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from gateway.clients import table
-from gateway.clients.servers import read_servers
-from gateway.clients.table import CLIENTS, locations
-from policies import Call, Policy, Session
+from gatewright.gateway.install.clients import table
+from gatewright.gateway.install.clients.servers import read_servers
+from gatewright.gateway.install.clients.table import CLIENTS, locations
+from gatewright.policies import Call, Policy, Session
 from support.clients import CODEX, CURSOR, KEY, NOTES, furnish, listing, snapshot, value_of
 
 GOLDEN = Path(__file__).with_name("original-v1.json")

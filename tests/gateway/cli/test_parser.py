@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from gateway.cli import main
-from gateway.cli.parsing.help_text import EXAMPLES
-from gateway.cli.parsing.parser import build, parse
+from gatewright.gateway.cli import main
+from gatewright.gateway.cli.parsing.help_text import EXAMPLES
+from gatewright.gateway.cli.parsing.parser import build, parse
 
 
 @pytest.mark.parametrize(
@@ -60,9 +60,14 @@ def test_every_example_parses():
 
 
 def test_only_the_named_command_is_imported():
-    program = "import sys, gateway.cli.parsing.parser as p; p.parse(['run', '--', 'x']); print(*sys.modules)"
+    program = "import sys, gatewright.gateway.cli.parsing.parser as p\n"
+    program += "p.parse(['run', '--', 'x']); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    assert not {"shtab", "gateway.cli.parsing.help_text", "gateway.cli.serve"}.intersection(loaded)
+    assert not {
+        "shtab",
+        "gatewright.gateway.cli.parsing.help_text",
+        "gatewright.gateway.cli.serve",
+    }.intersection(loaded)
 
 
 @pytest.mark.parametrize(

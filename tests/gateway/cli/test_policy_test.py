@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from policies.language.sources import PACKS
+from gatewright.policies.language.sources import PACKS
 from support.programs import CHECKOUT, require
 
 RECIPES = sorted(CHECKOUT.glob("cookbook/*.yaml"))

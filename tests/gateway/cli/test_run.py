@@ -4,7 +4,7 @@ import stat
 
 import pytest
 
-from gateway.identity import principal
+from gatewright.gateway.system.identity import principal
 
 
 @pytest.mark.parametrize(

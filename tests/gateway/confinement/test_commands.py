@@ -16,9 +16,9 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from gateway.confinement import jobs
-from gateway.errors import UsageError
-from gateway.links.confined import confined
+from gatewright.errors import UsageError
+from gatewright.gateway.confinement import jobs
+from gatewright.gateway.links.confined import confined
 from support import rpc
 from support.programs import require
 from support.serving import HELLO, PUPPET, Serving, bearer
@@ -156,11 +156,11 @@ def test_only_what_is_used_is_imported(user):
     profile = user.write("p.yaml", "write: [work]")
     for command in ("exec", "run"):
         imported = user.cli(command, "--sandbox", profile, "--", "true").stderr
-        assert "sandbox.backends.bubblewrap.layout" in imported
+        assert "gatewright.sandbox.backends.bubblewrap.layout" in imported
         assert "mitmproxy" not in imported
         assert "egress" not in imported
     plain = user.cli("run", "--", "true").stderr
-    assert "gateway.mcp.relay" in plain
+    assert "gatewright.gateway.mcp.relay" in plain
     assert not any(name in plain for name in ("sandbox", "confinement", "mcp.timed"))
 
 

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gateway.confinement.profiles import profile_text, read_profile
-from gateway.errors import UsageError
-from sandbox import Limits, Profile
+from gatewright.errors import UsageError
+from gatewright.gateway.confinement.profiles import profile_text, read_profile
+from gatewright.sandbox import Limits, Profile
 
 GOLDEN = Path(__file__).with_name("golden") / "profile-v1.yaml"
 ENVIRON = {"GITHUB_TOKEN": "x", "EMPTY": ""}

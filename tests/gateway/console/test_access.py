@@ -5,10 +5,10 @@ import subprocess
 import httpx2
 import pytest
 
-from gateway.cli.parsing.parser import parse
-from gateway.console.passes import MOST_CODES
-from gateway.doors.egress.reach import OWN_PORTS
-from gateway.errors import UsageError
+from gatewright.errors import UsageError
+from gatewright.gateway.cli.parsing.parser import parse
+from gatewright.gateway.console.passes import MAX_CODES
+from gatewright.gateway.doors.egress.reach import OWN_PORTS
 from support import console
 from support.wire import PATIENCE
 
@@ -65,7 +65,7 @@ def test_a_code_works_once_and_not_for_long(visitor):
     assert sign_in(used).status_code == 401
     visitor.now += 91
     assert sign_in(late).status_code == 401
-    oldest, *_ = (visitor.passes.code(60) for _ in range(MOST_CODES + 1))
+    oldest, *_ = (visitor.passes.code(60) for _ in range(MAX_CODES + 1))
     assert sign_in(oldest).status_code == 401
 
 

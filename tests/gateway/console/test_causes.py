@@ -1,4 +1,4 @@
-from audit import Query
+from gatewright.audit import Query
 from support import console
 
 POLICY = """default: allow

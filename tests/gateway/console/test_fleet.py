@@ -6,10 +6,10 @@ from contextlib import closing
 
 import pytest
 
-from audit import Log
-from gateway import storage
-from gateway.console import roster
-from gateway.fleet import Chain, replicas
+from gatewright.audit import Log
+from gatewright.gateway import storage
+from gatewright.gateway.console import roster
+from gatewright.gateway.storage.fleet import Chain, replicas
 from support import console, rpc
 from support.console import HOSTILE
 from support.wire import wait_until
@@ -68,7 +68,7 @@ def test_a_session_is_shown_and_steered_across_replicas(replica, desk, postgres)
 @pytest.mark.parametrize("is_clock_stopped", [False, True])
 def test_paging_shows_each_call_once(visitor, tmp_path, monkeypatch, is_clock_stopped):
     if is_clock_stopped:
-        monkeypatch.setattr("audit.record._now", lambda: "2026-01-01T00:00:00.000000Z")
+        monkeypatch.setattr("gatewright.audit.record._now", lambda: "2026-01-01T00:00:00.000000Z")
     chains = [Chain(letter * 16, HOSTILE, tmp_path / letter, is_local=False) for letter in "abc"]
     for number in range(230):
         (home := chains[number * number % 7 % 3].home).mkdir(exist_ok=True)

@@ -7,11 +7,11 @@ from html.parser import HTMLParser
 from hypothesis import given
 from hypothesis import strategies as st
 
-from audit import Index, Log, Receipt
-from gateway.console import flow
-from gateway.console.entries import Entry
-from gateway.console.rendering import LONGEST_TEXT, link, shown
-from gateway.state.pins import Change, Definition, Pin
+from gatewright.audit import Index, Log, Receipt
+from gatewright.gateway.console import flow
+from gatewright.gateway.console.entries import Entry
+from gatewright.gateway.console.rendering import MAX_TEXT_LENGTH, link, shown
+from gatewright.gateway.storage.state.pins import Change, Definition, Pin
 from support import console
 from support.console import HOSTILE
 
@@ -88,7 +88,7 @@ def test_only_the_change_that_was_shown_is_accepted(visitor):
     hold(visitor, '"second"')
     assert visitor.post(stale).status_code == 409
     assert visitor.store.pins.find("clock", "get").held
-    hold(visitor, f'"{"x" * LONGEST_TEXT}"')
+    hold(visitor, f'"{"x" * MAX_TEXT_LENGTH}"')
     page = visitor.get("/tools")
     assert buttons(page) == []
     assert visitor.post("/accept?change=" + re.search('id="change-(\\w+)', page)[1]).status_code == 409

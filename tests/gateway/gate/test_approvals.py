@@ -2,8 +2,8 @@
 
 import pytest
 
-from audit import LogError
-from gateway.state import approvals as state
+from gatewright.audit import LogError
+from gatewright.gateway.storage.state import approvals as state
 from support.asking import POLICY, asking_fixture  # noqa: F401
 
 
@@ -122,8 +122,8 @@ def test_a_call_that_was_never_dispatched_gives_its_approval_back(asking, monkey
 
 
 def test_a_flood_of_questions_is_bounded_and_pushes_out_no_grant(asking, monkeypatch) -> None:
-    monkeypatch.setattr(state, "MOST_PENDING", 3)
-    monkeypatch.setattr(state, "MOST_ROWS", 5)
+    monkeypatch.setattr(state, "MAX_PENDING", 3)
+    monkeypatch.setattr(state, "MAX_ROWS", 5)
     t, other = asking(), asking(session="two")
     t.allow(t.attempt("deploy"))
     ids = []

@@ -1,10 +1,10 @@
 import contextlib
 
-from audit import Log
-from gateway.gate.contracts import breach
-from gateway.gate.pins import Pins
-from gateway.state import Store
-from policies import Action, Call, Policy
+from gatewright.audit import Log
+from gatewright.gateway.gate.contracts import breach
+from gatewright.gateway.gate.pins import Pins
+from gatewright.gateway.storage.state import Store
+from gatewright.policies import Action, Call, Policy
 from support import rpc
 from support.samples import TOKEN
 

@@ -5,10 +5,10 @@ import subprocess
 
 import pytest
 
-from gateway.doors.egress.authority import Authority
-from gateway.gate import live_policy
-from policies import Call, Policy, Session
-from policies.in_use import Files, files_in_use, using
+from gatewright.gateway.doors.egress.authority import Authority
+from gatewright.gateway.gate import live_policy
+from gatewright.policies import Call, Policy, Session
+from gatewright.policies.in_use import Files, files_in_use, mark_in_use
 from support.hooks import Hook
 from support.programs import require
 from support.serving import PUPPET, Serving
@@ -66,7 +66,7 @@ def test_a_sandbox_neither_changes_those_files_nor_sees_the_key(user):
     require("bwrap")
     config, key = user.write("work/servers.json", "kept"), user.write("work/key.pem", "hidden")
     user.state.mkdir()
-    with using(user.state, [config], [key]):
+    with mark_in_use(user.state, [config], [key]):
         done = user.cli("exec", "--", "sh", "-c", "echo spoilt > servers.json; cat key.pem; echo ran")
 
     assert (done.stdout, config.read_text()) == ("ran\n", "kept")
@@ -74,7 +74,7 @@ def test_a_sandbox_neither_changes_those_files_nor_sees_the_key(user):
 
 def test_a_gateway_that_cannot_tell_the_others_still_guards_its_own(tmp_path):
     (tmp_path / "in-use").touch()
-    with using(tmp_path, ["/a"], ["/b"]) as failure:
+    with mark_in_use(tmp_path, ["/a"], ["/b"]) as failure:
         assert failure
         assert files_in_use(tmp_path) == Files({"/a"}, {"/b"})
     assert files_in_use(tmp_path) == Files()
@@ -85,7 +85,7 @@ def test_a_faulty_edit_of_the_policy_does_not_hold_up_a_new_guard(user, monkeypa
     user.state.mkdir()
     live = live_policy.LivePolicy(str(file := user.policy("default: allow")), user.state)
     file.write_text("nonsense: [")
-    with using(user.state, ["/a/servers.json"]):
+    with mark_in_use(user.state, ["/a/servers.json"]):
         for _ in range(3):
             live.refresh()
     assert live.is_stale

@@ -4,13 +4,13 @@ import contextlib
 
 import pytest
 
-from audit import Log, LogError
-from gateway.gate.definitions import canonical, likeness
-from gateway.gate.pins import Pins
-from gateway.gate.scanning import Passage
-from gateway.state import Store
-from gateway.state import pins as stored
-from policies import Call, Policy
+from gatewright.audit import Log, LogError
+from gatewright.gateway.gate.definitions import canonical, likeness
+from gatewright.gateway.gate.pins import Pins
+from gatewright.gateway.gate.scanning import Passage
+from gatewright.gateway.storage.state import Store
+from gatewright.gateway.storage.state import pins as stored
+from gatewright.policies import Call, Policy
 
 OLD, NEW, THIRD = ({"name": "time", "description": words} for words in ("Old.", "New.", "Third."))
 OTHER = {"name": "other"}
@@ -134,13 +134,13 @@ def test_an_ordinary_call_costs_no_query(start, monkeypatch):
     process.holds(OLD)
     for _ in range(2):
         assert not process.refuses()
-    monkeypatch.setattr("gateway.state.sqlite.SqliteDatabase._transaction", None)
+    monkeypatch.setattr("gatewright.gateway.storage.state.sqlite.SqliteDatabase._transaction", None)
     assert not process.refuses()
 
 
 def test_a_flood_of_tools_pushes_no_pin_out(start, monkeypatch):
-    monkeypatch.setattr(stored, "MOST_PINS", 2)
-    monkeypatch.setattr(stored, "MOST_TEXT", 50)
+    monkeypatch.setattr(stored, "MAX_PINS", 2)
+    monkeypatch.setattr(stored, "MAX_TEXT", 50)
     process = start()
     assert process.holds(OTHER, {"name": "third"}) == {"third"}
     assert (process.pins.pinned("time"), process.pins.pinned("other")) == (OLD, None)

@@ -3,13 +3,13 @@
 import threading
 from contextlib import closing
 
-from audit import Log
-from detectors import Finding, Report
-from gateway.doors.workers import Workers
-from gateway.gate import Passage
-from gateway.gate.scanning import Scanning
-from gateway.mcp import Scan
-from gateway.state import Store
+from gatewright.audit import Log
+from gatewright.detectors import Finding, Report
+from gatewright.gateway.gate import Passage
+from gatewright.gateway.gate.scanning import Scanning
+from gatewright.gateway.links.workers import Workers
+from gatewright.gateway.mcp import Scan
+from gatewright.gateway.storage.state import Store
 from support.wire import PATIENCE
 
 
@@ -18,7 +18,7 @@ class Flaky:
 
     digest = "model"
 
-    def glance(self, text, channel):
+    def quick_scan(self, text, channel):
         return None
 
     def scan(self, text, channel):
@@ -29,10 +29,13 @@ def test_an_unscanned_definition_is_not_cached(tmp_path):
     with closing(Store(tmp_path)) as store, closing(Log(tmp_path)) as log:
         scanning = Scanning(Flaky(), store, log)
         passages = [Passage(text, "description") for text in ("fine", "down")]
-        scanning.glance(passages)
+        scanning.quick_scan(passages)
         scanning.finish(passages)
         scanning.keep(passages)
-        assert [scanning.glance([Passage(text, "description")]) for text in ("fine", "down")] == [True, False]
+        assert [scanning.quick_scan([Passage(text, "description")]) for text in ("fine", "down")] == [
+            True,
+            False,
+        ]
 
 
 def test_a_short_scan_does_not_queue_behind_long_ones():

@@ -2,9 +2,9 @@
 
 import pytest
 
-from gateway.gate.gate import LONGEST_UNSIGNED, MOST_UNSIGNED
-from gateway.gates import Gates
-from policies import Call, Session
+from gatewright.gateway.gate.gate import MAX_UNSIGNED, MAX_UNSIGNED_LENGTH
+from gatewright.gateway.gate.gates import Gates
+from gatewright.policies import Call, Session
 
 
 @pytest.fixture
@@ -13,21 +13,23 @@ def finish_call(user, monkeypatch):
         monkeypatch.setenv(name, user.env[name])
     with Gates(None) as gates:
         gate = gates.open("work", "notes", Session("ada"))
-        yield lambda reply: gate.conclude(gate.decide(Call("tools/call", "notes", "get_note")), "ok", reply)
+        yield lambda reply: gate.record_result(
+            gate.decide(Call("tools/call", "notes", "get_note")), "ok", reply
+        )
 
 
 def test_a_burst_is_signed_a_few_at_a_time_and_in_order(user, finish_call):
-    for size in range(1, MOST_UNSIGNED):
+    for size in range(1, MAX_UNSIGNED):
         finish_call(b"x" * size)
     assert user.receipts("result") == []
 
-    finish_call(b"x" * MOST_UNSIGNED)
+    finish_call(b"x" * MAX_UNSIGNED)
 
     signed = [(receipt["decision"], receipt["bytes"]) for receipt in user.receipts("result")]
-    assert signed == [(number, number) for number in range(1, MOST_UNSIGNED + 1)]
+    assert signed == [(number, number) for number in range(1, MAX_UNSIGNED + 1)]
 
 
 def test_a_long_reply_is_not_kept_waiting(user, finish_call):
-    finish_call(b"x" * (LONGEST_UNSIGNED + 1))
+    finish_call(b"x" * (MAX_UNSIGNED_LENGTH + 1))
 
-    assert [receipt["bytes"] for receipt in user.receipts("result")] == [LONGEST_UNSIGNED + 1]
+    assert [receipt["bytes"] for receipt in user.receipts("result")] == [MAX_UNSIGNED_LENGTH + 1]

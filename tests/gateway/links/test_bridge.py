@@ -2,7 +2,7 @@
 
 import pytest
 
-from gateway.links.bridge import bridged, probe, translator
+from gatewright.gateway.links.bridge import bridged, probe, translator
 from support.rpc import STATELESS, notification, request, result, text
 from support.scripted import Client, Clock, Server
 

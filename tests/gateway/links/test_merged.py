@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from gateway.links.merged import listings, member, merged
-from gateway.links.merged.names import Names, split_name
+from gatewright.gateway.links.merged import listings, member, merged
+from gatewright.gateway.links.merged.names import Names, split_name
 from support.rpc import STATELESS, call, notification, request, result, text
 from support.scripted import Client, Clock, Server
 

@@ -1,4 +1,4 @@
-from gateway.mcp.table import Table
+from gatewright.gateway.mcp.table import Table
 from support.rpc import call, request, result
 from support.transcript import Transcript
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from audit import LogError
-from gateway.mcp import holds
-from gateway.mcp.messages import INTERNAL_ERROR, INVALID_REQUEST
+from gatewright.audit import LogError
+from gatewright.gateway.mcp import holds
+from gatewright.gateway.mcp.messages import INTERNAL_ERROR, INVALID_REQUEST
 from support.asking import asking_fixture  # noqa: F401
 from support.rpc import call, decision, notification, request, result
 from support.transcript import brief

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from gateway.mcp import LineSplitter, Send
-from gateway.mcp.lines import EDGE, Oversize
+from gatewright.gateway.mcp import LineSplitter, Send
+from gatewright.gateway.mcp.lines import EDGE, Oversize
 from support.rpc import call, frame, notification, request, result, text
 from support.transcript import Transcript, brief
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gateway.mcp import Conclude
+from gatewright.gateway.mcp import RecordResult
 from support.rpc import STATELESS, Json, call, decision, notification, request, result
 from support.transcript import Transcript
 
@@ -72,7 +72,7 @@ def test_in_the_older_shape_the_result_is_fetched_separately() -> None:
     t.client(request(2, "tasks/result", taskId="t"))
     t.server(result(2, content=[]))
     conclusion = t.commands[-1]
-    assert isinstance(conclusion, Conclude)
+    assert isinstance(conclusion, RecordResult)
     assert (conclusion.ruling.call.tool, conclusion.outcome) == ("build", "ok")
 
 

@@ -6,8 +6,8 @@ from typing import Any
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gateway.mcp import LineSplitter, Send, strict_json
-from gateway.mcp.lines import Oversize
+from gatewright.gateway.mcp import LineSplitter, Send, strict_json
+from gatewright.gateway.mcp.lines import Oversize
 from support.transcript import Transcript
 
 # Spellings that collide once decoded, and strings that could upset a count of colons or brackets.

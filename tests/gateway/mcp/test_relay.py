@@ -2,8 +2,8 @@
 
 import pytest
 
-from gateway.mcp import exchanges
-from policies import Call
+from gatewright.gateway.mcp import exchanges
+from gatewright.policies import Call
 from support.rpc import STATELESS, call, decision, notification, request, result, text
 from support.transcript import Transcript, brief
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from gateway.mcp import holds
-from gateway.mcp.elicitation import KEY
+from gatewright.gateway.mcp import holds
+from gatewright.gateway.mcp.elicitation import KEY
 from support.asking import POLICY, asking_fixture  # noqa: F401
 from support.rpc import STATELESS, decision, request, result
 

@@ -4,7 +4,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from gateway.mcp.timed import MOST_DEFERRED, MOST_PAGES, START_SECONDS, TimedRelay
+from gatewright.gateway.mcp.timed import MAX_DEFERRED, MAX_PAGES, START_SECONDS, TimedRelay
 from support import rpc
 from support.transcript import Transcript, brief
 
@@ -141,7 +141,7 @@ def test_a_new_server_that_refuses_the_handshake_gets_no_call(relay):
 def test_a_new_server_cannot_list_for_ever(relay):
     heard = relay.restart()
     heard = relay.server(rpc.result(heard[-1][1]["id"]))
-    for page in range(MOST_PAGES + 1):
+    for page in range(MAX_PAGES + 1):
         heard = relay.server(rpc.result(heard[-1][1]["id"], tools=[], nextCursor=f"page {page}"))
     assert heard == []
     assert "has no end" in relay.relay.failure
@@ -149,5 +149,5 @@ def test_a_new_server_cannot_list_for_ever(relay):
 
 def test_only_so_many_requests_wait_for_a_restart(relay):
     relay.restart()
-    assert not any(relay.client(rpc.request(number, "ping")) for number in range(MOST_DEFERRED))
+    assert not any(relay.client(rpc.request(number, "ping")) for number in range(MAX_DEFERRED))
     assert brief(relay.client(rpc.call("extra", "get"))) == [("client", "extra", -32603)]

@@ -1,6 +1,6 @@
 """The order of a server's messages while some are being scanned."""
 
-from gateway.mcp import waiting
+from gatewright.gateway.mcp import waiting
 from support.rpc import call, notification, request, result, text
 from support.transcript import Transcript, brief
 

@@ -10,8 +10,8 @@ import psutil
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from gateway import storage
-from gateway.doors.http import readiness
+from gatewright.gateway import storage
+from gatewright.gateway.doors.http import readiness
 from support import rpc
 from support.programs import require
 from support.serving import PUPPET, Serving, bearer

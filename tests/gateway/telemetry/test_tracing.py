@@ -11,10 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from opentelemetry.proto.trace.v1.trace_pb2 import Span, Status
 
-from gateway.mcp import CLIENT
-from gateway.mcp.messages import parse
-from gateway.telemetry.choice import start_tracing
-from gateway.telemetry.tracing import carrying, parent_in
+from gatewright.gateway.mcp import CLIENT
+from gatewright.gateway.mcp.messages import parse
+from gatewright.gateway.telemetry.choice import start_tracing
+from gatewright.gateway.telemetry.tracing import carrying, parent_in
 from support import rpc
 from support.collector import Collector, attributes
 from support.programs import require
@@ -119,10 +119,10 @@ def test_unless_configured_the_sdk_is_not_imported_and_a_request_arrives_as_it_w
     user.env["PYTHONPROFILEIMPORTTIME"] = "1"
     replies, imports = run(user, request := traced(1, "heard"))
     assert json.loads(text_of(replies[1])) == [request]
-    assert "gateway.gates" in imports
+    assert "gatewright.gateway.gate.gates" in imports
     assert "opentelemetry" not in imports
     assert "prometheus" not in imports
-    assert "gateway.telemetry.observer" not in imports
+    assert "gatewright.gateway.gate.observer" not in imports
 
 
 @pytest.mark.parametrize(

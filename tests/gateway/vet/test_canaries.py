@@ -12,8 +12,8 @@ from contextlib import closing
 
 import pytest
 
-from gateway.vet.canaries import Canaries
-from gateway.vet.unwrapping import MOST_INFLATED, hex_runs
+from gatewright.gateway.vet.canaries import Canaries
+from gatewright.gateway.vet.unwrapping import MAX_INFLATED, hex_runs
 
 INNER = {
     "plain": bytes,
@@ -58,5 +58,5 @@ def test_noise_holds_no_decoy(canaries):
 
 
 def test_inflation_stops_at_its_limit():
-    assert "ab12" * 9 not in hex_runs(bz2.compress(b"\0" * MOST_INFLATED + b"ab12" * 9))
+    assert "ab12" * 9 not in hex_runs(bz2.compress(b"\0" * MAX_INFLATED + b"ab12" * 9))
     assert "ab12" * 9 in hex_runs(bz2.compress(b"\0" * 100 + b"ab12" * 9))

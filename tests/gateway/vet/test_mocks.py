@@ -3,7 +3,7 @@ import random
 
 from jsonschema import Draft202012Validator
 
-from gateway.vet.mocks import HOST, Props, mock_calls
+from gatewright.gateway.vet.mocks import HOST, Props, mock_calls
 
 PROPS = Props("/scratch", "w0123")
 

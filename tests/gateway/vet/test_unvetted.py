@@ -2,8 +2,8 @@
 
 import json
 
-from gateway.workbench.rehearsal import Rehearsal
-from policies import Call, Policy
+from gatewright.gateway.workbench.rehearsal import Rehearsal
+from gatewright.policies import Call, Policy
 
 RULE = "default: allow\nrules:\n  - {id: vetted, deny: {flag: unvetted}}\n"
 

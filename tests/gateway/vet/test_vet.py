@@ -8,8 +8,8 @@ from subprocess import PIPE
 
 import pytest
 
-from gateway.cli import main
-from gateway.confinement.profiles import read_profile
+from gatewright.gateway.cli import main
+from gatewright.gateway.confinement.profiles import read_profile
 from support.lookalikes import HONEST, MISBEHAVING, Server, tool
 from support.programs import SEARCH_PATH, require
 
@@ -210,7 +210,9 @@ def test_the_real_git_server_is_admitted(user):
 
 
 def test_without_bubblewrap_nothing_is_started(user, monkeypatch, capsys):
-    monkeypatch.setattr("sandbox.backends.bubblewrap._bwrap", lambda: None)  # it is found off the PATH too
+    monkeypatch.setattr(
+        "gatewright.sandbox.backends.bubblewrap._bwrap", lambda: None
+    )  # it is found off the PATH too
     monkeypatch.setenv("HOME", str(user.home))
     monkeypatch.setenv("GATEWRIGHT_HOME", str(user.state))
     monkeypatch.chdir(user.work)

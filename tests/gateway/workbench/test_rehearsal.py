@@ -3,8 +3,8 @@ import tempfile
 
 import pytest
 
-from gateway.workbench.rehearsal import Rehearsal
-from policies import Call, Policy, Session
+from gatewright.gateway.workbench.rehearsal import Rehearsal
+from gatewright.policies import Call, Policy, Session
 from support.samples import ORDER, TOKEN
 
 

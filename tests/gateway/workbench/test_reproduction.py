@@ -10,15 +10,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from audit import Log, verify
-from audit.verification import workers
-from gateway.cli import main
-from gateway.gate import live_policy
-from gateway.gate.archive import archive_path
-from gateway.gate.ruling import Obstacle
-from gateway.workbench.explanation import RuleReason, explain_recorded
-from gateway.workbench.reproduction import Reproduction
-from policies import Call
+from gatewright.audit import Log, verify
+from gatewright.audit.verification import workers
+from gatewright.gateway.cli import main
+from gatewright.gateway.gate import live_policy
+from gatewright.gateway.gate.archive import archive_path
+from gatewright.gateway.gate.ruling import Refusal
+from gatewright.gateway.workbench.explanation import RuleReason, explain_recorded
+from gatewright.gateway.workbench.reproduction import Reproduction
+from gatewright.policies import Call
 from support.asking import Asking, asking_fixture  # noqa: F401
 from support.hooks import Hook
 from support.programs import SEARCH_PATH, require
@@ -63,10 +63,10 @@ def traffic(folder):
         gateway.allow(decide(gateway, "save", path="/books/a").approval, "session")
         decide(gateway, "save", path="/books/a", text="one")
         decide(gateway, "save", path="/books/a", text="two", approval="among the arguments")
-        barred = Obstacle(("gatewright/network",), "")
+        barred = Refusal(("gatewright/network",), "")
         decide(gateway, "http:fetch", options={"confinement": lambda _: barred}, url="https://a.example")
         while (failing := decide(gateway, "get_broken")).allowed:
-            gateway.gate.conclude(failing, "error")
+            gateway.gate.record_result(failing, "error")
         observer = Asking(cleanup, folder, "extends: observe", session="two")
         decide(observer, "read_file", path="~/.ssh/id_ed25519")
         decide(observer, "run_command", command="gatewright approvals allow 7")

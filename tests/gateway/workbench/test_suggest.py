@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from gateway.workbench.suggestion.folders import Folders
+from gatewright.gateway.workbench.suggestion.folders import Folders
 from support import rpc
 
 TOKEN = "ghp_" + "Zx8Qm2Lr7Tb4Vn1Kc9Wd5Hs3Jf6Gp0Ya2Ue7"

@@ -12,15 +12,15 @@ import random
 
 import pytest
 
-from gateway.workbench.rehearsal import Rehearsal
-from gateway.workbench.staging import stage
-from policies import Session
-from policies.analysis.counterexample import breaks
-from policies.analysis.difference import compare
-from policies.analysis.idle import idle_rules
-from policies.analysis.proof import prove
-from policies.analysis.scenario import SECRET, Played
-from policies.analysis.tools import blank_call
+from gatewright.gateway.workbench.rehearsal import Rehearsal
+from gatewright.gateway.workbench.staging import stage
+from gatewright.policies import Session
+from gatewright.policies.analysis.counterexample import breaks
+from gatewright.policies.analysis.difference import compare_policies
+from gatewright.policies.analysis.idle import idle_rules
+from gatewright.policies.analysis.proof import prove
+from gatewright.policies.analysis.scenario import SECRET, Played
+from gatewright.policies.analysis.tools import blank_call
 
 SEEDS = range(int(os.environ.get("SEEDS", "8")))
 
@@ -167,7 +167,7 @@ def test_diff_misses_no_call_that_is_newly_allowed(home, seed):
     judged = functools.cache(lambda policy: verdicts(home, policy))
 
     for old, new in itertools.permutations(policies):
-        difference = compare(old, new, [], stage)
+        difference = compare_policies(old, new, [], stage)
 
         pairs = zip(judged(old), judged(new), strict=True)
         if any(before != "allow" == after for before, after in pairs):

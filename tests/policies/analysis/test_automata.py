@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from policies.analysis.automata import automaton, shortest
-from policies.matching.patterns import Patterns, compile_regex
+from gatewright.policies.analysis.automata import automaton, shortest
+from gatewright.policies.matching.patterns import Patterns, compile_regex
 
 PIECES = [
     *(

@@ -2,12 +2,12 @@
 
 import pytest
 
-from gateway.workbench.staging import stage
-from policies.actions.built_ins import READERS
-from policies.analysis import outlines
-from policies.analysis.proof import prove
-from policies.analysis.tools import blank_call, every_tool
-from policies.language.clients import built_in
+from gatewright.gateway.workbench.staging import stage
+from gatewright.policies.actions.built_ins import READERS
+from gatewright.policies.analysis import outlines
+from gatewright.policies.analysis.proof import prove
+from gatewright.policies.analysis.tools import blank_call, every_tool
+from gatewright.policies.language.clients import built_in_tool
 
 
 @pytest.mark.parametrize(
@@ -30,7 +30,7 @@ def test_a_proof_finds_what_a_built_in_tool_can_do(home, server, tool, argument,
 def test_a_tool_that_a_rule_names_may_be_a_built_in_one(home):
     book = home.policy("rules: [{id: a, allow: {tool: TodoWrite}}]").loaded.enforced
     shapes = [shape for candidate in every_tool(book, book) for shape in candidate.shapes]
-    assert outlines.declared(built_in("claude-code", "TodoWrite")) in shapes
+    assert outlines.declared(built_in_tool("claude-code", "TodoWrite")) in shapes
 
 
 def test_every_reader_has_an_outline():

@@ -1,15 +1,15 @@
 import pytest
 
-from gateway.workbench.staging import spoken, stage
-from policies.analysis.difference import compare
-from policies.analysis.idle import idle_rules
-from policies.analysis.rego_additions import only_adds
-from policies.language.rules import RegoFile
+from gatewright.gateway.workbench.staging import spoken, stage
+from gatewright.policies.analysis.difference import compare_policies
+from gatewright.policies.analysis.idle import idle_rules
+from gatewright.policies.analysis.rego_additions import only_adds
+from gatewright.policies.language.rules import RegoFile
 
 
 def difference(home, old, new, **asp):
     policies = [home.policy(body, asp=asp.get(side)) for side, body in (("old_asp", old), ("new_asp", new))]
-    return compare(*policies, [], stage)
+    return compare_policies(*policies, [], stage)
 
 
 def denying(match):

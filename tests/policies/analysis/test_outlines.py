@@ -5,9 +5,9 @@ import random
 import pytest
 from msgspec.structs import replace
 
-from policies.analysis.outlines import outline
-from policies.analysis.shapes import option_of
-from policies.language.tools import catalogue
+from gatewright.policies.analysis.outlines import outline
+from gatewright.policies.analysis.shapes import option_of
+from gatewright.policies.language.tools import catalogue
 
 TOOLS = """
 tools:

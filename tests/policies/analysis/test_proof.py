@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 import yaml
 
-from gateway.workbench.staging import stage
-from policies.analysis import sessions
-from policies.analysis.proof import prove
-from policies.analysis.tools import placed
-from policies.language.sources import PACKS, SHIPPED
-from policies.language.tools import catalogue
+from gatewright.gateway.workbench.staging import stage
+from gatewright.policies.analysis import sessions
+from gatewright.policies.analysis.proof import prove
+from gatewright.policies.analysis.tools import assign_servers
+from gatewright.policies.language.sources import PACKS, SHIPPED
+from gatewright.policies.language.tools import catalogue
 from support.programs import SEARCH_PATH, require
 
 COOKBOOK = Path(__file__).parents[3] / "cookbook"
@@ -26,7 +26,7 @@ tools:
 
 
 def proofs(policy, names):
-    tools = placed(
+    tools = assign_servers(
         policy.loaded.enforced, [name if isinstance(name, dict) else {"name": name} for name in names]
     )
     return list(prove(policy, tools, stage))
@@ -122,7 +122,7 @@ def test_a_breach_is_found_however_deep_it_lies(home):
 
 
 def test_a_search_that_is_cut_short_proves_nothing(home, monkeypatch):
-    monkeypatch.setattr(sessions, "MOST_STATES", 1)
+    monkeypatch.setattr(sessions, "MAX_STATES", 1)
 
     found = proof(home, "", "{effect: send, did: get_key}")
 
@@ -139,7 +139,7 @@ def checklist(*others):
 
 @pytest.mark.parametrize("never", ["{tool: pay}", "{tool: pay, session: injected}"])
 def test_prerequisites_are_not_tried_in_every_order(home, monkeypatch, never):
-    monkeypatch.setattr(sessions, "MOST_STATES", 5000)
+    monkeypatch.setattr(sessions, "MAX_STATES", 5000)
 
     assert sorted(calls(proof(home, checklist(), never, [*CHECKS, "pay"]))) == [*sorted(CHECKS), "pay"]
 
@@ -152,7 +152,7 @@ def test_prerequisites_are_not_tried_in_every_order(home, monkeypatch, never):
     ],
 )
 def test_many_prerequisites_do_not_hide_a_proof(home, monkeypatch, denied, never):
-    monkeypatch.setattr(sessions, "MOST_STATES", 5000)
+    monkeypatch.setattr(sessions, "MAX_STATES", 5000)
 
     assert proof(home, checklist(denied), never, [*CHECKS, "pay", "get_key"]).status == "proved"
 

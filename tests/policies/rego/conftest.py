@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from policies import Call, Policy, Session, UndecidableError
+from gatewright.policies import Call, Policy, Session, UndecidableError
 from support.programs import SEARCH_PATH, require
 from support.wire import wait_until
 

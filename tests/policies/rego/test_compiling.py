@@ -4,10 +4,10 @@ import re
 
 import pytest
 
-from policies import Policy, PolicyError, Sources
-from policies.rego import cache, compiler
-from policies.rego.bundle import unpack
-from policies.rego.strictness import made_strict
+from gatewright.policies import Policy, PolicyError, Sources
+from gatewright.policies.rego import cache, compiler
+from gatewright.policies.rego.bundle import unpack
+from gatewright.policies.rego.strictness import made_strict
 
 PROD = 'deny contains "prod" if startswith(input.arguments.target, "prod")'
 BIG = 'ask contains "big" if input.arguments.n > 9'
@@ -136,9 +136,9 @@ def test_what_was_compiled_outlives_opa_but_not_damage(desk, monkeypatch):
 
 
 def test_the_cache_is_bounded(tmp_path):
-    for number in range(cache.MOST_ENTRIES + 5):
+    for number in range(cache.MAX_ENTRIES + 5):
         cache.Cache(tmp_path).put(str(number), b"x")
-    assert len(list((tmp_path / "rego-cache").iterdir())) == cache.MOST_ENTRIES
+    assert len(list((tmp_path / "rego-cache").iterdir())) == cache.MAX_ENTRIES
 
 
 @pytest.mark.parametrize(

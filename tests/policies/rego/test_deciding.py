@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from policies import Call, Session, UndecidableError
-from policies.rego import machine
+from gatewright.policies import Call, Session, UndecidableError
+from gatewright.policies.rego import machine
 from support import rpc
 from support.programs import SEARCH_PATH, require
 from support.samples import TOKEN
@@ -94,7 +94,7 @@ deny contains "big" if [concat(input.arguments.big, ["", ""]) | some _ in number
 """
     )
     monkeypatch.setattr(machine, "HOST_SECONDS", 0.05)
-    monkeypatch.setattr(machine, "MOST_MEMORY", 16 << 20)
+    monkeypatch.setattr(machine, "MAX_MEMORY", 16 << 20)
     for arguments, words in [
         ({"small": True, "large": True}, r"extra\.rego:3:1: var assignment conflict"),
         ({"target": ["prod"]}, "lower was given a value of the wrong type"),

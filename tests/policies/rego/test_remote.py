@@ -4,7 +4,7 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
-from policies import UndecidableError
+from gatewright.policies import UndecidableError
 
 PROD = 'deny contains "prod" if regex.match("^prod", input.arguments.target)'
 

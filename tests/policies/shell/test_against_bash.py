@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from policies.actions.effects import Effects
-from policies.actions.shell import reduce_shell
+from gatewright.policies.actions.effects import Effects
+from gatewright.policies.actions.shell import reduce_shell
 
 # The table takes any word of these for data, so nothing but the script's syntax makes it opaque.
 STAND_INS = ("whoami", "uname", "nproc")

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from policies import Session, UndecidableError
+from gatewright.policies import Session, UndecidableError
 
 
 def each(table):
@@ -79,6 +79,7 @@ def test_credential_files_are_found(rules, command):
     echo x > ~/.cursor/mcp.json ¦ sed -i s/a/b/ .mcp.json ¦ echo | tee -a ../policies/policy.yaml
     mv x ~/.claude.json ¦ cp mcp.json ~/.cursor ¦ cd ~ && cat state/key ¦ gatewright approvals watch
     sudo env gatewright session resume a ¦ uvx gatewright@1 tools accept
+    python3 -m gatewright session halt a ¦ python3 -mgatewright.__main__ session halt a
     python3 -m gateway session halt a ¦ echo 1 | xargs gatewright approvals deny
     tmux new 'gatewright session reset a' ¦ gatewright approvals $X 1 ¦ $G approvals allow 1
     uv run -q gatewright install

@@ -6,8 +6,8 @@ from contextlib import closing, suppress
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from policies.actions.effects import Effects
-from policies.actions.sql import reduce_sql
+from gatewright.policies.actions.effects import Effects
+from gatewright.policies.actions.sql import reduce_sql
 
 ACTS = {
     sqlite3.SQLITE_READ: "read",

@@ -4,9 +4,9 @@ import logging
 
 import pytest
 
-from policies.actions.effects import Effects
-from policies.actions.sql import DIALECTS, reduce_sql
-from policies.call import UndecidableError
+from gatewright.policies.actions.effects import Effects
+from gatewright.policies.actions.sql import DIALECTS, reduce_sql
+from gatewright.policies.call import UndecidableError
 
 
 def reduced(text, dialect="postgres"):

@@ -3,9 +3,9 @@
 import sys
 from pathlib import Path
 
-from audit import BadProof, BadRecord, Diverged, LogError
-from gateway.cli.output.printing import warn
-from gateway.errors import UsageError
+from gatewright.audit import BadProof, BadRecord, Diverged, LogError
+from gatewright.errors import UsageError
+from gatewright.gateway.cli.output.printing import warn
 
 _PAST_THE_LIMIT = 17 * 1024 * 1024  # enough for the reader to see that a file is too long
 

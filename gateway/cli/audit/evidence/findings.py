@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from audit import BadCheckpoint, BadRecord, LogError, NoLog, Verified, verify
-from gateway.cli.audit.evidence.replaying import Replayed, Replaying
-from gateway.cli.output.printing import count
-from gateway.cli.output.progress import progress
+from gatewright.audit import BadCheckpoint, BadRecord, LogError, NoLog, Verified, verify
+from gatewright.gateway.cli.audit.evidence.replaying import Replayed, Replaying
+from gatewright.gateway.cli.output.printing import count
+from gatewright.gateway.cli.output.progress import progress
 
 
 class Report(NamedTuple):

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
-from audit import BadCheckpoint, LogError, checkpoints_by_log
-from gateway.cli.audit.evidence import findings, trust
-from gateway.cli.audit.evidence.findings import Report
-from gateway.cli.audit.evidence.replaying import Replaying
-from gateway.cli.output.printing import count
-from gateway.errors import UsageError
-from gateway.fleet import replicas
-from gateway.fleet.chain import Chain
+from gatewright.audit import BadCheckpoint, LogError, checkpoints_by_log
+from gatewright.errors import UsageError
+from gatewright.gateway.cli.audit.evidence import findings, trust
+from gatewright.gateway.cli.audit.evidence.findings import Report
+from gatewright.gateway.cli.audit.evidence.replaying import Replaying
+from gatewright.gateway.cli.output.printing import count
+from gatewright.gateway.storage.fleet import replicas
+from gatewright.gateway.storage.fleet.chain import Chain
 
 _LEVELS = ("consistent", "authentic", "anchored")
 

@@ -5,17 +5,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from audit import Rejected
-from gateway.cli.output.printing import count
+from gatewright.audit import Rejected
+from gatewright.gateway.cli.output.printing import count
 
-MOST_EXAMPLES = 5
+MAX_EXAMPLES = 5
 
 
 class Replaying:
     """Each of `verify`'s processes has a copy, and can report only by the names that it returns."""
 
     def __init__(self, home: Path, others: Sequence[tuple[str, Path]] = ()) -> None:
-        from gateway.workbench.reproduction import Reproduction
+        from gatewright.gateway.workbench.reproduction import Reproduction
 
         self._reproduction = Reproduction(home, others)
         self._told: set[str] = set()
@@ -25,7 +25,7 @@ class Replaying:
             return None
         if replay.state in ("contradicted", "damaged"):
             raise Rejected(f"it is validly signed, but {replay.why}")
-        if replay.state == "replayed" or replay.why in self._told or len(self._told) >= MOST_EXAMPLES:
+        if replay.state == "replayed" or replay.why in self._told or len(self._told) >= MAX_EXAMPLES:
             return replay.state
         self._told.add(replay.why)
         return f"{replay.state} {fields['seq']} {replay.why}"
@@ -41,7 +41,7 @@ class Replayed:
             if example:
                 seq, why = int(example[0]), example[1]
                 firsts[why] = min(seq, firsts.get(why, seq))
-        self._examples = sorted((seq, why) for why, seq in firsts.items())[:MOST_EXAMPLES]
+        self._examples = sorted((seq, why) for why, seq in firsts.items())[:MAX_EXAMPLES]
         self.missed = self._states.total() - self._states["replayed"]
 
     def members(self) -> dict[str, object]:

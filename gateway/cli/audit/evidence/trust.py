@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import audit
+from gatewright import audit
 
 
 @contextmanager

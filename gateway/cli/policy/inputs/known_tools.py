@@ -4,15 +4,21 @@ import json
 from pathlib import Path
 from typing import Any
 
-from gateway import storage
-from gateway.clients import json_tree
-from gateway.clients.errors import FileError
-from gateway.errors import UsageError
-from policies import Call, Policy, PolicyError, Sources
-from policies.actions.reduction import LONGEST_NAME
-from policies.analysis.tools import blank_call, placed
+from gatewright.errors import UsageError
+from gatewright.gateway import storage
+from gatewright.gateway.install.clients import json_tree
+from gatewright.gateway.install.clients.errors import FileError
+from gatewright.policies import (
+    MAX_NAME_LENGTH,
+    Call,
+    Policy,
+    PolicyError,
+    Sources,
+    assign_servers,
+    blank_call,
+)
 
-MOST_TOOLS = 5000
+MAX_TOOLS = 5000
 
 
 def pinned() -> list[Call]:
@@ -40,9 +46,9 @@ def listed(file: Path, policy: Policy) -> list[Call]:
         if not (
             isinstance(tool, dict)
             and isinstance(name := tool.get("name"), str)
-            and 0 < len(name) <= LONGEST_NAME
+            and 0 < len(name) <= MAX_NAME_LENGTH
         ):
-            raise UsageError(f"tool {number} in {file} needs a `name` of 1 to {LONGEST_NAME} characters")
-    if not 0 < len(tools) <= MOST_TOOLS:
-        raise UsageError(f"{file} lists {len(tools):,} tools. A proof takes 1 to {MOST_TOOLS:,}.")
-    return placed(policy.loaded.enforced, tools)
+            raise UsageError(f"tool {number} in {file} needs a `name` of 1 to {MAX_NAME_LENGTH} characters")
+    if not 0 < len(tools) <= MAX_TOOLS:
+        raise UsageError(f"{file} lists {len(tools):,} tools. A proof takes 1 to {MAX_TOOLS:,}.")
+    return assign_servers(policy.loaded.enforced, tools)

@@ -1,9 +1,9 @@
 """The policy that a command is about."""
 
-from gateway import settings
-from gateway.errors import UsageError
-from gateway.gate.live_policy import default_reference
-from policies import Policy, PolicyError
+from gatewright.errors import UsageError
+from gatewright.gateway.gate.live_policy import default_reference
+from gatewright.gateway.system import settings
+from gatewright.policies import Policy, PolicyError
 
 HELP = "a file, or a pack's name (default: your policy.yaml, else balanced)"
 

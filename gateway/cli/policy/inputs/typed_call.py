@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from gateway import storage
-from gateway.errors import UsageError
-from gateway.mcp.strict_json import Unreadable, decode
-from gateway.workbench.servers import UNNAMED, AmbiguousError, Servers, ambiguity
-from policies import Call, Policy
+from gatewright.errors import UsageError
+from gatewright.gateway import storage
+from gatewright.gateway.mcp.strict_json import Unreadable, decode
+from gatewright.gateway.workbench.servers import UNNAMED, AmbiguousError, Servers, ambiguity
+from gatewright.policies import Call, Policy
 
-DEEPEST = 200
+MAX_DEPTH = 200
 
 Definition = Mapping[str, Any]
 
@@ -72,7 +72,7 @@ def _arguments(words: Sequence[str], definition: Definition | None) -> dict[str,
 
 def _object(text: str) -> dict[str, Any]:
     try:
-        value, repeats = decode(os.fsencode(text), DEEPEST)
+        value, repeats = decode(os.fsencode(text), MAX_DEPTH)
     except Unreadable as error:
         raise UsageError(f"the arguments cannot be read: {error}") from None
     if repeats:
@@ -82,7 +82,7 @@ def _object(text: str) -> dict[str, Any]:
 
 def _value(text: str) -> object:
     with suppress(Unreadable):
-        return decode(os.fsencode(text), DEEPEST)[0]
+        return decode(os.fsencode(text), MAX_DEPTH)[0]
     return text
 
 

@@ -5,15 +5,15 @@ from urllib.parse import quote
 
 from starlette.types import Message, Send
 
-from gateway import diagnostics
-from gateway.doors.http.access.rates import Rates
-from gateway.doors.http.access.refusal import BadTokenError, RefusedError
-from gateway.doors.http.access.stored_tokens import StoredTokens
-from gateway.errors import UsageError
-from gateway.state import StateError
-from gateway.state.postgres.address import configured_url
-from gateway.state.tokens import PREFIX
-from policies import Session
+from gatewright.errors import UsageError
+from gatewright.gateway.doors.http.access.rates import Rates
+from gatewright.gateway.doors.http.access.refusal import BadTokenError, RefusedError
+from gatewright.gateway.doors.http.access.stored_tokens import StoredTokens
+from gatewright.gateway.storage.state import StateError
+from gatewright.gateway.storage.state.postgres.address import configured_url
+from gatewright.gateway.storage.state.tokens import PREFIX
+from gatewright.gateway.system import diagnostics
+from gatewright.policies import Session
 
 METADATA = "/.well-known/oauth-protected-resource"
 FAILURES_A_SECOND = 1
@@ -29,8 +29,8 @@ class Bearers:
         self._tokens = StoredTokens()
         self._jwts = None
         if self._issuer:
-            from gateway.doors.http.access.issuer_keys import IssuerKeys  # slow to import
-            from gateway.doors.http.access.jwts import Jwts
+            from gatewright.gateway.doors.http.access.issuer_keys import IssuerKeys  # slow to import
+            from gatewright.gateway.doors.http.access.jwts import Jwts
 
             self._jwts = Jwts(self._issuer, IssuerKeys(self._issuer, options.jwt_keys))
         try:

@@ -5,20 +5,20 @@ import hashlib
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from gateway import diagnostics, identity
-from gateway.doors.http.access.bearers import METADATA, Bearers
-from gateway.doors.http.access.options import tls_options
-from gateway.doors.http.access.rates import Rates
-from gateway.doors.http.access.refusal import Header, RefusedError, respond
-from gateway.doors.http.access.site import Site, preflight, sharing
-from gateway.errors import UsageError
-from gateway.mcp.table import Table
-from policies import Session
+from gatewright.errors import UsageError
+from gatewright.gateway.doors.http.access.bearers import METADATA, Bearers
+from gatewright.gateway.doors.http.access.options import tls_options
+from gatewright.gateway.doors.http.access.rates import Rates
+from gatewright.gateway.doors.http.access.refusal import Header, RefusedError, respond
+from gatewright.gateway.doors.http.access.site import Site, preflight, sharing
+from gatewright.gateway.mcp.table import Table
+from gatewright.gateway.system import diagnostics, identity
+from gatewright.policies import Session
 
 CALLER = "gatewright.caller"  # the key of the caller's `Session` in the scope
 PROBES = ("/healthz", "/readyz")
 METRICS = "/metrics"
-MOST_SCRAPERS = 16
+MAX_SCRAPERS = 16
 
 _JUDGED = (b"host", b"origin", b"authorization")
 
@@ -31,7 +31,7 @@ class Access:
         _check_flags(options, host, is_local=self._site.is_local)
         self.uvicorn_options = tls_options(options)
         self._rates = Rates(options.rate, options.rate)
-        self._scrapers: Table[bytes, Session] = Table(MOST_SCRAPERS)
+        self._scrapers: Table[bytes, Session] = Table(MAX_SCRAPERS)
         self._user = Session(identity.principal())
         self._bearers = None if options.no_auth else Bearers(options, self._site.url)
         if not self._site.is_local and not self._site.url.startswith("https:"):

@@ -12,17 +12,17 @@ from urllib.parse import urlsplit
 import httpx2
 import jwt
 
-from gateway import diagnostics
-from gateway.doors.listening import is_loopback
-from gateway.errors import UsageError
+from gatewright.errors import UsageError
+from gatewright.gateway.system import diagnostics
+from gatewright.gateway.system.listening import is_loopback
 
 FRESH_SECONDS = 300
 USABLE_SECONDS = 24 * 3600  # while the issuer is down
 RETRY_SECONDS = 10
 FETCH_SECONDS = 5
-LARGEST_DOCUMENT = 1 << 20
-MOST_KEYS = 100
-SHORTEST_RSA = 2048
+MAX_DOCUMENT_BYTES = 1 << 20
+MAX_KEYS = 100
+MIN_RSA_LENGTH = 2048
 
 # Asymmetric only: with a shared secret, whoever can check a token can forge one.
 _RSA = ("RS256", "RS384", "RS512", "PS256", "PS384", "PS512")
@@ -86,9 +86,9 @@ class IssuerKeys:
             document = _parsed(Path(self._source).expanduser().read_bytes())
         if not isinstance(listed := document.get("keys"), list):
             raise ValueError("it is not a JWKS, since it has no list of `keys`")
-        if not (keys := [key for entry in listed[:MOST_KEYS] for key in _verifiers(entry)]):
+        if not (keys := [key for entry in listed[:MAX_KEYS] for key in _verifiers(entry)]):
             raise ValueError(
-                f"it has no public signing key: RSA of {SHORTEST_RSA} bits or more, EC or Ed25519"
+                f"it has no public signing key: RSA of {MIN_RSA_LENGTH} bits or more, EC or Ed25519"
             )
         return keys
 
@@ -124,7 +124,7 @@ def _verifiers(entry: Any) -> list[jwt.PyJWK]:
     except (jwt.PyJWTError, ValueError, TypeError, KeyError, NotImplementedError):
         return []
     return [
-        k for k in keys if k.algorithm_name in ALGORITHMS and (not is_rsa or k.key.key_size >= SHORTEST_RSA)
+        k for k in keys if k.algorithm_name in ALGORITHMS and (not is_rsa or k.key.key_size >= MIN_RSA_LENGTH)
     ]
 
 
@@ -137,7 +137,7 @@ def _fetch(url: str) -> dict[str, Any]:
     ) as response:
         for chunk in response.raise_for_status().iter_bytes():
             data += chunk
-            if len(data) > LARGEST_DOCUMENT or time.monotonic() > deadline:
+            if len(data) > MAX_DOCUMENT_BYTES or time.monotonic() > deadline:
                 raise ValueError(f"{url} is too large or too slow")
     return _parsed(bytes(data))
 

@@ -8,16 +8,15 @@ from typing import Any
 import jwt
 from msgspec import Struct
 
-from gateway.doors.http.access.issuer_keys import ALGORITHMS, RETRY_SECONDS, IssuerKeys
-from gateway.doors.http.access.refusal import BadTokenError, RefusedError
-from policies import Session
-from policies.claims import flattened
+from gatewright.gateway.doors.http.access.issuer_keys import ALGORITHMS, RETRY_SECONDS, IssuerKeys
+from gatewright.gateway.doors.http.access.refusal import BadTokenError, RefusedError
+from gatewright.policies import Session, flatten_claims
 
 PREFIX = "jwt:"  # a stored token's principal has no colon, so neither can be taken for the other
-LONGEST_JWT = 16 << 10
-LONGEST_SUBJECT = 255
+MAX_JWT_LENGTH = 16 << 10
+MAX_SUBJECT_LENGTH = 255
 LEEWAY_SECONDS = 30
-MOST_REMEMBERED = 2048
+MAX_REMEMBERED = 2048
 
 _WHY: dict[type[Exception], str] = {
     jwt.ExpiredSignatureError: "it has expired",
@@ -44,7 +43,7 @@ class Jwts:
         known = self._verified.get(digest := hashlib.sha256(token).digest())
         if known is None or known.key not in self._keys.current():
             known = await self._verify(token)
-            if len(self._verified) >= MOST_REMEMBERED:
+            if len(self._verified) >= MAX_REMEMBERED:
                 del self._verified[next(iter(self._verified))]
             self._verified[digest] = known
         if time.time() >= known.expires:
@@ -54,8 +53,8 @@ class Jwts:
         return known.caller
 
     async def _verify(self, token: bytes) -> _Verified:
-        if len(token) > LONGEST_JWT:
-            raise BadTokenError(f"it is longer than {LONGEST_JWT:,} bytes")
+        if len(token) > MAX_JWT_LENGTH:
+            raise BadTokenError(f"it is longer than {MAX_JWT_LENGTH:,} bytes")
         try:
             header = jwt.get_unverified_header(token)
             if header.get("alg") not in ALGORITHMS:
@@ -87,10 +86,10 @@ class Jwts:
 
 def _verified(payload: dict[str, Any], key: jwt.PyJWK) -> _Verified:
     subject, audience = payload["sub"], payload["aud"]
-    if not 0 < len(subject) <= LONGEST_SUBJECT or not subject.isprintable():
-        raise BadTokenError(f"its `sub` must be 1 to {LONGEST_SUBJECT} printable characters")
+    if not 0 < len(subject) <= MAX_SUBJECT_LENGTH or not subject.isprintable():
+        raise BadTokenError(f"its `sub` must be 1 to {MAX_SUBJECT_LENGTH} printable characters")
     try:
-        caller = Session(PREFIX + subject, claims=flattened(payload))
+        caller = Session(PREFIX + subject, claims=flatten_claims(payload))
     except ValueError as error:
         raise BadTokenError(str(error)) from None
     audiences = frozenset(audience if isinstance(audience, list) else [audience])

@@ -4,7 +4,7 @@ import argparse
 import ssl
 from typing import Any
 
-from gateway.errors import UsageError
+from gatewright.errors import UsageError
 
 DEFAULT_RATE = 10_000
 

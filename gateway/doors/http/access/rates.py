@@ -5,7 +5,7 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable
 
-MOST_CALLERS = 16_384
+MAX_CALLERS = 16_384
 
 
 class Rates:
@@ -21,6 +21,6 @@ class Rates:
             return math.ceil(early)
         self._due[caller] = due + self._interval
         self._due.move_to_end(caller)
-        if len(self._due) > MOST_CALLERS:
+        if len(self._due) > MAX_CALLERS:
             self._due.popitem(last=False)
         return 0

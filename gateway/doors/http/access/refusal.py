@@ -5,10 +5,12 @@ from collections.abc import Iterable
 
 from starlette.types import Send
 
+from gatewright.errors import GatewrightError
+
 Header = tuple[bytes, bytes]
 
 
-class RefusedError(Exception):
+class RefusedError(GatewrightError):
     """The message is for the client, and quotes nothing that it sent."""
 
     def __init__(self, status: int, message: str, *headers: Header) -> None:
@@ -20,7 +22,7 @@ class RefusedError(Exception):
         await respond(send, self.status, {"jsonrpc": "2.0", "error": error}, self.headers)
 
 
-class BadTokenError(Exception):
+class BadTokenError(GatewrightError):
     """The message completes "the token is not accepted: "."""
 
 

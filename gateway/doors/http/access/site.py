@@ -11,9 +11,9 @@ import socket
 
 from starlette.types import Message, Send
 
-from gateway.doors.http.access.refusal import Header, RefusedError
-from gateway.doors.listening import is_loopback
-from gateway.errors import UsageError
+from gatewright.errors import UsageError
+from gatewright.gateway.doors.http.access.refusal import Header, RefusedError
+from gatewright.gateway.system.listening import is_loopback
 
 _AUTHORITY = r"(?P<name>[a-z0-9_.-]{1,253}|\[[0-9a-f:.]{2,45}\])(?::(?P<port>[0-9]{1,5}))?"
 _HOST = re.compile(_AUTHORITY)

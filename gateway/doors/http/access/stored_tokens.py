@@ -3,11 +3,12 @@
 import time
 from contextlib import closing
 
-from gateway import diagnostics, storage
-from gateway.doors.http.access.refusal import BadTokenError, RefusedError
-from gateway.state import StateError
-from gateway.state.tokens import digest_of
-from policies import Session
+from gatewright.gateway import storage
+from gatewright.gateway.doors.http.access.refusal import BadTokenError, RefusedError
+from gatewright.gateway.storage.state import StateError
+from gatewright.gateway.storage.state.tokens import digest_of
+from gatewright.gateway.system import diagnostics
+from gatewright.policies import Session
 
 REFRESH_SECONDS = 0.25
 

@@ -5,11 +5,11 @@ from ipaddress import ip_address
 
 import pytest
 
-from gateway.doors.egress import upstream
-from gateway.doors.egress.authority import Authority
-from gateway.doors.egress.orders import Orders
-from gateway.gates import Gates
-from policies import Session
+from gatewright.gateway.doors.egress import upstream
+from gatewright.gateway.doors.egress.authority import Authority
+from gatewright.gateway.doors.egress.orders import Orders
+from gatewright.gateway.gate.gates import Gates
+from gatewright.policies import Session
 from support.sites import Client, Site
 from support.wire import PATIENCE
 
@@ -31,8 +31,8 @@ def secure_site(user):
 def open_door(user, monkeypatch):
     """Opens a door in this process. Its resolver is a table, and it can connect to nothing but 127.0.0.1."""
     pytest.importorskip("mitmproxy")
-    from gateway.doors.egress.door import Door
-    from gateway.doors.egress.front import Front
+    from gatewright.gateway.doors.egress.door import Door
+    from gatewright.gateway.doors.egress.front import Front
 
     send, strays = upstream.Upstream.send, []
 

@@ -4,9 +4,9 @@ from ipaddress import ip_address
 
 import pytest
 
-from gateway.doors.egress.hosts import Hosts, Target, canonical
-from gateway.doors.egress.reach import Reach
-from gateway.errors import UsageError
+from gatewright.errors import UsageError
+from gatewright.gateway.doors.egress.hosts import Hosts, Target, canonical
+from gatewright.gateway.doors.egress.reach import Reach
 
 INSIDE = """127.0.0.1 127.1 2130706433 0x7f.1 0177.0.0.1 0 0.0.0.0 localhost LOCALHOST. a.localhost 10.0.0.1
     172.16.0.1 192.168.0.1 169.254.169.254 0xa9fea9fe 100.100.100.200 168.63.129.16 192.0.0.192 224.0.0.1

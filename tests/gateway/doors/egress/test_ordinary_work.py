@@ -135,7 +135,9 @@ def test_a_door_that_dies_leaves_no_network_and_is_reported(user, site):
     process = user.start("exec", "--sandbox", str(profile), "--", "sh", "-c", script, **pipes)
     assert process.stdout.readline() == b"hello\n"
     (door,) = [
-        p for p in psutil.Process(process.pid).children() if "gateway.doors.egress.child" in p.cmdline()
+        p
+        for p in psutil.Process(process.pid).children()
+        if "gatewright.gateway.doors.egress.child" in p.cmdline()
     ]
     door.kill()
     process.communicate(b"\n", timeout=PATIENCE)

@@ -11,11 +11,12 @@ from pathlib import Path
 import psutil
 import pytest
 
-from gateway.doors.egress.authority import Authority
-from gateway.doors.egress.launch import egress
-from gateway.errors import UsageError
-from policies import Session
-from sandbox.profile import Profile
+from gatewright.errors import UsageError
+from gatewright.gateway.confinement.jobs import Confinement
+from gatewright.gateway.doors.egress.authority import Authority
+from gatewright.gateway.doors.egress.launch import open_egress
+from gatewright.policies import Session
+from gatewright.sandbox.profile import Profile
 from support import rpc
 from support.programs import require
 from support.samples import TOKEN
@@ -26,10 +27,12 @@ pytest.importorskip("mitmproxy")
 
 PARENT = """
 import sys
-from gateway.doors.egress.launch import egress
-from policies import Session
-from sandbox.profile import Profile
-with egress(Profile(), policy=None, session="s", server="x", caller=Session(), secrets={}) as (way, _):
+from gatewright.gateway.confinement.jobs import Confinement
+from gatewright.gateway.doors.egress.launch import open_egress
+from gatewright.policies import Session
+from gatewright.sandbox.profile import Profile
+confinement = Confinement(Profile(), None, (), None, {}, None, "s", "x", Session(), open_egress)
+with open_egress(confinement) as (way, _):
     print(way.socket, "mitmproxy" in sys.modules, flush=True)
     sys.stdin.read()
 """
@@ -39,8 +42,10 @@ with egress(Profile(), policy=None, session="s", server="x", caller=Session(), s
 def launch(user, monkeypatch):
     for name, value in {**user.env, "KEY": TOKEN}.items():
         monkeypatch.setenv(name, value)
-    return lambda profile, policy=None, secrets=None: egress(
-        profile, policy=policy, session="s", server="x", caller=Session("ada"), secrets=secrets or {}
+    return lambda profile, policy=None, secrets=None: open_egress(
+        Confinement(
+            profile, None, (), user.root, secrets or {}, policy, "s", "x", Session("ada"), open_egress
+        )
     )
 
 

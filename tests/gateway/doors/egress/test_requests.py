@@ -7,8 +7,8 @@ import zlib
 
 import pytest
 
-from gateway.doors.egress import calls
-from gateway.doors.egress.messages import LONGEST_BODY
+from gatewright.gateway.doors.egress import calls
+from gatewright.gateway.doors.egress.messages import MAX_BODY_LENGTH
 from support.samples import TOKEN
 from support.sites import Site
 from support.wire import PATIENCE
@@ -147,14 +147,14 @@ def test_an_exception_in_the_door_refuses(open_door, secure_site, monkeypatch, p
         assert connection.getresponse().status == 403
         connection.close()
     else:
-        monkeypatch.setattr("gateway.doors.egress.authority.Authority._leaf", broken)
+        monkeypatch.setattr("gatewright.gateway.doors.egress.authority.Authority._leaf", broken)
         with pytest.raises((ssl.SSLError, ConnectionError)):
             open_door(secure_site.host).ask(secure_site.url)
     assert secure_site.connections == 0
 
 
 def test_what_is_too_large_or_cannot_be_read_is_refused(open_door, site):
-    door, large = open_door(site.host), bytes(LONGEST_BODY + 1)
+    door, large = open_door(site.host), bytes(MAX_BODY_LENGTH + 1)
     for body, headers in [
         (None, {"Content_Length": str(len(large))}),
         (large, {}),

@@ -6,7 +6,7 @@ import time
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gateway.doors.egress.secrets import Secret, Secrets, placeholder
+from gatewright.gateway.doors.egress.secrets import Secret, Secrets, placeholder
 from support.samples import TOKEN
 from support.sites import Site
 

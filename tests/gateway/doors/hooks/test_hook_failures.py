@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from gateway.doors.hooks import registration
+from gatewright.gateway.doors.hooks import registration
 from support.hooks import Hook
 from support.user import GATEWRIGHT
 
@@ -22,8 +22,8 @@ def assert_blocks(done, cause):
 def sabotaged(user, code, event=EVENT, **options):
     """Runs the hook after `code`, which can call `instead(f)` to put `f` in the place of its work."""
     script = f"""import os, re, signal, sys
-from gateway.cli import main
-from gateway.doors.hooks import supervisor
+from gatewright.gateway.cli import main
+from gatewright.gateway.doors.hooks import supervisor
 def instead(work): supervisor._handle = lambda *_: work()
 {code}
 main(["hook", "claude-code", "--session", "one"])"""
@@ -67,8 +67,8 @@ def test_a_bad_set_up_blocks_tools_and_not_prompts(user):
     ("code", "cause"),
     [
         ("sys.modules['re2'] = None", "re2"),
-        ("sys.modules['gateway.doors.hooks.supervisor'] = None", "its hook broke"),
-        ("supervisor.LARGEST_EVENT = 16", "larger than"),
+        ("sys.modules['gatewright.gateway.doors.hooks.supervisor'] = None", "its hook broke"),
+        ("supervisor.MAX_EVENT_BYTES = 16", "larger than"),
         ("instead(lambda: os.kill(os.getpid(), signal.SIGKILL))", "crashed"),
         ("instead(lambda: sys.exit(0))", "crashed"),
         ("instead(lambda: (os.kill(os.getppid(), signal.SIGTERM), signal.pause()))", "SIGTERM"),
@@ -98,7 +98,15 @@ def test_a_second_call_loads_nothing_heavy(user):
     )
     assert " clingo\n" in first.stderr
     loaded = {line.rpartition(" ")[2] for line in second.stderr.splitlines()}
-    assert not loaded & {"clingo", "yaml", "numpy", "onnxruntime", "detectors.scanner", "argparse", "psutil"}
+    assert not loaded & {
+        "clingo",
+        "yaml",
+        "numpy",
+        "onnxruntime",
+        "gatewright.detectors.scanner",
+        "argparse",
+        "psutil",
+    }
     assert second.stdout == "{}\n"
 
 

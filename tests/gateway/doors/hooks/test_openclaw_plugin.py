@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from gateway.doors.hooks.registration import PLUGIN
+from gatewright.gateway.doors.hooks.registration import PLUGIN
 from support.user import GATEWRIGHT
 
 NODE = shutil.which("node") or shutil.which(Path(__file__).parents[4] / ".tools/node/bin/node")

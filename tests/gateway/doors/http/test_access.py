@@ -11,12 +11,12 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from detectors.secrets import mask
-from gateway import identity
-from gateway.doors.http.access import Access, rates
-from gateway.doors.http.access.refusal import RefusedError
-from gateway.doors.http.access.site import Site
-from gateway.errors import UsageError
+from gatewright.detectors.secrets import mask
+from gatewright.errors import UsageError
+from gatewright.gateway.doors.http.access import Access, rates
+from gatewright.gateway.doors.http.access.refusal import RefusedError
+from gatewright.gateway.doors.http.access.site import Site
+from gatewright.gateway.system import identity
 from support.guarded import bearer, guarded, options, token
 
 
@@ -155,7 +155,7 @@ def test_rates_are_for_each_principal_and_bad_tokens_lock_nobody_out(user):
 
 
 def test_a_rate_is_never_exceeded_and_its_memory_is_bounded(monkeypatch):
-    monkeypatch.setattr(rates, "MOST_CALLERS", 8)
+    monkeypatch.setattr(rates, "MAX_CALLERS", 8)
     chance, now, admitted = random.Random(0), 0.0, []
     limiter = rates.Rates(10, 5, lambda: now)
     while (now := now + chance.expovariate(40)) < 20:

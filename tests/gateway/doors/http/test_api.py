@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from gateway.doors.http import api
+from gatewright.gateway.doors.http import api
 from support.guarded import bearer, guarded, token
 from support.samples import ORDER, TOKEN
 
@@ -88,7 +88,7 @@ def test_a_relative_path_is_still_judged(client):
 
 
 def test_bad_requests_name_their_fault_and_decide_nothing(user, client, monkeypatch):
-    monkeypatch.setattr(api, "LARGEST_BODY", 2000)
+    monkeypatch.setattr(api, "MAX_BODY_BYTES", 2000)
     cases = {
         '{"tool": "a", "arguments": {"p": 1, "p": 2}}': (400, "repeats"),
         '{"tool": "a", "arguments": {"path": "x", "PATH": "y"}}': (400, "letter case"),

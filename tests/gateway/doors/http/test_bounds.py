@@ -10,12 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from uvicorn.server import ServerState
 
-from gateway.doors.http import connections, sessions, streams
-from gateway.doors.http.clients import SPARE_SECONDS, Clients, Limits
-from gateway.doors.http.refusals import Refusal
-from gateway.doors.http.streams import Accepts, Stream
-from gateway.mcp.routing import replaced
-from policies import Session
+from gatewright.gateway.doors.http import connections, sessions, streams
+from gatewright.gateway.doors.http.clients import SPARE_SECONDS, Clients, Limits
+from gatewright.gateway.doors.http.refusals import Refusal
+from gatewright.gateway.doors.http.streams import Accepts, Stream
+from gatewright.gateway.mcp.routing import replaced
+from gatewright.policies import Session
 from support import rpc
 
 
@@ -63,11 +63,11 @@ def test_the_queue_keeps_the_newest_and_fails_a_request_that_it_drops():
     link = Wiretap()
     session = sessions.Session(lambda _: link, print)
     session.receive(rpc.frame(rpc.request("old", "roots/list")))
-    for _ in range(2 * sessions.MOST_QUEUED):
+    for _ in range(2 * sessions.MAX_QUEUED):
         session.receive(rpc.frame(rpc.notification("notifications/message")))
     stream = session.listen()
     stream.end()
-    assert asyncio.run(written(stream)).count(b"data:") == sessions.MOST_QUEUED
+    assert asyncio.run(written(stream)).count(b"data:") == sessions.MAX_QUEUED
     assert [(reply["id"], "error" in reply) for reply in link.sent] == [("old", True)]
 
 

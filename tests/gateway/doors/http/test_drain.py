@@ -9,9 +9,9 @@ from unittest.mock import Mock, call
 import pytest
 from starlette.exceptions import HTTPException
 
-from gateway.direct.results import Result
-from gateway.doors.http import api, service
-from gateway.doors.http.scans import Scans
+from gatewright.gateway.doors.http import api, service
+from gatewright.gateway.doors.http.scans import Scans
+from gatewright.gateway.mcp.results import Result
 from support import rpc
 from support.serving import HELLO, Serving
 from support.wire import PATIENCE, wait_until
@@ -117,7 +117,7 @@ def test_a_task_is_waited_for_and_gets_its_receipt(user, outcome):
 
 def test_a_report_that_is_still_being_scanned_gets_its_receipt_and_does_not_hold_up_the_end():
     gate, ruling, scans, scanned = Mock(), Mock(call=Mock(server="agent")), Scans(), threading.Event()
-    gate.scanning.glance.return_value = False
+    gate.scanning.quick_scan.return_value = False
     gate.scanning.finish = lambda _: scanned.wait(PATIENCE)
     checks = Mock(report=lambda *_, **__: Result(gate, ruling, {"result": {}}))
 
@@ -130,4 +130,4 @@ def test_a_report_that_is_still_being_scanned_gets_its_receipt_and_does_not_hold
         asyncio.run(interrupt())
     assert scans.is_scanning
     scanned.set()
-    assert gate.mock_calls[-2:] == [call.conclude(ruling, "unknown"), call.settle()]
+    assert gate.mock_calls[-2:] == [call.record_result(ruling, "unknown"), call.flush()]

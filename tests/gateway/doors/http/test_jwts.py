@@ -9,7 +9,7 @@ import jwt
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
 
-from gateway.doors.http.access import issuer_keys
+from gatewright.gateway.doors.http.access import issuer_keys
 from support.guarded import bearer, guarded, token
 
 US = "https://mcp.example"

@@ -6,7 +6,7 @@ import socket
 import psutil
 import pytest
 
-from gateway.doors.http.connections import MOST_HEAD_BYTES
+from gatewright.gateway.doors.http.connections import MAX_HEAD_BYTES
 from support import rpc
 from support.serving import HELLO, PUPPET, Serving, bearer
 from support.wire import PATIENCE, wait_until
@@ -55,7 +55,7 @@ def test_an_oversize_body_is_not_called_bad_json(user):
     with socket.create_connection(("127.0.0.1", serving.port), PATIENCE) as endless:
         endless.sendall(b"GET /healthz HTTP/1.1\r\nX: ")
         with pytest.raises(ConnectionError):
-            endless.sendall(b"a" * 256 * MOST_HEAD_BYTES)
+            endless.sendall(b"a" * 256 * MAX_HEAD_BYTES)
 
 
 def test_sigterm_answers_open_calls_signs_every_receipt_and_leaves_no_child(user):

@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gateway.links.remote.events import Cursor, Event, EventSplitter
-from gateway.mcp.lines import Oversize
+from gatewright.gateway.links.remote.events import Cursor, Event, EventSplitter
+from gatewright.gateway.mcp.lines import Oversize
 
 LINES = st.lists(st.text('ab:{} é"', min_size=1).map(str.encode), min_size=1, max_size=3)
 

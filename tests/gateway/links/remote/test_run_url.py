@@ -13,8 +13,8 @@ import psutil
 import pytest
 from mcp.client.oauth import AuthContext, StoreKey
 
-from gateway import identity
-from gateway.links.remote.login_file import LoginFile
+from gatewright.gateway.links.remote.login_file import LoginFile
+from gatewright.gateway.system import identity
 from support import rpc
 from support.remote_client import linked
 from support.remote_servers import HELLO, sdk_server, visit

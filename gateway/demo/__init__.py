@@ -1,1 +1,0 @@
-"""A real session in a scratch folder: an example server, the gateway and a scripted client."""

@@ -1,0 +1,132 @@
+"""What a person does to running gateways: answer, accept, halt and resume.
+
+The commands and the console both come through here, so they leave the same receipts.
+"""
+
+import contextlib
+import difflib
+import itertools
+import json
+from collections.abc import Iterable, Iterator
+
+from gatewright.audit import LogError
+from gatewright.detectors import mask
+from gatewright.errors import UsageError
+from gatewright.gateway import storage
+from gatewright.gateway.gate.approvals import MAX_GROUNDS, Answer, record
+from gatewright.gateway.gate.pins import receipt_fields
+from gatewright.gateway.storage.state import EVERY_SESSION, SessionRecord, Store
+from gatewright.gateway.storage.state.approvals import ApprovalStore, State
+from gatewright.gateway.storage.state.pins import Change, Definition, Pin, PinStore
+from gatewright.gateway.system import identity
+from gatewright.gateway.system.terminal import visible
+
+TOO_LATE: dict[State, str] = {
+    "allowed": "it has been allowed already",
+    "used": "it was allowed, and has been used",
+    "granted": "it has been allowed for the session already",
+    "covered": "another approval has allowed it for the session",
+    "denied": "it was denied",
+    "cancelled": "its call was cancelled",
+    "expired": "it has expired",
+}
+
+
+class Unrecorded(UsageError):
+    """It was `done`, but has no receipt."""
+
+    def __init__(self, done: str, cause: Exception) -> None:
+        super().__init__(str(cause))
+        self.done = done
+
+
+def answer(store: ApprovalStore, id: str, given: Answer) -> str:
+    """Returns what to tell the person."""
+    if not (approval := store.find(id) if id.isprintable() else None):
+        raise UsageError(
+            f"there is no approval {mask(id)!r}, or it has expired. "
+            "`gatewright approvals list` shows the pending ones."
+        )
+    if given.scope == "session" and not approval.subject.grants:
+        raise UsageError(f"a call with more than {MAX_GROUNDS} targets can be allowed only once")
+    with contextlib.closing(storage.open_log()) as log:
+        if not record(store, log, approval, given):
+            raise UsageError(f"{id} cannot be {given.ending}: {TOO_LATE[store.states([id])[id]]}")
+    subject = approval.subject
+    called = visible(f"{subject.server}/{subject.tool or subject.method}")
+    if given.ending == "denied":
+        return f"Denied {id}: {called}"
+    extent = "once" if given.scope == "once" else "for the session"
+    return f"Allowed {id} {extent}: {called}. Any edit to the policy since the call cancels this."
+
+
+def difference(pin: Pin, change: Change) -> list[str]:
+    """A unified diff, which is empty if only a masked secret differs."""
+    old, new = _lines(pin.definition), _lines(change.definition)
+    return [*difflib.unified_diff(old, new, "pinned", "listed", lineterm="")]
+
+
+def accept(store: PinStore, changes: Iterable[tuple[Pin, Change]]) -> Iterator[str]:
+    """Pins those that still stand as they were read, and yields the name of each."""
+    with contextlib.closing(storage.open_log()) as log:
+        for server, group in itertools.groupby(changes, lambda pair: pair[0].server):
+            accepted = []
+            with store.board(server) as board:
+                for pin, change in group:
+                    if board.get(pin.tool) == pin:  # or a gateway has just moved it on
+                        by = {"listed": change.definition.digest, "principal": identity.principal()}
+                        log.append("pin", {**receipt_fields("accept", pin), **by})
+                        board.repin(pin, change.definition)
+                        accepted.append(pin.name)
+            yield from accepted
+
+
+def halt(store: Store, name: str | None) -> str:
+    """One session, or with None, all. Returns what to tell the person."""
+    session = EVERY_SESSION if name is None else find_session(store, name).name
+    store.halt(session)  # before its receipt: a full disk must not keep the kill switch from working
+    done = f"Halted {visible(session) or 'every session'}. Calls that are already running are not stopped."
+    try:
+        _record("halt", session)
+    except (LogError, UsageError) as error:
+        raise Unrecorded(done, error) from None
+    return done
+
+
+def resume(store: Store, name: str | None) -> str:
+    halts = store.halts()
+    if name is None:
+        session = EVERY_SESSION
+    elif EVERY_SESSION in halts:
+        raise UsageError("every session is halted. `gatewright session resume --all` lifts that.")
+    else:
+        session = name if name in halts else find_session(store, name).name
+    _record("resume", session)
+    store.resume(session)
+    return f"Resumed {visible(session) or 'every session'}."
+
+
+def reset(store: Store, name: str) -> str:
+    session = find_session(store, name)
+    # It lets refused calls through, so like a call it has its receipt first.
+    _record("reset", session.name, labels=[*session.labels])
+    store.reset(session.name)
+    return f"Cleared the labels of {visible(session.name)}: {', '.join(session.labels) or 'it had none'}"
+
+
+def find_session(store: Store, name: str) -> SessionRecord:
+    found = store.sessions(mask(name)) if name.isprintable() else []
+    if not found:
+        raise UsageError(f"there is no session {mask(name)!r}. `gatewright session list` shows them.")
+    return found[0]
+
+
+def _record(kind: str, session: str, **fields: object) -> None:
+    with contextlib.closing(storage.open_log(despite_key=kind == "halt")) as log:
+        log.append(kind, {"session": session or None, "principal": identity.principal(), **fields})
+
+
+def _lines(definition: Definition) -> list[str]:
+    if definition.text is None:
+        return [f"(too large to keep; its digest is {definition.digest})"]
+    return json.dumps(json.loads(definition.text), indent=2, ensure_ascii=False).split("\n")

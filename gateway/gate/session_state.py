@@ -1,0 +1,61 @@
+"""One gateway's use of the shared state: its session, and what is known of its server's tools."""
+
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from gatewright.gateway.gate.masking import mask_name
+from gatewright.gateway.storage.state import Store, View
+from gatewright.policies import Call, Mark, Session
+
+
+class SessionState:
+    """Raises `StateError`. Writes only what is new, because most results teach nothing."""
+
+    def __init__(self, store: Store, name: str, server: str, caller: Session) -> None:
+        self.name, self.server = mask_name(name), mask_name(server)
+        self._store = store
+        self._view = View(frozenset(), frozenset(), {})
+        self._unshared: dict[str, tuple[Mark, ...]] = {}  # flagged tools that the store has yet to take
+        self.last_read = caller
+
+    def session(self) -> Session:
+        """As it is now, whichever process changed it last."""
+        if (view := self._store.view(self.name, self.server)) is not self._view:
+            self._view, self.last_read = view, replace(self.last_read, labels=view.labels, did=view.did)
+        if self._unshared:
+            self.flag_tools({})
+        return self.last_read
+
+    @property
+    def is_halted(self) -> bool:
+        """As of the last `session()`."""
+        return self._view.halted
+
+    def add_risk(self, points: float) -> None:
+        self._store.add_risk(self.name, points)
+
+    def marks_on(self, tool: str) -> tuple[Mark, ...]:
+        """What was found in the tool's definition, as of the last `session()`."""
+        return self._view.flagged.get(mask_name(tool), ()) if self._view.flagged else ()
+
+    def note(self, call: Call, labels: frozenset[str], *, done: bool) -> frozenset[str]:
+        """Returns the labels that are new. Call `session()` just before: labels can be reset at any time."""
+        labels -= self.last_read.labels
+        source = f"{self.server}/{mask_name(call.tool or call.method)}"
+        done = done and call.tool is not None and source not in self.last_read.did
+        if labels or done:
+            self._store.note(self.name, labels, source, done=done)
+        return labels
+
+    def flag_tools(self, tools: Mapping[str, tuple[Mark, ...]]) -> None:
+        """If this fails, so does every `session()` until it has succeeded."""
+        self._unshared.update((mask_name(tool), marks) for tool, marks in tools.items())
+        known = self._store.view(self.name, self.server).flagged
+        if news := {tool: marks for tool, marks in self._unshared.items() if marks != known.get(tool, ())}:
+            self._store.flag_tools(self.server, news)
+        self._unshared = {}
+        self.session()
+
+    def refresh(self) -> None:
+        self._store.refresh()

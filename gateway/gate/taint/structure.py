@@ -1,0 +1,87 @@
+"""The strings of a result, with the JSON or YAML inside its text unpacked, so that fields stand out."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+import msgspec
+import yaml
+
+MAX_YAML_LENGTH = 1 << 20
+MAX_DEPTH = 32
+
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_YAML_START = re.compile(r"(?:---\s+)?(?:- |\w[\w-]*:\s.*\n\s*\S)")
+_COMMENT = re.compile(r"(?<!\S)#(.*)")
+_KEY = re.compile(r"[\w.@$-]{1,128}")
+
+Field = tuple[str, str]  # the nearest key above a string, and the string
+
+
+def is_packed(text: str) -> bool:
+    return text.lstrip()[:1] in ("{", "[") or _YAML_START.match(text) is not None
+
+
+def fields(body: object) -> Iterator[Field]:
+    """Only a result's own text is unpacked. JSON inside one of its fields is what somebody wrote there."""
+    if not isinstance(body, dict):
+        return
+    for block in [*_listed(body.get("content")), *_listed(body.get("contents"))]:
+        holder = block.get("resource", block) if isinstance(block, dict) else None
+        if isinstance(holder, dict) and isinstance(text := holder.get("text"), str):
+            yield from _unpacked(text)
+        elif isinstance(holder, dict):  # a link to a resource says what it is in words of its own
+            yield from _of_json([{key: holder.get(key)} for key in ("title", "description")])
+    yield from _of_json(body.get("structuredContent"))
+
+
+def _unpacked(text: str) -> list[Field]:
+    if is_packed(text):
+        with suppress(msgspec.DecodeError, ValueError, RecursionError):
+            return list(_of_json(msgspec.json.decode(text)))
+        with suppress(yaml.YAMLError, ValueError):
+            return [*_of_yaml(text), *(("comment", words) for words in _COMMENT.findall(text))]
+    return [("text", text)]
+
+
+def _of_json(value: object) -> Iterator[Field]:
+    pending = [("", value)]
+    for key, item in pending:
+        if isinstance(item, str):
+            yield key, item
+        elif isinstance(item, dict):
+            pending += item.items()
+            pending += [(key, name) for name in item if not name.isidentifier()]
+        elif isinstance(item, list):
+            pending += [(key, member) for member in item]
+        elif type(item) is int:
+            yield key, str(item)
+
+
+def _of_yaml(text: str) -> Iterator[Field]:
+    """From events, so that no alias is expanded. Raises ValueError for prose that merely parses as YAML."""
+    if len(text) > MAX_YAML_LENGTH:
+        raise ValueError("too long")
+    keys = [""]
+    expects_key: list[bool | None] = [None]  # for each open collection; None in a list
+    for event in yaml.parse(text, Loader=_LOADER):
+        if isinstance(event, yaml.CollectionEndEvent):
+            del keys[-1], expects_key[-1]
+        elif isinstance(event, yaml.NodeEvent):
+            value = event.value if isinstance(event, yaml.ScalarEvent) else None
+            if is_key := expects_key[-1]:
+                if value is None or not _KEY.fullmatch(value):
+                    raise ValueError("a sentence with a colon in it")
+                keys[-1] = value
+            elif value is not None:
+                yield keys[-1], value
+            expects_key[-1] = None if is_key is None else not is_key
+            if isinstance(event, yaml.CollectionStartEvent):
+                keys.append(keys[-1])
+                expects_key.append(True if isinstance(event, yaml.MappingStartEvent) else None)
+                if len(keys) > MAX_DEPTH:
+                    raise ValueError("too deep")
+
+
+def _listed(value: object) -> list[object]:
+    return value if isinstance(value, list) else []

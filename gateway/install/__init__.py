@@ -1,0 +1,1 @@
+"""Puts Gatewright into agent clients' settings (`clients/`), and checks the set-up (`doctor/`)."""

@@ -1,0 +1,64 @@
+"""Carries out a plan that a person has agreed to, though the client may have written the file since."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from gatewright.gateway.install.clients import files, originals
+from gatewright.gateway.install.clients.discovery import Place
+from gatewright.gateway.install.clients.errors import FileError
+from gatewright.gateway.install.clients.plans import Keys, Plan
+
+_ATTEMPTS = 3
+
+
+def carry_out(agreed: Plan, planner: Callable[[Place], Plan]) -> Plan:
+    """Returns what was done. A file that has changed is edited only if that takes the very same edits."""
+    plan = agreed
+    for _ in range(_ATTEMPTS):
+        try:
+            _write(plan)
+        except files.Overtaken:
+            plan = planner(agreed.place)
+            if not plan.changes:
+                return plan
+            if _edits(plan) != _edits(agreed):
+                break
+        except FileError as error:
+            return replace(plan, fault=str(error))
+        else:
+            return plan
+    return replace(plan, fault=str(files.Overtaken()))
+
+
+def _write(plan: Plan) -> None:
+    """The original is on record before the file changes, and until it has been given back."""
+    path = plan.place.path
+    known = originals.load(path)
+    if plan.original:
+        originals.save(path, plan.original)
+    try:
+        files.replace(path, plan.before, plan.after)
+    except FileError:
+        if plan.original:
+            originals.save(path, known)
+        raise
+    if known and not plan.original:
+        originals.save(path, None)
+        if known.made_folder:
+            with suppress(OSError):  # the client has put something there
+                path.parent.rmdir()
+
+
+def _edits(plan: Plan) -> dict[Keys, tuple[object, object]]:
+    return dict(_differences(plan.old, plan.new, ()))
+
+
+def _differences(old: object, new: object, keys: Keys) -> Iterator[tuple[Keys, tuple[object, object]]]:
+    if old == new:
+        return
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in old.keys() | new.keys():
+            yield from _differences(old.get(key), new.get(key), (*keys, key))
+    else:
+        yield keys, (old, new)

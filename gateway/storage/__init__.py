@@ -1,0 +1,121 @@
+"""The log and the state, opened with the same settings by every command."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from gatewright.audit import Log, LogError
+from gatewright.errors import UsageError
+from gatewright.gateway.storage.state import StateError, Store
+from gatewright.gateway.storage.state.pins import Pin
+from gatewright.gateway.storage.state.postgres.address import configured_url
+from gatewright.gateway.system import settings
+from gatewright.policies import FileName, mark_in_use
+
+
+def open_log(*, long_lived: bool = False, despite_key: bool = False) -> Log:
+    """In a fleet, closing it ships what was written, and a `long_lived` one also ships meanwhile.
+
+    A receipt with no digest in it can be written `despite_key`, and shipped once the key is the fleet's.
+    """
+    home, segment_bytes = settings.make_home(), settings.number("GATEWRIGHT_SEGMENT_BYTES", 64 << 20)
+    if url := configured_url():
+        from gatewright.gateway.storage.fleet.agreement import KeyMismatch
+        from gatewright.gateway.storage.fleet.member import MemberLog
+        from gatewright.gateway.system import diagnostics
+
+        try:
+            return MemberLog(url, home, long_lived=long_lived, fsync=_fsync(), segment_bytes=segment_bytes)
+        except (KeyMismatch, UsageError) as error:
+            if not despite_key:
+                raise
+            diagnostics.warn("the receipt will wait on this disk to be shipped", cause=error)
+    elif os.environ.get("GATEWRIGHT_KEY_FILE", "").strip():
+        from gatewright.gateway.storage.fleet.key_file import open_keyed_log
+
+        return open_keyed_log(home, fsync=_fsync(), segment_bytes=segment_bytes)
+    return Log(home, fsync=_fsync(), segment_bytes=segment_bytes)
+
+
+def open_store() -> Store:
+    if (url := configured_url()) is None:
+        return Store(settings.make_home(), fsync=_fsync())
+    from gatewright.gateway.storage.state.postgres.database import PostgresDatabase
+
+    _mention_left_state(settings.home_path())
+    return Store(PostgresDatabase(url))
+
+
+def pins() -> list[Pin]:
+    """For commands that only look: where there is no state, none is made. Raises `UsageError`."""
+    if url := configured_url():
+        from gatewright.gateway.storage.state.postgres.database import PostgresDatabase
+
+        try:
+            with closing(database := PostgresDatabase(url, migrates=False)):
+                return Store(database).pins.every() if database.has_tables() else []
+        except StateError as error:
+            way_out = "To do without the fleet's pinned tools, unset the database's URL."
+            raise UsageError(f"{str(error).removesuffix('.')}. {way_out}") from None
+    if not (settings.home_path() / "state.db").exists():
+        return []
+    with store_for_command() as store:
+        return store.pins.every()
+
+
+@contextmanager
+def store_for_command() -> Iterator[Store]:
+    """A fault in the state or the log ends the command with its message."""
+    try:
+        with closing(open_store()) as store:
+            yield store
+    except (StateError, LogError) as error:
+        raise UsageError(str(error)) from None
+
+
+@contextmanager
+def checkpoints_sent() -> Iterator[None]:
+    """Meanwhile and at the end, if a place for them is set."""
+    if not os.environ.get("GATEWRIGHT_CHECKPOINT_TO", "").strip():
+        yield
+        return
+    from gatewright.gateway.storage.checkpoints.schedule import Schedule
+
+    with closing(Schedule(settings.make_home())):
+        yield
+
+
+@contextmanager
+def guarding(*fixed: FileName, secret: Sequence[FileName] = ()) -> Iterator[None]:
+    """Meanwhile no gateway on this home lets an agent change these files, or touch the `secret` ones."""
+    if not any((*fixed, *secret)):
+        yield
+        return
+    with mark_in_use(settings.make_home(), fixed, secret) as failure:
+        if failure:
+            from gatewright.gateway.system import diagnostics
+
+            diagnostics.warn(
+                "other gateways will not guard this one's files until it restarts", cause=failure
+            )
+        yield
+
+
+def _mention_left_state(home: Path) -> None:
+    if not (left := home / "state.db").exists() or (said := home / "fleet" / "state-left").exists():
+        return
+    from gatewright.gateway.system import diagnostics
+
+    diagnostics.warn(
+        "this home now uses the shared database, so the halts, labels, limits, approvals, pins and tokens "
+        "in its own do not apply. To list them, unset the database's URL",
+        file=left,
+    )
+    with suppress(OSError):  # then it is said again
+        said.parent.mkdir(mode=0o700, exist_ok=True)
+        said.touch(mode=0o600)
+
+
+def _fsync() -> bool:
+    return settings.switch("GATEWRIGHT_FSYNC")

@@ -1,0 +1,178 @@
+"""Where checkpoints go: a folder, or an HTTP endpoint."""
+
+import os
+import re
+import threading
+from base64 import b64encode
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+from urllib.parse import unquote_to_bytes, urlsplit
+
+from gatewright.errors import GatewrightError, UsageError
+from gatewright.gateway.storage.checkpoints import VARIABLE
+from gatewright.policies import NotTextError, read_text
+
+if TYPE_CHECKING:
+    from gatewright.audit import Signed
+
+TOKEN_VARIABLE = "GATEWRIGHT_CHECKPOINT_TOKEN_FILE"
+TIMEOUT_SECONDS = 10.0
+
+_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
+_PRINTABLE = re.compile(r"[!-~]+")
+
+
+class NotSent(GatewrightError):
+    """The message names the cause, and holds no credential."""
+
+
+class Destination(Protocol):
+    address: str  # may hold a credential
+
+    def deliver(self, signed: "Signed") -> None: ...
+
+
+def named(address: str) -> Destination:
+    return Endpoint(address) if _SCHEME.match(address) else Folder(address)
+
+
+def configured() -> Destination:
+    if not (address := os.environ.get(VARIABLE, "").strip()):
+        raise UsageError(f"name a folder or a URL, after --to or in {VARIABLE}")
+    if not _SCHEME.match(address) and not os.path.isabs(os.path.expanduser(address)):
+        raise UsageError(f"{VARIABLE} must be a URL or a folder's full path: gateways start in any folder")
+    return named(address)
+
+
+class Folder:
+    def __init__(self, address: str) -> None:
+        self.address = os.path.abspath(os.path.expanduser(address))
+
+    def deliver(self, signed: "Signed") -> None:
+        log = signed.checkpoint.origin.rpartition("/")[2]
+        path = Path(self.address, f"{log}-{signed.checkpoint.size:016}.checkpoint")
+        try:
+            path.parent.mkdir(exist_ok=True)  # not its parents, whose absence may mean a disk is not mounted
+            _create(path, signed.note)
+        except FileExistsError:
+            if not path.parent.is_dir():
+                raise NotSent(f"{path.parent} is not a folder. Name one, or a URL") from None
+            if not _holds(path, signed.note):
+                raise NotSent(
+                    f"{path} is there already, and is another checkpoint. It was left as it is. "
+                    "Compare it with the log: `gatewright audit verify --checkpoint FILE`"
+                ) from None
+        except OSError as error:
+            raise NotSent(f"cannot write to {path.parent}: {error.strerror}") from None
+
+
+def _create(path: Path, content: bytes) -> None:
+    """Unlike a rename, neither way replaces a file. Others may read it, as the umask allows."""
+    if os.path.lexists(path):
+        raise FileExistsError
+    draft = path.with_name(f".{os.urandom(8).hex()}.draft")
+    try:
+        _write_new(draft, content)
+        try:
+            os.link(draft, path)
+        except OSError:  # some network and removable disks have no links
+            _write_new(path, content)
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _write_new(path: Path, content: bytes) -> None:
+    with path.open("xb") as file:
+        try:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        except OSError:
+            with suppress(OSError):
+                path.unlink()
+            raise
+
+
+def _holds(path: Path, note: bytes) -> bool:
+    """A witness may have added its signature."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(len(note)) == note
+    return False
+
+
+class Endpoint:
+    """Any part of a URL may be a secret, so no message quotes it."""
+
+    def __init__(self, address: str) -> None:
+        self.address = address
+        try:
+            parts = urlsplit(address)
+            self._host, self._port = parts.hostname or "", parts.port
+            usable = parts.scheme in ("http", "https") and self._host and _PRINTABLE.fullmatch(address)
+        except ValueError:
+            usable = False
+        if not usable:
+            raise UsageError("checkpoints go to a folder, or to an http or https URL in ASCII with no spaces")
+        self._secure = parts.scheme == "https"
+        self._path = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
+        self._headers = {"Content-Type": "text/plain; charset=utf-8"}
+        token_file = os.environ.get(TOKEN_VARIABLE, "").strip()
+        if parts.username is not None:
+            if token_file:
+                raise UsageError(f"the checkpoints' URL has a login, and {TOKEN_VARIABLE} is set. Keep one.")
+            login = unquote_to_bytes(f"{parts.username}:{parts.password or ''}")
+            self._headers["Authorization"] = f"Basic {b64encode(login).decode()}"
+        elif token_file:
+            self._headers["Authorization"] = f"Bearer {_read_token(token_file)}"
+        if "Authorization" in self._headers and not self._secure and not _is_loopback(self._host):
+            raise UsageError("a credential for checkpoints is sent only over https, or to loopback")
+
+    def deliver(self, signed: "Signed") -> None:
+        # A socket's timeout bounds neither a name's lookup nor an answer that comes a byte at a time.
+        causes: list[str | None] = []
+        post = threading.Thread(target=lambda: causes.append(self._post(signed.note)), daemon=True)
+        post.start()
+        post.join(TIMEOUT_SECONDS)
+        if cause := causes[0] if causes else f"did not answer in {TIMEOUT_SECONDS:g} seconds":
+            raise NotSent(f"the endpoint {cause}")
+
+    def _post(self, note: bytes) -> str | None:
+        """What went wrong. `http.client` follows no redirect and uses no proxy."""
+        from http.client import HTTPConnection, HTTPSConnection
+
+        connect = HTTPSConnection if self._secure else HTTPConnection
+        port = self._port or connect.default_port
+        try:
+            with closing(connect(self._host, port, timeout=2 * TIMEOUT_SECONDS)) as connection:
+                connection.request("POST", self._path, note, self._headers)
+                status = connection.getresponse().status
+        except Exception as error:
+            return f"failed with {type(error).__name__}"
+        return None if 200 <= status < 300 else f"answered {status}"
+
+
+def _read_token(name: str) -> str:
+    """The name is not quoted: someone may have put the token itself there."""
+    try:
+        with open(os.path.expanduser(name), "rb") as file:
+            token = read_text(file.read(16 * 1024)).strip()
+    except OSError as error:
+        raise UsageError(f"cannot read the file that {TOKEN_VARIABLE} names: {error.strerror}") from None
+    except NotTextError:
+        token = ""
+    if not _PRINTABLE.fullmatch(token):
+        raise UsageError(f"the file that {TOKEN_VARIABLE} names must hold one token, in ASCII with no spaces")
+    return token
+
+
+def _is_loopback(host: str) -> bool:
+    from ipaddress import ip_address
+
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

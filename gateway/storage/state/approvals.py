@@ -1,0 +1,182 @@
+"""Approvals, as every process sees them. Each change is one transaction, so a grant is used only once."""
+
+import secrets
+from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from gatewright.gateway.storage.state.database import ALL_BUT, Database, Transaction, blanks
+
+State = Literal[
+    "pending",
+    "allowed",  # once, and not used yet
+    "used",
+    "granted",  # for the session
+    "covered",  # by another approval's grant for the session
+    "denied",
+    "cancelled",
+    "expired",  # never stored: the row is out of date, or gone
+]
+
+PENDING_SECONDS = 3600
+ONCE_SECONDS = 15 * 60
+SESSION_SECONDS = 12 * 3600
+MAX_PENDING = 256  # in one session
+MAX_ROWS = 4096
+SKEW_SECONDS = 60
+
+# One that is dated ahead shows that the clock was set back, which must not lengthen its life.
+_IN_FORCE = "expires > ? AND opened <= ?"
+
+
+class Subject(Struct, frozen=True):
+    """What an approval is about. All of it is masked."""
+
+    server: str
+    method: str
+    tool: str | None
+    rules: tuple[str, ...]
+    reasons: tuple[str, ...]  # `rules`, and the default if it had a say
+    grants: tuple[str, ...]  # a keyed digest of each rule and target. Empty if it cannot be widened.
+    aimed: bool  # each of those has a target
+    question: str
+
+
+class Approval(Struct, frozen=True):
+    id: str
+    state: State
+    session: str
+    policy: str
+    digest: str
+    subject: Subject
+    opened: int  # in microseconds, to keep the order of a burst
+    expires: int
+
+
+_decode_subject = msgspec.json.Decoder(Subject).decode
+
+
+class ApprovalStore:
+    """Raises `StateError`."""
+
+    def __init__(self, database: Database, clock: Callable[[], float]) -> None:
+        self._database, self._clock = database, clock
+
+    def claim(self, session: str, policy: str, digest: str, subject: Subject) -> tuple[Approval, bool]:
+        """The grant that lets this call through, or else its pending approval; and whether that is new."""
+        with self._database.writing(f"approvals {session}") as db:
+            if grant := _covering(self._in_state(db, session, policy, "granted"), subject):
+                return grant, False
+            where = "session = ? AND state IN ('allowed', 'pending') AND digest = ? AND policy = ?"
+            alike = self._select(db, where, session, digest, policy)
+            for approval in alike:
+                if approval.state == "allowed" and set(subject.reasons) <= set(approval.subject.reasons):
+                    return self._move(db, approval, "used"), False
+            for approval in alike:
+                if approval.state == "pending" and subject.reasons == approval.subject.reasons:
+                    return self._move(db, approval, "pending", PENDING_SECONDS), False
+            return self._open(db, session, policy, digest, subject), True
+
+    def give_back(self, id: str) -> None:
+        with self._changing(id) as db:
+            db.execute("UPDATE approvals SET state = 'allowed' WHERE id = ? AND state = 'used'", [id])
+
+    def allow(self, id: str, *, for_session: bool, sign: Callable[[], object]) -> bool:
+        """False unless it was pending. Nobody can use the grant until `sign` has returned."""
+        with self._changing(id) as db:
+            if not (found := self._select(db, "id = ? AND state = 'pending'", id)):
+                return False
+            [approval] = found
+            sign()
+            if not for_session:
+                self._move(db, approval, "allowed", ONCE_SECONDS)
+                return True
+            self._move(db, approval, "granted", SESSION_SECONDS)
+            grants = self._in_state(db, approval.session, approval.policy, "granted")
+            for other in self._in_state(db, approval.session, approval.policy, "pending"):
+                if _covering(grants, other.subject):
+                    self._move(db, other, "covered")
+            return True
+
+    def close(self, id: str, state: State, if_in: Collection[State]) -> bool:
+        """False if its state is not one of `if_in`."""
+        with self._changing(id) as db:
+            found = [approval for approval in self._select(db, "id = ?", id) if approval.state in if_in]
+            for approval in found:
+                self._move(db, approval, state)
+            return bool(found)
+
+    def find(self, id: str) -> Approval | None:
+        with self._database.reading() as db:
+            return next(iter(self._select(db, "id = ?", id)), None)
+
+    def states(self, ids: Collection[str]) -> dict[str, State]:
+        query = f"SELECT id, state FROM approvals WHERE {_IN_FORCE} AND id IN ({blanks([*ids]) or 'NULL'})"
+        with self._database.reading() as db:
+            found = dict(db.execute(query, [*self._now(), *ids]))
+        return {id: found.get(id, "expired") for id in ids}
+
+    def pending(self) -> list[Approval]:
+        with self._database.reading() as db:
+            return self._select(db, "state = 'pending'")
+
+    def pending_ids(self) -> list[str]:
+        query = f"SELECT id FROM approvals WHERE state = 'pending' AND {_IN_FORCE} ORDER BY opened"
+        with self._database.reading() as db:
+            return [id for (id,) in db.execute(query, self._now())]
+
+    def _changing(self, id: str) -> AbstractContextManager[Transaction]:
+        """An approval never moves to another session, so whose it is can be read before the lock."""
+        with self._database.reading() as db:
+            rows = db.execute("SELECT session FROM approvals WHERE id = ?", [id])
+            return self._database.writing(*[f"approvals {session}" for (session,) in rows])
+
+    def _now(self) -> list[int]:
+        """The values for `_IN_FORCE`."""
+        return [now := int(self._clock()), (now + SKEW_SECONDS) * 1_000_000]
+
+    def _in_state(self, db: Transaction, session: str, policy: str, state: State) -> list[Approval]:
+        return self._select(db, "session = ? AND state = ? AND policy = ?", session, state, policy)
+
+    def _select(self, db: Transaction, where: str, *values: str) -> list[Approval]:
+        query = f"SELECT * FROM approvals WHERE {where} AND {_IN_FORCE} ORDER BY opened"
+        rows = db.execute(query, [*values, *self._now()])
+        return [
+            Approval(id, state, session, policy, digest, _decode_subject(subject), opened, expires)
+            for id, state, session, policy, digest, subject, opened, expires in rows
+        ]
+
+    def _move(self, db: Transaction, approval: Approval, state: State, seconds: int = 0) -> Approval:
+        expires = int(self._clock()) + seconds if seconds else approval.expires
+        db.execute("UPDATE approvals SET state = ?, expires = ? WHERE id = ?", [state, expires, approval.id])
+        return msgspec.structs.replace(approval, state=state, expires=expires)
+
+    def _open(self, db: Transaction, session: str, policy: str, digest: str, subject: Subject) -> Approval:
+        # Ids are random, so that one copied from an old refusal can never come to mean another call.
+        id, now = secrets.token_hex(6), self._clock()
+        times = int(now * 1e6), int(now) + PENDING_SECONDS
+        row = id, "pending", session, policy, digest, msgspec.json.encode(subject).decode(), *times
+        db.execute("INSERT INTO approvals VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+        self._trim(db, session)
+        return Approval(id, "pending", session, policy, digest, subject, *times)
+
+    def _trim(self, db: Transaction, session: str) -> None:
+        """Forgetting an approval allows nothing. What a person has granted goes last."""
+        surplus = self._database.sweep("approvals", f"id IN (SELECT id FROM approvals {{}} {ALL_BUT})")
+        db.execute(self._database.sweep("approvals", "expires <= ? OR opened > ?"), self._now())
+        mine = "WHERE session = ? AND state = 'pending' ORDER BY expires DESC, opened DESC"
+        db.execute(surplus.format(mine), [session, MAX_PENDING])
+        if db.execute("SELECT count(*) FROM approvals").fetchone()[0] > MAX_ROWS:
+            order = "ORDER BY state IN ('allowed', 'granted') DESC, state = 'pending' DESC, opened DESC"
+            db.execute(surplus.format(order), [MAX_ROWS])
+
+
+def _covering(grants: list[Approval], subject: Subject) -> Approval | None:
+    """The newest of the grants that between them cover every rule and target."""
+    needed = set(subject.grants)
+    helping = [grant for grant in grants if not needed.isdisjoint(grant.subject.grants)]
+    covered = {key for grant in helping for key in grant.subject.grants}
+    return helping[-1] if needed and needed <= covered else None

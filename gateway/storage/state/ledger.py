@@ -1,0 +1,65 @@
+"""What has been taken from one limit, and when, in a fixed amount of space. Times are milliseconds."""
+
+import functools
+from decimal import Decimal
+
+from msgspec import Struct
+
+from gatewright.policies import EXACT
+
+MAX_ENTRIES = 128
+
+
+class Entry(Struct, array_like=True, gc=False):
+    """Charges made from `first` to `last`. All count as made at `last`, so none is let go early."""
+
+    first: int
+    last: int
+    amount: Decimal
+
+
+class Ledger(Struct, array_like=True):
+    """A `window` of None is a whole session."""
+
+    entries: list[Entry] = []  # the oldest first
+    span: int = 0  # the longest window that has used it: policies may share a limit's id
+    latest: int = 0  # no charge is dated before this, whatever the clock says
+
+    def used(self, now: int, window: int | None) -> Decimal:
+        amounts = [entry.amount for entry in self._within(now, window)]
+        return functools.reduce(EXACT.add, amounts, Decimal(0))
+
+    def frees(self, amount: Decimal, now: int, window: int) -> int | None:
+        """When this much of what is used will have left the window."""
+        for entry in self._within(now, window):
+            if (amount := EXACT.subtract(amount, entry.amount)) <= 0:
+                return entry.last + window
+        return None
+
+    def add(self, amount: Decimal, now: int, window: int | None) -> int:
+        """Returns the date of the charge, by which it can be taken back."""
+        if window is not None:
+            self.span, self.latest = max(self.span, window), max(self.latest, now)
+            self.entries = self._within(now, self.span)
+        if self.entries and self.entries[-1].last == self.latest:
+            self.entries[-1].amount = EXACT.add(self.entries[-1].amount, amount)
+        elif amount:
+            self.entries.append(Entry(self.latest, self.latest, amount))
+        if len(self.entries) > MAX_ENTRIES:
+            self._merge_closest()
+        return self.latest
+
+    def take_back(self, amount: Decimal, date: int) -> None:
+        for entry in self.entries:
+            if entry.first <= date <= entry.last:
+                entry.amount = max(EXACT.subtract(entry.amount, amount), Decimal(0))
+        self.entries = [entry for entry in self.entries if entry.amount]
+
+    def _within(self, now: int, window: int | None) -> list[Entry]:
+        return self.entries if window is None else [e for e in self.entries if e.last + window > now]
+
+    def _merge_closest(self) -> None:
+        lengths = [b.last - a.first for a, b in zip(self.entries, self.entries[1:], strict=False)]
+        earlier = self.entries.pop(index := lengths.index(min(lengths)))
+        later = self.entries[index]
+        later.first, later.amount = earlier.first, EXACT.add(earlier.amount, later.amount)

@@ -1,0 +1,54 @@
+"""The row that all of a session's other rows hang from, and reading them back."""
+
+from collections import defaultdict
+
+from gatewright.gateway.storage.state.database import Transaction
+from gatewright.gateway.storage.state.risk import Risk
+from gatewright.gateway.storage.state.view import EVERY_SESSION, SessionRecord
+
+KEEP_SECONDS = 30 * 24 * 3600
+
+
+def scope_of(session: str) -> str:
+    return f"session {session}"
+
+
+def hold(db: Transaction, session: str, now: float, *, touch: bool = False) -> None:
+    """Keeps it from being swept until the transaction ends, and begins it if need be.
+
+    A server or a person may speak before the first call, and another process may expire the session.
+    """
+    db.execute(
+        f"""INSERT INTO sessions (name, started, seen) VALUES (?, ?, ?)
+        ON CONFLICT (name) DO UPDATE SET seen = {"excluded" if touch else "sessions"}.seen""",
+        [session, int(now), int(now)],
+    )
+
+
+def records(db: Transaction, name: str | None, now: float) -> list[SessionRecord]:
+    """Four queries, however many sessions there are."""
+
+    def only(column: str) -> str:
+        return "TRUE" if name is None else f"{column} = ?"
+
+    named = [] if name is None else [name]
+    labels: dict[str, dict[str, str]] = defaultdict(dict)
+    query = f"SELECT session, label, source FROM labels WHERE {only('session')} ORDER BY label"
+    for session, label, source in db.execute(query, named):
+        labels[session][label] = source
+    did: dict[str, list[str]] = defaultdict(list)
+    query = f"SELECT session, tool FROM did WHERE {only('session')} ORDER BY tool"
+    for session, tool in db.execute(query, named):
+        did[session].append(tool)
+    halts = {session for (session,) in db.execute("SELECT session FROM halts")}
+    query = f"""SELECT name, started, seen, risk, risk_at, suspicious_until FROM sessions
+        WHERE {only("name")} AND seen > ? ORDER BY seen DESC, name"""
+    found = []
+    for session, started, seen, *scored in db.execute(query, [*named, int(now) - KEEP_SECONDS]):
+        if now < (risk := Risk(*scored)).suspicious_until:
+            labels[session]["suspicious"] = "its risk score"
+        halted = session in halts or EVERY_SESSION in halts
+        found.append(
+            SessionRecord(session, started, seen, labels[session], did[session], risk.faded(now), halted)
+        )
+    return found

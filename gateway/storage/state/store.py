@@ -1,0 +1,216 @@
+"""All that gateways share, on either database. Whatever it is given is already masked."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from gatewright.detectors import Finding
+from gatewright.gateway.storage.state import sessions
+from gatewright.gateway.storage.state.approvals import ApprovalStore
+from gatewright.gateway.storage.state.database import (
+    ALL_BUT,
+    Database,
+    Transaction,
+    batches,
+    blanks,
+    insert_new,
+)
+from gatewright.gateway.storage.state.limits import LimitStore
+from gatewright.gateway.storage.state.pins import PinStore
+from gatewright.gateway.storage.state.provenance import ProvenanceStore
+from gatewright.gateway.storage.state.risk import Risk
+from gatewright.gateway.storage.state.sessions import KEEP_SECONDS, scope_of
+from gatewright.gateway.storage.state.sqlite import SqliteDatabase
+from gatewright.gateway.storage.state.tokens import TokenStore
+from gatewright.gateway.storage.state.view import EVERY_SESSION, SessionRecord, StateError, View
+from gatewright.policies import Mark
+
+TOUCH_SECONDS = 3600
+MAX_ROWS = {"sessions": 10_000, "flagged_tools": 20_000, "verdicts": 50_000}
+MAX_DONE = 4096
+
+# One statement, so that it is one moment and one round trip.
+_VIEW = """SELECT 'session', name, name, seen, suspicious_until FROM sessions WHERE name = ?
+    UNION ALL SELECT 'label', label, '', 0, 0 FROM labels WHERE session = ?
+    UNION ALL SELECT 'did', tool, '', 0, 0 FROM did WHERE session = ?
+    UNION ALL SELECT 'halt', session, '', 0, 0 FROM halts WHERE session IN (?, ?)
+    UNION ALL SELECT 'flagged', tool, marks, 0, 0 FROM flagged_tools WHERE server = ?
+    UNION ALL SELECT 'held', tool, held_because, 0, 0 FROM pins
+        WHERE server = ? AND held_digest IS NOT NULL"""
+
+_decode_marks = msgspec.json.Decoder(tuple[Mark, ...]).decode
+_decode_findings = msgspec.json.Decoder(tuple[Finding, ...]).decode
+
+
+class Store:
+    """For one thread at a time. Every method raises `StateError`, and may be tried again."""
+
+    def __init__(
+        self, place: Path | Database, *, fsync: bool = False, clock: Callable[[], float] | None = None
+    ) -> None:
+        """Given a folder, it uses the `state.db` there, whatever the settings say."""
+        database = SqliteDatabase(place / "state.db", fsync=fsync) if isinstance(place, Path) else place
+        self._database, self._clock = database, clock or database.now
+        self.provenance = ProvenanceStore(database, self._clock)
+        self.approvals = ApprovalStore(database, self._clock)
+        self.limits = LimitStore(database, self._clock)
+        self.pins = PinStore(database, self._clock)
+        self.tokens = TokenStore(database)
+        self._view = View(frozenset(), frozenset(), {})
+        self._view_of: object = None
+        self._stale_at = 0.0
+        self._epoch = time.time() - time.monotonic()
+
+    def view(self, session: str, server: str) -> View:
+        """Begins the session if it is new. The same object while nothing changes."""
+        wanted = (session, server, self._database.version())
+        if wanted != self._view_of or self._clock() >= self._stale_at:
+            self._view_of = None
+            view = self._read(session, server)
+            # A session in use must not expire, but a write for each call would cost more than the decision.
+            if view is None:
+                self._keep_alive(session)
+                view = self._read(session, server)
+            if view is None:
+                raise StateError("too many sessions are beginning at once. Try again.")
+            self._view, self._view_of = self._view if view == self._view else view, wanted
+        return self._view
+
+    def note(self, session: str, labels: Collection[str], source: str, *, done: bool) -> None:
+        """Add labels that came from `source`, and if it is `done`, add `source` to `did`."""
+        with self._database.writing(scope_of(session)) as db:
+            sessions.hold(db, session, self._clock(), touch=True)
+            insert_new(db, "labels", [(session, label, source) for label in labels])
+            if done and insert_new(db, "did", [(session, source)]):
+                [count] = db.execute("SELECT count(*) FROM did WHERE session = ?", [session]).fetchone()
+                # Forgetting one instead would let an agent push out the tool that a rule asks about.
+                if count > MAX_DONE:
+                    raise StateError(f"the session has used {MAX_DONE:,} different tools. Start a new one.")
+
+    def sessions(self, name: str | None = None) -> list[SessionRecord]:
+        """All of them, the latest first, or the one of that name."""
+        with self._database.reading() as db:
+            return sessions.records(db, name, self._clock())
+
+    def reset(self, session: str) -> None:
+        """Clear its labels and its risk, and forget where it met destinations and secrets."""
+        with self._database.writing(scope_of(session)) as db:
+            db.execute(
+                "UPDATE sessions SET risk = 0, suspicious_until = 0, origin_count = 0 WHERE name = ?",
+                [session],
+            )
+            for table in ("labels", "origins", "secrets"):
+                db.execute(f"DELETE FROM {table} WHERE session = ?", [session])
+
+    def add_risk(self, session: str, points: float) -> None:
+        query = "SELECT risk, risk_at, suspicious_until FROM sessions WHERE name = ?"
+        with self._database.writing(scope_of(session)) as db:
+            sessions.hold(db, session, self._clock(), touch=True)
+            risk = Risk(*db.execute(query, [session]).fetchone()).plus(points, self._clock())
+            db.execute(
+                "UPDATE sessions SET risk = ?, risk_at = ?, suspicious_until = ? WHERE name = ?",
+                [*risk, session],
+            )
+
+    def halt(self, session: str) -> None:
+        """Refuse its calls, or with `EVERY_SESSION`, everyone's. A halt does not expire."""
+        with self._database.writing("halts") as db:
+            insert_new(db, "halts", [(session,)])
+
+    def resume(self, session: str) -> None:
+        """Lift its halt, or with `EVERY_SESSION`, every halt."""
+        with self._database.writing("halts") as db:
+            db.execute("DELETE FROM halts WHERE ? IN (session, ?)", [session, EVERY_SESSION])
+
+    def halts(self) -> list[str]:
+        with self._database.reading() as db:
+            return [session for (session,) in db.execute("SELECT session FROM halts ORDER BY session")]
+
+    def flag_tools(self, server: str, tools: Mapping[str, tuple[Mark, ...]]) -> None:
+        """Replace what is known of these tools. One with no marks is clean."""
+        with self._database.writing(f"flagged {server}") as db:
+            for batch in batches([*tools]):
+                query = f"DELETE FROM flagged_tools WHERE server = ? AND tool IN ({blanks(batch)})"
+                db.execute(query, [server, *batch])
+            now = int(self._clock())
+            insert_new(db, "flagged_tools", [(server, t, _json(m), now) for t, m in tools.items() if m])
+            self._trim(db, "flagged_tools")
+
+    def verdicts(self, model: str, definitions: Collection[str]) -> dict[str, tuple[Finding, ...]]:
+        """What this model found in each definition that it has scanned. Both are given by digest."""
+        query = "SELECT definition, findings FROM verdicts WHERE model = ? AND definition IN ({})"
+        with self._database.reading() as db:
+            return {
+                definition: _decode_findings(found)
+                for batch in batches([*definitions])
+                for definition, found in db.execute(query.format(blanks(batch)), [model, *batch])
+            }
+
+    def keep_verdicts(self, model: str, verdicts: Mapping[str, tuple[Finding, ...]]) -> None:
+        with self._database.writing("verdicts") as db:
+            now = int(self._clock())
+            insert_new(db, "verdicts", [(model, d, _json(found), now) for d, found in verdicts.items()])
+            self._trim(db, "verdicts")
+
+    def check(self) -> None:
+        """Raises unless the state can be read now."""
+        with self._database.reading() as db:
+            db.execute("SELECT 1 FROM halts LIMIT 1").fetchone()
+
+    def refresh(self) -> None:
+        """Call it a few times a second, to notice a connection that has gone stale."""
+        self._database.refresh()
+
+    def close(self) -> None:
+        self._database.close()
+
+    def _read(self, session: str, server: str) -> View | None:
+        """None if the session is due to be kept alive."""
+        found: dict[str, dict[str, Any]] = defaultdict(dict)
+        seen = suspicious_until = 0
+        with self._database.reading() as db:
+            for kind, name, detail, *times in db.execute(
+                _VIEW, [*[session] * 4, EVERY_SESSION, server, server]
+            ):
+                found[kind][name] = _decode_marks(detail) if kind == "flagged" else detail
+                if kind == "session":
+                    seen, suspicious_until = times
+        now, self._stale_at = self._clock(), seen + TOUCH_SECONDS
+        if not found["session"] or now >= self._stale_at:
+            return None
+        if now < suspicious_until:
+            found["label"]["suspicious"] = ""
+            self._stale_at = min(self._stale_at, suspicious_until)
+        self.pins.learn_held(server, found["held"])
+        return View(frozenset(found["label"]), frozenset(found["did"]), found["flagged"], bool(found["halt"]))
+
+    def _keep_alive(self, session: str) -> None:
+        with self._database.writing(scope_of(session)) as db:
+            now, expired = self._clock(), self._expired()
+            db.execute("DELETE FROM sessions WHERE name = ? AND seen <= ?", [session, expired])
+            sessions.hold(db, session, now, touch=True)
+            self._trim(db, "sessions")
+            for table in ("flagged_tools", "verdicts"):
+                db.execute(self._database.sweep(table, "seen <= ?"), [expired])
+
+    def _expired(self) -> int:
+        """A clock that has jumped ahead ages nothing, or a session in use would lose its labels."""
+        jump = max(0, round(time.time() - time.monotonic() - self._epoch))
+        return int(self._clock()) - jump - KEEP_SECONDS
+
+    def _trim(self, db: Transaction, table: str) -> None:
+        db.execute(self._database.sweep(table, "seen <= ?"), [self._expired()])
+        # With `seen`, so that a row that someone has just touched is no longer one of them.
+        surplus = (
+            f"(seen, rowid) IN (SELECT seen, rowid FROM {table} ORDER BY seen DESC, rowid DESC {ALL_BUT})"
+        )
+        if db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] > MAX_ROWS[table]:
+            db.execute(self._database.sweep(table, surplus), [MAX_ROWS[table]])
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()

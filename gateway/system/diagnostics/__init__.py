@@ -1,0 +1,78 @@
+"""Diagnostics, always on stderr: stdout may be carrying a protocol. Secrets in them are masked."""
+
+import contextlib
+import functools
+import os
+import select
+import sys
+from typing import TYPE_CHECKING, TextIO
+
+from gatewright.detectors import mask
+from gatewright.gateway.system.terminal import visible
+
+if TYPE_CHECKING:
+    from structlog.typing import FilteringBoundLogger
+
+STDERR = 2
+
+_is_cut = False  # the last line has no end
+
+
+def info(event: str, **fields: object) -> None:
+    _emit("info", event, fields)
+
+
+def warn(event: str, **fields: object) -> None:
+    _emit("warning", event, fields)
+
+
+def error(event: str, **fields: object) -> None:
+    _emit("error", event, fields)
+
+
+def is_json() -> bool:
+    return os.environ.get("GATEWRIGHT_LOG_FORMAT", "").strip().lower() == "json"
+
+
+def _emit(level: str, event: str, fields: dict[str, object]) -> None:
+    if sys.__stderr__ is None:  # it was closed at the start, so its number may be another file's
+        return
+    if is_json():
+        masked = {key: v if isinstance(v, int | None) else mask(str(v)) for key, v in fields.items()}
+        # `sys.stderr` leads back here.
+        _write(sys.__stderr__, getattr(_logger(as_json=True), level)(mask(event), **masked))
+    else:
+        shown = {key: visible(mask(str(value))) for key, value in fields.items()}
+        event = f"gatewright: {visible(mask(event))}"
+        _write(sys.stderr, getattr(_logger(as_json=False), level)(event, **shown))
+
+
+def _write(stream: TextIO, line: str) -> None:
+    """A stderr that is closed, or that nobody reads, must not stop the gateway, so this may drop."""
+    global _is_cut
+    text = f"\n{line}\n" if _is_cut else f"{line}\n"
+    # A pipe that has room promises no more than this, and keeps it apart from what servers write.
+    step = select.PIPE_BUF if text.isascii() else select.PIPE_BUF // 4
+    with contextlib.suppress(OSError):
+        while text and select.select([], [STDERR], [], 0)[1]:
+            stream.write(text[:step])
+            stream.flush()
+            text = text[step:]
+            _is_cut = bool(text)
+
+
+@functools.cache
+def _logger(*, as_json: bool) -> "FilteringBoundLogger":
+    import structlog  # slow to import, and most runs have nothing to say
+
+    logger: FilteringBoundLogger = structlog.wrap_logger(
+        structlog.ReturnLogger(),
+        processors=[
+            structlog.processors.add_log_level,
+            structlog.processors.TimeStamper(fmt="iso"),
+            structlog.processors.JSONRenderer()
+            if as_json
+            else structlog.dev.ConsoleRenderer(colors=False, pad_event_to=0, pad_level=False),
+        ],
+    )
+    return logger

@@ -1,0 +1,24 @@
+"""Which injection model the gateway uses."""
+
+import os
+
+from gatewright import detectors
+from gatewright.detectors import Classifier, ClassifierError, Scanner
+from gatewright.errors import UsageError
+
+
+def configured_scanner(model: str | None = None) -> Scanner:
+    return Scanner(configured_classifier(model))
+
+
+def configured_classifier(model: str | None = None) -> Classifier | None:
+    """By URL, Hugging Face name or folder. With none named, None, which means the bundled model."""
+    source = model or os.environ.get("GATEWRIGHT_CLASSIFIER", "").strip()
+    if not source:
+        return None
+    try:
+        if "://" in source:
+            return detectors.RemoteClassifier(source)
+        return detectors.CustomClassifier(source, os.environ.get("GATEWRIGHT_CLASSIFIER_LABEL", "").strip())
+    except ClassifierError as error:
+        raise UsageError(str(error)) from None

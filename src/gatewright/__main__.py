@@ -1,0 +1,5 @@
+import sys
+
+from gatewright.gateway.cli import main
+
+sys.exit(main())
