@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from gatewright._exports import lazy_exports
+from gatewright.audit.digester import Digester
 from gatewright.audit.errors import (
     BadCheckpoint,
     BadProof,

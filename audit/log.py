@@ -11,6 +11,7 @@ from typing import Any
 
 from gatewright.audit import atomic, keys, lock, record, segments
 from gatewright.audit.cursor import Cursor
+from gatewright.audit.digester import Digester
 from gatewright.audit.errors import LogError, NoLog, unusable_log
 from gatewright.audit.keys import rotation
 
@@ -59,11 +60,15 @@ class Log:
 
     def digest(self, data: bytes) -> str:
         """A digest that shows whether two values were equal, but lets no one without the key guess them."""
+        digester = self.digester()
+        digester.update(data)
+        return digester.digest()
+
+    def digester(self) -> Digester:
+        """The incremental form of `digest`, for streamed data. Raises LogError if there is no key."""
         if not self._opened:
             self._open_late()
-        state = self._hmac.copy()
-        state.update(data)
-        return state.hexdigest()
+        return Digester(self._hmac)
 
     def close(self) -> None:
         with self._turn:

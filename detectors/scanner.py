@@ -1,6 +1,6 @@
 """Runs every detector over one text."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from gatewright.detectors import secrets
@@ -19,8 +19,14 @@ _MIN_SMUGGLED_LENGTH = 12
 
 
 class Scanner:
-    def __init__(self, classifier: Classifier | None = None) -> None:
-        """Loads nothing. With no `classifier`, the bundled one is used."""
+    def __init__(
+        self, classifier: Classifier | None = None, *, on_error: Callable[[Exception], None] | None = None
+    ) -> None:
+        """Loads nothing. With no `classifier`, the bundled one is used.
+
+        `on_error` is given each exception that `scan` reports as a failed detector.
+        """
+        self._on_error = on_error
         self._cascade = Cascade(classifier or bundled.BundledClassifier())
 
     @property
@@ -58,6 +64,8 @@ class Scanner:
             findings += _plain_findings(text, found)
             judged = self._cascade.judge(self._cascade.suspects(found.views, channel), channel)
         except Exception as error:
+            if self._on_error:
+                self._on_error(error)
             judged = Report(
                 (Finding("unscanned", f"a detector failed ({type(error).__name__})", 0, len(text)),)
             )

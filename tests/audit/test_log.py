@@ -281,6 +281,15 @@ def test_digests_depend_on_the_data_and_the_home(tmp_path_factory: pytest.TempPa
     assert log.digest(b"b") != log.digest(b"a") == Log(here).digest(b"a") != Log(there).digest(b"a")
 
 
+def test_a_digest_made_in_pieces_is_that_of_the_whole(tmp_path: Path) -> None:
+    log = Log(tmp_path)
+    digester = log.digester()
+    digester.update(b"stream")
+    assert digester.digest() == log.digest(b"stream")
+    digester.update(b"ed")
+    assert digester.digest() == log.digest(b"streamed")
+
+
 def test_heavy_libraries_load_only_when_needed(tmp_path: Path) -> None:
     Log(tmp_path)
     code = """print("cryptography" in sys.modules)

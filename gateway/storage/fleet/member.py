@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from gatewright.audit import Log, LogError, vouch
+from gatewright.audit import Digester, Log, LogError, vouch
 from gatewright.gateway.storage.fleet import shipped
 from gatewright.gateway.storage.fleet.key_file import configured_keys
 from gatewright.gateway.storage.fleet.local import replica_name
@@ -59,10 +59,8 @@ class MemberLog(Log):
         self._uplink.keyed()  # without which every call is refused
         super().check()
 
-    def digest(self, data: bytes) -> str:
-        state = self._uplink.keyed().copy()
-        state.update(data)
-        return state.hexdigest()
+    def digester(self) -> Digester:
+        return Digester(self._uplink.keyed())
 
     def close(self) -> None:
         if self._has_left:

@@ -105,7 +105,10 @@ class Uplink:
             return str(error)
         except Exception as error:  # the thread must outlive it, or nothing would be shipped again
             self.disconnect()
-            return f"an internal error ({type(error).__name__})"
+            trouble = f"an internal error ({type(error).__name__})"
+            if trouble != self._trouble:  # a lasting fault is logged once
+                diagnostics.log_internal_error("shipping receipts failed", error)
+            return trouble
         return None
 
     @contextmanager

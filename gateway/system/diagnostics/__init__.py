@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from structlog.typing import FilteringBoundLogger
 
 STDERR = 2
+MAX_FRAMES = 30  # a RecursionError has a thousand
 
 _is_cut = False  # the last line has no end
 
@@ -28,6 +29,21 @@ def warn(event: str, **fields: object) -> None:
 
 def error(event: str, **fields: object) -> None:
     _emit("error", event, fields)
+
+
+def log_internal_error(event: str, error: BaseException, **fields: object) -> None:
+    """Logs an exception's type and its stack frames, innermost last.
+
+    Its message and source lines are left out, because they may quote an argument or a secret.
+    """
+    import traceback  # slow to import, and most runs have no error
+
+    frames = [
+        f"{frame.f_code.co_filename}:{line} in {frame.f_code.co_name}"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+    ]
+    stack = " > ".join(frames[-MAX_FRAMES:])
+    _emit("error", event, {**fields, "error": type(error).__name__, "stack": stack})
 
 
 def is_json() -> bool:

@@ -5,10 +5,15 @@ import os
 from gatewright import detectors
 from gatewright.detectors import Classifier, ClassifierError, Scanner
 from gatewright.errors import UsageError
+from gatewright.gateway.system import diagnostics
 
 
 def configured_scanner(model: str | None = None) -> Scanner:
-    return Scanner(configured_classifier(model))
+    return Scanner(configured_classifier(model), on_error=_log_failed_detector)
+
+
+def _log_failed_detector(error: Exception) -> None:
+    diagnostics.log_internal_error("a detector failed", error)
 
 
 def configured_classifier(model: str | None = None) -> Classifier | None:
