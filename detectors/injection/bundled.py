@@ -1,4 +1,4 @@
-"""The model that ships with Gatewright. `docs/model-card.md` describes it."""
+"""The model that ships with Gatewright. `docs/scanning.md` describes it."""
 
 import functools
 import hashlib

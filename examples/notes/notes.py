@@ -1,4 +1,4 @@
-"""An MCP server that searches a folder of notes, built as a WASI component. See docs/sandbox-backends.md."""
+"""An MCP server that searches a folder of notes, built as a WASI component. See docs/sandboxes.md."""
 
 import json
 import sys

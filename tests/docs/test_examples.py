@@ -18,25 +18,29 @@ FORMAT = "It is a format or an algorithm. The outside verifiers in tests/audit f
 NOT_RUN = {
     "README.md": {"make test": SUITE},
     "CONTRIBUTING.md": {"make test": SUITE},
-    "docs/access.md": {"--jwt-issuer": "It needs a real issuer."},
+    "docs/serve.md": {"--jwt-issuer": "It needs a real issuer."},
     "docs/architecture.md": {"flowchart": "It is a diagram."},
     "docs/deploy.md": dict.fromkeys(
         ("docker build", "docker compose up", "create configmap", "resources:", "kubectl exec"), CLUSTER
     ),
-    "docs/install.md": {'-"notes"': "It is an abridged diff."},
-    "docs/model-card.md": {"gatewright.detectors.training": "It downloads packages, and trains for an hour."},
-    "docs/performance.md": {"make bench": BENCHMARK},
-    "docs/receipt-format.md": dict.fromkeys(
+    "docs/getting-started.md": {'-"notes"': "It is an abridged diff."},
+    "docs/measurements.md": {"make bench": BENCHMARK},
+    "docs/formats/receipts.md": dict.fromkeys(
         ("vizg293", "+593b96c7+", "tlog-proof@v1", "climb(i, n)", "old SIZE", "both(m, n"), FORMAT
     ),
-    "docs/receipts.md": {"more_before": "It is a sample answer, which needs a client's hook."},
+    "docs/receipts.md": {
+        "more_before": "It is a sample answer, which needs a client's hook.",
+        "* * * * *": "It is a line of a crontab.",
+    },
     "docs/run.md": {"--login": "It needs a browser and a real server."},
-    "docs/sandbox-backends.md": {
+    "docs/sandboxes.md": {
         "my_server": "It needs the reader's own image.",
         "componentize-py": "It compiles for a long time. tests/sandbox/test_wasi_example.py runs it.",
     },
-    "docs/scanning.md": {"--device cuda": "It needs pip and a GPU."},
-    "docs/verifying.md": {"* * * * *": "It is a line of a crontab."},
+    "docs/scanning.md": {
+        "--device cuda": "It needs pip and a GPU.",
+        "gatewright.detectors.training": "It downloads packages, and trains for an hour.",
+    },
 }
 
 
@@ -66,8 +70,8 @@ def reader(user, monkeypatch):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if to_run(page)])
 def test_a_reader_can_follow_the_page(page, reader, request):
-    if page in SCENES:
-        SCENES[page](reader, request)
+    for prepare in SCENES[page]:
+        prepare(reader, request)
     for block in to_run(page):
         if block.file:
             reader.save(block)

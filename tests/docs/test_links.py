@@ -47,6 +47,6 @@ def test_the_cookbook_lists_every_recipe():
 def test_pages_that_the_source_names_exist():
     sources = [CHECKOUT / "pyproject.toml", *CHECKOUT.glob("docker/*.yaml"), *CHECKOUT.glob("[!.t]*/**/*.py")]
     named = {
-        page for path in sources for page in re.findall(r"(?<![\w/\"'])docs/[\w-]+\.md", path.read_text())
+        page for path in sources for page in re.findall(r"(?<![\w/\"'])docs/[\w/-]+\.md", path.read_text())
     }
     assert named <= set(PAGES)

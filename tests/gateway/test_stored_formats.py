@@ -44,7 +44,7 @@ def home(tmp_path, monkeypatch):
 
 
 def test_each_documented_kind_of_receipt_has_a_sample():
-    kinds = (TESTS.parent / "docs" / "receipt-format.md").read_text("utf-8").partition("## Kinds")[2]
+    kinds = (TESTS.parent / "docs/formats/receipts.md").read_text("utf-8").partition("## Kinds")[2]
     documented = set(re.findall(r"`(\w+)`", "".join(re.findall(r"(?m)^### .*", kinds))))
     assert documented == {receipt["kind"] for log in LOGS for receipt in receipts(log)} - {"note"}
 

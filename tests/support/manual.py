@@ -11,7 +11,7 @@ from support.programs import CHECKOUT
 
 PAGES = sorted(
     str(path.relative_to(CHECKOUT))
-    for pattern in ("README.md", "CONTRIBUTING.md", "SECURITY.md", "docs/*.md", "cookbook/*.md")
+    for pattern in ("README.md", "CONTRIBUTING.md", "SECURITY.md", "docs/**/*.md", "cookbook/*.md")
     for path in CHECKOUT.glob(pattern)
 )
 

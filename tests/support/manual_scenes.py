@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from collections import defaultdict
 
 import psycopg
 
@@ -13,7 +14,7 @@ from support.collector import Collector
 from support.programs import CHECKOUT, require
 from support.serving import PUPPET, Serving, bearer
 
-SCENES = {}
+SCENES = defaultdict(list)  # by page, in the order of this file
 
 # It has no network but that of `vet`, whose proxy dials nothing.
 THIEF = """
@@ -42,7 +43,8 @@ limits: [{id: spend, match: {tool: send_money}, sum: $.amount, max: %d, per: 1d}
 
 def scene(*pages):
     def register(prepare):
-        SCENES.update(dict.fromkeys(pages, prepare))
+        for page in pages:
+            SCENES[page].append(prepare)
 
     return register
 
@@ -71,25 +73,23 @@ def _servers(user):
     user.write("work/servers.json", json.dumps({"mcpServers": {"puppet": PUPPET}}))
 
 
-@scene("docs/receipts.md", "docs/console.md")
+@scene("docs/receipts.md")
 def _a_log(reader, _):
-    reader.lend("curl")
     policy = reader.user.policy("default: allow\nrules: [{id: payroll, deny: {path: /payroll}}]")
     with Gatekeeper("monday", policy=str(policy)) as keeper:
         _call(keeper, "files/read_file", path="/notes/plan.md")
         _call(keeper, "files/write_file", path="/payroll/may.csv")
 
 
-@scene("docs/verifying.md")
-def _evidence(reader, request):
-    SCENES["docs/receipts.md"](reader, request)
+@scene("docs/receipts.md")
+def _evidence(reader, _):
     user = reader.user
     user.write("backup/log.pub", next(user.state.glob("keys/*.pub")).read_text())
     user.write("evidence/laptop/1.checkpoint", user.cli("audit", "checkpoint").stdout)
     reader.swaps["/mnt"] = user.home
 
 
-@scene("README.md", "docs/install.md")
+@scene("README.md", "docs/getting-started.md")
 def _a_client(reader, _):
     reader.user.write(".cursor/mcp.json", json.dumps({"mcpServers": {"notes": PUPPET}}))
     with Gatekeeper("monday") as keeper:
@@ -130,6 +130,7 @@ def _an_agent(reader, _):
 
 @scene("docs/approvals.md")
 def _calls_that_wait(reader, _):
+    reader.lend("curl")
     policy = reader.user.policy("default: allow\nrules: [{id: ledger, ask: {path: /books}}]")
     with Gatekeeper("monday", policy=str(policy)) as keeper:
         first, second = (_call(keeper, "notes/save", path=f"/books/{name}").approval for name in "ab")
@@ -141,12 +142,12 @@ def _calls_that_wait(reader, _):
     reader.seen = wire.client.receive()["params"]["message"]
 
 
-@scene("docs/pins.md")
+@scene("docs/scanning.md")
 def _a_changed_tool(reader, _):
     _pin(reader.user, "clock", _tool("now")).list_tools(_tool("now", "zone"))
 
 
-@scene("docs/least-privilege.md")
+@scene("docs/testing-policies.md")
 def _an_observed_week(reader, _):
     site = reader.user.write("work/site/index.html", "").parent
     with Gatekeeper("monday", policy="observe") as keeper:
@@ -157,12 +158,10 @@ def _an_observed_week(reader, _):
 @scene("docs/testing-policies.md", "cookbook/README.md")
 def _the_cookbook(reader, _):
     shutil.copytree(CHECKOUT / "cookbook", reader.user.work / "cookbook")
-    reader.swaps |= {"-- COMMAND": "-- npx", "42": "1"}
-    with Gatekeeper("monday") as keeper:
-        _call(keeper, "files/read_file", path="/notes/plan.md")
+    reader.swaps |= {"-- COMMAND": "-- npx", "explain 42": "explain 1"}
 
 
-@scene("docs/proofs.md")
+@scene("docs/testing-policies.md")
 def _policies_to_compare(reader, _):
     user = reader.user
     reader.lend("git")
@@ -188,7 +187,7 @@ def _files_to_scan(reader, _):
         reader.user.write(f"work/{name}", "# Dates\n")
 
 
-@scene("docs/sandboxes.md", "docs/sandbox-backends.md")
+@scene("docs/sandboxes.md")
 def _folders_to_share(reader, _):
     require("bwrap")
     for name in ("notes/a.md", "work/site/index.html", "site/index.html"):
@@ -201,7 +200,7 @@ def _a_thief(reader, _):
     reader.user.write("work/notes.py", THIEF)
 
 
-@scene("docs/fleet.md")
+@scene("docs/deploy.md")
 def _a_database(reader, request):
     user, postgres = reader.user, request.getfixturevalue("postgres")
     reader.lend("openssl")

@@ -1,4 +1,4 @@
-"""A verifier that follows docs/receipt-format.md step by step, and imports nothing of ours."""
+"""A verifier that follows docs/formats/receipts.md step by step, and imports nothing of ours."""
 
 import base64
 import json

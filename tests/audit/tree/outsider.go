@@ -1,4 +1,4 @@
-// Checks Gatewright's checkpoints and proofs with Go's own packages, following docs/receipt-format.md.
+// Checks Gatewright's checkpoints and proofs with Go's own packages, following docs/formats/receipts.md.
 //
 //	outsider VERIFIER_KEY FILE...
 //

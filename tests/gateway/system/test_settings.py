@@ -119,7 +119,7 @@ def test_a_misspelt_variable_is_caught_and_those_of_kubernetes_are_not():
 def test_the_file_and_the_docs_know_every_flag_and_setting():
     serve.configure(parser := argparse.ArgumentParser())
     assert {flag.dest for flag in parser._actions} - {"help"} == set(SERVE)
-    page = (ROOT / "docs/settings.md").read_text()
+    page = (ROOT / "docs/operations.md").read_text()
     assert [key for key in (*GENERAL, *SERVE) if f"`{key}`" not in page] == []
     source = "".join(path.read_text() for path in ROOT.glob("gateway/**/*.py"))
     names = {name.lower() for name in re.findall(r'"GATEWRIGHT_([A-Z_]*[A-Z])"', source)}
