@@ -1,5 +1,6 @@
 """The files of public keys that check a checkpoint."""
 
+import json
 import re
 from base64 import b64decode
 from pathlib import Path
@@ -24,8 +25,8 @@ def read_key(path: Path) -> "Ed25519PublicKey":
 
     try:
         with path.open("rb") as file:
-            # Both are ASCII, so dropping the rest undoes a byte order mark and UTF-16.
-            saved = file.read(_MAX_BYTES).replace(b"\0", b"").decode("ascii", "ignore").strip()
+            content = file.read(_MAX_BYTES)
+        saved = content.decode(json.detect_encoding(content), "ignore").strip()
         if match := _VERIFIER_KEY.fullmatch(saved):
             public = Ed25519PublicKey.from_public_bytes(b64decode(match[2]).removeprefix(ED25519))
             if verifier_key(match[1], public) == saved:

@@ -1,6 +1,6 @@
 """The spelling that checkpoints and proofs share. Each value has one, so that no change goes unseen."""
 
-import codecs
+import json
 import re
 from base64 import b64decode
 
@@ -17,13 +17,10 @@ def decode(saved: bytes) -> str:
     """The text as it was written, whatever a shell or an editor did to its encoding and line ends."""
     if len(saved) > MAX_BYTES:
         raise BadProof(f"it is over {MAX_BYTES:,} bytes long, which no checkpoint or proof is")
-    encoding = "utf-16" if saved.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
     try:
-        text = saved.decode(encoding).replace("\r\n", "\n")
+        text = saved.decode(json.detect_encoding(saved)).replace("\r\n", "\n")
     except UnicodeDecodeError:
         raise BadProof("it is neither UTF-8 nor UTF-16. Save it again as UTF-8") from None
-    if "\0" in text:
-        raise BadProof("it holds zero bytes, as UTF-16 with no byte order mark does. Save it as UTF-8")
     if _CONTROL.search(text):
         raise BadProof("it holds a control character other than a newline")
     if not text.endswith("\n"):

@@ -1,5 +1,6 @@
 """The process that a guest runs in. With the argument `compile`, it only fills the cache."""
 
+import json
 import os
 import re
 import resource
@@ -69,7 +70,7 @@ def _load(engine: Engine, plan: Plan) -> Module | Component:
 
 
 def _text(source: bytes) -> str:
-    return source.decode("utf-16" if source.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
+    return source.decode(json.detect_encoding(source))
 
 
 def _check(engine: Engine, guest: Module | Component) -> None:

@@ -46,7 +46,7 @@ def test_a_change_to_any_one_byte_is_caught(name):
             pytest.fail(f"byte {place} was changed to {change}")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
 @pytest.mark.parametrize("name", [*FILES, "key.pub", "key.vkey"])
 def test_files_open_as_windows_saves_them(name, encoding, tmp_path):
     good = (GOLDEN / name).read_bytes()
@@ -62,7 +62,7 @@ def test_files_open_as_windows_saves_them(name, encoding, tmp_path):
     ("saved", "cause"),
     [
         (NOTE.decode("cp437").encode("utf-16"), "PowerShell"),
-        (NOTE.decode().encode("utf-16-le"), "UTF-16"),
+        (NOTE.replace(b"/", b"\0"), "control character"),
         (NOTE.decode().encode("cp1252"), "Save it again as UTF-8"),
         (NOTE.rstrip(), "does not end in a newline"),
         (b"", "empty"),
