@@ -6,7 +6,7 @@ import os
 import queue
 import threading
 from collections.abc import Mapping
-from contextlib import closing
+from importlib import import_module
 from urllib.parse import urlsplit
 
 from gatewright.errors import UsageError
@@ -24,14 +24,13 @@ class Webhook:
     def __init__(self, url: str) -> None:
         try:
             parts = urlsplit(url)
-            self._host, self._port = parts.hostname or "", parts.port
-            usable = parts.scheme in ("http", "https") and self._host and parts.username is None
+            _ = parts.port  # raises ValueError unless it is a port
+            usable = parts.scheme in ("http", "https") and parts.hostname and parts.username is None
         except ValueError:
             usable = False
         if not usable:
             raise UsageError(f"{VARIABLE} must be an http or https URL, with no user name or password")
-        self._secure = parts.scheme == "https"
-        self._path = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
+        self._url = url
         self._queue: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._work, daemon=True)
 
@@ -53,25 +52,16 @@ class Webhook:
 
     def finish(self) -> None:
         if self._thread.ident is not None:
+            # The thread may still be loading httpx2, which must not use up the request's time.
+            import_module("gatewright.gateway.system.http_post")
             self._queue.put(None)
             self._thread.join(EXIT_SECONDS)
 
     def _work(self) -> None:
-        while (body := self._queue.get()) is not None:
+        from gatewright.gateway.system.http_post import PostError, post
+
+        for body in iter(self._queue.get, None):
             try:
-                status = self._post(body)
-                cause = None if 200 <= status < 300 else f"the webhook answered {status}"
-            except Exception as error:
-                cause = f"the webhook failed with {type(error).__name__}"
-            if cause:
-                diagnostics.warn("an approval was not announced", cause=cause)
-
-    def _post(self, body: bytes) -> int:
-        """To that address only: `http.client` follows no redirect and uses no proxy."""
-        from http.client import HTTPConnection, HTTPSConnection
-
-        connect = HTTPSConnection if self._secure else HTTPConnection
-        port = self._port or connect.default_port
-        with closing(connect(self._host, port, timeout=TIMEOUT_SECONDS)) as connection:
-            connection.request("POST", self._path, body, {"Content-Type": "application/json"})
-            return connection.getresponse().status
+                post(self._url, body, {"Content-Type": "application/json"}, timeout=TIMEOUT_SECONDS)
+            except PostError as error:
+                diagnostics.warn("an approval was not announced", cause=f"the webhook {error}")

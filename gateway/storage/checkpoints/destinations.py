@@ -4,13 +4,15 @@ import os
 import re
 import threading
 from base64 import b64encode
-from contextlib import closing, suppress
+from concurrent.futures import Future
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 from urllib.parse import unquote_to_bytes, urlsplit
 
 from gatewright.errors import GatewrightError, UsageError
 from gatewright.gateway.storage.checkpoints import VARIABLE
+from gatewright.gateway.system.listening import is_loopback
 from gatewright.policies import NotTextError, read_text
 
 if TYPE_CHECKING:
@@ -111,14 +113,13 @@ class Endpoint:
         self.address = address
         try:
             parts = urlsplit(address)
-            self._host, self._port = parts.hostname or "", parts.port
-            usable = parts.scheme in ("http", "https") and self._host and _PRINTABLE.fullmatch(address)
+            _ = parts.port  # raises ValueError unless it is a port
+            host = parts.hostname or ""
+            usable = parts.scheme in ("http", "https") and host and _PRINTABLE.fullmatch(address)
         except ValueError:
             usable = False
         if not usable:
             raise UsageError("checkpoints go to a folder, or to an http or https URL in ASCII with no spaces")
-        self._secure = parts.scheme == "https"
-        self._path = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
         self._headers = {"Content-Type": "text/plain; charset=utf-8"}
         token_file = os.environ.get(TOKEN_VARIABLE, "").strip()
         if parts.username is not None:
@@ -128,31 +129,29 @@ class Endpoint:
             self._headers["Authorization"] = f"Basic {b64encode(login).decode()}"
         elif token_file:
             self._headers["Authorization"] = f"Bearer {_read_token(token_file)}"
-        if "Authorization" in self._headers and not self._secure and not _is_loopback(self._host):
+        if "Authorization" in self._headers and parts.scheme != "https" and not is_loopback(host):
             raise UsageError("a credential for checkpoints is sent only over https, or to loopback")
 
     def deliver(self, signed: "Signed") -> None:
+        from gatewright.gateway.system.http_post import PostError, post
+
+        sent = Future[None]()
+
+        def send() -> None:
+            try:
+                post(self.address, signed.note, self._headers, timeout=2 * TIMEOUT_SECONDS)
+                sent.set_result(None)
+            except PostError as error:
+                sent.set_exception(error)
+
         # A socket's timeout bounds neither a name's lookup nor an answer that comes a byte at a time.
-        causes: list[str | None] = []
-        post = threading.Thread(target=lambda: causes.append(self._post(signed.note)), daemon=True)
-        post.start()
-        post.join(TIMEOUT_SECONDS)
-        if cause := causes[0] if causes else f"did not answer in {TIMEOUT_SECONDS:g} seconds":
-            raise NotSent(f"the endpoint {cause}")
-
-    def _post(self, note: bytes) -> str | None:
-        """What went wrong. `http.client` follows no redirect and uses no proxy."""
-        from http.client import HTTPConnection, HTTPSConnection
-
-        connect = HTTPSConnection if self._secure else HTTPConnection
-        port = self._port or connect.default_port
+        threading.Thread(target=send, daemon=True).start()
         try:
-            with closing(connect(self._host, port, timeout=2 * TIMEOUT_SECONDS)) as connection:
-                connection.request("POST", self._path, note, self._headers)
-                status = connection.getresponse().status
-        except Exception as error:
-            return f"failed with {type(error).__name__}"
-        return None if 200 <= status < 300 else f"answered {status}"
+            sent.result(TIMEOUT_SECONDS)
+        except TimeoutError:
+            raise NotSent(f"the endpoint did not answer in {TIMEOUT_SECONDS:g} seconds") from None
+        except PostError as error:
+            raise NotSent(f"the endpoint {error}") from None
 
 
 def _read_token(name: str) -> str:
@@ -167,12 +166,3 @@ def _read_token(name: str) -> str:
     if not _PRINTABLE.fullmatch(token):
         raise UsageError(f"the file that {TOKEN_VARIABLE} names must hold one token, in ASCII with no spaces")
     return token
-
-
-def _is_loopback(host: str) -> bool:
-    from ipaddress import ip_address
-
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

@@ -9,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from gatewright.detectors import ClassifierError, RemoteClassifier, Scanner
+from gatewright.detectors.injection.http_exchange import MAX_ANSWER_BYTES
 from support.wire import PATIENCE
 
 
@@ -79,24 +80,39 @@ def test_nonsense_is_unscanned_and_is_not_repeated(server, reply):
 def test_a_dead_service_is_an_error():
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
-        with pytest.raises(ClassifierError, match=r"cannot be reached|did not answer"):
+        with pytest.raises(
+            ClassifierError, match=r"cannot be reached \(ConnectionRefusedError|did not answer"
+        ):
             RemoteClassifier(f"http://127.0.0.1:{unheard.getsockname()[1]}").logits(["a"])
 
 
-def test_an_answer_that_drips_is_cut_off(server):
+@pytest.mark.parametrize("start", [b"Content-Length: 99999\r\n\r\n", b"Slow-Header: a"], ids=["body", "head"])
+def test_an_answer_that_drips_is_cut_off(server, start):
     hung_up = threading.Event()
 
     def drip(handler):
         with suppress(OSError):
-            handler.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 99999\r\n\r\n")
+            handler.wfile.write(b"HTTP/1.1 200 OK\r\n" + start)
             for _ in range(PATIENCE * 50):
                 handler.wfile.write(b" ")
                 hung_up.wait(0.02)
         hung_up.set()
 
-    with pytest.raises(ClassifierError, match="did not answer within 1 s"):
-        RemoteClassifier(server(drip), patience=1).logits(["a"])
+    with pytest.raises(ClassifierError, match="did not answer within 0.5 s"):
+        RemoteClassifier(server(drip), timeout=0.5).logits(["a"])
     assert hung_up.wait(PATIENCE / 2)
+
+
+def test_a_long_answer_is_not_read_to_its_end(server):
+    padded = b" " * MAX_ANSWER_BYTES + answer([-9.0])
+    head = b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n" % (2 * len(padded))  # the rest never comes
+
+    def reply(handler):
+        with suppress(OSError):
+            handler.wfile.write(head + padded)
+
+    with pytest.raises(ClassifierError, match="did not answer in the Open Inference Protocol"):
+        RemoteClassifier(server(reply)).logits(["a"])
 
 
 def test_proxy_variables_are_ignored(server, monkeypatch):
