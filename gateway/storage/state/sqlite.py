@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
@@ -11,7 +11,6 @@ import msgspec
 
 from gatewright.gateway.storage.state.schema import STEPS
 from gatewright.gateway.storage.state.view import StateError
-from gatewright.gateway.storage.state.wal_header import header_reader
 
 LOCK_WAIT_SECONDS = 5.0
 BRIEF_WAIT_SECONDS = 0.05
@@ -44,8 +43,6 @@ class SqliteDatabase:
         self._connection: sqlite3.Connection | None = None
         self._inode = 0
         self._is_locked_out = False
-        self._read_header: Callable[[], bytes] = bytes
-        self._header: bytes | None = None
         self._own_changes = self._others_changes = 0
 
     @property
@@ -55,9 +52,7 @@ class SqliteDatabase:
     def version(self) -> tuple[int, int]:
         try:
             connection = self._connection or self._open()
-            if (header := self._read_header()) != self._header:
-                self._others_changes = connection.execute("PRAGMA data_version").fetchone()[0]
-                self._header = header
+            self._others_changes = connection.execute("PRAGMA data_version").fetchone()[0]
             return self._others_changes, self._own_changes
         except _FAULTS as error:
             raise self._fault(error) from error
@@ -112,7 +107,6 @@ class SqliteDatabase:
         connection.execute("PRAGMA foreign_keys = ON")
         if _schema_version(connection) != len(STEPS):
             _migrate(connection)
-        self._read_header, self._header = header_reader(self._path), None
         return connection
 
     def _fault(self, error: Exception) -> StateError:

@@ -98,7 +98,7 @@ def test_an_answer_that_drips_is_cut_off(server, start):
                 hung_up.wait(0.02)
         hung_up.set()
 
-    with pytest.raises(ClassifierError, match="did not answer within 0.5 s"):
+    with pytest.raises(ClassifierError, match=r"did not answer within 0\.5 s"):
         RemoteClassifier(server(drip), timeout=0.5).logits(["a"])
     assert hung_up.wait(PATIENCE / 2)
 
