@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from gatewright.policies.actions.reduction import MAX_NAME_LENGTH, reduce_call
     from gatewright.policies.actions.selectors import Place, Selector
     from gatewright.policies.actions.urls import canonical_host, url_addresses
+    from gatewright.policies.amounts import AMOUNTS, EXACT
     from gatewright.policies.analysis.difference import Difference, VerdictChange, compare_policies
     from gatewright.policies.analysis.idle import IDLE_SEARCH_SECONDS, MAX_IDLE_RULES, Idle, idle_rules
     from gatewright.policies.analysis.proof import Proof, prove
@@ -55,16 +56,16 @@ if TYPE_CHECKING:
     from gatewright.policies.language.document import Node, did_you_mean, parse_yaml
     from gatewright.policies.language.encoding import NotTextError, encoding_of, read_text
     from gatewright.policies.language.loader import RESERVED, load_rulebook
-    from gatewright.policies.language.rules import AspFile, Limit, Match, Rego, RegoFile, Rule, Rulebook
+    from gatewright.policies.language.rules import AspFile, Limit, Rego, RegoFile, Rule, Rulebook
     from gatewright.policies.language.schema import policy_schema
-    from gatewright.policies.limits import AMOUNTS, EXACT, Charge
+    from gatewright.policies.limits import Charge
     from gatewright.policies.matching.facts import asp_string
     from gatewright.policies.matching.globs import escape_glob, host_glob, name_glob
+    from gatewright.policies.matching.match import Match
     from gatewright.policies.matching.patterns import Patterns, compile_regex, encode_for_regex
     from gatewright.policies.matching.targets import target_keys
     from gatewright.policies.policy import Policy
     from gatewright.policies.schemas.checker import SchemaChecker, SchemaFault
-    from gatewright.policies.schemas.plain import plainly_fits
 else:
     __getattr__ = lazy_exports(
         __name__,
@@ -75,6 +76,7 @@ else:
             "actions.reduction": "MAX_NAME_LENGTH reduce_call",
             "actions.selectors": "Place Selector",
             "actions.urls": "canonical_host url_addresses",
+            "amounts": "AMOUNTS EXACT",
             "analysis.difference": "Difference VerdictChange compare_policies",
             "analysis.idle": "IDLE_SEARCH_SECONDS Idle MAX_IDLE_RULES idle_rules",
             "analysis.proof": "Proof prove",
@@ -94,15 +96,15 @@ else:
             "language.document": "Node did_you_mean parse_yaml",
             "language.encoding": "NotTextError encoding_of read_text",
             "language.loader": "RESERVED load_rulebook",
-            "language.rules": "AspFile Limit Match Rego RegoFile Rule Rulebook",
+            "language.rules": "AspFile Limit Rego RegoFile Rule Rulebook",
             "language.schema": "policy_schema",
-            "limits": "AMOUNTS Charge EXACT",
+            "limits": "Charge",
             "matching.facts": "asp_string",
             "matching.globs": "escape_glob host_glob name_glob",
+            "matching.match": "Match",
             "matching.patterns": "Patterns compile_regex encode_for_regex",
             "matching.targets": "target_keys",
             "policy": "Policy",
             "schemas.checker": "SchemaChecker SchemaFault",
-            "schemas.plain": "plainly_fits",
         },
     )

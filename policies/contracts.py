@@ -9,7 +9,6 @@ from typing import Any
 from gatewright.policies.language.rules import Contract, Rulebook
 from gatewright.policies.matching.patterns import Patterns
 
-RESULT_KEYS = ("text", "json", "content", "structuredContent", "isError", "_meta")
 MAX_JSON_LENGTH = 1 << 20
 
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from gatewright import errors
 from gatewright.policies.call import Effect
 from gatewright.policies.in_use import files_in_use
-from gatewright.policies.language.rules import Match, Rule
+from gatewright.policies.language.rules import Rule
 from gatewright.policies.matching.globs import (
     PathGlob,
     exact_path,
@@ -19,6 +19,7 @@ from gatewright.policies.matching.globs import (
     name_glob,
     path_globs,
 )
+from gatewright.policies.matching.match import Match
 from gatewright.policies.matching.patterns import literal
 from gatewright.policies.matching.targets import NOTHING, Search, Targets
 

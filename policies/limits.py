@@ -1,6 +1,5 @@
 """Which limits a call falls under, and how much it would take from each."""
 
-import decimal
 import functools
 from collections.abc import Collection, Mapping
 from decimal import Decimal
@@ -8,17 +7,12 @@ from typing import Any
 
 from msgspec import Struct
 
+from gatewright.policies.amounts import EXACT, is_amount
 from gatewright.policies.asp.remembered import solver
 from gatewright.policies.call import Action, Session
 from gatewright.policies.language.rules import Limit, Rule, Rulebook
 from gatewright.policies.matching.comparisons import as_number
 from gatewright.policies.matching.facts import Matcher
-
-DIGITS = 30  # on either side of the point
-AMOUNTS = f"a plain number, not negative, of up to {DIGITS} digits on either side of the point"
-
-EXACT = decimal.Context(prec=3 * DIGITS, traps=[decimal.Inexact, decimal.InvalidOperation])
-"""For adding amounts. The default context would round them to 28 digits, silently."""
 
 
 class Charge(Struct, frozen=True):
@@ -39,13 +33,6 @@ class Tariff:
         facts = self._matcher.facts(action, session)
         applying = (self._limits[id] for id in self._solver.solve(facts.atoms, len(facts.parts)).rules)
         return [Charge(limit, _amount(limit, action.call.arguments)) for limit in applying]
-
-
-def is_amount(number: Decimal) -> bool:
-    """Minus zero is no amount: it is what a tiny negative number is read as."""
-    return (
-        not number.is_signed() and number.adjusted() < DIGITS and int(number.as_tuple().exponent) >= -DIGITS
-    )
 
 
 def _amount(limit: Limit, arguments: Mapping[str, Any]) -> Decimal | None:

@@ -5,8 +5,9 @@ from collections.abc import Callable, Collection, Sequence
 
 from gatewright.policies.asp.remembered import Solving, solver
 from gatewright.policies.call import TREATMENTS, Action, FindingKind, Handling, Mark, Session, Treatment
-from gatewright.policies.language.rules import FindingRule, Match, Rule, Rulebook
+from gatewright.policies.language.rules import FindingRule, Rule, Rulebook
 from gatewright.policies.matching.facts import Matcher
+from gatewright.policies.matching.match import Match
 
 # `personal` is left out: it is not even recorded unless a policy asks.
 DEFAULTS: dict[FindingKind, Treatment] = {

@@ -8,7 +8,7 @@ from gatewright.gateway.gate.masking import CallMask
 from gatewright.gateway.gate.pins import Pins
 from gatewright.gateway.gate.records import MAX_SOURCE_LENGTH, MAX_VALUE_LENGTH
 from gatewright.gateway.gate.ruling import Refusal
-from gatewright.policies import Action, Call, Policy, built_in_tool, plainly_fits
+from gatewright.policies import Action, Call, Policy, built_in_tool
 
 if TYPE_CHECKING:
     from gatewright.policies import SchemaChecker, SchemaFault
@@ -27,8 +27,6 @@ def breach(policy: Policy, action: Action, pins: Pins) -> Refusal | None:
         return _unusable("the tool has not been listed. List the server's tools first") if demanded else None
     if not isinstance(schema := definition.get("inputSchema"), dict | bool):
         return _unusable("the tool's definition has none") if demanded else None
-    if plainly_fits(schema, call.arguments):
-        return None
     if (fault := _checker().first_fault(schema, call.arguments)) is None:
         return None
     if fault.unusable:

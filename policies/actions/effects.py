@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from gatewright.policies.actions import paths, urls
 from gatewright.policies.call import Effect, Kind, UndecidableError
@@ -147,3 +147,7 @@ class Effects:
         if self._lookups > MAX_LOOKUPS:
             raise UndecidableError(f"the arguments could name more than {MAX_LOOKUPS:,} files")
         return paths.files(text, folders)
+
+
+# Adds the effects of a shell script. SQL and the shell can each run the other, so one is handed to the other.
+ShellReader = Callable[[str, Effects], None]

@@ -217,7 +217,7 @@ def _apply(argument: Argument, role: Role | None, acts: frozenset[Act], effects:
             reduce_shell(text, effects)
             return True
         case "sql":
-            reduce_sql(text, None, effects)
+            reduce_sql(text, None, effects, reduce_shell)
             return True
         case "url" if text.lstrip()[:5].lower() != "file:":
             effects.target("send" if "send" in acts else "fetch", text)

@@ -112,7 +112,7 @@ def _apply(declaration: Declaration, arguments: Mapping[str, Any], effects: Effe
             if statement is None:
                 effects.add(Effect("opaque"))
             else:
-                reduce_sql(statement, declaration.dialect, effects)
+                reduce_sql(statement, declaration.dialect, effects, reduce_shell)
 
 
 def _join_words(sources: Sequence[Source], arguments: Mapping[str, Any], effects: Effects) -> None:

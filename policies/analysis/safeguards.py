@@ -8,7 +8,8 @@ from gatewright.policies.analysis.rego_additions import only_adds
 from gatewright.policies.analysis.tools import overlap
 from gatewright.policies.asp.extensions import read_extensions
 from gatewright.policies.call import TREATMENTS
-from gatewright.policies.language.rules import FindingRule, Limit, Match, RegoFile, Rulebook
+from gatewright.policies.language.rules import FindingRule, Limit, RegoFile, Rulebook
+from gatewright.policies.matching.match import Match
 from gatewright.policies.treatment import DEFAULTS
 
 

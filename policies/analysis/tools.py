@@ -10,7 +10,8 @@ from gatewright.policies.analysis.space import Candidate
 from gatewright.policies.analysis.vocabulary import of_server, spelt_by
 from gatewright.policies.call import Call
 from gatewright.policies.language.clients import CLIENTS, catalogued_tool
-from gatewright.policies.language.rules import Match, Rulebook
+from gatewright.policies.language.rules import Rulebook
+from gatewright.policies.matching.match import Match
 from gatewright.policies.matching.patterns import Patterns, literal
 
 UNNAMED = "server"

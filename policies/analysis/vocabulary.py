@@ -9,10 +9,10 @@ from gatewright.policies.actions.selectors import Selector
 from gatewright.policies.analysis.automata import automaton, shortest
 from gatewright.policies.analysis.sorts import Numbers, Sort, Texts, numbered
 from gatewright.policies.call import KINDS
-from gatewright.policies.language.rules import Match
 from gatewright.policies.matching.comparisons import Comparison, Matching, OneOf, Test
 from gatewright.policies.matching.facts import asp_string
 from gatewright.policies.matching.globs import fold
+from gatewright.policies.matching.match import Match
 from gatewright.policies.matching.patterns import literal
 from gatewright.policies.matching.targets import aim, target_keys
 

@@ -5,8 +5,9 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
 from gatewright.policies.call import FLAGS, KINDS, LABELS, TargetKey
-from gatewright.policies.language.rules import Match, Rulebook
+from gatewright.policies.language.rules import Rulebook
 from gatewright.policies.matching.facts import asp_string
+from gatewright.policies.matching.match import Match
 from gatewright.policies.matching.targets import aim, target_keys
 
 MEANING = Path(__file__).with_name("verdict.lp")

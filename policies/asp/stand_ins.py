@@ -1,8 +1,11 @@
-"""Restates the few rules of a large policy that a call can concern, under numbers in place of names.
+"""Shrinks a large policy to the few rules that one call can concern, before the solver sees it.
 
-`verdict.lp` treats all names alike, so rules that say the same about a call can share a stand-in, and a
-program with a few blank slots serves any number of rules. Nothing is decided here: a match is left out only
-if a fact that it cannot hold without is absent.
+`verdict.lp` treats all names alike. So rules that say the same about a call can share one numbered stand-in,
+and a program with a few blank slots serves any number of rules. Nothing is decided here: a match is left out
+only if a fact that it needs is absent. `test_large_policies.py` checks the answers against the whole program.
+
+It is kept because every call would feel its loss. Under the 1,000 rules of `benchmarks/large_policy.py`'s
+`mix`, a decision takes 0.15 ms with it and 13 ms without (`FEW_MATCHES` in `solver.py` set out of reach).
 """
 
 import collections
@@ -12,8 +15,9 @@ from typing import NamedTuple
 
 from gatewright.policies.asp.program import match_facts
 from gatewright.policies.call import FLAGS, KINDS, LABELS, TARGET_KEYS, VERDICTS
-from gatewright.policies.language.rules import Match, Rule
+from gatewright.policies.language.rules import Rule
 from gatewright.policies.matching.facts import asp_string
+from gatewright.policies.matching.match import Match
 from gatewright.policies.matching.targets import aim, target_keys
 
 FEW_EXCEPTIONS = 8  # up to here, looking at each is quicker than following the facts to them

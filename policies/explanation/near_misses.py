@@ -13,8 +13,9 @@ from msgspec.structs import replace
 from gatewright.policies.asp.extensions import read_extensions
 from gatewright.policies.asp.solver import Solver
 from gatewright.policies.call import Action, Decision, Session
-from gatewright.policies.language.rules import Match, Rule, Rulebook
+from gatewright.policies.language.rules import Rule, Rulebook
 from gatewright.policies.matching.facts import Matcher
+from gatewright.policies.matching.match import Match
 
 _WORDS = ("effect", "session", "flag")  # the keys whose values are kept as they were written
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 
-from gatewright.policies.contracts import RESULT_KEYS
 from gatewright.policies.language.document import Node, did_you_mean
 from gatewright.policies.language.matches import read_comparison
 from gatewright.policies.language.rules import Contract
 from gatewright.policies.matching.comparisons import Comparison
+
+# Where a `done_when` selector may start.
+RESULT_KEYS = ("text", "json", "content", "structuredContent", "isError", "_meta")
 
 KEYS = ("validate", "done_when")
 

@@ -4,10 +4,11 @@ import re
 from decimal import Decimal
 
 from gatewright.policies.actions.selectors import Selector
+from gatewright.policies.amounts import AMOUNTS, is_amount
 from gatewright.policies.language.document import Node, did_you_mean
 from gatewright.policies.language.matches import blaming
-from gatewright.policies.language.rules import Limit, Match
-from gatewright.policies.limits import AMOUNTS, is_amount
+from gatewright.policies.language.rules import Limit
+from gatewright.policies.matching.match import Match
 
 KEYS = ("id", "match", "sum", "max", "per", "reason")
 MAX_DAYS = 366

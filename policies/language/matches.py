@@ -9,9 +9,10 @@ from typing import Any
 from gatewright.policies.actions.selectors import Selector
 from gatewright.policies.call import FLAGS, KINDS, LABELS
 from gatewright.policies.language.document import Node, did_you_mean
-from gatewright.policies.language.rules import Match, NamedMatch
+from gatewright.policies.language.rules import NamedMatch
 from gatewright.policies.matching import comparisons, globs
 from gatewright.policies.matching.comparisons import Comparison, Test
+from gatewright.policies.matching.match import Match
 from gatewright.policies.matching.patterns import compile_regex
 
 _GLOBS: dict[str, Callable[[str], str]] = {

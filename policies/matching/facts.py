@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from gatewright.policies.call import GOVERNED_METHODS, Action, Effect, Session, UndecidableError
-from gatewright.policies.language.rules import Match
 from gatewright.policies.matching.arguments import ArgumentIndex
 from gatewright.policies.matching.comparisons import every
+from gatewright.policies.matching.match import Match
 from gatewright.policies.matching.patterns import Patterns
 from gatewright.policies.matching.targets import NOTHING, Named, Search, Targets
 

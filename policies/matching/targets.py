@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gatewright.policies.call import KINDS, TARGET_KEYS, Effect, TargetKey
-from gatewright.policies.language.rules import Match
 from gatewright.policies.matching.globs import fold
+from gatewright.policies.matching.match import Match
 from gatewright.policies.matching.patterns import Patterns
 
 MAX_SEARCHED = 20_000

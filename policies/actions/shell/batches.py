@@ -4,14 +4,11 @@ import fnmatch
 import os
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from gatewright.policies.actions.shell.invocation import Invocation
 from gatewright.policies.actions.shell.values import UNKNOWN, Value
-
-if TYPE_CHECKING:
-    from gatewright.policies.actions.shell.invocation import Invocation
 
 MAX_SEARCHED = 5_000  # files that `find` is followed to, before its whole folder stands for them
 MAX_FOUND = 32
@@ -19,7 +16,7 @@ _FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
 _FIND_WIDENS = frozenset({"-o", "-or", "!", "-not", ",", "-L", "-follow"})
 
 
-def xargs(call: "Invocation") -> None:
+def xargs(call: Invocation) -> None:
     command = call.arguments.operands or [Value("echo")]
     source = call.inputs[0] if call.inputs else call.stdin
     marks = [mark.text for mark in call.arguments.values("-I", "--replace")] or ["{}"] * call.arguments.has(
@@ -52,7 +49,7 @@ def _filled(command: Sequence[Value], mark: str, items: Sequence[Value]) -> Iter
         ]
 
 
-def find(call: "Invocation") -> None:
+def find(call: Invocation) -> None:
     words = list(call.argv[1:])
     leading = [words.pop(0) for _ in range(3) if words and words[0].text in ("-H", "-L", "-P", "-E")]
     count = next((i for i, word in enumerate(words) if word.text.startswith(("-", "(", "!"))), len(words))
@@ -82,7 +79,7 @@ def _until_end(pending: Iterator[Value]) -> Value | None:
     return None if word is None or word.text in (";", "+") else word
 
 
-def _found(call: "Invocation", start: Value, tests: list[str]) -> list[Value]:
+def _found(call: Invocation, start: Value, tests: list[str]) -> list[Value]:
     """The files that have the name asked for, if they are few. Else anything beneath `start`."""
     everything = [replace(start, beneath=True)]
     first = next(

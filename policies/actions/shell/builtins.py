@@ -3,16 +3,12 @@
 import os
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from gatewright.policies.actions.shell.expansion import ASSIGNMENT
 from gatewright.policies.actions.shell.footprint import STANDARD_INPUT, Footprint
-from gatewright.policies.actions.shell.values import UNKNOWN, State, Value, joined
-
-if TYPE_CHECKING:
-    from gatewright.policies.actions.shell.flow import Flow
+from gatewright.policies.actions.shell.values import UNKNOWN, Evaluate, State, Value, joined
 
 DECLARING = ("export", "declare", "typeset", "local", "readonly")
 _READING = ("read", "mapfile", "readarray", "getopts", "let", "unset")
@@ -44,9 +40,12 @@ _HARMLESS_SETTINGS = re.compile(r"[-+][euxv]*o?|pipefail|errexit|nounset|xtrace"
 _FILE_TEST = re.compile(r"-[a-hkprsuwxGLNOS]")
 
 
-def run(flow: "Flow", argv: Sequence[Value], state: State, stdin: Value) -> tuple[list[State], list[State]]:
+def run(
+    argv: Sequence[Value], state: State, stdin: Value, footprint: Footprint, evaluate: Evaluate
+) -> tuple[list[State], list[State]]:
     """The states after it succeeds, and after it fails."""
-    footprint, name, words = flow.footprint, argv[0].text, list(argv[1:])
+    name = argv[0].text
+    words = list(argv[1:])
     operands = [word for word in words if not re.match(r"-.", word.text)]
     if name in ("cd", "pushd", "popd"):
         return _change_folder(name, operands, state, footprint)
@@ -66,18 +65,16 @@ def run(flow: "Flow", argv: Sequence[Value], state: State, stdin: Value) -> tupl
     footprint.effects.command([word.text for word in argv])
     after = [state]
     if name == "eval":
-        after, _ = flow.evaluate(
-            joined(words[1:] if words[:1] == [Value("--")] else words, " "), state, stdin
-        )
+        after, _ = evaluate(joined(words[1:] if words[:1] == [Value("--")] else words, " "), state, stdin)
         return after, after
     footprint.doubt()
     if name in ("source", ".") and operands:
         footprint.touch("read", operands[0], state)
         code = stdin if operands[0].text in STANDARD_INPUT else footprint.content(operands[0], state)
-        after, _ = flow.evaluate(code, state, UNKNOWN)
+        after, _ = evaluate(code, state, UNKNOWN)
     elif name in ("trap", "alias"):
         for word in operands[: 1 if name == "trap" else None]:
-            flow.evaluate(word.saying(word.text.partition("=")[2]) if name == "alias" else word, state, stdin)
+            evaluate(word.saying(word.text.partition("=")[2]) if name == "alias" else word, state, stdin)
     elif name == "shopt":  # such as `dotglob`, which this variable turns on too
         after = [state.set("GLOBIGNORE", UNKNOWN)]
     elif name in ("set", "shift"):

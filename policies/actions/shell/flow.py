@@ -11,8 +11,9 @@ from gatewright.policies.actions.effects import Effects
 from gatewright.policies.actions.shell import builtins
 from gatewright.policies.actions.shell.expansion import ASSIGNMENT, Expander
 from gatewright.policies.actions.shell.footprint import Footprint
-from gatewright.policies.actions.shell.invocation import Invocation
+from gatewright.policies.actions.shell.invocation import Invocation, Shell
 from gatewright.policies.actions.shell.nodes import Command, Piece, Pipeline, Redirect, Script, Word, bare
+from gatewright.policies.actions.shell.special import SPECIALS
 from gatewright.policies.actions.shell.spelling import canonical
 from gatewright.policies.actions.shell.syntax import parse
 from gatewright.policies.actions.shell.values import UNKNOWN, State, Value, joined
@@ -50,7 +51,7 @@ def follow_argv(words: Sequence[str], effects: Effects) -> None:
     flow = Flow(Footprint(effects))
     # The tool may yet hand the words to a shell, so `~` is taken for the home folder.
     argv = [Value(re.sub(r"^(~|\$HOME)(?=/|$)", lambda _: os.path.expanduser("~"), word)) for word in words]
-    Invocation(flow, argv, State(effects.starting_folders()), UNKNOWN).run()
+    flow.invoke(argv, State(effects.starting_folders()), UNKNOWN)
     flow.finish()
 
 
@@ -62,6 +63,11 @@ class Flow:
         self._calling: set[str] = set()
         self._consumers: list[tuple[Script, State]] = []  # of `>(…)`
         self._leaving: list[State] = []  # by `break`, `continue` or `return`
+
+    def invoke(self, argv: Sequence[Value], state: State, stdin: Value) -> Value:
+        """Adds the effects of running a program, and returns what is known of its output."""
+        shell = Shell(self.footprint, self.evaluate, follow_script, SPECIALS)
+        return Invocation(shell, argv, state, stdin).run()
 
     def finish(self) -> None:
         """Follow what may run at a time that the script does not show."""
@@ -194,7 +200,7 @@ class Flow:
         if name in ("break", "continue", "return"):
             self._leaving.append(state)
         if name in builtins.NAMES:
-            succeeded, failed = builtins.run(self, argv, inner, stdin)
+            succeeded, failed = builtins.run(argv, inner, stdin, self.footprint, self.evaluate)
             if count:  # whether the assignments outlast a builtin depends on the shell
                 succeeded += [replace(state, folders=s.folders, lost=s.lost) for s in succeeded]
             output = (
@@ -202,7 +208,7 @@ class Flow:
             )
             outcome = Outcome(succeeded, failed, output)
         else:
-            outcome = Outcome([state], [state], Invocation(self, argv, inner, stdin).run())
+            outcome = Outcome([state], [state], self.invoke(argv, inner, stdin))
         return _any([outcome, called]) if called else outcome
 
     def _call(self, name: str, arguments: list[Value], state: State, stdin: Value) -> Outcome | None:

@@ -2,15 +2,15 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from gatewright.policies.actions import sql, urls
+from gatewright.policies.actions.effects import ShellReader
 from gatewright.policies.actions.shell import builtins
-from gatewright.policies.actions.shell.footprint import STANDARD_INPUT
-from gatewright.policies.actions.shell.special import SPECIALS
+from gatewright.policies.actions.shell.footprint import STANDARD_INPUT, Footprint
 from gatewright.policies.actions.shell.spelling import canonical_words
 from gatewright.policies.actions.shell.table import (
     SYSTEM_FOLDERS,
@@ -19,11 +19,8 @@ from gatewright.policies.actions.shell.table import (
     look_up,
     read_arguments,
 )
-from gatewright.policies.actions.shell.values import UNKNOWN, State, Value
+from gatewright.policies.actions.shell.values import UNKNOWN, Evaluate, State, Value
 from gatewright.policies.call import KINDS, Effect
-
-if TYPE_CHECKING:
-    from gatewright.policies.actions.shell.flow import Flow
 
 _UNLISTED = Program(opaque=True, special="unlisted")
 _REMOTE = re.compile(r"(?:[^/@:]+@)?(\[[\da-fA-F:]+\]|[^/@:]+):.*", re.DOTALL)
@@ -33,9 +30,19 @@ _DOWNLOADS = re.compile(r"https?://")
 _SHELLS_OUT = re.compile(r"""\b(?:system|popen|exec(?:Sync)?|run|call)\(\s*(['"])(.{1,1024}?)\1""")
 
 
+class Shell(NamedTuple):
+    """What an invocation needs from the script that it runs in."""
+
+    footprint: Footprint
+    evaluate: Evaluate  # for a program that runs a script of its own, such as `sh -c`
+    reduce_script: ShellReader  # for one that a database server runs, in a shell of its own
+    handlers: Mapping[str, Callable[["Invocation"], None]]  # by the `special` of a program's table entry
+
+
 class Invocation:
-    def __init__(self, flow: "Flow", argv: Sequence[Value], state: State, stdin: Value) -> None:
-        self.flow, self.footprint = flow, flow.footprint
+    def __init__(self, shell: Shell, argv: Sequence[Value], state: State, stdin: Value) -> None:
+        self._shell = shell
+        self.footprint = shell.footprint
         self.argv, self.state, self.stdin = argv, state, stdin
         self.name = os.path.basename(argv[0].text)
         self.program = look_up(self.name) or _UNLISTED
@@ -72,7 +79,7 @@ class Invocation:
             state = builtins.assign(rest.pop(0), state, self.footprint, exported=True)
         if rest:
             self.has_code = True
-            self.output = Invocation(self.flow, rest, state, stdin or self.stdin).run()
+            self.output = Invocation(self._shell, rest, state, stdin or self.stdin).run()
             self.downloaded |= self.output.downloaded
 
     def evaluate(self, code: Value, stdin: Value | None = None) -> None:
@@ -81,7 +88,7 @@ class Invocation:
         inherited = tuple(
             (n, v if not n.isidentifier() else replace(v, known=False)) for n, v in self.state.variables
         )
-        _, self.output = self.flow.evaluate(
+        _, self.output = self._shell.evaluate(
             code, replace(self.state, variables=inherited), stdin or self.stdin
         )
 
@@ -110,7 +117,7 @@ class Invocation:
         for literal in dict.fromkeys(_LITERAL.findall(code.text)[:1000]):
             self.footprint.guess(Value(literal), self.state)
         for _, command in _SHELLS_OUT.findall(code.text)[:16]:
-            self.flow.evaluate(Value(command, known=False), self.state, UNKNOWN)
+            self._shell.evaluate(Value(command, known=False), self.state, UNKNOWN)
         self.footprint.effects.launched(re.findall(r"[\w./@=-]+", code.text))
 
     def _identify(self) -> None:
@@ -140,7 +147,7 @@ class Invocation:
                 break
             self._apply_options()
             if self.program.special == "git":
-                SPECIALS[self.program.special](self)
+                self._shell.handlers[self.program.special](self)
             self.program, words = subcommand, operands[1:]
             path.append(operands[0].text)
         self._note([*path, *(word.text for word in words)])
@@ -176,7 +183,7 @@ class Invocation:
             for role, operand in _assign_roles(roles, arguments.operands):
                 self.apply(role, operand)
         if program.special:
-            SPECIALS[program.special](self)
+            self._shell.handlers[program.special](self)
 
     def _apply_options(self) -> None:
         for option in sorted(self.arguments.options, key=lambda option: option.role != "folder"):
@@ -249,9 +256,9 @@ class Invocation:
         if not text.known:
             self.footprint.doubt()
         if text.text != UNKNOWN.text:
-            sql.reduce_sql(text.text, self.program.dialect, self.footprint.effects)
+            sql.reduce_sql(text.text, self.program.dialect, self.footprint.effects, self._shell.reduce_script)
         for command in re.findall(r"(?m)^(?:\\!|\.shell|\.system|system )(.*)", text.text):
-            self.flow.evaluate(Value(command, known=False), self.state, UNKNOWN)
+            self._shell.evaluate(Value(command, known=False), self.state, UNKNOWN)
 
     def remote_host(self, word: Value) -> Value | None:
         """Of `user@host:path`, or of a URL."""

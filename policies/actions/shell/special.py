@@ -3,17 +3,13 @@
 import os
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from gatewright.policies.actions.shell import batches, builtins
+from gatewright.policies.actions.shell.invocation import Invocation
 from gatewright.policies.actions.shell.syntax import unescape
 from gatewright.policies.actions.shell.table import read_arguments
 from gatewright.policies.actions.shell.values import UNKNOWN, Value, joined
 from gatewright.policies.call import Effect
-
-if TYPE_CHECKING:
-    from gatewright.policies.actions.shell.invocation import Invocation
-
 
 # Behind a launcher that the table lacks, these words are still taken for the program.
 _TELLING = frozenset({"rm", "git", "sh", "bash", "zsh", "dd", "curl", "wget", "sudo"})
@@ -34,7 +30,7 @@ _PLAIN_SED = re.compile(
 )
 
 
-def _unlisted(call: "Invocation") -> None:
+def _unlisted(call: Invocation) -> None:
     words = call.argv[1:]
     _launcher(call)
     for word in words:
@@ -44,13 +40,13 @@ def _unlisted(call: "Invocation") -> None:
         call.launch(words[start:])
 
 
-def _launcher(call: "Invocation") -> None:
+def _launcher(call: Invocation) -> None:
     parts = [part for word in call.argv for part in re.findall(r"[^\s;&|()'\"]+", word.text)]
     call.footprint.budget.spend(len(parts) // 16)
     call.footprint.effects.launched(parts)
 
 
-def _gatewright(call: "Invocation") -> None:
+def _gatewright(call: Invocation) -> None:
     words = call.argv[1:]
     _launcher(call)
     if not all(word.known for word in words[:2]) and (
@@ -61,7 +57,7 @@ def _gatewright(call: "Invocation") -> None:
         call.launch(words[words.index(Value("--")) + 1 :])
 
 
-def _client(call: "Invocation") -> None:
+def _client(call: Invocation) -> None:
     """An agent's client can rewrite its own settings, and with them its servers and hooks."""
     _unlisted(call)
     words = {word.text for word in call.argv[1:] if not word.text.startswith("-")}
@@ -71,7 +67,7 @@ def _client(call: "Invocation") -> None:
         )
 
 
-def _shell(call: "Invocation") -> None:
+def _shell(call: Invocation) -> None:
     operands = call.arguments.operands
     while operands and operands[0].text.startswith("+"):  # turns an option off
         call.footprint.doubt()
@@ -103,23 +99,23 @@ def _shell(call: "Invocation") -> None:
         call.evaluate(call.stdin, UNKNOWN)
 
 
-def _may_start_shell(call: "Invocation") -> None:
+def _may_start_shell(call: Invocation) -> None:
     """`sudo -s` and `su`, given no command, run their input."""
     if not call.has_code and (call.name == "su" or call.arguments.has("--shell", "--login")):
         call.evaluate(call.stdin, UNKNOWN)
 
 
-def _joins_words(call: "Invocation") -> None:
+def _joins_words(call: Invocation) -> None:
     call.evaluate(joined(call.arguments.operands, " "))
 
 
-def _env(call: "Invocation") -> None:
+def _env(call: Invocation) -> None:
     for text in call.arguments.values("--split-string"):
         call.footprint.doubt()
         call.evaluate(joined([Value("env"), text, *call.arguments.operands], " "))
 
 
-def _interpreter(call: "Invocation") -> None:
+def _interpreter(call: Invocation) -> None:
     if modules := call.arguments.values("-m"):
         # What follows the module's name is the module's, options included.
         at = next(i for i, word in enumerate(call.argv) if i and word.text.endswith(modules[0].text))
@@ -129,7 +125,7 @@ def _interpreter(call: "Invocation") -> None:
     _launcher(call)
 
 
-def _database(call: "Invocation") -> None:
+def _database(call: Invocation) -> None:
     names = [*call.arguments.operands, *call.arguments.values("--dbname")] if call.name == "psql" else []
     hosts = [name.saying(host) for name in names for host in _DATABASE_HOST.findall(name.text)]
     for host in [*call.arguments.values("--host"), *hosts]:
@@ -140,7 +136,7 @@ def _database(call: "Invocation") -> None:
             call.query(text)
 
 
-def _echo(call: "Invocation") -> None:
+def _echo(call: Invocation) -> None:
     words = list(call.argv[1:])
     while words and re.fullmatch(r"-[neE]+", words[0].text):
         words.pop(0)
@@ -150,7 +146,7 @@ def _echo(call: "Invocation") -> None:
     call.output = Value(unescape(line.text) + ending, line.known and not raw, line.downloaded, raw=raw)
 
 
-def _printf(call: "Invocation") -> None:
+def _printf(call: Invocation) -> None:
     if call.arguments.has("-v"):
         call.footprint.doubt()
     elif operands := call.arguments.operands:
@@ -168,28 +164,28 @@ def _filling(directive: str, rest: list[str]) -> str:
     return unescape(word) if directive == "%b" else word
 
 
-def _pwd(call: "Invocation") -> None:
+def _pwd(call: Invocation) -> None:
     folders = call.state.folders
     call.output = Value((folders[0] if len(folders) == 1 else ".") + "\n", known=not call.state.lost)
 
 
-def _mktemp(call: "Invocation") -> None:
+def _mktemp(call: Invocation) -> None:
     call.footprint.doubt()
     is_plain = [word.text for word in call.argv] == ["mktemp", "-d"] and all(word.known for word in call.argv)
     if is_plain and not (call.state.get("TMPDIR") or call.state.get("PATH")):
         call.output = Value(call.footprint.make_scratch() + "\n")
 
 
-def _passes_on(call: "Invocation") -> None:
+def _passes_on(call: Invocation) -> None:
     if call.name == "tee" or not call.arguments.options:
         call.output = joined(call.inputs or [call.stdin])
 
 
-def _test(call: "Invocation") -> None:
+def _test(call: Invocation) -> None:
     builtins.test(call.argv[1:], call.state, call.footprint)
 
 
-def _sed(call: "Invocation") -> None:
+def _sed(call: Invocation) -> None:
     scripts = call.arguments.values("--expression") or call.arguments.operands[:1]
     for script in scripts:
         if not _PLAIN_SED.fullmatch(script.text):  # it can also read, write and run
@@ -198,7 +194,7 @@ def _sed(call: "Invocation") -> None:
                 call.footprint.guess(Value(name), call.state)
 
 
-def _copy(call: "Invocation") -> None:
+def _copy(call: Invocation) -> None:
     sources = list(call.arguments.operands)
     if not (folders := call.arguments.values("--target-directory")) and len(sources) > 1:
         folders = [sources.pop()]
@@ -234,11 +230,11 @@ def _copy(call: "Invocation") -> None:
     call.output = joined(call.inputs) if call.inputs else None
 
 
-def _host(call: "Invocation", word: Value) -> Value | None:
+def _host(call: Invocation, word: Value) -> Value | None:
     return call.remote_host(word) if call.name in ("scp", "rsync") else None
 
 
-def _tar(call: "Invocation") -> None:
+def _tar(call: Invocation) -> None:
     words = list(call.argv[1:])
     if words and not words[0].text.startswith("-"):  # in `tar czf x`, the values follow all the letters
         letters, words, spelt = words[0].text[:64], words[1:], []
@@ -267,13 +263,13 @@ def _tar(call: "Invocation") -> None:
             call.write(member, tree=True)
 
 
-def _dd(call: "Invocation") -> None:
+def _dd(call: Invocation) -> None:
     for word in call.arguments.operands:
         key, _, text = word.text.partition("=")
         call.apply({"if": "read", "of": "write"}.get(key, "data"), word.saying(text))
 
 
-def _download(call: "Invocation") -> None:
+def _download(call: Invocation) -> None:
     arguments = call.arguments
     if any(
         method.text.upper() not in ("GET", "HEAD") for method in arguments.values("--request", "--method")
@@ -290,7 +286,7 @@ def _download(call: "Invocation") -> None:
         call.write(joined([folder, url.saying(name)], "/"))
 
 
-def _git(call: "Invocation") -> None:
+def _git(call: Invocation) -> None:
     operands = call.arguments.operands
     for setting in call.arguments.values("-c"):
         call.footprint.doubt()
@@ -305,12 +301,12 @@ def _git(call: "Invocation") -> None:
             call.footprint.destroy()
 
 
-def _git_branch(call: "Invocation") -> None:
+def _git_branch(call: Invocation) -> None:
     if call.arguments.operands and not call.arguments.has("--list"):
         call.footprint.effects.add(Effect("write"))
 
 
-def _git_push(call: "Invocation") -> None:
+def _git_push(call: Invocation) -> None:
     arguments = call.arguments
     forces = arguments.has("--force", "--force-with-lease", "--mirror")
     forces |= any(word.text.startswith("+") for word in arguments.operands)
@@ -319,7 +315,7 @@ def _git_push(call: "Invocation") -> None:
         call.footprint.effects.add(Effect("exec", command=("git", "push", "--force"), guessed=True))
 
 
-SPECIALS: dict[str, Callable[["Invocation"], None]] = {
+SPECIALS: dict[str, Callable[[Invocation], None]] = {
     "copy": _copy,
     "database": _database,
     "dd": _dd,

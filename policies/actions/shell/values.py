@@ -1,5 +1,7 @@
 """What is known, without running a script, of its words, its pipes and the shell's state."""
 
+from collections.abc import Callable
+
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -34,6 +36,10 @@ class State(Struct, frozen=True):
 
     def set(self, name: str, value: Value) -> "State":
         return replace(self, variables=tuple(sorted({**dict(self.variables), name: value}.items())))
+
+
+# Follows text as a script, given a state and standard input. Returns the states after it, and its output.
+Evaluate = Callable[[Value, State, Value], tuple[list[State], Value]]
 
 
 def joined(values: list[Value], separator: str = "") -> Value:

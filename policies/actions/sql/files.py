@@ -1,7 +1,6 @@
 """The files and programs that a statement names. Found in its tokens, as few such statements parse."""
 
-from gatewright.policies.actions.effects import Effects
-from gatewright.policies.actions.shell import reduce_shell
+from gatewright.policies.actions.effects import Effects, ShellReader
 from gatewright.policies.actions.sql import functions
 from gatewright.policies.actions.sql.clauses import outermost
 from gatewright.policies.actions.sql.tokens import Statement
@@ -10,7 +9,7 @@ from gatewright.policies.call import Effect, Kind
 _AFTER_WORD: dict[str, Kind] = {"OUTFILE": "write", "DUMPFILE": "write", "INFILE": "read", "BULK": "read"}
 
 
-def reduce_files(statement: Statement, effects: Effects) -> bool:
+def reduce_files(statement: Statement, effects: Effects, reduce_shell: ShellReader) -> bool:
     """False if a file's name is computed, or a program is run."""
     understood = True
     keys = [token.key for token in statement] + ["", ""]
@@ -20,7 +19,7 @@ def reduce_files(statement: Statement, effects: Effects) -> bool:
             effects.add(Effect(functions.ACTS[name]))
             understood &= functions.ACTS[name] == "write"
             if functions.ACTS[name] == "exec" and name != "LOAD_EXTENSION":
-                _program(statement[at + 1 + (keys[at + 1] == "(") :][:1], effects)
+                _program(statement[at + 1 + (keys[at + 1] == "(") :][:1], effects, reduce_shell)
         if name in functions.ON_FILES and keys[at + 1] == "(":
             kind, position = functions.ON_FILES[name]
             understood &= _file(kind, _argument(statement, at + 2, position), effects)
@@ -28,7 +27,7 @@ def reduce_files(statement: Statement, effects: Effects) -> bool:
             understood &= _file(_AFTER_WORD[token.key], _literal(statement, at + 1), effects)
         elif token.key == "PROGRAM" and keys[at + 1] == "<string>":
             effects.add(Effect("exec"))
-            _program(statement[at + 1 : at + 2], effects)
+            _program(statement[at + 1 : at + 2], effects, reduce_shell)
             understood = False
     if keys[0] == "ATTACH":
         name_at = 1 + (keys[1] == "DATABASE")
@@ -71,6 +70,6 @@ def _file(kind: Kind, expression: Statement, effects: Effects) -> bool:
     return False
 
 
-def _program(command: Statement, effects: Effects) -> None:
+def _program(command: Statement, effects: Effects, reduce_shell: ShellReader) -> None:
     if command and command[0].kind == "string":
         reduce_shell(command[0].value, effects)

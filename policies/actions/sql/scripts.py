@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from gatewright.policies.actions.effects import Effects
+from gatewright.policies.actions.effects import Effects, ShellReader
 from gatewright.policies.actions.sql import clauses, functions
 from gatewright.policies.actions.sql.conditions import takes_every_row
 from gatewright.policies.actions.sql.dialects import Dialect
@@ -41,8 +41,9 @@ _HOLDS_CODE = functions.words("function procedure")
 
 
 class Script:
-    def __init__(self, effects: Effects) -> None:
+    def __init__(self, effects: Effects, reduce_shell: ShellReader) -> None:
         self._effects = effects
+        self._reduce_shell = reduce_shell
         self._lexer = Lexer()
         self._names: set[str] = set()  # the words whose case may matter
         self._depth = 0
@@ -72,7 +73,7 @@ class Script:
             dynamic = any(token.key in functions.DYNAMIC for s in statements for token in s)
             for statement in statements:
                 outcome = self._statement(statement, dialect)
-                if not reduce_files(statement, self._effects):
+                if not reduce_files(statement, self._effects, self._reduce_shell):
                     outcome = False
                 if not outcome:
                     self._search(statement, dialect, dynamic=dynamic)

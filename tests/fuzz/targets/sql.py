@@ -11,6 +11,7 @@ from contextlib import suppress
 from fuzz.corpus import text_of
 from gatewright.policies import UndecidableError
 from gatewright.policies.actions.effects import Effects
+from gatewright.policies.actions.shell import reduce_shell
 from gatewright.policies.actions.sql import DIALECTS, reduce_sql
 
 NAMES = [None, *DIALECTS]
@@ -70,7 +71,7 @@ def _as_data(noise):
 def _reduced(text, dialect, scratch):
     effects = Effects((str(scratch),), (), declared=False)
     try:
-        reduce_sql(text, dialect, effects)
+        reduce_sql(text, dialect, effects, reduce_shell)
     except UndecidableError:
         return None
     return effects

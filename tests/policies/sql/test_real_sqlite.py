@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gatewright.policies.actions.effects import Effects
+from gatewright.policies.actions.shell import reduce_shell
 from gatewright.policies.actions.sql import reduce_sql
 
 ACTS = {
@@ -60,7 +61,7 @@ def run(script):
 def test_whatever_sqlite_did_was_recognised_or_opaque(script, dialect):
     done, dropped = run(script)
     effects = Effects(("/srv",), (), declared=False)
-    reduce_sql(script, dialect, effects)
+    reduce_sql(script, dialect, effects, reduce_shell)
     found = {(effect.kind, effect.table.removeprefix("main.")) for effect in effects.found if effect.table}
     found |= {("read", table) for _, table in found}  # a change reads the rows that it picks
     assert done <= found or "opaque" in effects.kinds()

@@ -5,13 +5,14 @@ import logging
 import pytest
 
 from gatewright.policies.actions.effects import Effects
+from gatewright.policies.actions.shell import reduce_shell
 from gatewright.policies.actions.sql import DIALECTS, reduce_sql
 from gatewright.policies.call import UndecidableError
 
 
 def reduced(text, dialect="postgres"):
     effects = Effects(("/srv",), (), declared=False)
-    reduce_sql(text, dialect, effects)
+    reduce_sql(text, dialect, effects, reduce_shell)
     return effects
 
 
