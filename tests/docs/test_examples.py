@@ -23,18 +23,16 @@ NOT_RUN = {
     "docs/deploy.md": dict.fromkeys(
         ("docker build", "docker compose up", "create configmap", "resources:", "kubectl exec"), CLUSTER
     ),
-    "docs/getting-started.md": {'-"notes"': "It is an abridged diff."},
     "docs/measurements.md": {"make bench": BENCHMARK},
+    "docs/formats/output.md": {"more_before": "It is a sample answer, which needs a client's hook."},
     "docs/formats/receipts.md": dict.fromkeys(
         ("vizg293", "+593b96c7+", "tlog-proof@v1", "climb(i, n)", "old SIZE", "both(m, n"), FORMAT
     ),
     "docs/receipts.md": {
-        "more_before": "It is a sample answer, which needs a client's hook.",
         "* * * * *": "It is a line of a crontab.",
     },
     "docs/run.md": {"--login": "It needs a browser and a real server."},
     "docs/sandboxes.md": {
-        "my_server": "It needs the reader's own image.",
         "componentize-py": "It compiles for a long time. tests/sandbox/test_wasi_example.py runs it.",
     },
     "docs/scanning.md": {
