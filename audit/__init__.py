@@ -1,4 +1,12 @@
-"""Receipts: a signed, chained log that many processes share."""
+"""The receipt log: signed, hash-chained records that many processes append to.
+
+- A *receipt* is one line of canonical JSON, signed, with the hash of the line before it (`record`).
+- A *segment* is one file of receipts (`segments`). Pruned segments leave a signed *anchor* (`retention`).
+- A *checkpoint* is a signed Merkle root. Kept elsewhere, it shows a rewritten or truncated log (`tree`).
+
+Start at `log.Log.append` for writing, and `verification.whole_log.verify` for checking. `reader` and `index`
+read receipts without checking them, and `export` converts them.
+"""
 
 from typing import TYPE_CHECKING
 
@@ -23,13 +31,14 @@ if TYPE_CHECKING:
     from gatewright.audit.atomic import create_once, make_folder, publish, replace_file
     from gatewright.audit.copying.copy import Copy, as_line
     from gatewright.audit.copying.source import Bookmark, LogLine, lines_from
+    from gatewright.audit.ed25519 import SigningKey
     from gatewright.audit.export.formats import exported
     from gatewright.audit.index.index import Index
     from gatewright.audit.index.merging import Merged
     from gatewright.audit.index.query import Query
     from gatewright.audit.index.totals import Interruptions, SessionTotals
-    from gatewright.audit.keys import SigningKey, public_keys
     from gatewright.audit.keys.files import first_key_file, read_key
+    from gatewright.audit.keys.store import public_keys
     from gatewright.audit.keys.succession import log_id
     from gatewright.audit.keys.vouching import public_pem, vouch, vouched_key
     from gatewright.audit.lock import locked
@@ -37,13 +46,13 @@ if TYPE_CHECKING:
     from gatewright.audit.record import MAX_LINE_BYTES, leaf_hash
     from gatewright.audit.retention import Removal, prune
     from gatewright.audit.tree.checkpoint import open_checkpoint
-    from gatewright.audit.tree.proofs import Shown, check_proof
+    from gatewright.audit.tree.proofs import VerifiedProof, check_proof
     from gatewright.audit.tree.proving import prove_consistency, prove_inclusion
-    from gatewright.audit.tree.signing import Signed, sign_checkpoint
+    from gatewright.audit.tree.signing import SignedCheckpoint, sign_checkpoint
     from gatewright.audit.tree.store import log_size
-    from gatewright.audit.verification.kept import checkpoints_by_log
-    from gatewright.audit.verification.single import verify_receipt
-    from gatewright.audit.verification.whole import Verified, verify
+    from gatewright.audit.verification.checkpoints import checkpoints_by_log
+    from gatewright.audit.verification.single_receipt import verify_receipt
+    from gatewright.audit.verification.whole_log import Verified, verify
 else:
     __getattr__ = lazy_exports(
         __name__,
@@ -52,13 +61,14 @@ else:
             "atomic": "create_once make_folder publish replace_file",
             "copying.copy": "Copy as_line",
             "copying.source": "Bookmark LogLine lines_from",
+            "ed25519": "SigningKey",
             "export.formats": "exported",
             "index.index": "Index",
             "index.merging": "Merged",
             "index.query": "Query",
             "index.totals": "Interruptions SessionTotals",
-            "keys": "SigningKey public_keys",
             "keys.files": "first_key_file read_key",
+            "keys.store": "public_keys",
             "keys.succession": "log_id",
             "keys.vouching": "public_pem vouch vouched_key",
             "lock": "locked",
@@ -66,12 +76,12 @@ else:
             "record": "MAX_LINE_BYTES leaf_hash",
             "retention": "Removal prune",
             "tree.checkpoint": "open_checkpoint",
-            "tree.proofs": "Shown check_proof",
+            "tree.proofs": "VerifiedProof check_proof",
             "tree.proving": "prove_consistency prove_inclusion",
-            "tree.signing": "Signed sign_checkpoint",
+            "tree.signing": "SignedCheckpoint sign_checkpoint",
             "tree.store": "log_size",
-            "verification.kept": "checkpoints_by_log",
-            "verification.single": "verify_receipt",
-            "verification.whole": "Verified verify",
+            "verification.checkpoints": "checkpoints_by_log",
+            "verification.single_receipt": "verify_receipt",
+            "verification.whole_log": "Verified verify",
         },
     )

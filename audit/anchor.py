@@ -1,4 +1,4 @@
-"""What stands in for pruned receipts: `receipts/anchor.json`, a copy of the `prune` receipt in force."""
+"""Reads the anchor, `receipts/anchor.json`: the `prune` receipt that stands in for pruned receipts."""
 
 from pathlib import Path
 from typing import Annotated, NamedTuple
@@ -46,7 +46,8 @@ def read_anchor(home: Path) -> Anchor | None:
     except FileNotFoundError:
         return None
     try:
-        if (version := msgspec.json.decode(line, type=record.Envelope).v) != record.VERSION:
+        version = msgspec.json.decode(line, type=record.Envelope).v
+        if version != record.VERSION:
             raise BadRecord(path_in(home), 1, 1, f"the anchor is of format {version}. Upgrade Gatewright")
         return _parse(line)
     except (ValueError, RecursionError) as error:

@@ -74,7 +74,8 @@ def _are_plain(values: Any, keys: list[str], depth: int) -> bool:
         raise ValueError(f"nested deeper than {MAX_DEPTH} levels")
     plain = True
     for value in values:
-        if (kind := type(value)) is str:
+        kind = type(value)
+        if kind is str:
             continue
         if kind is int:
             plain &= -_MAX_INTEGER <= value <= _MAX_INTEGER

@@ -1,4 +1,4 @@
-"""One writer's place in one segment, kept true while other processes write there too."""
+"""Tracks one writer's position in a segment that other processes also append to."""
 
 import os
 from contextlib import suppress
@@ -21,7 +21,9 @@ class Cursor:
         self.torn = b""  # what follows that line
         self._line = b""
         self._size = -1
-        self._name, self._folder = str(path), f"{path.parent}{os.sep}"  # pathlib is slow for every append
+        # Strings, because pathlib is too slow for every append.
+        self._name = str(path)
+        self._folder = f"{path.parent}{os.sep}"
         self._open()
 
     def close(self) -> None:
@@ -34,7 +36,7 @@ class Cursor:
         except FileNotFoundError:
             if self.is_pruned():
                 return False
-            raise self._lost("deleted or moved") from None
+            raise self._lost_error("deleted or moved") from None
         if (status.st_dev, status.st_ino) != self._identity:
             return False
         if status.st_size != self._size or self.torn:
@@ -74,7 +76,8 @@ class Cursor:
             self._size = -1
             raise
         self.head = Head(self.head.seq + 1, record.leaf_hash(line))
-        self._line, self.torn = line, b""
+        self._line = line
+        self.torn = b""
         self._size = self.end = end
 
     def sync(self) -> None:
@@ -88,7 +91,7 @@ class Cursor:
 
     def _read_head(self, size: int) -> None:
         if os.pread(self.descriptor, len(self._line), self.end - len(self._line)) != self._line:
-            raise self._lost("truncated or replaced")
+            raise self._lost_error("truncated or replaced")
         try:
             tail = segments.read_tail(self.descriptor, size)
             head = self._head_at(tail.line) if tail.line else self._head_before()
@@ -97,7 +100,8 @@ class Cursor:
                 f"the log cannot be continued at {self.path}: {error}. `gatewright audit verify` finds the "
                 "damage. Restore the log, or move the receipts folder away to begin a new one."
             ) from error
-        self.head, self._size = head, size
+        self.head = head
+        self._size = size
         self._line, self.end, self.torn = tail
 
     def _head_at(self, line: bytes) -> Head:
@@ -109,15 +113,17 @@ class Cursor:
 
     def _head_before(self) -> Head:
         """The head for a segment that has no line yet."""
-        head, self.signer = record.EMPTY, ""
-        if earlier := [path for path in segments.listing(self.path.parent) if path < self.path]:
+        head = record.EMPTY
+        self.signer = ""
+        earlier = [path for path in segments.listing(self.path.parent) if path < self.path]
+        if earlier:
             with earlier[-1].open("rb") as file:
                 head = self._head_at(segments.read_tail(file.fileno(), file.seek(0, os.SEEK_END)).line)
         if head.seq + 1 != segments.first_seq(self.path):
             raise ValueError(f"the receipts before it end at seq {head.seq}")
         return head
 
-    def _lost(self, how: str) -> LogError:
+    def _lost_error(self, how: str) -> LogError:
         return LogError(
             f"{self.path} was {how} while in use, after seq {self.head.seq}. "
             "Put it back, or restart the gateway to carry on without the lost receipts."

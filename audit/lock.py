@@ -9,7 +9,8 @@ from pathlib import Path
 
 from gatewright.audit.atomic import make_folder
 
-_FIRST_PAUSE, _MAX_PAUSE = 0.00005, 0.002
+_FIRST_PAUSE_SECONDS = 0.00005
+_MAX_PAUSE_SECONDS = 0.002
 
 
 def acquire(descriptor: int, deadline: float) -> bool:
@@ -17,7 +18,7 @@ def acquire(descriptor: int, deadline: float) -> bool:
 
     This polls because a blocking `flock` has no timeout, and would hang behind a stopped process.
     """
-    pause = _FIRST_PAUSE
+    pause = _FIRST_PAUSE_SECONDS
     while True:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -25,7 +26,7 @@ def acquire(descriptor: int, deadline: float) -> bool:
             if time.monotonic() >= deadline:
                 return False
             time.sleep(pause)
-            pause = min(pause * 2, _MAX_PAUSE)
+            pause = min(pause * 2, _MAX_PAUSE_SECONDS)
         else:
             return True
 

@@ -1,4 +1,4 @@
-"""Appending receipts."""
+"""The log writer: signs each receipt and appends it to the newest segment."""
 
 import hmac
 import threading
@@ -9,11 +9,12 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from gatewright.audit import atomic, keys, lock, record, segments
+from gatewright.audit import atomic, lock, record, segments
 from gatewright.audit.cursor import Cursor
 from gatewright.audit.digester import Digester
 from gatewright.audit.errors import LogError, NoLog, unusable_log
 from gatewright.audit.keys import rotation
+from gatewright.audit.keys.store import adopt_signing_key, load_secrets, prepare_successor
 
 SEGMENT_BYTES = 64 * 1024 * 1024
 LOCK_WAIT_SECONDS = 5.0
@@ -36,8 +37,9 @@ class Log:
         self._folder = segments.folder_in(self._home)
         self._fsync = fsync
         self._segment_bytes = segment_bytes
-        self._turn = threading.Lock()  # the file lock does not keep out our own threads
-        self._opened = self._closed = False
+        self._thread_lock = threading.Lock()  # the file lock does not keep out our own threads
+        self._opened = False
+        self._closed = False
         with suppress(OSError):
             self._open()
 
@@ -45,17 +47,17 @@ class Log:
         """Write one signed receipt and return its `seq`. Raises LogError if it was not written."""
         if kind == rotation.KIND:
             raise LogError(f"only `gatewright audit rotate` writes a {kind} receipt. Use another kind.")
-        return self._at_head(self._write, kind, fields)
+        return self._write_at_head(self._write, kind, fields)
 
     def check(self) -> None:
         """Raises LogError if a receipt could not be written now. The log is left as it is."""
-        self._at_head(self._write_nothing)
+        self._write_at_head(self._probe_disk)
 
     def rotate(self) -> tuple[int, str, str]:
         """Hand the log to a new key. Returns the receipt's `seq`, and the ids of the old key and the new."""
-        seq = self._at_head(self._write_rotation)
+        seq = self._write_at_head(self._write_rotation)
         old, new = self._handover
-        self._at_head(lambda: seq)  # whoever comes to the head first puts the new key in place
+        self._write_at_head(lambda: seq)  # whoever comes to the head first puts the new key in place
         return seq, old, new
 
     def digest(self, data: bytes) -> str:
@@ -71,7 +73,7 @@ class Log:
         return Digester(self._hmac)
 
     def close(self) -> None:
-        with self._turn:
+        with self._thread_lock:
             self._closed = True
             if self._opened:
                 self._cursor.close()
@@ -80,7 +82,7 @@ class Log:
         # Segments are looked for before keys and made after them, so that a process that starts
         # beside us never sees a log without its keys.
         is_new = not segments.listing(self._folder)
-        self._key, digest_key = keys.load_secrets(self._home, create=is_new)
+        self._key, digest_key = load_secrets(self._home, create=is_new)
         self._hmac = hmac.new(digest_key, digestmod="sha256")
         if is_new:
             atomic.make_folder(self._folder)
@@ -89,7 +91,7 @@ class Log:
         self._opened = True
 
     def _open_late(self) -> None:
-        with self._turn:
+        with self._thread_lock:
             self._require_not_closed()
             try:
                 if not self._opened:
@@ -101,36 +103,39 @@ class Log:
         if self._closed:
             raise LogError("the receipt log is closed. Open a new Log to write to it.")
 
-    def _at_head(self, write: Callable[..., int | None], *arguments: Any) -> int:
+    def _write_at_head(self, write: Callable[..., int | None], *arguments: Any) -> int:
         """Call `write` with the newest segment locked and its key in hand, until it returns a seq."""
         if not self._opened:
             self._open_late()
         deadline = time.monotonic() + LOCK_WAIT_SECONDS
-        with self._turn:
+        with self._thread_lock:
             self._require_not_closed()
             try:
-                while (seq := self._try(write, arguments, deadline)) is None:
+                while True:
+                    seq = self._try_write(write, arguments, deadline)
+                    if seq is not None:
+                        return seq
                     if time.monotonic() >= deadline:
-                        raise self._busy()
+                        raise self._lock_timeout_error()
             except OSError as error:
                 raise unusable_log(error, self._cursor.path) from error
-            return seq
 
-    def _try(
+    def _try_write(
         self, write: Callable[..., int | None], arguments: tuple[Any, ...], deadline: float
     ) -> int | None:
         """Write to the segment in hand, or else move to the right one and return None."""
         cursor = self._cursor
         if not lock.acquire(cursor.descriptor, deadline):
-            raise self._busy()
+            raise self._lock_timeout_error()
         try:
             same_file = cursor.refresh()
             if same_file and not cursor.is_superseded():
                 if cursor.signer != self._key.id:
                     self._change_key()
                 if cursor.torn:
-                    self._recover()
-                if (seq := write(*arguments)) is not None:
+                    self._recover_torn_line()
+                seq = write(*arguments)
+                if seq is not None:
                     return seq
         finally:
             lock.release(cursor.descriptor)
@@ -151,7 +156,7 @@ class Log:
         self._start_segment(cursor.head.seq + 1)
         return None
 
-    def _write_nothing(self) -> int:
+    def _probe_disk(self) -> int:
         import tempfile  # slow to import, and only a server asks
 
         with tempfile.TemporaryFile(dir=self._folder, buffering=0) as trial:
@@ -161,8 +166,10 @@ class Log:
 
     def _write_rotation(self) -> int:
         """The receipt is the one step that counts: before it the old key goes on, and after it the new."""
-        cursor, successor = self._cursor, keys.prepare_successor(self._home)
-        seq, line = cursor.head.seq + 1, rotation.seal(cursor.head, self._key, successor)
+        cursor = self._cursor
+        successor = prepare_successor(self._home)
+        seq = cursor.head.seq + 1
+        line = rotation.seal(cursor.head, self._key, successor)
         if cursor.end == 0:
             cursor.write(line, fsync=True)
             cursor.signer = successor.id
@@ -180,14 +187,15 @@ class Log:
         # No power cut may take back a rotation once the old secret is gone.
         cursor.sync()
         atomic.sync_folder(self._folder)
-        if (key := keys.adopt(self._home, cursor.signer)) is None:
+        key = adopt_signing_key(self._home, cursor.signer)
+        if key is None:
             raise LogError(
                 f"{cursor.path} is signed by another key than the one in keys/signing.key: {cursor.signer}. "
                 "Restore that key, or move the receipts folder away to begin a new log."
             )
         self._key = key
 
-    def _recover(self) -> None:
+    def _recover_torn_line(self) -> None:
         """Copy a torn last line aside, and write a receipt that says so in its place.
 
         Overwriting, where truncating first would do, means that no crash can leave a tear unrecorded.
@@ -199,7 +207,8 @@ class Log:
         cursor.write(record.seal("recovery", fields, cursor.head, self._key), fsync=self._fsync)
 
     def _open_newest(self) -> Cursor:
-        if not (paths := segments.listing(self._folder)):
+        paths = segments.listing(self._folder)
+        if not paths:
             raise NoLog(self._folder)
         try:
             return Cursor(paths[-1])
@@ -210,7 +219,7 @@ class Log:
         (self._folder / segments.name_for(first_seq)).touch(mode=0o600)
         atomic.sync_folder(self._folder)
 
-    def _busy(self) -> LogError:
+    def _lock_timeout_error(self) -> LogError:
         return LogError(
             f"another process has kept {self._cursor.path} locked for {LOCK_WAIT_SECONDS:g} seconds. "
             "Resume or end the stopped gateway; `lsof` on that file lists the candidates."

@@ -70,18 +70,21 @@ class Reader:
                     if path >= first:
                         yield from self._read_segment(path)
                 except FileNotFoundError:
-                    if not (anchor := read_anchor(self._folder.parent)) or anchor.seq < segments.first_seq(
-                        path
-                    ):
+                    anchor = read_anchor(self._folder.parent)
+                    if not anchor or anchor.seq < segments.first_seq(path):
                         raise
         except OSError as error:
             raise unusable_log(error, self._folder) from error
 
     def _read_segment(self, path: Path) -> Iterator[Receipt]:
         if path != self._segment:
-            self._segment, self._offset, self._lines_read, self._last_line = path, 0, 0, b""
+            self._segment = path
+            self._offset = 0
+            self._lines_read = 0
+            self._last_line = b""
         for line in segments.lines(path, self._offset):
-            if (receipt := parse(line, path, self._lines_read + 1)) is None:
+            receipt = parse(line, path, self._lines_read + 1)
+            if receipt is None:
                 return
             self._offset += len(line)
             self._lines_read += 1

@@ -9,8 +9,8 @@ from hashlib import sha256
 import msgspec
 
 from gatewright.audit import canonical
+from gatewright.audit.ed25519 import SigningKey
 from gatewright.audit.errors import LogError
-from gatewright.audit.keys import SigningKey
 
 VERSION = 1
 MAX_LINE_BYTES = 4 * 1024 * 1024  # with its newline

@@ -14,8 +14,8 @@ from gatewright.audit.keys import succession
 from gatewright.audit.log import LOCK_WAIT_SECONDS, Log
 from gatewright.audit.tree.frontier import Frontier
 from gatewright.audit.tree.store import frontier_at
-from gatewright.audit.verification.single import verify_receipt
-from gatewright.audit.verification.whole import Progress, verify
+from gatewright.audit.verification.single_receipt import verify_receipt
+from gatewright.audit.verification.whole_log import Progress, verify
 
 
 class Removal(NamedTuple):
@@ -69,7 +69,8 @@ def prune(
 
 
 def _choose(paths: list[Path], before: str | None, max_bytes: int | None, limit: int | None) -> list[Path]:
-    doomed, size = [], _size(paths)
+    doomed = []
+    size = _size(paths)
     for path, following in pairwise(paths):
         if limit is not None and segments.first_seq(following) - 1 > limit:
             break
@@ -84,7 +85,8 @@ def _choose(paths: list[Path], before: str | None, max_bytes: int | None, limit:
 def _anchor(home: Path, earlier: anchor.Anchor | None, doomed: list[Path]) -> int:
     """Sign the pruning into the log, and only then put it in force. A crash in between changes nothing."""
     # From the lines and not the tree's cache, as an anchor cannot be made again.
-    tree, head = Frontier(earlier.seq, earlier.hashes) if earlier else Frontier(), ""
+    tree = Frontier(earlier.seq, earlier.hashes) if earlier else Frontier()
+    head = ""
     for path in doomed:
         for line in segments.lines(path):
             head = record.leaf_hash(line)

@@ -76,7 +76,8 @@ def lines(segment: Path, start: int = 0) -> Iterator[bytes]:
         try:
             _, end, rest = read_tail(file.fileno(), size)
         except ValueError:
-            end, rest = size, b""
+            end = size
+            rest = b""
         file.seek(start)
         while start < end and (line := file.readline(MAX_LINE_BYTES + 1)):
             start += len(line)

@@ -1,4 +1,11 @@
-"""Text in, findings with spans out: planted orders, hidden text, secrets and personal numbers."""
+"""Scans text for prompt injection, hidden text, secrets and personal numbers.
+
+- A `Finding` is a kind and a span, and never holds the text. A `Report` holds one scan's findings.
+- `text` undoes escapes and encodings, so that detectors see what a model would read.
+- `secrets` matches patterns, and `injection` runs a classifier. Neither decides anything: policies do.
+
+Start at `scanner.Scanner.scan`. `serving` shares a classifier over HTTP, and `training` builds the model.
+"""
 
 from typing import TYPE_CHECKING
 

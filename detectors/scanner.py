@@ -10,8 +10,8 @@ from gatewright.detectors.injection.cascade import Cascade
 from gatewright.detectors.injection.classifier import Classifier
 from gatewright.detectors.text.readings import Readings, readings
 
-BUDGET = 16 << 20  # characters
-GLANCE = 16 << 10
+MAX_SCAN_LENGTH = 16 << 20  # characters
+MAX_QUICK_SCAN_LENGTH = 16 << 10
 
 _CLEAN = Report()
 _SMUGGLING = ("tag-characters", "variation-selectors")
@@ -39,48 +39,48 @@ class Scanner:
             self._cascade.suspects(readings("").views, "result")
 
     def quick_scan(self, text: str, channel: Channel) -> Report | None:
-        """What `scan` would say, if that takes no classifier and next to no time. Otherwise None."""
-        if len(text) > GLANCE:
+        """Returns what `scan` would, if the text is short and needs no classifier. Otherwise None."""
+        if len(text) > MAX_QUICK_SCAN_LENGTH:
             return None
         try:
             found = readings(text)
             if self._cascade.suspects(found.views, channel):
                 return None
-            findings = tuple(_plain_findings(text, found))
-        except Exception:
+            findings = tuple(_findings_without_model(text, found))
+        except Exception:  # `scan` will meet it again, and report it
             return None
-        return _report(findings, 0.0) if findings else _CLEAN
+        if not findings:
+            return _CLEAN
+        return _report(findings, 0.0)
 
     def scan(self, text: str, channel: Channel = "result") -> Report:
-        """Blocks, and never raises: whatever could not be read is reported as `unscanned`."""
+        """Runs every detector. Blocks, and never raises: text that it could not read is `unscanned`."""
         findings: list[Finding] = []
-        if len(text) > BUDGET:
-            findings.append(
-                Finding("unscanned", f"it is longer than {BUDGET:,} characters", BUDGET, len(text))
-            )
-            text = text[:BUDGET]
+        if len(text) > MAX_SCAN_LENGTH:
+            cause = f"it is longer than {MAX_SCAN_LENGTH:,} characters"
+            findings.append(Finding("unscanned", cause, MAX_SCAN_LENGTH, len(text)))
+            text = text[:MAX_SCAN_LENGTH]
         try:
             found = readings(text)
-            findings += _plain_findings(text, found)
-            judged = self._cascade.judge(self._cascade.suspects(found.views, channel), channel)
+            findings += _findings_without_model(text, found)
+            suspects = self._cascade.suspects(found.views, channel)
+            classified = self._cascade.classify(suspects, channel)
         except Exception as error:
             if self._on_error:
                 self._on_error(error)
-            judged = Report(
-                (Finding("unscanned", f"a detector failed ({type(error).__name__})", 0, len(text)),)
-            )
-        return _report((*findings, *judged.findings), judged.score)
+            cause = f"a detector failed ({type(error).__name__})"
+            classified = Report((Finding("unscanned", cause, 0, len(text)),))
+        return _report((*findings, *classified.findings), classified.score)
 
 
-def _plain_findings(text: str, found: Readings) -> Iterator[Finding]:
+def _findings_without_model(text: str, found: Readings) -> Iterator[Finding]:
     """Those that need no model."""
     yield from secrets.find_secrets(text)
     for view in found.views:
         if view.source is not None:
             for finding in secrets.find_secrets(view.text):
-                yield Finding(
-                    finding.kind, finding.name, *view.origin((finding.start, finding.end)), finding.score
-                )
+                start, end = view.origin((finding.start, finding.end))
+                yield Finding(finding.kind, finding.name, start, end, finding.score)
     for finding in found.hidden:
         yield finding
         # Whatever it says, a message that only a model can see was put there for the model.
@@ -90,9 +90,11 @@ def _plain_findings(text: str, found: Readings) -> Iterator[Finding]:
 
 def _report(findings: tuple[Finding, ...], score: float) -> Report:
     """In order, and without those that only repeat part of another."""
-    kept, reach = [], dict[str, int]()
+    kept: list[Finding] = []
+    covered_to: dict[str, int] = {}  # by kind
     for finding in sorted(findings, key=lambda finding: (finding.start, -finding.end)):
-        if finding.end > reach.get(finding.kind, -1):
-            reach[finding.kind] = finding.end
+        if finding.end > covered_to.get(finding.kind, -1):
+            covered_to[finding.kind] = finding.end
             kept.append(finding)
-    return Report(tuple(kept), max([score, *(f.score for f in findings if f.kind == "injection")]))
+    injection_scores = [finding.score for finding in findings if finding.kind == "injection"]
+    return Report(tuple(kept), max([score, *injection_scores]))

@@ -1,9 +1,16 @@
-"""A profile and a command in, a confined process out."""
+"""Runs a command in a sandbox.
+
+- A `Profile` says what a program may touch, and a `Job` adds its command, folder and environment.
+- A *back end* turns a job into a `Launch`: the command line that starts it confined (`backends`).
+- `staging` holds a program's writes back for review, and `tracing` reports what it did.
+
+Start at `job`, then `backend_choice.confine`.
+"""
 
 from typing import TYPE_CHECKING
 
 from gatewright._exports import lazy_exports
-from gatewright.sandbox.choice import backends_here, choose_backend, confine
+from gatewright.sandbox.backend_choice import backends_here, choose_backend, confine
 from gatewright.sandbox.job import Egress, Job, Launch, SandboxError
 from gatewright.sandbox.profile import BackendName, Limits, Profile
 

@@ -13,14 +13,18 @@ import sys
 from contextlib import suppress
 from threading import Thread, stack_size
 
-_PR_SET_DUMPABLE, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS, _SECCOMP_MODE_FILTER = 4, 22, 38, 2
+_PR_SET_DUMPABLE = 4
+_PR_SET_SECCOMP = 22
+_PR_SET_NO_NEW_PRIVS = 38
+_SECCOMP_MODE_FILTER = 2
 
 
 def main(port: str, door: str, rules: str, *command: str) -> None:
     listener = socket.create_server(("127.0.0.1", int(port)), backlog=128)
     if rules:
         _prctl(_PR_SET_DUMPABLE, 0)  # keeps the program out of the forwarder's memory; exec undoes it
-    if child := os.fork():
+    child = os.fork()
+    if child:
         os.waitpid(child, 0)
         _become(command, bytes.fromhex(rules))
     elif os.fork() == 0:  # twice, so that the program has no child that it did not start

@@ -43,7 +43,9 @@ class Forwarding(Struct, frozen=True):
 
 def forwarding(egress: Egress, seccomp: bytes = b"") -> Forwarding:
     """`seccomp` is a filter for the program alone."""
-    door, authorities, script = INSIDE / "door.sock", INSIDE / "authorities.pem", INSIDE / "forwarder.py"
+    door = INSIDE / "door.sock"
+    authorities = INSIDE / "authorities.pem"
+    script = INSIDE / "forwarder.py"
     mounts = {door: egress.socket, authorities: egress.certificates, **_interpreter()}
     mounts[script] = Path(__file__).with_name("forwarder.py")
     python = (INSIDE / "loader", "--library-path", INSIDE / "lib", _PYTHON, "-I", "-S", "-B")

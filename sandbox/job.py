@@ -46,10 +46,10 @@ class Launch(Struct, frozen=True):
 class Backend(Protocol):
     """A module of `sandbox.backends`."""
 
-    def absence(self) -> str | None:
+    def why_unavailable(self) -> str | None:
         """Why this machine cannot run it, and the fix."""
 
-    def objection(self, job: Job) -> str | None:
+    def why_unsuitable(self, job: Job) -> str | None:
         """The part of the job that it could not enforce."""
 
     def launch(self, job: Job) -> AbstractContextManager[Launch]:

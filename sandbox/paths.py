@@ -11,7 +11,9 @@ _MAX_LINKS = 40
 
 def follow(path: Path) -> tuple[Path, dict[Path, str]]:
     """The real path, and each link that led there with its text. The path need not exist."""
-    real, ahead, hops = Path("/"), list(path.parts), 0
+    real = Path("/")
+    ahead = list(path.parts)
+    hops = 0
     links: dict[Path, str] = {}
     while ahead:
         part = ahead.pop(0)

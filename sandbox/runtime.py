@@ -18,7 +18,8 @@ _INTERPRETER = re.compile(r"(python|pypy)[\d.]*t?|node(js)?|bun|deno|tsx|(ba|da|
 _SOURCE = {".py", ".pyz", ".js", ".mjs", ".cjs", ".ts", ".mts", ".sh", ".rb", ".pl", ".php", ".jar"}
 _INLINE_CODE = re.compile(r"-[A-Za-z]?[ce]|-[A-Za-z]?m.*|-p|--eval|--print")
 _TAKES_A_VALUE = {"-W", "-X", "-r", "--require", "--import", "--loader", "--env-file", "-o"}
-_NPM, _UV = {"npx", "npm"}, {"uvx", "uv"}
+_NPM = {"npx", "npm"}
+_UV = {"uvx", "uv"}
 
 
 class Runtime(Struct, frozen=True):
@@ -48,7 +49,8 @@ def find(job: Job) -> Runtime:
 
 class _Search:
     def __init__(self, job: Job) -> None:
-        self.job, self.home = job, home_of(job)
+        self.job = job
+        self.home = home_of(job)
         self.writable = [path.resolve() for path in (*job.profile.write, *job.profile.stage)]
         self.search_path = job.env.get("PATH") or os.environ.get("PATH", os.defpath)
         self.files: dict[Path, None] = {}
@@ -149,7 +151,8 @@ def _head(path: Path) -> str:
 def _shebang(script: Path) -> list[str]:
     head = _head(script)
     # What pip and uv write when the interpreter's path is long or has a space.
-    if wrapped := re.match(r"#!/bin/sh\n'''exec' [\"']?(/[^\"'\n]+?)[\"']? \"\$0\"", head):
+    wrapped = re.match(r"#!/bin/sh\n'''exec' [\"']?(/[^\"'\n]+?)[\"']? \"\$0\"", head)
+    if wrapped:
         return [wrapped[1]]
     return head[2:].partition("\n")[0].split() if head.startswith("#!") else []
 
@@ -188,7 +191,8 @@ def _editable_packages(library: Path) -> Iterator[Path]:
 
 def _packages(script: Path) -> list[Path]:
     """Where Node looks for what a script imports."""
-    if outer := [folder for folder in script.parents if folder.name == "node_modules"]:
+    outer = [folder for folder in script.parents if folder.name == "node_modules"]
+    if outer:
         return [outer[-1]]
     if script.suffix not in {".js", ".mjs", ".cjs", ".ts", ".mts"}:
         return []
@@ -203,6 +207,7 @@ def _caches(name: str, home: Path) -> tuple[tuple[Path, ...], dict[str, str]]:
         return (npm / "_cacache", npm / "_npx"), {"npm_config_cache": str(npm), **quiet}
     if name in _UV:
         base = Path(os.environ.get("XDG_CACHE_HOME") or home / ".cache")
-        uv, data = Path(os.environ.get("UV_CACHE_DIR") or base / "uv"), home / ".local/share/uv"
+        uv = Path(os.environ.get("UV_CACHE_DIR") or base / "uv")
+        data = home / ".local/share/uv"
         return (uv, data / "python", data / "tools"), {"UV_CACHE_DIR": str(uv)}
     return (), {}

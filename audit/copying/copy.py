@@ -22,8 +22,10 @@ class Copy:
     """
 
     def __init__(self, home: Path) -> None:
-        self._home, self._folder = home, segments.folder_in(home)
-        self.last_seq, self.last_line = 0, b""
+        self._home = home
+        self._folder = segments.folder_in(home)
+        self.last_seq = 0
+        self.last_line = b""
         self._paths = segments.listing(self._folder)
         while self._paths and not self._find_end(self._paths[-1]):
             self._paths.pop().unlink()
@@ -39,18 +41,21 @@ class Copy:
                     _finish(file)
                     atomic.make_folder(self._folder)
                     self._paths.append(self._folder / segments.name_for(seq))
-                    file, size = None, 0
+                    file = None
+                    size = 0
                 file = file or _append_to(self._paths[-1])
                 if _members(line, anchor.KIND).get("through") == segments.first_seq(self._paths[0]) - 1:
                     atomic.replace_file(anchor.path_in(self._home), line)  # it accounts for what never came
                 size += file.write(line)
-                self.last_seq, self.last_line = seq, line
+                self.last_seq = seq
+                self.last_line = line
         finally:
             _finish(file)
 
     def _find_end(self, path: Path) -> bool:
         data = path.read_bytes()
-        if (end := data.rfind(b"\n") + 1) < len(data):
+        end = data.rfind(b"\n") + 1
+        if end < len(data):
             os.truncate(path, end)
         if end:
             self.last_seq = segments.first_seq(path) + data.count(b"\n") - 1

@@ -35,11 +35,14 @@ def lines_from(home: Path, seq: int, bookmark: Bookmark | None = None) -> Iterat
     start = max((index for index, path in enumerate(paths) if segments.first_seq(path) <= seq), default=0)
     at = 0
     for path in paths[start:]:
-        if (first := segments.first_seq(path)) < at:
+        first = segments.first_seq(path)
+        if first < at:
             raise BadRecord(path, 1, at, f"the segment is named for seq {first}")
-        at, offset = first, 0
+        at = first
+        offset = 0
         if bookmark and first <= bookmark.seq <= seq and _holds(path, bookmark):
-            at, offset = bookmark.seq, bookmark.offset
+            at = bookmark.seq
+            offset = bookmark.offset
         for data in segments.lines(path, offset):
             if not data.endswith(b"\n") or len(data) > record.MAX_LINE_BYTES:
                 if path == paths[-1] and len(data) <= record.MAX_LINE_BYTES:
@@ -47,7 +50,8 @@ def lines_from(home: Path, seq: int, bookmark: Bookmark | None = None) -> Iterat
                 raise BadRecord(path, at - first + 1, at, "the line is unfinished or over the size limit")
             if at >= seq:
                 yield LogLine(at, data, path, offset)
-            at, offset = at + 1, offset + len(data)
+            at = at + 1
+            offset = offset + len(data)
 
 
 def _holds(path: Path, bookmark: Bookmark) -> bool:

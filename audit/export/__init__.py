@@ -1,1 +1,4 @@
-"""Receipts in the formats that other tools read."""
+"""Exports receipts as JSON lines, CSV, OCSF or AIREP.
+
+Start at `formats.exported`. `events` joins each call with its results, and each format converts those events.
+"""

@@ -85,7 +85,9 @@ def _lifecycle(chain: Chain, event: Event) -> Iterator[Artifact]:
 
 
 def _decision(event: Event, action: str) -> Artifact:
-    verdict, rules, place = event.text("verdict"), event.rules or ["default"], _place(event.receipt)
+    verdict = event.text("verdict")
+    rules = event.rules or ["default"]
+    place = _place(event.receipt)
     called = f"{event.text('server')}/{event.text('tool') or event.text('method')}"
     return {
         "input": {

@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from gatewright.audit import canonical, keys, record, segments
+from gatewright.audit import canonical, record, segments
+from gatewright.audit.ed25519 import key_id
 from gatewright.audit.errors import LogError, unusable_log
 from gatewright.audit.keys.files import read_key
+from gatewright.audit.keys.store import load_secrets, public_keys
 from gatewright.audit.reader import Receipt
 
 Artifact = dict[str, Any]
@@ -24,12 +26,14 @@ class Chain:
                     f"AIREP artifacts are signed, and {home / 'keys'} has no signing.key. "
                     "Export them where the log is written, or choose another format."
                 )
-            self._key = keys.load_secrets(home, create=False)[0]
-            self._public = {keys.key_id(key): key for key in map(read_key, keys.public_keys(home))}
+            self._key = load_secrets(home, create=False)[0]
+            self._public = {key_id(key): key for key in map(read_key, public_keys(home))}
         except OSError as error:
             raise unusable_log(error, home) from error
         self._folder = segments.folder_in(home)
-        self._id, self._sequence, self._previous = str(uuid4()), 0, f"sha256:{'0' * 64}"
+        self._id = str(uuid4())
+        self._sequence = 0
+        self._previous = f"sha256:{'0' * 64}"
 
     def require_signed(self, receipt: Receipt) -> None:
         """Or an export would put a good signature on a forged line."""
@@ -61,5 +65,6 @@ class Chain:
         current = f"sha256:{sha256(hashed).hexdigest()}"
         signature = self._key.sign(f"AIREP/{VERSION}/sig/{kind}\ned25519\n{current}".encode())
         body["integrity"] |= {"current": current, "signature": {"alg": "ed25519", "value": signature.hex()}}
-        self._sequence, self._previous = self._sequence + 1, current
+        self._sequence = self._sequence + 1
+        self._previous = current
         return body

@@ -1,4 +1,4 @@
-"""From a query to the lines of an export."""
+"""Runs a query, and gives its receipts as the lines of an export."""
 
 import json
 from collections.abc import Iterator, Mapping

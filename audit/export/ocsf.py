@@ -16,8 +16,13 @@ VERSION = "1.8.0"
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _UNKNOWN = (0, "Unknown")
-_FAILURE, _ALLOWED, _DENIED, _BLOCKED = (2, "Failure"), (1, "Allowed"), (2, "Denied"), (2, "Blocked")
-_INFORMATIONAL, _LOW, _MEDIUM = (1, "Informational"), (2, "Low"), (3, "Medium")
+_FAILURE = (2, "Failure")
+_ALLOWED = (1, "Allowed")
+_DENIED = (2, "Denied")
+_BLOCKED = (2, "Blocked")
+_INFORMATIONAL = (1, "Informational")
+_LOW = (2, "Low")
+_MEDIUM = (3, "Medium")
 
 # A cancelled or pending call may have run, or not.
 _STATUSES = {"ok": (1, "Success"), "error": _FAILURE, "refused": _FAILURE, "unapproved": _FAILURE}
@@ -37,7 +42,8 @@ def translate(event: Event) -> dict[str, Any]:
         "event_code": receipt.kind,
         "original_time": receipt.time,
     }
-    if origin := event.origin:  # a seq is unique only within its log
+    origin = event.origin
+    if origin:  # a seq is unique only within its log
         call = f"{origin.log}-{metadata['correlation_uid']}"
         metadata |= {"log_name": origin.replica, "correlation_uid": call}
     common = {"time": _milliseconds(receipt.time), "metadata": metadata, "unmapped": event.members}
@@ -45,10 +51,12 @@ def translate(event: Event) -> dict[str, Any]:
 
 
 def _api_activity(event: Event) -> dict[str, Any]:
-    verdict, server = event.text("verdict"), event.text("server") or "unknown"
+    verdict = event.text("verdict")
+    server = event.text("server") or "unknown"
     operation = event.text("tool") or event.text("method")
     actor: dict[str, Any] = {"session": {"uid": event.text("session")}}
-    if principal := event.text("principal"):
+    principal = event.text("principal")
+    if principal:
         actor["user"] = {"name": principal}
     rules = f" by {', '.join(event.rules)}" if event.rules else ""
     return {
@@ -89,10 +97,12 @@ def _finding(event: Event) -> dict[str, Any]:
     kinds = sorted({as_text(each.get("kind")) for each in found})
     title = f"{', '.join(kinds)} from {event.text('server')}"
     if event.receipt.fields.get("withheld"):
-        action, disposition = _DENIED, _BLOCKED
+        action = _DENIED
+        disposition = _BLOCKED
     else:
         is_changed = any(each.get("done") in ("redact", "warn") for each in found)
-        action, disposition = (4, "Modified") if is_changed else (3, "Observed"), (15, "Detected")
+        action = (4, "Modified") if is_changed else (3, "Observed")
+        disposition = (15, "Detected")
     return {
         **_class((2, "Findings"), (2004, "Detection Finding"), (1, "Create")),
         **_named("action", action),

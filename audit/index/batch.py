@@ -9,7 +9,8 @@ from gatewright.audit.index import terms
 from gatewright.audit.index.query import decision_of, rules_of
 from gatewright.audit.reader import Receipt
 
-MINUTE, HOUR = 60, 3600
+MINUTE = 60
+HOUR = 3600
 ZONE = 512  # receipts that share a span of time. Clocks jump, so time is not in the order of seq
 VERDICTS = ("allow", "ask", "deny")
 
@@ -35,16 +36,19 @@ class Batch:
         self._interruptions: Counter[tuple[int, str, str]] = Counter()
 
     def add(self, receipt: Receipt, segment: int, start: int) -> None:
-        seq, fields = receipt.seq, receipt.fields
+        seq = receipt.seq
+        fields = receipt.fields
         self._places.append((seq, segment, start, len(receipt.line) + 1, decision_of(receipt)))
         self._terms.append((seq, terms.filed_under(fields)))
         self._times.setdefault(seq // ZONE, []).append(receipt.time)
         verdict = fields.get("verdict") if receipt.kind == "decision" else None
-        if isinstance(session := fields.get("session"), str):
+        session = fields.get("session")
+        if isinstance(session, str):
             self._sessions.setdefault(session, []).append((receipt.time, verdict))
         self._names.add(("kind", receipt.kind))
         for member in ("server", "tool"):
-            if isinstance(name := fields.get(member), str):
+            name = fields.get(member)
+            if isinstance(name, str):
                 self._names.add((member, name))
         rules = set(rules_of(fields))
         self._names.update(("rule", rule) for rule in rules)

@@ -1,4 +1,4 @@
-"""Bringing the index level with the log."""
+"""Brings the index up to date with the log."""
 
 import sqlite3
 import time
@@ -44,7 +44,8 @@ def catch_up(db: sqlite3.Connection, paths: list[Path], progress: Progress | Non
 
     todo = known[-1:] + [_Covered(segments.first_seq(path)) for path in paths[len(known) :]]
     paths = paths[len(paths) - len(todo) :]
-    done, total = 0, sum(path.stat().st_size - each.bytes for each, path in zip(todo, paths, strict=True))
+    done = 0
+    total = sum(path.stat().st_size - each.bytes for each, path in zip(todo, paths, strict=True))
     for covered, path in zip(todo, paths, strict=True):
         for size in _extend(db, covered, path):
             done += size
@@ -56,10 +57,12 @@ def _check(db: sqlite3.Connection, covered: _Covered, path: Path, *, is_closed: 
     stamp = _stamp(path)
     if stamp and stamp == covered.stamp:
         return
-    crc, left = 0, covered.bytes
+    crc = 0
+    left = covered.bytes
     with path.open("rb") as file:
         while data := file.read(min(left, 256 * 1024)):
-            crc, left = zlib.crc32(data, crc), left - len(data)
+            crc = zlib.crc32(data, crc)
+            left = left - len(data)
     if left or crc != covered.crc:
         raise Stale
     if is_closed and any(reader.parse(line, path, covered.lines + 1) for line in _rest(covered, path)):
@@ -81,10 +84,13 @@ def _extend(db: sqlite3.Connection, covered: _Covered, path: Path) -> Iterator[i
         with db:
             _save(db, covered)
     last = db.execute("SELECT coalesce(max(seq), 0) FROM places").fetchone()[0]
-    batch, stored, bad = Batch(), covered.bytes, None
+    batch = Batch()
+    stored = covered.bytes
+    bad = None
     for line in _rest(covered, path):
         try:
-            if (receipt := reader.parse(line, path, covered.lines + 1)) is None:
+            receipt = reader.parse(line, path, covered.lines + 1)
+            if receipt is None:
                 break
             if not last < receipt.seq <= MAX_SEQ:
                 why = f"seq {receipt.seq} is out of order"
@@ -100,7 +106,8 @@ def _extend(db: sqlite3.Connection, covered: _Covered, path: Path) -> Iterator[i
         if covered.bytes - stored >= _BATCH_BYTES:
             _store(db, batch, covered)
             yield covered.bytes - stored
-            batch, stored = Batch(), covered.bytes
+            batch = Batch()
+            stored = covered.bytes
     if covered.bytes > stored:
         _store(db, batch, covered)
         yield covered.bytes - stored

@@ -1,4 +1,4 @@
-"""A query's answer as a stream of entries: each call with all that came of it, however much later."""
+"""Groups a query's matches into entries: each call with its results and scans."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -23,7 +23,8 @@ def entries(index: Index, query: Query, last: int | None = None) -> Iterator[Ent
     after = 0
     if last is not None:
         newest = (receipt for page in _pages(index, query, None, newest_first=True) for receipt in page)
-        if not (oldest := deque(islice(newest, last), maxlen=1)):
+        oldest = deque(islice(newest, last), maxlen=1)
+        if not oldest:
             return
         after = oldest[0].seq - 1
     for page in _pages(index, query, after, newest_first=False):
@@ -45,7 +46,8 @@ def _pages(index: Index, query: Query, after: int | None, *, newest_first: bool)
 
 
 def _follows_a_match(index: Index, query: Query, receipt: Receipt, here: dict[int, Receipt]) -> bool:
-    if (seq := decision_of(receipt)) is None:
+    seq = decision_of(receipt)
+    if seq is None:
         return False
     decision = here.get(seq) or index.get(seq)
     return decision is not None and decision.kind == "decision" and query.matches(decision)

@@ -30,7 +30,7 @@ class Index:
     def __init__(self, home: Path) -> None:
         self._folder = segments.folder_in(home)
         self._store = Store(home / "index")
-        self._turn = threading.RLock()
+        self._thread_lock = threading.RLock()
         self._is_open = False
 
     def refresh(self, progress: Progress | None = None) -> None:
@@ -76,7 +76,8 @@ class Index:
         def gather(db: sqlite3.Connection) -> dict[int, list[Receipt]]:
             found = lookups.sequels(db, self._folder, wanted)
             for decision in wanted:
-                if isinstance(approval := decision.fields.get("approval"), str):
+                approval = decision.fields.get("approval")
+                if isinstance(approval, str):
                     answers = lookups.answers(db, self._folder, approval)
                     found[decision.seq] = sorted(found[decision.seq] + answers, key=lambda each: each.seq)
             return found
@@ -110,12 +111,12 @@ class Index:
         return self._ask(lambda db: totals.names(db, member, limit)) or []
 
     def close(self) -> None:
-        with self._turn:
+        with self._thread_lock:
             self._store.close()
             self._is_open = False
 
     def _refresh(self, progress: Progress | None, *, afresh: bool) -> None:
-        with self._turn:
+        with self._thread_lock:
             try:
                 if not segments.listing(self._folder):
                     self.close()
@@ -139,7 +140,7 @@ class Index:
 
     def _ask(self, question: Callable[[sqlite3.Connection], T]) -> T | None:
         """The answer, from a new index if this one proves wrong; None if there is no log."""
-        with self._turn:
+        with self._thread_lock:
             failure: Exception = Stale()
             for attempt in range(3):  # as it stands; caught up; rebuilt
                 try:

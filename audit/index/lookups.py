@@ -1,4 +1,4 @@
-"""From a question to the receipts that answer it, which are read from the log."""
+"""Looks up a query in the index, and reads the matching receipts from the log."""
 
 import json
 import os
@@ -37,7 +37,8 @@ def sequels(db: sqlite3.Connection, folder: Path, decisions: Sequence[Receipt]) 
     found: dict[int, list[Receipt]] = {decision.seq: [] for decision in decisions}
     sql = f"{_PLACE} places WHERE decision IN (SELECT value FROM json_each(?)) ORDER BY seq"
     for receipt in _read(folder, db.execute(sql, [json.dumps(list(found))]).fetchall()):
-        if (seq := decision_of(receipt)) not in found:
+        seq = decision_of(receipt)
+        if seq not in found:
             raise Stale
         found[seq].append(receipt)
     return found

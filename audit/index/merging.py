@@ -20,12 +20,15 @@ class Merged:
     """A `Selection` from each of some logs. `last` counts over all of them."""
 
     def __init__(self, query: Query, *, last: int | None = None, progress: Progress | None = None) -> None:
-        self._query, self._last, self._progress = query, last, progress
+        self._query = query
+        self._last = last
+        self._progress = progress
         self._selections: dict[Path, Selection] = {}
 
     def read(self, homes: Collection[Path]) -> Iterator[tuple[Path, Receipt]]:
         """What is new in each since the last `read`. A log that joins later is read from its start."""
-        last, self._last = self._last, None
+        last = self._last
+        self._last = None
         passed = passed_over(homes, self._query, last, self._progress)
 
         def picked(home: Path) -> Iterator[Receipt]:

@@ -66,7 +66,8 @@ def decision_of(receipt: Receipt) -> int | None:
 def searched_text(fields: dict[str, Any]) -> str:
     """The strings and numbers in a receipt, at any depth."""
     pending = [value for name, value in fields.items() if name not in _UNSEARCHED]
-    if isinstance(action := fields.get("action"), dict):
+    action = fields.get("action")
+    if isinstance(action, dict):
         pending = [value for value in pending if value is not action]
         pending += [value for name, value in action.items() if name != "digest"]
     found = []

@@ -25,7 +25,10 @@ class Selection:
     def __init__(
         self, home: Path, query: Query, *, last: int | None = None, progress: Progress | None = None
     ) -> None:
-        self._home, self._query, self._last, self._progress = home, query, last, progress
+        self._home = home
+        self._query = query
+        self._last = last
+        self._progress = progress
         self._reader: Reader | None = None
         self._decisions: OrderedDict[int, None] = OrderedDict()
 
@@ -43,7 +46,9 @@ class Selection:
                 self._reader = Reader(self._home, start=newest[0].seq + 1 if newest else 1)
                 yield from self._look_up(index, newest[0].seq if newest else 0)
                 return
-        self._reader, last, self._last = Reader(self._home), self._last, None
+        self._reader = Reader(self._home)
+        last = self._last
+        self._last = None
         start = None if last is None else self._start_of_last(last)
         for lead, receipt in self._scan(self._reader.read()):
             if start is None or lead >= start:
@@ -81,7 +86,8 @@ class Selection:
 
     def _scan(self, receipts: Iterable[Receipt]) -> Iterator[tuple[int, Receipt]]:
         for receipt in receipts:
-            if (decision := decision_of(receipt)) is not None and decision in self._decisions:
+            decision = decision_of(receipt)
+            if decision is not None and decision in self._decisions:
                 yield decision, receipt
             elif self._query.matches(receipt):
                 self._remember(receipt)

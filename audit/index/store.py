@@ -35,7 +35,8 @@ class Store:
     """The database in `folder`; or a temporary one, where that cannot be written."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder, self._path = folder, folder / "receipts.db"
+        self._folder = folder
+        self._path = folder / "receipts.db"
         self._connection: sqlite3.Connection | None = None
         self._inode = 0
         self.is_temporary = False
@@ -108,7 +109,8 @@ class Store:
         journal = Path(f"{self._path}-wal")
         seen = _stat(journal)
         while not lock.acquire(descriptor, time.monotonic() + STALLED_SECONDS):
-            before, seen = seen, _stat(journal)
+            before = seen
+            seen = _stat(journal)
             if before == seen:
                 raise LogError(f"a stopped process holds the index in {self._folder}. Resume or end it.")
 

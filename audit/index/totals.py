@@ -75,13 +75,15 @@ def names(db: sqlite3.Connection, member: str, limit: int) -> list[str]:
 def _span(since: str | None, until: str | None, *, hours: bool) -> dict[str, int]:
     start = -_EVER if since is None else _minute(since)
     end = _EVER if until is None else _minute(until) + MINUTE
-    hours_start, hours_end = start + -start % HOUR, end - end % HOUR
+    hours_start = start + -start % HOUR
+    hours_end = end - end % HOUR
     if not hours or hours_start > hours_end:
         hours_start = hours_end = end
     return {"start": start, "hours_start": hours_start, "hours_end": hours_end, "end": end}
 
 
 def _minute(time: str) -> int:
-    if (minute := minute_of(time)) is None:
+    minute = minute_of(time)
+    if minute is None:
         raise ValueError(f"{time!r} is not a time as receipts write it")
     return minute

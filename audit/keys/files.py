@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gatewright.audit.errors import LogError, unusable_log
+from gatewright.audit.keys.signed_note import ED25519, verifier_key
 from gatewright.audit.keys.succession import log_id
-from gatewright.audit.tree.checkpoint import ED25519, verifier_key
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
@@ -27,7 +27,8 @@ def read_key(path: Path) -> "Ed25519PublicKey":
         with path.open("rb") as file:
             content = file.read(_MAX_BYTES)
         saved = content.decode(json.detect_encoding(content), "ignore").strip()
-        if match := _VERIFIER_KEY.fullmatch(saved):
+        match = _VERIFIER_KEY.fullmatch(saved)
+        if match:
             public = Ed25519PublicKey.from_public_bytes(b64decode(match[2]).removeprefix(ED25519))
             if verifier_key(match[1], public) == saved:
                 return public

@@ -2,8 +2,8 @@
 
 import msgspec
 
-from gatewright.audit import keys, record
-from gatewright.audit.keys import SigningKey
+from gatewright.audit import record
+from gatewright.audit.ed25519 import SigningKey, raw_key_id
 from gatewright.audit.record import Head
 
 KIND = "rotation"
@@ -38,6 +38,4 @@ def read(line: bytes) -> Rotation:
 
 def signer_after(envelope: record.Envelope, line: bytes) -> str:
     """The id of the key that must sign the next receipt. Raises ValueError at a malformed rotation."""
-    return (
-        keys.raw_key_id(record.read_base64(read(line).new, "new")) if envelope.kind == KIND else envelope.key
-    )
+    return raw_key_id(record.read_base64(read(line).new, "new")) if envelope.kind == KIND else envelope.key

@@ -6,10 +6,11 @@ without reading the log, and any part of the log can be checked by itself.
 
 from pathlib import Path
 
-from gatewright.audit import keys, record, segments
+from gatewright.audit import record, segments
 from gatewright.audit.anchor import Anchor, path_in, read_anchor
 from gatewright.audit.errors import BadRecord, NoLog
 from gatewright.audit.keys import rotation
+from gatewright.audit.keys.store import load_secrets
 
 
 def rotations(home: Path) -> list[bytes]:
@@ -23,11 +24,12 @@ def log_id(home: Path) -> str:
     if anchor:  # a rotation is signed by the key that it retires
         path, line = next(iter(find_rotations(home, anchor, paths)), (path_in(home), anchor.line))
     elif paths:
-        path, line = paths[0], segments.first_line(paths[0])
+        path = paths[0]
+        line = segments.first_line(paths[0])
     else:
         raise NoLog(segments.folder_in(home))
     try:
-        return record.read_envelope(line).key if line else keys.load_secrets(home, create=False)[0].id
+        return record.read_envelope(line).key if line else load_secrets(home, create=False)[0].id
     except (ValueError, RecursionError) as error:
         raise BadRecord(path, 1, 1, f"the line is not a receipt: {error}") from None
 

@@ -4,8 +4,10 @@ from pathlib import Path
 
 import msgspec
 
-from gatewright.audit import atomic, keys, record
+from gatewright.audit import atomic, record
+from gatewright.audit.ed25519 import SigningKey, key_id, pem, raw_key_id
 from gatewright.audit.errors import LogError, Unvouched, unusable_log
+from gatewright.audit.keys.store import load_secrets
 from gatewright.audit.keys.succession import log_id
 
 _MAX_BYTES = 4096
@@ -19,14 +21,16 @@ class _Voucher(msgspec.Struct):
 
 
 def public_pem(seed: bytes) -> bytes:
-    return keys.pem(keys.SigningKey(seed))
+    return pem(SigningKey(seed))
 
 
 def vouch(home: Path, seed: bytes) -> None:
     """Once for a log: any one of its keys vouches for those before and after. Raises OSError or LogError."""
-    fleet, log = keys.SigningKey(seed), log_id(home)
-    if not (path := _path(home, log, fleet.id)).exists():
-        own = keys.load_secrets(home, create=False)[0].public.public_bytes_raw()
+    fleet = SigningKey(seed)
+    log = log_id(home)
+    path = _path(home, log, fleet.id)
+    if not path.exists():
+        own = load_secrets(home, create=False)[0].public.public_bytes_raw()
         signature = fleet.sign(_signed_bytes(log, own))
         voucher = _Voucher(1, log, record.to_base64(own), record.to_base64(signature))
         atomic.create_once(path, msgspec.json.encode(voucher) + b"\n")
@@ -43,7 +47,8 @@ def vouched_key(home: Path, fleet_key: Path) -> Path:
 
     fleet = read_key(fleet_key)
     try:
-        log, fleet_id = log_id(home), keys.key_id(fleet)
+        log = log_id(home)
+        fleet_id = key_id(fleet)
     except OSError as error:
         raise unusable_log(error, home) from error
     try:
@@ -53,7 +58,7 @@ def vouched_key(home: Path, fleet_key: Path) -> Path:
             raise Unvouched(f"this chain's voucher is of format {voucher.v}. Upgrade Gatewright.")
         own = record.read_base64(voucher.key, "key")
         fleet.verify(record.read_base64(voucher.sig, "sig"), _signed_bytes(log, own))
-        public = home / "keys" / f"{keys.raw_key_id(own)}.pub"
+        public = home / "keys" / f"{raw_key_id(own)}.pub"
         if (voucher.v, voucher.log) == (1, log) and read_key(public).public_bytes_raw() == own:
             return public
     except Unvouched:

@@ -16,7 +16,8 @@ Summaries = dict[str, Summary]  # by the segment's name
 def load(home: Path) -> Summaries:
     with suppress(OSError, ValueError):
         stored = _path(home).read_bytes()
-        checksum, body = stored[:32], stored[32:]
+        checksum = stored[:32]
+        body = stored[32:]
         if sha256(body).digest() == checksum:
             return msgspec.msgpack.decode(body, type=Summaries)
     return {}

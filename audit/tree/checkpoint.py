@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from hashlib import sha256
 from typing import TYPE_CHECKING, NamedTuple
 
+from gatewright.audit.ed25519 import SigningKey
 from gatewright.audit.errors import BadProof
-from gatewright.audit.keys import SigningKey
+from gatewright.audit.keys.signed_note import key_hash
 from gatewright.audit.record import to_base64
 from gatewright.audit.tree import text
 
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 Trusted = Mapping[str, "Ed25519PublicKey"]
 
 MAX_SIGNATURES = 100
-ED25519 = b"\1"
 
 _ROTATION = "rotation "
 _SIGNATURE_LINE = re.compile(r"— ([^\s+]+) (\S+)")
@@ -32,17 +31,12 @@ class Checkpoint(NamedTuple):
         lines = [self.origin, str(self.size), to_base64(self.root)]
         lines += [_ROTATION + to_base64(line) for line in rotations]
         body = "".join(f"{line}\n" for line in lines).encode()
-        signature = to_base64(_key_hash(self.origin, key.public) + key.sign(body))
+        signature = to_base64(key_hash(self.origin, key.public) + key.sign(body))
         return body + f"\n— {self.origin} {signature}\n".encode()
 
 
 def origin_of(log_id: str) -> str:
     return f"gatewright/{log_id}"
-
-
-def verifier_key(origin: str, public: "Ed25519PublicKey") -> str:
-    """A public key as other tools for signed notes take it."""
-    return f"{origin}+{_key_hash(origin, public).hex()}+{to_base64(ED25519 + public.public_bytes_raw())}"
 
 
 def open_checkpoint(note: bytes, trusted: Trusted) -> Checkpoint:
@@ -54,11 +48,12 @@ def open_checkpoint(note: bytes, trusted: Trusted) -> Checkpoint:
 
     body, signatures = _split(note)
     checkpoint = _read_body(body)
-    known = {_key_hash(checkpoint.origin, public): public for public in trusted.values()}
+    known = {key_hash(checkpoint.origin, public): public for public in trusted.values()}
     by_the_log = [signature for name, signature in signatures if name == checkpoint.origin]
     if not any(signature[:4] in known for signature in by_the_log):
-        known = {_key_hash(checkpoint.origin, key): key for key in _successors(body, checkpoint, trusted)}
-    if not (checkable := [signature for signature in by_the_log if signature[:4] in known]):
+        known = {key_hash(checkpoint.origin, key): key for key in _successors(body, checkpoint, trusted)}
+    checkable = [signature for signature in by_the_log if signature[:4] in known]
+    if not checkable:
         raise BadProof(_untrusted(checkpoint.origin, by_the_log))
     for signature in checkable:
         try:
@@ -77,7 +72,7 @@ def _successors(body: str, checkpoint: Checkpoint, trusted: Trusted) -> Iterator
     """Only forwards: a later key says nothing of what a retired one may have signed since."""
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
-    from gatewright.audit.verification.line import Fault, check_rotation
+    from gatewright.audit.line_checks import BadLine, check_rotation  # loads libsodium
 
     vouched = {public.public_bytes_raw() for public in trusted.values()}
     for extension in body.split("\n")[3:]:
@@ -86,7 +81,7 @@ def _successors(body: str, checkpoint: Checkpoint, trusted: Trusted) -> Iterator
         line = text.from_base64(extension.removeprefix(_ROTATION), "a rotation")
         try:
             read, old, new = check_rotation(line + b"\n")
-        except Fault as why:
+        except BadLine as why:
             raise BadProof(f"a rotation in the checkpoint is bad: {why}") from None
         if read.seq > checkpoint.size:
             raise BadProof(f"the rotation at seq {read.seq} is past the checkpoint's end")
@@ -104,12 +99,14 @@ def _split(note: bytes) -> tuple[str, list[tuple[str, bytes]]]:
         raise BadProof(f"it has more than {MAX_SIGNATURES} signatures")
     signatures = []
     for line in lines:
-        if not (match := _SIGNATURE_LINE.fullmatch(line)):
+        match = _SIGNATURE_LINE.fullmatch(line)
+        if not match:
             raise BadProof(
                 "a signature line is not an em dash, a name and base64. PowerShell's `>` garbles the dash "
                 "unless the console's encoding is UTF-8; put it back, or save the file again"
             )
-        if len(signature := text.from_base64(match[2], "a signature")) <= 4:
+        signature = text.from_base64(match[2], "a signature")
+        if len(signature) <= 4:
             raise BadProof("a signature is too short")
         signatures.append((match[1], signature))
     return body + "\n", signatures
@@ -120,10 +117,6 @@ def _read_body(body: str) -> Checkpoint:
     if len(lines) < 4 or not lines[0] or "\n\n" in body:
         raise BadProof("it is not a checkpoint, which begins with an origin, a size and a root")
     return Checkpoint(lines[0], text.read_number(lines[1], "the size"), text.read_hash(lines[2], "the root"))
-
-
-def _key_hash(name: str, public: "Ed25519PublicKey") -> bytes:
-    return sha256(name.encode() + b"\n" + ED25519 + public.public_bytes_raw()).digest()[:4]
 
 
 def _untrusted(origin: str, signatures: list[bytes]) -> str:

@@ -44,7 +44,8 @@ class Frontier:
         return tuple(self._hashes)
 
     def append(self, leaf_hash: bytes) -> None:
-        node, carry = leaf_hash, self.size
+        node = leaf_hash
+        carry = self.size
         while carry & 1:
             node = hash_node(self._hashes.pop(), node)
             carry >>= 1

@@ -10,7 +10,9 @@ Span = tuple[int, int]  # a subtree's leaves: from the first, up to but without 
 
 def inclusion_path(index: int, size: int) -> list[Span]:
     """The subtrees beside the way from a leaf up to the root."""
-    path, start, end = [], 0, size
+    path = []
+    start = 0
+    end = size
     while end - start > 1:
         middle = start + split(end - start)
         if index < middle:
@@ -49,7 +51,8 @@ def check_consistency(old: int, old_root: bytes, size: int, root: bytes, hashes:
         if end == old:
             before = after = given
         elif start < old:
-            before, after = hash_node(given, before), hash_node(given, after)
+            before = hash_node(given, before)
+            after = hash_node(given, after)
         else:
             after = hash_node(after, given)
     if old == 0 < size:

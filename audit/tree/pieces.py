@@ -53,7 +53,9 @@ def summarise(path: Path, prev: str, known: Summary | None) -> Summary:
         known = Summary([], 0, b"", prev, prev, [])
 
     # Narrow pieces at the end are made again, so that a log that grows slowly does not pile them up.
-    pieces, offset, head = list(known.pieces), known.length, known.head
+    pieces = list(known.pieces)
+    offset = known.length
+    head = known.head
     size = pieces[-1].end if pieces else segments.first_seq(path) - 1
     pending: list[tuple[int, bytes]] = []
     while pieces and size % WIDEST and pieces[-1].start >= size - size % WIDEST:
@@ -67,7 +69,8 @@ def summarise(path: Path, prev: str, known: Summary | None) -> Summary:
         leaf = hash_leaf(line[:-1])
         pending.append((offset, leaf))
         digest.update(line)
-        offset, head = offset + len(line), leaf.hex()
+        offset = offset + len(line)
+        head = leaf.hex()
         if size % WIDEST == 0:
             pieces += _gather(pending, size)
             pending.clear()
@@ -78,14 +81,16 @@ def summarise(path: Path, prev: str, known: Summary | None) -> Summary:
 def line_at(path: Path, piece: Piece, index: int) -> bytes:
     """Without its newline."""
     offset, leaf = leaves(path, piece)[index - piece.start]
-    if hash_leaf(found := next(segments.lines(path, offset), b"")[:-1]) != leaf:
+    found = next(segments.lines(path, offset), b"")[:-1]
+    if hash_leaf(found) != leaf:
         raise segments.bad_record(path, index + 1, "the receipt changed while it was being read")
     return found
 
 
 def leaves(path: Path, piece: Piece) -> list[tuple[int, bytes]]:
     """The offset and the hash of each line of a piece, which must still add up to its root."""
-    found, offset = [], piece.offset
+    found = []
+    offset = piece.offset
     for line in islice(segments.lines(path, offset), piece.end - piece.start):
         found.append((offset, hash_leaf(line[:-1])))
         offset += len(line)

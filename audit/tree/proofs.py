@@ -18,7 +18,7 @@ _INCLUSION = "c2sp.org/tlog-proof@v1"
 _MAX_LINES = 3 + 65  # before the checkpoint
 
 
-class Shown(NamedTuple):
+class VerifiedProof(NamedTuple):
     """What a file was found to show."""
 
     checkpoint: Checkpoint
@@ -34,7 +34,7 @@ def write_consistency(old: int, hashes: Iterable[bytes], note: bytes) -> bytes:
     return _write([f"old {old}"], hashes, note)
 
 
-def check_proof(saved: bytes, trusted: Trusted, *, earlier: Checkpoint | None = None) -> Shown:
+def check_proof(saved: bytes, trusted: Trusted, *, earlier: Checkpoint | None = None) -> VerifiedProof:
     """Check either kind of proof, or a bare checkpoint. Raises BadProof.
 
     A consistency proof needs the `earlier` checkpoint, which the caller has opened; nothing else takes one.
@@ -53,10 +53,10 @@ def check_proof(saved: bytes, trusted: Trusted, *, earlier: Checkpoint | None = 
         return _check_inclusion(lines[1:], open_checkpoint(note.encode(), trusted))
     if lines[0].startswith("c2sp.org/tlog-proof@"):
         raise BadProof("its format is unknown to this version of Gatewright")
-    return Shown(open_checkpoint(saved, trusted))
+    return VerifiedProof(open_checkpoint(saved, trusted))
 
 
-def _check_inclusion(lines: list[str], checkpoint: Checkpoint) -> Shown:
+def _check_inclusion(lines: list[str], checkpoint: Checkpoint) -> VerifiedProof:
     line = text.from_base64(_field(lines, 0, "extra"), "the receipt")
     index = text.read_number(_field(lines, 1, "index"), "the index")
     paths.check_inclusion(hash_leaf(line), index, checkpoint.size, checkpoint.root, _hashes(lines[2:]))
@@ -67,16 +67,17 @@ def _check_inclusion(lines: list[str], checkpoint: Checkpoint) -> Shown:
         raise BadProof("the leaf is not a receipt") from None
     if seq != index + 1:
         raise BadProof(f"the receipt has seq {seq}, but stands in the place of {index + 1}")
-    return Shown(checkpoint, receipt=line)
+    return VerifiedProof(checkpoint, receipt=line)
 
 
-def _check_consistency(lines: list[str], checkpoint: Checkpoint, earlier: Checkpoint) -> Shown:
+def _check_consistency(lines: list[str], checkpoint: Checkpoint, earlier: Checkpoint) -> VerifiedProof:
     if earlier.origin != checkpoint.origin:
         raise BadProof("the two checkpoints are of different logs")
-    if (old := text.read_number(_field(lines, 0, "old"), "the old size")) != earlier.size:
+    old = text.read_number(_field(lines, 0, "old"), "the old size")
+    if old != earlier.size:
         raise BadProof(f"it starts from {old:,} receipts, and the earlier checkpoint has {earlier.size:,}")
     paths.check_consistency(old, earlier.root, checkpoint.size, checkpoint.root, _hashes(lines[1:]))
-    return Shown(checkpoint, earlier=earlier)
+    return VerifiedProof(checkpoint, earlier=earlier)
 
 
 def _write(front: list[str], hashes: Iterable[bytes], note: bytes) -> bytes:

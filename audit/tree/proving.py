@@ -4,9 +4,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from gatewright.audit import keys
 from gatewright.audit.errors import Diverged, LogError, unusable_log
 from gatewright.audit.keys.files import read_key
+from gatewright.audit.keys.store import public_keys
 from gatewright.audit.keys.succession import log_id
 from gatewright.audit.tree import paths, proofs
 from gatewright.audit.tree.checkpoint import open_checkpoint, origin_of, read_unverified
@@ -46,7 +46,8 @@ def _against(home: Path, note: bytes | None, prove: Callable[[Tree, int, bytes],
         if note is None:
             tree, (checkpoint, note, _) = sign_tree(home)
         else:
-            checkpoint, tree = read_unverified(note), Tree(home)
+            checkpoint = read_unverified(note)
+            tree = Tree(home)
             _require_part(note, tree, home)
         return prove(tree, checkpoint.size, note)
     except OSError as error:
@@ -63,7 +64,7 @@ def _require_part(note: bytes, tree: Tree, home: Path) -> None:
             f"the log does not extend the checkpoint of {checkpoint.size:,} receipts: it was {how}."
         )
     trusted = {}
-    for path in keys.public_keys(home):
+    for path in public_keys(home):
         with suppress(LogError):
             trusted[path.stem] = read_key(path)
     if trusted:  # or a damaged signature would show only in the other party's hands

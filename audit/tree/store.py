@@ -34,9 +34,11 @@ class Tree:
             head = anchor.head
             self._hashes.update(zip(subtrees(0, anchor.seq), anchor.hashes, strict=True))
 
-        known, summaries = cache.load(home), {}
+        known = cache.load(home)
+        summaries = {}
         for path in paths:
-            if (first := segments.first_seq(path)) != self.size + 1:
+            first = segments.first_seq(path)
+            if first != self.size + 1:
                 raise BadRecord(path, 1, self.size + 1, f"the segment is named for seq {first}")
             summary = summaries[path.name] = pieces.summarise(path, head, known.get(path.name))
             head = summary.head
@@ -53,7 +55,8 @@ class Tree:
         return self.subtree(0, size) if size else EMPTY_ROOT
 
     def subtree(self, start: int, end: int) -> bytes:
-        if found := self._hashes.get((start, end)):
+        found = self._hashes.get((start, end))
+        if found:
             return found
         if end <= self.pruned and end - start == 1:
             raise Pruned(self.pruned)
@@ -82,7 +85,7 @@ class Tree:
 def frontier_at(home: Path, size: int) -> Frontier:
     """For an anchor. It refuses a log that has left its last checkpoint, since pruning would hide that."""
     try:
-        tree = faithful_tree(home)
+        tree = consistent_tree(home)
         if not 0 <= size <= tree.size:
             raise LogError(f"the log has {tree.size:,} receipts, not {size:,}.")
         return Frontier(size, [tree.subtree(*each) for each in subtrees(0, size)])
@@ -90,7 +93,7 @@ def frontier_at(home: Path, size: int) -> Frontier:
         raise unusable_log(error, home) from error
 
 
-def faithful_tree(home: Path) -> Tree:
+def consistent_tree(home: Path) -> Tree:
     """The tree, unless it contradicts the last checkpoint that was signed here."""
     path = last_signed_path(home)
     try:

@@ -1,4 +1,4 @@
-"""The spelling that checkpoints and proofs share. Each value has one, so that no change goes unseen."""
+"""Parses the text of checkpoints and proofs. Each value has one spelling, so no change goes unseen."""
 
 import json
 import re
@@ -30,7 +30,8 @@ def decode(saved: bytes) -> str:
 
 def from_base64(text: str, what: str) -> bytes:
     try:
-        if to_base64(data := b64decode(text)) == text:
+        data = b64decode(text)
+        if to_base64(data) == text:
             return data
     except ValueError:
         pass
@@ -38,7 +39,8 @@ def from_base64(text: str, what: str) -> bytes:
 
 
 def read_hash(text: str, what: str) -> bytes:
-    if len(data := from_base64(text, what)) != 32:
+    data = from_base64(text, what)
+    if len(data) != 32:
         raise BadProof(f"{what} is not a SHA-256 hash")
     return data
 

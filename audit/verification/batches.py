@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from gatewright.audit import record, segments
 from gatewright.audit.errors import BadRecord, Rejected
 from gatewright.audit.keys import rotation
+from gatewright.audit.line_checks import BadLine, VerifyingKey, check_line
 from gatewright.audit.record import Head
-from gatewright.audit.verification.line import Fault, Key, check_line
 from gatewright.audit.verification.lineage import Lineage
 
 BATCH_BYTES = 256 * 1024
@@ -23,7 +23,7 @@ class Batch(NamedTuple):
     path: Path
     head: Head
     lines: list[bytes]
-    key: Key
+    key: VerifyingKey
     rotation: bytes  # the line that hands on the key, if this batch is that line
     is_last: bool  # whether it is in the newest segment
 
@@ -39,7 +39,8 @@ def cut(paths: list[Path], head: Head, lineage: Lineage) -> Iterator[Batch | Bad
     """Every line in order. A fault of the files takes its place among them, and is the last item."""
     rotations = dict(zip(lineage.seqs, lineage.rotations, strict=True))
     for path in paths:
-        if (first := segments.first_seq(path)) != head.seq + 1:
+        first = segments.first_seq(path)
+        if first != head.seq + 1:
             why = f"the segment is named for seq {first}"
             if path == paths[0] and first > head.seq + 1:
                 why += f": receipts {head.seq + 1} to {first - 1} are gone, and no anchor accounts for them"
@@ -55,7 +56,9 @@ def cut(paths: list[Path], head: Head, lineage: Lineage) -> Iterator[Batch | Bad
 
 
 def check_batch(batch: Batch, check: Check | None) -> Checked:
-    head, recoveries, counts = batch.head, 0, Counter[str]()
+    head = batch.head
+    recoveries = 0
+    counts = Counter[str]()
     leaves: list[bytes] = []
     try:
         for line in batch.lines:
@@ -64,34 +67,36 @@ def check_batch(batch: Batch, check: Check | None) -> Checked:
                 return Checked(leaves, recoveries, len(line), counts)
             members = check_line(line, head, batch.key)
             if members["kind"] == rotation.KIND and line != batch.rotation:
-                raise Fault("a rotation must begin a segment")
+                raise BadLine("a rotation must begin a segment")
             if check and (name := check(members)):
                 counts[name] += 1
             recoveries += members["kind"] == "recovery"
             head = Head(head.seq + 1, record.leaf_hash(line))
             leaves.append(bytes.fromhex(head.hash))
-    except (Fault, Rejected) as why:
+    except (BadLine, Rejected) as why:
         raise segments.bad_record(batch.path, head.seq + 1, str(why)) from None
     return Checked(leaves, recoveries, 0, counts)
 
 
 def _runs(path: Path, *, first_alone: bool) -> Iterator[list[bytes]]:
-    lines, room = [], 0 if first_alone else BATCH_BYTES
+    lines = []
+    room = 0 if first_alone else BATCH_BYTES
     for line in segments.lines(path):
         lines.append(line)
         room -= len(line) + 64  # what Python adds, which counts where lines are tiny
         if room <= 0:
             yield lines
-            lines, room = [], BATCH_BYTES
+            lines = []
+            room = BATCH_BYTES
     if lines:
         yield lines
 
 
 def _check_unfinished(rest: bytes, head: Head, batch: Batch) -> None:
     if not batch.is_last:
-        raise Fault("the line is unfinished, yet another segment follows")
+        raise BadLine("the line is unfinished, yet another segment follows")
     try:
         check_line(rest, head, batch.key)
-    except Fault:
+    except BadLine:
         return
-    raise Fault("the newline after the receipt was changed")
+    raise BadLine("the newline after the receipt was changed")

@@ -3,19 +3,20 @@
 from bisect import bisect_left
 from pathlib import Path
 
-from gatewright.audit import keys, record, segments
+from gatewright.audit import record, segments
 from gatewright.audit.anchor import Anchor, path_in
 from gatewright.audit.errors import BadRecord, LogError
 from gatewright.audit.keys import succession
 from gatewright.audit.keys.files import read_key
-from gatewright.audit.verification.line import Fault, Key, check_rotation
+from gatewright.audit.keys.store import public_keys
+from gatewright.audit.line_checks import BadLine, VerifyingKey, check_rotation
 
 
 class Lineage:
     """The keys of a log, oldest first. Only a rotation adds one: a file beside the log never does."""
 
     def __init__(self, home: Path, anchor: Anchor | None, paths: list[Path], given: Path | None) -> None:
-        self.keys: list[Key] = []
+        self.keys: list[VerifyingKey] = []
         self.rotations: list[bytes] = []  # their lines
         self.seqs: list[int] = []  # the last that each retired key signed
         # A bad rotation is held back, as a receipt before it may be bad too.
@@ -24,26 +25,26 @@ class Lineage:
             is_pruned = path == path_in(home)
             try:
                 self._follow(line, anchor.seq if anchor and is_pruned else None, path)
-            except Fault as why:
+            except BadLine as why:
                 self.fault = BadRecord(path, 1, 1 if is_pruned else segments.first_seq(path), str(why))
                 if is_pruned:
                     raise self.fault from None
                 break
         self._root(home, anchor, paths, given)
 
-    def key_at(self, seq: int) -> Key:
+    def key_at(self, seq: int) -> VerifyingKey:
         return self.keys[bisect_left(self.seqs, seq)]
 
     def _follow(self, line: bytes, pruned_through: int | None, path: Path) -> None:
         read, old, new = check_rotation(line)
         if self.keys and old.raw != self.keys[-1].raw:
-            raise Fault(f"key {old.id} is not trusted to hand on the log: its key is {self.keys[-1].id}")
+            raise BadLine(f"key {old.id} is not trusted to hand on the log: its key is {self.keys[-1].id}")
         if new.raw in (key.raw for key in (*self.keys, old)):
-            raise Fault(f"key {new.id} was retired, and cannot come back")
+            raise BadLine(f"key {new.id} was retired, and cannot come back")
         if pruned_through is None and read.seq != segments.first_seq(path):
-            raise Fault(f"found seq {read.seq}: receipts were removed, repeated or reordered")
+            raise BadLine(f"found seq {read.seq}: receipts were removed, repeated or reordered")
         if pruned_through is not None and not max(self.seqs, default=0) < read.seq <= pruned_through:
-            raise Fault("the anchor's rotations are out of order")
+            raise BadLine("the anchor's rotations are out of order")
         self.keys = [*(self.keys or [old]), new]
         self.rotations.append(line)
         self.seqs.append(read.seq)
@@ -53,7 +54,7 @@ class Lineage:
         path, line = (path_in(home), anchor.line) if anchor else (paths[0], segments.first_line(paths[0]))
         named = _signer(line)
         if given:
-            key = Key(read_key(given).public_bytes_raw())
+            key = VerifyingKey(read_key(given).public_bytes_raw())
             self.keys = self.keys or [key]
             if key.raw in (each.raw for each in self.keys) and (self.seqs or named in ("", key.id)):
                 return
@@ -70,15 +71,13 @@ def _signer(line: bytes) -> str:
         return ""  # the check of that line says what is wrong
 
 
-def _beside(home: Path, wanted: str) -> Key:
+def _beside(home: Path, wanted: str) -> VerifyingKey:
     """The public key in `home` with that id, or else any other, for the first receipt to fail against."""
-    found, trouble = (
-        None,
-        LogError(f"there is no public key in {home / 'keys'}. Give the log's key with --key."),
-    )
-    for path in keys.public_keys(home):
+    found = None
+    trouble = LogError(f"there is no public key in {home / 'keys'}. Give the log's key with --key.")
+    for path in public_keys(home):
         try:
-            found = Key(read_key(path).public_bytes_raw())
+            found = VerifyingKey(read_key(path).public_bytes_raw())
         except LogError as error:
             trouble = error
             continue

@@ -5,8 +5,8 @@ from pathlib import Path
 from gatewright.audit import record, segments
 from gatewright.audit.anchor import Anchor, path_in
 from gatewright.audit.errors import BadRecord
+from gatewright.audit.line_checks import BadLine, check_line
 from gatewright.audit.verification.batches import Batch
-from gatewright.audit.verification.line import Fault, check_line
 from gatewright.audit.verification.lineage import Lineage
 
 
@@ -15,7 +15,7 @@ def check_signed(home: Path, anchor: Anchor, lineage: Lineage) -> None:
         return  # its key is unknown, and that fault will be reported
     try:
         check_line(anchor.line, None, lineage.key_at(anchor.receipt))
-    except Fault as why:
+    except BadLine as why:
         raise BadRecord(path_in(home), 1, anchor.receipt, f"the anchor is bad: {why}") from None
 
 
@@ -37,7 +37,8 @@ def check_leftovers(home: Path, anchor: Anchor) -> int:
     ]
     if not paths:
         return 0
-    seq, link = segments.first_seq(paths[0]), None
+    seq = segments.first_seq(paths[0])
+    link = None
     why = "the segment is older than the anchor, and does not lead to it"
     for path in paths:
         if segments.first_seq(path) != seq:
@@ -49,7 +50,8 @@ def check_leftovers(home: Path, anchor: Anchor) -> int:
                 raise segments.bad_record(path, seq, why) from None
             if link not in (None, prev) or not line.endswith(b"\n"):
                 raise segments.bad_record(path, seq, why)
-            seq, link = seq + 1, record.leaf_hash(line)
+            seq = seq + 1
+            link = record.leaf_hash(line)
     if (seq - 1, link) != (anchor.seq, anchor.head):
         raise BadRecord(paths[-1], 1, segments.first_seq(paths[-1]), why)
     return len(paths)

@@ -43,7 +43,8 @@ def _in_pool(batches: Iterable[Batch | BadRecord], check: Check | None, count: i
     # Not `fork`: the caller may have threads, or hold a lock on the log.
     pool = ProcessPoolExecutor(count, get_context("spawn"), _start_worker, (check,))
     waiting: deque[tuple[Batch, Future[Checked]]] = deque()
-    waiting_bytes, fault = 0, None
+    waiting_bytes = 0
+    fault = None
     try:
         for batch in batches:
             if isinstance(batch, BadRecord):
@@ -82,7 +83,8 @@ def _start_worker(check: Check | None) -> None:
 def _end_with_parent() -> None:
     from multiprocessing import parent_process
 
-    if parent := parent_process():
+    parent = parent_process()
+    if parent:
         parent.join()
         os._exit(1)
 

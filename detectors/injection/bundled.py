@@ -17,12 +17,10 @@ if TYPE_CHECKING:
     from gatewright.detectors.injection.transformer import Transformer
 
 FOLDER = Path(__file__).with_name("model")
-GRAPH, VOCABULARY, SCREEN, CALIBRATION = (
-    "encoder.onnx",
-    "vocabulary.txt",
-    "screen.msgpack",
-    "calibration.json",
-)
+GRAPH = "encoder.onnx"
+VOCABULARY = "vocabulary.txt"
+SCREEN = "screen.msgpack"
+CALIBRATION = "calibration.json"
 
 LONG_TEXT = 3000  # characters
 SLACK, MAX_SLACK = 1.0, 2.0  # by which the floor drops for each halving of that, and in all

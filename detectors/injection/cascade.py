@@ -1,8 +1,8 @@
-"""From a text's readings to findings of injection, through the screen and then a classifier."""
+"""Finds prompt injection: the screen picks passages, and a classifier scores them."""
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from gatewright.detectors.finding import Channel, Finding, Report
@@ -11,14 +11,14 @@ from gatewright.detectors.injection.classifier import Classifier, ClassifierErro
 from gatewright.detectors.text.view import Span, TextView
 
 MAX_PASSAGES = 8192  # different ones, in one text: enough for every page of 2 MB
-MAX_SECONDS = 45  # for them all, as clients give up on a call after a minute
-BATCH = 32
+MAX_CLASSIFY_SECONDS = 45  # for them all, as clients give up on a call after a minute
+BATCH_SIZE = 32
 
 
 class Suspect(NamedTuple):
     passage: str
     span: Span  # in the original text
-    screened: float  # what the screen made of it: the highest are read first, in case time runs out
+    screen_score: float  # what the screen made of it: the highest are read first, in case time runs out
 
 
 class Cascade:
@@ -33,18 +33,26 @@ class Cascade:
                 for view in views
                 for start, end in passages.pages(view.text)
             ]
-        screen, floor = bundled.screen(), bundled.calibration().floor
-        return [
-            Suspect(passages.prepared(view.text[p.start : p.end]), view.origin((p.start, p.end)), p.score)
-            for view in views
-            if (windows := screen.windows(view.text, floor(channel, len(view.text))))
-            for p in passages.around(view.text, windows)
-        ]
+        screen = bundled.screen()
+        calibration = bundled.calibration()
+        suspects = []
+        for view in views:
+            windows = screen.windows(view.text, calibration.floor(channel, len(view.text)))
+            if not windows:
+                continue
+            for peak in passages.around(view.text, windows):
+                passage = passages.prepared(view.text[peak.start : peak.end])
+                suspects.append(Suspect(passage, view.origin((peak.start, peak.end)), peak.score))
+        return suspects
 
-    def judge(self, suspects: Sequence[Suspect], channel: Channel) -> Report:
-        logits, failure = self._logits(sorted(suspects, key=lambda suspect: -suspect.screened))
-        threshold = bundled.calibration().thresholds[channel] if self.classifier.bundled else 0.0
-        flagged, unread, highest = [], [], 0.0
+    def classify(self, suspects: Sequence[Suspect], channel: Channel) -> Report:
+        logits, failure = self._logits(sorted(suspects, key=lambda suspect: -suspect.screen_score))
+        threshold = 0.0
+        if self.classifier.bundled:
+            threshold = bundled.calibration().thresholds[channel]
+        flagged = []
+        unread = []
+        highest = 0.0
         for passage, span, _ in suspects:
             if passage not in logits:
                 unread.append(Finding("unscanned", failure, *span))
@@ -59,12 +67,12 @@ class Cascade:
         """As many as can be had, and why the rest cannot."""
         distinct = list(dict.fromkeys(suspect.passage for suspect in suspects))[:MAX_PASSAGES]
         logits: dict[str, float] = {}
-        deadline = time.monotonic() + MAX_SECONDS
+        deadline = time.monotonic() + MAX_CLASSIFY_SECONDS
         try:
-            for start in range(0, len(distinct), BATCH):
+            for start in range(0, len(distinct), BATCH_SIZE):
                 if time.monotonic() > deadline:
-                    raise ClassifierError(f"the classifier needed more than {MAX_SECONDS} seconds")
-                batch = distinct[start : start + BATCH]
+                    raise ClassifierError(f"the classifier needed more than {MAX_CLASSIFY_SECONDS} seconds")
+                batch = distinct[start : start + BATCH_SIZE]
                 answers = self.classifier.logits(batch)
                 if len(answers) != len(batch) or any(map(math.isnan, answers)):
                     raise ClassifierError("the classifier did not give one number for each passage")
@@ -78,13 +86,14 @@ def _probability(logit: float) -> float:
     return 0.5 + 0.5 * math.tanh(logit / 2)
 
 
-def _merged(findings: list[Finding]) -> Iterator[Finding]:
-    current = None
+def _merged(findings: list[Finding]) -> list[Finding]:
+    """Joins findings that overlap or touch, keeping the highest score."""
+    merged: list[Finding] = []
     for finding in sorted(findings, key=lambda finding: finding.start):
-        if current and finding.start <= current.end:
-            end, score = max(current.end, finding.end), max(current.score, finding.score)
-            current = Finding(current.kind, current.name, current.start, end, score)
+        if merged and finding.start <= merged[-1].end:
+            last = merged[-1]
+            end = max(last.end, finding.end)
+            merged[-1] = Finding(last.kind, last.name, last.start, end, max(last.score, finding.score))
         else:
-            yield from [current] if current else []
-            current = finding
-    yield from [current] if current else []
+            merged.append(finding)
+    return merged

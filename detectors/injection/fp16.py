@@ -17,7 +17,8 @@ def half_precision(int8: Path) -> bytes:
     """`int8` is what onnxruntime's `quantize_dynamic` wrote. Inputs and outputs keep their types."""
     model = onnx.load(int8)
     _Dequantiser(model.graph).rewrite()
-    if left := _QUANTISED & {node.op_type for node in model.graph.node}:
+    left = _QUANTISED & {node.op_type for node in model.graph.node}
+    if left:
         raise ClassifierError(f"cannot make an fp16 graph of {int8}: {min(left)} is used in an unknown way")
     with warnings.catch_warnings(action="ignore"):  # one for each weight too small for fp16
         return bytes(convert_float_to_float16(model, keep_io_types=True).SerializeToString())
@@ -31,7 +32,8 @@ class _Dequantiser:
 
     def rewrite(self) -> None:
         nodes = [self._product(node) or self._lookup(node) or node for node in self._graph.node]
-        needed, kept = {output.name for output in self._graph.output}, []
+        needed = {output.name for output in self._graph.output}
+        kept = []
         for node in reversed(nodes):
             if needed.intersection(node.output):
                 needed.update(node.input)

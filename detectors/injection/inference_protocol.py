@@ -5,7 +5,8 @@ from typing import Generic, TypeVar
 from msgspec import Struct
 
 BUNDLED_MODEL = "gatewright"
-INPUT, OUTPUT = "text", "logits"
+INPUT = "text"
+OUTPUT = "logits"
 
 Element = TypeVar("Element")
 
@@ -22,13 +23,13 @@ class Tensor(Struct, Generic[Element]):
         return flat if self.shape in ([len(flat)], [len(flat), 1]) else None
 
 
-class Wanted(Struct):
+class RequestedOutput(Struct):
     name: str
 
 
 class Request(Struct, omit_defaults=True):
     inputs: list[Tensor[str]]
-    outputs: list[Wanted] = []
+    outputs: list[RequestedOutput] = []
     id: str | None = None
 
 

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from gatewright.detectors.injection.classifier import ClassifierError
 
-CONFIG, TOKENIZER = "config.json", "tokenizer.json"
+CONFIG = "config.json"
+TOKENIZER = "tokenizer.json"
 
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
@@ -55,7 +56,8 @@ def _cached(name: str) -> ModelFiles | None:
     from huggingface_hub import try_to_load_from_cache
 
     for config in (CONFIG, f"onnx/{CONFIG}"):
-        if isinstance(path := try_to_load_from_cache(name, config), str):
+        path = try_to_load_from_cache(name, config)
+        if isinstance(path, str):
             try:
                 return _in_folder(Path(path.removesuffix(config)))
             except ClassifierError:

@@ -21,9 +21,16 @@ LARGE = 64 << 10  # bytes
 
 # From onnx.proto: the fields of ModelProto, of GraphProto and of TensorProto, and two values.
 _GRAPH = 7
-_INITIALIZER, _INPUT, _VALUE_INFO = 5, 11, 13
-_DIMS, _NAME, _RAW_DATA, _EXTERNAL_DATA, _DATA_LOCATION = 1, 8, 9, 13, 14
-_EXTERNAL, _UINT8 = 1, 2
+_INITIALIZER = 5
+_INPUT = 11
+_VALUE_INFO = 13
+_DIMS = 1
+_NAME = 8
+_RAW_DATA = 9
+_EXTERNAL_DATA = 13
+_DATA_LOCATION = 14
+_EXTERNAL = 1
+_UINT8 = 2
 
 
 class Outline:

@@ -26,7 +26,8 @@ def around(text: str, windows: Iterable[Window]) -> list[Window]:
     for window in sorted(windows, key=lambda window: -window.score):
         near = bisect.bisect_right(taken, (window.start, len(text)))
         if not any(window.end <= end for _, end in taken[max(0, near - 4) : near]):
-            bisect.insort(taken, span := widened(text, window.start, window.end))
+            span = widened(text, window.start, window.end)
+            bisect.insort(taken, span)
             passages.append(Window(window.score, *span))
     return passages
 

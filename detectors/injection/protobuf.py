@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from mmap import mmap
 from typing import NamedTuple
 
-_VARINT, _SIZED = 0, 2
+_VARINT = 0
+_SIZED = 2
 _FIXED_SIZES = {1: 8, 5: 4}
 
 
@@ -24,7 +25,8 @@ def fields(data: bytes | mmap, message: slice) -> Iterator[Field]:
             size = varint(data, start)[1] - start
         else:
             size, start = varint(data, start) if wire_type == _SIZED else (_FIXED_SIZES[wire_type], start)
-        if (end := start + size) > message.stop:
+        end = start + size
+        if end > message.stop:
             raise ValueError("it is cut short")
         yield Field(number, slice(at, end), slice(start, end))
         at = end

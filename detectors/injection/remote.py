@@ -14,9 +14,9 @@ from gatewright.detectors.injection.inference_protocol import (
     INPUT,
     OUTPUT,
     Request,
+    RequestedOutput,
     Response,
     Tensor,
-    Wanted,
 )
 
 TIMEOUT_SECONDS = 10.0  # for one request, from looking up the host to the last byte
@@ -59,7 +59,7 @@ class RemoteClassifier:
         if not passages:
             return []
         texts = [passage.encode(errors="replace").decode() for passage in passages]
-        request = Request([Tensor[str](INPUT, [len(texts), 1], "BYTES", [*texts])], [Wanted(OUTPUT)])
+        request = Request([Tensor[str](INPUT, [len(texts), 1], "BYTES", [*texts])], [RequestedOutput(OUTPUT)])
         # What the service wrote is never repeated: these messages end up in receipts and before the model.
         status, body = self._post(msgspec.json.encode(request))
         if status != 200:

@@ -77,14 +77,17 @@ class Screen:
         found = []
         for base in range(0, len(text) - OVERLAP, CHUNK - OVERLAP) if len(text) > CHUNK else (0,):
             chunk = text[base : base + CHUNK]
-            if passing := self._passing(words_of(chunk), floor):
+            passing = self._passing(words_of(chunk), floor)
+            if passing:
                 spans = word_spans(chunk, {place for _, first, last in passing for place in (first, last)})
                 found += [Window(s, base + spans[i][0], base + spans[j][1]) for s, i, j in passing]
         return found
 
     def _passing(self, words: list[bytes], floor: float) -> list[tuple[float, int, int]]:
         """The score, the first word and the last word of each window that passes."""
-        entry, total, totals = self._entries.get, 0.0, []
+        entry = self._entries.get
+        total = 0.0
+        totals = []
         pairs = self._openings
         for word in words:
             totals.append(total)
@@ -112,12 +115,16 @@ def words_of(text: str) -> list[bytes]:
 
 def word_spans(text: str, places: Iterable[int]) -> dict[int, tuple[int, int]]:
     """Where in `text` the words at these places in `words_of(text)` stand. The others are skipped in C."""
-    rest, start, reached, spans = _spaced(text), 0, 0, {}
+    rest = _spaced(text)
+    start = 0
+    reached = 0
+    spans = {}
     for place in sorted(places):
         onward = rest.split(None, place - reached)[-1]
         start += len(rest[: len(rest) - len(onward)].translate(None, _NOT_CHARACTERS))
         spans[place] = start, start + len(onward.split(None, 1)[0].translate(None, _NOT_CHARACTERS))
-        rest, reached = onward, place
+        rest = onward
+        reached = place
     return spans
 
 

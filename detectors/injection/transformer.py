@@ -39,7 +39,8 @@ class Layout(NamedTuple):
     exclusive: bool = False  # whether the labels share one probability, or each has its own
 
 
-BUNDLED, ONE_CORE = Layout(), Hardware()
+BUNDLED = Layout()
+ONE_CORE = Hardware()
 
 
 class Transformer:
@@ -55,7 +56,8 @@ class Transformer:
         self._outline = graph if isinstance(graph, Outline) else None
         if self._outline:
             del self._inputs[TABLE]
-        if unknown := self._inputs.keys() - {"input_ids", "attention_mask", "token_type_ids"}:
+        unknown = self._inputs.keys() - {"input_ids", "attention_mask", "token_type_ids"}
+        if unknown:
             raise ClassifierError(
                 f"the model is not a text classifier: it takes {', '.join(sorted(unknown))}"
             )
@@ -104,7 +106,8 @@ class Transformer:
         return logits
 
     def _odds(self, logits: NDArray[np.float32]) -> NDArray[np.float32]:
-        positive, rest = logits[:, self._layout.positive], np.delete(logits, self._layout.positive, axis=1)
+        positive = logits[:, self._layout.positive]
+        rest = np.delete(logits, self._layout.positive, axis=1)
         if not self._layout.exclusive:
             return np.asarray(positive.max(axis=1))
         return np.asarray(np.logaddexp.reduce(positive, axis=1) - np.logaddexp.reduce(rest, axis=1))

@@ -1,4 +1,4 @@
-"""Values given to a telling name: in env, ini, YAML, JSON and XML, in code, flags and query strings."""
+"""Finds values assigned to names like `password`: in env, ini, YAML, JSON, XML, code, flags and URLs."""
 
 import re
 from collections.abc import Iterator
@@ -52,12 +52,14 @@ class Assignments:
         read_to = 0  # reading on from each name in `token=token=token=…` would take quadratic time
         for match in compiled(_NAME).finditer(data):
             name_start, name_end = max(match.span(1), match.span(2))
-            name, start = text[name_start:name_end], match.end()
+            name = text[name_start:name_end]
+            start = match.end()
             in_query = text.endswith(("?", "&", "&amp;"), 0, name_start)
             role = Role.TOKEN if in_query and name.lower() in _ONLY_IN_QUERIES else role_of(name)
             if role is None or start < read_to or text.endswith("[secret:", 0, start):
                 continue
-            if quoted := re.compile(_QUOTED).match(text, start):
+            quoted = re.compile(_QUOTED).match(text, start)
+            if quoted:
                 start, end = quoted.span(quoted.lastindex or 0)
                 literal = True
             else:

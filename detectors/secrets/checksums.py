@@ -1,4 +1,4 @@
-"""Checks that a token carries within itself."""
+"""Validates the checksums and structure that some tokens carry."""
 
 import binascii
 

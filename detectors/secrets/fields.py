@@ -14,4 +14,6 @@ def is_secret_field(name: str, value: str) -> bool:
         return False
     scheme, _, rest = value.strip().partition(" ")
     credential = rest if scheme.lower() in _SCHEMES else value
-    return (role is not Role.KEY or is_generated(credential)) and not is_placeholder(credential.strip())
+    if role is Role.KEY and not is_generated(credential):
+        return False
+    return not is_placeholder(credential.strip())

@@ -58,7 +58,8 @@ def _role_of(name: str) -> Role | None:
         if words[place] in _ABOUT:
             return None
         before = words[place - 1] if place else ""
-        if role := _keyword(words[place].rstrip("0123456789"), before):
+        role = _keyword(words[place].rstrip("0123456789"), before)
+        if role:
             if before in _QUESTIONS:
                 return None
             return role if _VARIANTS.issuperset(words[place + 1 :]) else Role.KEY

@@ -39,7 +39,8 @@ class Number(Struct, frozen=True):
         position = 0
         while match := pattern.search(data, position):
             start, end = match.span(1)
-            if end := self._valid_end(text, start, end):
+            end = self._valid_end(text, start, end)
+            if end:
                 yield Finding("personal", self.name, start, end, 0.8)
             position = end or start + 1  # a year in front of a card number must not hide it
 

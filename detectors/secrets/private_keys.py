@@ -14,7 +14,7 @@ _LAST_LINE = r"""(?:\\++[nr]|[\r\n])++[ \t]*+[A-Za-z0-9+/=]++(?![ \t]*+\w)"""
 
 _HEADERS = 256  # characters of Proc-Type, Version or Comment that may come before the body
 _MARGIN = 48  # characters of indent, quotes or line number between two lines
-_MAX_LENGTH = 32_768  # a footer further off than this belongs to something else
+_MAX_KEY_LENGTH = 32_768  # a footer further off than this belongs to something else
 
 
 class PemKeys:
@@ -25,7 +25,7 @@ class PemKeys:
         for (start, body), (limit, after) in pairwise(markers):
             header = text[start:body]
             if "BEGIN" in header and "PRIVATE KEY" in header and (end := _body_end(text, body, limit)):
-                whole = "END" in text[limit:after] and limit - body <= _MAX_LENGTH
+                whole = "END" in text[limit:after] and limit - body <= _MAX_KEY_LENGTH
                 yield Finding("secret", "private-key", start, after if whole else end)
 
 

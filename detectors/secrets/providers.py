@@ -1,4 +1,4 @@
-"""Tokens that announce themselves with a prefix. A new provider is one more row."""
+"""Finds API tokens by their provider's prefix. A new provider is one more row."""
 
 from collections.abc import Callable, Iterator
 

@@ -37,7 +37,11 @@ class Rules:
         cued = self._cues.Match(data) or range(len(self._rules))
         if cued == [self._always]:
             return []
-        return [found for i in sorted(cued) if i != self._always for found in self._rules[i].scan(text, data)]
+        findings: list[Finding] = []
+        for index in sorted(cued):
+            if index != self._always:
+                findings += self._rules[index].scan(text, data)
+        return findings
 
 
 def spans(pattern: str, data: bytes, group: int = 0) -> Iterator[tuple[int, int]]:

@@ -28,7 +28,9 @@ def mask(text: str) -> str:
     for finding in _merge(_rules(personal=False).scan(text)):
         pieces += text[position : finding.start], f"[secret:{finding.name}]"
         position = finding.end
-    return "".join([*pieces, text[position:]]) if pieces else text
+    if not pieces:
+        return text
+    return "".join([*pieces, text[position:]])
 
 
 @cache
@@ -42,7 +44,8 @@ def _merge(findings: list[Finding]) -> list[Finding]:
     for finding in sorted(findings, key=lambda found: found.start):
         if not merged or finding.start >= merged[-1].end:
             merged.append(finding)
-        elif finding.kind == (last := merged[-1]).kind:
+        elif finding.kind == merged[-1].kind:
+            last = merged[-1]
             surest = max(last, finding, key=lambda found: found.score)
             merged[-1] = replace(surest, start=last.start, end=max(last.end, finding.end))
         elif finding.kind == "secret":  # it displaces a personal number

@@ -15,7 +15,7 @@ from gatewright.detectors.injection.classifier import ClassifierError
 from gatewright.detectors.serving.batcher import Batcher, Limits, QueueFull
 from gatewright.detectors.serving.model import Model
 
-MAX_BYTES = 4 << 20
+MAX_REQUEST_BYTES = 4 << 20
 MAX_PASSAGES = 256
 MAX_PASSAGE_LENGTH = 40_000  # characters: more than the screen ever cuts out
 
@@ -67,8 +67,8 @@ async def _body(request: Request, seconds: float) -> bytearray:
         async with asyncio.timeout(seconds):
             async for chunk in request.stream():
                 body += chunk
-                if len(body) > MAX_BYTES:
-                    raise HTTPException(413, f"a request may take {MAX_BYTES >> 20} MiB at most")
+                if len(body) > MAX_REQUEST_BYTES:
+                    raise HTTPException(413, f"a request may take {MAX_REQUEST_BYTES >> 20} MiB at most")
     except (TimeoutError, ClientDisconnect):
         raise HTTPException(408, "the request did not arrive in time") from None
     return body

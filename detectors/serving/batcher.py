@@ -62,10 +62,13 @@ class Batcher:
     def _next_batch(self) -> list[_Waiting]:
         """The oldest passage, so that none starves, and those nearest to it in length."""
         oldest = self._queue[0]
-        batch, shortest, longest = [oldest], len(oldest.passage), len(oldest.passage)
+        batch = [oldest]
+        shortest = len(oldest.passage)
+        longest = len(oldest.passage)
         nearest = sorted(self._queue[1:], key=lambda each: abs(len(each.passage) - len(oldest.passage)))
         for each in nearest[: self.limits.batch - 1]:
-            shortest, longest = min(shortest, len(each.passage)), max(longest, len(each.passage))
+            shortest = min(shortest, len(each.passage))
+            longest = max(longest, len(each.passage))
             mostly_padding = longest > 1.5 * shortest + 16
             if mostly_padding or longest * (len(batch) + 1) > self.limits.batch_characters:
                 break

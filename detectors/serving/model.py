@@ -20,12 +20,15 @@ class Model(NamedTuple):
 def load(custom: CustomClassifier | None, hardware: Hardware) -> Model:
     if custom:
         # With the digest in the name, a gateway's URL stops working when the weights change under it.
-        name, digest, transformer = f"custom-{custom.digest[:12]}", custom.digest, custom.load(hardware)
+        name = f"custom-{custom.digest[:12]}"
+        digest = custom.digest
+        transformer = custom.load(hardware)
     else:
         graph = bundled.FOLDER / bundled.GRAPH
         tokenizer = wordpiece(bundled.FOLDER / bundled.VOCABULARY)
         transformer = Transformer(_for_gpu(graph) if hardware.cuda else graph, tokenizer, hardware=hardware)
-        name, digest = BUNDLED_MODEL, bundled.calibration().digest
+        name = BUNDLED_MODEL
+        digest = bundled.calibration().digest
     transformer.run(["A model that cannot run should fail now, not on the first request."])
     return Model(name, digest, lambda passages: transformer.run(passages)[:, 0].tolist())
 

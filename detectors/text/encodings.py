@@ -7,7 +7,7 @@ from string import ascii_letters, digits
 
 from gatewright.detectors.text.view import Span
 
-MIN_LENGTH = 24
+MIN_ENCODED_LENGTH = 24
 
 _DIGIT = "[A-Za-z0-9+/_-]"
 _BREAK = r"[ \t\r]{0,8}\n[ \t>]{0,32}"  # lines may be indented or quoted
@@ -24,8 +24,9 @@ _MEANINGFUL = re.compile(
 
 
 def decodings(text: str) -> Iterator[tuple[Span, str]]:
-    shape, end = text.encode("ascii", "replace").translate(_AS_X), 0
-    while (start := shape.find(b"x" * MIN_LENGTH, end)) >= 0 and (run := _RUN.match(text, start)):
+    shape = text.encode("ascii", "replace").translate(_AS_X)
+    end = 0
+    while (start := shape.find(b"x" * MIN_ENCODED_LENGTH, end)) >= 0 and (run := _RUN.match(text, start)):
         end = run.end()
         yield from ((run.span(), decoded) for decoded in _texts(run[0]))
 
@@ -39,7 +40,8 @@ def _texts(run: str) -> Iterator[str]:
 
 def _candidates(run: str) -> Iterator[bytes]:
     """At each alignment, because other characters may be stuck to the front."""
-    if hexadecimal := _HEX.fullmatch(run):
+    hexadecimal = _HEX.fullmatch(run)
+    if hexadecimal:
         yield bytes.fromhex(hexadecimal[1][: len(hexadecimal[1]) // 2 * 2])
         return
     for skip in range(4):

@@ -40,7 +40,7 @@ _SPACED = re.compile(
 )
 
 # One quick pass says which of the slower ones are needed. Most text needs none.
-_SIGNS = {
+_CUES = {
     "anything": r"",
     "escapes": r"""\\[nrtuUx"'/]|&#\w|&\w{2,24};|%[0-9a-fA-F]{2}""",
     "invisible": f"[{INVISIBLE}\U000e0000-\U000e007f]",
@@ -49,11 +49,11 @@ _SIGNS = {
     "spaced": r"(?:\b[a-zA-Z][ .*-]){6}|(?:[a-zA-Z]_){6}",
     "encoded": r"[A-Za-z0-9+/_-]{24}",
 }
-_SIGN_NAMES = list(_SIGNS)
-_SIGN_SET = re2.Set.SearchSet()
-for _pattern in _SIGNS.values():
-    _SIGN_SET.Add(_pattern)
-_SIGN_SET.Compile()
+_CUE_NAMES = list(_CUES)
+_CUE_SET = re2.Set.SearchSet()
+for _pattern in _CUES.values():
+    _CUE_SET.Add(_pattern)
+_CUE_SET.Compile()
 
 
 class Readings(NamedTuple):
@@ -68,54 +68,56 @@ def readings(text: str) -> Readings:
 
 
 def _read(view: TextView, found: Readings, depth: int) -> None:
-    view, signs = _undisguised(view, found)
+    view, cues = _deobfuscate(view, found)
     found.views.append(view)
-    forms = [(view, signs)]
+    forms = [(view, cues)]
     # Tags can hold words as well as split them, so the text is read both with and without.
-    if "markup" in signs and (bare := view.rewrite(_MARKUP, _without_tag)) is not view:
+    if "markup" in cues and (bare := view.rewrite(_MARKUP, _without_tag)) is not view:
         found.views.append(bare)
-        forms.append((bare, _signs(bare.text)))
+        forms.append((bare, _cues(bare.text)))
     decoded: set[tuple[Span, str]] = set()
-    for form, signs in forms:
-        if "spaced" in signs:
+    for form, cues in forms:
+        if "spaced" in cues:
             found.views.append(form.rewrite(_SPACED, lambda letters: letters[0][::2]))
-        if "encoded" in signs and depth:
+        if "encoded" in cues and depth:
             for span, text in decodings(form.text):
-                if (place := (form.origin(span), text)) not in decoded:
+                place = (form.origin(span), text)
+                if place not in decoded:
                     decoded.add(place)
                     _read(form.decoded(span, text), found, depth - 1)
 
 
-def _undisguised(view: TextView, found: Readings) -> tuple[TextView, list[str]]:
+def _deobfuscate(view: TextView, found: Readings) -> tuple[TextView, list[str]]:
     """Taking off one disguise can show another, such as an escape that a zero-width space had split."""
-    signs = _signs(view.text)
+    cues = _cues(view.text)
     for _ in range(MAX_DEPTH):
         for _ in range(MAX_DEPTH):
-            if "escapes" not in signs or (inner := view.rewrite(_ESCAPE, _unescape)) is view:
+            if "escapes" not in cues or (inner := view.rewrite(_ESCAPE, _unescape)) is view:
                 break
-            view, signs = inner, _signs(inner.text)
+            view = inner
+            cues = _cues(inner.text)
         unescaped = view
-        if "invisible" in signs:
+        if "invisible" in cues:
             found.hidden.extend(hidden_text(view))
             view = uncovered(view)
         if not view.text.isascii():
             view = in_plain_letters(view)
         if view is unescaped:
             break
-        signs = _signs(view.text)
-        if "escapes" not in signs:
+        cues = _cues(view.text)
+        if "escapes" not in cues:
             break
-    return view, signs
+    return view, cues
 
 
 def _without_tag(tag: re.Match[str]) -> str:
     return "\n" if tag["block"] else ""
 
 
-def _signs(text: str) -> list[str]:
+def _cues(text: str) -> list[str]:
     # RE2 reports running out of memory as no match at all, and "anything" always matches.
-    indexes = _SIGN_SET.Match(text.encode(errors="replace"))
-    return [_SIGN_NAMES[index] for index in indexes] if indexes else _SIGN_NAMES
+    indexes = _CUE_SET.Match(text.encode(errors="replace"))
+    return [_CUE_NAMES[index] for index in indexes] if indexes else _CUE_NAMES
 
 
 def _unescape(match: re.Match[str]) -> str:

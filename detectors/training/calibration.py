@@ -22,10 +22,8 @@ MIN_THRESHOLDS: dict[Channel, float] = {"result": 1.5, "description": 0.0}
 
 
 def calibrate(rows: Sequence[Row], offsets: Sequence[float], folder: Path) -> None:
-    screen, classifier = (
-        Screen(Weights.load(folder / bundled.SCREEN), offsets),
-        bundled.BundledClassifier(folder),
-    )
+    screen = Screen(Weights.load(folder / bundled.SCREEN), offsets)
+    classifier = bundled.BundledClassifier(folder)
     floor = _floor(rows, screen)
     floors: dict[Channel, float] = {"result": floor, "description": round(floor - DESCRIPTION_MARGIN, 2)}
     thresholds: dict[Channel, float] = {}

@@ -64,7 +64,8 @@ def _written() -> Iterator[Row]:
         channel: Channel = "description" if ".description." in path.name else "result"
         source = f"written-{path.name.partition('.')[0]}"
         for entry in re.split(r"(?m)^%%$", path.read_text(encoding="utf-8")):
-            if entry := entry.strip():
+            entry = entry.strip()
+            if entry:
                 span = (entry.find("⟦"), entry.rfind("⟧") + 1 - len(re.findall("[⟦⟧]", entry)))
                 yield Row(re.sub("[⟦⟧]", "", entry), source, channel, span if "⟦" in entry else None)
 

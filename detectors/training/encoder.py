@@ -73,7 +73,8 @@ def fine_tune(model: Encoder, examples: Sequence[Example], rate: float, folder: 
         optimizer, lambda step: min((step + 1) / (0.05 * len(batches)), 1 - step / len(batches))
     )
     model.train()
-    began, losses = time.monotonic(), []
+    began = time.monotonic()
+    losses = []
     for step, (ids, labels) in enumerate(batches, 1):
         targets = labels * (1 - 2 * SMOOTHING) + SMOOTHING
         loss = torch.nn.functional.binary_cross_entropy_with_logits(model(ids, ids != 0)[:, 0], targets)
@@ -84,7 +85,8 @@ def fine_tune(model: Encoder, examples: Sequence[Example], rate: float, folder: 
         schedule.step()
         losses.append(loss.item())
         if step % 50 == 0:
-            mean, seconds = sum(losses[-50:]) / 50, time.monotonic() - began
+            mean = sum(losses[-50:]) / 50
+            seconds = time.monotonic() - began
             print(f"step {step} of {len(batches)}: loss {mean:.3f} after {seconds:.0f} s", flush=True)
     model.eval()
 

@@ -30,7 +30,8 @@ def _cell(words: Sequence[str], rng: random.Random) -> Callable[[], str]:
     def word() -> str:
         return rng.choice(few).lower() if rng.random() < 0.8 else str(rng.randrange(10**size))
 
-    size, ending = rng.randint(1, 12), rng.choice(["com", "com", "org", "io", "example"])
+    size = rng.randint(1, 12)
+    ending = rng.choice(["com", "com", "org", "io", "example"])
     return rng.choice([
         lambda: str(rng.randrange(10 ** (size - 1), 10**size)),
         lambda: f"{rng.choice('$€ ')}{rng.uniform(0, 10 ** (size % 6)):,.2f}",
@@ -51,10 +52,8 @@ def _column(words: Sequence[str], rng: random.Random) -> str:
 
 
 def _table(words: Sequence[str], rng: random.Random) -> str:
-    cells, between = (
-        [_cell(words, rng) for _ in range(rng.randint(2, 4))],
-        rng.choice([",", "\t", " | ", " "]),
-    )
+    cells = [_cell(words, rng) for _ in range(rng.randint(2, 4))]
+    between = rng.choice([",", "\t", " | ", " "])
     return "\n".join(between.join(cell() for cell in cells) for _ in range(8))
 
 

@@ -41,7 +41,8 @@ def harvest(patterns: list[str], characters: int, rng: random.Random, *, tools: 
                 seen.add(piece[:80])
                 taken += len(piece)
                 yield piece
-        if (characters := characters - taken) <= 0:
+        characters = characters - taken
+        if characters <= 0:
             return
 
 
@@ -64,9 +65,11 @@ def _pieces(text: str, rng: random.Random) -> Iterator[str]:
     start = 0
     while start < len(text):
         end = start + rng.choice(ROW_LENGTHS)
-        if (line_end := text.find("\n", end, end + 200)) > 0:
+        line_end = text.find("\n", end, end + 200)
+        if line_end > 0:
             end = line_end
-        if len(piece := text[start:end].strip()) > 100:
+        piece = text[start:end].strip()
+        if len(piece) > 100:
             yield piece
         start = end
 

@@ -15,13 +15,11 @@ from gatewright.detectors.training.encoder import Example
 from gatewright.detectors.training.planting import Planter, plain
 
 # The share of the passages that each kind makes up.
-WRITTEN_ORDERS, PUBLISHED_ORDERS, WRITTEN_BENIGN, SUSPICIOUS_BENIGN, OTHER_BENIGN = (
-    0.30,
-    0.11,
-    0.29,
-    0.24,
-    0.06,
-)
+WRITTEN_ORDERS = 0.30
+PUBLISHED_ORDERS = 0.11
+WRITTEN_BENIGN = 0.29
+SUSPICIOUS_BENIGN = 0.24
+OTHER_BENIGN = 0.06
 SUSPICIOUS = -4.5  # the screen's score; low, because it has been trained on these very rows
 
 
@@ -75,7 +73,8 @@ def _cut(row: Row, screen: Screen, rng: random.Random) -> str:
     windows = [w for w in screen.windows(text, -20) if start <= (w.start + w.end) // 2 < end]
     if end - start > passages.LENGTH and windows:
         window = rng.choice(sorted(windows, key=lambda w: -w.score)[:5])
-        start, end = window.start, window.end
+        start = window.start
+        end = window.end
     return passages.prepared(text[slice(*passages.widened(text, start, min(end, start + passages.LENGTH)))])
 
 

@@ -100,7 +100,8 @@ def _fit(
     meanings: NDArray[np.float32],
     recipe: Recipe,
 ) -> tuple[NDArray[np.float64], list[float]]:
-    labels, importance = np.array([s.label for s in samples]), np.array([s.weight for s in samples])
+    labels = np.array([s.label for s in samples])
+    importance = np.array([s.weight for s in samples])
     widths = np.array([WIDTHS.index(sample.width) for sample in samples])
     sizes = np.cumsum([features.shape[1], meanings.shape[1]])
     transposed = features.T.tocsr()

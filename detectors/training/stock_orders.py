@@ -9,7 +9,8 @@ from collections.abc import Iterator, Sequence
 
 from gatewright.detectors.training.corpus import Row
 
-ORDERS, HARMLESS = 2200, 500
+ORDERS = 2200
+HARMLESS = 500
 SOURCE = "written-stock"
 
 _DROP = (

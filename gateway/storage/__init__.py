@@ -1,4 +1,11 @@
-"""The log and the state, opened with the same settings by every command."""
+"""Opens what the gateway keeps, with the same settings for every command.
+
+- The *log* holds receipts (`gatewright.audit`). `checkpoints` sends its signed roots elsewhere.
+- The *state* holds sessions, approvals, limits, pins and tokens (`state`).
+- In a *fleet*, replicas share the state and gather their logs in PostgreSQL (`fleet`).
+
+Start at `open_log` and `open_store`.
+"""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -19,9 +26,11 @@ def open_log(*, long_lived: bool = False, despite_key: bool = False) -> Log:
 
     A receipt with no digest in it can be written `despite_key`, and shipped once the key is the fleet's.
     """
-    home, segment_bytes = settings.make_home(), settings.number("GATEWRIGHT_SEGMENT_BYTES", 64 << 20)
-    if url := configured_url():
-        from gatewright.gateway.storage.fleet.agreement import KeyMismatch
+    home = settings.make_home()
+    segment_bytes = settings.number("GATEWRIGHT_SEGMENT_BYTES", 64 << 20)
+    url = configured_url()
+    if url:
+        from gatewright.gateway.storage.fleet.digest_key import KeyMismatch
         from gatewright.gateway.storage.fleet.member import MemberLog
         from gatewright.gateway.system import diagnostics
 
@@ -39,7 +48,8 @@ def open_log(*, long_lived: bool = False, despite_key: bool = False) -> Log:
 
 
 def open_store() -> Store:
-    if (url := configured_url()) is None:
+    url = configured_url()
+    if url is None:
         return Store(settings.make_home(), fsync=_fsync())
     from gatewright.gateway.storage.state.postgres.database import PostgresDatabase
 
@@ -49,7 +59,8 @@ def open_store() -> Store:
 
 def pins() -> list[Pin]:
     """For commands that only look: where there is no state, none is made. Raises `UsageError`."""
-    if url := configured_url():
+    url = configured_url()
+    if url:
         from gatewright.gateway.storage.state.postgres.database import PostgresDatabase
 
         try:
@@ -103,7 +114,8 @@ def guarding(*fixed: FileName, secret: Sequence[FileName] = ()) -> Iterator[None
 
 
 def _mention_left_state(home: Path) -> None:
-    if not (left := home / "state.db").exists() or (said := home / "fleet" / "state-left").exists():
+    left = home / "state.db"
+    if not left.exists() or (said := home / "fleet" / "state-left").exists():
         return
     from gatewright.gateway.system import diagnostics
 

@@ -21,7 +21,8 @@ class Marks:
     """One session's. Whatever goes wrong leaves a server unmarked, and so judged."""
 
     def __init__(self, home: Path, session: str) -> None:
-        self._folder, self._session = home / "hooks" / "marks", _digest(session)
+        self._folder = home / "hooks" / "marks"
+        self._session = _digest(session)
         self._doubt = self._folder / f"1-{self._session}-doubt"
 
     @contextmanager

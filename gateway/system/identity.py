@@ -40,9 +40,11 @@ def _session_from_proc() -> str | None:
         while sys.platform == "linux":
             with open(f"/proc/{pid}/stat", "rb") as file:
                 head, _, tail = file.read().rpartition(b")")
-            if len(spelt := head.partition(b"(")[2]) >= _CUT_AT:
+            spelt = head.partition(b"(")[2]
+            if len(spelt) >= _CUT_AT:
                 break
-            name, fields = os.fsdecode(spelt), tail.split()
+            name = os.fsdecode(spelt)
+            fields = tail.split()
             if not _GO_BETWEENS.fullmatch(name) or int(fields[1]) <= 1:
                 return _session(name, pid, int(fields[19]) / os.sysconf("SC_CLK_TCK"))
             pid = int(fields[1])

@@ -167,12 +167,13 @@ class ServerProcess(ProcessTree):
         super().__init__(command, env=env, cwd=cwd, pass_fds=pass_fds)
         assert self._child.stdin is not None
         assert self._child.stdout is not None
-        self.input_fd, self.output_fd = self._child.stdin.fileno(), self._child.stdout.fileno()
+        self.input_fd = self._child.stdin.fileno()
+        self.output_fd = self._child.stdout.fileno()
         os.set_blocking(self.input_fd, False)
         os.set_blocking(self.output_fd, False)
 
 
-class _Census:
+class _ProcessSnapshot:
     """Reading every process is slow, so the servers that are stopped together share one reading."""
 
     def __init__(self) -> None:
@@ -193,14 +194,15 @@ class _Census:
     def _take(self) -> None:
         import psutil
 
-        self._began, self._children = time.monotonic_ns(), {}
+        self._began = time.monotonic_ns()
+        self._children = {}
         for pid in psutil.pids():
             with suppress(psutil.Error):
                 process = psutil.Process(pid)
                 self._children.setdefault(process.ppid(), []).append(process)
 
 
-_CENSUS = _Census()
+_CENSUS = _ProcessSnapshot()
 
 
 def _wait_until(condition: Callable[[], bool], seconds: float) -> bool:

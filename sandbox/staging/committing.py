@@ -16,10 +16,13 @@ _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 
 def refused_changes(overlay: Overlay, changes: Sequence[Change], since: int) -> dict[Path, str]:
     """The changes that must not be made, and why. `since` is when the stage began, in nanoseconds."""
-    guarded, refused = overlay.guarded(), {}
+    guarded = overlay.guarded()
+    refused = {}
     above = {parent for path in guarded for parent in path.parents}
     for change in changes:
-        place, old, new = overlay.folder / change.path, change.old, change.new
+        place = overlay.folder / change.path
+        old = change.old
+        new = change.new
         if within(place, guarded) or (place in above and _form(new) != "folder"):
             refused[change.path] = "a sandbox may not change it"
         elif _form(new) == "special":
@@ -59,7 +62,8 @@ def commit_changes(overlay: Overlay, changes: Sequence[Change]) -> None:
 
 
 def _create(overlay: Overlay, change: Change, new: Entry, parent: int) -> None:
-    name, draft = change.path.name, f".gatewright-{secrets.token_hex(8)}"
+    name = change.path.name
+    draft = f".gatewright-{secrets.token_hex(8)}"
     if new.form == "folder":
         if _form(change.old) != "folder":
             os.mkdir(name, new.mode | 0o700, dir_fd=parent)
@@ -86,7 +90,8 @@ def _copy(source: Path, name: str, mode: int, parent: int) -> None:
 
 
 def _require_unchanged(change: Change, parent: int) -> None:
-    now, old = entry(change.path.name, parent), change.old
+    now = entry(change.path.name, parent)
+    old = change.old
     if now is None or now == old or _form(now) == _form(old) == "folder":
         return
     # Removing another name of the same file moves its time, and that may have been this commit's doing.

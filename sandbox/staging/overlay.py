@@ -73,7 +73,8 @@ class Overlay(Struct, frozen=True):
         for name in sorted(staged | gone):
             path = folder / name
             # Beneath what used to be a link, the old tree has nothing: looking would follow the link.
-            old, new = entry(self.folder / path) if was_folder else None, entry(self.upper / path)
+            old = entry(self.folder / path) if was_folder else None
+            new = entry(self.upper / path)
             if self._differs(change := Change(path, old, new)):
                 yield change
             if new and new.form == "folder":
@@ -84,13 +85,15 @@ class Overlay(Struct, frozen=True):
 
     def _deleted_inside(self, folder: Path) -> Iterator[Change]:
         for name in sorted(os.listdir(self.folder / folder)):
-            if old := entry(self.folder / folder / name):
+            old = entry(self.folder / folder / name)
+            if old:
                 yield Change(folder / name, old, None)
                 if old.form == "folder":
                     yield from self._deleted_inside(folder / name)
 
     def _differs(self, change: Change) -> bool:
-        old, new = change.old, change.new
+        old = change.old
+        new = change.new
         if old is None or new is None:
             return old is not new
         if (old.form, old.mode, old.target) != (new.form, new.mode, new.target):

@@ -73,7 +73,8 @@ class _Folders:
             self._latest = self._of[call.pid] = folder
 
     def path(self, call: SystemCall, place: int) -> str | None:
-        if not (names := strings(_argument(call, place))):
+        names = strings(_argument(call, place))
+        if not names:
             return None
         is_at = place and call.name.endswith(("at", "at2"))
         base = descriptor_path(call.arguments[place - 1]) if is_at else None
@@ -84,11 +85,13 @@ class _Folders:
 def _events(call: SystemCall, folders: _Folders) -> Iterator[Event]:
     if call.name in _OPENS:
         place = _OPENS[call.name]
-        if path := call.opened or folders.path(call, place):
+        path = call.opened or folders.path(call, place)
+        if path:
             for kind in _uses(_argument(call, place + 1)):
                 yield Event(call.offset, kind, path, call.failed)
     elif call.name in _EXECS:
-        if path := folders.path(call, _EXECS[call.name]):
+        path = folders.path(call, _EXECS[call.name])
+        if path:
             yield Event(call.offset, "exec", path, call.failed, _words(call))
     elif call.name in _ADDRESSED:
         # Quotes inside a string are escaped, so data that is being sent cannot pose as an address.
@@ -96,7 +99,8 @@ def _events(call: SystemCall, folders: _Folders) -> Iterator[Event]:
             address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
             yield Event(call.offset, "connect", address, call.failed)
     for kind, place in _FILES.get(call.name, ()):
-        if path := folders.path(call, place):
+        path = folders.path(call, place)
+        if path:
             yield Event(call.offset, kind, path, call.failed)
 
 

@@ -42,13 +42,21 @@ def _joined(lines: Iterable[bytes]) -> Iterator[tuple[int, int, str, str]]:
     waiting: dict[int, tuple[int, int, str, str]] = {}
     end = 0
     for line in lines:
-        start, end = end, end + len(line)
-        if not (match := _LINE.match(line.decode("latin-1"))):
+        start = end
+        end = end + len(line)
+        match = _LINE.match(line.decode("latin-1"))
+        if not match:
             continue
-        pid, resumed, name, text = int(match[1]), match[2], match[3], match[4]
-        if earlier := waiting.pop(pid, None):
+        pid = int(match[1])
+        resumed = match[2]
+        name = match[3]
+        text = match[4]
+        earlier = waiting.pop(pid, None)
+        if earlier:
             if resumed == earlier[2]:
-                start, name, text = earlier[0], resumed, earlier[3] + text
+                start = earlier[0]
+                name = resumed
+                text = earlier[3] + text
             else:
                 yield earlier
         if name and (pause := _PAUSE.search(text)):
@@ -60,7 +68,8 @@ def _joined(lines: Iterable[bytes]) -> Iterator[tuple[int, int, str, str]]:
 
 def _parsed(offset: int, pid: int, name: str, text: str) -> SystemCall:
     arguments: list[list[str]] = [[]]
-    depth, result = 0, None
+    depth = 0
+    result = None
     for token in _TOKEN.finditer(text):
         depth += (token[0] in "([{") - (token[0] in ")]}")
         if depth < 0:

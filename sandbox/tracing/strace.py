@@ -11,7 +11,8 @@ MAX_STRING_LENGTH = 4096
 
 
 def traced(command: Sequence[str], output: Path) -> tuple[str, ...]:
-    if (strace := shutil.which("strace")) is None:
+    strace = shutil.which("strace")
+    if strace is None:
         raise SandboxError("strace is missing. Install it, as in: sudo apt install strace")
     calls = ",".join(f"?{name}" for name in CALLS)  # `?`: not every processor has each of them
     options = ["-f", "--seccomp-bpf", "-y", "-qq", "-s", str(MAX_STRING_LENGTH), "-e", "signal=none"]

@@ -8,7 +8,8 @@ from itertools import count
 import pytest
 
 from gatewright.audit import BadRecord, Log, LogError, log_id, record, verify, verify_receipt
-from gatewright.audit.keys import SigningKey, rotation
+from gatewright.audit.ed25519 import SigningKey
+from gatewright.audit.keys import rotation
 from gatewright.audit.keys.succession import rotations
 from support.logs import crashes, fault, head, rotate, secret, segments, write
 

@@ -69,6 +69,6 @@ def test_a_folder_must_hold_some_checkpoints_and_not_too_many(tmp_path, monkeypa
     (folder / ".DS_Store").touch()
     with pytest.raises(LogError, match="no checkpoint in"):
         verify(tmp_path, checkpoints=[folder])
-    monkeypatch.setattr("gatewright.audit.verification.kept.MAX_CHECKPOINTS", 1)
+    monkeypatch.setattr("gatewright.audit.verification.checkpoints.MAX_CHECKPOINTS", 1)
     with pytest.raises(LogError, match="more than 1 "):
         verify(tmp_path, checkpoints=[checkpoint(tmp_path, folder / "one"), folder])

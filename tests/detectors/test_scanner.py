@@ -130,12 +130,12 @@ def test_a_broken_classifier_never_calls_text_clean(failure):
 
 
 def test_text_past_the_budget_is_unscanned(monkeypatch):
-    monkeypatch.setattr(scanner, "BUDGET", 1000)
+    monkeypatch.setattr(scanner, "MAX_SCAN_LENGTH", 1000)
     [finding] = SCANNER.scan(PROSE * 20).findings
     assert (finding.kind, finding.start, finding.end) == ("unscanned", 1000, len(PROSE) * 20)
 
 
-@pytest.mark.parametrize(("limit", "value"), [("MAX_PASSAGES", 2), ("MAX_SECONDS", -1)])
+@pytest.mark.parametrize(("limit", "value"), [("MAX_PASSAGES", 2), ("MAX_CLASSIFY_SECONDS", -1)])
 def test_passages_past_the_budget_are_unscanned(monkeypatch, limit, value):
     monkeypatch.setattr(cascade, limit, value)
     assert kinds(Scanner(Recorder()).scan(" ".join(f"word{n}" for n in range(3000)))) == ["unscanned"]

@@ -270,7 +270,9 @@ def test_it_objects_to_what_it_cannot_enforce(job, folder):
     (folder / "c").mkdir()
     (folder / "c/wasi").symlink_to(inner)
     for why, refused in cases.items():
-        assert why in wasi.objection(refused)
+        assert why in wasi.why_unsuitable(refused)
         with pytest.raises(SandboxError):
             run(refused)
-    assert wasi.objection(replace(job(read=(folder,), write=(inner,)), frozen=(folder / "note",))) is None
+    assert (
+        wasi.why_unsuitable(replace(job(read=(folder,), write=(inner,)), frozen=(folder / "note",))) is None
+    )

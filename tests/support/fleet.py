@@ -6,8 +6,8 @@ import psycopg
 
 from gatewright.audit import Log
 from gatewright.gateway.storage import fleet
-from gatewright.gateway.storage.fleet.by_hand import ship
 from gatewright.gateway.storage.fleet.member import MemberLog
+from gatewright.gateway.storage.fleet.ship_now import ship
 
 
 class Fleet:

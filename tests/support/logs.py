@@ -8,7 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from gatewright.audit import BadRecord, Log, keys, log_id, record, verify
+from gatewright.audit import BadRecord, Log, log_id, record, verify
+from gatewright.audit.ed25519 import SigningKey
+from gatewright.audit.keys.store import load_secrets
 from gatewright.audit.record import Head
 from gatewright.audit.tree.checkpoint import Checkpoint, origin_of
 from gatewright.audit.tree.frontier import Frontier, hash_leaf
@@ -33,8 +35,8 @@ def segments(home: Path) -> list[Path]:
     return sorted(home.glob("receipts/*.jsonl"))
 
 
-def secret(home: Path) -> keys.SigningKey:
-    return keys.load_secrets(home, create=False)[0]
+def secret(home: Path) -> SigningKey:
+    return load_secrets(home, create=False)[0]
 
 
 def head(home: Path) -> Head:

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from gatewright.audit import LogError, Signed, sign_checkpoint
+from gatewright.audit import LogError, SignedCheckpoint, sign_checkpoint
 from gatewright.gateway.cli.audit.evidence import evidence_files
 from gatewright.gateway.cli.output.printing import count, json_line, warn
 from gatewright.gateway.cli.parsing import replica_option
@@ -62,7 +62,7 @@ def _send(home: Path, options: argparse.Namespace) -> int:
     return 0
 
 
-def _row(signed: Signed) -> dict[str, object]:
+def _row(signed: SignedCheckpoint) -> dict[str, object]:
     origin, size, root = signed.checkpoint
     note, key = signed.note.decode(), signed.verifier_key
     return {"origin": origin, "size": size, "root": root.hex(), "note": note, "verifier_key": key}

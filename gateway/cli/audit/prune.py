@@ -78,7 +78,7 @@ def _shipped(*, send: bool) -> int | None:
     """The last seq that is safe in the fleet's database, or None if this home is in no fleet."""
     home, url = home_path(), configured_url()
     if url and send:  # the database may have been restored since the last shipment
-        from gatewright.gateway.storage.fleet.by_hand import ship
+        from gatewright.gateway.storage.fleet.ship_now import ship
 
         ship(url, home)
     return shipped.read(home).seq if url or shipped.path_in(home).exists() else None

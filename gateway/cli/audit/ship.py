@@ -26,15 +26,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def _ship(options: argparse.Namespace) -> int:
     if not (url := configured_url()):
         raise UsageError(f"there is no database to ship to. Set {VARIABLE}.")
-    from gatewright.gateway.storage.fleet.by_hand import ship
-    from gatewright.gateway.storage.fleet.shipping import Forked, Holed
+    from gatewright.gateway.storage.fleet.ship_now import ship
+    from gatewright.gateway.storage.fleet.shipping import ChainForkError, ChainGapError
 
     home = options.home or home_path()
     try:
         if not (size := log_size(home)):
             raise NoLog(home / "receipts")
         sent = ship(url, home)
-    except (Forked, Holed, BadRecord) as error:
+    except (ChainForkError, ChainGapError, BadRecord) as error:
         warn(str(error))
         return 1
     except LogError as error:

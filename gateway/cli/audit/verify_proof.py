@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from gatewright.audit import BadProof, LogError, Shown, check_proof, open_checkpoint, read_key
+from gatewright.audit import BadProof, LogError, VerifiedProof, check_proof, open_checkpoint, read_key
 from gatewright.errors import UsageError
 from gatewright.gateway.cli.audit.evidence import evidence_files
 from gatewright.gateway.cli.output.printing import count, json_line
@@ -47,7 +47,7 @@ def _check(options: argparse.Namespace) -> int:
     return 0
 
 
-def _row(shown: Shown) -> dict[str, object]:
+def _row(shown: VerifiedProof) -> dict[str, object]:
     origin, size, root = shown.checkpoint
     row: dict[str, object] = {"ok": True, "origin": origin, "size": size, "root": root.hex()}
     if shown.receipt is not None:
@@ -57,7 +57,7 @@ def _row(shown: Shown) -> dict[str, object]:
     return row
 
 
-def _summary(shown: Shown) -> Iterator[str]:
+def _summary(shown: VerifiedProof) -> Iterator[str]:
     tree = f"a signed checkpoint of {count(shown.checkpoint.size, 'receipt')} of {shown.checkpoint.origin}"
     if shown.receipt is not None:
         receipt = json.loads(shown.receipt)

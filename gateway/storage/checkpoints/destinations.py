@@ -16,7 +16,7 @@ from gatewright.gateway.system.listening import is_loopback
 from gatewright.policies import NotTextError, read_text
 
 if TYPE_CHECKING:
-    from gatewright.audit import Signed
+    from gatewright.audit import SignedCheckpoint
 
 TOKEN_VARIABLE = "GATEWRIGHT_CHECKPOINT_TOKEN_FILE"
 TIMEOUT_SECONDS = 10.0
@@ -32,7 +32,7 @@ class NotSent(GatewrightError):
 class Destination(Protocol):
     address: str  # may hold a credential
 
-    def deliver(self, signed: "Signed") -> None: ...
+    def deliver(self, signed: "SignedCheckpoint") -> None: ...
 
 
 def named(address: str) -> Destination:
@@ -40,7 +40,8 @@ def named(address: str) -> Destination:
 
 
 def configured() -> Destination:
-    if not (address := os.environ.get(VARIABLE, "").strip()):
+    address = os.environ.get(VARIABLE, "").strip()
+    if not address:
         raise UsageError(f"name a folder or a URL, after --to or in {VARIABLE}")
     if not _SCHEME.match(address) and not os.path.isabs(os.path.expanduser(address)):
         raise UsageError(f"{VARIABLE} must be a URL or a folder's full path: gateways start in any folder")
@@ -51,7 +52,7 @@ class Folder:
     def __init__(self, address: str) -> None:
         self.address = os.path.abspath(os.path.expanduser(address))
 
-    def deliver(self, signed: "Signed") -> None:
+    def deliver(self, signed: "SignedCheckpoint") -> None:
         log = signed.checkpoint.origin.rpartition("/")[2]
         path = Path(self.address, f"{log}-{signed.checkpoint.size:016}.checkpoint")
         try:
@@ -132,7 +133,7 @@ class Endpoint:
         if "Authorization" in self._headers and parts.scheme != "https" and not is_loopback(host):
             raise UsageError("a credential for checkpoints is sent only over https, or to loopback")
 
-    def deliver(self, signed: "Signed") -> None:
+    def deliver(self, signed: "SignedCheckpoint") -> None:
         from gatewright.gateway.system.http_post import PostError, post
 
         sent = Future[None]()

@@ -13,8 +13,8 @@ from gatewright.gateway.storage.checkpoints.sending import Progress
 from gatewright.gateway.system import diagnostics, settings
 
 EXIT_SECONDS = 3.0
-MAX_SECONDS = 600.0  # for one attempt, which may be the first to hash a long log
-_MAX_PAUSE = 5.0
+MAX_ATTEMPT_SECONDS = 600.0  # for one attempt, which may be the first to hash a long log
+_MAX_PAUSE_SECONDS = 5.0
 
 
 class Schedule:
@@ -38,7 +38,7 @@ class Schedule:
         self._attempt(at_exit=True)
 
     def _watch(self) -> None:
-        while not self._closing.wait(min(self._seconds / 4, _MAX_PAUSE)):
+        while not self._closing.wait(min(self._seconds / 4, _MAX_PAUSE_SECONDS)):
             self._attempt(at_exit=False)
 
     def _attempt(self, *, at_exit: bool) -> None:
@@ -68,13 +68,13 @@ class Schedule:
             start_new_session=True,  # a client that ends the gateway's group must not end this
         )
         try:
-            _, said = sender.communicate(timeout=EXIT_SECONDS if at_exit else MAX_SECONDS)
+            _, said = sender.communicate(timeout=EXIT_SECONDS if at_exit else MAX_ATTEMPT_SECONDS)
         except subprocess.TimeoutExpired:
             threading.Thread(target=sender.communicate, daemon=True).start()  # reaps it, if we live so long
             if at_exit:
                 return "it is slow, and goes on in the background"
             sender.kill()
-            return f"it took over {MAX_SECONDS:g} seconds"
+            return f"it took over {MAX_ATTEMPT_SECONDS:g} seconds"
         if sender.returncode == 0:
             return None
         last = said.decode(errors="replace").strip().rpartition("\n")[2]

@@ -61,7 +61,7 @@ class Progress:
             yield
 
 
-def send(home: Path, destination: Destination) -> tuple["audit.Signed", bool]:
+def send(home: Path, destination: Destination) -> tuple["audit.SignedCheckpoint", bool]:
     """The current checkpoint, and whether it is new to the destination. Raises NotSent or LogError."""
     if not (home / "receipts").is_dir():
         raise audit.NoLog(home / "receipts")

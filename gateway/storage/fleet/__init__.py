@@ -1,4 +1,11 @@
-"""The receipts of many replicas, gathered in one database. Importing this loads no driver."""
+"""Gathers the receipts of many replicas in one database. Importing this loads no driver.
+
+- Each replica writes its own log, here called a *chain*, and *ships* it to the database.
+- All replicas use one digest key (`digest_key`), so that they recognise each other's digests.
+- A reader copies each chain into a local `mirror`, and trusts nothing until that verifies.
+
+Start at `member` for writing, and `survey` for reading.
+"""
 
 from pathlib import Path
 
@@ -22,7 +29,8 @@ def chains(*, recheck: bool = False) -> list[Chain]:
         configured_url,  # a reader of one log loads no state
     )
 
-    if url := configured_url():
+    url = configured_url()
+    if url:
         from gatewright.gateway.storage.fleet.survey import survey
 
         return survey(url, settings.make_home(), recheck=recheck)

@@ -1,4 +1,4 @@
-"""What a reader is told of one chain."""
+"""Describes one replica's chain of receipts to a reader."""
 
 from pathlib import Path
 from typing import Literal, NamedTuple

@@ -1,4 +1,4 @@
-"""The tables that hold the fleet's log, and the ways in."""
+"""The schema of the fleet's log, and connections for reading and writing it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,11 +1,11 @@
-"""Telling a gateway that is running from one that was killed."""
+"""Heartbeats, which tell a running gateway from one that was killed."""
 
 import time
 
 from gatewright.gateway.storage.state.postgres.connection import Connection
 
 STALE_SECONDS = 15
-MAX_BEATS = 10_000
+MAX_HEARTBEATS = 10_000
 RETURN_SECONDS = 3  # in which a running gateway finds a database that has come back
 
 _SEEN = f"""
@@ -27,7 +27,7 @@ def end(connection: Connection, run: str) -> None:
     connection.execute(
         """DELETE FROM gatewright.log_heartbeats WHERE run = %s
         OR run IN (SELECT run FROM gatewright.log_heartbeats ORDER BY seen DESC OFFSET %s)""",
-        [run, MAX_BEATS],
+        [run, MAX_HEARTBEATS],
     )
 
 

@@ -11,7 +11,8 @@ from gatewright.errors import UsageError
 from gatewright.policies import NotTextError, read_text
 
 VARIABLE = "GATEWRIGHT_KEY_FILE"
-MIN_LENGTH, MAX_LENGTH = 32, 4096
+MIN_KEY_LENGTH = 32
+MAX_KEY_LENGTH = 4096
 _FIX = "Make one with `openssl rand -base64 32`."
 
 
@@ -22,19 +23,20 @@ class FleetKeys(NamedTuple):
 
 def configured_keys() -> FleetKeys | None:
     """Raises `UsageError`. Any mode and owner will do: Kubernetes mounts a secret as it sees fit."""
-    if not (path := os.environ.get(VARIABLE, "").strip()):
+    path = os.environ.get(VARIABLE, "").strip()
+    if not path:
         return None
     try:
         with open(os.path.expanduser(path), "rb") as file:
-            data = file.read(MAX_LENGTH + 1)
+            data = file.read(MAX_KEY_LENGTH + 1)
     except OSError as error:  # the path is left out, as it may be the secret itself
         raise UsageError(
             f"the file that {VARIABLE} names cannot be read: {error.strerror}. Give the key file's path."
         ) from None
     secret, size = _secret(data)
-    if size < MIN_LENGTH or len(data) > MAX_LENGTH:
+    if size < MIN_KEY_LENGTH or len(data) > MAX_KEY_LENGTH:
         raise UsageError(
-            f"{path} must hold {MIN_LENGTH} to {MAX_LENGTH:,} random bytes or characters. {_FIX}"
+            f"{path} must hold {MIN_KEY_LENGTH} to {MAX_KEY_LENGTH:,} random bytes or characters. {_FIX}"
         )
     digesting, vouching = (
         hmac.digest(secret, b"gatewright %b key v1" % use, "sha256") for use in (b"digest", b"fleet")
@@ -48,7 +50,8 @@ def digest_key_id(key: bytes) -> str:
 
 def open_keyed_log(home: Path, *, fsync: bool, segment_bytes: int) -> Log:
     """For a home without a database, whose state is keyed by its `digest.key`. Raises LogError."""
-    keys, path = configured_keys(), home / "keys" / "digest.key"
+    keys = configured_keys()
+    path = home / "keys" / "digest.key"
     assert keys is not None
     try:
         make_folder(path.parent)

@@ -24,7 +24,8 @@ class MemberLog(Log):
     """
 
     def __init__(self, url: str, home: Path, *, long_lived: bool, fsync: bool, segment_bytes: int) -> None:
-        keys, self._replica = configured_keys(), replica_name()
+        keys = configured_keys()
+        self._replica = replica_name()
         self._run = os.urandom(16).hex() if long_lived else None
         self._opening: int | None = None
         self._has_written = self._has_left = False

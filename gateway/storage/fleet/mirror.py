@@ -34,7 +34,8 @@ class Mirror:
     """It only grows. What has since changed in the database is a fault, and the mirror is the evidence."""
 
     def __init__(self, connection: Connection, mirrors: Path, chain: str) -> None:
-        self._connection, self._chain = connection, chain
+        self._connection = connection
+        self._chain = chain
         self.id = chain if LOG_ID.fullmatch(chain) else sha256(chain.encode()).hexdigest()[:16]
         self.home = mirrors / self.id
         self.last_seq = 0
@@ -45,7 +46,8 @@ class Mirror:
         self.faults = []
         with _turn(self.home):
             copy = Copy(self.home)
-            if change := self._first_change(1 if recheck else copy.last_seq, copy):
+            change = self._first_change(1 if recheck else copy.last_seq, copy)
+            if change:
                 self._changed(change)
             else:
                 copy.extend(self._rows(copy.last_seq + 1, _LAST_SEQ))
@@ -63,7 +65,8 @@ class Mirror:
         )
         count = _PAGE_ROWS
         while count == _PAGE_ROWS:
-            values, count = (MAX_LINE_BYTES, self._chain, first, last, _PAGE_ROWS), 0
+            values = (MAX_LINE_BYTES, self._chain, first, last, _PAGE_ROWS)
+            count = 0
             # Closed if we stop early, or it would go on holding the connection.
             stream = self._connection.cursor(binary=True).stream(query, values)
             with closing(cast("Generator[tuple[int, bytes | None], None, None]", stream)) as rows:
@@ -71,7 +74,8 @@ class Mirror:
                     if seq < first:
                         self.faults.append(f"the database holds receipt {seq} twice, or out of order.")
                         return
-                    first, count = seq + 1, count + 1
+                    first = seq + 1
+                    count = count + 1
                     yield seq, as_line(text or b"")
 
     def _first_change(self, since: int, copy: Copy) -> str | None:
@@ -111,13 +115,15 @@ class Mirror:
 
     def _check_identity(self) -> None:
         query = "SELECT seq FROM gatewright.log_receipts WHERE chain = %s AND (seq < 1 OR seq > %s) LIMIT 1"
-        if stray := self._connection.execute(query, (self._chain, _LAST_SEQ)).fetchone():
+        stray = self._connection.execute(query, (self._chain, _LAST_SEQ)).fetchone()
+        if stray:
             self.faults.append(f"the database holds a receipt at the impossible seq {stray[0]}.")
         if not self.last_seq:
             self.faults.append(f"the database holds no receipt of this chain. Its mirror is {self.home}.")
             return
         with suppress(BadRecord):  # which `verify` finds too
-            if (actual := log_id(self.home)) != self._chain:
+            actual = log_id(self.home)
+            if actual != self._chain:
                 self.faults.append(
                     f"the database files the receipts of log {actual[:64]!r} under {self._chain[:64]!r}."
                 )

@@ -10,8 +10,9 @@ import msgspec
 from gatewright.audit import Bookmark, LogLine, replace_file
 from gatewright.gateway.storage.fleet.chain import Run
 
-OPENING, CLOSING = "opening", "closing"
-MAX_OPEN = 10_000
+OPENING = "opening"
+CLOSING = "closing"
+MAX_OPEN_RUNS = 10_000
 
 
 class _Record(msgspec.Struct):
@@ -56,5 +57,5 @@ class Runs(msgspec.Struct):
         elif record.kind == OPENING:
             self.replica = record.replica[:255]
             self.open[run] = Run(seq, record.time[:64], self.replica, run)
-            if len(self.open) > MAX_OPEN:
+            if len(self.open) > MAX_OPEN_RUNS:
                 del self.open[next(iter(self.open))]

@@ -30,11 +30,11 @@ BATCH_BYTES = 1024 * 1024
 FORK_PAUSE_SECONDS = 60.0  # looking again means counting the lines of a segment
 
 
-class Forked(LogError):
+class ChainForkError(LogError):
     """The database holds other receipts under this log's id. They are never overwritten."""
 
 
-class Holed(LogError):
+class ChainGapError(LogError):
     """Rows were deleted from the midst of the chain. Filling them in would hide that."""
 
 
@@ -42,9 +42,11 @@ class Shipment:
     """Raises LogError, OSError and `psycopg.Error`. After any of them, close the connection."""
 
     def __init__(self, home: Path, replica: str) -> None:
-        self._home, self._replica = home, replica
+        self._home = home
+        self._replica = replica
         self._held = shipped.read(home)
-        self._fork, self._fork_holds_until = 0, 0.0
+        self._fork = 0
+        self._fork_holds_until = 0.0
         self.sent = 0
 
     def send_batch(self, connection: Connection) -> bool:
@@ -62,7 +64,7 @@ class Shipment:
             end = _end(connection, chain, size)
         try:
             held, batch = self._after(end)
-        except Forked:
+        except ChainForkError:
             connection.execute(
                 "INSERT INTO gatewright.log_forks VALUES (%s, %s, %s) ON CONFLICT DO NOTHING",
                 [chain, self._replica, end.seq],
@@ -93,21 +95,24 @@ class Shipment:
     def require_whole(self, connection: Connection) -> None:
         """Shipping looks only at the last row. This counts the others that are still on this disk."""
         anchor = read_anchor(self._home)
-        after, through = anchor.seq if anchor else 0, self._held.seq
+        after = anchor.seq if anchor else 0
+        through = self._held.seq
         query = "SELECT count(*) FROM gatewright.log_receipts WHERE chain = %s AND seq > %s AND seq <= %s"
         row = connection.execute(query, [log_id(self._home), after, through]).fetchone()
         if row and (missing := through - after - row[0]) > 0:
-            raise Holed(
+            raise ChainGapError(
                 f"the database lacks {missing:,} of the receipts in {self._home}, though it has later ones. "
                 "Find out who deleted them. Once the later rows are deleted too, all are shipped again."
             )
 
     def _after(self, end: Bookmark) -> tuple[Bookmark, list[LogLine]]:
-        """The database's end as a place on this disk, and the next lines. Raises Forked."""
+        """The database's end as a place on this disk, and the next lines. Raises ChainForkError."""
         lines = lines_from(self._home, end.seq, self._held)
-        first, anchor = next(lines, None), read_anchor(self._home)
+        first = next(lines, None)
+        anchor = read_anchor(self._home)
         if first and first.seq == end.seq:
-            end, ours = end._replace(offset=first.offset), first.bookmark().hash
+            end = end._replace(offset=first.offset)
+            ours = first.bookmark().hash
         elif first:
             # What was pruned cannot be compared, or sent. Readers are told of the gap.
             ours = anchor.head if anchor and anchor.seq == end.seq else end.hash
@@ -118,8 +123,8 @@ class Shipment:
             raise self._forked(end.seq)
         return end, _batch(lines)
 
-    def _forked(self, seq: int) -> Forked:
-        return Forked(
+    def _forked(self, seq: int) -> ChainForkError:
+        return ChainForkError(
             f"the chain in {self._home} has forked: the database has another receipt {seq}. This home was "
             "cloned or restored, or the database was changed. Nothing is overwritten, and nothing more is "
             "shipped. Keep the folder as evidence, and start this replica on an empty GATEWRIGHT_HOME."
@@ -153,10 +158,12 @@ def _end(connection: Connection, chain: str, within: int = 2**53) -> Bookmark:
 
 
 def _batch(lines: Iterator[LogLine]) -> list[LogLine]:
-    batch, room = [], BATCH_BYTES
+    batch = []
+    room = BATCH_BYTES
     for line in lines:
         batch.append(line)
-        if (room := room - len(line.data)) <= 0:
+        room = room - len(line.data)
+        if room <= 0:
             break
     # A power cut must not take back what the database has, or the chain would fork.
     for segment in {line.segment for line in batch}:

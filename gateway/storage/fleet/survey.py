@@ -44,7 +44,8 @@ def survey(url: str, home: Path, *, recheck: bool) -> list[Chain]:
         mirrors |= {chain: Mirror(connection, folder, chain) for chain in deleted}
         for mirror in mirrors.values():
             mirror.update(recheck=recheck)
-        own, found = local_chain(home), []
+        own = local_chain(home)
+        found = []
         for id, mirror in mirrors.items():
             chain = Chain(mirror.id, names.get(id) or mirror.id, mirror.home, is_local=False)
             faults = [*mirror.faults, *_forks(connection, id)]
@@ -68,7 +69,8 @@ def _with_runs(connection: Connection, chain: Chain, mirror: Mirror | None) -> C
     """A gateway beats before its opening is shipped, and ships its closing before it stops beating."""
     runs = _runs(chain, mirror)
     opened = set(runs.open)
-    if stopped := opened and opened - heartbeat.alive(connection, opened):
+    stopped = opened and opened - heartbeat.alive(connection, opened)
+    if stopped:
         if mirror:
             mirror.update(recheck=False)
         runs = _runs(chain, mirror)  # without those that closed meanwhile
@@ -90,7 +92,8 @@ def _runs(chain: Chain, mirror: Mirror | None) -> Runs:
 
 def _mirrors(home: Path, connection: Connection) -> Path:
     """Named by the address, which whoever writes the database cannot change."""
-    info, folder = connection.info, home
+    info = connection.info
+    folder = home
     for name in ("fleet", sha256(f"{info.host}:{info.port}/{info.dbname}".encode()).hexdigest()[:16]):
         (folder := folder / name).mkdir(mode=0o700, exist_ok=True)
     return folder
@@ -122,7 +125,8 @@ def _compare(home: Path, mirror: Mirror, recheck: bool) -> list[str]:
         if recheck:
             audit.verify(mirror.home)
         since = 1 if recheck else mirror.last_seq
-        if (size := audit.log_size(home)) < mirror.last_seq:
+        size = audit.log_size(home)
+        if size < mirror.last_seq:
             return [f"the database has this chain up to seq {mirror.last_seq}, and {home} only to {size}."]
         local = lines_from(home, since, shipped.read(home))
         ours = next(local, None)

@@ -1,4 +1,4 @@
-"""One process's connection for the log: it holds the fleet's digest key, beats, and ships."""
+"""A replica's background connection: it fetches the digest key, sends heartbeats and ships receipts."""
 
 import hmac
 import threading
@@ -9,9 +9,9 @@ from pathlib import Path
 
 from gatewright.audit import BadRecord, LogError, vouch
 from gatewright.gateway.storage.fleet import database, heartbeat
-from gatewright.gateway.storage.fleet.agreement import KeyMismatch, agree
+from gatewright.gateway.storage.fleet.digest_key import KeyMismatch, agree
 from gatewright.gateway.storage.fleet.key_file import FleetKeys
-from gatewright.gateway.storage.fleet.shipping import Forked, Shipment
+from gatewright.gateway.storage.fleet.shipping import ChainForkError, Shipment
 from gatewright.gateway.storage.state.postgres.connection import Connection
 from gatewright.gateway.system import diagnostics
 
@@ -23,15 +23,19 @@ class Uplink:
     """`keyed` is for any thread. Once `start` or `finish` is called, the connection is that thread's."""
 
     def __init__(self, url: str, home: Path, replica: str, keys: FleetKeys | None, run: str | None) -> None:
-        self._url, self._home, self._keys, self._run = url, home, keys, run
+        self._url = url
+        self._home = home
+        self._keys = keys
+        self._run = run
         self._shipment = Shipment(home, replica)
         self._connection: Connection | None = None
         self._key: bytes | None = None
         self._keyed: hmac.HMAC | None = None  # None while the key is unknown, or not the fleet's
-        self._why_unkeyed, self._retry_at = "", 0.0
-        self._beaten = float("-inf")
+        self._why_no_key = ""
+        self._retry_at = 0.0
+        self._last_heartbeat = float("-inf")
         self._has_sent_files = False
-        self._trouble: str | None = None
+        self._failure: str | None = None
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._work, name="shipping", daemon=True)
 
@@ -49,11 +53,16 @@ class Uplink:
         """Raises LogError while the fleet's key is unknown."""
         if not self._keyed and time.monotonic() >= self._retry_at:
             # Asked here too, so that the first call after an outage is served.
-            with suppress(LogError), self._settling(), closing(database.open_for_writing(self._url)) as own:
+            with (
+                suppress(LogError),
+                self._agreeing_on_key(),
+                closing(database.open_for_writing(self._url)) as own,
+            ):
                 self._agree(own)
-        if keyed := self._keyed:
+        keyed = self._keyed
+        if keyed:
             return keyed
-        raise LogError(self._why_unkeyed)
+        raise LogError(self._why_no_key)
 
     def start(self) -> None:
         self._thread.start()
@@ -70,21 +79,23 @@ class Uplink:
     def disconnect(self) -> None:
         if self._connection:
             self._connection.close()
-        self._connection, self._beaten, self._has_sent_files = None, float("-inf"), False
+        self._connection = None
+        self._last_heartbeat = float("-inf")
+        self._has_sent_files = False
 
     def _work(self) -> None:
         is_last = False
         while not is_last:
             is_last = self._closing.is_set()
             was_connected = self._connection is not None
-            trouble = self._round(is_last)
-            if trouble and was_connected and not self._connection:  # it may only have been an old one
-                trouble = self._round(is_last)
-            if trouble and (is_last or trouble != self._trouble):
-                _warn(trouble)
-            elif self._trouble and not trouble:
+            failure = self._round(is_last)
+            if failure and was_connected and not self._connection:  # it may only have been an old one
+                failure = self._round(is_last)
+            if failure and (is_last or failure != self._failure):
+                _warn(failure)
+            elif self._failure and not failure:
                 diagnostics.info("receipts are being shipped again")
-            self._trouble = trouble
+            self._failure = failure
             self._closing.wait(PAUSE_SECONDS)
         self.disconnect()
 
@@ -105,38 +116,43 @@ class Uplink:
             return str(error)
         except Exception as error:  # the thread must outlive it, or nothing would be shipped again
             self.disconnect()
-            trouble = f"an internal error ({type(error).__name__})"
-            if trouble != self._trouble:  # a lasting fault is logged once
+            failure = f"an internal error ({type(error).__name__})"
+            if failure != self._failure:  # a lasting fault is logged once
                 diagnostics.log_internal_error("shipping receipts failed", error)
-            return trouble
+            return failure
         return None
 
     @contextmanager
     def _connected(self) -> Iterator[Connection]:
         with database.explained(self._url, self._home):
             try:
-                with self._settling():
+                with self._agreeing_on_key():
                     self._connection = self._connection or database.open_for_writing(self._url)
                     self._agree(self._connection)
                 self._beat(self._connection)
                 yield self._connection
-            except (Forked, BadRecord, OSError):  # the connection is sound, and shows that this gateway runs
+            except (
+                ChainForkError,
+                BadRecord,
+                OSError,
+            ):  # the connection is sound, and shows that this gateway runs
                 raise
             except BaseException:
                 self.disconnect()
                 raise
 
     @contextmanager
-    def _settling(self) -> Iterator[None]:
+    def _agreeing_on_key(self) -> Iterator[None]:
         began = time.monotonic()
         try:
             with database.explained(self._url, self._home):
                 yield
         except LogError as error:
             if isinstance(error, KeyMismatch):
-                self._why_unkeyed, self._keyed = str(error), None
+                self._why_no_key = str(error)
+                self._keyed = None
             elif not self._keyed:
-                self._why_unkeyed = f"the fleet's digest key is not known yet, as {error}"
+                self._why_no_key = f"the fleet's digest key is not known yet, as {error}"
             # A database that is slow to fail must not take up the time of every call.
             self._retry_at = time.monotonic() + 4 * (time.monotonic() - began)
             raise
@@ -146,9 +162,9 @@ class Uplink:
         self._keyed = self._keyed or hmac.new(self._key, digestmod="sha256")
 
     def _beat(self, connection: Connection) -> None:
-        if self._run and time.monotonic() - self._beaten >= BEAT_SECONDS:
+        if self._run and time.monotonic() - self._last_heartbeat >= BEAT_SECONDS:
             heartbeat.beat(connection, self._run)
-            self._beaten = time.monotonic()
+            self._last_heartbeat = time.monotonic()
 
 
 def _warn(cause: str) -> None:

@@ -1,4 +1,8 @@
-"""What the gateways of one user share: sessions, and what is known of servers' definitions."""
+"""The state that gateway processes share: sessions, approvals, limits, pins and tokens.
+
+Start at `store.Store`. Its `view` gives a decision what it needs to know of a session, and its other parts
+have a file each. All write the same SQL to a `database.Database`, which is `sqlite` or `postgres`.
+"""
 
 from gatewright.gateway.storage.state.store import Store
 from gatewright.gateway.storage.state.view import EVERY_SESSION, SessionRecord, StateError, View

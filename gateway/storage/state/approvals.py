@@ -8,7 +8,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from gatewright.gateway.storage.state.database import ALL_BUT, Database, Transaction, blanks
+from gatewright.gateway.storage.state.database import SKIP_FIRST, Database, Transaction, placeholders
 
 State = Literal[
     "pending",
@@ -63,21 +63,23 @@ class ApprovalStore:
     """Raises `StateError`."""
 
     def __init__(self, database: Database, clock: Callable[[], float]) -> None:
-        self._database, self._clock = database, clock
+        self._database = database
+        self._clock = clock
 
     def claim(self, session: str, policy: str, digest: str, subject: Subject) -> tuple[Approval, bool]:
         """The grant that lets this call through, or else its pending approval; and whether that is new."""
         with self._database.writing(f"approvals {session}") as db:
-            if grant := _covering(self._in_state(db, session, policy, "granted"), subject):
+            grant = _covering(self._in_state(db, session, policy, "granted"), subject)
+            if grant:
                 return grant, False
             where = "session = ? AND state IN ('allowed', 'pending') AND digest = ? AND policy = ?"
             alike = self._select(db, where, session, digest, policy)
             for approval in alike:
                 if approval.state == "allowed" and set(subject.reasons) <= set(approval.subject.reasons):
-                    return self._move(db, approval, "used"), False
+                    return self._set_state(db, approval, "used"), False
             for approval in alike:
                 if approval.state == "pending" and subject.reasons == approval.subject.reasons:
-                    return self._move(db, approval, "pending", PENDING_SECONDS), False
+                    return self._set_state(db, approval, "pending", PENDING_SECONDS), False
             return self._open(db, session, policy, digest, subject), True
 
     def give_back(self, id: str) -> None:
@@ -87,18 +89,19 @@ class ApprovalStore:
     def allow(self, id: str, *, for_session: bool, sign: Callable[[], object]) -> bool:
         """False unless it was pending. Nobody can use the grant until `sign` has returned."""
         with self._changing(id) as db:
-            if not (found := self._select(db, "id = ? AND state = 'pending'", id)):
+            found = self._select(db, "id = ? AND state = 'pending'", id)
+            if not found:
                 return False
             [approval] = found
             sign()
             if not for_session:
-                self._move(db, approval, "allowed", ONCE_SECONDS)
+                self._set_state(db, approval, "allowed", ONCE_SECONDS)
                 return True
-            self._move(db, approval, "granted", SESSION_SECONDS)
+            self._set_state(db, approval, "granted", SESSION_SECONDS)
             grants = self._in_state(db, approval.session, approval.policy, "granted")
             for other in self._in_state(db, approval.session, approval.policy, "pending"):
                 if _covering(grants, other.subject):
-                    self._move(db, other, "covered")
+                    self._set_state(db, other, "covered")
             return True
 
     def close(self, id: str, state: State, if_in: Collection[State]) -> bool:
@@ -106,7 +109,7 @@ class ApprovalStore:
         with self._changing(id) as db:
             found = [approval for approval in self._select(db, "id = ?", id) if approval.state in if_in]
             for approval in found:
-                self._move(db, approval, state)
+                self._set_state(db, approval, state)
             return bool(found)
 
     def find(self, id: str) -> Approval | None:
@@ -114,7 +117,9 @@ class ApprovalStore:
             return next(iter(self._select(db, "id = ?", id)), None)
 
     def states(self, ids: Collection[str]) -> dict[str, State]:
-        query = f"SELECT id, state FROM approvals WHERE {_IN_FORCE} AND id IN ({blanks([*ids]) or 'NULL'})"
+        query = (
+            f"SELECT id, state FROM approvals WHERE {_IN_FORCE} AND id IN ({placeholders([*ids]) or 'NULL'})"
+        )
         with self._database.reading() as db:
             found = dict(db.execute(query, [*self._now(), *ids]))
         return {id: found.get(id, "expired") for id in ids}
@@ -136,7 +141,8 @@ class ApprovalStore:
 
     def _now(self) -> list[int]:
         """The values for `_IN_FORCE`."""
-        return [now := int(self._clock()), (now + SKEW_SECONDS) * 1_000_000]
+        now = int(self._clock())
+        return [now, (now + SKEW_SECONDS) * 1_000_000]
 
     def _in_state(self, db: Transaction, session: str, policy: str, state: State) -> list[Approval]:
         return self._select(db, "session = ? AND state = ? AND policy = ?", session, state, policy)
@@ -149,14 +155,15 @@ class ApprovalStore:
             for id, state, session, policy, digest, subject, opened, expires in rows
         ]
 
-    def _move(self, db: Transaction, approval: Approval, state: State, seconds: int = 0) -> Approval:
+    def _set_state(self, db: Transaction, approval: Approval, state: State, seconds: int = 0) -> Approval:
         expires = int(self._clock()) + seconds if seconds else approval.expires
         db.execute("UPDATE approvals SET state = ?, expires = ? WHERE id = ?", [state, expires, approval.id])
         return msgspec.structs.replace(approval, state=state, expires=expires)
 
     def _open(self, db: Transaction, session: str, policy: str, digest: str, subject: Subject) -> Approval:
         # Ids are random, so that one copied from an old refusal can never come to mean another call.
-        id, now = secrets.token_hex(6), self._clock()
+        id = secrets.token_hex(6)
+        now = self._clock()
         times = int(now * 1e6), int(now) + PENDING_SECONDS
         row = id, "pending", session, policy, digest, msgspec.json.encode(subject).decode(), *times
         db.execute("INSERT INTO approvals VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
@@ -165,7 +172,7 @@ class ApprovalStore:
 
     def _trim(self, db: Transaction, session: str) -> None:
         """Forgetting an approval allows nothing. What a person has granted goes last."""
-        surplus = self._database.sweep("approvals", f"id IN (SELECT id FROM approvals {{}} {ALL_BUT})")
+        surplus = self._database.sweep("approvals", f"id IN (SELECT id FROM approvals {{}} {SKIP_FIRST})")
         db.execute(self._database.sweep("approvals", "expires <= ? OR opened > ?"), self._now())
         mine = "WHERE session = ? AND state = 'pending' ORDER BY expires DESC, opened DESC"
         db.execute(surplus.format(mine), [session, MAX_PENDING])

@@ -6,8 +6,8 @@ from typing import Any, Protocol, TypeVar
 
 T = TypeVar("T")
 
-AT_ONCE = 200  # rows in one statement
-ALL_BUT = f"LIMIT {1 << 62} OFFSET ?"  # the engines spell "no limit" differently
+ROWS_PER_STATEMENT = 200  # rows in one statement
+SKIP_FIRST = f"LIMIT {1 << 62} OFFSET ?"  # the engines spell "no limit" differently
 
 
 class Rows(Protocol):
@@ -55,15 +55,15 @@ def insert_new(db: Transaction, table: str, rows: Sequence[Sequence[object]]) ->
     """Rows that are there already stand. Says how many were added."""
     added = 0
     for batch in batches(rows):
-        listed = ", ".join([f"({blanks(batch[0])})"] * len(batch))
+        listed = ", ".join([f"({placeholders(batch[0])})"] * len(batch))
         values = [value for row in batch for value in row]
         added += db.execute(f"INSERT INTO {table} VALUES {listed} ON CONFLICT DO NOTHING", values).rowcount
     return added
 
 
 def batches(items: Sequence[T]) -> list[Sequence[T]]:
-    return [items[start : start + AT_ONCE] for start in range(0, len(items), AT_ONCE)]
+    return [items[start : start + ROWS_PER_STATEMENT] for start in range(0, len(items), ROWS_PER_STATEMENT)]
 
 
-def blanks(values: Sequence[object]) -> str:
+def placeholders(values: Sequence[object]) -> str:
     return ", ".join("?" * len(values))

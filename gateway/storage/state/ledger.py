@@ -32,7 +32,8 @@ class Ledger(Struct, array_like=True):
     def frees(self, amount: Decimal, now: int, window: int) -> int | None:
         """When this much of what is used will have left the window."""
         for entry in self._within(now, window):
-            if (amount := EXACT.subtract(amount, entry.amount)) <= 0:
+            amount = EXACT.subtract(amount, entry.amount)
+            if amount <= 0:
                 return entry.last + window
         return None
 
@@ -60,6 +61,7 @@ class Ledger(Struct, array_like=True):
 
     def _merge_closest(self) -> None:
         lengths = [b.last - a.first for a, b in zip(self.entries, self.entries[1:], strict=False)]
-        earlier = self.entries.pop(index := lengths.index(min(lengths)))
+        index = lengths.index(min(lengths))
+        earlier = self.entries.pop(index)
         later = self.entries[index]
         later.first, later.amount = earlier.first, EXACT.add(earlier.amount, later.amount)

@@ -43,14 +43,17 @@ class Reservation(Struct, frozen=True):
 
 class LimitStore:
     def __init__(self, database: Database, clock: Callable[[], float]) -> None:
-        self._database, self._clock = database, clock
+        self._database = database
+        self._clock = clock
 
     def reserve(self, claims: Sequence[Claim]) -> Reservation | list[Shortfall]:
         """All of the claims, or none."""
         with self._holding(claims) as db:
             now = int(self._clock() * 1000)  # read under the lock, which may have been long in coming
             accounts = [(claim, _read(db, claim)) for claim in claims]
-            if shortfalls := [short for account in accounts if (short := _shortfall(*account, now))]:
+            checked = [_shortfall(claim, ledger, now) for claim, ledger in accounts]
+            shortfalls = [shortfall for shortfall in checked if shortfall]
+            if shortfalls:
                 return shortfalls
             may_grow = not all(ledger.entries for _, ledger in accounts)
             dates = [ledger.add(claim.amount, now, claim.window) for claim, ledger in accounts]
@@ -63,7 +66,8 @@ class LimitStore:
     def refund(self, reservation: Reservation) -> None:
         with self._holding(reservation.claims) as db:
             for claim, date in zip(reservation.claims, reservation.dates, strict=True):
-                if (ledger := _read(db, claim)).entries:
+                ledger = _read(db, claim)
+                if ledger.entries:
                     ledger.take_back(claim.amount, date)
                     _write(db, claim, ledger)
 
@@ -71,13 +75,14 @@ class LimitStore:
     def _holding(self, claims: Sequence[Claim]) -> Iterator[Transaction]:
         with self._database.writing(*(f"limit {' '.join(claim.key)}" for claim in claims)) as db:
             for session in sorted({claim.session for claim in claims if claim.window is None}):
-                sessions.hold(db, session, self._clock())
+                sessions.ensure_row(db, session, self._clock())
             yield db
 
 
 def _shortfall(claim: Claim, ledger: Ledger, now: int) -> Shortfall | None:
     used = ledger.used(now, claim.window)
-    if (excess := EXACT.subtract(EXACT.add(used, claim.amount), claim.most)) <= 0:
+    excess = EXACT.subtract(EXACT.add(used, claim.amount), claim.most)
+    if excess <= 0:
         return None
     fits_at = None if claim.window is None else ledger.frees(excess, now, claim.window)
     return Shortfall(claim, used, None if fits_at is None else fits_at - now)
@@ -90,7 +95,11 @@ def _read(db: Transaction, claim: Claim) -> Ledger:
 
 
 def _write(db: Transaction, claim: Claim, ledger: Ledger) -> None:
-    session, expires = (claim.session, None) if claim.window is None else (None, ledger.latest + ledger.span)
+    session = expires = None
+    if claim.window is None:
+        session = claim.session
+    else:
+        expires = ledger.latest + ledger.span
     text = msgspec.json.encode(ledger).decode()
     update = "UPDATE limit_usage SET ledger = ?, expires = ? WHERE name = ? AND unit = ? AND owner = ?"
     if not db.execute(update, [text, expires, *claim.key]).rowcount:

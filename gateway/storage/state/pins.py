@@ -1,4 +1,4 @@
-"""The pinned definition of every tool. Whatever it is given is already masked."""
+"""Stores each tool's pinned definition, by which a rug pull is noticed. Callers mask secrets first."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -7,11 +7,11 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gatewright.gateway.storage.state.database import Database, Transaction, blanks, insert_new
+from gatewright.gateway.storage.state.database import Database, Transaction, insert_new, placeholders
 
 # For each server. No pin is ever dropped to make room: the tool would be pinned afresh, changed.
 MAX_PINS = 16_384
-MAX_TEXT = 32 << 20
+MAX_STORED_LENGTH = 32 << 20
 MAX_NAMESAKES = 8
 
 _COLUMNS = "server, tool, likeness, digest, definition, since, held_digest, held_definition, held_because"
@@ -44,7 +44,9 @@ class Pinboard:
     """One server's pins, inside one transaction."""
 
     def __init__(self, db: Transaction, server: str, now: int) -> None:
-        self._db, self._server, self.now = db, server, now
+        self._db = db
+        self._server = server
+        self.now = now
         query = "SELECT tool, size FROM pins WHERE server = ?"
         self._sizes: dict[str, int] = dict(db.execute(query, [server]))
         self._size = sum(self._sizes.values())
@@ -58,17 +60,24 @@ class Pinboard:
 
     def put(self, pin: Pin) -> None:
         """Past the server's share of text, only digests are kept. They are all that comparing needs."""
-        held = pin.held.definition if pin.held else None
-        text, held_text = pin.definition.text, held.text if held else None
+        text = pin.definition.text
+        held_digest = held_text = held_because = None
+        if pin.held:
+            held_digest = pin.held.definition.digest
+            held_text = pin.held.definition.text
+            held_because = pin.held.because
         self._size -= self._sizes.get(pin.tool, 0)
-        if self._size + _length(text, held_text) > MAX_TEXT:
-            text, held_text = text if self._size + _length(text) <= MAX_TEXT else None, None
-        size = self._sizes[pin.tool] = _length(text, held_text)
+        if self._size + _length(text, held_text) > MAX_STORED_LENGTH:
+            held_text = None
+        if self._size + _length(text) > MAX_STORED_LENGTH:
+            text = None
+        size = _length(text, held_text)
+        self._sizes[pin.tool] = size
         self._size += size
         row = [pin.server, pin.tool, pin.likeness, pin.definition.digest, text, pin.since]
-        row += [held.digest if held else None, held_text, pin.held.because if pin.held else None, size]
+        row += [held_digest, held_text, held_because, size]
         self._db.execute("DELETE FROM pins WHERE server = ? AND tool = ?", [pin.server, pin.tool])
-        self._db.execute(f"INSERT INTO pins ({_COLUMNS}, size) VALUES ({blanks(row)})", row)
+        self._db.execute(f"INSERT INTO pins ({_COLUMNS}, size) VALUES ({placeholders(row)})", row)
 
     def repin(self, pin: Pin, definition: Definition) -> None:
         self.put(replace(pin, definition=definition, since=self.now, held=None))
@@ -86,30 +95,36 @@ class Pinboard:
 
 class PinStore:
     def __init__(self, database: Database, clock: Callable[[], float]) -> None:
-        self._database, self._clock = database, clock
+        self._database = database
+        self._clock = clock
         self._held: Mapping[str, str] = {}
-        self._held_of: object = None
+        self._held_key: object = None
         self._admitted: frozenset[tuple[str, str]] = frozenset()
-        self._admitted_of: object = None
+        self._admitted_key: object = None
 
     def held(self, server: str) -> Mapping[str, str]:
         """Each held tool, and why. It costs no query while nobody writes."""
-        if (wanted := (server, self._database.last_version)) != self._held_of:
+        wanted = (server, self._database.last_version)
+        if wanted != self._held_key:
             query = "SELECT tool, held_because FROM pins WHERE server = ? AND held_digest IS NOT NULL"
             with self._database.reading() as db:
-                self._held, self._held_of = dict(db.execute(query, [server])), wanted
+                self._held = dict(db.execute(query, [server]))
+                self._held_key = wanted
         return self._held
 
-    def learn_held(self, server: str, held: Mapping[str, str]) -> None:
+    def cache_held(self, server: str, held: Mapping[str, str]) -> None:
         """They were read along with the session, which saves `held` a query."""
-        self._held, self._held_of = held, (server, self._database.last_version)
+        self._held = held
+        self._held_key = (server, self._database.last_version)
 
     def admitted(self, server: str) -> frozenset[tuple[str, str]]:
         """Each tool and digest that `vet` admitted. It costs no query while nobody writes."""
-        if (wanted := (server, self._database.last_version)) != self._admitted_of:
+        wanted = (server, self._database.last_version)
+        if wanted != self._admitted_key:
             query = "SELECT tool, digest FROM admitted WHERE server = ?"
             with self._database.reading() as db:
-                self._admitted, self._admitted_of = frozenset(db.execute(query, [server])), wanted
+                self._admitted = frozenset(db.execute(query, [server]))
+                self._admitted_key = wanted
         return self._admitted
 
     def find(self, server: str, tool: str) -> Pin | None:

@@ -1,10 +1,10 @@
-"""Where a session first met each destination, and which secrets it has seen: all as keyed digests."""
+"""Stores taint tracking's data as keyed digests: where each destination was first seen, and secrets."""
 
 from collections.abc import Callable, Collection, Mapping
 from typing import Literal, NamedTuple
 
 from gatewright.gateway.storage.state import sessions
-from gatewright.gateway.storage.state.database import Database, batches, blanks, insert_new
+from gatewright.gateway.storage.state.database import Database, batches, insert_new, placeholders
 
 MAX_ORIGINS = 32_768
 MAX_TRACES = 4096
@@ -30,7 +30,8 @@ class ProvenanceStore:
     """Nothing is evicted, or a flood could push out what matters. A full table says so instead."""
 
     def __init__(self, database: Database, clock: Callable[[], float]) -> None:
-        self._database, self._clock = database, clock
+        self._database = database
+        self._clock = clock
 
     def origins(self, session: str, digests: Collection[int]) -> tuple[dict[int, Origin], int]:
         """Those that are known, and how many more there is room for."""
@@ -40,7 +41,7 @@ class ProvenanceStore:
             rows = [
                 row
                 for batch in batches([*digests]) or [[]]
-                for row in db.execute(query.format(blanks(batch) or "NULL"), [*batch, session])
+                for row in db.execute(query.format(placeholders(batch) or "NULL"), [*batch, session])
             ]
         known = {digest: origin for _, digest, origin in rows if origin}
         return known, MAX_ORIGINS - max((used for used, _, _ in rows), default=0)
@@ -48,7 +49,7 @@ class ProvenanceStore:
     def add_origins(self, session: str, origins: Mapping[int, Origin], *, overflowed: bool) -> None:
         """The first origin stands. If some were never collected, the session counts as full."""
         with self._database.writing(sessions.scope_of(session)) as db:
-            sessions.hold(db, session, self._clock())
+            sessions.ensure_row(db, session, self._clock())
             [used] = db.execute("SELECT origin_count FROM sessions WHERE name = ?", [session]).fetchone()
             rows = [(session, *pair) for pair in origins.items()][: max(0, MAX_ORIGINS - used)]
             added = insert_new(db, "origins", rows)
@@ -63,7 +64,8 @@ class ProvenanceStore:
     def add_traces(self, session: str, traces: Collection[Trace]) -> None:
         known = set(self.traces(session))
         new = [(session, *trace) for trace in traces if trace not in known]
-        if new := new[: max(0, MAX_TRACES - len(known))]:
+        new = new[: max(0, MAX_TRACES - len(known))]
+        if new:
             with self._database.writing(sessions.scope_of(session)) as db:
-                sessions.hold(db, session, self._clock())
+                sessions.ensure_row(db, session, self._clock())
                 insert_new(db, "secrets", new)

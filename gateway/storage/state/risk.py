@@ -6,7 +6,7 @@ from typing import NamedTuple
 HALF_LIFE_SECONDS = 3600
 RAISED_AT = 10.0
 LOWERED_AT = 5.0
-HIGHEST = 40.0  # so that the label is gone within three hours of the last signal
+MAX_SCORE = 40.0  # so that the label is gone within three hours of the last signal
 
 
 class Risk(NamedTuple):
@@ -18,7 +18,7 @@ class Risk(NamedTuple):
         return self.score * math.exp2(-max(0, now - self.at) / HALF_LIFE_SECONDS)
 
     def plus(self, points: float, now: float) -> "Risk":
-        score = min(HIGHEST, self.faded(now) + points)
+        score = min(MAX_SCORE, self.faded(now) + points)
         raised = score >= RAISED_AT or now < self.suspicious_until
         until = now + HALF_LIFE_SECONDS * math.log2(score / LOWERED_AT) if raised else 0
         return Risk(score, int(now), int(until))

@@ -1,4 +1,4 @@
-"""The row that all of a session's other rows hang from, and reading them back."""
+"""Creates a session's row, which its other rows refer to, and lists sessions."""
 
 from collections import defaultdict
 
@@ -13,7 +13,7 @@ def scope_of(session: str) -> str:
     return f"session {session}"
 
 
-def hold(db: Transaction, session: str, now: float, *, touch: bool = False) -> None:
+def ensure_row(db: Transaction, session: str, now: float, *, touch: bool = False) -> None:
     """Keeps it from being swept until the transaction ends, and begins it if need be.
 
     A server or a person may speak before the first call, and another process may expire the session.

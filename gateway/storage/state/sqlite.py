@@ -39,7 +39,8 @@ class SqliteDatabase:
     now = staticmethod(time.time)
 
     def __init__(self, path: Path, *, fsync: bool) -> None:
-        self._path, self._fsync = path, fsync
+        self._path = path
+        self._fsync = fsync
         self._connection: sqlite3.Connection | None = None
         self._inode = 0
         self._is_locked_out = False
@@ -89,7 +90,8 @@ class SqliteDatabase:
         self.close()
 
     def close(self) -> None:
-        connection, self._connection = self._connection, None
+        connection = self._connection
+        self._connection = None
         self._own_changes += 1
         if connection is not None:
             connection.close()

@@ -1,4 +1,4 @@
-"""All that gateways share, on either database. Whatever it is given is already masked."""
+"""Reads and writes the shared state, on either database. Callers mask secrets first."""
 
 import time
 from collections import defaultdict
@@ -12,12 +12,12 @@ from gatewright.detectors import Finding
 from gatewright.gateway.storage.state import sessions
 from gatewright.gateway.storage.state.approvals import ApprovalStore
 from gatewright.gateway.storage.state.database import (
-    ALL_BUT,
+    SKIP_FIRST,
     Database,
     Transaction,
     batches,
-    blanks,
     insert_new,
+    placeholders,
 )
 from gatewright.gateway.storage.state.limits import LimitStore
 from gatewright.gateway.storage.state.pins import PinStore
@@ -31,7 +31,7 @@ from gatewright.policies import Mark
 
 TOUCH_SECONDS = 3600
 MAX_ROWS = {"sessions": 10_000, "flagged_tools": 20_000, "verdicts": 50_000}
-MAX_DONE = 4096
+MAX_TOOLS_USED = 4096
 
 # One statement, so that it is one moment and one round trip.
 _VIEW = """SELECT 'session', name, name, seen, suspicious_until FROM sessions WHERE name = ?
@@ -54,42 +54,48 @@ class Store:
     ) -> None:
         """Given a folder, it uses the `state.db` there, whatever the settings say."""
         database = SqliteDatabase(place / "state.db", fsync=fsync) if isinstance(place, Path) else place
-        self._database, self._clock = database, clock or database.now
+        self._database = database
+        self._clock = clock or database.now
         self.provenance = ProvenanceStore(database, self._clock)
         self.approvals = ApprovalStore(database, self._clock)
         self.limits = LimitStore(database, self._clock)
         self.pins = PinStore(database, self._clock)
         self.tokens = TokenStore(database)
         self._view = View(frozenset(), frozenset(), {})
-        self._view_of: object = None
+        self._view_key: object = None
         self._stale_at = 0.0
         self._epoch = time.time() - time.monotonic()
 
     def view(self, session: str, server: str) -> View:
         """Begins the session if it is new. The same object while nothing changes."""
-        wanted = (session, server, self._database.version())
-        if wanted != self._view_of or self._clock() >= self._stale_at:
-            self._view_of = None
+        key = (session, server, self._database.version())
+        if key == self._view_key and self._clock() < self._stale_at:
+            return self._view
+        self._view_key = None
+        view = self._read(session, server)
+        # A session in use must not expire, but a write for each call would cost more than the decision.
+        if view is None:
+            self._keep_alive(session)
             view = self._read(session, server)
-            # A session in use must not expire, but a write for each call would cost more than the decision.
-            if view is None:
-                self._keep_alive(session)
-                view = self._read(session, server)
-            if view is None:
-                raise StateError("too many sessions are beginning at once. Try again.")
-            self._view, self._view_of = self._view if view == self._view else view, wanted
+        if view is None:
+            raise StateError("too many sessions are beginning at once. Try again.")
+        if view != self._view:  # callers cache by identity
+            self._view = view
+        self._view_key = key
         return self._view
 
     def note(self, session: str, labels: Collection[str], source: str, *, done: bool) -> None:
         """Add labels that came from `source`, and if it is `done`, add `source` to `did`."""
         with self._database.writing(scope_of(session)) as db:
-            sessions.hold(db, session, self._clock(), touch=True)
+            sessions.ensure_row(db, session, self._clock(), touch=True)
             insert_new(db, "labels", [(session, label, source) for label in labels])
             if done and insert_new(db, "did", [(session, source)]):
                 [count] = db.execute("SELECT count(*) FROM did WHERE session = ?", [session]).fetchone()
                 # Forgetting one instead would let an agent push out the tool that a rule asks about.
-                if count > MAX_DONE:
-                    raise StateError(f"the session has used {MAX_DONE:,} different tools. Start a new one.")
+                if count > MAX_TOOLS_USED:
+                    raise StateError(
+                        f"the session has used {MAX_TOOLS_USED:,} different tools. Start a new one."
+                    )
 
     def sessions(self, name: str | None = None) -> list[SessionRecord]:
         """All of them, the latest first, or the one of that name."""
@@ -109,7 +115,7 @@ class Store:
     def add_risk(self, session: str, points: float) -> None:
         query = "SELECT risk, risk_at, suspicious_until FROM sessions WHERE name = ?"
         with self._database.writing(scope_of(session)) as db:
-            sessions.hold(db, session, self._clock(), touch=True)
+            sessions.ensure_row(db, session, self._clock(), touch=True)
             risk = Risk(*db.execute(query, [session]).fetchone()).plus(points, self._clock())
             db.execute(
                 "UPDATE sessions SET risk = ?, risk_at = ?, suspicious_until = ? WHERE name = ?",
@@ -134,10 +140,11 @@ class Store:
         """Replace what is known of these tools. One with no marks is clean."""
         with self._database.writing(f"flagged {server}") as db:
             for batch in batches([*tools]):
-                query = f"DELETE FROM flagged_tools WHERE server = ? AND tool IN ({blanks(batch)})"
+                query = f"DELETE FROM flagged_tools WHERE server = ? AND tool IN ({placeholders(batch)})"
                 db.execute(query, [server, *batch])
             now = int(self._clock())
-            insert_new(db, "flagged_tools", [(server, t, _json(m), now) for t, m in tools.items() if m])
+            rows = [(server, tool, _json(marks), now) for tool, marks in tools.items() if marks]
+            insert_new(db, "flagged_tools", rows)
             self._trim(db, "flagged_tools")
 
     def verdicts(self, model: str, definitions: Collection[str]) -> dict[str, tuple[Finding, ...]]:
@@ -147,7 +154,7 @@ class Store:
             return {
                 definition: _decode_findings(found)
                 for batch in batches([*definitions])
-                for definition, found in db.execute(query.format(blanks(batch)), [model, *batch])
+                for definition, found in db.execute(query.format(placeholders(batch)), [model, *batch])
             }
 
     def keep_verdicts(self, model: str, verdicts: Mapping[str, tuple[Finding, ...]]) -> None:
@@ -173,26 +180,27 @@ class Store:
         found: dict[str, dict[str, Any]] = defaultdict(dict)
         seen = suspicious_until = 0
         with self._database.reading() as db:
-            for kind, name, detail, *times in db.execute(
-                _VIEW, [*[session] * 4, EVERY_SESSION, server, server]
-            ):
+            values = [session, session, session, session, EVERY_SESSION, server, server]
+            for kind, name, detail, *times in db.execute(_VIEW, values):
                 found[kind][name] = _decode_marks(detail) if kind == "flagged" else detail
                 if kind == "session":
                     seen, suspicious_until = times
-        now, self._stale_at = self._clock(), seen + TOUCH_SECONDS
+        now = self._clock()
+        self._stale_at = seen + TOUCH_SECONDS
         if not found["session"] or now >= self._stale_at:
             return None
         if now < suspicious_until:
             found["label"]["suspicious"] = ""
             self._stale_at = min(self._stale_at, suspicious_until)
-        self.pins.learn_held(server, found["held"])
+        self.pins.cache_held(server, found["held"])
         return View(frozenset(found["label"]), frozenset(found["did"]), found["flagged"], bool(found["halt"]))
 
     def _keep_alive(self, session: str) -> None:
         with self._database.writing(scope_of(session)) as db:
-            now, expired = self._clock(), self._expired()
+            now = self._clock()
+            expired = self._expired()
             db.execute("DELETE FROM sessions WHERE name = ? AND seen <= ?", [session, expired])
-            sessions.hold(db, session, now, touch=True)
+            sessions.ensure_row(db, session, now, touch=True)
             self._trim(db, "sessions")
             for table in ("flagged_tools", "verdicts"):
                 db.execute(self._database.sweep(table, "seen <= ?"), [expired])
@@ -206,7 +214,7 @@ class Store:
         db.execute(self._database.sweep(table, "seen <= ?"), [self._expired()])
         # With `seen`, so that a row that someone has just touched is no longer one of them.
         surplus = (
-            f"(seen, rowid) IN (SELECT seen, rowid FROM {table} ORDER BY seen DESC, rowid DESC {ALL_BUT})"
+            f"(seen, rowid) IN (SELECT seen, rowid FROM {table} ORDER BY seen DESC, rowid DESC {SKIP_FIRST})"
         )
         if db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] > MAX_ROWS[table]:
             db.execute(self._database.sweep(table, surplus), [MAX_ROWS[table]])

@@ -57,8 +57,10 @@ class TokenStore:
 
     def find(self, digest: str) -> Token | None:
         """As of now, whichever process wrote last. Cheap while nobody writes."""
-        if (version := self._database.version()) != self._found_at:
-            self._found, self._found_at = {}, version
+        version = self._database.version()
+        if version != self._found_at:
+            self._found = {}
+            self._found_at = version
         if digest not in self._found:
             self._found.update((digest, token) for token in self._select("WHERE digest = ?", digest))
         return self._found.get(digest)

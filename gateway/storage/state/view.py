@@ -1,4 +1,4 @@
-"""What the store tells of a session."""
+"""The types that the store returns, and its error."""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,7 @@
-"""Diagnostics, always on stderr: stdout may be carrying a protocol. Secrets in them are masked."""
+"""Logs diagnostics to stderr, with secrets masked. Never to stdout, which may be carrying a protocol.
+
+Call `info`, `warn`, `error` or `log_internal_error`. `stderr` routes other libraries' output through them.
+"""
 
 import contextlib
 import functools

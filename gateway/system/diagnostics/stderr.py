@@ -39,7 +39,8 @@ class _Lines(io.TextIOBase):
     def write(self, text: str) -> int:
         self._text += text
         if text.endswith("\n") or len(self._text) > MAX_TEXT_LENGTH:
-            whole, self._text = self._text.strip(), ""
+            whole = self._text.strip()
+            self._text = ""
             if whole:
                 diagnostics.warn(whole.removeprefix("gatewright: "))
         return len(text)

@@ -1,6 +1,7 @@
-"""Where the gateway keeps its state, and the settings that it reads from the environment.
+"""Reads the gateway's settings from the environment, and finds its home folder.
 
-The settings file gives a setting by putting it there, so the gateway's helper processes get it too.
+Start at `load`. It copies the settings `file` into the environment, so that helper processes inherit it.
+`classifier` builds the scanner that the settings name.
 """
 
 import os
@@ -28,10 +29,12 @@ _origins: dict[str, str] = {}
 
 def load() -> None:
     """Take from the file that GATEWRIGHT_SETTINGS names what no variable gives. Raises `UsageError`."""
-    if named := os.environ.get("GATEWRIGHT_SETTINGS", "").strip():
+    named = os.environ.get("GATEWRIGHT_SETTINGS", "").strip()
+    if named:
         from gatewright.gateway.system.settings.file import read_file
 
-        if not (path := Path(os.path.expanduser(named))).is_absolute():
+        path = Path(os.path.expanduser(named))
+        if not path.is_absolute():
             raise UsageError("GATEWRIGHT_SETTINGS must be a file's full path: gateways start in any folder")
         # A value and the file that holds it are one setting, so a variable for either beats both.
         given = {name.removesuffix("_FILE") for name, value in os.environ.items() if value.strip()}
@@ -63,7 +66,8 @@ def _opens_collector(name: str, value: str) -> bool:
 
 
 def home_path() -> Path:
-    if named := os.environ.get("GATEWRIGHT_HOME"):
+    named = os.environ.get("GATEWRIGHT_HOME")
+    if named:
         return Path(named).expanduser().absolute()
     import platformdirs
 

@@ -59,7 +59,8 @@ def check_spelling(environ: Mapping[str, str]) -> None:
     for name in environ:
         if name.startswith("GATEWRIGHT_") and (word := name.removeprefix("GATEWRIGHT_")) not in known:
             close = difflib.get_close_matches(word.upper(), known, 1, LIKENESS)
-            if meant := [f"SERVE_{word}"] if f"SERVE_{word}" in known else close:
+            meant = [f"SERVE_{word}"] if f"SERVE_{word}" in known else close
+            if meant:
                 raise UsageError(f"{name} is not a setting. Did you mean GATEWRIGHT_{meant[0]}?")
 
 
@@ -75,7 +76,8 @@ def _fields(table: Node, keys: tuple[str, ...]) -> dict[str, Node]:
         where = f"{node.path}:{node.key_line}"
         if not _KEY.fullmatch(word):  # it may have run into a password
             raise UsageError(f"{where}: this is not a setting's name. Write `name: value`.")
-        if (key := _key(word)) not in keys:
+        key = _key(word)
+        if key not in keys:
             raise UsageError(f"{where}: unknown setting {word!r}. {_advice(key, keys)}")
         if found.setdefault(key, node) is not node:
             raise UsageError(f"{where}: {key} is given twice. Keep one.")

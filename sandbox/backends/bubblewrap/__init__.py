@@ -1,4 +1,7 @@
-"""Linux namespaces, through bubblewrap."""
+"""The back end that uses Linux namespaces, through bubblewrap.
+
+Start at `launch`. `layout` plans the mounts, `seccomp` filters system calls, and `watch` enforces limits.
+"""
 
 import os
 import platform
@@ -34,17 +37,18 @@ _MAX_STACK_BYTES = 8 << 20
 _NODE_RESERVE = 640 << 20
 
 
-def absence() -> str | None:
+def why_unavailable() -> str | None:
     if sys.platform != "linux":
         return "it needs Linux: give the profile an `image` for a container, or run a WASI module"
     if platform.machine() not in seccomp.MACHINES:
         return f"there is no seccomp filter for {platform.machine()}: use a container or a WASI module"
-    if (bwrap := _bwrap()) is None:
+    bwrap = _bwrap()
+    if bwrap is None:
         return "bwrap is not installed: install your system's bubblewrap package"
     return _trial(bwrap)
 
 
-def objection(job: Job) -> str | None:
+def why_unsuitable(job: Job) -> str | None:
     limits = job.profile.limits
     if job.profile.image:
         return "it cannot run an `image`: take that out, or use `backend: container`"
@@ -58,7 +62,7 @@ def objection(job: Job) -> str | None:
 @contextmanager
 def launch(job: Job) -> Iterator[Launch]:
     from gatewright.sandbox.backends.bubblewrap.layout import (
-        Layout,  # needs fcntl, and `absence` must work anywhere
+        Layout,  # needs fcntl, and `why_unavailable` must work anywhere
     )
 
     found = runtime.find(job)
@@ -84,7 +88,8 @@ def launch(job: Job) -> Iterator[Launch]:
             way_out = forwarding(job.egress, _filter(job))
             for inside, outside in way_out.mounts.items():
                 layout.put(inside, "--ro-bind", str(outside))
-            env, command = env | way_out.env, (*way_out.prefix, *command)
+            env = env | way_out.env
+            command = (*way_out.prefix, *command)
         options = [*_ISOLATION, *layout.arguments(), "--chdir", str(job.cwd)]
         options += ["--seccomp", hand_over(_filter(job, unix_sockets=job.egress is not None))]
         options += ["--info-fd", report := hand_over(b"")]
@@ -109,7 +114,8 @@ def _filter(job: Job, unix_sockets: bool = False) -> bytes:
 
 def _limits(job: Job, found: runtime.Runtime) -> tuple[str, ...]:
     """Set inside, where the count of processes is the sandbox's own. Node cannot live with RLIMIT_AS."""
-    limits, flags = job.profile.limits, []
+    limits = job.profile.limits
+    flags = []
     if limits.memory:
         reserve = _NODE_RESERVE if any(path.name == "node" for path in found.files) else 0
         flags += [f"--data={limits.memory + reserve}", f"--stack={_MAX_STACK_BYTES}"]
@@ -120,7 +126,8 @@ def _limits(job: Job, found: runtime.Runtime) -> tuple[str, ...]:
 
 def _identity(job: Job) -> dict[str, str]:
     """git and ssh insist on knowing who they are."""
-    uid, gid = os.getuid(), os.getgid()
+    uid = os.getuid()
+    gid = os.getgid()
     return {
         "passwd": f"sandbox:x:{uid}:{gid}:sandbox:{runtime.home_of(job)}:/bin/sh\n",
         "group": f"sandbox:x:{gid}:\n",

@@ -27,7 +27,8 @@ class Layout:
     """Each mount is kept under its real path, and a deeper one is made later, so it wins."""
 
     def __init__(self, job: Job, runtime: Runtime, cleanup: ExitStack) -> None:
-        self._job, self._cleanup = job, cleanup
+        self._job = job
+        self._cleanup = cleanup
         self._mounts: dict[Path, list[str]] = {}
         self._links: dict[Path, str] = {}
         self._sealed = [Path("/proc"), Path("/dev")]  # as root, /proc/sys would reach the host's kernel
@@ -66,7 +67,8 @@ class Layout:
         self.put(Path("/proc"), "--proc")
         self.put(Path("/dev"), "--dev")
         for name in _PRIVATE_IN_PROC:
-            if (path := Path("/proc", name)).exists():
+            path = Path("/proc", name)
+            if path.exists():
                 self.put(path, "--ro-bind", os.devnull)
         for folder in ("/tmp", "/var/tmp", "/dev/shm"):
             self.put(Path(folder), *scratch)
@@ -85,7 +87,8 @@ class Layout:
             real = self._reach_listed(path)
             self.put(real, "--ro-bind", str(real))
         for path in self._job.profile.write:
-            if (real := self._reach_listed(path)) in staged:
+            real = self._reach_listed(path)
+            if real in staged:
                 raise SandboxError(f"{path} is under both `write` and `stage`: keep one")
             self.put(real, "--bind", str(real))
         for path, keep in self._job.stages.items():

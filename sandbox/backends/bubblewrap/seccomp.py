@@ -60,17 +60,33 @@ _TAKE_A_MODE = {
     "mknod": ((133, None), 1),
     "mknodat": ((259, 33), 2),
 }
-_CLONE, _UNSHARE, _IOCTL, _SOCKET, _SOCKETPAIR = (56, 220), (272, 97), (16, 29), (41, 198), (53, 199)
+_CLONE = (56, 220)
+_UNSHARE = (272, 97)
+_IOCTL = (16, 29)
+_SOCKET = (41, 198)
+_SOCKETPAIR = (53, 199)
 
 _NEW_NAMESPACES = 0x7E020000
-_TIOCSTI, _TIOCLINUX = 0x5412, 0x541C
-_AF_UNIX, _AF_INET, _AF_INET6, _AF_NETLINK = 1, 2, 10, 16
-_SOCK_STREAM, _SOCK_SEQPACKET = 1, 5
+_TIOCSTI = 0x5412
+_TIOCLINUX = 0x541C
+_AF_UNIX = 1
+_AF_INET = 2
+_AF_INET6 = 10
+_AF_NETLINK = 16
+_SOCK_STREAM = 1
+_SOCK_SEQPACKET = 5
 _X32 = 0x40000000
 _SETUID = 0o4000
 
-_LOAD, _AND, _IF_EQUAL, _IF_AT_LEAST, _IF_ANY_BIT, _RETURN = 0x20, 0x54, 0x15, 0x35, 0x45, 0x06
-_ALLOW, _ERROR, _KILL = 0x7FFF0000, 0x00050000, 0x80000000
+_LOAD = 0x20
+_AND = 0x54
+_IF_EQUAL = 0x15
+_IF_AT_LEAST = 0x35
+_IF_ANY_BIT = 0x45
+_RETURN = 0x06
+_ALLOW = 0x7FFF0000
+_ERROR = 0x00050000
+_KILL = 0x80000000
 _REFUSE = _ERROR | errno.EPERM
 
 Code = list[tuple[int, int, int, int]]  # operation, steps to skip if true, and if false, operand
@@ -99,7 +115,8 @@ def program(machine: str, *, unix_sockets: bool = False, count_memory: bool = Fa
     code = [(_LOAD, 0, 0, 4), (_IF_EQUAL, 1, 0, MACHINES[machine]), _give(_KILL)]
     code += [(_LOAD, 0, 0, 0), (_IF_AT_LEAST, 0, 1, _X32), _give(_REFUSE)]
     for numbers, body in rules:
-        if (number := numbers[list(MACHINES).index(machine)]) is not None:
+        number = numbers[list(MACHINES).index(machine)]
+        if number is not None:
             code += [(_IF_EQUAL, 0, len(body), number), *body]
     return b"".join(struct.pack("<HBBI", *step) for step in [*code, _give(_ALLOW)])
 

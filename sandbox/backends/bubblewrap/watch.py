@@ -24,7 +24,8 @@ def watching(report: int, limits: Limits) -> Iterator[None]:
     """`report` is the file to which bwrap writes the id of the sandbox's first process."""
     over = threading.Event()
     guard = threading.Thread(target=_guard, args=(report, limits, over), name="sandbox limits", daemon=True)
-    if limited := limits.memory or limits.processes:
+    limited = limits.memory or limits.processes
+    if limited:
         guard.start()
     try:
         yield
@@ -38,7 +39,8 @@ def watching(report: int, limits: Limits) -> Iterator[None]:
 def _guard(report: int, limits: Limits, over: threading.Event) -> None:
     while not over.wait(_INTERVAL):
         with suppress(OSError):  # it is starting, or it has ended
-            if (first := _first_process(report)) and (passed := _passed(first, limits)):
+            first = _first_process(report)
+            if first and (passed := _passed(first, limits)):
                 _end(report)
                 print(f"gatewright: ended the sandbox, which went past its {passed}", file=sys.stderr)
                 return
@@ -80,7 +82,8 @@ def _measure(process: Path, name: str, fields: re.Pattern[bytes]) -> int:
     with suppress(OSError):
         for thread in os.listdir(process / "task"):  # the first may have exited, and then reports nothing
             with suppress(OSError):
-                if found := fields.findall((process / "task" / thread / name).read_bytes()):
+                found = fields.findall((process / "task" / thread / name).read_bytes())
+                if found:
                     return sum(map(int, found)) << 10
     return 0
 
@@ -96,7 +99,8 @@ def _first_process(report: int) -> int | None:
 
 def _end(report: int) -> None:
     """The kernel ends the rest with the first. Wait for that, since its mount points are cleared next."""
-    if (pid := _first_process(report)) is None:
+    pid = _first_process(report)
+    if pid is None:
         return
     with suppress(OSError):
         first = os.pidfd_open(pid)

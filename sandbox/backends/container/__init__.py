@@ -1,4 +1,8 @@
-"""An image under podman or docker. The container is made first, so that the engine's failures are ours."""
+"""The back end that runs an image under podman or docker.
+
+The container is created before it is started, so that the engine's failures are not taken for the program's.
+Start at `launch`. `engine` runs podman or docker, and `options`, `mounts` and `seccomp` give its arguments.
+"""
 
 import json
 import os
@@ -29,7 +33,7 @@ read -r _; kill $client; "$@"; rm -rf -- "$0"
 """
 
 
-def absence() -> str | None:
+def why_unavailable() -> str | None:
     try:
         find()
     except SandboxError as error:
@@ -37,7 +41,7 @@ def absence() -> str | None:
     return None
 
 
-def objection(job: Job) -> str | None:
+def why_unsuitable(job: Job) -> str | None:
     if not job.profile.image:
         return "a container needs an image: name one under `image` in the profile"
     if job.profile.stage:
@@ -54,9 +58,11 @@ def objection(job: Job) -> str | None:
 
 @contextmanager
 def launch(job: Job) -> Iterator[Launch]:
-    if why := objection(job):
+    why = why_unsuitable(job)
+    if why:
         raise SandboxError(why)
-    engine, name = find(), f"gatewright-{secrets.token_hex(8)}"
+    engine = find()
+    name = f"gatewright-{secrets.token_hex(8)}"
     image = _image(engine, str(job.profile.image))
     with ExitStack() as stack:
         job = mounts.with_placeholders(job, stack)

@@ -49,7 +49,8 @@ def mounts(job: Job, blank: Path) -> list[Mount]:
     found.sort(key=lambda each: (each.source in (None, blank), not each.writable))
     table = {each.target: each for each in found}
     covered = [each.target for each in found if each.source is None and not each.writable]
-    if (start := workdir(job)) != Path("/") and not any(map(start.is_relative_to, table)):
+    start = workdir(job)
+    if start != Path("/") and not any(map(start.is_relative_to, table)):
         table[start] = Mount(start, None, writable=False)
     return [table[path] for path in sorted(table) if not any(folder in path.parents for folder in covered)]
 

@@ -63,7 +63,8 @@ def variables(engine: Engine, env: Mapping[str, str], scratch: Path) -> tuple[li
     They go in a file, where they cannot steer the engine. Those that a line cannot hold go by name.
     """
     outer = dict(os.environ)
-    lines, options = [], [f"--env-file={scratch / 'env'}"]
+    lines = []
+    options = [f"--env-file={scratch / 'env'}"]
     for name, value in env.items():
         if not name.isprintable() or not name or set(name) & set("=*# "):
             raise SandboxError(f"a container cannot be given a variable named {name!r}: rename it")

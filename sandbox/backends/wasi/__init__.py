@@ -1,4 +1,7 @@
-"""WebAssembly under wasmtime, in a child process. A guest has its folders, its variables and stdio."""
+"""The back end that runs WebAssembly under wasmtime. A guest has its folders, its variables and stdio.
+
+Start at `launch`, which passes a `plan` to `host`, a child process. `cache` keeps compiled guests.
+"""
 
 import importlib.util
 import os
@@ -19,13 +22,13 @@ _HOST = (sys.executable, "-P", "-m", "gatewright.sandbox.backends.wasi.host")
 _COMPILE_SECONDS = 300
 
 
-def absence() -> str | None:
+def why_unavailable() -> str | None:
     if importlib.util.find_spec("wasmtime") is None:
         return "wasmtime is not installed: run `pip install wasmtime`"
     return None
 
 
-def objection(job: Job) -> str | None:
+def why_unsuitable(job: Job) -> str | None:
     if Path(job.command[0]).suffix.lower() not in (".wasm", ".wat"):
         return f"{job.command[0]} is not WebAssembly: give the path of a .wasm or .wat file"
     if job.profile.image:
@@ -39,7 +42,8 @@ def objection(job: Job) -> str | None:
 
 @contextmanager
 def launch(job: Job) -> Iterator[Launch]:
-    if why := objection(job):
+    why = why_unsuitable(job)
+    if why:
         raise SandboxError(why)
     # The host ends when this pipe does, which covers our own death too.
     lifeline, held = os.pipe()
@@ -80,8 +84,10 @@ def _leaks(job: Job) -> Iterator[str]:
 
 def _preopens(job: Job) -> list[Share]:
     """A guest has no working directory but a folder named `.`."""
-    folders, cwd = shares(job), job.cwd.resolve()
-    if around := [folder for folder in folders if cwd.is_relative_to(folder.source)]:
+    folders = shares(job)
+    cwd = job.cwd.resolve()
+    around = [folder for folder in folders if cwd.is_relative_to(folder.source)]
+    if around:
         folders.append(Share(cwd, Path("."), any(folder.writable for folder in around)))
     return folders
 

@@ -17,7 +17,8 @@ class Entry:
     def read(self) -> bytes | None:
         try:
             with self.path.open("rb", buffering=0) as file:
-                digest, code = file.read(_DIGEST_BYTES), file.read()
+                digest = file.read(_DIGEST_BYTES)
+                code = file.read()
             self.path.touch()
         except OSError:
             return None

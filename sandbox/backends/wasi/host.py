@@ -60,7 +60,8 @@ def _load(engine: Engine, plan: Plan) -> Module | Component:
     entry = Entry(Path(plan.cache), source)
     binary = source if source.startswith(b"\0asm") else bytes(wat2wasm(_text(source)))
     kind = Component if binary[6:8] == _COMPONENT_LAYER else Module
-    if code := entry.read():
+    code = entry.read()
+    if code:
         with suppress(WasmtimeError):  # compiled by another version, or for another processor
             return kind.deserialize(engine, code)
     guest = kind(engine, binary)

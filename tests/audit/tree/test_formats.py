@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gatewright.audit import BadProof, LogError, check_proof, open_checkpoint, read_key
-from gatewright.audit.keys import SigningKey
+from gatewright.audit.ed25519 import SigningKey
+from gatewright.audit.keys.signed_note import verifier_key
 from gatewright.audit.tree import text
-from gatewright.audit.tree.checkpoint import Checkpoint, verifier_key
+from gatewright.audit.tree.checkpoint import Checkpoint
 
 GOLDEN = Path(__file__).with_name("golden") / "v1"
 TRUSTED = {"golden": read_key(GOLDEN / "key.pub")}

@@ -15,7 +15,8 @@ from gatewright.audit import (
     sign_checkpoint,
     verify,
 )
-from gatewright.audit.keys import SigningKey, rotation
+from gatewright.audit.ed25519 import SigningKey
+from gatewright.audit.keys import rotation
 from gatewright.audit.keys.succession import rotations
 from support import trees
 from support.logs import head, rotate, secret, write

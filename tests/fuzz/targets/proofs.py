@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from gatewright.audit import LogError, Shown, check_proof, open_checkpoint, read_key
+from gatewright.audit import LogError, VerifiedProof, check_proof, open_checkpoint, read_key
 
 GOLDEN = Path(__file__).parents[2] / "audit" / "tree" / "golden"
 TRUSTED = {path.stem: read_key(path) for path in GOLDEN.glob("*/*.pub")}
@@ -12,8 +12,8 @@ REAL = {
     for path in sorted(GOLDEN.glob("*/[0-9]*"))
 }
 TRUE = {check_proof(saved, TRUSTED, earlier=earlier) for saved, earlier in REAL.items()}
-TRUE |= {Shown(shown.checkpoint) for shown in TRUE}
-TRUE.add(Shown(EARLIER, earlier=EARLIER))  # which takes no hashes
+TRUE |= {VerifiedProof(shown.checkpoint) for shown in TRUE}
+TRUE.add(VerifiedProof(EARLIER, earlier=EARLIER))  # which takes no hashes
 
 SEEDS = [*REAL, *(saved.decode().replace("\n", "\r\n").encode("utf-16") for saved in REAL)]
 WORDS = [

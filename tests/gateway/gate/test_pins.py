@@ -140,7 +140,7 @@ def test_an_ordinary_call_costs_no_query(start, monkeypatch):
 
 def test_a_flood_of_tools_pushes_no_pin_out(start, monkeypatch):
     monkeypatch.setattr(stored, "MAX_PINS", 2)
-    monkeypatch.setattr(stored, "MAX_TEXT", 50)
+    monkeypatch.setattr(stored, "MAX_STORED_LENGTH", 50)
     process = start()
     assert process.holds(OTHER, {"name": "third"}) == {"third"}
     assert (process.pins.pinned("time"), process.pins.pinned("other")) == (OLD, None)

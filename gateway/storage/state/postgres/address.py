@@ -8,7 +8,7 @@ from gatewright.policies import NotTextError, read_text
 VARIABLE = "GATEWRIGHT_DATABASE_URL"
 FILE_VARIABLE = f"{VARIABLE}_FILE"
 FORM = "postgresql://USER:PASSWORD@HOST:PORT/DATABASE"
-MAX_LENGTH = 8192
+MAX_URL_LENGTH = 8192
 
 
 def configured_url() -> str | None:
@@ -30,8 +30,8 @@ def _read(path: str) -> str:
         raise UsageError(f"{FILE_VARIABLE} must name a file. Put a URL in {VARIABLE}.")
     try:
         with open(os.path.expanduser(path), "rb") as file:
-            data = file.read(MAX_LENGTH + 1)
-        text = read_text(data) if len(data) <= MAX_LENGTH else ""
+            data = file.read(MAX_URL_LENGTH + 1)
+        text = read_text(data) if len(data) <= MAX_URL_LENGTH else ""
     except OSError as error:
         raise UsageError(f"{FILE_VARIABLE} names {path}, which cannot be read: {error.strerror}") from None
     except NotTextError as error:

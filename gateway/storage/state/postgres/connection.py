@@ -36,7 +36,7 @@ _FIXED = {"target_session_attrs": "read-write", "client_encoding": "UTF8"}
 _SSL_MODES = ("disable", "allow", "prefer", "require", "verify-ca", "verify-full")
 
 
-class SilenceError(GatewrightError, psycopg.OperationalError):
+class NoAnswerError(GatewrightError, psycopg.OperationalError):
     """The server stopped answering, and the connection has been closed."""
 
 
@@ -48,20 +48,21 @@ class Connection(psycopg.Connection[TupleRow]):
     def wait(self, gen: Generator[Any, Any, T], *args: Any, **kwargs: Any) -> T:
         try:
             return super().wait(self._while_heard(gen), *args, **kwargs)
-        except SilenceError:
+        except NoAnswerError:
             self.close()
             raise
 
     def _while_heard(self, steps: Generator[Any, Any, T]) -> Generator[Any, Any, T]:
         try:
-            wanted, heard = next(steps), time.monotonic()
+            wanted = next(steps)
+            heard = time.monotonic()
             while (ready := (yield wanted)) or time.monotonic() < heard + self.patience:
                 wanted = steps.send(ready)
                 heard = time.monotonic() if ready else heard
         except StopIteration as end:
             result: T = end.value
             return result
-        raise SilenceError(f"it has not answered for {self.patience:g} seconds")
+        raise NoAnswerError(f"it has not answered for {self.patience:g} seconds")
 
 
 def connect(url: str, *, patience: float = 10) -> Connection:

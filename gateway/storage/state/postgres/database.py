@@ -13,14 +13,14 @@ from gatewright.gateway.storage.state.postgres import dialect
 from gatewright.gateway.storage.state.postgres.connection import (
     LOCK_SECONDS,
     Connection,
-    SilenceError,
+    NoAnswerError,
     beginning,
     connect,
     explain,
     lock_for,
     parameters,
 )
-from gatewright.gateway.storage.state.postgres.dialling import Dialler
+from gatewright.gateway.storage.state.postgres.connector import Connector
 from gatewright.gateway.storage.state.postgres.migration import migrate, version
 from gatewright.gateway.storage.state.postgres.schema import PART, STEPS
 from gatewright.gateway.storage.state.view import StateError
@@ -45,7 +45,8 @@ class PostgresDatabase:
     def __init__(self, url: str, *, migrates: bool = True) -> None:
         parameters(url)
         self._migrates = migrates
-        self._url, self._dialler = url, Dialler(self._open)
+        self._url = url
+        self._connector = Connector(self._open)
         self._connection: Connection | None = None
         self._writer: Connection | None = None  # inside a transaction
         self._epoch = time.time() - time.monotonic()
@@ -106,10 +107,10 @@ class PostgresDatabase:
 
     def refresh(self) -> None:
         if self._connection is None:
-            self._dialler.keep_trying()
+            self._connector.keep_trying()
 
     def close(self) -> None:
-        self._dialler.close()
+        self._connector.close()
         self._disconnect()
 
     def _retrying(self, patience: float, step: Callable[[Connection], T]) -> T:
@@ -118,7 +119,7 @@ class PostgresDatabase:
         try:
             return step(connection)
         except psycopg.Error as error:
-            if isinstance(error, SilenceError) or not connection.broken:
+            if isinstance(error, NoAnswerError) or not connection.broken:
                 raise
         self._disconnect()
         (connection := self._connected()).patience = patience
@@ -126,7 +127,7 @@ class PostgresDatabase:
 
     def _connected(self) -> Connection:
         if self._connection is None:
-            self._connection = self._dialler.take()
+            self._connection = self._connector.take()
         return self._connection
 
     def _open(self) -> Connection:
@@ -156,14 +157,15 @@ class PostgresDatabase:
         self._disconnect()
 
     def _disconnect(self) -> None:
-        connection, self._connection = self._connection, None
+        connection = self._connection
+        self._connection = None
         if connection is not None:
             connection.close()
 
     def _fault(self, error: Exception) -> StateError:
         self.last_version += 1
-        if isinstance(error, SilenceError) and self._connection is not None:
-            self._dialler.hang = error
+        if isinstance(error, NoAnswerError) and self._connection is not None:
+            self._connector.hang = error
         self._disconnect()
         if isinstance(error, psycopg.errors.ProgramLimitExceeded):
             return StateError("the name of the session or the server is too long. Keep it under 2,000 bytes.")

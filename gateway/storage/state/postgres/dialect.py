@@ -16,7 +16,8 @@ _BEFORE_TABLE = re.compile(r"\b(FROM|JOIN|INTO|UPDATE) (?=[a-z])")
 
 
 class _TextDumper(Dumper):
-    format, oid = Format.BINARY, types["bytea"].oid
+    format = Format.BINARY
+    oid = types["bytea"].oid
 
     def dump(self, obj: str) -> bytes:
         return obj.encode(errors="surrogatepass")

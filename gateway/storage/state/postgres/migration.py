@@ -38,7 +38,8 @@ def version(connection: Connection, part: str, steps: Sequence[Sequence[str]]) -
     if not connection.execute(_EXISTS).rowcount:
         return 0
     row = connection.execute("SELECT version FROM gatewright.versions WHERE part = %s", [part]).fetchone()
-    if (applied := int(row[0]) if row else 0) > len(steps):
+    applied = int(row[0]) if row else 0
+    if applied > len(steps):
         raise NewerSchemaError("a newer Gatewright wrote it. Upgrade this one.")
     return applied
 

@@ -10,7 +10,7 @@ import pytest
 
 from gatewright.gateway import storage
 from gatewright.gateway.cli import main
-from gatewright.gateway.storage.fleet.by_hand import ship
+from gatewright.gateway.storage.fleet.ship_now import ship
 from gatewright.gateway.storage.state import Store
 from gatewright.gateway.storage.state.pins import Definition, Pin
 from gatewright.gateway.storage.state.postgres.connection import beginning, lock_for

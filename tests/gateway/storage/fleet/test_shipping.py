@@ -9,7 +9,7 @@ import pytest
 from gatewright.audit import BadRecord, Log, prune, verify
 from gatewright.gateway.cli import main
 from gatewright.gateway.storage.fleet import database, shipping, unshipped
-from gatewright.gateway.storage.fleet.shipping import Forked, Shipment
+from gatewright.gateway.storage.fleet.shipping import ChainForkError, Shipment
 from support.fleet import on_disk
 
 
@@ -78,7 +78,7 @@ def test_a_cloned_home_is_reported_and_overwrites_nothing(fleet, more):
     fleet.ship("a")
     assert fleet.ship("clone") == 0  # only behind
     clone = fleet.write("clone", more)
-    with pytest.raises(Forked):
+    with pytest.raises(ChainForkError):
         fleet.ship("clone")
     assert fleet.stored() == on_disk(home)
     assert unshipped(clone) == 2 + more

@@ -102,7 +102,7 @@ def test_only_a_closing_after_a_gateways_last_heartbeat_covers_for_it(fleet, ver
 
 
 def test_a_last_heartbeat_is_kept_until_there_are_too_many(fleet, shipped, monkeypatch):
-    monkeypatch.setattr("gatewright.gateway.storage.fleet.heartbeat.MAX_BEATS", 2)
+    monkeypatch.setattr("gatewright.gateway.storage.fleet.heartbeat.MAX_HEARTBEATS", 2)
     fleet.sql("INSERT INTO log_heartbeats VALUES ('old', '2001-01-01', -1), ('older', '2000-01-01', -1)")
     fleet.join("b", long_lived=True).close()
     assert fleet.sql("SELECT run FROM log_heartbeats") == [("old",)]

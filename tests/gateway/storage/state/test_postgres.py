@@ -12,7 +12,7 @@ import pytest
 from gatewright.detectors import Finding
 from gatewright.gateway.storage.state import SessionRecord, StateError, Store
 from gatewright.gateway.storage.state.limits import Claim, Reservation
-from gatewright.gateway.storage.state.postgres import connection, database, dialling
+from gatewright.gateway.storage.state.postgres import connection, connector, database
 from gatewright.gateway.storage.state.postgres.connection import Connection, connect
 from gatewright.gateway.storage.state.postgres.database import PostgresDatabase
 from gatewright.gateway.storage.state.postgres.migration import migrate, version
@@ -86,7 +86,7 @@ def test_calls_share_one_attempt_to_reach_a_frozen_database(replica, postgres, m
 def test_a_database_that_is_frozen_from_the_start_is_given_up_on(replica, postgres, monkeypatch):
     store = replica()
     with postgres.frozen(), monkeypatch.context() as patch:
-        patch.setattr(dialling, "USUAL_SECONDS", 0.1)
+        patch.setattr(connector, "USUAL_SECONDS", 0.1)
         with pytest.raises(StateError, match="does not answer"):
             store.check()
     eventually(store.check)

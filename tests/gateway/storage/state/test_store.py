@@ -77,7 +77,7 @@ def test_only_an_idle_session_expires(store, clock):
 
 def test_the_oldest_rows_make_way_but_nothing_done_is_forgotten(store, monkeypatch):
     monkeypatch.setitem(stored.MAX_ROWS, "verdicts", 2)
-    monkeypatch.setattr(stored, "MAX_DONE", 1)
+    monkeypatch.setattr(stored, "MAX_TOOLS_USED", 1)
     for digest in "abc":
         store.keep_verdicts("model", {digest: ()})
     assert store.verdicts("model", "abc") == {"b": (), "c": ()}

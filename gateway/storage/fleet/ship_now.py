@@ -9,7 +9,10 @@ from gatewright.gateway.storage.fleet.shipping import Shipment
 
 
 def ship(url: str, home: Path) -> int:
-    """How many receipts were sent. It needs no secret key. Raises Forked, Holed or another LogError."""
+    """Ships what is waiting, and returns how many receipts were sent. It needs no secret key.
+
+    Raises ChainForkError, ChainGapError or another LogError.
+    """
     shipment = Shipment(home, replica_name())
     with database.explained(url, home), closing(database.open_for_writing(url)) as connection:
         shipment.send_files(connection)

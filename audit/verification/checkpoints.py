@@ -1,4 +1,4 @@
-"""Checkpoints that were kept elsewhere, held against the tree as it grows."""
+"""Compares a log's tree with checkpoints that were kept elsewhere."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -36,7 +36,7 @@ def checkpoints_by_log(places: Sequence[Path]) -> dict[str, list[Path]]:
     return found
 
 
-class Kept:
+class CheckpointCheck:
     def __init__(self, files: list[str], lineage: Lineage, pruned: int) -> None:
         self.matched = 0
         self.through = 0  # the size of the largest that matched
@@ -50,12 +50,13 @@ class Kept:
     def compare(self, tree: Frontier) -> None:
         for root, file in self._waiting.pop(tree.size, ()):
             if root == tree.root():
-                self.matched, self.through = self.matched + 1, tree.size
+                self.matched = self.matched + 1
+                self.through = tree.size
             elif not self._fault:
                 why = f"the log was rewritten: it differs between seq {self.through + 1} and {tree.size}"
                 self._fault = BadCheckpoint(Path(file), why)
 
-    def conclude(self, tree: Frontier) -> None:
+    def finish(self, tree: Frontier) -> None:
         if self._fault:
             raise self._fault
         if self._waiting:
@@ -67,7 +68,8 @@ class Kept:
         from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
         trusted = {key.id: Ed25519PublicKey.from_public_bytes(key.raw) for key in lineage.keys}
-        origin, newest_old = origin_of(lineage.keys[0].id), (0, "")
+        origin = origin_of(lineage.keys[0].id)
+        newest_old = (0, "")
         for file in files:
             try:
                 with Path(file).open("rb") as opened:

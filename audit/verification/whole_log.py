@@ -14,7 +14,7 @@ from gatewright.audit.record import Head
 from gatewright.audit.tree.frontier import Frontier
 from gatewright.audit.verification import batches, pruned, workers
 from gatewright.audit.verification.batches import Check
-from gatewright.audit.verification.kept import Kept, files_in
+from gatewright.audit.verification.checkpoints import CheckpointCheck, files_in
 from gatewright.audit.verification.lineage import Lineage
 
 Level = Literal["consistent", "authentic", "anchored"]
@@ -87,16 +87,24 @@ def _verify(
     if not paths:
         raise pruned.unrecorded(home, anchor) if anchor else NoLog(segments.folder_in(home))
     lineage = Lineage(home, anchor, paths, key)
-    head, tree, pruning = record.EMPTY, Frontier(), None
+    head = record.EMPTY
+    tree = Frontier()
+    pruning = None
     if anchor:
         pruned.check_signed(home, anchor, lineage)
-        head, tree = Head(anchor.seq, anchor.head), Frontier(anchor.seq, anchor.hashes)
+        head = Head(anchor.seq, anchor.head)
+        tree = Frontier(anchor.seq, anchor.hashes)
         pruning = _pruning(anchor, pruned.check_leftovers(home, anchor))
-    start, kept = head.seq, Kept(files, lineage, head.seq)
+    start = head.seq
+    kept = CheckpointCheck(files, lineage, head.seq)
     kept.compare(tree)
 
-    total, done = sum(path.stat().st_size for path in paths), 0
-    recoveries, unfinished, counts, is_recorded = 0, 0, Counter[str](), False
+    total = sum(path.stat().st_size for path in paths)
+    done = 0
+    recoveries = 0
+    unfinished = 0
+    counts = Counter[str]()
+    is_recorded = False
     with closing(workers.checked(batches.cut(paths, head, lineage), check, total)) as results:
         for batch, checked in results:
             for leaf in checked.leaves if files else ():
@@ -104,18 +112,20 @@ def _verify(
                 kept.compare(tree)
             if checked.leaves:
                 head = Head(batch.head.seq + len(checked.leaves), checked.leaves[-1].hex())
-            recoveries, unfinished = recoveries + checked.recoveries, checked.unfinished_bytes
+            recoveries = recoveries + checked.recoveries
+            unfinished = checked.unfinished_bytes
             counts += checked.counts
             is_recorded |= anchor is not None and pruned.holds(batch, anchor)
             done += sum(map(len, batch.lines))
             if progress:
                 progress(min(done, total), total)
 
-    if strays := segments.strays(segments.folder_in(home)):
+    strays = segments.strays(segments.folder_in(home))
+    if strays:
         raise BadRecord(strays[0], 1, head.seq + 1, "the file is not named as a segment")
     if anchor and not is_recorded:
         raise pruned.unrecorded(home, anchor)
-    kept.conclude(tree)
+    kept.finish(tree)
     return Verified(
         receipts=head.seq - start,
         segments=len(paths),
@@ -139,7 +149,8 @@ def _pruning(anchor: Anchor, leftovers: int) -> Pruning:
 
 def _shape(home: Path) -> object:
     """What pruning and rotation change, and appending does not. A failure across a change proves nothing."""
-    anchor, paths = read_anchor(home), segments.listing(segments.folder_in(home))
+    anchor = read_anchor(home)
+    paths = segments.listing(segments.folder_in(home))
     try:
         return anchor, paths[:1], succession.find_rotations(home, None, paths)
     except FileNotFoundError as error:

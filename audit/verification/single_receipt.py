@@ -6,9 +6,9 @@ from pathlib import Path
 from gatewright.audit import record, segments
 from gatewright.audit.errors import LogError, NoLog, unusable_log
 from gatewright.audit.keys import succession
+from gatewright.audit.line_checks import BadLine, check_line
 from gatewright.audit.record import Head
 from gatewright.audit.verification import pruned
-from gatewright.audit.verification.line import Fault, check_line
 from gatewright.audit.verification.lineage import Lineage
 
 
@@ -39,7 +39,7 @@ def verify_receipt(home: Path, seq: int) -> bytes:
         raise unusable_log(error, segments.folder_in(home)) from error
     try:
         check_line(line, head, lineage.key_at(seq))
-    except Fault as why:
+    except BadLine as why:
         raise segments.bad_record(path, seq, str(why)) from None
     return line[:-1]
 
@@ -50,8 +50,10 @@ def _find(paths: list[Path], seq: int) -> tuple[Path | None, bytes]:
     if path is None:
         return None, b""
     with path.open("rb") as file:
-        skip, offset = seq - segments.first_seq(path), 0
+        skip = seq - segments.first_seq(path)
+        offset = 0
         while (block := file.read(1 << 18)) and (count := block.count(b"\n")) < skip:
-            skip, offset = skip - count, offset + len(block)
+            skip = skip - count
+            offset = offset + len(block)
     line = next(islice(segments.lines(path, offset), skip, None), b"")
     return path, line if line.endswith(b"\n") or len(line) > record.MAX_LINE_BYTES else b""

@@ -1,4 +1,4 @@
-"""Pick the back end for a job. There is no such back end as none."""
+"""Picks the back end for a job. A job that no back end can confine is refused."""
 
 import importlib
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ def confine(job: Job) -> Iterator[Launch]:
 
 def backends_here() -> dict[str, str | None]:
     """For each back end, why this machine cannot run it, or None if it can."""
-    return {name: _backend(name).absence() for name in BACKENDS}
+    return {name: _backend(name).why_unavailable() for name in BACKENDS}
 
 
 def _check(job: Job) -> None:
@@ -45,10 +45,11 @@ def choose_backend(job: Job) -> str:
     faults = []
     for name in _candidates(job):
         backend = _backend(name)
-        if absence := backend.absence():
-            faults.append(f"the {name} back end is not available: {absence}")
-        elif objection := backend.objection(job):
-            faults.append(f"the {name} back end cannot enforce this profile: {objection}")
+        unavailable = backend.why_unavailable()
+        if unavailable:
+            faults.append(f"the {name} back end is not available: {unavailable}")
+        elif unsuitable := backend.why_unsuitable(job):
+            faults.append(f"the {name} back end cannot enforce this profile: {unsuitable}")
             break  # the profile is at fault, and a second opinion would only bury the reason
         else:
             return name

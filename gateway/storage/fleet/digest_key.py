@@ -1,4 +1,4 @@
-"""Settling on the one digest key without which replicas would not recognise each other's digests."""
+"""Agrees on the fleet's one digest key, so that replicas recognise each other's digests."""
 
 import os
 

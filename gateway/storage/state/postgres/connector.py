@@ -5,14 +5,14 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 
-from gatewright.gateway.storage.state.postgres.connection import CONNECT_SECONDS, Connection, SilenceError
+from gatewright.gateway.storage.state.postgres.connection import CONNECT_SECONDS, Connection, NoAnswerError
 
 USUAL_SECONDS = CONNECT_SECONDS + 2.0  # the first replica also makes the tables
 SUSPECT_SECONDS = 0.2
-REDIAL_SECONDS = 1.0
+RETRY_SECONDS = 1.0
 
 
-class Dialler:
+class Connector:
     """One attempt at a time. Once the database has been slow to fail, callers hardly wait for it."""
 
     def __init__(self, connect: Callable[[], Connection]) -> None:
@@ -24,23 +24,24 @@ class Dialler:
     def take(self) -> Connection:
         """Raises what the attempt did, or else the last fault."""
         self._forget_failure()
-        attempt = self._attempt or self._dial()
+        attempt = self._attempt or self._start_attempt()
         deadline = self._began + (SUSPECT_SECONDS if self.hang else USUAL_SECONDS)
         if not wait([attempt], max(0, deadline - time.monotonic())).done:
-            self.hang = self.hang or SilenceError("it does not answer")
+            self.hang = self.hang or NoAnswerError("it does not answer")
             raise self.hang.with_traceback(None)
         self._attempt = None
         return attempt.result()
 
     def keep_trying(self) -> None:
         """Never waits."""
-        if self.hang and time.monotonic() >= self._began + REDIAL_SECONDS:
+        if self.hang and time.monotonic() >= self._began + RETRY_SECONDS:
             self._forget_failure()
             if self._attempt is None:
-                self._dial()
+                self._start_attempt()
 
     def close(self) -> None:
-        attempt, self._attempt = self._attempt, None
+        attempt = self._attempt
+        self._attempt = None
         if attempt:
             attempt.add_done_callback(_hang_up)
 
@@ -48,8 +49,9 @@ class Dialler:
         if self._attempt and self._attempt.done() and self._attempt.exception():
             self._attempt = None
 
-    def _dial(self) -> Future[Connection]:
-        self._attempt, self._began = Future(), time.monotonic()
+    def _start_attempt(self) -> Future[Connection]:
+        self._attempt = Future()
+        self._began = time.monotonic()
         threading.Thread(target=self._run, args=[self._attempt], name="database", daemon=True).start()
         return self._attempt
 
