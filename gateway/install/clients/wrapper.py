@@ -50,13 +50,23 @@ def program_length(words: Sequence[str], subcommand: str) -> int:
 
 
 def read_wrapper(words: Sequence[str]) -> Wrapper | None:
-    if not (length := program_length(words, "run")):
+    """Parses a `gatewright run` command line. Returns None for any other command."""
+    _refuse_old_module(words)
+    length = program_length(words, "run")
+    if not length:
         return None
-    rest, known, headers, flags = list(words[length + 1 :]), dict[str, str](), {}, list[str]()
-    while rest and rest[0].startswith("--") and (word := rest.pop(0)) != "--":
+    rest = list(words[length + 1 :])
+    known: dict[str, str] = {}
+    headers: dict[str, str] = {}
+    flags: list[str] = []
+    while rest and rest[0].startswith("--"):
+        word = rest.pop(0)
+        if word == "--":
+            break
         flag, joined, value = word.partition("=")
         has_value = not joined and bool(rest) and not rest[0].startswith("--")
-        value = rest.pop(0) if has_value else value
+        if has_value:
+            value = rest.pop(0)
         if flag == "--header":
             name, _, text = value.partition(":")
             headers[name.strip()] = text.strip()
@@ -66,5 +76,19 @@ def read_wrapper(words: Sequence[str]) -> Wrapper | None:
             flags += [word, value] if has_value else [word]
     if bool(rest) == ("--url" in known):
         raise EntryError("its `gatewright run` needs either a command or --url")
-    name_, url, transport = map(known.get, ("--name", "--url", "--transport"))
-    return Wrapper(tuple(words[:length]), name_, tuple(rest), url, headers, transport, tuple(flags))
+    return Wrapper(
+        program=tuple(words[:length]),
+        name=known.get("--name"),
+        command=tuple(rest),
+        url=known.get("--url"),
+        headers=headers,
+        transport=known.get("--transport"),
+        flags=tuple(flags),
+    )
+
+
+def _refuse_old_module(words: Sequence[str]) -> None:
+    """Wrapping `python -m gateway run` would report a server that cannot start as protected."""
+    is_python = bool(words) and os.path.basename(words[0]).startswith("python")
+    if is_python and any(list(words[at : at + 3]) == ["-m", "gateway", "run"] for at in range(len(words))):
+        raise EntryError("`-m gateway` no longer starts Gatewright. Write `-m gatewright`")

@@ -123,3 +123,9 @@ def test_a_fault_is_named_with_its_line(read, content, message):
 def test_a_fault_in_toml_has_a_line_too(read):
     with pytest.raises(UsageError, match=r"a\.toml:3: server 'b'"):
         read('[mcp_servers.a]\ncommand = "x"\n[mcp_servers.b]\ncommand = "${UNSET}"', "a.toml")
+
+
+def test_a_wrapper_that_names_the_old_module_is_refused_with_the_fix(read):
+    entry = {"command": "python3", "args": ["-m", "gateway", "run", "--", "notes"]}
+    with pytest.raises(UsageError, match="Write `-m gatewright`"):
+        read(json.dumps({"mcpServers": {"notes": entry}}))
