@@ -2,7 +2,6 @@
 
 import argparse
 import bisect
-import codecs
 import io
 import json
 import os
@@ -28,15 +27,8 @@ from gatewright.policies import encoding_of
 _MAX_BYTES = 128 << 20  # in a file or a line
 _MARGIN, _MAX_EXCERPT_LENGTH, _MAX_LINES = 60, 600, 8
 
-# UTF-32's little-endian mark begins with UTF-16's, so it comes first.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 _NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1a\ufffd]")
-_NARROW_WORDS = re.compile(rb"[A-Za-z]{2} (?:[A-Za-z]{1,16} ){3}")
+_ASCII_WORDS = re.compile(rb"[A-Za-z]{2} (?:[A-Za-z]{1,16} ){3}")
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
@@ -120,7 +112,8 @@ def _lines(stream: BinaryIO) -> Iterator[bytes]:
     # Latin-1 passes bytes through, so that a line that is not UTF-8 spoils only its own answer.
     codec = encoding_of(buffered.peek(4)).codec.replace("utf-8", "latin-1")
     lines = io.TextIOWrapper(buffered, codec, "replace", newline="\n")
-    while line := (rest := lines.readline(_MAX_BYTES + 1)):
+    while line := lines.readline(_MAX_BYTES + 1):
+        rest = line
         while len(rest) > _MAX_BYTES and not rest.endswith("\n"):
             rest = lines.readline(_MAX_BYTES + 1)
         yield line.encode(codec if codec == "latin-1" else "utf-8")
@@ -196,16 +189,9 @@ def _text(file: BinaryIO) -> str | Skipped:
 
 def _encoding(data: bytes) -> str:
     # An agent that reads UTF-8 sees these words, whatever the start of the file claims.
-    if _NARROW_WORDS.search(data):
+    if _ASCII_WORDS.search(data):
         return "utf-8-sig"
-    for mark, encoding in _MARKS.items():
-        if data.startswith(mark):
-            return encoding
-    # UTF-16 with no mark shows itself by the empty half of each Latin character.
-    even, odd = data[:4096:2].count(0), data[1:4096:2].count(0)
-    if max(even, odd) > len(data[:4096]) / 4 and min(even, odd) < max(even, odd) / 10:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return "utf-8-sig"
+    return json.detect_encoding(data)
 
 
 class Page:
