@@ -47,7 +47,13 @@ if TYPE_CHECKING:
     from gatewright.policies.archive.writing import MAX_ARCHIVE_BYTES
     from gatewright.policies.cache import use_cache
     from gatewright.policies.claims import checked_claims, flatten_claims
-    from gatewright.policies.controls import PACKAGE, control_rules, private_files, settings_globs
+    from gatewright.policies.controls import (
+        OPENCLAW_PLUGIN,
+        PACKAGE,
+        control_rules,
+        private_files,
+        settings_globs,
+    )
     from gatewright.policies.explanation.near_misses import How, near_misses
     from gatewright.policies.explanation.remedy import yaml_list, yaml_scalar
     from gatewright.policies.in_use import FileName, files_in_use, is_locked, mark_in_use, remove_if_possible
@@ -87,7 +93,7 @@ else:
             "archive.writing": "MAX_ARCHIVE_BYTES",
             "cache": "use_cache",
             "claims": "checked_claims flatten_claims",
-            "controls": "PACKAGE control_rules private_files settings_globs",
+            "controls": "OPENCLAW_PLUGIN PACKAGE control_rules private_files settings_globs",
             "explanation.near_misses": "How near_misses",
             "explanation.remedy": "yaml_list yaml_scalar",
             "in_use": "FileName files_in_use is_locked mark_in_use remove_if_possible",

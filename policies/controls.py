@@ -65,8 +65,11 @@ OWN_FILES = (
     "GATEWRIGHT_CHECKPOINT_TOKEN_FILE",
 )
 PACKAGE = Path(errors.__file__).parent  # the `gatewright` package, wherever this file lies in it
-# OpenClaw loads this code from where it is installed, and it is that client's only hook.
-OPENCLAW_PLUGIN = (PACKAGE / "gateway" / "doors" / "hooks" / "openclaw_plugin").resolve()
+_IS_CHECKOUT = (PACKAGE / "gateway").is_symlink()
+_TOP_FOLDER = PACKAGE.parents[1] if _IS_CHECKOUT else PACKAGE.parent  # the repository, or site-packages
+# OpenClaw loads this code from where it is installed, and it is that client's only hook. It lies outside
+# the package, for the reason that pyproject.toml gives.
+OPENCLAW_PLUGIN = (_TOP_FOLDER / "gateway" / "doors" / "hooks" / "openclaw_plugin").resolve()
 OWN_COMMANDS = (
     "approvals {allow,deny,watch}",
     "session {halt,resume,reset}",

@@ -11,7 +11,15 @@ from pathlib import Path
 from gatewright.errors import UsageError
 from gatewright.gateway.gate.live_policy import default_reference
 from gatewright.gateway.system.terminal import visible
-from gatewright.policies import PACKAGE, PACKS, PolicyError, Sources, load_rulebook, settings_globs
+from gatewright.policies import (
+    OPENCLAW_PLUGIN,
+    PACKAGE,
+    PACKS,
+    PolicyError,
+    Sources,
+    load_rulebook,
+    settings_globs,
+)
 
 MAX_FOLDERS = 1000
 """Searched for projects' settings beneath each writable folder, the nearest first."""
@@ -34,8 +42,9 @@ def policy_files(reference: str | None, home: Path) -> list[Path]:
 
 def own_code() -> list[Path]:
     """Gatewright's code, with the interpreter and the libraries that it runs on."""
-    linked = [entry.resolve() for entry in PACKAGE.iterdir() if entry.is_symlink()]  # in a checkout
-    return [PACKAGE, *linked, Path(sys.prefix), Path(sys.base_prefix)]
+    # In a checkout, the package holds links to the five top-level folders.
+    linked = [entry.resolve() for entry in PACKAGE.iterdir() if entry.is_symlink()]
+    return [PACKAGE, *linked, OPENCLAW_PLUGIN, Path(sys.prefix), Path(sys.base_prefix)]
 
 
 def client_settings(writable: tuple[Path, ...]) -> list[Path]:

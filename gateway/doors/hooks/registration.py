@@ -1,7 +1,6 @@
 """What a client's settings must hold for it to run the hook, and to block a tool if the hook cannot run."""
 
 import shlex
-from pathlib import Path
 
 from gatewright.gateway.doors.hooks import CLIENT_WAIT_SECONDS
 
@@ -20,14 +19,6 @@ SCALARS: dict[str, dict[Place, object]] = {"cursor": {("version",): 1}}
 
 NOTES = {"codex": "Codex runs a new hook only once you have trusted it: start Codex, and open /hooks."}
 """What is left for the person to do."""
-
-PLUGIN = Path(__file__).resolve().with_name("openclaw_plugin")
-"""OpenClaw has no command hooks, so this plugin runs ours. `~/.openclaw/openclaw.json` enables it:
-
-    plugins.load.paths          gains str(PLUGIN)
-    plugins.entries.gatewright  is plugin_entry(command)
-    plugins.allow               gains "gatewright", only if that list exists
-"""
 
 _FAILED = "The Gatewright hook failed, so this call did not run. The user can run: gatewright doctor"
 
@@ -61,7 +52,12 @@ def registrations(client: str, command: str) -> list[tuple[Place, object]]:
 
 
 def plugin_entry(command: str) -> dict[str, object]:
-    """`command` ends in `hook openclaw`, or its options. The prompt is seen only with conversation access."""
+    """The `plugins.entries.gatewright` of OpenClaw's settings. `command` runs `hook openclaw`.
+
+    OpenClaw has no command hooks, so our plugin runs the command. It is loaded if `plugins.load.paths`
+    holds `OPENCLAW_PLUGIN`, and `plugins.allow`, where that list exists, holds "gatewright". It sees the
+    user's prompt only with conversation access.
+    """
     return {
         "enabled": True,
         "hooks": {"allowConversationAccess": True},

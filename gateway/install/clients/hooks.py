@@ -10,6 +10,7 @@ from gatewright.gateway.install.clients.document import Table, table_at, with_va
 from gatewright.gateway.install.clients.errors import FileError
 from gatewright.gateway.install.clients.wrapper import program_length
 from gatewright.gateway.install.clients.wrapping import Gatewright, is_stale
+from gatewright.policies import OPENCLAW_PLUGIN
 
 _PLUGIN_PATHS, _PLUGIN_ALLOW = ("plugins", "load", "paths"), ("plugins", "allow")
 _PLUGIN_ENTRY = ("plugins", "entries", "gatewright")
@@ -94,7 +95,8 @@ def _others(listed: list[Any]) -> Iterator[Any]:
 
 
 def _with_plugin(settings: Table, command: str, ours: Gatewright) -> Table:
-    paths, plugin = _list_at(settings, _PLUGIN_PATHS), str(registration.PLUGIN)
+    paths = _list_at(settings, _PLUGIN_PATHS)
+    plugin = str(OPENCLAW_PLUGIN)
     if plugin not in paths:
         settings = with_value(settings, _PLUGIN_PATHS, [*_other_plugins(paths), plugin])
     if (allowed := _list_at(settings, _PLUGIN_ALLOW)) and "gatewright" not in allowed:
@@ -121,7 +123,7 @@ def _without_plugin(settings: Table, earlier: Table) -> Table:
 
 
 def _other_plugins(paths: list[Any]) -> list[Any]:
-    ending = "/".join(registration.PLUGIN.parts[-3:])
+    ending = "/".join(OPENCLAW_PLUGIN.parts[-3:])
     return [path for path in paths if not str(path).endswith(ending)]
 
 

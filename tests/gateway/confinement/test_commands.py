@@ -92,7 +92,8 @@ def test_all_the_limits_work_together_for_any_user(user):
 
 def test_gatewrights_own_code_is_read_only(user):
     checkout = Path(__file__).parents[3]
-    script = f"cd {checkout}; for each in docs gateway policies; do test -w $each && echo $each; done"
+    folders = "docs gateway policies src/gatewright"
+    script = f"cd {checkout}; for each in {folders}; do test -w $each && echo $each; done"
     assert shell(user, f"write: [{checkout}]", script).stdout == "docs\n"
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from gatewright.gateway.doors.hooks.registration import PLUGIN
+from gatewright.policies import OPENCLAW_PLUGIN
 from support.user import GATEWRIGHT
 
 NODE = shutil.which("node") or shutil.which(Path(__file__).parents[4] / ".tools/node/bin/node")
@@ -31,7 +31,14 @@ pytestmark = pytest.mark.skipif(NODE is None, reason="needs Node")
 
 
 def answers(user, command):
-    words = [NODE, "--input-type=module", "-e", HOST, (PLUGIN / "index.js").as_uri(), json.dumps(command)]
+    words = [
+        NODE,
+        "--input-type=module",
+        "-e",
+        HOST,
+        (OPENCLAW_PLUGIN / "index.js").as_uri(),
+        json.dumps(command),
+    ]
     return json.loads(subprocess.check_output(words, env=user.env, cwd=user.work, timeout=60))
 
 
