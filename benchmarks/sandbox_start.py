@@ -39,7 +39,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=30)
     rounds = parser.parse_args().rounds
-    for package in ("audit", "detectors", "gateway", "policies", "sandbox"):
+    for package in ("audit", "detectors", "gateway", "policies", "sandbox", "src"):
         compileall.compile_dir(ROOT / package, quiet=1)
     with tempfile.TemporaryDirectory() as scratch:
         (home := Path(scratch)).joinpath("work").mkdir()

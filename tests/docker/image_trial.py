@@ -16,7 +16,8 @@ from support.wire import wait_until
 
 DOCKER, BASE, IMAGE = CHECKOUT / "docker", "localhost/base", "localhost/gatewright"
 SERVICES = yaml.safe_load((DOCKER / "compose.yaml").read_text())["services"]
-SOURCES = ("audit", "detectors", "docker", "gateway", "policies", "requirements", "sandbox")
+SOURCES = ("audit", "detectors", "docker", "gateway", "policies", "requirements", "sandbox", "src")
+BYTECODE = shutil.ignore_patterns("__pycache__")
 # With no subordinate ids, podman can start only its own root, which is our user outside. So `unshare` then
 # becomes a uid that the image has never heard of, with no capabilities, and stays process 1.
 STRANGER = ("unshare", "--map-user=54321", "--map-group=54321")
@@ -45,7 +46,7 @@ def podman():
 def build(podman, root):
     context = root / "context"  # podman's user may be unable to enter the checkout
     for name in SOURCES:
-        shutil.copytree(CHECKOUT / name, context / name, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(CHECKOUT / name, context / name, symlinks=True, ignore=BYTECODE)
     for name in (".dockerignore", "LICENSE", "README.md", "pyproject.toml"):
         shutil.copy(CHECKOUT / name, context)
     bundle = os.environ.get("PIP_CERT") or os.environ.get("SSL_CERT_FILE")
@@ -76,6 +77,7 @@ class Stack:
         shutil.copy(Path(__file__).with_name("agent.py"), self.root)
         puppet = {"command": "python3", "args": ["/etc/gatewright/puppet.py"]}
         (config / "servers.json").write_text(json.dumps({"mcpServers": {"puppet": puppet}}))
+        require("openssl")
         subprocess.run([DOCKER / "make-secrets", self.root / "secrets"], check=True, capture_output=True)
         containers.hand_over(self.root)
 

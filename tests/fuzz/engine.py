@@ -13,7 +13,7 @@ from fuzz import corpus
 
 SLOWEST = 3  # seconds of CPU for one input, with every branch counted
 MAX_LENGTH = 4096
-INSTRUMENTED = ["audit", "fuzz", "gateway", "policies", "sandbox", "tomllib", "urllib"]
+INSTRUMENTED = ["fuzz", "gatewright", "tomllib", "urllib"]
 FORBIDDEN = {"os.exec", "os.fork", "os.posix_spawn", "os.system", "subprocess.Popen"}
 FORBIDDEN |= {"socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto"}
 
