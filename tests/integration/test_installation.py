@@ -31,17 +31,35 @@ def as_git_url(user, source):
     return f"git+{source.as_uri()}"
 
 
+@pytest.fixture(scope="module")
+def environment(tmp_path_factory):
+    """Shared, so that the dependencies are installed only once."""
+    folder = tmp_path_factory.mktemp("venv")
+    venv.create(folder, symlinks=True)
+    return folder
+
+
+@pytest.fixture
+def install(environment):
+    """Installs Gatewright for one test, and returns its command."""
+    inside = ("--python", environment / "bin/python")
+
+    def install(package):
+        pip(*inside, "install", "--no-compile", "--constraint", CHECKOUT / "requirements/dev.txt", package)
+        return [str(environment / "bin/gatewright")]
+
+    yield install
+    pip(*inside, "uninstall", "--yes", "gatewright")
+
+
 @pytest.mark.anyio
 @pytest.mark.parametrize("package", [as_wheel, as_git_url])
-async def test_demo_and_run_work_outside_the_checkout(user, git_server, package):
+async def test_demo_and_run_work_outside_the_checkout(user, git_server, install, package):
     # A copy, so that uncommitted work is tested too, and nothing installed can lean on its source.
-    source, environment = user.home / "source", user.home / "venv"
-    shutil.copytree(CHECKOUT, source, ignore=LOCAL_STATE)
-    venv.create(environment, symlinks=True)
-    lock = CHECKOUT / "requirements/dev.txt"
-    pip("--python", environment / "bin/python", "install", "--constraint", lock, package(user, source))
+    source = user.home / "source"
+    shutil.copytree(CHECKOUT, source, symlinks=True, ignore=LOCAL_STATE)
+    user.gatewright = install(package(user, source))
     shutil.rmtree(source)
-    user.gatewright = [str(environment / "bin/gatewright")]
 
     assert user.run(*user.gatewright, "demo")
 
