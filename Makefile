@@ -22,8 +22,9 @@ install: .venv/.project ## Install Gatewright and its development tools into .ve
 demo: install ## Show a real session, end to end
 	@$(BIN)/gatewright demo
 
+# With bytecode, pytest rewrites each test's assertions once, and not in every worker of every run.
 test: install ## Run the tests; ARGS goes to pytest
-	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal $(ARGS)
 
 lint: install ## Check style, types and imports
 	$(BIN)/ruff check

@@ -11,6 +11,13 @@ settings.register_profile("repeatable", derandomize=True, deadline=None, databas
 settings.load_profile("repeatable")
 
 
+@pytest.hookimpl(wrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since many tests wait for a disk, a timeout or another process."""
+    cores = yield
+    return cores + 1
+
+
 @pytest.fixture
 def user() -> Iterator[User]:
     with User() as scratch:
