@@ -16,7 +16,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from support.lookalikes import HONEST, MISBEHAVING
-from support.programs import SEARCH_PATH
+from support.programs import INSTALLED
 
 REAL = {
     "mcp-server-filesystem": ["."],
@@ -53,7 +53,7 @@ def score(honest: list[str], misbehaving: list[str], denied: set[str]) -> str:
 
 
 def main() -> None:
-    search_path = os.pathsep.join([*map(os.path.abspath, sys.argv[1:]), SEARCH_PATH])
+    search_path = os.pathsep.join([*map(os.path.abspath, sys.argv[1:]), INSTALLED])
     honest, misbehaving = [], []
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)

@@ -40,6 +40,7 @@ class Disk:
 def disk(user, monkeypatch):
     user.state.mkdir()
     script = 'mount -t tmpfs -o size=2m,mode=700 none "$0" && echo mounted && exec cat'
+    require("mount")
     command = [require("unshare"), "--map-root-user", "--mount", "sh", "-c", script, user.state]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
         assert holder.stdout.readline() == b"mounted\n"

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from mcp import Client, StdioServerParameters
 
-from support.programs import SEARCH_PATH, require
+from support.programs import require
 from support.user import GATEWRIGHT, User
 
 PATIENCE = 120  # seconds; only ends a hang
@@ -20,7 +20,6 @@ class Developer(User):
     def __init__(self):
         super().__init__()
         self.gatewright = GATEWRIGHT
-        self.env["PATH"] = SEARCH_PATH
         for role in ("AUTHOR", "COMMITTER"):
             self.env |= {f"GIT_{role}_{key}": value for key, value in SIGNATURE.items()}
         self.start_project()

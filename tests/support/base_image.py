@@ -1,7 +1,6 @@
 """A stand-in for python:slim, put together in seconds from this machine's own Python and libraries."""
 
 import re
-import shutil
 import subprocess
 import sys
 import sysconfig
@@ -9,6 +8,8 @@ import tarfile
 from pathlib import Path
 
 import pip
+
+from support.programs import require
 
 PROGRAMS = ("sh", "cat", "chmod", "env", "mkdir", "mv", "sleep", "unshare")
 # What a manylinux wheel may expect of any system.
@@ -25,12 +26,12 @@ UNWANTED = re.compile(r"/(__pycache__|site-packages|test|idlelib|tkinter|_tkinte
 
 def pack(archive: Path) -> None:
     stdlib, name = Path(sysconfig.get_path("stdlib")), f"python3.{sys.version_info.minor}"
-    files = {f"/usr/bin/{program}": shutil.which(program) for program in PROGRAMS}
-    files |= {"/bin/sh": shutil.which("sh"), "/usr/local/bin/python3": Path(sys.executable).resolve()}
-    known = dict(re.findall(r"(\S+) \(.*\) => (\S+)", _output("/sbin/ldconfig", "-p"))[::-1])
+    files = {f"/usr/bin/{program}": require(program) for program in PROGRAMS}
+    files |= {"/bin/sh": require("sh"), "/usr/local/bin/python3": Path(sys.executable).resolve()}
+    known = dict(re.findall(r"(\S+) \(.*\) => (\S+)", _output(require("ldconfig"), "-p"))[::-1])
     files |= {known[library]: known[library] for library in LIBRARIES}
     modules = [module for module in stdlib.glob("lib-dynload/*.so") if not UNWANTED.search(str(module))]
-    for library in re.findall(r"(/\S+) \(0x", _output("ldd", *files.values(), *modules)):
+    for library in re.findall(r"(/\S+) \(0x", _output(require("ldd"), *files.values(), *modules)):
         is_systems = library.startswith(("/lib", "/usr/lib"))
         files[library if is_systems else f"/usr/lib/{Path(library).name}"] = library
     files[f"/usr/local/lib/{name}"] = stdlib

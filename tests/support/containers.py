@@ -4,7 +4,6 @@ import json
 import os
 import pickle
 import re
-import shutil
 import signal
 import subprocess
 import sys
@@ -75,8 +74,11 @@ def hand_over(folder: Path) -> None:
 
 def _pack(archive: Path) -> None:
     """A few of this machine's own programs, and their libraries."""
-    files = {f"/bin/{name}": shutil.which(name) for name in PROGRAMS}
-    needed = subprocess.run(["ldd", *files.values()], capture_output=True, text=True, check=True).stdout
+    from support.programs import require  # not at the top, since this file also runs as a script
+
+    files = {f"/bin/{name}": require(name) for name in PROGRAMS}
+    command = [require("ldd"), *files.values()]
+    needed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     files |= {library: library for library in re.findall(r"(/\S+) \(0x", needed)}
     with tarfile.open(archive, "w", dereference=True) as image:
         for name, source in files.items():

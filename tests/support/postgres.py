@@ -119,6 +119,7 @@ class Postgres:
         return (self.folder / "log").read_text(errors="replace")
 
     def _spawn(self, program, *arguments):
+        require(program)
         with open(self.folder / "log", "ab") as log:
             return subprocess.Popen(
                 [self._programs / program, "-D", self.folder / "data", *arguments],

@@ -14,7 +14,7 @@ from gatewright.gateway.cli import main
 from gatewright.gateway.confinement.profiles import read_profile
 from gatewright.gateway.install.clients.servers import read_servers
 from gatewright.gateway.system.settings.file import read_file as read_settings
-from support.programs import SEARCH_PATH, require
+from support.programs import require
 from support.serving import PUPPET
 from support.wire import PATIENCE
 
@@ -36,7 +36,7 @@ class Reader:
         self._programs.mkdir()
         self._variables = user.root / "variables"
         self._variables.touch()
-        user.env["PATH"] = os.pathsep.join([str(self._programs), SEARCH_PATH])
+        user.env["PATH"] = os.pathsep.join([str(self._programs), user.env["PATH"]])
         self.stand_in("gatewright", sys.executable, "-I", Path(__file__).with_name("typist.py"))
         for name in ("npx", "uvx", "mcp-server-git"):
             self.stand_in(name, PUPPET["command"], *PUPPET["args"])

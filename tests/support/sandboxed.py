@@ -4,13 +4,13 @@ import subprocess
 from contextlib import contextmanager
 
 from gatewright.sandbox import Job, Profile, confine
-from support.programs import SEARCH_PATH, require
+from support.programs import require
 from support.wire import PATIENCE
 
 
 def job(user, *command, profile=None, env=None, **fields):
     require("bwrap")
-    env = {"HOME": str(user.home), "PATH": SEARCH_PATH, **(env or {})}
+    env = {"HOME": str(user.home), **(env or {})}
     return Job(profile or Profile(), tuple(map(str, command)), user.work, env, user.root / "cache", **fields)
 
 

@@ -35,6 +35,8 @@ class User:
             "HOME": str(self.home),
             "GATEWRIGHT_HOME": str(self.state),
         }
+        if "PYTHONPATH" in os.environ:  # which hides the programs that the test has not declared
+            self.env["PYTHONPATH"] = os.environ["PYTHONPATH"]
 
     def __enter__(self) -> Self:
         return self

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import shutil
 import signal
 import socket
 import subprocess
@@ -220,7 +219,7 @@ def test_a_stateless_server_keeps_its_stage_across_a_restart(user):
     script = 'echo started >> starts; exec "$@"'
     entry = {"command": "sh", "args": ["-c", script, "sh", *SERVER], "sandbox": str(profile)}
     user.write("work/server.py", Path(PUPPET["args"][-1]).read_text())
-    entry["args"][3] = shutil.which("python3", path=os.defpath) or pytest.skip("the system has no Python")
+    entry["args"][3] = require("python3")
     serving = Serving(user, {"puppet": entry})
     client = serving.stateless()
 

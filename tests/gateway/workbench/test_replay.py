@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from support import rpc
+from support.programs import require
 
 LONG = "lorem ipsum " * 40
 TOKEN = "ghp_" + "Zx8Qm2Lr7Tb4Vn1Kc9Wd5Hs3Jf6Gp0Ya2Ue7"
@@ -228,7 +229,7 @@ def test_schemas_are_checked_against_the_pins(user):
 
 
 def test_rego_is_unknown_only_of_the_arguments_that_it_reads(user):
-    user.env["PATH"] += f":{Path(__file__).parents[3] / '.tools/opa/bin'}"
+    require("opa")
     wire = user.wrap(policy=OPEN)
     wire.list_tools({"name": "write_file", "inputSchema": {"properties": {"content": {"type": "string"}}}})
     wire.call("write_file", path="a", content=LONG)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from gatewright.policies import Call, Policy, Session, UndecidableError
-from support.programs import SEARCH_PATH, require
+from support.programs import require
 from support.wire import wait_until
 
 
@@ -64,8 +64,7 @@ def _listens(address):
 
 
 @pytest.fixture
-def desk(tmp_path: Path, monkeypatch):
+def desk(tmp_path: Path):
     require("opa")
-    monkeypatch.setenv("PATH", SEARCH_PATH)
     with ExitStack() as cleanup:
         yield Desk(tmp_path, cleanup)

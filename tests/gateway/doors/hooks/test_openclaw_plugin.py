@@ -1,16 +1,14 @@
 """The plugin in Node, with the real hook behind it."""
 
 import json
-import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
 from gatewright.policies import OPENCLAW_PLUGIN
+from support.programs import require
 from support.user import GATEWRIGHT
 
-NODE = shutil.which("node") or shutil.which(Path(__file__).parents[4] / ".tools/node/bin/node")
 HOST = """
 const [url, command] = process.argv.slice(1), on = {};
 (await import(url)).default.register({
@@ -27,18 +25,10 @@ answers.push(await on.result({ ...call("git push --force"), result: { content: [
 console.log(JSON.stringify(answers));
 """
 
-pytestmark = pytest.mark.skipif(NODE is None, reason="needs Node")
-
 
 def answers(user, command):
-    words = [
-        NODE,
-        "--input-type=module",
-        "-e",
-        HOST,
-        (OPENCLAW_PLUGIN / "index.js").as_uri(),
-        json.dumps(command),
-    ]
+    plugin = (OPENCLAW_PLUGIN / "index.js").as_uri()
+    words = [require("node"), "--input-type=module", "-e", HOST, plugin, json.dumps(command)]
     return json.loads(subprocess.check_output(words, env=user.env, cwd=user.work, timeout=60))
 
 
