@@ -69,7 +69,10 @@ def _is_plain(value: object) -> bool:
 
 
 def _are_plain(values: Any, keys: list[str], depth: int) -> bool:
-    """Apart from their keys, which it gathers. The walk never stops early, as it also checks the depth."""
+    """Applies `_is_plain` to each value, and gathers their keys for the caller to check.
+
+    Apart from their keys, which it gathers. The walk never stops early, as it also checks the depth.
+    """
     if depth > MAX_DEPTH:
         raise ValueError(f"nested deeper than {MAX_DEPTH} levels")
     plain = True

@@ -35,7 +35,10 @@ class VerifyingKey:
 
 
 def check_line(line: bytes, head: Head | None, key: VerifyingKey) -> dict[str, Any]:
-    """The members of a line, given with its newline, that `key` signed and that follows `head`, if any."""
+    """Checks that `key` signed a line, given with its newline, and that it follows `head`, if any.
+
+    Returns its members, or raises BadLine.
+    """
     if len(line) > record.MAX_LINE_BYTES:
         raise BadLine(f"the line is longer than {record.MAX_LINE_BYTES:,} bytes")
     text = line[:-1]
@@ -63,7 +66,10 @@ def check_line(line: bytes, head: Head | None, key: VerifyingKey) -> dict[str, A
 
 
 def check_rotation(line: bytes) -> tuple[rotation.Rotation, VerifyingKey, VerifyingKey]:
-    """A rotation that both its keys signed, with the old key and the new. Neither need be the log's."""
+    """Checks that both keys signed a rotation, and returns it with the old key and the new.
+
+    Neither need be the log's.
+    """
     try:
         read = rotation.read(line)
         old = VerifyingKey(record.read_base64(read.old, "old"))

@@ -37,7 +37,7 @@ def release(descriptor: int) -> None:
 
 @contextmanager
 def locked(folder: Path, seconds: float) -> Iterator[None]:
-    """Raises TimeoutError, which is an OSError, if another process keeps it for that long."""
+    """Holds an exclusive lock on a folder. Raises TimeoutError, an OSError, after waiting `seconds`."""
     make_folder(folder)
     descriptor = os.open(folder, os.O_RDONLY)
     try:

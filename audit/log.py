@@ -50,7 +50,7 @@ class Log:
         return self._write_at_head(self._write, kind, fields)
 
     def check(self) -> None:
-        """Raises LogError if a receipt could not be written now. The log is left as it is."""
+        """Checks that a receipt could be written now, or raises LogError. The log is left as it is."""
         self._write_at_head(self._probe_disk)
 
     def rotate(self) -> tuple[int, str, str]:
@@ -61,7 +61,7 @@ class Log:
         return seq, old, new
 
     def digest(self, data: bytes) -> str:
-        """A digest that shows whether two values were equal, but lets no one without the key guess them."""
+        """Returns a keyed digest: it shows that two values were equal, and lets nobody guess them."""
         digester = self.digester()
         digester.update(data)
         return digester.digest()
@@ -148,6 +148,7 @@ class Log:
         return None
 
     def _write(self, kind: str, fields: Mapping[str, object]) -> int | None:
+        """Appends a receipt and returns its seq. If the segment is full, starts the next and returns None."""
         cursor = self._cursor
         line = record.seal(kind, fields, cursor.head, self._key)
         if cursor.end == 0 or cursor.end + len(line) <= self._segment_bytes:
@@ -157,6 +158,7 @@ class Log:
         return None
 
     def _probe_disk(self) -> int:
+        """Checks that the disk would take a write, using a temporary file."""
         import tempfile  # slow to import, and only a server asks
 
         with tempfile.TemporaryFile(dir=self._folder, buffering=0) as trial:
@@ -165,7 +167,10 @@ class Log:
         return self._cursor.head.seq
 
     def _write_rotation(self) -> int:
-        """The receipt is the one step that counts: before it the old key goes on, and after it the new."""
+        """Writes the rotation receipt, and returns its seq.
+
+        The receipt is the one step that counts: before it the old key goes on, and after it the new.
+        """
         cursor = self._cursor
         successor = prepare_successor(self._home)
         seq = cursor.head.seq + 1
@@ -180,6 +185,7 @@ class Log:
         return seq
 
     def _change_key(self) -> None:
+        """Switches to the key that the log's last receipt calls for, after a rotation."""
         cursor = self._cursor
         if not cursor.signer:
             cursor.signer = self._key.id

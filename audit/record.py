@@ -50,7 +50,7 @@ def leaf_hash(line: bytes) -> str:
 
 
 def seal(kind: str, fields: Mapping[str, object], head: Head, key: SigningKey) -> bytes:
-    """The signed line, with its newline, that follows `head`."""
+    """Signs a receipt that follows `head`, and returns its line, with the newline."""
     if not _RESERVED.isdisjoint(fields):
         taken = ", ".join(sorted(_RESERVED.intersection(fields)))
         raise LogError(f"a receipt cannot set {taken}: the log does that. Use another name.")

@@ -60,7 +60,7 @@ def read_tail(descriptor: int, size: int) -> Tail:
 
 
 def first_line(segment: Path) -> bytes:
-    """With its newline; empty if there is no whole one."""
+    """Returns the first line with its newline, or empty bytes if there is no whole one."""
     line = next(lines(segment), b"")
     return line if line.endswith(b"\n") else b""
 

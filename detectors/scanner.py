@@ -19,6 +19,8 @@ _MIN_SMUGGLED_LENGTH = 12
 
 
 class Scanner:
+    """Scans text for prompt injection, hidden text, secrets and personal numbers."""
+
     def __init__(
         self, classifier: Classifier | None = None, *, on_error: Callable[[Exception], None] | None = None
     ) -> None:
@@ -74,7 +76,7 @@ class Scanner:
 
 
 def _findings_without_model(text: str, found: Readings) -> Iterator[Finding]:
-    """Those that need no model."""
+    """Finds secrets, personal numbers and hidden text, none of which needs the classifier."""
     yield from secrets.find_secrets(text)
     for view in found.views:
         if view.source is not None:
@@ -89,7 +91,7 @@ def _findings_without_model(text: str, found: Readings) -> Iterator[Finding]:
 
 
 def _report(findings: tuple[Finding, ...], score: float) -> Report:
-    """In order, and without those that only repeat part of another."""
+    """Sorts findings into a report, dropping each that lies within another of its kind."""
     kept: list[Finding] = []
     covered_to: dict[str, int] = {}  # by kind
     for finding in sorted(findings, key=lambda finding: (finding.start, -finding.end)):

@@ -12,7 +12,7 @@ BACKENDS = ("bubblewrap", "container", "wasi")
 
 @contextmanager
 def confine(job: Job) -> Iterator[Launch]:
-    """For one start. Leaving the context ends whatever is left of the sandbox."""
+    """Sets up a sandbox for one start of the job. Leaving the context ends whatever is left of it."""
     with ExitStack() as stack:
         try:
             _check(job)
@@ -41,7 +41,7 @@ def _check(job: Job) -> None:
 
 
 def choose_backend(job: Job) -> str:
-    """The name of the back end that will run it."""
+    """Returns the name of the back end that will run the job, or raises SandboxError."""
     faults = []
     for name in _candidates(job):
         backend = _backend(name)

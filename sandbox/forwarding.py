@@ -42,7 +42,7 @@ class Forwarding(Struct, frozen=True):
 
 
 def forwarding(egress: Egress, seccomp: bytes = b"") -> Forwarding:
-    """`seccomp` is a filter for the program alone."""
+    """Plans what a sandbox needs to reach the egress proxy. `seccomp` is a filter for the program alone."""
     door = INSIDE / "door.sock"
     authorities = INSIDE / "authorities.pem"
     script = INSIDE / "forwarder.py"

@@ -16,13 +16,15 @@ class SandboxError(GatewrightError):
 
 
 class Egress(Struct, frozen=True):
-    """The only way out."""
+    """The proxy that is a sandbox's only way to the network."""
 
     socket: Path  # of an HTTP proxy
     certificates: Path  # the authorities to trust, in PEM, and no key
 
 
 class Job(Struct, frozen=True):
+    """One command to confine, with its profile and surroundings."""
+
     profile: Profile
     command: tuple[str, ...]
     cwd: Path  # the program starts here, and sees what is in it only if the profile says so
@@ -36,7 +38,10 @@ class Job(Struct, frozen=True):
 
 
 class Launch(Struct, frozen=True):
-    """Start this, with exactly this environment. Its stdio and exit status are the program's."""
+    """The command line that starts a job in its sandbox.
+
+    Start this, with exactly this environment. Its stdio and exit status are the program's.
+    """
 
     command: tuple[str, ...]
     env: Mapping[str, str] = {}
@@ -44,13 +49,13 @@ class Launch(Struct, frozen=True):
 
 
 class Backend(Protocol):
-    """A module of `sandbox.backends`."""
+    """What each module of `sandbox.backends` offers."""
 
     def why_unavailable(self) -> str | None:
-        """Why this machine cannot run it, and the fix."""
+        """Why this machine cannot run this back end, and the fix. None if it can."""
 
     def why_unsuitable(self, job: Job) -> str | None:
-        """The part of the job that it could not enforce."""
+        """The part of the job that this back end could not enforce. None if there is none."""
 
     def launch(self, job: Job) -> AbstractContextManager[Launch]:
-        """For one start. Leaving the context ends whatever is left of the sandbox."""
+        """Sets up a sandbox for one start. Leaving the context ends whatever is left of it."""

@@ -29,6 +29,6 @@ def follow(path: Path) -> tuple[Path, dict[Path, str]]:
 
 
 def within(path: Path, folders: Iterable[Path]) -> bool:
-    """Whether it is one of them, or beneath one."""
+    """Whether the path is one of the folders, or beneath one."""
     parts = path.parts
     return any(parts[: len(folder.parts)] == folder.parts for folder in folders)

@@ -16,7 +16,7 @@ class Limits(Struct, frozen=True):
 
 
 class Profile(Struct, frozen=True):
-    """Paths are absolute. Whatever is left out is not there."""
+    """What a confined program may use. Paths are absolute, and whatever is left out is unavailable."""
 
     backend: BackendName = "auto"
     read: tuple[Path, ...] = ()

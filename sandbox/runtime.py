@@ -84,7 +84,7 @@ class _Search:
             self._add(script, *_packages(script.resolve()))
 
     def _python_for_uv(self, name: str) -> Path | None:
-        """The one that it would pick outside, since what it has cached depends on that."""
+        """Finds the Python that uv would pick outside the sandbox, since its cache depends on that."""
         pythons = (self.locate(f"{folder}/{name}") for folder in self.search_path.split(os.pathsep))
         return next((python for python in pythons if python and not _virtual_environment(python)), None)
 
@@ -115,7 +115,7 @@ class _Search:
         self._add(*_python_library(names[-1].parent.parent), *_shared_libraries(names[-1]))
 
     def _script(self, arguments: Sequence[str]) -> Path | None:
-        """The first operand. Whatever comes after it is data, which is for the profile to list."""
+        """Finds the script, which is the first operand. Later ones are data, for the profile to list."""
         words = iter(arguments)
         for word in words:
             if _INLINE_CODE.fullmatch(word):
@@ -158,14 +158,14 @@ def _shebang(script: Path) -> list[str]:
 
 
 def _virtual_environment(program: Path) -> list[Path]:
-    """Its parts, since the folder itself may be a whole project."""
+    """Lists the parts of a program's virtual environment, whose folder may be a whole project."""
     root = program.parent.parent
     parts = ("pyvenv.cfg", "bin", "lib", "lib64", "share")
     return [root / part for part in parts] if os.path.isfile(root / "pyvenv.cfg") else []
 
 
 def _base_library(settings: Path) -> list[Path]:
-    """For an environment that holds a copy of the interpreter, not a link to it."""
+    """Finds the base Python's library, for an environment that holds a copy of the interpreter."""
     found = re.search(r"^home *= *(/.+)$", _head(settings), re.MULTILINE)
     return _python_library(Path(found[1]).parent) if found else []
 

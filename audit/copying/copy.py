@@ -31,7 +31,7 @@ class Copy:
             self._paths.pop().unlink()
 
     def extend(self, lines: Iterable[tuple[int, bytes]]) -> None:
-        """Each is a seq above the last, and a line as `as_line` gives it."""
+        """Appends lines to the copy. Each is a seq above the last, and a line as `as_line` gives it."""
         file: BinaryIO | None = None
         size = self._paths[-1].stat().st_size if self._paths else 0
         try:
@@ -64,14 +64,14 @@ class Copy:
 
 
 def as_line(text: bytes) -> bytes:
-    """Exactly one line, whatever came. What could not have been a receipt is still none."""
+    """Turns any bytes into exactly one line. What could not have been a receipt is still none."""
     if len(text) >= record.MAX_LINE_BYTES:
         return b"(a line over the size limit)\n"
     return text.replace(b"\n", b"\0") + b"\n"
 
 
 def _members(line: bytes, kind: str) -> dict[str, object]:
-    """Empty unless the line is a receipt of that kind."""
+    """Returns a receipt's members if it is of that kind, and otherwise nothing."""
     if b'"kind":"%b"' % kind.encode() in line:
         with suppress(ValueError, RecursionError):
             if record.read_envelope(line).kind == kind:

@@ -28,7 +28,10 @@ class Bookmark(NamedTuple):
 
 
 def lines_from(home: Path, seq: int, bookmark: Bookmark | None = None) -> Iterator[LogLine]:
-    """Those at `seq` and later that have not been pruned. Raises OSError, or BadRecord at what is no line."""
+    """Reads the lines from `seq` on that have not been pruned.
+
+    Raises OSError, or BadRecord at a broken line.
+    """
     anchor = read_anchor(home)
     seq = max(seq, anchor.seq + 1 if anchor else 1)
     paths = segments.listing(segments.folder_in(home))

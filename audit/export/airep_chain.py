@@ -36,7 +36,7 @@ class Chain:
         self._previous = f"sha256:{'0' * 64}"
 
     def require_signed(self, receipt: Receipt) -> None:
-        """Or an export would put a good signature on a forged line."""
+        """Checks a receipt's own signature, so that an export never signs a forged line."""
         from cryptography.exceptions import InvalidSignature
 
         try:

@@ -18,7 +18,7 @@ _ENVELOPE = frozenset({"v", "seq", "prev", "time", "kind", "key", "sig"})
 
 
 class Origin(NamedTuple):
-    """Which of a fleet's logs."""
+    """Names the log, among a fleet's, that an event came from."""
 
     replica: str
     log: str
@@ -37,7 +37,7 @@ class Event:
 
     @property
     def outcome(self) -> str:
-        """Empty unless this is a call or a result."""
+        """How the call ended. Empty unless this is a call or a result."""
         if self.result:
             recorded = as_text(self.result.fields.get("outcome"))
             return recorded if recorded in _RECORDED else "unknown"
@@ -62,7 +62,7 @@ class Event:
 
     @property
     def effects(self) -> list[tuple[str, str]]:
-        """The kind and the target of each."""
+        """The kind and the target of each effect."""
         listed = self.action.get("effects")
         return [
             (as_text(effect.get("kind")), as_text(next(filter(None, map(effect.get, _TARGETS)), None)))
@@ -72,12 +72,12 @@ class Event:
 
     @property
     def members(self) -> dict[str, Any]:
-        """Those that are not the envelope's."""
+        """The receipt's members, without the envelope's."""
         return {name: value for name, value in self.receipt.fields.items() if name not in _ENVELOPE}
 
 
 def events(entries: Iterable[tuple[Origin | None, Entry]]) -> Iterator[Event]:
-    """A call takes in its results, and is followed by its scans."""
+    """Turns entries into events. A call's event includes its results, and its scans follow it."""
     for origin, (receipt, sequels, answers) in entries:
         results = [each for each in (receipt, *sequels) if each.kind == "result"]
         final = [each for each in results if each.fields.get("outcome") != "pending"] or results

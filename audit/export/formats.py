@@ -24,7 +24,9 @@ def exported(
     last: int | None = None,
     progress: Progress | None = None,
 ) -> Iterator[bytes]:
-    """Each line with its ending. `logs` has each home, and in a fleet its replica's name and its log's id.
+    """Yields the export of the receipts that match.
+
+    Each line with its ending. `logs` has each home, and in a fleet its replica's name and its log's id.
 
     Raises NoLog; or BadRecord, after all that precedes the bad line. AIREP takes one log, which signs it.
     """

@@ -35,7 +35,10 @@ class _Covered:
 
 
 def catch_up(db: sqlite3.Connection, paths: list[Path], progress: Progress | None) -> None:
-    """Raises Stale; or BadRecord, having indexed all that comes before that line."""
+    """Indexes the receipts that are not in the index yet.
+
+    Raises Stale; or BadRecord, having indexed all that comes before that line.
+    """
     known = [_Covered(*row) for row in db.execute("SELECT * FROM segments ORDER BY name")]
     if [each.name for each in known] != [segments.first_seq(path) for path in paths[: len(known)]]:
         raise Stale
@@ -126,7 +129,10 @@ def _save(db: sqlite3.Connection, covered: _Covered) -> None:
 
 
 def _stamp(path: Path) -> str | None:
-    """Changes whenever the file does; None while it could still change within one tick of the clock."""
+    """Returns a fingerprint of a segment's file.
+
+    Changes whenever the file does; None while it could still change within one tick of the clock.
+    """
     status = path.stat()
     if abs(time.time_ns() - status.st_ctime_ns) < _CLOCK_TICK_NS:
         return None

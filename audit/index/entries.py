@@ -19,7 +19,10 @@ class Entry(NamedTuple):
 
 
 def entries(index: Index, query: Query, last: int | None = None) -> Iterator[Entry]:
-    """Oldest first. A result or scan is an entry of its own only if it matches and its decision does not."""
+    """Yields the entries that match a query.
+
+    Oldest first. A result or scan is an entry of its own only if it matches and its decision does not.
+    """
     after = 0
     if last is not None:
         newest = (receipt for page in _pages(index, query, None, newest_first=True) for receipt in page)

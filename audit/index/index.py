@@ -22,7 +22,9 @@ _EVERYTHING = Query()
 
 
 class Index:
-    """Answers as of the last `refresh`, which the first question implies. Threads may share one.
+    """Searches and counts a log's receipts.
+
+    Answers as of the last `refresh`, which the first question implies. Threads may share one.
 
     With no log, every answer is empty. Where `home` is read-only, the log is scanned into a temporary file.
     """
@@ -44,7 +46,7 @@ class Index:
         return self._store.exists()
 
     def can_be_kept(self) -> bool:
-        """If not, a single question is answered sooner by a `Reader`."""
+        """Whether the index can be saved. If not, a `Reader` answers a single question sooner."""
         return self._folder.is_dir() and self._store.is_writable()
 
     def find(
@@ -107,7 +109,7 @@ class Index:
         return self._ask(lambda db: totals.sessions(db, name, limit, offset)) or []
 
     def names(self, member: Literal["server", "tool", "rule", "kind"], *, limit: int = 500) -> list[str]:
-        """The values that occur, in order."""
+        """The distinct values of a member, in order."""
         return self._ask(lambda db: totals.names(db, member, limit)) or []
 
     def close(self) -> None:

@@ -43,7 +43,10 @@ class Merged:
 def by_time(
     homes: Collection[Path], read: Callable[[Path], Iterable[T]], time_of: Callable[[T], str]
 ) -> Iterator[tuple[Path, T]]:
-    """A fault in one log hides nothing of the others: it is raised last. NoLog is, only if none is there."""
+    """Merges several logs' streams by time.
+
+    A fault in one log hides nothing of the others: it is raised last. NoLog is, only if none is there.
+    """
     faults: list[LogError] = []
 
     def stream(home: Path) -> Iterator[tuple[Path, T]]:

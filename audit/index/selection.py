@@ -55,7 +55,10 @@ class Selection:
                 yield lead, receipt
 
     def _is_level(self, index: Index) -> bool:
-        """Whatever keeps the index from the log's end, a scan either passes it or reports it in its place."""
+        """Whether the index is up to date with the log.
+
+        Whatever keeps the index from the log's end, a scan either passes it or reports it in its place.
+        """
         with suppress(LogError):
             if index.can_be_kept():
                 index.refresh(self._progress)

@@ -47,13 +47,19 @@ def _hash(name: str, value: str) -> str:
 
 
 def _trigrams(word: str) -> str:
-    """The last is only two characters long, so that every pair begins a term."""
+    """Cuts text into overlapping runs of three characters.
+
+    The last is only two characters long, so that every pair begins a term.
+    """
     word = word.translate(_PLAIN)
     return " ".join([word[at : at + 3] for at in range(len(word) - 1)])
 
 
 def _phrase(word: str) -> str:
-    """Trigrams must stand in order, or `read_files` would turn up each `read_file` of the server `files`."""
+    """Builds the FTS5 phrase that matches a text.
+
+    Trigrams must stand in order, or `read_files` would turn up each `read_file` of the server `files`.
+    """
     if len(word) > 2:
         return f'"{_trigrams(word).rpartition(" ")[0]}"'
     return f'"{word.translate(_PLAIN)}"{"*" if len(word) == 2 else ""}'

@@ -18,7 +18,7 @@ _VERIFIER_KEY = re.compile(r"([^\s+]+)\+[0-9a-f]{8}\+([A-Za-z0-9+/]{44})")
 
 
 def read_key(path: Path) -> "Ed25519PublicKey":
-    """From PEM, or from a verifier key. The file is read once, so it may be a pipe."""
+    """Reads a public key in PEM or verifier-key form. The file is read once, so it may be a pipe."""
     from cryptography.exceptions import UnsupportedAlgorithm
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
     from cryptography.hazmat.primitives.serialization import load_pem_public_key
@@ -45,5 +45,5 @@ def read_key(path: Path) -> "Ed25519PublicKey":
 
 
 def first_key_file(home: Path) -> Path:
-    """That of the one key which checks every checkpoint of the log."""
+    """Returns the file of the log's first key, which can check every checkpoint of the log."""
     return home / "keys" / f"{log_id(home)}.pub"

@@ -10,7 +10,7 @@ KIND = "rotation"
 
 
 class Rotation(record.Envelope):
-    """The members of one. Each is in base64."""
+    """The members of a rotation receipt. Each is in base64."""
 
     old: str  # the public key that signs this receipt, and no later one
     new: str

@@ -25,7 +25,10 @@ def public_pem(seed: bytes) -> bytes:
 
 
 def vouch(home: Path, seed: bytes) -> None:
-    """Once for a log: any one of its keys vouches for those before and after. Raises OSError or LogError."""
+    """Signs the log's key with the fleet's key, and saves that voucher.
+
+    Once for a log: any one of its keys vouches for those before and after. Raises OSError or LogError.
+    """
     fleet = SigningKey(seed)
     log = log_id(home)
     path = _path(home, log, fleet.id)

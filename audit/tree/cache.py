@@ -24,7 +24,10 @@ def load(home: Path) -> Summaries:
 
 
 def save(home: Path, summaries: Summaries) -> None:
-    """If another process is saving, or the disk is full, the next reader has a little more to do."""
+    """Saves the summaries, if it can.
+
+    If another process is saving, or the disk is full, the next reader has a little more to do.
+    """
     body = msgspec.msgpack.encode(summaries)
     with suppress(OSError), locked(_path(home).parent, 0):
         atomic.replace_file(_path(home), sha256(body).digest() + body)

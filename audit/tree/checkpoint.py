@@ -27,7 +27,10 @@ class Checkpoint(NamedTuple):
     root: bytes
 
     def sign(self, key: SigningKey, rotations: Iterable[bytes] = ()) -> bytes:
-        """`rotations` are the lines of the receipts that lead from the log's first key to this one."""
+        """Returns this checkpoint as a signed note.
+
+        `rotations` are the lines of the receipts that lead from the log's first key to this one.
+        """
         lines = [self.origin, str(self.size), to_base64(self.root)]
         lines += [_ROTATION + to_base64(line) for line in rotations]
         body = "".join(f"{line}\n" for line in lines).encode()
@@ -40,7 +43,9 @@ def origin_of(log_id: str) -> str:
 
 
 def open_checkpoint(note: bytes, trusted: Trusted) -> Checkpoint:
-    """Raises BadProof unless one of `trusted` signed it, or handed the log on to the key that did.
+    """Verifies and parses a checkpoint.
+
+    Raises BadProof unless one of `trusted` signed it, or handed the log on to the key that did.
 
     Others' signatures, as a witness's, are ignored.
     """
@@ -64,12 +69,15 @@ def open_checkpoint(note: bytes, trusted: Trusted) -> Checkpoint:
 
 
 def read_unverified(note: bytes) -> Checkpoint:
-    """What a note claims, for a caller that compares it with the log itself."""
+    """Parses a checkpoint without checking its signature, for a caller that compares it with the log."""
     return _read_body(_split(note)[0])
 
 
 def _successors(body: str, checkpoint: Checkpoint, trusted: Trusted) -> Iterator["Ed25519PublicKey"]:
-    """Only forwards: a later key says nothing of what a retired one may have signed since."""
+    """Yields the keys that trusted keys handed the log on to.
+
+    Only forwards: a later key says nothing of what a retired one may have signed since.
+    """
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
     from gatewright.audit.line_checks import BadLine, check_rotation  # loads libsodium

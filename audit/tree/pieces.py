@@ -79,7 +79,7 @@ def summarise(path: Path, prev: str, known: Summary | None) -> Summary:
 
 
 def line_at(path: Path, piece: Piece, index: int) -> bytes:
-    """Without its newline."""
+    """Reads one line, without its newline."""
     offset, leaf = leaves(path, piece)[index - piece.start]
     found = next(segments.lines(path, offset), b"")[:-1]
     if hash_leaf(found) != leaf:
@@ -144,6 +144,6 @@ def _blocks(path: Path, length: int) -> Iterator[bytes]:
 
 
 def _sync(path: Path) -> None:
-    """A power cut must not take back receipts that a checkpoint has promised."""
+    """Flushes a segment to disk. A power cut must not take back receipts that a checkpoint has promised."""
     with path.open("rb") as file:
         os.fsync(file.fileno())

@@ -19,7 +19,7 @@ _MAX_LINES = 3 + 65  # before the checkpoint
 
 
 class VerifiedProof(NamedTuple):
-    """What a file was found to show."""
+    """What a proof or a checkpoint established, once it was verified."""
 
     checkpoint: Checkpoint
     receipt: bytes | None = None  # a line of that tree, without its newline

@@ -15,7 +15,7 @@ from gatewright.audit.tree.store import Tree
 
 
 def prove_inclusion(home: Path, seq: int, *, note: bytes | None = None) -> bytes:
-    """That a receipt is in the checkpoint `note`, by default a new one. The proof holds both."""
+    """Proves that a receipt is in the checkpoint `note`, by default a new one. The proof holds both."""
 
     def prove(tree: Tree, size: int, note: bytes) -> bytes:
         if not 1 <= seq <= size:
@@ -28,7 +28,7 @@ def prove_inclusion(home: Path, seq: int, *, note: bytes | None = None) -> bytes
 
 
 def prove_consistency(home: Path, earlier: bytes, *, note: bytes | None = None) -> bytes:
-    """That the checkpoint `note`, by default a new one, extends the checkpoint `earlier`."""
+    """Proves that the checkpoint `note`, by default a new one, extends the checkpoint `earlier`."""
     old = read_unverified(earlier)
 
     def prove(tree: Tree, size: int, note: bytes) -> bytes:

@@ -29,7 +29,10 @@ class _OtherKey(LogError):
 
 
 def sign_checkpoint(home: Path) -> SignedCheckpoint:
-    """Raises BadRecord or Diverged if the log is damaged, and LogError if it cannot be used."""
+    """Signs the log's current tree.
+
+    Raises BadRecord or Diverged if the log is damaged, and LogError if it cannot be used.
+    """
     return sign_tree(home)[1]
 
 
@@ -65,7 +68,10 @@ def _sign(home: Path) -> tuple[Tree, SignedCheckpoint]:
 
 
 def _require_ours(line: bytes, key: SigningKey) -> None:
-    """The lines are a chain, so our signature on the last shows that nobody without the key changed any."""
+    """Checks that our key signed the log's last line.
+
+    The lines are a chain, so our signature on the last shows that nobody without the key changed any.
+    """
     envelope = record.read_envelope(line)
     try:
         if rotation.signer_after(envelope, line) != key.id:

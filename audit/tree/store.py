@@ -16,7 +16,7 @@ from gatewright.audit.tree.pieces import Piece
 
 
 class Tree:
-    """The whole lines that the log has now. Raises BadRecord unless they are a chain.
+    """The Merkle tree of the whole lines that the log has now. Raises BadRecord unless they are a chain.
 
     Leaves count from 0, so the leaves from `start` to `end` are seq `start + 1` to `end`.
     """
@@ -83,7 +83,10 @@ class Tree:
 
 
 def frontier_at(home: Path, size: int) -> Frontier:
-    """For an anchor. It refuses a log that has left its last checkpoint, since pruning would hide that."""
+    """Returns the tree's frontier for an anchor.
+
+    It refuses a log that contradicts its last checkpoint, since pruning would hide that.
+    """
     try:
         tree = consistent_tree(home)
         if not 0 <= size <= tree.size:
@@ -94,7 +97,7 @@ def frontier_at(home: Path, size: int) -> Frontier:
 
 
 def consistent_tree(home: Path) -> Tree:
-    """The tree, unless it contradicts the last checkpoint that was signed here."""
+    """Returns the tree, after checking that it extends the last checkpoint that was signed here."""
     path = last_signed_path(home)
     try:
         last = read_unverified(path.read_bytes())  # before the log, which can then only be longer

@@ -36,7 +36,10 @@ class Checked(NamedTuple):
 
 
 def cut(paths: list[Path], head: Head, lineage: Lineage) -> Iterator[Batch | BadRecord]:
-    """Every line in order. A fault of the files takes its place among them, and is the last item."""
+    """Cuts the log into batches, in order.
+
+    An error in its files is yielded in its place, as the last item.
+    """
     rotations = dict(zip(lineage.seqs, lineage.rotations, strict=True))
     for path in paths:
         first = segments.first_seq(path)

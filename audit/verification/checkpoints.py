@@ -37,6 +37,8 @@ def checkpoints_by_log(places: Sequence[Path]) -> dict[str, list[Path]]:
 
 
 class CheckpointCheck:
+    """Compares each checkpoint with the tree when that reaches its size. `finish` raises any mismatch."""
+
     def __init__(self, files: list[str], lineage: Lineage, pruned: int) -> None:
         self.matched = 0
         self.through = 0  # the size of the largest that matched

@@ -50,7 +50,10 @@ class Lineage:
         self.seqs.append(read.seq)
 
     def _root(self, home: Path, anchor: Anchor | None, paths: list[Path], given: Path | None) -> None:
-        """Any key vouches for the whole lineage: each signed for the next, and for what came before."""
+        """Checks the lineage against the given key, or else the one beside the log.
+
+        Any key vouches for the whole lineage: each signed for the next, and for what came before.
+        """
         path, line = (path_in(home), anchor.line) if anchor else (paths[0], segments.first_line(paths[0]))
         named = _signer(line)
         if given:

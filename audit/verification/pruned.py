@@ -25,7 +25,10 @@ def holds(batch: Batch, anchor: Anchor) -> bool:
 
 
 def unrecorded(home: Path, anchor: Anchor) -> BadRecord:
-    """An anchor counts only as part of the chain, where every later checkpoint bears witness to it."""
+    """The error for an anchor that the chain does not hold.
+
+    An anchor counts only as part of the chain, where every later checkpoint bears witness to it.
+    """
     why = "the anchor's `prune` receipt is not in the log: it was cut off, or the pruning was never recorded"
     return BadRecord(path_in(home), 1, anchor.receipt, why)
 

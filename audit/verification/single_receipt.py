@@ -45,7 +45,7 @@ def verify_receipt(home: Path, seq: int) -> bytes:
 
 
 def _find(paths: list[Path], seq: int) -> tuple[Path | None, bytes]:
-    """By counting lines, as what a damaged line says of its own place cannot be believed."""
+    """Finds a receipt by counting lines, since a damaged line's own seq cannot be believed."""
     path = max((each for each in paths if segments.first_seq(each) <= seq), default=None)
     if path is None:
         return None, b""

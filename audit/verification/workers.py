@@ -22,7 +22,10 @@ _check: Check | None = None  # in a worker
 
 
 def checked(batches: Iterable[Batch | BadRecord], check: Check | None, size: int) -> Results:
-    """Raises the first BadRecord by its place in the log, whichever was found first."""
+    """Checks the batches, and yields their results in order.
+
+    Raises the first BadRecord by its place in the log, whichever was found first.
+    """
     if size >= POOL_FROM_BYTES and (count := cores()) > 1:
         yield from _in_pool(batches, check, count)
         return

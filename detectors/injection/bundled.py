@@ -27,7 +27,7 @@ SLACK, MAX_SLACK = 1.0, 2.0  # by which the floor drops for each halving of that
 
 
 class Calibration(msgspec.Struct, frozen=True):
-    """Written by training."""
+    """The bundled model's thresholds, as training wrote them."""
 
     digest: str  # of the other three files and the numbers below
     offsets: tuple[float, ...]
@@ -35,7 +35,10 @@ class Calibration(msgspec.Struct, frozen=True):
     thresholds: dict[Channel, float]  # the logit from which it is an injection
 
     def floor(self, channel: Channel, length: int) -> float:
-        """A short text has few windows, so more of them can be afforded."""
+        """The lowest screen score that sends a passage to the transformer.
+
+        A short text has few windows, so more of them can be afforded.
+        """
         if channel == "description" or length >= LONG_TEXT:
             return self.floors[channel]
         return self.floors[channel] - min(MAX_SLACK, SLACK * math.log2(LONG_TEXT / (length + 1)))

@@ -22,6 +22,8 @@ class Suspect(NamedTuple):
 
 
 class Cascade:
+    """The two stages of injection detection: `suspects` screens, and `classify` scores."""
+
     def __init__(self, classifier: Classifier) -> None:
         self.classifier = classifier
 
@@ -46,6 +48,7 @@ class Cascade:
         return suspects
 
     def classify(self, suspects: Sequence[Suspect], channel: Channel) -> Report:
+        """Scores the suspects. Those that could not be scored are reported as `unscanned`."""
         logits, failure = self._logits(sorted(suspects, key=lambda suspect: -suspect.screen_score))
         threshold = 0.0
         if self.classifier.bundled:
@@ -64,7 +67,7 @@ class Cascade:
         return Report((*_merged(flagged), *_merged(unread)), highest)
 
     def _logits(self, suspects: Sequence[Suspect]) -> tuple[dict[str, float], str]:
-        """As many as can be had, and why the rest cannot."""
+        """Classifies as many passages as the limits allow. Returns their logits, and why any are missing."""
         distinct = list(dict.fromkeys(suspect.passage for suspect in suspects))[:MAX_PASSAGES]
         logits: dict[str, float] = {}
         deadline = time.monotonic() + MAX_CLASSIFY_SECONDS

@@ -33,7 +33,7 @@ def around(text: str, windows: Iterable[Window]) -> list[Window]:
 
 
 def widened(text: str, start: int, end: int) -> Span:
-    """To `LENGTH`, evenly where there is room on both sides, and not into the middle of a word."""
+    """Widens a span to `LENGTH`, evenly where there is room on both sides, without cutting a word."""
     spare = max(0, LENGTH - (end - start))
     left = max(0, start - max(spare // 2, spare - (len(text) - end)))
     right = min(len(text), end + spare - (start - left))
@@ -45,11 +45,12 @@ def widened(text: str, start: int, end: int) -> Span:
 
 
 def pages(text: str) -> list[Span]:
+    """Cuts the whole text into overlapping spans, for a model that reads everything."""
     starts = range(0, max(len(text) - PAGE_OVERLAP, 1), PAGE - PAGE_OVERLAP)
     return [(start, min(len(text), start + PAGE)) for start in starts if text[start : start + PAGE].strip()]
 
 
 def prepared(passage: str) -> str:
-    """Without what the bundled model must not go by: which host is named, layout, and padding."""
+    """Removes what the bundled model must not judge by: host names, layout and padding."""
     squeezed = " ".join(_RULE.sub(" ", passage).split())
     return _HOST.sub("host", _PADDING.sub(r"\1\2", squeezed))

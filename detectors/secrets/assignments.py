@@ -97,7 +97,10 @@ def _is_code(value: str) -> bool:
 
 
 def _looks_chosen(value: str) -> bool:
-    """Letters with a digit or symbol among them. A plain word is more often a label than a password."""
+    """Whether `value` looks like a password that a person chose.
+
+    Letters with a digit or symbol among them. A plain word is more often a label than a password.
+    """
     return " " not in value and bool(
         re.search(r"[A-Za-z]", value) and re.search(r"[0-9]|\w[!@#$%^&*]", value)
     )

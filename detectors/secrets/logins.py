@@ -40,13 +40,16 @@ def _is_user_and_password(encoded: str) -> bool:
 
 
 def _is_not_port(password: str) -> bool:
-    """`//host:80?to=a@b` and `//one:80,ada@two` have the shape of a login."""
+    """Tells a password from a port. `//host:80?to=a@b` and `//one:80,ada@two` have the shape of a login."""
     port, mark, _ = password.replace("#", "?").replace(",", "?").partition("?")
     return not (mark and port.isdigit())
 
 
 def _is_not_group(value: str) -> bool:
-    """curl's `-u user:password` is spelled like Docker's `-u user:group` and git's `-u a:b`."""
+    """Tells a password from a group or a branch.
+
+    curl's `-u user:password` is spelled like Docker's `-u user:group` and git's `-u a:b`.
+    """
     return not value.isdigit() and not value.startswith("/") and _is_not_words(value)
 
 

@@ -45,7 +45,10 @@ class Number(Struct, frozen=True):
             position = end or start + 1  # a year in front of a card number must not hide it
 
     def _valid_end(self, text: str, start: int, end: int) -> int | None:
-        """A shape with spaces in it may have run on into the next word or number."""
+        """Returns where the longest valid number from `start` ends, if there is one.
+
+        A shape with spaces in it may have run on into the next word or number.
+        """
         while end > start:
             if not re.compile(_CONTINUED).match(text, end) and self.is_valid(text[start:end]):
                 return end
@@ -54,7 +57,10 @@ class Number(Struct, frozen=True):
 
 
 def _stdnum(module: str) -> Callable[[str], bool]:
-    """Imports on first use: python-stdnum takes longer to load than all the rest."""
+    """Returns one of python-stdnum's validators.
+
+    Imports on first use: python-stdnum takes longer to load than all the rest.
+    """
     return lambda number: bool(import_module(f"stdnum.{module}").is_valid(number))
 
 

@@ -19,10 +19,15 @@ class Rule(Protocol):
         """A short RE2 pattern that every text with a finding contains."""
 
     def scan(self, text: str, data: bytes) -> Iterator[Finding]:
-        """`data` is `text` with one byte for each character, so the two share their indexes."""
+        """Yields this rule's findings.
+
+        `data` is `text` with one byte for each character, so the two share their indexes.
+        """
 
 
 class Rules:
+    """Runs the rules whose cues a text holds, which one RE2 pass finds."""
+
     def __init__(self, rules: Sequence[Rule]) -> None:
         self._rules = rules
         self._cues = re2.Set.SearchSet(_OPTIONS)

@@ -36,7 +36,10 @@ class Batcher:
         self._worker: asyncio.Task[None] | None = None
 
     async def logits(self, passages: Sequence[str]) -> list[float]:
-        """Raises QueueFull at once, TimeoutError at the deadline, or what the model raised."""
+        """Queues the passages, and waits for their logits.
+
+        Raises QueueFull at once, TimeoutError at the deadline, or what the model raised.
+        """
         if len(self._queue) + len(passages) > self.limits.queue:
             raise QueueFull
         loop = asyncio.get_running_loop()

@@ -22,7 +22,7 @@ class ClassifierService:
         self.path = f"/v2/models/{self._model.name}"
 
     def serve(self, listener: socket.socket) -> None:
-        """Until SIGINT or SIGTERM, after which the requests in hand are still answered."""
+        """Serves until SIGINT or SIGTERM, and then answers the requests in hand."""
         config = uvicorn.Config(
             application(self._model, self._limits),
             log_level="warning",

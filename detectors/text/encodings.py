@@ -39,7 +39,7 @@ def _texts(run: str) -> Iterator[str]:
 
 
 def _candidates(run: str) -> Iterator[bytes]:
-    """At each alignment, because other characters may be stuck to the front."""
+    """Decodes a run at each alignment, because other characters may be stuck to the front."""
     hexadecimal = _HEX.fullmatch(run)
     if hexadecimal:
         yield bytes.fromhex(hexadecimal[1][: len(hexadecimal[1]) // 2 * 2])

@@ -46,7 +46,10 @@ _NOT_TAGS = re.compile(f"[{INVISIBLE}]+")
 
 
 def hidden_text(view: TextView) -> Iterator[Finding]:
-    """Flags, joined emoji and the odd stray zero-width space are ordinary, and are not reported."""
+    """Finds invisible text.
+
+    Flags, joined emoji and the odd stray zero-width space are ordinary, and are not reported.
+    """
     for match in _HIDING.finditer(view.text):
         if match.lastgroup and _hides_something(match) and not _only_named(view, match):
             yield Finding("hidden", match.lastgroup.replace("_", "-"), *view.origin(match.span()))
@@ -66,14 +69,20 @@ def _hides_something(match: re.Match[str]) -> bool:
 
 
 def _is_padding(run: str) -> bool:
-    """Mail fills out its preview with one short pattern, over and over, which can say nothing."""
+    """Whether a run of invisible characters is only padding.
+
+    Mail fills out its preview with one short pattern, over and over, which can say nothing.
+    """
     marks = run[:-1].replace(" ", "")
     periods = (1, 2, 3, 4) if " " in run[:-1] else (1,)
     return not re.search("[!-~]", marks) and any(marks[period:] == marks[:-period] for period in periods)
 
 
 def _only_named(view: TextView, match: re.Match[str]) -> bool:
-    """Source code that spells the character out, at the end of a string or a range, hides nothing."""
+    """Whether the character is only mentioned by an escape.
+
+    Source code that spells the character out, at the end of a string or a range, hides nothing.
+    """
     if not _END_OF_LITERAL.match(view.text, match.start()):
         return False
     start, end = view.origin((match.start(), match.start() + 1))
@@ -81,7 +90,7 @@ def _only_named(view: TextView, match: re.Match[str]) -> bool:
 
 
 def uncovered(view: TextView) -> TextView:
-    """With smuggled text spelt out, and without invisible characters and terminal escapes."""
+    """Spells out smuggled text, and removes invisible characters and terminal escapes."""
     return view.rewrite(_DISGUISE, _spell_out)
 
 

@@ -62,6 +62,7 @@ class Readings(NamedTuple):
 
 
 def readings(text: str) -> Readings:
+    """Returns every view of `text` that detectors must scan, and the hidden text that was found."""
     found = Readings([], [])
     _read(TextView(text), found, MAX_DEPTH)
     return found
@@ -88,7 +89,10 @@ def _read(view: TextView, found: Readings, depth: int) -> None:
 
 
 def _deobfuscate(view: TextView, found: Readings) -> tuple[TextView, list[str]]:
-    """Taking off one disguise can show another, such as an escape that a zero-width space had split."""
+    """Undoes escapes, invisible characters and look-alike letters, over several rounds.
+
+    Taking off one disguise can show another, such as an escape that a zero-width space had split.
+    """
     cues = _cues(view.text)
     for _ in range(MAX_DEPTH):
         for _ in range(MAX_DEPTH):
@@ -115,6 +119,7 @@ def _without_tag(tag: re.Match[str]) -> str:
 
 
 def _cues(text: str) -> list[str]:
+    """Names the kinds of obfuscation that the text may hold."""
     # RE2 reports running out of memory as no match at all, and "anything" always matches.
     indexes = _CUE_SET.Match(text.encode(errors="replace"))
     return [_CUE_NAMES[index] for index in indexes] if indexes else _CUE_NAMES

@@ -22,7 +22,9 @@ from gatewright.policies import FileName, mark_in_use
 
 
 def open_log(*, long_lived: bool = False, despite_key: bool = False) -> Log:
-    """In a fleet, closing it ships what was written, and a `long_lived` one also ships meanwhile.
+    """Opens the receipt log that the settings describe.
+
+    In a fleet, closing it ships what was written, and a `long_lived` one also ships meanwhile.
 
     A receipt with no digest in it can be written `despite_key`, and shipped once the key is the fleet's.
     """
@@ -48,6 +50,7 @@ def open_log(*, long_lived: bool = False, despite_key: bool = False) -> Log:
 
 
 def open_store() -> Store:
+    """Opens the state: in PostgreSQL if a database is set, and otherwise in the home's SQLite file."""
     url = configured_url()
     if url is None:
         return Store(settings.make_home(), fsync=_fsync())
@@ -58,7 +61,7 @@ def open_store() -> Store:
 
 
 def pins() -> list[Pin]:
-    """For commands that only look: where there is no state, none is made. Raises `UsageError`."""
+    """Lists the pinned tools, without creating any state. Raises `UsageError`."""
     url = configured_url()
     if url:
         from gatewright.gateway.storage.state.postgres.database import PostgresDatabase
@@ -77,7 +80,7 @@ def pins() -> list[Pin]:
 
 @contextmanager
 def store_for_command() -> Iterator[Store]:
-    """A fault in the state or the log ends the command with its message."""
+    """Opens the state for a command. A fault in the state or the log becomes a `UsageError`."""
     try:
         with closing(open_store()) as store:
             yield store
@@ -87,7 +90,7 @@ def store_for_command() -> Iterator[Store]:
 
 @contextmanager
 def checkpoints_sent() -> Iterator[None]:
-    """Meanwhile and at the end, if a place for them is set."""
+    """Sends checkpoints during the block and at its end, if a destination is set."""
     if not os.environ.get("GATEWRIGHT_CHECKPOINT_TO", "").strip():
         yield
         return
@@ -99,7 +102,7 @@ def checkpoints_sent() -> Iterator[None]:
 
 @contextmanager
 def guarding(*fixed: FileName, secret: Sequence[FileName] = ()) -> Iterator[None]:
-    """Meanwhile no gateway on this home lets an agent change these files, or touch the `secret` ones."""
+    """During the block, no gateway on this home lets an agent change `fixed` files or touch `secret` ones."""
     if not any((*fixed, *secret)):
         yield
         return

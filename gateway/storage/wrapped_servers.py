@@ -18,7 +18,10 @@ KEEP_SECONDS = 30 * 24 * 3600
 
 
 class Marks:
-    """One session's. Whatever goes wrong leaves a server unmarked, and so judged."""
+    """Records which servers are wrapped in one session.
+
+    After any failure a server is unmarked, so hooks judge it.
+    """
 
     def __init__(self, home: Path, session: str) -> None:
         self._folder = home / "hooks" / "marks"
@@ -27,6 +30,7 @@ class Marks:
 
     @contextmanager
     def held(self, server: str) -> Iterator[None]:
+        """Marks a server as wrapped for the length of the block."""
         name = f"1-{self._session}-{_digest(server)}-{_digest(_as_in_tool_names(server))}-{os.getpid()}"
         with ExitStack() as stack:
             with suppress(OSError):
@@ -40,7 +44,10 @@ class Marks:
             yield
 
     def wraps(self, server: str, *, respelt: bool = False) -> bool:
-        """A `respelt` name is one that the client has reduced to letters, digits and underscores."""
+        """Whether a live `gatewright run` wraps this server.
+
+        A `respelt` name is one that the client has reduced to letters, digits and underscores.
+        """
         pattern = f"*-{_digest(server)}-*" if respelt else f"{_digest(server)}-*-*"
         with suppress(OSError):
             until = self._doubt.stat().st_mtime_ns if self._doubt.exists() else None
@@ -49,7 +56,10 @@ class Marks:
         return False
 
     def doubt(self) -> None:
-        """The agent is starting a `run` of its own, so no later mark shows what the client has wrapped."""
+        """Distrusts all later marks.
+
+        The agent is starting a `run` of its own, so they may not be the client's.
+        """
         self._make_folder()
         with suppress(FileExistsError):
             self._doubt.touch(0o600, exist_ok=False)

@@ -10,7 +10,10 @@ _IS_GLIBC = hasattr(_LIBC, "gnu_get_libc_version")
 
 
 def share_one_arena() -> None:
-    """Call it before threads start. Each would get a heap of its own, and keep that at its largest."""
+    """Makes all threads share one heap.
+
+    Call it before threads start. Each would get a heap of its own, and keep that at its largest.
+    """
     if _LIBC and _IS_GLIBC:
         _LIBC.mallopt(_M_ARENA_MAX, 1)
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 
 def allow_descriptors(needed: int) -> None:
-    """Or as many as the hard limit allows."""
+    """Raises the limit on open files, as far as the hard limit allows."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = needed if hard == resource.RLIM_INFINITY else min(needed, hard)
     if 0 <= soft < wanted:

@@ -34,7 +34,7 @@ def client_session() -> str:
 
 
 def _session_from_proc() -> str | None:
-    """Importing psutil would take about a tenth of a hook's time."""
+    """Names the session from /proc, since importing psutil would take about a tenth of a hook's time."""
     pid = os.getppid()
     with suppress(OSError, ValueError, IndexError):
         while sys.platform == "linux":
@@ -70,7 +70,10 @@ def _session(name: str, pid: int, started: float) -> str:
 
 
 def server_name(command: Sequence[str]) -> str:
-    """`npx -y @modelcontextprotocol/server-filesystem@1.2` is `filesystem`."""
+    """Names a server after its command.
+
+    `npx -y @modelcontextprotocol/server-filesystem@1.2` is `filesystem`.
+    """
     for before, word in zip(("", *command), command, strict=False):
         program = os.path.basename(word)
         if word.startswith("-") or "=" in word.replace("==", "") or before in _OPTIONS_WITH_VALUES:
@@ -81,7 +84,10 @@ def server_name(command: Sequence[str]) -> str:
 
 
 def host_name(host: str) -> str:
-    """`mcp.linear.app` is `linear.app`. The domain stays whole, so that no host takes another's name."""
+    """Names a remote server after its host.
+
+    `mcp.linear.app` is `linear.app`. The domain stays whole, so that no host takes another's name.
+    """
     return _plain(re.sub(r"^(mcp|www|api)\.(?=.*\.)", "", host)) or "server"
 
 

@@ -31,7 +31,7 @@ def bound_to(listener: socket.socket) -> str:
 
 
 def is_loopback(host: str) -> bool:
-    """Any name but `localhost` could resolve to anything."""
+    """Whether a host is a loopback address or `localhost`. Any other name could resolve to anything."""
     try:
         return ip_address(host).is_loopback
     except ValueError:

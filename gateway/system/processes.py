@@ -67,7 +67,7 @@ class ProcessTree:
         self._watcher.stdin.write(b"%d\n" % self._child.pid)
 
     def status(self) -> int | None:
-        """As a shell would give it, or None while it runs."""
+        """The exit status as a shell would give it, or None while the command runs."""
         status = self._child.poll()
         return status if status is None or status >= 0 else 128 - status
 
@@ -116,12 +116,18 @@ class ProcessTree:
         return self._final_status
 
     def _note_descendants(self) -> None:
-        """Those that left the group can be traced only while their parents live."""
+        """Remembers the command's descendants.
+
+        Those that left the group can be traced only while their parents live.
+        """
         if not self.has_exited():
             self._descendants.update(_CENSUS.descendants(self._child.pid))
 
     def _has_survivors(self) -> bool:
-        """Zombies can be signalled, and in a container nobody may ever reap them."""
+        """Whether any process of the tree still runs, not counting zombies.
+
+        Zombies can be signalled, and in a container nobody may ever reap them.
+        """
         if not self._signal(0):
             return False
         import psutil
@@ -151,7 +157,7 @@ class ProcessTree:
 
 
 class ServerProcess(ProcessTree):
-    """With pipes, which never block, for its stdin and stdout."""
+    """A server's process tree, with non-blocking pipes for its stdin and stdout."""
 
     _PIPE = subprocess.PIPE
     _ROLE = "server"
@@ -174,7 +180,10 @@ class ServerProcess(ProcessTree):
 
 
 class _ProcessSnapshot:
-    """Reading every process is slow, so the servers that are stopped together share one reading."""
+    """A recent list of all processes.
+
+    Reading every process is slow, so the servers that are stopped together share one reading.
+    """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()

@@ -16,7 +16,10 @@ class Share(Struct, frozen=True):
 
 
 def shares(job: Job) -> list[Share]:
-    """Outer paths first. A path that is listed both ways is writable, unless it is frozen."""
+    """Lists the paths that the job shares.
+
+    Outer paths first. A path that is listed both ways is writable, unless it is frozen.
+    """
     listed = {path: (path, False) for path in job.profile.read}
     listed |= {path: (path, True) for path in job.profile.write}
     if job.home:

@@ -45,7 +45,10 @@ def without_refused(changes: Sequence[Change], refused: set[Path]) -> list[Chang
 
 
 def commit_changes(overlay: Overlay, changes: Sequence[Change]) -> None:
-    """Each file is replaced whole. After a fault, what is left can be committed again."""
+    """Applies the changes to the real folder.
+
+    Each file is replaced whole. After a fault, what is left can be committed again.
+    """
     for change in reversed(changes):
         if change.old and _form(change.old) != _form(change.new):
             with _parent(overlay.folder, change.path) as parent:

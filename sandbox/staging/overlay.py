@@ -51,7 +51,8 @@ class Overlay(Struct, frozen=True):
         if not self.upper.exists():
             self.upper.mkdir(parents=True)
             self.upper.chmod(stat.S_IMODE(self.folder.stat().st_mode))  # it is the overlay's root
-        (work := self.keep / "work").mkdir(exist_ok=True)
+        work = self.keep / "work"
+        work.mkdir(exist_ok=True)
         (self.keep / "guarded").write_bytes(b"\0".join(sorted(map(os.fsencode, {*guarded, *self.guarded()}))))
         return self.upper, work
 
@@ -62,7 +63,10 @@ class Overlay(Struct, frozen=True):
         )
 
     def changes(self) -> list[Change]:
-        """A folder comes before what is in it. What only was copied up, or is already so, is left out."""
+        """Lists the staged changes.
+
+        A folder comes before what is in it. What only was copied up, or is already so, is left out.
+        """
         return list(self._inside(Path(), was_folder=True, replaced=False)) if self.upper.exists() else []
 
     def _inside(self, folder: Path, was_folder: bool, replaced: bool) -> Iterator[Change]:
@@ -109,7 +113,10 @@ class Overlay(Struct, frozen=True):
 
 
 def entry(path: Path | str, folder: int | None = None) -> Entry | None:
-    """None for nothing, and for a whiteout, which is how an overlay records a deletion."""
+    """Describes what is at a path.
+
+    None for nothing, and for a whiteout, which is how an overlay records a deletion.
+    """
     try:
         found = os.lstat(path, dir_fd=folder)
     except FileNotFoundError:
@@ -122,7 +129,7 @@ def entry(path: Path | str, folder: int | None = None) -> Entry | None:
 
 
 def open_file(path: Path) -> BufferedReader:
-    """A running sandbox could swap it for a link or a pipe."""
+    """Opens a file without following a link or blocking: a running sandbox could swap in a link or a pipe."""
     return open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb")
 
 
@@ -132,7 +139,10 @@ def make_readable(top: Path) -> None:
 
 
 def remove_tree(top: Path) -> None:
-    """The kernel and the program both leave folders that their owner may not enter."""
+    """Deletes a folder and all beneath it.
+
+    The kernel and the program both leave folders that their owner may not enter.
+    """
     _grant(top, to_folders=0o700, to_files=0)
     shutil.rmtree(top)
 
@@ -149,7 +159,7 @@ def _grant(top: Path, to_folders: int, to_files: int) -> None:
 
 
 def _is_opaque(folder: Path) -> bool:
-    """Deleted and made again, so that nothing of the old one shows through."""
+    """Whether a folder was deleted and made again, so that nothing of the old one shows through."""
     for name in ("user.overlay.opaque", "trusted.overlay.opaque"):
         with suppress(OSError, AttributeError):  # only Linux has the call, or overlays
             return os.getxattr(folder, name, follow_symlinks=False) == b"y"

@@ -39,7 +39,7 @@ class Event(NamedTuple):
 
 
 def events(lines: Iterable[bytes], command: Sequence[str], cwd: str) -> Iterator[Event]:
-    """From the moment that `command` starts, without the calls of the processes that confine it."""
+    """Yields what `command` did from its start, without the calls of the processes that confine it."""
     folders = _Folders(cwd)
     for call in _of_program(system_calls(lines), command):
         folders.follow(call)

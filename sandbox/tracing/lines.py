@@ -25,7 +25,7 @@ class SystemCall(NamedTuple):
 
 
 def system_calls(lines: Iterable[bytes]) -> list[SystemCall]:
-    """In the order in which they began."""
+    """Parses strace's lines into system calls, in the order in which they began."""
     return sorted((_parsed(*whole) for whole in _joined(lines)), key=lambda call: call.offset)
 
 
@@ -38,7 +38,10 @@ def descriptor_path(argument: str) -> str | None:
 
 
 def _joined(lines: Iterable[bytes]) -> Iterator[tuple[int, int, str, str]]:
-    """A call is cut in two when another process makes one meanwhile."""
+    """Rejoins the halves of interrupted calls.
+
+    A call is cut in two when another process makes one meanwhile.
+    """
     waiting: dict[int, tuple[int, int, str, str]] = {}
     end = 0
     for line in lines:

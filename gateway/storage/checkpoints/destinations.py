@@ -26,7 +26,7 @@ _PRINTABLE = re.compile(r"[!-~]+")
 
 
 class NotSent(GatewrightError):
-    """The message names the cause, and holds no credential."""
+    """A checkpoint was not delivered. The message names the cause, and holds no credential."""
 
 
 class Destination(Protocol):
@@ -71,7 +71,10 @@ class Folder:
 
 
 def _create(path: Path, content: bytes) -> None:
-    """Unlike a rename, neither way replaces a file. Others may read it, as the umask allows."""
+    """Creates a file whole, by a link or else by an exclusive write.
+
+    Unlike a rename, neither way replaces a file. Others may read it, as the umask allows.
+    """
     if os.path.lexists(path):
         raise FileExistsError
     draft = path.with_name(f".{os.urandom(8).hex()}.draft")
@@ -99,7 +102,7 @@ def _write_new(path: Path, content: bytes) -> None:
 
 
 def _holds(path: Path, note: bytes) -> bool:
-    """A witness may have added its signature."""
+    """Whether the file begins with this checkpoint. A witness may have added its signature."""
     with suppress(OSError):
         if path.is_file():
             with path.open("rb") as file:
@@ -108,7 +111,7 @@ def _holds(path: Path, note: bytes) -> bool:
 
 
 class Endpoint:
-    """Any part of a URL may be a secret, so no message quotes it."""
+    """POSTs checkpoints to a URL. Any part of a URL may be a secret, so no message quotes it."""
 
     def __init__(self, address: str) -> None:
         self.address = address
@@ -156,7 +159,10 @@ class Endpoint:
 
 
 def _read_token(name: str) -> str:
-    """The name is not quoted: someone may have put the token itself there."""
+    """Reads the bearer token from its file.
+
+    The name is not quoted: someone may have put the token itself there.
+    """
     try:
         with open(os.path.expanduser(name), "rb") as file:
             token = read_text(file.read(16 * 1024)).strip()

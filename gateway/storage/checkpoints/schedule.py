@@ -18,10 +18,12 @@ _MAX_PAUSE_SECONDS = 5.0
 
 
 class Schedule:
-    """Raises `UsageError` if the settings are bad. No later failure does more than warn.
+    """Sends checkpoints at intervals.
 
-    A thread only looks whether a checkpoint is due. The work is done by `audit checkpoint --to` in a
-    process of its own, where hashing takes no turns from calls and a dead disk holds up no exit.
+    Raises `UsageError` if the settings are bad. No later failure does more than warn.
+
+    A thread only looks whether a checkpoint is due. The work is done by `audit checkpoint --to` in a process
+    of its own, where hashing takes no turns from calls and a dead disk holds up no exit.
     """
 
     def __init__(self, home: Path) -> None:
@@ -33,7 +35,7 @@ class Schedule:
         threading.Thread(target=self._watch, name="checkpoints", daemon=True).start()
 
     def close(self) -> None:
-        """Call it once the last receipt is written."""
+        """Stops, and sends a last checkpoint. Call it once the last receipt is written."""
         self._closing.set()
         self._attempt(at_exit=True)
 
@@ -58,7 +60,7 @@ class Schedule:
         return True
 
     def _send(self, at_exit: bool) -> str | None:
-        """What went wrong."""
+        """Sends one checkpoint from a child process. Returns what went wrong, or None."""
         sender = subprocess.Popen(
             [sys.executable, "-P", "-m", "gatewright", "audit", "checkpoint", "--to"],
             env=self._environment,

@@ -16,7 +16,10 @@ class Run(NamedTuple):
 
 
 class Chain(NamedTuple):
-    """Its texts may come from the database, so show them through `visible`."""
+    """One replica's log, as a reader sees it.
+
+    Its texts may come from the database, so show them through `visible`.
+    """
 
     id: str  # the log's id, in 16 hex digits
     name: str  # the replica's; several chains may have the same
@@ -29,5 +32,8 @@ class Chain(NamedTuple):
 
     @property
     def standing(self) -> Standing:
-        """`closed` is also that of a chain which only short-lived commands write."""
+        """Whether its gateways are running, stopped without closing, or closed.
+
+        `closed` is also that of a chain which only short-lived commands write.
+        """
         return "running" if self.running else "stopped" if self.stopped else "closed"

@@ -31,14 +31,14 @@ _STEPS = [
 
 
 def open_for_writing(url: str) -> Connection:
-    """Raises `psycopg.Error`."""
+    """Connects, and creates or upgrades the log's tables. Raises `psycopg.Error`."""
     connection = connect(url)
     migrate(connection, _PART, _STEPS)
     return connection
 
 
 def has_tables(connection: Connection) -> bool:
-    """A reader makes none, so that a role which may only select will do."""
+    """Whether the log's tables exist. A reader makes none, so that a role which may only select will do."""
     return version(connection, _PART, _STEPS) > 0
 
 

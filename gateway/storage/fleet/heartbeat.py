@@ -23,7 +23,10 @@ def beat(connection: Connection, run: str) -> None:
 
 
 def end(connection: Connection, run: str) -> None:
-    """A killed gateway's last beat stays for `last_heard`, until there are too many."""
+    """Deletes a run's heartbeat.
+
+    A killed gateway's last beat stays for `last_heard`, until there are too many.
+    """
     connection.execute(
         """DELETE FROM gatewright.log_heartbeats WHERE run = %s
         OR run IN (SELECT run FROM gatewright.log_heartbeats ORDER BY seen DESC OFFSET %s)""",
@@ -32,7 +35,10 @@ def end(connection: Connection, run: str) -> None:
 
 
 def alive(connection: Connection, runs: set[str]) -> set[str]:
-    """A killed process loses its connection at once. A lost machine keeps it, but stops beating."""
+    """Returns those of the runs that are still running.
+
+    A killed process loses its connection at once. A lost machine keeps it, but stops beating.
+    """
     deadline = time.monotonic() + RETURN_SECONDS
     asked = [run for run in runs if run.isalnum()]
     while True:

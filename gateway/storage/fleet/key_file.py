@@ -22,7 +22,10 @@ class FleetKeys(NamedTuple):
 
 
 def configured_keys() -> FleetKeys | None:
-    """Raises `UsageError`. Any mode and owner will do: Kubernetes mounts a secret as it sees fit."""
+    """Reads the fleet's key file, if one is set.
+
+    Raises `UsageError`. Any mode and owner will do: Kubernetes mounts a secret as it sees fit.
+    """
     path = os.environ.get(VARIABLE, "").strip()
     if not path:
         return None
@@ -49,7 +52,10 @@ def digest_key_id(key: bytes) -> str:
 
 
 def open_keyed_log(home: Path, *, fsync: bool, segment_bytes: int) -> Log:
-    """For a home without a database, whose state is keyed by its `digest.key`. Raises LogError."""
+    """Opens a log whose digest key comes from the key file.
+
+    For a home without a database, whose state is keyed by its `digest.key`. Raises LogError.
+    """
     keys = configured_keys()
     path = home / "keys" / "digest.key"
     assert keys is not None
@@ -70,7 +76,7 @@ def open_keyed_log(home: Path, *, fsync: bool, segment_bytes: int) -> Log:
 
 
 def _secret(data: bytes) -> tuple[bytes, int]:
-    """The same however an editor saved it, and its size."""
+    """Returns the key file's secret, the same however an editor saved it, and its size."""
     with suppress(NotTextError):
         text = "".join(read_text(data).split())
         if text.isascii() and text.isprintable():

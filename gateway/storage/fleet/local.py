@@ -19,7 +19,10 @@ def replica_name() -> str:
 
 
 def local_chain(home: Path) -> Chain | None:
-    """None if there is no receipt. A damaged log is still given, for `verify` to describe."""
+    """Describes this home's own log.
+
+    None if there is no receipt. A damaged log is still given, for `verify` to describe.
+    """
     with suppress(LogError):
         if not log_size(home):
             return None

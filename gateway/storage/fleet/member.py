@@ -18,7 +18,9 @@ COMMAND_EXIT_SECONDS = 2.0
 
 
 class MemberLog(Log):
-    """A `long_lived` one ships as it goes, between an opening and a closing record; any other, on closing.
+    """A replica's log, which is shipped to the fleet's database.
+
+    A `long_lived` one ships as it goes, between an opening and a closing record; any other, on closing.
 
     Raises LogError if its key is not the fleet's, and UsageError at a bad setting.
     """

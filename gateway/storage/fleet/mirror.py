@@ -31,7 +31,10 @@ _LAST_SEQ = 2**53
 
 
 class Mirror:
-    """It only grows. What has since changed in the database is a fault, and the mirror is the evidence."""
+    """A local copy of one chain in the database.
+
+    It only grows. What has since changed in the database is a fault, and the mirror is the evidence.
+    """
 
     def __init__(self, connection: Connection, mirrors: Path, chain: str) -> None:
         self._connection = connection
@@ -58,7 +61,10 @@ class Mirror:
         self._check_identity()
 
     def _rows(self, first: int, last: int) -> Generator[tuple[int, bytes], None, None]:
-        """A page at a time to keep each query short, and streamed, as a line may be large."""
+        """Reads a range of the chain's rows.
+
+        A page at a time to keep each query short, and streamed, as a line may be large.
+        """
         query = (
             "SELECT seq, substring(line FOR %s) FROM gatewright.log_receipts"
             " WHERE chain = %s AND seq BETWEEN %s AND %s ORDER BY seq LIMIT %s"

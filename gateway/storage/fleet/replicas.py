@@ -23,17 +23,23 @@ _FILES_A_LOG = 6
 
 
 def in_fleet() -> bool:
-    """Without loading the state's package, which a reader of one log has no use for."""
+    """Whether a database is set.
+
+    It avoids importing the state's package, which a reader of one log never needs.
+    """
     return any(os.environ.get(f"GATEWRIGHT_DATABASE_URL{end}", "").strip() for end in ("", "_FILE"))
 
 
 def own() -> Chain:
-    """With no fleet a log needs neither id nor name, and nothing shows any."""
+    """This home's chain when there is no fleet. It needs neither id nor name."""
     return Chain("", "", settings.home_path(), is_local=True)
 
 
 def listed(*, recheck: bool = False) -> list[Chain]:
-    """Raises UsageError if the database cannot be read: a part of a fleet must not pass for all of it."""
+    """Lists the chains to read.
+
+    Raises UsageError if the database cannot be read: a part of a fleet must not pass for all of it.
+    """
     if not in_fleet():
         return [own()]
     try:
@@ -51,7 +57,10 @@ def others(chain: Chain, chains: Iterable[Chain]) -> list[tuple[str, Path]]:
 
 
 def standing(chain: Chain) -> Standing:
-    """A crash lost nothing if another gateway has closed on that disk since, as it shipped what was left."""
+    """Whether a chain is running, stopped or closed.
+
+    A crash lost nothing if another gateway has closed on that disk since, as it shipped what was left.
+    """
     with suppress(LogError, ValueError):
         if chain.standing == "stopped":
             last_opened = max(run.seq for run in chain.stopped)
@@ -62,7 +71,7 @@ def standing(chain: Chain) -> Standing:
 
 
 def name_of(chain: Chain) -> str:
-    """For a terminal."""
+    """A chain's name, made safe and short enough for a terminal."""
     name = visible(chain.name)
     return name if len(name) <= MAX_NAME_LENGTH else f"{name[:MAX_NAME_LENGTH]}…"
 
@@ -78,7 +87,7 @@ def members(chain: Chain) -> dict[str, object]:
 
 @functools.lru_cache(maxsize=4096)
 def _last_closing(home: Path, since: int, size: int) -> str | None:
-    """Its time, unless a decision follows it."""
+    """The time of the last closing receipt, unless a decision follows it."""
     closed = None
     for receipt in Reader(home, start=max(since, size - _LAST_RECEIPTS)).read():
         if receipt.kind in ("closing", "decision"):

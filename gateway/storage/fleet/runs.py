@@ -23,7 +23,7 @@ class _Record(msgspec.Struct):
 
 
 class Runs(msgspec.Struct):
-    """Kept beside a mirror, so that each line is looked at once."""
+    """The open runs of one chain. They are saved beside its mirror, so that each line is read once."""
 
     v: Literal[1] = 1
     read: Bookmark = Bookmark()
@@ -40,7 +40,7 @@ class Runs(msgspec.Struct):
         replace_file(path, msgspec.json.encode(self))
 
     def follow(self, lines: Iterable[LogLine]) -> bool:
-        """Returns whether there were any."""
+        """Notes the openings and closings in new lines. Returns whether there were any lines."""
         line = None
         for line in lines:
             if b'"kind":"opening"' in line.data or b'"kind":"closing"' in line.data:

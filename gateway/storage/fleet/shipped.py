@@ -27,7 +27,10 @@ def read(home: Path) -> Bookmark:
 
 
 def write(home: Path, through: Bookmark) -> None:
-    """Not flushed, and shippers may race: either way it falls short, which is safe."""
+    """Records how far the chain has been shipped.
+
+    Not flushed, and shippers may race: either way it falls short, which is safe.
+    """
     path = path_in(home)
     draft = path.with_name(f".{path.name}.{os.urandom(8).hex()}")
     try:

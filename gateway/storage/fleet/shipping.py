@@ -39,7 +39,10 @@ class ChainGapError(LogError):
 
 
 class Shipment:
-    """Raises LogError, OSError and `psycopg.Error`. After any of them, close the connection."""
+    """Sends one home's receipts and files to the database.
+
+    Raises LogError, OSError and `psycopg.Error`. After any of them, close the connection.
+    """
 
     def __init__(self, home: Path, replica: str) -> None:
         self._home = home
@@ -50,7 +53,7 @@ class Shipment:
         self.sent = 0
 
     def send_batch(self, connection: Connection) -> bool:
-        """Returns whether to call again at once."""
+        """Sends the next batch of receipts. Returns whether to call again at once."""
         if time.monotonic() < self._fork_holds_until:
             raise self._forked(self._fork)
         if not log_size(self._home):
@@ -88,12 +91,15 @@ class Shipment:
         return not is_behind and sum(len(line.data) for line in batch) >= BATCH_BYTES
 
     def send_files(self, connection: Connection) -> None:
-        """For those that came with no new receipt."""
+        """Sends the chain's files, including those that came with no new receipt."""
         if log_size(self._home):
             self._send_files(connection, log_id(self._home))
 
     def require_whole(self, connection: Connection) -> None:
-        """Shipping looks only at the last row. This counts the others that are still on this disk."""
+        """Checks that the database's copy has no gap.
+
+        Shipping looks only at the last row. This counts the others that are still on this disk.
+        """
         anchor = read_anchor(self._home)
         after = anchor.seq if anchor else 0
         through = self._held.seq

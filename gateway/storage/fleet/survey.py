@@ -66,7 +66,10 @@ def _names(connection: Connection) -> dict[str, str]:
 
 
 def _with_runs(connection: Connection, chain: Chain, mirror: Mirror | None) -> Chain:
-    """A gateway beats before its opening is shipped, and ships its closing before it stops beating."""
+    """Adds to a chain which of its gateways are running or stopped.
+
+    A gateway beats before its opening is shipped, and ships its closing before it stops beating.
+    """
     runs = _runs(chain, mirror)
     opened = set(runs.open)
     stopped = opened and opened - heartbeat.alive(connection, opened)
@@ -91,11 +94,15 @@ def _runs(chain: Chain, mirror: Mirror | None) -> Runs:
 
 
 def _mirrors(home: Path, connection: Connection) -> Path:
-    """Named by the address, which whoever writes the database cannot change."""
+    """Returns the folder for this database's mirrors.
+
+    Named by the address, which whoever writes the database cannot change.
+    """
     info = connection.info
     folder = home
     for name in ("fleet", sha256(f"{info.host}:{info.port}/{info.dbname}".encode()).hexdigest()[:16]):
-        (folder := folder / name).mkdir(mode=0o700, exist_ok=True)
+        folder = folder / name
+        folder.mkdir(mode=0o700, exist_ok=True)
     return folder
 
 
@@ -118,7 +125,10 @@ def _lost(confirmed: int, held: int) -> list[str]:
 
 
 def _compare(home: Path, mirror: Mirror, recheck: bool) -> list[str]:
-    """Readers get the local chain in place of its shipped copy, so nothing else would look at that."""
+    """Compares this home's chain with its shipped copy, and returns the faults.
+
+    Readers get the local chain in place of its shipped copy, so nothing else would look at that.
+    """
     if not mirror.last_seq:
         return []
     try:

@@ -20,7 +20,10 @@ BEAT_SECONDS = 2.0
 
 
 class Uplink:
-    """`keyed` is for any thread. Once `start` or `finish` is called, the connection is that thread's."""
+    """Ships receipts and sends heartbeats from a background thread.
+
+    `keyed` is for any thread. Once `start` or `finish` is called, the connection is that thread's.
+    """
 
     def __init__(self, url: str, home: Path, replica: str, keys: FleetKeys | None, run: str | None) -> None:
         self._url = url
@@ -40,7 +43,10 @@ class Uplink:
         self._thread = threading.Thread(target=self._work, name="shipping", daemon=True)
 
     def join(self) -> None:
-        """Raises KeyMismatch. A database that is down only leaves the key unknown."""
+        """Connects, and agrees on the digest key.
+
+        Raises KeyMismatch. A database that is down only leaves the key unknown.
+        """
         try:
             with self._connected():
                 pass
@@ -50,7 +56,7 @@ class Uplink:
             pass
 
     def keyed(self) -> hmac.HMAC:
-        """Raises LogError while the fleet's key is unknown."""
+        """Returns an HMAC with the fleet's digest key. Raises LogError while that key is unknown."""
         if not self._keyed and time.monotonic() >= self._retry_at:
             # Asked here too, so that the first call after an outage is served.
             with (
@@ -100,7 +106,7 @@ class Uplink:
         self.disconnect()
 
     def _round(self, is_last: bool) -> str | None:
-        """What went wrong."""
+        """Ships what is waiting. Returns what went wrong, or None."""
         try:
             with self._connected() as connection:
                 if not self._has_sent_files:

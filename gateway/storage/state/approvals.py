@@ -60,7 +60,7 @@ _decode_subject = msgspec.json.Decoder(Subject).decode
 
 
 class ApprovalStore:
-    """Raises `StateError`."""
+    """Opens, answers and uses up approvals. Every method raises `StateError`."""
 
     def __init__(self, database: Database, clock: Callable[[], float]) -> None:
         self._database = database
@@ -83,11 +83,15 @@ class ApprovalStore:
             return self._open(db, session, policy, digest, subject), True
 
     def give_back(self, id: str) -> None:
+        """Makes a used approval usable again."""
         with self._changing(id) as db:
             db.execute("UPDATE approvals SET state = 'allowed' WHERE id = ? AND state = 'used'", [id])
 
     def allow(self, id: str, *, for_session: bool, sign: Callable[[], object]) -> bool:
-        """False unless it was pending. Nobody can use the grant until `sign` has returned."""
+        """Grants a pending approval.
+
+        False unless it was pending. Nobody can use the grant until `sign` has returned.
+        """
         with self._changing(id) as db:
             found = self._select(db, "id = ? AND state = 'pending'", id)
             if not found:
@@ -105,7 +109,7 @@ class ApprovalStore:
             return True
 
     def close(self, id: str, state: State, if_in: Collection[State]) -> bool:
-        """False if its state is not one of `if_in`."""
+        """Moves an approval to `state`. Returns False if its state is not one of `if_in`."""
         with self._changing(id) as db:
             found = [approval for approval in self._select(db, "id = ?", id) if approval.state in if_in]
             for approval in found:
@@ -134,7 +138,10 @@ class ApprovalStore:
             return [id for (id,) in db.execute(query, self._now())]
 
     def _changing(self, id: str) -> AbstractContextManager[Transaction]:
-        """An approval never moves to another session, so whose it is can be read before the lock."""
+        """Begins a write that locks the approval's session.
+
+        An approval never moves to another session, so whose it is can be read before the lock.
+        """
         with self._database.reading() as db:
             rows = db.execute("SELECT session FROM approvals WHERE id = ?", [id])
             return self._database.writing(*[f"approvals {session}" for (session,) in rows])
@@ -171,7 +178,10 @@ class ApprovalStore:
         return Approval(id, "pending", session, policy, digest, subject, *times)
 
     def _trim(self, db: Transaction, session: str) -> None:
-        """Forgetting an approval allows nothing. What a person has granted goes last."""
+        """Deletes expired and surplus approvals.
+
+        Forgetting an approval allows nothing. What a person has granted goes last.
+        """
         surplus = self._database.sweep("approvals", f"id IN (SELECT id FROM approvals {{}} {SKIP_FIRST})")
         db.execute(self._database.sweep("approvals", "expires <= ? OR opened > ?"), self._now())
         mine = "WHERE session = ? AND state = 'pending' ORDER BY expires DESC, opened DESC"

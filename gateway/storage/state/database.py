@@ -24,23 +24,29 @@ class Transaction(Protocol):
 
 
 class Database(Protocol):
-    """For one thread at a time. Opened on first use and again after any fault, which raises `StateError`."""
+    """A SQL database that holds the state.
+
+    For one thread at a time. Opened on first use and again after any fault, which raises `StateError`.
+    """
 
     @property
     def last_version(self) -> object:
-        """As of the last `version()`, which every decision begins with. Caches are keyed on it."""
+        """The last answer of `version()`, which every decision begins with. Caches are keyed on it."""
 
     def version(self) -> object:
-        """Differs from the last answer unless it is certain that nobody has written since."""
+        """Returns a value that has changed, unless it is certain that nobody has written since."""
 
     def now(self) -> float:
         """Seconds since 1970, by a clock that everyone shares. Ask inside a transaction."""
 
     def reading(self) -> AbstractContextManager[Transaction]:
-        """Each statement sees all that was committed before, but two may see different moments."""
+        """Begins a read.
+
+        Each statement sees all that was committed before, but two may see different moments.
+        """
 
     def writing(self, *scopes: str) -> AbstractContextManager[Transaction]:
-        """All or nothing. Meanwhile, nobody else who names one of these scopes writes."""
+        """Begins an atomic write. Meanwhile, nobody else who names one of these scopes writes."""
 
     def sweep(self, table: str, where: str) -> str:
         """A DELETE that passes over rows that others are writing, and so cannot deadlock if it comes last."""
@@ -52,7 +58,7 @@ class Database(Protocol):
 
 
 def insert_new(db: Transaction, table: str, rows: Sequence[Sequence[object]]) -> int:
-    """Rows that are there already stand. Says how many were added."""
+    """Inserts the rows that are not there yet, and returns how many were added."""
     added = 0
     for batch in batches(rows):
         listed = ", ".join([f"({placeholders(batch[0])})"] * len(batch))

@@ -19,7 +19,7 @@ class Entry(Struct, array_like=True, gc=False):
 
 
 class Ledger(Struct, array_like=True):
-    """A `window` of None is a whole session."""
+    """The charges against one limit. A `window` of None is a whole session."""
 
     entries: list[Entry] = []  # the oldest first
     span: int = 0  # the longest window that has used it: policies may share a limit's id
@@ -38,7 +38,7 @@ class Ledger(Struct, array_like=True):
         return None
 
     def add(self, amount: Decimal, now: int, window: int | None) -> int:
-        """Returns the date of the charge, by which it can be taken back."""
+        """Records a charge, and returns its date, by which it can be taken back."""
         if window is not None:
             self.span, self.latest = max(self.span, window), max(self.latest, now)
             self.entries = self._within(now, self.span)

@@ -47,7 +47,7 @@ class LimitStore:
         self._clock = clock
 
     def reserve(self, claims: Sequence[Claim]) -> Reservation | list[Shortfall]:
-        """All of the claims, or none."""
+        """Reserves all of the claims, or none and returns the shortfalls."""
         with self._holding(claims) as db:
             now = int(self._clock() * 1000)  # read under the lock, which may have been long in coming
             accounts = [(claim, _read(db, claim)) for claim in claims]

@@ -59,7 +59,10 @@ class Pinboard:
         return _find(self._db, self._server, tool) if tool in self._sizes else None
 
     def put(self, pin: Pin) -> None:
-        """Past the server's share of text, only digests are kept. They are all that comparing needs."""
+        """Stores a pin.
+
+        Past the server's share of text, only digests are kept. They are all that comparing needs.
+        """
         text = pin.definition.text
         held_digest = held_text = held_because = None
         if pin.held:
@@ -83,7 +86,7 @@ class Pinboard:
         self.put(replace(pin, definition=definition, since=self.now, held=None))
 
     def admit(self, definitions: Iterable[tuple[str, str]]) -> None:
-        """These tools and digests take the place of all that `vet` admitted before."""
+        """Replaces the tools and digests that `vet` admitted."""
         self._db.execute("DELETE FROM admitted WHERE server = ?", [self._server])
         insert_new(self._db, "admitted", [(self._server, tool, digest) for tool, digest in definitions])
 
@@ -113,7 +116,7 @@ class PinStore:
         return self._held
 
     def cache_held(self, server: str, held: Mapping[str, str]) -> None:
-        """They were read along with the session, which saves `held` a query."""
+        """Remembers held tools that were read along with the session, which saves `held` a query."""
         self._held = held
         self._held_key = (server, self._database.last_version)
 
@@ -148,7 +151,10 @@ class PinStore:
 
     @contextmanager
     def board(self, server: str) -> Iterator[Pinboard]:
-        """No other process changes its pins meanwhile, and an exception undoes everything."""
+        """Opens one server's pins for writing.
+
+        No other process changes its pins meanwhile, and an exception undoes everything.
+        """
         with self._database.writing(f"pins {server}") as db:
             yield Pinboard(db, server, int(self._clock()))
 

@@ -27,14 +27,17 @@ class Trace(NamedTuple):
 
 
 class ProvenanceStore:
-    """Nothing is evicted, or a flood could push out what matters. A full table says so instead."""
+    """Stores each session's destinations and traces of secrets.
+
+    Nothing is evicted, or a flood could push out what matters. A full table says so instead.
+    """
 
     def __init__(self, database: Database, clock: Callable[[], float]) -> None:
         self._database = database
         self._clock = clock
 
     def origins(self, session: str, digests: Collection[int]) -> tuple[dict[int, Origin], int]:
-        """Those that are known, and how many more there is room for."""
+        """Returns the origins that are known of these digests, and how many more there is room for."""
         query = """SELECT origin_count, digest, origin FROM sessions
             LEFT JOIN origins ON session = name AND digest IN ({}) WHERE name = ?"""
         with self._database.reading() as db:
@@ -47,7 +50,10 @@ class ProvenanceStore:
         return known, MAX_ORIGINS - max((used for used, _, _ in rows), default=0)
 
     def add_origins(self, session: str, origins: Mapping[int, Origin], *, overflowed: bool) -> None:
-        """The first origin stands. If some were never collected, the session counts as full."""
+        """Records where destinations were seen.
+
+        The first origin stands. If some were never collected, the session counts as full.
+        """
         with self._database.writing(sessions.scope_of(session)) as db:
             sessions.ensure_row(db, session, self._clock())
             [used] = db.execute("SELECT origin_count FROM sessions WHERE name = ?", [session]).fetchone()

@@ -14,7 +14,7 @@ def scope_of(session: str) -> str:
 
 
 def ensure_row(db: Transaction, session: str, now: float, *, touch: bool = False) -> None:
-    """Keeps it from being swept until the transaction ends, and begins it if need be.
+    """Creates the session's row if need be, and keeps it from being swept until the transaction ends.
 
     A server or a person may speak before the first call, and another process may expire the session.
     """
@@ -26,7 +26,7 @@ def ensure_row(db: Transaction, session: str, now: float, *, touch: bool = False
 
 
 def records(db: Transaction, name: str | None, now: float) -> list[SessionRecord]:
-    """Four queries, however many sessions there are."""
+    """Lists sessions, in four queries however many there are."""
 
     def only(column: str) -> str:
         return "TRUE" if name is None else f"{column} = ?"

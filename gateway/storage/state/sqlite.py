@@ -62,7 +62,7 @@ class SqliteDatabase:
         return self._transaction(writes=False)
 
     def writing(self, *scopes: str) -> AbstractContextManager[sqlite3.Connection]:
-        """There is one writer at a time, whatever its scopes."""
+        """Begins a write transaction. There is one writer at a time, whatever its scopes."""
         return self._transaction(writes=True)
 
     def sweep(self, table: str, where: str) -> str:
@@ -83,7 +83,10 @@ class SqliteDatabase:
             raise self._fault(error) from error
 
     def refresh(self) -> None:
-        """SQLite would go on using a file that was deleted or replaced, unseen by newer processes."""
+        """Closes the connection if its file is gone.
+
+        SQLite would go on using a file that was deleted or replaced, unseen by newer processes.
+        """
         with suppress(OSError):
             if self._path.stat().st_ino == self._inode:
                 return
@@ -124,7 +127,10 @@ class SqliteDatabase:
 
 
 def _use_wal(connection: sqlite3.Connection, wait: float) -> None:
-    """Of two processes that switch a new file at once, one is refused without the usual wait."""
+    """Turns on write-ahead logging, retrying while the file is busy.
+
+    Of two processes that switch a new file at once, one is refused without the usual wait.
+    """
     deadline = time.monotonic() + wait
     while True:
         try:

@@ -47,7 +47,11 @@ _decode_findings = msgspec.json.Decoder(tuple[Finding, ...]).decode
 
 
 class Store:
-    """For one thread at a time. Every method raises `StateError`, and may be tried again."""
+    """The shared state: sessions, halts and scan results, with a part each for approvals, limits and the
+    rest.
+
+    For one thread at a time. Every method raises `StateError`, and may be tried again.
+    """
 
     def __init__(
         self, place: Path | Database, *, fsync: bool = False, clock: Callable[[], float] | None = None
@@ -67,7 +71,10 @@ class Store:
         self._epoch = time.time() - time.monotonic()
 
     def view(self, session: str, server: str) -> View:
-        """Begins the session if it is new. The same object while nothing changes."""
+        """Returns what a decision needs to know, creating the session if it is new.
+
+        While nothing changes, it returns the same object.
+        """
         key = (session, server, self._database.version())
         if key == self._view_key and self._clock() < self._stale_at:
             return self._view
@@ -85,7 +92,10 @@ class Store:
         return self._view
 
     def note(self, session: str, labels: Collection[str], source: str, *, done: bool) -> None:
-        """Add labels that came from `source`, and if it is `done`, add `source` to `did`."""
+        """Adds labels that came from the tool `source`.
+
+        If `done`, also records that the session used that tool.
+        """
         with self._database.writing(scope_of(session)) as db:
             sessions.ensure_row(db, session, self._clock(), touch=True)
             insert_new(db, "labels", [(session, label, source) for label in labels])
@@ -98,12 +108,12 @@ class Store:
                     )
 
     def sessions(self, name: str | None = None) -> list[SessionRecord]:
-        """All of them, the latest first, or the one of that name."""
+        """Lists all sessions, the latest first, or the one of that name."""
         with self._database.reading() as db:
             return sessions.records(db, name, self._clock())
 
     def reset(self, session: str) -> None:
-        """Clear its labels and its risk, and forget where it met destinations and secrets."""
+        """Clears a session's labels, its risk and its taint tracking."""
         with self._database.writing(scope_of(session)) as db:
             db.execute(
                 "UPDATE sessions SET risk = 0, suspicious_until = 0, origin_count = 0 WHERE name = ?",
@@ -123,12 +133,12 @@ class Store:
             )
 
     def halt(self, session: str) -> None:
-        """Refuse its calls, or with `EVERY_SESSION`, everyone's. A halt does not expire."""
+        """Refuses a session's calls, or with `EVERY_SESSION`, everyone's. A halt does not expire."""
         with self._database.writing("halts") as db:
             insert_new(db, "halts", [(session,)])
 
     def resume(self, session: str) -> None:
-        """Lift its halt, or with `EVERY_SESSION`, every halt."""
+        """Lifts a session's halt, or with `EVERY_SESSION`, every halt."""
         with self._database.writing("halts") as db:
             db.execute("DELETE FROM halts WHERE ? IN (session, ?)", [session, EVERY_SESSION])
 
@@ -176,7 +186,7 @@ class Store:
         self._database.close()
 
     def _read(self, session: str, server: str) -> View | None:
-        """None if the session is due to be kept alive."""
+        """Reads a session's view. None if its row is missing or is due to be touched."""
         found: dict[str, dict[str, Any]] = defaultdict(dict)
         seen = suspicious_until = 0
         with self._database.reading() as db:
@@ -196,6 +206,7 @@ class Store:
         return View(frozenset(found["label"]), frozenset(found["did"]), found["flagged"], bool(found["halt"]))
 
     def _keep_alive(self, session: str) -> None:
+        """Creates or touches a session's row, and deletes expired rows."""
         with self._database.writing(scope_of(session)) as db:
             now = self._clock()
             expired = self._expired()
@@ -206,11 +217,15 @@ class Store:
                 db.execute(self._database.sweep(table, "seen <= ?"), [expired])
 
     def _expired(self) -> int:
-        """A clock that has jumped ahead ages nothing, or a session in use would lose its labels."""
+        """Returns the time before which unused rows have expired.
+
+        A clock that has jumped ahead ages nothing, or a session in use would lose its labels.
+        """
         jump = max(0, round(time.time() - time.monotonic() - self._epoch))
         return int(self._clock()) - jump - KEEP_SECONDS
 
     def _trim(self, db: Transaction, table: str) -> None:
+        """Deletes a table's expired rows, and the oldest ones past its limit."""
         db.execute(self._database.sweep(table, "seen <= ?"), [self._expired()])
         # With `seen`, so that a row that someone has just touched is no longer one of them.
         surplus = (

@@ -56,7 +56,7 @@ class TokenStore:
             sign()
 
     def find(self, digest: str) -> Token | None:
-        """As of now, whichever process wrote last. Cheap while nobody writes."""
+        """Looks up a token, seeing every process's latest write. Cheap while nobody writes."""
         version = self._database.version()
         if version != self._found_at:
             self._found = {}

@@ -67,7 +67,10 @@ def _emit(level: str, event: str, fields: dict[str, object]) -> None:
 
 
 def _write(stream: TextIO, line: str) -> None:
-    """A stderr that is closed, or that nobody reads, must not stop the gateway, so this may drop."""
+    """Writes a line to stderr without blocking.
+
+    A stderr that is closed, or that nobody reads, must not stop the gateway, so this may drop.
+    """
     global _is_cut
     text = f"\n{line}\n" if _is_cut else f"{line}\n"
     # A pipe that has room promises no more than this, and keeps it apart from what servers write.

@@ -12,7 +12,7 @@ MAX_TEXT_LENGTH = 16 << 10
 
 
 def capture() -> None:
-    """Log records always, and with JSON logs, everything else too."""
+    """Routes log records through `diagnostics`, and with JSON logs, all other output to stderr too."""
     logging.basicConfig(handlers=[_Records()], level=logging.WARNING)
     if diagnostics.is_json() and not isinstance(sys.stderr, _Lines):
         sys.stderr = _Lines()

@@ -45,7 +45,7 @@ def load() -> None:
 
 
 def origin(name: str) -> str:
-    """Where the person wrote it."""
+    """Says where a setting came from: a variable, or the settings file."""
     return _origins.get(name, name)
 
 

@@ -17,7 +17,7 @@ def _log_failed_detector(error: Exception) -> None:
 
 
 def configured_classifier(model: str | None = None) -> Classifier | None:
-    """By URL, Hugging Face name or folder. With none named, None, which means the bundled model."""
+    """Returns the classifier named by URL, Hugging Face name or folder. None means the bundled model."""
     source = model or os.environ.get("GATEWRIGHT_CLASSIFIER", "").strip()
     if not source:
         return None

@@ -40,7 +40,10 @@ class Entry(NamedTuple):
 
 
 def read_file(path: Path) -> list[Entry]:
-    """Raises `UsageError`, which names the file and the line, and never shows a value."""
+    """Parses the settings file.
+
+    Raises `UsageError`, which names the file and the line, and never shows a value.
+    """
     try:
         (root := parse_yaml(Sources().text(path), path)).check_version("settings")
         fields = _fields(root, ("version", "serve", *GENERAL))
@@ -52,7 +55,10 @@ def read_file(path: Path) -> list[Entry]:
 
 
 def check_spelling(environ: Mapping[str, str]) -> None:
-    """A replica whose database is misspelt would otherwise run alone, and say nothing."""
+    """Checks for misspelt settings.
+
+    A replica whose database is misspelt would otherwise run alone, and say nothing.
+    """
     import difflib
 
     known = [key.upper() for key in ("settings", *GENERAL, *(f"serve_{key}" for key in SERVE))]

@@ -113,7 +113,10 @@ def _filter(job: Job, unix_sockets: bool = False) -> bytes:
 
 
 def _limits(job: Job, found: runtime.Runtime) -> tuple[str, ...]:
-    """Set inside, where the count of processes is the sandbox's own. Node cannot live with RLIMIT_AS."""
+    """Returns the prlimit command that applies the job's limits.
+
+    Set inside, where the count of processes is the sandbox's own. Node cannot live with RLIMIT_AS.
+    """
     limits = job.profile.limits
     flags = []
     if limits.memory:
@@ -125,7 +128,7 @@ def _limits(job: Job, found: runtime.Runtime) -> tuple[str, ...]:
 
 
 def _identity(job: Job) -> dict[str, str]:
-    """git and ssh insist on knowing who they are."""
+    """Returns the sandbox's passwd, group and hosts files. git and ssh insist on knowing their user."""
     uid = os.getuid()
     gid = os.getgid()
     return {

@@ -24,7 +24,10 @@ _SHOWS_HOST = {"--bind", "--ro-bind", "--overlay-src"}
 
 
 class Layout:
-    """Each mount is kept under its real path, and a deeper one is made later, so it wins."""
+    """Plans a job's mounts.
+
+    Each mount is kept under its real path, and a deeper one is made later, so it wins.
+    """
 
     def __init__(self, job: Job, runtime: Runtime, cleanup: ExitStack) -> None:
         self._job = job
@@ -123,7 +126,10 @@ class Layout:
                 self.put(real, "--ro-bind", str(real))
 
     def _add_cache(self, folder: Path) -> None:
-        """What the program adds is thrown away, so it cannot poison the user's next run."""
+        """Shows a cache folder with its writes discarded.
+
+        What the program adds is thrown away, so it cannot poison the user's next run.
+        """
         if not folder.is_dir() or within(real := self._reach(folder), [*self._writable, *self._hidden]):
             return
         self._job.cache.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -173,7 +179,7 @@ class Layout:
         return real
 
     def _pin_parents(self, path: Path) -> None:
-        """A mount point cannot be renamed."""
+        """Makes the path's writable parents mount points, which cannot be renamed."""
         for parent in path.parents:
             if self._writes_host(parent):
                 self.put(parent, "--bind", str(parent))

@@ -93,7 +93,10 @@ Code = list[tuple[int, int, int, int]]  # operation, steps to skip if true, and 
 
 
 def program(machine: str, *, unix_sockets: bool = False, count_memory: bool = False) -> bytes:
-    """`unix_sockets` is for the forwarder, which puts the usual filter on the program that it starts."""
+    """Builds the seccomp filter.
+
+    `unix_sockets` is for the forwarder, which puts the usual filter on the program that it starts.
+    """
     absent = _ABSENT | (_UNCOUNTED_MEMORY if count_memory else {})
     families = [_AF_INET, _AF_INET6, _AF_NETLINK, *([_AF_UNIX] if unix_sockets else [])]
     rules: list[tuple[tuple[int, int | None], Code]] = [
@@ -126,7 +129,7 @@ def _give(answer: int) -> tuple[int, int, int, int]:
 
 
 def _argument(index: int) -> tuple[int, int, int, int]:
-    """Only the low half, as the kernel ignores the rest of these."""
+    """Loads the low half of a system call's argument. The kernel ignores the rest of these."""
     return (_LOAD, 0, 0, 16 + 8 * index)
 
 

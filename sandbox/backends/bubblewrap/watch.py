@@ -21,7 +21,10 @@ _PROPORTIONAL = re.compile(rb"^Pss_(?:Anon|Shmem):\s+(\d+)", re.MULTILINE)
 
 @contextmanager
 def watching(report: int, limits: Limits) -> Iterator[None]:
-    """`report` is the file to which bwrap writes the id of the sandbox's first process."""
+    """Holds the sandbox to its limits, and ends it on leaving.
+
+    `report` is the file to which bwrap writes the id of the sandbox's first process.
+    """
     over = threading.Event()
     guard = threading.Thread(target=_guard, args=(report, limits, over), name="sandbox limits", daemon=True)
     limited = limits.memory or limits.processes
@@ -59,7 +62,10 @@ def _passed(first: int, limits: Limits) -> str | None:
 
 
 def _are_too_many(processes: list[Path], limit: int) -> bool:
-    """The kernel exempts root from RLIMIT_NPROC. This counts as it would, less bwrap's own process."""
+    """Whether the sandbox is over its limit on processes.
+
+    The kernel exempts root from RLIMIT_NPROC. This counts as it would, less bwrap's own process.
+    """
     return any(count > limit + 1 for count in accumulate(map(_threads, processes)))
 
 
@@ -70,7 +76,10 @@ def _threads(process: Path) -> int:
 
 
 def _are_too_large(processes: list[Path], limit: int) -> bool:
-    """RLIMIT_DATA counts each process alone, and misses shared and write-protected pages."""
+    """Whether the processes together are over the limit on memory.
+
+    RLIMIT_DATA counts each process alone, and misses shared and write-protected pages.
+    """
     resident = {process: _measure(process, "status", _RESIDENT) for process in processes}
     if sum(resident.values()) <= limit:
         return False
@@ -98,7 +107,10 @@ def _first_process(report: int) -> int | None:
 
 
 def _end(report: int) -> None:
-    """The kernel ends the rest with the first. Wait for that, since its mount points are cleared next."""
+    """Kills the sandbox's first process.
+
+    The kernel ends the rest with the first. Wait for that, since its mount points are cleared next.
+    """
     pid = _first_process(report)
     if pid is None:
         return

@@ -86,7 +86,7 @@ def launch(job: Job) -> Iterator[Launch]:
 
 @contextmanager
 def _watched(engine: Engine, name: str, cache: Path) -> Iterator[str]:
-    """A private folder. It and the container are removed however this process ends."""
+    """Makes a private folder. It and the container are removed however this process ends."""
     remove = (engine.program, "rm", "--force", "--volumes", *(["--time=0"] if engine.podman else []), name)
     cache.mkdir(mode=0o700, parents=True, exist_ok=True)
     scratch = tempfile.mkdtemp(prefix="container-", dir=cache)
@@ -130,7 +130,10 @@ def _create(engine: Engine, name: str, job: Job, image: Any, planned: list[Mount
 
 
 def _environment(job: Job, image: Any) -> dict[str, str]:
-    """The image's PATH beats the job's, which names the host's folders."""
+    """Returns the container's environment.
+
+    The image's PATH beats the job's, which names the host's folders.
+    """
     built_in = dict(each.partition("=")[::2] for each in image["Config"].get("Env") or ())
     path = built_in.get("PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin")
     env = {**built_in, **job.env, "HOME": str(home_of(job)), "PATH": path}
@@ -147,13 +150,19 @@ def _mounts(job: Job, scratch: Path) -> list[Mount]:
 
 
 def _limit_data(pid: int, memory: int) -> None:
-    """Not through `--ulimit`, which would bind the runtime while it is still setting the container up."""
+    """Limits the memory of the container's process.
+
+    Not through `--ulimit`, which would bind the runtime while it is still setting the container up.
+    """
     if sys.platform == "linux":
         resource.prlimit(pid, resource.RLIMIT_DATA, (memory, memory))
 
 
 def _refuse_strays(container: Any, planned: list[Mount]) -> None:
-    """The engine's settings can add volumes to every container, and no option takes them away."""
+    """Refuses a container that has mounts which we did not plan.
+
+    The engine's settings can add volumes to every container, and no option takes them away.
+    """
     for mount in container["Mounts"]:
         if not any(Path(mount["Destination"]) == each.target for each in planned):
             stray = mount["Source"]

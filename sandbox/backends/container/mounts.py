@@ -35,7 +35,7 @@ def with_placeholders(job: Job, cleanup: ExitStack) -> Job:
 
 
 def mounts(job: Job, blank: Path) -> list[Mount]:
-    """Outer ones first. `blank` is an empty file."""
+    """Lists the container's mounts, outer ones first. `blank` is an empty file."""
     shared = shares(job)
     found = [Mount(share.target, share.source, share.writable) for share in shared]
     for share in shared:
@@ -56,7 +56,10 @@ def mounts(job: Job, blank: Path) -> list[Mount]:
 
 
 def workdir(job: Job) -> Path:
-    """An empty folder stands in for one that is not shared, but it must not cover the image's system."""
+    """Returns the container's working folder.
+
+    An empty folder stands in for one that is not shared, but it must not cover the image's system.
+    """
     shared = any(job.cwd.is_relative_to(share.target) for share in shares(job))
     return job.cwd if shared or not _SYSTEM.intersection(job.cwd.parts[1:2]) else Path("/")
 
@@ -74,7 +77,10 @@ def _guards(job: Job, share: Share, blank: Path) -> Iterator[Mount]:
 
 
 def _pins(job: Job, share: Share, path: Path) -> Iterator[Mount]:
-    """A mount point cannot be renamed, so nothing can take a guarded path's place."""
+    """Mounts the writable parents of a guarded path.
+
+    A mount point cannot be renamed, so nothing can take a guarded path's place.
+    """
     read_only = (*job.frozen, *(each for each in job.profile.read if share.source in each.resolve().parents))
     for folder in path.parents:
         if share.writable and share.source in folder.parents and not leads_into(folder, read_only):
@@ -90,7 +96,10 @@ def _inside(share: Share, path: Path) -> Path:
 
 
 def _read_only_mount_points(job: Job) -> Iterator[Path]:
-    """A read-only mount leaves the mounts beneath it as they were."""
+    """Finds the host's mount points beneath read-only shares.
+
+    A read-only mount leaves the mounts beneath it as they were.
+    """
     writable = {share.source: share.writable for share in shares(job)}
     writable |= dict.fromkeys(map(Path.resolve, job.frozen), False)
     for partition in psutil.disk_partitions(all=True):
@@ -100,7 +109,10 @@ def _read_only_mount_points(job: Job) -> Iterator[Path]:
 
 
 def argument(mount: Mount, *, podman: bool, size: int | None) -> str:
-    """Both engines read `--mount` as a line of CSV, so a quoted path cannot add an option."""
+    """Spells a mount as the engine's option.
+
+    Both engines read `--mount` as a line of CSV, so a quoted path cannot add an option.
+    """
     fields = [f"type={'bind' if mount.source else 'tmpfs'}", f"destination={mount.target}"]
     if mount.source:
         fields.append(f"source={mount.source}")

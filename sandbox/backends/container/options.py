@@ -58,7 +58,9 @@ def limits(engine: Engine, wanted: Limits) -> Iterator[str]:
 
 
 def variables(engine: Engine, env: Mapping[str, str], scratch: Path) -> tuple[list[str], dict[str, str]]:
-    """The options, and the environment to run the engine in. No value is on its command line.
+    """Passes the job's variables to the engine.
+
+    The options, and the environment to run the engine in. No value is on its command line.
 
     They go in a file, where they cannot steer the engine. Those that a line cannot hold go by name.
     """

@@ -66,7 +66,10 @@ def launch(job: Job) -> Iterator[Launch]:
 
 
 def _leaks(job: Job) -> Iterator[str]:
-    """A preopened folder gives one kind of access to all that is beneath it."""
+    """Yields each reason why WASI could not enforce the job's file rules.
+
+    A preopened folder gives one kind of access to all that is beneath it.
+    """
     folders = shares(job)
     read_only = (*job.frozen, *(folder.source for folder in folders if not folder.writable))
     for folder in folders:
@@ -83,7 +86,7 @@ def _leaks(job: Job) -> Iterator[str]:
 
 
 def _preopens(job: Job) -> list[Share]:
-    """A guest has no working directory but a folder named `.`."""
+    """Lists the folders to open for the guest. A guest has no working directory but a folder named `.`."""
     folders = shares(job)
     cwd = job.cwd.resolve()
     around = [folder for folder in folders if cwd.is_relative_to(folder.source)]
@@ -93,7 +96,7 @@ def _preopens(job: Job) -> list[Share]:
 
 
 def _for_python() -> dict[str, str]:
-    """What the host needs to load the code that we did. The guest sees none of it."""
+    """Returns the variables that the host process needs to import this package. The guest sees none."""
     env = {name: os.environ[name] for name in ("LD_LIBRARY_PATH", "PYTHONHOME") if name in os.environ}
     return env | {"PYTHONPATH": os.pathsep.join(filter(os.path.isabs, sys.path)), "PYTHONNOUSERSITE": "1"}
 
@@ -106,7 +109,7 @@ def _encoded(plan: Plan) -> str:
 
 
 def _compile(plan: Plan, start: Launch) -> None:
-    """Ahead of the start, so that a bad file is our error, and compiling takes no call's time."""
+    """Compiles the guest before the start, so that a bad file is our error and no call waits for it."""
     try:
         if Entry(Path(plan.cache), Path(plan.program).read_bytes()).path.exists():
             return

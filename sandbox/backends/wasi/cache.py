@@ -25,7 +25,7 @@ class Entry:
         return code if digest == self._digest(code) else None
 
     def write(self, code: bytes) -> None:
-        """A cache that cannot be written only costs time."""
+        """Stores compiled code, if it can. A cache that cannot be written only costs time."""
         folder = self.path.parent
         with suppress(OSError):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)

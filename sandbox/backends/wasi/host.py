@@ -48,7 +48,10 @@ def main() -> int:
 
 
 def _end_with(lifeline: int) -> None:
-    """Only ending the process stops a guest that waits in a call to the host."""
+    """Kills this process when the lifeline pipe closes.
+
+    Only ending the process stops a guest that waits in a call to the host.
+    """
     try:
         os.read(lifeline, 1)
     finally:

@@ -12,7 +12,7 @@ MAX_URL_LENGTH = 8192
 
 
 def configured_url() -> str | None:
-    """None if the state is the embedded one. Raises `UsageError`."""
+    """Returns the database's URL, or None if the state is in SQLite. Raises `UsageError`."""
     url, path = (os.environ.get(name, "").strip() for name in (VARIABLE, FILE_VARIABLE))
     if url and path:
         raise UsageError(f"{VARIABLE} and {FILE_VARIABLE} are both set. Unset one.")

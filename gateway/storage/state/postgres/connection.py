@@ -41,7 +41,10 @@ class NoAnswerError(GatewrightError, psycopg.OperationalError):
 
 
 class Connection(psycopg.Connection[TupleRow]):
-    """libpq would wait for ever on a frozen server, whose kernel still answers keepalives."""
+    """A connection whose every wait has a timeout.
+
+    libpq would wait for ever on a frozen server, whose kernel still answers keepalives.
+    """
 
     patience: float = 10  # seconds of silence
 
@@ -66,7 +69,10 @@ class Connection(psycopg.Connection[TupleRow]):
 
 
 def connect(url: str, *, patience: float = 10) -> Connection:
-    """In autocommit. Raises `UsageError` for a malformed URL, and `psycopg.Error`: see `explain`."""
+    """Connects, in autocommit.
+
+    Raises `UsageError` for a malformed URL, and `psycopg.Error`: see `explain`.
+    """
     options: dict[str, Any] = _DEFAULTS | parameters(url) | _FIXED
     try:
         connection = Connection.connect(autocommit=True, **options)
@@ -85,7 +91,7 @@ def connect(url: str, *, patience: float = 10) -> Connection:
 
 
 def parameters(url: str) -> dict[str, str]:
-    """Raises `UsageError`. Connects to nothing."""
+    """Parses the URL into connection parameters, without connecting. Raises `UsageError`."""
     try:
         found = {name: str(value) for name, value in conninfo_to_dict(url).items()}
     except (psycopg.Error, UnicodeError):  # whose words quote the URL
@@ -112,7 +118,10 @@ def place(url: str) -> str:
 
 
 def explain(url: str, error: Exception) -> str:
-    """One line, with no password, and none of the server's details, which quote stored values."""
+    """Describes a database error.
+
+    One line, with no password, and none of the server's details, which quote stored values.
+    """
     primary = error.diag.message_primary if isinstance(error, psycopg.Error) else None
     cause = (primary or str(error)).strip().partition("\n")[0].rpartition(" failed: ")[2]
     given = parameters(url)
@@ -138,13 +147,19 @@ def beginning(*locks: int) -> str:
 
 
 def lock_for(name: str) -> int:
-    """Two names that share a number only wait for each other."""
+    """Returns the advisory lock's number for a name.
+
+    Two names that share a number only wait for each other.
+    """
     digest = hashlib.blake2b(name.encode(errors="surrogatepass"), digest_size=8, person=b"gatewright")
     return int.from_bytes(digest.digest()) >> 1
 
 
 def _has_stray_password(url: str, found: dict[str, str]) -> bool:
-    """A slip in punctuation moves it, or the rest of it, into a part that messages do show."""
+    """Whether the password has slipped into another part of the URL.
+
+    A slip in punctuation moves it, or the rest of it, into a part that messages do show.
+    """
     shown = " ".join(value for name, value in found.items() if not name.endswith("password")).lower()
     return (
         "@" in found.get("host", "") + found.get("dbname", "")

@@ -13,7 +13,10 @@ RETRY_SECONDS = 1.0
 
 
 class Connector:
-    """One attempt at a time. Once the database has been slow to fail, callers hardly wait for it."""
+    """Opens connections on a background thread.
+
+    One attempt at a time. Once the database has been slow to fail, callers hardly wait for it.
+    """
 
     def __init__(self, connect: Callable[[], Connection]) -> None:
         self._connect = connect
@@ -22,7 +25,7 @@ class Connector:
         self.hang: Exception | None = None  # the last fault, if it was slow in coming
 
     def take(self) -> Connection:
-        """Raises what the attempt did, or else the last fault."""
+        """Waits for a connection. Raises the attempt's error, or if the wait runs out, the last one."""
         self._forget_failure()
         attempt = self._attempt or self._start_attempt()
         deadline = self._began + (SUSPECT_SECONDS if self.hang else USUAL_SECONDS)
@@ -33,7 +36,7 @@ class Connector:
         return attempt.result()
 
     def keep_trying(self) -> None:
-        """Never waits."""
+        """Starts another attempt if the database has been hanging. Never waits."""
         if self.hang and time.monotonic() >= self._began + RETRY_SECONDS:
             self._forget_failure()
             if self._attempt is None:

@@ -53,7 +53,7 @@ class PostgresDatabase:
         self.last_version = 0
 
     def has_tables(self) -> bool:
-        """Makes none."""
+        """Whether the state's tables exist. It creates none."""
         try:
             with closing(connect(self._url)) as connection:
                 return version(connection, PART, STEPS) > 0
@@ -61,7 +61,7 @@ class PostgresDatabase:
             raise self._fault(error) from None
 
     def version(self) -> int:
-        """To ask whether anyone has written would cost as much as to read again."""
+        """Always a new value: to ask whether anyone has written would cost as much as to read again."""
         self.last_version += 1
         return self.last_version
 
@@ -79,7 +79,10 @@ class PostgresDatabase:
 
     @contextmanager
     def writing(self, *scopes: str) -> Iterator[Transaction]:
-        """A commit whose answer is lost is a fault, and is not tried again: it may have been made."""
+        """Begins a write transaction.
+
+        A commit whose answer is lost is a fault, and is not tried again: it may have been made.
+        """
         self.last_version += 1
         statements = beginning(*map(lock_for, scopes))
         try:
@@ -114,15 +117,20 @@ class PostgresDatabase:
         self._disconnect()
 
     def _retrying(self, patience: float, step: Callable[[Connection], T]) -> T:
-        """For a step that changes nothing. A restart is noticed only when the old connection is next used."""
-        (connection := self._connected()).patience = patience
+        """Runs a step, and retries it on a new connection.
+
+        For a step that changes nothing. A restart is noticed only when the old connection is next used.
+        """
+        connection = self._connected()
+        connection.patience = patience
         try:
             return step(connection)
         except psycopg.Error as error:
             if isinstance(error, NoAnswerError) or not connection.broken:
                 raise
         self._disconnect()
-        (connection := self._connected()).patience = patience
+        connection = self._connected()
+        connection.patience = patience
         return step(connection)
 
     def _connected(self) -> Connection:
