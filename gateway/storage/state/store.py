@@ -47,8 +47,7 @@ _decode_findings = msgspec.json.Decoder(tuple[Finding, ...]).decode
 
 
 class Store:
-    """The shared state: sessions, halts and scan results, with a part each for approvals, limits and the
-    rest.
+    """The shared state: sessions, halts and scan results, and a part for each other kind of record.
 
     For one thread at a time. Every method raises `StateError`, and may be tried again.
     """
