@@ -53,6 +53,8 @@ def measure(clients, rounds):
         for _ in range(rounds):
             for name in random.sample(list(clients), len(clients)):
                 texts = [prose(size) for _ in range(calls)]
+                if name != DIRECT:
+                    clients[name].connection.close()  # its server may have, while the others had their turns
                 medians[name, size].append(median(map(clients[name].echo, texts)))
     return medians
 
