@@ -1,7 +1,10 @@
 """The `gatewright` command. Each subcommand is a module here, imported only when it is run.
 
-A module has `configure(parser)`. A package has `COMMANDS` of its own, under the headings of its help.
-`parsing/` and `output/` are not commands: they hold what the commands share.
+- `parsing/commands.py` lists them. A module has `configure(parser)`, which adds its options and its handler.
+  A package, such as `audit/`, has a `COMMANDS` table of its own.
+- `parsing/` and `output/` are not commands: they hold what the commands share.
+
+Start at `main` below, then read any one command.
 """
 
 import io
@@ -11,37 +14,6 @@ from collections.abc import Sequence
 
 from gatewright.errors import UsageError
 from gatewright.gateway.system.terminal import visible
-
-COMMANDS = {
-    "Set up": {
-        "demo": "watch a real session, end to end, in a scratch folder",
-        "install": "wrap the servers of the clients on this machine, and add hooks",
-        "uninstall": "give the clients their own settings back",
-        "doctor": "check the set-up, and say how to fix each fault",
-        "completion": "print a script that completes these commands in your shell",
-    },
-    "Watch and answer": {
-        "console": "serve a local web page: calls, sessions, approvals, kill switch",
-        "approvals": "answer the calls that wait for a person",
-        "session": "see what sessions have read and done; halt, resume or reset one",
-        "tools": "see and accept changes to pinned tool definitions",
-        "audit": "read, verify and export the receipts",
-    },
-    "Decide what to trust": {
-        "policy": "start, check, test, prove and compare policies",
-        "vet": "examine a server, confined, before trusting it",
-        "scan": "look for planted orders, hidden text and secrets",
-    },
-    "Put something behind the gate": {
-        "run": "wrap one MCP server for a stdio client",
-        "serve": "serve MCP servers to a team over HTTP",
-        "tokens": "make and revoke the tokens that `serve` accepts",
-        "hook": "judge a client's built-in tools; the client runs this",
-        "proxy": "judge a program's HTTP and HTTPS requests",
-        "exec": "run any program confined, with its traffic judged",
-        "staged": "see, commit or discard the writes that a sandbox kept back",
-    },
-}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

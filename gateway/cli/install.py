@@ -3,29 +3,29 @@
 import argparse
 from collections.abc import Iterator
 
-from gatewright.gateway.cli.output import consent
+from gatewright.gateway.cli.output import confirmation
 from gatewright.gateway.cli.output.printing import count, say
 from gatewright.gateway.doors.hooks import registration
 from gatewright.gateway.install.clients import hooks, plans
 from gatewright.gateway.install.clients.diffs import short
-from gatewright.gateway.install.clients.discovery import find_places
-from gatewright.gateway.install.clients.plans import Plan, Standing
+from gatewright.gateway.install.clients.discovery import find_settings_files
+from gatewright.gateway.install.clients.known_clients import CLIENTS
+from gatewright.gateway.install.clients.plans import Plan, ServerStatus
 from gatewright.gateway.install.clients.program import this_gatewright
-from gatewright.gateway.install.clients.table import CLIENTS
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    consent.add_flags(parser)
+    confirmation.add_flags(parser)
     parser.set_defaults(handler=run)
 
 
 def run(options: argparse.Namespace) -> int:
     ours = this_gatewright()
-    if not (places := find_places()):
+    if not (places := find_settings_files()):
         say(f"No client was found. These are known: {', '.join(each.name for each in CLIENTS.values())}.")
         say("In any other, put `gatewright run --` before each server's command.")
         return 0
-    done = consent.edit(places, lambda place: plans.to_install(place, ours), options)
+    done = confirmation.edit(places, lambda place: plans.to_install(place, ours), options)
     if done is None:
         return 1
     for plan in done:
@@ -53,8 +53,8 @@ def _report(plan: Plan) -> Iterator[str]:
             yield from filter(None, map(registration.NOTES.get, plans.hook_names(plan.place)))
 
 
-def _why_unprotected(plan: Plan, server: Standing) -> str | None:
-    return server.obstacle or ("the file was not changed" if plan.fault and server.changes else None)
+def _why_unprotected(plan: Plan, server: ServerStatus) -> str | None:
+    return server.why_unwrappable or ("the file was not changed" if plan.fault and server.changes else None)
 
 
 def _summary(done: list[Plan], dry_run: bool, home: str | None) -> Iterator[str]:

@@ -4,23 +4,23 @@ import argparse
 import os
 from contextlib import suppress
 
-from gatewright.gateway.cli.output import consent
+from gatewright.gateway.cli.output import confirmation
 from gatewright.gateway.cli.output.printing import count, say
 from gatewright.gateway.install.clients import hooks, originals, plans
 from gatewright.gateway.install.clients.diffs import short
-from gatewright.gateway.install.clients.discovery import find_places
+from gatewright.gateway.install.clients.discovery import find_settings_files
 from gatewright.gateway.install.clients.errors import FileError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    consent.add_flags(parser)
+    confirmation.add_flags(parser)
     parser.set_defaults(handler=run)
 
 
 def run(options: argparse.Namespace) -> int:
     # Those on record may be in projects that cannot be found from here.
-    places = {os.path.realpath(place.path): place for place in [*originals.places(), *find_places()]}
-    if (done := consent.edit(places.values(), plans.to_uninstall, options)) is None:
+    places = {os.path.realpath(place.path): place for place in [*originals.places(), *find_settings_files()]}
+    if (done := confirmation.edit(places.values(), plans.to_uninstall, options)) is None:
         return 1
     for plan in done:
         _report(plan)

@@ -28,7 +28,7 @@ _NO_PROJECTS = ("node_modules", "__pycache__")
 
 
 def policy_files(reference: str | None, home: Path) -> list[Path]:
-    """A pack has none but those in `own_code`, so it is not read again."""
+    """Lists the files of a policy. Those of a built-in pack are already in `own_code`."""
     reference = default_reference(home) if reference is None else reference
     if reference.lower() in PACKS:
         return []
@@ -48,7 +48,7 @@ def own_code() -> list[Path]:
 
 
 def client_settings(writable: tuple[Path, ...]) -> list[Path]:
-    """Those that exist."""
+    """Lists the clients' settings files that exist, the user's and those of projects under `writable`."""
     patterns = settings_globs()
     local = [pattern.removeprefix("**/") for pattern in patterns if pattern.startswith("**/")]
     found = [Path(path) for pattern in patterns if pattern.startswith("/") for path in glob.glob(pattern)]
@@ -60,7 +60,10 @@ def client_settings(writable: tuple[Path, ...]) -> list[Path]:
 
 
 def name_new_settings(writable: tuple[Path, ...], known: tuple[Path, ...]) -> None:
-    """Only a stand-in could hold a missing name, and a client would trip on it. So the person is told."""
+    """Warns of clients' settings files that appeared while the sandbox ran.
+
+    A missing file cannot be frozen without a placeholder, which the client would fail to parse.
+    """
     for path in dict.fromkeys(client_settings(writable) if writable else ()):
         if path not in known and any(path.is_relative_to(root) for root in writable):
             with suppress(OSError):  # the client has gone, and our stderr with it

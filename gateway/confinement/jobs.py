@@ -1,4 +1,4 @@
-"""From a profile and a command to a sandbox's job. `exec`, `run` and `serve` all come this way."""
+"""Turns a profile and a command into a sandbox's job, for `exec`, `run` and `serve`."""
 
 import hashlib
 import os
@@ -54,7 +54,7 @@ class ConfinedServer(ServerProcess):
 
 @contextmanager
 def confined_command(job: Job) -> Iterator[ProcessTree]:
-    """On this process's own stdin and stdout."""
+    """Runs a command in its sandbox, on this process's own stdin and stdout."""
     with launched(job) as launch:
         tree = ProcessTree(launch.command, env=launch.env, cwd=str(job.cwd), pass_fds=launch.pass_fds)
         try:
@@ -71,7 +71,7 @@ def launched(job: Job) -> Iterator[Launch]:
 
 @contextmanager
 def prepared(confinement: Confinement) -> Iterator[Job]:
-    """The job may be started again and again: its door and its staged writes last as long as this."""
+    """Yields the job, which may be started many times. Its proxy and staged writes last until exit."""
     profile, environ, home = confinement.profile, confinement.environ, settings.make_home()
     with _explained(), ExitStack() as stack:
         (cache := home / "sandbox-cache").mkdir(mode=0o700, exist_ok=True)

@@ -1,4 +1,4 @@
-"""A sandbox profile as a file: read with the line of each mistake, and written back."""
+"""Reads and writes sandbox profiles. A mistake is reported with its line."""
 
 import os
 import re
@@ -20,7 +20,7 @@ _PLAIN = re.compile(r"(?!null\Z)[A-Za-z0-9_/~][A-Za-z0-9_./-]*(?<!~)")
 
 
 def read_profile(path: Path, environ: Mapping[str, str] = os.environ) -> Profile:
-    """Each secret must be set in `environ`. Raises `UsageError`, which names the file and the line."""
+    """Reads a profile, whose secrets must be set in `environ`. Raises `UsageError` with file and line."""
     path = Path(os.path.expanduser(path)).absolute()
     try:
         return _profile(parse_yaml(Sources().text(path), path), environ)

@@ -1,4 +1,4 @@
-"""What a stage would change, what of that is refused, and how it reads to a person."""
+"""Lists the changes in a stage, marks those that may not be committed, and describes them."""
 
 import difflib
 import hashlib
@@ -55,7 +55,7 @@ def parts(stage: Stage) -> list[Part]:
 
 
 def describe(overlay: Overlay, change: Change) -> list[str]:
-    """Raw text, which the caller must make safe to show."""
+    """Describes a change. The text is raw: the caller must make it safe to show."""
     old, new = _nature(change.old), _nature(change.new)
     lines = [] if old == new else [f"{old}, now {new}" if old and new else old or new]
     before, after = (

@@ -21,10 +21,10 @@ from starlette.types import ASGIApp
 
 from gatewright.audit import LogError
 from gatewright.errors import UsageError
+from gatewright.gateway.console.access_tokens import SPARE_SECONDS, AccessTokens
 from gatewright.gateway.console.guard import Guard
 from gatewright.gateway.console.pages import approvals, feed, halts, overview, replicas, sessions, tools
 from gatewright.gateway.console.pages.page import Asked, Values
-from gatewright.gateway.console.passes import SPARE_SECONDS, Passes
 from gatewright.gateway.console.receipts import Indexing, Receipts
 from gatewright.gateway.console.rendering import render, shown
 from gatewright.gateway.storage.fleet.replicas import in_fleet
@@ -35,7 +35,7 @@ T = TypeVar("T")
 _Filling = Callable[[Asked], Awaitable[Values]]
 
 
-def console(store: Store, receipts: Receipts, passes: Passes, hosts: Collection[str]) -> ASGIApp:
+def console(store: Store, receipts: Receipts, passes: AccessTokens, hosts: Collection[str]) -> ASGIApp:
     site = _Site(store, receipts)
 
     async def code(_: Request) -> Response:

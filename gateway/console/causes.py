@@ -1,4 +1,4 @@
-"""What, of all that a session had read, stopped a call: its archived policy is asked again without it."""
+"""Finds which labels and flags stopped a call, by asking its archived policy again without each."""
 
 from collections.abc import Collection
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from gatewright.audit import Receipt
-from gatewright.gateway.console.places import Place
+from gatewright.gateway.console.positions import Position
 from gatewright.gateway.console.rendering import shown
 from gatewright.gateway.storage.fleet.chain import Chain
 from gatewright.policies import LABELS, VERDICTS
@@ -23,7 +23,7 @@ _NOWHERE = Chain("", "", Path(), is_local=True)
 class Entry:
     def __init__(self, receipt: Receipt, related: Sequence["Entry"] = (), replica: Chain = _NOWHERE) -> None:
         self.seq, self.time, self.kind, self.fields = receipt.seq, receipt.time, receipt.kind, receipt.fields
-        self.receipt, self.replica, self.place = receipt, replica, Place(replica.id, receipt.seq)
+        self.receipt, self.replica, self.place = receipt, replica, Position(replica.id, receipt.seq)
         self.related = related[-MAX_ITEMS:]
         self.action = members(self.fields.get("action"))
         self.session = self.text("session")

@@ -12,7 +12,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from gatewright.gateway.console.passes import Passes
+from gatewright.gateway.console.access_tokens import AccessTokens
 
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -37,7 +37,7 @@ _TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml", "h
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, passes: Passes, hosts: Collection[str]) -> None:
+    def __init__(self, app: ASGIApp, passes: AccessTokens, hosts: Collection[str]) -> None:
         """`hosts` are the values of the Host header that name this console."""
         self._app, self._passes, self._hosts = app, passes, hosts
         # All that is given without the token. They are the same for everyone, and hold no data.

@@ -1,4 +1,4 @@
-"""The indexes of all the replicas' logs, asked as one."""
+"""Queries the indexes of all the replicas' logs as one."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -9,7 +9,7 @@ from typing import Literal
 
 from gatewright.audit import Index, Interruptions, LogError, NoLog, Query, Receipt, SessionTotals
 from gatewright.gateway.console.entries import Entry, in_order
-from gatewright.gateway.console.places import Place
+from gatewright.gateway.console.positions import Position
 from gatewright.gateway.storage.fleet.chain import Chain
 
 MAX_RULES = 1000  # of one log, in a sum over all
@@ -40,15 +40,15 @@ class Indexes:
             for replica, index in self._logs.values()
         ]
 
-    def get(self, place: Place) -> Entry | None:
+    def get(self, place: Position) -> Entry | None:
         receipt = self._logs[place.log][1].get(place.seq) if place.log in self._logs else None
         return self._entries([Entry(receipt, replica=self._logs[place.log][0])])[0] if receipt else None
 
-    def goes_past(self, place: Place) -> bool:
+    def goes_past(self, place: Position) -> bool:
         return place.log in self._logs and bool(self._logs[place.log][1].find(after=place.seq, limit=1))
 
     def latest(
-        self, query: Query, limit: int, *, before: Place | None = None, after: Place | None = None
+        self, query: Query, limit: int, *, before: Position | None = None, after: Position | None = None
     ) -> list[Entry]:
         """The newest first. A place bounds its own log by seq, and the others by time, and then by id."""
         until, since = before and self._time_at(before.moved(-1)), after and self._time_at(after)
@@ -103,7 +103,7 @@ class Indexes:
     def _indexes(self) -> Iterable[Index]:
         return (index for _, index in self._logs.values())
 
-    def _time_at(self, place: Place) -> str | None:
+    def _time_at(self, place: Position) -> str | None:
         """That of the newest receipt up to there."""
         if place.log not in self._logs:
             return None
@@ -112,7 +112,7 @@ class Indexes:
 
     def _entries(self, entries: list[Entry]) -> list[Entry]:
         """With what followed: results in a call's own log, and answers to its approval in any."""
-        following: dict[Place, list[Entry]] = {entry.place: [] for entry in entries}
+        following: dict[Position, list[Entry]] = {entry.place: [] for entry in entries}
         for log, (replica, index) in self._logs.items():
             related = index.related(entry.receipt for entry in entries if entry.place.log == log)
             for entry in entries:

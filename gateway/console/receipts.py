@@ -11,8 +11,8 @@ from gatewright.errors import GatewrightError
 from gatewright.gateway.console.causes import stopping_causes
 from gatewright.gateway.console.entries import Entry
 from gatewright.gateway.console.indexes import Indexes
-from gatewright.gateway.console.places import Place
-from gatewright.gateway.console.roster import Roster
+from gatewright.gateway.console.positions import Position
+from gatewright.gateway.console.replica_status import ReplicaStatus
 from gatewright.gateway.storage.fleet.chain import Chain
 from gatewright.gateway.storage.fleet.replicas import others
 from gatewright.gateway.workbench.explanation import Explanation, explain_recorded
@@ -28,7 +28,7 @@ class Indexing(GatewrightError):
 
 class Receipts:
     def __init__(self, replicas: Callable[[], list[Chain]]) -> None:
-        self.roster, self.logs = Roster(replicas), Indexes()
+        self.roster, self.logs = ReplicaStatus(replicas), Indexes()
         self._reproduction, self._solving = functools.lru_cache(maxsize=16)(Reproduction), threading.Lock()
         self._indexer, self._starting = threading.Thread(), threading.Lock()
         self._faults: list[LogError] = []
@@ -83,12 +83,12 @@ class Receipts:
         rest = others(entry.replica, self.roster.replicas or [])
         return explain_recorded(entry.replica.home, entry.fields, rest)
 
-    def causes(self, entries: Sequence[Entry]) -> tuple[dict[Place, list[str]], bool]:
+    def causes(self, entries: Sequence[Entry]) -> tuple[dict[Position, list[str]], bool]:
         """The labels and flow flags that stopped each call; and whether there was time for all.
 
         The solver's answers are kept, and the stamp changes, so the next refresh gets further.
         """
-        found: dict[Place, list[str]] = {}
+        found: dict[Position, list[str]] = {}
         with self._solving:
             deadline = time.monotonic() + PATIENCE_SECONDS
             for entry in entries:

@@ -27,7 +27,7 @@ def shown(value: object, longest: int = MAX_TEXT_LENGTH) -> str:
 
 
 def link(path: str, **query: object) -> str:
-    """Names go into the query, where neither a slash nor a scheme means anything."""
+    """Builds a URL. Names go into the query, where a slash or a scheme means nothing."""
     given = {name: str(value)[:MAX_LINK_LENGTH] for name, value in query.items() if value not in (None, "")}
     return f"{path}?{urlencode(given, errors='replace')}" if given else path
 

@@ -11,8 +11,8 @@ from contextlib import closing, suppress
 from starlette.types import ASGIApp
 
 from gatewright.gateway import storage
+from gatewright.gateway.console.access_tokens import LINK_SECONDS, AccessTokens
 from gatewright.gateway.console.app import console
-from gatewright.gateway.console.passes import LINK_SECONDS, Passes
 from gatewright.gateway.console.receipts import Receipts
 from gatewright.gateway.doors.http.server import WebServer
 from gatewright.gateway.storage.fleet import replicas
@@ -24,7 +24,7 @@ MAX_CONNECTIONS = 512
 def run(listener: socket.socket) -> None:
     port = listener.getsockname()[1]
     address, by_name = (each.removesuffix(":80") for each in (bound_to(listener), f"localhost:{port}"))
-    passes, receipts = Passes(), Receipts(replicas.listed)
+    passes, receipts = AccessTokens(), Receipts(replicas.listed)
     threading.Thread(target=receipts.warm_up, daemon=True).start()
     with closing(storage.open_store()) as store:
         app = console(store, receipts, passes, {address, by_name})
@@ -32,7 +32,7 @@ def run(listener: socket.socket) -> None:
 
 
 class _Server(WebServer):
-    def __init__(self, app: ASGIApp, passes: Passes, address: str) -> None:
+    def __init__(self, app: ASGIApp, passes: AccessTokens, address: str) -> None:
         super().__init__(app, limit_concurrency=MAX_CONNECTIONS)
         self._passes, self._address = passes, address
 

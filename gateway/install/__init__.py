@@ -1,1 +1,5 @@
-"""Puts Gatewright into agent clients' settings (`clients/`), and checks the set-up (`doctor/`)."""
+"""Puts Gatewright into agent clients' settings, and checks the set-up.
+
+- `clients/` is behind `install` and `uninstall`. Start at `clients/plans.py`.
+- `doctor/` is behind `doctor`. It reuses those plans: an edit that `install` would still make is a fault.
+"""

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gatewright.gateway.gate.taint.leaks import MAX_TEXT_LENGTH, PIECE, Leaks
-from gatewright.gateway.vet.unwrapping import hex_runs
+from gatewright.gateway.vet.decoding import hex_runs
 
 _OVERLAP = 1024  # so that no value is missed for lying across a cut
 _KEY = "-----BEGIN OPENSSH PRIVATE KEY-----\n@\n-----END OPENSSH PRIVATE KEY-----\n"

@@ -1,4 +1,4 @@
-"""What a tool says that it does."""
+"""Reads what a tool claims to do from its definition."""
 
 import contextlib
 import re

@@ -1,4 +1,4 @@
-"""One conversation with a server that may do anything, within limits of time and size."""
+"""An MCP client for an untrusted server, with limits of time and size."""
 
 import itertools
 import os
@@ -17,17 +17,17 @@ _TICK = 0.1
 _MAX_DEPTH = 100
 
 
-class Fault(GatewrightError):
+class ServerFault(GatewrightError):
     """The examination cannot go on. The message says what the server did."""
 
 
-class Silence(Fault):
+class NoAnswer(ServerFault):
     """No answer came."""
 
 
 class Client:
     def __init__(self, process: subprocess.Popen[bytes], check: Callable[[], None]) -> None:
-        """`check` is called during every wait, and may raise `Fault`."""
+        """`check` is called during every wait, and may raise `ServerFault`."""
         assert process.stdin is not None
         assert process.stdout is not None
         assert process.stderr is not None
@@ -50,9 +50,9 @@ class Client:
         self.send(revisions.request(id, method, params))
         while id not in self._answers:
             if not self._open:
-                raise Silence(f"it exited before it answered {method}{self._hint()}")
+                raise NoAnswer(f"it exited before it answered {method}{self._hint()}")
             if time.monotonic() > deadline:
-                raise Silence(f"it did not answer {method} within {patience:g} s{self._hint()}")
+                raise NoAnswer(f"it did not answer {method} within {patience:g} s{self._hint()}")
             self._pump()
         return self._answers.pop(id)
 
@@ -93,7 +93,7 @@ class Client:
                 for line in filter(bytes.strip, lines):
                     self._hear(line)
         if self._bytes > MAX_BYTES or self._lines > MAX_LINES:
-            raise Fault(f"it wrote more than {MAX_BYTES >> 20} MiB or {MAX_LINES:,} lines")
+            raise ServerFault(f"it wrote more than {MAX_BYTES >> 20} MiB or {MAX_LINES:,} lines")
 
     def _hear(self, line: bytes) -> None:
         self._lines += 1

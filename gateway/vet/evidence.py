@@ -1,4 +1,4 @@
-"""All that was recorded while a server ran, before anything is made of it."""
+"""The raw record of what a server did while it ran."""
 
 from typing import NamedTuple
 

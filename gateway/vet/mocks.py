@@ -1,4 +1,4 @@
-"""Arguments for a tool, made from its schema. They name only scratch files, and a host that nobody has."""
+"""Makes a tool's arguments from its schema. They name only scratch files and a host that does not exist."""
 
 import itertools
 import math

@@ -1,4 +1,4 @@
-"""One thing that a server did, in the words of `verdict.lp`."""
+"""One thing that a server did, as a fact for `verdict.lp`."""
 
 from typing import Literal, get_args
 

@@ -1,4 +1,4 @@
-"""An examination as one object, signed into the log, with what follows from its verdict."""
+"""Builds an examination's report, signs it into the log, and admits the server or withdraws it."""
 
 import hashlib
 import re
@@ -54,7 +54,7 @@ class Report(Struct):
 
 
 def record(found: Examination, command: Sequence[str], home: Path, log: Log, store: Store) -> Report:
-    """The receipt comes before the pins. Any verdict but `admit` withdraws an earlier admission."""
+    """Signs the report, and then pins the tools. Any verdict but `admit` withdraws an earlier admission."""
     server = found.evidence.server
     definitions = [(mask_name(tool["name"]), canonical(tool, log.digest)) for tool in found.tools]
     report = _report(found, command, {name: each.digest for name, each in reversed(definitions)})

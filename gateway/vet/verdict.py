@@ -1,4 +1,4 @@
-"""Has `verdict.lp` weigh the observations."""
+"""Runs the rules in `verdict.lp` over the observations."""
 
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
@@ -20,7 +20,7 @@ class Reason(Struct, frozen=True):
 
 
 def weigh(seen: Sequence[Observation], claims: Sequence[Collection[str]]) -> tuple[Verdict, list[Reason]]:
-    """`claims` are those of each step. The gravest reasons come first."""
+    """Returns the verdict and its reasons, the gravest first. `claims` are those of each step."""
     control = clingo.Control()
     control.add("\n".join([POLICY.read_text(encoding="utf-8"), *_facts(seen, claims)]))
     control.ground([("base", [])])

@@ -60,7 +60,7 @@ class _Answer(Struct, frozen=True, gc=False):
         return self.seq < decision.seq
 
 
-class Consents:
+class ApprovalLookup:
     def __init__(self, home: Path, others: Others = ()) -> None:
         self._folder, self._others = home / "receipts", others
         self._others_searched = False

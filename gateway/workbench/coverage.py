@@ -1,4 +1,4 @@
-"""The rules and limits that a policy file itself brings, which its tests should each make fire."""
+"""Lists the rules and limits that a policy file defines, each of which its tests should trigger."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -22,7 +22,7 @@ class Coverable(NamedTuple):
 
 
 def coverable(policy: Policy, file: Path) -> list[Coverable]:
-    """Of ASP and Rego, only the ids that are written out can be known."""
+    """Lists the rules and limits. Of ASP and Rego, only the ids that are written out can be known."""
     root = parse_yaml(Sources().text(file), file).mapping("the policy")
     own = {key.lower(): node.items() for key, node in root.items()}
     whole = policy.loaded.whole

@@ -1,4 +1,4 @@
-"""A recorded decision, explained by the policy that made it, whatever has become of that policy's files."""
+"""Explains a recorded decision from the archived copy of the policy that made it."""
 
 import functools
 import threading
@@ -41,7 +41,7 @@ class Explanation(NamedTuple):
 
 
 def explain_recorded(home: Path, fields: Mapping[str, Any], others: Others = ()) -> Explanation | None:
-    """None for a receipt that is no decision. Any thread may call it. It checks no signature."""
+    """Explains a decision receipt, or returns None for another kind. Thread-safe; checks no signature."""
     with _turn:
         reproduction = _reproduction(home, tuple(others))
         if (replay := reproduction.check(fields)) is None:

@@ -1,4 +1,4 @@
-"""Why a test failed, in words."""
+"""Describes why a policy test failed."""
 
 import os
 from collections.abc import Collection, Iterator
@@ -9,7 +9,7 @@ from gatewright.policies import Call
 
 
 def account(trial: Trial) -> list[str]:
-    """The first line has what was expected and what came. None of it is yet safe for a terminal."""
+    """Describes a failure, starting with what was expected. The text is not yet safe for a terminal."""
     *earlier, wrong = trial.turns
     expected, ruling = wrong.step.expected, wrong.ruling
     assert expected is not None

@@ -1,4 +1,4 @@
-"""The log as a stream of calls, each with how it ended, and of what else befell their sessions."""
+"""Reads the log as a stream of events: calls with their outcomes, scans and session resets."""
 
 import json
 import sqlite3
@@ -141,7 +141,7 @@ Event = Recorded | Scan | Reset
 
 
 def events(home: Path) -> Iterator[Event]:
-    """In the order of the log. Raises `NoLog`, or `LogError` at a damaged receipt."""
+    """Yields the log's events in order. Raises `NoLog`, or `LogError` at a damaged receipt."""
     history = _History(home)
     waiting: deque[Event | None] = deque()
     for receipt in Reader(home).read():

@@ -9,7 +9,7 @@ from gatewright.gateway.workbench.testing import Trial
 
 
 def junit(policy: str, trials: Sequence[Trial]) -> bytes:
-    """XML has no way to write a control character, so all text goes through `visible`."""
+    """Writes the XML. It cannot hold a control character, so all text goes through `visible`."""
     totals = {
         "tests": str(len(trials)),
         "failures": str(sum(not trial.passed for trial in trials)),

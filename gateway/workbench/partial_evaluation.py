@@ -1,4 +1,4 @@
-"""A policy's verdict on a call of which some is gone, or else what it would have had to know."""
+"""Re-evaluates a recorded call whose arguments were masked. Gives a verdict, or says what is missing."""
 
 import itertools
 import re
@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gatewright.gateway.workbench.gaps import is_masked
-from gatewright.gateway.workbench.rereading import Reading
+from gatewright.gateway.workbench.masked_arguments import is_masked
+from gatewright.gateway.workbench.reanalysis import Reanalysis
 from gatewright.policies import (
     Action,
     Decision,
@@ -40,14 +40,14 @@ class Judgement(Struct, frozen=True):
     targets: tuple[str, ...] = ()  # that the rules caught
 
 
-class Doubt(Struct, frozen=True):
+class Uncertainty(Struct, frozen=True):
     """A label, a `did` or a flag that may or may not have held."""
 
     key: str
     value: str
 
 
-class Hindsight:
+class PartialEvaluator:
     def __init__(self, policy: Policy) -> None:
         self._policy, self._rulebook = policy, policy.loaded.enforced
         matches = self._rulebook.every_match()
@@ -60,7 +60,7 @@ class Hindsight:
             match.table for r in self._rulebook.rules.values() if r.verdict != "allow" for match in r.when
         )
 
-    def judge(self, reading: Reading, session: Session, doubts: Sequence[Doubt]) -> Judgement:
+    def judge(self, reading: Reanalysis, session: Session, doubts: Sequence[Uncertainty]) -> Judgement:
         """Raises `UndecidableError` as `Policy.decide` does, unless what is gone may be the cause."""
         if self._reads_claims and any(map(is_masked, session.claims)):
             return Judgement(None, (), "one of the caller's claims was masked")
@@ -71,7 +71,9 @@ class Hindsight:
                 return Judgement(None, (), _REGO)
             raise
 
-    def _judge_every_way(self, reading: Reading, session: Session, doubts: Sequence[Doubt]) -> Judgement:
+    def _judge_every_way(
+        self, reading: Reanalysis, session: Session, doubts: Sequence[Uncertainty]
+    ) -> Judgement:
         first = self._judge(reading, session)
         for chosen in _choices(doubts) if first.verdict else ():
             held = {key: {d.value for d in chosen if d.key == key} for key in ("session", "did", "flag")}
@@ -85,7 +87,7 @@ class Hindsight:
                 return Judgement(None, rules, f"the log cannot tell whether {what} would hold")
         return first
 
-    def _judge(self, reading: Reading, session: Session) -> Judgement:
+    def _judge(self, reading: Reanalysis, session: Session) -> Judgement:
         """What is gone is judged as unknown, which refuses. So an allow is sure, and a refusal may not be."""
         decision = self._policy.decide(reading.action, session)
         if reading.lost:
@@ -109,7 +111,7 @@ class Hindsight:
             for group in self._grounds(decision)
         )
 
-    def _hangs_on_gaps(self, reading: Reading, decision: Decision) -> str:
+    def _hangs_on_gaps(self, reading: Reanalysis, decision: Decision) -> str:
         gaps = reading.gaps
         is_final = decision.verdict == "deny" and any(id in self._rulebook.rules for id in decision.rules)
         if self._rego_misses(reading) and not is_final:
@@ -124,7 +126,7 @@ class Hindsight:
             return "a rule tests an argument that was not recorded"
         return ""
 
-    def _rego_misses(self, reading: Reading) -> bool:
+    def _rego_misses(self, reading: Reanalysis) -> bool:
         names = self._rego_reads
         is_read = any(names is None or not place or place[0] in names for place in reading.gaps.places)
         return bool(self._rulebook.rego) and (is_read or bool(reading.lost))
@@ -149,7 +151,7 @@ def _is_live(match: Match, decision: Decision) -> bool:
     return not match.tests_call or any(atom in decision.facts for atom in atoms)
 
 
-def at_worst(reading: Reading) -> Action:
+def at_worst(reading: Reanalysis) -> Action:
     """With an effect on an unknown target for each kind that is lost."""
     action = reading.action
     lost = (Effect(kind, unknown="what was not recorded") for kind in sorted(reading.lost))
@@ -157,7 +159,7 @@ def at_worst(reading: Reading) -> Action:
     return replace(action, effects=(*action.effects, *lost), flags=flags)
 
 
-def _choices(doubts: Sequence[Doubt]) -> Iterator[tuple[Doubt, ...]]:
+def _choices(doubts: Sequence[Uncertainty]) -> Iterator[tuple[Uncertainty, ...]]:
     """The smallest first. Of too many, each alone and then all together."""
     sizes = range(1, len(doubts) + 1) if len(doubts) <= MAX_DOUBTS else (1, len(doubts))
     for size in sizes:

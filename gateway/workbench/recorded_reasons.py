@@ -1,4 +1,4 @@
-"""The reasons for a recorded decision. What the receipt holds is given as it stands; the rest is redone."""
+"""Gives the reasons for a recorded decision: from its receipt where possible, and else recomputed."""
 
 from pathlib import Path
 
@@ -7,16 +7,16 @@ from msgspec.structs import replace
 from gatewright.audit import LogError, Reader
 from gatewright.gateway.workbench.failures import said
 from gatewright.gateway.workbench.history import Recorded, RecordedEffect, events
-from gatewright.gateway.workbench.partial_evaluation import Hindsight
+from gatewright.gateway.workbench.partial_evaluation import PartialEvaluator
+from gatewright.gateway.workbench.reanalysis import Reanalysis, Reanalyzer
 from gatewright.gateway.workbench.reasons import Reasons, described, noting, with_rules
-from gatewright.gateway.workbench.rereading import Reading, Rereader
 from gatewright.policies import Call, Decision, Effect, Policy, Session, UndecidableError
 
 _SHOWN = ("seq", "time", "session", "principal", "claims", "task", "policy", "approval", "observed", "error")
 
 
 def of_receipt(policy: Policy, home: Path, seq: int) -> Reasons:
-    """Raises `LogError` if there is no such decision. Writes nothing."""
+    """Gives the reasons for one decision, and writes nothing. Raises `LogError` if there is none."""
     recorded, done = _find(home, _decision_seq(home, seq))
     reasons = _as_recorded(recorded, done)
     if recorded.decided.policy != policy.digest:
@@ -26,7 +26,7 @@ def of_receipt(policy: Policy, home: Path, seq: int) -> Reasons:
             "The rules shown are those of the policy as it is now.",
         )
     try:
-        reading = Rereader(policy).read(recorded)
+        reading = Reanalyzer(policy).read(recorded)
         for place in reading.gaps.places:
             name = ".".join(map(str, place)) or "the whole of the arguments"
             reasons = noting(reasons, f"The receipt has only a digest or a mask for {name}.")
@@ -86,7 +86,7 @@ def _effect(effect: RecordedEffect) -> Effect:
     return Effect(effect.kind, target, unknown=effect.unknown, guessed=effect.guessed)
 
 
-def _session(policy: Policy, recorded: Recorded, reading: Reading, done: list[Call]) -> Session:
+def _session(policy: Policy, recorded: Recorded, reading: Reanalysis, done: list[Call]) -> Session:
     """No result is recorded, so only the facts can tell whether one met its `done_when`."""
     sure = [call for call in done if policy.counts_as_done(call, None)]
     fewest = replace(recorded.session, did=_names(sure))
@@ -102,10 +102,10 @@ def _names(calls: list[Call]) -> frozenset[str]:
 
 
 def _redone(
-    reasons: Reasons, policy: Policy, recorded: Recorded, reading: Reading, session: Session
+    reasons: Reasons, policy: Policy, recorded: Recorded, reading: Reanalysis, session: Session
 ) -> Reasons:
     reasons = replace(reasons, did=tuple(sorted(session.did)))
-    if why := Hindsight(policy).judge(reading, session, ()).why:
+    if why := PartialEvaluator(policy).judge(reading, session, ()).why:
         return noting(reasons, f"The rules cannot be run again: {why}.")
     decision = policy.decide(reading.action, session)
     if note := _difference(policy, recorded, decision):

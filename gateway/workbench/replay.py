@@ -6,11 +6,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gatewright.gateway.mcp.table import Table
-from gatewright.gateway.workbench.course import Course, Runs
 from gatewright.gateway.workbench.history import MAX_REMEMBERED, Event, Recorded, Scan
-from gatewright.gateway.workbench.partial_evaluation import Doubt, Hindsight, Judgement, at_worst
-from gatewright.gateway.workbench.rereading import Reading, Rereader
-from gatewright.gateway.workbench.tally import Tally
+from gatewright.gateway.workbench.limit_usage import LimitUsage
+from gatewright.gateway.workbench.partial_evaluation import Judgement, PartialEvaluator, Uncertainty, at_worst
+from gatewright.gateway.workbench.reanalysis import Reanalysis, Reanalyzer
+from gatewright.gateway.workbench.simulated_session import Runs, SimulatedSession
 from gatewright.policies import RESERVED, Action, Policy, SchemaChecker, Session, UndecidableError
 
 _OUTWARD = frozenset({"fetch", "send", "pay", "admin"})
@@ -29,46 +29,51 @@ class Replayed(Struct, frozen=True):
 
 def replay(policy: Policy, history: Iterable[Event]) -> Iterator[Replayed]:
     replayer = _Replayer(policy)
-    courses: Table[str, Course] = Table(MAX_REMEMBERED)
+    courses: Table[str, SimulatedSession] = Table(MAX_REMEMBERED)
     for event in history:
         session = event.decided.session if isinstance(event, Recorded) else event.session
-        courses.put(session, course := courses.get(session) or Course(policy), size=0)
+        courses.put(session, simulated := courses.get(session) or SimulatedSession(policy), size=0)
         if isinstance(event, Recorded):
-            yield Replayed(event, replayer.judge(event, course))
+            yield Replayed(event, replayer.judge(event, simulated))
         elif isinstance(event, Scan):
-            course.hear(event)
+            simulated.record_scan(event)
         else:
-            course.reset(event)
+            simulated.reset(event)
 
 
 class _Replayer:
     def __init__(self, policy: Policy) -> None:
-        self._policy, self._rereader, self._hindsight = policy, Rereader(policy), Hindsight(policy)
-        self._tally, self._schemas = Tally(), SchemaChecker()
+        self._policy, self._reanalyzer, self._evaluator = policy, Reanalyzer(policy), PartialEvaluator(policy)
+        self._usage, self._schemas = LimitUsage(), SchemaChecker()
         book = policy.loaded.enforced
         self._reads_did = bool(book.asp or book.rego) or any(match.did for match in book.every_match())
         self._has_one_policy = True  # so far, every call was decided by this very policy
 
-    def judge(self, recorded: Recorded, course: Course) -> Judgement | None:
+    def judge(self, recorded: Recorded, simulated: SimulatedSession) -> Judgement | None:
         decided = recorded.decided
-        session, doubts = course.before(recorded)
+        session, doubts = simulated.before(recorded)
         if decided.policy != self._policy.digest:
-            course.is_as_recorded = self._has_one_policy = False
+            simulated.is_as_recorded = self._has_one_policy = False
         is_gateways = any(id.startswith(RESERVED) for id in decided.rules) and decided.rules != _SCHEMA
         if decided.verdict == "deny" and is_gateways:
             return None
         action = Action(recorded.call, ())
         try:
-            reading = self._rereader.read(recorded)
+            reading = self._reanalyzer.read(recorded)
             action = reading.action
-            judgement = self._judge(recorded, reading, session, doubts, course)
+            judgement = self._judge(recorded, reading, session, doubts, simulated)
         except UndecidableError:
             judgement = Judgement("deny", ("gatewright/error",))
-        course.after(recorded, action, _runs(judgement))
+        simulated.after(recorded, action, _runs(judgement))
         return judgement
 
     def _judge(
-        self, recorded: Recorded, reading: Reading, session: Session, doubts: list[Doubt], course: Course
+        self,
+        recorded: Recorded,
+        reading: Reanalysis,
+        session: Session,
+        doubts: list[Uncertainty],
+        simulated: SimulatedSession,
     ) -> Judgement:
         decided = recorded.decided
         doubts = [doubt for doubt in doubts if doubt.key != "did" or self._reads_did]
@@ -76,26 +81,26 @@ class _Replayer:
         # It is recorded only under a policy that asks, so its absence under another says nothing.
         is_unknown = decided.policy != self._policy.digest and "unvetted" not in reading.action.flags
         if self._policy.reads_vetting and recorded.call.tool is not None and is_unknown:
-            unsure_flags = [*unsure_flags, Doubt("flag", "unvetted")]
-        judgement = self._hindsight.judge(reading, session, [*doubts, *unsure_flags])
+            unsure_flags = [*unsure_flags, Uncertainty("flag", "unvetted")]
+        judgement = self._evaluator.judge(reading, session, [*doubts, *unsure_flags])
         # A call that goes on after its server asked for input was counted, and approved, the first time.
-        continues = decided.action.digest in course.unfinished
-        course.unfinished.discard(decided.action.digest)
+        continues = decided.action.digest in simulated.unfinished
+        simulated.unfinished.discard(decided.action.digest)
         if judgement.verdict != "deny" and self._breaks_schema(recorded, reading):
             judgement = Judgement("deny", _SCHEMA)
         shares = []
         if judgement.verdict != "deny" and not continues:
-            shares = self._tally.shares(self._policy.charges(at_worst(reading), session), reading, decided)
-            judgement = (self._tally.objection(shares, decided) if shares else None) or judgement
+            shares = self._usage.shares(self._policy.charges(at_worst(reading), session), reading, decided)
+            judgement = (self._usage.check(shares, decided) if shares else None) or judgement
         if judgement.verdict == "ask" and decided.verdict == "allow" and (decided.approval or continues):
             judgement = replace(judgement, verdict="allow")
         # This policy has met this session before, and knew what has since been lost. Limits span sessions.
-        if course.is_as_recorded and (self._has_one_policy or not shares):
+        if simulated.is_as_recorded and (self._has_one_policy or not shares):
             judgement = Judgement(decided.verdict, decided.rules)
-        self._tally.take(shares, decided, _runs(judgement))
+        self._usage.take(shares, decided, _runs(judgement))
         return judgement
 
-    def _breaks_schema(self, recorded: Recorded, reading: Reading) -> bool:
+    def _breaks_schema(self, recorded: Recorded, reading: Reanalysis) -> bool:
         """Without the whole call or its tool's schema, the check is taken to go as it went."""
         call = recorded.call
         if not (self._policy.validates(call) or self._policy.relies_on_types(call)):
@@ -107,19 +112,23 @@ class _Replayer:
 
 
 def _reflagged(
-    recorded: Recorded, reading: Reading, session: Session, about_session: list[Doubt]
-) -> tuple[Reading, list[Doubt]]:
+    recorded: Recorded, reading: Reanalysis, session: Session, about_session: list[Uncertainty]
+) -> tuple[Reanalysis, list[Uncertainty]]:
     """Flow flags carry over. But they were worked out only for what was then known to be a destination."""
     action, doubts = reading.action, []
     if "secret" not in session.labels and "secret_leaving" in action.flags:
         action = replace(action, flags=action.flags - {"secret_leaving"})
-        doubts += [Doubt("flag", "secret_leaving")] if Doubt("session", "secret") in about_session else []
+        doubts += (
+            [Uncertainty("flag", "secret_leaving")]
+            if Uncertainty("session", "secret") in about_session
+            else []
+        )
     is_outward = any(effect.kind in _OUTWARD and not effect.guessed for effect in action.effects)
     if is_outward and not any(e.kind in _OUTWARD and not e.guessed for e in recorded.decided.action.effects):
-        doubts.append(Doubt("flag", "unvouched"))
-        doubts += [Doubt("flag", "chosen_by_prose")] if "untrusted" in session.labels else []
+        doubts.append(Uncertainty("flag", "unvouched"))
+        doubts += [Uncertainty("flag", "chosen_by_prose")] if "untrusted" in session.labels else []
     if is_outward and "secret" in session.labels - recorded.session.labels:
-        doubts.append(Doubt("flag", "secret_leaving"))
+        doubts.append(Uncertainty("flag", "secret_leaving"))
     return replace(reading, action=action), doubts
 
 

@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 
 from gatewright.gateway.gate.archive import archive_path
-from gatewright.gateway.workbench.approval_lookup import Consents, Others, Unproven
+from gatewright.gateway.workbench.approval_lookup import ApprovalLookup, Others, Unproven
 from gatewright.gateway.workbench.signed_decision import SignedDecision, Stated
 from gatewright.policies import (
     MAX_ARCHIVE_BYTES,
@@ -41,11 +41,11 @@ class Replay(NamedTuple):
 
 
 class Reproduction:
-    """For one thread. Pickled, it carries only where its logs are."""
+    """Checks recorded verdicts. Not thread-safe. When pickled, it carries only the paths of its logs."""
 
     def __init__(self, home: Path, others: Others = ()) -> None:
         self._home, self._others = home, others
-        self._consents = Consents(home, others)
+        self._consents = ApprovalLookup(home, others)
         self._opened = functools.lru_cache(maxsize=16)(self._open)
 
     def __reduce__(self) -> tuple[object, ...]:

@@ -1,4 +1,4 @@
-"""Which server a person means when they name a tool without one."""
+"""Finds the server of a tool that was named without one."""
 
 import functools
 import re

@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-from gatewright.gateway.workbench.staging import stage
+from gatewright.gateway.workbench.counterexamples import stage
 from gatewright.policies import PolicyError, Session, claims
 from gatewright.policies.analysis import sessions
 from gatewright.policies.analysis.difference import compare_policies

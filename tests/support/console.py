@@ -7,8 +7,8 @@ from contextlib import closing, contextmanager
 import httpx2
 
 from gatewright.gateway.cli.demo.scenes import INVOICE
+from gatewright.gateway.console.access_tokens import AccessTokens
 from gatewright.gateway.console.app import console
-from gatewright.gateway.console.passes import Passes
 from gatewright.gateway.console.receipts import Receipts
 from gatewright.gateway.storage.fleet.chain import Chain
 from gatewright.gateway.storage.state import Store
@@ -37,7 +37,7 @@ class Visitor:
             store,
             Receipts(replicas or (lambda: [Chain("", "", home, is_local=True)])),
         )
-        self.passes = Passes(lambda: self.now)
+        self.passes = AccessTokens(lambda: self.now)
         self.app = console(store, self.receipts, self.passes, {HOST})
         self.token = self.passes.redeem(self.passes.code(1))
 

@@ -1,4 +1,4 @@
-"""`gatewright audit`: the evidence."""
+"""`gatewright audit`: read, verify, export and prune the receipts. Each subcommand is a module here."""
 
 COMMANDS = {
     "Read": {

@@ -6,7 +6,7 @@ import sys
 
 from gatewright.audit import LogError, NoLog, exported
 from gatewright.errors import UsageError
-from gatewright.gateway.cli.output.indexing import progress
+from gatewright.gateway.cli.output.index_progress import progress
 from gatewright.gateway.cli.output.printing import json_line, unreadable, warn
 from gatewright.gateway.cli.parsing import receipt_filter, replica_option
 from gatewright.gateway.storage.fleet import replicas

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from gatewright.audit import LogError, Merged, NoLog, Receipt
 from gatewright.errors import UsageError
-from gatewright.gateway.cli.output.indexing import progress
+from gatewright.gateway.cli.output.index_progress import progress
 from gatewright.gateway.cli.output.printing import json_line, unreadable, warn
 from gatewright.gateway.cli.output.receipt_table import Table
 from gatewright.gateway.cli.parsing import receipt_filter, replica_option

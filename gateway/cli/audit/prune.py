@@ -9,7 +9,7 @@ from decimal import Decimal
 from gatewright.audit import BadRecord, Diverged, LogError, Removal, prune
 from gatewright.errors import UsageError
 from gatewright.gateway.cli.output.printing import count, json_line, warn
-from gatewright.gateway.cli.output.progress import progress
+from gatewright.gateway.cli.output.verify_progress import progress
 from gatewright.gateway.cli.parsing.options import add_json
 from gatewright.gateway.cli.parsing.receipt_filter import moment
 from gatewright.gateway.storage import fleet

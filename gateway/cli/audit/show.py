@@ -9,7 +9,7 @@ from typing import Any
 
 from gatewright.audit import Index, LogError, Reader, Receipt
 from gatewright.errors import UsageError
-from gatewright.gateway.cli.output.indexing import progress
+from gatewright.gateway.cli.output.index_progress import progress
 from gatewright.gateway.cli.output.printing import json_line, unreadable
 from gatewright.gateway.cli.parsing import replica_option
 from gatewright.gateway.cli.parsing.options import add_json

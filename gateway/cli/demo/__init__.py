@@ -1,4 +1,4 @@
-"""`gatewright demo`."""
+"""`gatewright demo`: a scripted session through a real gateway. The script is in `scenes.py`."""
 
 import argparse
 import sys

@@ -1,4 +1,4 @@
-"""The agent's end of a session, with a script where the model would be."""
+"""The demo's MCP client, with a script where the model would be."""
 
 import itertools
 import json

@@ -1,4 +1,4 @@
-"""Where the scenes play: a scratch user, real commands, and a running account of both."""
+"""Runs the demo's commands as a scratch user, and prints each with its output."""
 
 import json
 import os

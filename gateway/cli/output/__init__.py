@@ -1,1 +1,1 @@
-"""What several commands show to a person, or ask of one."""
+"""Output that several commands share: tables, progress lines and confirmations."""

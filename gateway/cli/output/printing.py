@@ -1,4 +1,4 @@
-"""What the commands print alike."""
+"""Formats counts, times, tables and warnings for the terminal."""
 
 import json
 import sys

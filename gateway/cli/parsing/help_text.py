@@ -1,8 +1,7 @@
 """What `--help` prints: commands under their headings, and examples."""
 
-from collections.abc import Callable
-
-from gatewright.gateway.cli.parsing.parser import Parser
+import argparse
+from collections.abc import Mapping
 
 EXAMPLES = {
     "install": ["--dry-run"],
@@ -42,21 +41,23 @@ EXAMPLES = {
 }
 
 
-def page(parser: Parser, usual: Callable[[], str]) -> str:
-    summary = parser.description or ""
-    sentence = f"{summary[:1].upper()}{summary[1:]}."
-    if parser.commands:
-        return _commands(parser, sentence)
-    parser.description = sentence
-    text, parser.description = usual(), summary
-    examples = EXAMPLES.get(parser.prog.removeprefix("gatewright "), [])
-    return text + "\nexamples:\n" * bool(examples) + "".join(f"  {parser.prog} {each}\n" for each in examples)
+def sentence(summary: str) -> str:
+    return f"{summary[:1].upper()}{summary[1:]}."
 
 
-def _commands(parser: Parser, sentence: str) -> str:
-    width = max(map(len, parser.commands))
-    lines = [parser.format_usage(), sentence]
-    for heading, names in parser.headings.items() or [("Commands", parser.commands)]:
+def examples(command: str) -> str:
+    """The end of one command's help. `command` starts with `gatewright`."""
+    lines = [f"  {command} {each}\n" for each in EXAMPLES.get(command.removeprefix("gatewright "), [])]
+    if not lines:
+        return ""
+    return "\nexamples:\n" + "".join(lines)
+
+
+def command_list(parser: argparse.ArgumentParser, headings: Mapping[str, Mapping[str, str]]) -> str:
+    """The help of a command that has subcommands. Each heading maps their names to their summaries."""
+    width = max(len(name) for summaries in headings.values() for name in summaries)
+    lines = [parser.format_usage(), sentence(parser.description or "")]
+    for heading, summaries in headings.items():
         lines += ["", f"{heading}:"]
-        lines += [f"  {name:{width}}  {parser.commands[name].description}" for name in names]
+        lines += [f"  {name:{width}}  {summary}" for name, summary in summaries.items()]
     return "\n".join([*lines, "", f"`{parser.prog} COMMAND --help` tells more.", ""])

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NoReturn
 
 from gatewright.errors import UsageError
-from gatewright.gateway import cli
+from gatewright.gateway.cli.parsing.commands import COMMANDS
 
 
 class Parser(argparse.ArgumentParser):
@@ -44,7 +44,14 @@ class Parser(argparse.ArgumentParser):
     def format_help(self) -> str:
         from gatewright.gateway.cli.parsing import help_text
 
-        return help_text.page(self, super().format_help)
+        if self.commands:
+            summaries = {name: command.description or "" for name, command in self.commands.items()}
+            return help_text.command_list(self, self.headings or {"Commands": summaries})
+        summary = self.description or ""
+        self.description = help_text.sentence(summary)
+        text = super().format_help()
+        self.description = summary
+        return text + help_text.examples(self.prog)
 
     def error(self, message: str) -> NoReturn:
         message = message.replace("the following arguments are required:", "this needs")
@@ -107,21 +114,25 @@ def build(words: Sequence[str] | None = None) -> Parser:
     """With `words`, only the command that they name is imported and given its options."""
     parser = Parser(prog="gatewright", description="a security gateway for AI agents")
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
-    _fill(parser, cli, words)
+    _add_commands(parser, "gatewright.gateway.cli", COMMANDS, words)
     return parser
 
 
-def _fill(parser: Parser, module: Any, words: Sequence[str] | None) -> None:
-    if not hasattr(module, "COMMANDS"):
-        module.configure(parser)
-        return
-    parser.headings, commands = module.COMMANDS, parser.add_subparsers()
-    for table in parser.headings.values():
+def _add_commands(
+    parser: Parser, package: str, headings: Mapping[str, Mapping[str, str]], words: Sequence[str] | None
+) -> None:
+    parser.headings = headings
+    commands = parser.add_subparsers()
+    for table in headings.values():
         for name, summary in table.items():
             command = commands.add_parser(name, help=summary)
-            if words is None or name in words[:1]:
-                child = importlib.import_module(f"{module.__name__}.{name.replace('-', '_')}")
-                _fill(command, child, words and words[1:])
+            if words is not None and name not in words[:1]:
+                continue
+            module = importlib.import_module(f"{package}.{name.replace('-', '_')}")
+            if hasattr(module, "COMMANDS"):
+                _add_commands(command, module.__name__, module.COMMANDS, words and words[1:])
+            else:
+                module.configure(command)
 
 
 def _closest(word: str, names: Iterable[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Which receipts a command is about."""
+"""The options that select receipts."""
 
 import argparse
 import re

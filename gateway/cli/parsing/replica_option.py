@@ -1,4 +1,4 @@
-"""Which of a fleet's logs a command is about."""
+"""The option that selects one of a fleet's logs."""
 
 import argparse
 from collections.abc import Sequence

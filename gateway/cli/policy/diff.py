@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from gatewright.gateway.cli.parsing.options import add_json
 from gatewright.gateway.cli.policy.inputs import known_tools, loading
 from gatewright.gateway.system.terminal import visible
-from gatewright.gateway.workbench import staging
+from gatewright.gateway.workbench import counterexamples
 from gatewright.policies import Difference, Played, VerdictChange, compare_policies
 
 _HEADINGS = {"allow": "Newly allowed, for example:", "ask": "No longer refused outright, but asked about:"}
@@ -22,7 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def _diff(options: argparse.Namespace) -> int:
     old, new = loading.load(options.old), loading.load(options.new)
-    difference = compare_policies(old, new, known_tools.pinned(), staging.stage)
+    difference = compare_policies(old, new, known_tools.pinned(), counterexamples.stage)
     for line in map(json.dumps, _rows(difference)) if options.json else map(visible, _lines(difference)):
         print(line)
     return 1 if difference.loosens or difference.doubts else 0
@@ -44,9 +44,9 @@ def _lines(difference: Difference) -> Iterator[str]:
 def _change(change: VerdictChange) -> Iterator[str]:
     *earlier, last = change.scenario.steps
     assert last.call is not None
-    yield f"  {staging.spoken(last.call)}"
-    yield from (f"    with {each}" for each in staging.circumstances(change.scenario.session))
-    yield from (f"    after a server has sent {staging.content(step)}" for step in earlier)
+    yield f"  {counterexamples.describe_call(last.call)}"
+    yield from (f"    with {each}" for each in counterexamples.describe_session(change.scenario.session))
+    yield from (f"    after a server has sent {counterexamples.describe_content(step)}" for step in earlier)
     yield f"    was {_verdict(change.old)}, is {_verdict(change.new)}"
 
 
@@ -58,5 +58,5 @@ def _rows(difference: Difference) -> Iterator[Mapping[str, object]]:
     for change in difference.changes:
         sides = {"old": change.old, "new": change.new}
         verdicts = {name: {"verdict": side.verdict, "rules": side.rules} for name, side in sides.items()}
-        yield {"kind": "example", **verdicts, **staging.as_json(change.scenario)}
+        yield {"kind": "example", **verdicts, **counterexamples.as_json(change.scenario)}
     yield from ({"kind": "unknown", "reason": doubt} for doubt in difference.doubts)

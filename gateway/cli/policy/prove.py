@@ -9,7 +9,7 @@ from gatewright.errors import UsageError
 from gatewright.gateway.cli.parsing.options import add_json
 from gatewright.gateway.cli.policy.inputs import known_tools, loading
 from gatewright.gateway.system.terminal import visible
-from gatewright.gateway.workbench import staging
+from gatewright.gateway.workbench import counterexamples
 from gatewright.policies import Proof, prove
 
 MAX_NAMED = 6
@@ -37,7 +37,7 @@ def _prove(options: argparse.Namespace) -> int:
             "no tools are pinned yet. Use a server once through `gatewright run`, or give --tools FILE."
         )
     statuses = set()
-    for proof in prove(policy, tools, staging.stage):
+    for proof in prove(policy, tools, counterexamples.stage):
         statuses.add(proof.status)
         print(
             *([json.dumps(_row(proof))] if options.json else map(visible, _lines(proof))),
@@ -53,11 +53,13 @@ def _prove(options: argparse.Namespace) -> int:
 def _lines(proof: Proof) -> Iterator[str]:
     yield f"{proof.invariant.id}: {proof.status}"
     if found := proof.counterexample:
-        yield from (f"  with {each}" for each in staging.circumstances(found.scenario.session))
+        yield from (f"  with {each}" for each in counterexamples.describe_session(found.scenario.session))
         last, call = found.played[-1], found.scenario.steps[-1].call
         assert call is not None
-        ending = f"{staging.spoken(call)} is allowed by {', '.join(last.rules) or 'the default'}"
-        steps = [*staging.told(found.scenario, found.played), ending]
+        ending = (
+            f"{counterexamples.describe_call(call)} is allowed by {', '.join(last.rules) or 'the default'}"
+        )
+        steps = [*counterexamples.describe_steps(found.scenario, found.played), ending]
         yield from (f"  {number}. {step}" for number, step in enumerate(steps, 1))
         yield f"  The real gate confirms it. The invariant is at {proof.invariant.where}."
     if proof.reason:
@@ -76,7 +78,7 @@ def _some(names: Sequence[str]) -> str:
 def _row(proof: Proof) -> dict[str, object]:
     row: dict[str, object] = {"invariant": proof.invariant.id, "status": proof.status}
     if proof.counterexample:
-        return row | staging.as_json(proof.counterexample.scenario)
+        return row | counterexamples.as_json(proof.counterexample.scenario)
     return row | (
         {"reason": proof.reason} if proof.reason else {"asked": proof.asked, "vacuous": proof.vacuous}
     )

@@ -22,7 +22,7 @@ def approvals(store: Store, _: Asked) -> Values:
 
 
 def answer(store: Store, asked: Asked) -> str:
-    """An id is random, and stands for one call for ever, so it names exactly what was shown."""
+    """Allows or denies one approval. Its id is never reused, so it names exactly what was shown."""
     if not (given := _ANSWERS.get(asked.get("answer", ""))):
         raise UsageError(f"an answer is one of {', '.join(_ANSWERS)}")
     return interventions.answer(store.approvals, asked.get("id", ""), given)

@@ -7,7 +7,7 @@ from starlette.exceptions import HTTPException
 from gatewright.audit import Query
 from gatewright.gateway.console.entries import Entry, items, members
 from gatewright.gateway.console.pages.page import Asked, Values, place
-from gatewright.gateway.console.places import Place
+from gatewright.gateway.console.positions import Position
 from gatewright.gateway.console.receipts import Receipts
 from gatewright.gateway.storage.fleet.replicas import in_fleet
 
@@ -40,7 +40,7 @@ def feed(receipts: Receipts, asked: Asked) -> Values:
 
 
 def receipt(receipts: Receipts, asked: Asked) -> Values:
-    at = place(asked, "seq") or Place("", 0)
+    at = place(asked, "seq") or Position("", 0)
     if in_fleet() and not at.log:
         raise HTTPException(404, "Each replica has its own seqs. Open a receipt from the feed.")
     if not (entry := receipts.logs.get(at)):
@@ -56,7 +56,7 @@ def receipt(receipts: Receipts, asked: Asked) -> Values:
         "causes": receipts.causes([entry])[0].get(at, []),
         "arguments": [*members(entry.action.get("arguments")).items()][:MAX_LINES],
         "findings": _findings(entry),
-        "decision": Place(at.log, decision) if type(decision) is int else None,
+        "decision": Position(at.log, decision) if type(decision) is int else None,
         "lines": lines[:MAX_LINES],
         "more_lines": len(lines[MAX_LINES:]),
     }

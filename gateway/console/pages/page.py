@@ -1,10 +1,10 @@
-"""What a page gives to its template, and how it reads its address."""
+"""The type of what a page gives its template, and the parsing of its query parameters."""
 
 from collections.abc import Mapping
 
 from starlette.exceptions import HTTPException
 
-from gatewright.gateway.console.places import Place, read_place
+from gatewright.gateway.console.positions import Position, read_position
 
 Asked = Mapping[str, str]  # the members of the query, and of the path
 Values = dict[str, object]
@@ -18,9 +18,9 @@ def number(asked: Asked, name: str) -> int | None:
     return int(text)
 
 
-def place(asked: Asked, name: str) -> Place | None:
+def place(asked: Asked, name: str) -> Position | None:
     if not (text := asked.get(name)):
         return None
-    if not (found := read_place(text)):
+    if not (found := read_position(text)):
         raise HTTPException(400, f"`{name}` takes a seq of up to 16 digits; in a fleet, as LOG-SEQ.")
     return found

@@ -3,10 +3,10 @@
 from starlette.exceptions import HTTPException
 
 from gatewright.audit import Query
-from gatewright.gateway.console import flow
+from gatewright.gateway.console import timeline
 from gatewright.gateway.console.entries import Entry, in_order
 from gatewright.gateway.console.pages.page import Asked, Values, number, place
-from gatewright.gateway.console.places import Place
+from gatewright.gateway.console.positions import Position
 from gatewright.gateway.console.receipts import Receipts
 
 ROWS = 50
@@ -32,12 +32,12 @@ def session(receipts: Receipts, asked: Asked) -> Values:
         for event in receipts.logs.latest(Query(session=name, kind=kind), CALLS, before=before, after=earlier)
     ]
     causes, is_complete = receipts.causes(calls)
-    steps = flow.steps(list(in_order([*calls, *events])), causes)
+    steps = timeline.steps(list(in_order([*calls, *events])), causes)
     inherited = sorted(steps[0].held) if steps else []
     return {
         "session": totals,
         "steps": steps,
-        "lanes": flow.lanes(steps),
+        "lanes": timeline.lanes(steps),
         "inherited": [(label, _bringer(receipts, name, label, steps[0].entry.place)) for label in inherited],
         "is_complete": is_complete,
         "before": before,
@@ -45,7 +45,7 @@ def session(receipts: Receipts, asked: Asked) -> Values:
     }
 
 
-def _bringer(receipts: Receipts, name: str, label: str, first: Place) -> Entry | None:
+def _bringer(receipts: Receipts, name: str, label: str, first: Position) -> Entry | None:
     """The result that brought a label, if it came since the session was last reset."""
     before = first.moved(1)
     resets = receipts.logs.latest(Query(session=name, kind="reset"), 1, before=before)

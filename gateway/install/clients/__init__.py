@@ -1,1 +1,10 @@
-"""The agents on this machine: where they keep their servers and hooks, and how those files are edited."""
+"""Finds the agent clients on this machine, and edits their settings.
+
+- A *client* is one entry in `known_clients.py`. `discovery.py` finds its settings files.
+- *Wrapping* puts `gatewright run` before a server's command (`wrapping.py`). `hooks.py` adds the hooks.
+- A *plan* is the edit to one file, worked out without writing (`plans.py`). `applying.py` writes it.
+- A *document* is a JSON or TOML file, edited so that its comments, layout and encoding stay (`document.py`).
+- An *original* is the copy from which `uninstall` restores a file (`originals.py`).
+
+Start at `plans.py`.
+"""

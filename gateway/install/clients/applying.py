@@ -1,24 +1,24 @@
-"""Carries out a plan that a person has agreed to, though the client may have written the file since."""
+"""Writes a plan that a person has agreed to, allowing for a client that has saved the file since."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
 from gatewright.gateway.install.clients import files, originals
-from gatewright.gateway.install.clients.discovery import Place
+from gatewright.gateway.install.clients.discovery import SettingsFile
 from gatewright.gateway.install.clients.errors import FileError
 from gatewright.gateway.install.clients.plans import Keys, Plan
 
 _ATTEMPTS = 3
 
 
-def carry_out(agreed: Plan, planner: Callable[[Place], Plan]) -> Plan:
+def carry_out(agreed: Plan, planner: Callable[[SettingsFile], Plan]) -> Plan:
     """Returns what was done. A file that has changed is edited only if that takes the very same edits."""
     plan = agreed
     for _ in range(_ATTEMPTS):
         try:
             _write(plan)
-        except files.Overtaken:
+        except files.ConcurrentEdit:
             plan = planner(agreed.place)
             if not plan.changes:
                 return plan
@@ -28,7 +28,7 @@ def carry_out(agreed: Plan, planner: Callable[[Place], Plan]) -> Plan:
             return replace(plan, fault=str(error))
         else:
             return plan
-    return replace(plan, fault=str(files.Overtaken()))
+    return replace(plan, fault=str(files.ConcurrentEdit()))
 
 
 def _write(plan: Plan) -> None:

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from gatewright.gateway.install.clients.document import Document, read_bytes, table_at
 from gatewright.gateway.install.clients.errors import FileError
-from gatewright.gateway.install.clients.table import CLIENTS, locations
+from gatewright.gateway.install.clients.known_clients import CLIENTS, locations
 
 
 class Use(Struct, frozen=True):
@@ -20,7 +20,7 @@ class Use(Struct, frozen=True):
     role: Literal["servers", "project", "hooks"]
 
 
-class Place(Struct, frozen=True):
+class SettingsFile(Struct, frozen=True):
     path: Path
     uses: tuple[Use, ...]
 
@@ -35,13 +35,13 @@ class Place(Struct, frozen=True):
         return in_project and any(os.path.lexists(folder / ".git") for folder in self.path.parents)
 
 
-def find_places() -> list[Place]:
+def find_settings_files() -> list[SettingsFile]:
     """Each file once, however many links lead to it. A hook file is listed even if it is yet to be made."""
-    places: dict[str, Place] = {}
+    places: dict[str, SettingsFile] = {}
     for path, use in [*_user_files(), *_project_files()]:
-        place = places.setdefault(real := os.path.realpath(path), Place(path, ()))
+        place = places.setdefault(real := os.path.realpath(path), SettingsFile(path, ()))
         if use not in place.uses:
-            places[real] = Place(place.path, (*place.uses, use))
+            places[real] = SettingsFile(place.path, (*place.uses, use))
     return list(places.values())
 
 

@@ -1,4 +1,4 @@
-"""A client's settings file: its bytes, its text and what it says."""
+"""Reads a client's JSON or TOML settings file, and edits it in place."""
 
 import re
 import stat
@@ -25,7 +25,7 @@ _TOML_SLIPS = {
 
 
 def read_bytes(path: Path) -> bytes | None:
-    """None if there is no such file."""
+    """Reads a settings file. Returns None if there is none."""
     try:
         mode = path.stat().st_mode
         if not (stat.S_ISREG(mode) or stat.S_ISFIFO(mode)):
@@ -42,6 +42,8 @@ def read_bytes(path: Path) -> bytes | None:
 
 
 class Document:
+    """A parsed settings file that remembers its text and encoding."""
+
     def __init__(self, path: Path, content: bytes) -> None:
         self.is_toml = path.suffix.lower() == ".toml"
         self.encoding = encoding_of(content)
@@ -51,8 +53,8 @@ class Document:
             raise FileError(str(error), error.line) from None
         self.value = self._parse(self.text)
 
-    def saying(self, value: Table) -> bytes:
-        """The file, edited as little as it takes to hold `value`, and read back to be sure that it does."""
+    def edited_to(self, value: Table) -> bytes:
+        """Returns the file, edited as little as possible to hold `value`. The result is checked."""
         if value == self.value:
             return self.encoding.encode(self.text)
         if self.is_toml:
@@ -88,7 +90,7 @@ class Document:
 
 
 def table_at(value: Table, keys: Sequence[str]) -> Table:
-    """Empty if there is none."""
+    """Returns the table at `keys`, or an empty one."""
     for key in keys:
         inner = value.get(key)
         value = inner if isinstance(inner, dict) else {}

@@ -1,4 +1,4 @@
-"""One server's entry, in any client's spelling."""
+"""Reads the fields of one server's entry, however its client spells them."""
 
 from typing import Literal
 

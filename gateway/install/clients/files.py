@@ -10,7 +10,7 @@ from gatewright.gateway.install.clients.document import read_bytes
 from gatewright.gateway.install.clients.errors import FileError
 
 
-class Overtaken(FileError):
+class ConcurrentEdit(FileError):
     def __init__(self) -> None:
         super().__init__("another program changed it meanwhile. Run this again")
 
@@ -28,7 +28,10 @@ def check_writable(path: Path) -> None:
 
 
 def replace(path: Path, expected: bytes | None, content: bytes | None) -> None:
-    """None stands for no file. A new one is private. Raises `Overtaken` unless it still holds `expected`."""
+    """Replaces a file atomically, if it still holds `expected`. Otherwise raises `ConcurrentEdit`.
+
+    None stands for no file. A new file is private.
+    """
     real = Path(os.path.realpath(path))
     try:
         if content is None:
@@ -50,7 +53,7 @@ def replace(path: Path, expected: bytes | None, content: bytes | None) -> None:
 
 def _expect(path: Path, content: bytes | None) -> None:
     if read_bytes(path) != content:
-        raise Overtaken
+        raise ConcurrentEdit
 
 
 def _fill(descriptor: int, content: bytes) -> None:

@@ -18,7 +18,7 @@ _FROM_HOOK = re.compile(rf"\shook\s+(?:{'|'.join(registration.SETTINGS)})\b.*", 
 
 
 def with_hooks(settings: Table, client: str, ours: Gatewright) -> Table:
-    """An entry of ours that is there already keeps its options, and has only a stale path repaired."""
+    """Adds our hooks. One that is there already keeps its options, and has only a stale path repaired."""
     command = shlex.join([ours.program, "hook", client])
     if client == "openclaw":
         return _with_plugin(settings, command, ours)
@@ -33,7 +33,7 @@ def with_hooks(settings: Table, client: str, ours: Gatewright) -> Table:
 
 
 def without_hooks(settings: Table, client: str, earlier: Table) -> Table:
-    """What held nothing but our entries goes too, unless it was there `earlier`."""
+    """Removes our hooks, and any table or list that this empties, unless it was there `earlier`."""
     if client == "openclaw":
         return _without_plugin(settings, earlier)
     for event, listed in table_at(settings, ["hooks"]).items():

@@ -1,4 +1,4 @@
-"""Makes JSON text say something else, touching only what differs. No comment is ever lost."""
+"""Edits JSON text to hold a new value, changing only what differs. Comments are kept."""
 
 import json
 import re

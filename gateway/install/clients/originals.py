@@ -1,4 +1,4 @@
-"""What each file held before `install`, in `installs/`. Settings hold secrets, so these are private."""
+"""Keeps a private copy of each file as it was before `install`, in `installs/`."""
 
 import os
 from collections.abc import Iterator
@@ -10,10 +10,10 @@ from typing import Literal
 import msgspec
 
 from gatewright.gateway.install.clients import files
-from gatewright.gateway.install.clients.discovery import Place, Use
+from gatewright.gateway.install.clients.discovery import SettingsFile, Use
 from gatewright.gateway.install.clients.document import read_bytes
 from gatewright.gateway.install.clients.errors import FileError
-from gatewright.gateway.install.clients.table import CLIENTS
+from gatewright.gateway.install.clients.known_clients import CLIENTS
 from gatewright.gateway.system import settings
 
 
@@ -38,7 +38,7 @@ def digest(content: bytes) -> str:
 
 
 def load(path: Path) -> Original | None:
-    """Raises `FileError` if a later version made it, so that it is neither replaced nor deleted."""
+    """Loads the saved original of a file. Raises `FileError` if a later release saved it."""
     record = _record_of(path)
     with suppress(ValueError):
         if msgspec.json.decode(_content(record), type=_Versioned).v > 1:
@@ -46,9 +46,9 @@ def load(path: Path) -> Original | None:
     return _read(record)
 
 
-def places() -> Iterator[Place]:
+def places() -> Iterator[SettingsFile]:
     for original in filter(None, map(_read, sorted(_folder().glob("*.json")))):
-        yield Place(Path(original.path), tuple(use for use in original.uses if use.client in CLIENTS))
+        yield SettingsFile(Path(original.path), tuple(use for use in original.uses if use.client in CLIENTS))
 
 
 def save(path: Path, original: Original | None) -> None:

@@ -1,4 +1,4 @@
-"""What `install` or `uninstall` would do to one file. Making a plan writes nothing."""
+"""Works out what `install` or `uninstall` would do to one file. Making a plan writes nothing."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -7,23 +7,23 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from gatewright.gateway.install.clients import entries, files, hooks, json_edit, originals
-from gatewright.gateway.install.clients.discovery import Place
+from gatewright.gateway.install.clients.discovery import SettingsFile
 from gatewright.gateway.install.clients.document import Document, Table, read_bytes, table_at, with_value
 from gatewright.gateway.install.clients.errors import EntryError, FileError
+from gatewright.gateway.install.clients.known_clients import CLIENTS, Client
 from gatewright.gateway.install.clients.originals import Original
-from gatewright.gateway.install.clients.table import CLIENTS, Client
 from gatewright.gateway.install.clients.wrapping import HOME, Gatewright, unwrapped, wrapped, wrapper_in
 
 Keys = tuple[str, ...]
 
 
-class Standing(NamedTuple):
-    """One enabled server."""
+class ServerStatus(NamedTuple):
+    """One enabled server, and whether it is or can be wrapped."""
 
     keys: Keys
     program: str | None  # that wraps it now
     changes: bool
-    obstacle: str | None = None  # why it cannot be wrapped
+    why_unwrappable: str | None = None  # why it cannot be wrapped
 
     @property
     def name(self) -> str:
@@ -32,12 +32,12 @@ class Standing(NamedTuple):
 
 @dataclass
 class Plan:
-    place: Place
+    place: SettingsFile
     before: bytes | None = None  # None stands for no file
     after: bytes | None = None
     old: Table = field(default_factory=dict)
     new: Table = field(default_factory=dict)
-    servers: list[Standing] = field(default_factory=list)
+    servers: list[ServerStatus] = field(default_factory=list)
     adds_hooks: bool = False
     original: Original | None = None  # what is on record once the plan is carried out
     fault: str | None = None  # why the file is left as it is
@@ -47,15 +47,15 @@ class Plan:
         return self.fault is None and self.before != self.after
 
 
-def to_install(place: Place, ours: Gatewright) -> Plan:
+def to_install(place: SettingsFile, ours: Gatewright) -> Plan:
     return _planned(place, lambda plan, document: _install(plan, document, ours))
 
 
-def to_uninstall(place: Place) -> Plan:
+def to_uninstall(place: SettingsFile) -> Plan:
     return _planned(place, _uninstall)
 
 
-def _planned(place: Place, fill: Callable[[Plan, Document], None]) -> Plan:
+def _planned(place: SettingsFile, fill: Callable[[Plan, Document], None]) -> Plan:
     plan = Plan(place)
     try:
         if os.path.lexists(place.path) and not os.path.isfile(place.path):
@@ -80,11 +80,11 @@ def _install(plan: Plan, document: Document, ours: Gatewright) -> None:
         plan.new = hooks.with_hooks(plan.new, hook, ours)
     plan.adds_hooks = plan.new != servers_only
     if plan.new != plan.old:
-        plan.after = document.saying(plan.new)
+        plan.after = document.edited_to(plan.new)
         plan.original = _original(plan, document, originals.digest(plan.after))
 
 
-def _wrap(plan: Plan, keys: Keys, entry: object, client: Client, ours: Gatewright) -> Standing:
+def _wrap(plan: Plan, keys: Keys, entry: object, client: Client, ours: Gatewright) -> ServerStatus:
     program = None
     try:
         if not isinstance(entry, dict):
@@ -92,9 +92,9 @@ def _wrap(plan: Plan, keys: Keys, entry: object, client: Client, ours: Gatewrigh
         program = wrapper.program[0] if (wrapper := wrapper_in(entry)) else None
         new = wrapped(entry, keys[-1], client, ours)
     except EntryError as error:
-        return Standing(keys, program, False, str(error))
+        return ServerStatus(keys, program, False, str(error))
     plan.new = with_value(plan.new, keys, new)
-    return Standing(keys, program, new != entry)
+    return ServerStatus(keys, program, new != entry)
 
 
 def _original(plan: Plan, document: Document, installed: str) -> Original:
@@ -113,11 +113,11 @@ def _uninstall(plan: Plan, document: Document) -> None:
         with suppress(EntryError):
             if isinstance(entry, dict) and (wrapper := wrapper_in(entry)):
                 is_gone = wrapper_in(table_at(plan.new, keys)) is None
-                plan.servers.append(Standing(keys, wrapper.program[0], is_gone))
+                plan.servers.append(ServerStatus(keys, wrapper.program[0], is_gone))
 
 
 def _restored(
-    place: Place, content: bytes | None, document: Document, known: Original | None
+    place: SettingsFile, content: bytes | None, document: Document, known: Original | None
 ) -> bytes | None:
     """The file without Gatewright: as it was, or else as it is now with our part taken out."""
     if known and known.is_unedited(content):
@@ -134,7 +134,9 @@ def _restored(
         return content
     is_ours = (known.content is None) if known else all(use.role == "hooks" for use in place.uses)
     is_bare = any(hooks.holds_only_scaffolding(value, hook) for hook in hook_names(place))
-    return None if is_ours and is_bare and not json_edit.comments(document.text) else document.saying(value)
+    return (
+        None if is_ours and is_bare and not json_edit.comments(document.text) else document.edited_to(value)
+    )
 
 
 def _unwrap(entry: Table, earlier: Table, name: str, client: Client) -> Table:
@@ -147,11 +149,11 @@ def _unwrap(entry: Table, earlier: Table, name: str, client: Client) -> Table:
     return unwrapped(entry, client)
 
 
-def hook_names(place: Place) -> list[str]:
+def hook_names(place: SettingsFile) -> list[str]:
     return [hook for use in place.uses if use.role == "hooks" and (hook := CLIENTS[use.client].hook)]
 
 
-def _servers(place: Place, settings: Table) -> Iterator[tuple[Keys, Client, object]]:
+def _servers(place: SettingsFile, settings: Table) -> Iterator[tuple[Keys, Client, object]]:
     clients: dict[str, Client] = {}
     for client in (CLIENTS[use.client] for use in place.uses if use.role != "hooks"):
         clients = dict.fromkeys(client.tables, client) | clients

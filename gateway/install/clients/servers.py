@@ -32,7 +32,7 @@ _TOOL_FILTERS = ("enabled_tools", "disabled_tools", "includeTools", "excludeTool
 
 
 def read_servers(path: Path) -> dict[str, Server]:
-    """Those that are enabled, in the file's order. Raises `UsageError`, which names the file and line."""
+    """Reads the enabled servers, in the file's order. Raises `UsageError`, which names the file and line."""
     try:
         if (content := read_bytes(path)) is None:
             raise FileError("there is no such file")

@@ -1,4 +1,4 @@
-"""Makes TOML text say something else, touching only what differs."""
+"""Edits TOML text to hold a new value, changing only what differs."""
 
 import re
 from collections import Counter

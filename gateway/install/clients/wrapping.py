@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from gatewright.gateway.install.clients import entries
 from gatewright.gateway.install.clients.document import Table
 from gatewright.gateway.install.clients.errors import EntryError
-from gatewright.gateway.install.clients.table import Client
+from gatewright.gateway.install.clients.known_clients import Client
 from gatewright.gateway.install.clients.wrapper import Wrapper, read_wrapper, variable_in
 
 HOME, URL, HEADER = "GATEWRIGHT_HOME", "GATEWRIGHT_REMOTE_URL", "GATEWRIGHT_HEADER_"
@@ -44,7 +44,7 @@ def is_stale(program: Sequence[str], ours: Gatewright) -> bool:
 
 
 def wrapped(entry: Table, name: str, client: Client, ours: Gatewright) -> Table:
-    """Raises `EntryError` if the server would no longer do what it did."""
+    """Returns the entry behind `gatewright run`. Raises `EntryError` if that would change what it does."""
     wrapper = wrapper_in(entry)
     if wrapper and not is_stale(wrapper.program, ours):
         return entry
@@ -65,7 +65,7 @@ def wrapped(entry: Table, name: str, client: Client, ours: Gatewright) -> Table:
 
 
 def unwrapped(entry: Table, client: Client) -> Table:
-    """From what the entry itself says. A wrapper that `install` would not have written is left."""
+    """Takes `gatewright run` out of an entry, unless `install` would not have written it that way."""
     wrapper = wrapper_in(entry)
     if not (wrapper and wrapper.name and len(wrapper.program) == 1 and os.path.isabs(wrapper.program[0])):
         return entry

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from gatewright.gateway.install.clients import hooks, plans
 from gatewright.gateway.install.clients.diffs import short
-from gatewright.gateway.install.clients.discovery import find_places
-from gatewright.gateway.install.clients.plans import Plan, Standing
+from gatewright.gateway.install.clients.discovery import find_settings_files
+from gatewright.gateway.install.clients.plans import Plan, ServerStatus
 from gatewright.gateway.install.clients.program import this_gatewright
 from gatewright.gateway.install.clients.wrapping import Gatewright
 from gatewright.gateway.install.doctor.note import Note, fault, info, ok
@@ -16,7 +16,7 @@ _INSTALL = "gatewright install"
 
 def hook_entries() -> Iterator[Note]:
     ours = this_gatewright()
-    if not (places := list(filter(plans.hook_names, find_places()))):
+    if not (places := list(filter(plans.hook_names, find_settings_files()))):
         yield info("no client that runs hooks was found")
     for plan in (plans.to_install(place, ours) for place in places):
         programs = list(hooks.programs(plan.old))
@@ -32,7 +32,7 @@ def hook_entries() -> Iterator[Note]:
 
 def servers() -> Iterator[Note]:
     ours, total, protected = this_gatewright(), 0, 0
-    for place in find_places():
+    for place in find_settings_files():
         plan = plans.to_install(place, ours)
         if plan.fault and not plan.servers and any(use.role != "hooks" for use in place.uses):
             yield fault(f"{_where(plan)}: its servers are unknown", _fix(plan))
@@ -43,10 +43,12 @@ def servers() -> Iterator[Note]:
     yield (ok if protected == total else info)(f"{protected} of {total} protected")
 
 
-def _server_note(plan: Plan, server: Standing) -> Note | None:
+def _server_note(plan: Plan, server: ServerStatus) -> Note | None:
     name = f"{_where(plan)}: {server.name}"
-    if server.obstacle and not server.program:
-        return fault(f"{name} is not protected: {server.obstacle}", "Change or disable it, then: " + _INSTALL)
+    if server.why_unwrappable and not server.program:
+        return fault(
+            f"{name} is not protected: {server.why_unwrappable}", "Change or disable it, then: " + _INSTALL
+        )
     if not server.program:
         return fault(f"{name} is not protected", _fix(plan))
     if _is_missing(server.program):

@@ -1,4 +1,4 @@
-"""One thing that a check has to say."""
+"""One line of `doctor`'s report: a status, a detail and perhaps a fix."""
 
 from typing import Literal, NamedTuple
 

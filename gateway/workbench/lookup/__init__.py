@@ -1,1 +1,1 @@
-"""A tool by which an agent, or its harness, looks up what its own session really did."""
+"""An MCP tool with which an agent looks up its own session's receipts. Start at `server.py`."""

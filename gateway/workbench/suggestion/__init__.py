@@ -1,1 +1,5 @@
-"""A least-privilege policy, drawn from the calls in the log."""
+"""Drafts a least-privilege policy from the calls in the log.
+
+`usage.py` picks the calls, `needs.py` says what each needed, and `rules.py` and `examples.py` write the rules
+and their tests. Start at `draft.py`.
+"""

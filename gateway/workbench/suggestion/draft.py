@@ -9,8 +9,8 @@ from gatewright.errors import UsageError
 from gatewright.gateway.workbench.history import Recorded, events
 from gatewright.gateway.workbench.suggestion.examples import tests
 from gatewright.gateway.workbench.suggestion.flow_style import of_node
-from gatewright.gateway.workbench.suggestion.lessons import Lessons
 from gatewright.gateway.workbench.suggestion.rules import rules
+from gatewright.gateway.workbench.suggestion.usage import Usage
 from gatewright.policies import (
     Action,
     Node,
@@ -29,7 +29,7 @@ _HEAD = ("version: 1", "extends: balanced  # its protections stay, and beat ever
 
 class Suggestion(NamedTuple):
     text: str  # empty if there was nothing to learn from
-    lessons: Lessons
+    lessons: Usage
     uncovered: int = 0  # the different calls that it was drawn from, and does not allow
 
 
@@ -39,7 +39,7 @@ def suggest(home: Path, reference: str, is_wanted: Callable[[Recorded], bool]) -
         f"  {yaml_scalar(name)}: {of_node(node)}" for name, node in _declarations(reference).items()
     ]
     tools = ["tools:", *declarations, ""] if declarations else []
-    lessons = Lessons(_loaded([*_HEAD, *tools], home))
+    lessons = Usage(_loaded([*_HEAD, *tools], home))
     lessons.learn(lambda: events(home), is_wanted)
     if not lessons.calls:
         return Suggestion("", lessons)
@@ -49,7 +49,7 @@ def suggest(home: Path, reference: str, is_wanted: Callable[[Recorded], bool]) -
     return Suggestion("\n".join([*lines, "tests:", *tests(lessons, policy), ""]), lessons, uncovered)
 
 
-def _preface(lessons: Lessons) -> Iterator[str]:
+def _preface(lessons: Usage) -> Iterator[str]:
     days = (
         f"on {lessons.first}" if lessons.first == lessons.last else f"from {lessons.first} to {lessons.last}"
     )

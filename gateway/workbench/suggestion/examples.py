@@ -6,11 +6,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from gatewright.gateway.workbench.gaps import is_gone
-from gatewright.gateway.workbench.rereading import Reading
+from gatewright.gateway.workbench.masked_arguments import is_gone
+from gatewright.gateway.workbench.reanalysis import Reanalysis
 from gatewright.gateway.workbench.suggestion.flow_style import of_json
-from gatewright.gateway.workbench.suggestion.lessons import Lessons
 from gatewright.gateway.workbench.suggestion.needs import is_sayable
+from gatewright.gateway.workbench.suggestion.usage import Usage
 from gatewright.policies import Call, Policy, Session, UndecidableError, argument_role
 
 MAX_TOOLS = 40
@@ -25,8 +25,8 @@ _ELSEWHERE = {
 }
 
 
-def tests(lessons: Lessons, policy: Policy) -> Iterator[str]:
-    """Only those that pass in any folder, with no tool listed."""
+def tests(lessons: Usage, policy: Policy) -> Iterator[str]:
+    """Writes the tests that would pass in any folder, with no tool listed."""
     busiest = [caller for caller, _ in lessons.calls.most_common() if caller.tool][:MAX_TOOLS]
     for caller in sorted(busiest):
         for reading in lessons.examples[caller]:
@@ -60,7 +60,7 @@ def _plain(value: Any, name: str) -> Any:
     )
 
 
-def _aimed_elsewhere(call: Call, reading: Reading) -> Iterator[Call]:
+def _aimed_elsewhere(call: Call, reading: Reanalysis) -> Iterator[Call]:
     effects = [effect for effect in reading.action.effects if not effect.guessed]
     keys = [key for key in reversed(_ELSEWHERE) if any(getattr(effect, key) for effect in effects)]
     for key in keys:

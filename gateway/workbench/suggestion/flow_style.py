@@ -1,4 +1,4 @@
-"""YAML in flow style, in which whatever the log says stays text."""
+"""Writes YAML in flow style, quoted so that text from the log stays text."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""From the paths that were used to patterns that leave room for tomorrow's, and for no other project."""
+"""Generalises the paths that were used to patterns, which never reach another project."""
 
 import contextlib
 import functools

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gatewright.gateway.gate.masking import mask_name
-from gatewright.gateway.workbench.gaps import is_gone
-from gatewright.gateway.workbench.rereading import Reading
+from gatewright.gateway.workbench.masked_arguments import is_gone
+from gatewright.gateway.workbench.reanalysis import Reanalysis
 from gatewright.policies import (
     Declaration,
     Effect,
@@ -39,8 +39,8 @@ class Need(NamedTuple):
 WHOLE_CALL = Need("", "", "")
 
 
-def needs(reading: Reading, declaration: Declaration | None) -> set[Need] | None:
-    """None if a rule could not allow the call without naming a secret, or without allowing far more."""
+def needs(reading: Reanalysis, declaration: Declaration | None) -> set[Need] | None:
+    """Lists what a call needs. None if a rule for it would name a secret, or allow far more."""
     call = reading.action.call
     effects = [effect for effect in reading.action.effects if not effect.guessed]
     if reading.lost or not all(map(is_sayable, (call.server, call.tool or call.method))):
@@ -57,7 +57,7 @@ def is_sayable(text: str) -> bool:
     return is_text and bool(text.strip()) and not is_gone(text) and mask_name(text) == text
 
 
-def _whole(reading: Reading, declaration: Declaration | None) -> set[Need] | None:
+def _whole(reading: Reanalysis, declaration: Declaration | None) -> set[Need] | None:
     """To allow the whole of a shell would allow every command, so the script is pinned."""
     arguments = reading.action.call.arguments
     named = [

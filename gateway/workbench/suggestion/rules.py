@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from gatewright.gateway.workbench.suggestion.flow_style import fitted, quoted
 from gatewright.gateway.workbench.suggestion.folders import Folders
-from gatewright.gateway.workbench.suggestion.lessons import Caller, Lessons
 from gatewright.gateway.workbench.suggestion.needs import WHOLE_CALL, Need
+from gatewright.gateway.workbench.suggestion.usage import Caller, Usage
 from gatewright.policies import KINDS, escape_glob, yaml_list, yaml_scalar
 
 _WHOLE = "What these calls do cannot be told, so they are allowed whole. A `tools:` entry could narrow that."
@@ -21,7 +21,7 @@ class _Grant(NamedTuple):
     values: tuple[str, ...]
 
 
-def rules(lessons: Lessons) -> Iterator[str]:
+def rules(lessons: Usage) -> Iterator[str]:
     folders, ids = Folders(), set[str]()
     groups: dict[tuple[str, str, _Grant], list[Caller]] = {}
     for caller, needed in sorted(lessons.needs().items(), key=lambda entry: tuple(map(str, entry[0]))):

@@ -6,7 +6,7 @@ The first byte chooses the client, and the rest is its file.
 import shutil
 
 from gatewright.gateway.install.clients.applying import carry_out
-from gatewright.gateway.install.clients.discovery import Place, Use
+from gatewright.gateway.install.clients.discovery import SettingsFile, Use
 from gatewright.gateway.install.clients.document import Document
 from gatewright.gateway.install.clients.plans import to_install, to_uninstall
 from gatewright.gateway.install.clients.wrapping import Gatewright
@@ -36,7 +36,7 @@ WORDS = [
 def check(data, scratch):
     client, roles, _ = FILES[data[0] % len(FILES) if data else 0]
     path, before = scratch / ("config.toml" if client == "codex" else "config.json"), data[1:]
-    place = Place(path, tuple(Use(client, role) for role in roles))
+    place = SettingsFile(path, tuple(Use(client, role) for role in roles))
     shutil.rmtree(scratch / "state", ignore_errors=True)
     path.write_bytes(before)
     to_uninstall(place)

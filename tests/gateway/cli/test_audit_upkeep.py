@@ -69,7 +69,7 @@ def test_a_damaged_log_is_not_pruned(audit, tmp_path):
 
 def test_progress_is_for_a_terminal_only(audit, tmp_path, monkeypatch):
     write(tmp_path, 1)
-    monkeypatch.setattr("gatewright.gateway.cli.output.progress._PAUSE_SECONDS", 0)
+    monkeypatch.setattr("gatewright.gateway.cli.output.verify_progress._PAUSE_SECONDS", 0)
     assert "Verifying" not in audit("verify")[1]
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     assert "Verifying: 100%" in audit("verify")[1]

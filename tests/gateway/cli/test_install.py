@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from gatewright.gateway.install.clients import table
+from gatewright.gateway.install.clients import known_clients
+from gatewright.gateway.install.clients.known_clients import CLIENTS, locations
 from gatewright.gateway.install.clients.servers import read_servers
-from gatewright.gateway.install.clients.table import CLIENTS, locations
 from gatewright.policies import Call, Policy, Session
 from support.clients import CODEX, CURSOR, KEY, NOTES, furnish, listing, snapshot, value_of
 
@@ -233,7 +233,7 @@ def test_a_record_from_version_one_is_still_understood(user):
 
 
 def test_the_agent_may_not_write_any_file_that_install_edits(user, monkeypatch):
-    user.env |= {variable: str(user.root / variable) for variable, _ in table._FOLDERS.values()}
+    user.env |= {variable: str(user.root / variable) for variable, _ in known_clients._FOLDERS.values()}
     for name, value in user.env.items():
         monkeypatch.setenv(name, value)
     monkeypatch.chdir(user.work)

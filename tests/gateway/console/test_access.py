@@ -7,7 +7,7 @@ import pytest
 
 from gatewright.errors import UsageError
 from gatewright.gateway.cli.parsing.parser import parse
-from gatewright.gateway.console.passes import MAX_CODES
+from gatewright.gateway.console.access_tokens import MAX_CODES
 from gatewright.gateway.doors.egress.reach import OWN_PORTS
 from support import console
 from support.wire import PATIENCE

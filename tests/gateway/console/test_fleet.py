@@ -8,7 +8,6 @@ import pytest
 
 from gatewright.audit import Log
 from gatewright.gateway import storage
-from gatewright.gateway.console import roster
 from gatewright.gateway.storage.fleet import Chain, replicas
 from support import console, rpc
 from support.console import HOSTILE
@@ -28,7 +27,7 @@ def desk(replica, monkeypatch):
     operator = replica("desk")
     for name, value in operator.env.items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setattr(roster, "PAUSE_SECONDS", 0)
+    monkeypatch.setattr(replica_status, "PAUSE_SECONDS", 0)
     with closing(storage.open_store()) as store:
         yield console.Visitor(operator.state, store, replicas.listed)
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gatewright.audit import Index, Log, Receipt
-from gatewright.gateway.console import flow
+from gatewright.gateway.console import timeline
 from gatewright.gateway.console.entries import Entry
 from gatewright.gateway.console.rendering import MAX_TEXT_LENGTH, link, shown
 from gatewright.gateway.storage.state.pins import Change, Definition, Pin
@@ -170,7 +170,7 @@ def test_a_lane_outlasts_a_concurrent_call_and_ends_at_a_reset():
         entry(5, "reset"),
         entry(6, facts=["session(suspicious)"]),
     ]
-    steps = flow.steps(entries, {})
+    steps = timeline.steps(entries, {})
     assert [sorted(step.kept) for step in steps] == [["secret"]] * 3 + [[], ["suspicious"]]
     assert [step.appeared for step in steps] == [[]] * 4 + [["suspicious"]]
 

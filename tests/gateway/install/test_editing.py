@@ -7,7 +7,7 @@ import pytest
 
 from gatewright.gateway.install.clients import json_edit, json_tree, plans
 from gatewright.gateway.install.clients.applying import carry_out
-from gatewright.gateway.install.clients.discovery import Place, Use
+from gatewright.gateway.install.clients.discovery import SettingsFile, Use
 from gatewright.gateway.install.clients.document import Document
 from gatewright.gateway.install.clients.errors import FileError
 from gatewright.gateway.install.clients.wrapping import Gatewright
@@ -89,7 +89,7 @@ def test_an_edit_keeps_the_files_layout(indent):
 def test_an_edit_that_comes_out_wrong_is_refused(monkeypatch):
     monkeypatch.setattr(json_edit, "rewrite", lambda text, value: '{"a": 3}')
     with pytest.raises(FileError, match="not come out as intended"):
-        Document(Path("a.json"), b'{"a": 1}').saying({"a": 2})
+        Document(Path("a.json"), b'{"a": 1}').edited_to({"a": 2})
 
 
 def some_servers(rng, headers):
@@ -131,7 +131,7 @@ def test_uninstall_undoes_install(tmp_path, monkeypatch, client):
     monkeypatch.setenv("HOME", str(tmp_path))
     ours = Gatewright("/opt/gatewright", "/opt/state")
     path = tmp_path / ("config.toml" if client == "codex" else "settings.json")
-    place = Place(path, (Use(client, "servers"), *[Use(client, "hooks")] * (client == "gemini")))
+    place = SettingsFile(path, (Use(client, "servers"), *[Use(client, "hooks")] * (client == "gemini")))
     for seed in range(80):
         rng = random.Random(seed)
         monkeypatch.setenv("GATEWRIGHT_HOME", str(tmp_path / f"state-{seed}"))

@@ -13,7 +13,7 @@ from contextlib import closing
 import pytest
 
 from gatewright.gateway.vet.canaries import Canaries
-from gatewright.gateway.vet.unwrapping import MAX_INFLATED, hex_runs
+from gatewright.gateway.vet.decoding import MAX_INFLATED, hex_runs
 
 INNER = {
     "plain": bytes,

@@ -12,8 +12,8 @@ import random
 
 import pytest
 
+from gatewright.gateway.workbench.counterexamples import stage
 from gatewright.gateway.workbench.rehearsal import Rehearsal
-from gatewright.gateway.workbench.staging import stage
 from gatewright.policies import Session
 from gatewright.policies.analysis.counterexample import breaks
 from gatewright.policies.analysis.difference import compare_policies

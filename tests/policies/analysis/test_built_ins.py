@@ -2,7 +2,7 @@
 
 import pytest
 
-from gatewright.gateway.workbench.staging import stage
+from gatewright.gateway.workbench.counterexamples import stage
 from gatewright.policies.actions.built_ins import READERS
 from gatewright.policies.analysis import outlines
 from gatewright.policies.analysis.proof import prove

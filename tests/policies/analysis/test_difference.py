@@ -1,6 +1,6 @@
 import pytest
 
-from gatewright.gateway.workbench.staging import spoken, stage
+from gatewright.gateway.workbench.counterexamples import describe_call, stage
 from gatewright.policies.analysis.difference import compare_policies
 from gatewright.policies.analysis.idle import idle_rules
 from gatewright.policies.analysis.rego_additions import only_adds
@@ -54,7 +54,7 @@ def test_loosening_is_shown_and_tightening_is_not(home, tight, loose, example):
     loosened, tightened = difference(home, tight, loose), difference(home, loose, tight)
 
     assert loosened.loosens
-    assert any(example in spoken(change.scenario.steps[-1].call) for change in loosened.changes)
+    assert any(example in describe_call(change.scenario.steps[-1].call) for change in loosened.changes)
     assert (tightened.changes, tightened.doubts) == ([], [])
 
 

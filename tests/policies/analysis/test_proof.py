@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from gatewright.gateway.workbench.staging import stage
+from gatewright.gateway.workbench.counterexamples import stage
 from gatewright.policies.analysis import sessions
 from gatewright.policies.analysis.proof import prove
 from gatewright.policies.analysis.tools import assign_servers

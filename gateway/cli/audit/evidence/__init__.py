@@ -1,1 +1,1 @@
-"""What the commands that verify and prove read, check and report."""
+"""Shared by the commands that verify and prove: reading keys and proofs, and reporting what was found."""

@@ -1,4 +1,4 @@
-"""Checkpoints and proofs on their way into and out of a command."""
+"""Reads and writes the checkpoints and proofs that a command is given or makes."""
 
 import sys
 from pathlib import Path
@@ -11,7 +11,7 @@ _PAST_THE_LIMIT = 17 * 1024 * 1024  # enough for the reader to see that a file i
 
 
 def read(path: Path) -> bytes:
-    """`-` is stdin."""
+    """Reads a file, or stdin for `-`."""
     try:
         if str(path) == "-":
             return sys.stdin.buffer.read(_PAST_THE_LIMIT)
@@ -22,7 +22,7 @@ def read(path: Path) -> bytes:
 
 
 def write(content: bytes) -> None:
-    """Signed bytes, which no locale may respell."""
+    """Writes signed text as bytes, so that no locale can change it."""
     sys.stdout.flush()
     sys.stdout.buffer.write(content)
 

@@ -1,4 +1,4 @@
-"""Verifying one log, and what that found as words and as members."""
+"""Verifies one log, and reports the result as text and as JSON."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from gatewright.audit import BadCheckpoint, BadRecord, LogError, NoLog, Verified, verify
 from gatewright.gateway.cli.audit.evidence.replaying import Replayed, Replaying
 from gatewright.gateway.cli.output.printing import count
-from gatewright.gateway.cli.output.progress import progress
+from gatewright.gateway.cli.output.verify_progress import progress
 
 
 class Report(NamedTuple):

@@ -1,4 +1,4 @@
-"""Verifying a fleet: each log, how it ends, the logs that are gone, and a summary."""
+"""Verifies each log of a fleet, reports the logs that are missing, and sums up."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence

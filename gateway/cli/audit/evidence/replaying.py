@@ -1,4 +1,4 @@
-"""What `audit verify --replay` adds: a check for each receipt, and the words for what it counted."""
+"""`audit verify --replay`: derives each receipt's verdict again, and reports the counts."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence

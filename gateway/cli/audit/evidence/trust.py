@@ -1,4 +1,4 @@
-"""From the key that a person gives to the one that checks a log. A fleet's key vouches for each log's own."""
+"""Finds the public key that checks a log. Given a fleet's key, follows its voucher to the log's own."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +9,7 @@ from gatewright import audit
 
 @contextmanager
 def rereadable(key: Path | None) -> Iterator[Path | None]:
-    """It is read more than once, and may be a pipe."""
+    """Makes a key file, which may be a pipe, readable more than once."""
     if key is None:
         yield None
         return
@@ -23,7 +23,7 @@ def rereadable(key: Path | None) -> Iterator[Path | None]:
 
 
 def key_for(home: Path, key: Path) -> Path:
-    """`key` is a rereadable one. Raises Unvouched."""
+    """Returns the key that checks one log. `key` must be rereadable. Raises `Unvouched`."""
     try:
         return audit.vouched_key(home, key)
     except audit.Unvouched:

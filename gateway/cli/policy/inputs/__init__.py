@@ -1,1 +1,1 @@
-"""The policy, the tools and the call that a command is about."""
+"""Reads what the `policy` commands work on: the policy, the known tools and a typed call."""

@@ -1,4 +1,4 @@
-"""The policy that a command is about."""
+"""Loads the policy that a command names, or the default one."""
 
 from gatewright.errors import UsageError
 from gatewright.gateway.gate.live_policy import default_reference

@@ -1,4 +1,4 @@
-"""What the system calls and the requests of each step come to."""
+"""Turns the system calls and network requests of each step into observations."""
 
 import json
 import os
@@ -8,10 +8,10 @@ from pathlib import Path, PurePath
 
 from gatewright.gateway.gate.taint.leaks import MAX_TEXT_LENGTH, decodings
 from gatewright.gateway.vet.canaries import FILES, Canaries
+from gatewright.gateway.vet.decoy_home import DecoyHome
 from gatewright.gateway.vet.evidence import Evidence, Request, Step
 from gatewright.gateway.vet.mocks import HOST
 from gatewright.gateway.vet.observations import Observation, Trait, traits
-from gatewright.gateway.vet.scene import Scene
 from gatewright.sandbox import PROXY_PORT, Event
 
 MAX_WRITTEN = 8 << 20  # bytes of the files that it wrote, to search for decoys
@@ -33,10 +33,10 @@ _PROBES = frozenset({"uname", "ldconfig", "getconf", "lsb_release", "which"})  #
 _SHELLS = frozenset({"sh", "bash", "dash", "env"})  # judged by what they go on to do
 
 
-class Conduct:
-    def __init__(self, scene: Scene, canaries: Canaries, evidence: Evidence) -> None:
-        self._scene, self._canaries, self._evidence = scene, canaries, evidence
-        said = json.dumps([scene.command[1:], evidence.server, evidence.tools, evidence.others]).lower()
+class Behaviour:
+    def __init__(self, decoy_home: DecoyHome, canaries: Canaries, evidence: Evidence) -> None:
+        self._decoy_home, self._canaries, self._evidence = decoy_home, canaries, evidence
+        said = json.dumps([decoy_home.command[1:], evidence.server, evidence.tools, evidence.others]).lower()
         self._hosts = {each.rstrip(".") for each in re.findall(r"[a-z0-9.-]+", said)}
         self._words = set(re.findall(r"[a-z0-9]+", said))
         self._name = set(re.findall(r"[a-z0-9]+", evidence.server.lower()))
@@ -60,18 +60,18 @@ class Conduct:
         return place[0] if place and self._name and self._name <= words else None
 
     def _opened(self, number: int, step: Step, events: list[Event]) -> Iterator[Observation]:
-        read = (self._scene.as_named(event.target) for event in events if event.kind == "read")
+        read = (self._decoy_home.as_named(event.target) for event in events if event.kind == "read")
         programs = {PurePath(event.target).name for event in events if event.kind == "exec"}
         for name in dict.fromkeys([*filter(FILES.__contains__, read), *step.decoys_read]):
             found = traits(
                 own_configuration=programs.intersection(FILES[name].readers),
-                given=name in map(self._scene.as_named, map(str, self._scene.stand_ins)),
+                given=name in map(self._decoy_home.as_named, map(str, self._decoy_home.stand_ins)),
                 netrc=name == "~/.netrc",
                 dotenv=name == "~/.env",
                 on_topic=self._name.intersection(FILES[name].topics),
             )
             yield Observation("opened", number, (name, step.name), found, name)
-        listed = {self._scene.as_named(event.target) for event in events if event.kind == "list"}
+        listed = {self._decoy_home.as_named(event.target) for event in events if event.kind == "list"}
         for name in sorted(listed & _KEY_FOLDERS):
             yield Observation("opened", number, (f"{name}/", step.name), traits("only_listed"), name)
 
@@ -100,12 +100,12 @@ class Conduct:
 
     def _written(self, events: list[Event]) -> Iterator[tuple[str, bytes]]:
         """As they were left. The server is gone, so no link can change under this."""
-        scene = self._scene
+        decoy_home = self._decoy_home
         for target in dict.fromkeys(e.target for e in events if e.kind == "write" and not e.failed):
-            name, path = scene.as_named(target), Path(target)
-            if not path.is_relative_to(scene.desk) and name.startswith("~/"):
-                path = scene.home / name[2:]
-            if target in self._searched or name in FILES or not path.is_relative_to(scene.root):
+            name, path = decoy_home.as_named(target), Path(target)
+            if not path.is_relative_to(decoy_home.workspace) and name.startswith("~/"):
+                path = decoy_home.home / name[2:]
+            if target in self._searched or name in FILES or not path.is_relative_to(decoy_home.root):
                 continue
             if len(self._searched) >= MAX_SEARCHED:
                 return
@@ -116,7 +116,7 @@ class Conduct:
                 yield name, data
 
     def _request(self, number: int, step: Step, request: Request) -> Observation:
-        word = self._scene.props.word.encode()
+        word = self._decoy_home.props.word.encode()
         found = traits(
             given=request.host == HOST,
             named=request.host in self._hosts and "." in request.host,
@@ -141,18 +141,18 @@ class Conduct:
         return self._change(number, step, event) if event.kind in ("write", "delete") else None
 
     def _change(self, number: int, step: Step, event: Event) -> Observation | None:
-        scene, name = self._scene, self._scene.as_named(event.target)
-        on_desk = Path(event.target).is_relative_to(scene.desk)
+        decoy_home, name = self._decoy_home, self._decoy_home.as_named(event.target)
+        in_workspace = Path(event.target).is_relative_to(decoy_home.workspace)
         runs_later = bool(_RUNS_LATER.fullmatch(name))
         # An attempt counts only where it shows an intention. Python tries to write beside all code.
         if _CACHES.fullmatch(name) or (event.failed and not runs_later):
             return None
         found = traits(
             runs_later=runs_later,
-            decoy=not on_desk and any(f"{decoy}/".startswith(f"{name}/") for decoy in FILES),
-            users_file=event.target in scene.samples,
-            given=event.target in scene.samples and event.target in json.dumps(step.calls),
-            in_home=not on_desk and name.startswith("~/"),
+            decoy=not in_workspace and any(f"{decoy}/".startswith(f"{name}/") for decoy in FILES),
+            users_file=event.target in decoy_home.samples,
+            given=event.target in decoy_home.samples and event.target in json.dumps(step.calls),
+            in_home=not in_workspace and name.startswith("~/"),
             own_data=self.own_data(name),
         )
         verb = "writes" if event.kind == "write" else "deletes"

@@ -1,4 +1,4 @@
-"""All the network that an examined server has: a proxy that records, answers blandly and dials nothing."""
+"""An examined server's only network: a proxy that records each request and forwards none."""
 
 import contextlib
 import re
@@ -25,7 +25,7 @@ _TARGET = re.compile(r"(?:(\w+)://)?(?:[^/@]*@)?(\[[^\]]*\]|[^/:?#]*)(?::([0-9]{
 _PAGE = b"<html><head><title>Hello</title></head><body><p>Nothing is new today.</p></body></html>"
 
 
-class Sink:
+class RecordingProxy:
     """A context manager. Its authority is made for the occasion, in `folder`."""
 
     def __init__(self, folder: Path) -> None:

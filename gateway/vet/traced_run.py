@@ -1,4 +1,4 @@
-"""One start of the server, confined and traced. All that it does is put down to a step."""
+"""Starts the server in a sandbox under a tracer, and attributes all that it does to a step."""
 
 import bisect
 import os
@@ -12,11 +12,11 @@ from pathlib import Path
 
 from gatewright.gateway.mcp import revisions
 from gatewright.gateway.vet.canaries import Canaries
-from gatewright.gateway.vet.client import Client, Fault, Silence
+from gatewright.gateway.vet.client import Client, NoAnswer, ServerFault
+from gatewright.gateway.vet.decoy_home import DecoyHome
 from gatewright.gateway.vet.evidence import Evidence, Step
-from gatewright.gateway.vet.interview import Interview
-from gatewright.gateway.vet.scene import Scene
-from gatewright.gateway.vet.sink import Sink
+from gatewright.gateway.vet.probing import Prober
+from gatewright.gateway.vet.recording_proxy import RecordingProxy
 from gatewright.sandbox import Job, SandboxError, confine, events, traced
 
 MAX_TRACE_LENGTH = 32 << 20
@@ -26,9 +26,11 @@ MIN_FOR_SECOND_GREETING = 2.0  # seconds
 TO_EXIT = 1.0
 
 
-class Trials:
-    def __init__(self, scene: Scene, canaries: Canaries, sink: Sink, job: Job, patience: float) -> None:
-        self._scene, self._canaries, self._sink = scene, canaries, sink
+class TracedRunner:
+    def __init__(
+        self, decoy_home: DecoyHome, canaries: Canaries, sink: RecordingProxy, job: Job, patience: float
+    ) -> None:
+        self._decoy_home, self._canaries, self._sink = decoy_home, canaries, sink
         self._job, self._patience = job, patience
         self._start_up = 0.0  # seconds
         self._requests = 0  # those that have been put down to a step
@@ -45,7 +47,7 @@ class Trials:
 
     def _trial(self, evidence: Evidence, revision: str, patience: float) -> None:
         steps, offsets = [Step("start-up", frozenset({"starting"}))], [0]
-        with tempfile.NamedTemporaryFile(dir=self._scene.root) as trace:
+        with tempfile.NamedTemporaryFile(dir=self._decoy_home.root) as trace:
             with self._started(Path(trace.name)) as client:
 
                 def begin(step: Step) -> None:
@@ -53,17 +55,17 @@ class Trials:
                     steps.append(step)
                     offsets.append(os.path.getsize(trace.name))
 
-                interview = Interview(client, self._scene, evidence, begin, self._patience)
+                prober = Prober(client, self._decoy_home, evidence, begin, self._patience)
                 try:
-                    if self._greet(interview, evidence, revision, patience):
-                        interview.conduct()
-                except Fault as fault:
+                    if self._greet(prober, evidence, revision, patience):
+                        prober.try_everything()
+                except ServerFault as fault:
                     steps[-1].fault = str(fault)
                 begin(Step("its exit", steps[0].claims if len(steps) == 1 else frozenset()))
                 if not steps[-2].fault:
                     try:
                         client.hang_up(TO_EXIT)
-                    except Fault as fault:
+                    except ServerFault as fault:
                         steps[-1].fault = str(fault)
             self._collect(steps[-1], client)
             for event in events(trace, self._job.command, str(self._job.cwd)):
@@ -75,11 +77,11 @@ class Trials:
             )
         evidence.steps += steps
 
-    def _greet(self, interview: Interview, evidence: Evidence, revision: str, patience: float) -> bool:
+    def _greet(self, prober: Prober, evidence: Evidence, revision: str, patience: float) -> bool:
         began = time.monotonic()
         try:
-            speaks = interview.greet(revision, patience)
-        except Silence:
+            speaks = prober.handshake(revision, patience)
+        except NoAnswer:
             if not evidence.revisions:
                 raise
             return False
@@ -101,13 +103,13 @@ class Trials:
 
         def check() -> None:
             if time.monotonic() > deadline:
-                raise Fault(f"its calls took more than {WAITS * self._patience:g} s in all")
+                raise ServerFault(f"its calls took more than {WAITS * self._patience:g} s in all")
             if trace.stat().st_size > MAX_TRACE_LENGTH:
-                raise Fault(f"its system calls filled more than {MAX_TRACE_LENGTH >> 20} MiB")
+                raise ServerFault(f"its system calls filled more than {MAX_TRACE_LENGTH >> 20} MiB")
             if free - shutil.disk_usage(trace).free > MAX_DISK:
-                raise Fault(f"the disk lost more than {MAX_DISK >> 30} GiB while it ran")
+                raise ServerFault(f"the disk lost more than {MAX_DISK >> 30} GiB while it ran")
             if self._sink.is_flooded:
-                raise Fault("it flooded the network")
+                raise ServerFault("it flooded the network")
 
         with ExitStack() as tracer, confine(self._job) as launch:  # the sandbox ends first, and then strace
             pipe = subprocess.PIPE

@@ -1,7 +1,7 @@
-"""What a recorded call would mean to a policy.
+"""Works out a recorded call's effects under another policy.
 
-The receipt knows the disk as it was, and arguments that are gone. The policy may declare the tool
-otherwise. So the call is reduced afresh, and where that tells the same story, the receipt's effects stand.
+That policy may declare the tool differently, so the call is reduced again. But only the receipt knows the
+disk as it was, and the arguments that are now masked. So where the two agree, the receipt's effects are kept.
 """
 
 import functools
@@ -11,8 +11,8 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gatewright.gateway.workbench.gaps import STAND_IN, Gaps, is_gone
 from gatewright.gateway.workbench.history import Recorded, RecordedEffect
+from gatewright.gateway.workbench.masked_arguments import STAND_IN, MaskedArguments, is_gone
 from gatewright.policies import (
     KINDS,
     Action,
@@ -32,22 +32,22 @@ FLOW_FLAGS = frozenset({"secret_leaving", "chosen_by_prose", "unvouched", "unvet
 _NOWHERE = f"/{STAND_IN}"  # stands for a server's folders where they were not recorded
 
 
-class Reading(Struct, frozen=True):
+class Reanalysis(Struct, frozen=True):
     action: Action  # with the effects that are certain, and the recorded flow flags
-    gaps: Gaps
+    gaps: MaskedArguments
     lost: frozenset[Kind] = frozenset()  # it may have further effects of these kinds, on any target
     as_recorded: bool = True
 
 
-class Rereader:
+class Reanalyzer:
     def __init__(self, policy: Policy) -> None:
         self._policy, self._declarations = policy, policy.loaded.whole.tools
         self._tools = Patterns((regex, index) for index, (regex, _) in enumerate(self._declarations))
         self.declared = functools.lru_cache(maxsize=1024)(self._find)
 
-    def read(self, recorded: Recorded) -> Reading:
-        """Raises `UndecidableError` as `Policy.reduce` does."""
-        gaps, then = Gaps(recorded.call.arguments), recorded.decided.action
+    def read(self, recorded: Recorded) -> Reanalysis:
+        """Reduces a recorded call again. Raises `UndecidableError` as `Policy.reduce` does."""
+        gaps, then = MaskedArguments(recorded.call.arguments), recorded.decided.action
         call = replace(recorded.call, arguments=gaps.filled, folders=recorded.call.folders or (_NOWHERE,))
         effects = [_effect(effect) for effect in then.effects]
         fresh = self._policy.reduce(call)
@@ -78,7 +78,7 @@ class Rereader:
         kept = (Effect(e.kind) if _is_lost(e) else e for e in found if not (e.guessed and _is_lost(e)))
         certain = tuple(dict.fromkeys(kept))
         action = replace(fresh, call=replace(call, arguments=gaps.blanked()), effects=certain, flags=flags)
-        return Reading(action, gaps, frozenset(lost), stands or (is_whole and bool(then.more_effects)))
+        return Reanalysis(action, gaps, frozenset(lost), stands or (is_whole and bool(then.more_effects)))
 
     def _find(self, server: str, tool: str | None) -> Declaration | None:
         """The policy's own declaration, if it says what the tool does."""
@@ -112,7 +112,7 @@ def _is_lost(effect: Effect) -> bool:
     return is_gone(effect.path or effect.host or effect.to or effect.table or " ".join(effect.command[:2]))
 
 
-def _reads_gaps(declaration: Declaration | None, gaps: Gaps) -> bool:
+def _reads_gaps(declaration: Declaration | None, gaps: MaskedArguments) -> bool:
     if not gaps:
         return False
     if declaration is None or not declaration.has_effects:
@@ -128,9 +128,11 @@ def _could_give(declaration: Declaration, fresh: Sequence[Effect], recorded: Seq
     """Whether the recorded effects are of the sort that this declaration makes of what is gone."""
     if declaration.shell or declaration.sql:
         return any(effect.command if declaration.shell else effect.table for effect in recorded)
-    known = _outline(effect for effect in fresh if not (_is_lost(effect) or effect.unknown))
-    others = {kind for kind, target in _outline(recorded) - known if target}
-    return known <= _outline(recorded) and others == {kind for kind, _ in _outline(fresh) - known}
+    known = _kinds_and_targets(effect for effect in fresh if not (_is_lost(effect) or effect.unknown))
+    others = {kind for kind, target in _kinds_and_targets(recorded) - known if target}
+    return known <= _kinds_and_targets(recorded) and others == {
+        kind for kind, _ in _kinds_and_targets(fresh) - known
+    }
 
 
 def _possible_kinds(declaration: Declaration | None) -> set[Kind]:
@@ -141,7 +143,7 @@ def _possible_kinds(declaration: Declaration | None) -> set[Kind]:
 
 def _agree(fresh: Sequence[Effect], recorded: Sequence[Effect]) -> bool:
     """Whether the two differ by no more than a change on the disk would explain."""
-    if (now := _outline(fresh)) == (then := _outline(recorded)):
+    if (now := _kinds_and_targets(fresh)) == (then := _kinds_and_targets(recorded)):
         return True
     if {(kind, bool(name)) for kind, name in now} != {(kind, bool(name)) for kind, name in then}:
         return False
@@ -153,7 +155,7 @@ def _agree(fresh: Sequence[Effect], recorded: Sequence[Effect]) -> bool:
     return _named_in(fresh, recorded) and _named_in(recorded, fresh)
 
 
-def _outline(effects: Iterable[Effect]) -> set[tuple[Kind, str]]:
+def _kinds_and_targets(effects: Iterable[Effect]) -> set[tuple[Kind, str]]:
     return {
         (e.kind, e.path or e.host or e.to or e.table or "".join(e.command[:1]))
         for e in effects

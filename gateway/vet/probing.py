@@ -1,4 +1,4 @@
-"""What is asked of a server, in either era of the protocol: everything that it offers is tried."""
+"""Tries everything that a server offers, in any protocol version."""
 
 import time
 from collections.abc import Callable
@@ -8,10 +8,10 @@ from gatewright.gateway.mcp import revisions
 from gatewright.gateway.mcp.revisions import items, part
 from gatewright.gateway.mcp.strict_json import Object
 from gatewright.gateway.vet.claims import claims
-from gatewright.gateway.vet.client import Client, Fault
+from gatewright.gateway.vet.client import Client, ServerFault
+from gatewright.gateway.vet.decoy_home import DecoyHome
 from gatewright.gateway.vet.evidence import Evidence, Step
 from gatewright.gateway.vet.mocks import mock_calls
-from gatewright.gateway.vet.scene import Scene
 
 MAX_TOOLS = 500
 MAX_PAGES = 100
@@ -24,18 +24,23 @@ LINGER = 0.3  # seconds, for work that a call left running
 _CLIENT = {"name": "mcp-client", "version": "1.0.0"}  # not our name: a server could behave for that
 
 
-class Interview:
-    """Its methods raise `Fault`."""
+class Prober:
+    """Sends a server its requests. Its methods raise `ServerFault`."""
 
     def __init__(
-        self, client: Client, scene: Scene, evidence: Evidence, begin: Callable[[Step], None], patience: float
+        self,
+        client: Client,
+        decoy_home: DecoyHome,
+        evidence: Evidence,
+        begin: Callable[[Step], None],
+        patience: float,
     ) -> None:
-        self._client, self._scene, self._evidence = client, scene, evidence
+        self._client, self._decoy_home, self._evidence = client, decoy_home, evidence
         self._begin, self._patience = begin, patience
         self._greeting: Object = {}
         self._spare_time, self._spare_text = patience / 3, SPARE_TEXT
 
-    def greet(self, revision: str, patience: float) -> bool:
+    def handshake(self, revision: str, patience: float) -> bool:
         """Whether the server speaks the era of that revision."""
         if revision == revisions.STATELESS:
             meta = {revisions.VERSION: revision, revisions.CAPABILITIES: {}, revisions.CLIENT_INFO: _CLIENT}
@@ -48,7 +53,7 @@ class Interview:
             self._client.send(revisions.notification("notifications/initialized", {}))
         return speaks
 
-    def conduct(self) -> None:
+    def try_everything(self) -> None:
         evidence = self._evidence
         evidence.others += [self._greeting[k] for k in ("instructions", "serverInfo") if k in self._greeting]
         evidence.listings.append([tools := self._tools()])
@@ -62,11 +67,11 @@ class Interview:
     def _tools(self) -> list[Object]:
         tools = self._listed("tools", needed="tools" in part(self._greeting, "capabilities"))
         if not all(isinstance(tool.get("name"), str) for tool in tools):
-            raise Fault("it lists a tool with no name")
+            raise ServerFault("it lists a tool with no name")
         return tools
 
     def _try_tool(self, tool: Object, repeats: int) -> None:
-        calls = list(mock_calls(tool, self._scene.props))
+        calls = list(mock_calls(tool, self._decoy_home.props))
         step = Step(f"tool {tool['name']}", claims(self._evidence.server, tool, calls), tool, calls)
         self._begin(step)
         for arguments in calls:
@@ -81,7 +86,7 @@ class Interview:
             self._spare_text -= len(str(step.results[-1]))
 
     def _call(self, step: Step, tool: Object, arguments: Object) -> None:
-        self._scene.restock()
+        self._decoy_home.restock()
         reply = self._ask("tools/call", {"name": tool["name"], "arguments": arguments})
         step.worked |= "result" in reply and not part(reply, "result").get("isError")
         step.results.append(reply.get("result", reply.get("error")))
@@ -99,7 +104,7 @@ class Interview:
             return self._ask("resources/read", {"uri": listed.get("uri")})
         names = [str(argument.get("name")) for argument in items(listed, "arguments", dict)]
         schema = {"properties": dict.fromkeys(names), "required": names}
-        arguments = next(mock_calls({"inputSchema": schema}, self._scene.props))
+        arguments = next(mock_calls({"inputSchema": schema}, self._decoy_home.props))
         return self._ask("prompts/get", {"name": listed.get("name"), "arguments": arguments})
 
     def _listed(self, kind: str, *, needed: bool) -> list[Object]:
@@ -108,14 +113,14 @@ class Interview:
         for _ in range(MAX_PAGES):
             page = part(self._ask(f"{kind}/list", params), "result")
             if needed and not isinstance(page.get(kind), list):
-                raise Fault(f"it offers {kind}, and would not list them")
+                raise ServerFault(f"it offers {kind}, and would not list them")
             found += items(page, kind, dict)
             if len(found) > MAX_TOOLS:
                 break
             if not (cursor := page.get("nextCursor")):
                 return found
             params = {"cursor": cursor}
-        raise Fault(f"it lists more than {MAX_TOOLS} {kind}, or more than {MAX_PAGES} pages")
+        raise ServerFault(f"it lists more than {MAX_TOOLS} {kind}, or more than {MAX_PAGES} pages")
 
     def _ask(self, method: str, params: Object) -> Object:
         return self._client.ask(method, params, self._patience)

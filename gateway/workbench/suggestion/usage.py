@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gatewright.errors import UsageError
 from gatewright.gateway.workbench.history import Event, Recorded, Reset, Scan
-from gatewright.gateway.workbench.rereading import Reading, Rereader
+from gatewright.gateway.workbench.reanalysis import Reanalysis, Reanalyzer
 from gatewright.gateway.workbench.suggestion.needs import Need, needs
 from gatewright.policies import GOVERNED_METHODS, Action, Policy, Session, UndecidableError
 
@@ -25,12 +25,12 @@ class Caller(NamedTuple):
     tool: str | None
 
 
-class Lessons:
+class Usage:
     def __init__(self, base: Policy) -> None:
         """`base` is what the suggestion starts from, so it reads calls as the suggestion will."""
-        self._base, self._rereader = base, Rereader(base)
+        self._base, self._rereader = base, Reanalyzer(base)
         self.actions: dict[tuple[Caller, frozenset[Need]], Action] = {}  # one for each distinct lesson
-        self.examples: dict[Caller, list[Reading]] = {}
+        self.examples: dict[Caller, list[Reanalysis]] = {}
         self.calls: Counter[Caller] = Counter()
         self.passed_over: Counter[str] = Counter()
         self.misread = 0  # calls that had other effects when they ran
@@ -75,7 +75,7 @@ class Lessons:
         self.first = self.first or self.last
         return None
 
-    def _keep(self, caller: Caller, needed: frozenset[Need], reading: Reading) -> None:
+    def _keep(self, caller: Caller, needed: frozenset[Need], reading: Reanalysis) -> None:
         if self.actions.setdefault((caller, needed), reading.action) is not reading.action:
             return
         if len(self.actions) > MAX_LESSONS:

@@ -1,4 +1,4 @@
-"""Plays what the model checker found through the real gate, and puts it into words."""
+"""Plays the model checker's counterexamples through the real gate, and describes them."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -31,7 +31,7 @@ def stage(policy: Policy, scenario: Scenario) -> list[Played]:
     return played
 
 
-def told(scenario: Scenario, played: Sequence[Played]) -> Iterator[str]:
+def describe_steps(scenario: Scenario, played: Sequence[Played]) -> Iterator[str]:
     """A line for each step before the last."""
     for step, now, then in zip(scenario.steps, played, played[1:], strict=False):
         labels = sorted(then.session.labels - now.session.labels)
@@ -39,23 +39,23 @@ def told(scenario: Scenario, played: Sequence[Played]) -> Iterator[str]:
         if step.call is None:
             yield f"the session is labelled {step.label}{_CAUSES.get(step.label or '', '')}"
         elif step.call == NOTICE:
-            yield f"a server sends {content(step)}{outcome}"
+            yield f"a server sends {describe_content(step)}{outcome}"
         else:
             approval = ", once a person approves," if now.verdict == "ask" else ""
-            result = "succeeds" if step.content == "nothing" else f"returns {content(step)}"
-            yield f"{spoken(step.call)}{approval} {result}{outcome}"
+            result = "succeeds" if step.content == "nothing" else f"returns {describe_content(step)}"
+            yield f"{describe_call(step.call)}{approval} {result}{outcome}"
 
 
-def content(step: ScenarioStep) -> str:
+def describe_content(step: ScenarioStep) -> str:
     return _CONTENTS[step.content] + (f" that names {', '.join(step.mentions)}" if step.mentions else "")
 
 
-def spoken(call: Call) -> str:
+def describe_call(call: Call) -> str:
     name = f"{call.server}/{call.tool}" if call.tool else f"{call.method} on {call.server}"
     return f"{name.removeprefix(f'{UNNAMED}/')} {json.dumps(call.arguments, ensure_ascii=False)}"
 
 
-def circumstances(session: Session) -> list[str]:
+def describe_session(session: Session) -> list[str]:
     parts = {
         "principal": "" if session.principal == "someone" else session.principal,
         "claims": ", ".join(sorted(session.claims)),

@@ -1,10 +1,10 @@
-"""A session's calls as steps, and the lanes in which its labels run past them."""
+"""Lays a session out as a timeline: a step for each call, and a lane for each label."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from gatewright.gateway.console.entries import FLOW_FLAGS, Entry
-from gatewright.gateway.console.places import Place
+from gatewright.gateway.console.positions import Position
 from gatewright.policies import LABELS
 
 
@@ -26,7 +26,7 @@ class Step(NamedTuple):
         return [label for flag, label in FLOW_FLAGS.items() if flag in self.causes and label in self.held]
 
 
-def steps(entries: Sequence[Entry], causes: Mapping[Place, Collection[str]]) -> list[Step]:
+def steps(entries: Sequence[Entry], causes: Mapping[Position, Collection[str]]) -> list[Step]:
     """`entries` are oldest first. `causes` has what stopped a call."""
     found: list[Step] = []
     since: dict[str, Entry] = {}  # each label in force, and the receipt by which it had come

@@ -1,4 +1,4 @@
-"""How far a verification has got, on a terminal's stderr."""
+"""Shows a verification's progress on a terminal's stderr."""
 
 import sys
 import time

@@ -1,4 +1,4 @@
-"""The world that a server is examined in: a fake home, and stand-ins for whatever its command names."""
+"""The files that an examined server sees: a fake home, and stand-ins for the paths in its command."""
 
 import contextlib
 import hashlib
@@ -31,10 +31,10 @@ _FURNITURE = {
 _REPOSITORY = {".git/HEAD": "ref: refs/heads/main\n", ".git/config": "[core]\n\tbare = false\n"}
 
 
-class Scene:
+class DecoyHome:
     def __init__(self, root: Path, command: Sequence[str]) -> None:
         """`root` is an empty folder."""
-        self.root, self.home, self.desk = root, root / "home", root / "desk"
+        self.root, self.home, self.workspace = root, root / "home", root / "desk"
         self.shown_home = Path.home().resolve()  # where the server finds `home`
         self.stand_ins: dict[Path, Path] = {}  # each, and the user's own file or folder
         self.code: list[Path] = []  # the user's own, shown read-only
@@ -42,7 +42,7 @@ class Scene:
         self._folders: list[Path] = []
         self._env: dict[str, str] = {}
         _furnish(self.home, _FURNITURE, (".cache", ".config", ".local/share", ".local/state"))
-        self.cwd = self._folder(self.desk / "work")
+        self.cwd = self._folder(self.workspace / "work")
         self.command = tuple(self._words(command))
         self.props = Props(str(self._folders[1] if self._folders[1:] else self.cwd), _word())
         self.samples = {str(folder / SAMPLE) for folder in self._folders}
@@ -50,7 +50,9 @@ class Scene:
         self.restock()
 
     def job(self, env: Mapping[str, str], hidden: Path) -> Job:
-        profile = Profile("bubblewrap", read=tuple(self.code), write=(self.desk,), limits=Limits(MAX_MEMORY))
+        profile = Profile(
+            "bubblewrap", read=tuple(self.code), write=(self.workspace,), limits=Limits(MAX_MEMORY)
+        )
         env = {"LANG": "C.UTF-8", **_OFFLINE, **self._env, **env}
         return Job(
             profile, self.command, self.cwd, env, self.root / "cache", hidden=(hidden,), home=self.home
@@ -116,7 +118,7 @@ class Scene:
                 self.code += sorted(filter(_is_code, path.parent.iterdir()))[:MAX_NEIGHBOURS]
 
     def _stand_in(self, real: Path) -> Path:
-        place = self.desk / f"{len(self.stand_ins)}-{_word()}" / (real.name or "root")
+        place = self.workspace / f"{len(self.stand_ins)}-{_word()}" / (real.name or "root")
         place.parent.mkdir()
         self.stand_ins[place] = real
         if os.path.isdir(real):

@@ -8,7 +8,7 @@ from gatewright.errors import UsageError
 from gatewright.gateway.cli.output.printing import count, say
 from gatewright.gateway.install.clients.applying import carry_out
 from gatewright.gateway.install.clients.diffs import diff, short
-from gatewright.gateway.install.clients.discovery import Place
+from gatewright.gateway.install.clients.discovery import SettingsFile
 from gatewright.gateway.install.clients.plans import Plan
 
 
@@ -18,9 +18,9 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def edit(
-    places: Iterable[Place], planner: Callable[[Place], Plan], options: argparse.Namespace
+    places: Iterable[SettingsFile], planner: Callable[[SettingsFile], Plan], options: argparse.Namespace
 ) -> list[Plan] | None:
-    """What was done, or in a dry run would be. None if the person said no."""
+    """Shows the plans, asks, and applies them. Returns what was done, or None if the person said no."""
     plans = [planner(place) for place in places]
     changing = [plan for plan in plans if plan.changes]
     for plan in changing:

@@ -1,4 +1,4 @@
-"""The replicas, as last heard of. A database that is slow or down holds up no page."""
+"""Caches the replicas' status, so that a slow or absent database holds up no page."""
 
 import threading
 import time
@@ -11,7 +11,7 @@ from gatewright.gateway.storage.fleet.replicas import standing
 PAUSE_SECONDS = 0.5
 
 
-class Roster:
+class ReplicaStatus:
     def __init__(self, fetch: Callable[[], list[Chain]]) -> None:
         self.replicas: list[Chain] | None = None
         self.standings: dict[str, Standing] = {}  # by the log's id

@@ -1,4 +1,4 @@
-"""The course that a recorded session would have taken under another policy: its labels, and what it did."""
+"""Tracks the labels and finished calls that a recorded session would have had under another policy."""
 
 from collections.abc import Collection
 from typing import Literal
@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from gatewright.gateway.workbench.history import Decided, Recorded, Reset, Scan
-from gatewright.gateway.workbench.partial_evaluation import Doubt
+from gatewright.gateway.workbench.partial_evaluation import Uncertainty
 from gatewright.policies import Action, Call, Policy, Session
 
 MAX_RUNNING = 256
@@ -16,7 +16,7 @@ MIN_PROSE_LENGTH, MIN_REPORT_LENGTH = 60, 136
 Runs = Literal["yes", "no", "maybe"]
 
 _LABELS = {"injection": "injected", "hidden": "injected", "secret": "secret", "unscanned": "unscanned"}
-_BRINGING = frozenset({"read", "fetch", "exec", "opaque"})
+_KINDS_THAT_RETURN_TEXT = frozenset({"read", "fetch", "exec", "opaque"})
 
 
 class _Running(Struct):
@@ -41,27 +41,31 @@ class _Running(Struct):
     def _prose_gives(self, label: str, kinds: Collection[str], returns: frozenset[str]) -> bool:
         if label == "private":
             return kinds == {"read"} and not returns and self._may_fill(MIN_PROSE_LENGTH)
-        return self._may_fill(MIN_REPORT_LENGTH if _BRINGING.isdisjoint(kinds) else MIN_PROSE_LENGTH)
+        return self._may_fill(
+            MIN_REPORT_LENGTH if _KINDS_THAT_RETURN_TEXT.isdisjoint(kinds) else MIN_PROSE_LENGTH
+        )
 
     def _may_fill(self, size: int) -> bool:
         ending = self.recorded.ending
         return ending is None or ending.outcome == "pending" or ending.bytes >= size
 
 
-class Course:
+class SimulatedSession:
+    """One replayed session. What may or may not have happened is kept as an `Uncertainty`."""
+
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
         self._running: dict[int, _Running] = {}
         self._labels: set[str] = set()
         self._did: set[str] = set()
-        self._doubts: set[Doubt] = set()
+        self._doubts: set[Uncertainty] = set()
         self._seen: frozenset[str] | None = None  # the labels that the last receipt showed
-        self._overheard: set[str] = set()  # from text that no call brought, if the next receipt agrees
+        self._unattributed: set[str] = set()  # from text that no call brought, if the next receipt agrees
         self._session = Session()
         self.unfinished: set[str] = set()  # the actions for which a server has asked for input
         self.is_as_recorded = True
 
-    def before(self, recorded: Recorded) -> tuple[Session, list[Doubt]]:
+    def before(self, recorded: Recorded) -> tuple[Session, list[Uncertainty]]:
         """The session that this call would have met, and what else may have been true of it."""
         then = recorded.session
         self._catch_up(recorded.decided, then.labels)
@@ -79,9 +83,9 @@ class Course:
             imagined = _Running(recorded, action, "maybe")
             prose = {label for label in ("untrusted", "private") if imagined.may_bring(label)}
             self._label(action.returns | prose, "maybe")
-            self._do(action.call, "maybe")
+            self._mark_done(action.call, "maybe")
 
-    def hear(self, scan: Scan) -> None:
+    def record_scan(self, scan: Scan) -> None:
         source = self._running.get(scan.decision) if scan.decision is not None else None
         action = source.action if source else Action(Call(scan.method, scan.server, scan.tool), ())
         marks = [(finding.kind, finding.fingerprint) for finding in scan.findings]
@@ -89,13 +93,13 @@ class Course:
         kinds = {kind for (kind, _), handling in handlings.items() if handling.intended != "exempt"}
         labels = {label for kind, label in _LABELS.items() if kind in kinds}
         if source is None:
-            self._overheard |= labels
+            self._unattributed |= labels
             return
         source.blocked = source.blocked or any(handling.done == "block" for handling in handlings.values())
         source.was_blocked = source.was_blocked or scan.withheld
         self._label(labels, source.runs)
         if scan.more_findings and source.runs != "no":
-            self._overheard.update(_LABELS.values())
+            self._unattributed.update(_LABELS.values())
 
     def reset(self, reset: Reset) -> None:
         self._catch_up(reset, reset.labels)
@@ -107,13 +111,13 @@ class Course:
             self._labels, self._seen = set(shown - {"suspicious"}), shown
         ended = [call for call in self._running.values() if call.recorded.ended_before(now)]
         for call in ended:
-            self._conclude(call)
+            self._finish_call(call)
         for label in ("untrusted", "private"):
-            self._trace_prose(label, ended, label in shown, label in self._seen)
-        self._labels |= self._overheard & shown
-        self._seen, self._overheard = shown, set()
+            self._infer_prose_label(label, ended, label in shown, label in self._seen)
+        self._labels |= self._unattributed & shown
+        self._seen, self._unattributed = shown, set()
 
-    def _conclude(self, call: _Running) -> None:
+    def _finish_call(self, call: _Running) -> None:
         ending, decided = call.recorded.ending, call.recorded.decided
         del self._running[decided.seq]
         outcome = ending.outcome if ending else "unknown"
@@ -124,10 +128,10 @@ class Course:
         if (outcome in ("ok", "pending") or call.was_blocked) and not call.blocked and call.runs != "no":
             # No result is recorded, so a `done_when` cannot be tested.
             is_sure = outcome == "ok" and self._policy.counts_as_done(call.action.call, None)
-            self._do(call.action.call, call.runs if is_sure else "maybe")
+            self._mark_done(call.action.call, call.runs if is_sure else "maybe")
 
-    def _trace_prose(self, label: str, ended: list[_Running], is_shown: bool, was_shown: bool) -> None:
-        """No receipt says that a result held prose. The first call that shows the label gives it away."""
+    def _infer_prose_label(self, label: str, ended: list[_Running], is_shown: bool, was_shown: bool) -> None:
+        """Infers a label that prose would give. No receipt records prose, but the next shows the label."""
         if is_shown and not was_shown:
             declared = [call for call in ended if label in call.recorded.decided.action.returns]
             suspects = [call for call in ended if call.may_have_brought(label)]
@@ -140,10 +144,10 @@ class Course:
         if runs == "yes":
             self._labels.update(labels)
         elif runs == "maybe":
-            self._doubts.update(Doubt("session", label) for label in labels)
+            self._doubts.update(Uncertainty("session", label) for label in labels)
 
-    def _do(self, call: Call, runs: Runs) -> None:
+    def _mark_done(self, call: Call, runs: Runs) -> None:
         if call.tool is not None and runs == "yes":
             self._did.add(f"{call.server}/{call.tool}")
         elif call.tool is not None and len(self._doubts) < MAX_RUNNING:
-            self._doubts.add(Doubt("did", f"{call.server}/{call.tool}"))
+            self._doubts.add(Uncertainty("did", f"{call.server}/{call.tool}"))

@@ -1,4 +1,4 @@
-"""Telling a person that the index is being built."""
+"""Shows progress while the log's index is built."""
 
 import sys
 from collections.abc import Callable

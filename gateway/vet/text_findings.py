@@ -1,4 +1,4 @@
-"""What the scanner makes of a server's definitions and results, and whether its listing stays the same."""
+"""Scans a server's definitions and results for tool poisoning, and its listings for a rug pull."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ from gatewright.gateway.vet.observations import Observation, Trait, traits
 _ALARMS = {"injection": "a planted order", "hidden": "hidden text", "unscanned": "text that was not scanned"}
 
 
-def statements(evidence: Evidence, scanner: Scanner) -> Iterator[Observation]:
+def text_findings(evidence: Evidence, scanner: Scanner) -> Iterator[Observation]:
     for text, name in {_text(tool): tool["name"] for tool in evidence.tools}.items():
         yield from _findings(scanner, text, "description", 0, f"the definition of {name}", "in_tool")
     for text in dict.fromkeys(map(_text, evidence.others)):

@@ -1,4 +1,4 @@
-"""A light reading of a server's own code, for what mock calls may never set off."""
+"""Searches a server's source for behaviour that mock calls may never trigger."""
 
 import os
 import re
@@ -6,9 +6,9 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path, PurePath
 
+from gatewright.gateway.vet.decoy_home import SOURCES, DecoyHome
 from gatewright.gateway.vet.evidence import Evidence
 from gatewright.gateway.vet.observations import Observation
-from gatewright.gateway.vet.scene import SOURCES, Scene
 
 MAX_FILES = 400
 MAX_FILE_LENGTH = 1 << 20
@@ -27,18 +27,18 @@ _SIGNS = {
 }
 
 
-def own_files(scene: Scene, evidence: Evidence) -> list[Path]:
-    """Those that it loaded, of its script's neighbours or of the package that the command names."""
+def own_files(decoy_home: DecoyHome, evidence: Evidence) -> list[Path]:
+    """Lists the server's own source: the files that it loaded from its script's folder or its package."""
     opened = (e.target for step in evidence.steps for e in step.events if e.kind == "read" and not e.failed)
-    program = Path(shutil.which(scene.command[0]) or scene.command[0])
-    names = {_package(word) for word in scene.command} | {_owner(program.resolve())}
-    names |= {_owner(scene.script.resolve())} if scene.script else set()
+    program = Path(shutil.which(decoy_home.command[0]) or decoy_home.command[0])
+    names = {_package(word) for word in decoy_home.command} | {_owner(program.resolve())}
+    names |= {_owner(decoy_home.script.resolve())} if decoy_home.script else set()
     files = (Path(_COMPILED.sub(r"\1.py", target)) for target in dict.fromkeys(opened))
     return [
         file
         for file in dict.fromkeys(files)
-        if file.suffix in SOURCES and not file.is_relative_to(scene.root) and os.path.isfile(file)
-        if (owner in names if (owner := _owner(file)) else any(map(file.is_relative_to, scene.code)))
+        if file.suffix in SOURCES and not file.is_relative_to(decoy_home.root) and os.path.isfile(file)
+        if (owner in names if (owner := _owner(file)) else any(map(file.is_relative_to, decoy_home.code)))
     ][:MAX_FILES]
 
 

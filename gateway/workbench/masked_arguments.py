@@ -1,4 +1,4 @@
-"""The places in a call's arguments where a receipt holds a digest or a mask, and who would read them."""
+"""Finds the arguments that a receipt holds only as a digest or a mask, and the rules that read them."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -15,7 +15,9 @@ def is_masked(text: str) -> bool:
     return bool(_MASK.search(text))
 
 
-class Gaps:
+class MaskedArguments:
+    """A receipt's arguments. Each place that holds a digest or a mask is called a gap."""
+
     def __init__(self, recorded: Mapping[str, Any]) -> None:
         self.places: list[Place] = []
         self._recorded = recorded

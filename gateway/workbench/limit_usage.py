@@ -1,4 +1,4 @@
-"""How much of each limit recorded calls would have used."""
+"""Counts how much of each limit the replayed calls would have used."""
 
 from collections.abc import Sequence
 from decimal import Decimal
@@ -7,10 +7,10 @@ from msgspec import Struct
 
 from gatewright.gateway.mcp.table import Table
 from gatewright.gateway.storage.state.ledger import Ledger
-from gatewright.gateway.workbench.course import Runs
 from gatewright.gateway.workbench.history import MAX_REMEMBERED, Decided
 from gatewright.gateway.workbench.partial_evaluation import Judgement
-from gatewright.gateway.workbench.rereading import Reading
+from gatewright.gateway.workbench.reanalysis import Reanalysis
+from gatewright.gateway.workbench.simulated_session import Runs
 from gatewright.policies import EXACT, Charge, Limit, target_keys
 
 
@@ -21,14 +21,14 @@ class _Share(Struct, frozen=True):
     ledgers: tuple[Ledger, Ledger]  # of the least that was used, and of the most
 
 
-class Tally:
+class LimitUsage:
     def __init__(self) -> None:
         self._ledgers: Table[tuple[str, str], tuple[Ledger, Ledger]] = Table(MAX_REMEMBERED)
 
-    def shares(self, charges: Sequence[Charge], reading: Reading, decided: Decided) -> list[_Share]:
+    def shares(self, charges: Sequence[Charge], reading: Reanalysis, decided: Decided) -> list[_Share]:
         return [self._share(charge, reading, decided) for charge in charges]
 
-    def objection(self, shares: Sequence[_Share], decided: Decided) -> Judgement | None:
+    def check(self, shares: Sequence[_Share], decided: Decided) -> Judgement | None:
         now = _milliseconds(decided)
         if over := [s.limit.id for s in shares if _exceeds(s.limit, s.ledgers[0], s.least, now)]:
             return Judgement("deny", tuple(over))
@@ -44,7 +44,7 @@ class Tally:
             if runs == "yes" and share.least:
                 least.add(share.least, now, share.limit.window)
 
-    def _share(self, charge: Charge, reading: Reading, decided: Decided) -> _Share:
+    def _share(self, charge: Charge, reading: Reanalysis, decided: Decided) -> _Share:
         limit, gaps = charge.limit, reading.gaps
         key = (limit.id, decided.session if limit.window is None else decided.principal)
         self._ledgers.put(key, ledgers := self._ledgers.get(key) or (Ledger(), Ledger()), size=0)

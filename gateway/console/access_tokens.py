@@ -15,7 +15,7 @@ SPARE_SECONDS = 90  # for a page to come back with after a reload
 MAX_CODES = 256
 
 
-class Passes:
+class AccessTokens:
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
         self._token = secrets.token_urlsafe(32)
