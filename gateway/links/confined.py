@@ -16,33 +16,35 @@ from gatewright.sandbox import Job
 
 
 def confined(confinement: jobs.Confinement, log: Log, *, backend: str, max_bytes: int) -> Opener:
-    """For one client. A link that is opened as another closes keeps its door and its staged writes."""
-    site: _Site | None = None
+    """Opens one client's links. One that opens as another closes keeps its egress door and staged writes."""
+    host: _SandboxHost | None = None
 
     def open(listener: Listener) -> Link:
-        nonlocal site
-        if site is None or site.is_closed:
-            site = _Site(confinement)
-            site.admit(partial(jobs.record, confinement, log, backend))
-        site.links += 1
-        return Child(site, max_bytes, listener)
+        nonlocal host
+        if host is None or host.is_closed:
+            host = _SandboxHost(confinement)
+            host.write_receipt(partial(jobs.record, confinement, log, backend))
+        host.links += 1
+        return Child(host, max_bytes, listener)
 
     return open
 
 
-class _Site:
-    """One thread does everything in turn, and lasts as long as the sandboxes that it starts."""
+class _SandboxHost:
+    """The `Host` of one client's sandboxes. One thread does its work in order, and outlives the sandboxes."""
 
     def __init__(self, confinement: jobs.Confinement) -> None:
-        self.links, self.is_closed = 0, False
-        self._confinement, self._loop = confinement, asyncio.get_running_loop()
+        self.links = 0
+        self.is_closed = False
+        self._confinement = confinement
+        self._loop = asyncio.get_running_loop()
         self._thread = ThreadPoolExecutor(1, "sandbox")
         self._cleanup = ExitStack()
         self._job: Job | None = None
         self._refusal: UsageError | None = None
 
-    def admit(self, record: Callable[[], None]) -> None:
-        """Nothing starts without its receipt."""
+    def write_receipt(self, record: Callable[[], None]) -> None:
+        """Records the launch. If that fails, `start` raises, so nothing runs without a receipt."""
         try:
             record()
         except UsageError as error:
@@ -54,7 +56,8 @@ class _Site:
     def start(self) -> ServerProcess:
         if self._refusal:
             raise self._refusal
-        self._job = self._job or self._cleanup.enter_context(jobs.prepared(self._confinement))
+        if self._job is None:
+            self._job = self._cleanup.enter_context(jobs.prepared(self._confinement))
         return jobs.ConfinedServer(self._job)
 
     def release(self) -> None:

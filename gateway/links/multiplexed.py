@@ -20,26 +20,27 @@ STRAGGLE_SECONDS = 30.0
 """How long a cancelled request may still be the cause of a notification that names no request."""
 
 
-class Asker(Protocol):
+class Requester(Protocol):
     """Where the messages for one request go."""
 
     def notify(self, data: bytes) -> None: ...
 
     def answer(self, data: bytes | None, code: int | None = None) -> None:
-        """The last word, if there is one. `code` is that of an error."""
+        """Ends the request, with its reply if it has one. `code` is the reply's error code."""
 
 
-class _Open(Struct, frozen=True):
+class _OpenRequest(Struct, frozen=True):
     id: Id
     token: Id | None
-    listens: bool
-    asker: Asker
+    is_subscription: bool
+    requester: Requester
 
 
 class Multiplexer:
-    """`opener` must be a guarded one: what it passes on is taken to be sound.
+    """The listener of one shared link.
 
-    `on_end` is told whether the server went before it had answered anything.
+    `opener` must open a guarded link, since what comes from it is trusted. `on_end` is told whether the
+    server exited before it had answered anything.
     """
 
     def __init__(self, opener: Opener, on_end: Callable[[bool], None]) -> None:
@@ -47,7 +48,7 @@ class Multiplexer:
         self._numbers = itertools.count(1)
         # A client cannot guess it, and so cannot name another's token under a key that is not remapped.
         self._token_prefix = f"{secrets.token_hex(8)}-"
-        self._open: dict[Id, _Open] = {}
+        self._open: dict[Id, _OpenRequest] = {}
         self._cancelled_at = -STRAGGLE_SECONDS
         self._has_served = False
         self._link = opener(self)
@@ -55,26 +56,28 @@ class Multiplexer:
     def __len__(self) -> int:
         return len(self._open)
 
-    def ask(self, id: Id, request: Request, asker: Asker) -> Callable[[], None]:
-        """Returns a function that cancels the request, unless it has been answered."""
-        number, token = next(self._numbers), progress_token(request.params)
+    def ask(self, id: Id, request: Request, requester: Requester) -> Callable[[], None]:
+        """Sends a request. Returns a function that cancels it, unless it has been answered."""
+        number = next(self._numbers)
+        token = progress_token(request.params)
         data = replaced(request.data, ["id"], number)
         if token is not None:
             data = replaced(data, ["params", "_meta", "progressToken"], f"{self._token_prefix}{number}")
-        self._open[number] = _Open(id, token, request.method == LISTEN, asker)
+        self._open[number] = _OpenRequest(id, token, request.method == LISTEN, requester)
         self._link.send(data)
         return lambda: self._cancel(number)
 
-    def tell(self, notice: Request) -> None:
+    def tell(self, notification: Request) -> None:
+        """Sends a client's notification."""
         # A cancellation names an id that many clients may be using. Closing the stream is the way.
-        if notice.method != "notifications/cancelled":
-            self._link.send(notice.data)
+        if notification.method != "notifications/cancelled":
+            self._link.send(notification.data)
 
     def close(self, reason: str) -> None:
         self._link.close()
         while self._open:
             _, lost = self._open.popitem()
-            lost.asker.answer(replies.error(lost.id, INTERNAL_ERROR, reason), INTERNAL_ERROR)
+            lost.requester.answer(replies.error(lost.id, INTERNAL_ERROR, reason), INTERNAL_ERROR)
 
     def ended(self, reason: str) -> None:
         self.close(reason)
@@ -82,63 +85,79 @@ class Multiplexer:
 
     def receive(self, frame: Frame, about: Id | None = None) -> None:
         assert isinstance(frame, bytes)
-        to = address(frame)
-        if to.method is None:
-            self._reply(frame, to)
-        elif to.id is not None:
-            self._link.send(replies.error(to.id, INVALID_REQUEST, "a stateless client takes no requests"))
+        route = address(frame)
+        if route.method is None:
+            self._on_reply(frame, route)
+        elif route.id is not None:
+            self._link.send(replies.error(route.id, INVALID_REQUEST, "a stateless client takes no requests"))
         else:
-            self._notification(frame, to, about)
+            self._on_notification(frame, route, about)
 
-    def _reply(self, data: bytes, to: Address) -> None:
-        if to.id is None or (request := self._open.pop(to.id, None)) is None:
+    def _on_reply(self, data: bytes, route: Address) -> None:
+        if route.id is None or route.id not in self._open:
             return
-        self._has_served = self._has_served or to.code != INTERNAL_ERROR
+        request = self._open.pop(route.id)
+        self._has_served = self._has_served or route.code != INTERNAL_ERROR
         path = ["result", "_meta", SUBSCRIPTION]
-        if request.listens and member(strict_json.decode(data, len(data))[0], *path) is not None:
-            data = replaced(data, path, request.id)
-        request.asker.answer(replaced(data, ["id"], request.id), to.code)
+        if request.is_subscription:
+            reply, _ = strict_json.decode(data, len(data))
+            if member(reply, *path) is not None:
+                data = replaced(data, path, request.id)
+        request.requester.answer(replaced(data, ["id"], request.id), route.code)
 
-    def _notification(self, data: bytes, to: Address, about: Id | None) -> None:
-        if to.method == "notifications/cancelled":
-            self._withdrawn(data, to)
-        elif to.method == "notifications/progress":
-            request = self._by_token(to.named("progressToken"))
+    def _on_notification(self, data: bytes, route: Address, about: Id | None) -> None:
+        if route.method == "notifications/cancelled":
+            self._on_server_cancel(data, route)
+        elif route.method == "notifications/progress":
+            request = self._by_token(route.named("progressToken"))
             if request and request.token is not None:
-                request.asker.notify(replaced(data, ["params", "progressToken"], request.token))
-        elif (subscription := to.named("_meta", SUBSCRIPTION)) is not None:
-            if request := self._open.get(subscription):
-                request.asker.notify(replaced(data, ["params", "_meta", SUBSCRIPTION], request.id))
-        elif request := self._only_request() if about is None else self._open.get(about):
-            request.asker.notify(data)
+                request.requester.notify(replaced(data, ["params", "progressToken"], request.token))
+        elif (subscription := route.named("_meta", SUBSCRIPTION)) is not None:
+            request = self._open.get(subscription)
+            if request:
+                request.requester.notify(replaced(data, ["params", "_meta", SUBSCRIPTION], request.id))
+        else:
+            request = self._only_request() if about is None else self._open.get(about)
+            if request:
+                request.requester.notify(data)
 
-    def _withdrawn(self, data: bytes, to: Address) -> None:
+    def _on_server_cancel(self, data: bytes, route: Address) -> None:
         """A server may end a subscription by cancelling it."""
-        number = to.named("requestId")
-        if number is not None and (request := self._open.get(number)) and request.listens:
+        number = route.named("requestId")
+        if number is None:
+            return
+        request = self._open.get(number)
+        if request and request.is_subscription:
             del self._open[number]
-            if to.named("_meta", SUBSCRIPTION) is not None:
+            if route.named("_meta", SUBSCRIPTION) is not None:
                 data = replaced(data, ["params", "_meta", SUBSCRIPTION], request.id)
-            request.asker.notify(replaced(data, ["params", "requestId"], request.id))
-            request.asker.answer(None)
+            request.requester.notify(replaced(data, ["params", "requestId"], request.id))
+            request.requester.answer(None)
 
-    def _by_token(self, token: Id | None) -> _Open | None:
+    def _by_token(self, token: Id | None) -> _OpenRequest | None:
         if type(token) is not str or not token.startswith(self._token_prefix):
             return None
         number = token.removeprefix(self._token_prefix)
-        return self._open.get(int(number)) if number.isdecimal() else None
+        if number.isdecimal():
+            return self._open.get(int(number))
+        return None
 
-    def _only_request(self) -> _Open | None:
-        """On stdio a log message names no request. Unless just one can be meant, nobody gets it."""
+    def _only_request(self) -> _OpenRequest | None:
+        """The one open request, or None if several could be meant. On stdio a log message names none."""
         if time.monotonic() < self._cancelled_at + STRAGGLE_SECONDS:
             return None
-        working = list(itertools.islice((each for each in self._open.values() if not each.listens), 2))
-        return working[0] if len(working) == 1 else None
+        working = list(
+            itertools.islice((each for each in self._open.values() if not each.is_subscription), 2)
+        )
+        if len(working) == 1:
+            return working[0]
+        return None
 
     def _cancel(self, number: int) -> None:
-        if (request := self._open.pop(number, None)) is None:
+        request = self._open.pop(number, None)
+        if request is None:
             return
-        if not request.listens:
+        if not request.is_subscription:
             self._cancelled_at = time.monotonic()
         params = {"requestId": number, "reason": "The client closed its stream."}
         self._link.send(

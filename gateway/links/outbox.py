@@ -22,9 +22,12 @@ class Outbox:
         return bool(self._queue)
 
     def send(self, data: bytes, cause: Side) -> None:
+        """Writes what the pipe takes now, and queues the rest."""
         if self.closed:
             return
-        sent = 0 if self._queue else self._write(data)
+        sent = 0
+        if not self._queue:
+            sent = self._write(data)
         if sent < len(data) and not self.closed:
             self._queue.append((memoryview(data)[sent:], cause, []))
             self.backlog[cause] += len(data) - sent
@@ -32,11 +35,13 @@ class Outbox:
     def then(self, action: Callable[[], None]) -> None:
         """Run `action` once everything sent so far has been written, or never can be."""
         if self._queue:
-            self._queue[-1][2].append(action)
+            _, _, actions = self._queue[-1]
+            actions.append(action)
         else:
             action()
 
     def flush(self) -> None:
+        """Writes as much of the queue as the pipe takes. Call it when the descriptor is writable."""
         while self._queue:
             rest, cause, actions = self._queue[0]
             sent = len(rest) if self.closed else self._write(rest)

@@ -18,17 +18,17 @@ from gatewright.gateway.system import settings
 from gatewright.gateway.system.processes import ServerProcess
 
 READ_BYTES = 1 << 16
-LAST_READS = 16
-"""A dead server's last words are read this far. A grandchild may hold the pipe, so its end is not awaited."""
+MAX_FINAL_READS = 16
+"""The most reads of an exited server's output. A grandchild may hold the pipe, so its end is not awaited."""
 CHECK_SECONDS = 0.5
 EXIT_SECONDS = 1.0
 """How long a server may take to exit by itself once its input is closed."""
 
-_NEEDED = ("PATH", "HOME", "PWD", "TMPDIR")
+_ALWAYS_INHERITED = ("PATH", "HOME", "PWD", "TMPDIR")
 
 
 def process(program: Program, *, max_bytes: int) -> Opener:
-    """Each link is a new child, which ends with it."""
+    """Opens links to `program`. Each starts a new child process, which ends with the link."""
     return partial(Child, _Unconfined(program, {**_inherited(), **program.env}), max_bytes)
 
 
@@ -40,12 +40,13 @@ class Host(Protocol):
     def start(self) -> ServerProcess: ...
 
     def release(self) -> None:
-        """A child will ask for nothing more."""
+        """Says that one child has finished with this host."""
 
 
 class _Unconfined:
     def __init__(self, program: Program, env: Mapping[str, str]) -> None:
-        self._program, self._env = program, env
+        self._program = program
+        self._env = env
 
     def run(self, work: Callable[[], object]) -> None:
         threading.Thread(target=work).start()  # Python waits for it before it exits
@@ -58,31 +59,41 @@ class _Unconfined:
 
 
 def _inherited() -> dict[str, str]:
-    """One process holds the credentials of all servers, so each gets only those that its entry names."""
+    """Our environment without its credentials.
+
+    It holds every server's, and each gets only those that its entry names.
+    """
     return {name: value for name, value in settings.inheritable().items() if not _is_private(name, value)}
 
 
 def _is_private(name: str, value: str) -> bool:
-    if name in _NEEDED or name.lower().endswith("_proxy"):
+    if name in _ALWAYS_INHERITED or name.lower().endswith("_proxy"):
         return False
     return name.startswith("GATEWRIGHT_") or is_secret_field(name, value) or mask(value) != value
 
 
 class Child:
+    """A link to one child process. Frames that are sent before it has started wait for it."""
+
     def __init__(self, host: Host, max_bytes: int, listener: Listener) -> None:
-        self._loop, self._host, self._listener = asyncio.get_running_loop(), host, listener
-        self._splitter, self._most_waiting = LineSplitter(max_bytes), 2 * max_bytes
+        self._loop = asyncio.get_running_loop()
+        self._host = host
+        self._listener = listener
+        self._splitter = LineSplitter(max_bytes)
+        self._max_backlog = 2 * max_bytes
         self._process: ServerProcess | None = None
         self._outbox: Outbox | None = None
         self._early = bytearray()  # sent before it had started
-        self._paused = self._closed = False
+        self._paused = False
+        self._closed = False
         host.run(self._start)
 
     def send(self, frame: bytes) -> None:
         if self._closed:
             return
         outbox = self._outbox
-        if (outbox.backlog[CLIENT] if outbox else len(self._early)) > self._most_waiting:
+        backlog = outbox.backlog[CLIENT] if outbox else len(self._early)
+        if backlog > self._max_backlog:
             self._loop.call_soon(self._end, "the server has stopped reading its input")
         elif outbox is None:
             self._early += frame + b"\n"
@@ -92,7 +103,7 @@ class Child:
     def pause(self, paused: bool) -> None:
         if paused != self._paused:
             self._paused = paused
-            self._watch()
+            self._update_reader()
 
     def close(self) -> None:
         if self._closed:
@@ -108,14 +119,14 @@ class Child:
             started = self._host.start()
         except (UsageError, OSError) as error:
             with suppress(RuntimeError):  # the loop has closed
-                self._loop.call_soon_threadsafe(self._not_started, str(error))
+                self._loop.call_soon_threadsafe(self._on_start_failed, str(error))
             return
         try:
-            self._loop.call_soon_threadsafe(self._started, started)
+            self._loop.call_soon_threadsafe(self._on_started, started)
         except RuntimeError:
             started.stop(0)
 
-    def _not_started(self, reason: str) -> None:
+    def _on_start_failed(self, reason: str) -> None:
         self._host.release()
         self._end(reason)
 
@@ -123,15 +134,16 @@ class Child:
         self._host.run(partial(running.stop, EXIT_SECONDS))
         self._host.release()
 
-    def _started(self, started: ServerProcess) -> None:
+    def _on_started(self, started: ServerProcess) -> None:
         if self._closed:
             self._stop(started)
             return
-        self._process, self._outbox = started, Outbox(started.input_fd)
-        self._watch()
+        self._process = started
+        self._outbox = Outbox(started.input_fd)
+        self._update_reader()
         self._write(self._outbox, bytes(self._early))
         self._early.clear()
-        self._loop.call_later(CHECK_SECONDS, self._check, started)
+        self._loop.call_later(CHECK_SECONDS, self._poll_for_exit, started)
 
     def _write(self, outbox: Outbox, data: bytes) -> None:
         was_pending = outbox.pending
@@ -144,7 +156,7 @@ class Child:
         if not outbox.pending:
             self._loop.remove_writer(outbox.fd)
 
-    def _watch(self) -> None:
+    def _update_reader(self) -> None:
         if self._process and not self._closed:
             fd = self._process.output_fd
             if self._paused:
@@ -160,23 +172,27 @@ class Child:
             return False
         except OSError:
             chunk = b""
-        for frame in self._splitter.feed(chunk) if chunk else self._splitter.finish():
+        frames = self._splitter.feed(chunk) if chunk else self._splitter.finish()
+        for frame in frames:
             if not self._closed:
                 self._listener.receive(frame)
         if not chunk:
             self._end("the server exited")
         return not self._closed
 
-    def _check(self, running: ServerProcess) -> None:
+    def _poll_for_exit(self, running: ServerProcess) -> None:
         if self._closed:
             return
         if running.has_exited() or (self._outbox and self._outbox.closed):
-            for _ in range(LAST_READS):
+            for _ in range(MAX_FINAL_READS):
                 if not self._read(running.output_fd):
                     break
-            self._end("the server exited" if self._closed or running.has_exited() else "the server hung up")
+            if self._closed or running.has_exited():
+                self._end("the server exited")
+            else:
+                self._end("the server hung up")
         else:
-            self._loop.call_later(CHECK_SECONDS, self._check, running)
+            self._loop.call_later(CHECK_SECONDS, self._poll_for_exit, running)
 
     def _end(self, reason: str) -> None:
         if not self._closed:

@@ -1,4 +1,4 @@
-"""The messages with which the gateway asks a client's user, and how their answers are read."""
+"""Asks a client's user for approval through MCP elicitation, and reads the answer."""
 
 from gatewright.gateway.gate.approvals import Answer
 from gatewright.gateway.mcp.messages import Id, as_id
@@ -18,16 +18,20 @@ _SCOPE = {
 
 
 def offers_forms(capabilities: object) -> bool:
-    """A capability that names no mode means forms."""
-    modes = capabilities.get("elicitation") if type(capabilities) is dict else None
+    """Whether a client can show a form. An `elicitation` capability that names no mode means forms."""
+    if type(capabilities) is not dict:
+        return False
+    modes = capabilities.get("elicitation")
     return type(modes) is dict and (type(modes.get("form")) is dict or "url" not in modes)
 
 
 def request(id: Id, approval: Approval) -> bytes:
+    """The approval question as a request, for a client with a session."""
     return encode({"jsonrpc": "2.0", "id": id, **_form(approval)})
 
 
 def input_required(id: Id, approval: Approval, state: str) -> bytes:
+    """The approval question as a result, for a stateless client."""
     result = {"resultType": "input_required", "inputRequests": {KEY: _form(approval)}, "requestState": state}
     return encode({"jsonrpc": "2.0", "id": id, "result": result})
 
@@ -39,23 +43,26 @@ def withdrawal(id: Id) -> bytes:
 
 def progress_token(params: Object) -> Id | None:
     meta = params.get("_meta")
-    return as_id(meta.get("progressToken")) if type(meta) is dict else None
+    if type(meta) is dict:
+        return as_id(meta.get("progressToken"))
+    return None
 
 
 def progress(token: Id, count: int, approval: Approval) -> bytes:
-    """Progress must always rise. It stays below zero here, where the server's own may later begin."""
+    """A progress notification that keeps a waiting call alive.
+
+    Progress must always rise, so ours stays below zero, where the server's own may later begin.
+    """
     message = f"Waiting for a person: gatewright approvals allow {approval.id}"
     params = {"progressToken": token, "progress": -1 / count, "message": message}
     return encode({"jsonrpc": "2.0", "method": "notifications/progress", "params": params})
 
 
 def read(result: object) -> Answer:
+    """The answer in an elicitation result. Anything unexpected counts as failed, and so allows nothing."""
     match result:
         case {"action": "accept", **rest}:
-            content = {} if rest.get("content") is None else rest["content"]
-            scope = content.get("scope", "once") if type(content) is dict else None
-            if scope in ("once", "session"):
-                return Answer("allowed", "elicitation", "session" if scope == "session" else "once")
+            return _accepted(rest.get("content"))
         case {"action": "decline"}:
             return Answer("denied", "elicitation")
         case {"action": "cancel"}:
@@ -63,8 +70,21 @@ def read(result: object) -> Answer:
     return Answer("failed", "elicitation")
 
 
+def _accepted(content: object) -> Answer:
+    if content is None:
+        content = {}
+    if type(content) is dict:
+        scope = content.get("scope", "once")
+        if scope == "once":
+            return Answer("allowed", "elicitation", "once")
+        if scope == "session":
+            return Answer("allowed", "elicitation", "session")
+    return Answer("failed", "elicitation")
+
+
 def _form(approval: Approval) -> Object:
     subject = approval.subject
-    schema = {"type": "object", "properties": {"scope": _SCOPE} if subject.grants else {}}
+    properties = {"scope": _SCOPE} if subject.grants else {}
+    schema = {"type": "object", "properties": properties}
     params = {"mode": "form", "message": subject.question, "requestedSchema": schema}
     return {"method": "elicitation/create", "params": params}

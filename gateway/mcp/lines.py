@@ -1,4 +1,4 @@
-"""Cuts a byte stream into frames at newlines, holding no more than one frame's limit."""
+"""Splits a byte stream into frames at newlines, holding no more than one frame's size limit in memory."""
 
 from msgspec import Struct
 
@@ -17,7 +17,7 @@ Frame = bytes | Oversize
 
 
 class LineSplitter:
-    """Works on bytes, so a character that is split across two reads is never decoded in halves."""
+    """Splits bytes, not text, so a character that spans two reads is never decoded in halves."""
 
     def __init__(self, max_bytes: int) -> None:
         self._max_bytes = max_bytes
@@ -25,6 +25,7 @@ class LineSplitter:
         self._head: bytes | None = None  # set while the middle of an oversize line is being skipped
 
     def feed(self, chunk: bytes) -> list[Frame]:
+        """Returns the frames that `chunk` completes."""
         lines = chunk.split(b"\n")
         rest = lines.pop()
         frames = [self._complete(line) for line in lines]
@@ -34,7 +35,9 @@ class LineSplitter:
 
     def finish(self) -> list[Frame]:
         """The last line of a stream that ended without a newline."""
-        return [self._complete(b"")] if self._partial else []
+        if not self._partial:
+            return []
+        return [self._complete(b"")]
 
     def _hold(self, piece: bytes) -> None:
         self._partial += piece
@@ -47,6 +50,10 @@ class LineSplitter:
         if not self._partial and len(end) <= self._max_bytes:
             return end
         self._hold(end)
-        head, held = self._head, bytes(self._partial)
-        self._head, self._partial = None, bytearray()
-        return held if head is None else Oversize(head, held)
+        head = self._head
+        held = bytes(self._partial)
+        self._head = None
+        self._partial = bytearray()
+        if head is None:
+            return held
+        return Oversize(head, held)

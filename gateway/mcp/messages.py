@@ -1,4 +1,4 @@
-"""Reads a frame as JSON-RPC, and admits only what the other side can read in just one way."""
+"""Parses a frame as JSON-RPC, and rejects what two parsers could read differently (request smuggling)."""
 
 import math
 import re
@@ -72,21 +72,21 @@ class Malformed(Struct, frozen=True):
     problem: str
     excerpt: bytes
     id: Id | None = None
-    asks: bool = False
-    answers: bool = False
+    asks: bool = False  # it seems to be a request or a notification
+    answers: bool = False  # it seems to be a response
 
 
 Message = Request | Response | Malformed
 
 
 class _Invalid(GatewrightError):
-    """The JSON is sound, but is not one unambiguous message."""
+    """The JSON is valid, but is not one unambiguous message."""
 
 
 def parse(frame: Frame, sender: Side, max_depth: int) -> Message | list[Message] | None:
     """One message, the members of a batch, or None for a blank line."""
     if isinstance(frame, Oversize):
-        return _salvage(INVALID_REQUEST, "it is larger than the size limit", frame.head, frame.tail)
+        return _unparsed(INVALID_REQUEST, "it is larger than the size limit", frame.head, frame.tail)
     data = frame.removeprefix(BOM_UTF8).strip(b" \t\r\n")
     if not data:
         return None
@@ -97,6 +97,15 @@ def parse(frame: Frame, sender: Side, max_depth: int) -> Message | list[Message]
     except Unreadable as error:
         return Malformed(INVALID_REQUEST, str(error), data[:EDGE])
     return [_parse_one(member, sender, max_depth - 1) for member in members]
+
+
+def as_list(parsed: Message | list[Message] | None) -> list[Message]:
+    """What `parse` returned, as a list of messages."""
+    if parsed is None:
+        return []
+    if isinstance(parsed, list):
+        return parsed
+    return [parsed]
 
 
 def as_id(value: object) -> Id | None:
@@ -112,7 +121,7 @@ def _parse_one(data: bytes, sender: Side, max_depth: int) -> Message:
     try:
         value, repeats = strict_json.decode(data, max_depth)
     except Unreadable as error:
-        return _salvage(PARSE_ERROR, str(error), data[:EDGE], data[-EDGE:])
+        return _unparsed(PARSE_ERROR, str(error), data[:EDGE], data[-EDGE:])
     try:
         if sender == CLIENT:
             if repeats:
@@ -122,13 +131,21 @@ def _parse_one(data: bytes, sender: Side, max_depth: int) -> Message:
             data = strict_json.encode(value)
         return _message(_envelope(value), strict_json.on_one_line(data))
     except _Invalid as error:
-        members = {fold(key): member for key, member in value.items()} | value if type(value) is dict else {}
-        asks = "method" in members and "jsonrpc" in members
-        answers = "result" in members or "error" in members or ("jsonrpc" in members and not asks)
-        return Malformed(INVALID_REQUEST, str(error), data[:EDGE], as_id(members.get("id")), asks, answers)
+        return _rejected(value, str(error), data)
 
 
-def _salvage(code: int, problem: str, head: bytes, tail: bytes) -> Malformed:
+def _rejected(value: Any, problem: str, data: bytes) -> Malformed:
+    """Describes valid JSON that is not a valid message, as a lenient parser would have read it."""
+    members: Object = {}
+    if type(value) is dict:
+        members = {fold(key): member for key, member in value.items()} | value
+    asks = "method" in members and "jsonrpc" in members
+    answers = "result" in members or "error" in members or ("jsonrpc" in members and not asks)
+    return Malformed(INVALID_REQUEST, problem, data[:EDGE], as_id(members.get("id")), asks, answers)
+
+
+def _unparsed(code: int, problem: str, head: bytes, tail: bytes) -> Malformed:
+    """Describes a frame that cannot be parsed, from its two ends."""
     head = head.removeprefix(BOM_UTF8)
     id = as_id(envelope_member(b"id", head, tail))
     asks = envelope_member(b"method", head, tail) is not None
@@ -139,7 +156,7 @@ def _salvage(code: int, problem: str, head: bytes, tail: bytes) -> Malformed:
 def _envelope(value: Any) -> Object:
     if type(value) is not dict:
         raise _Invalid("a message must be an object")
-    _require_exact(_ENVELOPE, value)
+    _require_exact_keys(_ENVELOPE, value)
     return value
 
 
@@ -162,22 +179,23 @@ def _message(members: Object, data: bytes) -> Request | Response:
     result = members.get("result")
     if type(result) is not dict:
         result = {}
-    _require_exact(_RESULT, result)
+    _require_exact_keys(_RESULT, result)
     return Response(id, result, "error" in members, data, members, _embedded(result))
 
 
 def _request(members: Object, id: Id | None, data: bytes) -> Request:
-    method, params = _name(members.get("method"), "the method"), members.get("params")
+    method = _require_name(members.get("method"), "the method")
+    params = members.get("params")
     if params is None:
         params = {}
     elif type(params) is not dict:
         raise _Invalid("params must be an object")
     if method in _METHODS.names:
-        _require_exact(_PARAMS, params)
+        _require_exact_keys(_PARAMS, params)
     elif _METHODS.resembles(method.strip()):
         raise _Invalid(f"{method!r} is a protocol method in another spelling")
     if method in ("tools/call", "prompts/get"):
-        _name(params.get("name"), "params.name")
+        _require_name(params.get("name"), "params.name")
         _check_arguments(params.get("arguments"))
     return Request(id, method, params, data, members)
 
@@ -192,7 +210,7 @@ def _embedded(body: Object) -> tuple[Request, ...]:
     return tuple(_request(_envelope(member), None, b"") for member in embedded.values())
 
 
-def _name(value: object, what: str) -> str:
+def _require_name(value: object, what: str) -> str:
     if type(value) is not str or len(value) > MAX_NAME or not value.isprintable():
         raise _Invalid(f"{what} must be a string of at most {MAX_NAME} printable characters")
     return value
@@ -201,14 +219,20 @@ def _name(value: object, what: str) -> str:
 def _check_arguments(arguments: object) -> None:
     if arguments is not None and type(arguments) is not dict:
         raise _Invalid("params.arguments must be an object")
-    if (twin := twin_key(arguments)) is not None:
+    twin = twin_key(arguments)
+    if twin is not None:
         raise _Invalid(f"the argument key {mask(twin)[:80]!r} has another value in another letter case")
 
 
-def _require_exact(vocabulary: Vocabulary, members: Object) -> None:
-    if not vocabulary.names.issuperset(members) and (name := vocabulary.imitation(members)):
+def _require_exact_keys(vocabulary: Vocabulary, members: Object) -> None:
+    """Rejects a key that a case-insensitive parser would take for one of the protocol's."""
+    if vocabulary.names.issuperset(members):
+        return
+    name = vocabulary.imitation(members)
+    if name:
         # What follows a NUL could be anything, and this may be shown to the model.
-        raise _Invalid(f"{name.partition(chr(0))[0]!r} is a protocol key in another spelling")
+        shown = name.partition("\0")[0]
+        raise _Invalid(f"{shown!r} is a protocol key in another spelling")
 
 
 def _remove_gateway_keys(value: Any, data: bytes) -> bool:

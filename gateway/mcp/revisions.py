@@ -1,4 +1,4 @@
-"""What a link needs in order to speak for itself, in either era of the protocol."""
+"""The MCP protocol versions and their constants, and builders for the messages that a link sends itself."""
 
 from functools import cache
 from typing import Any
@@ -32,17 +32,23 @@ _HANDSHAKE_ONLY = ("initialize", "ping", "logging/setLevel", "resources/subscrib
 
 
 def part(holder: Object, key: str) -> Object:
-    """A member that should be an object. Anything else reads as empty."""
-    return value if type(value := holder.get(key)) is dict else {}
+    """`holder[key]` if it is an object, and otherwise an empty one."""
+    value = holder.get(key)
+    if type(value) is dict:
+        return value
+    return {}
 
 
 def items(holder: Object, key: str, kind: type) -> list[Any]:
-    """The items of one type in a member that should be a list."""
+    """The items of type `kind` in the list `holder[key]`. Anything but a list reads as empty."""
     value = holder.get(key)
-    return [item for item in value if type(item) is kind] if type(value) is list else []
+    if type(value) is list:
+        return [item for item in value if type(item) is kind]
+    return []
 
 
 def with_meta(holder: Object, meta: Object) -> Object:
+    """A copy of `holder` with `meta` added to its `_meta`."""
     return {**holder, "_meta": part(holder, "_meta") | meta}
 
 
@@ -64,7 +70,7 @@ def acknowledgement(id: Id, agreed: Object) -> bytes:
 
 
 def stateless_objection(id: Id, method: str, params: Object) -> bytes | None:
-    """The error that a stateless server owes this request, if any."""
+    """The error with which a stateless server must answer this request, or None if it is valid."""
     meta = part(params, "_meta")
     if type(meta.get(VERSION)) is not str or type(meta.get(CAPABILITIES)) is not dict:
         return replies.error(id, INVALID_PARAMS, f"_meta must have {VERSION} and {CAPABILITIES}")
@@ -79,6 +85,7 @@ def stateless_objection(id: Id, method: str, params: Object) -> bytes | None:
 
 @cache
 def identity() -> Object:
+    """The gateway's own `clientInfo` or `serverInfo`."""
     from importlib.metadata import version
 
     return {"name": "gatewright", "version": version("gatewright")}

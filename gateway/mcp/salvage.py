@@ -19,7 +19,9 @@ def envelope_member(key: bytes, head: bytes, tail: bytes) -> object:
     wanted = rb'\s*+"%s"\s*+:\s*+(%s)\s*+' % (key, _SCALAR)
     leading = re.match(rb"\s*+\{(?:%s,){0,4}?%s[,}]" % (_MEMBER, wanted), head)
     found = leading or re.search(rb",%s(?:,%s){0,4}\}\s*+\Z" % (wanted, _MEMBER), tail)
+    if not found:
+        return None
     try:
-        return json.loads(found[1].decode()) if found else None
+        return json.loads(found[1].decode())
     except ValueError:
         return None

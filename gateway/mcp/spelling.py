@@ -1,7 +1,7 @@
-"""Names that differ here but are the same name to a lenient reader.
+"""Finds JSON keys that differ here but are the same key to a lenient parser.
 
-Go's standard decoder, and Java's and .NET's as often configured, match keys in any letter case.
-Parsers written in C stop at a NUL.
+Go's standard decoder, and Java's and .NET's as often configured, match keys in any letter case. Parsers
+written in C stop at a NUL.
 """
 
 from collections.abc import Collection
@@ -11,7 +11,7 @@ from gatewright.gateway.mcp.strict_json import objects_in
 
 
 def fold(name: str) -> str:
-    """What remains of a name once every difference that some reader ignores is gone."""
+    """Normalises a name as the most lenient parser would: cut at a NUL, and case-folded."""
     name = name.partition("\0")[0]
     if name.isascii():
         return name.lower()
@@ -44,7 +44,8 @@ def twin_key(value: Any) -> str | None:
             continue
         seen: dict[str, object] = {}
         for key, member in members.items():
-            if (folded := fold(key)) in seen and not _same_scalar(seen[folded], member):
+            folded = fold(key)
+            if folded in seen and not _same_scalar(seen[folded], member):
                 return key
             seen[folded] = member
     return None

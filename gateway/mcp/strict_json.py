@@ -1,4 +1,4 @@
-"""JSON that every parser reads alike."""
+"""Decodes and encodes JSON within limits, in a form that every parser reads alike."""
 
 import json
 import math
@@ -21,7 +21,7 @@ _TOO_DEEP = "it is nested too deeply"
 
 MAX_VALUES = 1_000_000
 """Three bytes of JSON can make an object of seventy, so a limit on bytes is none on memory."""
-_PIECE = 1 << 20
+_PIECE_BYTES = 1 << 20
 
 
 class Unreadable(GatewrightError, ValueError):
@@ -29,18 +29,20 @@ class Unreadable(GatewrightError, ValueError):
 
 
 def decode(data: bytes, max_depth: int) -> tuple[Any, bool]:
-    """The value, and whether an object in it repeats a key (the last one is kept)."""
+    """Returns the value, and whether any object repeats a key (the last is kept). Raises `Unreadable`."""
     if len(data) > MAX_VALUES:
-        _count_values(data)
+        _limit_values(data)
     try:
-        value, repeats = _decode_quickly(data), False
+        value = _decode_quickly(data)
+        repeats = False
         # msgspec drops a repeated key silently, but the dropped member takes a colon with it.
         # Only an escaped colon, which comes back plain, could make up the count.
-        doubt = _encode_quickly(value).count(b":") != data.count(b":") or _ESCAPED_COLON.search(data)
+        lost_a_colon = _encode_quickly(value).count(b":") != data.count(b":")
+        needs_stdlib = lost_a_colon or _ESCAPED_COLON.search(data)
     except (msgspec.DecodeError, ValueError, RecursionError):
-        doubt = True
-    if doubt:
-        value, repeats = _decode_carefully(data)
+        needs_stdlib = True
+    if needs_stdlib:
+        value, repeats = _decode_with_stdlib(data)
     could_be_deep = len(data) > 2 * max_depth and data.count(b"{") + data.count(b"[") > max_depth
     if could_be_deep and _depth(value) > max_depth:
         raise Unreadable(f"{_TOO_DEEP} (the limit is {max_depth} levels)")
@@ -48,7 +50,7 @@ def decode(data: bytes, max_depth: int) -> tuple[Any, bool]:
 
 
 def encode(value: object) -> bytes:
-    """Pure ASCII, so that lone surrogates survive and nothing looks like a line break."""
+    """Encodes as pure ASCII, so that lone surrogates survive and nothing looks like a line break."""
     return _encode_ascii(value).encode()
 
 
@@ -67,11 +69,12 @@ def on_one_line(data: bytes) -> bytes:
 
 def split_array(data: bytes, max_members: int) -> list[bytes]:
     """The members of an array as they were written, so that each can be checked by itself."""
-    _count_values(data)
+    _limit_values(data)
     members: list[bytes] = []
     skip = json.JSONDecoder().raw_decode
     try:
-        text, at = data.decode(), 0
+        text = data.decode()
+        at = 0
         while not members or text.startswith(",", at):
             if len(members) == max_members:
                 raise ValueError(f"more than {max_members} members")
@@ -91,7 +94,8 @@ def split_array(data: bytes, max_members: int) -> list[bytes]:
 def split_object(data: bytes) -> dict[str, bytes]:
     """The values of an object that `decode` has passed, as they were written."""
     members: dict[str, bytes] = {}
-    read, text = json.JSONDecoder().raw_decode, data.decode()
+    read = json.JSONDecoder().raw_decode
+    text = data.decode()
     at = _after_space(text, text.index("{") + 1)
     while text.startswith('"', at):
         key, at = read(text, at)
@@ -104,7 +108,8 @@ def split_object(data: bytes) -> dict[str, bytes]:
 
 def objects_in(value: Any) -> list[Object]:
     """Every object at any depth."""
-    objects, items = [], [value]
+    objects = []
+    items = [value]
     for item in items:
         if type(item) is dict:
             objects.append(item)
@@ -114,29 +119,36 @@ def objects_in(value: Any) -> list[Object]:
     return objects
 
 
-def _count_values(data: bytes) -> None:
-    """Without building any. Each value but the first follows a comma or a bracket outside strings."""
+def _limit_values(data: bytes) -> None:
+    """Raises `Unreadable` past `MAX_VALUES`, without building any.
+
+    Each value but the first follows a comma or a bracket outside strings.
+    """
     if sum(map(data.count, b",[{")) <= MAX_VALUES:
         return
-    plain, count, in_string = data.replace(b"\\\\", b"").replace(b'\\"', b""), 0, 0
-    for start in range(0, len(plain), _PIECE):
-        parts = plain[start : start + _PIECE].split(b'"')
-        count += sum(map(b"".join(parts[in_string::2]).count, b",[{"))
+    unescaped = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    count = 0
+    in_string = 0
+    for start in range(0, len(unescaped), _PIECE_BYTES):
+        parts = unescaped[start : start + _PIECE_BYTES].split(b'"')
+        outside_strings = b"".join(parts[in_string::2])
+        count += sum(map(outside_strings.count, b",[{"))
         in_string = (in_string + len(parts) - 1) % 2
         if count > MAX_VALUES:
             raise Unreadable(f"it holds more than {MAX_VALUES:,} values")
 
 
 def _depth(value: Any) -> int:
-    depth, items = 0, [value]
+    depth = 0
+    items = [value]
     while level := [item for item in items if type(item) is dict or type(item) is list]:
         depth += 1
         items = [child for item in level for child in (item.values() if type(item) is dict else item)]
     return depth
 
 
-def _decode_carefully(data: bytes) -> tuple[Any, bool]:
-    """Slower than msgspec, but sees repeated keys and accepts the half emoji of a sliced string."""
+def _decode_with_stdlib(data: bytes) -> tuple[Any, bool]:
+    """Decodes more slowly than msgspec, but sees repeated keys and accepts lone surrogates."""
     repeats = False
 
     def build(pairs: list[tuple[str, Any]]) -> Object:
@@ -168,4 +180,6 @@ def _reject(constant: str) -> NoReturn:
 
 def _after_space(text: str, at: int) -> int:
     space = _SPACE.match(text, at)
-    return space.end() if space else at
+    if space:
+        return space.end()
+    return at

@@ -1,4 +1,4 @@
-"""A mapping with a limit on its entries and on the bytes that they stand for."""
+"""A bounded mapping that evicts its oldest entries, by their number and by their stated sizes."""
 
 from collections import OrderedDict
 from collections.abc import Hashable
@@ -18,18 +18,26 @@ class Table(Generic[K, V]):
 
     def get(self, key: K) -> V | None:
         entry = self._entries.get(key)
-        return None if entry is None else entry[0]
+        if entry is None:
+            return None
+        return entry[0]
 
     def values(self) -> list[V]:
         return [value for value, _ in self._entries.values()]
 
     def _has_room(self, size: int) -> bool:
-        """An empty table takes an entry of any size: frames have a limit of their own."""
+        """Whether an entry fits. An empty table takes one of any size: frames have a limit of their own."""
         return not self._entries or (len(self._entries) < self._max_entries and size <= self._bytes_left)
 
     def put(self, key: K, value: V, size: int) -> list[V]:
-        """Store an entry, and return what made way for it: the key's old value, then the oldest others."""
-        displaced = [] if (replaced := self.pop(key)) is None else [replaced]
+        """Stores an entry.
+
+        Returns the values that it displaced: the key's old one, then any that were evicted.
+        """
+        displaced = []
+        replaced = self.pop(key)
+        if replaced is not None:
+            displaced.append(replaced)
         while not self._has_room(size):
             _, (oldest, freed) = self._entries.popitem(last=False)
             self._bytes_left += freed
@@ -46,6 +54,7 @@ class Table(Generic[K, V]):
         return entry[0]
 
     def drain(self) -> list[V]:
+        """Removes and returns every value."""
         values = self.values()
         self._bytes_left += sum(size for _, size in self._entries.values())
         self._entries.clear()

@@ -1,4 +1,4 @@
-"""A server's messages that are being scanned, or that must not overtake one that is."""
+"""Keeps a server's messages in order while some of them are being scanned."""
 
 from msgspec import Struct
 
@@ -17,11 +17,13 @@ class Waiter(Struct, eq=False):
 
 
 class Waiting:
-    """Replies pass one another, so that a slow scan delays only its own call. Otherwise order is kept:
+    """The queue of messages that are being scanned, or that must not overtake one that is.
+
+    Replies pass one another, so that a slow scan delays only its own call. Otherwise order is kept:
 
     - nothing passes a notification, so progress arrives before its reply;
-    - a request or notification passes no request, which it may cancel, and no handshake, listing or
-      new task, which it may update.
+    - a request or notification passes no request, which it may cancel, and no handshake, listing or new task,
+      which it may update.
     """
 
     def __init__(self) -> None:
@@ -33,17 +35,23 @@ class Waiting:
         return len(self.waiters) >= MAX_WAITING or size >= MAX_WAITING_BYTES
 
     def release(self) -> list[Waiter]:
-        """Take out all that may go now, in order."""
-        going, staying, notice_ahead, context_ahead = [], [], False, False
+        """Removes and returns the messages that may be sent now, in order."""
+        released = []
+        staying = []
+        notification_ahead = False
+        context_ahead = False
         for waiter in self.waiters:
-            statement, message = waiter.statement, waiter.statement.message
-            if waiter.scanned and not notice_ahead and not (context_ahead and isinstance(message, Request)):
-                going.append(waiter)
+            statement = waiter.statement
+            message = waiter.statement.message
+            is_blocked = notification_ahead or (context_ahead and isinstance(message, Request))
+            if waiter.scanned and not is_blocked:
+                released.append(waiter)
                 continue
             staying.append(waiter)
             if isinstance(message, Request):
-                notice_ahead, context_ahead = notice_ahead or message.id is None, True
+                notification_ahead = notification_ahead or message.id is None
+                context_ahead = True
             elif statement.defining or "task" in message.result or "taskId" in message.result:
                 context_ahead = True
         self.waiters = staying
-        return going
+        return released

@@ -1,11 +1,10 @@
-"""Whether to export over OTLP. The SDK is imported only if so."""
+"""Turns on OTLP export if the `OTEL_` variables ask for it. The SDK is imported only then."""
 
 import os
 import re
 from typing import TYPE_CHECKING
 
 from gatewright.gateway.gate.gates import Gates
-from gatewright.gateway.gate.ruling import cause_of
 from gatewright.gateway.system import diagnostics, settings
 
 if TYPE_CHECKING:
@@ -15,10 +14,18 @@ _PROTOCOL = "http/protobuf"
 
 
 def start_tracing(gates: Gates, transport: str) -> "Tracing | None":
-    """It ends with `gates`. The variables may be meant for another program, so no fault in them is fatal."""
-    if not settings.switch("GATEWRIGHT_TELEMETRY", default=True) or _read("SDK_DISABLED").lower() == "true":
+    """Starts tracing until `gates` closes, or returns None if it is off.
+
+    The variables may be meant for another program, so no fault in them is fatal.
+    """
+    if (
+        not settings.switch("GATEWRIGHT_TELEMETRY", default=True)
+        or _otel_variable("SDK_DISABLED").lower() == "true"
+    ):
         return None
-    if not (endpoints := {signal: url for signal in ("traces", "logs") if (url := _endpoint(signal))}):
+    urls = {signal: _endpoint(signal) for signal in ("traces", "logs")}
+    endpoints = {signal: url for signal, url in urls.items() if url}
+    if not endpoints:
         return None
     try:
         from gatewright.gateway.telemetry.export import Export
@@ -26,11 +33,9 @@ def start_tracing(gates: Gates, transport: str) -> "Tracing | None":
 
         export = Export(endpoints)
     except Exception as error:
-        diagnostics.warn("no telemetry is sent: check the OTEL_ variables", cause=cause_of(error))
+        diagnostics.log_internal_error("no telemetry is sent: check the OTEL_ variables", error)
         return None
-    hosts = {
-        signal: re.split("[/?#]", re.sub(r"\w+://|.*@", "", url))[0] for signal, url in endpoints.items()
-    }
+    hosts = {signal: _host(url) for signal, url in endpoints.items()}
     diagnostics.info("sending telemetry, which GATEWRIGHT_TELEMETRY=0 stops", **hosts)
     tracing = Tracing(export, transport)
     gates.observers.append(tracing)
@@ -38,9 +43,16 @@ def start_tracing(gates: Gates, transport: str) -> "Tracing | None":
     return tracing
 
 
+def _host(url: str) -> str:
+    """The host and port alone, since the rest of a URL may hold a key."""
+    rest = re.sub(r"\w+://|.*@", "", url)
+    return re.split("[/?#]", rest)[0]
+
+
 def _endpoint(signal: str) -> str:
-    exporters = (_read(f"{signal.upper()}_EXPORTER") or "otlp").lower().replace(",", " ").split()
-    if not (url := _option(signal, "ENDPOINT")) or "otlp" not in exporters:
+    exporters = (_otel_variable(f"{signal.upper()}_EXPORTER") or "otlp").lower().replace(",", " ").split()
+    url = _option(signal, "ENDPOINT")
+    if not url or "otlp" not in exporters:
         return ""
     if (_option(signal, "PROTOCOL") or _PROTOCOL).lower() != _PROTOCOL:
         diagnostics.warn(f"no {signal} are sent, since OTEL_EXPORTER_OTLP_PROTOCOL is not {_PROTOCOL}")
@@ -49,8 +61,8 @@ def _endpoint(signal: str) -> str:
 
 
 def _option(signal: str, name: str) -> str:
-    return _read(f"EXPORTER_OTLP_{signal.upper()}_{name}") or _read(f"EXPORTER_OTLP_{name}")
+    return _otel_variable(f"EXPORTER_OTLP_{signal.upper()}_{name}") or _otel_variable(f"EXPORTER_OTLP_{name}")
 
 
-def _read(name: str) -> str:
+def _otel_variable(name: str) -> str:
     return os.environ.get(f"OTEL_{name}", "").strip()

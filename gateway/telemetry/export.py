@@ -1,4 +1,4 @@
-"""The SDK, set up so that a collector can neither slow a call nor hold up the exit."""
+"""Sets up the OpenTelemetry SDK so that a collector can neither slow a call nor hold up the exit."""
 
 import logging
 import os
@@ -23,23 +23,29 @@ QUIET_SECONDS = 300.0
 
 
 class Export:
-    """Its providers are not the global ones, so no library's spans leave through them."""
+    """Our own trace and log providers.
+
+    They are not the global ones, so no library's spans leave with ours.
+    """
 
     def __init__(self, signals: Collection[str]) -> None:
         library = logging.getLogger("opentelemetry")
-        library.handlers, library.propagate = [_Complaints(logging.WARNING)], False
-        resource = Resource.create(_identity()).merge(OTELResourceDetector().detect())
+        library.handlers = [_SdkWarnings(logging.WARNING)]
+        library.propagate = False
+        resource = Resource.create(_service_attributes()).merge(OTELResourceDetector().detect())
         self._traces = TracerProvider(resource=resource, shutdown_on_exit=False)
         self._logs = LoggerProvider(resource=resource, shutdown_on_exit=False)
+        self.tracer = None
+        self.logger = None
         if "traces" in signals:
             self._traces.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
+            self.tracer = self._traces.get_tracer("gatewright")
         if "logs" in signals:
             self._logs.add_log_record_processor(BatchLogRecordProcessor(OTLPLogExporter()))
-        self.tracer = self._traces.get_tracer("gatewright") if "traces" in signals else None
-        self.logger = self._logs.get_logger("gatewright") if "logs" in signals else None
+            self.logger = self._logs.get_logger("gatewright")
 
     def close(self) -> None:
-        """The SDK's own shutdown would wait out each retry."""
+        """Flushes for at most `FLUSH_SECONDS`. The SDK's own shutdown would wait out each retry."""
         deadline = time.monotonic() + FLUSH_SECONDS
         flushes = [threading.Thread(target=each.shutdown, daemon=True) for each in (self._traces, self._logs)]
         for flush in flushes:
@@ -48,19 +54,23 @@ class Export:
             flush.join(max(0, deadline - time.monotonic()))
 
 
-class _Complaints(logging.Handler):
-    """The SDK's words may quote a header or a client's text, so they are not passed on."""
+class _SdkWarnings(logging.Handler):
+    """Replaces the SDK's warnings, which may quote a header or a client's text, with an occasional one of
+    ours.
+    """
 
     _quiet_until = 0.0
 
     def emit(self, record: logging.LogRecord) -> None:
-        is_a_peers_fault = record.name.startswith("opentelemetry.trace")  # a faulty `tracestate`
-        if not is_a_peers_fault and (now := time.monotonic()) >= self._quiet_until:
+        if record.name.startswith("opentelemetry.trace"):  # a peer's faulty `tracestate`, which loses nothing
+            return
+        now = time.monotonic()
+        if now >= self._quiet_until:
             self._quiet_until = now + QUIET_SECONDS
             diagnostics.warn("telemetry may be lost: check the collector and OTEL_*", source=record.name)
 
 
-def _identity() -> dict[str, str]:
+def _service_attributes() -> dict[str, str]:
     replica = os.environ.get("GATEWRIGHT_REPLICA", "").strip() or socket.gethostname()
     identity = {"service.name": "gatewright", "service.instance.id": replica}
     try:

@@ -16,7 +16,7 @@ from gatewright.detectors.serving.app import application
 from gatewright.gateway.cli.parsing.parser import build
 from gatewright.gateway.console.app import console
 from gatewright.gateway.doors.http import api, status
-from gatewright.gateway.doors.http.access.bearers import METADATA
+from gatewright.gateway.doors.http.access.bearer_auth import METADATA
 from gatewright.gateway.system.settings.file import GENERAL, SERVE
 from gatewright.gateway.telemetry.metrics import Metrics
 from support.serving import Serving

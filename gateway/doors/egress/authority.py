@@ -1,4 +1,4 @@
-"""The certificate authority that lets the door read HTTPS. No trust store is ever told about it."""
+"""The certificate authority with which the door intercepts HTTPS. It is added to no system trust store."""
 
 import datetime
 import functools
@@ -14,16 +14,18 @@ from gatewright.audit import create_once, publish
 from gatewright.errors import UsageError
 from gatewright.gateway.doors.egress.hosts import address_of
 
-AUTHORITY_DAYS, LEAF_DAYS = 3650, 365
+AUTHORITY_DAYS = 3650
+LEAF_DAYS = 365
 
 _PEM = serialization.Encoding.PEM
 
 
 class Authority:
-    """Kept in `folder`, and made there on first use. Raises `UsageError`."""
+    """Issues a certificate for each host. Its key is made in `folder` on first use. Raises `UsageError`."""
 
     def __init__(self, folder: Path) -> None:
-        private, self.certificate_file = folder / "ca-key.pem", folder / "ca.pem"
+        private = folder / "ca-key.pem"
+        self.certificate_file = folder / "ca.pem"
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not private.exists():
@@ -45,10 +47,13 @@ class Authority:
 
     def _leaf(self, host: str) -> x509.Certificate:
         address = address_of(host)
-        names = x509.SubjectAlternativeName([x509.IPAddress(address) if address else x509.DNSName(host)])
+        name = x509.IPAddress(address) if address else x509.DNSName(host)
+        names = x509.SubjectAlternativeName([name])
         issuer = x509.AuthorityKeyIdentifier.from_issuer_public_key(self._key.public_key())
         return (
-            _draft(_name("Gatewright egress"), self._certificate.subject, self.leaf_key, LEAF_DAYS)
+            _certificate_builder(
+                _name("Gatewright egress"), self._certificate.subject, self.leaf_key, LEAF_DAYS
+            )
             .add_extension(names, critical=False)
             .add_extension(issuer, critical=False)
             .add_extension(x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH]), critical=False)
@@ -57,10 +62,21 @@ class Authority:
 
 
 def _new_authority() -> bytes:
-    key, name = ec.generate_private_key(ec.SECP256R1()), _name(f"Gatewright authority {os.urandom(4).hex()}")
-    signs_certificates = x509.KeyUsage(False, False, False, False, False, True, True, False, False)
+    key = ec.generate_private_key(ec.SECP256R1())
+    name = _name(f"Gatewright authority {os.urandom(4).hex()}")
+    signs_certificates = x509.KeyUsage(
+        digital_signature=False,
+        content_commitment=False,
+        key_encipherment=False,
+        data_encipherment=False,
+        key_agreement=False,
+        key_cert_sign=True,
+        crl_sign=True,
+        encipher_only=False,
+        decipher_only=False,
+    )
     certificate = (
-        _draft(name, name, key, AUTHORITY_DAYS)
+        _certificate_builder(name, name, key, AUTHORITY_DAYS)
         .add_extension(x509.BasicConstraints(ca=True, path_length=0), critical=True)
         .add_extension(signs_certificates, critical=True)
         .sign(key, hashes.SHA256())
@@ -69,13 +85,14 @@ def _new_authority() -> bytes:
 
 
 def _read(data: bytes) -> tuple[ec.EllipticCurvePrivateKey, x509.Certificate]:
-    key, certificate = serialization.load_pem_private_key(data, None), x509.load_pem_x509_certificate(data)
+    key = serialization.load_pem_private_key(data, None)
+    certificate = x509.load_pem_x509_certificate(data)
     if not isinstance(key, ec.EllipticCurvePrivateKey) or certificate.not_valid_after_utc < _now():
         raise ValueError
     return key, certificate
 
 
-def _draft(
+def _certificate_builder(
     subject: x509.Name, issuer: x509.Name, key: ec.EllipticCurvePrivateKey, days: int
 ) -> x509.CertificateBuilder:
     start = _now() - datetime.timedelta(days=1)

@@ -1,4 +1,4 @@
-"""The process that `launch` starts. Its orders come on stdin, and it ends when that closes."""
+"""The process that `launch` starts. It reads its settings from stdin, and exits when that closes."""
 
 import os
 import socket

@@ -1,4 +1,4 @@
-"""Which hosts are listed, and which addresses are public. Nothing here touches the network."""
+"""The host allowlist, and the SSRF guard's test for a public address. Nothing here touches the network."""
 
 import re
 from collections.abc import Iterable
@@ -15,7 +15,8 @@ LOCALHOST = (ip_address("127.0.0.1"), ip_address("::1"))
 
 _AUTHORITY = re.compile(r"(?P<host>\[[^\]]+\]|[^:\[\]]+)(?::(?P<port>[0-9]{1,5}))?")
 _NAME = re.compile(r"(?=.{1,253}$)[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})*")
-_UNICAST, _NAT64 = ip_network("2000::/3"), ip_network("64:ff9b::/96")
+_UNICAST = ip_network("2000::/3")
+_NAT64 = ip_network("64:ff9b::/96")
 # `is_global` lets these by, in some Pythons or in all: Azure's metadata, protocol assignments, and tunnels.
 _RESERVED = [
     ip_network(text)
@@ -32,17 +33,23 @@ class Target(NamedTuple):
 
 
 def canonical(host: str) -> str:
-    """One spelling for each name and address. Raises `ValueError`, for a zone id too."""
-    if re.search(r"[%\s]", host) or not (address_of(name := canonical_host(host)) or _NAME.fullmatch(name)):
+    """The one spelling of a host name or address. Raises `ValueError` for anything else, or a zone id."""
+    if re.search(r"[%\s]", host):
+        raise ValueError(f"{host!r} is not a host")
+    name = canonical_host(host)
+    if not (address_of(name) or _NAME.fullmatch(name)):
         raise ValueError(f"{host!r} is not a host")
     return name
 
 
 def split(authority: str) -> tuple[str, int | None]:
-    """`host` or `host:port`. Raises `ValueError`."""
-    if not (parts := _AUTHORITY.fullmatch(authority)) or not 0 < int(parts["port"] or 1) < 65536:
+    """Splits `host` or `host:port`. Raises `ValueError`."""
+    parts = _AUTHORITY.fullmatch(authority)
+    if not parts or not 0 < int(parts["port"] or 1) < 65536:
         raise ValueError(f"{authority!r} is not a host or host:port")
-    return parts["host"], int(parts["port"]) if parts["port"] else None
+    if not parts["port"]:
+        return parts["host"], None
+    return parts["host"], int(parts["port"])
 
 
 def address_of(host: str) -> Address | None:
@@ -57,13 +64,17 @@ def host_of(address: Address) -> str:
 
 
 def known_addresses(host: str) -> tuple[Address, ...]:
-    """Those of a canonical host that needs no resolver."""
-    if address := address_of(host):
+    """The addresses of a canonical host that needs no DNS lookup: an IP literal, or localhost."""
+    address = address_of(host)
+    if address:
         return (address,)
-    return LOCALHOST if host.rpartition(".")[2] == "localhost" else ()
+    if host.rpartition(".")[2] == "localhost":
+        return LOCALHOST
+    return ()
 
 
 def is_public(address: Address) -> bool:
+    """Whether an address is on the internet, and not private, loopback, link-local or a metadata service."""
     if isinstance(address, IPv6Address):
         if address in _NAT64:  # all that an IPv6-only network has of the IPv4 internet
             return is_public(IPv4Address(address.packed[-4:]))
@@ -73,30 +84,36 @@ def is_public(address: Address) -> bool:
 
 
 class Hosts:
-    """Entries are `host`, `*.domain` or `*`, each with a port or without. Raises `UsageError`."""
+    """An allowlist. Entries are `host`, `*.domain` or `*`, with or without a port. Raises `UsageError`."""
 
     def __init__(self, entries: Iterable[str]) -> None:
-        self._entries = frozenset(map(_entry, entries))
+        self._entries = frozenset(map(_parse_entry, entries))
 
     def names(self, target: Target) -> bool:
-        """With no wildcard."""
+        """Whether an entry lists the target's host without a wildcard."""
         return self.names_port(target) or (target.host, None) in self._entries
 
     def names_port(self, target: Target) -> bool:
+        """Whether an entry lists exactly the target's host and port."""
         return target in self._entries
 
     def covers(self, target: Target) -> bool:
-        labels = [] if address_of(target.host) else target.host.split(".")
-        patterns = [target.host, "*", *(".".join(["*", *labels[n:]]) for n in range(1, len(labels)))]
+        """Whether any entry matches the target, wildcards included."""
+        patterns = [target.host, "*"]
+        if not address_of(target.host):
+            labels = target.host.split(".")
+            patterns += [".".join(["*", *labels[n:]]) for n in range(1, len(labels))]
         return any((pattern, port) in self._entries for pattern in patterns for port in (target.port, None))
 
 
-def _entry(text: str) -> tuple[str, int | None]:
+def _parse_entry(text: str) -> tuple[str, int | None]:
     try:
         host, port = (text, None) if address_of(text) else split(text)
         if host.startswith("*."):
             return f"*.{canonical(host[2:])}", port
-        return host if host == "*" else canonical(host), port
+        if host == "*":
+            return host, port
+        return canonical(host), port
     except ValueError:
         raise UsageError(
             f"{text!r} is not a host. Write it as api.example.com, localhost:3000, *.example.com or *."

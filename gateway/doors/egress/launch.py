@@ -17,46 +17,58 @@ from gatewright.gateway.doors.egress.hosts import Hosts
 from gatewright.gateway.doors.egress.orders import READY, Orders, require_mitmproxy
 from gatewright.gateway.doors.egress.secrets import Secret, placeholder
 from gatewright.gateway.system import diagnostics, settings
-from gatewright.gateway.telemetry import tally
+from gatewright.gateway.telemetry import egress_counts
 from gatewright.sandbox import Egress
 
-START_SECONDS, STOP_SECONDS = 60, 15
+START_SECONDS = 60
+STOP_SECONDS = 15
 MAX_FOLDER_LENGTH = 72  # a socket's whole path must fit in 104 bytes
 
 
 @contextmanager
 def open_egress(confinement: Confinement) -> Iterator[tuple[Egress, Mapping[str, str]]]:
-    """Yields the way out, and a placeholder for each of the profile's secrets. Raises `UsageError`."""
+    """Runs a door.
+
+    Yields its socket, and a placeholder for each of the profile's secrets. Raises `UsageError`.
+    """
     profile = confinement.profile
     require_mitmproxy()
-    Hosts(profile.network)
-    held = tuple(_secret(name, hosts, confinement.environ) for name, hosts in profile.secrets.items())
+    Hosts(profile.network)  # only to reject a bad entry before the child starts
+    secrets = tuple(_secret(name, hosts, confinement.environ) for name, hosts in profile.secrets.items())
     orders = Orders(
-        confinement.policy, confinement.session, confinement.server, confinement.caller, profile.network, held
+        confinement.policy,
+        confinement.session,
+        confinement.server,
+        confinement.caller,
+        profile.network,
+        secrets,
     )
     with tempfile.TemporaryDirectory(prefix="door-", dir=_parent_folder()) as folder:
-        way_out = Egress(Path(folder, "socket"), Path(folder, "ca.pem"))
-        with _child(orders, way_out):
-            yield way_out, {secret.name: placeholder(secret.name) for secret in held}
+        egress = Egress(Path(folder, "socket"), Path(folder, "ca.pem"))
+        with _child(orders, egress):
+            yield egress, {secret.name: placeholder(secret.name) for secret in secrets}
 
 
 def _secret(name: str, hosts: tuple[str, ...], values: Mapping[str, str]) -> Secret:
     if not values.get(name):
         raise UsageError(f"the profile lists the secret {name}, but that variable is not set")
-    Hosts(hosts)
+    Hosts(hosts)  # only to reject a bad entry
     return Secret(name, os.fsencode(values[name]), hosts)
 
 
 def _parent_folder() -> str:
-    """The home if it fits, since no sandbox sees that: one that is given /tmp could use another's door."""
+    """Where to put the socket.
+
+    The home comes first, since no sandbox sees it: one that is given /tmp could use another's door.
+    """
     folders = (str(settings.make_home()), os.environ.get("XDG_RUNTIME_DIR", ""), tempfile.gettempdir())
     usable = (f for f in folders if len(os.fsencode(f)) <= MAX_FOLDER_LENGTH and os.access(f, os.W_OK))
     return next(usable, "/tmp")
 
 
 @contextmanager
-def _child(orders: Orders, way_out: Egress) -> Iterator[None]:
-    """The child ends when its input does, so it cannot outlive this process, however that ends."""
+def _child(orders: Orders, egress: Egress) -> Iterator[None]:
+    """Runs the child. It ends when its input does, so it cannot outlive this process, however that ends."""
     names = {secret.name for secret in orders.secrets}
     process = subprocess.Popen(
         [
@@ -64,13 +76,13 @@ def _child(orders: Orders, way_out: Egress) -> Iterator[None]:
             "-P",
             "-m",
             "gatewright.gateway.doors.egress.child",
-            way_out.socket,
-            way_out.certificates,
+            egress.socket,
+            egress.certificates,
         ],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         env={name: value for name, value in os.environ.items() if name not in names},
-        pass_fds=tally.descriptors(),
+        pass_fds=egress_counts.descriptors(),
         start_new_session=True,  # Ctrl-C is for the confined program, which may still need its network
     )
     assert process.stdin
@@ -81,11 +93,13 @@ def _child(orders: Orders, way_out: Egress) -> Iterator[None]:
             process.stdin.flush()
         if not select.select([process.stdout], [], [], START_SECONDS)[0]:
             raise UsageError(f"the egress door did not start within {START_SECONDS} seconds")
-        if (answer := process.stdout.readline()) != READY:
+        answer = process.stdout.readline()
+        if answer != READY:
             cause = (answer + process.stdout.read()).decode(errors="replace").strip()
             raise UsageError(cause or f"the egress door exited with status {process.wait()}")
         yield
-        if status := process.poll():
+        status = process.poll()
+        if status:
             diagnostics.warn("the egress door ended early, which left the program no network", status=status)
     finally:
         process.terminate()  # a forked copy of this process could be holding the input open

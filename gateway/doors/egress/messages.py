@@ -22,7 +22,7 @@ class CutError(GatewrightError):
 
 
 class Request(Struct, frozen=True):
-    """As the program spelt it."""
+    """A request as the program sent it, before any normalisation."""
 
     method: str
     scheme: str
@@ -46,6 +46,7 @@ Reply = AsyncGenerator[Head | bytes, None]
 
 
 def header(headers: Headers, name: bytes) -> str:
+    """The values of the header `name`, which must be in lower case, joined by commas."""
     return b", ".join(value for key, value in headers if key.lower() == name).decode("latin-1")
 
 
@@ -54,6 +55,7 @@ def without(headers: Headers, names: Collection[bytes]) -> list[tuple[bytes, byt
 
 
 def end_to_end(headers: Headers) -> list[tuple[bytes, bytes]]:
+    """The headers without the hop-by-hop ones, which a proxy must not forward."""
     return without(headers, _HOP_BY_HOP)
 
 

@@ -1,4 +1,4 @@
-"""What a door is told when it starts."""
+"""The settings that an egress door starts with."""
 
 from importlib.util import find_spec
 

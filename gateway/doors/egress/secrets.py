@@ -17,7 +17,7 @@ from gatewright.gateway.doors.egress.messages import Request, header
 MIN_ENCODED_LENGTH = 8  # a shorter run of base64 would turn up by chance
 
 # Anywhere else in a body, a host might publish the value: in an issue, say, where anyone could read it.
-_CREDENTIAL = rb"(?i:[\w-]{0,32}(?:token|secret|key|password))"
+_CREDENTIAL_FIELD = rb"(?i:[\w-]{0,32}(?:token|secret|key|password))"
 
 
 class Secret(Struct, frozen=True):
@@ -30,55 +30,68 @@ class Secret(Struct, frozen=True):
 
 
 def placeholder(name: str) -> str:
-    """The same in every run, so that a request that was approved in one is the same request in the next."""
+    """What the program gets in place of a secret.
+
+    It is the same in every run, so that a request that was approved in one is the same request in the next.
+    """
     return f"gatewright-placeholder-{hashlib.sha256(name.encode()).hexdigest()[:12]}"
 
 
 class Secrets:
     def __init__(self, secrets: Sequence[Secret]) -> None:
         self._held = [(placeholder(s.name).encode(), s.value, Hosts(s.hosts)) for s in secrets]
-        self._forms = {real: fake for mark, value, _ in self._held for real, fake in _forms(value, mark)}
+        self._encodings: dict[bytes, bytes] = {}
+        for mark, value, _ in self._held:
+            self._encodings.update(_encodings(value, mark))
 
     def swap_in(self, request: Request, target: Target) -> Request:
-        """The caller has seen to it that nobody can listen in on the way to `target`."""
+        """Puts in the real values of the secrets that belong to `target`.
+
+        The caller must have made sure that the connection is private.
+        """
         for mark, value, hosts in self._held:
             if hosts.covers(target):
                 path, question, query = request.path.partition(b"?")
                 request = replace(
                     request,
-                    path=path + question + query.replace(mark, _quoted(value)),
-                    headers=[(name, _in_header(name, text, mark, value)) for name, text in request.headers],
-                    body=_in_body(request, mark, value),
+                    path=path + question + query.replace(mark, _url_encoded(value)),
+                    headers=[
+                        (name, _swap_in_header(name, text, mark, value)) for name, text in request.headers
+                    ],
+                    body=_swap_in_body(request, mark, value),
                 )
         return request
 
     def scrubber(self) -> "Scrubber":
-        return Scrubber(self._forms)
+        return Scrubber(self._encodings)
 
 
 class Scrubber:
-    """Takes the real values out of one response."""
+    """Replaces the real values in one response with their placeholders."""
 
     def __init__(self, forms: dict[bytes, bytes]) -> None:
-        self._forms = sorted(forms.items(), key=lambda pair: -len(pair[0]))
+        self._encodings = sorted(forms.items(), key=lambda pair: -len(pair[0]))
         self._rest = b""
         self.is_idle = not forms
 
     def whole(self, data: bytes) -> bytes:
-        for real, fake in self._forms:
+        for real, fake in self._encodings:
             data = data.replace(real, fake)
         return data
 
     def feed(self, data: bytes, *, last: bool) -> bytes:
-        """Keeps back only what could be the start of a secret, so a stream is not held up."""
+        """Scrubs the next piece. Only what could be the start of a secret is held back, so streams flow."""
         data = self.whole(self._rest + data)
-        kept = 0 if last else max((_begun(data, real) for real, _ in self._forms), default=0)
-        data, self._rest = data[: len(data) - kept], data[len(data) - kept :]
-        return data
+        kept = 0
+        if not last:
+            kept = max((_partial_match_length(data, real) for real, _ in self._encodings), default=0)
+        end = len(data) - kept
+        self._rest = data[end:]
+        return data[:end]
 
 
-def _begun(data: bytes, secret: bytes) -> int:
-    """How much of `secret` the data ends with."""
+def _partial_match_length(data: bytes, secret: bytes) -> int:
+    """The length of the longest start of `secret` that `data` ends with."""
     at = max(len(data) - len(secret), -1)
     while (at := data.find(secret[:1], at + 1)) >= 0:
         if secret.startswith(data[at:]):
@@ -86,52 +99,60 @@ def _begun(data: bytes, secret: bytes) -> int:
     return 0
 
 
-def _forms(value: bytes, mark: bytes) -> Iterator[tuple[bytes, bytes]]:
-    """Each way in which a server might repeat the value, and what to put there."""
-    escaped = _escaped(value)
+def _encodings(value: bytes, mark: bytes) -> Iterator[tuple[bytes, bytes]]:
+    """Each encoding in which a server might echo the value, with its replacement."""
+    escaped = _json_escaped(value)
     spellings = (
         value.strip() or value,
-        _quoted(value),
+        _url_encoded(value),
         quote(value).encode(),
         quote_plus(value).encode(),
         escaped,
+        escaped.replace(b"/", b"\\/"),
     )
-    yield from ((each, mark) for each in (*spellings, escaped.replace(b"/", b"\\/")))
+    for spelling in spellings:
+        yield spelling, mark
     for offset in range(3):
         # The characters that depend on the value alone, wherever it stands in what was encoded.
-        start, end = (offset * 8 + 5) // 6, (offset + len(value)) * 8 // 6
+        start = (offset * 8 + 5) // 6
+        end = (offset + len(value)) * 8 // 6
+        if end - start < MIN_ENCODED_LENGTH:
+            continue
+        real = bytes(offset) + value
+        fake = bytes(offset) + mark.ljust(len(value), b"-")
         for encode in (base64.b64encode, base64.urlsafe_b64encode):
-            if end - start >= MIN_ENCODED_LENGTH:
-                real, fake = (bytes(offset) + each for each in (value, mark.ljust(len(value), b"-")))
-                yield encode(real)[start:end], encode(fake)[start:end]
+            yield encode(real)[start:end], encode(fake)[start:end]
 
 
-def _in_header(name: bytes, text: bytes, mark: bytes, value: bytes) -> bytes:
+def _swap_in_header(name: bytes, text: bytes, mark: bytes, value: bytes) -> bytes:
     if name.lower() == b"authorization" and text[:6].lower() == b"basic ":
         try:
-            if mark in (pair := base64.b64decode(text[6:])):
+            pair = base64.b64decode(text[6:])
+            if mark in pair:
                 return text[:6] + base64.b64encode(pair.replace(mark, value))
         except binascii.Error:
             pass
     return text.replace(mark, value.strip())
 
 
-def _in_body(request: Request, mark: bytes, value: bytes) -> bytes:
+def _swap_in_body(request: Request, mark: bytes, value: bytes) -> bytes:
     kind = header(request.headers, b"content-type").lower()
     if mark not in request.body or header(request.headers, b"content-encoding"):
         return request.body
     if "json" in kind:
-        pattern, text = rb'([{,]\s*"%b"\s*:\s*")%b(?=")' % (_CREDENTIAL, mark), _escaped(value)
+        pattern = rb'([{,]\s*"%b"\s*:\s*")%b(?=")' % (_CREDENTIAL_FIELD, mark)
+        text = _json_escaped(value)
     elif "x-www-form-urlencoded" in kind:
-        pattern, text = rb"((?:^|&)%b=)%b(?=&|$)" % (_CREDENTIAL, mark), _quoted(value)
+        pattern = rb"((?:^|&)%b=)%b(?=&|$)" % (_CREDENTIAL_FIELD, mark)
+        text = _url_encoded(value)
     else:
         return request.body
     return re.sub(pattern, lambda found: found[1] + text, request.body)
 
 
-def _quoted(value: bytes) -> bytes:
+def _url_encoded(value: bytes) -> bytes:
     return quote(value, safe="").encode()
 
 
-def _escaped(value: bytes) -> bytes:
+def _json_escaped(value: bytes) -> bytes:
     return json.dumps(value.decode(errors="replace"))[1:-1].encode()

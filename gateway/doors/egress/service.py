@@ -1,4 +1,4 @@
-"""Keeps a door open on listening sockets until it is told to stop."""
+"""Runs an egress door on a listening socket."""
 
 import asyncio
 import socket
@@ -7,43 +7,48 @@ from contextlib import suppress
 
 from gatewright.gateway.doors.egress.authority import Authority
 from gatewright.gateway.doors.egress.door import Door
-from gatewright.gateway.doors.egress.front import Front
 from gatewright.gateway.doors.egress.orders import Orders
+from gatewright.gateway.doors.egress.proxy import Proxy
 from gatewright.gateway.gate.gates import TICK_SECONDS, Gates
 from gatewright.gateway.system import settings
 from gatewright.gateway.system.signals import STOP_SIGNALS
-from gatewright.gateway.telemetry import tally
+from gatewright.gateway.telemetry import egress_counts
 
 
 def serve(
-    orders: Orders, listener: socket.socket, ready: Callable[[Authority], None], lifeline: int | None = None
+    orders: Orders,
+    listener: socket.socket,
+    ready: Callable[[Authority], None],
+    parent_pipe: int | None = None,
 ) -> None:
-    """Until a signal comes, or `lifeline` can be read. Raises `UsageError` before it is `ready`."""
+    """Serves until a signal comes or `parent_pipe` is readable. Any `UsageError` comes before `ready`."""
     with Gates(orders.policy) as gates:
-        gates.observers += map(tally.Tally, tally.descriptors())
-        authority, door = Authority(settings.make_home() / "egress"), Door(gates, orders)
+        gates.observers += map(egress_counts.CountSender, egress_counts.descriptors())
+        authority = Authority(settings.make_home() / "egress")
+        door = Door(gates, orders)
         if listener.family != socket.AF_UNIX:
             door.reach.own_port = listener.getsockname()[1]
-        asyncio.run(_run(gates, Front(door, authority), listener, ready, lifeline))
+        asyncio.run(_run(gates, Proxy(door, authority), listener, ready, parent_pipe))
 
 
 async def _run(
     gates: Gates,
-    front: Front,
+    proxy: Proxy,
     listener: socket.socket,
     ready: Callable[[Authority], None],
-    lifeline: int | None,
+    parent_pipe: int | None,
 ) -> None:
-    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+    loop = asyncio.get_running_loop()
+    stop = asyncio.Event()
     for number in STOP_SIGNALS:
         loop.add_signal_handler(number, stop.set)
-    if lifeline is not None:
-        loop.add_reader(lifeline, stop.set)
-    server = await asyncio.start_server(front.serve, sock=listener)
-    ready(front.authority)
+    if parent_pipe is not None:
+        loop.add_reader(parent_pipe, stop.set)
+    server = await asyncio.start_server(proxy.serve, sock=listener)
+    ready(proxy.authority)
     while not stop.is_set():
         with suppress(TimeoutError):
             await asyncio.wait_for(stop.wait(), TICK_SECONDS)
         gates.tick()
     server.close()
-    await front.close()
+    await proxy.close()

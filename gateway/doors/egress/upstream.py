@@ -1,4 +1,8 @@
-"""The side that faces servers. It connects only to addresses that it is handed, and verifies TLS."""
+"""Sends requests to servers, verifying TLS.
+
+It connects only to the addresses that the SSRF guard passed, and never resolves a name again, so DNS
+rebinding cannot redirect it.
+"""
 
 import asyncio
 import socket
@@ -27,7 +31,7 @@ async def resolve(host: str) -> list[Address]:
     return list(dict.fromkeys(ip_address(entry[4][0]) for entry in found))
 
 
-class _Pinning(httpcore2.AnyIOBackend):
+class _PinnedBackend(httpcore2.AnyIOBackend):
     async def connect_tcp(self, host: str, port: int, *args: Any, **options: Any) -> Any:
         *others, last = _pinned.get()
         for address in others:
@@ -49,24 +53,25 @@ class Upstream:
     async def send(
         self, request: Request, target: Target, addresses: Sequence[Address]
     ) -> httpcore2.Response:
-        """Raises one of `FAULTS`. The caller closes the response."""
+        """Sends a request to one of `addresses`. Raises one of `FAULTS`. The caller closes the response."""
         headers = [
             (b"Host", authority_of(request.scheme, target).encode()),
             *without(end_to_end(request.headers), (b"host", b"content-length", b"accept-encoding")),
         ]
-        if accepted := header(request.headers, b"accept-encoding"):
+        accepted = header(request.headers, b"accept-encoding")
+        if accepted:
             headers.append((b"Accept-Encoding", readable_only(accepted)))
         if request.body or any(header(request.headers, n) for n in (b"content-length", b"transfer-encoding")):
             headers.append((b"Content-Length", b"%d" % len(request.body)))
         url = httpcore2.URL(
             scheme=request.scheme, host=target.host.strip("[]"), port=target.port, target=request.path
         )
-        _pinned.set(addresses)
-        return await (self._secure if request.scheme == "https" else self._plain).handle_async_request(
-            httpcore2.Request(
-                request.method, url, headers=headers, content=request.body, extensions={"timeout": TIMEOUTS}
-            )
+        pool = self._secure if request.scheme == "https" else self._plain
+        outgoing = httpcore2.Request(
+            request.method, url, headers=headers, content=request.body, extensions={"timeout": TIMEOUTS}
         )
+        _pinned.set(addresses)
+        return await pool.handle_async_request(outgoing)
 
 
 def _pool(context: ssl.SSLContext | None) -> httpcore2.AsyncConnectionPool:
@@ -75,12 +80,12 @@ def _pool(context: ssl.SSLContext | None) -> httpcore2.AsyncConnectionPool:
         max_connections=512,
         max_keepalive_connections=32,
         keepalive_expiry=4,
-        network_backend=_Pinning(),
+        network_backend=_PinnedBackend(),
     )
 
 
 def failure(error: BaseException) -> str:
-    """Not the error's own words, which may quote a header with a real secret in it."""
+    """Describes a failed exchange. The error's own message may quote a header with a real secret in it."""
     cause: BaseException | None = error
     while cause is not None:
         if isinstance(cause, ssl.SSLCertVerificationError):
@@ -90,8 +95,6 @@ def failure(error: BaseException) -> str:
         cause = cause.__cause__ or cause.__context__
     if isinstance(error, httpcore2.TimeoutException):
         return "it did not answer in time"
-    return (
-        "the exchange was not valid HTTP"
-        if isinstance(error, httpcore2.ProtocolError)
-        else "the connection failed"
-    )
+    if isinstance(error, httpcore2.ProtocolError):
+        return "the exchange was not valid HTTP"
+    return "the connection failed"

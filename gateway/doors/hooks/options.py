@@ -1,4 +1,4 @@
-"""The words after `gatewright hook`."""
+"""Parses the arguments of `gatewright hook`."""
 
 import os
 from collections.abc import Sequence
@@ -18,20 +18,22 @@ class Options(NamedTuple):
 
 
 def read_options(words: Sequence[str]) -> Options:
-    flags, clients, rest = dict[str, str](), list[str](), iter(words)
+    flags: dict[str, str] = {}
+    client = None
+    rest = iter(words)
     for word in rest:
         flag, equals, value = word.partition("=")
         if flag in ("--policy", "--session"):
             flags[flag] = value if equals else next(rest, "")
             if not flags[flag]:
                 raise UsageError(f"{flag} needs a value. {_USAGE}")
-        elif word in CLIENTS and not clients:
-            clients.append(word)
+        elif word in CLIENTS and client is None:
+            client = word
         else:
             raise UsageError(f"{word!r} is not understood. {_USAGE}")
-    if not clients:
+    if client is None:
         raise UsageError(f"the client is not named. {_USAGE}")
     session = flags.get("--session") or os.environ.get("GATEWRIGHT_SESSION")
     if session and (not session.isprintable() or len(session) > 128):
         raise UsageError("--session takes up to 128 printable characters")
-    return Options(clients[0], flags.get("--policy"), session or None)
+    return Options(client, flags.get("--policy"), session or None)

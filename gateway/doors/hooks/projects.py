@@ -1,4 +1,4 @@
-"""Where each of Codex's conversations began.
+"""Remembers the project folder of each Codex conversation.
 
 Before a command, Codex gives as `cwd` the folder that the model chose to run it in. If that passed for the
 project, deleting any folder would be ordinary work. With a prompt, `cwd` is the person's.
@@ -19,9 +19,11 @@ def remember(conversation: object, folder: str) -> None:
     file.parent.parent.mkdir(mode=0o700, exist_ok=True)
     file.parent.mkdir(mode=0o700, exist_ok=True)
     with suppress(FileNotFoundError):  # another hook is clearing them too
-        for old in sorted(file.parent.iterdir(), key=lambda each: each.lstat().st_mtime)[:-MAX_PROJECTS]:
+        oldest_first = sorted(file.parent.iterdir(), key=lambda each: each.lstat().st_mtime)
+        for old in oldest_first[:-MAX_PROJECTS]:
             old.unlink()
-    (draft := file.with_suffix(f".{os.getpid()}")).write_bytes(os.fsencode(folder))
+    draft = file.with_suffix(f".{os.getpid()}")
+    draft.write_bytes(os.fsencode(folder))
     draft.replace(file)
 
 

@@ -16,7 +16,7 @@ from functools import partial
 from typing import NoReturn
 
 from gatewright.errors import UsageError
-from gatewright.gateway.doors.hooks import shortcuts
+from gatewright.gateway.doors.hooks import fast_start
 from gatewright.gateway.doors.hooks.events import Object, Stage, decode, stage_of
 from gatewright.gateway.doors.hooks.options import Options, read_options
 from gatewright.gateway.system import identity
@@ -26,10 +26,10 @@ DECIDING_SECONDS = 12.0
 SCANNING_SECONDS = 40.0  # with the wait for a label after it, still short of CLIENT_WAIT_SECONDS
 LABELLING_SECONDS = 6.0
 SETTINGS_SECONDS = 4.0
-GRACE_SECONDS = 0.25  # for what a child does after it has answered
-LINGER_SECONDS = 10  # in which it must finish that alone
+GRACE_SECONDS = 0.25  # how long the client waits for a child's clean-up, after its answer
+LINGER_SECONDS = 10  # how long that clean-up may then go on in the background
 MAX_EVENT_BYTES = 64 << 20
-BLOCK = 2
+BLOCK = 2  # the exit status with which a hook refuses a call
 
 _SIGNALS = ("TERM", "INT", "HUP", "QUIT", "ALRM", "USR1", "USR2", "XCPU")
 
@@ -52,13 +52,16 @@ def supervise(words: Sequence[str]) -> int:
         options = read_options(words)
         answer = b"{}" if stage == "other" else _answer(options, stage, event)
     except Exception as error:
-        return _fail(stage, _cause(error), is_cursor="cursor" in words)
+        return _fail(stage, _report(error), is_cursor="cursor" in words)
     _write(1, answer + b"\n")
     return 0
 
 
 def _load_settings() -> None:
-    """They are read in a child, since that takes more than the standard library."""
+    """Loads the settings file into the environment.
+
+    A child reads it, since that takes third-party packages.
+    """
 
     def read(_: ExitStack) -> Object:
         from gatewright.gateway.system import settings
@@ -66,41 +69,46 @@ def _load_settings() -> None:
         settings.load()
         return {name: value for name, value in os.environ.items() if name.startswith("GATEWRIGHT_")}
 
-    os.environ.update(json.loads(_in_child(read, SETTINGS_SECONDS)))
+    os.environ.update(json.loads(_run_in_child(read, SETTINGS_SECONDS)))
 
 
 def _answer(options: Options, stage: Stage, event: Object) -> bytes:
+    """Has a child handle the event. If a result could not be scanned, the session is labelled as such."""
     options = options._replace(session=options.session or identity.client_session())
     try:
         seconds = SCANNING_SECONDS if stage == "after" else DECIDING_SECONDS
-        return _in_child(partial(_handle, options, stage, event), seconds)
+        return _run_in_child(partial(_handle, options, stage, event), seconds)
     except UsageError:
         if stage == "after":  # some clients show the result regardless
             with suppress(UsageError):
-                _in_child(partial(_label, options), LABELLING_SECONDS)
+                _run_in_child(partial(_label_unscanned, options), LABELLING_SECONDS)
         raise
 
 
-def _handle(options: Options, stage: Stage, event: Object, afterwards: ExitStack) -> Object:
-    shortcuts.name_home()
-    shortcuts.import_msgspec()
+def _handle(options: Options, stage: Stage, event: Object, cleanup: ExitStack) -> Object:
+    fast_start.set_default_home()
+    fast_start.import_msgspec()
     from gatewright.gateway.doors.hooks.door import handle
 
-    return handle(options, stage, event, afterwards)
+    return handle(options, stage, event, cleanup)
 
 
-def _label(options: Options, _: ExitStack) -> Object:
+def _label_unscanned(options: Options, _: ExitStack) -> Object:
     from gatewright.gateway.doors.hooks.door import label_unscanned
 
     label_unscanned(options)
     return {}
 
 
-def _in_child(work: Callable[[ExitStack], Object], seconds: float) -> bytes:
-    """What `work` puts on the stack is done once it has answered."""
+def _run_in_child(work: Callable[[ExitStack], Object], seconds: float) -> bytes:
+    """Runs `work` in a forked child, and returns its answer as JSON. Raises `UsageError`.
+
+    Clean-up that `work` puts on the stack is done after it has answered.
+    """
     reading, writing = os.pipe()
-    if (child := os.fork()) == 0:
-        _work(work, writing, seconds)
+    child = os.fork()
+    if child == 0:
+        _child_main(work, writing, seconds)
     os.close(writing)
     try:
         reply = _read(reading, seconds, "its answer", until=b"\n")
@@ -116,26 +124,26 @@ def _in_child(work: Callable[[ExitStack], Object], seconds: float) -> bytes:
     return reply[:-1]
 
 
-def _work(work: Callable[[ExitStack], Object], answers: int, seconds: float) -> NoReturn:
+def _child_main(work: Callable[[ExitStack], Object], answers: int, seconds: float) -> NoReturn:
     try:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # one stray line would spoil the answer
         signal.signal(signal.SIGALRM, signal.SIG_DFL)
         signal.alarm(int(seconds) + 1)  # in case the supervisor is killed first
         reply: Object | str
-        with ExitStack() as afterwards:
+        with ExitStack() as cleanup:
             try:
-                reply = work(afterwards)
+                reply = work(cleanup)
             except Exception as error:
-                reply = _cause(error)
+                reply = _report(error)
             _write(answers, json.dumps(reply).encode() + b"\n")
-            signal.signal(signal.SIGALRM, _let_go)
+            signal.signal(signal.SIGALRM, _release_pipes)
             signal.setitimer(signal.ITIMER_REAL, GRACE_SECONDS)
     finally:
         os._exit(0)
 
 
-def _let_go(*_: object) -> None:
-    """A client waits for as long as anyone holds its pipes."""
+def _release_pipes(*_: object) -> None:
+    """Closes the client's pipes, since the client waits for as long as any process holds them."""
     for fd in (0, 2):
         os.dup2(1, fd)
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
@@ -143,11 +151,13 @@ def _let_go(*_: object) -> None:
 
 
 def _read(fd: int, seconds: float, what: str, until: bytes | None = None) -> bytes:
-    data, deadline = bytearray(), time.monotonic() + seconds
+    data = bytearray()
+    deadline = time.monotonic() + seconds
     while not (until and data.endswith(until)):
         if not select.select([fd], [], [], max(deadline - time.monotonic(), 0))[0]:
             raise UsageError(f"{what} took more than {seconds:g} seconds")
-        if not (chunk := os.read(fd, 1 << 16)):
+        chunk = os.read(fd, 1 << 16)
+        if not chunk:
             break
         data += chunk
         if len(data) > MAX_EVENT_BYTES:
@@ -164,6 +174,10 @@ def _write(fd: int, data: bytes) -> None:
 
 
 def _fail(stage: Stage, cause: str, *, is_cursor: bool) -> int:
+    """Tells the client that the hook failed, and returns the exit status.
+
+    A call is refused: this fails closed.
+    """
     if stage in ("prompt", "other"):  # a prompt can only loosen the rules, so missing one is safe
         _write(2, f"gatewright: the hook failed: {cause}\n".encode())
         _write(1, b"{}\n")
@@ -180,10 +194,17 @@ def _fail(stage: Stage, cause: str, *, is_cursor: bool) -> int:
     return BLOCK
 
 
-def _cause(error: Exception) -> str:
-    """The words of an unexpected error could hold anything, so only its type is given."""
+def _report(error: Exception) -> str:
+    """Describes a failure, and logs it if it is an internal error.
+
+    An internal error's message is left out: it may hold a secret.
+    """
     if isinstance(error, UsageError | ImportError | OSError):
         return visible(" ".join(str(error).split()))
+    with suppress(Exception):  # the answer must go out even if the installation is too broken to log
+        from gatewright.gateway.system import diagnostics
+
+        diagnostics.log_internal_error("the hook failed", error)
     return f"an internal error ({type(error).__name__})"
 
 

@@ -1,6 +1,7 @@
 """`POST /v1/check` and `POST /v1/report`: the gate for an agent that does not speak MCP."""
 
 import asyncio
+from codecs import BOM_UTF8
 from collections.abc import Awaitable, Callable, Collection
 
 from starlette.exceptions import HTTPException
@@ -25,9 +26,10 @@ _Handler = Callable[[Session, Object, int], Awaitable[Response]]
 def routes(
     checks: Checks, scans: Scans, servers: Collection[str] = (), session: str | None = None
 ) -> list[Route]:
-    """`servers` are the MCP servers' names. A report in one's name could fake what its tools have done.
+    """The API's two routes. With no `session`, each principal has its own.
 
-    With no `session`, each principal has its own.
+    `servers` are the MCP servers' names. They are refused here, since a report under one could fake what its
+    tools have done.
     """
     api = _Api(checks, scans, servers, session)
     return [
@@ -38,7 +40,10 @@ def routes(
 
 class _Api:
     def __init__(self, checks: Checks, scans: Scans, servers: Collection[str], session: str | None) -> None:
-        self._checks, self._scans, self._servers, self._session = checks, scans, servers, session
+        self._checks = checks
+        self._scans = scans
+        self._servers = servers
+        self._session = session
 
     async def check(self, caller: Session, body: Object, size: int) -> Response:
         try:
@@ -51,12 +56,14 @@ class _Api:
         decision = {"verdict": ruling.verdict, "rules": ruling.rules, "receipt": ruling.receipt}
         if id is not None:
             return _answer(200, {**decision, "id": id})
-        approval = {"approval": ruling.approval} if ruling.approval else {}
+        if ruling.approval:
+            decision["approval"] = ruling.approval
         # Not 200, so that a client which looks only at the status does not go ahead.
-        return _answer(403, {**decision, **approval, "text": ruling.explanation})
+        return _answer(403, {**decision, "text": ruling.explanation})
 
     async def report(self, caller: Session, body: Object, size: int) -> Response:
-        if not isinstance(body["id"], str) or not isinstance(failed := body.get("error", False), bool):
+        failed = body.get("error", False)
+        if not isinstance(body["id"], str) or not isinstance(failed, bool):
             raise HTTPException(400, "`id` must be a string, and `error` true or false")
         try:
             result = self._checks.report(caller.principal, body["id"], body["result"], error=failed)
@@ -73,6 +80,8 @@ class _Api:
 
 
 def _route(path: str, handler: _Handler, required: Collection[str], optional: Collection[str] = ()) -> Route:
+    """A POST route whose body must be a JSON object with exactly the given members."""
+
     async def endpoint(request: Request) -> Response:
         try:
             body, size = await _read(request)
@@ -91,7 +100,7 @@ async def _read(request: Request) -> tuple[object, int]:
         raise HTTPException(415, "the Content-Type must be application/json")
     try:
         data = await read_body(request, MAX_BODY_BYTES)
-        return read_json(data.removeprefix(b"\xef\xbb\xbf")), len(data)
+        return read_json(data.removeprefix(BOM_UTF8)), len(data)
     except TooLarge as error:
         raise HTTPException(413, str(error)) from None
     except ClientDisconnect:

@@ -1,4 +1,4 @@
-"""Reads a request's body, holding no more of it than a limit."""
+"""Reads a request's body, up to a size limit."""
 
 from starlette.requests import Request
 
@@ -15,9 +15,11 @@ async def read_body(request: Request, limit: int) -> bytes:
     declared = request.headers.get("content-length", "")
     if declared.isdecimal() and int(declared) > limit:
         raise TooLarge(limit)
-    chunks, size = [], 0
+    chunks = []
+    size = 0
     async for chunk in request.stream():
-        if (size := size + len(chunk)) > limit:
+        size += len(chunk)
+        if size > limit:
             raise TooLarge(limit)
         chunks.append(chunk)
     return b"".join(chunks)

@@ -1,4 +1,4 @@
-"""Who is connected to what, within limits: sessions, and the links that stateless clients share."""
+"""Keeps the connected clients within limits: sessions, and the links that stateless clients share."""
 
 import math
 import time
@@ -16,10 +16,11 @@ from gatewright.gateway.mcp.table import Table
 from gatewright.policies import Session as Caller
 
 MAX_STREAMS = 1024
-"""Open at once, for one client."""
-SPARE_SECONDS = 60.0
-"""At a limit, a client that has been idle for this long makes way."""
-FIRST_DELAY_SECONDS, MAX_DELAY_SECONDS = 0.25, 10.0
+"""The most streams that one client may have open."""
+EVICTABLE_SECONDS = 60.0
+"""At a session limit, a client that has been idle for this long may be evicted."""
+FIRST_DELAY_SECONDS = 0.25
+MAX_DELAY_SECONDS = 10.0
 
 
 class Limits(Struct, frozen=True):
@@ -36,7 +37,10 @@ class _Client(Struct, eq=False):
 
 
 class Clients:
-    """`path` is a server's name, or empty for all of them. The methods that give a peer raise `Refusal`."""
+    """The table of clients, with eviction of idle ones and backoff for servers that fail to start.
+
+    `path` is a server's name, or empty for all of them. The methods that return a peer raise `Refusal`.
+    """
 
     def __init__(
         self,
@@ -44,7 +48,9 @@ class Clients:
         limits: Limits,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self._openers, self._limits, self._clock = openers, limits, clock
+        self._openers = openers
+        self._limits = limits
+        self._clock = clock
         self._clients: dict[Hashable, _Client] = {}
         # By principal and path: the next delay, and the time before which nothing is started.
         self._failures: Table[tuple[str, str], tuple[float, float]] = Table(4096)
@@ -54,13 +60,17 @@ class Clients:
         return len(self._clients)
 
     def begin(self, caller: Caller, path: str) -> Session:
-        self._admit(caller, path)
-        session = Session(self._openers(path, caller), lambda failed: self._lost(session.id, failed))
+        """Starts a session for a client's `initialize`."""
+        self._check_limits(caller, path)
+        session = Session(self._openers(path, caller), lambda failed: self._on_link_ended(session.id, failed))
         self._clients[session.id] = _Client(session, caller, path, self._clock())
         return session
 
     def session(self, id: str, caller: Caller, path: str) -> Session:
-        """Another's session looks like none at all. So does one's own once the token's claims differ."""
+        """Looks up a session.
+
+        It is not found if it is another caller's, or the token's claims have changed.
+        """
         client = self._clients.get(id)
         if client is None or (client.caller, client.path) != (caller, path):
             raise Refusal(404, "this session is unknown or has ended: send initialize again")
@@ -69,21 +79,25 @@ class Clients:
         return client.peer
 
     def shared(self, caller: Caller, path: str, identity: bytes) -> Multiplexer:
+        """The link for stateless requests from one caller and client program, opened on first use."""
         key = (caller, path, identity)
-        if (client := self._clients.get(key)) is None:
-            self._admit(caller, path)
-            peer = Multiplexer(self._openers(path, caller), partial(self._lost, key))
-            client = self._clients[key] = _Client(peer, caller, path, 0)
+        client = self._clients.get(key)
+        if client is None:
+            self._check_limits(caller, path)
+            peer = Multiplexer(self._openers(path, caller), partial(self._on_link_ended, key))
+            client = _Client(peer, caller, path, 0)
+            self._clients[key] = client
         assert isinstance(client.peer, Multiplexer)
         client.used_at = self._clock()
         return client.peer
 
     def end(self, key: Hashable, reason: str) -> None:
-        if client := self._clients.pop(key, None):
+        client = self._clients.pop(key, None)
+        if client:
             client.peer.close(reason)
 
     def reap(self) -> None:
-        """Call it about once a second."""
+        """Ends the sessions that have been idle for too long. Call it about once a second."""
         now = self._clock()
         for key, client in list(self._clients.items()):
             if len(client.peer):
@@ -96,41 +110,45 @@ class Clients:
         for key in list(self._clients):
             self.end(key, "the gateway was stopped before the server answered")
 
-    def _admit(self, caller: Caller, path: str) -> None:
+    def _check_limits(self, caller: Caller, path: str) -> None:
         if self.is_closed:
             raise Refusal(503, "the gateway is stopping", INTERNAL_ERROR)
         _, until = self._failures.get((caller.principal, path)) or (0, 0)
-        if (wait := until - self._clock()) > 0:
+        wait = until - self._clock()
+        if wait > 0:
             problem = "the server keeps failing to start, and will be tried again shortly"
             raise Refusal(503, problem, INTERNAL_ERROR, headers={"retry-after": str(math.ceil(wait))})
         own = [key for key, client in self._clients.items() if client.caller.principal == caller.principal]
-        if len(own) >= self._limits.per_principal and not self._make_way(own):
+        if len(own) >= self._limits.per_principal and not self._evict_idle(own):
             raise Refusal(429, f"you have {len(own)} sessions, which is the limit: end one")
-        if len(self._clients) >= self._limits.in_all and not self._make_way(list(self._clients)):
+        if len(self._clients) >= self._limits.in_all and not self._evict_idle(list(self._clients)):
             raise Refusal(503, "the gateway has as many sessions as it may", INTERNAL_ERROR)
 
-    def _make_way(self, keys: list[Hashable]) -> bool:
-        """Many clients never end their sessions, and must not lock the others out."""
+    def _evict_idle(self, keys: list[Hashable]) -> bool:
+        """Ends the longest-idle client in `keys`, if any is idle enough. Many never end their sessions."""
         idle = {key: self._clients[key].used_at for key in keys if not len(self._clients[key].peer)}
         oldest = min(idle, key=idle.__getitem__, default=None)
-        if oldest is None or self._clock() - idle[oldest] < SPARE_SECONDS:
+        if oldest is None or self._clock() - idle[oldest] < EVICTABLE_SECONDS:
             return False
         self.end(oldest, "the session made way for another")
         return True
 
-    def _lost(self, key: Hashable, failed: bool) -> None:
-        """A server that had worked is started again at once. One that never did is tried ever less often."""
-        if (client := self._clients.pop(key, None)) is None:
+    def _on_link_ended(self, key: Hashable, failed: bool) -> None:
+        """Forgets a client whose link has ended, and backs off if its server never worked."""
+        client = self._clients.pop(key, None)
+        if client is None:
             return
-        place, now = (client.caller.principal, client.path), self._clock()
-        delay, until = self._failures.pop(place) or (0.0, 0.0)
+        route = (client.caller.principal, client.path)
+        now = self._clock()
+        delay, until = self._failures.pop(route) or (0.0, 0.0)
         if now > until + 2 * MAX_DELAY_SECONDS:
             delay = 0.0
         if failed:
             longer = min(max(2 * delay, FIRST_DELAY_SECONDS), MAX_DELAY_SECONDS)
-            self._failures.put(place, (longer, now + delay), 1)
+            self._failures.put(route, (longer, now + delay), 1)
 
 
 def require_room(peer: Session | Multiplexer) -> None:
+    """Raises `Refusal` if the client has too many streams open."""
     if len(peer) >= MAX_STREAMS:
         raise Refusal(429, f"{MAX_STREAMS} requests are already waiting for an answer")

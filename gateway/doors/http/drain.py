@@ -1,4 +1,4 @@
-"""Between a signal and the exit: new work is turned away, and what is open may finish."""
+"""Graceful shutdown: after a signal, new work is refused and open calls get time to finish."""
 
 import math
 import time
@@ -16,50 +16,56 @@ _FOLLOW_UPS = ("ping", "tasks/get", "tasks/result", "tasks/update", "tasks/cance
 
 class Drain:
     def __init__(self, seconds: float, open_calls: Callable[[], int]) -> None:
-        self._seconds, self._open_calls = seconds, open_calls
+        self._seconds = seconds
+        self._open_calls = open_calls
         self._deadline = math.inf
-        self._posts: set[int] = set()  # those whose response is not yet written
+        self._open_posts: set[int] = set()  # those whose response is not yet written
         self.has_begun = False
 
     def begin(self) -> None:
-        """A second time cuts it short."""
-        self._deadline = -math.inf if self.has_begun else time.monotonic() + self._seconds
+        """Starts the drain. A second call ends it at once."""
+        if self.has_begun:
+            self._deadline = -math.inf
+        else:
+            self._deadline = time.monotonic() + self._seconds
         self.has_begun = True
 
     def is_over(self) -> bool:
         if not self.has_begun:
             return False
-        return time.monotonic() >= self._deadline or not (self._posts or self._open_calls())
+        return time.monotonic() >= self._deadline or not (self._open_posts or self._open_calls())
 
     def wrap(self, app: ASGIApp) -> ASGIApp:
+        """Wraps `app` to track the open POSTs, and to refuse new checks during the drain."""
+
         async def watched(scope: Scope, receive: Receive, send: Send) -> None:
             if self.has_begun and scope["path"] == "/v1/check":
-                return await _stopping().response(None)(scope, receive, send)
+                return await _shutdown_refusal().response(None)(scope, receive, send)
             if scope["method"] == "POST":
-                self._posts.add(id(scope))
+                self._open_posts.add(id(scope))
             try:
                 return await app(scope, receive, send)
             finally:
-                self._posts.discard(id(scope))
+                self._open_posts.discard(id(scope))
 
         return watched
 
     def admit(self, scope: Scope, messages: Iterable[Message]) -> None:
-        """Raises `Refusal`."""
+        """Raises `Refusal` if the drain has begun and one of `messages` would start new work."""
         for message in messages:
             if isinstance(message, Request) and message.id is not None:
-                if self.has_begun and not _follows_up(message):
-                    raise _stopping()
+                if self.has_begun and not _continues_open_work(message):
+                    raise _shutdown_refusal()
                 if message.method == LISTEN:  # it has no end to wait for
-                    self._posts.discard(id(scope))
+                    self._open_posts.discard(id(scope))
 
 
-def _follows_up(request: Request) -> bool:
-    """A stateless client answers a question by repeating its request."""
+def _continues_open_work(request: Request) -> bool:
+    """Whether a request continues earlier work, as a stateless client's retry with its answers does."""
     return request.method in _FOLLOW_UPS or any(member in request.params for member in retries.MEMBERS)
 
 
-def _stopping() -> Refusal:
+def _shutdown_refusal() -> Refusal:
     # On a new connection, a load balancer picks another replica.
     headers = {"retry-after": "1", "connection": "close"}
     return Refusal(

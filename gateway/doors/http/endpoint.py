@@ -1,4 +1,4 @@
-"""`/mcp` and `/mcp/NAME`: reads a request, tells which era it belongs to, and hands it on."""
+"""`/mcp` and `/mcp/NAME`: reads a request, and dispatches it by its protocol version."""
 
 import functools
 from collections.abc import Awaitable, Callable, Collection, Sequence
@@ -9,28 +9,28 @@ from starlette.requests import Request as HttpRequest
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from gatewright.gateway.doors.http import agreement
+from gatewright.gateway.doors.http import mirrored_headers
 from gatewright.gateway.doors.http.access import CALLER
 from gatewright.gateway.doors.http.bodies import TooLarge, read_body
 from gatewright.gateway.doors.http.clients import Clients, require_room
 from gatewright.gateway.doors.http.drain import Drain
 from gatewright.gateway.doors.http.refusals import Refusal
 from gatewright.gateway.doors.http.sessions import Session
-from gatewright.gateway.doors.http.stateless import Stateless
+from gatewright.gateway.doors.http.stateless import StatelessHandler
 from gatewright.gateway.doors.http.streams import Accepts, Stream
 from gatewright.gateway.mcp import CLIENT
-from gatewright.gateway.mcp.messages import PARSE_ERROR, Malformed, Message, Request, parse
+from gatewright.gateway.mcp.messages import PARSE_ERROR, Id, Malformed, Message, Request, parse
 from gatewright.gateway.mcp.replies import is_stateless
 from gatewright.gateway.mcp.revisions import HANDSHAKES
 from gatewright.policies import Session as Caller
 
-WITH_BATCHES = (None, "2024-11-05", "2025-03-26")
-WITH_HANDSHAKE = (None, *HANDSHAKES)
-"""What `MCP-Protocol-Version` may say in that era. The header was new in 2025-06-18."""
+BATCH_VERSIONS = (None, "2024-11-05", "2025-03-26")
+SESSION_VERSIONS = (None, *HANDSHAKES)
+"""The values of `MCP-Protocol-Version` that a session may send. The header was new in 2025-06-18."""
 
 
 class Endpoint:
-    """Whoever wraps it has put the caller in the scope."""
+    """The MCP endpoint. It must be wrapped in `Access`, which puts the caller in the ASGI scope."""
 
     def __init__(
         self,
@@ -41,19 +41,25 @@ class Endpoint:
         max_bytes: int,
         max_depth: int,
     ) -> None:
-        self.adopt: Callable[[Message, Headers], Message] | None = None
-        """Gives a message the parent span that the headers name."""
+        self.add_trace_parent: Callable[[Message, Headers], Message] | None = None
+        """With tracing on, gives a message the parent span that the headers name."""
         self._drain = drain
-        self._names, self._clients = names, clients
-        self._max_bytes, self._max_depth = max_bytes, max_depth
-        self._stateless = Stateless(clients)
+        self._names = names
+        self._clients = clients
+        self._max_bytes = max_bytes
+        self._max_depth = max_depth
+        self._stateless = StatelessHandler(clients)
 
     def before(self, others: ASGIApp) -> ASGIApp:
-        """Calls are the hot path, and need none of Starlette's routing and middleware."""
+        """An app that serves `/mcp` itself, and all else through `others`.
+
+        Calls are the hot path, and need none of Starlette's routing and middleware.
+        """
 
         def route(scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
-            is_ours = scope["path"] == "/mcp" or scope["path"].startswith("/mcp/")
-            return (self._serve if is_ours else others)(scope, receive, send)
+            if scope["path"] == "/mcp" or scope["path"].startswith("/mcp/"):
+                return self._serve(scope, receive, send)
+            return others(scope, receive, send)
 
         return route
 
@@ -77,11 +83,11 @@ class Endpoint:
         if http.method not in ("GET", "DELETE") or "mcp-session-id" not in headers:
             problem = "this endpoint takes POST, and within a session GET and DELETE"
             raise Refusal(405, problem, headers={"allow": "POST"})
-        session = self._session(headers, caller, path)
+        session = self._find_session(headers, caller, path)
         if http.method == "DELETE":
             self._clients.end(session.id, "the client ended the session")
             return Response()
-        if not _accepts(headers.get("accept")).events:
+        if not _parse_accept(headers.get("accept")).events:
             raise Refusal(406, "the Accept header must allow text/event-stream")
         return session.listen()
 
@@ -91,7 +97,8 @@ class Endpoint:
             raise Refusal(415, "the Content-Type header must be application/json")
         if headers.get("content-encoding", "identity").lower() != "identity":
             raise Refusal(415, "the body must not be compressed")
-        if not any(accepts := _accepts(",".join(headers.getlist("accept")))):
+        accepts = _parse_accept(",".join(headers.getlist("accept")))
+        if not any(accepts):
             raise Refusal(406, "the Accept header must allow application/json and text/event-stream")
         try:
             parsed = parse(await read_body(http, self._max_bytes), CLIENT, self._max_depth)
@@ -100,65 +107,78 @@ class Endpoint:
         if parsed is None:
             raise Refusal(400, "the body is empty", PARSE_ERROR)
         messages = parsed if isinstance(parsed, list) else [parsed]
-        if self.adopt:
-            messages = [self.adopt(message, headers) for message in messages]
+        if self.add_trace_parent:
+            messages = [self.add_trace_parent(message, headers) for message in messages]
         try:
             self._drain.admit(http.scope, messages)
             if isinstance(parsed, list):
-                stream = self._batch(messages, headers, accepts, caller, path)
+                stream = self._handle_batch(messages, headers, accepts, caller, path)
             else:
-                stream = await self._message(messages[0], headers, accepts, caller, path)
+                stream = await self._handle_message(messages[0], headers, accepts, caller, path)
         except Refusal as refusal:
-            asks = isinstance(parsed, Request) or (isinstance(parsed, Malformed) and parsed.asks)
-            return refusal.response(parsed.id if asks and not isinstance(parsed, list) else None)
+            return refusal.response(_id_to_answer(parsed))
         return stream or Response(status_code=202)
 
-    async def _message(
+    async def _handle_message(
         self, message: Message, headers: Headers, accepts: Accepts, caller: Caller, path: str
     ) -> Stream | None:
+        """Sends one message on. Returns the stream for its reply, or None if none is due."""
         if isinstance(message, Malformed):
             if "mcp-session-id" in headers:
-                self._session(headers, caller, path).reject(message)
+                self._find_session(headers, caller, path).reject(message)
             raise Refusal(400, f"the message was rejected because {message.problem}", message.code)
         if isinstance(message, Request):
             if _is_stateless(message, headers):
                 return await self._stateless.post(message, headers, accepts, caller, path)
-            agreement.check_given(headers, message)
+            mirrored_headers.check_optional(headers, message)
             if message.method == "initialize" and message.id is not None:
-                return self._clients.begin(caller, path).greet(message.id, message, accepts)
-        session = self._session(headers, caller, path)
+                return self._clients.begin(caller, path).initialize(message.id, message, accepts)
+        session = self._find_session(headers, caller, path)
         if isinstance(message, Request) and message.id is not None:
             require_room(session)
         return session.post([message], accepts, batch=False)
 
-    def _batch(
+    def _handle_batch(
         self, messages: Sequence[Message], headers: Headers, accepts: Accepts, caller: Caller, path: str
     ) -> Stream | None:
-        if headers.get("mcp-protocol-version") not in WITH_BATCHES:
+        if headers.get("mcp-protocol-version") not in BATCH_VERSIONS:
             raise Refusal(400, "this revision of the protocol has no batches")
         requests = [message for message in messages if isinstance(message, Request)]
         if any(request.method == "initialize" or is_stateless(request.params) for request in requests):
             raise Refusal(400, "neither initialize nor a stateless request may be part of a batch")
         for request in requests:
-            agreement.check_given(headers, request)
-        require_room(session := self._session(headers, caller, path))
+            mirrored_headers.check_optional(headers, request)
+        session = self._find_session(headers, caller, path)
+        require_room(session)
         return session.post(messages, accepts, batch=True)
 
-    def _session(self, headers: Headers, caller: Caller, path: str) -> Session:
-        if (id := headers.get("mcp-session-id")) is None:
+    def _find_session(self, headers: Headers, caller: Caller, path: str) -> Session:
+        id = headers.get("mcp-session-id")
+        if id is None:
             raise Refusal(400, "the Mcp-Session-Id header is missing: send initialize first")
         session = self._clients.session(id, caller, path)
-        if headers.get("mcp-protocol-version") not in WITH_HANDSHAKE:
+        if headers.get("mcp-protocol-version") not in SESSION_VERSIONS:
             raise Refusal(400, "the MCP-Protocol-Version header names no revision that has sessions")
         return session
 
 
+def _id_to_answer(parsed: Message | list[Message]) -> Id | None:
+    """The id that an error should carry. Only a single request has one."""
+    if isinstance(parsed, Request) or (isinstance(parsed, Malformed) and parsed.asks):
+        return parsed.id
+    return None
+
+
 def _is_stateless(request: Request, headers: Headers) -> bool:
-    """The body decides. Failing that, a header of the new era earns an error of that era."""
+    """Whether to treat a request as stateless.
+
+    The body decides. Failing that, an unknown version header outside a session gets the stateless protocol's
+    error.
+    """
     if is_stateless(request.params):
         return True
     in_handshake = request.method == "initialize" or "mcp-session-id" in headers
-    return not in_handshake and headers.get("mcp-protocol-version") not in WITH_HANDSHAKE
+    return not in_handshake and headers.get("mcp-protocol-version") not in SESSION_VERSIONS
 
 
 def _media_type(value: str) -> str:
@@ -166,7 +186,7 @@ def _media_type(value: str) -> str:
 
 
 @functools.lru_cache(maxsize=32)
-def _accepts(header: str | None) -> Accepts:
+def _parse_accept(header: str | None) -> Accepts:
     types = {_media_type(item) for item in (header or "*/*").split(",")}
     return Accepts(
         json=not types.isdisjoint(("application/json", "application/*", "*/*")),

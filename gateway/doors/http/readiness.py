@@ -1,4 +1,4 @@
-"""Tries the state and the log on a thread of its own, so that a hung database stalls no other route."""
+"""Checks that the state and the log work, on a thread of its own so that a hung database stalls no route."""
 
 import asyncio
 import queue
@@ -17,28 +17,34 @@ PATIENCE_SECONDS = 0.8
 class Readiness:
     def __init__(self, log: Log) -> None:
         self.problem: str | None = None
-        """As of the last `look`. It names no cause, since anyone may ask."""
-        self._log, self._store, self._loop = log, storage.open_store(), asyncio.get_running_loop()
-        self._trial: asyncio.Future[str | None] | None = None
-        self._wanted: queue.SimpleQueue[asyncio.Future[str | None]] = queue.SimpleQueue()
+        """The result of the last check. It names no cause, since anyone may ask."""
+        self._log = log
+        self._store = storage.open_store()
+        self._loop = asyncio.get_running_loop()
+        self._probe: asyncio.Future[str | None] | None = None
+        self._requests: queue.SimpleQueue[asyncio.Future[str | None]] = queue.SimpleQueue()
         self._cause: str | None = None
         threading.Thread(target=self._work, daemon=True).start()
 
-    async def look(self) -> str | None:
-        """However many ask, one trial runs at a time."""
-        if self._trial is None or self._trial.done():
-            self._trial = self._loop.create_future()
-            self._wanted.put(self._trial)
-        done, _ = await asyncio.wait([self._trial], timeout=PATIENCE_SECONDS)
-        self.problem = done.pop().result() if done else "the state or the log does not answer"
+    async def check(self) -> str | None:
+        """Returns the problem, or None if the gateway is ready. Concurrent callers share one probe."""
+        if self._probe is None or self._probe.done():
+            self._probe = self._loop.create_future()
+            self._requests.put(self._probe)
+        done, _ = await asyncio.wait([self._probe], timeout=PATIENCE_SECONDS)
+        if done:
+            self.problem = done.pop().result()
+        else:
+            self.problem = "the state or the log does not answer"
         return self.problem
 
     def _work(self) -> None:
         with suppress(RuntimeError):  # the loop has closed
             while True:
-                self._loop.call_soon_threadsafe(self._wanted.get().set_result, self._try())
+                probe = self._requests.get()
+                self._loop.call_soon_threadsafe(probe.set_result, self._check_state_and_log())
 
-    def _try(self) -> str | None:
+    def _check_state_and_log(self) -> str | None:
         problem = "the state cannot be read"
         try:
             self._store.refresh()
@@ -46,7 +52,8 @@ class Readiness:
             problem = "the log cannot be written"
             self._log.check()
         except Exception as error:
-            if (cause := cause_of(error)) != self._cause:
+            cause = cause_of(error)
+            if cause != self._cause:
                 diagnostics.warn("not ready", cause=cause)
             self._cause = cause
             return problem

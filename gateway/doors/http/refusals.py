@@ -1,4 +1,4 @@
-"""Requests that the transport turns away before any server hears of them."""
+"""The error for a request that the transport rejects before it reaches a server."""
 
 from collections.abc import Mapping
 
@@ -22,8 +22,11 @@ class Refusal(GatewrightError):
         headers: Mapping[str, str] | None = None,
     ) -> None:
         super().__init__(problem)
-        self._status, self._headers = status, headers
-        self._error = {"code": code, "message": f"Gatewright: {problem}.", **({"data": data} if data else {})}
+        self._status = status
+        self._headers = headers
+        self._error: Object = {"code": code, "message": f"Gatewright: {problem}."}
+        if data:
+            self._error["data"] = data
 
     def response(self, id: Id | None) -> Response:
         body = encode({"jsonrpc": "2.0", "id": id, "error": self._error})

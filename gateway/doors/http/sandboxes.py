@@ -1,4 +1,4 @@
-"""The sandboxes of the configured servers, each read and tried once before anything is served."""
+"""Loads each configured server's sandbox profile, and tests it once at start-up."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -17,6 +17,8 @@ from gatewright.policies import Session
 
 
 class Sandbox:
+    """One server's sandbox. Making it launches a trial job, so a bad profile raises `UsageError` here."""
+
     def __init__(
         self,
         name: str,
@@ -27,15 +29,18 @@ class Sandbox:
         open_egress: jobs.OpenEgress,
     ) -> None:
         environ = {**settings.inheritable(), **program.env}
-        profile, cwd = read_profile(file, environ), Path(program.cwd or ".").absolute()
+        profile = read_profile(file, environ)
+        cwd = Path(program.cwd or ".").absolute()
         owner = identity.principal()
-        self.call_timeout, self._log = profile.limits.call_timeout, log
+        self.call_timeout = profile.limits.call_timeout
+        self._log = log
         self._confinement = jobs.Confinement(
             profile, file, program.command, cwd, environ, policy, owner, name, Session(owner), open_egress
         )
         with jobs.prepared(self._confinement) as job, jobs.launched(job):
             self._backend = jobs.backend_of(job)
-        if unlisted := [key for key in program.env if key not in (*profile.env, *profile.secrets)]:
+        unlisted = [key for key in program.env if key not in (*profile.env, *profile.secrets)]
+        if unlisted:
             event = "variables stay outside a sandbox unless its profile lists them"
             diagnostics.warn(event, server=name, variables=", ".join(unlisted))
 
@@ -47,6 +52,7 @@ class Sandbox:
 def sandboxes_of(
     servers: Mapping[str, Server], policy: str | None, log: Log, open_egress: jobs.OpenEgress
 ) -> dict[str, Sandbox]:
+    """The sandbox of each server that has a profile, by the server's name."""
     found = {}
     for name, server in servers.items():
         if isinstance(server, Program) and server.sandbox:

@@ -1,4 +1,4 @@
-"""Threads that scan reported results. They are not the loop's own, for which its end would wait."""
+"""Thread pools that scan reported results. The loop's default executor would make shutdown wait for them."""
 
 import asyncio
 from collections.abc import Callable
@@ -10,7 +10,8 @@ SCANS_AT_ONCE = 2  # of long reports, and as many of short ones, which so never 
 
 class Scans:
     def __init__(self) -> None:
-        self._lanes = [ThreadPoolExecutor(SCANS_AT_ONCE) for _ in ("short", "long")]
+        self._short = ThreadPoolExecutor(SCANS_AT_ONCE)
+        self._long = ThreadPoolExecutor(SCANS_AT_ONCE)
         self._open: set[Future[None]] = set()
 
     @property
@@ -18,6 +19,8 @@ class Scans:
         return bool(self._open)
 
     async def run(self, scan: Callable[[], None], size: int) -> None:
-        self._open.add(future := self._lanes[size > LONG_REPORT].submit(scan))
+        pool = self._long if size > LONG_REPORT else self._short
+        future = pool.submit(scan)
+        self._open.add(future)
         future.add_done_callback(self._open.discard)
         await asyncio.wrap_future(future)

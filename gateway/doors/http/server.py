@@ -39,7 +39,10 @@ class WebServer(uvicorn.Server):
 
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """uvicorn's own would raise the signal again: a failure, and before the last receipts are signed."""
+        """Handles stop signals.
+
+        uvicorn's own handler would raise them again, before the last receipts are signed.
+        """
         for number in STOP_SIGNALS:
             asyncio.get_running_loop().add_signal_handler(number, self.on_signal)
         yield

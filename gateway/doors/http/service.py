@@ -30,7 +30,7 @@ from gatewright.gateway.system import diagnostics
 from gatewright.gateway.system.descriptors import allow_descriptors
 from gatewright.gateway.system.listening import bound_to
 from gatewright.gateway.system.signals import STOP_SIGNALS
-from gatewright.gateway.telemetry import tally
+from gatewright.gateway.telemetry import egress_counts
 from gatewright.gateway.telemetry.choice import start_tracing
 from gatewright.gateway.telemetry.metrics import Metrics
 
@@ -38,7 +38,7 @@ KEEP_ALIVE_SECONDS = 75
 """Longer than clients and load balancers keep an idle connection, so that they are the ones to close it."""
 REPORT_SECONDS = 60
 """A check that goes unreported for longer no longer counts as open: some agents never report."""
-DESCRIPTORS = 16_384  # a session takes five or so
+WANTED_DESCRIPTORS = 16_384  # a session takes five or so
 
 
 class Settings(Struct, frozen=True):
@@ -53,7 +53,8 @@ class Settings(Struct, frozen=True):
 
 
 def run(listener: socket.socket, settings: Settings, access: Access, gates: Gates) -> None:
-    allow_descriptors(DESCRIPTORS)
+    """Serves on `listener` until a stop signal has come and the drain is over."""
+    allow_descriptors(WANTED_DESCRIPTORS)
     is_scanning = uvloop.run(_serve(listener, settings, access, gates))
     for number in STOP_SIGNALS:
         signal.signal(number, lambda *_: None)  # what is left is brief, and sends the last receipts
@@ -63,8 +64,8 @@ def run(listener: socket.socket, settings: Settings, access: Access, gates: Gate
 
 
 async def _serve(listener: socket.socket, settings: Settings, access: Access, gates: Gates) -> bool:
-    """Returns whether a scan is still running."""
-    metrics = Metrics([*settings.servers, *map(tally.label, settings.sandboxes)])
+    """Builds the app and serves it. Returns whether a scan is still running."""
+    metrics = Metrics([*settings.servers, *map(egress_counts.label, settings.sandboxes)])
     gates.observers.append(metrics)
     tracing = start_tracing(gates, "tcp")
     sizes = {"max_bytes": settings.max_bytes, "max_depth": settings.max_depth}
@@ -72,7 +73,9 @@ async def _serve(listener: socket.socket, settings: Settings, access: Access, ga
     upstreams = Upstreams(
         settings.servers, settings.sandboxes, guard, session=settings.session, max_bytes=settings.max_bytes
     )
-    clients, checks, scans = Clients(upstreams.opener, settings.limits), Checks(gates), Scans()
+    clients = Clients(upstreams.opener, settings.limits)
+    checks = Checks(gates)
+    scans = Scans()
 
     def open_calls() -> int:
         return guard.open_calls() + checks.recent(REPORT_SECONDS)
@@ -85,13 +88,13 @@ async def _serve(listener: socket.socket, settings: Settings, access: Access, ga
     routes += api.routes(checks, scans, settings.servers, settings.session)
     others: ASGIApp = Starlette(routes=routes)
     if tracing:
-        from gatewright.gateway.telemetry import headers
+        from gatewright.gateway.telemetry import traceparent
 
-        others = headers.under_parent(others)
-        endpoint.adopt = headers.adopted if tracing.has_spans else None
+        others = traceparent.under_parent(others)
+        endpoint.add_trace_parent = traceparent.with_parent if tracing.has_spans else None
     app = access.wrap(drain.wrap(endpoint.before(others)))
     server = _Server(status.counted(app, settings.servers, metrics), access, clients, gates, drain)
-    with closing(checks), tally.gathered(metrics):
+    with closing(checks), egress_counts.collecting(metrics):
         await server.serve([listener])
     return guard.is_scanning or scans.is_scanning
 
@@ -101,7 +104,9 @@ class _Server(WebServer):
         super().__init__(
             app, log_config=None, timeout_keep_alive=KEEP_ALIVE_SECONDS, **access.uvicorn_options
         )
-        self._clients, self._gates, self._drain = clients, gates, drain
+        self._clients = clients
+        self._gates = gates
+        self._drain = drain
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
@@ -113,7 +118,7 @@ class _Server(WebServer):
             )
 
     async def on_tick(self, counter: int) -> bool:
-        """uvicorn asks ten times a second whether to stop listening."""
+        """Returns whether to stop listening. uvicorn asks ten times a second."""
         if not self._drain.is_over():
             return await super().on_tick(counter)
         self._clients.close()

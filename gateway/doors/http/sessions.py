@@ -1,4 +1,4 @@
-"""A client that has shaken hands: its link, and which of its streams each message goes to."""
+"""A Streamable HTTP session: one client's link, and the routing of each server message to a stream."""
 
 import secrets
 from collections import deque
@@ -29,65 +29,73 @@ MAX_QUEUED_BYTES = 4 << 20
 _UNPROMPTED = ("/list_changed", "/resources/updated")
 
 
-class _Open(Struct, frozen=True):
+class _OpenRequest(Struct, frozen=True):
     stream: Stream
     token: Id | None
 
 
 class Session:
-    """`opener` must be a guarded one: what it passes on is taken to be sound.
+    """One client that has sent `initialize`. It is the `Listener` of its link.
 
-    `on_end` is told whether the server went before it had answered anything.
+    `opener` must open a guarded link, since what comes from it is trusted. `on_end` is told whether the
+    server exited before the handshake was complete.
     """
 
     def __init__(self, opener: Opener, on_end: Callable[[bool], None]) -> None:
         self.id = secrets.token_urlsafe(32)
         self._on_end = on_end
-        self._open: dict[Id, _Open] = {}
+        self._open: dict[Id, _OpenRequest] = {}
         self._listening: list[Stream] = []
         self._queue: deque[tuple[bytes, Address]] = deque()  # while no stream can take them
         self._queued_bytes = 0
-        self._greeting: Id | None = None  # the id of `initialize`, until it has succeeded
+        self._initialize_id: Id | None = None  # the id of `initialize`, until it has succeeded
         self._link = opener(self)
 
     def __len__(self) -> int:
         return len(self._open) + len(self._listening)
 
-    def greet(self, id: Id, request: Request, accepts: Accepts) -> Stream:
+    def initialize(self, id: Id, request: Request, accepts: Accepts) -> Stream:
+        """Sends `initialize`, and returns the stream for its reply, which carries the session id."""
         stream = Stream(accepts)
         stream.headers.append((b"mcp-session-id", self.id.encode()))
-        stream.on_close = self._greeted
-        self._greeting, self._open[id] = id, _Open(stream, None)
+        stream.on_close = self._end_if_uninitialized
+        self._initialize_id = id
+        self._open[id] = _OpenRequest(stream, None)
         self._link.send(request.data)
         return stream
 
     def post(self, messages: Sequence[Message], accepts: Accepts, *, batch: bool) -> Stream | None:
-        """None if no reply is due. A batch's members travel one by one, and the stream gathers them."""
-        due = sum(
+        """Sends a POST's messages one by one.
+
+        Returns the stream for their replies, or None if none is due.
+        """
+        replies_due = sum(
             isinstance(each, Malformed) or (isinstance(each, Request) and each.id is not None)
             for each in messages
         )
-        stream = Stream(accepts, due, batch=batch)
+        stream = Stream(accepts, replies_due, batch=batch)
         # A server may be waiting for an answer from a client that never opens a stream to listen on.
-        if due and accepts.events and any(to.id is not None for _, to in self._queue):
-            self._flush(stream)
+        if replies_due and accepts.events and any(route.id is not None for _, route in self._queue):
+            self._send_queued(stream)
         for message in messages:
             self._send(message, stream)
         stream.on_close = lambda: self._forget(messages, stream)
-        return stream if due else None
+        if not replies_due:
+            return None
+        return stream
 
     def listen(self) -> Stream:
-        """The newest stream is used, since a client opens another when it believes one to be dead."""
+        """Opens a GET stream. The newest is used, since a client opens another when it thinks one is dead."""
         stream = Stream(Accepts(json=False, events=True), None)
-        stream.on_close = lambda: self._listening.remove(stream) if stream in self._listening else None
+        stream.on_close = lambda: self._stop_listening(stream)
         self._listening.append(stream)
         if len(self._listening) > MAX_LISTENING:
             self._listening.pop(0).end()
-        self._flush(stream)
+        self._send_queued(stream)
         return stream
 
     def reject(self, fault: Malformed) -> None:
-        """If it was meant as a reply, the server is not left waiting."""
+        """If a malformed message was meant as a reply, fails the server's request that waits for it."""
         if fault.answers and not fault.asks and fault.id is not None:
             reason = f"the client's reply was rejected because {fault.problem}"
             self._link.send(replies.error(fault.id, INTERNAL_ERROR, reason))
@@ -103,17 +111,21 @@ class Session:
 
     def ended(self, reason: str) -> None:
         self.close(reason)
-        self._on_end(self._greeting is not None)
+        self._on_end(self._initialize_id is not None)
 
     def receive(self, frame: Frame, about: Id | None = None) -> None:
         assert isinstance(frame, bytes)
-        to = address(frame)
-        if to.method is None:
-            self._reply(frame, to)
-        elif stream := self._stream_for(to, about):
-            _deliver(stream, frame, to)
+        route = address(frame)
+        if route.method is None:
+            self._reply(frame, route)
+        elif stream := self._stream_for(route, about):
+            _deliver(stream, frame, route)
         else:
-            self._enqueue(frame, to)
+            self._enqueue(frame, route)
+
+    def _stop_listening(self, stream: Stream) -> None:
+        if stream in self._listening:
+            self._listening.remove(stream)
 
     def _send(self, message: Message, stream: Stream) -> None:
         if isinstance(message, Malformed):
@@ -126,52 +138,62 @@ class Session:
                 problem = f"the message was rejected because {ID_IN_USE}"
                 stream.answer(replies.error(message.id, INVALID_REQUEST, problem))
                 return
-            self._open[message.id] = _Open(stream, progress_token(message.params))
+            self._open[message.id] = _OpenRequest(stream, progress_token(message.params))
         self._link.send(message.data)
         if isinstance(message, Request) and message.method == "notifications/cancelled":
-            target = as_id(message.params.get("requestId"))
-            if target is not None and (cancelled := self._open.pop(target, None)):
-                cancelled.stream.answer(None)
+            self._end_cancelled(as_id(message.params.get("requestId")))
+
+    def _end_cancelled(self, id: Id | None) -> None:
+        if id is not None and id in self._open:
+            self._open.pop(id).stream.answer(None)
 
     def _forget(self, messages: Sequence[Message], stream: Stream) -> None:
-        """In this era a lost connection cancels nothing. The reply will find no stream."""
+        """Drops a closed stream's requests. In a session, a lost connection does not cancel them."""
         for message in messages:
             if message.id in self._open and self._open[message.id].stream is stream:
                 del self._open[message.id]
 
-    def _greeted(self) -> None:
-        if self._greeting is not None:
+    def _end_if_uninitialized(self) -> None:
+        if self._initialize_id is not None:
             self.close("the handshake was not completed")
             self._on_end(False)
 
-    def _reply(self, data: bytes, to: Address) -> None:
-        if to.id is None or (request := self._open.pop(to.id, None)) is None:
+    def _reply(self, data: bytes, route: Address) -> None:
+        if route.id is None or route.id not in self._open:
             return
-        if to.id == self._greeting:
-            if to.code is None:
-                self._greeting = None
+        request = self._open.pop(route.id)
+        if route.id == self._initialize_id:
+            if route.code is None:
+                self._initialize_id = None
             else:
                 request.stream.headers.clear()
         request.stream.answer(data)
 
-    def _stream_for(self, to: Address, about: Id | None) -> Stream | None:
-        """On stdio most messages name no request. Then the newest open one is the likeliest cause."""
-        if self._greeting is not None and to.id is None:
+    def _stream_for(self, route: Address, about: Id | None) -> Stream | None:
+        """Picks the stream for a server's request or notification, or None if it must be queued.
+
+        On stdio most messages name no request, and then the newest open one is the likeliest cause.
+        """
+        if self._initialize_id is not None and route.id is None:
             return None
-        listening = self._listening[-1] if self._listening else None
+        listening = None
+        if self._listening:
+            listening = self._listening[-1]
         candidates = [each for each in reversed(self._open.values()) if each.stream.accepts.events]
-        if to.method == "notifications/progress":
-            token = to.named("progressToken")
+        if route.method == "notifications/progress":
+            token = route.named("progressToken")
             owners = (each.stream for each in candidates if token is not None and each.token == token)
             return next(owners, listening)
         if about in self._open and self._open[about].stream.accepts.events:
             return self._open[about].stream
-        if listening and to.method and to.method.endswith(_UNPROMPTED):
+        if listening and route.method and route.method.endswith(_UNPROMPTED):
             return listening
-        return candidates[0].stream if candidates else listening
+        if candidates:
+            return candidates[0].stream
+        return listening
 
-    def _enqueue(self, data: bytes, to: Address) -> None:
-        self._queue.append((data, to))
+    def _enqueue(self, data: bytes, route: Address) -> None:
+        self._queue.append((data, route))
         self._queued_bytes += len(data)
         while len(self._queue) > MAX_QUEUED or self._queued_bytes > MAX_QUEUED_BYTES:
             oldest, lost = self._queue.popleft()
@@ -179,14 +201,14 @@ class Session:
             if lost.id is not None:
                 self._link.send(replies.error(lost.id, INTERNAL_ERROR, "the client has no stream open"))
 
-    def _flush(self, stream: Stream) -> None:
+    def _send_queued(self, stream: Stream) -> None:
         while self._queue:
             _deliver(stream, *self._queue.popleft())
         self._queued_bytes = 0
 
 
-def _deliver(stream: Stream, data: bytes, to: Address) -> None:
-    if to.id is None:
+def _deliver(stream: Stream, data: bytes, route: Address) -> None:
+    if route.id is None:
         stream.notify(data)
     else:
         stream.ask(data)

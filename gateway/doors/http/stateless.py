@@ -1,4 +1,4 @@
-"""Revision 2026-07-28, in which each POST stands alone."""
+"""Serves protocol version 2026-07-28, which has no sessions: each POST stands alone."""
 
 import asyncio
 import hashlib
@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from starlette.datastructures import Headers
 
-from gatewright.gateway.doors.http import agreement
+from gatewright.gateway.doors.http import mirrored_headers
 from gatewright.gateway.doors.http.clients import Clients, require_room
 from gatewright.gateway.doors.http.refusals import Refusal
 from gatewright.gateway.doors.http.streams import Accepts, Stream
@@ -19,7 +19,7 @@ from gatewright.gateway.mcp.routing import member
 from gatewright.gateway.mcp.strict_json import Object, encode
 from gatewright.policies import Session as Caller
 
-STATUSES: dict[int | None, int] = {
+STATUS_BY_ERROR_CODE: dict[int | None, int] = {
     **dict.fromkeys([-32700, -32600, -32602, -32020, -32021, -32022], 400),
     METHOD_NOT_FOUND: 404,
 }
@@ -27,41 +27,51 @@ LISTING_SECONDS = 30.0
 MAX_PAGES = 64
 
 
-class Stateless:
+class StatelessHandler:
     def __init__(self, clients: Clients) -> None:
         self._clients = clients
-        self._mirrors: defaultdict[str, agreement.Mirrors] = defaultdict(agreement.Mirrors)
+        self._mirrors: defaultdict[str, mirrored_headers.MirroredArguments] = defaultdict(
+            mirrored_headers.MirroredArguments
+        )
 
     async def post(
         self, request: Request, headers: Headers, accepts: Accepts, caller: Caller, path: str
     ) -> Stream | None:
-        """None if no reply is due. Raises `Refusal`."""
-        agreement.check(headers, request)
-        if request.method == "initialize":  # it would change the era of a link that others share
+        """Sends a request on. Returns the stream for its reply, or None if none is due. Raises `Refusal`."""
+        mirrored_headers.check(headers, request)
+        if request.method == "initialize":  # it would change the protocol version of a shared link
             raise Refusal(404, f"revision {STATELESS} has no initialize", METHOD_NOT_FOUND)
-        identity, mirrors = _identity(request), self._mirrors[path]
+        identity = _client_digest(request)
+        mirrors = self._mirrors[path]
         if request.id is None:
             self._clients.shared(caller, path, identity).tell(request)
             return None
         if request.method == "tools/call":
-            if mirrors.lacks(headers, request):
+            if mirrors.needs_listing(headers, request):
                 await _list_tools(self._clients.shared(caller, path, identity), request, mirrors)
             mirrors.check(headers, request)
-        require_room(shared := self._clients.shared(caller, path, identity))
-        lists = request.method == "tools/list"
-        stream = _Listing(accepts, mirrors) if lists else Stream(accepts, statuses=STATUSES)
+        shared = self._clients.shared(caller, path, identity)
+        require_room(shared)
+        stream: Stream
+        if request.method == "tools/list":
+            stream = _ListingStream(accepts, mirrors)
+        else:
+            stream = Stream(accepts, statuses=STATUS_BY_ERROR_CODE)
         stream.on_close = shared.ask(request.id, request, stream)
         return stream
 
 
-def _identity(request: Request) -> bytes:
+def _client_digest(request: Request) -> bytes:
+    """Identifies the client program by its name and version. Each gets a link of its own."""
     client = member(request.params, "_meta", CLIENT_INFO)
     return hashlib.sha256(encode([member(client, "name"), member(client, "version")])).digest()
 
 
-class _Listing(Stream):
-    def __init__(self, accepts: Accepts, mirrors: agreement.Mirrors) -> None:
-        super().__init__(accepts, statuses=STATUSES)
+class _ListingStream(Stream):
+    """The response to `tools/list`, which also learns the tools' mirrored headers."""
+
+    def __init__(self, accepts: Accepts, mirrors: mirrored_headers.MirroredArguments) -> None:
+        super().__init__(accepts, statuses=STATUS_BY_ERROR_CODE)
         self._mirrors = mirrors
 
     def answer(self, data: bytes | None, code: int | None = None) -> None:
@@ -69,7 +79,9 @@ class _Listing(Stream):
         super().answer(data, code)
 
 
-class _Page:
+class _PageReceiver:
+    """Receives one page of a listing that the gateway asked for itself."""
+
     def __init__(self) -> None:
         self.result: asyncio.Future[object] = asyncio.get_running_loop().create_future()
 
@@ -81,23 +93,30 @@ class _Page:
             self.result.set_result(_result(data))
 
 
-async def _list_tools(shared: Multiplexer, call: Request, mirrors: agreement.Mirrors) -> None:
-    """For a client that has kept a listing from before the gateway started."""
+async def _list_tools(
+    shared: Multiplexer, call: Request, mirrors: mirrored_headers.MirroredArguments
+) -> None:
+    """Learns the tools' mirrored headers, for a client whose listing is from before the gateway started."""
     meta = {key: value for key, value in call.params["_meta"].items() if key != "progressToken"}
     params: Object = {"_meta": meta}
     with suppress(TimeoutError):
         async with asyncio.timeout(LISTING_SECONDS):
             for _ in range(MAX_PAGES):
-                members, page = {"jsonrpc": "2.0", "id": 0, "method": "tools/list", "params": params}, _Page()
+                members = {"jsonrpc": "2.0", "id": 0, "method": "tools/list", "params": params}
+                page = _PageReceiver()
                 cancel = shared.ask(0, Request(0, "tools/list", params, encode(members), members), page)
                 try:
-                    mirrors.learn(result := await page.result)
+                    result = await page.result
+                    mirrors.learn(result)
                 finally:
                     cancel()
-                if (cursor := member(result, "nextCursor")) is None:
+                cursor = member(result, "nextCursor")
+                if cursor is None:
                     return
                 params = {"_meta": meta, "cursor": cursor}
 
 
 def _result(data: bytes | None) -> object:
-    return member(json.loads(data), "result") if data else None
+    if not data:
+        return None
+    return member(json.loads(data), "result")

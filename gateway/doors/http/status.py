@@ -19,11 +19,12 @@ from gatewright.gateway.storage.state.postgres.address import configured_url
 from gatewright.gateway.system import settings
 from gatewright.gateway.telemetry.metrics import Metrics
 
-_OWN = ("/healthz", "/readyz", "/metrics")
+_UNCOUNTED_PATHS = ("/healthz", "/readyz", "/metrics")
 
 
 def routes(gates: Gates, drain: Drain, metrics: Metrics) -> list[Route]:
-    readiness, policy = Readiness(gates.log), gates.policy
+    readiness = Readiness(gates.log)
+    policy = gates.policy
     metrics.gauge("ready", "Whether /readyz passes.", lambda: not (drain.has_begun or readiness.problem))
     metrics.total("state_errors", "Times that the state could not be used.", lambda: StateError.count)
     metrics.total("policy_reload_failures", "Edits that could not be loaded.", lambda: policy.failed_reloads)
@@ -36,18 +37,18 @@ def routes(gates: Gates, drain: Drain, metrics: Metrics) -> list[Route]:
 
     async def ready(_: Request) -> Response:
         """A server that is down does not count: the others can still be used."""
-        problem = "stopping" if drain.has_begun else await readiness.look()
+        problem = "stopping" if drain.has_begun else await readiness.check()
         return JSONResponse({"status": problem or "ok"}, 503 if problem else 200)
 
-    async def measured(_: Request) -> Response:
-        await readiness.look()
+    async def scrape(_: Request) -> Response:
+        await readiness.check()
         return Response(metrics.text(), media_type=CONTENT_TYPE_LATEST)
 
-    return [Route("/healthz", alive), Route("/readyz", ready), Route("/metrics", measured)]
+    return [Route("/healthz", alive), Route("/readyz", ready), Route("/metrics", scrape)]
 
 
 def counted(app: ASGIApp, servers: Collection[str], metrics: Metrics) -> ASGIApp:
-    """It goes outermost, so that refusals for want of a token, or past the rate, count too."""
+    """Wraps `app` to count responses by path and status. It goes outermost, so that 401 and 429 count too."""
     known = {"/mcp", "/v1/check", "/v1/report", *(f"/mcp/{name}" for name in servers)}
 
     def counting(scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
@@ -58,7 +59,9 @@ def counted(app: ASGIApp, servers: Collection[str], metrics: Metrics) -> ASGIApp
                 metrics.responded(path if path in known else "other", message["status"])
             return send(message)
 
-        return app(scope, receive, send if path in _OWN else watched)
+        if path in _UNCOUNTED_PATHS:
+            return app(scope, receive, send)
+        return app(scope, receive, watched)
 
     return counting
 

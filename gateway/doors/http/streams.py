@@ -10,7 +10,7 @@ KEEP_ALIVE_SECONDS = 10.0
 BACKLOG_BYTES = 8 << 20
 """A client that is this far behind misses notifications. It still gets its replies."""
 
-_EVENTS = [
+_EVENT_HEADERS = [
     (b"content-type", b"text/event-stream"),
     (b"cache-control", b"no-cache, no-transform"),
     (b"x-accel-buffering", b"no"),
@@ -18,6 +18,8 @@ _EVENTS = [
 
 
 class Accepts(NamedTuple):
+    """Which response formats the client's Accept header allows."""
+
     json: bool
     events: bool
 
@@ -33,66 +35,71 @@ class Stream:
         batch: bool = False,
         statuses: Mapping[int | None, int] | None = None,
     ) -> None:
-        self.accepts, self._owed, self._batch, self._statuses = accepts, replies, batch, statuses or {}
+        self.accepts = accepts
+        self._replies_due = replies
+        self._batch = batch
+        self._statuses = statuses or {}
         self.status_code = 200
         self.headers: list[tuple[bytes, bytes]] = []
         self.on_close: Callable[[], None] = lambda: None
         self._frames: list[bytes] = []
         self._bytes = 0
         self._as_events = replies is None
-        self._gone = False
+        self._is_closed = False
         self._waiter: asyncio.Future[None] | None = None
 
     def notify(self, data: bytes) -> None:
+        """Queues a notification, unless the client is too far behind."""
         if self._bytes < BACKLOG_BYTES:
             self.ask(data)
 
     def ask(self, data: bytes) -> None:
-        """A request of the server's. The relay limits how many are open."""
+        """Queues a request from the server. The relay limits how many are open."""
         if self.accepts.events:
             self._as_events = True
             self._put(data)
 
     def answer(self, data: bytes | None, code: int | None = None) -> None:
-        assert self._owed
-        self._owed -= 1
+        """Queues one of the replies that are due. `data` is None if its request was cancelled."""
+        assert self._replies_due
+        self._replies_due -= 1
         self.status_code = self._statuses.get(code, 200)
         if data is not None:
             self._put(data)
         self._wake()
 
     def end(self) -> None:
-        self._owed = 0
+        self._replies_due = 0
         self._wake()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        watcher = asyncio.create_task(self._watch(receive))
+        watcher = asyncio.create_task(self._watch_for_disconnect(receive))
         try:
-            await self._await_form()
-            if self._gone:
+            await self._choose_format()
+            if self._is_closed:
                 return
-            if self._is_plain():
+            if self._fits_json_body():
                 await self._send_json(send)
             else:
                 await self._send_events(send)
         finally:
             watcher.cancel()
-            self._leave()
+            self._close()
 
     def _put(self, data: bytes) -> None:
-        if not self._gone:
+        if not self._is_closed:
             self._frames.append(data)
             self._bytes += len(data)
             self._wake()
 
-    async def _watch(self, receive: Receive) -> None:
+    async def _watch_for_disconnect(self, receive: Receive) -> None:
         while (await receive())["type"] != "http.disconnect":
             pass
-        self._leave()
+        self._close()
 
-    def _leave(self) -> None:
-        if not self._gone:
-            self._gone = True
+    def _close(self) -> None:
+        if not self._is_closed:
+            self._is_closed = True
             self._wake()
             self.on_close()
 
@@ -101,7 +108,7 @@ class Stream:
             self._waiter.set_result(None)
 
     async def _wait(self) -> None:
-        """Until there is news, or it is time for a keep-alive."""
+        """Waits until there is something to send, or it is time for a keep-alive."""
         loop = asyncio.get_running_loop()
         self._waiter = loop.create_future()
         timer = loop.call_later(KEEP_ALIVE_SECONDS, self._wake)
@@ -110,15 +117,16 @@ class Stream:
         finally:
             timer.cancel()
 
-    async def _await_form(self) -> None:
-        """The headers wait until it is known whether one JSON body will do."""
-        while self._owed and not (self._as_events or self._gone):
-            owed = self._owed
+    async def _choose_format(self) -> None:
+        """Waits until it is known whether the response is one JSON body or an event stream."""
+        while self._replies_due and not (self._as_events or self._is_closed):
+            due_before = self._replies_due
             await self._wait()
-            if self._owed and self.accepts.events and (self._owed == owed or self._bytes > BACKLOG_BYTES):
+            timed_out = self._replies_due == due_before
+            if self._replies_due and self.accepts.events and (timed_out or self._bytes > BACKLOG_BYTES):
                 self._as_events = True
 
-    def _is_plain(self) -> bool:
+    def _fits_json_body(self) -> bool:
         if not self.accepts.events:
             return True
         return bool(self._frames) and not self._as_events and (self.accepts.json or self.status_code != 200)
@@ -136,13 +144,15 @@ class Stream:
         await send({"type": "http.response.body", "body": body})
 
     async def _send_events(self, send: Send) -> None:
-        await send({"type": "http.response.start", "status": 200, "headers": _EVENTS + self.headers})
-        while not self._gone:
+        await send({"type": "http.response.start", "status": 200, "headers": _EVENT_HEADERS + self.headers})
+        while not self._is_closed:
             body = b"".join(b"event: message\ndata: %s\n\n" % frame for frame in self._frames)
-            self._frames, self._bytes, more = [], 0, self._owed != 0
+            self._frames = []
+            self._bytes = 0
+            more = self._replies_due != 0
             await send({"type": "http.response.body", "body": body or b":\n\n", "more_body": more})
             if not more:
                 break
-            if not (self._frames or self._gone or self._owed == 0):
+            if not (self._frames or self._is_closed or self._replies_due == 0):
                 await self._wait()
         self.status_code = 200

@@ -1,4 +1,4 @@
-"""Stacks the links between a client and the configured servers."""
+"""Builds the stack of links from a client to the servers: merged, guarded, bridged, then the transport."""
 
 import os
 from collections.abc import Mapping
@@ -14,7 +14,7 @@ from gatewright.policies import Session
 
 
 class Upstreams:
-    """With a `session`, all callers share it. Otherwise each principal is a session."""
+    """The configured servers. With a `session` all callers share it, and otherwise each principal has one."""
 
     def __init__(
         self,
@@ -25,8 +25,10 @@ class Upstreams:
         session: str | None,
         max_bytes: int,
     ) -> None:
-        self._guard, self._session = guard, session
-        self._sandboxes, self._max_bytes = sandboxes, max_bytes
+        self._guard = guard
+        self._session = session
+        self._sandboxes = sandboxes
+        self._max_bytes = max_bytes
         self._unconfined = {
             name: bridged(_opener(server, max_bytes))
             for name, server in servers.items()
@@ -35,12 +37,17 @@ class Upstreams:
         self._folders = {name: _folders(server) for name, server in servers.items()}
 
     def opener(self, path: str, caller: Session) -> Opener:
-        """`path` is a server's name, or empty for all of them."""
+        """Opens guarded links to the server named `path`, or to all servers merged if it is empty."""
         if not path:
             return merged({name: self.opener(name, caller) for name in self._folders})
-        session, sandbox = self._session or caller.principal, self._sandboxes.get(path)
+        session = self._session or caller.principal
+        sandbox = self._sandboxes.get(path)
+        if sandbox:
+            server = bridged(sandbox.opener(session, caller, self._max_bytes))
+        else:
+            server = self._unconfined[path]
         return self._guard.guarded(
-            bridged(sandbox.opener(session, caller, self._max_bytes)) if sandbox else self._unconfined[path],
+            server,
             session=session,
             server=path,
             caller=caller,

@@ -1,4 +1,4 @@
-"""Revision 2025-03-26 lets a client batch requests. They go to different servers, and are answered as one."""
+"""Gathers the replies to a batch (protocol version 2025-03-26), whose requests go to different servers."""
 
 from msgspec import Struct
 
@@ -8,7 +8,7 @@ from gatewright.gateway.mcp.replies import error
 
 MAX_BYTES = 64 << 20
 
-_TOO_MUCH = "the replies to this batch are over the size limit"
+_TOO_LARGE = "the replies to this batch are over the size limit"
 
 
 class _Batch(Struct):
@@ -20,22 +20,24 @@ class _Batch(Struct):
 class Batches:
     def __init__(self, listener: Listener) -> None:
         self._listener = listener
-        self._of: dict[Id | None, _Batch] = {}
+        self._batch_of: dict[Id | None, _Batch] = {}
 
     def begin(self, ids: list[Id]) -> None:
-        batch = _Batch({id for id in ids if id not in self._of}, [])
-        self._of.update(dict.fromkeys(batch.open, batch))
+        batch = _Batch({id for id in ids if id not in self._batch_of}, [])
+        self._batch_of.update(dict.fromkeys(batch.open, batch))
 
     def answer(self, id: Id | None, reply: bytes | None) -> None:
         """Send a reply, or keep it until its batch is whole. A cancelled request has none."""
-        if id is None or (batch := self._of.pop(id, None)) is None:
+        if id is None or id not in self._batch_of:
             if reply:
                 self._listener.receive(reply, id)
             return
+        batch = self._batch_of.pop(id)
         batch.open.remove(id)
         if reply:
             batch.size += len(reply)
-            too_much = batch.size > MAX_BYTES
-            batch.replies.append(error(id, INTERNAL_ERROR, _TOO_MUCH) if too_much else reply)
+            if batch.size > MAX_BYTES:
+                reply = error(id, INTERNAL_ERROR, _TOO_LARGE)
+            batch.replies.append(reply)
         if batch.replies and not batch.open:
             self._listener.receive(b"[" + b",".join(batch.replies) + b"]", id)

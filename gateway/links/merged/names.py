@@ -25,9 +25,11 @@ _DIGEST = re.compile(r"--[0-9a-f]{12}\Z")
 
 
 def split_name(public: object) -> tuple[str, str]:
-    """The prefix and the rest, of a name or a task's id."""
-    prefix, found, rest = public.partition(_SEPARATOR) if type(public) is str else ("", "", "")
-    return (prefix, rest) if found else ("", "")
+    """Splits a public name or task id into the server's prefix and the rest."""
+    if type(public) is not str or _SEPARATOR not in public:
+        return "", ""
+    prefix, _, rest = public.partition(_SEPARATOR)
+    return prefix, rest
 
 
 def split_uri(public: str) -> tuple[str, str]:
@@ -38,13 +40,15 @@ def split_uri(public: str) -> tuple[str, str]:
 
 
 class Names:
+    """Maps one server's own names to the public ones, and back."""
+
     def __init__(self, server: str) -> None:
         self.prefix = _fit(server, _PLAIN_PREFIX, MAX_PREFIX)
         self._altered: Table[str, str] = Table(MAX_REMEMBERED, 4 << 20)
         self._uris: Table[str, bool] = Table(MAX_REMEMBERED, 4 << 20)
 
     def name(self, own: str) -> str | None:
-        """None if the server has made two of its names share a digest."""
+        """The public name of a tool or prompt. None if two of the server's names share a digest."""
         fitted = _fit(own, _PLAIN_NAME, MAX_LENGTH - len(self.prefix) - len(_SEPARATOR))
         if fitted != own:
             if self._altered.get(fitted) not in (None, own):
@@ -53,11 +57,13 @@ class Names:
         return self.prefix + _SEPARATOR + fitted
 
     def own_name(self, rest: str) -> str | None:
-        """None for an altered name that has not been listed yet."""
-        return self._altered.get(rest) if _DIGEST.search(rest) else rest
+        """The server's own name for `rest`. None for an altered name that has not been listed yet."""
+        if _DIGEST.search(rest):
+            return self._altered.get(rest)
+        return rest
 
     def uri(self, own: str) -> str:
-        """A plain prefix, so that a template still expands to the right address."""
+        """The public URI of a resource. It only adds a prefix, so that a template still expands correctly."""
         self._uris.put(own, True, len(own))
         return f"{_SCHEME}{self.prefix}/{own}"
 
@@ -67,11 +73,14 @@ class Names:
     def publish_entry(self, key: str, entry: Object) -> bool:
         """Rename an entry of the listing `key` in place, and say whether it can be listed."""
         if key in ("tools", "prompts"):
-            entry["name"] = self.name(entry["name"]) if type(entry.get("name")) is str else None
+            own = entry.get("name")
+            entry["name"] = self.name(own) if type(own) is str else None
             return entry["name"] is not None
         if key == "tasks":
             return self._publish_task(entry)
-        return self._publish_uri(entry, "uri" if key == "resources" else "uriTemplate")
+        if key == "resources":
+            return self._publish_uri(entry)
+        return self._publish_uri(entry, "uriTemplate")
 
     def publish(self, method: str, body: Object) -> None:
         """Rename, in place, what a result or a server's parameters refer to."""
@@ -105,17 +114,20 @@ class Names:
                     block["uri"] = public
 
     def _publish_uri(self, holder: Object, key: str = "uri") -> bool:
-        if found := type(holder.get(key)) is str:
-            holder[key] = self.uri(holder[key])
-        return found
+        if type(holder.get(key)) is not str:
+            return False
+        holder[key] = self.uri(holder[key])
+        return True
 
     def _publish_task(self, holder: Object) -> bool:
-        if found := type(holder.get("taskId")) is str:
-            holder["taskId"] = self.prefix + _SEPARATOR + holder["taskId"]
-        return found
+        if type(holder.get("taskId")) is not str:
+            return False
+        holder["taskId"] = self.prefix + _SEPARATOR + holder["taskId"]
+        return True
 
 
 def _fit(name: str, plain: re.Pattern[str], room: int) -> str:
+    """`name` if it is plain and fits in `room`. Otherwise a plain, shortened form that ends in its digest."""
     if len(name) <= room and plain.fullmatch(name) and not _DIGEST.search(name):
         return name
     digest = "--" + hashlib.sha256(name.encode(errors="surrogatepass")).hexdigest()[:12]

@@ -1,4 +1,4 @@
-"""Which server a request is for, and how that server knows the thing that it names."""
+"""Finds the server that a request is for, and that server's own name for what the request names."""
 
 from collections.abc import Callable, Mapping
 
@@ -21,15 +21,18 @@ SUBJECTS = {
 
 
 def subject(request: Request) -> tuple[Object, str]:
-    """Where in a request the name is: an object, and its key."""
-    if (key := SUBJECTS[request.method]) != "ref":
+    """The object and key under which a request holds its tool, prompt, resource or task."""
+    key = SUBJECTS[request.method]
+    if key != "ref":
         return request.params, key
     ref = part(request.params, "ref")
-    return ref, "name" if ref.get("type") == "ref/prompt" else "uri"
+    if ref.get("type") == "ref/prompt":
+        return ref, "name"
+    return ref, "uri"
 
 
 def owner(members: Mapping[str, Member], key: str, public: object) -> tuple[Member | None, str]:
-    """The server, and what is left of the name without its prefix."""
+    """The server that a public name belongs to, and the name without its prefix."""
     if key != "uri" or type(public) is not str:
         prefix, rest = split_name(public)
         return members.get(prefix), rest
@@ -37,30 +40,39 @@ def owner(members: Mapping[str, Member], key: str, public: object) -> tuple[Memb
     if prefix in members:
         return members[prefix], rest
     # A server's prose may quote its own address for a resource. That serves where it is unambiguous.
-    able = [member for member in members.values() if member.offers("resources")]
-    likely = [member for member in able if member.names.has_mentioned(public)] or able
-    return likely[0] if len(likely) == 1 else None, public
+    with_resources = [member for member in members.values() if member.offers("resources")]
+    likely = [member for member in with_resources if member.names.has_mentioned(public)] or with_resources
+    if len(likely) == 1:
+        return likely[0], public
+    return None, public
 
 
 def look_up(member: Member, id: Id, request: Request, rest: str, then: Callable[[str | None], None]) -> None:
-    """Find a tool's or prompt's own name. A client may know an altered one from an earlier connection."""
+    """Finds a tool's or prompt's own name, and calls `then` with it.
+
+    It lists them if it must, since a client may know an altered name from an earlier connection.
+    """
     key = "tools" if request.method == "tools/call" else "prompts"
     meta = {name: value for name, value in part(request.params, "_meta").items() if name != "progressToken"}
     listing = {"jsonrpc": "2.0", "method": f"{key}/list", "params": {"_meta": meta}}
 
-    def turn(cursor: str | None, pages_left: int) -> None:
-        member.ask(at_cursor(listing, cursor), lambda reply: read(part(reply, "result"), pages_left - 1), id)
+    def ask_for_page(cursor: str | None, pages_left: int) -> None:
+        member.ask(
+            at_cursor(listing, cursor), lambda reply: read_page(part(reply, "result"), pages_left - 1), id
+        )
 
-    def read(page: Object, pages_left: int) -> None:
+    def read_page(page: Object, pages_left: int) -> None:
         for entry in items(page, key, dict):
             member.names.publish_entry(key, entry)
-        own, cursor = member.names.own_name(rest), page.get("nextCursor")
+        own = member.names.own_name(rest)
+        cursor = page.get("nextCursor")
         if own is None and type(cursor) is str and pages_left:
-            turn(cursor, pages_left)
+            ask_for_page(cursor, pages_left)
         else:
             then(own)
 
-    if (known := member.names.own_name(rest)) is None:
-        turn(None, MAX_PAGES)
+    known = member.names.own_name(rest)
+    if known is None:
+        ask_for_page(None, MAX_PAGES)
     else:
         then(known)

@@ -1,5 +1,5 @@
 import sys
 
-from gatewright.gateway.links.remote.bridge import main
+from gatewright.gateway.links.remote.stdio_proxy import main
 
 sys.exit(main())

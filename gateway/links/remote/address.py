@@ -1,4 +1,4 @@
-"""Where a remote server is, what is sent with each request, and which parts of that must not be shown."""
+"""A remote server's URL and headers, and the redaction of the credentials in them."""
 
 import base64
 import os
@@ -14,13 +14,13 @@ from gatewright.gateway.system.listening import is_loopback
 
 HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _VARIABLE = re.compile(r"\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}|\$\{", re.ASCII)
-_FRAMING = ("content-length", "transfer-encoding", "mcp-session-id", "last-event-id")
+_TRANSPORT_HEADERS = ("content-length", "transfer-encoding", "mcp-session-id", "last-event-id")
 _MIN_SECRET_LENGTH = 6
 _MIN_SECRET_IN_PATH_LENGTH = 12
 
 
 class Address:
-    """No message here quotes the URL or a header's value, since either may hold a key."""
+    """A validated URL and headers. Raises `UsageError`, which quotes neither, since they may hold a key."""
 
     def __init__(self, server: Remote) -> None:
         try:
@@ -34,8 +34,9 @@ class Address:
         self.host = parts.hostname
         self.shown = parts.netloc.rpartition("@")[2]
         self.url = parts._replace(netloc=self.shown, fragment="").geturl()
-        self.headers = {name.lower(): _checked(name, value) for name, value in server.headers.items()}
-        user, password = unquote(parts.username or ""), unquote(parts.password or "")
+        self.headers = {name.lower(): _checked_header(name, value) for name, value in server.headers.items()}
+        user = unquote(parts.username or "")
+        password = unquote(parts.password or "")
         if user or password:
             basic = base64.b64encode(f"{user}:{password}".encode()).decode()
             self.headers.setdefault("authorization", f"Basic {basic}")
@@ -51,16 +52,19 @@ class Address:
         return is_loopback(self.host)
 
     def hide_token(self, token: str) -> None:
+        """Adds an OAuth token to what `redacted` removes."""
         if token not in self._tokens:
             self._tokens.append(token)
 
     def _hide(self, *secrets: str) -> None:
-        forms = {form for s in secrets for form in (s, unquote(s), unquote_plus(s), quote(s, safe=""))}
-        known = {*self._secrets, *(form for form in forms if len(form) >= _MIN_SECRET_LENGTH)}
+        known = set(self._secrets)
+        for secret in secrets:
+            forms = (secret, unquote(secret), unquote_plus(secret), quote(secret, safe=""))
+            known.update(form for form in forms if len(form) >= _MIN_SECRET_LENGTH)
         self._secrets = sorted(known, key=len, reverse=True)
 
     def redacted(self, value: Any) -> Any:
-        """Text or JSON without our credentials, which servers like to quote when they refuse them."""
+        """Returns text or JSON without our credentials, which servers often quote when they refuse them."""
         if type(value) is dict:
             return {key: self.redacted(member) for key, member in value.items()}
         if type(value) is list:
@@ -76,7 +80,8 @@ def from_flags(url: str, headers: Sequence[str]) -> tuple[str, dict[str, str]]:
     named: dict[str, str] = {}
     for header in headers:
         name, colon, value = header.partition(":")
-        if not colon or not HEADER_NAME.fullmatch(name := name.strip().lower()):
+        name = name.strip().lower()
+        if not colon or not HEADER_NAME.fullmatch(name):
             raise UsageError("--header takes a name and a value, as in 'Authorization: Bearer ${TOKEN}'")
         if name in named:
             raise UsageError(f"--header gives {name} twice")
@@ -97,11 +102,12 @@ def _expand(text: str, where: str) -> str:
     return _VARIABLE.sub(fill, text)
 
 
-def _checked(name: str, value: str) -> str:
+def _checked_header(name: str, value: str) -> str:
     if not HEADER_NAME.fullmatch(name):
         raise UsageError("a header's name may hold only letters, digits and marks such as - and _")
-    if name.lower() in _FRAMING:
+    if name.lower() in _TRANSPORT_HEADERS:
         raise UsageError(f"the header {name} belongs to the transport, and cannot be set")
-    if not re.fullmatch(r"[\t -~]*", value := value.strip()):
+    value = value.strip()
+    if not re.fullmatch(r"[\t -~]*", value):
         raise UsageError(f"the header {name} has a line break, or a character that is not printable ASCII")
     return value

@@ -7,8 +7,8 @@ from collections.abc import AsyncIterator
 import httpx2
 
 from gatewright.gateway.links.remote.client import Client
+from gatewright.gateway.links.remote.errors import Fault
 from gatewright.gateway.links.remote.events import Cursor, Event, EventSplitter
-from gatewright.gateway.links.remote.faults import Fault
 from gatewright.gateway.links.remote.posts import Inbox
 from gatewright.gateway.mcp.messages import MAX_BATCH, PARSE_ERROR, Malformed, Message
 
@@ -24,7 +24,8 @@ async def read(
     response: httpx2.Response, client: Client, inbox: Inbox, cursor: Cursor
 ) -> AsyncIterator[list[Message]]:
     """Raises a `Fault` as soon as one message is over the limit."""
-    chunks, body = client.chunks(response), bytearray()
+    chunks = client.chunks(response)
+    body = bytearray()
     async for chunk in chunks:
         body += chunk
         if len(body) >= _SNIFFED_BYTES or b"\n" in body:
@@ -40,11 +41,15 @@ async def read(
                 cursor.last_id = b""  # taking the stream up again would bring the same event
                 raise _too_large(client)
             more = await anext(chunks, None)
-        if (last := splitter.finish()) and all_sound(messages := of_event(last, inbox)):
-            yield messages
+        last = splitter.finish()
+        if last:
+            messages = of_event(last, inbox)
+            if all_sound(messages):
+                yield messages
         return
     while len(body) <= client.max_bytes:
-        if (more := await anext(chunks, None)) is None:
+        more = await anext(chunks, None)
+        if more is None:
             yield _of_document(bytes(body), inbox)
             return
         body += more
@@ -54,7 +59,9 @@ async def read(
 def of_event(event: Event, inbox: Inbox) -> list[Message]:
     """Servers keep a stream alive with events of their own naming, which are not protocol."""
     messages = inbox.read(event.data)
-    return messages if event.kind == b"message" or all_sound(messages) else []
+    if event.kind == b"message" or all_sound(messages):
+        return messages
+    return []
 
 
 def _of_document(body: bytes, inbox: Inbox) -> list[Message]:

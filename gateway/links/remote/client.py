@@ -1,4 +1,4 @@
-"""HTTP to one origin: credentials, redirects, and failures put into words that show no URL."""
+"""The HTTP client for one server: its token, same-origin redirects, and errors that never show the URL."""
 
 import asyncio
 import functools
@@ -14,14 +14,14 @@ import httpx2
 
 from gatewright.gateway.links.remote.address import Address
 from gatewright.gateway.links.remote.credentials import Credentials
-from gatewright.gateway.links.remote.faults import QUOTED_BYTES, Fault, Refused
+from gatewright.gateway.links.remote.errors import QUOTED_BYTES, Fault, Refused
 
 CONNECT_SECONDS = 5.0
 PROMPT_SECONDS = 30.0
 ERROR_BODY_SECONDS = 2.0
 IDLE_SECONDS = 4.0
-"""Node and uvicorn close an idle connection after five, and a request that meets that close is lost."""
-MAX_HOPS = 8
+"""Node and uvicorn close an idle connection after five seconds, which loses a request sent just then."""
+MAX_ATTEMPTS = 8
 
 # A host that vanishes closes nothing, and a call has no time limit of its own.
 _KEEPALIVE = [(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)] + [
@@ -38,7 +38,8 @@ class Client:
         self.max_bytes = max_bytes
         self.reading = asyncio.Event()
         self.reading.set()
-        self._address, self._credentials = address, credentials
+        self._address = address
+        self._credentials = credentials
 
     @functools.cached_property
     def _http(self) -> httpx2.AsyncClient:
@@ -46,10 +47,12 @@ class Client:
             max_connections=None, max_keepalive_connections=32, keepalive_expiry=IDLE_SECONDS
         )
         transport = httpx2.AsyncHTTPTransport(
-            verify=_trust(), limits=limits, proxy=_proxy(self._address), socket_options=_KEEPALIVE
+            verify=_tls_context(), limits=limits, proxy=_proxy(self._address), socket_options=_KEEPALIVE
         )
-        ours = {"user-agent": "gatewright", "accept-encoding": "gzip"}
-        return httpx2.AsyncClient(transport=transport, headers=ours | self._address.headers, trust_env=False)
+        default_headers = {"user-agent": "gatewright", "accept-encoding": "gzip"}
+        return httpx2.AsyncClient(
+            transport=transport, headers=default_headers | self._address.headers, trust_env=False
+        )
 
     @asynccontextmanager
     async def request(
@@ -62,13 +65,17 @@ class Client:
         prompt: bool = False,
         may_log_in: bool = False,
     ) -> AsyncIterator[httpx2.Response]:
-        """A successful response, whose body is still to be read. Anything else raises a `Fault`."""
+        """Yields a successful response, whose body is still to be read. Anything else raises `Fault`.
+
+        With `prompt`, the server has `PROMPT_SECONDS` to answer. With `may_log_in`, a 401 may open a browser.
+        """
         timeout = httpx2.Timeout(PROMPT_SECONDS if prompt else None, connect=CONNECT_SECONDS)
         url = url or httpx2.URL(self._address.url)
         try:
-            token, challenges = await self._credentials.token(), 0
-            for _ in range(MAX_HOPS):
-                sent = httpx2.Headers([(name.encode(), _raw(value)) for name, value in headers.items()])
+            token = await self._credentials.token()
+            challenges = 0
+            for _ in range(MAX_ATTEMPTS):
+                sent = httpx2.Headers([(name.encode(), _as_bytes(value)) for name, value in headers.items()])
                 if token:
                     sent["authorization"] = f"Bearer {token}"
                 async with self._http.stream(
@@ -78,7 +85,7 @@ class Client:
                         yield reply
                         return
                     refusal = Refused(reply.status_code, await _error_body(reply))
-                if _redirects(reply):
+                if _is_safe_redirect(reply):
                     url = same_origin(url, reply.headers["location"], "redirects to")
                 elif challenges < 2 and self._credentials.could_answer(reply):
                     token = await self._credentials.answer(reply, token, may_log_in=may_log_in)
@@ -86,11 +93,11 @@ class Client:
                 else:
                     raise refusal
         except httpx2.HTTPError as error:
-            raise Fault(_in_words(error)) from None
+            raise Fault(_describe(error)) from None
         raise Fault("redirects in a loop")
 
     async def chunks(self, response: httpx2.Response) -> AsyncIterator[bytes]:
-        """The body. httpx2 inflates it a megabyte at a time, so a reader can stop at its limit."""
+        """Yields the body unless paused. httpx2 inflates a megabyte at a time, so a reader can stop early."""
         async for chunk in response.aiter_bytes():
             await self.reading.wait()
             yield chunk
@@ -101,27 +108,36 @@ class Client:
 
 
 def same_origin(base: httpx2.URL, reference: str, verb: str) -> httpx2.URL:
-    """Where `reference` leads. Our headers and the user's calls go to no other origin."""
+    """Resolves `reference` against `base`.
+
+    Raises `Fault` for another origin, which must get no header or call.
+    """
     try:
         target = base.join(reference)
     except (httpx2.InvalidURL, ValueError):
         raise Fault(f"{verb} something that is not a URL") from None
-    secured = target.scheme == "https" and base.port is None
-    if (target.host, target.port) != (base.host, base.port) or not (target.scheme == base.scheme or secured):
+    is_upgrade_to_tls = target.scheme == "https" and base.port is None
+    if (target.host, target.port) != (base.host, base.port) or not (
+        target.scheme == base.scheme or is_upgrade_to_tls
+    ):
         raise Fault(
             f"{verb} another origin, {target.scheme}://{target.netloc.decode()}, which is not followed"
         )
     return target.copy_with(userinfo=b"")
 
 
-def _redirects(response: httpx2.Response) -> bool:
-    """After a POST, 302 and 303 may mean that the request has been run."""
-    statuses = (301, 302, 303, 307, 308) if response.request.method == "GET" else (301, 307, 308)
+def _is_safe_redirect(response: httpx2.Response) -> bool:
+    """Whether to follow a redirect. After a POST, 302 and 303 may mean that the request has been run."""
+    statuses = [301, 307, 308]
+    if response.request.method == "GET":
+        statuses += [302, 303]
     return response.status_code in statuses and "location" in response.headers
 
 
-def _raw(value: str | bytes) -> bytes:
-    return value if isinstance(value, bytes) else value.encode()
+def _as_bytes(value: str | bytes) -> bytes:
+    if isinstance(value, bytes):
+        return value
+    return value.encode()
 
 
 async def _error_body(response: httpx2.Response) -> bytes:
@@ -129,12 +145,13 @@ async def _error_body(response: httpx2.Response) -> bytes:
     with suppress(TimeoutError, httpx2.HTTPError):
         async with asyncio.timeout(ERROR_BODY_SECONDS):
             async for chunk in response.aiter_bytes():
-                if len(body := body + chunk) > QUOTED_BYTES:
+                body += chunk
+                if len(body) > QUOTED_BYTES:
                     break
     return body[:QUOTED_BYTES]
 
 
-def _in_words(error: httpx2.HTTPError) -> str:
+def _describe(error: httpx2.HTTPError) -> str:
     if isinstance(error, httpx2.ConnectTimeout):
         return f"cannot be reached: no connection within {CONNECT_SECONDS:g} seconds"
     if isinstance(error, httpx2.ConnectError | httpx2.ProxyError):
@@ -150,15 +167,19 @@ def _root_cause(error: BaseException) -> str:
     if isinstance(error, ssl.SSLError):
         return f"TLS failed ({getattr(error, 'verify_message', None) or error.reason})"
     if isinstance(error, OSError) and error.errno:
-        return (os.strerror(error.errno) if error.errno > 0 else str(error.strerror)).lower()
+        if error.errno > 0:
+            return os.strerror(error.errno).lower()
+        return str(error.strerror).lower()
     if isinstance(error, BaseExceptionGroup):
         return _root_cause(error.exceptions[0])
     cause = error.__cause__ or error.__context__
-    return _root_cause(cause) if cause else type(error).__name__
+    if cause:
+        return _root_cause(cause)
+    return type(error).__name__
 
 
 @functools.cache
-def _trust() -> ssl.SSLContext:
+def _tls_context() -> ssl.SSLContext:
     return httpx2.create_ssl_context()
 
 
@@ -167,4 +188,6 @@ def _proxy(address: Address) -> str | None:
         return None
     proxies = urllib.request.getproxies()
     proxy = proxies.get(address.url.partition(":")[0]) or proxies.get("all")
-    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
+    if proxy and "://" not in proxy:
+        return f"http://{proxy}"
+    return proxy

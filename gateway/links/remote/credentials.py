@@ -1,4 +1,4 @@
-"""Decides whether OAuth is in play, so that its slow import is paid for only then."""
+"""Supplies a server's OAuth token. The OAuth library is slow to import, so it is loaded only when needed."""
 
 import asyncio
 import importlib
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import httpx2
 
 from gatewright.gateway.links.remote.address import Address
-from gatewright.gateway.links.remote.faults import Fault
+from gatewright.gateway.links.remote.errors import Fault
 from gatewright.gateway.links.remote.login_file import LoginFile
 
 if TYPE_CHECKING:
@@ -20,31 +20,38 @@ class Credentials:
     """Shared by all the links to one server."""
 
     def __init__(self, address: Address, *, browser: bool) -> None:
-        self._address, self._browser = address, browser
+        self._address = address
+        self._browser = browser
         self._uses_oauth = "authorization" not in address.headers
         self._file = LoginFile(address.url)
         self._account: Account | None = None
 
     async def token(self) -> str | None:
         if self._uses_oauth and self._file.exists():
-            return await (await self._opened()).token()
+            account = await self._load_account()
+            return await account.token()
         return None
 
     def could_answer(self, response: httpx2.Response) -> bool:
+        """Whether another token could get past `response`."""
+        if not self._uses_oauth:
+            return False
         wants_scope = "insufficient_scope" in response.headers.get("www-authenticate", "")
-        return self._uses_oauth and (
-            response.status_code == 401 or (response.status_code == 403 and wants_scope)
-        )
+        return response.status_code == 401 or (response.status_code == 403 and wants_scope)
 
     async def answer(self, response: httpx2.Response, rejected: str | None, *, may_log_in: bool) -> str:
-        """A better token than the one that `response` rejects."""
-        if self._file.exists() and (token := await (await self._opened()).replace(rejected, response)):
-            return token
+        """Returns a token to replace the `rejected` one, by a refresh or a login. Raises `Fault`."""
+        if self._file.exists():
+            account = await self._load_account()
+            token = await account.replace(rejected, response)
+            if token:
+                return token
         if self._browser and may_log_in:
-            return await (await self._opened()).log_in(rejected, response)
+            account = await self._load_account()
+            return await account.log_in(rejected, response)
         raise Fault(f"wants a login (HTTP {response.status_code}). {HOW_TO_LOG_IN}")
 
-    async def _opened(self) -> "Account":
+    async def _load_account(self) -> "Account":
         if self._account is None:
             oauth = await asyncio.to_thread(importlib.import_module, "gatewright.gateway.links.remote.oauth")
             self._account = self._account or oauth.Account(self._address, self._file)

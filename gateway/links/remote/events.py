@@ -1,4 +1,4 @@
-"""Reads a stream of server-sent events, holding no more than one event's limit."""
+"""Parses a stream of server-sent events, holding no more than one event's size limit in memory."""
 
 from codecs import BOM_UTF8
 
@@ -17,7 +17,7 @@ class Event(Struct, frozen=True):
 
 
 class Cursor(Struct):
-    """What outlives a connection: where to take the stream up again, and how soon."""
+    """Where to resume a stream after its connection is lost, and how soon."""
 
     last_id: bytes = b""
     retry_seconds: float | None = None
@@ -25,41 +25,57 @@ class Cursor(Struct):
 
 class EventSplitter:
     def __init__(self, max_bytes: int, cursor: Cursor) -> None:
-        self._max_bytes, self._cursor = max_bytes, cursor
-        self._lines, self._data = LineSplitter(max_bytes + _FIELD_BYTES), LineSplitter(max_bytes)
-        self._kind, self._id = b"", cursor.last_id
-        self._line_bytes = self._data_bytes = self._data_lines = 0
+        self._max_bytes = max_bytes
+        self._cursor = cursor
+        self._lines = LineSplitter(max_bytes + _FIELD_BYTES)
+        self._data = LineSplitter(max_bytes)
+        self._kind = b""
+        self._id = cursor.last_id
+        self._line_bytes = 0
+        self._data_bytes = 0
+        self._data_lines = 0
         self._after_return = False
-        self._cut: Oversize | None = None
+        self._oversize: Oversize | None = None
 
     @property
     def overflowing(self) -> bool:
         """Whether the event that has not ended yet is already too large."""
-        return self._cut is not None or self._data_bytes + self._line_bytes > self._max_bytes + _FIELD_BYTES
+        return (
+            self._oversize is not None or self._data_bytes + self._line_bytes > self._max_bytes + _FIELD_BYTES
+        )
 
     def feed(self, chunk: bytes) -> list[Event]:
         if not chunk:
             return []
-        start = int(self._after_return and chunk.startswith(b"\n"))
+        after_return = self._after_return
         self._after_return = chunk.endswith(b"\r")
-        chunk = chunk[start:].replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        end = chunk.rfind(b"\n")
-        self._line_bytes = len(chunk) - end - 1 + (self._line_bytes if end < 0 else 0)
-        return [event for line in self._lines.feed(chunk) if (event := self._line(line))]
+        if after_return:  # a CRLF may be split across two chunks
+            chunk = chunk.removeprefix(b"\n")
+        chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        last_break = chunk.rfind(b"\n")
+        if last_break < 0:
+            self._line_bytes += len(chunk)
+        else:
+            self._line_bytes = len(chunk) - last_break - 1
+        events = map(self._read_line, self._lines.feed(chunk))
+        return [event for event in events if event]
 
     def finish(self) -> Event | None:
-        """An event that the stream's end left open. It may be cut short, so the cursor stays before it."""
-        for line in self._lines.finish():
-            self._line(line)
-        return self._event()
+        """The event that was open when the stream ended.
 
-    def _line(self, line: Frame) -> Event | None:
+        It may be cut short, so the cursor stays before it.
+        """
+        for line in self._lines.finish():
+            self._read_line(line)
+        return self._take_event()
+
+    def _read_line(self, line: Frame) -> Event | None:
         if isinstance(line, Oversize):
-            self._cut = Oversize(line.head.partition(b":")[2], line.tail)
+            self._oversize = Oversize(line.head.partition(b":")[2], line.tail)
             return None
         if not line:
             self._cursor.last_id = self._id
-            return self._event()
+            return self._take_event()
         field, _, value = line.removeprefix(BOM_UTF8).partition(b":")
         value = value.removeprefix(b" ")
         if field == b"data":
@@ -75,8 +91,13 @@ class EventSplitter:
             self._cursor.retry_seconds = int(value) / 1000
         return None
 
-    def _event(self) -> Event | None:
+    def _take_event(self) -> Event | None:
         (data,) = self._data.feed(b"\n")
-        event = Event(self._kind or b"message", self._cut or data)
-        self._kind, self._cut, self._data_bytes, self._data_lines = b"", None, 0, 0
-        return event if event.data else None
+        event = Event(self._kind or b"message", self._oversize or data)
+        self._kind = b""
+        self._oversize = None
+        self._data_bytes = 0
+        self._data_lines = 0
+        if not event.data:
+            return None
+        return event

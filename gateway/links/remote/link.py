@@ -1,4 +1,4 @@
-"""Takes the client's frames: calls go out side by side, and what must come first does."""
+"""The link to a remote server. Calls go out concurrently, but never overtake a handshake or notification."""
 
 import asyncio
 from collections.abc import Callable, Coroutine
@@ -9,22 +9,22 @@ from gatewright.gateway.links import Listener
 from gatewright.gateway.links.remote.address import Address
 from gatewright.gateway.links.remote.client import Client
 from gatewright.gateway.links.remote.credentials import Credentials
-from gatewright.gateway.links.remote.faults import Fault
-from gatewright.gateway.links.remote.mirror import Mirror
+from gatewright.gateway.links.remote.errors import Fault
+from gatewright.gateway.links.remote.mirrored_headers import Mirror
 from gatewright.gateway.links.remote.posts import Inbox, Post
 from gatewright.gateway.links.remote.sessions import Sessions
 from gatewright.gateway.links.servers import Remote
 from gatewright.gateway.mcp import CLIENT, Frame
-from gatewright.gateway.mcp.messages import Id, as_id, parse
-from gatewright.gateway.system import settings
+from gatewright.gateway.mcp.messages import Id, as_id, as_list, parse
+from gatewright.gateway.system import diagnostics, settings
 
 MAX_CALLS = 256
-"""At once. More wait their turn,"""
+"""The most calls in flight. More wait their turn."""
 MAX_POSTS = 10_000
-"""up to this many messages,"""
+"""The most messages in flight or waiting."""
 MAX_FULL_FRAMES = 4
-"""and this many times the size limit."""
-NOTICE_SECONDS = 2.0
+"""The most bytes in flight or waiting, as a multiple of the size limit."""
+NOTIFICATION_SECONDS = 2.0
 """How long a notification that the server has not accepted holds back what follows."""
 CLOSE_SECONDS = 0.7
 """For the last notifications, and again for DELETE. A stopped gateway is killed soon after twice this."""
@@ -35,7 +35,8 @@ _closing: set["asyncio.Task[None]"] = set()  # the loop itself holds tasks only 
 
 
 def opener(server: Remote, *, max_bytes: int, browser: bool) -> Callable[[Listener], "RemoteLink"]:
-    address, mirror = Address(server), Mirror()
+    address = Address(server)
+    mirror = Mirror()
     credentials = Credentials(address, browser=browser)
 
     def open_link(listener: Listener) -> RemoteLink:
@@ -50,21 +51,25 @@ class RemoteLink:
     def __init__(
         self, listener: Listener, address: Address, client: Client, mirror: Mirror, transport: str
     ) -> None:
-        self._listener, self._client = listener, client
+        self._listener = listener
+        self._client = client
         self._max_depth = settings.max_frame_depth()
         self._inbox = Inbox(self._receive, address, mirror)
         self._sessions = Sessions(client, self._inbox, mirror, transport, self._spawn)
         self._tasks: set[asyncio.Task[None]] = set()
         self._posts: set[Post] = set()
         self._bytes = 0
-        self._calls = asyncio.Semaphore(MAX_CALLS)
-        self._ahead: Post | None = None  # the last message that nothing may overtake
+        self._call_slots = asyncio.Semaphore(MAX_CALLS)
+        self._barrier: Post | None = None  # the last message that nothing may overtake
         self._closer: asyncio.Task[None] | None = None
 
     def send(self, frame: bytes) -> None:
-        if self._closer or (parsed := parse(frame, CLIENT, self._max_depth)) is None:
+        if self._closer:
             return
-        post = Post(frame, parsed if isinstance(parsed, list) else [parsed])
+        parsed = parse(frame, CLIENT, self._max_depth)
+        if parsed is None:
+            return
+        post = Post(frame, as_list(parsed))
         if post.request and post.method == _CANCELLED and self._cancel(post.request.params.get("requestId")):
             return
         self._inbox.expect(post)
@@ -73,13 +78,15 @@ class RemoteLink:
             asyncio.get_running_loop().call_soon(self._inbox.fail, post, full)
             return
         # A reply waits for nothing: the server may want it before it finishes the handshake.
-        ahead = self._ahead if post.asks or post.method else None
+        barrier = None
+        if post.asks or post.method:
+            barrier = self._barrier
         if post.method == "initialize" or (post.method and not post.asks and post.method != _CANCELLED):
-            self._ahead = post
+            self._barrier = post
         self._posts.add(post)
         self._bytes += len(frame)
-        post.task = self._spawn(self._carry(post, ahead))
-        post.task.add_done_callback(lambda _: self._finished(post))
+        post.task = self._spawn(self._send_in_order(post, barrier))
+        post.task.add_done_callback(lambda _: self._on_post_done(post))
 
     def pause(self, paused: bool) -> None:
         if paused:
@@ -107,7 +114,10 @@ class RemoteLink:
             self._listener.receive(frame, about)
 
     def _cancel(self, target: object) -> bool:
-        """Close the request's stream, or see that it is never sent. True if that says it all."""
+        """Closes a request's stream, or keeps it from being sent.
+
+        Returns whether that is enough to cancel it.
+        """
         id = as_id(target)
         if id is None or (post := self._inbox.open.get(id)) is None:
             return self._sessions.is_stateless
@@ -116,20 +126,23 @@ class RemoteLink:
             post.task.cancel()
         return self._sessions.is_stateless
 
-    async def _carry(self, post: Post, ahead: Post | None) -> None:
-        if ahead:
-            await ahead.settled.wait()
+    async def _send_in_order(self, post: Post, barrier: Post | None) -> None:
+        if barrier:
+            await barrier.settled.wait()
         if not post.asks and post.method != "notifications/initialized":
-            asyncio.get_running_loop().call_later(NOTICE_SECONDS, post.settled.set)
+            asyncio.get_running_loop().call_later(NOTIFICATION_SECONDS, post.settled.set)
+        is_call = post.asks and post.method != _SUBSCRIPTION
+        slot = self._call_slots if is_call else nullcontext()
         try:
-            async with self._calls if post.asks and post.method != _SUBSCRIPTION else nullcontext():
+            async with slot:
                 await self._sessions.send(post)
         except Fault as fault:
             self._inbox.fail(post, fault)
         except Exception as error:  # its text might hold the URL
+            diagnostics.log_internal_error("a message could not be sent to a remote server", error)
             self._inbox.fail(post, Fault(f"could not be spoken to: {type(error).__name__}"))
 
-    def _finished(self, post: Post) -> None:
+    def _on_post_done(self, post: Post) -> None:
         self._posts.discard(post)
         self._bytes -= len(post.data)
         post.settled.set()
@@ -137,10 +150,10 @@ class RemoteLink:
     def _spawn(self, work: Coroutine[Any, Any, None]) -> "asyncio.Task[None]":
         task = asyncio.create_task(work)
         self._tasks.add(task)
-        task.add_done_callback(self._reap)
+        task.add_done_callback(self._on_task_done)
         return task
 
-    def _reap(self, task: "asyncio.Task[None]") -> None:
+    def _on_task_done(self, task: "asyncio.Task[None]") -> None:
         self._tasks.discard(task)
         if not task.cancelled():
             task.exception()  # or asyncio prints it, and a fault may quote the server

@@ -5,7 +5,7 @@ import sys
 
 from gatewright.errors import UsageError
 from gatewright.gateway.links.remote.address import Address
-from gatewright.gateway.links.remote.faults import Fault
+from gatewright.gateway.links.remote.errors import Fault
 from gatewright.gateway.links.remote.login_file import LoginFile
 from gatewright.gateway.links.remote.oauth import Account
 from gatewright.gateway.system.terminal import visible

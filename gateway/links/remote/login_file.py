@@ -42,7 +42,9 @@ class LoginFile:
 
     def get(self, key: str) -> str | None:
         entry = self._entries().get(key)
-        return entry.value if entry else None
+        if not entry:
+            return None
+        return entry.value
 
     def compare_and_set(self, key: str, expected: str | None, value: str | None, ttl: int | None) -> bool:
         try:
@@ -50,10 +52,12 @@ class LoginFile:
                 fcntl.flock(lock, fcntl.LOCK_EX)
                 entries = self._entries()
                 old = entries.pop(key, None)
-                if (old.value if old else None) != expected:
+                current = old.value if old else None
+                if current != expected:
                     return False
                 if value is not None:
-                    entries[key] = Entry(value, None if ttl is None else time.time() + ttl)
+                    expires = None if ttl is None else time.time() + ttl
+                    entries[key] = Entry(value, expires)
                 self._write(entries)
                 return True
         except OSError as error:
@@ -61,7 +65,7 @@ class LoginFile:
 
     @asynccontextmanager
     async def turn_to_log_in(self) -> AsyncIterator[None]:
-        """One process at a time. The kernel ends the turn of one that dies."""
+        """Holds a lock, so that one process logs in at a time. The kernel frees it if the process dies."""
         with open(self._open(".turn")) as lock:
             while True:
                 try:

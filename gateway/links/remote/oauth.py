@@ -20,10 +20,10 @@ from mcp.client.oauth import (
 )
 
 from gatewright.gateway.links.remote.address import Address
-from gatewright.gateway.links.remote.faults import Fault
+from gatewright.gateway.links.remote.errors import Fault
 from gatewright.gateway.links.remote.login_file import LoginFile, LoginFileError
 
-QUIET_SECONDS = 30.0
+LOGIN_RETRY_SECONDS = 30.0
 """After a login fails, a client's retries get the same answer for this long, and not one tab each."""
 
 logging.getLogger("mcp.client.oauth").setLevel(logging.CRITICAL)  # its warnings quote servers and URLs
@@ -33,21 +33,23 @@ class Account:
     """This user's login at one server."""
 
     def __init__(self, address: Address, file: LoginFile) -> None:
-        self._address, self._file = address, file
+        self._address = address
+        self._file = file
         self._auth = OAuthApp("Gatewright", store=_Store(file)).auth(address.url, user_id="local")
         self._login: asyncio.Task[str] | None = None
-        self._quiet_until = 0.0
+        self._retry_after = 0.0
 
     async def token(self) -> str | None:
         """The stored token, refreshed if it is due."""
         return await self._token(None, None)
 
     async def replace(self, rejected: str | None, response: httpx2.Response) -> str | None:
-        """Another token, if one can be had without a person."""
+        """Returns another token, if one can be had without a person."""
         return await self._token(rejected, Challenge.from_response(response, self._address.url))
 
     async def log_in(self, rejected: str | None, response: httpx2.Response | None) -> str:
-        if self._login is None or (self._login.done() and time.monotonic() >= self._quiet_until):
+        """Logs in through the browser. Concurrent callers share one login."""
+        if self._login is None or (self._login.done() and time.monotonic() >= self._retry_after):
             challenge = Challenge.from_response(response, self._address.url) if response else None
             self._login = asyncio.create_task(self._log_in(rejected, challenge))
             self._login.add_done_callback(self._note_failure)
@@ -55,28 +57,31 @@ class Account:
 
     def _note_failure(self, login: "asyncio.Task[str]") -> None:
         if not login.cancelled() and login.exception():
-            self._quiet_until = time.monotonic() + QUIET_SECONDS
+            self._retry_after = time.monotonic() + LOGIN_RETRY_SECONDS
 
     async def _token(self, rejected: str | None, challenge: Challenge | None) -> str | None:
-        with _as_fault("has a login that cannot be used"), suppress(AuthorizationRequiredError):
+        with _as_remote_error("has a login that cannot be used"), suppress(AuthorizationRequiredError):
             token = await self._auth.get_access_token(rejected_token=rejected, challenge=challenge)
             self._address.hide_token(token)
             return token
         return None
 
     async def _log_in(self, rejected: str | None, challenge: Challenge | None) -> str:
-        with _as_fault("wants a login, which failed"):
+        with _as_remote_error("wants a login, which failed"):
             async with self._file.turn_to_log_in():
                 # Another process may have had its turn first.
                 if challenge and (token := await self._token(rejected, challenge)):
                     return token
-                await authorize_in_browser(self._auth, challenge, open_url=self._show)
+                await authorize_in_browser(self._auth, challenge, open_url=self._open_browser)
                 token = await self._auth.get_access_token()
                 self._address.hide_token(token)
                 return token
 
-    async def _show(self, url: str) -> None:
-        """`url` is on loopback and redirects to the real one, which may repeat a key in the server's URL."""
+    async def _open_browser(self, url: str) -> None:
+        """Opens the login page.
+
+        `url` is on loopback, and redirects to the real one, which may repeat a key in the server's URL.
+        """
         print(f"gatewright: to log in to {self._address.shown}, open {url}", file=sys.stderr, flush=True)
         # Orphaned, because the gateway ends all of its descendants, and this may become the user's browser.
         command = ["/bin/sh", "-c", '"$@" &', "sh", sys.executable, "-I", "-m", "webbrowser", "-t", url]
@@ -87,6 +92,8 @@ class Account:
 
 
 class _Store:
+    """The SDK's token store, kept in a `LoginFile`."""
+
     def __init__(self, file: LoginFile) -> None:
         self._file = file
 
@@ -106,7 +113,7 @@ class _Store:
 
 
 @contextmanager
-def _as_fault(problem: str) -> Iterator[None]:
+def _as_remote_error(problem: str) -> Iterator[None]:
     try:
         yield
     except PreRegistrationRequiredError:

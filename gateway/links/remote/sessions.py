@@ -6,8 +6,8 @@ from contextlib import suppress
 from typing import Any
 
 from gatewright.gateway.links.remote.client import Client
-from gatewright.gateway.links.remote.faults import Expired, Fault, Refused
-from gatewright.gateway.links.remote.mirror import HEADER_MISMATCH, Mirror
+from gatewright.gateway.links.remote.errors import Expired, Fault, Refused
+from gatewright.gateway.links.remote.mirrored_headers import HEADER_MISMATCH, Mirror
 from gatewright.gateway.links.remote.posts import Inbox, Post
 from gatewright.gateway.links.remote.sse import NoEndpoint, SseSession
 from gatewright.gateway.links.remote.streamable import StreamableSession
@@ -22,10 +22,13 @@ Spawn = Callable[[Coroutine[Any, Any, None]], "asyncio.Task[None]"]
 
 class Sessions:
     def __init__(self, client: Client, inbox: Inbox, mirror: Mirror, transport: str, spawn: Spawn) -> None:
-        self._client, self._inbox, self._mirror = client, inbox, mirror
-        self._transport, self._spawn = transport, spawn
+        self._client = client
+        self._inbox = inbox
+        self._mirror = mirror
+        self._transport = transport
+        self._spawn = spawn
         self._stateless = StreamableSession(client, inbox, mirror)
-        self._current = self._new(transport)
+        self._current = self._new_session(transport)
         self._handshake: Post | None = None
         self._renewal: asyncio.Task[None] | None = None
 
@@ -36,12 +39,12 @@ class Sessions:
 
     async def send(self, post: Post) -> None:
         if post.method == "initialize" and post.asks:
-            await self._begin(post)
+            await self._initialize(post)
         elif post.request and post.stateless and self._transport != "sse":
             await self._send_stateless(post, post.request)
         elif post.asks:
-            await self._ask(post)
-        elif not self._current.is_lost:  # or else it speaks of a session that is over
+            await self._send_request(post)
+        elif not self._current.is_lost:  # a notification or reply means nothing in a new session
             await self._current.send(post)
             if post.method == "notifications/initialized":
                 await self._current.listen(self._renew)
@@ -49,7 +52,7 @@ class Sessions:
     async def close(self) -> None:
         await self._current.close()
 
-    def _new(self, transport: str) -> Session:
+    def _new_session(self, transport: str) -> Session:
         if transport == "sse":
             return SseSession(self._client, self._inbox)
         return StreamableSession(self._client, self._inbox, self._mirror)
@@ -58,30 +61,34 @@ class Sessions:
         self._spawn(self._current.close())
         self._current = session
 
-    async def _begin(self, post: Post) -> None:
+    async def _initialize(self, post: Post) -> None:
+        """Starts a session. With the transport `auto`, a refused POST falls back to HTTP+SSE."""
         self._handshake = post
         if self._transport != "sse" or self._current.is_lost:
-            self._replace(self._new(self._transport))
+            self._replace(self._new_session(self._transport))
         try:
             await self._current.send(post)
         except Refused as refusal:
             if self._transport != "auto" or refusal.status not in (400, 404, 405):
                 raise
-            self._replace(self._new("sse"))
+            self._replace(self._new_session("sse"))
             try:
                 await self._current.send(post)
             except (NoEndpoint, Refused):
-                self._replace(self._new("http"))
+                self._replace(self._new_session("http"))
                 raise refusal from None
             self._transport = "sse"
 
-    async def _ask(self, post: Post) -> None:
+    async def _send_request(self, post: Post) -> None:
+        """Sends a request, and once more in a new session if the old one had expired."""
         try:
-            await (await self._live()).send(post)
+            session = await self._live_session()
+            await session.send(post)
         except Expired:
-            await (await self._live()).send(post)
+            session = await self._live_session()
+            await session.send(post)
 
-    async def _live(self) -> Session:
+    async def _live_session(self) -> Session:
         if self._current.is_lost or (self._renewal and not self._renewal.done()):
             await asyncio.shield(self._renew())  # others wait for it too, whoever is cancelled
         return self._current
@@ -92,11 +99,13 @@ class Sessions:
         return self._renewal
 
     async def _replay_handshake(self) -> None:
-        self._replace(session := self._new(self._transport))
+        """Starts a new session with the client's original `initialize`."""
+        session = self._new_session(self._transport)
+        self._replace(session)
         if not (self._handshake and self._handshake.request):
             return
         try:
-            if await self._ask_ourselves(session, "initialize", self._handshake.request.params) is None:
+            if await self._send_own_request(session, "initialize", self._handshake.request.params) is None:
                 raise Fault("lost our session, and refuses to start another")
             await session.send(Post.of_ours("notifications/initialized", {}, asks=False))
         except Exception:
@@ -105,6 +114,7 @@ class Sessions:
         await session.listen(self._renew)
 
     async def _send_stateless(self, post: Post, request: Request) -> None:
+        """Sends a stateless request. If its mirrored headers were out of date, relearns them and retries."""
         sent = self._mirror.headers(request)
         try:
             await self._stateless.send(post)
@@ -118,15 +128,15 @@ class Sessions:
             await self._stateless.send(post)
 
     async def _list_tools(self, meta: Object) -> None:
-        """The inbox shows each page to the mirror."""
+        """Lists the tools, so that the inbox learns their mirrored headers."""
         params: Object = {"_meta": {key: value for key, value in meta.items() if key != "progressToken"}}
         for _ in range(MAX_TOOL_PAGES):
-            page = await self._ask_ourselves(self._stateless, "tools/list", params)
+            page = await self._send_own_request(self._stateless, "tools/list", params)
             if not page or page.get("nextCursor") is None:
                 return
             params = params | {"cursor": page["nextCursor"]}
 
-    async def _ask_ourselves(self, session: Session, method: str, params: Object) -> Object | None:
+    async def _send_own_request(self, session: Session, method: str, params: Object) -> Object | None:
         post = Post.of_ours(method, params)
         self._inbox.expect(post)
         try:

@@ -1,4 +1,4 @@
-"""The HTTP+SSE transport of 2024-11-05: one stream carries every answer, and names where to post."""
+"""The HTTP+SSE transport of 2024-11-05: one event stream names where to POST, and carries every reply."""
 
 import asyncio
 from collections.abc import Callable
@@ -8,8 +8,8 @@ import httpx2
 
 from gatewright.gateway.links.remote import bodies
 from gatewright.gateway.links.remote.client import PROMPT_SECONDS, Client, same_origin
+from gatewright.gateway.links.remote.errors import Expired, Fault, Refused
 from gatewright.gateway.links.remote.events import Cursor, EventSplitter
-from gatewright.gateway.links.remote.faults import Expired, Fault, Refused
 from gatewright.gateway.links.remote.posts import Inbox, Post
 from gatewright.gateway.links.remote.streamable import POST_HEADERS
 
@@ -22,12 +22,13 @@ class NoEndpoint(Fault):
 
 
 class SseSession:
-    """Lasts as long as its stream."""
+    """A session that lasts as long as its event stream."""
 
     def __init__(self, client: Client, inbox: Inbox) -> None:
-        self._client, self._inbox = client, inbox
+        self._client = client
+        self._inbox = inbox
         self._endpoint: httpx2.URL | None = None
-        self._decided = asyncio.Event()
+        self._endpoint_known_or_lost = asyncio.Event()
         self._accepted: set[Post] = set()
         self._reader: asyncio.Task[None] | None = None
         self._fault = Fault("closed its stream before it answered, so the request may or may not have run")
@@ -35,8 +36,9 @@ class SseSession:
 
     async def send(self, post: Post) -> None:
         """Returns once `post` has its answers, or raises a `Fault`."""
-        self._reader = self._reader or asyncio.create_task(self._read())
-        await self._decided.wait()
+        if self._reader is None:
+            self._reader = asyncio.create_task(self._read())
+        await self._endpoint_known_or_lost.wait()
         if self._endpoint is None:
             raise self._fault
         if self.is_lost:
@@ -47,14 +49,15 @@ class SseSession:
         self._accepted.add(post)
         try:
             if post.waiting:
-                await asyncio.wait_for(post.settled.wait(), PROMPT_SECONDS if post.is_prompt else None)
+                timeout = PROMPT_SECONDS if post.is_prompt else None
+                await asyncio.wait_for(post.settled.wait(), timeout)
         except TimeoutError:
             raise Fault(f"said nothing for {PROMPT_SECONDS:g} seconds") from None
         finally:
             self._accepted.discard(post)
 
     async def listen(self, on_loss: Callable[[], object]) -> None:
-        """The stream is already open."""
+        """Does nothing, since the stream is already open."""
 
     async def close(self) -> None:
         if self._reader:
@@ -88,7 +91,7 @@ class SseSession:
             self._fault = fault
         finally:
             self.is_lost = True
-            self._decided.set()
+            self._endpoint_known_or_lost.set()
             for post in list(self._accepted):
                 self._inbox.fail(post, self._fault)
 
@@ -100,7 +103,7 @@ class SseSession:
                     if event.kind == b"endpoint" and isinstance(event.data, bytes):
                         reference = event.data.decode(errors="replace").strip()
                         self._endpoint = same_origin(stream.url, reference, "asks for messages at")
-                        self._decided.set()
+                        self._endpoint_known_or_lost.set()
                         limit.reschedule(None)
                     else:
                         self._inbox.deliver(bodies.of_event(event, self._inbox), None)

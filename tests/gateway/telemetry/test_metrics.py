@@ -139,7 +139,7 @@ def test_a_hung_state_fails_the_probe_and_leaves_the_loop_free(monkeypatch):
 
     async def probe():
         watch = readiness.Readiness(None)
-        return await asyncio.gather(*(watch.look() for _ in range(50)))
+        return await asyncio.gather(*(watch.check() for _ in range(50)))
 
     assert set(asyncio.run(probe())) == {"the state or the log does not answer"}
     assert Hung.trials <= 1

@@ -1,4 +1,4 @@
-"""The checks in their order: Host, Origin, the bearer, the rate."""
+"""The access middleware. It checks Host, Origin, the bearer token and the rate, in that order."""
 
 import argparse
 import hashlib
@@ -6,11 +6,11 @@ import hashlib
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from gatewright.errors import UsageError
-from gatewright.gateway.doors.http.access.bearers import METADATA, Bearers
+from gatewright.gateway.doors.http.access.bearer_auth import METADATA, BearerAuth
 from gatewright.gateway.doors.http.access.options import tls_options
-from gatewright.gateway.doors.http.access.rates import Rates
+from gatewright.gateway.doors.http.access.rate_limit import RateLimiter
 from gatewright.gateway.doors.http.access.refusal import Header, RefusedError, respond
-from gatewright.gateway.doors.http.access.site import Site, preflight, sharing
+from gatewright.gateway.doors.http.access.site import Site, preflight_headers, with_cors_headers
 from gatewright.gateway.mcp.table import Table
 from gatewright.gateway.system import diagnostics, identity
 from gatewright.policies import Session
@@ -20,20 +20,23 @@ PROBES = ("/healthz", "/readyz")
 METRICS = "/metrics"
 MAX_SCRAPERS = 16
 
-_JUDGED = (b"host", b"origin", b"authorization")
+_CHECKED_HEADERS = (b"host", b"origin", b"authorization")
 
 
 class Access:
-    """Raises `UsageError` for flags that cannot work. `host` and `port` are where the server listens."""
+    """Wraps an ASGI app in the access checks.
+
+    `host` and `port` are where the server listens. Raises `UsageError` for flags that cannot work.
+    """
 
     def __init__(self, options: argparse.Namespace, host: str, port: int) -> None:
         self._site = Site(options, host, port)
         _check_flags(options, host, is_local=self._site.is_local)
         self.uvicorn_options = tls_options(options)
-        self._rates = Rates(options.rate, options.rate)
+        self._rates = RateLimiter(options.rate, options.rate)
         self._scrapers: Table[bytes, Session] = Table(MAX_SCRAPERS)
         self._user = Session(identity.principal())
-        self._bearers = None if options.no_auth else Bearers(options, self._site.url)
+        self._bearers = None if options.no_auth else BearerAuth(options, self._site.url)
         if not self._site.is_local and not self._site.url.startswith("https:"):
             diagnostics.warn("tokens will cross the network in the clear. Use --tls-cert, or a TLS proxy.")
 
@@ -50,41 +53,51 @@ class Access:
             return await send({"type": "websocket.close"})
         path = scope["path"]
         try:
-            judged, scope["headers"] = _sifted(scope["headers"])
+            checked, scope["headers"] = _split_headers(scope["headers"])
             if path not in PROBES:
-                self._site.check_host(judged.get(b"host", b""), any_address=path == METRICS)
-            if (origin := judged.get(b"origin")) is not None:
+                self._site.check_host(checked.get(b"host", b""), any_address=path == METRICS)
+            origin = checked.get(b"origin")
+            if origin is not None:
                 self._site.check_origin(origin)
-                send = sharing(send, origin)
+                send = with_cors_headers(send, origin)
                 if scope["method"] == "OPTIONS":
-                    return await respond(send, 204, None, preflight(scope["headers"]))
+                    return await respond(send, 204, None, preflight_headers(scope["headers"]))
             if self._bearers and f"{path}/".startswith(f"{METADATA}/") and scope["method"] == "GET":
                 return await respond(send, 200, self._bearers.metadata(path[len(METADATA) :].rstrip("/")))
             if path not in PROBES:
-                admit = self._admit_scraper if path == METRICS else self._admit
-                scope[CALLER], send = await admit(scope, judged.get(b"authorization", b""), send)
+                authorization = checked.get(b"authorization", b"")
+                if path == METRICS:
+                    scope[CALLER], send = await self._admit_scraper(scope, authorization, send)
+                else:
+                    scope[CALLER], send = await self._admit(scope, authorization, send)
         except RefusedError as refusal:
             return await refusal.answer(send)
         return await app(scope, receive, send)
 
     async def _admit(self, scope: Scope, authorization: bytes, send: Send) -> tuple[Session, Send]:
+        """Authenticates the request, and counts it against its caller's rate."""
         caller = self._user
         if self._bearers:
             address = (scope.get("client") or ("",))[0]
             caller, send = await self._bearers.admit(authorization, scope["path"], address, send)
-        if wait := self._rates.wait(caller.principal):
+        wait = self._rates.wait(caller.principal)
+        if wait:
             raise RefusedError(
                 429, "too many requests. `--rate` sets the limit.", (b"retry-after", b"%d" % wait)
             )
         return caller, send
 
     async def _admit_scraper(self, scope: Scope, authorization: bytes, send: Send) -> tuple[Session, Send]:
-        """Metrics matter most while the state is down, so a token that last passed goes on passing."""
+        """Admits a request for `/metrics`.
+
+        Metrics matter most while the database is down, so a token that last passed goes on passing then.
+        """
         key = hashlib.sha256(authorization).digest()
         try:
             caller, send = await self._admit(scope, authorization, send)
         except RefusedError as refusal:
-            if refusal.status == 503 and (known := self._scrapers.get(key)):
+            known = self._scrapers.get(key)
+            if refusal.status == 503 and known:
                 return known, send
             self._scrapers.pop(key)
             raise
@@ -92,15 +105,15 @@ class Access:
         return caller, send
 
 
-def _sifted(headers: list[Header]) -> tuple[dict[bytes, bytes], list[Header]]:
-    """The headers that are judged here, and those that go on. No route gets a token to pass on."""
-    judged: dict[bytes, bytes] = {}
+def _split_headers(headers: list[Header]) -> tuple[dict[bytes, bytes], list[Header]]:
+    """Returns the headers to check, and those for the route, which never gets the token."""
+    checked: dict[bytes, bytes] = {}
     for name, value in headers:
-        if name in _JUDGED:
-            if name in judged:
+        if name in _CHECKED_HEADERS:
+            if name in checked:
                 raise RefusedError(400, f"the request has two `{name.decode()}` headers.")
-            judged[name] = value
-    return judged, [header for header in headers if header[0] != b"authorization"]
+            checked[name] = value
+    return checked, [header for header in headers if header[0] != b"authorization"]
 
 
 def _check_flags(options: argparse.Namespace, host: str, *, is_local: bool) -> None:

@@ -1,4 +1,4 @@
-"""An issuer's public keys: found by discovery or given, cached, and read again as they rotate."""
+"""Fetches and caches a JWT issuer's public keys (its JWKS), and follows their rotation."""
 
 import asyncio
 import json
@@ -28,37 +28,52 @@ MIN_RSA_LENGTH = 2048
 _RSA = ("RS256", "RS384", "RS512", "PS256", "PS384", "PS512")
 ALGORITHMS = (*_RSA, "ES256", "ES384", "ES512", "EdDSA")
 
-_FAULTS = (OSError, ValueError, RecursionError, httpx2.HTTPError, httpx2.InvalidURL)
+_READ_ERRORS = (OSError, ValueError, RecursionError, httpx2.HTTPError, httpx2.InvalidURL)
 
 
 class IssuerKeys:
+    """The key cache. `source` is a URL or a file, or None to find the keys by discovery."""
+
     def __init__(self, issuer: str, source: str | None, clock: Callable[[], float] = time.monotonic) -> None:
-        self._issuer, self._source, self._clock = issuer, source, clock
+        self._issuer = issuer
+        self._source = source
+        self._clock = clock
         self._keys: list[jwt.PyJWK] = []
-        self._read_at = self._tried_at = -math.inf
+        self._read_at = -math.inf
+        self._tried_at = -math.inf
         self._reading: asyncio.Task[None] | None = None
         try:
             if source is None or "://" in source:
                 _require_tls(source or issuer)
             else:
-                self._keys, self._read_at = self._read(), clock()
-        except _FAULTS as error:
+                self._keys = self._read()
+                self._read_at = clock()
+        except _READ_ERRORS as error:
             cause = error.strerror if isinstance(error, OSError) else error
             raise UsageError(f"cannot take the issuer's keys from {source or issuer}: {cause}") from None
 
     def current(self) -> list[jwt.PyJWK]:
-        """The same list until the keys are read again. Never waits: old keys serve meanwhile."""
-        if (age := self._clock() - self._read_at) > FRESH_SECONDS:
+        """Returns the cached keys without waiting, and starts a refresh if they are stale."""
+        age = self._clock() - self._read_at
+        if age > FRESH_SECONDS:
             self._start_reading()
-        return self._keys if age <= USABLE_SECONDS else []
+        if age <= USABLE_SECONDS:
+            return self._keys
+        return []
 
     async def matching(self, id: object, algorithm: str) -> list[jwt.PyJWK]:
-        if not (found := self._matching(id, algorithm)):
-            await self.read_again()
-        return found or self._matching(id, algorithm)
+        """The keys for a token's `kid` and `alg`. If none is cached, the keys are read again first."""
+        found = self._matching(id, algorithm)
+        if found:
+            return found
+        await self.read_again()
+        return self._matching(id, algorithm)
 
     async def read_again(self) -> None:
-        """Strangers can cause this, so all share one reading, and readings are `RETRY_SECONDS` apart."""
+        """Waits for a refresh.
+
+        Unauthenticated requests can cause this, so all share one, and refreshes are `RETRY_SECONDS` apart.
+        """
         self._start_reading()
         if self._reading:
             await asyncio.wait([self._reading], timeout=2 * FETCH_SECONDS)
@@ -68,34 +83,38 @@ class IssuerKeys:
 
     def _start_reading(self) -> None:
         if self._reading is None and self._clock() - self._tried_at >= RETRY_SECONDS:
-            self._reading = asyncio.create_task(self._replace())
+            self._reading = asyncio.create_task(self._refresh())
 
-    async def _replace(self) -> None:
+    async def _refresh(self) -> None:
         try:
             self._keys = await asyncio.to_thread(self._read)
             self._read_at = self._clock()
-        except _FAULTS as error:
+        except _READ_ERRORS as error:
             diagnostics.warn("cannot read the issuer's keys", issuer=self._issuer, error=error)
         finally:
-            self._reading, self._tried_at = None, self._clock()
+            self._reading = None
+            self._tried_at = self._clock()
 
     def _read(self) -> list[jwt.PyJWK]:
         if self._source is None or "://" in self._source:
             document = _fetch(self._source or self._discover())
         else:
-            document = _parsed(Path(self._source).expanduser().read_bytes())
-        if not isinstance(listed := document.get("keys"), list):
+            document = _parse_object(Path(self._source).expanduser().read_bytes())
+        listed = document.get("keys")
+        if not isinstance(listed, list):
             raise ValueError("it is not a JWKS, since it has no list of `keys`")
-        if not (keys := [key for entry in listed[:MAX_KEYS] for key in _verifiers(entry)]):
+        keys = [key for entry in listed[:MAX_KEYS] for key in _verification_keys(entry)]
+        if not keys:
             raise ValueError(
                 f"it has no public signing key: RSA of {MIN_RSA_LENGTH} bits or more, EC or Ed25519"
             )
         return keys
 
     def _discover(self) -> str:
-        """RFC 8414, then OpenID Connect, in the order that MCP gives its clients."""
+        """Finds the JWKS URL by RFC 8414, then by OpenID Connect, in the order that MCP specifies."""
         parts = urlsplit(self._issuer)
-        root, path = f"{parts.scheme}://{parts.netloc}", parts.path.rstrip("/")
+        root = f"{parts.scheme}://{parts.netloc}"
+        path = parts.path.rstrip("/")
         places = (
             f"{root}/.well-known/oauth-authorization-server{path}",
             f"{root}/.well-known/openid-configuration{path}",
@@ -114,23 +133,28 @@ class IssuerKeys:
         raise ValueError(cause)
 
 
-def _verifiers(entry: Any) -> list[jwt.PyJWK]:
-    """One for each algorithm that the key may be used with. An RSA key need not name one."""
+def _verification_keys(entry: Any) -> list[jwt.PyJWK]:
+    """One key for each algorithm that a JWKS entry may be used with. An RSA entry need not name one."""
     if not isinstance(entry, dict) or entry.get("use", "sig") != "sig" or "d" in entry:
         return []
     is_rsa = entry.get("kty") == "RSA"
+    algorithms: tuple[str | None, ...] = (None,)  # PyJWT then takes it from the key
+    if is_rsa and "alg" not in entry:
+        algorithms = _RSA
     try:
-        keys = [jwt.PyJWK(entry, name) for name in (_RSA if is_rsa and "alg" not in entry else [None])]
+        keys = [jwt.PyJWK(entry, algorithm) for algorithm in algorithms]
     except (jwt.PyJWTError, ValueError, TypeError, KeyError, NotImplementedError):
         return []
-    return [
-        k for k in keys if k.algorithm_name in ALGORITHMS and (not is_rsa or k.key.key_size >= MIN_RSA_LENGTH)
-    ]
+    keys = [key for key in keys if key.algorithm_name in ALGORITHMS]
+    if is_rsa:
+        return [key for key in keys if key.key.key_size >= MIN_RSA_LENGTH]
+    return keys
 
 
 def _fetch(url: str) -> dict[str, Any]:
     is_local = _require_tls(url)
-    data, deadline = bytearray(), time.monotonic() + FETCH_SECONDS
+    data = bytearray()
+    deadline = time.monotonic() + FETCH_SECONDS
     headers = {"accept": "application/json", "accept-encoding": "identity"}
     with httpx2.stream(
         "GET", url, headers=headers, timeout=FETCH_SECONDS, trust_env=not is_local
@@ -139,10 +163,10 @@ def _fetch(url: str) -> dict[str, Any]:
             data += chunk
             if len(data) > MAX_DOCUMENT_BYTES or time.monotonic() > deadline:
                 raise ValueError(f"{url} is too large or too slow")
-    return _parsed(bytes(data))
+    return _parse_object(bytes(data))
 
 
-def _parsed(data: bytes) -> dict[str, Any]:
+def _parse_object(data: bytes) -> dict[str, Any]:
     try:
         document = json.loads(data)
     except ValueError:
@@ -153,9 +177,10 @@ def _parsed(data: bytes) -> dict[str, Any]:
 
 
 def _require_tls(url: str) -> bool:
-    """Returns whether it is on this machine, where plain HTTP will do."""
+    """Raises `ValueError` unless `url` is HTTPS or on loopback. Returns whether it is on loopback."""
     parts = urlsplit(url)
     is_local = is_loopback(parts.hostname or "")
-    if not parts.hostname or parts.scheme not in (("https", "http") if is_local else ("https",)):
+    has_safe_scheme = parts.scheme == "https" or (is_local and parts.scheme == "http")
+    if not parts.hostname or not has_safe_scheme:
         raise ValueError("keys are fetched only from an https:// URL, or from loopback")
     return is_local

@@ -1,4 +1,4 @@
-"""JWTs from one issuer, meant for us."""
+"""Verifies JWTs: the signature, the issuer, the audience and the expiry."""
 
 import hashlib
 import time
@@ -16,9 +16,9 @@ PREFIX = "jwt:"  # a stored token's principal has no colon, so neither can be ta
 MAX_JWT_LENGTH = 16 << 10
 MAX_SUBJECT_LENGTH = 255
 LEEWAY_SECONDS = 30
-MAX_REMEMBERED = 2048
+MAX_CACHED_TOKENS = 2048
 
-_WHY: dict[type[Exception], str] = {
+_REASONS: dict[type[Exception], str] = {
     jwt.ExpiredSignatureError: "it has expired",
     jwt.ImmatureSignatureError: "it is not valid yet",
     jwt.InvalidIssuerError: "it is from another issuer",
@@ -33,17 +33,22 @@ class _Verified(Struct, frozen=True):
     key: jwt.PyJWK
 
 
-class Jwts:
+class JwtVerifier:
     def __init__(self, issuer: str, keys: IssuerKeys) -> None:
-        self._issuer, self._keys = issuer, keys
+        self._issuer = issuer
+        self._keys = keys
         self._verified: dict[bytes, _Verified] = {}
 
     async def caller(self, token: bytes, audiences: Collection[str]) -> Session:
-        """A signature is checked once, and again whenever the keys have been read again."""
-        known = self._verified.get(digest := hashlib.sha256(token).digest())
+        """Returns the caller that `token` names, or raises `BadTokenError`.
+
+        A signature is checked once, and again whenever the keys have been read again.
+        """
+        digest = hashlib.sha256(token).digest()
+        known = self._verified.get(digest)
         if known is None or known.key not in self._keys.current():
             known = await self._verify(token)
-            if len(self._verified) >= MAX_REMEMBERED:
+            if len(self._verified) >= MAX_CACHED_TOKENS:
                 del self._verified[next(iter(self._verified))]
             self._verified[digest] = known
         if time.time() >= known.expires:
@@ -60,16 +65,18 @@ class Jwts:
             if header.get("alg") not in ALGORITHMS:
                 raise BadTokenError("it is not signed with an asymmetric algorithm")
             for key in await self._keys.matching(header.get("kid"), header["alg"]):
-                if payload := self._payload(token, key):
+                payload = self._payload(token, key)
+                if payload:
                     return _verified(payload, key)
         except (jwt.PyJWTError, ValueError, TypeError, OverflowError, RecursionError) as error:
-            raise BadTokenError(_WHY.get(type(error), "it is malformed")) from None
+            raise BadTokenError(_REASONS.get(type(error), "it is malformed")) from None
         if not self._keys.current():
             wait = (b"retry-after", b"%d" % RETRY_SECONDS)
             raise RefusedError(503, "the issuer's keys cannot be read now.", wait)
         raise BadTokenError("none of the issuer's keys signed it")
 
     def _payload(self, token: bytes, key: jwt.PyJWK) -> dict[str, Any] | None:
+        """The token's claims, or None if `key` did not sign it."""
         try:
             return jwt.decode(
                 token,
@@ -85,12 +92,14 @@ class Jwts:
 
 
 def _verified(payload: dict[str, Any], key: jwt.PyJWK) -> _Verified:
-    subject, audience = payload["sub"], payload["aud"]
+    subject = payload["sub"]
+    audience = payload["aud"]
     if not 0 < len(subject) <= MAX_SUBJECT_LENGTH or not subject.isprintable():
         raise BadTokenError(f"its `sub` must be 1 to {MAX_SUBJECT_LENGTH} printable characters")
     try:
         caller = Session(PREFIX + subject, claims=flatten_claims(payload))
     except ValueError as error:
         raise BadTokenError(str(error)) from None
-    audiences = frozenset(audience if isinstance(audience, list) else [audience])
-    return _Verified(caller, audiences, float(payload["exp"]) + LEEWAY_SECONDS, key)
+    if not isinstance(audience, list):
+        audience = [audience]
+    return _Verified(caller, frozenset(audience), float(payload["exp"]) + LEEWAY_SECONDS, key)

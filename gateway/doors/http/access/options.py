@@ -1,4 +1,4 @@
-"""The flags of `serve` that say who may use it."""
+"""The flags of `serve` for authentication, allowed hosts and origins, the rate limit and TLS."""
 
 import argparse
 import ssl
@@ -30,7 +30,10 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def tls_options(options: argparse.Namespace) -> dict[str, Any]:
-    """For uvicorn. The files are tried here, since it would fail with a traceback or ask for a passphrase."""
+    """uvicorn's TLS options.
+
+    The files are tried here, since uvicorn would fail with a traceback or ask for a passphrase.
+    """
     if not options.tls_cert:
         if options.tls_key:
             raise UsageError("--tls-key needs --tls-cert")

@@ -1,4 +1,4 @@
-"""The answers that are given before a request reaches a route."""
+"""The errors and responses of the access checks."""
 
 import json
 from collections.abc import Iterable
@@ -11,11 +11,12 @@ Header = tuple[bytes, bytes]
 
 
 class RefusedError(GatewrightError):
-    """The message is for the client, and quotes nothing that it sent."""
+    """A request failed an access check. The message is for the client, and quotes nothing that it sent."""
 
     def __init__(self, status: int, message: str, *headers: Header) -> None:
         super().__init__(message)
-        self.status, self.headers = status, headers
+        self.status = status
+        self.headers = headers
 
     async def answer(self, send: Send) -> None:
         error = {"code": -32000, "message": f"Gatewright: {self}"}
@@ -23,11 +24,14 @@ class RefusedError(GatewrightError):
 
 
 class BadTokenError(GatewrightError):
-    """The message completes "the token is not accepted: "."""
+    """A bearer token is invalid. The message completes "the token is not accepted: ..."."""
 
 
 async def respond(send: Send, status: int, document: object, headers: Iterable[Header] = ()) -> None:
-    body = b"" if document is None else json.dumps(document).encode()
-    about = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))] if body else []
-    await send({"type": "http.response.start", "status": status, "headers": [*about, *headers]})
+    """Sends a whole ASGI response, with `document` as its JSON body unless that is None."""
+    body = b""
+    if document is not None:
+        body = json.dumps(document).encode()
+        headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body)), *headers]
+    await send({"type": "http.response.start", "status": status, "headers": list(headers)})
     await send({"type": "http.response.body", "body": body})

@@ -1,4 +1,4 @@
-"""The tokens that `gatewright tokens` made, as a running server sees them."""
+"""Checks the tokens that `gatewright tokens` made against the state store."""
 
 import time
 from contextlib import closing
@@ -24,12 +24,14 @@ class StoredTokens:
         self._refresh_at = 0.0
 
     def exist(self) -> bool:
-        """Leaves no connection behind, since requests may come on another thread."""
+        """Whether any token is unexpired. Closes the connection, since requests may use another thread."""
         with closing(self._store) as store:
             return any(not token.has_expired(time.time()) for token in store.tokens.all())
 
     def caller(self, secret: bytes) -> Session:
-        if (now := time.monotonic()) >= self._refresh_at:
+        """Returns the token's caller. Raises `BadTokenError`, or `RefusedError` if the database is down."""
+        now = time.monotonic()
+        if now >= self._refresh_at:
             self._store.refresh()
             self._refresh_at = now + REFRESH_SECONDS
         try:

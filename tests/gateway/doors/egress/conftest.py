@@ -32,7 +32,7 @@ def open_door(user, monkeypatch):
     """Opens a door in this process. Its resolver is a table, and it can connect to nothing but 127.0.0.1."""
     pytest.importorskip("mitmproxy")
     from gatewright.gateway.doors.egress.door import Door
-    from gatewright.gateway.doors.egress.front import Front
+    from gatewright.gateway.doors.egress.proxy import Proxy
 
     send, strays = upstream.Upstream.send, []
 
@@ -57,8 +57,8 @@ def open_door(user, monkeypatch):
 
         async def run():
             with Gates(file) as gates:
-                front = Front(Door(gates, orders, resolve), Authority(user.state / "egress"))
-                server, stop = await asyncio.start_server(front.serve, "127.0.0.1", 0), asyncio.Event()
+                proxy = Proxy(Door(gates, orders, resolve), Authority(user.state / "egress"))
+                server, stop = await asyncio.start_server(proxy.serve, "127.0.0.1", 0), asyncio.Event()
                 loop = asyncio.get_running_loop()
                 made.update(
                     port=server.sockets[0].getsockname()[1], stop=lambda: loop.call_soon_threadsafe(stop.set)
@@ -66,7 +66,7 @@ def open_door(user, monkeypatch):
                 ready.set()
                 await stop.wait()
                 server.close()
-                await front.close()
+                await proxy.close()
 
         thread = threading.Thread(target=asyncio.run, args=(run(),), daemon=True)
         thread.start()

@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from gatewright.detectors.secrets import mask
 from gatewright.errors import UsageError
-from gatewright.gateway.doors.http.access import Access, rates
+from gatewright.gateway.doors.http.access import Access, rate_limit
 from gatewright.gateway.doors.http.access.refusal import RefusedError
 from gatewright.gateway.doors.http.access.site import Site
 from gatewright.gateway.system import identity
@@ -155,9 +155,9 @@ def test_rates_are_for_each_principal_and_bad_tokens_lock_nobody_out(user):
 
 
 def test_a_rate_is_never_exceeded_and_its_memory_is_bounded(monkeypatch):
-    monkeypatch.setattr(rates, "MAX_CALLERS", 8)
+    monkeypatch.setattr(rate_limit, "MAX_CALLERS", 8)
     chance, now, admitted = random.Random(0), 0.0, []
-    limiter = rates.Rates(10, 5, lambda: now)
+    limiter = rate_limit.RateLimiter(10, 5, lambda: now)
     while (now := now + chance.expovariate(40)) < 20:
         admitted += [] if limiter.wait("a") else [now]
     assert 190 < len(admitted) <= 205

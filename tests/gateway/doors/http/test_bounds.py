@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from uvicorn.server import ServerState
 
 from gatewright.gateway.doors.http import connections, sessions, streams
-from gatewright.gateway.doors.http.clients import SPARE_SECONDS, Clients, Limits
+from gatewright.gateway.doors.http.clients import EVICTABLE_SECONDS, Clients, Limits
 from gatewright.gateway.doors.http.refusals import Refusal
 from gatewright.gateway.doors.http.streams import Accepts, Stream
 from gatewright.gateway.mcp.routing import replaced
@@ -78,7 +78,7 @@ def test_at_the_limit_the_longest_idle_session_makes_way():
     listening.listen()
     with pytest.raises(Refusal, match="limit"):
         clients.begin(ann, "a")
-    now = SPARE_SECONDS
+    now = EVICTABLE_SECONDS
     clients.begin(ann, "a")
     assert clients.session(listening.id, ann, "a") is listening
     with pytest.raises(Refusal, match="ended"):

@@ -1,4 +1,4 @@
-"""A stateless request repeats parts of its body in headers, for proxies to route by. The two must agree."""
+"""Checks that the headers which repeat parts of a request's body, for proxies to route by, match it."""
 
 import base64
 import re
@@ -34,47 +34,58 @@ Mirror = tuple[str, tuple[str, ...]]
 
 
 def check(headers: Headers, request: Request) -> None:
-    """Raises `Refusal`. A notification need not have the headers, but those that it has must be true."""
-    version, asks = member(request.params, "_meta", VERSION), request.id is not None
-    if asks and type(version) is not str:
+    """Checks a stateless request's headers, and raises `Refusal`.
+
+    A notification may leave them out, but those that it has must match.
+    """
+    version = member(request.params, "_meta", VERSION)
+    expects_reply = request.id is not None
+    if expects_reply and type(version) is not str:
         raise Refusal(400, f"params._meta must give {VERSION}", INVALID_PARAMS)
     if version is not None:
-        _compare(headers, "MCP-Protocol-Version", version, required=asks)
-    _compare(headers, "Mcp-Method", request.method, required=asks)
-    if key := _NAMED_BY.get(request.method) or _NAMED_IF_GIVEN.get(request.method):
+        _compare(headers, "MCP-Protocol-Version", version, required=expects_reply)
+    _compare(headers, "Mcp-Method", request.method, required=expects_reply)
+    key = _NAMED_BY.get(request.method) or _NAMED_IF_GIVEN.get(request.method)
+    if key:
         required = request.method in _NAMED_BY
         _compare(headers, "Mcp-Name", request.params.get(key), required=required, encodable=True)
-    if asks and type(member(request.params, "_meta", CAPABILITIES)) is not dict:
+    if expects_reply and type(member(request.params, "_meta", CAPABILITIES)) is not dict:
         raise Refusal(400, f"params._meta must give {CAPABILITIES}", INVALID_PARAMS)
-    if (version := version or headers.get("mcp-protocol-version")) != STATELESS:
+    version = version or headers.get("mcp-protocol-version")
+    if version != STATELESS:
         problem = f"without a handshake, the protocol version must be {STATELESS}"
         raise Refusal(
             400, problem, UNSUPPORTED_VERSION, data={"supported": [STATELESS], "requested": version}
         )
 
 
-def check_given(headers: Headers, request: Request) -> None:
-    """A session needs none of these headers. False ones would still mislead a proxy that routes by them."""
+def check_optional(headers: Headers, request: Request) -> None:
+    """Checks a session's request. The headers are optional there, but false ones would mislead a proxy."""
     _compare(headers, "Mcp-Method", request.method, required=False)
-    if key := _NAMED_BY.get(request.method) or _NAMED_IF_GIVEN.get(request.method):
+    key = _NAMED_BY.get(request.method) or _NAMED_IF_GIVEN.get(request.method)
+    if key:
         _compare(headers, "Mcp-Name", request.params.get(key), required=False, encodable=True)
 
 
-class Mirrors:
+class MirroredArguments:
     """Which arguments each tool repeats in `Mcp-Param-*` headers, by the listings of one endpoint."""
 
     def __init__(self) -> None:
         self._tools: Table[str, list[Mirror]] = Table(MAX_TOOLS)
 
     def learn(self, page: object) -> None:
+        """Records the tools in one page of a `tools/list` result."""
         tools = member(page, "tools")
-        for tool in tools if type(tools) is list else ():
-            if type(name := member(tool, "name")) is str:
-                mirrors = list(_mirrors(tool.get("inputSchema"), ()))
+        if type(tools) is not list:
+            return
+        for tool in tools:
+            name = member(tool, "name")
+            if type(name) is str:
+                mirrors = list(_find_mirrors(tool.get("inputSchema"), ()))
                 self._tools.put(name, mirrors, len(name) + len(repr(mirrors)))
 
-    def lacks(self, headers: Headers, call: Request) -> bool:
-        """Whether the call has such headers, for a tool that has not been listed."""
+    def needs_listing(self, headers: Headers, call: Request) -> bool:
+        """Whether the call has `Mcp-Param-*` headers for a tool that has not been listed yet."""
         unknown = self._tools.get(call.params["name"]) is None
         return unknown and any(name.startswith(b"mcp-param-") for name, _ in headers.raw)
 
@@ -85,12 +96,14 @@ class Mirrors:
             _compare(headers, f"Mcp-Param-{name}", value, required=required, encodable=True)
 
 
-def _mirrors(schema: object, path: tuple[str, ...]) -> Iterator[Mirror]:
-    if path and type(name := member(schema, "x-mcp-header")) is str and _TOKEN.fullmatch(name):
+def _find_mirrors(schema: object, path: tuple[str, ...]) -> Iterator[Mirror]:
+    name = member(schema, "x-mcp-header")
+    if path and type(name) is str and _TOKEN.fullmatch(name):
         yield name, path
-    if type(properties := member(schema, "properties")) is dict:
+    properties = member(schema, "properties")
+    if type(properties) is dict:
         for key, inner in properties.items():
-            yield from _mirrors(inner, (*path, key))
+            yield from _find_mirrors(inner, (*path, key))
 
 
 def _compare(headers: Headers, name: str, value: object, *, required: bool, encodable: bool = False) -> None:
@@ -99,19 +112,22 @@ def _compare(headers: Headers, name: str, value: object, *, required: bool, enco
         raise Refusal(400, f"the {name} header is missing", HEADER_MISMATCH)
     if len(given) > 1:
         raise Refusal(400, f"the {name} header is repeated", HEADER_MISMATCH)
-    if given and not _equal(_decoded(given[0]) if encodable else given[0], value):
+    if not given:
+        return
+    text = _decode_header(given[0]) if encodable else given[0]
+    if not _equal(text, value):
         raise Refusal(400, f"the {name} header does not agree with the body", HEADER_MISMATCH)
 
 
-def _decoded(text: str) -> str | None:
+def _decode_header(text: str) -> str | None:
+    """A header's value with any `=?base64?...?=` wrapping removed, or None if it is invalid."""
     if not _PLAIN.fullmatch(text):
         return None
+    encoded = _ENCODED.fullmatch(text)
+    if not encoded:
+        return text
     try:
-        return (
-            base64.b64decode(found[1], validate=True).decode()
-            if (found := _ENCODED.fullmatch(text))
-            else text
-        )
+        return base64.b64decode(encoded[1], validate=True).decode()
     except ValueError:
         return None
 

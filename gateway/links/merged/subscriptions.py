@@ -1,4 +1,4 @@
-"""What the client has asked to be told about. A server that starts later, or again, is brought up to date."""
+"""Keeps the client's subscriptions and log level, to repeat them to a server that starts later or again."""
 
 from collections.abc import Mapping
 
@@ -16,18 +16,19 @@ MAX_WATCHED = 4096
 _NAMED = {"resourceSubscriptions": "uri", "taskIds": "taskId"}
 
 
-class Standing:
+class Subscriptions:
     def __init__(self, members: Mapping[str, Member], listener: Listener) -> None:
-        self._members, self._listener = members, listener
+        self._members = members
+        self._listener = listener
         self._initialized: Object | None = None
         self._level: Object | None = None
         self._watched: Table[tuple[Member, str], tuple[Member, Object]] = Table(MAX_WATCHED, 4 << 20)
         self._listens: dict[Id, Request] = {}
 
-    def initialized(self, notice: Request) -> None:
-        self._initialized = notice.members
+    def initialized(self, notification: Request) -> None:
+        self._initialized = notification.members
         for member in self._members.values():
-            member.tell(notice.members)
+            member.tell(notification.members)
 
     def set_level(self, request: Request) -> None:
         self._level = request.members
@@ -46,7 +47,8 @@ class Standing:
         wanted = part(request.params, "notifications")
         agreed = _list_changes(wanted)
         for field, key in _NAMED.items():
-            if known := [n for n in items(wanted, field, str) if routes.owner(self._members, key, n)[0]]:
+            known = [n for n in items(wanted, field, str) if routes.owner(self._members, key, n)[0]]
+            if known:
                 agreed[field] = known
         self._listens[id] = request
         self._listener.receive(revisions.acknowledgement(id, agreed), id)
@@ -58,6 +60,7 @@ class Standing:
         self._listens.pop(id, None)
 
     def renew(self, member: Member) -> None:
+        """Repeats all of the client's settings to a server that has just come up."""
         if self._initialized:
             member.tell(self._initialized)
         if self._level and member.offers("logging"):
@@ -82,7 +85,8 @@ class Standing:
         share = _list_changes(wanted)
         for field, key in _NAMED.items():
             owners = [routes.owner(self._members, key, name) for name in items(wanted, field, str)]
-            if own := [rest for owner, rest in owners if owner is member]:
+            own = [rest for owner, rest in owners if owner is member]
+            if own:
                 share[field] = own
         if share:
             member.ask(request.members | {"params": request.params | {"notifications": share}}, _ignore, id)

@@ -23,11 +23,13 @@ def label(server: str) -> str:
 
 
 def descriptors() -> list[int]:
-    """What a door's process must inherit."""
-    return [int(os.environ[VARIABLE])] if VARIABLE in os.environ else []
+    """The socket that an egress door's process must inherit, if `serve` is collecting."""
+    if VARIABLE in os.environ:
+        return [int(os.environ[VARIABLE])]
+    return []
 
 
-class Tally:
+class CountSender:
     """An `Observer` in a door's process. If `serve` is behind, counts are dropped and calls go on."""
 
     def __init__(self, descriptor: int) -> None:
@@ -44,15 +46,17 @@ class Tally:
             self._send("found", label(server), [finding], receipt)
 
     def _send(self, *event: object) -> None:
-        if len(data := msgspec.json.encode(event)) <= MAX_LENGTH:
+        data = msgspec.json.encode(event)
+        if len(data) <= MAX_LENGTH:
             with suppress(OSError):
                 os.write(self._descriptor, data)
 
 
 @contextmanager
-def gathered(metrics: "Metrics") -> Iterator[None]:
-    """Doors that start meanwhile are counted, on the running loop."""
-    loop, (ours, theirs) = asyncio.get_running_loop(), socket.socketpair(type=socket.SOCK_DGRAM)
+def collecting(metrics: "Metrics") -> Iterator[None]:
+    """Collects, on the running loop, the counts of the doors that start within the block."""
+    loop = asyncio.get_running_loop()
+    ours, theirs = socket.socketpair(type=socket.SOCK_DGRAM)
     with ours, theirs:
         theirs.setblocking(False)
         os.environ[VARIABLE] = str(theirs.fileno())

@@ -1,4 +1,4 @@
-"""The side that faces the program. mitmproxy's layers speak HTTP and TLS to it, and do nothing else.
+"""The proxy server that the program talks to. mitmproxy's layers speak HTTP and TLS, and do nothing else.
 
 There is no addon manager, which would let a request by when an addon raises. The layers are never given a
 connection to a server either: every reply comes from a `Responder`.
@@ -28,7 +28,6 @@ from OpenSSL import SSL
 from gatewright.gateway.doors.egress.authority import Authority
 from gatewright.gateway.doors.egress.hosts import canonical
 from gatewright.gateway.doors.egress.messages import MAX_BODY_LENGTH, CutError, Head, Reply, Request, header
-from gatewright.gateway.gate.ruling import cause_of
 from gatewright.gateway.system import diagnostics
 
 MAX_HEAD_LENGTH = 256 << 10
@@ -42,16 +41,18 @@ Commands = layer.CommandGenerator[None]
 
 class Responder(Protocol):
     def tunnel(self, request: Request) -> tuple[Head, bytes] | None:
-        """The refusal of a CONNECT, if there is one. Otherwise each request inside comes to `answer`."""
+        """Returns the refusal of a CONNECT, or None. Each request in an accepted tunnel comes to `answer`."""
 
-    def answer(self, request: Request) -> Reply: ...
+    def answer(self, request: Request) -> Reply:
+        """Decides a request, and yields the response to it."""
 
 
-class Front:
-    """Give `serve` to `asyncio.start_server`."""
+class Proxy:
+    """Accepts the program's connections. Give `serve` to `asyncio.start_server`."""
 
     def __init__(self, responder: Responder, authority: Authority) -> None:
-        self.responder, self.authority = responder, authority
+        self.responder = responder
+        self.authority = authority
         self.options = options.Options(rawtcp=False, websocket=False, http2=False, http3=False)
         self.options.add_option("connection_strategy", str, "lazy", "")
         self.options.add_option("validate_inbound_headers", bool, True, "")
@@ -59,7 +60,7 @@ class Front:
             self.options.add_option(name, str, "", "")
         self.tls = SSL.Context(SSL.TLS_SERVER_METHOD)
         self.tls.set_min_proto_version(SSL.TLS1_2_VERSION)
-        self.tls.set_alpn_select_callback(_protocol)
+        self.tls.set_alpn_select_callback(_select_alpn)
         self._connections: set[_Connection] = set()
 
     async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -79,8 +80,10 @@ class Front:
             await connection.abandon()
 
 
-def _protocol(_: SSL.Connection, offered: list[bytes]) -> Any:
-    return b"http/1.1" if b"http/1.1" in offered else SSL.NO_OVERLAPPING_PROTOCOLS
+def _select_alpn(_: SSL.Connection, offered: list[bytes]) -> Any:
+    if b"http/1.1" in offered:
+        return b"http/1.1"
+    return SSL.NO_OVERLAPPING_PROTOCOLS
 
 
 @dataclass
@@ -96,14 +99,15 @@ class _NextPartHook(commands.StartHook):
 
 
 class _Stream(web.HttpStream):
-    """Gathers one request. Nothing of it goes anywhere until all of it has been judged."""
+    """Buffers one request. None of it is forwarded until all of it has been decided."""
 
     _is_answered = False
 
     def state_wait_for_request_headers(self, event: parts.RequestHeaders) -> Commands:
         self._authority = event.request.authority  # mitmproxy is about to erase it
         length = event.request.headers.get("content-length", "")
-        if too_long := length.isdecimal() and (len(length) > 18 or int(length) > MAX_BODY_LENGTH):
+        too_long = length.isdecimal() and (len(length) > 18 or int(length) > MAX_BODY_LENGTH)
+        if too_long:
             event.request.headers.pop("expect", None)
         yield from super().state_wait_for_request_headers(event)
         if too_long and self.client_state == self.state_consume_request_body:
@@ -120,15 +124,16 @@ class _Stream(web.HttpStream):
             yield from self._answer(None)
 
     def _answer(self, fault: str | None) -> Commands:
-        spelt, client = self.flow.request, self.context.client
-        claims = (self._authority, client.sni, *spelt.headers.get_all("host"))
+        received = self.flow.request
+        client = self.context.client
+        claims = (self._authority, client.sni, *received.headers.get_all("host"))
         request = Request(
-            spelt.method,
-            "https" if client.tls else spelt.scheme,
-            spelt.host,
-            spelt.port,
-            spelt.data.path,
-            spelt.headers.fields,
+            received.method,
+            "https" if client.tls else received.scheme,
+            received.host,
+            received.port,
+            received.data.path,
+            received.headers.fields,
             b"" if fault else bytes(self.request_body_buf),
             tuple(filter(None, claims)),
             fault,
@@ -146,23 +151,29 @@ class _Stream(web.HttpStream):
             if exchange.part is None:
                 break
             if isinstance(exchange.part, Head):
-                yield web.SendHttp(parts.ResponseHeaders(self.stream_id, self._framed(exchange.part)), client)
+                yield web.SendHttp(
+                    parts.ResponseHeaders(self.stream_id, self._response_head(exchange.part)), client
+                )
             elif exchange.part and self.flow.request.method != "HEAD":
                 yield web.SendHttp(parts.ResponseData(self.stream_id, exchange.part), client)
         yield web.DropStream(self.stream_id)
         yield web.SendHttp(parts.ResponseEndOfMessage(self.stream_id), client)
 
-    def _framed(self, head: Head) -> http.Response:
-        response, request = _response(head, None), self.flow.request
+    def _response_head(self, head: Head) -> http.Response:
+        response = _response(head, None)
+        request = self.flow.request
         has_body = request.method != "HEAD" and head.status not in (204, 304)
         if has_body and not header(head.headers, b"content-length") and request.is_http11:
             response.headers["Transfer-Encoding"] = "chunked"
         return response
 
 
-class _Reading(web.HttpLayer):
+class _HttpLayer(web.HttpLayer):
+    """mitmproxy's HTTP layer, with our streams and a limit on a request's headers."""
+
     def make_stream(self, stream_id: int) -> Commands:
-        self.streams[stream_id] = stream = _Stream(self.context.fork(), stream_id)
+        stream = _Stream(self.context.fork(), stream_id)
+        self.streams[stream_id] = stream
         yield from self.event_to_child(stream, events.Start())
 
     def _handle_event(self, event: events.Event) -> Commands:
@@ -172,11 +183,12 @@ class _Reading(web.HttpLayer):
 
 
 class _Connection(server.LiveConnectionHandler):
-    def __init__(self, front: Front, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        super().__init__(reader, writer, front.options, mode_specs.ProxyMode.parse("regular"))
+    def __init__(self, proxy: Proxy, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        super().__init__(reader, writer, proxy.options, mode_specs.ProxyMode.parse("regular"))
         self.client.peername = self.client.sockname = ("local", 0)  # a Unix socket has neither
-        self.layer = _Reading(self.layer.context, web.HTTPMode.regular)
-        self._front, self._writer = front, writer
+        self.layer = _HttpLayer(self.layer.context, web.HTTPMode.regular)
+        self._proxy = proxy
+        self._writer = writer
         self._reply: Reply | None = None
         self._waiting: set[asyncio.Task[Any]] = set()
 
@@ -187,19 +199,21 @@ class _Connection(server.LiveConnectionHandler):
             task.cancel()
         if self._waiting:
             await asyncio.wait(self._waiting)
-        if reply := self._reply:
+        reply = self._reply
+        if reply:
             self._reply = None
             await reply.aclose()
 
     async def open_connection(self, command: commands.OpenConnection) -> None:
+        """Refuses: mitmproxy must never connect to a server itself."""
         self._cut()
 
     def log(self, message: str, level: int = logging.INFO, exc_info: Any = None) -> None:
-        """mitmproxy's own words may quote the request."""
+        """Drops mitmproxy's messages, which may quote the request. An error cuts the connection."""
         if level >= logging.ERROR:
             self._cut()
         elif "does not trust" in message or "may indicate that the client" in message:
-            diagnostics.warn("a program may not trust the door", trust=self._front.authority.certificate_file)
+            diagnostics.warn("a program may not trust the door", trust=self._proxy.authority.certificate_file)
 
     async def handle_hook(self, hook: commands.StartHook) -> None:
         (data,) = hook.args()
@@ -209,45 +223,53 @@ class _Connection(server.LiveConnectionHandler):
             elif isinstance(data, layer.NextLayer):
                 self._choose_layer(data)
             elif hook.name == "http_connect":
-                if refusal := self._front.responder.tunnel(_tunnel(data.request.host, data.request.port)):
+                refusal = self._proxy.responder.tunnel(_connect_request(data.request.host, data.request.port))
+                if refusal:
                     data.response = _response(*refusal)
             elif hook.name == "tls_start_client":
                 self._start_tls(data)
+        except (CutError, OSError):
+            self._cut()
         except Exception as error:
-            if not isinstance(error, CutError | OSError):
-                diagnostics.warn("cut a connection that could not be checked", cause=cause_of(error))
+            diagnostics.log_internal_error("cut a connection that could not be checked", error)
             self._cut()
 
     async def _next_part(self, exchange: _Exchange) -> None:
-        if (task := asyncio.current_task()) is None or self._writer.is_closing():
+        task = asyncio.current_task()
+        if task is None or self._writer.is_closing():
             raise CutError
         self._waiting.add(task)
         task.add_done_callback(self._waiting.discard)
         await self._writer.drain()  # so the server is read no faster than the program reads
-        self._reply = exchange.reply = exchange.reply or self._front.responder.answer(exchange.request)
+        if exchange.reply is None:
+            exchange.reply = self._proxy.responder.answer(exchange.request)
+        self._reply = exchange.reply
         with self.timeout_watchdog.disarm():
             exchange.part = await anext(exchange.reply, None)
 
     def _choose_layer(self, choice: layer.NextLayer) -> None:
-        context, data = choice.context, choice.data_client()
+        context = choice.context
+        data = choice.data_client()
         if len(data) < 3:
             return
         if starts_like_tls_record(data) and not self.client.tls:
             choice.layer = ClientTLSLayer(context)
         elif _START_OF_HTTP.match(data):
-            choice.layer = _Reading(context, web.HTTPMode.transparent)
+            choice.layer = _HttpLayer(context, web.HTTPMode.transparent)
         else:
             assert context.server.address
-            self._front.responder.tunnel(_tunnel(*context.server.address, "What it carries is not HTTP."))
+            self._proxy.responder.tunnel(
+                _connect_request(*context.server.address, "What it carries is not HTTP.")
+            )
             raise CutError
 
     def _start_tls(self, data: tls.TlsData) -> None:
         assert data.context.server.address
         # For the name that the program expects, so that it can be told why if that is the wrong one.
         host = canonical(self.client.sni or data.context.server.address[0])
-        connection = SSL.Connection(self._front.tls)
-        connection.use_certificate(self._front.authority.leaf(host))
-        connection.use_privatekey(self._front.authority.leaf_key)
+        connection = SSL.Connection(self._proxy.tls)
+        connection.use_certificate(self._proxy.authority.leaf(host))
+        connection.use_privatekey(self._proxy.authority.leaf_key)
         connection.set_accept_state()
         data.ssl_conn = connection
 
@@ -256,10 +278,11 @@ class _Connection(server.LiveConnectionHandler):
         self._writer.close()
 
 
-def _tunnel(host: str, port: int, fault: str | None = None) -> Request:
+def _connect_request(host: str, port: int, fault: str | None = None) -> Request:
     return Request("CONNECT", "https", host, port, fault=fault)
 
 
 def _response(head: Head, body: bytes | None) -> http.Response:
-    reason, now = head.reason or responses.get(head.status, "").encode(), time.time()
+    reason = head.reason or responses.get(head.status, "").encode()
+    now = time.time()
     return http.Response(b"HTTP/1.1", head.status, reason, http.Headers(head.headers), body, None, now, now)

@@ -11,16 +11,27 @@ QUOTED_BYTES = 1 << 16
 
 
 class Fault(GatewrightError):
-    """Its text completes "the server at HOST ...". It may quote the server, so it travels only in a frame."""
+    """A message could not be sent, or was not answered.
+
+    Its text completes "the server at HOST ...". It may quote the server, so it travels only in a frame, where
+    it is scanned.
+    """
 
 
 class Refused(Fault):
-    """An HTTP status that is not a success."""
+    """An HTTP status that is not a success.
+
+    `id` and `error` are from the body, if that is a JSON-RPC error.
+    """
 
     def __init__(self, status: int, body: bytes) -> None:
         text = body.decode(errors="replace").strip()
-        super().__init__(f"answered HTTP {status}" + (f": {text}" if text else ""))
-        self.status, self.body = status, body
+        problem = f"answered HTTP {status}"
+        if text:
+            problem += f": {text}"
+        super().__init__(problem)
+        self.status = status
+        self.body = body
         self.mentions_session = re.search("session|not initiali[sz]ed", text, re.IGNORECASE) is not None
         self.id: object = None
         self.error: Object = {}
@@ -28,10 +39,14 @@ class Refused(Fault):
             reply, _ = strict_json.decode(body, 100)
         except Unreadable:
             return
-        if type(reply) is dict:
-            self.id, error = reply.get("id"), reply.get("error")
-            if type(error) is dict and type(error.get("code")) is int and type(error.get("message")) is str:
-                self.error = error if "jsonrpc" in reply else {}
+        if type(reply) is not dict:
+            return
+        self.id = reply.get("id")
+        error = reply.get("error")
+        if "jsonrpc" not in reply or type(error) is not dict:
+            return
+        if type(error.get("code")) is int and type(error.get("message")) is str:
+            self.error = error
 
 
 class Expired(Fault):

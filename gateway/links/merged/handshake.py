@@ -1,4 +1,4 @@
-"""How the merged servers are greeted, and how they introduce themselves as one."""
+"""The merged handshake: the first request that each server gets, and the one result that the client gets."""
 
 from collections.abc import Collection
 
@@ -12,13 +12,13 @@ _TASKS = "io.modelcontextprotocol/tasks"
 
 
 def for_servers(first: Request) -> Object:
-    """The greeting, in the era of the client's first request."""
+    """`initialize` or `server/discover`, to match the client's first request."""
     if first.method != "initialize":
         meta = {k: v for k, v in first.params["_meta"].items() if k in (VERSION, CAPABILITIES, CLIENT_INFO)}
         return {"jsonrpc": "2.0", "method": "server/discover", "params": {"_meta": meta}}
     # Tasks that ran in the client would be open to every server, whichever had started them.
     capabilities = {k: v for k, v in part(first.params, "capabilities").items() if k != "tasks"}
-    params = first.params | {"protocolVersion": _version(first), "capabilities": capabilities}
+    params = first.params | {"protocolVersion": _negotiated_version(first), "capabilities": capabilities}
     return first.members | {"params": params}
 
 
@@ -32,24 +32,29 @@ def for_client(request: Request, members: Collection[Member]) -> Object:
         "logging": {},
     }
     result: Object = {"capabilities": capabilities}
-    if instructions := "\n\n".join(filter(None, map(_instructions, members))):
+    instructions = "\n\n".join(filter(None, map(_instructions, members)))
+    if instructions:
         result["instructions"] = instructions
     if request.method == "initialize":
         if any(member.offers("tasks") for member in members):
             capabilities["tasks"] = {"list": {}, "cancel": {}, "requests": {"tools": {"call": {}}}}
-        return result | {"protocolVersion": _version(request), "serverInfo": revisions.identity()}
-    if any(_TASKS in part(part(member.hello, "capabilities"), "extensions") for member in members):
+        return result | {"protocolVersion": _negotiated_version(request), "serverInfo": revisions.identity()}
+    if any(
+        _TASKS in part(part(member.initialize_result, "capabilities"), "extensions") for member in members
+    ):
         capabilities["extensions"] = {_TASKS: {}}
     return result | {"supportedVersions": [revisions.STATELESS]}
 
 
-def _version(initialize: Request) -> object:
+def _negotiated_version(initialize: Request) -> object:
     asked = initialize.params.get("protocolVersion")
-    return asked if asked in HANDSHAKES else HANDSHAKES[0]
+    if asked in HANDSHAKES:
+        return asked
+    return HANDSHAKES[0]
 
 
 def _instructions(member: Member) -> str:
-    text = member.hello.get("instructions")
+    text = member.initialize_result.get("instructions")
     if type(text) is not str or not text:
         return ""
     return f"About the tools whose names start with {member.names.prefix}__:\n{text}"

@@ -1,4 +1,4 @@
-"""A stdio server that is really a remote one: what the stdio door starts for `run --url`."""
+"""The child process of `run --url`: a stdio server that forwards everything to a remote one."""
 
 import asyncio
 import os
@@ -18,12 +18,13 @@ from gatewright.gateway.system.diagnostics import stderr
 def main() -> int:
     if diagnostics.is_json():
         stderr.capture()
-    uvloop.run(_bridge(*launch.take_orders()))
+    uvloop.run(_serve(*launch.read_settings()))
     return 0
 
 
-async def _bridge(server: Remote, max_bytes: int) -> None:
-    loop, pipes = asyncio.get_running_loop(), _Pipes(server, max_bytes)
+async def _serve(server: Remote, max_bytes: int) -> None:
+    loop = asyncio.get_running_loop()
+    pipes = _Pipes(server, max_bytes)
     for number in (signal.SIGTERM, signal.SIGINT):
         loop.add_signal_handler(number, pipes.done.set)
     with open(os.dup(0), "rb", buffering=0) as stdin, open(os.dup(1), "wb", buffering=0) as stdout:
@@ -37,6 +38,8 @@ async def _bridge(server: Remote, max_bytes: int) -> None:
 
 
 class _Pipes(asyncio.Protocol):
+    """Joins stdin and stdout to the link. It is the protocol of both pipes, and the link's listener."""
+
     output: asyncio.WriteTransport
 
     def __init__(self, server: Remote, max_bytes: int) -> None:
@@ -52,7 +55,8 @@ class _Pipes(asyncio.Protocol):
                 self.link.send(frame)
 
     def connection_lost(self, error: Exception | None) -> None:
-        self._finisher = self._finisher or asyncio.create_task(self._finish())
+        if self._finisher is None:
+            self._finisher = asyncio.create_task(self._finish())
 
     def pause_writing(self) -> None:
         self.link.pause(True)
@@ -68,7 +72,7 @@ class _Pipes(asyncio.Protocol):
         self.done.set()
 
     async def _finish(self) -> None:
-        """The door decides how long this may take."""
+        """Waits for the open replies and writes them out. The stdio door decides how long that may take."""
         await self.link.wait_answered()
         while not self.output.is_closing() and self.output.get_write_buffer_size():
             await asyncio.sleep(0.01)

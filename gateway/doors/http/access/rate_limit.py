@@ -1,4 +1,4 @@
-"""How often each caller may come, by the generic cell rate algorithm: one number for each."""
+"""Limits each caller's request rate, by the generic cell rate algorithm (one timestamp a caller)."""
 
 import math
 import time
@@ -8,16 +8,19 @@ from collections.abc import Callable
 MAX_CALLERS = 16_384
 
 
-class Rates:
+class RateLimiter:
     def __init__(self, per_second: float, burst: int, clock: Callable[[], float] = time.monotonic) -> None:
-        self._interval, self._credit, self._clock = 1 / per_second, (burst - 1) / per_second, clock
+        self._interval = 1 / per_second
+        self._burst_seconds = (burst - 1) / per_second
+        self._clock = clock
         self._due: OrderedDict[str, float] = OrderedDict()
 
     def wait(self, caller: str) -> int:
-        """Zero, and the request is counted. Or the seconds until it would be."""
+        """Counts a request and returns 0, or returns the seconds until one would be allowed."""
         now = self._clock()
         due = max(self._due.get(caller, now), now)
-        if (early := due - self._credit - now) > 1e-9:
+        early = due - self._burst_seconds - now
+        if early > 1e-9:
             return math.ceil(early)
         self._due[caller] = due + self._interval
         self._due.move_to_end(caller)
