@@ -1,4 +1,19 @@
-"""What an action means, and whether a policy allows it."""
+"""Works out what a call would do, and whether a policy allows it.
+
+A call takes three steps, each in its own folder:
+
+1. `actions/` reduces a *call* to an *action*: its *effects* (read, write, send, …) on canonical targets.
+2. `matching/` compares the action and the session with the policy's patterns, and gives a set of *facts*.
+3. `asp/` solves the rules over those facts, and gives a *verdict*: allow, ask or deny.
+
+Only the first two look at strings and disks. The verdict is a pure function of the policy and the facts, so
+it can be replayed (`archive/`) and proved (`analysis/`).
+
+Around that path, `language/` loads policy files, `rego/` runs users' Rego, `schemas/` validates arguments,
+and `explanation/` words a refusal.
+
+Start with `call.py` for the types, then `Policy.reduce` and `Policy.decide` in `policy.py`.
+"""
 
 from typing import TYPE_CHECKING
 

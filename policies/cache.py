@@ -1,4 +1,4 @@
-"""Spares a short-lived process the slow steps of loading a policy: parsing YAML, and solving.
+"""A disk cache that spares short-lived processes the slow steps: parsing YAML, and solving.
 
 Each entry is the value of a pure function, filed under a digest of its whole input and of the code. Every
 load still reads the policy's files and resolves its paths, so no edit can leave an entry stale.

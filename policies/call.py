@@ -1,4 +1,4 @@
-"""What a door hands in, what it means, and what is decided about it."""
+"""The types on the path of a call: the call itself, its action and effects, and the decision about it."""
 
 from collections.abc import Mapping
 from typing import Any, Literal, get_args
@@ -19,7 +19,9 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 TARGET_KEYS: tuple[TargetKey, ...] = get_args(TargetKey)
 FINDING_KINDS: tuple[FindingKind, ...] = get_args(FindingKind)
 TREATMENTS: tuple[Treatment, ...] = get_args(Treatment)
+# Taint labels, which a session gains from what it has read.
 LABELS = ("untrusted", "private", "secret", "injected", "unscanned", "suspicious")
+# Properties of one call. `secret_leaving` is exfiltration; `chosen_by_prose` is a target from untrusted text.
 FLAGS = ("destructive", "unscanned", "secret_leaving", "chosen_by_prose", "unvouched", "unvetted")
 
 # `default` and the rules that name no method speak only for these.
@@ -87,13 +89,14 @@ class Action(Struct, frozen=True):
 
 
 class Hit(Struct, frozen=True):
-    """An effect that a rule caught, or with no rule, one that no allow covers."""
+    """An effect that a rule caught. With no rule, an effect that no allow covers."""
 
     rule: str | None
     effect: Effect
 
 
 class Decision(Struct, frozen=True):
+    """A verdict, with the rules and the facts that led to it."""
     verdict: Verdict
     rules: tuple[str, ...]  # empty when the default decided
     facts: tuple[str, ...] = ()

@@ -1,4 +1,4 @@
-"""What a caller's token says of it, as the `name=value` strings that `claim` matches."""
+"""Flattens the claims of a caller's token into the `name=value` strings that `claim` matches."""
 
 import json
 from collections.abc import Iterator, Mapping

@@ -1,4 +1,4 @@
-"""What a policy asks of a tool's arguments and results."""
+"""Finds a tool's contract (`validate` and `done_when`), and tests a result against it."""
 
 import functools
 import json

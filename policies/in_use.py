@@ -1,4 +1,4 @@
-"""The files that running gateways were started with, so that every gateway on the home guards them.
+"""Tracks the files that running gateways were started with, so that every gateway guards them.
 
 Each process lists its own in a file that it keeps locked. However a process ends, it leaves no lock.
 """

@@ -1,4 +1,4 @@
-"""Which limits a call falls under, and how much it would take from each."""
+"""Finds the limits that a call falls under, and how much it would take from each."""
 
 import functools
 from collections.abc import Collection, Mapping
@@ -20,8 +20,8 @@ class Charge(Struct, frozen=True):
     amount: Decimal | None  # None if the call gives no usable amount
 
 
-class Tariff:
-    """Each limit is solved as a deny rule, so that it applies exactly where such a rule would fire."""
+class LimitMatcher:
+    """Finds the limits on a call. Each is solved as a deny rule, so it applies just where one would fire."""
 
     def __init__(self, limits: Collection[Limit]) -> None:
         self._limits = {limit.id: limit for limit in limits}

@@ -32,7 +32,7 @@ from gatewright.policies.language.clients import catalogued_tool
 from gatewright.policies.language.loader import Loaded, load_rulebook
 from gatewright.policies.language.rules import Rulebook
 from gatewright.policies.language.sources import SHIPPED, PolicyError, Sources
-from gatewright.policies.limits import Charge, Tariff
+from gatewright.policies.limits import Charge, LimitMatcher
 from gatewright.policies.matching.facts import Facts, Matcher, asp_string
 from gatewright.policies.matching.globs import names_host
 from gatewright.policies.matching.patterns import Patterns
@@ -43,18 +43,19 @@ if TYPE_CHECKING:
     from gatewright.policies.asp.extensions import Extensions
     from gatewright.policies.rego.engines import Engines, Ids
 
-_AIMLESS = frozenset(map(Effect, KINDS))
+_UNTARGETED = frozenset(map(Effect, KINDS))  # the effects that name no target
 _FAILED = Decision("deny", ("gatewright/error",))
 
 
 class Policy:
+    """A loaded policy. `reduce` says what a call would do, and `decide` whether it may."""
     def __init__(self, reference: str, home: Path, sources: Sources | None = None) -> None:
         """Load a file, or a pack by name, or raise `PolicyError`. `home` is the gateway's own folder."""
         sources = sources or Sources()
         self._build(reference, home, sources, load_rulebook(reference, sources))
 
     def guarding_anew(self) -> "Policy":
-        """The same rules, whatever has become of their files, with the controls as they are now."""
+        """Returns the same rules with the controls as they are now. The files are not read again."""
         policy = object.__new__(Policy)
         policy._build(*self._origin)
         return policy
@@ -62,50 +63,59 @@ class Policy:
     def _build(self, reference: str, home: Path, sources: Sources, loaded: Loaded) -> None:
         self._origin = reference, home, sources, loaded
         controls = control_rules(home, sources.paths)
-        enforced, whole = (replace(book, rules=book.rules | controls) for book in loaded[:2])
+        # `whole` also holds the rules that are only observed.
+        enforced = replace(loaded.enforced, rules=loaded.enforced.rules | controls)
+        whole = replace(loaded.whole, rules=loaded.whole.rules | controls)
         self.loaded = loaded._replace(enforced=enforced, whole=whole)  # for this package's own tools
-        extensions = _extensions(whole, whole)
-        matches = whole.every_match()
-        self._file = None if sources.paths[0].is_relative_to(SHIPPED / "packs") else sources.paths[0]
         self._rulebook: Rulebook = whole
-        self._matcher = Matcher(matches, lists_did=extensions is not None and "did" in extensions.reads)
+        is_pack = sources.paths[0].is_relative_to(SHIPPED / "packs")
+        self._file = None if is_pack else sources.paths[0]
+
+        extensions = _extensions(whole, whole)
+        asp_reads = extensions.reads if extensions is not None else ()
+        matches = whole.every_match()
+        self._matcher = Matcher(matches, lists_did="did" in asp_reads)
         self._solver = _solver(whole, extensions)
         self._observer = None
-        sides: tuple[Side, Side | None] = (whole, extensions), None
-        if loaded.enforced is not loaded.whole:
+        if loaded.enforced is loaded.whole:
+            self.archive = document(sources, (whole, extensions), None)
+        else:
             self._observer = self._solver
-            sides = (enforced, _extensions(enforced, whole)), sides[0]
-            self._solver = _solver(*sides[0])
-        self.archive = document(sources, *sides)
+            enforced_extensions = _extensions(enforced, whole)
+            self._solver = _solver(enforced, enforced_extensions)
+            self.archive = document(sources, (enforced, enforced_extensions), (whole, extensions))
         if len(self.archive) > MAX_ARCHIVE_BYTES:
-            raise PolicyError(
-                f"{reference}: with all that it includes, it is over {MAX_ARCHIVE_BYTES >> 20} MiB"
-            )
+            raise PolicyError(f"{reference}: with all that it includes, it is over {MAX_ARCHIVE_BYTES >> 20} MiB")
         self.digest = digest_of(self.archive)
+
         self._rego = _engines(enforced, whole, home) if whole.rego else None
         self._treatments = Treatments(loaded.enforced, loaded.whole)
-        self._tariff = Tariff(enforced.limits.values()) if enforced.limits else None
+        self._limits = LimitMatcher(enforced.limits.values()) if enforced.limits else None
         self._validated = Contracts(enforced) if enforced.validate or enforced.contracts else None
         self._typed = Contracts(replace(enforced, validate=True)) if enforced.rego else None
         self._contracts = Contracts(whole) if whole.contracts else None
-        self.repins_tools, self.holds_tools = whole.changed_tools == "repin", enforced.holds_tools
-        limited = [match for limit in enforced.limits.values() for match in limit.when]
-        promised = [match for rule in whole.invariants.values() for match in (*rule.when, *rule.unless)]
-        self.reads_vetting = any("unvetted" in match.flag for match in (*matches, *limited, *promised)) or (
-            extensions is not None and "flag" in extensions.reads
-        )
-        self._methods = Patterns((regex, True) for match in (*matches, *limited) for regex in match.method)
-        self._tools = Patterns((regex, index) for index, (regex, _) in enumerate(whole.tools))
-        self._controls = Targets([m for rule in controls.values() for m in rule.when] if whole.tools else [])
+        # What happens when a tool's definition changes (a rug pull).
+        self.repins_tools = whole.changed_tools == "repin"
+        self.holds_tools = enforced.holds_tools
+
+        of_limits = [match for limit in enforced.limits.values() for match in limit.when]
+        of_invariants = [match for rule in whole.invariants.values() for match in (*rule.when, *rule.unless)]
+        tests_vetting = any("unvetted" in match.flag for match in (*matches, *of_limits, *of_invariants))
+        self.reads_vetting = tests_vetting or "flag" in asp_reads
         self._reads_arguments = any(match.args for match in matches)
-        self._decide_aimless = functools.lru_cache(maxsize=1024)(self._decide_by_name)
+        self._methods = Patterns((regex, True) for match in (*matches, *of_limits) for regex in match.method)
+        self._tools = Patterns((regex, index) for index, (regex, _) in enumerate(whole.tools))
+        of_controls = [match for rule in controls.values() for match in rule.when]
+        self._controls = Targets(of_controls if whole.tools else [])
+        self._decide_untargeted = functools.lru_cache(maxsize=1024)(self._decide_by_name)
         self.declared = functools.lru_cache(maxsize=1024)(self._find_declaration)
 
     def governs(self, method: str) -> bool:
+        """Whether the policy decides requests of this method."""
         return method in GOVERNED_METHODS or (bool(self._methods) and bool(self._methods.match(method)))
 
     def reduce(self, call: Call) -> Action:
-        """What the call would do. Raises `UndecidableError` for one past the limits."""
+        """Works out what the call would do. Raises `UndecidableError` for one past the limits."""
         if call.tool is None:
             return reduce_call(call, None)
         declared = self.declared(call.server, call.tool)
@@ -113,7 +123,9 @@ class Policy:
         undeclared = reduce_call(call, entry)
         if declared is None:
             return undeclared
-        action = reduce_call(call, declared if entry is None else declared.over(entry))
+        declaration = declared if entry is None else declared.over(entry)
+        action = reduce_call(call, declaration)
+        # A policy's own declaration must not hide an effect on the gateway's controls.
         hidden = reaching_controls(undeclared.effects, self._controls)
         trusted = bool(declared.returns) and "untrusted" not in declared.returns
         return replace(action, effects=tuple(dict.fromkeys([*action.effects, *hidden])), trusted=trusted)
@@ -125,7 +137,7 @@ class Policy:
         return bool(self._validated.of(call.server, call.tool).validate)
 
     def relies_on_types(self, call: Call) -> bool:
-        """Whether they must fit it if there is one. To Rego, `["prod"]` is simply not `"prod"`."""
+        """Whether Rego needs the arguments to fit their schema: to it, `["prod"]` is not `"prod"`."""
         if self._typed is None or call.tool is None:
             return False
         return bool(self._typed.of(call.server, call.tool).validate)
@@ -147,20 +159,23 @@ class Policy:
 
     def charges(self, action: Action, session: Session) -> Sequence[Charge]:
         """What the call would take from each limit that it falls under."""
-        return () if self._tariff is None else self._tariff.charges(action, session)
+        if self._limits is None:
+            return ()
+        return self._limits.charges(action, session)
 
     def decide(self, action: Action, session: Session, mask: Callable[[str], str] = str) -> Decision:
-        """Raises `UndecidableError` if the rules have no single answer.
+        """Gives the verdict on an action. Raises `UndecidableError` if the rules have no single answer.
 
         Rego may make its ids from the arguments, so they pass through `mask`.
         """
         if self._rego is not None and action.call.method in GOVERNED_METHODS:
             return self._decide(action, session, *self._rego.opinions(action, session, mask))
-        if self._reads_arguments or not _AIMLESS.issuperset(action.effects):
+        if self._reads_arguments or not _UNTARGETED.issuperset(action.effects):
             return self._decide(action, session)
         # With no argument and no target to look at, the same call always gets the same answer.
-        call, session = action.call, self._matcher.narrowed(session)
-        return self._decide_aimless(
+        call = action.call
+        session = self._matcher.narrowed(session)
+        return self._decide_untargeted(
             call.method, call.server, call.tool, action.effects, action.flags, session
         )
 
@@ -172,12 +187,12 @@ class Policy:
         return explain(action, decision, self._rulebook, self._file, mask)
 
     def treat(self, action: Action, session: Session, marks: Collection[Mark]) -> dict[Mark, Handling]:
-        """What becomes of each finding in what `action` brought back. Those to ignore are left out."""
+        """Says how to handle each finding in the action's result. Those to ignore are left out."""
         return self._treatments.of(action, session, marks)
 
     @staticmethod
     def exemption(call: Call, fingerprints: Collection[str]) -> str:
-        """The entry of `findings` that says that these are false alarms."""
+        """Returns the `findings` entry that would mark these findings as false alarms."""
         return exemption(call, fingerprints)
 
     def summary(self) -> dict[str, object]:
@@ -194,7 +209,10 @@ class Policy:
 
     def _find_declaration(self, server: str, tool: str) -> Declaration | None:
         found = self._tools.match(f"{server}/{tool}")
-        return self._rulebook.tools[min(found)][1] if found else None
+        if not found:
+            return None
+        _, declaration = self._rulebook.tools[min(found)]
+        return declaration
 
     def _decide(
         self, action: Action, session: Session, rego: "Ids" = (), observed: "Ids | None" = ()
@@ -219,17 +237,18 @@ class Policy:
         return self._decide(Action(Call(method, server, tool), effects, flags), session)
 
     def _with_rego(self, solver: Solving, facts: Facts, rego: "Ids") -> Decision:
-        """The solver hears only that there are ids. They then take the place of its word for them."""
+        """Solves with a placeholder such as `rego(deny)` for Rego's ids, then puts the ids in its place."""
         if not rego:
             return self._decision(solver, facts)
-        meant = {f"rego({verdict})": ids for verdict, ids in rego}
-        decision = self._decision(solver, facts._replace(atoms=(*facts.atoms, *meant)))
-        named = (f"rego({verdict},{asp_string(id)})" for verdict, ids in rego for id in ids)
-        obstacles = (id for word in decision.obstacles for id in (meant.get(word or "") or [word]))
+        ids_of = {f"rego({verdict})": ids for verdict, ids in rego}
+        decision = self._decision(solver, facts._replace(atoms=(*facts.atoms, *ids_of)))
+        rules = {id for rule in decision.rules for id in ids_of.get(rule, [rule])}
+        rego_facts = [f"rego({verdict},{asp_string(id)})" for verdict, ids in rego for id in ids]
+        obstacles = [id for rule in decision.obstacles for id in (ids_of.get(rule or "") or [rule])]
         return replace(
             decision,
-            rules=tuple(sorted({id for word in decision.rules for id in meant.get(word, [word])})),
-            facts=(*decision.facts, *named),
+            rules=tuple(sorted(rules)),
+            facts=(*decision.facts, *rego_facts),
             obstacles=tuple(dict.fromkeys(obstacles)),
         )
 
@@ -237,11 +256,14 @@ class Policy:
         answer = solver.solve(facts.atoms, len(facts.parts))
         if answer.verdict == "allow":
             return Decision("allow", answer.rules, facts.atoms)
+        # A part that needs an allow and has none is caught by the default, whose id is None.
         caught = [*answer.hits, *((None, part) for part in answer.wanting)]
         winners = set(answer.rules)
         caught.sort(key=lambda hit: hit[0] not in winners)
         hits = tuple(Hit(rule, effect) for rule, part in caught for effect in facts.parts[part - 1])
-        obstacles = (*answer.against, *([None] if answer.wanting else []))
+        obstacles: tuple[str | None, ...] = answer.against
+        if answer.wanting:
+            obstacles += (None,)
         return Decision(answer.verdict, answer.rules, facts.atoms, hits, obstacles=obstacles)
 
 

@@ -1,4 +1,4 @@
-"""What a policy does about a finding in something that a server said."""
+"""Chooses what to do about a finding in a result, such as a prompt injection or a secret."""
 
 import functools
 from collections.abc import Callable, Collection, Sequence

@@ -17,17 +17,27 @@ _PROBLEMS = {"required": "is required, and missing", "additionalProperties": "is
 
 
 def breach(policy: Policy, action: Action, pins: Pins) -> Refusal | None:
-    """`pins` supplies the definition of a tool that this process has not seen listed."""
-    demanded = policy.validates(call := action.call)
+    """Returns a refusal if the arguments do not fit the tool's schema.
+
+    `pins` supplies the definition of a tool that this process has not seen listed.
+    """
+    call = action.call
+    demanded = policy.validates(call)
     if not demanded and not policy.relies_on_types(call):
         return None
-    definition = call.definition or (pins.pinned(call.tool) if call.tool else None)
+    definition = call.definition
+    if not definition:
+        definition = pins.pinned(call.tool) if call.tool else None
     if definition is None:
-        demanded = demanded and built_in_tool(call.server, call.tool or "") is None  # its client checks those
-        return _unusable("the tool has not been listed. List the server's tools first") if demanded else None
-    if not isinstance(schema := definition.get("inputSchema"), dict | bool):
+        # A client checks the arguments of its own built-in tools.
+        if demanded and built_in_tool(call.server, call.tool or "") is None:
+            return _unusable("the tool has not been listed. List the server's tools first")
+        return None
+    schema = definition.get("inputSchema")
+    if not isinstance(schema, dict | bool):
         return _unusable("the tool's definition has none") if demanded else None
-    if (fault := _checker().first_fault(schema, call.arguments)) is None:
+    fault = _checker().first_fault(schema, call.arguments)
+    if fault is None:
         return None
     if fault.unusable:
         return _unusable(fault.unusable)
@@ -46,7 +56,7 @@ def _checker() -> "SchemaChecker":
 
 
 def _place(fault: "SchemaFault", call: Call) -> str:
-    """As a selector. The names in it are the agent's own text, and may be secrets."""
+    """Writes the fault's place as a selector. Its names are the agent's text, so secrets are masked."""
     mask = CallMask(call.arguments, MAX_SOURCE_LENGTH)
     steps = [step if isinstance(step, int) else mask(step) for step in fault.place]
     parts = (f".{s}" if isinstance(s, str) and s.isidentifier() else f"[{json.dumps(s)}]" for s in steps)

@@ -1,4 +1,4 @@
-"""Every string in a call's arguments, wherever it sits."""
+"""Lists every string in a call's arguments, however deeply it is nested."""
 
 import functools
 import json
@@ -10,7 +10,7 @@ from gatewright.policies.actions.selectors import Place
 from gatewright.policies.call import UndecidableError
 
 MAX_STRINGS = 100_000
-MAX_PLACE_LENGTH = 32  # no selector needs more, and JSON in a string can nest without limit
+MAX_PLACE_DEPTH = 32  # no selector needs more, and JSON in a string can nest without limit
 
 _TEXTUAL = (str, dict, list)  # what is, or can hold, a string
 _JSON = re.compile(r"\s*[\[{]")
@@ -24,13 +24,14 @@ class Argument(NamedTuple):
 
 
 def strings(arguments: Mapping[str, Any], is_content: Callable[[Argument], bool]) -> list[Argument]:
-    """Values, keys, and the insides of JSON in a string that is not content, which some servers unpack."""
+    """Lists values and keys. JSON inside a string is searched too, since some servers unpack it."""
     found: list[Argument] = []
     pending: list[tuple[Place, str, Any]] = [((), "", arguments)]
     for place, name, value in pending:
-        above = place[:MAX_PLACE_LENGTH]
+        above = place[:MAX_PLACE_DEPTH]
         if isinstance(value, str):
-            found.append(argument := Argument(place, name, value))
+            argument = Argument(place, name, value)
+            found.append(argument)
             if _JSON.match(value) and not is_content(argument):
                 pending.append((place, name, _unpack(value)))
         elif isinstance(value, list):

@@ -1,4 +1,4 @@
-"""The arguments of clients' built-in tools that are small languages: patches, globs, and links in prose."""
+"""Reads the patches, globs and prompts that clients' built-in tools take as arguments."""
 
 import os
 import re
@@ -17,17 +17,22 @@ Texts = Sequence[str | None]
 
 
 def read_patch(effects: Effects, patches: Texts) -> None:
-    """The format of `apply_patch`. A line that could be a header counts as one, wherever it stands."""
+    """Reads the format of `apply_patch`. A line that could be a header counts as one, wherever it is."""
     header = re.compile(r"\s*\*\*\* (add file|update file|delete file|move to):(.*)", re.IGNORECASE)
-    source, is_understood = None, False
-    for line in (line for patch in patches for line in (patch or "").split("\n")):
-        if not (found := header.fullmatch(line)) or not (path := found[2].strip()):
+    source = None
+    is_understood = False
+    lines = [line for patch in patches for line in (patch or "").split("\n")]
+    for found in filter(None, map(header.fullmatch, lines)):
+        verb = found[1].lower()
+        path = found[2].strip()
+        if not path:
             continue
-        verb, is_understood = found[1].lower(), True
+        is_understood = True
         # One file that is named in a patch is as ordinary as `rm FILE`, and so is not `destructive`.
         effects.file("delete" if verb == "delete file" else "write", path)
         if verb == "update file":
-            effects.file("read", source := path)
+            source = path
+            effects.file("read", path)
         elif verb == "move to" and source:
             effects.file("delete", source)
     if not is_understood or None in patches:
@@ -35,6 +40,7 @@ def read_patch(effects: Effects, patches: Texts) -> None:
 
 
 def read_links(effects: Effects, prompts: Texts) -> None:
+    """Reads a prompt whose URLs the tool fetches."""
     words = [word for prompt in prompts for word in re.split(r"[\s\ufeff]", prompt or "") if "://" in word]
     fetched = [effects.target("fetch", word) for word in dict.fromkeys(words)]
     if not fetched or not all(fetched) or None in prompts:
@@ -42,7 +48,7 @@ def read_links(effects: Effects, prompts: Texts) -> None:
 
 
 def read_search(effects: Effects, folders: Texts, patterns: Texts = ()) -> None:
-    """The contents of the files beneath a folder, as `grep -r` reads them."""
+    """Reads a search of the contents of the files beneath a folder, like `grep -r`."""
     walk = _Walk()
     for folder in _folders(effects, folders):
         effects.file("read", folder, tree=True)
@@ -55,7 +61,7 @@ def read_search(effects: Effects, folders: Texts, patterns: Texts = ()) -> None:
 
 
 def read_listing(effects: Effects, folders: Texts, patterns: Texts = ()) -> None:
-    """Only their names."""
+    """Reads a listing of a folder, which shows names but no contents."""
     for folder in _folders(effects, folders):
         effects.file("read", folder)
         for pattern in _patterns(patterns):
@@ -63,9 +69,10 @@ def read_listing(effects: Effects, folders: Texts, patterns: Texts = ()) -> None
 
 
 def read_removal(effects: Effects, paths: Texts) -> None:
-    """One file is as ordinary as `rm FILE`. A folder may go with all that is in it."""
+    """Reads a deletion. One file is as ordinary as `rm FILE`; a folder is destructive."""
     before = set(effects.found)
-    if not paths or not all([path and effects.file("delete", path, tree=True) for path in paths]):  # noqa: C419
+    added = [path and effects.file("delete", path, tree=True) for path in paths]
+    if not added or not all(added):
         effects.add(Effect("delete", unknown="the file"))
     if any(not effect.path or os.path.isdir(effect.path) for effect in effects.found.keys() - before):
         effects.flags.add("destructive")
@@ -112,7 +119,7 @@ def _named(effects: Effects, folder: str, pattern: str, walk: "_Walk") -> list[s
 
 
 class _Walk:
-    """Not `glob.iglob`, which cannot be stopped while it finds nothing, as among links that form a loop."""
+    """Expands globs within a budget. `glob.iglob` cannot be stopped while it finds nothing."""
 
     def __init__(self) -> None:
         self.steps_left = MAX_STEPS
@@ -126,13 +133,15 @@ class _Walk:
             path, depth = pending.pop()
             self.steps_left -= 1
             if depth == len(segments):
-                yield from [path] if os.path.lexists(path) else []
+                if os.path.lexists(path):
+                    yield path
                 continue
-            names = [segment := segments[depth]]
+            segment = segments[depth]
+            names = [segment]
             if re.search(r"[*?\[]", segment):
-                names = [
-                    n for n in matching(self._listing(path), segment) if n[0] != "." or segment[0] == "."
-                ]
+                names = matching(self._listing(path), segment)
+                if not segment.startswith("."):
+                    names = [name for name in names if not name.startswith(".")]
             pending += [(os.path.join(path, name), depth + 1) for name in names]
 
     def _listing(self, folder: str) -> list[str]:
@@ -145,7 +154,8 @@ class _Walk:
 
 
 def _alternatives(pattern: str) -> list[str]:
-    done, pending = [], [pattern]
+    done = []
+    pending = [pattern]
     for each in pending:
         if len(pending) > MAX_MATCHES or len(each) > MAX_PATTERN_LENGTH:
             raise UndecidableError("a file pattern is too long, or has too many alternatives")

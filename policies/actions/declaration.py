@@ -10,9 +10,11 @@ from gatewright.policies.actions.selectors import Selector
 from gatewright.policies.call import Kind
 
 Source = Selector | str  # where a target comes from: the arguments, or the declaration itself
+ReaderInputs = tuple[tuple[Selector, ...], ...]  # for each parameter of a reader, where its texts are
 
 
 class Declaration(Struct, frozen=True):
+    """Where a tool's targets are among its arguments, and the labels that its result brings."""
     effects: tuple[tuple[Kind, tuple[Source, ...]], ...] | None = None
     move: tuple[Selector, Selector] | None = None
     shell: Selector | None = None
@@ -21,9 +23,7 @@ class Declaration(Struct, frozen=True):
     folder: Selector | None = None
     content: tuple[Selector, ...] = ()
     returns: frozenset[str] = frozenset()
-    readers: tuple[
-        tuple[str, tuple[tuple[Selector, ...], ...]], ...
-    ] = ()  # of `built_ins.py`, with their inputs
+    readers: tuple[tuple[str, ReaderInputs], ...] = ()  # by their names in `built_ins.py`
 
     @property
     def has_effects(self) -> bool:

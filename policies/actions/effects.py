@@ -21,14 +21,16 @@ _WRAPPERS = re.compile(r"^\s*(?:view-source:|jar:|blob:)+", re.IGNORECASE)
 
 
 class Effects:
+    """The effects and flags found so far. A method that returns a bool says whether it found a target."""
     def __init__(self, folders: tuple[str, ...], named: Collection[str], *, declared: bool) -> None:
         """`folders` are the server's. `named` are the working folders that the call itself gives.
 
         Unless the tool is `declared` to work in those, it may as well ignore them.
         """
         self._lookups = 0
-        self._server_folders, self._named = folders, named
-        own = tuple(file.path for text in named for file in self._files(text, folders)) if named else ()
+        self._server_folders = folders
+        self._named = named
+        own = tuple(file.path for text in named for file in self._files(text, folders))
         self._own_folders = own if declared else ()
         self.folders = own + folders
         self.found: dict[Effect, None] = {}  # a set that keeps its order
@@ -52,7 +54,8 @@ class Effects:
             self.launched(text.split())
             return self.command(text.split())
         on_disk: Kind = "read" if kind == "fetch" else kind
-        if (url := urls.tidy(text)).lstrip()[:5].lower() == "file:":
+        url = urls.tidy(text)
+        if url.lstrip()[:5].lower() == "file:":
             return self.file(on_disk, url, tree=kind == "delete")
         if kind == "fetch" or urls.is_url(url):
             if kind in FILE_KINDS and self.url_could_be_path(text):
@@ -67,10 +70,11 @@ class Effects:
         return "/.." in text or paths.starts_in(text, self.folders)
 
     def file(self, kind: Kind, text: str, *, tree: bool = False) -> bool:
-        own = self._own_folders if text not in self._named else ()
-        folders = self._server_folders if text in self._named else own or self.folders
-        files = self.file_in(kind, text, folders, tree=tree)
-        if own:
+        """Adds `kind` on a path. With `tree`, it reaches all that is beneath the path too."""
+        if text in self._named:  # a working folder is not relative to itself
+            return bool(self.file_in(kind, text, self._server_folders, tree=tree))
+        files = self.file_in(kind, text, self._own_folders or self.folders, tree=tree)
+        if self._own_folders:
             self.guess_file(text, [kind], folders=self._server_folders)
         return bool(files)
 
@@ -78,18 +82,19 @@ class Effects:
         """Add `kind` on what `text` names from any of `folders`, and give the paths."""
         files = self._files(text, folders)
         # Of several readings, a read can only succeed on one that exists.
-        present = [f for f in files if os.path.lexists(f.path)] if kind == "read" and len(files) > 1 else []
+        present = []
+        if kind == "read" and len(files) > 1:
+            present = [file for file in files if os.path.lexists(file.path)]
         for file in files:
-            self.add(
-                Effect(kind, file.path, file.aliases, tree, guessed=bool(present) and file not in present)
-            )
+            guessed = bool(present) and file not in present
+            self.add(Effect(kind, file.path, file.aliases, tree, guessed=guessed))
         return [file.path for file in files]
 
     def starting_folders(self) -> tuple[str, ...]:
         return self._own_folders or self.folders or (os.getcwd(),)
 
     def working_folders(self) -> list[str]:
-        """The server's, since a call could name any. Starting in `/` or at home does not make it one."""
+        """The project's folders. Only the server's count, and none that is the home folder or above it."""
         home = os.path.realpath(os.path.expanduser("~")) + "/"
         real = map(os.path.realpath, self._server_folders)
         return [folder for folder in real if not home.startswith(folder.rstrip("/") + "/")]
@@ -110,7 +115,8 @@ class Effects:
         if len(text) > MAX_RECIPIENTS_LENGTH:
             raise UndecidableError(f"the recipients take more than {MAX_RECIPIENTS_LENGTH:,} characters")
         names = []
-        for piece in re.split(r"[,;\n]", re.sub(r'"[^"@]*"\s*<', "<", text)):
+        without_display_names = re.sub(r'"[^"@]*"\s*<', "<", text)
+        for piece in re.split(r"[,;\n]", without_display_names):
             addresses = _MAIL_ADDRESS.findall(re.sub(r"(?i)\bmailto:", "", piece))
             names += addresses or [piece.strip()]
             # Mail servers differ about who `a@b@c` or `"a"@b c@d` is. A leading @ is a handle.
@@ -126,7 +132,7 @@ class Effects:
         return bool(words)
 
     def launched(self, words: Sequence[str]) -> None:
-        """Whatever launcher `words` belong to, it may run Gatewright from any of them on."""
+        """Guesses a run of Gatewright wherever one of the words names it, behind any launcher."""
         for index, word in enumerate(words):
             if "gatew" in word and _OWN_PROGRAM.fullmatch(word[-256:]):
                 rest = words[index + 1 : index + 33]  # room for every option before `--login`
@@ -135,11 +141,13 @@ class Effects:
     def guess_file(
         self, text: str, kinds: Sequence[Kind], *, folders: tuple[str, ...] = (), mere_word: bool = False
     ) -> None:
+        """Adds guessed effects on the files that `text` could name, unless they are already certain."""
         if text.startswith("-") and "=" in text:
             self.guess_file(text.partition("=")[2].lstrip("-"), kinds, folders=folders)
         for path, aliases in self._files(text, folders or self.folders):
             for kind in kinds:
-                if Effect(kind, path, aliases, tree := kind == "delete") not in self.found:
+                tree = kind == "delete"
+                if Effect(kind, path, aliases, tree) not in self.found:
                     self.add(Effect(kind, path, aliases, tree, guessed=True, mere_word=mere_word))
 
     def _files(self, text: str, folders: tuple[str, ...]) -> list[paths.File]:

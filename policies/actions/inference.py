@@ -1,4 +1,4 @@
-"""Effects of a tool that nobody declared, from its name, its schema and its arguments."""
+"""Infers the effects of an undeclared tool from its name, its schema and its arguments."""
 
 import functools
 import re
@@ -68,7 +68,6 @@ _ROLES: dict[str, Role] = _table({
     "sql": "sql",
 })  # fmt: skip
 _FORMATS: dict[str, Role] = _table({"url": "uri url", "path": "path file-path directory-path"})
-_READ: list[Kind] = ["read"]
 _OUTPUT = frozenset({"dest", "destination", "dst", "output", "out", "save"})
 _NEW_PLACE = _OUTPUT | {"new", "to", "target"}
 _INPUT = frozenset({"source", "src", "from", "input", "template", "attachment", "attachments"})
@@ -79,19 +78,24 @@ _SUFFIXES = frozenset({"name", "names", "str", "string"})
 
 
 def argument_role(name: str) -> Role | None:
+    """What an argument of this name usually holds, if its name says."""
     return _named_role(name[:128])
 
 
 @functools.lru_cache(maxsize=4096)
 def _named_role(name: str) -> Role | None:
-    if len(parts := name_words(name)) > 1 and parts[-1] in _SUFFIXES and _ROLES.get(parts[-2]) == "path":
+    words = name_words(name)
+    if not words:
+        return None
+    if len(words) > 1 and words[-1] in _SUFFIXES and _ROLES.get(words[-2]) == "path":  # `file_name`
         return "path"
-    return _ROLES.get(parts[-1]) if parts else None
+    return _ROLES.get(words[-1])
 
 
 def names_working_folder(argument: Argument) -> bool:
     """Whether the call's other paths may be relative to this one."""
-    if (named := argument_role(argument.name)) == "folder":
+    named = argument_role(argument.name)
+    if named == "folder":
         return True
     return named in ("path", None) and len(argument.place) == 1 and name_words(argument.name)[-1:] in _BASES
 
@@ -99,18 +103,20 @@ def names_working_folder(argument: Argument) -> bool:
 def infer(call: Call, arguments: Sequence[Argument], effects: Effects) -> list[Argument]:
     """Add the effects that can be inferred, and give back the arguments that played no part."""
     acts = _acts(call.tool or "")
-    acts |= _hinted(acts, _member(call.definition, "annotations"))
+    acts |= _hinted_acts(acts, _member(call.definition, "annotations"))
     properties = _member(_member(call.definition, "inputSchema"), "properties")
-    unused = [a for a in arguments if not _apply(a, _role(a, properties), acts, effects)]
+    unused = []
+    for argument in arguments:
+        if not _add_argument(argument, _role(argument, properties), acts, effects):
+            unused.append(argument)
     if len(arguments) > 1 and effects.kinds() & {"opaque", "exec"}:
         reduce_argv(_argv(arguments), effects)
     if "move" in acts:  # whichever argument names the thing that is moved, all that is inside goes too
         for argument in unused:
-            if argument_role(argument.name) != "content" and paths.could_be_path(
-                argument.text, effects.folders
-            ):
+            is_content = argument_role(argument.name) == "content"
+            if not is_content and paths.could_be_path(argument.text, effects.folders):
                 effects.guess_file(argument.text, ["delete"], mere_word=argument.text.isidentifier())
-    _cover(acts, effects)
+    _add_untargeted(acts, effects)
     return unused
 
 
@@ -121,22 +127,20 @@ def infer_from_name(call: Call) -> Action | None:
         if not _is_inert(name):
             return None
         if isinstance(value, str):
-            if (
-                not _PROSE.match(value)
-                or paths.could_be_path(value, call.folders)
-                or "format" in _member(properties, name)
-            ):
+            is_prose = _PROSE.match(value) and not paths.could_be_path(value, call.folders)
+            if not is_prose or "format" in _member(properties, name):
                 return None
         elif value is not None and not isinstance(value, (int, float)):
             return None
     acts = _acts(call.tool or "")
     if annotations := _member(call.definition, "annotations"):
-        acts |= _hinted(acts, annotations)
+        acts |= _hinted_acts(acts, annotations)
     return Action(call, *_without_targets(acts))
 
 
 @functools.lru_cache(maxsize=4096)
 def _is_inert(name: str) -> bool:
+    """Whether an argument of this name plays no part in inference."""
     plays_a_part = argument_role(name) not in (None, "content") or name_words(name)[-1:] in (*_BASES, *_ARGV)
     return name.isidentifier() and not plays_a_part
 
@@ -144,11 +148,11 @@ def _is_inert(name: str) -> bool:
 @functools.lru_cache(maxsize=256)
 def _without_targets(acts: frozenset[Act]) -> tuple[tuple[Effect, ...], frozenset[str]]:
     effects = Effects((), (), declared=False)
-    _cover(acts, effects)
+    _add_untargeted(acts, effects)
     return tuple(effects.found), frozenset(effects.flags)
 
 
-def _cover(acts: frozenset[Act], effects: Effects) -> None:
+def _add_untargeted(acts: frozenset[Act], effects: Effects) -> None:
     """Add each act that no argument gave a target."""
     covered = effects.kinds()
     for act in sorted(acts):
@@ -168,6 +172,7 @@ def _argv(arguments: Sequence[Argument]) -> list[str]:
 
 @functools.lru_cache(maxsize=1024)
 def _acts(tool: str) -> frozenset[Act]:
+    """What the verbs in a tool's name say that it does."""
     parts = name_words(tool)
     acts: set[Act] = set()
     for before, word in zip(("", *parts), parts, strict=False):
@@ -183,8 +188,8 @@ def _acts(tool: str) -> frozenset[Act]:
     return frozenset(acts or {"opaque"})
 
 
-def _hinted(acts: frozenset[Act], annotations: Mapping[str, Any]) -> set[Act]:
-    """A server's word is taken only where it makes its tool look more dangerous."""
+def _hinted_acts(acts: frozenset[Act], annotations: Mapping[str, Any]) -> set[Act]:
+    """What a server's annotations add. They count only where they make the tool look more dangerous."""
     hinted: set[Act] = set()
     # Of a tool that writes, "destructive" says only that it overwrites, and every shell says it of itself.
     if annotations.get("destructiveHint") is True and not acts & {"write", "move", "copy"}:
@@ -197,8 +202,10 @@ def _hinted(acts: frozenset[Act], annotations: Mapping[str, Any]) -> set[Act]:
 
 
 def _role(argument: Argument, properties: Mapping[str, Any]) -> Role | None:
-    declared = _member(properties, argument.name).get("format")
-    named = (_FORMATS.get(declared) if isinstance(declared, str) else None) or argument_role(argument.name)
+    named = argument_role(argument.name)
+    schema_format = _member(properties, argument.name).get("format")
+    if isinstance(schema_format, str):
+        named = _FORMATS.get(schema_format, named)
     if named in ("content", "shell", "sql", "folder"):
         return named
     if urls.is_url(argument.text):
@@ -208,7 +215,8 @@ def _role(argument: Argument, properties: Mapping[str, Any]) -> Role | None:
     return named
 
 
-def _apply(argument: Argument, role: Role | None, acts: frozenset[Act], effects: Effects) -> bool:
+def _add_argument(argument: Argument, role: Role | None, acts: frozenset[Act], effects: Effects) -> bool:
+    """Adds an argument's effects. Returns True if that accounts for it, so that it needs no guess."""
     text = argument.text
     outward: list[Kind] = [kind for kind in ("send", "pay", "admin") if kind in acts]
     transfers = "move" in acts or "copy" in acts
@@ -231,20 +239,24 @@ def _apply(argument: Argument, role: Role | None, acts: frozenset[Act], effects:
         case "source" | "destination" if not transfers and not paths.is_anchored(text):
             pass
         case "path" | "source" | "destination" | "recipient" | "url" if text:
-            return _apply_path(argument, acts, effects)
+            return _add_path(argument, acts, effects)
     return False
 
 
-def _apply_path(argument: Argument, acts: frozenset[Act], effects: Effects) -> bool:
+def _add_path(argument: Argument, acts: frozenset[Act], effects: Effects) -> bool:
     kinds: set[Kind] = {kind for kind in (*FILE_KINDS, "opaque") if kind in acts}
     transfers = "move" in acts or "copy" in acts
-    if (_NEW_PLACE if transfers else _OUTPUT).intersection(name_words(argument.name)):
+    words = name_words(argument.name)
+    output_words = _NEW_PLACE if transfers else _OUTPUT
+    if output_words.intersection(words):
         kinds.add("write")
     elif transfers:
         kinds |= FILE_KINDS if "move" in acts else {"read"}
-    if _INPUT.intersection(name_words(argument.name)):
+    if _INPUT.intersection(words):
         kinds.add("read")
-    added = [effects.file(k, argument.text, tree=transfers or k == "delete") for k in sorted(kinds) or _READ]
+    if not kinds:
+        kinds.add("read")
+    added = [effects.file(kind, argument.text, tree=transfers or kind == "delete") for kind in sorted(kinds)]
     return all(added)
 
 

@@ -1,4 +1,4 @@
-"""Every file that a string could name.
+"""Resolves a string to every file that it could name.
 
 Servers differ in how they read a path: some expand `~` or variables, some strip quotes, some collapse
 `..` before they follow links and some after. We cannot know which, so we take every reading.
@@ -15,7 +15,7 @@ from urllib.parse import unquote
 from gatewright.policies.call import UndecidableError
 
 MAX_LENGTH = 4096  # no system call takes a longer path
-MAX_HOPS = 40  # where the kernel gives up too
+MAX_LINK_HOPS = 40  # where the kernel gives up too
 
 _ANCHORED = re.compile(r"""[\s"']*(?:/|~|\.\.?(?:/|$)|\$\{?\w+\}?/|file:)""", re.IGNORECASE)
 _FILE_URL = re.compile(r"file:(?://[^/]*)?(.*)", re.IGNORECASE | re.DOTALL)
@@ -27,6 +27,7 @@ _PADDING = " \t\r\n\"'"
 
 
 class File(NamedTuple):
+    """A resolved path, and the links by which it was reached."""
     path: str
     aliases: tuple[str, ...]
 
@@ -50,7 +51,8 @@ def files(text: str, folders: Sequence[str]) -> list[File]:
     """The distinct files that `text` could name for a server working in `folders`."""
     found: dict[str, set[str]] = {}
     for reading in _readings(text, folders):
-        for folder in ["/"] if reading.startswith("/") else folders:
+        bases = ["/"] if reading.startswith("/") else folders
+        for folder in bases:
             for path, aliases in _resolve(os.path.join(folder, reading)):
                 found.setdefault(path, set()).update(aliases)
     return [File(path, tuple(sorted(aliases - {path}))) for path, aliases in found.items()]
@@ -66,6 +68,7 @@ def _climbs(text: str) -> bool:
 
 
 def _readings(text: str, folders: Sequence[str]) -> set[str]:
+    """The paths that different servers could make of `text`, before links are followed."""
     if _PLAIN.fullmatch(text):  # most are, and need none of what follows
         return {text}
     readings: set[str] = set()
@@ -98,24 +101,28 @@ def _expansions(text: str) -> Iterator[str]:
     elif text.startswith(("~", "$")):
         # Not `expandvars`, whose time grows with the square of the text.
         expanded = _VARIABLE.sub(lambda m: os.environ.get(m[1] or m[2], m[0]), text, count=64)
-        if (expanded := expand_home(expanded)).startswith("/"):
+        expanded = expand_home(expanded)
+        if expanded.startswith("/"):
             yield expanded
 
 
 def _resolve(path: str) -> Iterator[tuple[str, set[str]]]:
     collapsed = "/" + os.path.normpath(path).lstrip("/")
-    for spelling in {collapsed, path if "/.." in path else collapsed}:
+    spellings = {collapsed, path} if "/.." in path else {collapsed}
+    for spelling in spellings:
         # A server that resolves a path itself is not held to `MAX_LENGTH` until it has done so.
         links: set[str] = set()
-        if len(resolved := _follow(spelling, links)) <= MAX_LENGTH:
+        resolved = _follow_links(spelling, links)
+        if len(resolved) <= MAX_LENGTH:
             yield resolved, links
 
 
-def _follow(path: str, links: set[str]) -> str:
-    """Like `realpath`, but noting each name that the file goes by on the way."""
-    resolved, pending = "", path.split("/")[::-1]
+def _follow_links(path: str, links: set[str]) -> str:
+    """Like `realpath`, but adds to `links` each name that the file has on the way."""
+    resolved = ""
+    pending = path.split("/")[::-1]
     absent: list[str] = []  # the names from the first that does not exist: none of them can be a link
-    hops = looks = 0
+    hops = lookups = 0
     while pending:
         name = pending.pop()
         if name in ("", "."):
@@ -127,10 +134,11 @@ def _follow(path: str, links: set[str]) -> str:
         elif absent:
             absent.append(name)
         else:
-            step, looks = f"{resolved}/{name}", looks + 1
-            if looks > MAX_LENGTH or (hops > MAX_HOPS and len(path) > MAX_LENGTH):
+            step = f"{resolved}/{name}"
+            lookups += 1
+            if lookups > MAX_LENGTH or (hops > MAX_LINK_HOPS and len(path) > MAX_LENGTH):
                 raise UndecidableError("an argument is too winding a path to follow")
-            if hops > MAX_HOPS:
+            if hops > MAX_LINK_HOPS:
                 return os.path.realpath(path)  # a loop, or a chain that only such a server gets through
             try:
                 destination = os.readlink(step)

@@ -23,42 +23,48 @@ _IN_REVISION = re.compile(r"(?::\d|[\w./@^~{}-]*):(?P<path>[^\n:]+)")  # git's H
 
 
 def reduce_call(call: Call, declaration: Declaration | None) -> Action:
+    """Works out a call's effects. Raises `UndecidableError` for a call that is past the limits."""
     if len(call.tool or call.method) > MAX_NAME_LENGTH:
         raise UndecidableError(f"the name is longer than {MAX_NAME_LENGTH} characters")
-    if declaration is None and call.tool is not None and (action := infer_from_name(call)):
-        return action
-    content = declaration.content if declaration else ()
-    arguments = strings(
-        call.arguments,
-        lambda a: argument_role(a.name) == "content" or any(s.covers(a.place) for s in content),
-    )
-    declared = declaration is not None and declaration.folder is not None
-    effects = Effects(call.folders, _named_folders(call, declaration, arguments), declared=declared)
+    if declaration is None and call.tool is not None:
+        action = infer_from_name(call)
+        if action is not None:
+            return action
+
+    arguments = strings(call.arguments, lambda argument: _is_content(argument, declaration))
+    declares_folder = declaration is not None and declaration.folder is not None
+    effects = Effects(call.folders, _named_folders(call, declaration, arguments), declared=declares_folder)
     if declaration is not None:
-        arguments = _unexplained(declaration, call, arguments)
+        arguments = _undeclared_arguments(declaration, call, arguments)
+
     if declaration is not None and declaration.has_effects:
-        _apply(declaration, call.arguments, effects)
+        _add_declared(declaration, call.arguments, effects)
     elif call.tool is not None:
         arguments = infer(call, arguments, effects)
     elif call.method.startswith("resources/"):
         _read_resource(call.arguments.get("uri"), effects)
     elif call.method == "prompts/get":
         effects.add(Effect("read"))
-    _guess(arguments, effects)
+    _add_guesses(arguments, effects)
+
+    found = tuple(effects.found)
+    flags = frozenset(effects.flags)
     if declaration is None:
-        return Action(call, tuple(effects.found), frozenset(effects.flags), spellings=effects.spellings)
-    fixed = frozenset(
-        s.lower() for _, sources in declaration.effects or () for s in sources if isinstance(s, str)
-    )
-    return Action(
-        call,
-        tuple(effects.found),
-        frozenset(effects.flags),
-        declaration.returns,
-        False,
-        fixed,
-        effects.spellings,
-    )
+        return Action(call, found, flags, spellings=effects.spellings)
+    fixed = _fixed_targets(declaration)
+    return Action(call, found, flags, declaration.returns, fixed=fixed, spellings=effects.spellings)
+
+
+def _is_content(argument: Argument, declaration: Declaration | None) -> bool:
+    if argument_role(argument.name) == "content":
+        return True
+    return declaration is not None and any(selector.covers(argument.place) for selector in declaration.content)
+
+
+def _fixed_targets(declaration: Declaration) -> frozenset[str]:
+    """The targets that the declaration spells out, which the agent did not choose."""
+    sources = [source for _, of_kind in declaration.effects or () for source in of_kind]
+    return frozenset(source.lower() for source in sources if isinstance(source, str))
 
 
 def _named_folders(call: Call, declaration: Declaration | None, arguments: Sequence[Argument]) -> list[str]:
@@ -71,64 +77,81 @@ def _named_folders(call: Call, declaration: Declaration | None, arguments: Seque
     return named
 
 
-def _unexplained(declaration: Declaration, call: Call, arguments: list[Argument]) -> list[Argument]:
+def _undeclared_arguments(declaration: Declaration, call: Call, arguments: list[Argument]) -> list[Argument]:
     """The arguments that are declared neither as a path nor as content."""
-    of_paths = [s for kind, sources in declaration.effects or () if kind in FILE_KINDS for s in sources]
-    taken = [(s, set(_texts([s], call.arguments))) for s in of_paths if isinstance(s, Selector)]
-    return [
-        argument
-        for argument in arguments
-        if not any(selector.covers(argument.place) for selector in declaration.content)
-        and not any(argument.text in texts and selector.covers(argument.place) for selector, texts in taken)
-    ]
-
-
-def _apply(declaration: Declaration, arguments: Mapping[str, Any], effects: Effects) -> None:
+    path_selectors: list[Selector] = []
     for kind, sources in declaration.effects or ():
-        usable = [text is not None and effects.target(kind, text) for text in _texts(sources, arguments)]
-        if not sources:
-            effects.add(Effect(kind))
-        elif not usable or not all(usable):
-            effects.add(_unknown(kind, *sources))
-        if kind == "delete":
-            effects.flags.add("destructive")
-        elif kind == "exec":
-            _join_words(sources, arguments, effects)
+        if kind in FILE_KINDS:
+            path_selectors += [source for source in sources if isinstance(source, Selector)]
+    selected = [(selector, set(_texts([selector], call.arguments))) for selector in path_selectors]
+
+    def is_declared(argument: Argument) -> bool:
+        if any(selector.covers(argument.place) for selector in declaration.content):
+            return True
+        return any(argument.text in texts and selector.covers(argument.place) for selector, texts in selected)
+
+    return [argument for argument in arguments if not is_declared(argument)]
+
+
+def _add_declared(declaration: Declaration, arguments: Mapping[str, Any], effects: Effects) -> None:
+    for kind, sources in declaration.effects or ():
+        _add_targets(kind, sources, arguments, effects)
     if declaration.move is not None:
-        origins, destinations = (list(_texts([end], arguments)) or [None] for end in declaration.move)
-        if not effects.move(origins, destinations):
+        origin, destination = declaration.move
+        if not effects.move(_required_texts(origin, arguments), _required_texts(destination, arguments)):
             for kind in ("read", "write", "delete"):
-                effects.add(_unknown(kind, *declaration.move))
+                effects.add(_unknown(kind, origin, destination))
     if declaration.shell is not None:
-        for script in list(_texts([declaration.shell], arguments)) or [None]:
+        for script in _required_texts(declaration.shell, arguments):
             if script is None:
                 effects.add(_unknown("exec", declaration.shell))
             reduce_shell(script or "", effects)
-        _join_words([declaration.shell], arguments, effects)
+        _reduce_as_argv([declaration.shell], arguments, effects)
     for name, inputs in declaration.readers:
-        READERS[name](effects, *(list(_texts(selectors, arguments)) for selectors in inputs))
+        texts = [list(_texts(selectors, arguments)) for selectors in inputs]
+        READERS[name](effects, *texts)
     if declaration.sql is not None:
-        for statement in list(_texts([declaration.sql], arguments)) or [None]:
+        for statement in _required_texts(declaration.sql, arguments):
             if statement is None:
                 effects.add(Effect("opaque"))
             else:
                 reduce_sql(statement, declaration.dialect, effects, reduce_shell)
 
 
-def _join_words(sources: Sequence[Source], arguments: Mapping[str, Any], effects: Effects) -> None:
-    """Several values may be several commands, or the words of one."""
+def _add_targets(kind: Kind, sources: Sequence[Source], arguments: Mapping[str, Any], effects: Effects) -> None:
+    usable = [text is not None and effects.target(kind, text) for text in _texts(sources, arguments)]
+    if not sources:
+        effects.add(Effect(kind))
+    elif not usable or not all(usable):
+        effects.add(_unknown(kind, *sources))
+    if kind == "delete":
+        effects.flags.add("destructive")
+    elif kind == "exec":
+        _reduce_as_argv(sources, arguments, effects)
+
+
+def _required_texts(selector: Selector, arguments: Mapping[str, Any]) -> list[str | None]:
+    """Like `_texts`, but an absent value counts as an unusable one."""
+    return list(_texts([selector], arguments)) or [None]
+
+
+def _reduce_as_argv(sources: Sequence[Source], arguments: Mapping[str, Any], effects: Effects) -> None:
+    """Also reads several values as the words of one command, and not only as several commands."""
     texts = [text for text in _texts(sources, arguments) if text]
     if len(texts) > 1 and " " not in texts[0]:
         reduce_argv(texts, effects)
 
 
 def _texts(sources: Sequence[Source], arguments: Mapping[str, Any]) -> Iterator[str | None]:
-    """Each target that `sources` give, or None for a value that cannot be one. Null and "" are absent."""
+    """Yields each target that `sources` give, or None for a value that is no text. Skips null and ""."""
     for source in sources:
-        for found in source.find(arguments) if isinstance(source, Selector) else [source]:
-            for value in found if isinstance(found, list) else [found]:
-                if value is not None and value != "":
-                    yield value if isinstance(value, str) else None
+        selected = source.find(arguments) if isinstance(source, Selector) else [source]
+        for found in selected:
+            values = found if isinstance(found, list) else [found]
+            for value in values:
+                if value is None or value == "":
+                    continue
+                yield value if isinstance(value, str) else None
 
 
 def _unknown(kind: Kind, *sources: Source) -> Effect:
@@ -144,22 +167,25 @@ def _read_resource(uri: object, effects: Effects) -> None:
         effects.add(Effect("read"))
 
 
-def _guess(arguments: Sequence[Argument], effects: Effects) -> None:
-    """Whatever a tool is said to do, any of its arguments could name a file or a host."""
-    candidates = [a for a in arguments if paths.could_be_path(a.text, effects.folders)]
+def _add_guesses(arguments: Sequence[Argument], effects: Effects) -> None:
+    """Adds guessed effects: whatever a tool is said to do, any argument could name a file or a host."""
+    candidates = [argument for argument in arguments if paths.could_be_path(argument.text, effects.folders)]
     if not candidates:
         return
     kinds = effects.kinds()
     # If it is not known where the tool writes, any word may be the name of the file.
-    aimless = any(effect.kind == "write" and not effect.target for effect in effects.found)
+    writes_anywhere = any(effect.kind == "write" and not effect.target for effect in effects.found)
     # What is being written or sent to a known place is content, even if it reads like a path.
     if any(effect.target and effect.kind in ("write", "send", "pay") for effect in effects.found):
-        candidates = [a for a in candidates if argument_role(a.name) != "content"]
-    on_disk: list[Kind] = sorted(kinds & {"write", "delete", "exec", "send", "opaque"} | {"read"})
+        candidates = [argument for argument in candidates if argument_role(argument.name) != "content"]
+    file_kinds: list[Kind] = sorted(kinds & {"write", "delete", "exec", "send", "opaque"} | {"read"})
+    url_kind: Kind = "send" if "send" in kinds else "fetch"
     for text in dict.fromkeys(argument.text for argument in candidates):
-        if is_url := urls.is_url(text):
-            effects.url("send" if "send" in kinds else "fetch", text, guessed=True)
+        is_url = urls.is_url(text)
+        if is_url:
+            effects.url(url_kind, text, guessed=True)
         if not is_url or paths.is_anchored(text) or effects.url_could_be_path(text):
-            effects.guess_file(text, on_disk, mere_word=not aimless and bool(_MERE_WORD.fullmatch(text)))
+            mere_word = not writes_anywhere and bool(_MERE_WORD.fullmatch(text))
+            effects.guess_file(text, file_kinds, mere_word=mere_word)
         if not is_url and (in_revision := _IN_REVISION.fullmatch(text)):
             effects.guess_file(in_revision["path"], ["read"], mere_word=True)

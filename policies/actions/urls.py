@@ -1,4 +1,4 @@
-"""Canonical URLs and hosts."""
+"""Gives URLs and hosts one canonical form, so that no other spelling gets past a rule or the SSRF guard."""
 
 import contextlib
 import ipaddress
@@ -10,7 +10,7 @@ _SCHEME = re.compile(r"(?:[a-z][a-z0-9+.-]{0,30}://|(?:https?|wss?|ftp):)", re.I
 _ANY_SCHEME = re.compile(r"[\x00-\x20]*+[a-z][a-z0-9+.\t\r\n-]*+:", re.IGNORECASE)
 _PARTS = re.compile(r"([^:]++:)//([^/?#]*+)(.*)", re.DOTALL)
 _ZONE = re.compile(r"%[^\]]*+\]?")
-_MAX_PLACE_LENGTH = 1024  # IDNA takes time that grows with the square of a name
+_MAX_IDNA_LENGTH = 1024  # IDNA takes time that grows with the square of a name
 _CONTROLS = "".join(map(chr, range(0x21)))
 _PORTS = {"http:": 80, "https:": 443, "ws:": 80, "wss:": 443, "ftp:": 21}
 
@@ -27,7 +27,7 @@ def is_url(text: str) -> bool:
 
 
 def tidy(text: str) -> str:
-    """Without what URL parsers skip: padding, and tabs and line breaks anywhere, the scheme included."""
+    """Removes what URL parsers skip: padding, and tabs and line breaks anywhere, even in the scheme."""
     if not _ANY_SCHEME.match(text):
         return text
     return text.strip(_CONTROLS).replace("\t", "").replace("\r", "").replace("\n", "")
@@ -47,42 +47,46 @@ def url_addresses(text: str) -> list[Address]:
     with contextlib.suppress(ValueError):
         url = ada_url.URL(spelling)
         url.username = url.password = ""
-        host, port = canonical_host(url.hostname), int(url.port) if url.port else _PORTS.get(url.protocol)
+        host = canonical_host(url.hostname)
+        port = int(url.port) if url.port else _PORTS.get(url.protocol)
         found[host, port] = Address(url.href, host, port)
     if parts := _PARTS.fullmatch(spelling):
-        scheme, authority, rest = parts[1].lower(), parts[2], parts[3]
-        for place in _places(authority):
+        scheme, authority, rest = parts.groups()
+        for endpoint in _endpoints(authority):
             with contextlib.suppress(ValueError):
-                address = _address(scheme, place, rest, lenient=place != authority.rpartition("@")[2])
+                lenient = endpoint != authority.rpartition("@")[2]
+                address = _address(scheme.lower(), endpoint, rest, lenient=lenient)
                 found.setdefault((address.host, address.port), address)
     return list(found.values())
 
 
-def _places(authority: str) -> dict[str, None]:
+def _endpoints(authority: str) -> dict[str, None]:
     """Each `host:port` that a client may hand to its resolver, starting with the one in RFC 3986."""
-    places: dict[str, None] = {}
+    endpoints: dict[str, None] = {}
     for part in dict.fromkeys([authority, authority.partition("\\")[0]]):  # urllib3 stops at a backslash
         written = part.rpartition("@")[2]
-        for place in dict.fromkeys([written, unquote(written)]):  # urllib unquotes even the colon
-            places |= dict.fromkeys([place, _ZONE.sub("]", place, count=1) if place[:1] == "[" else place])
-            if not place.isascii() and len(place) <= _MAX_PLACE_LENGTH:
+        for endpoint in dict.fromkeys([written, unquote(written)]):  # urllib unquotes even the colon
+            endpoints[endpoint] = None
+            if endpoint.startswith("["):  # an IPv6 address, also without its zone
+                endpoints[_ZONE.sub("]", endpoint, count=1)] = None
+            if not endpoint.isascii() and len(endpoint) <= _MAX_IDNA_LENGTH:
                 with contextlib.suppress(ValueError):  # Python's sockets follow IDNA 2003: `ß` is `ss`
-                    name, port = _split(place)
-                    places[f"{name.encode('idna').decode()}:{port}".removesuffix(":")] = None
-    return places
+                    name, port = _split_port(endpoint)
+                    endpoints[f"{name.encode('idna').decode()}:{port}".removesuffix(":")] = None
+    return endpoints
 
 
-def _split(place: str) -> tuple[str, str]:
-    name, colon, port = place.rpartition(":")
-    return (name, port) if colon and "]" not in port else (place, "")
+def _split_port(endpoint: str) -> tuple[str, str]:
+    name, colon, port = endpoint.rpartition(":")
+    return (name, port) if colon and "]" not in port else (endpoint, "")
 
 
-def _address(scheme: str, place: str, rest: str, *, lenient: bool) -> Address:
-    name, digits = _split(place)
+def _address(scheme: str, endpoint: str, rest: str, *, lenient: bool) -> Address:
+    name, digits = _split_port(endpoint)
     # urllib takes whatever `int` does for a port, and glibc keeps its lowest 16 bits.
     port = int(digits) % 65536 if digits else _PORTS.get(scheme)
     lenient |= bool(digits and digits.lstrip("0") != str(port)) or (":" in name and name[0] != "[")
-    return Address(f"{scheme}//{place}{rest}", canonical_host(name), port, lenient)
+    return Address(f"{scheme}//{endpoint}{rest}", canonical_host(name), port, lenient)
 
 
 def canonical_host(text: str) -> str:

@@ -42,7 +42,7 @@ class Counterexample(Struct, frozen=True):
     played: Sequence[Played]
 
 
-class Hunt:
+class CounterexampleSearch:
     def __init__(
         self,
         policy: Policy,

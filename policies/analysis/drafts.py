@@ -1,4 +1,4 @@
-"""Calls that can really be made to a tool, with blanks for their targets.
+"""Drafts: calls that can really be made to a tool, with blanks for their targets.
 
 Nothing here knows what a tool does. Each draft is filled with markers and reduced, as a real call is.
 """

@@ -1,4 +1,4 @@
-"""What is true of every session that can be reached. With these, few states are left to walk."""
+"""Derives lemmas that hold in every reachable session, which leave the search few states to visit."""
 
 from collections.abc import Iterator, Sequence
 

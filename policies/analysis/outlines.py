@@ -1,4 +1,4 @@
-"""All that a tool's calls could do. An outline may say too much, and must never say too little."""
+"""Outlines: over-approximations of a tool's calls. One may say too much, and never too little."""
 
 import os
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""Where a tool takes its arguments, by its schema."""
+"""Finds where a tool takes its arguments, by its input schema."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple

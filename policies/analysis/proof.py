@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gatewright.policies.analysis.automata import TooIntricateError
-from gatewright.policies.analysis.counterexample import Counterexample, Hunt
+from gatewright.policies.analysis.counterexample import Counterexample, CounterexampleSearch
 from gatewright.policies.analysis.drafts import declaration_of
 from gatewright.policies.analysis.lemmas import teach
 from gatewright.policies.analysis.outlines import outline
@@ -83,8 +83,8 @@ class _Prover:
         return Search(space, GOALS, self._deadline)
 
     @functools.cached_property
-    def _hunt(self) -> Hunt:
-        return Hunt(self._policy, self._tools, self._views, GOALS, self._stage, self._deadline)
+    def _hunt(self) -> CounterexampleSearch:
+        return CounterexampleSearch(self._policy, self._tools, self._views, GOALS, self._stage, self._deadline)
 
     def _candidate(self, tool: Call) -> Candidate:
         declaration = declaration_of(self._policy, tool)

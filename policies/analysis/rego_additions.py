@@ -1,4 +1,4 @@
-"""Whether one policy's Rego is another's with more beside it. Rego only refuses, so that is harmless."""
+"""Tests whether one policy's Rego only adds to another's. Rego only refuses, so adding is harmless."""
 
 import itertools
 import re

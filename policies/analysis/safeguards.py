@@ -1,4 +1,4 @@
-"""What two policies differ in, apart from their rules, that could let more through."""
+"""Finds the settings, other than rules, in which one policy is weaker than another."""
 
 from collections.abc import Iterator
 

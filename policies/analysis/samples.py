@@ -1,4 +1,4 @@
-"""Values that get past what a proof ignores but the real gate checks: schemas, `done_when` and limits."""
+"""Makes sample values that pass the checks that a proof ignores: schemas, `done_when` and limits."""
 
 import contextlib
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Asks clingo for a call, and teaches it which choices of sets no real value has."""
+"""Asks clingo for a call, and rules out each answer that no real value can satisfy."""
 
 import collections
 import functools

@@ -1,4 +1,4 @@
-"""Walks through the states that a session can reach, the nearest first, until there are no new ones."""
+"""Searches the states that a session can reach, breadth first."""
 
 import heapq
 import itertools

@@ -1,4 +1,4 @@
-"""The program whose answer sets are calls, each with what some policies say of it."""
+"""The search space: an ASP program whose answer sets are calls, each with its verdicts."""
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence

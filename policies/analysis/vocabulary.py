@@ -1,4 +1,4 @@
-"""Every set of values that some policies test for, numbered, and the facts that tie matches to them."""
+"""Numbers every set of values that the policies test for, and ties their matches to those sets."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""Users' own `.lp` files: parsed, and checked for the mistakes that clingo would only whisper about."""
+"""Parses users' own `.lp` files, and turns what clingo only warns of into load errors."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence

@@ -1,4 +1,4 @@
-"""A program that is ground once and solved under assumptions, and what its answer sets say."""
+"""Grounds a program once, solves it under assumptions, and reads its answer sets."""
 
 import collections
 from collections.abc import Iterable, Sequence

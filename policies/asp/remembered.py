@@ -1,4 +1,4 @@
-"""Verdicts by way of the cache, so that a process that finds them there never loads clingo."""
+"""Caches verdicts on disk, so that a process that finds them there never loads clingo."""
 
 import functools
 from collections.abc import Callable, Sequence

@@ -19,7 +19,7 @@ __all__ = ["Answer", "Solver", "inputs"]
 
 MAX_NAMES = 4096  # clingo keeps every string for ever
 MAX_GROUND_NAMES = 64
-STRANGERS = 16  # how many names of each kind users' rules are tried with at load
+TRIAL_NAMES = 16  # how many names of each kind users' rules are tried with at load
 FEW_MATCHES = 32  # up to here, the whole policy is ground
 MAX_SLOTS = 16  # a program with slots grows with their square
 
@@ -41,32 +41,39 @@ class Solver:
         self._names = _Names(extensions, kept)
         self._lock = threading.Lock()  # a Control that two threads use crashes the process
         self._grounding = functools.lru_cache(maxsize=16)(self._ground)
-        self._answers = functools.lru_cache(maxsize=4096)(self._answer_cast)
+        self._answers = functools.lru_cache(maxsize=4096)(self._answer_reduced)
         self._known = functools.lru_cache(maxsize=8)(lambda n: frozenset(vocabulary(self._matches, n)))
-        self._grounding(*((1, 1) if others else (0, 4)))
+        # Ground now, so that a fault shows at load and the first call does not wait.
+        if others:
+            self._grounding(1, 1)
+        else:
+            self._grounding(0, 4)
         self.solve = functools.lru_cache(maxsize=4096)(self._solve)
 
     def _solve(self, facts: tuple[str, ...], parts: int) -> Answer:
         if self._stand_ins is None:
             with self._lock:
-                self._meet(facts)
-                return _strictest(self._grounding(0, _room(parts, 4)).answers(facts))
-        cast, room = self._stand_ins.cast(facts), _room(parts, 1)
-        rest = self._known(room).intersection(facts) | self._names.among(facts)
-        answers = self._answers(cast.facts, rest, _room(cast.slots, 1), room)
-        return _strictest([_by_name(answer, cast.ids) for answer in answers])
+                self._admit_names(facts)
+                return _strictest(self._grounding(0, _capacity(parts, 4)).answers(facts))
+        reduced = self._stand_ins.reduce(facts)
+        capacity = _capacity(parts, 1)
+        rest = self._known(capacity).intersection(facts) | self._names.among(facts)
+        answers = self._answers(reduced.facts, rest, _capacity(reduced.slots, 1), capacity)
+        return _strictest([_by_name(answer, reduced.ids) for answer in answers])
 
-    def _answer_cast(
-        self, cast: tuple[str, ...], rest: frozenset[str], slots: int, parts: int
+    def _answer_reduced(
+        self, reduced: tuple[str, ...], rest: frozenset[str], slots: int, parts: int
     ) -> list[Answer]:
         with self._lock:
-            self._meet(rest)
+            self._admit_names(rest)
             if slots > MAX_SLOTS:
-                return self._ground(0, parts, cast).answers(rest)
-            return self._grounding(slots, parts).answers((*cast, *rest))
+                return self._ground(0, parts, reduced).answers(rest)
+            return self._grounding(slots, parts).answers((*reduced, *rest))
 
-    def _meet(self, facts: Iterable[str]) -> None:
-        if not (names := self._names.among(facts)) <= self._names.ground:
+    def _admit_names(self, facts: Iterable[str]) -> None:
+        """Has the program ground again if the facts hold a name that it was not ground with."""
+        names = self._names.among(facts)
+        if not names <= self._names.ground:
             self._names.admit(names)
             self._grounding.cache_clear()
 
@@ -86,8 +93,8 @@ class _Names:
         self._fault = functools.lru_cache(maxsize=256)(self._try)
         self._met: set[str] = set()
         self.ground = frozenset(sorted(self._spelt)[:MAX_GROUND_NAMES])
-        strangers = {f'{start}"#{n}")' for start in self._ranged for n in range(STRANGERS)}
-        for names in dict.fromkeys([self.ground, self._spelt | strangers]) if self._texts else ():
+        made_up = {f'{start}"#{n}")' for start in self._ranged for n in range(TRIAL_NAMES)}
+        for names in dict.fromkeys([self.ground, self._spelt | made_up]) if self._texts else ():
             if fault := self._try(names):
                 raise UndecidableError(fault)
 
@@ -139,11 +146,15 @@ def _kept_by_name(rulebook: Rulebook, extensions: Extensions) -> Rulebook:
     return replace(rulebook, rules=rules, matches={n: rulebook.matches[n] for n in extensions.matches})
 
 
-def _room(needed: int, least: int) -> int:
-    return least if needed <= least else 1 << (needed - 1).bit_length()
+def _capacity(needed: int, least: int) -> int:
+    """Rounds up to a power of two, so that a few groundings serve every size."""
+    if needed <= least:
+        return least
+    return 1 << (needed - 1).bit_length()
 
 
 def _by_name(answer: Answer, behind: dict[str, list[str]]) -> Answer:
+    """Replaces each stand-in in an answer with the ids of the rules behind it."""
     verdict, rules, against, hits, wanting = answer
     hits = hits and tuple(sorted([(id, part) for each, part in hits for id in behind.get(each, [each])]))
     winners = _ids(rules, behind)

@@ -23,11 +23,11 @@ from gatewright.policies.matching.targets import aim, target_keys
 FEW_EXCEPTIONS = 8  # up to here, looking at each is quicker than following the facts to them
 
 _ALWAYS, _UNKNOWN = "always", "unknown"
-_Story = tuple[str, ...]  # all the facts about one match, with @ for its name
-_Role = tuple[str, frozenset[_Story], frozenset[_Story]]  # a rule's verdict, `when` and `unless`
+_Description = tuple[str, ...]  # all the facts about one match, with @ for its name
+_Role = tuple[str, frozenset[_Description], frozenset[_Description]]  # a rule's verdict, `when` and `unless`
 
 
-class Cast(NamedTuple):
+class Reduced(NamedTuple):
     facts: tuple[str, ...]  # about the stand-ins: their rules and matches, and what the call makes true
     slots: int
     ids: dict[str, list[str]]  # the rules behind each stand-in
@@ -37,12 +37,10 @@ class _Entry:
     """A match, with the rules that it leads to. A cue is a fact, less the number of its part."""
 
     def __init__(self, match: Match, fixed: bool) -> None:
-        self.call, self.maybe_call = (
-            f"call({asp_string(match.name)})",
-            f"maybe_call({asp_string(match.name)})",
-        )
+        self.call = f"call({asp_string(match.name)})"
+        self.maybe_call = f"maybe_call({asp_string(match.name)})"
         self.aims = {f"target({asp_string(aim(match, key))}": key for key in target_keys(match)}
-        self.story = (*match_facts(match, "@", lambda key: f"(@,{key})"), *(["_fixed(@)"] if fixed else []))
+        self.description = (*match_facts(match, "@", lambda key: f"(@,{key})"), *(["_fixed(@)"] if fixed else []))
         kinds = (*match.effect, "opaque") if match.effect and match.path else match.effect
         needs = [
             [self.call, self.maybe_call] if match.tests_call else [],
@@ -59,16 +57,16 @@ class _Entry:
             return False
         return not any(map(cues.isdisjoint, self.needs))
 
-    def told(self, cues: set[str], targets: dict[str, list[str]]) -> _Story:
-        story = self.story
+    def describe(self, cues: set[str], targets: dict[str, list[str]]) -> _Description:
+        description = self.description
         if self.call in cues:
-            story += ("call(@)",)
+            description += ("call(@)",)
         if self.maybe_call in cues:
-            story += ("maybe_call(@)",)
+            description += ("maybe_call(@)",)
         for cue, key in self.aims.items():
             for fact in targets.get(cue, ()):
-                story += (fact.replace("@", f"(@,{key})"),)
-        return story
+                description += (fact.replace("@", f"(@,{key})"),)
+        return description
 
 
 class StandIns:
@@ -101,7 +99,7 @@ class StandIns:
         """Hundreds of these may fire at once, so their roles are worked out beforehand."""
         is_alone = entry.when == [rule.id] and not entry.unless
         if is_alone and not entry.aims and entry.needs == [[entry.call, entry.maybe_call]]:
-            self._plain[entry.call] = _plain_role(rule.verdict, entry.told({entry.call}, {})), rule.id
+            self._plain[entry.call] = _plain_role(rule.verdict, entry.describe({entry.call}, {})), rule.id
 
     def _file(self, entry: _Entry) -> None:
         rarest = [cue for cue in entry.needs[0] if cue not in self._plain] if entry.needs else [_ALWAYS]
@@ -110,36 +108,36 @@ class StandIns:
         for cue in rarest:  # a target that is unknown may be any
             self._by_cue_if_unknown[cue].append(entry)
 
-    def cast(self, facts: Sequence[str]) -> Cast:
+    def reduce(self, facts: Sequence[str]) -> Reduced:
         cues = {_ALWAYS, *facts}
         more, targets = _about_parts(sorted(cues - self._calls))
         cues |= more
         index = self._by_cue_if_unknown if _UNKNOWN in cues else self._by_cue
-        when: dict[str, set[_Story]] = collections.defaultdict(set)
-        unless: dict[str, set[_Story]] = collections.defaultdict(set)
+        when: dict[str, set[_Description]] = collections.defaultdict(set)
+        unless: dict[str, set[_Description]] = collections.defaultdict(set)
         for entry in {entry for cue in index.keys() & cues for entry in index[cue]}:
             if entry.may_hold(cues):
-                story = entry.told(cues, targets)
+                description = entry.describe(cues, targets)
                 for id in entry.when:
-                    when[id].add(story)
+                    when[id].add(description)
                 for id in entry.unless:
-                    unless[id].add(story)
+                    unless[id].add(description)
         alike: dict[_Role, list[str]] = collections.defaultdict(list)
         for role, id in filter(None, map(self._plain.get, dict.fromkeys(facts))):
             if id not in when:
                 alike[role].append(id)
-        for id, stories in when.items():
+        for id, descriptions in when.items():
             for entry in self._exceptions.get(id, ()):
                 if entry.may_hold(cues):
-                    unless[id].add(entry.told(cues, targets))
-            role = (self._verdicts[id], frozenset(stories), frozenset(unless.get(id, ())))
+                    unless[id].add(entry.describe(cues, targets))
+            role = (self._verdicts[id], frozenset(descriptions), frozenset(unless.get(id, ())))
             alike[role].append(id)
-        told, slots, names = _numbered(frozenset(alike))
-        return Cast(told, slots, {names[role]: ids for role, ids in alike.items()})
+        numbered, slots, names = _numbered(frozenset(alike))
+        return Reduced(numbered, slots, {names[role]: ids for role, ids in alike.items()})
 
 
 def slot_vocabulary(slots: int, parts: int) -> Iterator[str]:
-    """Every fact that a cast of this size can hold."""
+    """Every fact that a reduced policy of this size can hold."""
     wanted = {"session": LABELS, "flag": FLAGS, "effect": KINDS}
     for n in range(slots):
         rule = asp_string(_stand_in(n))
@@ -175,22 +173,22 @@ def _numbered(roles: frozenset[_Role]) -> tuple[tuple[str, ...], int, dict[_Role
     """The facts about these rules, the slots that they fill, and the id of each."""
     ordered = sorted(roles, key=lambda role: (role[0], sorted(role[1]), sorted(role[2])))
     ids = {role: _stand_in(n) for n, role in enumerate(ordered)}
-    numbers: dict[_Story, int] = {}
+    numbers: dict[_Description, int] = {}
     facts = []
     for (verdict, when, unless), id in ids.items():
         facts.append(f"_rule({asp_string(id)},{verdict})")
-        for side, stories in (("_when", when), ("_unless", unless)):
+        for side, descriptions in (("_when", when), ("_unless", unless)):
             facts += [
-                f"{side}({asp_string(id)},{numbers.setdefault(s, len(numbers))})" for s in sorted(stories)
+                f"{side}({asp_string(id)},{numbers.setdefault(s, len(numbers))})" for s in sorted(descriptions)
             ]
-    facts += [fact.replace("@", str(n)) for story, n in numbers.items() for fact in story]
+    facts += [fact.replace("@", str(n)) for description, n in numbers.items() for fact in description]
     return tuple(facts), max(len(ids), len(numbers)), ids
 
 
 @functools.lru_cache(maxsize=64)
-def _plain_role(verdict: str, story: _Story) -> _Role:
-    """One object for all alike, so that grouping them compares no stories."""
-    return verdict, frozenset([story]), frozenset()
+def _plain_role(verdict: str, description: _Description) -> _Role:
+    """One object for all alike, so that grouping them compares no descriptions."""
+    return verdict, frozenset([description]), frozenset()
 
 
 def _stand_in(number: int) -> str:

@@ -1,4 +1,4 @@
-"""Has a worker process try users' ASP before this one touches it.
+"""Tries users' ASP in a worker process first, under limits on time and memory.
 
 Nothing interrupts clingo while it grounds, and a join can take for ever without making a rule. A process
 can be ended.
@@ -20,9 +20,9 @@ from pathlib import Path
 from gatewright.policies.call import UndecidableError
 
 CPU_SECONDS = 2.0
-MAX_MEBIBYTES = 1024
+MAX_MEMORY_MIB = 1024
 MAX_GROUND_RULES = 200_000
-MAX_UNPOOLED = 200_000  # characters that pools may add to a file
+MAX_POOL_EXPANSION = 200_000  # characters that pools may add to a file
 SOLVING_SECONDS = 20.0  # an archived policy is ground whole, however many rules it has
 WAIT_SECONDS = 60  # reached only if the worker is stopped or starved
 
@@ -33,8 +33,8 @@ class PastLimitError(UndecidableError):
 
 def try_reading(text: str) -> None:
     """Raises `PastLimitError` if the text is past a limit. Its mistakes are for the reader to name."""
-    if _WORKER.outcome("read", text, MAX_UNPOOLED) == "size":
-        raise PastLimitError(f"the pools in the ASP rules expand to more than {MAX_UNPOOLED:,} characters")
+    if _WORKER.outcome("read", text, MAX_POOL_EXPANSION) == "size":
+        raise PastLimitError(f"the pools in the ASP rules expand to more than {MAX_POOL_EXPANSION:,} characters")
 
 
 def try_grounding(texts: Sequence[str], inputs: Sequence[str]) -> None:
@@ -85,7 +85,7 @@ class _Worker:
             )
         if answer in ("", "memory"):
             raise PastLimitError(
-                f"the ASP rules take more than {MAX_MEBIBYTES:,} MiB of memory to ground, or crash clingo. "
+                f"the ASP rules take more than {MAX_MEMORY_MIB:,} MiB of memory to ground, or crash clingo. "
                 "Look for a wide interval, or a term that grows without end."
             )
         return answer
@@ -103,7 +103,7 @@ class _Worker:
             self.close()
             script = Path(__file__).with_name("worker.py")
             self._process = subprocess.Popen(
-                [sys.executable, "-P", str(script), str(MAX_MEBIBYTES << 20)],
+                [sys.executable, "-P", str(script), str(MAX_MEMORY_MIB << 20)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,

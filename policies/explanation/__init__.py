@@ -1,4 +1,11 @@
-"""The words of a refusal: its rule, its reason, and the narrowest way to allow the call."""
+"""Explains a refusal: its rule, its reason, and the narrowest way to allow the call.
+
+A *remedy* (`remedy.py`) is the lines that a person can paste into the policy. A *near miss*
+(`near_misses.py`) is a rule that almost matched. Text from the call passes through a mask, so that no
+secret is quoted.
+
+Start with `explain`, below.
+"""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -7,7 +14,7 @@ from gatewright.policies.call import Action, Decision, Effect
 from gatewright.policies.explanation.remedy import language_of, remedy, yaml_scalar
 from gatewright.policies.language.rules import Rulebook
 
-MAX_SHOWN = 6
+MAX_EFFECTS_SHOWN = 6
 
 
 def explain(
@@ -38,8 +45,8 @@ def _caught(effects: Sequence[Effect], mask: Callable[[str], str]) -> str:
     described = list(
         dict.fromkeys(_describe(effect, mask) for effect in effects if effect.target or effect.unknown)
     )
-    more = f" and {len(described) - MAX_SHOWN} more" if len(described) > MAX_SHOWN else ""
-    return f" ({'; '.join(described[:MAX_SHOWN])}{more})" if described else ""
+    more = f" and {len(described) - MAX_EFFECTS_SHOWN} more" if len(described) > MAX_EFFECTS_SHOWN else ""
+    return f" ({'; '.join(described[:MAX_EFFECTS_SHOWN])}{more})" if described else ""
 
 
 def _describe(effect: Effect, mask: Callable[[str], str]) -> str:

@@ -1,4 +1,4 @@
-"""The rules that a call only just missed, and what made the difference.
+"""Finds the rules that a call almost matched, and the condition that made the difference.
 
 Nothing here knows what a match means. Each rule is varied, a key or an exception at a time, and the real
 solver says which of the variants fire.

@@ -13,7 +13,7 @@ from gatewright.policies.language.rules import RegoServer, Rule, Rulebook
 from gatewright.policies.matching.facts import asp_string
 from gatewright.policies.matching.globs import escape_glob
 
-MAX_OFFERED = 12  # targets, and pinned arguments
+MAX_REMEDY_ITEMS = 12  # targets, and pinned arguments
 MAX_PINNED_LENGTH = 300
 
 _ADVICE = "Do not work around it."
@@ -34,7 +34,7 @@ def remedy(
         return (
             f"Call it again with a usable value for {unknown}, or have the user correct its `tools:` entry."
         )
-    if len({hit.effect.target for hit in decision.hits}) > MAX_OFFERED:
+    if len({hit.effect.target for hit in decision.hits}) > MAX_REMEDY_ITEMS:
         return f"{_ADVICE} A call with fewer targets is told how the user can allow them."
     targets = [hit.effect.host or hit.effect.target for hit in decision.hits]
     if any(mask(name) != name for name in (call.tool or call.method, *targets)):
@@ -94,7 +94,7 @@ def _when(call: Call, decision: Decision, rule: Rule | None, mask: Callable[[str
     selectors = [test.selector for match in (rule.when if rule else ()) for test in match.args]
     if any(not effect.target for effect in opaque):
         selectors += [Selector(key, (key,)) for key in call.arguments if re.fullmatch(r"[\w-]+", key)]
-    if pinned := dict(_pinned(call, selectors[:MAX_OFFERED], mask)):
+    if pinned := dict(_pinned(call, selectors[:MAX_REMEDY_ITEMS], mask)):
         caller["args"] = _mapping(pinned)
     # No allow on effects covers an opaque one, so that takes an allow of the whole call.
     if not effects or (opaque and rule is None):
@@ -142,7 +142,7 @@ def _target(effect: Effect) -> tuple[tuple[str, str], ...]:
         return (("to", _glob(effect.to)),)
     if effect.table is not None:
         return (("table", _glob(effect.table)),)
-    words = [re.sub(r"\[\s\]|\s", "?", escape_glob(word)) or "*" for word in effect.command[:MAX_OFFERED]]
+    words = [re.sub(r"\[\s\]|\s", "?", escape_glob(word)) or "*" for word in effect.command[:MAX_REMEDY_ITEMS]]
     return (("command", yaml_scalar(_spellable(" ".join(words)))),) if words else ()
 
 

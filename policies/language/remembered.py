@@ -1,4 +1,4 @@
-"""YAML trees by way of the cache, so that a process that finds them there never loads a YAML parser."""
+"""Caches YAML trees on disk, so that a process that finds them there never loads a YAML parser."""
 
 from pathlib import Path
 from typing import Any

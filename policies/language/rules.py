@@ -1,4 +1,4 @@
-"""A policy once it has been read."""
+"""The types of a loaded policy: rules, limits, contracts, and the rulebook that holds them."""
 
 from decimal import Decimal
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""What word processors, web pages and habits from JSON leave in YAML.
+"""Recognises the mistakes that word processors, web pages and habits from JSON leave in YAML.
 
 Each would be read as part of an unquoted value, which would then match nothing and switch its rule off.
 """

@@ -13,10 +13,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from gatewright.policies.actions.selectors import Selector
-from gatewright.policies.matching.comparisons import Above, Below, Comparison, Matching, OneOf, as_number
+from gatewright.policies.matching.comparisons import Above, Below, Comparison, Matching, OneOf, as_number, comparable
 from gatewright.policies.matching.patterns import searcher
 
-_Bank = Callable[[Any], tuple[int, int]]  # of the tests of one kind, those that a value passes, and fails
+# Runs many tests of one kind on a value. Returns the bits of those that pass, and of those that fail.
+_Batch = Callable[[Any], tuple[int, int]]
 
 
 class ArgumentIndex:
@@ -57,8 +58,8 @@ class _Column:
         for bit, comparison in comparisons:
             for kind, test in _numbered(comparison.tests, type):
                 by_kind[kind].append((bit, test))
-        self._banks = [
-            (_union(bit for bit, _ in tests), _BANKS[kind](tests)) for (kind, _), tests in by_kind.items()
+        self._batches = [
+            (_union(bit for bit, _ in tests), _BATCHES[kind](tests)) for (kind, _), tests in by_kind.items()
         ]
 
     def truths(self, arguments: Mapping[str, Any]) -> tuple[int, int]:
@@ -67,15 +68,15 @@ class _Column:
         true = false = self.members if values else 0
         for value in values:
             failing = 0
-            for members, bank in self._banks:
-                passed, failed = bank(value)
+            for members, batch in self._batches:
+                passed, failed = batch(value)
                 true &= passed | ~members
                 failing |= failed
             false &= failing
         return true, false
 
 
-def _choices(tests: Sequence[tuple[int, OneOf]]) -> _Bank:
+def _choices(tests: Sequence[tuple[int, OneOf]]) -> _Batch:
     by_type: dict[type, int] = collections.defaultdict(int)
     by_choice: dict[tuple[type, object], int] = collections.defaultdict(int)
     for bit, test in tests:
@@ -83,50 +84,59 @@ def _choices(tests: Sequence[tuple[int, OneOf]]) -> _Bank:
             by_type[choice[0]] |= bit
             by_choice[choice] |= bit
 
-    def bank(value: Any) -> tuple[int, int]:
-        value = value if (number := as_number(value)) is None else number
-        if not (typed := by_type.get(type(value))):
+    def batch(value: Any) -> tuple[int, int]:
+        value = comparable(value)
+        typed = by_type.get(type(value))
+        if not typed:
             return 0, 0
         passed = by_choice.get((type(value), value), 0)
         return passed, typed ^ passed
 
-    return bank
+    return batch
 
 
-def _bounds(tests: Sequence[tuple[int, Above | Below]]) -> _Bank:
+def _bounds(tests: Sequence[tuple[int, Above | Below]]) -> _Batch:
     ordered = sorted(tests, key=lambda entry: entry[1].bound)
     bounds = [test.bound for _, test in ordered]
+    # `lowest[n]` has the bits of the tests with the n lowest bounds.
     lowest = list(itertools.accumulate((bit for bit, _ in ordered), operator.or_, initial=0))
+    members = lowest[-1]
     above = isinstance(tests[0][1], Above)
 
-    def bank(value: Any) -> tuple[int, int]:
-        if (number := as_number(value)) is None:
+    def batch(value: Any) -> tuple[int, int]:
+        number = as_number(value)
+        if number is None:
             return 0, 0
-        under = lowest[(bisect.bisect_left if above else bisect.bisect_right)(bounds, number)]
-        return (under, lowest[-1] ^ under) if above else (lowest[-1] ^ under, under)
+        if above:
+            passed = lowest[bisect.bisect_left(bounds, number)]
+            return passed, members ^ passed
+        failed = lowest[bisect.bisect_right(bounds, number)]
+        return members ^ failed, failed
 
-    return bank
+    return batch
 
 
-def _regexes(tests: Sequence[tuple[int, Matching]]) -> _Bank:
+def _regexes(tests: Sequence[tuple[int, Matching]]) -> _Batch:
     by_test: dict[Matching, int] = collections.defaultdict(int)
     for bit, test in tests:
         by_test[test] |= bit
-    search, bits = searcher([test.regex for test in by_test]), list(by_test.values())
+    search = searcher([test.regex for test in by_test])
+    bits = list(by_test.values())
     members = _union(bits)
 
-    def bank(value: Any) -> tuple[int, int]:
+    def batch(value: Any) -> tuple[int, int]:
         if not isinstance(value, str):
             return 0, 0
-        if (found := search(value)) is None:
+        found = search(value)
+        if found is None:  # too many for one pass
             found = [index for index, test in enumerate(by_test) if test(value)]
         passed = _union(map(bits.__getitem__, found))
         return passed, members ^ passed
 
-    return bank
+    return batch
 
 
-_BANKS: dict[type, Callable[[Any], _Bank]] = {
+_BATCHES: dict[type, Callable[[Any], _Batch]] = {
     OneOf: _choices,
     Above: _bounds,
     Below: _bounds,
@@ -135,7 +145,7 @@ _BANKS: dict[type, Callable[[Any], _Bank]] = {
 
 
 def _numbered(items: Iterable[Any], key: Callable[[Any], object]) -> Iterable[tuple[tuple[Any, int], Any]]:
-    """Sets apart the items with one key, such as `glob` and `regex` together: a match has only one bit."""
+    """Numbers the items that share a key, such as `glob` and `regex`, as a match has only one bit."""
     seen: list[object] = []
     for item in items:
         yield (key(item), seen.count(key(item))), item

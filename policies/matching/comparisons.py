@@ -18,33 +18,39 @@ class OneOf(Struct, frozen=True):
     types: frozenset[type]
 
     def __call__(self, value: Any) -> Truth:
-        value = value if (number := as_number(value)) is None else number
-        return (type(value), value) in self.choices if type(value) in self.types else None
+        value = comparable(value)
+        if type(value) not in self.types:
+            return None
+        return (type(value), value) in self.choices
 
 
 class Matching(Struct, frozen=True):
     regex: str
 
     def __call__(self, value: Any) -> Truth:
-        return (
-            _compiled(self.regex).search(encode_for_regex(value)) is not None
-            if isinstance(value, str)
-            else None
-        )
+        if not isinstance(value, str):
+            return None
+        return _compiled(self.regex).search(encode_for_regex(value)) is not None
 
 
 class Above(Struct, frozen=True):
     bound: Decimal
 
     def __call__(self, value: Any) -> Truth:
-        return None if (number := as_number(value)) is None else number > self.bound
+        number = as_number(value)
+        if number is None:
+            return None
+        return number > self.bound
 
 
 class Below(Struct, frozen=True):
     bound: Decimal
 
     def __call__(self, value: Any) -> Truth:
-        return None if (number := as_number(value)) is None else number < self.bound
+        number = as_number(value)
+        if number is None:
+            return None
+        return number < self.bound
 
 
 Test = OneOf | Matching | Above | Below
@@ -57,19 +63,30 @@ class Comparison(Struct, frozen=True):
     tests: tuple[Test, ...]
 
     def truth(self, arguments: Mapping[str, Any]) -> Truth:
-        """Of several values, all must agree: a rule that refuses then fires, and one that allows does not."""
+        """Tests the selected values. If they disagree it is unknown, which fires a deny and no allow."""
         values = self.selector.find_with_gaps(arguments)
         truths = {every(test(value) for test in self.tests) for value in values}
         return truths.pop() if len(truths) == 1 else None
 
 
 def every(truths: Iterable[Truth]) -> Truth:
+    """Three-valued AND."""
     found = set(truths)
-    return False if False in found else None if None in found else True
+    if False in found:
+        return False
+    if None in found:
+        return None
+    return True
 
 
 def one_of(choices: Sequence[str | Decimal | bool | None]) -> OneOf:
     return OneOf(frozenset((type(choice), choice) for choice in choices), frozenset(map(type, choices)))
+
+
+def comparable(value: Any) -> Any:
+    """A number as a `Decimal`, so that 1 equals 1.0. Any other value as it is."""
+    number = as_number(value)
+    return value if number is None else number
 
 
 def as_number(value: Any) -> Decimal | None:

@@ -13,7 +13,7 @@ from gatewright.policies.matching.arguments import ArgumentIndex
 from gatewright.policies.matching.comparisons import every
 from gatewright.policies.matching.match import Match
 from gatewright.policies.matching.patterns import Patterns
-from gatewright.policies.matching.targets import NOTHING, Named, Search, Targets
+from gatewright.policies.matching.targets import NOTHING, Named, SearchBudget, Targets
 
 MAX_PARTS = 64
 FEW_DONE = 16  # up to here, a session's tools are kept whole in the keys of memos
@@ -47,77 +47,90 @@ class _Caller(NamedTuple):
 
 
 class _ArgumentTests:
-    """Matches that fit the caller, and now hang on the arguments."""
+    """The matches that fit the caller, and still depend on the arguments."""
 
     def __init__(self, matches: Sequence[Match]) -> None:
-        self._tests = [
-            (m.args, f"call({asp_string(m.name)})", f"maybe_call({asp_string(m.name)})") for m in matches
-        ]
-        self._surely = [surely for _, surely, _ in self._tests]
-        self._index = ArgumentIndex([match.args for match in matches]) if len(matches) > FEW_TESTS else None
-        self._last: tuple[tuple[int, int], list[str]] = ((0, 0), [])
+        self._comparisons = [match.args for match in matches]
+        self._surely = [f"call({asp_string(match.name)})" for match in matches]
+        self._maybe = [f"maybe_call({asp_string(match.name)})" for match in matches]
+        self._index = ArgumentIndex(self._comparisons) if len(matches) > FEW_TESTS else None
+        self._last: tuple[tuple[int, int], list[str]] = ((0, 0), [])  # the index's last answer, and its facts
 
     def facts(self, arguments: Mapping[str, Any]) -> list[str]:
         if self._index is None:
-            return [
-                true if truth else unknown
-                for comparisons, true, unknown in self._tests
-                if (truth := every(c.truth(arguments) for c in comparisons)) is not False
-            ]
-        truths, last = self._index.truths(arguments), self._last
-        if truths != last[0]:
-            last = self._last = truths, self._spell(*truths)
-        return last[1]
+            return self._test_each(arguments)
+        truths = self._index.truths(arguments)
+        last_truths, facts = self._last
+        if truths != last_truths:
+            facts = self._facts_of_bits(*truths)
+            self._last = truths, facts
+        return facts
 
-    def _spell(self, alive: int, unknown: int) -> list[str]:
+    def _test_each(self, arguments: Mapping[str, Any]) -> list[str]:
+        facts = []
+        for number, comparisons in enumerate(self._comparisons):
+            truth = every(comparison.truth(arguments) for comparison in comparisons)
+            if truth is None:
+                facts.append(self._maybe[number])
+            elif truth:
+                facts.append(self._surely[number])
+        return facts
+
+    def _facts_of_bits(self, alive: int, unknown: int) -> list[str]:
+        """Bit `n` of `alive` is set if match `n` is not false, and of `unknown` if it is not true either."""
         if not unknown and alive.bit_count() > MANY_TESTS:
-            return list(itertools.compress(self._surely, map("1".__eq__, reversed(f"{alive:b}"))))
+            is_set = map("1".__eq__, reversed(f"{alive:b}"))  # hundreds may hold, so this loop stays in C
+            return list(itertools.compress(self._surely, is_set))
         facts = []
         while alive:
             number = alive.bit_length() - 1
-            _, surely, maybe = self._tests[number]
-            facts.append(maybe if unknown >> number & 1 else surely)
-            alive ^= 1 << number
+            bit = 1 << number
+            facts.append(self._maybe[number] if unknown & bit else self._surely[number])
+            alive ^= bit
         return facts[::-1]
 
 
 class Matcher:
+    """Tests calls against all of a policy's matches at once."""
     def __init__(self, matches: Sequence[Match], *, lists_did: bool) -> None:
         self._targets = Targets(matches)
-        alike: dict[tuple[tuple[str, ...], ...], list[Match]] = {}
+        # A group is the matches that ask the same of the caller. Groups are known by their numbers.
+        groups: dict[tuple[tuple[str, ...], ...], list[Match]] = {}
         for match in matches:
             if match.tests_call:
-                alike.setdefault(tuple(getattr(match, key) for key in _Caller._fields), []).append(match)
-        # A group is the matches that ask the same of the caller.
+                conditions = tuple(getattr(match, key) for key in _Caller._fields)
+                groups.setdefault(conditions, []).append(match)
         self._names = {
-            key: Patterns((regex, group) for group, keys in enumerate(alike) for regex in keys[place])
-            for place, key in enumerate(_Caller._fields)
+            key: Patterns((regex, group) for group, conditions in enumerate(groups) for regex in conditions[at])
+            for at, key in enumerate(_Caller._fields)
         }
-        self._keys = [sum(map(bool, keys)) for keys in alike]
-        self._for_anyone = [group for group, count in enumerate(self._keys) if not count]
-        self._settled = [
-            [f"call({asp_string(m.name)})" for m in group if not m.args] for group in alike.values()
+        self._keys_needed = [sum(map(bool, conditions)) for conditions in groups]
+        self._for_anyone = [group for group, count in enumerate(self._keys_needed) if not count]
+        self._without_args = [
+            [f"call({asp_string(match.name)})" for match in group if not match.args] for group in groups.values()
         ]
-        self._with_args = [[match for match in group if match.args] for group in alike.values()]
+        self._with_args = [[match for match in group if match.args] for group in groups.values()]
         self._large = {
-            group: _ArgumentTests(each)
-            for group, each in enumerate(self._with_args)
-            if len(each) >= MANY_TESTS
+            group: _ArgumentTests(members)
+            for group, members in enumerate(self._with_args)
+            if len(members) >= MANY_TESTS
         }
         self._pooled = functools.lru_cache(maxsize=1024)(self._pool)
         self._lists_did = lists_did
-        self._is_asked_about = functools.lru_cache(maxsize=4096)(self._names["did"].match)
+        self._matches_did = functools.lru_cache(maxsize=4096)(self._names["did"].match)
         self._about_caller = functools.lru_cache(maxsize=1024)(self._match_caller)
 
     def narrowed(self, session: Session) -> Session:
-        """Without the tools that no match asks about, or each new one would leave a longer key in a memo."""
+        """Drops the tools that no match asks about from `did`, which keeps the keys of memos short."""
         if len(session.did) <= FEW_DONE or self._lists_did:
             return session
-        asked = filter(self._is_asked_about, session.did) if self._names["did"] else ()
+        asked = filter(self._matches_did, session.did) if self._names["did"] else ()
         return replace(session, did=frozenset(asked))
 
     def facts(self, action: Action, session: Session) -> Facts:
-        call, session = action.call, self.narrowed(session)
+        """Returns the facts about the caller, the arguments, the session and the effects, in that order."""
+        call = action.call
+        session = self.narrowed(session)
         caller = _Caller(
             call.method, call.server, call.tool, session.principal, session.task, session.did, session.claims
         )
@@ -126,14 +139,32 @@ class Matcher:
         for tests in with_args:
             atoms += tests.facts(call.arguments)
         if session.labels or action.flags:
-            atoms += _standing(session.labels, action.flags)
+            atoms += _session_facts(session.labels, action.flags)
         parts = self._parts(action.effects)
         for number, (shape, _) in enumerate(parts, 1):
-            atoms += _describe(number, shape)
+            atoms += _part_facts(number, shape)
         return Facts(tuple(atoms), [effects for _, effects in parts])
 
     def _match_caller(self, caller: _Caller) -> tuple[list[str], list[_ArgumentTests]]:
-        """The facts that are the same for every such call, and the matches that now hang on arguments."""
+        """Returns the facts that hold for every call by this caller, and the tests left for its arguments."""
+        groups = self._groups_matching(caller)
+        atoms = []
+        if caller.method in GOVERNED_METHODS:
+            atoms.append("governed")
+        names = {"server": caller.server, "tool": caller.tool, "task": caller.task}
+        atoms += [f"{key}({asp_string(name)})" for key, name in names.items() if name is not None]
+        if self._lists_did:
+            done = {name for entry in caller.did for name in (entry, entry.partition("/")[2])}
+            atoms += [f"did({asp_string(name)})" for name in sorted(done)]
+        atoms += [fact for group in groups for fact in self._without_args[group]]
+
+        tests = [self._large[group] for group in groups if group in self._large]
+        small = tuple(group for group in groups if self._with_args[group] and group not in self._large)
+        if small:
+            tests.append(self._pooled(small))
+        return atoms, tests
+
+    def _groups_matching(self, caller: _Caller) -> list[int]:
         subjects = {
             "method": [caller.method],
             "server": [caller.server],
@@ -143,33 +174,23 @@ class Matcher:
             "did": caller.did,
             "claim": caller.claim,
         }
-        true = collections.Counter(
-            group
-            for key, texts in subjects.items()
-            if self._names[key]
-            for group in set(itertools.chain.from_iterable(map(self._names[key].match, texts)))
-        )
-        live = sorted([*self._for_anyone, *(g for g, count in true.items() if count == self._keys[g])])
-        names = {"server": caller.server, "tool": caller.tool, "task": caller.task}
-        atoms = ["governed"] if caller.method in GOVERNED_METHODS else []
-        atoms += [f"{key}({asp_string(name)})" for key, name in names.items() if name is not None]
-        if self._lists_did:
-            done = {name for entry in caller.did for name in (entry, entry.partition("/")[2])}
-            atoms += [f"did({asp_string(name)})" for name in sorted(done)]
-        atoms += [fact for group in live for fact in self._settled[group]]
-        tests = [self._large[group] for group in live if group in self._large]
-        if small := tuple(group for group in live if self._with_args[group] and group not in self._large):
-            tests.append(self._pooled(small))
-        return atoms, tests
+        keys_matched: collections.Counter[int] = collections.Counter()
+        for key, texts in subjects.items():
+            patterns = self._names[key]
+            if patterns:
+                keys_matched.update({group for text in texts for group in patterns.match(text)})
+        matched = [group for group, count in keys_matched.items() if count == self._keys_needed[group]]
+        return sorted([*self._for_anyone, *matched])
 
     def _pool(self, groups: tuple[int, ...]) -> _ArgumentTests:
         return _ArgumentTests([match for group in groups for match in self._with_args[group]])
 
     def _parts(self, effects: Sequence[Effect]) -> list[tuple[_Shape, list[Effect]]]:
+        """Groups the effects by shape. A guess that no rule names is dropped."""
         parts: dict[_Shape, list[Effect]] = {}
-        search = Search()
+        budget = SearchBudget()  # one for all the effects
         for effect in effects:
-            named = self._targets.naming(effect, search)
+            named = self._targets.matching(effect, budget)
             if not (effect.guessed and named == NOTHING):
                 parts.setdefault(_shape(effect, named), []).append(effect)
         if all(shape.guessed for shape in parts):
@@ -180,7 +201,7 @@ class Matcher:
 
 
 def asp_string(text: str) -> str:
-    """As an ASP string. What the solver cannot hold is spelt out, so that two names never become one."""
+    """Quotes text for ASP. What the solver cannot hold is escaped, so two names never become one."""
     if not text.isprintable() or "\\" in text:
         text = "".join(
             c if c.isprintable() and c != "\\" else c.encode("unicode_escape").decode() for c in text
@@ -189,21 +210,24 @@ def asp_string(text: str) -> str:
 
 
 @functools.lru_cache(maxsize=256)
-def _standing(labels: frozenset[str], flags: frozenset[str]) -> tuple[str, ...]:
+def _session_facts(labels: frozenset[str], flags: frozenset[str]) -> tuple[str, ...]:
     flags |= labels & {"unscanned"}  # any later call may be acting on the text that was not scanned
     return (*(f"session({label})" for label in sorted(labels)), *(f"flag({flag})" for flag in sorted(flags)))
 
 
 def _shape(effect: Effect, named: Named) -> _Shape:
-    surely, maybe = tuple(sorted(named.surely)), tuple(sorted(named.maybe))
+    surely = tuple(sorted(named.surely))
+    maybe = tuple(sorted(named.maybe))
     return _Shape(effect.kind, effect.guessed, effect.unknown is not None, surely, maybe)
 
 
 @functools.lru_cache(maxsize=4096)
-def _describe(number: int, shape: _Shape) -> tuple[str, ...]:
+def _part_facts(number: int, shape: _Shape) -> tuple[str, ...]:
     atoms = [f"part({number},{shape.kind})"]
-    atoms += [f"guessed({number})"] if shape.guessed else []
-    atoms += [f"unknown({number})"] if shape.unknown else []
+    if shape.guessed:
+        atoms.append(f"guessed({number})")
+    if shape.unknown:
+        atoms.append(f"unknown({number})")
     atoms += [f"target({asp_string(name)},{number})" for name in shape.surely]
     atoms += [f"maybe_target({asp_string(name)},{number})" for name in shape.maybe]
     return tuple(atoms)

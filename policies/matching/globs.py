@@ -20,6 +20,7 @@ _WILD = re.compile(r"[*?\[]")
 
 
 class PathGlob(Struct, frozen=True):
+    """A path glob, as regular expressions."""
     names: str  # the paths that it matches
     parents: str | None  # the folders on the way to them
     deep: bool = False  # matches may lie at any depth, so a folder has to be searched for them
@@ -79,7 +80,7 @@ def names_host(regex: str, host: str, port: int) -> bool:
 
 
 def path_globs(glob: str, *, restricts: bool) -> list[PathGlob]:
-    """`restricts` is true where a match refuses, so that a wider reading is the safer one."""
+    """Translates a path glob. `restricts` is true where it refuses, so that a wider reading is safer."""
     return [g for alternative in expand_braces(glob) for g in _path_globs(alternative, restricts)]
 
 
@@ -106,26 +107,30 @@ def _path_globs(glob: str, restricts: bool) -> list[PathGlob]:
         raise ValueError(f"{glob!r} is relative. Start it with / or ~/ for one place, or with **/ for any.")
     segments = [segment for segment in glob.split("/") if segment not in ("", ".")]
     whole_folder = glob.endswith("/") or not _WILD.search(glob)
-    if not glob.startswith(("/", "~")):
-        start, segments = "/", ["**", *segments] if segments[0] != "**" else segments
-    elif glob.startswith("/"):
-        start = "/"
-    elif not (start := os.path.expanduser(segments.pop(0))).startswith("/"):
-        raise ValueError(f"{glob!r} names the home folder of an unknown user. For your own, write ~/.")
+    start = "/"
+    if glob.startswith("~"):
+        start = os.path.expanduser(segments.pop(0))
+        if not start.startswith("/"):
+            raise ValueError(f"{glob!r} names the home folder of an unknown user. For your own, write ~/.")
+    elif not glob.startswith("/") and segments[0] != "**":
+        segments.insert(0, "**")
     fixed = next((i for i, segment in enumerate(segments) if _WILD.search(segment)), len(segments))
-    root, wild = os.path.normpath(os.path.join(start, *segments[:fixed])), segments[fixed:]
+    root = os.path.normpath(os.path.join(start, *segments[:fixed]))
+    wild = segments[fixed:]
     if ".." in wild:
         raise ValueError(f"{glob!r} has .. after a wildcard")
     if restricts or wild:
         real = os.path.realpath(root)
     else:  # a permission for one file does not extend to wherever a link of that name leads
         real = os.path.join(os.path.realpath(os.path.dirname(root)), os.path.basename(root))
-        real = os.path.realpath(real) if os.path.isdir(real) else real
+        if os.path.isdir(real):
+            real = os.path.realpath(real)
     return [_assemble(base, wild, "**" if whole_folder else None) for base in {root, real}]
 
 
 def _assemble(root: str, wild: list[str], tail: str | None) -> PathGlob:
-    wild = [*wild, tail] if tail and wild[-1:] != [tail] else wild
+    if tail and wild[-1:] != [tail]:
+        wild = [*wild, tail]
     steps = ["/" + literal(name) for name in fold(root).split("/") if name]
     steps += ["(?:/.*)?" if name == "**" else "/" + _segment(fold(name)) for name in wild]
     inner = steps[:-1] if wild[-1:] == ["**"] else steps
@@ -143,9 +148,12 @@ def _segment(name: str) -> str:
 
 
 def _host(glob: str) -> str:
-    name, port = glob, r"\d*"
+    name = glob
+    port = r"\d*"
     if with_port := re.fullmatch(r"(\[.*\]|[^:]*):(\d+|\*)", glob):
-        name, port = with_port[1], port if with_port[2] == "*" else str(int(with_port[2]))
+        name = with_port[1]
+        if with_port[2] != "*":
+            port = str(int(with_port[2]))
     if not _WILD.search(name) or (name.startswith("[") and ":" in name):
         try:
             return f"{literal(canonical_host(name))}:{port}"
@@ -179,7 +187,8 @@ def _translate(glob: str, any_character: str) -> str:
 
 def expand_braces(glob: str) -> list[str]:
     """`a{b,c}` is `ab` and `ac`."""
-    done, pending = [], [glob]
+    done = []
+    pending = [glob]
     for candidate in pending:
         if braces := _BRACES.search(candidate):
             pending += [

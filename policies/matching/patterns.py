@@ -1,4 +1,4 @@
-"""Many regular expressions tried in one pass, in linear time."""
+"""Tries many regular expressions in one pass, in linear time."""
 
 import functools
 import re
@@ -33,7 +33,8 @@ class Patterns(Generic[Tag]):
         # Each pattern that may start anywhere stays alive at every character. Searched for by their ends,
         # they share one start, and a text that was never seen costs no more than with a few.
         ends = {pattern: end[1] + r"\z" for pattern in tags if (end := _FLOATING.fullmatch(pattern))}
-        ends = ends if len(ends) >= MANY_FLOATING else {}
+        if len(ends) < MANY_FLOATING:
+            ends = {}
         self._floating = [tags[pattern] for pattern in ends]
         self._search = searcher(list(ends.values())) if ends else None
         self._needs_slash = any(pattern.startswith(_ANY_FOLDER) for pattern in ends)
@@ -45,7 +46,10 @@ class Patterns(Generic[Tag]):
     def match(self, text: str) -> list[Tag]:
         if self._search is None:
             return self._others(text)
-        if (self._needs_slash and not text.startswith("/")) or (found := self._search(text)) is None:
+        if self._needs_slash and not text.startswith("/"):
+            return self._together(text)
+        found = self._search(text)
+        if found is None:
             return self._together(text)
         return self._others(text) + [tag for index in found for tag in self._floating[index]]
 
@@ -55,13 +59,15 @@ class Patterns(Generic[Tag]):
 
 
 def _matcher(tags: dict[str, list[Tag]]) -> Callable[[str], list[Tag]]:
-    together, by_index = re2.Set.FullMatchSet(_OPTIONS), [*tags.values(), []]
+    together = re2.Set.FullMatchSet(_OPTIONS)
+    by_index = [*tags.values(), []]
     for pattern in (*tags, r"\C*"):  # RE2 reports running out of memory as no match at all
         together.Add(encode_for_regex(pattern))
     together.Compile()
 
     def match(text: str) -> list[Tag]:
-        if not (indexes := together.Match(encode_for_regex(text))):
+        indexes = together.Match(encode_for_regex(text))
+        if not indexes:
             raise UndecidableError("the policy's patterns are too many to match")
         return [tag for index in indexes for tag in by_index[index]]
 

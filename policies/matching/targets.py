@@ -1,4 +1,4 @@
-"""Which matches name the target of an effect."""
+"""Finds the matches whose patterns cover an effect's target."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -9,10 +9,11 @@ from gatewright.policies.matching.globs import fold
 from gatewright.policies.matching.match import Match
 from gatewright.policies.matching.patterns import Patterns
 
-MAX_SEARCHED = 20_000
+MAX_FILES_SEARCHED = 20_000
 
 
 class Named(NamedTuple):
+    """The matches that cover a target, by the names that facts give them."""
     surely: frozenset[str]
     maybe: frozenset[str]  # by a link on the way to it, or by something inside it
 
@@ -20,14 +21,15 @@ class Named(NamedTuple):
 NOTHING = Named(frozenset(), frozenset())
 
 
-class Search:
+class SearchBudget:
     """How many more files may be looked at for one call."""
 
     def __init__(self) -> None:
-        self.left = MAX_SEARCHED
+        self.left = MAX_FILES_SEARCHED
 
 
 class Targets:
+    """An index of the path, host, recipient, table and command patterns of a policy's matches."""
     def __init__(self, matches: Sequence[Match]) -> None:
         globs = [(glob, aim(match, "path"), match) for match in matches for glob in match.path]
         self._paths = Patterns((glob.names, name) for glob, name, _ in globs)
@@ -47,9 +49,10 @@ class Targets:
             for kind in KINDS
         }
 
-    def naming(self, effect: Effect, search: Search) -> Named:
+    def matching(self, effect: Effect, budget: SearchBudget) -> Named:
+        """Finds the matches that cover the effect's target."""
         if effect.path is not None:
-            return self._naming_path(effect, effect.path, search)
+            return self._matching_path(effect, effect.path, budget)
         if effect.host is not None:
             names = self._hosts.match(f"{effect.host}:{effect.port or ''}")
         elif effect.to is not None:
@@ -62,27 +65,33 @@ class Targets:
             return NOTHING
         return Named(frozenset(names), frozenset())
 
-    def _naming_path(self, effect: Effect, path: str, search: Search) -> Named:
+    def _matching_path(self, effect: Effect, path: str, budget: SearchBudget) -> Named:
         surely = frozenset(self._paths.match(fold(path)))
         if surely and effect.mere_word and self._is_like_any_word(path, surely):
             return NOTHING
         maybe = {name for alias in effect.aliases for name in self._paths.match(fold(alias))}
         if effect.tree and not os.path.isfile(path):
             maybe.update(name for each in (path, *effect.aliases) for name in self._parents.match(fold(each)))
-            maybe |= self._inside(path, self._sought[effect.kind] - surely - maybe, search)
+            maybe |= self._inside(path, self._sought[effect.kind] - surely - maybe, budget)
         return Named(surely, frozenset(maybe - surely))
 
     def _is_like_any_word(self, path: str, names: frozenset[str]) -> bool:
-        """A rule on the server's whole folder would otherwise take every word of every call for a file."""
+        """Whether a missing file matches only the rules that any name in its folder would.
+
+        A rule on the server's whole folder would otherwise take every word of every call for a file.
+        """
         other = os.path.join(os.path.dirname(path), "\0")
         return not os.path.lexists(path) and names == frozenset(self._paths.match(fold(other)))
 
-    def _inside(self, folder: str, sought: set[str], search: Search) -> set[str]:
+    def _inside(self, folder: str, sought: set[str], budget: SearchBudget) -> set[str]:
+        """Those of the `sought` matches that cover some file beneath the folder."""
         found: set[str] = set()
-        for path in _beneath(folder) if sought else ():
-            search.left -= 1
+        if not sought:
+            return found
+        for path in _beneath(folder):
+            budget.left -= 1
             found.update(sought.intersection(self._paths.match(fold(path))))
-            if found == sought or search.left < 0:
+            if found == sought or budget.left < 0:
                 return sought  # what is too large to search may hold any of them
         return found
 
@@ -92,7 +101,7 @@ def target_keys(match: Match) -> list[TargetKey]:
 
 
 def aim(match: Match, key: TargetKey) -> str:
-    """What facts call one target key of a match."""
+    """The name by which facts refer to one target key of a match."""
     return match.name if len(target_keys(match)) == 1 else f"{match.name}#{key}"
 
 

@@ -1,4 +1,4 @@
-"""As much of the Wasm binary format as it takes to put a wrapper around a function."""
+"""Reads and writes just enough of the Wasm binary format to wrap a function."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""What Rego sees of a call: its `input`."""
+"""Builds Rego's `input` document from a call."""
 
 import json
 import re

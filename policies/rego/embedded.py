@@ -19,7 +19,7 @@ from gatewright.policies.rego.compiler import with_paths
 from gatewright.policies.rego.machine import Machine
 from gatewright.policies.rego.strictness import made_strict
 
-MAX_KEPT = 16 << 20  # Wasm memory never shrinks, so an instance that has grown past this is replaced
+MAX_REUSED_MEMORY = 16 << 20  # Wasm memory never shrinks, so an instance that has grown past this is replaced
 
 # For the whole process: wasmtime's Python side hands a callback's exception on through a global.
 _TURN = threading.Lock()
@@ -42,7 +42,7 @@ class Embedded:
             ) from None
         self._check_builtins(machine.builtins)
         self._machine: Machine | None = machine
-        self._most_kept = machine.size + MAX_KEPT
+        self._most_kept = machine.size + MAX_REUSED_MEMORY
 
     def evaluate(self, document: bytes) -> dict[str, object]:
         with _TURN:

@@ -1,4 +1,4 @@
-"""Puts a call to each piece of a policy's Rego, and gathers the ids that they give."""
+"""Evaluates a call in each of a policy's Rego engines, and gathers the ids of the rules that fire."""
 
 import hashlib
 from collections.abc import Callable, Collection, Sequence

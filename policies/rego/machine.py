@@ -1,4 +1,4 @@
-"""One instance of a module that opa made, driven through its ABI."""
+"""Drives one instance of a Wasm module that opa built, through its ABI."""
 
 import ctypes
 import functools

@@ -1,4 +1,4 @@
-"""Finds what Rego reads and can never be there. To opa that is just undefined, so the rule never fires."""
+"""Finds references to input that can never exist. To opa they are undefined, so the rule never fires."""
 
 import difflib
 import json

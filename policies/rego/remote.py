@@ -1,4 +1,4 @@
-"""Asks an OPA server."""
+"""Evaluates Rego on an OPA server."""
 
 import io
 import json
@@ -16,7 +16,7 @@ from gatewright.policies.language.rules import RegoServer
 from gatewright.policies.rego.bundle import SETS
 
 MAX_ANSWER_LENGTH = 1 << 20
-MAX_UNANSWERED = 16
+MAX_PENDING_REQUESTS = 16
 
 _ASIDES = {"decision_id", "metrics", "provenance"}
 _STRICT = {"strict-builtin-errors": "true"}  # or a builtin's error would just empty the set
@@ -35,7 +35,7 @@ class _Client(OpaClient):  # type: ignore[misc]
 class Remote:
     def __init__(self, server: RegoServer) -> None:
         self.name, self._server = server.url, server
-        self._room = threading.BoundedSemaphore(MAX_UNANSWERED)
+        self._room = threading.BoundedSemaphore(MAX_PENDING_REQUESTS)
         self._token = os.environ.get(server.token_env, "").strip() if server.token_env else None
         self._client = _Client(token=self._token, retries=0, timeout=server.timeout)
         self._client.root_url = f"{server.url}/v1"
@@ -45,7 +45,7 @@ class Remote:
         if self._token is not None and not re.fullmatch(r"[!-~]+", self._token):
             raise UndecidableError(f"the variable {self._server.token_env} holds no token")
         if not self._room.acquire(blocking=False):
-            raise UndecidableError(f"the server has left {MAX_UNANSWERED} queries unanswered")
+            raise UndecidableError(f"the server has left {MAX_PENDING_REQUESTS} queries unanswered")
         answers: queue.SimpleQueue[dict[str, object] | str] = queue.SimpleQueue()
         threading.Thread(target=self._ask, args=(json.loads(document), answers), daemon=True).start()
         try:

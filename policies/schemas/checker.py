@@ -1,4 +1,4 @@
-"""Has a worker process do the validating.
+"""Validates arguments in a worker process.
 
 Backtracking patterns, references that fan out and `uniqueItems` can each take for ever, partly in C code
 that nothing interrupts. A process can be ended.

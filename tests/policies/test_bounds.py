@@ -58,7 +58,7 @@ def test_contents_do_not_count_towards_the_limits(home, monkeypatch):
 
 def test_folders_too_large_to_search_may_hold_anything(home, monkeypatch):
     policy = home.policy('default: allow\nrules: [{id: keys, deny: {path: "**/*.key"}}]')
-    monkeypatch.setattr(targets, "MAX_SEARCHED", 4)
+    monkeypatch.setattr(targets, "MAX_FILES_SEARCHED", 4)
 
     assert home.verdict(policy, "delete_all", paths=["site"]) == "allow"
     assert home.verdict(policy, "delete_all", paths=["site", "out"]) == "deny"

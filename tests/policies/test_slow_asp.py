@@ -46,7 +46,7 @@ def test_the_load_fails_and_names_the_file_and_the_limit(home, program, cause):
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
 def test_memory_is_limited(home, monkeypatch):
     monkeypatch.setattr(trial, "CPU_SECONDS", 20)
-    monkeypatch.setattr(trial, "MAX_MEBIBYTES", 256)
+    monkeypatch.setattr(trial, "MAX_MEMORY_MIB", 256)
 
     with pytest.raises(PolicyError, match="more than 256 MiB"):
         home.policy("", asp=f"p({','.join(['(1;2)'] * 40)}).")

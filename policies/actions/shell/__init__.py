@@ -1,4 +1,16 @@
-"""From a shell command to what it does. `opaque` stands beside whatever is not certain."""
+"""Reduces a shell command to its effects, without running it.
+
+The reader is an abstract interpreter. It follows every branch, and adds an `opaque` effect wherever it is
+not certain.
+
+- A *value* is what is known of a word, a pipe or a file, and whether it was downloaded.
+- A *state* is one of the working folders and sets of variables that the shell may have.
+- The *footprint* turns what the script does into effects, and the *budget* bounds the work.
+
+A script passes through `parser.py`, `control_flow.py` (start here), `expansion.py` and `invocation.py`.
+To teach it a program, add an entry to `programs.yaml`, and if that cannot describe it, a function to
+`program_handlers.py`.
+"""
 
 from collections.abc import Sequence
 

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from gatewright.policies.actions.shell.invocation import Invocation
 from gatewright.policies.actions.shell.values import UNKNOWN, Value
 
-MAX_SEARCHED = 5_000  # files that `find` is followed to, before its whole folder stands for them
-MAX_FOUND = 32
+MAX_FILES_SEARCHED = 5_000  # files that `find` is followed to, before its whole folder stands for them
+MAX_FILES_FOUND = 32
 _FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
 _FIND_WIDENS = frozenset({"-o", "-or", "!", "-not", ",", "-L", "-follow"})
 
@@ -102,6 +102,6 @@ def _found(call: Invocation, start: Value, tests: list[str]) -> list[Value]:
                 found.append(start.saying(os.path.join(start.text, os.path.relpath(folder, top), name)))
             searched += 1 + len(folders) + len(files)
             call.footprint.budget.spend(1 + len(files) // 16)
-            if searched > MAX_SEARCHED or len(found) > MAX_FOUND:
-                return everything + found[:MAX_FOUND]
+            if searched > MAX_FILES_SEARCHED or len(found) > MAX_FILES_FOUND:
+                return everything + found[:MAX_FILES_FOUND]
     return found

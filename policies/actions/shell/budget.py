@@ -1,4 +1,4 @@
-"""The limits on the work that one script may cause."""
+"""Limits the steps and the nesting that reading one script may take."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,7 +7,7 @@ from gatewright.policies.call import UndecidableError
 
 MAX_STEPS = 50_000
 MAX_DEPTH = 40
-CHARACTERS_A_STEP = 256
+CHARACTERS_PER_STEP = 256
 
 
 class Budget:
@@ -20,7 +20,7 @@ class Budget:
             raise UndecidableError(f"the shell command takes more than {MAX_STEPS:,} steps to follow")
 
     def spend_on(self, text: str) -> None:
-        self.spend(1 + len(text) // CHARACTERS_A_STEP)
+        self.spend(1 + len(text) // CHARACTERS_PER_STEP)
 
     @contextmanager
     def deeper(self) -> Iterator[None]:

@@ -1,4 +1,4 @@
-"""The commands that change the shell's own state."""
+"""Follows the builtins that change the shell's own state, such as `cd`, `export` and `eval`."""
 
 import os
 import re

@@ -13,7 +13,7 @@ from gatewright.policies.actions.shell.budget import Budget
 from gatewright.policies.actions.shell.nodes import Piece, Word
 from gatewright.policies.actions.shell.values import State, Value, joined
 
-MAX_IN_SEQUENCE = 64
+MAX_SEQUENCE_LENGTH = 64
 MAX_PATTERN_LENGTH = 4096
 
 ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\+?)=", re.ASCII)
@@ -202,7 +202,7 @@ def _sequence(parts: list[Piece]) -> list[Piece]:
     if found := _SEQUENCE.fullmatch(parts[0].text):
         first, last = (int(found[1]), int(found[2])) if found[1] else (ord(found[3]), ord(found[4]))
         step = 1 if last >= first else -1
-        if abs(last - first) < MAX_IN_SEQUENCE and not re.search(r"\b0\d", found[0]):
+        if abs(last - first) < MAX_SEQUENCE_LENGTH and not re.search(r"\b0\d", found[0]):
             return [
                 Piece("text", str(n) if found[1] else chr(n), True) for n in range(first, last + step, step)
             ]

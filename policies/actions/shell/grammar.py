@@ -1,4 +1,4 @@
-"""Holds a reading of a script against tree-sitter's, and against the list of what is understood.
+"""Cross-checks our parse of a script against tree-sitter's, and against a list of supported syntax.
 
 tree-sitter-bash builds wrong trees without flagging them: it joins lines, and hangs redirections on the
 wrong command. So its tree can cast doubt on a script, but the words and operators come from `syntax.py`.

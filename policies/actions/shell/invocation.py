@@ -1,4 +1,4 @@
-"""One program with its words: gives each word the effect that the table says it has."""
+"""Finds the effects of one program and its arguments, by the roles that `programs.yaml` gives them."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""The parts of a shell script."""
+"""The syntax tree of a shell script."""
 
 from typing import Literal
 

@@ -1,4 +1,4 @@
-"""What the table cannot say: programs whose words have a grammar of their own."""
+"""Handlers for the programs whose arguments `programs.yaml` cannot describe."""
 
 import os
 import re

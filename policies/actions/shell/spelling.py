@@ -1,4 +1,4 @@
-"""One spelling for all the ways to write a script. Where in doubt, two scripts stay different."""
+"""Gives equivalent scripts one canonical form. Where in doubt, two scripts stay different."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""Reads a script into words and operators. It reads on past an error, as bash runs the lines before one."""
+"""Parses a shell script. It carries on past a syntax error, since bash runs the lines before one."""
 
 import re
 from collections.abc import Collection, Iterator

@@ -1,4 +1,4 @@
-"""The table of programs, and the reading of a command's words by it. `programs.yaml` has the format."""
+"""Loads `programs.yaml`, and splits a command's words into options and operands by it."""
 
 import functools
 import os

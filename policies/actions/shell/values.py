@@ -1,4 +1,4 @@
-"""What is known, without running a script, of its words, its pipes and the shell's state."""
+"""The abstract values and states with which a script is followed."""
 
 from collections.abc import Callable
 

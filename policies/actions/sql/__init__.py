@@ -1,4 +1,12 @@
-"""Reduces SQL to its effects on tables and files."""
+"""Reduces SQL to its effects on tables and files, without running it.
+
+A *reading* is one way to split the text into statements, as dialects disagree about quotes and comments.
+Every reading counts. A statement that is not fully understood is `opaque`, and is still searched for
+clauses that write or delete.
+
+Start with `scripts.py`. `tokens.py` splits the text, `parsing.py` calls sqlglot, and `trees.py` reads the
+result.
+"""
 
 from gatewright.policies.actions.effects import Effects, ShellReader
 from gatewright.policies.actions.sql.dialects import DIALECTS, MAIN

@@ -1,4 +1,4 @@
-"""Tells a condition that picks rows from one that only looks as if it did."""
+"""Detects a WHERE clause that selects every row, such as `id = id`."""
 
 import operator
 from collections.abc import Callable

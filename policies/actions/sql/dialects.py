@@ -1,4 +1,4 @@
-"""Where each dialect ends a string, a name and a comment."""
+"""The lexical rules of each SQL dialect: where a string, a name and a comment end."""
 
 from collections.abc import Mapping
 from typing import NamedTuple

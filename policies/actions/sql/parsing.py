@@ -1,4 +1,4 @@
-"""Hands one statement to sqlglot, rewritten so that it can be cut in only one way."""
+"""Parses one statement with sqlglot, rewritten first so that it can be tokenized in only one way."""
 
 import logging
 import re

@@ -1,4 +1,4 @@
-"""Reduces each statement of each reading of a text, and gives the text its canonical spelling."""
+"""Reduces every statement of a SQL script, under each way that its text could be split."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""One text for all the spellings of the same statements."""
+"""Gives equivalent SQL statements one canonical form."""
 
 from collections.abc import Collection, Sequence
 from itertools import pairwise

@@ -1,4 +1,4 @@
-"""Cuts text into statements as the database would.
+"""Splits SQL into tokens and statements, as the database would.
 
 A parser that misplaces the end of one comment or string misses all that follows, and sqlglot's
 tokenizer knows nothing of executable comments or server settings. It only sees what was cut here.
