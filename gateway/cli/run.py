@@ -21,6 +21,7 @@ from gatewright.gateway.cli.parsing.options import (
 )
 from gatewright.gateway.doors import stdio
 from gatewright.gateway.gate.gates import Gates
+from gatewright.gateway.links.relays import RelayOptions
 from gatewright.gateway.system import identity, settings
 from gatewright.gateway.system.processes import ServerProcess
 from gatewright.gateway.telemetry.choice import start_tracing
@@ -116,14 +117,12 @@ def _wrap(options: argparse.Namespace, command: Sequence[str], folders: tuple[st
             )
         return stdio.run(
             start,
+            gates,
             gate,
             server=server,
             folders=folders,
-            max_bytes=max_bytes,
-            max_depth=max_depth,
-            ask_timeout=options.ask_timeout,
+            options=RelayOptions(max_bytes, max_depth, options.ask_timeout, tracing),
             call_timeout=call_timeout,
-            tracing=tracing,
             clean_up=stack.close,
         )
 

@@ -13,10 +13,10 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from gatewright.errors import UsageError
-from gatewright.gateway.gate import Gate
-from gatewright.gateway.gate.gates import TICK_SECONDS
+from gatewright.gateway.gate import CallResult, Gate
+from gatewright.gateway.gate.gates import TICK_SECONDS, Gates
 from gatewright.gateway.links.outbox import Outbox
-from gatewright.gateway.links.relays import new_relay
+from gatewright.gateway.links.relays import RelayOptions, new_relay, time_limit
 from gatewright.gateway.links.reports import Reports
 from gatewright.gateway.links.workers import Workers
 from gatewright.gateway.mcp import (
@@ -24,7 +24,6 @@ from gatewright.gateway.mcp import (
     SERVER,
     Command,
     LineSplitter,
-    RecordResult,
     Relay,
     Report,
     Send,
@@ -36,8 +35,7 @@ from gatewright.gateway.system.processes import ServerProcess
 from gatewright.gateway.system.signals import STOP_SIGNALS, signal_pipe
 
 if TYPE_CHECKING:
-    from gatewright.gateway.mcp.timed import TimedRelay
-    from gatewright.gateway.telemetry.tracing import Tracing
+    from gatewright.gateway.mcp.call_timeout import CallTimeout
 
 STDIN, STDOUT = 0, 1
 READ_BYTES = 1 << 16
@@ -57,27 +55,25 @@ EXIT_SECONDS = 2.0
 
 def run(
     start: Callable[[], ServerProcess],
+    gates: Gates,
     gate: Gate,
     *,
     server: str,
     folders: tuple[str, ...],
-    max_bytes: int,
-    max_depth: int,
-    ask_timeout: float = 0,
+    options: RelayOptions,
     call_timeout: float | None = None,
-    tracing: "Tracing | None" = None,
     clean_up: Callable[[], None] = lambda: None,
 ) -> int:
     """Relay for the server that `start` gives until either side is done. Returns this process's status.
 
     If it has to end the process instead of returning, it calls `clean_up` first.
     """
-    limits = {"max_bytes": max_bytes, "max_depth": max_depth, "ask_timeout": ask_timeout}
-    relay, timed = new_relay(gate, call_timeout, tracing, server=server, folders=folders, **limits)
-    workers = Workers(gate.scanning.finish)
+    relay = new_relay(gate, server, folders, options)
+    timeout = time_limit(relay, call_timeout)
+    workers = Workers()
     mark = Marks(settings.home_path(), gate.session_name).held(gate.server_name)
     with mark, signal_pipe() as signals, _non_blocking(STDOUT):
-        status = _Door(gate, relay, timed, workers, start, signals, max_bytes).run()
+        status = _Door(gates, gate, relay, timeout, workers, start, signals, options.max_bytes).run()
     if workers.busy:
         clean_up()
         os._exit(status)  # a scan cannot be interrupted, and its runtime may abort if Python ends beneath it
@@ -87,9 +83,10 @@ def run(
 class _Door:
     def __init__(
         self,
+        gates: Gates,
         gate: Gate,
         relay: Relay,
-        timed: "TimedRelay | None",
+        timeout: "CallTimeout | None",
         workers: Workers,
         start: Callable[[], ServerProcess],
         signals: int,
@@ -97,7 +94,8 @@ class _Door:
     ) -> None:
         process = start()
         self._gate, self._relay, self._process, self._signals = gate, relay, process, signals
-        self._timed, self._start, self._max_bytes = timed, start, max_bytes
+        self._gates = gates
+        self._timeout, self._start, self._max_bytes = timeout, start, max_bytes
         self._workers, self._reports = workers, Reports()
         self._inputs: dict[int, Side] = {STDIN: CLIENT, process.output_fd: SERVER}  # until end of file
         self._splitters = {side: LineSplitter(max_bytes) for side in self._inputs.values()}
@@ -115,7 +113,7 @@ class _Door:
     def run(self) -> int:
         patience = 0.0
         try:
-            self._gate.scanning.warm_up()  # while the server starts
+            self._gates.warm_up()  # while the server starts
             reason, patience = self._relay_until_done()
             self._perform(self._relay.stop_holding(), CLIENT)
             self._await_scans()
@@ -136,7 +134,7 @@ class _Door:
         """Returns why open requests will get no answer, and how long the server may take to exit."""
         while True:
             self._turn()
-            if self._timed and (failure := self._keep_time(self._timed)):
+            if self._timeout and (failure := self._keep_time(self._timeout)):
                 return failure, 0
             output = self._process.output_fd
             if self._stop_signal is not None:
@@ -149,34 +147,34 @@ class _Door:
             if (STDIN not in self._inputs or self._to_server.closed) and self._wind_down():
                 return "the server had not answered when its input ended", 0
 
-    def _keep_time(self, relay: "TimedRelay") -> str | None:
+    def _keep_time(self, timeout: "CallTimeout") -> str | None:
         """Replace a server that has overrun. Returns why the session cannot go on, if it cannot."""
         if (now := time.monotonic()) >= self._next_look and self._stop_signal is None:
             self._next_look = now + TICK_SECONDS / 2
-            if relay.is_overdue(listening=not self._is_paused(SERVER)):
+            if timeout.is_overdue(listening=not self._is_paused(SERVER)):
                 if self._to_server.closed:
                     return "a request ran past its time limit"
-                self._restart(relay)
-        if relay.failure:
-            diagnostics.warn("lost the server", cause=relay.failure)
-        return relay.failure
+                self._restart(timeout)
+        if timeout.failure:
+            diagnostics.warn("lost the server", cause=timeout.failure)
+        return timeout.failure
 
-    def _restart(self, relay: "TimedRelay") -> None:
+    def _restart(self, timeout: "CallTimeout") -> None:
         diagnostics.warn("a request overran call_timeout: restarting", server=self._gate.server_name)
         self._to_server.close()
         self._inputs.pop(self._process.output_fd, None)
-        self._perform(relay.abandon(), SERVER)
+        self._perform(timeout.abandon(), SERVER)
         self._gate.flush()
         self._process.stop(0)
         try:
             self._process = self._start()
         except UsageError as error:
-            relay.failure = str(error).rstrip(".")
+            timeout.failure = str(error).rstrip(".")
         else:
             self._inputs[self._process.output_fd] = SERVER
             self._splitters[SERVER] = LineSplitter(self._max_bytes)
             self._to_server, self._server_exited = Outbox(self._process.input_fd), False
-            self._perform(relay.resume(), CLIENT)
+            self._perform(timeout.resume(), CLIENT)
         self._congested = True
         self._watch()
 
@@ -190,7 +188,7 @@ class _Door:
 
     def _turn(self) -> None:
         """Wait for something to happen, and handle it."""
-        ready = self._poll.poll(IDLE_MILLISECONDS if self._gate.unsigned else TICK_SECONDS * 1000)
+        ready = self._poll.poll(IDLE_MILLISECONDS if self._gate.has_unsigned_results else TICK_SECONDS * 1000)
         if not ready:
             self._gate.flush()
         for fd, events in ready:
@@ -217,7 +215,7 @@ class _Door:
             self._tick()
 
     def _tick(self) -> None:
-        self._gate.tick()
+        self._gates.tick()
         # A dead client's pipes stay open if another of its children inherited them.
         if os.getppid() != self._parent:
             self._to_client.close()
@@ -296,8 +294,8 @@ class _Door:
             if isinstance(command, Send):
                 outbox = self._to_client if command.to == CLIENT else self._to_server
                 outbox.send(command.data + b"\n", cause)
-            elif isinstance(command, RecordResult):
-                outbox.then(partial(self._gate.record_result, command.ruling, command.outcome, command.reply))
+            elif isinstance(command, CallResult):
+                outbox.then(partial(self._gate.record_result, command))
             elif isinstance(command, Report):
                 self._reports.tell(command)
             else:

@@ -1,7 +1,6 @@
 """Opens approvals for the calls that need a person, and signs what becomes of them."""
 
 import json
-import os
 from collections.abc import Collection
 from datetime import UTC, datetime
 from functools import partial
@@ -11,8 +10,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gatewright.audit import Log, LogError
+from gatewright.gateway.gate.faults import cause_of
 from gatewright.gateway.gate.masking import mask_name
-from gatewright.gateway.gate.ruling import Ruling, cause_of
+from gatewright.gateway.gate.ruling import Permit, Ruling
 from gatewright.gateway.storage.state import StateError
 from gatewright.gateway.storage.state.approvals import Approval, ApprovalStore, State, Subject
 from gatewright.gateway.system import diagnostics, identity
@@ -51,18 +51,14 @@ class Answer(Struct, frozen=True):
     scope: Scope = "once"
 
 
-class Permit(Struct, frozen=True):
-    id: str | None  # goes into the receipt and the Ruling as `approval`
-    granted: bool
-    advice: str = ""  # if not granted: appended to the refusal, and says how a person approves
-
-
 class Approvals:
-    """One session's. The gate's two methods raise; those for a door never do."""
+    """One session's approvals."""
 
-    def __init__(self, store: ApprovalStore, log: Log, session: str, *, announces: bool) -> None:
-        self._store, self._log, self._session = store, log, session
-        self._webhook = _webhook() if announces else None
+    def __init__(self, store: ApprovalStore, log: Log, session: str, webhook: "Webhook | None") -> None:
+        self._store = store
+        self._log = log
+        self._session = session
+        self._webhook = webhook
 
     def claim(self, policy: Policy, action: Action, decision: Decision, digest: str) -> Permit:
         """For an `ask`: atomically use up a grant that covers it, or else open (or find) its approval."""
@@ -109,11 +105,6 @@ class Approvals:
         if (approval := self._store.find(id)) is not None:
             self._store.close(id, "used", ("pending", "allowed"))
             self._log.append("approval", _receipt(approval, "allowed", "client", "once"))
-
-    def finish(self) -> None:
-        """For a process that exits without running `atexit`: let the webhook catch up."""
-        if self._webhook:
-            self._webhook.finish()
 
     def _subject(self, policy: Policy, action: Action, decision: Decision) -> Subject:
         from gatewright.gateway.gate.grant_scope import grounds
@@ -183,14 +174,6 @@ def _receipt(approval: Approval, outcome: str, via: Channel, scope: Scope | None
         "via": via,
         "scope": scope,
     }
-
-
-def _webhook() -> "Webhook | None":
-    if "GATEWRIGHT_APPROVAL_WEBHOOK" not in os.environ:
-        return None
-    from gatewright.gateway.gate.webhook import Webhook  # brings threads with it
-
-    return Webhook.configured()
 
 
 def _about(approval: Approval) -> dict[str, object]:

@@ -1,17 +1,18 @@
-"""A call on its way through the gate."""
+"""The working state of one call while the gate decides it."""
 
 import time
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gatewright.gateway.gate.approvals import Permit
-from gatewright.gateway.gate.limits import Reservation
-from gatewright.gateway.gate.ruling import Refusal, Ruling
+from gatewright.gateway.gate.ruling import Permit, Refusal, Ruling
+from gatewright.gateway.storage.state.limits import Reservation
 from gatewright.policies import Action, Decision
 
 
 class Case(Struct):
+    """It starts as a refusal, so a check that never finishes allows nothing."""
+
     action: Action
     digest: str = ""
     decision: Decision = Decision("deny", ())
@@ -23,30 +24,33 @@ class Case(Struct):
 
     def is_covered_by(self, earlier: Ruling) -> bool:
         """Whether this is the same act as an allowed one, with no new reason against it."""
-        verdict, rules = self.decision.verdict, self.decision.rules
-        answered = verdict == "allow" or (verdict == "ask" and set(rules) <= set(earlier.rules))
-        return answered and earlier.digest == self.digest
+        if earlier.digest != self.digest:
+            return False
+        if self.decision.verdict == "ask":
+            return set(self.decision.rules) <= set(earlier.rules)
+        return self.decision.verdict == "allow"
 
     def allow(self) -> None:
         """The rules that asked stay in the decision, beside the approval that answered them."""
-        self.decision, self.explanation = replace(self.decision, verdict="allow"), ""
+        self.decision = replace(self.decision, verdict="allow")
+        self.explanation = ""
 
-    def refuse(self, obstacle: Refusal) -> None:
-        self.decision = Decision("deny", obstacle.rules, self.decision.facts)
-        self.explanation = obstacle.explanation
+    def refuse(self, refusal: Refusal) -> None:
+        self.decision = Decision("deny", refusal.rules, self.decision.facts)
+        self.explanation = refusal.explanation
 
     def ruling(self, receipt: int | None) -> Ruling:
-        verdict, rules = self.decision.verdict, self.decision.rules
-        approval = self.permit.id if self.permit and verdict == "ask" else None
-        began = time.monotonic_ns()
+        approval = None
+        if self.permit and self.decision.verdict == "ask":
+            approval = self.permit.id
         return Ruling(
-            self.action.call,
-            verdict,
-            rules,
-            receipt,
-            self.explanation,
-            began,
-            self.action,
-            self.digest,
-            approval,
+            call=self.action.call,
+            verdict=self.decision.verdict,
+            rules=self.decision.rules,
+            receipt=receipt,
+            explanation=self.explanation,
+            began=time.monotonic_ns(),
+            action=self.action,
+            digest=self.digest,
+            approval=approval,
         )

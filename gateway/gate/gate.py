@@ -1,60 +1,58 @@
-"""Decides a call, and signs the decision before anyone acts on it."""
+"""Decides calls and inspects their results, for one session and one server."""
 
 import time
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Collection
 
-from gatewright.audit import Log, LogError
+from gatewright.audit import LogError
 from gatewright.gateway.gate import wording
-from gatewright.gateway.gate.approvals import Approvals
+from gatewright.gateway.gate.approvals import Answer, Approvals
 from gatewright.gateway.gate.case import Case
+from gatewright.gateway.gate.faults import report_fault
 from gatewright.gateway.gate.flow import Flow
-from gatewright.gateway.gate.judging import Judging
+from gatewright.gateway.gate.inspection import Content, Inspection
+from gatewright.gateway.gate.judging import Judge
 from gatewright.gateway.gate.limits import Limits
-from gatewright.gateway.gate.live_policy import PolicyInForce
 from gatewright.gateway.gate.pins import Pins
 from gatewright.gateway.gate.records import Records
-from gatewright.gateway.gate.review import Reviewer
-from gatewright.gateway.gate.ruling import Ending, Outcome, Refusal, Ruling, cause_of
-from gatewright.gateway.gate.scanning import Scanning
+from gatewright.gateway.gate.review import Review, Reviewer
+from gatewright.gateway.gate.ruling import CallResult, Outcome, Refusal, Restriction, Ruling, StreamedReply
+from gatewright.gateway.gate.services import Services
 from gatewright.gateway.gate.session_state import SessionState
-from gatewright.gateway.storage.state import Store
+from gatewright.gateway.storage.state.approvals import Approval, State
 from gatewright.gateway.system import diagnostics
-from gatewright.policies import Action, Call, Decision, Policy, Session
-
-if TYPE_CHECKING:
-    from gatewright.detectors import Scanner
+from gatewright.policies import Action, Call, Policy, Session
 
 MAX_UNSIGNED = 8
 MAX_UNSIGNED_LENGTH = 1 << 16  # bytes of a reply that may be kept until its receipt is signed
 
 
 class Gate:
+    """For one thread. Flush it before letting go of it."""
+
     def __init__(
-        self,
-        policy: PolicyInForce,
-        log: Log,
-        store: Store,
-        scanner: "Scanner | Callable[[], Scanner]",
-        memory: SessionState,
-        *,
-        announces: bool = True,
+        self, services: Services, session: str, server: str, caller: Session, *, serves_tools: bool = True
     ) -> None:
-        """Unless it `announces`, no webhook hears of its approvals."""
-        self._policy, self._log, self._memory = policy, log, memory
-        self._records = Records(log, memory.name)
-        self._limits = Limits(store.limits, memory.name)
-        self._flow = Flow(store.provenance, log, memory)
-        pins = Pins(store.pins, log, memory.name, memory.server)
-        self._judging = Judging(memory, self._flow, pins)
-        self.approvals = Approvals(store.approvals, log, memory.name, announces=announces)
-        self.scanning = Scanning(scanner, store, log)
-        self.reviewer = Reviewer(policy, log, memory, self.scanning, pins, self._flow)
-        self.unsigned: list[Ending] = []
-        self.session_name, self.server_name = memory.name, memory.server
+        """The egress door serves no tools: its calls have no definition that could have been vetted."""
+        log = services.log
+        store = services.store
+        self._services = services
+        self._state = SessionState(store, session, server, caller)
+        self.session_name = self._state.name
+        self.server_name = self._state.server
+
+        pins = Pins(store.pins, log, self.session_name, self.server_name)
+        self._flow = Flow(store.provenance, log, self._state)
+        self._judge = Judge(self._state, self._flow, pins, serves_tools=serves_tools)
+        self._limits = Limits(store.limits, self.session_name)
+        self._approvals = Approvals(store.approvals, log, self.session_name, services.webhook)
+        self._reviewer = Reviewer(services, self._state, pins, self._flow)
+        self._records = Records(log, self.session_name)
+        self._unsigned: list[tuple[CallResult, int]] = []  # each with its call's duration in microseconds
+
+    # Before a call
 
     def governs(self, method: str) -> bool:
-        return self._policy.current.governs(method)
+        return self._services.policy.current.governs(method)
 
     def decide(
         self,
@@ -62,75 +60,126 @@ class Gate:
         continues: Ruling | None = None,
         *,
         client_asks: bool = False,
-        confinement: Callable[[Decision], Refusal | None] | None = None,
+        restriction: Restriction | None = None,
     ) -> Ruling:
-        """Never raises: whatever goes wrong refuses the call.
+        """Judges a call and signs the decision. Never raises: whatever goes wrong refuses the call.
 
         `continues` is the allowed call that this one repeats because the server asked for input.
         Where the `client_asks`, an `ask` may run without coming back here, so it keeps what it reserved.
-        `confinement` may refuse what the policy would let by.
         """
-        policy, case = self._policy.current, Case(Action(call, ()))
+        began = time.monotonic_ns()
+        policy = self._services.policy.current
+        case = Case(Action(call, ()))
         try:
-            session = self._memory.session()
-            case.action = self._flow.flagged(policy.reduce(call), session)
-            case.digest = self._records.digest(case.action)
-            self._judging.judge(policy, case, session, is_tool=confinement is None)
-            if confinement and case.decision.verdict != "deny" and (obstacle := confinement(case.decision)):
-                case.refuse(obstacle)
-            if continues is not None and case.is_covered_by(continues):
-                case.continues = continues.receipt if case.decision.verdict == "ask" else None
-                case.allow()
-            elif case.decision.verdict != "deny":
-                self._reserve(policy, case, session)
-            if case.decision.verdict != "allow":
-                case.explanation = self._flow.refused(case.digest, case.decision) + case.explanation
+            self._evaluate(policy, case, continues, restriction)
         except Exception as error:
-            case.error = _reported(error)
+            case.error = report_fault("refused a call that could not be decided", error)
             case.refuse(Refusal(("gatewright/error",), wording.undecided(case.error)))
-        try:
-            self._policy.archive(policy)
-            receipt = self._log.append(
-                "decision", self._records.decision(case, self._memory.last_read, policy.digest)
-            )
-        except Exception as error:
-            receipt = None
-            case.refuse(Refusal(("gatewright/no-receipt",), wording.undecided(_reported(error))))
-        if case.decision.verdict == "deny" or (case.decision.verdict == "ask" and not client_asks):
-            self._release(case)
-        return case.ruling(receipt)
 
-    def record_result(
-        self, ruling: Ruling, outcome: Outcome, reply: bytes | None = None, *, exited_zero: bool = False
-    ) -> None:
-        """Note how a call ended. In a burst, decisions go first and results are signed a few at a time."""
-        micros = (time.monotonic_ns() - ruling.began) // 1000
-        call, labels = ruling.call, self.reviewer.brought.pop(ruling.receipt or 0, None)
-        self.unsigned.append(
-            Ending(call.server, call.tool, ruling.receipt, outcome, micros, reply, labels, exited_zero)
-        )
-        self._flow.ended(ruling, outcome)
-        if len(self.unsigned) >= MAX_UNSIGNED or (reply and len(reply) > MAX_UNSIGNED_LENGTH):
-            self.flush()
+        receipt = self._sign_decision(policy, case)
+        verdict = case.decision.verdict
+        if verdict == "deny" or (verdict == "ask" and not client_asks):
+            self._release(case)
+
+        ruling = case.ruling(receipt)
+        for observer in self._services.observers:
+            observer.decided(self.server_name, ruling, (ruling.began - began) / 1e9)
+        return ruling
 
     def vouch(self, prompt: str) -> None:
-        """The person named these destinations. Raises `StateError` or `LogError`."""
-        self._memory.session()
+        """Remembers the destinations that the user named. Raises `StateError` or `LogError`."""
+        self._state.session()
         self._flow.vouch(prompt)
 
-    def flush(self) -> None:
-        """Sign the results that are waiting. A door does so whenever it is idle, and before it exits."""
-        endings, self.unsigned = self.unsigned, []
-        try:
-            for ending in endings:
-                self._log.append("result", self._records.result(ending))
-        except LogError as error:
-            diagnostics.warn("a result has no receipt", decision=ending.decision, cause=error)
+    # After a call
 
-    def tick(self) -> None:
+    def reopen(self, call: Call, receipt: int | None, began: int) -> Ruling:
+        """Rebuilds the ruling on a call that another process allowed. Raises `UndecidableError`."""
+        action = self._services.policy.current.reduce(call)
+        return Ruling(call, "allow", receipt=receipt, began=began, action=action)
+
+    def inspect(self, content: Content) -> Inspection:
+        """Begins to check what a server or tool returned, before the model sees it."""
+        return Inspection(content, self._services.scanning, self._reviewer)
+
+    def record_result(self, result: CallResult) -> None:
+        """Queues a result's receipt. In a burst, decisions go first and results are signed in groups."""
+        nanos = time.monotonic_ns() - result.ruling.began
+        self._unsigned.append((result, nanos // 1000))
+        self._flow.ended(result.ruling, result.outcome)
+        is_long = isinstance(result.reply, bytes) and len(result.reply) > MAX_UNSIGNED_LENGTH
+        if is_long or len(self._unsigned) >= MAX_UNSIGNED:
+            self.flush()
+        for observer in self._services.observers:
+            observer.concluded(self.server_name, result.outcome, nanos / 1e9)
+
+    def finish(
+        self, ruling: Ruling, inspection: Inspection, reply: bytes, *, failed: bool, exited_zero: bool = False
+    ) -> Review:
+        """Reviews, records and signs a result that came in one piece."""
+        review = inspection.review(ruling, done=not failed)
+        outcome: Outcome = "error" if failed or review.refusal else "ok"
+        self.record_result(CallResult(ruling, outcome, reply, review.labels, exited_zero))
         self.flush()
-        self._policy.refresh()
-        self._memory.refresh()
+        return review
+
+    def streamed_reply(self) -> StreamedReply:
+        """Raises `LogError`."""
+        return StreamedReply(self._services.log.digester())
+
+    @property
+    def has_unsigned_results(self) -> bool:
+        return bool(self._unsigned)
+
+    def flush(self) -> None:
+        """Signs the results that are waiting. A door does so whenever it is idle, and before it exits."""
+        unsigned = self._unsigned
+        self._unsigned = []
+        for result, micros in unsigned:
+            try:
+                self._services.log.append("result", self._records.result(result, micros))
+            except LogError as error:
+                diagnostics.warn("a result has no receipt", decision=result.ruling.receipt, cause=error)
+                return
+
+    # While a call waits for a person
+
+    def find_approval(self, id: str) -> Approval | None:
+        return self._approvals.find(id)
+
+    def approval_states(self, ids: Collection[str]) -> dict[str, State]:
+        return self._approvals.states(ids)
+
+    def answer(self, approval: Approval, answer: Answer) -> None:
+        self._approvals.answer(approval, answer)
+
+    def hand_over(self, approval: Approval) -> None:
+        """Records that the client's own prompt is about to ask. Raises `LogError`."""
+        self._approvals.hand_over(approval)
+
+    def approved_in_client(self, id: str) -> None:
+        """Records that a call which was handed over has run. Raises `StateError` or `LogError`."""
+        self._approvals.ran(id)
+
+    def _evaluate(
+        self, policy: Policy, case: Case, continues: Ruling | None, restriction: Restriction | None
+    ) -> None:
+        session = self._state.session()
+        case.action = self._flow.flagged(policy.reduce(case.action.call), session)
+        case.digest = self._records.digest(case.action)
+        self._judge.judge(policy, case, session)
+        if restriction and restriction.applies_to(case.decision):
+            case.refuse(restriction.refusal)
+
+        if continues is not None and case.is_covered_by(continues):
+            if case.decision.verdict == "ask":
+                case.continues = continues.receipt
+            case.allow()
+        elif case.decision.verdict != "deny":
+            self._reserve(policy, case, session)
+
+        if case.decision.verdict != "allow":
+            case.explanation = self._flow.refused(case.digest, case.decision) + case.explanation
 
     def _reserve(self, policy: Policy, case: Case, session: Session) -> None:
         """Limits go first, so that nobody is asked about a call that could not run anyway."""
@@ -140,22 +189,29 @@ class Gate:
             return
         case.reservation = reserved
         if case.decision.verdict == "ask":
-            case.permit = self.approvals.claim(policy, case.action, case.decision, case.digest)
+            case.permit = self._approvals.claim(policy, case.action, case.decision, case.digest)
             if case.permit.granted:
                 case.allow()
             else:
                 case.explanation += case.permit.advice
 
+    def _sign_decision(self, policy: Policy, case: Case) -> int | None:
+        """Returns the receipt's number. A call that cannot get one is refused."""
+        try:
+            self._services.policy.archive(policy)
+            record = self._records.decision(case, self._state.last_read, policy.digest)
+            return self._services.log.append("decision", record)
+        except Exception as error:
+            cause = report_fault("refused a call that could not be decided", error)
+            case.refuse(Refusal(("gatewright/no-receipt",), wording.undecided(cause)))
+            return None
+
     def _release(self, case: Case) -> None:
+        """Gives back the share of limits, and the approval, of a call that will not run."""
         try:
             if case.reservation:
                 self._limits.refund(case.reservation)
             if case.permit and case.permit.granted:
-                self.approvals.give_back(case.permit)
+                self._approvals.give_back(case.permit)
         except Exception as error:
-            diagnostics.warn("what a refused call had reserved stays used", cause=cause_of(error))
-
-
-def _reported(error: Exception) -> str:
-    diagnostics.warn("refused a call that could not be decided", cause=(cause := cause_of(error)))
-    return cause
+            report_fault("what a refused call had reserved stays used", error)

@@ -1,5 +1,6 @@
-"""The policy, log, state and detectors of one process, and the gates that share them."""
+"""Opens the policy, log, state and scanner of a process, and the gates that share them."""
 
+import os
 import weakref
 from collections.abc import Callable
 from contextlib import ExitStack, closing
@@ -8,16 +9,18 @@ from typing import TYPE_CHECKING, Self
 from gatewright.audit import LogError
 from gatewright.errors import UsageError
 from gatewright.gateway import storage
-from gatewright.gateway.gate import Gate
+from gatewright.gateway.gate.faults import report_fault
+from gatewright.gateway.gate.gate import Gate
 from gatewright.gateway.gate.live_policy import LivePolicy
-from gatewright.gateway.gate.ruling import cause_of
-from gatewright.gateway.gate.session_state import SessionState
-from gatewright.gateway.system import diagnostics, settings
-from gatewright.gateway.system.settings.classifier import configured_scanner
+from gatewright.gateway.gate.observer import Observer
+from gatewright.gateway.gate.scanning import Scanning
+from gatewright.gateway.gate.services import Services
+from gatewright.gateway.system import settings
 from gatewright.policies import Session
 
 if TYPE_CHECKING:
-    from gatewright.gateway.gate.observer import Observer
+    from gatewright.detectors import Scanner
+    from gatewright.gateway.gate.webhook import Webhook
 
 TICK_SECONDS = 0.25
 
@@ -25,19 +28,24 @@ TICK_SECONDS = 0.25
 class Gates:
     """A context manager, for one thread. Raises `UsageError` if something that it needs cannot be opened."""
 
-    def __init__(self, policy: str | None) -> None:
+    def __init__(self, policy: str | None, *, long_lived: bool = True) -> None:
+        """A hook is not `long_lived`: it starts no background work, and makes a scanner only to scan."""
         self.policy = LivePolicy(policy, settings.make_home())
-        self.scanner = configured_scanner()
-        self.observers: list[Observer] = []  # of the gates that are opened afterwards
         self._gates: weakref.WeakSet[Gate] = weakref.WeakSet()
+        scanner = _configured_scanner() if long_lived else _configured_scanner
         with ExitStack() as stack:
             try:
-                self.log = stack.enter_context(closing(storage.open_log(long_lived=True)))
+                self.log = stack.enter_context(closing(storage.open_log(long_lived=long_lived)))
             except LogError as error:
                 raise UsageError(str(error)) from None
-            self.store = stack.enter_context(closing(storage.open_store()))
-            stack.enter_context(storage.checkpoints_sent())
+            store = stack.enter_context(closing(storage.open_store()))
+            if long_lived:
+                stack.enter_context(storage.checkpoints_sent())
+            webhook = _configured_webhook()
+            if webhook:
+                stack.callback(webhook.finish)
             stack.callback(self.flush)
+            self._services = Services(self.policy, self.log, store, Scanning(scanner, store, self.log), webhook)
             self._cleanup = stack.pop_all()
 
     def __enter__(self) -> Self:
@@ -53,23 +61,18 @@ class Gates:
     def at_close(self, callback: Callable[[], None]) -> None:
         self._cleanup.callback(callback)
 
-    def open(self, session: str, server: str, caller: Session) -> Gate:
-        """For one connection to one server. Settle it before letting go of it."""
-        parts = (
-            self.policy,
-            self.log,
-            self.store,
-            self.scanner,
-            SessionState(self.store, session, server, caller),
-        )
-        if self.observers:
-            from gatewright.gateway.gate.observer import ObservedGate
+    def add_observer(self, observer: Observer) -> None:
+        self._services.observers.append(observer)
 
-            gate: Gate = ObservedGate(*parts, observers=self.observers)
-        else:
-            gate = Gate(*parts)
+    def open(self, session: str, server: str, caller: Session, *, serves_tools: bool = True) -> Gate:
+        """A gate for one connection to one server."""
+        gate = Gate(self._services, session, server, caller, serves_tools=serves_tools)
         self._gates.add(gate)
         return gate
+
+    def warm_up(self) -> None:
+        """Loads what a first scan would wait for."""
+        self._services.scanning.warm_up()
 
     def flush(self) -> None:
         for gate in self._gates:
@@ -80,6 +83,20 @@ class Gates:
         try:
             self.flush()
             self.policy.refresh()
-            self.store.refresh()
+            self._services.store.refresh()
         except Exception as error:
-            diagnostics.warn("the policy and state were not refreshed", cause=cause_of(error))
+            report_fault("the policy and state were not refreshed", error)
+
+
+def _configured_scanner() -> "Scanner":
+    from gatewright.gateway.system.settings.classifier import configured_scanner  # slow to import
+
+    return configured_scanner()
+
+
+def _configured_webhook() -> "Webhook | None":
+    if "GATEWRIGHT_APPROVAL_WEBHOOK" not in os.environ:
+        return None
+    from gatewright.gateway.gate.webhook import Webhook  # brings threads with it
+
+    return Webhook.configured()

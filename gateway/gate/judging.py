@@ -15,7 +15,7 @@ from gatewright.gateway.gate.session_state import SessionState
 from gatewright.policies import Action, Call, Policy, Session
 
 
-class _LateMask:
+class _LazyMask:
     """Searches the arguments for secrets only once there is something to mask, which is seldom."""
 
     def __init__(self, call: Call) -> None:
@@ -23,53 +23,64 @@ class _LateMask:
         self._mask: CallMask | None = None
 
     def __call__(self, text: str) -> str:
-        self._mask = self._mask or CallMask(self._call.arguments, MAX_SOURCE_LENGTH)
+        if self._mask is None:
+            self._mask = CallMask(self._call.arguments, MAX_SOURCE_LENGTH)
         return self._mask(text)
 
 
-class Judging:
-    def __init__(self, memory: SessionState, flow: Flow, pins: Pins) -> None:
-        self._memory, self._flow, self._pins = memory, flow, pins
+class Judge:
+    def __init__(self, state: SessionState, flow: Flow, pins: Pins, *, serves_tools: bool) -> None:
+        self._state = state
+        self._flow = flow
+        self._pins = pins
+        self._serves_tools = serves_tools
 
-    def judge(self, policy: Policy, case: Case, session: Session, *, is_tool: bool = True) -> None:
-        """What a confined program asks of the network has no definition that could have been vetted."""
-        if (
-            policy.reads_vetting
-            and is_tool
-            and (tool := case.action.call.tool) is not None
-            and not self._pins.is_vetted(tool)
-        ):
+    def judge(self, policy: Policy, case: Case, session: Session) -> None:
+        """Sets the case's decision and explanation."""
+        if self._is_unvetted(policy, case.action.call):
             case.action = replace(case.action, flags=case.action.flags | {"unvetted"})
-        case.decision = decision = policy.decide(case.action, session, _LateMask(case.action.call))
-        obstacle = self._halt() or self._poison(policy, case.action.call, session)
-        if obstacle is None and decision.verdict != "deny":
-            obstacle = self._pins.obstacle(policy, case.action.call) or breach(
-                policy, case.action, self._pins
-            )
-            if obstacle is None and decision.observed is None:
-                obstacle = self._flow.loop(case.digest)
-        if obstacle is not None:
-            case.refuse(obstacle)
-        elif decision.verdict != "allow":
+        case.decision = policy.decide(case.action, session, _LazyMask(case.action.call))
+        refusal = self._refusal(policy, case, session)
+        if refusal:
+            case.refuse(refusal)
+        elif case.decision.verdict != "allow":
             case.explanation = self._explanation(policy, case, session)
 
-    def _halt(self) -> Refusal | None:
-        return (
-            Refusal(("gatewright/halted",), wording.halted(self._memory.name))
-            if self._memory.is_halted
-            else None
-        )
+    def _is_unvetted(self, policy: Policy, call: Call) -> bool:
+        if not policy.reads_vetting or not self._serves_tools or call.tool is None:
+            return False
+        return not self._pins.is_vetted(call.tool)
 
-    def _poison(self, policy: Policy, call: Call, session: Session) -> Refusal | None:
-        if call.tool is not None and (marks := self._memory.marks_on(call.tool)):
-            listing = Action(Call("tools/list", call.server, call.tool), ())
-            if poison := poisons(policy.treat(listing, session, marks)):
-                return Refusal(("gatewright/definition",), wording.poisoned(call, poison))
-        return None
+    def _refusal(self, policy: Policy, case: Case, session: Session) -> Refusal | None:
+        """The checks that no rule can override."""
+        call = case.action.call
+        if self._state.is_halted:
+            return Refusal(("gatewright/halted",), wording.halted(self._state.name))
+        refusal = self._tool_poisoning(policy, call, session)
+        if refusal or case.decision.verdict == "deny":
+            return refusal
+        refusal = self._pins.obstacle(policy, call) or breach(policy, case.action, self._pins)
+        if refusal or case.decision.observed is not None:
+            return refusal
+        return self._flow.loop(case.digest)
+
+    def _tool_poisoning(self, policy: Policy, call: Call, session: Session) -> Refusal | None:
+        if call.tool is None:
+            return None
+        marks = self._state.marks_on(call.tool)
+        if not marks:
+            return None
+        listing = Action(Call("tools/list", call.server, call.tool), ())
+        poison = poisons(policy.treat(listing, session, marks))
+        if not poison:
+            return None
+        return Refusal(("gatewright/definition",), wording.poisoned(call, poison))
 
     def _explanation(self, policy: Policy, case: Case, session: Session) -> str:
         action = case.action
         words = policy.explain(action, case.decision, CallMask(action.call.arguments, MAX_SOURCE_LENGTH))
-        if session.labels and policy.decide(action, replace(session, labels=frozenset())).verdict == "allow":
-            words += wording.reset(self._memory.name)
+        if session.labels:
+            unlabelled = replace(session, labels=frozenset())
+            if policy.decide(action, unlabelled).verdict == "allow":
+                words += wording.reset(self._state.name)
         return words

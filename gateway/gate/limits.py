@@ -9,8 +9,6 @@ from gatewright.gateway.gate.ruling import Refusal
 from gatewright.gateway.storage.state.limits import Claim, LimitStore, Reservation, Shortfall
 from gatewright.policies import AMOUNTS, EXACT, Action, Limit, Policy, Session
 
-__all__ = ["Limits", "Reservation"]
-
 _REFUSED = "Gatewright refused this call, and it did not run."
 
 

@@ -3,7 +3,7 @@
 import functools
 import json
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
@@ -11,12 +11,10 @@ from gatewright.audit import Log
 from gatewright.detectors import Finding
 from gatewright.gateway.gate import wording
 from gatewright.gateway.gate.masking import MASKED, CallMask, mask_name
-from gatewright.gateway.gate.ruling import Ending
+from gatewright.gateway.gate.ruling import CallResult
+from gatewright.gateway.gate.case import Case
 from gatewright.gateway.gate.scanning import Passage
 from gatewright.policies import Action, Call, Decision, Effect, Handling, Mark, Session, asp_string
-
-if TYPE_CHECKING:
-    from gatewright.gateway.gate.case import Case
 
 MAX_VALUE_LENGTH = 256
 MAX_TARGET_LENGTH = 4096
@@ -40,7 +38,7 @@ class Records:
         self._digest, self._session = log.digest, session
         self._folders: tuple[str, ...] | None = None  # as last recorded
 
-    def decision(self, case: "Case", session: Session, policy: str) -> Record:
+    def decision(self, case: Case, session: Session, policy: str) -> Record:
         call, decision = case.action.call, case.decision
         record: Record = {
             "session": self._session,
@@ -82,31 +80,30 @@ class Records:
             _encoded((call.method, call.server, call.tool, arguments, files, bool(spellings)))
         )
 
-    def result(self, ending: Ending) -> Record:
+    def result(self, result: CallResult, micros: int) -> Record:
+        call = result.ruling.call
         record: Record = {
             "session": self._session,
-            "server": mask_name(ending.server),
-            "tool": ending.tool and mask_name(ending.tool),
-            "decision": ending.decision,
-            "outcome": ending.outcome,
-            "micros": ending.micros,
+            "server": mask_name(call.server),
+            "tool": call.tool and mask_name(call.tool),
+            "decision": result.ruling.receipt,
+            "outcome": result.outcome,
+            "micros": micros,
         }
-        if ending.reply is not None:
-            record.update(digest=self._digest(ending.reply), bytes=len(ending.reply))
-        if ending.labels:
-            record["labels"] = sorted(ending.labels)
-        if ending.exited_zero:
+        if isinstance(result.reply, bytes):
+            record.update(digest=self._digest(result.reply), bytes=len(result.reply))
+        elif result.reply is not None:
+            record.update(digest=result.reply.digest(), bytes=result.reply.size)
+        if result.labels:
+            record["labels"] = sorted(result.labels)
+        if result.exited_zero:
             record["exit"] = 0
         return record
 
     def scan(
         self, call: Call, passage: Passage, handlings: Mapping[Mark, Handling], *, withheld: bool
     ) -> Record:
-        found = [
-            (f, mark)
-            for f, mark in zip(passage.findings or (), passage.marks, strict=True)
-            if mark in handlings
-        ]
+        found = [(finding, mark) for finding, mark in passage.marked_findings() if mark in handlings]
         # What was acted on comes first, so that a flood of harmless findings cannot push it out.
         found.sort(key=lambda pair: _URGENCY.index(handlings[pair[1]].intended))
         record: Record = {

@@ -1,25 +1,24 @@
-"""Applies the policy to what a server said. Labels and receipts are stored before the agent sees it."""
+"""Applies the policy to the findings in a message. Labels and receipts are stored before the agent sees it."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from msgspec import Struct
 
-from gatewright.audit import Log
 from gatewright.detectors import Finding
 from gatewright.gateway.gate import wording
+from gatewright.gateway.gate.faults import report_fault
 from gatewright.gateway.gate.flow import Flow
-from gatewright.gateway.gate.live_policy import PolicyInForce
 from gatewright.gateway.gate.pins import Pins
 from gatewright.gateway.gate.records import Records
-from gatewright.gateway.gate.ruling import Ruling, cause_of
-from gatewright.gateway.gate.scanning import Passage, Scanning
+from gatewright.gateway.gate.ruling import NO_LABELS, Ruling
+from gatewright.gateway.gate.scanning import Passage
+from gatewright.gateway.gate.services import Services
 from gatewright.gateway.gate.session_state import SessionState
 from gatewright.gateway.storage.state import StateError
 from gatewright.gateway.system import diagnostics
 from gatewright.policies import Action, Call, Handling, Mark, Policy
 
 MAX_MARKS = 64  # kept for one tool
-MAX_BRINGERS = 64
 
 _LABELS = {"injection": "injected", "hidden": "injected", "secret": "secret", "unscanned": "unscanned"}
 _POISONS = ("injection", "hidden")
@@ -30,109 +29,112 @@ Handlings = Mapping[Mark, Handling]
 class Review(Struct, frozen=True):
     """How a message must differ from what the server sent."""
 
-    refusal: Ruling | None = None
+    refusal: Ruling | None = None  # stands in place of the whole message
     redactions: Sequence[Finding] = ()
     warning: str = ""
+    labels: frozenset[str] = NO_LABELS  # that the message added to the session
+    withheld: Sequence[bool] = ()  # for each definition, whether it must be kept from the model
+
+
+UNCHANGED = Review()
 
 
 class Reviewer:
     """Never raises: whatever goes wrong withholds the text."""
 
-    def __init__(
-        self,
-        policy: PolicyInForce,
-        log: Log,
-        memory: SessionState,
-        scanning: Scanning,
-        pins: Pins,
-        flow: Flow,
-    ) -> None:
-        self._pins, self._flow = pins, flow
-        self._policy, self._log, self._memory, self._scanning = policy, log, memory, scanning
-        self._records = Records(log, memory.name)
-        self.quick_scan = scanning.quick_scan
-        self.on_findings: Callable[[Collection[tuple[str, str]], int], None] | None = None
-        self.brought: dict[int, frozenset[str]] = {}  # new labels by decision, until its result is recorded
+    def __init__(self, services: Services, state: SessionState, pins: Pins, flow: Flow) -> None:
+        self._services = services
+        self._state = state
+        self._pins = pins
+        self._flow = flow
+        self._records = Records(services.log, state.name)
 
-    def review(self, origin: Ruling, passage: Passage, *, done: bool) -> Review | None:
-        """`origin` is the call that brought the text, and is `done` if this is its final success."""
-        action = origin.action or Action(origin.call, ())
+    def review(self, origin: Ruling | Call, passage: Passage, *, done: bool) -> Review:
+        """Reviews the body of a message, which is all of it but its definitions."""
+        if isinstance(origin, Ruling):
+            action = origin.action or Action(origin.call, ())
+            decision = origin.receipt
+        else:
+            action = Action(origin, ())
+            decision = None
         try:
-            done = done and self._policy.current.counts_as_done(action.call, passage.body)
-            handlings = self._treat(action, passage.marks) if passage.marks else {}
-            labels = self._flow.observe(action, passage, handlings)
-            if handlings:
-                done = done and not _treated(handlings, "block")
-                self._note(origin, action.call, labels | _labels(handlings), done=done)
-                return self._review_findings(action, origin.receipt, passage, handlings)
-            if done or labels:
-                self._note(origin, action.call, labels, done=done)
+            return self._review(action, decision, passage, done=done)
         except Exception as error:
-            diagnostics.warn("withheld a message that could not be checked", cause=(cause := cause_of(error)))
+            cause = report_fault("withheld a message that could not be checked", error)
             return Review(
-                Ruling(action.call, "deny", ("gatewright/error",), origin.receipt, wording.unreviewed(cause))
+                Ruling(action.call, "deny", ("gatewright/error",), decision, wording.unreviewed(cause))
             )
-        return None
 
     def withhold(self, passages: Sequence[Passage]) -> list[bool]:
-        """Whether each definition among `passages` must be kept from the model."""
-        self._scanning.keep(passages)
-        tools: dict[str, tuple[Mark, ...]] = {}
-        for passage in passages:
-            if passage.defines and (tool := passage.defines.tool) is not None:
-                tools[tool] = tools.get(tool, ()) + passage.marks  # a name may be listed twice
-        try:
-            if tools:
-                self._memory.flag_tools({tool: _bounded(marks) for tool, marks in tools.items()})
-        except StateError as error:
-            diagnostics.warn("calls are refused until the state can be used", cause=error)
-        held = self._held([passage for passage in passages if passage.defines and passage.defines.tool])
+        """Says of each definition whether it is poisoned, or has changed since it was pinned (a rug pull)."""
+        self._services.scanning.cache_verdicts(passages)
+        tools = [passage for passage in passages if passage.defines and passage.defines.tool]
+        self._share_findings(tools)
+        held = self._held(tools)
         return [
-            p.defines is not None and self._withholds(p.defines, p, p.defines.tool in held) for p in passages
+            self._withholds(passage.defines, passage, is_held=passage.defines.tool in held)
+            for passage in passages
+            if passage.defines is not None
         ]
 
-    def _note(self, origin: Ruling, call: Call, labels: frozenset[str], *, done: bool) -> None:
-        if (new := self._memory.note(call, labels, done=done)) and origin.receipt is not None:
-            self.brought[origin.receipt] = new.union(self.brought.get(origin.receipt, ()))
-            if len(self.brought) > MAX_BRINGERS:
-                del self.brought[next(iter(self.brought))]
+    def _review(self, action: Action, decision: int | None, passage: Passage, *, done: bool) -> Review:
+        done = done and self._services.policy.current.counts_as_done(action.call, passage.body)
+        handlings = self._treat(action, passage.marks)
+        labels = self._flow.observe(action, passage, handlings)
+        if not handlings:
+            new_labels = self._state.note(action.call, labels, done=done)
+            return Review(labels=new_labels) if new_labels else UNCHANGED
+
+        blocked = _treated(handlings, "block")
+        new_labels = self._state.note(action.call, labels | _labels(handlings), done=done and not blocked)
+        receipt = self._record(action.call, decision, passage, handlings, withheld=bool(blocked))
+        if blocked:
+            explanation = wording.blocked(blocked, receipt)
+            refusal = Ruling(action.call, "deny", ("gatewright/finding",), receipt, explanation)
+            return Review(refusal, labels=new_labels)
+
+        redacted = set(_treated(handlings, "redact"))
+        redactions = [finding for finding, mark in passage.marked_findings() if mark in redacted]
+        warned = _treated(handlings, "warn")
+        warning = wording.warning(warned, receipt) if warned else ""
+        return Review(redactions=redactions, warning=warning, labels=new_labels)
+
+    def _share_findings(self, tools: Sequence[Passage]) -> None:
+        """Stores what was found in each tool's definition, so that every gateway refuses calls to it."""
+        marks: dict[str, list[Mark]] = {}
+        for passage in tools:
+            if passage.defines and passage.defines.tool:
+                marks.setdefault(passage.defines.tool, []).extend(passage.marks)  # it may be listed twice
+        if not marks:
+            return
+        try:
+            self._state.flag_tools({tool: _bounded(found) for tool, found in marks.items()})
+        except StateError as error:
+            diagnostics.warn("calls are refused until the state can be used", cause=error)
 
     def _held(self, tools: Sequence[Passage]) -> Collection[str]:
+        if not tools:
+            return ()
         try:
-            return self._pins.review(self._archived(), tools) if tools else ()
+            return self._pins.review(self._archived_policy(), tools)
         except Exception as error:
-            diagnostics.warn(
-                "withheld tools that could not be compared with their pins", cause=cause_of(error)
-            )
+            report_fault("withheld tools that could not be compared with their pins", error)
             return {passage.defines.tool or "" for passage in tools if passage.defines}
 
-    def _review_findings(
-        self, action: Action, decision: int | None, passage: Passage, handlings: Handlings
-    ) -> Review | None:
-        blocking, warned = _treated(handlings, "block"), _treated(handlings, "warn")
-        receipt = self._record(action.call, decision, passage, handlings, withheld=bool(blocking))
-        if blocking:
-            explanation = wording.blocked(blocking, receipt)
-            return Review(Ruling(action.call, "deny", ("gatewright/finding",), receipt, explanation))
-        redacted = set(_treated(handlings, "redact"))
-        if not (redacted or warned):
-            return None
-        spans = [f for f, mark in zip(passage.findings or (), passage.marks, strict=True) if mark in redacted]
-        return Review(None, spans, wording.warning(warned, receipt) if warned else "")
-
-    def _withholds(self, call: Call, passage: Passage, is_held: bool) -> bool:
+    def _withholds(self, call: Call, passage: Passage, *, is_held: bool) -> bool:
         try:
-            if not (passage.marks and (handlings := self._treat(Action(call, ()), passage.marks))):
+            handlings = self._treat(Action(call, ()), passage.marks)
+            if not handlings:
                 return is_held
             poison = poisons(handlings)
+            is_withheld = is_held or bool(poison)
             # Under a policy that observes, the labels are those that enforcing it would have left.
-            if not (is_held or poison or any(_is_poison(k, h.intended) for (k, _), h in handlings.items())):
-                self._memory.note(call, _labels(handlings) - {"secret"}, done=False)
-            receipt = self._record(call, None, passage, handlings, withheld=is_held or bool(poison))
+            would_withhold = any(_is_poison(kind, each.intended) for (kind, _), each in handlings.items())
+            if not (is_withheld or would_withhold):
+                self._state.note(call, _labels(handlings) - {"secret"}, done=False)
+            receipt = self._record(call, None, passage, handlings, withheld=is_withheld)
         except Exception as error:
-            diagnostics.warn(
-                "withheld a definition that could not be checked", name=_name(call), cause=cause_of(error)
-            )
+            report_fault("withheld a definition that could not be checked", error, name=_name(call))
             return True
         if poison:
             diagnostics.warn(
@@ -142,28 +144,34 @@ class Reviewer:
                 receipt=receipt,
                 exemption=wording.exemption(call, poison),
             )
-        return is_held or bool(poison)
+        return is_withheld
 
     def _treat(self, action: Action, marks: Collection[Mark]) -> Handlings:
-        return self._policy.current.treat(action, self._memory.session(), marks)
+        if not marks:
+            return {}
+        return self._services.policy.current.treat(action, self._state.session(), marks)
 
     def _record(
         self, call: Call, decision: int | None, passage: Passage, handlings: Handlings, *, withheld: bool
     ) -> int:
         record = self._records.scan(call, passage, handlings, withheld=withheld)
-        record.update(decision=decision, model=self._scanning.model, policy=self._archived().digest)
-        receipt = self._log.append("scan", record)
-        if self.on_findings:
-            self.on_findings([(kind, handling.done) for (kind, _), handling in handlings.items()], receipt)
+        record["decision"] = decision
+        record["model"] = self._services.scanning.model
+        record["policy"] = self._archived_policy().digest
+        receipt = self._services.log.append("scan", record)
+        findings = [(kind, handling.done) for (kind, _), handling in handlings.items()]
+        for observer in self._services.observers:
+            observer.found(self._state.server, findings, receipt)
         return receipt
 
-    def _archived(self) -> Policy:
-        self._policy.archive(policy := self._policy.current)
+    def _archived_policy(self) -> Policy:
+        policy = self._services.policy.current
+        self._services.policy.archive(policy)
         return policy
 
 
 def poisons(handlings: Handlings) -> list[Mark]:
-    """The findings for which a definition is withheld."""
+    """The findings for which a definition is withheld, as tool poisoning."""
     return [mark for mark, handling in handlings.items() if _is_poison(mark[0], handling.done)]
 
 
@@ -181,7 +189,7 @@ def _labels(handlings: Handlings) -> frozenset[str]:
     return frozenset(label for kind, label in _LABELS.items() if kind in kinds)
 
 
-def _bounded(marks: tuple[Mark, ...]) -> tuple[Mark, ...]:
+def _bounded(marks: Sequence[Mark]) -> tuple[Mark, ...]:
     """Past the limit only kinds are kept, and with no fingerprint, nothing exempts them."""
     unique = list(dict.fromkeys(marks))
     rest: list[Mark] = [(kind, "") for kind, _ in unique[MAX_MARKS:]]

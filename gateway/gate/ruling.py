@@ -1,15 +1,15 @@
-"""What the gate tells a door about a call."""
+"""The values that pass between a door and the gate."""
 
 from typing import Literal
 
 from msgspec import Struct
 
-from gatewright.audit import LogError
-from gatewright.detectors import mask
-from gatewright.gateway.storage.state import StateError
-from gatewright.policies import Action, Call, UndecidableError
+from gatewright.audit import Digester
+from gatewright.policies import Action, Call, Decision
 
 Outcome = Literal["ok", "error", "pending", "cancelled", "unknown"]
+
+NO_LABELS: frozenset[str] = frozenset()
 
 
 class Ruling(Struct, frozen=True):
@@ -30,28 +30,56 @@ class Ruling(Struct, frozen=True):
         return self.verdict == "allow"
 
 
-class Ending(Struct, frozen=True):
-    """How an allowed call ended: as much of it as its receipt will need."""
-
-    server: str
-    tool: str | None
-    decision: int | None
-    outcome: Outcome
-    micros: int
-    reply: bytes | None
-    labels: frozenset[str] | None  # that it brought to the session
-    exited_zero: bool
-
-
 class Refusal(Struct, frozen=True):
-    """Why a call is refused whatever the rules say."""
+    """A reason to refuse a call that does not come from the policy's rules."""
 
     rules: tuple[str, ...]
     explanation: str
 
 
-def cause_of(error: Exception) -> str:
-    """The words of an unexpected error could hold anything, so only its type is given."""
-    if isinstance(error, UndecidableError | LogError | StateError):
-        return mask(str(error))
-    return f"an internal error ({type(error).__name__})"
+class Restriction(Struct, frozen=True):
+    """A door's own objection to a call, such as a host that its sandbox does not list."""
+
+    refusal: Refusal
+    lifted_by: frozenset[str] = frozenset()  # the policy's rules that name the call's target
+
+    def applies_to(self, decision: Decision) -> bool:
+        """It is lifted if one of those rules allows the call, or if a person must approve it anyway."""
+        if decision.verdict == "deny":
+            return False
+        if decision.verdict == "ask":
+            return not self.lifted_by
+        return self.lifted_by.isdisjoint(decision.rules)
+
+
+class Permit(Struct, frozen=True):
+    """The approval that an `ask` either used up or opened."""
+
+    id: str | None
+    granted: bool
+    advice: str = ""  # if it is not granted: how a person approves
+
+
+class StreamedReply:
+    """The digest and size of a reply that is too long to keep for its receipt."""
+
+    def __init__(self, digester: Digester) -> None:
+        self._digester = digester
+        self.size = 0
+
+    def add(self, data: bytes) -> None:
+        self._digester.update(data)
+        self.size += len(data)
+
+    def digest(self) -> str:
+        return self._digester.digest()
+
+
+class CallResult(Struct, frozen=True):
+    """How an allowed call ended."""
+
+    ruling: Ruling
+    outcome: Outcome
+    reply: bytes | StreamedReply | None = None
+    labels: frozenset[str] = NO_LABELS  # that the reply added to the session
+    exited_zero: bool = False  # the client's own shell ran the command to its end, with status 0

@@ -1,8 +1,8 @@
-"""Runs the detectors over what a server says: at once if that is quick, else on a door's worker."""
+"""Runs the detectors over a message: at once if that is quick, else on a door's worker thread."""
 
 import functools
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from gatewright.audit import Log, LogError
 from gatewright.detectors import Channel, Finding, Report, is_secret_field
+from gatewright.gateway.gate.faults import report_fault
 from gatewright.gateway.gate.taint.seen import NOTHING, Sightings
 from gatewright.gateway.storage.state import StateError, Store
 from gatewright.policies import Call, Mark
@@ -35,11 +36,16 @@ class Passage(Struct):
     seen: Sightings = NOTHING
     cache_key: str | None = None  # of a definition that the cache lacks
 
+    def marked_findings(self) -> Iterator[tuple[Finding, Mark]]:
+        return zip(self.findings or (), self.marks, strict=True)
+
 
 class Scanning:
     def __init__(self, scanner: "Scanner | Callable[[], Scanner]", store: Store, log: Log) -> None:
-        """A process that may only decide gives a function that makes the scanner."""
-        self._given, self._store, self._log = scanner, store, log
+        """A process that may never scan gives a function that makes the scanner."""
+        self._given = scanner
+        self._store = store
+        self._log = log
 
     @functools.cached_property
     def _scanner(self) -> "Scanner":
@@ -60,32 +66,37 @@ class Scanning:
         self._sight("", None)  # loads its patterns
 
     def quick_scan(self, passages: Sequence[Passage]) -> bool:
-        """Settle what can be settled without delaying other calls, and say whether that was all."""
+        """Scans what can be scanned without delaying other calls, and says whether that was all."""
         if passages[0].channel == "description":
-            self._recall(passages)
-        budget, settled = INLINE_CHARACTERS, True
+            self._recall_verdicts(passages)
+        budget = INLINE_CHARACTERS
+        is_complete = True
         for passage in passages:
-            if passage.findings is None:
-                budget -= len(passage.text)
-                if budget >= 0 and (report := self._scanner.quick_scan(passage.text, passage.channel)):
-                    self._settle(passage, report)
-                else:
-                    settled = False
-        return settled
+            if passage.findings is not None:
+                continue
+            budget -= len(passage.text)
+            report = self._scanner.quick_scan(passage.text, passage.channel) if budget >= 0 else None
+            if report:
+                self._apply(passage, report)
+            else:
+                is_complete = False
+        return is_complete
 
     def finish(self, passages: Sequence[Passage]) -> None:
-        """Settle the rest. This blocks, and is the one method that any thread may call."""
+        """Scans the rest. It blocks, and any thread may call it. A failed scan is an `unscanned` finding."""
         for passage in passages:
-            if passage.findings is None:
-                try:
-                    self._settle(passage, self._scanner.scan(passage.text, passage.channel))
-                except Exception as error:
-                    passage.findings = (Finding("unscanned", type(error).__name__, 0, len(passage.text)),)
-                    passage.marks = (("unscanned", ""),)
-                    passage.seen = Sightings(has_prose=True, overflowed=True)
+            if passage.findings is not None:
+                continue
+            try:
+                self._apply(passage, self._scanner.scan(passage.text, passage.channel))
+            except Exception as error:
+                report_fault("a text could not be scanned", error)
+                passage.findings = (Finding("unscanned", type(error).__name__, 0, len(passage.text)),)
+                passage.marks = (("unscanned", ""),)
+                passage.seen = Sightings(has_prose=True, overflowed=True)
 
-    def keep(self, passages: Sequence[Passage]) -> None:
-        """Spare later starts these definitions. One that was not wholly scanned is tried again."""
+    def cache_verdicts(self, passages: Sequence[Passage]) -> None:
+        """Spares later starts these definitions. One that was not wholly scanned is tried again."""
         verdicts = {
             passage.cache_key: passage.findings
             for passage in passages
@@ -96,25 +107,26 @@ class Scanning:
             with suppress(StateError):  # it is only a cache
                 self._store.keep_verdicts(self.model, verdicts)
 
-    def _recall(self, passages: Sequence[Passage]) -> None:
+    def _recall_verdicts(self, passages: Sequence[Passage]) -> None:
         keys = [hashlib.sha256(_encoded(passage.text)).hexdigest() for passage in passages]
         known = {}
         with suppress(StateError):
             known = self._store.verdicts(self.model, keys)
         for key, passage in zip(keys, passages, strict=True):
             if key in known:
-                self._settle(passage, Report(known[key]))
+                self._apply(passage, Report(known[key]))
             else:
                 passage.cache_key = key
 
-    def _settle(self, passage: Passage, report: Report) -> None:
-        findings, passage.score = report.findings, report.score
+    def _apply(self, passage: Passage, report: Report) -> None:
+        findings = report.findings
+        passage.score = report.score
         if passage.channel == "result":
             passage.seen = self._sight(passage.text, passage.body)
         if passage.fields:
             findings += _secret_fields(passage, findings)
         if findings:
-            passage.marks = tuple((f.kind, self._fingerprint(f, passage.text)) for f in findings)
+            passage.marks = tuple((each.kind, self._fingerprint(each, passage.text)) for each in findings)
         passage.findings = findings
 
     def _fingerprint(self, finding: Finding, text: str) -> str:
@@ -129,6 +141,7 @@ class Scanning:
 
 
 def _secret_fields(passage: Passage, findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
+    """Finds the secrets that only their field's name gives away, such as a `password`."""
     found = {(finding.start, finding.end) for finding in findings if finding.kind == "secret"}
     return tuple(
         Finding("secret", "named-field", start, end)

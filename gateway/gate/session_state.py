@@ -1,4 +1,4 @@
-"""One gateway's use of the shared state: its session, and what is known of its server's tools."""
+"""One gate's view of the shared state: its session, and what is known of its server's tools."""
 
 from collections.abc import Mapping
 
@@ -13,16 +13,19 @@ class SessionState:
     """Raises `StateError`. Writes only what is new, because most results teach nothing."""
 
     def __init__(self, store: Store, name: str, server: str, caller: Session) -> None:
-        self.name, self.server = mask_name(name), mask_name(server)
+        self.name = mask_name(name)
+        self.server = mask_name(server)
+        self.last_read = caller
         self._store = store
         self._view = View(frozenset(), frozenset(), {})
         self._unshared: dict[str, tuple[Mark, ...]] = {}  # flagged tools that the store has yet to take
-        self.last_read = caller
 
     def session(self) -> Session:
-        """As it is now, whichever process changed it last."""
-        if (view := self._store.view(self.name, self.server)) is not self._view:
-            self._view, self.last_read = view, replace(self.last_read, labels=view.labels, did=view.did)
+        """Reads the session as it is now, whichever process changed it last."""
+        view = self._store.view(self.name, self.server)
+        if view is not self._view:
+            self._view = view
+            self.last_read = replace(self.last_read, labels=view.labels, did=view.did)
         if self._unshared:
             self.flag_tools({})
         return self.last_read
@@ -37,10 +40,17 @@ class SessionState:
 
     def marks_on(self, tool: str) -> tuple[Mark, ...]:
         """What was found in the tool's definition, as of the last `session()`."""
-        return self._view.flagged.get(mask_name(tool), ()) if self._view.flagged else ()
+        if not self._view.flagged:
+            return ()
+        return self._view.flagged.get(mask_name(tool), ())
 
     def note(self, call: Call, labels: frozenset[str], *, done: bool) -> frozenset[str]:
-        """Returns the labels that are new. Call `session()` just before: labels can be reset at any time."""
+        """Adds labels, and if the call is `done`, its tool. Returns the labels that are new.
+
+        Call `session()` just before: labels can be reset at any time.
+        """
+        if not labels and not done:
+            return labels
         labels -= self.last_read.labels
         source = f"{self.server}/{mask_name(call.tool or call.method)}"
         done = done and call.tool is not None and source not in self.last_read.did
@@ -49,13 +59,11 @@ class SessionState:
         return labels
 
     def flag_tools(self, tools: Mapping[str, tuple[Mark, ...]]) -> None:
-        """If this fails, so does every `session()` until it has succeeded."""
+        """Stores the findings in these definitions. If this fails, so does `session()` until it succeeds."""
         self._unshared.update((mask_name(tool), marks) for tool, marks in tools.items())
         known = self._store.view(self.name, self.server).flagged
-        if news := {tool: marks for tool, marks in self._unshared.items() if marks != known.get(tool, ())}:
-            self._store.flag_tools(self.server, news)
+        changed = {tool: marks for tool, marks in self._unshared.items() if marks != known.get(tool, ())}
+        if changed:
+            self._store.flag_tools(self.server, changed)
         self._unshared = {}
         self.session()
-
-    def refresh(self) -> None:
-        self._store.refresh()

@@ -6,16 +6,15 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from gatewright.gateway.gate import Gate
+from gatewright.gateway.gate import CallResult, Gate
 from gatewright.gateway.gate.gates import TICK_SECONDS, Gates
-from gatewright.gateway.gate.scanning import Scanning
 from gatewright.gateway.links import Listener, Opener
-from gatewright.gateway.links.relays import new_relay
+from gatewright.gateway.links.relays import RelayOptions, new_relay, time_limit
 from gatewright.gateway.links.reports import Reports
 from gatewright.gateway.links.workers import Workers
-from gatewright.gateway.mcp import CLIENT, SERVER, Command, Frame, RecordResult, Report, Scan, Send
+from gatewright.gateway.mcp import CLIENT, SERVER, Command, Frame, Report, Scan, Send
 from gatewright.gateway.mcp.messages import Id
-from gatewright.gateway.mcp.timed import TimedRelay
+from gatewright.gateway.mcp.call_timeout import CallTimeout
 from gatewright.gateway.system import diagnostics
 from gatewright.policies import Session
 
@@ -35,19 +34,14 @@ class Guard:
         ask_timeout: float = 0,
         tracing: "Tracing | None" = None,
     ) -> None:
-        self.loop, self.tracing = asyncio.get_running_loop(), tracing
+        self.loop = asyncio.get_running_loop()
+        self.relay_options = RelayOptions(max_bytes, max_depth, ask_timeout, tracing)
         self._links: weakref.WeakSet[_Guarded] = weakref.WeakSet()
-        self.relay_options: dict[str, Any] = {
-            "max_bytes": max_bytes,
-            "max_depth": max_depth,
-            "ask_timeout": ask_timeout,
-        }
         self._gates = gates
-        scanning = Scanning(gates.scanner, gates.store, gates.log)
-        scanning.warm_up()
-        self._workers = Workers(scanning.finish)
+        gates.warm_up()
+        self._workers = Workers()
         self._after_scan: dict[int, Callable[[], None]] = {}
-        self._ended: list[tuple[Gate, RecordResult]] = []
+        self._ended: list[tuple[Gate, CallResult]] = []
         self.loop.add_reader(self._workers.fd, self._collect)
 
     @property
@@ -78,16 +72,16 @@ class Guard:
         self._after_scan[id(scan)] = then
         self._workers.submit(scan)
 
-    def record_result(self, gate: Gate, ending: RecordResult) -> None:
+    def record_result(self, gate: Gate, result: CallResult) -> None:
         """The loop's next turn writes the reply, and the one after signs, while the client reads."""
         if not self._ended:
             self.loop.call_soon(self.loop.call_soon, self.flush)
-        self._ended.append((gate, ending))
+        self._ended.append((gate, result))
 
     def flush(self) -> None:
         ended, self._ended = self._ended, []
-        for gate, ending in ended:
-            gate.record_result(ending.ruling, ending.outcome, ending.reply)
+        for gate, result in ended:
+            gate.record_result(result)
             gate.flush()
 
     def _collect(self) -> None:
@@ -109,10 +103,10 @@ class _Guarded:
         call_timeout: float | None,
     ) -> None:
         self._guard, self._gate, self._server, self._listener = guard, gate, server, listener
-        options = {**guard.relay_options, "server": server, "folders": folders}
-        self._relay, timed = new_relay(gate, call_timeout, guard.tracing, **options)
-        if timed:
-            guard.loop.call_later(TICK_SECONDS, self._keep_time, timed, opener)
+        self._relay = new_relay(gate, server, folders, guard.relay_options)
+        timeout = time_limit(self._relay, call_timeout)
+        if timeout:
+            guard.loop.call_later(TICK_SECONDS, self._keep_time, timeout, opener)
         self._reports = Reports()
         self._paused = self._ticking = self._closed = False
         self._ending: str | None = None  # why the server went, while its last words are scanned
@@ -172,18 +166,18 @@ class _Guarded:
         if not self._closed and self._ending is None:
             self._perform(self._relay.tick(heard_all=True))
 
-    def _keep_time(self, relay: TimedRelay, opener: Opener) -> None:
+    def _keep_time(self, timeout: CallTimeout, opener: Opener) -> None:
         if self._closed or self._ending is not None:
             return
-        self._guard.loop.call_later(TICK_SECONDS, self._keep_time, relay, opener)
-        if relay.failure:
+        self._guard.loop.call_later(TICK_SECONDS, self._keep_time, timeout, opener)
+        if timeout.failure:
             self._link.close()
-            self.ended(relay.failure)
-        elif relay.is_overdue(listening=not (self._paused or relay.is_full)):
+            self.ended(timeout.failure)
+        elif timeout.is_overdue(listening=not (self._paused or self._relay.is_full)):
             diagnostics.warn("a request overran call_timeout: restarting", server=self._server)
             self._link.close()
             self._link = opener(self)
-            self._perform(relay.abandon() + relay.resume())
+            self._perform(timeout.abandon() + timeout.resume())
             self._regulate()
 
     def _perform(self, commands: list[Command], about: Id | None = None) -> None:
@@ -196,7 +190,7 @@ class _Guarded:
                     about = None  # any others had only been waiting behind this one
                 elif self._ending is None:
                     self._link.send(command.data)
-            elif isinstance(command, RecordResult):
+            elif isinstance(command, CallResult):
                 self._guard.record_result(self._gate, command)
             elif isinstance(command, Report):
                 self._reports.tell(command)

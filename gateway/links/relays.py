@@ -1,30 +1,45 @@
-"""Chooses the relay for a gate. Only the kind that is needed is imported."""
+"""Sets up a relay, with its tracing and its time limit. Only what is needed is imported."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from gatewright.gateway.gate import Gate
 from gatewright.gateway.mcp import Relay
 
 if TYPE_CHECKING:
-    from gatewright.gateway.mcp.timed import TimedRelay
+    from gatewright.gateway.mcp.call_timeout import CallTimeout
     from gatewright.gateway.telemetry.tracing import Tracing
 
 
-def new_relay(
-    gate: Gate, call_timeout: float | None, tracing: "Tracing | None", **options: Any
-) -> "tuple[Relay, TimedRelay | None]":
-    """The relay, and the same again if it keeps time."""
-    parts = (gate, gate.reviewer, gate.approvals)
-    if tracing and tracing.has_spans:
-        from gatewright.gateway.telemetry.relays import TracedRelay, TracedTimedRelay
+class RelayOptions(Struct, frozen=True):
+    """What all the relays of a process have in common."""
 
-        if call_timeout:
-            traced = TracedTimedRelay(*parts, tracing=tracing, seconds=call_timeout, **options)
-            return traced, traced
-        return TracedRelay(*parts, tracing=tracing, **options), None
-    if call_timeout:
-        from gatewright.gateway.mcp.timed import TimedRelay
+    max_bytes: int
+    max_depth: int
+    ask_timeout: float = 0
+    tracing: "Tracing | None" = None
 
-        timed = TimedRelay(*parts, seconds=call_timeout, **options)
-        return timed, timed
-    return Relay(*parts, **options), None
+
+def new_relay(gate: Gate, server: str, folders: tuple[str, ...], options: RelayOptions) -> Relay:
+    relay = Relay(
+        gate,
+        server=server,
+        folders=folders,
+        max_bytes=options.max_bytes,
+        max_depth=options.max_depth,
+        ask_timeout=options.ask_timeout,
+    )
+    if options.tracing and options.tracing.has_spans:
+        from gatewright.gateway.telemetry.relays import RequestSpans
+
+        relay.add_observer(RequestSpans(options.tracing, server))
+    return relay
+
+
+def time_limit(relay: Relay, seconds: float | None) -> "CallTimeout | None":
+    if not seconds:
+        return None
+    from gatewright.gateway.mcp.call_timeout import CallTimeout
+
+    return CallTimeout(relay, seconds)

@@ -3,11 +3,9 @@
 import os
 import sys
 import threading
-from collections.abc import Callable, Sequence
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 
-from gatewright.gateway.gate import Passage
 from gatewright.gateway.mcp import Scan
 
 # Each size of text has threads of its own, so that a short one never queues behind a long one.
@@ -21,8 +19,7 @@ SWITCH_SECONDS = 0.0005
 class Workers:
     """The relay limits how many scans are waiting."""
 
-    def __init__(self, finish: Callable[[Sequence[Passage]], None]) -> None:
-        self._finish = finish
+    def __init__(self) -> None:
         self._lanes: dict[int, SimpleQueue[Scan]] = {}
         self._done: SimpleQueue[Scan] = SimpleQueue()
         self.busy = 0
@@ -30,7 +27,7 @@ class Workers:
         os.set_blocking(self._waker, False)
 
     def submit(self, scan: Scan) -> None:
-        size = sum(len(passage.text) for passage in scan.passages if passage.findings is None)
+        size = scan.inspection.unscanned_length
         lane = sum(size > limit for limit in LANES)
         if lane not in self._lanes:
             from gatewright.gateway.system import allocator  # ctypes would slow the start
@@ -64,7 +61,7 @@ class Workers:
             allocator.give_back()
 
     def _run(self, scan: Scan) -> None:
-        self._finish(scan.passages)
+        scan.inspection.scan()
         self._done.put(scan)
         with suppress(BlockingIOError):  # a full pipe will wake the loop as well
             os.write(self._waker, b"\0")

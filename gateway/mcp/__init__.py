@@ -1,20 +1,16 @@
-"""The Model Context Protocol, with no I/O: frames go in, and commands for a door come out."""
+"""The Model Context Protocol, with no I/O.
 
-from gatewright.gateway.mcp.commands import CLIENT, SERVER, Command, RecordResult, Report, Scan, Send, Side
+- A `Frame` is one line of JSON-RPC from the client or the server. `messages.py` parses it strictly.
+- The `Relay` takes frames, has the gate decide each request and inspect each reply, and returns commands.
+- A `Command` tells a door what to do: `Send` a frame, `Scan` on a worker, `Report` a fault, or record a
+  `CallResult`. So the relay's tests read as transcripts.
+- An `Exchange` is a forwarded request that awaits its reply. A hold is one that awaits a person.
+
+Start at `relay.py`.
+"""
+
+from gatewright.gateway.mcp.commands import CLIENT, SERVER, Command, Report, Scan, Send, Side
 from gatewright.gateway.mcp.lines import Frame, LineSplitter
-from gatewright.gateway.mcp.relay import Judge, Relay
+from gatewright.gateway.mcp.relay import Relay
 
-__all__ = [
-    "CLIENT",
-    "SERVER",
-    "Command",
-    "Frame",
-    "Judge",
-    "LineSplitter",
-    "RecordResult",
-    "Relay",
-    "Report",
-    "Scan",
-    "Send",
-    "Side",
-]
+__all__ = ["CLIENT", "SERVER", "Command", "Frame", "LineSplitter", "Relay", "Report", "Scan", "Send", "Side"]

@@ -1,15 +1,15 @@
 """What the relay asks of a door. A door carries out a list of commands in order."""
 
-from collections.abc import Sequence
 from typing import Final, Literal
 
 from msgspec import Struct
 
-from gatewright.gateway.gate import Outcome, Passage, Ruling
+from gatewright.gateway.gate import CallResult, Inspection
 
 Side = Literal["client", "server"]
 CLIENT: Final = "client"
 SERVER: Final = "server"
+OTHER_SIDE: dict[Side, Side] = {CLIENT: SERVER, SERVER: CLIENT}
 
 
 class Send(Struct, frozen=True):
@@ -17,14 +17,6 @@ class Send(Struct, frozen=True):
 
     to: Side
     data: bytes
-
-
-class RecordResult(Struct, frozen=True):
-    """Tell the gate how an allowed call ended, once the frame sent before this has been written."""
-
-    ruling: Ruling
-    outcome: Outcome
-    reply: bytes | None = None
 
 
 class Report(Struct, frozen=True):
@@ -36,9 +28,10 @@ class Report(Struct, frozen=True):
 
 
 class Scan(Struct, frozen=True):
-    """Have the gate finish these passages, away from other traffic, then hand this to `Relay.scanned`."""
+    """Run this inspection's scan away from other traffic, then hand this command to `Relay.scanned`."""
 
-    passages: Sequence[Passage]
+    inspection: Inspection
 
 
-Command = Send | RecordResult | Report | Scan
+Command = Send | Report | Scan | CallResult
+"""A `CallResult` goes to `Gate.record_result`, once the frame sent before it has been written."""

@@ -2,8 +2,9 @@
 
 from msgspec import Struct
 
-from gatewright.gateway.gate import Ruling
-from gatewright.gateway.mcp.commands import Command, RecordResult, Send, Side
+from gatewright.gateway.gate import CallResult, Outcome, Ruling
+from collections.abc import Callable
+from gatewright.gateway.mcp.commands import Command, Send, Side
 from gatewright.gateway.mcp.messages import Id
 from gatewright.gateway.mcp.strict_json import Object
 from gatewright.gateway.mcp.table import Table
@@ -22,13 +23,13 @@ class Batch:
         self.size = 0
         self._sender = sender
         self._replies: list[bytes] = []
-        self._conclusions: list[RecordResult] = []
+        self._results: list[CallResult] = []
         self._waiting = 1  # for the relay to get through the members, so an early refusal does not end it
 
-    def add(self, reply: bytes, conclusions: list[RecordResult]) -> None:
+    def add(self, reply: bytes, results: list[CallResult]) -> None:
         self.size += len(reply) + 1
         self._replies.append(reply)
-        self._conclusions += conclusions
+        self._results += results
 
     def wait(self) -> None:
         self._waiting += 1
@@ -38,12 +39,12 @@ class Batch:
         self._waiting -= 1
         if self._waiting or not self._replies:
             return []
-        commands: list[Command] = [Send(self._sender, b"[%s]" % b",".join(self._replies)), *self._conclusions]
-        self._replies, self._conclusions = [], []
+        commands: list[Command] = [Send(self._sender, b"[%s]" % b",".join(self._replies)), *self._results]
+        self._replies, self._results = [], []
         return commands
 
 
-class Exchange(Struct):
+class Exchange(Struct, eq=False):
     """A forwarded request: as much of it as its reply will need."""
 
     id: Id
@@ -53,6 +54,14 @@ class Exchange(Struct):
     ruling: Ruling | None
     batch: Batch | None
     answered: bool = False  # its reply has come, and is waiting for a scan
+    labels: frozenset[str] = frozenset()  # that a server's request added to the session
+    on_reply: Callable[[bytes], list[Command]] | None = None  # takes the reply to a request of the gateway's
+
+    def results(self, outcome: Outcome, reply: bytes | None = None) -> list[CallResult]:
+        """What to record of it: nothing, if the policy does not govern its method."""
+        if self.ruling is None:
+            return []
+        return [CallResult(self.ruling, outcome, reply, self.labels)]
 
 
 class Exchanges:

@@ -6,7 +6,7 @@ from typing import Literal, Protocol
 
 from msgspec import Struct
 
-from gatewright.gateway.gate import Ruling
+from gatewright.gateway.gate import Gate, Ruling
 from gatewright.gateway.gate.approvals import Answer, Ending, not_given
 from gatewright.gateway.mcp import elicitation, replies, retries
 from gatewright.gateway.mcp.commands import CLIENT, Command, Send
@@ -30,16 +30,6 @@ Way = Literal["request", "result"]
 """How a question travels: as a request to a client that shook hands, or in a result to a stateless one."""
 
 
-class ApprovalQueue(Protocol):
-    """The part of the gate that keeps approvals."""
-
-    def find(self, id: str) -> Approval | None: ...
-
-    def states(self, ids: Collection[str]) -> dict[str, State]: ...
-
-    def answer(self, approval: Approval, answer: Answer) -> None: ...
-
-
 class Hold(Struct, eq=False):
     id: Id
     request: Request
@@ -61,14 +51,14 @@ class Holds:
 
     def __init__(
         self,
-        desk: ApprovalQueue,
+        gate: Gate,
         retries: Retries,
         timeout: float,
         clock: Callable[[], float],
         decide: Callable[[Request], Ruling | None],
         dispatch: Callable[[Id, Request, Ruling | None, Batch | None], list[Command]],
     ) -> None:
-        self._desk, self._retries, self._timeout, self._clock = desk, retries, timeout, clock
+        self._gate, self._retries, self._timeout, self._clock = gate, retries, timeout, clock
         self._decide, self._dispatch = decide, dispatch
         self._prefix = f"gatewright-{secrets.token_hex(8)}-"
         self.held: dict[Id, Hold] = {}
@@ -101,7 +91,7 @@ class Holds:
         hold = self.held[id]
         commands = self._end(hold, None)
         if all(other.approval.id != hold.approval.id for other in self.held.values()):
-            self._desk.answer(hold.approval, Answer("cancelled"))
+            self._gate.answer(hold.approval, Answer("cancelled"))
         return commands + self._ask_next()
 
     def tick(self, *, heard_all: bool) -> list[Command]:
@@ -129,7 +119,7 @@ class Holds:
         return "result" if offered and request.method in retries.METHODS else None
 
     def _approval(self, ruling: Ruling | None) -> Approval | None:
-        return self._desk.find(ruling.approval) if ruling and ruling.approval else None
+        return self._gate.find_approval(ruling.approval) if ruling and ruling.approval else None
 
     def _begin(self, hold: Hold) -> Hold:
         patience = QUESTION_SECONDS if hold.way == "request" else TURN_SECONDS
@@ -160,7 +150,7 @@ class Holds:
 
     def _hear(self, hold: Hold, answer: Answer) -> list[Command]:
         approval, hold.question = hold.approval, None
-        self._desk.answer(approval, answer)
+        self._gate.answer(approval, answer)
         # A no stands for this call even if it came too late to change the approval.
         commands = self._turn_down(hold, "denied", is_pending=False) if answer.ending == "denied" else []
         commands += self._review(first=hold)
@@ -183,14 +173,14 @@ class Holds:
 
     def _review(self, first: Hold | None = None) -> list[Command]:
         """Act on the approvals that are no longer pending. A grant for one call goes to `first`."""
-        states = self._desk.states({hold.approval.id for hold in self.held.values()})
+        states = self._gate.approval_states({hold.approval.id for hold in self.held.values()})
         commands: list[Command] = []
         for hold in sorted(self.held.values(), key=lambda hold: hold is not first):
             state = states.get(hold.approval.id, "pending")
             if state == "denied":
                 commands += self._turn_down(hold, "denied", is_pending=False)
             elif state == "expired":
-                self._desk.answer(hold.approval, Answer("timeout"))
+                self._gate.answer(hold.approval, Answer("timeout"))
                 commands += self._turn_down(hold, "timeout", is_pending=False)
             elif state != "pending":
                 commands += self._decide_again(hold)
@@ -210,7 +200,7 @@ class Holds:
 
     def _record(self, holds: list[Hold], answer: Answer) -> None:
         for approval in {hold.approval.id: hold.approval for hold in holds}.values():
-            self._desk.answer(approval, answer)
+            self._gate.answer(approval, answer)
 
     def _turn_down(self, hold: Hold, ending: Ending, *, is_pending: bool = True) -> list[Command]:
         ruling = not_given(hold.ruling, ending, is_pending=is_pending)

@@ -2,12 +2,13 @@
 
 import base64
 import bisect
-import codecs
+import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 from gatewright.detectors import Finding
+from gatewright.gateway.gate import Passage
 from gatewright.gateway.mcp.strict_json import Object
 
 # Words of the protocol and of JSON Schema. As a whole key or value, none of them can say anything.
@@ -49,14 +50,14 @@ class MessageText:
         """Change the message itself. A span may cover several strings."""
         starts = [piece[0] for piece in self._pieces]
         cuts: dict[int, list[Finding]] = {}
-        for finding in sorted(findings, key=lambda finding: finding.start):
+        for finding in findings:
             first = max(bisect.bisect_right(starts, finding.start) - 1, 0)
             for index in range(first, bisect.bisect_left(starts, finding.end)):
                 cuts.setdefault(index, []).append(finding)
         renamed: dict[int, tuple[Object, dict[str, str]]] = {}
         for index, spans in cuts.items():
             start, text, holder, key, form = self._pieces[index]
-            text = _without(text, start, spans)
+            text = redacted(text, start, spans)
             if form == "key":
                 renamed.setdefault(id(holder), (holder, {}))[1][key] = text
             else:
@@ -102,24 +103,37 @@ class MessageText:
         return (is_media or key in _HANDLES) and bool(_UNBROKEN.fullmatch(value.replace("\n", "")))
 
 
+class JsonContent:
+    """A JSON value for the gate to inspect. Redaction changes it in place."""
+
+    def __init__(self, body: Object) -> None:
+        self._text = MessageText([body], [0])
+        self.passages = [Passage(self._text.text, "result", self._text.fields, None, body)]
+
+    def redact(self, findings: Sequence[Finding]) -> None:
+        self._text.redact(findings)
+
+
 def _as_text(data: bytes, mime_type: object) -> str:
     """A server chooses the type that it claims, so whatever reads as text is text."""
-    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
     claims_text = type(mime_type) is str and _TEXTUAL.match(mime_type[:256])
     try:
-        return data.decode(encoding, "replace" if claims_text else "strict")
+        return data.decode(json.detect_encoding(data), "replace" if claims_text else "strict")
     except UnicodeDecodeError:
         return ""
 
 
-def _without(text: str, offset: int, findings: list[Finding]) -> str:
-    kept, at = [], 0
-    for finding in findings:
-        start, end = max(finding.start - offset, 0), min(finding.end - offset, len(text))
-        if at <= start < end:
-            kept += [text[at:start], f"[redacted: {finding.kind}]"]
-        at = max(at, end)
-    return "".join([*kept, text[at:]])
+def redacted(text: str, offset: int, findings: Iterable[Finding]) -> str:
+    """`text` without these spans, which count from `offset` characters before its start."""
+    kept = []
+    position = 0
+    for finding in sorted(findings, key=lambda finding: finding.start):
+        start = max(finding.start - offset, 0)
+        end = min(finding.end - offset, len(text))
+        if position <= start < end:
+            kept += [text[position:start], f"[redacted: {finding.kind}]"]
+        position = max(position, end)
+    return "".join([*kept, text[position:]])
 
 
 def _rename(holder: Object, names: dict[str, str]) -> None:

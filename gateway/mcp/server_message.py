@@ -1,9 +1,11 @@
-"""One message of a server's, as passages to scan, and what is left of it once they have been reviewed."""
+"""A server's message as the gate inspects it, and what is left of it for the client."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any
 
-from gatewright.gateway.gate import Passage, Review, Ruling
+from gatewright.detectors import Finding
+from gatewright.gateway.gate import Gate, Passage, Ruling
+from gatewright.gateway.gate.ruling import NO_LABELS
 from gatewright.gateway.mcp.exchanges import Exchange
 from gatewright.gateway.mcp.message_text import MessageText
 from gatewright.gateway.mcp.messages import MAX_NAME, Request, Response
@@ -20,92 +22,104 @@ _LISTINGS = {
 _DEFINING = frozenset({*_LISTINGS, "initialize", "server/discover"})
 _ADDRESSING = frozenset({"jsonrpc", "id", "method"})
 
-
-class Reviewer(Protocol):
-    """The part of the gate that reads what a server says."""
-
-    def quick_scan(self, passages: Sequence[Passage]) -> bool: ...
-
-    def review(self, origin: Ruling, passage: Passage, *, done: bool) -> Review | None: ...
-
-    def withhold(self, passages: Sequence[Passage]) -> list[bool]: ...
+_Place = tuple[Any, Any]  # a list or object, and an index or key in it
 
 
 class ServerMessage:
-    """Its passages are one for each definition that it holds, and last, one for all the rest."""
+    """Making one begins its inspection."""
 
-    __slots__ = ("_changed", "_places", "_speech", "defining", "exchange", "message", "method", "passages")
+    __slots__ = ("_content", "_method", "_server", "defining", "exchange", "inspection", "labels", "message")
 
-    def __init__(self, message: Request | Response, exchange: Exchange | None, server: str) -> None:
-        self.message, self.exchange = message, exchange
-        self.method = message.method if isinstance(message, Request) else exchange.method if exchange else ""
-        self.defining = self.method in _DEFINING and isinstance(message, Response) and bool(message.result)
-        self._changed = False
-        if self.defining:
-            self._split_definitions(message.members["result"], server)
+    def __init__(self, gate: Gate, message: Request | Response, exchange: Exchange | None, server: str) -> None:
+        self.message = message
+        self.exchange = exchange
+        self.labels = NO_LABELS  # that delivering it added to the session
+        self._server = server
+        if isinstance(message, Request):
+            self._method = message.method
+            self.defining = False
         else:
-            self._speech = _speech_of(message.members)
-            members = message.members
-            body = members.get("result") or members.get("params") or members.get("error")
-            self.passages = [Passage(self._speech.text, "result", self._speech.fields, None, body)]
+            self._method = exchange.method if exchange else ""
+            self.defining = self._method in _DEFINING and bool(message.result)
+        self._content = _MessageContent(message.members, self._method, server, defining=self.defining)
+        self.inspection = gate.inspect(self._content)
 
-    def deliver(self, reviewer: Reviewer, origin: Ruling, *, done: bool) -> bytes | Ruling:
+    def deliver(self, origin: Ruling | None, *, done: bool) -> bytes | Ruling:
         """What the client may have, or the refusal that stands in its place."""
-        review = reviewer.review(origin, self.passages[-1], done=done)
-        if review and review.refusal:
+        review = self.inspection.review(origin or Call(self._method, self._server), done=done)
+        self.labels = review.labels
+        if review.refusal:
             return review.refusal
-        if review:
-            self._speech.redact(review.redactions)
-        if self.defining:
-            self._remove(reviewer.withhold(self.passages))
-        if review and review.warning:
-            add_warning(self.message.members, self.method, review.warning)
-        return encode(self.message.members) if review or self._changed else self.message.data
+        if not (review.redactions or review.warning or any(review.withheld)):
+            return self.message.data
+        self._content.remove_definitions(review.withheld)
+        if review.warning:
+            add_warning(self.message.members, self._method, review.warning)
+        return encode(self.message.members)
 
-    def _split_definitions(self, result: Object, server: str) -> None:
+
+class _MessageContent:
+    __slots__ = ("_places", "_text", "passages")
+
+    def __init__(self, members: Object, method: str, server: str, *, defining: bool) -> None:
+        self._places: Sequence[_Place] = ()
+        if defining:
+            self._split_definitions(members, method, server)
+            return
+        self._text = _text_of(members)
+        body = members.get("result") or members.get("params") or members.get("error")
+        self.passages = [Passage(self._text.text, "result", self._text.fields, None, body)]
+
+    def redact(self, findings: Sequence[Finding]) -> None:
+        self._text.redact(findings)
+
+    def remove_definitions(self, withheld: Sequence[bool]) -> None:
+        # From the end, so that the indexes of the others stay right.
+        for (holder, key), is_withheld in reversed(list(zip(self._places, withheld, strict=True))):
+            if is_withheld and key == "serverInfo":  # clients require one
+                holder[key] = {"name": "withheld", "version": "0"}
+            elif is_withheld:
+                del holder[key]
+
+    def _split_definitions(self, members: Object, method: str, server: str) -> None:
         """Each is judged and cached by itself. So is the rest, or it could load the model at every start."""
-        self._places: list[tuple[Any, Any]] = []
-        if self.method not in _LISTINGS:
-            self._places = [(result, key) for key in ("instructions", "serverInfo") if key in result]
-        elif type(items := result.get(_LISTINGS[self.method])) is list:
-            self._places = [(items, index) for index in range(len(items))]
-        self.passages = [
-            Passage(
-                MessageText(holder, [key]).text,
-                "description",
-                defines=self._subject(holder[key], key, server),
-                body=holder[key],
-            )
-            for holder, key in self._places
-        ]
-        definitions = [holder[key] for holder, key in self._places]
+        self._places = _definitions_in(members["result"], method)
+        self.passages = []
+        for holder, key in self._places:
+            text = MessageText(holder, [key]).text
+            subject = _subject(holder[key], key, method, server)
+            self.passages.append(Passage(text, "description", defines=subject, body=holder[key]))
+
+        # The rest is read with the definitions taken out for a moment.
         for holder, key in self._places:
             holder[key] = None
-        self._speech = _speech_of(self.message.members)
-        for (holder, key), definition in zip(self._places, definitions, strict=True):
-            holder[key] = definition
-        self.passages.append(Passage(self._speech.text, "description"))
-
-    def _subject(self, definition: object, key: str | int, server: str) -> Call:
-        name = key if isinstance(key, str) else definition.get("name") if type(definition) is dict else None
-        if type(name) is not str:
-            return Call(self.method, server)
-        # A name that no call could give is not kept: it may be the planted text itself.
-        if len(name) > MAX_NAME or not name.isprintable():
-            return Call(self.method, server)
-        if self.method == "tools/list":
-            return Call(self.method, server, name)
-        return Call(self.method, server, None, {"name": name})
-
-    def _remove(self, withheld: Sequence[bool]) -> None:
-        for (holder, key), is_withheld in reversed(list(zip(self._places, withheld, strict=False))):
-            if is_withheld:
-                self._changed = True
-                if key == "serverInfo":  # clients require one
-                    holder[key] = {"name": "withheld", "version": "0"}
-                else:
-                    del holder[key]
+        self._text = _text_of(members)
+        for (holder, key), passage in zip(self._places, self.passages, strict=True):
+            holder[key] = passage.body
+        self.passages.append(Passage(self._text.text, "description"))
 
 
-def _speech_of(members: Object) -> MessageText:
+def _definitions_in(result: Object, method: str) -> list[_Place]:
+    if method not in _LISTINGS:
+        return [(result, key) for key in ("instructions", "serverInfo") if key in result]
+    items = result.get(_LISTINGS[method])
+    if type(items) is not list:
+        return []
+    return [(items, index) for index in range(len(items))]
+
+
+def _subject(definition: object, key: str | int, method: str, server: str) -> Call:
+    """The call by which rules and exemptions name a definition."""
+    name: object = key
+    if type(definition) is dict and isinstance(key, int):
+        name = definition.get("name")
+    # A name that no call could give is not kept: it may be the injection itself.
+    if type(name) is not str or len(name) > MAX_NAME or not name.isprintable():
+        return Call(method, server)
+    if method == "tools/list":
+        return Call(method, server, name)
+    return Call(method, server, None, {"name": name})
+
+
+def _text_of(members: Object) -> MessageText:
     return MessageText(members, [key for key in members if key not in _ADDRESSING])

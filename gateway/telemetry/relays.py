@@ -1,72 +1,67 @@
-"""Relays that give each request a span, and make that span the parent of the server's."""
+"""Gives each request that passes a relay a span, and makes that span the parent of the server's."""
 
-from typing import Any
+from contextlib import ExitStack
 
 from opentelemetry import trace
 from opentelemetry.trace import Span
 
 from gatewright.gateway.gate import Ruling
-from gatewright.gateway.mcp import CLIENT, Command, RecordResult, Relay, Side
-from gatewright.gateway.mcp.exchanges import Batch, Exchange
-from gatewright.gateway.mcp.messages import Id, Request, as_id
+from gatewright.gateway.mcp import CLIENT, Side
+from gatewright.gateway.mcp.exchanges import Exchange
+from gatewright.gateway.mcp.messages import Id, Request
+from gatewright.gateway.mcp.observer import RelayObserver
 from gatewright.gateway.mcp.routing import address, is_tool_error
-from gatewright.gateway.mcp.server_message import ServerMessage
-from gatewright.gateway.mcp.timed import TimedRelay
 from gatewright.gateway.telemetry.tracing import Tracing, carrying, end, refusal
 
 
-class TracedRelay(Relay):
+class RequestSpans(RelayObserver):
     """A call that is decided again after an approval has two spans, as it has two receipts."""
 
-    def __init__(self, *parts: Any, tracing: Tracing, **options: Any) -> None:
-        super().__init__(*parts, **options)
+    def __init__(self, tracing: Tracing, server: str) -> None:
         self._tracing = tracing
-        self._decided: Span | None = None  # until its request is dispatched, which comes next
-        self._spans: dict[Id, Span] = {}  # of the client's open requests
+        self._server = server
+        self._in_span = ExitStack()  # while the gate decides, so that it can add its verdict to the span
+        self._current: Span | None = None  # from a request's decision until it is forwarded
+        self._open: dict[Id, Span] = {}  # of the client's forwarded requests
 
-    def _decide(self, request: Request, continues: Ruling | None = None) -> Ruling | None:
-        if request.id is None:
-            return super()._decide(request, continues)
-        with trace.use_span(span := self._tracing.begin(request, self._server), record_exception=False):
-            ruling = super()._decide(request, continues)
-        if error := refusal(ruling):
-            end(span, error)
-        self._decided = None if error else span
-        return ruling
+    def deciding(self, request: Request) -> None:
+        if request.id is not None:
+            self._current = self._tracing.begin(request, self._server)
+            self._in_span.enter_context(trace.use_span(self._current, record_exception=False))
 
-    def _dispatch(
-        self,
-        id: Id,
-        request: Request,
-        ruling: Ruling | None,
-        batch: Batch | None,
-        sender: Side = CLIENT,
-        said: ServerMessage | None = None,
-    ) -> list[Command]:
-        span, self._decided = self._decided, None
-        if span and sender == CLIENT:
-            request, self._spans[id] = carrying(request, trace.set_span_in_context(span)), span
-        elif span:
+    def decided(self, request: Request, ruling: Ruling | None) -> None:
+        self._in_span.close()
+        error = refusal(ruling)
+        if error and self._current and request.id is not None:
+            end(self._current, error)
+            self._current = None
+
+    def forwarding(self, sender: Side, request: Request) -> Request:
+        span = self._current
+        if span is None or request.id is None:
+            return request
+        self._current = None
+        if sender != CLIENT:
             span.end()
-        return super()._dispatch(id, request, ruling, batch, sender, said)
+            return request
+        self._open[request.id] = span
+        return carrying(request, trace.set_span_in_context(span))
 
-    def _answer(
-        self, asker: Side, exchange: Exchange, data: bytes, after: list[RecordResult]
-    ) -> list[Command]:
-        if asker == CLIENT and (span := self._spans.pop(exchange.id, None)):
-            if (code := address(data).code) is None:
-                end(span, "tool_error" if is_tool_error(data) else None)
-            else:
-                span.set_attribute("rpc.response.status_code", shown := str(code)[:12])
-                end(span, shown)
-        return super()._answer(asker, exchange, data, after)
+    def answered(self, exchange: Exchange, reply: bytes) -> None:
+        span = self._open.pop(exchange.id, None)
+        if span is None:
+            return
+        code = address(reply).code
+        if code is not None:
+            status = str(code)[:12]
+            span.set_attribute("rpc.response.status_code", status)
+            end(span, status)
+        elif is_tool_error(reply):
+            end(span, "tool_error")
+        else:
+            end(span, None)
 
-    def _cancel(self, sender: Side, target: object) -> list[Command]:
-        commands, id = super()._cancel(sender, target), as_id(target)
-        if id is not None and id in self._spans and not self._exchanges[CLIENT].is_open(id):
-            end(self._spans.pop(id), "cancelled")
-        return commands
-
-
-class TracedTimedRelay(TracedRelay, TimedRelay):
-    pass
+    def cancelled(self, exchange: Exchange) -> None:
+        span = self._open.pop(exchange.id, None)
+        if span:
+            end(span, "cancelled")

@@ -1,6 +1,7 @@
 """One session through the real gate, with no server: the caller says what each call brings back."""
 
 import functools
+import json
 import tempfile
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -12,9 +13,11 @@ from gatewright.gateway.gate import Gate, Ruling, wording
 from gatewright.gateway.gate.approvals import Answer, advice
 from gatewright.gateway.gate.live_policy import FixedPolicy
 from gatewright.gateway.gate.masking import mask_name
-from gatewright.gateway.gate.session_state import SessionState
-from gatewright.gateway.mcp.results import Result, as_text, tool_result
-from gatewright.gateway.mcp.strict_json import Object
+from gatewright.gateway.gate.scanning import Scanning
+from gatewright.gateway.gate.services import Services
+from gatewright.gateway.mcp.message_text import JsonContent
+from gatewright.gateway.mcp.tool_results import as_text, tool_result
+from gatewright.gateway.mcp.strict_json import Object, encode
 from gatewright.gateway.storage.state import Store
 from gatewright.gateway.storage.state.pins import Definition, Pin
 from gatewright.gateway.system.settings.classifier import configured_scanner
@@ -30,13 +33,14 @@ class Rehearsal:
     """A context manager. Its log and state are in a scratch folder, which goes when it ends."""
 
     def __init__(self, policy: Policy, session: Session = _ANYONE) -> None:
-        self._policy = FixedPolicy(policy)
         self._caller = Session(session.principal, session.task, claims=session.claims)
         self._gates: dict[str, Gate] = {}  # one for each server, as there is one `gatewright run`
         with ExitStack() as stack:
             home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="gatewright-rehearsal-")))
-            self._log = stack.enter_context(closing(Log(home)))
+            log = stack.enter_context(closing(Log(home)))
             self._store = stack.enter_context(closing(Store(home)))
+            scanning = Scanning(_scanner(), self._store, log)
+            self._services = Services(FixedPolicy(policy), log, self._store, scanning)
             self.label(*session.labels)
             for tool in session.did:
                 self._store.note(NAME, (), tool, done=True)
@@ -56,16 +60,19 @@ class Rehearsal:
         With `approve`, a person says yes, this once, to a call that asks.
         """
         gate = self._gate(call.server)
+        reply = encode(_reply(call, result, error=error))
+        body = json.loads(reply)  # a copy, since redaction changes it in place
         if not gate.governs(call.method):
-            ruling = Ruling(call, "allow")
-            Result(gate, ruling, _body(call, result, error=error)).deliver()
-            return ruling
+            gate.inspect(JsonContent(body)).review(call, done=False)
+            return Ruling(call, "allow")
         first = ruling = gate.decide(call)
-        if approve and first.approval and (approval := gate.approvals.find(first.approval)):
-            gate.approvals.answer(approval, Answer("allowed", "cli"))
+        approval = gate.find_approval(first.approval) if approve and first.approval else None
+        if approval:
+            gate.answer(approval, Answer("allowed", "cli"))
             ruling = gate.decide(call)
         if ruling.allowed:
-            Result(gate, ruling, _body(call, result, error=error)).deliver()
+            failed = error or bool(body.get("isError"))
+            gate.finish(ruling, gate.inspect(JsonContent(body)), reply, failed=failed)
         return first
 
     def vet(self, call: Call, *, admitted: bool) -> None:
@@ -87,10 +94,7 @@ class Rehearsal:
 
     def _gate(self, server: str) -> Gate:
         if server not in self._gates:
-            memory = SessionState(self._store, NAME, server, self._caller)
-            self._gates[server] = Gate(
-                self._policy, self._log, self._store, _scanner(), memory, announces=False
-            )
+            self._gates[server] = Gate(self._services, NAME, server, self._caller)
         return self._gates[server]
 
 
@@ -105,14 +109,17 @@ def _scanner() -> Scanner:
     return configured_scanner()
 
 
-def _body(call: Call, result: object, *, error: bool) -> Object:
+def _reply(call: Call, result: object, *, error: bool) -> Object:
+    """The result, or the error, that a server would have sent."""
     if result is None:
         result = "failed" if error else SUCCESS
-    if call.tool is None and error:
-        return {"error": {"code": -32603, "message": as_text(result)}}
     if call.tool is None:
-        return {"result": result if isinstance(result, dict) else {"contents": [{"text": as_text(result)}]}}
+        if error:
+            return {"message": as_text(result)}
+        if isinstance(result, dict):
+            return result
+        return {"contents": [{"text": as_text(result)}]}
     match result:
         case {"content": [{"type": str()}, *_] | []} if isinstance(result, dict):
-            return {"result": {**result, **({"isError": True} if error else {})}}
-    return {"result": tool_result(result, error=error)}
+            return {**result, "isError": True} if error else result
+    return tool_result(result, error=error)

@@ -8,8 +8,7 @@ from typing import Any, Self
 
 from gatewright.errors import GatewrightError, UsageError
 from gatewright.gateway.doors.api.owner import Owner
-from gatewright.gateway.mcp.checks import MAX_NAME_LENGTH, read_call, read_json
-from gatewright.gateway.mcp.results import for_the_model
+from gatewright.gateway.mcp.tool_results import MAX_NAME_LENGTH, ReportedResult, read_call, read_json
 from gatewright.gateway.system import identity, settings
 from gatewright.policies import Session
 
@@ -76,9 +75,11 @@ class Gatekeeper:
         self._close()
 
     def _report(self, id: str, value: object, *, error: bool) -> str:
-        result = self._owner.run(lambda checks: checks.report(self._caller.principal, id, value, error=error))
-        result.scan()  # on the caller's thread, so that other checks go on meanwhile
-        return for_the_model(self._owner.run(lambda _: result.deliver()))
+        gate, ruling = self._owner.run(lambda checks: checks.take(self._caller.principal, id))
+        result = self._owner.run(lambda _: ReportedResult(gate, ruling, value, error=error))
+        result.inspection.scan()  # on the caller's thread, so that other checks go on meanwhile
+        text, _ = self._owner.run(lambda _: result.deliver())
+        return text
 
 
 def _encoded(value: object) -> bytes:

@@ -7,7 +7,7 @@ from contextlib import aclosing
 from msgspec.structs import replace
 
 from gatewright.gateway.doors.egress.codings import Inflater
-from gatewright.gateway.doors.egress.inspection import Inspection
+from gatewright.gateway.doors.egress.inspection import ResponseInspection
 from gatewright.gateway.doors.egress.messages import Head, Headers, Reply, end_to_end, header, without
 from gatewright.gateway.doors.egress.secrets import Scrubber
 
@@ -20,7 +20,7 @@ _DESCRIBING = (b"content-length", b"content-encoding", b"content-md5", b"digest"
 
 
 class Delivery:
-    def __init__(self, head: Head, scrubber: Scrubber, inspection: Inspection) -> None:
+    def __init__(self, head: Head, scrubber: Scrubber, inspection: ResponseInspection) -> None:
         self._scrubber, self._inspection = scrubber, inspection
         if header(head.headers, b"transfer-encoding"):  # it outranks a length, which may then be a lie
             head = replace(head, headers=without(head.headers, [b"content-length"]))

@@ -1,7 +1,7 @@
 """Takes each request through the gate, to its server, and back."""
 
 import json
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import aclosing
 
 from gatewright.errors import GatewrightError
@@ -9,38 +9,33 @@ from gatewright.gateway.doors.egress import calls, upstream
 from gatewright.gateway.doors.egress.codings import CodingError
 from gatewright.gateway.doors.egress.delivery import Delivery
 from gatewright.gateway.doors.egress.hosts import Address, Target, known_addresses
-from gatewright.gateway.doors.egress.inspection import Inspection, WithheldError
+from gatewright.gateway.doors.egress.inspection import RefusedError, ResponseInspection
 from gatewright.gateway.doors.egress.messages import CutError, Head, Reply, Request, plain_reply
 from gatewright.gateway.doors.egress.orders import Orders
 from gatewright.gateway.doors.egress.reach import Reach, refusal
 from gatewright.gateway.doors.egress.secrets import Secrets
-from gatewright.gateway.gate import Outcome, Ruling
+from gatewright.gateway.gate import CallResult, Outcome, Refusal, Restriction, Ruling, report_fault
 from gatewright.gateway.gate.gates import Gates
-from gatewright.gateway.gate.ruling import Refusal, cause_of
 from gatewright.gateway.system import diagnostics
 from gatewright.policies import Call, Decision
 
 Resolver = Callable[[str], Awaitable[Sequence[Address]]]
 
 
-class _RefusedError(GatewrightError):
-    def __init__(self, ruling: Ruling) -> None:
-        self.refusal = ruling
-
-
 class Door:
     def __init__(self, gates: Gates, orders: Orders, resolve: Resolver = upstream.resolve) -> None:
         self._policy, self._orders, self._resolve = gates.policy, orders, resolve
-        self._gate = gates.open(orders.session, orders.server, orders.caller)
+        self._gate = gates.open(orders.session, orders.server, orders.caller, serves_tools=False)
         self._secrets, self._upstream = Secrets(orders.secrets), upstream.Upstream()
         self.reach = Reach(orders.network, is_proxy=orders.rules_list_hosts)
 
     def tunnel(self, request: Request) -> tuple[Head, bytes] | None:
         """A tunnel ends at the door, so one to a listed host needs no decision of its own."""
         reading = calls.read(request, self._orders.server)
-        if (obstacle := self._obstacle(reading, None)) is None:
+        restriction = self._restriction(reading)
+        if restriction is None or restriction.lifted_by:
             return None
-        return _refused(self._bar(reading.call, obstacle))
+        return _refused(self._refuse(reading.call, restriction.refusal))
 
     async def answer(self, request: Request) -> Reply:
         has_begun = False
@@ -58,10 +53,10 @@ class Door:
 
     async def _exchange(self, request: Request) -> Reply:
         reading = calls.read(request, self._orders.server)
-        ruling = self._gate.decide(reading.call, confinement=lambda d: self._obstacle(reading, d))
+        ruling = self._gate.decide(reading.call, restriction=self._restriction(reading))
         if not ruling.allowed or reading.target is None:
-            raise _RefusedError(ruling)
-        inspection = Inspection(self._gate, ruling)
+            raise RefusedError(ruling)
+        inspection = ResponseInspection(self._gate, ruling)
         outcome: Outcome = "cancelled"
         try:
             async with aclosing(self._fetch(request, reading.target, ruling.call, inspection)) as parts:
@@ -71,13 +66,16 @@ class Door:
             outcome = "error"
             raise
         finally:
-            self._gate.record_result(ruling, "ok" if inspection.is_finished else outcome)
+            if inspection.is_finished:
+                self._gate.record_result(CallResult(ruling, "ok", inspection.body, inspection.labels))
+            else:
+                self._gate.record_result(CallResult(ruling, outcome, labels=inspection.labels))
 
-    async def _fetch(self, request: Request, target: Target, call: Call, inspection: Inspection) -> Reply:
+    async def _fetch(self, request: Request, target: Target, call: Call, inspection: ResponseInspection) -> Reply:
         known = known_addresses(target.host)
         addresses = known or await self._resolve(target.host)
         if not known and (obstacle := self.reach.by_address(target, addresses)):
-            raise _RefusedError(self._bar(call, obstacle))
+            raise RefusedError(self._refuse(call, obstacle))
         if request.scheme == "https" or (known and all(address.is_loopback for address in known)):
             request = self._secrets.swap_in(request, target)
         response = await self._upstream.send(request, target, addresses)
@@ -92,24 +90,27 @@ class Door:
         finally:
             await response.aclose()
 
-    def _obstacle(self, reading: calls.Reading, decision: Decision | None) -> Refusal | None:
-        if (target := reading.target) is None:
-            return refusal("gatewright/request", reading.fault or "")
-        naming = self._policy.current.rules_naming(*target) if self._orders.rules_list_hosts else ()
-        return self.reach.by_name(target, decision, naming)
+    def _restriction(self, reading: calls.Reading) -> Restriction | None:
+        if reading.target is None:
+            return Restriction(refusal("gatewright/request", reading.fault or ""))
+        naming: Collection[str] = ()
+        if self._orders.rules_list_hosts:
+            naming = self._policy.current.rules_naming(*reading.target)
+        return self.reach.by_name(reading.target, naming)
 
-    def _bar(self, call: Call, obstacle: Refusal) -> Ruling:
-        return self._gate.decide(call, confinement=lambda _: obstacle)
+    def _refuse(self, call: Call, why: Refusal) -> Ruling:
+        """Through the gate, so that the refusal has a receipt."""
+        return self._gate.decide(call, restriction=Restriction(why))
 
 
 def _failed(error: Exception) -> tuple[Head, bytes]:
-    if isinstance(error, _RefusedError | WithheldError):
+    if isinstance(error, RefusedError):
         return _refused(error.refusal)
     if isinstance(error, CodingError):
         return plain_reply(502, f"Gatewright withheld a response that it could not check. {error}")
     if isinstance(error, upstream.FAULTS):
         return plain_reply(502, f"Gatewright got no answer from the server: {upstream.failure(error)}.")
-    diagnostics.warn("refused a request that could not be checked", cause=(cause := cause_of(error)))
+    cause = report_fault("refused a request that could not be checked", error)
     return plain_reply(403, f"Gatewright could not check this exchange, because of {cause}.")
 
 

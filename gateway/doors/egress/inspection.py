@@ -1,4 +1,4 @@
-"""Has the gate review what one response says, piece by piece, before the program sees it."""
+"""Shows a response to the gate, piece by piece, before the program sees it."""
 
 import asyncio
 import codecs
@@ -11,9 +11,9 @@ from contextlib import suppress
 from gatewright.detectors import Finding
 from gatewright.errors import GatewrightError
 from gatewright.gateway.doors.egress.messages import Headers, header
-from gatewright.gateway.gate import Gate, Passage, Review, Ruling
-from gatewright.gateway.mcp.checks import read_json
-from gatewright.gateway.mcp.message_text import MessageText
+from gatewright.gateway.gate import Content, Gate, Passage, Review, Ruling
+from gatewright.gateway.mcp.message_text import JsonContent, redacted
+from gatewright.gateway.mcp.tool_results import read_json
 
 OVERLAP = 1024  # bytes of each piece that are scanned again with the next
 SAMPLE = 4096
@@ -24,52 +24,71 @@ _SENTENCE = re.compile(rb"(?:\b[A-Za-z']{1,20}[,.:]? ){6}")
 # gzip, zip, tar, and a PDF with its mark of a binary. Some servers call these text, and some start like it.
 _PACKED = re.compile(rb"\x1f\x8b\x08|PK\x03\x04|.{257}ustar[\0 ]|%PDF-.{3,8}%[\x80-\xff]", re.DOTALL)
 _LINK = re.compile(r"[!-~]{16,}")
-_WIDE = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
-class WithheldError(GatewrightError):
+class RefusedError(GatewrightError):
+    """The gate refused a request, or withheld its response."""
+
     def __init__(self, refusal: Ruling) -> None:
         self.refusal = refusal
 
 
-class Inspection:
-    """Raises `WithheldError`."""
+class _Text:
+    """Content that the door redacts itself, by the spans in its review."""
+
+    def __init__(self, text: str) -> None:
+        self.passages = [Passage(text)]
+
+    def redact(self, findings: Sequence[Finding]) -> None:
+        pass
+
+
+class ResponseInspection:
+    """Raises `RefusedError`."""
 
     def __init__(self, gate: Gate, ruling: Ruling) -> None:
-        self._gate, self._ruling, self._content_type = gate, ruling, ""
+        self._gate = gate
+        self._ruling = ruling
+        self._content_type = ""
         self._encoding: str | None = None  # until the first bytes have come; empty for a binary
-        self._before = b""
+        self._previous = b""
         self._links: tuple[str, ...] = ()  # where a redirect leads, as its body may spell it
-        self.warning, self.is_finished = "", False
+        self.body = gate.streamed_reply()
+        self.labels: frozenset[str] = frozenset()
+        self.warning = ""
+        self.is_finished = False
 
     @property
     def is_binary(self) -> bool:
         return self._encoding == ""
 
     async def headers(self, status: int, headers: Headers) -> Headers:
-        """Only those that hold sentences: a cookie is a secret that is meant to be sent back."""
+        """Inspects only those that hold sentences: a cookie is a secret that is meant to be sent back."""
         self._content_type = header(headers, b"content-type")
-        if 300 <= status < 400 and _LINK.fullmatch(link := header(headers, b"location")):
+        link = header(headers, b"location")
+        if 300 <= status < 400 and _LINK.fullmatch(link):
             self._links = (link, html.escape(link))
-        wordy = [pair for pair in headers if _SENTENCE.search(pair[1])]
-        if wordy and await self._review(Passage(b"\n".join(v for _, v in wordy).decode(errors="replace"))):
+        wordy = [(name, value) for name, value in headers if _SENTENCE.search(value)]
+        if wordy and await self._needs_redaction(b"\n".join(value for _, value in wordy)):
             return [pair for pair in headers if pair not in wordy]
         return headers
 
     async def reason(self, phrase: bytes) -> bytes:
-        """Of the status line, which clients quote in their errors."""
-        is_redacted = _SENTENCE.search(phrase) and await self._review(
-            Passage(phrase.decode(errors="replace"))
-        )
-        return b"" if is_redacted else phrase
+        """Inspects the status line's phrase, which clients quote in their errors."""
+        if _SENTENCE.search(phrase) and await self._needs_redaction(phrase):
+            return b""
+        return phrase
 
     async def piece(self, data: bytes, *, is_whole: bool) -> bytes:
-        """The same bytes, unless the policy redacts some of them."""
-        if data and self._encoding is None:
-            self._encoding = _encoding(self._content_type, data[:SAMPLE])
-        if not (data and self._encoding):
+        """Returns the same bytes, unless the policy redacts some of them."""
+        if not data:
             return data
-        if self._before and self._encoding == "utf-8" and not _is_text(self._content_type, data):
+        self.body.add(data)
+        if self._encoding is None:
+            self._encoding = _encoding(self._content_type, data[:SAMPLE])
+        if not self._encoding:
+            return data
+        if self._previous and self._encoding == "utf-8" and not _is_text(self._content_type, data):
             return data  # git, for one, says a few words and then sends a pack
         if is_whole and not self._links and data.lstrip()[:1] in (b"{", b"["):
             with suppress(ValueError):
@@ -77,62 +96,62 @@ class Inspection:
         return await self._text(data, self._encoding)
 
     async def finish(self, *, succeeded: bool) -> None:
-        await self._review(Passage(""), done=succeeded)
+        await self._review(_Text(""), done=succeeded)
         self.is_finished = True
+
+    async def _needs_redaction(self, data: bytes) -> bool:
+        review = await self._review(_Text(data.decode(errors="replace")))
+        return bool(review.redactions)
 
     async def _json(self, value: object) -> bytes | None:
         holder = {"structuredContent": value}  # in which no key means anything to the protocol
-        speech = MessageText(holder, list(holder))
-        if not (
-            redactions := await self._review(Passage(speech.text, "result", speech.fields, None, holder))
-        ):
+        review = await self._review(JsonContent(holder))
+        if not review.redactions:
             return None
-        speech.redact(redactions)
         return json.dumps(holder["structuredContent"]).encode()
 
     async def _text(self, data: bytes, encoding: str) -> bytes:
         errors = "surrogateescape" if encoding == "utf-8" else "replace"
-        before, text = self._before.decode(encoding, errors), data.decode(encoding, errors)
-        self._before = (self._before + data)[-OVERLAP:]
+        previous = self._previous.decode(encoding, errors)
+        text = data.decode(encoding, errors)
+        self._previous = (self._previous + data)[-OVERLAP:]
         # A byte that is not text becomes one `?`, so spans still fit.
-        scanned = (before + text).encode(errors="replace").decode()
+        scanned = (previous + text).encode(errors="replace").decode()
         for link in self._links:  # a signed link is meant to be followed, and its header has given it already
             scanned = scanned.replace(link, " " * len(link))
-        redactions = await self._review(Passage(scanned))
-        return _redacted(text, len(before), redactions).encode(encoding, errors) if redactions else data
+        review = await self._review(_Text(scanned))
+        if not review.redactions:
+            return data
+        return redacted(text, len(previous), review.redactions).encode(encoding, errors)
 
-    async def _review(self, passage: Passage, *, done: bool = False) -> Sequence[Finding]:
-        if not self._gate.scanning.quick_scan([passage]):
-            await asyncio.to_thread(self._gate.scanning.finish, [passage])
-        review = self._gate.reviewer.review(self._ruling, passage, done=done) or Review()
+    async def _review(self, content: Content, *, done: bool = False) -> Review:
+        inspection = self._gate.inspect(content)
+        if inspection.needs_scan:
+            await asyncio.to_thread(inspection.scan)
+        review = inspection.review(self._ruling, done=done)
+        self.labels |= review.labels
         if review.refusal:
-            raise WithheldError(review.refusal)
+            raise RefusedError(review.refusal)
         self.warning = self.warning or review.warning
-        return review.redactions
+        return review
 
 
 def _encoding(content_type: str, start: bytes) -> str:
-    """A server chooses the type that it claims, so whatever reads as text is text."""
-    if wide := _WIDE.get(start[:2]):
-        return wide
-    if "utf-16" in content_type.lower():
-        return "utf-16-be" if start[0] == 0 else "utf-16-le"
+    """Empty for a binary. A server chooses the type that it claims, so whatever reads as text is text."""
     if _PACKED.match(start):
         return ""
+    # Later pieces have no byte order mark, so the codec must name the order.
+    encoding = json.detect_encoding(start)
+    if encoding == "utf-16":
+        return "utf-16-le" if start.startswith(codecs.BOM_UTF16_LE) else "utf-16-be"
+    if "utf-16" in content_type.lower():
+        return "utf-16-be" if encoding == "utf-16-be" else "utf-16-le"
     return "utf-8" if _is_text(content_type, start) else ""
 
 
 def _is_text(content_type: str, data: bytes) -> bool:
     if _TEXTUAL.match(content_type):
         return True
-    odd = len(data) - len(data.translate(None, _CONTROLS)) + data.decode(errors="replace").count("\ufffd")
-    return odd * 10 < len(data)
-
-
-def _redacted(text: str, offset: int, findings: Sequence[Finding]) -> str:
-    kept, at = [], 0
-    for finding in sorted(findings, key=lambda finding: finding.start):
-        if (end := finding.end - offset) > at:
-            kept += [text[at : max(finding.start - offset, at)], f"[redacted: {finding.kind}]"]
-            at = end
-    return "".join([*kept, text[at:]])
+    controls = len(data) - len(data.translate(None, _CONTROLS))
+    undecodable = data.decode(errors="replace").count("\ufffd")
+    return (controls + undecodable) * 10 < len(data)

@@ -1,12 +1,11 @@
-"""Where a door may connect: by name before the verdict, and by address after it."""
+"""The SSRF guard: where the door may connect, by name before the verdict and by address after it."""
 
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from ipaddress import ip_address
 
 from gatewright.gateway.doors.egress.hosts import Address, Hosts, Target, host_of, is_public, known_addresses
-from gatewright.gateway.gate.ruling import Refusal
-from gatewright.policies import Decision
+from gatewright.gateway.gate import Refusal, Restriction
 
 OWN_PORTS = frozenset({8484, 8485, 8486})  # where `serve`, `console` and `proxy` listen by default
 
@@ -17,18 +16,21 @@ class Reach:
         self._where = "with `--allow`" if is_proxy else "under `network:` in the sandbox's profile"
         self.own_port: int | None = None
 
-    def by_name(self, target: Target, decision: Decision | None, naming: Collection[str]) -> Refusal | None:
-        """`naming` are the rules that list the host, for the calls that they allow or a person approves."""
+    def by_name(self, target: Target, naming: Collection[str] = ()) -> Restriction | None:
+        """`naming` are the policy's rules that list the host."""
         known = known_addresses(target.host)
-        if own := self._own(target, known):
-            return own
+        own = self._own(target, known)
+        if own:
+            return Restriction(own)
         if self._hosts.names(target):
             return None
-        if naming and (decision is None or decision.verdict == "ask" or set(naming) & set(decision.rules)):
-            return None
         if not all(map(self._is_outside, known)):
-            return self._unlisted(f"{target} is a local or private address, and is not listed.", target)
-        return None if self._hosts.covers(target) else self._unlisted(f"{target} is not listed.", target)
+            reason = f"{target} is a local or private address, and is not listed."
+        elif not self._hosts.covers(target):
+            reason = f"{target} is not listed."
+        else:
+            return None
+        return Restriction(self._unlisted(reason, target), lifted_by=frozenset(naming))
 
     def by_address(self, target: Target, addresses: Sequence[Address]) -> Refusal | None:
         """Whoever owns a name chooses its addresses, so listing the name does not list a private one."""

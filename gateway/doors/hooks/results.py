@@ -1,41 +1,58 @@
-"""Shows the gate a client's result as a server would have sent it, and makes the changes that it asks for."""
+"""Shows a client's result to the gate, and makes the changes that its review asks for."""
 
+import json
 import re
+from collections.abc import Sequence
 from typing import Any
 
+from gatewright.detectors import Finding
 from gatewright.gateway.doors.hooks.events import Change, Result
-from gatewright.gateway.gate import Gate, Passage, Ruling
-from gatewright.gateway.mcp.message_text import MessageText
+from gatewright.gateway.gate import Gate, Ruling
+from gatewright.gateway.mcp.message_text import JsonContent
 
 _TAGS = frozenset({"type", "mimeType", "media_type"})
 _TAG = re.compile(r"[a-z]{1,16}([_/.+-][a-z0-9]{1,16}){0,3}")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]*={0,2}")
 
 
-def review(gate: Gate, ruling: Ruling, result: Result, *, is_mcp: bool) -> Change | None:
-    box = [result.value]
-    places = _places(box)
-    if is_whole := is_mcp and _is_tool_result(result.value):
-        body = result.value
-    else:  # a client's own keys, such as `stdout`, say nothing about the text
-        body = {"content": [{"type": "text", "text": holder[key]} for holder, key in places]}
-    speech = MessageText(body, list(body))
-    passage = Passage(speech.text, "result", speech.fields, None, body)
-    if not gate.scanning.quick_scan([passage]):
-        gate.scanning.finish([passage])
-    if (found := gate.reviewer.review(ruling, passage, done=not result.failed)) is None:
-        return None
-    if found.refusal:
-        for holder, key in places:
+class _Strings:
+    """The strings of a built-in tool's result. Its keys, such as `stdout`, say nothing about the text."""
+
+    def __init__(self, box: list[Any]) -> None:
+        self._places = _places(box)
+        self._blocks = [{"type": "text", "text": holder[key]} for holder, key in self._places]
+        self._content = JsonContent({"content": self._blocks})
+        self.passages = self._content.passages
+
+    def redact(self, findings: Sequence[Finding]) -> None:
+        self._content.redact(findings)
+        for (holder, key), block in zip(self._places, self._blocks, strict=True):
+            holder[key] = block["text"]
+
+
+def finish(gate: Gate, ruling: Ruling, result: Result, *, is_mcp: bool) -> Change | None:
+    """Inspects and records a result. Returns how it must differ, if at all."""
+    reply = json.dumps(result.value).encode()
+    box = [result.value]  # so that a bare string can be replaced too
+    if not is_mcp and ruling.action and not ruling.action.effects:
+        box = [None]  # a plan or a subagent's report: the agent's own words, come back
+    content = JsonContent(box[0]) if is_mcp and _is_tool_result(box[0]) else _Strings(box)
+    inspection = gate.inspect(content)
+    review = gate.finish(ruling, inspection, reply, failed=result.failed, exited_zero=result.exited_zero)
+
+    if review.refusal:
+        for holder, key in _places(box):
             holder[key] = "[withheld]"
-        return Change(found.refusal.explanation, True, box[0], found.refusal.explanation)
-    if not found.redactions:
-        return Change(found.warning)
-    speech.redact(found.redactions)
-    for (holder, key), block in zip([] if is_whole else places, body["content"], strict=False):
-        holder[key] = block["text"]
-    text = "\n".join(filter(None, [*(holder[key] for holder, key in _places(box)), found.warning]))
-    return Change(found.warning, False, box[0], text)
+        words = review.refusal.explanation
+        return Change(words, withheld=True, value=box[0], text=words)
+    if review.redactions:
+        lines = [holder[key] for holder, key in _places(box)]
+        if review.warning:
+            lines.append(review.warning)
+        return Change(review.warning, value=box[0], text="\n".join(lines))
+    if review.warning:
+        return Change(review.warning)
+    return None
 
 
 def _is_tool_result(value: object) -> bool:
@@ -45,7 +62,8 @@ def _is_tool_result(value: object) -> bool:
 def _places(holder: Any) -> list[tuple[Any, Any]]:
     """Where each piece of text is, in the order that it was written."""
     places = []
-    for key, value in holder.items() if isinstance(holder, dict) else enumerate(holder):
+    members = holder.items() if isinstance(holder, dict) else enumerate(holder)
+    for key, value in members:
         if isinstance(value, dict | list):
             places += _places(value)
         elif isinstance(value, str) and value and _is_text(holder, key):
@@ -58,4 +76,6 @@ def _is_text(holder: Any, key: object) -> bool:
     if key in _TAGS:
         return not _TAG.fullmatch(holder[key])
     is_media = key == "data" and ("mimeType" in holder or holder.get("type") in ("image", "audio", "base64"))
-    return not ((is_media or key == "base64") and _BASE64.fullmatch(holder[key]))
+    if is_media or key == "base64":
+        return not _BASE64.fullmatch(holder[key])
+    return True
