@@ -11,7 +11,7 @@ MAX_WAITING_BYTES = 96 << 20
 
 
 class Waiter(Struct, eq=False):
-    statement: ServerMessage
+    inspected: ServerMessage
     batch: Batch | None
     scanned: bool
 
@@ -31,7 +31,7 @@ class Waiting:
 
     @property
     def is_full(self) -> bool:
-        size = sum(len(waiter.statement.message.data) for waiter in self.waiters)
+        size = sum(len(waiter.inspected.message.data) for waiter in self.waiters)
         return len(self.waiters) >= MAX_WAITING or size >= MAX_WAITING_BYTES
 
     def release(self) -> list[Waiter]:
@@ -41,8 +41,8 @@ class Waiting:
         notification_ahead = False
         context_ahead = False
         for waiter in self.waiters:
-            statement = waiter.statement
-            message = waiter.statement.message
+            inspected = waiter.inspected
+            message = waiter.inspected.message
             is_blocked = notification_ahead or (context_ahead and isinstance(message, Request))
             if waiter.scanned and not is_blocked:
                 released.append(waiter)
@@ -51,7 +51,7 @@ class Waiting:
             if isinstance(message, Request):
                 notification_ahead = notification_ahead or message.id is None
                 context_ahead = True
-            elif statement.defining or "task" in message.result or "taskId" in message.result:
+            elif inspected.defining or "task" in message.result or "taskId" in message.result:
                 context_ahead = True
         self.waiters = staying
         return released

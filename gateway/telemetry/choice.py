@@ -38,7 +38,7 @@ def start_tracing(gates: Gates, transport: str) -> "Tracing | None":
     hosts = {signal: _host(url) for signal, url in endpoints.items()}
     diagnostics.info("sending telemetry, which GATEWRIGHT_TELEMETRY=0 stops", **hosts)
     tracing = Tracing(export, transport)
-    gates.observers.append(tracing)
+    gates.add_observer(tracing)
     gates.at_close(export.close)
     return tracing
 

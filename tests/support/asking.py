@@ -13,14 +13,15 @@ from gatewright.audit import Log
 from gatewright.gateway.gate import Gate
 from gatewright.gateway.gate.approvals import Answer, Scope, record
 from gatewright.gateway.gate.live_policy import LivePolicy
-from gatewright.gateway.gate.session_state import SessionState
+from gatewright.gateway.gate.scanning import Scanning
+from gatewright.gateway.gate.services import Services
 from gatewright.gateway.mcp import Relay
 from gatewright.gateway.storage.state import Store
 from gatewright.gateway.system.settings.classifier import configured_scanner
 from gatewright.policies import Session
 from support import rpc
 from support.rpc import Json
-from support.transcript import Line, Transcript
+from support.transcript import CleanInspection, Line, Transcript
 
 POLICY = """default: allow
 tools:
@@ -34,9 +35,19 @@ rules:
 """
 
 
-class Asking(Transcript):
-    """What the server says is not scanned."""
+class Unscanning:
+    """A gate that passes all that a server says."""
 
+    inspect = CleanInspection
+
+    def __init__(self, gate):
+        self._gate = gate
+
+    def __getattr__(self, name):
+        return getattr(self._gate, name)
+
+
+class Asking(Transcript):
     def __init__(
         self,
         cleanup: ExitStack,
@@ -52,12 +63,11 @@ class Asking(Transcript):
         (file := home / "policy.yaml").write_text(f"version: 1\n{policy}")
         self.log = cleanup.enter_context(closing(Log(self.home)))
         self.store = cleanup.enter_context(closing(Store(self.home, clock=lambda: self.now)))
-        memory = SessionState(self.store, session, "notes", Session("ada"))
-        self.gate = Gate(LivePolicy(str(file), self.home), self.log, self.store, configured_scanner(), memory)
+        self.policy = LivePolicy(str(file), self.home)
+        services = Services(self.policy, self.log, self.store, Scanning(configured_scanner, self.store, self.log))
+        self.gate = Gate(services, session, "notes", Session("ada"))
         self.relay = Relay(
-            self.gate,
-            self,
-            self.gate.approvals,
+            Unscanning(self.gate),
             server="notes",
             folders=("/given",),
             max_bytes=1 << 20,

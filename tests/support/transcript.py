@@ -1,27 +1,26 @@
 """The relay with no door and no policy engine, for tests that read as transcripts."""
 
 import json
-from collections.abc import Sequence
 from typing import Any
-from unittest.mock import Mock
 
-from gatewright.gateway.gate import Passage, Review, Ruling
-from gatewright.gateway.mcp import (
-    CLIENT,
-    SERVER,
-    Command,
-    LineSplitter,
-    RecordResult,
-    Relay,
-    Scan,
-    Send,
-    Side,
-)
+from gatewright.gateway.gate import CallResult, Review, Ruling
+from gatewright.gateway.mcp import CLIENT, SERVER, Command, LineSplitter, Relay, Scan, Send, Side
 from gatewright.policies import Call
 from support import rpc
 
 Line = tuple[str, Any]
 """("client" or "server", the message that it got), ("conclude", outcome) or ("report", event)."""
+
+
+class CleanInspection:
+    """Finds nothing. Text that holds the word `slow` waits for `Transcript.finish_scan`."""
+
+    def __init__(self, content):
+        self.passages = content.passages
+        self.needs_scan = any("slow" in passage.text for passage in self.passages)
+
+    def review(self, origin, *, done):
+        return Review(withheld=[False] * (len(self.passages) - 1))
 
 
 class Transcript:
@@ -36,8 +35,6 @@ class Transcript:
         self.heard: list[str] = []
         self.relay = Relay(
             self,
-            self,
-            Mock(spec=[]),
             server="notes",
             folders=("/given",),
             max_bytes=max_bytes,
@@ -54,16 +51,9 @@ class Transcript:
             return Ruling(call=call, verdict="deny", rules=("no",), receipt=7, explanation="Not that.")
         return Ruling(call=call, verdict="allow", rules=(), receipt=7, explanation="")
 
-    def quick_scan(self, passages: Sequence[Passage]) -> bool:
-        """Text that holds the word `slow` waits for `finish_scan`."""
-        self.heard += [passage.text for passage in passages]
-        return not any("slow" in passage.text for passage in passages)
-
-    def review(self, origin: Ruling, passage: Passage, *, done: bool) -> Review | None:
-        return None
-
-    def withhold(self, passages: Sequence[Passage]) -> list[bool]:
-        return [False] * len(passages)
+    def inspect(self, content) -> CleanInspection:
+        self.heard += [passage.text for passage in content.passages]
+        return CleanInspection(content)
 
     def finish_scan(self, index: int = 0) -> list[Line]:
         return self._lines(self.relay.scanned(self.scans.pop(index)))
@@ -90,7 +80,7 @@ class Transcript:
 def _line(command: Command) -> Line:
     if isinstance(command, Send):
         return command.to, json.loads(command.data)
-    return ("conclude", command.outcome) if isinstance(command, RecordResult) else ("report", command.event)
+    return ("conclude", command.outcome) if isinstance(command, CallResult) else ("report", command.event)
 
 
 def brief(lines: list[Line]) -> list[tuple[Any, ...]]:

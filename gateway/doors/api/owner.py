@@ -10,7 +10,7 @@ from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 from gatewright.gateway.gate.gates import TICK_SECONDS, Gates
-from gatewright.gateway.mcp.checks import Checks
+from gatewright.gateway.gate.checks import Checks
 
 _T = TypeVar("_T")
 

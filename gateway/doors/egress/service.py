@@ -23,7 +23,8 @@ def serve(
 ) -> None:
     """Serves until a signal comes or `parent_pipe` is readable. Any `UsageError` comes before `ready`."""
     with Gates(orders.policy) as gates:
-        gates.observers += map(egress_counts.CountSender, egress_counts.descriptors())
+        for descriptor in egress_counts.descriptors():
+            gates.add_observer(egress_counts.CountSender(descriptor))
         authority = Authority(settings.make_home() / "egress")
         door = Door(gates, orders)
         if listener.family != socket.AF_UNIX:

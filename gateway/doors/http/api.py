@@ -12,10 +12,9 @@ from starlette.routing import Route
 from gatewright.gateway.doors.http.access import CALLER
 from gatewright.gateway.doors.http.bodies import TooLarge, read_body
 from gatewright.gateway.doors.http.scans import Scans
-from gatewright.gateway.gate import Ruling
-from gatewright.gateway.mcp.checks import Checks, NotPendingError, read_call, read_json
-from gatewright.gateway.mcp.results import for_the_model
+from gatewright.gateway.gate.checks import Checks, NotPendingError
 from gatewright.gateway.mcp.strict_json import Object, encode
+from gatewright.gateway.mcp.tool_results import ReportedResult, read_call, read_json
 from gatewright.policies import Session
 
 MAX_BODY_BYTES = 16 << 20
@@ -66,17 +65,18 @@ class _Api:
         if not isinstance(body["id"], str) or not isinstance(failed, bool):
             raise HTTPException(400, "`id` must be a string, and `error` true or false")
         try:
-            result = self._checks.report(caller.principal, body["id"], body["result"], error=failed)
+            gate, ruling = self._checks.take(caller.principal, body["id"])
         except NotPendingError as error:
             raise HTTPException(404, str(error)) from None
-        if result.needs_scan:
+        result = ReportedResult(gate, ruling, body["result"], error=failed)
+        if result.inspection.needs_scan:
             try:
-                await self._scans.run(result.scan, size)
+                await self._scans.run(result.inspection.scan, size)
             except asyncio.CancelledError:  # the drain has run out
                 result.abandon()
                 raise HTTPException(503, "the gateway was stopped before the result was scanned") from None
-        seen = result.deliver()
-        return _answer(200, {"text": for_the_model(seen), "withheld": isinstance(seen, Ruling)})
+        text, review = result.deliver()
+        return _answer(200, {"text": text, "withheld": review.refusal is not None})
 
 
 def _route(path: str, handler: _Handler, required: Collection[str], optional: Collection[str] = ()) -> Route:

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from gatewright.audit import Log
 from gatewright.gateway import storage
-from gatewright.gateway.gate.ruling import cause_of
+from gatewright.gateway.gate import cause_of
 from gatewright.gateway.system import diagnostics
 
 PATIENCE_SECONDS = 0.8

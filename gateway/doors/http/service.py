@@ -25,7 +25,7 @@ from gatewright.gateway.doors.http.upstreams import Upstreams
 from gatewright.gateway.gate.gates import TICK_SECONDS, Gates
 from gatewright.gateway.links.guarded import Guard
 from gatewright.gateway.links.servers import Server
-from gatewright.gateway.mcp.checks import Checks
+from gatewright.gateway.gate.checks import Checks
 from gatewright.gateway.system import diagnostics
 from gatewright.gateway.system.descriptors import allow_descriptors
 from gatewright.gateway.system.listening import bound_to
@@ -66,7 +66,7 @@ def run(listener: socket.socket, settings: Settings, access: Access, gates: Gate
 async def _serve(listener: socket.socket, settings: Settings, access: Access, gates: Gates) -> bool:
     """Builds the app and serves it. Returns whether a scan is still running."""
     metrics = Metrics([*settings.servers, *map(egress_counts.label, settings.sandboxes)])
-    gates.observers.append(metrics)
+    gates.add_observer(metrics)
     tracing = start_tracing(gates, "tcp")
     sizes = {"max_bytes": settings.max_bytes, "max_depth": settings.max_depth}
     guard = Guard(gates, ask_timeout=settings.ask_timeout, tracing=tracing, **sizes)

@@ -2,6 +2,7 @@
 
 import threading
 from contextlib import closing
+from types import SimpleNamespace
 
 from gatewright.audit import Log
 from gatewright.detectors import Finding, Report
@@ -31,7 +32,7 @@ def test_an_unscanned_definition_is_not_cached(tmp_path):
         passages = [Passage(text, "description") for text in ("fine", "down")]
         scanning.quick_scan(passages)
         scanning.finish(passages)
-        scanning.keep(passages)
+        scanning.cache_verdicts(passages)
         assert [scanning.quick_scan([Passage(text, "description")]) for text in ("fine", "down")] == [
             True,
             False,
@@ -39,9 +40,11 @@ def test_an_unscanned_definition_is_not_cached(tmp_path):
 
 
 def test_a_short_scan_does_not_queue_behind_long_ones():
-    release, short = threading.Event(), Scan([Passage("short")])
-    workers = Workers(lambda passages: passages is short.passages or release.wait(PATIENCE))
-    for scan in (*(Scan([Passage("x" * 10**6)]) for _ in range(8)), short):
+    release = threading.Event()
+    short = Scan(SimpleNamespace(unscanned_length=5, scan=lambda: None))
+    long = Scan(SimpleNamespace(unscanned_length=10**6, scan=lambda: release.wait(PATIENCE)))
+    workers = Workers()
+    for scan in [long] * 8 + [short]:
         workers.submit(scan)
     assert workers.collect() == [short]
     release.set()

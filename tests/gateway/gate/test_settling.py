@@ -2,6 +2,7 @@
 
 import pytest
 
+from gatewright.gateway.gate import CallResult
 from gatewright.gateway.gate.gate import MAX_UNSIGNED, MAX_UNSIGNED_LENGTH
 from gatewright.gateway.gate.gates import Gates
 from gatewright.policies import Call, Session
@@ -14,7 +15,7 @@ def finish_call(user, monkeypatch):
     with Gates(None) as gates:
         gate = gates.open("work", "notes", Session("ada"))
         yield lambda reply: gate.record_result(
-            gate.decide(Call("tools/call", "notes", "get_note")), "ok", reply
+            CallResult(gate.decide(Call("tools/call", "notes", "get_note")), "ok", reply)
         )
 
 

@@ -1,10 +1,9 @@
 """Time limits and restarts, as transcripts."""
 
-from unittest.mock import Mock
-
 import pytest
 
-from gatewright.gateway.mcp.timed import MAX_DEFERRED, MAX_PAGES, START_SECONDS, TimedRelay
+from gatewright.gateway.mcp.backlog import MAX_DEFERRED
+from gatewright.gateway.mcp.call_timeout import MAX_PAGES, START_SECONDS, CallTimeout
 from support import rpc
 from support.transcript import Transcript, brief
 
@@ -15,13 +14,12 @@ class Timed(Transcript):
     def __init__(self):
         super().__init__()
         self.now = 0
-        limits = {"seconds": 10, "clock": lambda: self.now, "max_bytes": 1 << 20, "max_depth": 200}
-        self.relay = TimedRelay(self, self, Mock(spec=[]), server="notes", folders=(), **limits)
+        self.timeout = CallTimeout(self.relay, 10, lambda: self.now)
 
     def is_overdue_after(self, seconds, **options):
-        self.relay.is_overdue()
+        self.timeout.is_overdue()
         self.now += seconds
-        return self.relay.is_overdue(**options)
+        return self.timeout.is_overdue(**options)
 
     def settle(self, method, **params):
         self.client(rpc.request(0, method, **params))
@@ -30,8 +28,8 @@ class Timed(Transcript):
     def restart(self):
         self.client(rpc.call("late", "get"))
         assert self.is_overdue_after(10)
-        self.relay.abandon()
-        return self._lines(self.relay.resume())
+        self.timeout.abandon()
+        return self._lines(self.timeout.resume())
 
 
 @pytest.fixture
@@ -48,7 +46,7 @@ def test_every_open_call_fails_with_an_unknown_outcome(relay):
     relay.client(rpc.call(2, "get"))
     assert relay.is_overdue_after(1)
 
-    lines = relay._lines(relay.relay.abandon())
+    lines = relay._lines(relay.timeout.abandon())
 
     unknown = ("conclude", "unknown")
     assert brief(lines) == [("client", 1, -32603), unknown, ("client", 2, -32603), unknown]
@@ -110,14 +108,14 @@ def test_a_new_server_cannot_dodge_its_pins_by_not_listing(relay):
     _, (_, listing) = relay.server(rpc.result(hello["id"]))
 
     assert relay.server({"jsonrpc": "2.0", "id": listing["id"], "error": {"code": 1, "message": "No."}}) == []
-    assert "would not list" in relay.relay.failure
+    assert "would not list" in relay.timeout.failure
 
 
 def test_a_server_that_never_becomes_ready_ends_the_connection(relay):
     relay.restart()
     relay.client([rpc.call(2, "get")])
     assert not relay.is_overdue_after(START_SECONDS + 1)
-    assert relay.relay.failure
+    assert relay.timeout.failure
 
     [(to, [reply])] = relay.close()
 
@@ -135,7 +133,7 @@ def test_a_new_server_that_refuses_the_handshake_gets_no_call(relay):
     [(_, hello)] = relay.restart()
     relay.client(rpc.call(2, "get"))
     assert relay.server({"jsonrpc": "2.0", "id": hello["id"], "error": {"code": 1, "message": "No."}}) == []
-    assert "refused the handshake" in relay.relay.failure
+    assert "refused the handshake" in relay.timeout.failure
 
 
 def test_a_new_server_cannot_list_for_ever(relay):
@@ -144,7 +142,7 @@ def test_a_new_server_cannot_list_for_ever(relay):
     for page in range(MAX_PAGES + 1):
         heard = relay.server(rpc.result(heard[-1][1]["id"], tools=[], nextCursor=f"page {page}"))
     assert heard == []
-    assert "has no end" in relay.relay.failure
+    assert "has no end" in relay.timeout.failure
 
 
 def test_only_so_many_requests_wait_for_a_restart(relay):

@@ -271,11 +271,11 @@ def test_a_reloaded_policy_is_archived_and_a_deleted_archive_is_made_again(askin
     monkeypatch.setattr(live_policy, "LOOK_EVERY", 0)
     decide(gateway := asking(), "get_note")
     shutil.rmtree(gateway.home / "policy-archive")
-    gateway.gate.tick()
+    gateway.policy.refresh()
     decide(gateway, "get_note")
     (tmp_path / "policy.yaml").write_text("version: 1\ndefault: deny")
-    gateway.gate.tick()
-    gateway.gate.tick()
+    gateway.policy.refresh()
+    gateway.policy.refresh()
     assert not decide(gateway, "get_note").allowed
     assert states(gateway.home, gateway.receipts("decision")) == ["replayed"] * 3
 
