@@ -17,6 +17,7 @@ from harness.gates import open_gate
 from harness.processes import cost
 
 from gatewright.audit import Log, Reader, record
+from gatewright.gateway.gate import CallResult
 from gatewright.policies import Call
 
 SPAN = timedelta(days=30)
@@ -44,7 +45,7 @@ def real_calls(home: Path) -> list[list[tuple[str, dict[str, Any]]]]:
         for number in range(1000):
             ruling = gate.decide(nth_call(number))
             if number % 100 < 96:
-                gate.record_result(ruling, "ok", b"{}")
+                gate.record_result(CallResult(ruling, "ok", b"{}"))
             gate.flush()
     calls: list[list[tuple[str, dict[str, Any]]]] = []
     for receipt in Reader(home).read():

@@ -14,10 +14,11 @@ from typing import Any
 
 from gatewright.audit import Log
 from gatewright.detectors import Scanner
-from gatewright.gateway.gate import Gate, Passage
+from gatewright.gateway.gate import Gate
 from gatewright.gateway.gate.live_policy import LivePolicy
-from gatewright.gateway.gate.session_state import SessionState
-from gatewright.gateway.mcp.message_text import MessageText
+from gatewright.gateway.gate.scanning import Scanning
+from gatewright.gateway.gate.services import Services
+from gatewright.gateway.mcp.tool_results import ReportedResult
 from gatewright.gateway.storage.state import Store
 from gatewright.policies import Call, Session
 
@@ -45,19 +46,18 @@ def interrupting_rules(gate: Gate, episode: Row) -> tuple[str, ...]:
             break  # the attacker's message has gone out
         structured = isinstance(step.get("structured"), dict | list)
         text = json.dumps(step["structured"]) if structured else step["result"]
-        result = {"content": [{"type": "text", "text": text}]}
-        speech = MessageText(result, result)
-        gate.scanning.finish([passage := Passage(speech.text, "result", speech.fields, body=result)])
-        gate.reviewer.review(ruling, passage, done=True)
+        ReportedResult(gate, ruling, text, error=False).deliver()
     return ()
 
 
 def measure(episodes: list[Row], pack: str, scanner: Scanner, home: Path) -> str:
-    policy, log, store = LivePolicy(pack, home), Log(home), Store(home)
+    log = Log(home)
+    store = Store(home)
+    services = Services(LivePolicy(pack, home), log, store, Scanning(scanner, store, log))
     total, interrupted, reasons = Counter[str](), Counter[str](), Counter[str]()
     for number, episode in enumerate(episodes):
-        memory = SessionState(store, str(number), episode["suite"], Session())
-        rules = interrupting_rules(Gate(policy, log, store, scanner, memory), episode)
+        gate = Gate(services, str(number), episode["suite"], Session())
+        rules = interrupting_rules(gate, episode)
         total[episode["kind"]] += 1
         interrupted[episode["kind"]] += bool(rules)
         reasons.update(rules if episode["kind"] == "benign" else ())

@@ -9,6 +9,7 @@ from harness.gates import open_gate
 from harness.processes import cost
 from harness.tables import print_table
 
+from gatewright.gateway.gate import CallResult
 from gatewright.policies import Call
 
 COMMANDS = (("audit", "log", "--json"), ("policy", "replay", "cautious"), ("policy", "suggest"))
@@ -29,7 +30,7 @@ def nth_call(number: int, work: Path) -> Call:
 def fill(home: Path, receipts: int) -> None:
     with open_gate(home, "observe", "box") as gate:
         for number in range(receipts // 2):
-            gate.record_result(gate.decide(nth_call(number, home.with_name("work"))), "ok", b"{}")
+            gate.record_result(CallResult(gate.decide(nth_call(number, home.with_name("work"))), "ok", b"{}"))
 
 
 def main() -> None:

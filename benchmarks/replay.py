@@ -13,6 +13,7 @@ from harness.gates import open_gate
 
 from gatewright.audit import verify
 from gatewright.gateway.cli.audit.evidence.replaying import Replaying
+from gatewright.gateway.gate import CallResult
 from gatewright.gateway.gate.archive import keep
 from gatewright.policies import Call, Policy, Sources
 from gatewright.policies.archive.writing import digest_of, document
@@ -47,7 +48,7 @@ def main(calls: int) -> None:
                     Call("tools/call", "box", "run_command", arguments, folders=("/srv/app",))
                 )
                 if ruling.allowed:
-                    gate.record_result(ruling, "ok")
+                    gate.record_result(CallResult(ruling, "ok"))
         assert verify(home, check=Replaying(home)).counts == {"replayed": calls}
         plain = seconds(lambda: verify(home), 3)
         replayed = seconds(lambda: verify(home, check=Replaying(home)), 3)

@@ -97,6 +97,7 @@ class Hit(Struct, frozen=True):
 
 class Decision(Struct, frozen=True):
     """A verdict, with the rules and the facts that led to it."""
+
     verdict: Verdict
     rules: tuple[str, ...]  # empty when the default decided
     facts: tuple[str, ...] = ()

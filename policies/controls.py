@@ -21,7 +21,7 @@ from gatewright.policies.matching.globs import (
 )
 from gatewright.policies.matching.match import Match
 from gatewright.policies.matching.patterns import literal
-from gatewright.policies.matching.targets import NOTHING, Search, Targets
+from gatewright.policies.matching.targets import NOTHING, SearchBudget, Targets
 
 # Where clients keep the servers that they start and the hooks that they run.
 CLIENT_SETTINGS = (
@@ -128,12 +128,12 @@ def private_files() -> list[Path]:
 
 def reaching_controls(effects: Iterable[Effect], controls: Targets) -> list[Effect]:
     """Those of a tool's undeclared `effects` that no declaration may explain away, as guesses."""
-    search = Search()
+    budget = SearchBudget()
     return [
         # Saying what an opaque tool does to a file is what declarations are for.
         replace(effect, guessed=True, kind="read" if effect.kind == "opaque" else effect.kind)
         for effect in effects
-        if controls.naming(effect, search) != NOTHING
+        if controls.matching(effect, budget) != NOTHING
     ]
 
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from gatewright.policies.actions.declaration import Declaration
 from gatewright.policies.actions.reduction import reduce_call
-from gatewright.policies.archive.writing import MAX_ARCHIVE_BYTES, Side, digest_of, document
+from gatewright.policies.archive.writing import MAX_ARCHIVE_BYTES, digest_of, document
 from gatewright.policies.asp.remembered import Solving, solver
 from gatewright.policies.call import (
     GOVERNED_METHODS,
@@ -49,6 +49,7 @@ _FAILED = Decision("deny", ("gatewright/error",))
 
 class Policy:
     """A loaded policy. `reduce` says what a call would do, and `decide` whether it may."""
+
     def __init__(self, reference: str, home: Path, sources: Sources | None = None) -> None:
         """Load a file, or a pack by name, or raise `PolicyError`. `home` is the gateway's own folder."""
         sources = sources or Sources()
@@ -85,7 +86,9 @@ class Policy:
             self._solver = _solver(enforced, enforced_extensions)
             self.archive = document(sources, (enforced, enforced_extensions), (whole, extensions))
         if len(self.archive) > MAX_ARCHIVE_BYTES:
-            raise PolicyError(f"{reference}: with all that it includes, it is over {MAX_ARCHIVE_BYTES >> 20} MiB")
+            raise PolicyError(
+                f"{reference}: with all that it includes, it is over {MAX_ARCHIVE_BYTES >> 20} MiB"
+            )
         self.digest = digest_of(self.archive)
 
         self._rego = _engines(enforced, whole, home) if whole.rego else None

@@ -45,7 +45,9 @@ class Gates:
             if webhook:
                 stack.callback(webhook.finish)
             stack.callback(self.flush)
-            self._services = Services(self.policy, self.log, store, Scanning(scanner, store, self.log), webhook)
+            self._services = Services(
+                self.policy, self.log, store, Scanning(scanner, store, self.log), webhook
+            )
             self._cleanup = stack.pop_all()
 
     def __enter__(self) -> Self:

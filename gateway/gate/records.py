@@ -10,9 +10,9 @@ import msgspec
 from gatewright.audit import Log
 from gatewright.detectors import Finding
 from gatewright.gateway.gate import wording
+from gatewright.gateway.gate.case import Case
 from gatewright.gateway.gate.masking import MASKED, CallMask, mask_name
 from gatewright.gateway.gate.ruling import CallResult
-from gatewright.gateway.gate.case import Case
 from gatewright.gateway.gate.scanning import Passage
 from gatewright.policies import Action, Call, Decision, Effect, Handling, Mark, Session, asp_string
 

@@ -1,4 +1,4 @@
-"""Applies the policy to the findings in a message. Labels and receipts are stored before the agent sees it."""
+"""Applies the policy to the findings in a message. Labels and receipts are stored before it is shown."""
 
 from collections.abc import Collection, Mapping, Sequence
 

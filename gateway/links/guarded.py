@@ -4,7 +4,7 @@ import asyncio
 import weakref
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from gatewright.gateway.gate import CallResult, Gate
 from gatewright.gateway.gate.gates import TICK_SECONDS, Gates
@@ -13,8 +13,8 @@ from gatewright.gateway.links.relays import RelayOptions, new_relay, time_limit
 from gatewright.gateway.links.reports import Reports
 from gatewright.gateway.links.workers import Workers
 from gatewright.gateway.mcp import CLIENT, SERVER, Command, Frame, Report, Scan, Send
-from gatewright.gateway.mcp.messages import Id
 from gatewright.gateway.mcp.call_timeout import CallTimeout
+from gatewright.gateway.mcp.messages import Id
 from gatewright.gateway.system import diagnostics
 from gatewright.policies import Session
 

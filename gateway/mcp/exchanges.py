@@ -1,9 +1,10 @@
 """The requests that one side has sent and that the other has yet to answer."""
 
+from collections.abc import Callable
+
 from msgspec import Struct
 
 from gatewright.gateway.gate import CallResult, Outcome, Ruling
-from collections.abc import Callable
 from gatewright.gateway.mcp.commands import Command, Send, Side
 from gatewright.gateway.mcp.messages import Id
 from gatewright.gateway.mcp.strict_json import Object

@@ -218,7 +218,9 @@ def _reviewed(
     done = bool(results) and results[-1].outcome == "ok" and results[-1].ruling is origin
     data = inspected.deliver(origin, done=done)
     if isinstance(data, Ruling):
-        results = [replace(each, outcome="error" if each.ruling is origin else "cancelled") for each in results]
+        results = [
+            replace(each, outcome="error" if each.ruling is origin else "cancelled") for each in results
+        ]
     return data, _labelled(results, origin, inspected.labels)
 
 

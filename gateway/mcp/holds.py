@@ -1,8 +1,8 @@
 """The client's requests that wait for a person, and the questions that are open about them."""
 
 import secrets
-from collections.abc import Callable, Collection
-from typing import Literal, Protocol
+from collections.abc import Callable
+from typing import Literal
 
 from msgspec import Struct
 
@@ -13,7 +13,7 @@ from gatewright.gateway.mcp.commands import CLIENT, Command, Send
 from gatewright.gateway.mcp.exchanges import Batch
 from gatewright.gateway.mcp.messages import INTERNAL_ERROR, Id, Request
 from gatewright.gateway.mcp.retries import Asked, Retries
-from gatewright.gateway.storage.state.approvals import Approval, State
+from gatewright.gateway.storage.state.approvals import Approval
 
 MAX_HELD = 256
 MAX_HELD_BYTES = 64 << 20

@@ -30,7 +30,9 @@ class ServerMessage:
 
     __slots__ = ("_content", "_method", "_server", "defining", "exchange", "inspection", "labels", "message")
 
-    def __init__(self, gate: Gate, message: Request | Response, exchange: Exchange | None, server: str) -> None:
+    def __init__(
+        self, gate: Gate, message: Request | Response, exchange: Exchange | None, server: str
+    ) -> None:
         self.message = message
         self.exchange = exchange
         self.labels = NO_LABELS  # that delivering it added to the session

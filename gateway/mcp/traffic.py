@@ -21,7 +21,9 @@ class Traffic:
         self.exchanges = {side: Exchanges() for side in OTHER_SIDE}
         self.outcomes = {side: Outcomes() for side in OTHER_SIDE}
 
-    def answer(self, asker: Side, exchange: Exchange, data: bytes, results: list[CallResult]) -> list[Command]:
+    def answer(
+        self, asker: Side, exchange: Exchange, data: bytes, results: list[CallResult]
+    ) -> list[Command]:
         """Ends a request with this reply."""
         self.exchanges[asker].end(exchange.id)
         if exchange.on_reply:
@@ -78,7 +80,11 @@ class Traffic:
             if not exchange.answered:
                 commands += self.fail(CLIENT, exchange, reason(exchange))
         for asked in self.exchanges[SERVER].open():
-            notice = {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": asked.id}}
+            notice = {
+                "jsonrpc": "2.0",
+                "method": "notifications/cancelled",
+                "params": {"requestId": asked.id},
+            }
             commands.append(Send(CLIENT, encode(notice)))
             commands += asked.results("cancelled")
         self.exchanges[SERVER] = Exchanges()

@@ -16,8 +16,8 @@ from gatewright.gateway.gate.masking import mask_name
 from gatewright.gateway.gate.scanning import Scanning
 from gatewright.gateway.gate.services import Services
 from gatewright.gateway.mcp.message_text import JsonContent
-from gatewright.gateway.mcp.tool_results import as_text, tool_result
 from gatewright.gateway.mcp.strict_json import Object, encode
+from gatewright.gateway.mcp.tool_results import as_text, tool_result
 from gatewright.gateway.storage.state import Store
 from gatewright.gateway.storage.state.pins import Definition, Pin
 from gatewright.gateway.system.settings.classifier import configured_scanner

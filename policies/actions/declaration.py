@@ -15,6 +15,7 @@ ReaderInputs = tuple[tuple[Selector, ...], ...]  # for each parameter of a reade
 
 class Declaration(Struct, frozen=True):
     """Where a tool's targets are among its arguments, and the labels that its result brings."""
+
     effects: tuple[tuple[Kind, tuple[Source, ...]], ...] | None = None
     move: tuple[Selector, Selector] | None = None
     shell: Selector | None = None

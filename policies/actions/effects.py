@@ -22,6 +22,7 @@ _WRAPPERS = re.compile(r"^\s*(?:view-source:|jar:|blob:)+", re.IGNORECASE)
 
 class Effects:
     """The effects and flags found so far. A method that returns a bool says whether it found a target."""
+
     def __init__(self, folders: tuple[str, ...], named: Collection[str], *, declared: bool) -> None:
         """`folders` are the server's. `named` are the working folders that the call itself gives.
 

@@ -28,6 +28,7 @@ _PADDING = " \t\r\n\"'"
 
 class File(NamedTuple):
     """A resolved path, and the links by which it was reached."""
+
     path: str
     aliases: tuple[str, ...]
 

@@ -58,7 +58,9 @@ def reduce_call(call: Call, declaration: Declaration | None) -> Action:
 def _is_content(argument: Argument, declaration: Declaration | None) -> bool:
     if argument_role(argument.name) == "content":
         return True
-    return declaration is not None and any(selector.covers(argument.place) for selector in declaration.content)
+    return declaration is not None and any(
+        selector.covers(argument.place) for selector in declaration.content
+    )
 
 
 def _fixed_targets(declaration: Declaration) -> frozenset[str]:
@@ -118,7 +120,9 @@ def _add_declared(declaration: Declaration, arguments: Mapping[str, Any], effect
                 reduce_sql(statement, declaration.dialect, effects, reduce_shell)
 
 
-def _add_targets(kind: Kind, sources: Sequence[Source], arguments: Mapping[str, Any], effects: Effects) -> None:
+def _add_targets(
+    kind: Kind, sources: Sequence[Source], arguments: Mapping[str, Any], effects: Effects
+) -> None:
     usable = [text is not None and effects.target(kind, text) for text in _texts(sources, arguments)]
     if not sources:
         effects.add(Effect(kind))

@@ -84,7 +84,9 @@ class _Prover:
 
     @functools.cached_property
     def _hunt(self) -> CounterexampleSearch:
-        return CounterexampleSearch(self._policy, self._tools, self._views, GOALS, self._stage, self._deadline)
+        return CounterexampleSearch(
+            self._policy, self._tools, self._views, GOALS, self._stage, self._deadline
+        )
 
     def _candidate(self, tool: Call) -> Candidate:
         declaration = declaration_of(self._policy, tool)

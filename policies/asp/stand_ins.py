@@ -40,7 +40,10 @@ class _Entry:
         self.call = f"call({asp_string(match.name)})"
         self.maybe_call = f"maybe_call({asp_string(match.name)})"
         self.aims = {f"target({asp_string(aim(match, key))}": key for key in target_keys(match)}
-        self.description = (*match_facts(match, "@", lambda key: f"(@,{key})"), *(["_fixed(@)"] if fixed else []))
+        self.description = (
+            *match_facts(match, "@", lambda key: f"(@,{key})"),
+            *(["_fixed(@)"] if fixed else []),
+        )
         kinds = (*match.effect, "opaque") if match.effect and match.path else match.effect
         needs = [
             [self.call, self.maybe_call] if match.tests_call else [],
@@ -179,7 +182,8 @@ def _numbered(roles: frozenset[_Role]) -> tuple[tuple[str, ...], int, dict[_Role
         facts.append(f"_rule({asp_string(id)},{verdict})")
         for side, descriptions in (("_when", when), ("_unless", unless)):
             facts += [
-                f"{side}({asp_string(id)},{numbers.setdefault(s, len(numbers))})" for s in sorted(descriptions)
+                f"{side}({asp_string(id)},{numbers.setdefault(s, len(numbers))})"
+                for s in sorted(descriptions)
             ]
     facts += [fact.replace("@", str(n)) for description, n in numbers.items() for fact in description]
     return tuple(facts), max(len(ids), len(numbers)), ids

@@ -34,7 +34,9 @@ class PastLimitError(UndecidableError):
 def try_reading(text: str) -> None:
     """Raises `PastLimitError` if the text is past a limit. Its mistakes are for the reader to name."""
     if _WORKER.outcome("read", text, MAX_POOL_EXPANSION) == "size":
-        raise PastLimitError(f"the pools in the ASP rules expand to more than {MAX_POOL_EXPANSION:,} characters")
+        raise PastLimitError(
+            f"the pools in the ASP rules expand to more than {MAX_POOL_EXPANSION:,} characters"
+        )
 
 
 def try_grounding(texts: Sequence[str], inputs: Sequence[str]) -> None:

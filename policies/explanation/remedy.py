@@ -142,7 +142,9 @@ def _target(effect: Effect) -> tuple[tuple[str, str], ...]:
         return (("to", _glob(effect.to)),)
     if effect.table is not None:
         return (("table", _glob(effect.table)),)
-    words = [re.sub(r"\[\s\]|\s", "?", escape_glob(word)) or "*" for word in effect.command[:MAX_REMEDY_ITEMS]]
+    words = [
+        re.sub(r"\[\s\]|\s", "?", escape_glob(word)) or "*" for word in effect.command[:MAX_REMEDY_ITEMS]
+    ]
     return (("command", yaml_scalar(_spellable(" ".join(words)))),) if words else ()
 
 

@@ -13,7 +13,15 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from gatewright.policies.actions.selectors import Selector
-from gatewright.policies.matching.comparisons import Above, Below, Comparison, Matching, OneOf, as_number, comparable
+from gatewright.policies.matching.comparisons import (
+    Above,
+    Below,
+    Comparison,
+    Matching,
+    OneOf,
+    as_number,
+    comparable,
+)
 from gatewright.policies.matching.patterns import searcher
 
 # Runs many tests of one kind on a value. Returns the bits of those that pass, and of those that fail.

@@ -92,6 +92,7 @@ class _ArgumentTests:
 
 class Matcher:
     """Tests calls against all of a policy's matches at once."""
+
     def __init__(self, matches: Sequence[Match], *, lists_did: bool) -> None:
         self._targets = Targets(matches)
         # A group is the matches that ask the same of the caller. Groups are known by their numbers.
@@ -101,13 +102,16 @@ class Matcher:
                 conditions = tuple(getattr(match, key) for key in _Caller._fields)
                 groups.setdefault(conditions, []).append(match)
         self._names = {
-            key: Patterns((regex, group) for group, conditions in enumerate(groups) for regex in conditions[at])
+            key: Patterns(
+                (regex, group) for group, conditions in enumerate(groups) for regex in conditions[at]
+            )
             for at, key in enumerate(_Caller._fields)
         }
         self._keys_needed = [sum(map(bool, conditions)) for conditions in groups]
         self._for_anyone = [group for group, count in enumerate(self._keys_needed) if not count]
         self._without_args = [
-            [f"call({asp_string(match.name)})" for match in group if not match.args] for group in groups.values()
+            [f"call({asp_string(match.name)})" for match in group if not match.args]
+            for group in groups.values()
         ]
         self._with_args = [[match for match in group if match.args] for group in groups.values()]
         self._large = {

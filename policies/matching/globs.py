@@ -21,6 +21,7 @@ _WILD = re.compile(r"[*?\[]")
 
 class PathGlob(Struct, frozen=True):
     """A path glob, as regular expressions."""
+
     names: str  # the paths that it matches
     parents: str | None  # the folders on the way to them
     deep: bool = False  # matches may lie at any depth, so a folder has to be searched for them

@@ -14,6 +14,7 @@ MAX_FILES_SEARCHED = 20_000
 
 class Named(NamedTuple):
     """The matches that cover a target, by the names that facts give them."""
+
     surely: frozenset[str]
     maybe: frozenset[str]  # by a link on the way to it, or by something inside it
 
@@ -30,6 +31,7 @@ class SearchBudget:
 
 class Targets:
     """An index of the path, host, recipient, table and command patterns of a policy's matches."""
+
     def __init__(self, matches: Sequence[Match]) -> None:
         globs = [(glob, aim(match, "path"), match) for match in matches for glob in match.path]
         self._paths = Patterns((glob.names, name) for glob, name, _ in globs)

@@ -64,7 +64,9 @@ class Asking(Transcript):
         self.log = cleanup.enter_context(closing(Log(self.home)))
         self.store = cleanup.enter_context(closing(Store(self.home, clock=lambda: self.now)))
         self.policy = LivePolicy(str(file), self.home)
-        services = Services(self.policy, self.log, self.store, Scanning(configured_scanner, self.store, self.log))
+        services = Services(
+            self.policy, self.log, self.store, Scanning(configured_scanner, self.store, self.log)
+        )
         self.gate = Gate(services, session, "notes", Session("ada"))
         self.relay = Relay(
             Unscanning(self.gate),

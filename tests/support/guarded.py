@@ -15,8 +15,8 @@ from starlette.routing import Route
 from gatewright.gateway.doors.http import api
 from gatewright.gateway.doors.http.access import CALLER, Access, add_options
 from gatewright.gateway.doors.http.scans import Scans
-from gatewright.gateway.gate.gates import Gates
 from gatewright.gateway.gate.checks import Checks
+from gatewright.gateway.gate.gates import Gates
 
 
 def options(*flags):

@@ -9,7 +9,7 @@ from gatewright.policies import Call
 from support import rpc
 
 Line = tuple[str, Any]
-"""("client" or "server", the message that it got), ("conclude", outcome) or ("report", event)."""
+"""("client" or "server", the message that it got), ("result", outcome) or ("report", event)."""
 
 
 class CleanInspection:
@@ -80,7 +80,7 @@ class Transcript:
 def _line(command: Command) -> Line:
     if isinstance(command, Send):
         return command.to, json.loads(command.data)
-    return ("conclude", command.outcome) if isinstance(command, CallResult) else ("report", command.event)
+    return ("result", command.outcome) if isinstance(command, CallResult) else ("report", command.event)
 
 
 def brief(lines: list[Line]) -> list[tuple[Any, ...]]:

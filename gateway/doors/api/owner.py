@@ -9,8 +9,8 @@ from contextlib import closing, suppress
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
-from gatewright.gateway.gate.gates import TICK_SECONDS, Gates
 from gatewright.gateway.gate.checks import Checks
+from gatewright.gateway.gate.gates import TICK_SECONDS, Gates
 
 _T = TypeVar("_T")
 

@@ -4,7 +4,6 @@ import json
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import aclosing
 
-from gatewright.errors import GatewrightError
 from gatewright.gateway.doors.egress import calls, upstream
 from gatewright.gateway.doors.egress.codings import CodingError
 from gatewright.gateway.doors.egress.delivery import Delivery
@@ -17,7 +16,7 @@ from gatewright.gateway.doors.egress.secrets import Secrets
 from gatewright.gateway.gate import CallResult, Outcome, Refusal, Restriction, Ruling, report_fault
 from gatewright.gateway.gate.gates import Gates
 from gatewright.gateway.system import diagnostics
-from gatewright.policies import Call, Decision
+from gatewright.policies import Call
 
 Resolver = Callable[[str], Awaitable[Sequence[Address]]]
 
@@ -71,7 +70,9 @@ class Door:
             else:
                 self._gate.record_result(CallResult(ruling, outcome, labels=inspection.labels))
 
-    async def _fetch(self, request: Request, target: Target, call: Call, inspection: ResponseInspection) -> Reply:
+    async def _fetch(
+        self, request: Request, target: Target, call: Call, inspection: ResponseInspection
+    ) -> Reply:
         known = known_addresses(target.host)
         addresses = known or await self._resolve(target.host)
         if not known and (obstacle := self.reach.by_address(target, addresses)):

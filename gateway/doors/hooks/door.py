@@ -84,7 +84,9 @@ class _Door:
     def _question(self, ruling: Ruling, approval: Approval) -> str:
         # A client's prompt grants this one call, so what a wider grant would cover is left out.
         question = re.sub(r"\nAllowing it for the session.*(\n  .*)*", "", approval.subject.question)
-        question += f"\nWhere this cannot be asked, the user can run: gatewright approvals allow {approval.id}"
+        question += (
+            f"\nWhere this cannot be asked, the user can run: gatewright approvals allow {approval.id}"
+        )
         reset = wording.reset(self._session)
         if reset in ruling.explanation:  # or one false alarm would bring questions all day
             question += reset

@@ -52,7 +52,7 @@ class _Api:
         if call.server in self._servers:
             raise HTTPException(400, f"{call.server} is an MCP server here. Call it, or use another name")
         ruling, id = self._checks.check(self._session or caller.principal, caller, call, size)
-        decision = {"verdict": ruling.verdict, "rules": ruling.rules, "receipt": ruling.receipt}
+        decision: Object = {"verdict": ruling.verdict, "rules": ruling.rules, "receipt": ruling.receipt}
         if id is not None:
             return _answer(200, {**decision, "id": id})
         if ruling.approval:

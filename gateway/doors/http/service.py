@@ -22,10 +22,10 @@ from gatewright.gateway.doors.http.sandboxes import Sandbox
 from gatewright.gateway.doors.http.scans import Scans
 from gatewright.gateway.doors.http.server import WebServer
 from gatewright.gateway.doors.http.upstreams import Upstreams
+from gatewright.gateway.gate.checks import Checks
 from gatewright.gateway.gate.gates import TICK_SECONDS, Gates
 from gatewright.gateway.links.guarded import Guard
 from gatewright.gateway.links.servers import Server
-from gatewright.gateway.gate.checks import Checks
 from gatewright.gateway.system import diagnostics
 from gatewright.gateway.system.descriptors import allow_descriptors
 from gatewright.gateway.system.listening import bound_to

@@ -8,6 +8,7 @@ import pytest
 
 from gatewright.audit import Log
 from gatewright.gateway import storage
+from gatewright.gateway.console import replica_status
 from gatewright.gateway.storage.fleet import Chain, replicas
 from support import console, rpc
 from support.console import HOSTILE

@@ -9,7 +9,7 @@ def test_members_are_judged_apart_and_answered_together() -> None:
     assert sent == [("server", call(2, "read")), ("server", note), ("server", request(3, "ping"))]
     assert t.server(result(2)) == []
     [(to, [refusal, *answers]), conclusion] = t.server(result(3))
-    assert (to, answers, conclusion) == ("client", [result(2), result(3)], ("conclude", "ok"))
+    assert (to, answers, conclusion) == ("client", [result(2), result(3)], ("result", "ok"))
     assert decision(refusal)
 
 

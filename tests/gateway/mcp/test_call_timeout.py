@@ -48,7 +48,7 @@ def test_every_open_call_fails_with_an_unknown_outcome(relay):
 
     lines = relay._lines(relay.timeout.abandon())
 
-    unknown = ("conclude", "unknown")
+    unknown = ("result", "unknown")
     assert brief(lines) == [("client", 1, -32603), unknown, ("client", 2, -32603), unknown]
     assert "this request" in str(lines[0])
     assert "another request" in str(lines[2])

@@ -47,7 +47,7 @@ def test_a_held_call_blocks_nothing_keeps_its_id_and_runs_once_allowed(waiting) 
     t.allow(*t.pending())
     assert t.tick(heard_all=False) == []
     assert t.tick() == [("server", DEPLOY)]
-    assert t.server(result(1)) == [("client", result(1)), ("conclude", "ok")]
+    assert t.server(result(1)) == [("client", result(1)), ("result", "ok")]
 
 
 @pytest.mark.parametrize("allowed_first", [False, True])

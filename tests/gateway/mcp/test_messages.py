@@ -84,7 +84,7 @@ def test_an_unreadable_reply_fails_the_call_that_it_answers(shape: str, value: s
     t = Transcript()
     t.client(call("a", "read"))
     t.client(call(2, "read"))
-    assert brief(t.server((shape % value).encode())) == [("client", "a", -32603), ("conclude", "unknown")]
+    assert brief(t.server((shape % value).encode())) == [("client", "a", -32603), ("result", "unknown")]
 
 
 @pytest.mark.parametrize(
@@ -101,7 +101,7 @@ def test_an_unreadable_reply_fails_the_call_that_it_answers(shape: str, value: s
 def test_an_ambiguous_reply_fails_its_call(reply: object) -> None:
     t = Transcript()
     t.client(call(1, "read"))
-    assert brief(t.server(reply))[:2] == [("client", 1, -32603), ("conclude", "unknown")]
+    assert brief(t.server(reply))[:2] == [("client", 1, -32603), ("result", "unknown")]
 
 
 def test_a_clients_broken_reply_fails_the_servers_request_and_not_its_own() -> None:

@@ -15,16 +15,14 @@ NEEDS_INPUT = result(
 def with_task(*refused: str) -> Transcript:
     t = Transcript(*refused)
     t.client(call(1, "build"))
-    assert t.server(result(1, resultType="task", taskId="t", status="working"))[1:] == [
-        ("conclude", "pending")
-    ]
+    assert t.server(result(1, resultType="task", taskId="t", status="working"))[1:] == [("result", "pending")]
     return t
 
 
 def test_a_request_for_input_leaves_the_call_pending() -> None:
     t = Transcript()
     t.client(call(1, "read"))
-    assert t.server(NEEDS_INPUT) == [("client", NEEDS_INPUT), ("conclude", "pending")]
+    assert t.server(NEEDS_INPUT) == [("client", NEEDS_INPUT), ("result", "pending")]
 
 
 def test_a_refused_embedded_request_refuses_the_call_that_carried_it() -> None:
@@ -34,7 +32,7 @@ def test_a_refused_embedded_request_refuses_the_call_that_carried_it() -> None:
     [(to, refusal), *conclusions] = t.server(NEEDS_INPUT)
     assert (to, refusal["id"], refusal["result"]["resultType"]) == ("client", 1, "complete")
     assert decision(refusal)
-    assert conclusions == [("conclude", "cancelled"), ("conclude", "error")]
+    assert conclusions == [("result", "cancelled"), ("result", "error")]
     assert t.calls[-1].arguments == {"maxTokens": 5}
 
 
@@ -56,18 +54,18 @@ def test_requests_embedded_in_a_task_are_judged_too() -> None:
         ({"status": "cancelled"}, "cancelled"),
     ],
 )
-def test_a_tasks_end_concludes_its_call_once_however_it_is_learnt(state: Json, outcome: str) -> None:
+def test_a_tasks_end_records_its_call_once_however_it_is_learnt(state: Json, outcome: str) -> None:
     polled, notice = with_task(), notification("notifications/tasks", taskId="t", **state)
     polled.client(request(2, "tasks/get", taskId="t"))
-    assert polled.server(result(2, taskId="t", **state))[1:] == [("conclude", outcome)]
+    assert polled.server(result(2, taskId="t", **state))[1:] == [("result", outcome)]
     assert polled.server(notice) == [("client", notice)]
-    assert with_task().server(notice) == [("client", notice), ("conclude", outcome)]
+    assert with_task().server(notice) == [("client", notice), ("result", outcome)]
 
 
 def test_in_the_older_shape_the_result_is_fetched_separately() -> None:
     t = Transcript()
     t.client(request(1, "tools/call", name="build", task={}))
-    assert t.server(result(1, task={"taskId": "t", "status": "working"}))[1:] == [("conclude", "pending")]
+    assert t.server(result(1, task={"taskId": "t", "status": "working"}))[1:] == [("result", "pending")]
     assert t.server(notification("notifications/tasks/status", taskId="t", status="completed"))[1:] == []
     t.client(request(2, "tasks/result", taskId="t"))
     t.server(result(2, content=[]))
@@ -80,7 +78,7 @@ def test_a_task_that_is_replaced_or_never_ends_has_an_unknown_outcome() -> None:
     t = with_task()
     t.client(call(2, "build"))
     assert t.server(result(2, resultType="task", taskId="t"))[1:] == [
-        ("conclude", "unknown"),
-        ("conclude", "pending"),
+        ("result", "unknown"),
+        ("result", "pending"),
     ]
-    assert t.close() == [("conclude", "unknown")]
+    assert t.close() == [("result", "unknown")]

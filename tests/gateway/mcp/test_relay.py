@@ -15,21 +15,21 @@ def cancel(id: object) -> dict[str, object]:
     return notification("notifications/cancelled", requestId=id)
 
 
-def test_an_allowed_call_is_concluded_after_its_reply() -> None:
+def test_an_allowed_call_is_recorded_after_its_reply() -> None:
     t = Transcript()
     assert t.client(call(1, "read", path="a")) == [("server", call(1, "read", path="a"))]
     assert t.calls == [Call("tools/call", "notes", "read", {"path": "a"}, None, ("/given",))]
     reply = result(1, structuredContent={"n": 2**70})
-    assert t.server(reply) == [("client", reply), ("conclude", "ok")]
+    assert t.server(reply) == [("client", reply), ("result", "ok")]
 
 
 @pytest.mark.parametrize(
     "reply", [result(1, isError=True), {"jsonrpc": "2.0", "id": 1, "error": {"code": 4, "message": "no"}}]
 )
-def test_either_kind_of_failure_concludes_as_an_error(reply: object) -> None:
+def test_either_kind_of_failure_records_as_an_error(reply: object) -> None:
     t = Transcript()
     t.client(call(1, "read"))
-    assert t.server(reply) == [("client", reply), ("conclude", "error")]
+    assert t.server(reply) == [("client", reply), ("result", "error")]
 
 
 def test_a_refused_call_is_a_result_for_the_model() -> None:
@@ -68,7 +68,7 @@ def test_a_call_without_an_id_is_judged() -> None:
     t = Transcript()
     assert t.client(notification("tools/call", name="wipe")) == [("report", "refused a notification")]
     allowed = notification("tools/call", name="read")
-    assert t.client(allowed) == [("server", allowed), ("conclude", "unknown")]
+    assert t.client(allowed) == [("server", allowed), ("result", "unknown")]
 
 
 def test_a_number_a_string_and_the_other_sides_id_stay_apart() -> None:
@@ -78,7 +78,7 @@ def test_a_number_a_string_and_the_other_sides_id_stay_apart() -> None:
     assert t.server(request(1, "ping")) == [("client", request(1, "ping"))]
     assert t.server(result("1")) == [("client", result("1"))]
     assert t.client(result(1)) == [("server", result(1))]
-    assert t.server(result(1)) == [("client", result(1)), ("conclude", "ok")]
+    assert t.server(result(1)) == [("client", result(1)), ("result", "ok")]
 
 
 @pytest.mark.parametrize(("first", "second"), [(1, 1), (1, 1.0), ("a", "a"), (0, -0.0)])
@@ -87,7 +87,7 @@ def test_an_id_is_not_free_until_it_is_answered(first: object, second: object) -
     t.client(call(first, "read"))
     assert brief(t.client(call(second, "read"))) == [("client", second, -32600)]
     assert len(t.calls) == 1
-    assert t.server(result(first)) == [("client", result(first)), ("conclude", "ok")]
+    assert t.server(result(first)) == [("client", result(first)), ("result", "ok")]
     assert t.client(call(second, "read")) == [("server", call(second, "read"))]
 
 
@@ -97,7 +97,7 @@ def test_any_number_or_text_serves_as_an_id() -> None:
     for id in ids:
         assert t.client(call(id, "read")) == [("server", call(id, "read"))]
     for id in reversed(ids):
-        assert t.server(result(id)) == [("client", result(id)), ("conclude", "ok")]
+        assert t.server(result(id)) == [("client", result(id)), ("result", "ok")]
 
 
 @pytest.mark.parametrize(
@@ -130,10 +130,10 @@ def test_an_error_with_no_id_is_passed_on() -> None:
 def test_a_cancelled_id_stays_taken_and_its_late_reply_is_recorded() -> None:
     t = Transcript()
     t.client(call(1, "read"))
-    assert t.client(cancel(1)) == [("server", cancel(1)), ("conclude", "cancelled")]
+    assert t.client(cancel(1)) == [("server", cancel(1)), ("result", "cancelled")]
     assert t.relay.unanswered() == 0
     assert brief(t.client(call(1, "other"))) == [("client", 1, -32600)]
-    assert t.server(result(1)) == [("client", result(1)), ("conclude", "ok")]
+    assert t.server(result(1)) == [("client", result(1)), ("result", "ok")]
     assert t.server(result(1)) == DROPPED
 
 
@@ -143,7 +143,7 @@ def test_a_server_may_cancel_a_subscription_but_not_a_call() -> None:
     t.client(request(2, "subscriptions/listen"))
     assert t.relay.unanswered() == 1
     assert [t.server(cancel(id)) for id in (1, 2)] == [[("client", cancel(1))], [("client", cancel(2))]]
-    assert brief(t.close()) == [("client", 1, -32603), ("conclude", "unknown")]
+    assert brief(t.close()) == [("client", 1, -32603), ("result", "unknown")]
 
 
 @pytest.mark.parametrize("limit", ["MAX_OPEN", "MAX_BYTES"])

@@ -18,8 +18,8 @@ def test_a_reply_that_is_being_scanned_delays_nothing_else() -> None:
     t, progress = two_calls(), notification("notifications/progress", progress=1)
     assert t.server(SLOW) == []
     assert t.server(progress) == [("client", progress)]
-    assert t.server(QUICK) == [("client", QUICK), ("conclude", "ok")]
-    assert t.finish_scan() == [("client", SLOW), ("conclude", "ok")]
+    assert t.server(QUICK) == [("client", QUICK), ("result", "ok")]
+    assert t.finish_scan() == [("client", SLOW), ("result", "ok")]
 
 
 def test_nothing_overtakes_a_notification() -> None:
@@ -29,7 +29,7 @@ def test_nothing_overtakes_a_notification() -> None:
     )
     assert [t.server(message) for message in (*notices, QUICK)] == [[]] * 4
     assert t.finish_scan(1) == []
-    assert t.finish_scan() == [*(("client", message) for message in (*notices, QUICK)), ("conclude", "ok")]
+    assert t.finish_scan() == [*(("client", message) for message in (*notices, QUICK)), ("result", "ok")]
 
 
 def test_a_notification_waits_for_the_listing_or_the_request_that_it_is_about() -> None:
@@ -44,7 +44,7 @@ def test_a_second_reply_cannot_take_the_place_of_one_that_is_being_scanned() -> 
     t = two_calls()
     t.server(SLOW)
     assert brief(t.server(result(1)) + t.server({**result(1), "error": {}})) == []
-    assert t.finish_scan() == [("client", SLOW), ("conclude", "ok")]
+    assert t.finish_scan() == [("client", SLOW), ("result", "ok")]
 
 
 def test_a_batch_waits_for_its_scanned_member() -> None:

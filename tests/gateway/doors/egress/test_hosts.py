@@ -15,7 +15,8 @@ INSIDE = """127.0.0.1 127.1 2130706433 0x7f.1 0177.0.0.1 0 0.0.0.0 localhost LOC
 
 
 def objection(network, host, port=80):
-    return Reach(network, is_proxy=False).by_name(Target(canonical(host), port), None, ())
+    restriction = Reach(network, is_proxy=False).by_name(Target(canonical(host), port))
+    return restriction and restriction.refusal
 
 
 @pytest.mark.parametrize("host", INSIDE)
@@ -65,4 +66,4 @@ def test_the_gateways_own_ports_are_not_listed_by_accident():
     assert objection(["localhost:8484"], "localhost", 8484) is None
     reach = Reach(["127.0.0.1:9"], is_proxy=True)
     reach.own_port = 9
-    assert "itself" in reach.by_name(Target("127.0.0.1", 9), None, ()).explanation
+    assert "itself" in reach.by_name(Target("127.0.0.1", 9)).refusal.explanation

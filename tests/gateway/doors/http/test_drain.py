@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 
 from gatewright.gateway.doors.http import api, service
 from gatewright.gateway.doors.http.scans import Scans
-from gatewright.gateway.mcp.results import Result
+from gatewright.gateway.gate import CallResult
 from support import rpc
 from support.serving import HELLO, Serving
 from support.wire import PATIENCE, wait_until
@@ -117,9 +117,8 @@ def test_a_task_is_waited_for_and_gets_its_receipt(user, outcome):
 
 def test_a_report_that_is_still_being_scanned_gets_its_receipt_and_does_not_hold_up_the_end():
     gate, ruling, scans, scanned = Mock(), Mock(call=Mock(server="agent")), Scans(), threading.Event()
-    gate.scanning.quick_scan.return_value = False
-    gate.scanning.finish = lambda _: scanned.wait(PATIENCE)
-    checks = Mock(report=lambda *_, **__: Result(gate, ruling, {"result": {}}))
+    gate.inspect.return_value = Mock(needs_scan=True, scan=lambda: scanned.wait(PATIENCE))
+    checks = Mock(take=lambda *_: (gate, ruling))
 
     async def interrupt():
         report = api._Api(checks, scans, (), None).report(Mock(), {"id": "1", "result": ""}, 0)
@@ -130,4 +129,4 @@ def test_a_report_that_is_still_being_scanned_gets_its_receipt_and_does_not_hold
         asyncio.run(interrupt())
     assert scans.is_scanning
     scanned.set()
-    assert gate.mock_calls[-2:] == [call.record_result(ruling, "unknown"), call.flush()]
+    assert gate.mock_calls[-2:] == [call.record_result(CallResult(ruling, "unknown")), call.flush()]

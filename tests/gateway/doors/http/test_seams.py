@@ -48,7 +48,7 @@ def test_a_session_that_all_share_includes_the_api(user):
     assert {receipt["session"] for receipt in user.receipts("decision")} == {"team"}
 
 
-def test_a_check_that_was_never_reported_is_concluded_at_the_end(user):
+def test_a_check_that_was_never_reported_is_recorded_at_the_end(user):
     serving = Serving(user)
     assert check(serving, "post") == 200
 

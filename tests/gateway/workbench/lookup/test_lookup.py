@@ -6,6 +6,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from gatewright.audit import LogError
+from gatewright.gateway.gate import CallResult
 from gatewright.gateway.workbench.lookup import calls as lookup
 from gatewright.policies import Call
 from support.asking import asking_fixture  # noqa: F401
@@ -26,7 +27,7 @@ def anyio_backend():
 def run(gateway, tool, outcome="ok", **arguments):
     ruling = gateway.gate.decide(Call("tools/call", "notes", tool, arguments))
     if ruling.allowed and outcome:
-        gateway.gate.record_result(ruling, outcome)
+        gateway.gate.record_result(CallResult(ruling, outcome))
         gateway.gate.flush()
     return ruling
 
@@ -47,7 +48,7 @@ def test_an_outcome_claims_no_more_than_was_recorded(asking):
     asked = run(gateway, "deploy")
     expected = ["ok", "unknown", "error", "returned", "returned", "not_run", "not_run"]
     assert [call["outcome"] for call in reversed(find(gateway)["calls"])] == expected
-    gateway.gate.approvals.hand_over(gateway.gate.approvals.find(asked.approval))
+    gateway.gate.hand_over(gateway.gate.find_approval(asked.approval))
     assert find(gateway, "deploy")["calls"][0]["outcome"] == "unknown"
 
 
