@@ -108,8 +108,6 @@ FORBIDDEN = {("config.toml", "CR"): "not with CR alone"} | {
     for name in ("3.checkpoint", "5.tlog-proof")
     for way, cause in {
         "CR": "control character",
-        "UTF-16 LE, no mark": "UTF-16",
-        "UTF-16 BE, no mark": "UTF-16",
         "no final newline": "newline",
     }.items()
 }

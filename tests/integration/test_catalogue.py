@@ -11,9 +11,9 @@ import yaml
 @pytest.mark.anyio
 @pytest.mark.parametrize("name", ["filesystem", "git"])
 async def test_every_listed_tool_is_declared_with_its_real_arguments(user, request, name):
-    declarations = yaml.safe_load(files("policies").joinpath("catalogue", f"{name}.yaml").read_bytes())[
-        "tools"
-    ]
+    declarations = yaml.safe_load(
+        files("gatewright.policies").joinpath("catalogue", f"{name}.yaml").read_bytes()
+    )["tools"]
 
     async with user.client(request.getfixturevalue(f"{name}_server")) as client:
         tools = (await client.list_tools()).tools

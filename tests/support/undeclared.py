@@ -18,6 +18,8 @@ def hide_undeclared(declared):
         path = os.path.abspath(os.fsdecode(path))
         if not path.startswith(_OUTSIDE) and "/.tools/" not in path:
             return False
+        if os.path.basename(path).startswith("ld-"):  # the dynamic loader runs every program
+            return False
         if not os.path.isfile(path) or os.path.samefile(path, sys.executable):
             return False
         return not os.path.lexists(os.path.join(declared, os.path.basename(path)))

@@ -7,9 +7,9 @@ not certain.
 - A *state* is one of the working folders and sets of variables that the shell may have.
 - The *footprint* turns what the script does into effects, and the *budget* bounds the work.
 
-A script passes through `parser.py`, `control_flow.py` (start here), `expansion.py` and `invocation.py`.
+A script passes through `syntax.py`, `flow.py` (start here), `expansion.py` and `invocation.py`.
 To teach it a program, add an entry to `programs.yaml`, and if that cannot describe it, a function to
-`program_handlers.py`.
+`special.py`.
 """
 
 from collections.abc import Sequence

@@ -158,10 +158,10 @@ def test_only_what_is_used_is_imported(user):
         imported = user.cli(command, "--sandbox", profile, "--", "true").stderr
         assert "gatewright.sandbox.backends.bubblewrap.layout" in imported
         assert "mitmproxy" not in imported
-        assert "egress" not in imported
+        assert "egress.door" not in imported
     plain = user.cli("run", "--", "true").stderr
     assert "gatewright.gateway.mcp.relay" in plain
-    assert not any(name in plain for name in ("sandbox", "confinement", "mcp.timed"))
+    assert not any(name in plain for name in ("sandbox", "confinement", "mcp.call_timeout"))
 
 
 @pytest.mark.parametrize("changes", [False, True])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gatewright.gateway.mcp import RecordResult
+from gatewright.gateway.gate import CallResult
 from support.rpc import STATELESS, Json, call, decision, notification, request, result
 from support.transcript import Transcript
 
@@ -70,7 +70,7 @@ def test_in_the_older_shape_the_result_is_fetched_separately() -> None:
     t.client(request(2, "tasks/result", taskId="t"))
     t.server(result(2, content=[]))
     conclusion = t.commands[-1]
-    assert isinstance(conclusion, RecordResult)
+    assert isinstance(conclusion, CallResult)
     assert (conclusion.ruling.call.tool, conclusion.outcome) == ("build", "ok")
 
 

@@ -15,7 +15,7 @@ TEXTS = st.text('\\",[{a', max_size=8)
 @given(st.lists(TEXTS, min_size=2, max_size=6), st.integers(1, 9))
 def test_only_what_stands_outside_strings_is_counted(texts, piece):
     data = json.dumps(texts).encode()
-    with patch.multiple(strict_json, MAX_VALUES=len(texts), _PIECE=piece):
+    with patch.multiple(strict_json, MAX_VALUES=len(texts), _PIECE_BYTES=piece):
         assert strict_json.decode(data, 5) == (texts, False)
         with pytest.raises(strict_json.Unreadable, match="values"):
             strict_json.decode(json.dumps([*texts, ""]).encode(), 5)

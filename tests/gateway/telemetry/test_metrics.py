@@ -112,6 +112,7 @@ def test_a_database_outage_shows_and_ends_by_itself(user, postgres, database_url
 
 @pytest.mark.skipif(sys.version_info < (3, 12), reason="mitmproxy needs Python 3.12")
 def test_a_sandboxs_requests_are_counted_and_it_sees_no_settings(user):
+    require("bwrap")
     user.write("work/server.py", Path(PUPPET["args"][-1]).read_text())
     user.env["GATEWRIGHT_SETTINGS"] = str(user.write("work/s.yaml", "replica: private"))
     with socket.create_server(("127.0.0.1", 0)) as site:

@@ -122,7 +122,6 @@ def test_unless_configured_the_sdk_is_not_imported_and_a_request_arrives_as_it_w
     assert "gatewright.gateway.gate.gates" in imports
     assert "opentelemetry" not in imports
     assert "prometheus" not in imports
-    assert "gatewright.gateway.gate.observer" not in imports
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from gatewright.audit import Log, verify
 from gatewright.audit.verification import workers
 from gatewright.gateway.cli import main
-from gatewright.gateway.gate import CallResult, live_policy
+from gatewright.gateway.gate import CallResult, Restriction, live_policy
 from gatewright.gateway.gate.archive import archive_path
 from gatewright.gateway.gate.ruling import Refusal
 from gatewright.gateway.workbench.explanation import RuleReason, explain_recorded
@@ -64,7 +64,7 @@ def traffic(folder):
         decide(gateway, "save", path="/books/a", text="one")
         decide(gateway, "save", path="/books/a", text="two", approval="among the arguments")
         barred = Refusal(("gatewright/network",), "")
-        decide(gateway, "http:fetch", options={"confinement": lambda _: barred}, url="https://a.example")
+        decide(gateway, "http:fetch", options={"restriction": Restriction(barred)}, url="https://a.example")
         while (failing := decide(gateway, "get_broken")).allowed:
             gateway.gate.record_result(CallResult(failing, "error"))
         observer = Asking(cleanup, folder, "extends: observe", session="two")

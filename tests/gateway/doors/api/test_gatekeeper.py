@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 
 from gatewright import Gatekeeper, Refused, UsageError
+from gatewright.gateway.gate import checks
 from gatewright.gateway.gate.gates import Gates
-from gatewright.gateway.mcp import checks
+from gatewright.gateway.mcp.tool_results import read_call
 from gatewright.policies import Session
 from support.samples import ORDER
 
@@ -98,10 +99,10 @@ def test_pending_checks_expire_and_a_flood_costs_only_its_sender(user, monkeypat
     monkeypatch.setattr(checks, limit, 5)
     now = 0.0
     with Gates(None) as gates:
-        desk = checks.Checks(gates, lambda: now)
-        ids = [desk.check(n, Session(n), checks.read_call("look", {}), 1)[1] for n in ["ada", *["bob"] * 9]]
+        pending = checks.Checks(gates, lambda: now)
+        ids = [pending.check(n, Session(n), read_call("look", {}), 1)[1] for n in ["ada", *["bob"] * 9]]
         assert [r["session"] for r in user.receipts("result") if r["outcome"] == "unknown"] == ["bob"] * 5
-        desk.report("ada", ids[0], "", error=False).deliver()
+        pending.report("ada", ids[0], "", error=False).deliver()
         now += checks.PENDING_SECONDS
         with pytest.raises(checks.NotPendingError):
-            desk.report("bob", ids[-1], "", error=False)
+            pending.report("bob", ids[-1], "", error=False)
