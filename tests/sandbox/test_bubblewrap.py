@@ -277,7 +277,8 @@ def test_the_memory_limit_is_for_all_the_processes_together(user, anyone):
 
 
 def test_the_sandbox_dies_with_its_parent(user):
-    code = """import pickle, subprocess, sys, sandbox
+    code = """import pickle, subprocess, sys
+from gatewright import sandbox
 with sandbox.confine(pickle.load(sys.stdin.buffer)) as launch:
     subprocess.run(launch.command, env=launch.env, pass_fds=launch.pass_fds)"""
     with subprocess.Popen(

@@ -8,6 +8,7 @@ import os
 import sys
 
 _OUTSIDE = ("/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/", "/usr/lib/", "/usr/local/bin/", "/opt/homebrew/")
+_PYTHON = os.path.realpath(sys.executable)
 _real_access = os.access
 
 
@@ -20,7 +21,7 @@ def hide_undeclared(declared):
             return False
         if os.path.basename(path).startswith("ld-"):  # the dynamic loader runs every program
             return False
-        if not os.path.isfile(path) or os.path.samefile(path, sys.executable):
+        if not os.path.isfile(path) or os.path.realpath(path) == _PYTHON:
             return False
         return not os.path.lexists(os.path.join(declared, os.path.basename(path)))
 

@@ -102,7 +102,7 @@ def test_pending_checks_expire_and_a_flood_costs_only_its_sender(user, monkeypat
         pending = checks.Checks(gates, lambda: now)
         ids = [pending.check(n, Session(n), read_call("look", {}), 1)[1] for n in ["ada", *["bob"] * 9]]
         assert [r["session"] for r in user.receipts("result") if r["outcome"] == "unknown"] == ["bob"] * 5
-        pending.report("ada", ids[0], "", error=False).deliver()
+        pending.take("ada", ids[0])
         now += checks.PENDING_SECONDS
         with pytest.raises(checks.NotPendingError):
-            pending.report("bob", ids[-1], "", error=False)
+            pending.take("bob", ids[-1])

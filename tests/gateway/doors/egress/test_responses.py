@@ -8,6 +8,7 @@ import zlib
 
 import pytest
 
+from gatewright.gateway.gate.gate import MAX_UNSIGNED
 from support.samples import ORDER, PROSE, TOKEN
 from support.wire import PATIENCE
 
@@ -35,6 +36,20 @@ def test_a_planted_order_arrives_unaltered_and_the_next_request_asks(open_door, 
     assert response.data == body
     assert response.headers["Gatewright-Warning"]
     assert b"after-injection" in door.ask(site.url).data
+
+
+def test_a_responses_receipt_has_its_digest_and_size(open_door, site, user):
+    door = open_door(site.host)
+    bodies = [b"one answer", b"one answer", b"another answer"]
+    for body in bodies:
+        door.ask(site.page(body))
+    door.ask(site.page(b"x" * (1 << 17)))
+    for _ in range(MAX_UNSIGNED):  # no loop ticks here, so only a burst has them signed
+        door.ask(site.url)
+
+    first, second, third, long, *_ = user.receipts("result")
+    assert [each["bytes"] for each in (first, second, third, long)] == [*map(len, bodies), 1 << 17]
+    assert first["digest"] == second["digest"] != third["digest"]
 
 
 def test_findings_block_and_redact(open_door, site):
