@@ -22,7 +22,7 @@ CHECKOUT = Path(__file__).parents[2]
 
 BASE = """
     awk basename bash cat chmod chown cmp cp cut date dd dirname echo env false find grep head id ln ls mkdir
-    mkfifo mv printf rm rmdir sed sh sleep sort tail tee test touch tr true uname wc xargs
+    mkfifo mv printf realpath rm rmdir sed sh sleep sort tail tee test touch tr true uname wc xargs
 """.split()  # noqa: SIM905
 """Bash and some POSIX utilities, which even the smallest Linux or macOS has."""
 

@@ -84,7 +84,9 @@ def test_misuse_raises(user):
 def test_an_edit_to_the_policy_applies_while_it_is_idle(user, monkeypatch):
     policy = user.policy("default: allow")
     reloads = []
-    monkeypatch.setattr("gateway.diagnostics.info", lambda event, **_: reloads.append(event))
+    monkeypatch.setattr(
+        "gatewright.gateway.system.diagnostics.info", lambda event, **_: reloads.append(event)
+    )
     with Gatekeeper("s", policy=policy) as keeper:
         policy.write_text("version: 1\ndefault: deny")
         deadline = time.monotonic() + 20
