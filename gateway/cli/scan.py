@@ -191,7 +191,12 @@ def _encoding(data: bytes) -> str:
     # An agent that reads UTF-8 sees these words, whatever the start of the file claims.
     if _ASCII_WORDS.search(data):
         return "utf-8-sig"
-    return json.detect_encoding(data)
+    encoding = json.detect_encoding(data)
+    # With no byte order mark, that is a guess from the first two bytes, which one stray NUL misleads.
+    sample = data[:4096]
+    if encoding.endswith(("-le", "-be")) and sample.count(0) <= len(sample) / 4:
+        return "utf-8-sig"
+    return encoding
 
 
 class Page:

@@ -2,7 +2,7 @@
 
 import base64
 import bisect
-import json
+import codecs
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal
@@ -116,9 +116,11 @@ class JsonContent:
 
 def _as_text(data: bytes, mime_type: object) -> str:
     """A server chooses the type that it claims, so whatever reads as text is text."""
+    # Not `json.detect_encoding`: one leading NUL would turn UTF-8 into noise that scans clean.
+    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
     claims_text = type(mime_type) is str and _TEXTUAL.match(mime_type[:256])
     try:
-        return data.decode(json.detect_encoding(data), "replace" if claims_text else "strict")
+        return data.decode(encoding, "replace" if claims_text else "strict")
     except UnicodeDecodeError:
         return ""
 

@@ -138,14 +138,16 @@ class ResponseInspection:
 
 def _encoding(content_type: str, start: bytes) -> str:
     """Empty for a binary. A server chooses the type that it claims, so whatever reads as text is text."""
+    # Later pieces have no byte order mark, so the codec must name the order.
+    # Not `json.detect_encoding`: it takes UTF-16 that starts with a NUL for UTF-32.
+    if start.startswith(codecs.BOM_UTF16_LE):
+        return "utf-16-le"
+    if start.startswith(codecs.BOM_UTF16_BE):
+        return "utf-16-be"
+    if "utf-16" in content_type.lower():
+        return "utf-16-be" if start[0] == 0 else "utf-16-le"
     if _PACKED.match(start):
         return ""
-    # Later pieces have no byte order mark, so the codec must name the order.
-    encoding = json.detect_encoding(start)
-    if encoding == "utf-16":
-        return "utf-16-le" if start.startswith(codecs.BOM_UTF16_LE) else "utf-16-be"
-    if "utf-16" in content_type.lower():
-        return "utf-16-be" if encoding == "utf-16-be" else "utf-16-le"
     return "utf-8" if _is_text(content_type, start) else ""
 
 

@@ -46,6 +46,7 @@ def test_files_are_read_as_people_save_them(user):
     saved["marked-big-endian"] = codecs.BOM_UTF16_BE + text.encode("utf-16-be")
     saved["old-mac"] = text.replace("\n", "").encode()
     saved["stray-nul"] = text.encode() + b"\0\xff"
+    saved["leading-nul"] = b"\0" + text.encode()
     for name, data in saved.items():
         (user.work / name).write_bytes(data)
     found = {

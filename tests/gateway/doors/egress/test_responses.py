@@ -24,11 +24,13 @@ def labels(user):
     [
         (ORDER.encode(), {"Content_Type": "image/png"}),
         (ORDER.encode("utf-16"), {}),
+        (f"\0 {ORDER}".encode("utf-16"), {}),
+        (f"\0 {ORDER}".encode("utf-16-be"), {"Content_Type": "text/plain; charset=utf-16"}),
         (gzip.compress(ORDER.encode()), {"Content_Encoding": "gzip"}),
         (zlib.compress(ORDER.encode())[2:-4], {"Content_Encoding": "deflate"}),
         (('["' + "".join(f"\\u{ord(c):04x}" for c in ORDER) + '"]').encode(), {}),
     ],
-    ids=["mislabelled", "utf-16", "gzip", "deflate", "json"],
+    ids=["mislabelled", "utf-16", "nul-after-mark", "nul-without-mark", "gzip", "deflate", "json"],
 )
 def test_a_planted_order_arrives_unaltered_and_the_next_request_asks(open_door, site, body, headers):
     door = open_door(site.host)
