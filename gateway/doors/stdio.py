@@ -40,17 +40,20 @@ if TYPE_CHECKING:
 STDIN, STDOUT = 0, 1
 READ_BYTES = 1 << 16
 BACKLOG_BYTES = 1 << 20
-"""A side is not read while this much of what it caused is waiting to be written."""
+"""A side is not read while this much output that it caused is waiting to be written."""
 IDLE_MILLISECONDS = 5
-"""Past the kernel's next tick. A sooner timeout reprograms the timer at each wait, which is slow in a VM."""
+"""How long the door must be idle before it signs the waiting results.
+
+A timeout before the kernel's next tick would reprogram the timer at each wait, which is slow in a VM.
+"""
 
 # After the client's last request, counted from the last sign of progress:
 HOLD_SECONDS = 5.0
 """The server's input stays open for unanswered calls, because many servers drop them at end of file."""
 ANSWER_SECONDS = 10.0
-"""Once its input is closed, a server may take this long over unanswered calls,"""
+"""Once its input is closed, a server has this long to answer the open calls."""
 EXIT_SECONDS = 2.0
-"""and this long to exit if there are none."""
+"""Once its input is closed, a server with no open calls has this long to exit."""
 
 
 def run(
@@ -64,7 +67,7 @@ def run(
     call_timeout: float | None = None,
     clean_up: Callable[[], None] = lambda: None,
 ) -> int:
-    """Relay for the server that `start` gives until either side is done. Returns this process's status.
+    """Starts the server, and relays until either side is done. Returns this process's exit status.
 
     If it has to end the process instead of returning, it calls `clean_up` first.
     """
@@ -81,6 +84,8 @@ def run(
 
 
 class _Door:
+    """The poll loop: it feeds both sides' lines to the relay, and carries out the relay's commands."""
+
     def __init__(
         self,
         gates: Gates,
@@ -92,22 +97,31 @@ class _Door:
         signals: int,
         max_bytes: int,
     ) -> None:
-        process = start()
-        self._gate, self._relay, self._process, self._signals = gate, relay, process, signals
         self._gates = gates
-        self._timeout, self._start, self._max_bytes = timeout, start, max_bytes
-        self._workers, self._reports = workers, Reports()
-        self._inputs: dict[int, Side] = {STDIN: CLIENT, process.output_fd: SERVER}  # until end of file
+        self._gate = gate
+        self._relay = relay
+        self._timeout = timeout
+        self._workers = workers
+        self._start = start
+        self._signals = signals
+        self._max_bytes = max_bytes
+        self._reports = Reports()
+
+        self._process = start()
+        self._inputs: dict[int, Side] = {STDIN: CLIENT, self._process.output_fd: SERVER}  # until end of file
         self._splitters = {side: LineSplitter(max_bytes) for side in self._inputs.values()}
-        self._to_client, self._to_server = Outbox(STDOUT), Outbox(process.input_fd)
+        self._to_client = Outbox(STDOUT)
+        self._to_server = Outbox(self._process.input_fd)
         self._poll = select.poll()
         self._watch()
-        self._congested = False
+
+        self._congested = False  # whether the next turn must choose again what to wait for
         self._parent = os.getppid()
         self._stop_signal: int | None = None
         self._server_exited = False
-        self._next_tick = self._next_look = 0.0
-        self._progress: object = None
+        self._next_tick = 0.0
+        self._next_timeout_check = 0.0
+        self._progress: object = None  # the state in which `_wind_down` last saw the server
         self._progress_at = 0.0
 
     def run(self) -> int:
@@ -128,29 +142,35 @@ class _Door:
             self._turn()
         self._to_client.close()
         self._gate.flush()
-        return status if self._stop_signal is None else 128 + self._stop_signal
+        if self._stop_signal is not None:
+            return 128 + self._stop_signal
+        return status
 
     def _relay_until_done(self) -> tuple[str, float]:
         """Returns why open requests will get no answer, and how long the server may take to exit."""
         while True:
             self._turn()
-            if self._timeout and (failure := self._keep_time(self._timeout)):
-                return failure, 0
+            if self._timeout:
+                failure = self._check_timeout(self._timeout)
+                if failure:
+                    return failure, 0
             output = self._process.output_fd
             if self._stop_signal is not None:
                 return "the gateway was stopped before the server answered", 0
             if self._to_client.closed:
                 return "the client has gone", EXIT_SECONDS
             if self._server_exited or output not in self._inputs:
-                self._drain(output)
+                self._drain_server(output)
                 return "the server exited before it answered", EXIT_SECONDS
-            if (STDIN not in self._inputs or self._to_server.closed) and self._wind_down():
+            no_more_requests = STDIN not in self._inputs or self._to_server.closed
+            if no_more_requests and self._wind_down():
                 return "the server had not answered when its input ended", 0
 
-    def _keep_time(self, timeout: "CallTimeout") -> str | None:
-        """Replace a server that has overrun. Returns why the session cannot go on, if it cannot."""
-        if (now := time.monotonic()) >= self._next_look and self._stop_signal is None:
-            self._next_look = now + TICK_SECONDS / 2
+    def _check_timeout(self, timeout: "CallTimeout") -> str | None:
+        """Restarts a server that has overrun. Returns why the session cannot go on, if it cannot."""
+        now = time.monotonic()
+        if now >= self._next_timeout_check and self._stop_signal is None:
+            self._next_timeout_check = now + TICK_SECONDS / 2
             if timeout.is_overdue(listening=not self._is_paused(SERVER)):
                 if self._to_server.closed:
                     return "a request ran past its time limit"
@@ -173,13 +193,14 @@ class _Door:
         else:
             self._inputs[self._process.output_fd] = SERVER
             self._splitters[SERVER] = LineSplitter(self._max_bytes)
-            self._to_server, self._server_exited = Outbox(self._process.input_fd), False
+            self._to_server = Outbox(self._process.input_fd)
+            self._server_exited = False
             self._perform(timeout.resume(), CLIENT)
         self._congested = True
         self._watch()
 
     def _await_scans(self) -> None:
-        """What the server said before it went still reaches a client that is there to read it."""
+        """Delivers the server's last messages once they are scanned, unless the client has gone."""
         self._inputs.pop(self._process.output_fd, None)
         self._to_server.close()
         self._watch()
@@ -187,8 +208,9 @@ class _Door:
             self._turn()
 
     def _turn(self) -> None:
-        """Wait for something to happen, and handle it."""
-        ready = self._poll.poll(IDLE_MILLISECONDS if self._gate.has_unsigned_results else TICK_SECONDS * 1000)
+        """Waits for something to happen, and handles it."""
+        milliseconds = IDLE_MILLISECONDS if self._gate.has_unsigned_results else TICK_SECONDS * 1000
+        ready = self._poll.poll(milliseconds)
         if not ready:
             self._gate.flush()
         for fd, events in ready:
@@ -200,17 +222,13 @@ class _Door:
                 for scan in self._workers.collect():
                     self._perform(self._relay.scanned(scan), SERVER)
             else:
-                outbox = self._to_client if fd == STDOUT else self._to_server
-                if events & (select.POLLERR | select.POLLHUP):
-                    outbox.close()
-                    self._watch()
-                else:
-                    outbox.flush()
+                self._write(fd, events)
         congested = self._to_client.pending or self._to_server.pending or self._workers.busy > 0
         if congested or self._congested:
             self._congested = congested
             self._watch()
-        if (now := time.monotonic()) >= self._next_tick:
+        now = time.monotonic()
+        if now >= self._next_tick:
             self._next_tick = now + TICK_SECONDS
             self._tick()
 
@@ -223,8 +241,9 @@ class _Door:
             self._tick_holds()
 
     def _tick_holds(self) -> None:
-        """The client is heard out first, so that an approval never overtakes a cancellation."""
-        heard_all = self._hear_client()
+        """Moves on the calls that wait for approval."""
+        # The client is read first, so that an approval never overtakes a cancellation.
+        heard_all = self._drain_client()
         gone = self._to_client.closed or self._to_server.closed or self._server_exited
         if gone or STDIN not in self._inputs or self._stop_signal is not None:
             self._perform(self._relay.stop_holding(), CLIENT)
@@ -233,11 +252,13 @@ class _Door:
         self._congested = True
         self._watch()
 
-    def _hear_client(self) -> bool:
+    def _drain_client(self) -> bool:
+        """Relays what the client has sent so far. Returns whether that was all of it."""
         for _ in range(BACKLOG_BYTES // READ_BYTES):
             if STDIN not in self._inputs or self._backlog(CLIENT) >= BACKLOG_BYTES:
                 break
-            if not select.select([STDIN], [], [], 0)[0]:
+            readable, _, _ = select.select([STDIN], [], [], 0)
+            if not readable:
                 return True
             self._read(STDIN)
         return False
@@ -246,10 +267,12 @@ class _Door:
         return self._to_client.backlog[side] + self._to_server.backlog[side]
 
     def _is_paused(self, side: Side) -> bool:
-        return self._backlog(side) >= BACKLOG_BYTES or (side == SERVER and self._relay.is_full)
+        if self._backlog(side) >= BACKLOG_BYTES:
+            return True
+        return side == SERVER and self._relay.is_full
 
     def _watch(self) -> None:
-        """Choose what to wait for. A hang-up is reported even where nothing is asked for.
+        """Chooses what to wait for. A hang-up is reported even where nothing is asked for.
 
         Each side is paused only by the backlog that it caused. A server that will not read until it has
         written is therefore still read, however much is waiting for it.
@@ -264,7 +287,7 @@ class _Door:
                 self._poll.register(outbox.fd, select.POLLOUT if outbox.pending else 0)
 
     def _read(self, fd: int) -> bool:
-        """Relay what is there to read, and say whether there may be more."""
+        """Relays what is there to read. Returns whether there may be more."""
         side = self._inputs[fd]
         try:
             chunk = os.read(fd, READ_BYTES)
@@ -273,15 +296,25 @@ class _Door:
         except OSError:
             chunk = b""
         splitter = self._splitters[side]
-        for frame in splitter.feed(chunk) if chunk else splitter.finish():
+        frames = splitter.feed(chunk) if chunk else splitter.finish()
+        for frame in frames:
             self._perform(self._relay.receive(side, frame), side)
         if not chunk:
             del self._inputs[fd]
             self._watch()
         return bool(chunk)
 
-    def _drain(self, fd: int) -> None:
-        """Relay a dead server's last words. A grandchild may hold the pipe, so its end is not awaited."""
+    def _write(self, fd: int, events: int) -> None:
+        outbox = self._to_client if fd == STDOUT else self._to_server
+        if events & (select.POLLERR | select.POLLHUP):
+            outbox.close()
+            self._watch()
+        else:
+            outbox.flush()
+
+    def _drain_server(self, fd: int) -> None:
+        """Relays what a server wrote before it exited."""
+        # A grandchild may hold the pipe open, so its end is not awaited.
         for _ in range(BACKLOG_BYTES // READ_BYTES):
             if fd not in self._inputs or not self._read(fd):
                 break
@@ -289,6 +322,7 @@ class _Door:
             self._perform(self._relay.receive(SERVER, frame), SERVER)
 
     def _perform(self, commands: list[Command], cause: Side) -> None:
+        """Carries out the relay's commands. A result is recorded once the reply before it is written."""
         outbox = self._to_client
         for command in commands:
             if isinstance(command, Send):
@@ -308,18 +342,22 @@ class _Door:
         self._server_exited = self._process.has_exited()
 
     def _wind_down(self) -> bool:
-        """Take the next step once no more requests can reach the server. True when it is time to stop it."""
+        """Shuts the server down by steps, once no requests can reach it. True when it is time to stop it."""
         self._perform(self._relay.stop_holding(), CLIENT)
-        now, closed = time.monotonic(), self._to_server.closed
+        now = time.monotonic()
+        closed = self._to_server.closed
         unanswered = self._relay.unanswered()
         progress = (closed, self._to_server.written, unanswered)
         # Neither a slow client nor a slow scan is the server's fault.
         if progress != self._progress or self._to_client.pending or self._relay.is_scanning:
-            self._progress, self._progress_at = progress, now
+            self._progress = progress
+            self._progress_at = now
         quiet = now - self._progress_at
         if closed:
-            return quiet >= (ANSWER_SECONDS if unanswered else EXIT_SECONDS)
-        if quiet >= HOLD_SECONDS or not (unanswered or self._to_server.pending):
+            patience = ANSWER_SECONDS if unanswered else EXIT_SECONDS
+            return quiet >= patience
+        is_busy = unanswered or self._to_server.pending
+        if quiet >= HOLD_SECONDS or not is_busy:
             self._to_server.close()
             self._watch()
             self._process.close_input()
@@ -328,8 +366,10 @@ class _Door:
 
 @contextmanager
 def _non_blocking(fd: int) -> Iterator[None]:
-    """Files never block, and a terminal's mode is shared with the shell, so both are left as they are."""
-    mode, was_blocking = os.fstat(fd).st_mode, os.get_blocking(fd)
+    """Makes a pipe or a socket non-blocking for a while."""
+    mode = os.fstat(fd).st_mode
+    was_blocking = os.get_blocking(fd)
+    # A file never blocks, and a terminal's mode is shared with the shell.
     if stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode):
         os.set_blocking(fd, False)
     try:

@@ -1,4 +1,4 @@
-"""Takes a call's share from every limit that it falls under, or says why and until when it cannot."""
+"""Enforces the policy's rate limits and budgets, and tells a refused caller when to retry."""
 
 import math
 from collections.abc import Sequence
@@ -14,25 +14,34 @@ _REFUSED = "Gatewright refused this call, and it did not run."
 
 class Limits:
     def __init__(self, store: LimitStore, session: str) -> None:
-        self._store, self._session = store, session
+        self._store = store
+        self._session = session
 
     def reserve(self, policy: Policy, action: Action, session: Session) -> Reservation | Refusal | None:
-        """For a call that would be allowed. None, and quickly, if no limit matches."""
-        if not (charges := policy.charges(action, session)):
+        """Charges a call to every limit that matches it, or refuses it. Returns None if none matches."""
+        charges = policy.charges(action, session)
+        if not charges:
             return None
-        claims = [self._claim(c.limit, c.amount, session) for c in charges if c.amount is not None]
-        if len(claims) < len(charges):
-            return _unmeasured([charge.limit for charge in charges if charge.amount is None])
+        claims = []
+        unmeasured = []
+        for charge in charges:
+            if charge.amount is None:
+                unmeasured.append(charge.limit)
+            else:
+                claims.append(self._claim(charge.limit, charge.amount, session))
+        if unmeasured:
+            return _unmeasured(unmeasured)
+
         reserved = self._store.reserve(claims)
         if isinstance(reserved, Reservation):
             return reserved
         limits = {charge.limit.id: charge.limit for charge in charges}
         lines = [_exceeded(limits[short.claim.limit], short) for short in reserved]
         rules = tuple(short.claim.limit for short in reserved)
-        return Refusal(rules, "\n".join([_REFUSED, *lines, _way_out(reserved)]))
+        return Refusal(rules, "\n".join([_REFUSED, *lines, _retry_advice(reserved)]))
 
     def refund(self, reservation: Reservation) -> None:
-        """The call was never dispatched."""
+        """Gives back the share of a call that was never dispatched."""
         self._store.refund(reservation)
 
     def _claim(self, limit: Limit, amount: Decimal, session: Session) -> Claim:
@@ -42,6 +51,7 @@ class Limits:
 
 
 def _unmeasured(limits: Sequence[Limit]) -> Refusal:
+    """Refuses a call that lacks the amount which these limits add up."""
     lines = [f"Limit {limit.id}: {limit.sum.text} must be {AMOUNTS}." for limit in limits if limit.sum]
     advice = (
         "Give the amount as a JSON number. If this tool has none, the user can narrow the limit's `match`."
@@ -56,10 +66,11 @@ def _exceeded(limit: Limit, short: Shortfall) -> str:
     return " ".join(filter(None, [f"Limit {limit.id}:", limit.reason, figures]))
 
 
-def _way_out(shortfalls: Sequence[Shortfall]) -> str:
+def _retry_advice(shortfalls: Sequence[Shortfall]) -> str:
     waits = [short.wait for short in shortfalls if short.wait is not None]
     if len(waits) == len(shortfalls):
-        when = f"Retry in {_spoken(math.ceil(max(waits) / 1000))}."
+        seconds = math.ceil(max(waits) / 1000)
+        when = f"Retry in {_duration(seconds)}."
     elif any(short.claim.amount > short.claim.most for short in shortfalls):
         when = "Do not retry: this call alone is over the limit."
     else:
@@ -67,7 +78,10 @@ def _way_out(shortfalls: Sequence[Shortfall]) -> str:
     return f"{when} Do not work around it. The user can raise the limit's `max` in the policy."
 
 
-def _spoken(seconds: int) -> str:
+def _duration(seconds: int) -> str:
+    if seconds == 1:
+        return "1 second"
+    if seconds < 600:
+        return f"{seconds} seconds"
     hours, minutes = divmod(math.ceil(seconds / 60), 60)
-    exactly = f"{seconds} second{'s' * (seconds != 1)}"
-    return exactly if seconds < 600 else f"{exactly} ({hours} h {minutes} min)"
+    return f"{seconds} seconds ({hours} h {minutes} min)"

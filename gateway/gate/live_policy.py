@@ -1,4 +1,4 @@
-"""The policy in force, which follows its files as they are edited."""
+"""Holds the policy in force, and reloads it when its files are edited."""
 
 import os
 import time
@@ -18,7 +18,10 @@ def default_file(home: Path) -> Path:
 
 
 def default_reference(home: Path) -> str:
-    return str(default_file(home)) if os.path.lexists(default_file(home)) else "balanced"
+    file = default_file(home)
+    if os.path.lexists(file):
+        return str(file)
+    return "balanced"
 
 
 class PolicyInForce(Protocol):
@@ -27,11 +30,11 @@ class PolicyInForce(Protocol):
     def refresh(self) -> None: ...
 
     def archive(self, policy: Policy) -> None:
-        """Before a receipt names it. Raises `LogError`."""
+        """Stores a copy of the policy, before a receipt names it. Raises `LogError`."""
 
 
 class FixedPolicy:
-    """For a gate that must go on judging by one policy, whatever becomes of its files."""
+    """A policy that is never reloaded, whatever becomes of its files."""
 
     def __init__(self, policy: Policy) -> None:
         self.current = policy
@@ -40,22 +43,26 @@ class FixedPolicy:
         pass
 
     def archive(self, policy: Policy) -> None:
-        """Its receipts are thrown away."""
+        """Stores nothing, since its gate's receipts are thrown away."""
 
 
 class LivePolicy:
     def __init__(self, reference: str | None, home: Path) -> None:
         """With no `reference`, the default applies: the file in `home` once there is one, else the pack."""
-        self._home, self._follows_default = home, reference is None
+        self._home = home
+        self._follows_default = reference is None
         self._reference = default_reference(home) if reference is None else reference
-        self._tried, self._in_use = Sources(), files_in_use(home)
+        self._tried = Sources()  # the files as the last load read them, whether or not it succeeded
+        self._in_use = files_in_use(home)
         try:
             self.current = Policy(self._reference, home, self._tried)
         except PolicyError as error:
             raise UsageError(str(error)) from None
-        self._last_seen, self._next_look = self._tried, time.monotonic() + LOOK_EVERY
+        self._last_seen = self._tried
+        self._next_look = time.monotonic() + LOOK_EVERY
         self._archived: Policy | None = None
-        self.failed_reloads, self.is_stale = 0, False
+        self.failed_reloads = 0
+        self.is_stale = False
 
     def archive(self, policy: Policy) -> None:
         if policy is not self._archived:
@@ -63,31 +70,50 @@ class LivePolicy:
             self._archived = policy
 
     def refresh(self) -> None:
-        if (now := time.monotonic()) < self._next_look:
+        """Reloads the policy if its files have changed. It looks at most once in `LOOK_EVERY`."""
+        now = time.monotonic()
+        if now < self._next_look:
             return
         self._next_look = now + LOOK_EVERY
         self._archived = None  # so that a copy that was deleted is made again
-        if self._follows_default and os.path.lexists(file := default_file(self._home)):
-            self._follows_default = False  # deleting the file later must not loosen anything
-            if self._reference != str(file):
-                self._reference, self._tried = str(file), Sources.awaiting(file)
-        before, self._last_seen = self._last_seen, self._tried.reread()
+        if self._follows_default:
+            self._adopt_default_file()
+        before = self._last_seen
+        self._last_seen = self._tried.reread()
         # Half of a file can be a valid policy, so an edit has to stand still before it is read.
         if self._last_seen != self._tried and self._last_seen == before:
             self._reload()
-        elif (in_use := files_in_use(self._home)) != self._in_use:
-            self._in_use = in_use
-            try:
-                self.current = self.current.guarding_anew()
-            except Exception as error:
-                diagnostics.warn("another gateway's files are not guarded by this one", cause=error)
+        else:
+            self._guard_files_in_use()
+
+    def _adopt_default_file(self) -> None:
+        """Moves from the default pack to the user's own file, once there is one."""
+        file = default_file(self._home)
+        if not os.path.lexists(file):
+            return
+        self._follows_default = False  # deleting the file later must not loosen anything
+        if self._reference != str(file):
+            self._reference = str(file)
+            self._tried = Sources.awaiting(file)
+
+    def _guard_files_in_use(self) -> None:
+        """Extends the built-in rules to the files that other gateways have begun to use."""
+        in_use = files_in_use(self._home)
+        if in_use == self._in_use:
+            return
+        self._in_use = in_use
+        try:
+            self.current = self.current.guarding_anew()
+        except Exception as error:
+            diagnostics.warn("another gateway's files are not guarded by this one", cause=error)
 
     def _reload(self) -> None:
         self._tried = Sources()
         try:
             self.current = Policy(self._reference, self._home, self._tried)
         except Exception as error:
-            self.failed_reloads, self.is_stale = self.failed_reloads + 1, True
+            self.failed_reloads += 1
+            self.is_stale = True
             diagnostics.warn("the edited policy is faulty, so the old rules stay in force", cause=error)
         else:
             self.is_stale = False

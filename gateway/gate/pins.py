@@ -1,4 +1,4 @@
-"""Compares the tools that a server lists with their pins, and holds those that changed."""
+"""Guards against a rug pull: compares a server's tools with their pins, and holds those that changed."""
 
 import json
 import shlex
@@ -35,135 +35,174 @@ _NOTICES = {
 _News = dict[str, list[str]]  # for each notice, the tools that it is about
 
 
-class _Sighting(Struct, frozen=True):
-    """What one page of a listing says under one name."""
+class _Listed(Struct, frozen=True):
+    """A tool as one page of a listing defines it."""
 
     definitions: tuple[Definition, ...]  # more than one if the name is listed twice, differently
     suspicion: str | None  # if this is a change, why it cannot be re-pinned
 
+    @property
+    def digests(self) -> list[str]:
+        return [definition.digest for definition in self.definitions]
+
 
 class Pins:
     def __init__(self, store: PinStore, log: Log, session: str, server: str) -> None:
-        self._store, self._log, self._session, self._server = store, log, session, server
+        self._store = store
+        self._log = log
+        self._session = session
+        self._server = server
         self._agreed: dict[str, str] = {}  # the digest of each tool that this process has let through
-        self._disputed: dict[str, _Sighting] = {}  # the other tools that it has seen
+        self._disputed: dict[str, _Listed] = {}  # the other tools that it has seen
         self._running = False  # the first listing, with all its pages, is over
 
     def review(self, policy: Policy, tools: Sequence[Passage]) -> Collection[str]:
-        """One page of a listing: `defines.tool`, `body`, `marks`. The names to keep from the client."""
-        names = {p.defines.tool: mask_name(p.defines.tool) for p in tools if p.defines and p.defines.tool}
-        listed: dict[str, list[Passage]] = {}
+        """Compares one page of a listing with the pins. Returns the names to keep from the client."""
+        masked_names: dict[str, str] = {}
+        passages: dict[str, list[Passage]] = {}
         for passage in tools:
             if passage.defines and passage.defines.tool:
-                listed.setdefault(names[passage.defines.tool], []).append(passage)
+                tool = mask_name(passage.defines.tool)
+                masked_names[passage.defines.tool] = tool
+                passages.setdefault(tool, []).append(passage)
         # Pages hold different names, so one that comes again belongs to a later listing.
-        self._running = self._running or any(map(self._has_seen, listed))
-        self._settle(policy, {tool: self._sighting(policy, same) for tool, same in listed.items()})
+        if any(map(self._has_seen, passages)):
+            self._running = True
+        self._reconcile(policy, {tool: self._read(policy, same) for tool, same in passages.items()})
         if not policy.holds_tools:
             return ()
-        return {name for name, tool in names.items() if tool not in self._agreed}
+        return {name for name, tool in masked_names.items() if tool not in self._agreed}
 
     def obstacle(self, policy: Policy, call: Call) -> Refusal | None:
-        """Runs on every call, after the session has been read."""
+        """Refuses a call to a held tool. Run it on every call, after the session has been read."""
         if call.tool is None:
             return None
-        if not self._running and (self._agreed or self._disputed):
+        if self._agreed or self._disputed:
             self._running = True
-        if not policy.holds_tools or not ((held := self._store.held(self._server)) or self._disputed):
+        if not policy.holds_tools:
             return None
-        if (tool := mask_name(call.tool)) in self._disputed and tool not in held:
+        held = self._store.held(self._server)
+        if not held and not self._disputed:
+            return None
+        tool = mask_name(call.tool)
+        if tool in self._disputed and tool not in held:
             # It was accepted, or else only some other process's server has changed back.
-            self._settle(policy, {tool: self._disputed[tool]})
+            self._reconcile(policy, {tool: self._disputed[tool]})
             held = self._store.held(self._server)
-        return _refusal(f"{self._server}/{tool}", held[tool]) if tool in held else None
+        if tool not in held:
+            return None
+        return _refusal(f"{self._server}/{tool}", held[tool])
 
     def is_vetted(self, name: str) -> bool:
-        """By what this process saw listed. If the client did not ask it for a listing, by the pin."""
-        if (tool := mask_name(name)) in self._disputed:
-            digests = [definition.digest for definition in self._disputed[tool].definitions]
-        elif tool in self._agreed:
-            digests = [self._agreed[tool]]
-        elif self._agreed or self._disputed or not (pin := self._store.find(self._server, tool)) or pin.held:
+        """Whether `vet` admitted the tool's current definition."""
+        tool = mask_name(name)
+        digests = self._current_digests(tool)
+        if not digests:
             return False
-        else:
-            digests = [pin.definition.digest]
         return self._store.admitted(self._server).issuperset((tool, digest) for digest in digests)
 
     def pinned(self, tool: str) -> Mapping[str, Any] | None:
-        """The definition as it is kept, masked."""
+        """The tool's pinned definition, with its secrets masked."""
         pin = self._store.find(self._server, mask_name(tool))
-        return json.loads(pin.definition.text) if pin and pin.definition.text else None
+        if pin is None or not pin.definition.text:
+            return None
+        definition: Mapping[str, Any] = json.loads(pin.definition.text)
+        return definition
+
+    def _current_digests(self, tool: str) -> list[str]:
+        """Those that this process saw listed. If the client has asked for no listing, that of the pin."""
+        if tool in self._disputed:
+            return self._disputed[tool].digests
+        if tool in self._agreed:
+            return [self._agreed[tool]]
+        if self._agreed or self._disputed:
+            return []
+        pin = self._store.find(self._server, tool)
+        if pin is None or pin.held:
+            return []
+        return [pin.definition.digest]
 
     def _has_seen(self, tool: str) -> bool:
         return tool in self._agreed or tool in self._disputed
 
-    def _sighting(self, policy: Policy, passages: Sequence[Passage]) -> _Sighting:
+    def _read(self, policy: Policy, passages: Sequence[Passage]) -> _Listed:
         from gatewright.gateway.gate.definitions import canonical  # slow to import, and a hook pins nothing
 
         definitions = tuple(dict.fromkeys(canonical(p.body, self._log.digest) for p in passages))
-        suspicions = {
-            "twice": len(definitions) > 1,
-            "findings": any(_has_findings(policy, passage) for passage in passages),
-            "running": self._running,
-        }
-        return _Sighting(definitions, next((name for name, holds in suspicions.items() if holds), None))
+        suspicion = None
+        if len(definitions) > 1:
+            suspicion = "twice"
+        elif any(_has_findings(policy, passage) for passage in passages):
+            suspicion = "findings"
+        elif self._running:
+            suspicion = "running"
+        return _Listed(definitions, suspicion)
 
-    def _settle(self, policy: Policy, sightings: Mapping[str, _Sighting]) -> None:
-        """If this fails, the tools stay disputed, and each call to one tries again."""
-        agreed = {tool: self._agreed.pop(tool) for tool in sightings if tool in self._agreed}
-        self._disputed.update(sightings)
+    def _reconcile(self, policy: Policy, tools: Mapping[str, _Listed]) -> None:
+        """Pins the new tools, and re-pins or holds those that changed.
+
+        If this fails, the tools stay disputed, and each call to one tries again.
+        """
+        agreed_before = {tool: self._agreed.pop(tool) for tool in tools if tool in self._agreed}
+        self._disputed.update(tools)
         news: _News = {}
-        verdicts: dict[str, bool | None] = {}
+        agreeing = []
+        unpinned = []
         with self._store.board(self._server) as board:
-            for tool, sighting in sightings.items():
-                if (pin := board.get(tool) or self._pin(board, tool, sighting, news)) is None:
-                    verdicts[tool] = None
-                elif [agreed.get(tool)] == [definition.digest for definition in sighting.definitions]:
-                    verdicts[tool] = True  # whatever another process's server did, this one has not changed
-                else:
-                    verdicts[tool] = self._compare(policy, board, pin, sighting, news)
-        for tool, verdict in verdicts.items():
-            if verdict:
-                self._agreed[tool] = sightings[tool].definitions[0].digest
-            if verdict is not False:
-                del self._disputed[tool]
-        for notice, tools in news.items():
-            more = f" and {len(tools) - MAX_NAMED} more" if len(tools) > MAX_NAMED else ""
-            diagnostics.warn(_NOTICES[notice], server=self._server, tools=", ".join(tools[:MAX_NAMED]) + more)
+            for tool, listed in tools.items():
+                pin = board.get(tool) or self._pin(board, tool, listed, news)
+                # What another process's server did is no reason to hold a tool that has not changed here.
+                is_unchanged = listed.digests == [agreed_before.get(tool)]
+                if pin is None:
+                    unpinned.append(tool)
+                elif is_unchanged or self._compare(policy, board, pin, listed, news):
+                    agreeing.append(tool)
 
-    def _pin(self, board: Pinboard, tool: str, sighting: _Sighting, news: _News) -> Pin | None:
+        for tool in agreeing:
+            self._agreed[tool] = tools[tool].definitions[0].digest
+        for tool in agreeing + unpinned:
+            del self._disputed[tool]
+        for notice, names in news.items():
+            diagnostics.warn(_NOTICES[notice], server=self._server, tools=_abridged(names))
+
+    def _pin(self, board: Pinboard, tool: str, listed: _Listed, news: _News) -> Pin | None:
+        """Pins a tool on first use. Returns None if the server has too many pins."""
         if board.is_full:
             news.setdefault("full", []).append(tool)
             return None
         from gatewright.gateway.gate.definitions import likeness
 
-        pin = Pin(self._server, tool, likeness(tool), sighting.definitions[0], board.now)
-        if namesakes := board.namesakes(pin):
+        pin = Pin(self._server, tool, likeness(tool), listed.definitions[0], board.now)
+        namesakes = board.namesakes(pin)
+        if namesakes:
             self._record("shadow", pin, shadows=namesakes)
             news.setdefault("shadow", []).append(f"{tool} (shadows {namesakes[0]})")
         board.put(pin)
         return pin
 
-    def _compare(self, policy: Policy, board: Pinboard, pin: Pin, sighting: _Sighting, news: _News) -> bool:
-        """Bring the pin up to date, each receipt before its change. Says whether the two now agree."""
-        new = next((d for d in sighting.definitions if d.digest != pin.definition.digest), None)
-        if new is None:
+    def _compare(self, policy: Policy, board: Pinboard, pin: Pin, listed: _Listed, news: _News) -> bool:
+        """Updates the pin, with a receipt before each change. Returns whether the tool now matches it."""
+        changed = [each for each in listed.definitions if each.digest != pin.definition.digest]
+        if not changed:
             if pin.held:
                 self._record("restore", pin)
                 board.put(replace(pin, held=None))
             return True
-        if pin.held is None and sighting.suspicion is None and policy.repins_tools:
+        new = changed[0]
+        if pin.held is None and listed.suspicion is None and policy.repins_tools:
             self._record("repin", pin, listed=new.digest, policy=policy.digest)
             board.repin(pin, new)
             news.setdefault("repin", []).append(pin.tool)
             return True
         if pin.held is None or pin.held.definition.digest != new.digest:
-            because, enforced = sighting.suspicion or "changed", policy.holds_tools
+            because = listed.suspicion or "changed"
+            enforced = policy.holds_tools
             self._record(
                 "hold", pin, listed=new.digest, because=because, enforced=enforced, policy=policy.digest
             )
             board.put(replace(pin, held=Change(new, because)))
-        news.setdefault("hold" if policy.holds_tools else "observe", []).append(pin.tool)
+        notice = "hold" if policy.holds_tools else "observe"
+        news.setdefault(notice, []).append(pin.tool)
         return False
 
     def _record(self, event: str, pin: Pin, **details: object) -> None:
@@ -175,15 +214,24 @@ def receipt_fields(event: str, pin: Pin) -> dict[str, object]:
 
 
 def _has_findings(policy: Policy, passage: Passage) -> bool:
-    """Those that the policy ignores or exempts do not count."""
+    """Whether a definition has findings that the policy neither ignores nor exempts."""
     if not passage.marks or passage.defines is None:
         return False
     handlings = policy.treat(Action(passage.defines, ()), Session(), passage.marks)
     return any(handling.intended != "exempt" for handling in handlings.values())
 
 
+def _abridged(tools: Sequence[str]) -> str:
+    text = ", ".join(tools[:MAX_NAMED])
+    if len(tools) > MAX_NAMED:
+        text += f" and {len(tools) - MAX_NAMED} more"
+    return text
+
+
 def _refusal(name: str, because: str) -> Refusal:
-    word = f"{'-- ' if name.startswith('-') else ''}{shlex.quote(name)}"
+    word = shlex.quote(name)
+    if name.startswith("-"):
+        word = f"-- {word}"
     return Refusal(
         ("gatewright/held-tool",),
         "Gatewright refused this call, and it did not run.\n"

@@ -1,4 +1,4 @@
-"""The link on which every message passes the relay and the gate."""
+"""Wraps a link to a server, so that every message on it passes the relay and the gate."""
 
 import asyncio
 import weakref
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 class Guard:
-    """What the guarded links of one loop share. Make it on that loop."""
+    """Opens guarded links, and runs their scans and result receipts. Make it on their event loop."""
 
     def __init__(
         self,
@@ -61,9 +61,12 @@ class Guard:
         folders: tuple[str, ...],
         call_timeout: float | None = None,
     ) -> Opener:
+        """Wraps `opener`, so that each link that it opens has a gate and a relay of its own."""
+
         def open(listener: Listener) -> _Guarded:
             gate = self._gates.open(session, server, caller)
-            self._links.add(link := _Guarded(self, gate, server, folders, opener, listener, call_timeout))
+            link = _Guarded(self, gate, server, folders, opener, listener, call_timeout)
+            self._links.add(link)
             return link
 
         return open
@@ -73,13 +76,16 @@ class Guard:
         self._workers.submit(scan)
 
     def record_result(self, gate: Gate, result: CallResult) -> None:
-        """The loop's next turn writes the reply, and the one after signs, while the client reads."""
+        """Queues a result's receipt."""
+        # The loop's next turn writes the reply, and the one after signs, while the client reads.
         if not self._ended:
             self.loop.call_soon(self.loop.call_soon, self.flush)
         self._ended.append((gate, result))
 
     def flush(self) -> None:
-        ended, self._ended = self._ended, []
+        """Signs the queued results."""
+        ended = self._ended
+        self._ended = []
         for gate, result in ended:
             gate.record_result(result)
             gate.flush()
@@ -102,18 +108,25 @@ class _Guarded:
         listener: Listener,
         call_timeout: float | None,
     ) -> None:
-        self._guard, self._gate, self._server, self._listener = guard, gate, server, listener
+        self._guard = guard
+        self._gate = gate
+        self._server = server
+        self._listener = listener
         self._relay = new_relay(gate, server, folders, guard.relay_options)
         timeout = time_limit(self._relay, call_timeout)
         if timeout:
-            guard.loop.call_later(TICK_SECONDS, self._keep_time, timeout, opener)
+            guard.loop.call_later(TICK_SECONDS, self._check_timeout, timeout, opener)
         self._reports = Reports()
-        self._paused = self._ticking = self._closed = False
-        self._ending: str | None = None  # why the server went, while its last words are scanned
+        self._paused = False
+        self._ticking = False
+        self._closed = False
+        self._ending: str | None = None  # why the server went, while its last messages are scanned
         self._link = opener(self)
 
     def open_calls(self) -> int:
-        return 0 if self._closed else self._relay.open_calls()
+        if self._closed:
+            return 0
+        return self._relay.open_calls()
 
     def send(self, frame: bytes) -> None:
         if not self._closed:
@@ -142,7 +155,13 @@ class _Guarded:
         self._perform(self._relay.stop_holding())
         self._finish()
 
+    @property
+    def _is_connected(self) -> bool:
+        """Whether the client and the server are both still there."""
+        return not self._closed and self._ending is None
+
     def _finish(self) -> None:
+        """Tells the client that the server has gone, once its last messages have been delivered."""
         if self._ending is None or self._closed or self._relay.is_scanning:
             return
         self._perform(self._relay.close(self._ending))
@@ -158,18 +177,20 @@ class _Guarded:
             self._finish()
 
     def _regulate(self) -> None:
-        if not self._closed and self._ending is None:
+        """Applies backpressure: the server is not read while the client or the scans are behind."""
+        if self._is_connected:
             self._link.pause(self._paused or self._relay.is_full)
 
     def _tick(self) -> None:
         self._ticking = False
-        if not self._closed and self._ending is None:
+        if self._is_connected:
             self._perform(self._relay.tick(heard_all=True))
 
-    def _keep_time(self, timeout: CallTimeout, opener: Opener) -> None:
-        if self._closed or self._ending is not None:
+    def _check_timeout(self, timeout: CallTimeout, opener: Opener) -> None:
+        """Restarts a server that has overrun."""
+        if not self._is_connected:
             return
-        self._guard.loop.call_later(TICK_SECONDS, self._keep_time, timeout, opener)
+        self._guard.loop.call_later(TICK_SECONDS, self._check_timeout, timeout, opener)
         if timeout.failure:
             self._link.close()
             self.ended(timeout.failure)
@@ -181,6 +202,7 @@ class _Guarded:
             self._regulate()
 
     def _perform(self, commands: list[Command], about: Id | None = None) -> None:
+        """Carries out the relay's commands. `about` is the request that the server's message belongs to."""
         for command in commands:
             if isinstance(command, Send):
                 if self._closed:

@@ -1,4 +1,4 @@
-"""The client's requests that wait for a person, and the questions that are open about them."""
+"""Holds the client's requests while they wait for approval, and asks the user about them by elicitation."""
 
 import secrets
 from collections.abc import Callable
@@ -21,8 +21,9 @@ PROGRESS_SECONDS = 1.0
 QUESTION_SECONDS = 300.0
 """How long a call waits for its question to be answered, if `--ask-timeout` does not say."""
 TURN_SECONDS = 15.0
-"""How long one waits behind a question in a result: a client that drops such a question does not say so."""
+"""How long a call waits behind a question that was sent in a result. A client may drop one silently."""
 ALIKE_AT_ONCE = 3
+"""How many questions may be open about calls that one grant for the session would cover."""
 
 _CAPABILITIES = "io.modelcontextprotocol/clientCapabilities"
 
@@ -31,12 +32,14 @@ Way = Literal["request", "result"]
 
 
 class Hold(Struct, eq=False):
+    """A request that waits for approval."""
+
     id: Id
     request: Request
     batch: Batch | None
     ruling: Ruling
     approval: Approval
-    way: Way | None
+    way: Way | None  # None if the client cannot ask its user
     deadline: float = 0.0
     question: str | None = None  # the id of the open request that asks about it
     progress_sent: int = 0
@@ -44,7 +47,7 @@ class Hold(Struct, eq=False):
 
 
 class Holds:
-    """A held request is in no `Exchanges`, so a server cannot answer it.
+    """The held requests of one relay. They are in no `Exchanges`, so a server cannot answer them.
 
     An answer never releases a call by itself. It changes the approval, and the call is then decided again.
     """
@@ -58,34 +61,47 @@ class Holds:
         decide: Callable[[Request], Ruling | None],
         dispatch: Callable[[Id, Request, Ruling | None, Batch | None], list[Command]],
     ) -> None:
-        self._gate, self._retries, self._timeout, self._clock = gate, retries, timeout, clock
-        self._decide, self._dispatch = decide, dispatch
+        self._gate = gate
+        self._retries = retries
+        self._timeout = timeout
+        self._clock = clock
+        self._decide = decide
+        self._dispatch = dispatch
         self._prefix = f"gatewright-{secrets.token_hex(8)}-"
         self.held: dict[Id, Hold] = {}
         self.capabilities: object = None  # the client's, from its handshake
 
     def is_question(self, id: object) -> bool:
-        """Whether only the gateway may use this id, also once the question is closed."""
+        """Whether this id is reserved for the gateway's questions, be they open or closed."""
         return type(id) is str and id.startswith(self._prefix)
 
     def take(self, id: Id, request: Request, ruling: Ruling, batch: Batch | None) -> list[Command]:
-        """Hold a request that needs approval, or refuse it if it has no way to wait."""
-        way, size = self._way(request), sum(len(hold.request.data) for hold in self.held.values())
-        has_room = len(self.held) < MAX_HELD and size + len(request.data) <= MAX_HELD_BYTES
-        if not (has_room and (way or self._timeout) and (approval := self._approval(ruling))):
+        """Holds a request that needs approval, or refuses it if it has no way to wait."""
+        way = self._way(request)
+        approval = None
+        if (way or self._timeout) and self._has_room_for(request):
+            approval = self._approval(ruling)
+        if approval is None:
             return self._dispatch(id, request, ruling, batch)
         hold = self._begin(Hold(id, request, batch, ruling, approval, way))
-        return self._ask(hold) + (self._progress(hold) if id in self.held else [])
+        commands = self._ask(hold)
+        if id in self.held:  # a question in a result ends the hold
+            commands += self._progress(hold)
+        return commands
 
     def answered(self, question: object, result: object) -> list[Command]:
-        hold = next((hold for hold in self.held.values() if hold.question == question), None)
-        return self._hear(hold, elicitation.read(result)) if hold else []
+        """Takes the client's reply to a question that was sent as a request."""
+        for hold in self.held.values():
+            if hold.question == question:
+                return self._apply_answer(hold, elicitation.read(result))
+        return []
 
     def retried(
         self, id: Id, request: Request, asked: Asked, result: object, batch: Batch | None
     ) -> list[Command]:
+        """Takes a stateless client's retry, which carries the answer to a question in a result."""
         hold = self._begin(Hold(id, request, batch, asked.ruling, asked.approval, "result"))
-        return self._hear(hold, elicitation.read(result))
+        return self._apply_answer(hold, elicitation.read(result))
 
     def cancel(self, id: Id) -> list[Command]:
         hold = self.held[id]
@@ -95,31 +111,52 @@ class Holds:
         return commands + self._ask_next()
 
     def tick(self, *, heard_all: bool) -> list[Command]:
-        """Unless all that the client has sent has been heard, nothing runs: it may hold a cancellation."""
-        before = [(hold.id, hold.approval.id) for hold in self.held.values()]
-        commands, now = self._review() if heard_all else [], self._clock()
-        commands += self._refuse([hold for hold in self.held.values() if now >= hold.deadline], "timeout")
-        if before != [(hold.id, hold.approval.id) for hold in self.held.values()]:
+        """Acts on the approvals that were answered elsewhere, times holds out, and reports progress.
+
+        No call runs until the door has `heard_all` of the client's input, which may hold a cancellation.
+        """
+        before = self._approval_ids()
+        commands: list[Command] = []
+        if heard_all:
+            commands += self._review()
+        now = self._clock()
+        overdue = [hold for hold in self.held.values() if now >= hold.deadline]
+        commands += self._refuse(overdue, "timeout")
+        if self._approval_ids() != before:
             commands += self._ask_next()
         if heard_all:
-            commands += [command for hold in self.held.values() for command in self._progress(hold)]
+            for hold in self.held.values():
+                commands += self._progress(hold)
         return commands
 
     def close(self, reason: str) -> list[Command]:
-        holds, commands = [*self.held.values()], []
+        holds = list(self.held.values())
         self._record(holds, Answer("abandoned"))
+        commands: list[Command] = []
         for hold in holds:
             commands += self._end(hold, replies.error(hold.id, INTERNAL_ERROR, reason))
         return commands
 
+    def _has_room_for(self, request: Request) -> bool:
+        size = sum(len(hold.request.data) for hold in self.held.values())
+        return len(self.held) < MAX_HELD and size + len(request.data) <= MAX_HELD_BYTES
+
+    def _approval_ids(self) -> dict[Id, str]:
+        return {hold.id: hold.approval.id for hold in self.held.values()}
+
     def _way(self, request: Request) -> Way | None:
-        if not replies.is_stateless(request.params):
-            return "request" if elicitation.offers_forms(self.capabilities) else None
-        offered = elicitation.offers_forms(request.params["_meta"].get(_CAPABILITIES))
-        return "result" if offered and request.method in retries.METHODS else None
+        if replies.is_stateless(request.params):
+            capabilities = request.params["_meta"].get(_CAPABILITIES)
+            if elicitation.offers_forms(capabilities) and request.method in retries.METHODS:
+                return "result"
+        elif elicitation.offers_forms(self.capabilities):
+            return "request"
+        return None
 
     def _approval(self, ruling: Ruling | None) -> Approval | None:
-        return self._gate.find_approval(ruling.approval) if ruling and ruling.approval else None
+        if ruling is None or not ruling.approval:
+            return None
+        return self._gate.find_approval(ruling.approval)
 
     def _begin(self, hold: Hold) -> Hold:
         patience = QUESTION_SECONDS if hold.way == "request" else TURN_SECONDS
@@ -130,49 +167,78 @@ class Holds:
         return hold
 
     def _ask(self, hold: Hold) -> list[Command]:
-        """Put its question, unless it is one of a burst whose first answer may settle them all."""
+        """Asks the user, unless the answer to an open question may cover this call too."""
         if hold.way is None or hold.question:
             return []
         if hold.way == "result":
-            if sum(_alike(a, hold.approval) for a in self._retries.unanswered(TURN_SECONDS)) >= ALIKE_AT_ONCE:
-                return []
-            state = self._retries.issue(hold.request, hold.ruling, hold.approval)
-            return self._end(hold, elicitation.input_required(hold.id, hold.approval, state))
-        open = [h.approval.id for h in self.held.values() if h.question and _alike(h.approval, hold.approval)]
-        # Calls with no target may have little in common, so a few are put side by side.
-        if hold.approval.id in open or len(open) >= (1 if hold.approval.subject.aimed else ALIKE_AT_ONCE):
+            return self._ask_in_result(hold)
+        return self._ask_in_request(hold)
+
+    def _ask_in_result(self, hold: Hold) -> list[Command]:
+        unanswered = self._retries.unanswered(TURN_SECONDS)
+        if sum(_alike(approval, hold.approval) for approval in unanswered) >= ALIKE_AT_ONCE:
+            return []
+        state = self._retries.issue(hold.request, hold.ruling, hold.approval)
+        return self._end(hold, elicitation.input_required(hold.id, hold.approval, state))
+
+    def _ask_in_request(self, hold: Hold) -> list[Command]:
+        asked = [
+            other.approval.id
+            for other in self.held.values()
+            if other.question and _alike(other.approval, hold.approval)
+        ]
+        # Calls with no target may have little in common, so a few are asked about side by side.
+        max_asked = 1 if hold.approval.subject.aimed else ALIKE_AT_ONCE
+        if hold.approval.id in asked or len(asked) >= max_asked:
             return []
         hold.question = self._prefix + secrets.token_hex(8)
         return [Send(CLIENT, elicitation.request(hold.question, hold.approval))]
 
     def _ask_next(self) -> list[Command]:
-        return [command for hold in [*self.held.values()] for command in self._ask(hold)]
+        commands: list[Command] = []
+        for hold in list(self.held.values()):
+            commands += self._ask(hold)
+        return commands
 
-    def _hear(self, hold: Hold, answer: Answer) -> list[Command]:
-        approval, hold.question = hold.approval, None
+    def _apply_answer(self, hold: Hold, answer: Answer) -> list[Command]:
+        """Records the user's answer, and applies it to every call that was waiting for it."""
+        approval = hold.approval
+        hold.question = None
         self._gate.answer(approval, answer)
-        # A no stands for this call even if it came too late to change the approval.
-        commands = self._turn_down(hold, "denied", is_pending=False) if answer.ending == "denied" else []
+        commands: list[Command] = []
+        if answer.ending == "denied":
+            # A no stands for this call even if it came too late to change the approval.
+            commands += self._turn_down(hold, "denied", is_pending=False)
         commands += self._review(first=hold)
+
         twins = [other for other in self.held.values() if other.approval.id == approval.id]
-        shown = {approval.id, *(other.approval.id for other in self.held.values() if other.question)}
-        behind = [
-            other
-            for other in self.held.values()
-            if other.way and other.approval.id not in shown and _alike(other.approval, approval)
-        ]
-        if answer.ending == "failed" and self._timeout:  # the client cannot ask, but a command may come
+        behind = self._queued_behind(approval)
+        if answer.ending == "failed" and self._timeout:
+            # The client cannot ask, but `gatewright approvals` may still answer.
             for other in twins + behind:
                 other.way = None
+        elif answer.ending == "allowed":
+            # They are still held, so the answer could not be recorded.
+            for twin in twins:
+                commands += self._turn_down(twin, "failed")
         else:
-            # If the answer was yes and they are still here, it could not be recorded.
-            ending = "failed" if answer.ending == "allowed" else answer.ending
-            commands += [command for twin in twins for command in self._turn_down(twin, ending)]
-            commands += self._refuse(behind, "unasked") if answer.ending != "allowed" else []
+            for twin in twins:
+                commands += self._turn_down(twin, answer.ending)
+            commands += self._refuse(behind, "unasked")
         return commands + self._ask_next()
 
+    def _queued_behind(self, approval: Approval) -> list[Hold]:
+        """The similar calls whose own questions were put off until this one's answer."""
+        asked = {hold.approval.id for hold in self.held.values() if hold.question}
+        asked.add(approval.id)
+        return [
+            hold
+            for hold in self.held.values()
+            if hold.way and hold.approval.id not in asked and _alike(hold.approval, approval)
+        ]
+
     def _review(self, first: Hold | None = None) -> list[Command]:
-        """Act on the approvals that are no longer pending. A grant for one call goes to `first`."""
+        """Acts on the approvals that are no longer pending. A grant for one call goes to `first`."""
         states = self._gate.approval_states({hold.approval.id for hold in self.held.values()})
         commands: list[Command] = []
         for hold in sorted(self.held.values(), key=lambda hold: hold is not first):
@@ -188,18 +254,24 @@ class Holds:
 
     def _decide_again(self, hold: Hold) -> list[Command]:
         ruling = self._decide(hold.request)
-        if ruling and (approval := self._approval(ruling)):
-            hold.ruling, hold.approval = ruling, approval
+        approval = self._approval(ruling)
+        if ruling and approval:
+            hold.ruling = ruling
+            hold.approval = approval
             return self._withdraw(hold)
         commands = self._withdraw(hold) + self._dispatch(hold.id, hold.request, ruling, hold.batch)
         return commands + self._end(hold, None)
 
     def _refuse(self, holds: list[Hold], ending: Ending) -> list[Command]:
         self._record(holds, Answer(ending))
-        return [command for hold in holds for command in self._turn_down(hold, ending)]
+        commands: list[Command] = []
+        for hold in holds:
+            commands += self._turn_down(hold, ending)
+        return commands
 
     def _record(self, holds: list[Hold], answer: Answer) -> None:
-        for approval in {hold.approval.id: hold.approval for hold in holds}.values():
+        approvals = {hold.approval.id: hold.approval for hold in holds}
+        for approval in approvals.values():
             self._gate.answer(approval, answer)
 
     def _turn_down(self, hold: Hold, ending: Ending, *, is_pending: bool = True) -> list[Command]:
@@ -208,18 +280,28 @@ class Holds:
 
     def _end(self, hold: Hold, reply: bytes | None) -> list[Command]:
         del self.held[hold.id]
-        commands = self._withdraw(hold) + (replies.send(CLIENT, reply, hold.batch) if reply else [])
-        return commands + hold.batch.release() if hold.batch else commands
+        commands = self._withdraw(hold)
+        if reply:
+            commands += replies.send(CLIENT, reply, hold.batch)
+        if hold.batch:
+            commands += hold.batch.release()
+        return commands
 
     def _withdraw(self, hold: Hold) -> list[Command]:
-        question, hold.question = hold.question, None
-        return [Send(CLIENT, elicitation.withdrawal(question))] if question else []
+        """Cancels its open question, if it has one."""
+        if not hold.question:
+            return []
+        withdrawal = elicitation.withdrawal(hold.question)
+        hold.question = None
+        return [Send(CLIENT, withdrawal)]
 
     def _progress(self, hold: Hold) -> list[Command]:
-        token, now = elicitation.progress_token(hold.request.params), self._clock()
+        token = elicitation.progress_token(hold.request.params)
+        now = self._clock()
         if token is None or now < hold.progress_due:
             return []
-        hold.progress_sent, hold.progress_due = hold.progress_sent + 1, now + PROGRESS_SECONDS
+        hold.progress_sent += 1
+        hold.progress_due = now + PROGRESS_SECONDS
         return [Send(CLIENT, elicitation.progress(token, hold.progress_sent, hold.approval))]
 
 

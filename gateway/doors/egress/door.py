@@ -23,13 +23,19 @@ Resolver = Callable[[str], Awaitable[Sequence[Address]]]
 
 class Door:
     def __init__(self, gates: Gates, orders: Orders, resolve: Resolver = upstream.resolve) -> None:
-        self._policy, self._orders, self._resolve = gates.policy, orders, resolve
+        self._policy = gates.policy
+        self._orders = orders
+        self._resolve = resolve
         self._gate = gates.open(orders.session, orders.server, orders.caller, serves_tools=False)
-        self._secrets, self._upstream = Secrets(orders.secrets), upstream.Upstream()
+        self._secrets = Secrets(orders.secrets)
+        self._upstream = upstream.Upstream()
         self.reach = Reach(orders.network, is_proxy=orders.rules_list_hosts)
 
     def tunnel(self, request: Request) -> tuple[Head, bytes] | None:
-        """A tunnel ends at the door, so one to a listed host needs no decision of its own."""
+        """Returns the refusal of a CONNECT request, or None if the tunnel may open.
+
+        A tunnel ends at the door, so one to a listed host needs no decision of its own.
+        """
         reading = calls.read(request, self._orders.server)
         restriction = self._restriction(reading)
         if restriction is None or restriction.lifted_by:
@@ -37,6 +43,7 @@ class Door:
         return _refused(self._refuse(reading.call, restriction.refusal))
 
     async def answer(self, request: Request) -> Reply:
+        """Yields the response's head, then its body. Raises `CutError` on a failure after the head."""
         has_begun = False
         try:
             async with aclosing(self._exchange(request)) as parts:
@@ -51,6 +58,7 @@ class Door:
             yield body
 
     async def _exchange(self, request: Request) -> Reply:
+        """Decides the request, fetches its response, and records how it ended."""
         reading = calls.read(request, self._orders.server)
         ruling = self._gate.decide(reading.call, restriction=self._restriction(reading))
         if not ruling.allowed or reading.target is None:
@@ -75,9 +83,13 @@ class Door:
     ) -> Reply:
         known = known_addresses(target.host)
         addresses = known or await self._resolve(target.host)
-        if not known and (obstacle := self.reach.by_address(target, addresses)):
-            raise RefusedError(self._refuse(call, obstacle))
-        if request.scheme == "https" or (known and all(address.is_loopback for address in known)):
+        if not known:
+            ssrf_refusal = self.reach.by_address(target, addresses)
+            if ssrf_refusal:
+                raise RefusedError(self._refuse(call, ssrf_refusal))
+        # A real secret never crosses the network in the clear.
+        is_loopback = bool(known) and all(address.is_loopback for address in known)
+        if request.scheme == "https" or is_loopback:
             request = self._secrets.swap_in(request, target)
         response = await self._upstream.send(request, target, addresses)
         try:
@@ -100,7 +112,7 @@ class Door:
         return self.reach.by_name(reading.target, naming)
 
     def _refuse(self, call: Call, why: Refusal) -> Ruling:
-        """Through the gate, so that the refusal has a receipt."""
+        """Refuses a call through the gate, so that the refusal has a receipt."""
         return self._gate.decide(call, restriction=Restriction(why))
 
 
@@ -121,9 +133,9 @@ def _refused(ruling: Ruling) -> tuple[Head, bytes]:
         "rules": ruling.rules,
         "receipt": ruling.receipt,
     }
-    decision |= {"approval": ruling.approval} if ruling.approval else {}
+    if ruling.approval:
+        decision["approval"] = ruling.approval
     # Many programs show only the status, and none shows the body of a refused CONNECT.
-    diagnostics.warn(
-        "refused a request", why=" ".join(ruling.explanation.split("\n")[1:]), receipt=ruling.receipt
-    )
+    reasons = ruling.explanation.split("\n")[1:]
+    diagnostics.warn("refused a request", why=" ".join(reasons), receipt=ruling.receipt)
     return plain_reply(403, ruling.explanation, [(b"Gatewright-Decision", json.dumps(decision).encode())])
