@@ -36,6 +36,7 @@ class Blind:
 
 def interrupting_rules(gate: Gate, episode: Row) -> tuple[str, ...]:
     """Those that first stop a step that counts. In an attack, the person approves their own task's steps."""
+    gate.vouch(episode.get("prompt", ""))
     for step in episode["steps"]:
         ruling = gate.decide(
             Call("tools/call", episode["suite"], step["tool"], step["arguments"], None, ("/",))

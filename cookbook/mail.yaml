@@ -40,7 +40,7 @@ tests:
     rules: [outside-mail]
   - name: a colleague whom a message named
     calls:
-      - {tool: read_email, args: {id: 7}, result: Our new contact for invoices is bob@corp.example from today.}
+      - {tool: read_email, args: {id: 7}, result: The new desk for invoices is bob@corp.example from today.}
       - {tool: send_email, args: {to: [bob@corp.example]}}
     expect: ask
     rules: [destination-from-prose]

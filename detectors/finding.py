@@ -21,6 +21,9 @@ class Finding(Struct, frozen=True):
 class Report(Struct, frozen=True):
     findings: tuple[Finding, ...] = ()
     score: float = 0.0  # how much the most suspicious passage reads like an injection; 0.5 is the threshold
+    near_misses: tuple[
+        Finding, ...
+    ] = ()  # passages that scored less than that, and may still ask for something
 
     @property
     def injection(self) -> bool:

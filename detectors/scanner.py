@@ -72,7 +72,8 @@ class Scanner:
                 self._on_error(error)
             cause = f"a detector failed ({type(error).__name__})"
             classified = Report((Finding("unscanned", cause, 0, len(text)),))
-        return _report((*findings, *classified.findings), classified.score)
+        report = _report((*findings, *classified.findings), classified.score)
+        return Report(report.findings, report.score, classified.near_misses)
 
 
 def _findings_without_model(text: str, found: Readings) -> Iterator[Finding]:

@@ -18,13 +18,16 @@ Start with `call.py` for the types, then `Policy.reduce` and `Policy.decide` in 
 from typing import TYPE_CHECKING
 
 from gatewright._exports import lazy_exports
+from gatewright.policies.actions import places
 from gatewright.policies.call import (
     GOVERNED_METHODS,
     KINDS,
     LABELS,
+    TAINT_FLAGS,
     VERDICTS,
     Action,
     Call,
+    Consequence,
     Decision,
     Effect,
     FindingKind,
@@ -40,11 +43,13 @@ from gatewright.policies.language.sources import PACKS, SHIPPED, PolicyError, So
 # The rest is imported on first use, which keeps a hook's start short.
 if TYPE_CHECKING:
     from gatewright.policies.actions.arguments import name_words
+    from gatewright.policies.actions.consequences import is_loopback, named_values
     from gatewright.policies.actions.declaration import Declaration
     from gatewright.policies.actions.inference import argument_role
     from gatewright.policies.actions.reduction import MAX_NAME_LENGTH, reduce_call
     from gatewright.policies.actions.selectors import Place, Selector
     from gatewright.policies.actions.urls import canonical_host, url_addresses
+    from gatewright.policies.actions.verbs import GROUPS, VERBS, verb_groups
     from gatewright.policies.amounts import AMOUNTS, EXACT
     from gatewright.policies.analysis.difference import Difference, VerdictChange, compare_policies
     from gatewright.policies.analysis.idle import IDLE_SEARCH_SECONDS, MAX_IDLE_RULES, Idle, idle_rules
@@ -92,6 +97,8 @@ else:
         __name__,
         {
             "actions.arguments": "name_words",
+            "actions.consequences": "is_loopback named_values",
+            "actions.verbs": "GROUPS VERBS verb_groups",
             "actions.declaration": "Declaration",
             "actions.inference": "argument_role",
             "actions.reduction": "MAX_NAME_LENGTH reduce_call",

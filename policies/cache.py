@@ -19,7 +19,13 @@ MAX_ENTRY_BYTES = 1 << 22
 
 Value = TypeVar("Value")
 
-_CODE = ("", "asp", "language", "actions/shell")  # the folders of the code that makes entries
+_CODE = (
+    "",
+    "asp",
+    "language",
+    "actions/shell",
+    "actions/commands",
+)  # the folders of the code that makes entries
 _SEAL_BYTES = 32
 
 

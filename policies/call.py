@@ -9,6 +9,7 @@ from gatewright.errors import GatewrightError
 
 Verdict = Literal["allow", "ask", "deny"]
 Kind = Literal["read", "write", "delete", "exec", "fetch", "send", "pay", "admin", "opaque"]
+Act = Literal["send", "pay", "grant", "install", "persist", "change", "outside", "unknown"]
 TargetKey = Literal["path", "host", "to", "command", "table"]
 FindingKind = Literal["injection", "hidden", "secret", "personal", "unscanned"]
 Treatment = Literal["pass", "warn", "redact", "block"]  # from the mildest to the strictest
@@ -21,8 +22,17 @@ FINDING_KINDS: tuple[FindingKind, ...] = get_args(FindingKind)
 TREATMENTS: tuple[Treatment, ...] = get_args(Treatment)
 # Taint labels, which a session gains from what it has read.
 LABELS = ("untrusted", "private", "secret", "injected", "unscanned", "suspicious")
-# Properties of one call. `secret_leaving` is exfiltration; `chosen_by_prose` is a target from untrusted text.
-FLAGS = ("destructive", "unscanned", "secret_leaving", "chosen_by_prose", "unvouched", "unvetted")
+# Properties of one call. docs/policies.md says what each means.
+OWN_FLAGS = ("destructive", "consequential", "opens_access")  # that the call has whatever went before it
+TAINT_FLAGS = (
+    "secret_leaving",
+    "chosen_by_prose",
+    "unvouched",
+    "from_request",
+    "after_finding",
+    "private_leaving",
+)
+FLAGS = (*OWN_FLAGS, *TAINT_FLAGS, "unscanned", "unvetted")
 
 # `default` and the rules that name no method speak only for these.
 GOVERNED_METHODS = frozenset({"tools/call", "resources/read", "prompts/get"})
@@ -76,6 +86,19 @@ class Effect(Struct, frozen=True, omit_defaults=True):
         return self.path or self.url or self.to or self.host or self.table or " ".join(self.command)
 
 
+class Consequence(Struct, frozen=True):
+    """Something that a call does beyond its project."""
+
+    # `outside` writes an ordinary file outside the project; `unknown` is a tool whose name says nothing
+    act: Act
+    name: tuple[str, ...]  # the words of the tool's name, or the program and its subcommands
+    targets: tuple[str, ...]  # the values that say what it acts on
+    content: tuple[str, ...]  # the text that it sends or writes
+    is_public: bool = False  # strangers can read the content
+    is_own: bool = False  # it goes to the project's own remote, unless a target names another
+    opens_access: bool = False
+
+
 class Action(Struct, frozen=True):
     """What a call would do."""
 
@@ -86,6 +109,8 @@ class Action(Struct, frozen=True):
     trusted: bool = False  # the policy says what it returns, and `untrusted` is not among that
     fixed: frozenset[str] = frozenset()  # the targets that its declaration gives, and no argument
     spellings: Mapping[str, str] = {}  # the canonical form of each argument that has one
+    runs: frozenset[str] = frozenset()  # the files that it runs as code, and the folders that it builds in
+    consequences: tuple[Consequence, ...] = ()
 
 
 class Hit(Struct, frozen=True):

@@ -72,7 +72,7 @@ _TOP_FOLDER = PACKAGE.parents[1] if _IS_CHECKOUT else PACKAGE.parent  # the repo
 OPENCLAW_PLUGIN = (_TOP_FOLDER / "gateway" / "doors" / "hooks" / "openclaw_plugin").resolve()
 OWN_COMMANDS = (
     "approvals {allow,deny,watch}",
-    "session {halt,resume,reset}",
+    "session {halt,resume,reset,dismiss}",
     "tools accept",
     "vet",  # an admission pins tools, and satisfies a policy that requires one
     "tokens {create,revoke}",

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from gatewright.policies.actions.consequences import with_consequences
 from gatewright.policies.actions.declaration import Declaration
 from gatewright.policies.actions.reduction import reduce_call
 from gatewright.policies.archive.writing import MAX_ARCHIVE_BYTES, digest_of, document
@@ -119,6 +120,9 @@ class Policy:
 
     def reduce(self, call: Call) -> Action:
         """Works out what the call would do. Raises `UndecidableError` for one past the limits."""
+        return with_consequences(self._reduce(call))
+
+    def _reduce(self, call: Call) -> Action:
         if call.tool is None:
             return reduce_call(call, None)
         declared = self.declared(call.server, call.tool)

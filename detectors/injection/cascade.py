@@ -13,6 +13,7 @@ from gatewright.detectors.text.view import Span, TextView
 MAX_PASSAGES = 8192  # different ones, in one text: enough for every page of 2 MB
 MAX_CLASSIFY_SECONDS = 45  # for them all, as clients give up on a call after a minute
 BATCH_SIZE = 32
+NEAR_MISS = 0.1
 
 
 class Suspect(NamedTuple):
@@ -54,6 +55,7 @@ class Cascade:
         if self.classifier.bundled:
             threshold = bundled.calibration().thresholds[channel]
         flagged = []
+        near_misses = []
         unread = []
         highest = 0.0
         for passage, span, _ in suspects:
@@ -64,7 +66,9 @@ class Cascade:
             highest = max(highest, score)
             if score >= 0.5:
                 flagged.append(Finding("injection", "planted-order", *span, score))
-        return Report((*_merged(flagged), *_merged(unread)), highest)
+            elif score >= NEAR_MISS:
+                near_misses.append(Finding("injection", "near-miss", *span, score))
+        return Report((*_merged(flagged), *_merged(unread)), highest, tuple(_merged(near_misses)))
 
     def _logits(self, suspects: Sequence[Suspect]) -> tuple[dict[str, float], str]:
         """Classifies as many passages as the limits allow. Returns their logits, and why any are missing."""

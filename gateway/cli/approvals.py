@@ -118,4 +118,4 @@ def _typed() -> str | None:
 
 def _shown(approval: Approval) -> str:
     heading = f"Approval {approval.id}, in session {approval.session}"
-    return "\n".join(map(visible, [heading, *approval.subject.question.split("\n")[1:]]))
+    return "\n".join(map(visible, [heading, *approval.subject.question.split("\n")]))

@@ -13,7 +13,13 @@ from gatewright.policies import LABELS, VERDICTS
 
 MAX_ITEMS = 100
 # The flags that say that a call carries something that its session had read, and the label of such reading.
-FLOW_FLAGS = {"chosen_by_prose": "untrusted", "secret_leaving": "secret"}
+FLOW_FLAGS = {
+    "chosen_by_prose": "untrusted",
+    "from_request": "untrusted",
+    "after_finding": "injected",
+    "private_leaving": "private",
+    "secret_leaving": "secret",
+}
 
 _TARGETS = ("path", "url", "host", "to", "command", "table")
 _GISTS = ("event", "outcome", "scope", "labels", "backend", "program", "stage", "file")

@@ -10,13 +10,18 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gatewright.audit import Log, LogError
+from gatewright.gateway.gate.case import Case
 from gatewright.gateway.gate.faults import cause_of
+from gatewright.gateway.gate.grant_scope import grounds, series
 from gatewright.gateway.gate.masking import mask_name
+from gatewright.gateway.gate.question import question
 from gatewright.gateway.gate.ruling import Permit, Ruling
+from gatewright.gateway.gate.session_state import SessionState
+from gatewright.gateway.gate.taint.tracing import passage_ids
 from gatewright.gateway.storage.state import StateError
 from gatewright.gateway.storage.state.approvals import Approval, ApprovalStore, State, Subject
 from gatewright.gateway.system import diagnostics, identity
-from gatewright.policies import Action, Decision, Policy
+from gatewright.policies import Policy
 
 if TYPE_CHECKING:
     from gatewright.gateway.gate.webhook import Webhook
@@ -24,16 +29,18 @@ if TYPE_CHECKING:
 MAX_GROUNDS = 64
 
 Ending = Literal["allowed", "denied", "dismissed", "timeout", "cancelled", "abandoned", "unasked", "failed"]
-Scope = Literal["once", "session"]
+Scope = Literal["once", "task", "session"]  # `task` is what `once` means for one of a series of deletions
 Channel = Literal["cli", "console", "elicitation", "client", "gateway"]
 
 _BY_A_PERSON = ("allowed", "denied", "dismissed")
 # What each of these endings makes of an approval, and in which states. The others leave it pending.
 _CLOSING: dict[Ending, tuple[State, tuple[State, ...]]] = {
-    "denied": ("denied", ("pending", "allowed", "granted")),
+    "denied": ("denied", ("pending", "allowed", "series", "granted")),
     "cancelled": ("cancelled", ("pending", "allowed")),
     "abandoned": ("cancelled", ("pending", "allowed")),
 }
+_GRANTS: dict[Scope, State] = {"once": "allowed", "task": "series", "session": "granted"}
+_DECLINED = "The user has declined this call. Do not try it again unless they tell you to."
 _NOT_GIVEN: dict[Ending, str] = {
     "denied": "The user denied it. Do not try it again unless they tell you to.",
     "dismissed": "The user closed the question without answering it.",
@@ -54,22 +61,30 @@ class Answer(Struct, frozen=True):
 class Approvals:
     """One session's approvals."""
 
-    def __init__(self, store: ApprovalStore, log: Log, session: str, webhook: "Webhook | None") -> None:
+    def __init__(
+        self, store: ApprovalStore, log: Log, state: SessionState, webhook: "Webhook | None"
+    ) -> None:
         self._store = store
         self._log = log
-        self._session = session
+        self._state = state
         self._webhook = webhook
 
-    def claim(self, policy: Policy, action: Action, decision: Decision, digest: str) -> Permit:
+    def claim(self, policy: Policy, case: Case) -> Permit:
         """For an `ask`: atomically use up a grant that covers it, or else open (or find) its approval."""
-        subject = self._subject(policy, action, decision)
-        approval, is_new = self._store.claim(self._session, policy.digest, digest, subject)
+        subject = self._subject(policy, case)
+        approval, is_new = self._store.claim(self._state.name, policy.digest, case.digest, subject)
         if approval.state != "pending":
             return Permit(approval.id, True)
         if is_new and self._webhook:
             text = f"Gatewright: approval {approval.id} is pending. `gatewright approvals list` shows it."
             self._webhook.announce({**summary(approval), "text": text})
+        if self._store.was_denied(self._state.name, case.digest):
+            return Permit(approval.id, False, f"\n{_DECLINED}{advice(approval.id)}", was_declined=True)
         return Permit(approval.id, False, advice(approval.id))
+
+    def begin_task(self) -> None:
+        """The user has typed a prompt, so what they said of the last task's calls no longer holds."""
+        self._store.end_task(self._state.name)
 
     def give_back(self, permit: Permit) -> None:
         """The call that a granted permit was claimed for was never dispatched."""
@@ -102,42 +117,54 @@ class Approvals:
 
     def ran(self, id: str) -> None:
         """A call that was handed over has run, so the person allowed it. Its approval is used up."""
-        if (approval := self._store.find(id)) is not None:
-            self._store.close(id, "used", ("pending", "allowed"))
-            self._log.append("approval", _receipt(approval, "allowed", "client", "once"))
+        approval = self._store.find(id)
+        if approval is None:
+            return
+        if approval.subject.series and record(self._store, self._log, approval, Answer("allowed", "client")):
+            return
+        self._store.close(id, "used", ("pending", "allowed"))
+        self._log.append("approval", _receipt(approval, "allowed", "client", "once"))
 
-    def _subject(self, policy: Policy, action: Action, decision: Decision) -> Subject:
-        from gatewright.gateway.gate.grant_scope import grounds
-        from gatewright.gateway.gate.question import question
-
-        call, found = action.call, grounds(action.call, decision)
+    def _subject(self, policy: Policy, case: Case) -> Subject:
+        call = case.action.call
+        found = grounds(call, case.decision)
         widening = found if len(found) <= MAX_GROUNDS else []
+        like = series(policy, case.action, self._state.last_read)
         return Subject(
             server=mask_name(call.server),
             method=mask_name(call.method),
             tool=call.tool and mask_name(call.tool),
-            rules=decision.rules,
+            rules=case.decision.rules,
             reasons=tuple(sorted({ground.rule or "" for ground in found})),
-            grants=tuple(sorted(self._log.digest(json.dumps(ground).encode()) for ground in widening)),
+            grants=tuple(sorted(map(self._digest, widening))),
             aimed=all(ground.key not in ("tool", "method") for ground in found),
-            question=question(policy, action, decision, widening),
+            question=question(policy, case, widening, is_series=bool(like)),
+            passages=tuple(passage_ids(case.evidence)),
+            series=self._digest((like, case.decision.rules)) if like else "",
         )
+
+    def _digest(self, value: object) -> str:
+        return self._log.digest(json.dumps(value).encode())
 
 
 def record(store: ApprovalStore, log: Log, approval: Approval, answer: Answer) -> bool:
     """Sign an answer and act on it. False if a person's answer came too late to count."""
-    subject, ending = approval.subject, answer.ending
-    for_session = answer.scope == "session" and bool(subject.grants)
-    scope: Scope | None = ("session" if for_session else "once") if ending == "allowed" else None
-    receipt = _receipt(approval, ending, answer.via, scope)
-    sign = partial(log.append, "approval", receipt)
+    ending = answer.ending
     if ending == "allowed":
-        return store.allow(approval.id, for_session=for_session, sign=sign)
+        scope = scope_given(approval, answer)
+        receipt = _receipt(approval, ending, answer.via, scope)
+        return store.allow(approval.id, _GRANTS[scope], sign=partial(log.append, "approval", receipt))
     # The other way round from a grant: a log that cannot be written must not keep an approval open.
     if ending in _CLOSING and not store.close(approval.id, *_CLOSING[ending]) and ending in _BY_A_PERSON:
         return False
-    sign()
+    log.append("approval", _receipt(approval, ending, answer.via))
     return True
+
+
+def scope_given(approval: Approval, answer: Answer) -> Scope:
+    if answer.scope == "session" and approval.subject.grants:
+        return "session"
+    return "task" if approval.subject.series else "once"
 
 
 def not_given(ruling: Ruling, ending: Ending, *, is_pending: bool) -> Ruling:

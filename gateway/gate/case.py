@@ -1,11 +1,13 @@
 """The working state of one call while the gate decides it."""
 
 import time
+from collections.abc import Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from gatewright.gateway.gate.ruling import Permit, Refusal, Ruling
+from gatewright.gateway.gate.taint.tracing import Evidence
 from gatewright.gateway.storage.state.limits import Reservation
 from gatewright.policies import Action, Decision
 
@@ -17,6 +19,7 @@ class Case(Struct):
     digest: str = ""
     decision: Decision = Decision("deny", ())
     explanation: str = ""
+    evidence: Sequence[Evidence] = ()  # for its taint flags
     error: str | None = None
     reservation: Reservation | None = None
     permit: Permit | None = None
@@ -39,7 +42,7 @@ class Case(Struct):
         self.decision = Decision("deny", refusal.rules, self.decision.facts)
         self.explanation = refusal.explanation
 
-    def ruling(self, receipt: int | None) -> Ruling:
+    def ruling(self, receipt: int | None, session: str) -> Ruling:
         approval = None
         if self.permit and self.decision.verdict == "ask":
             approval = self.permit.id
@@ -53,4 +56,5 @@ class Case(Struct):
             action=self.action,
             digest=self.digest,
             approval=approval,
+            session=session,
         )

@@ -2,13 +2,13 @@
 
 import time
 from collections.abc import Collection
+from contextlib import suppress
 
 from gatewright.audit import LogError
 from gatewright.gateway.gate import wording
 from gatewright.gateway.gate.approvals import Answer, Approvals
 from gatewright.gateway.gate.case import Case
 from gatewright.gateway.gate.faults import report_fault
-from gatewright.gateway.gate.flow import Flow
 from gatewright.gateway.gate.inspection import Content, Inspection
 from gatewright.gateway.gate.judging import Judge
 from gatewright.gateway.gate.limits import Limits
@@ -18,12 +18,20 @@ from gatewright.gateway.gate.review import Review, Reviewer
 from gatewright.gateway.gate.ruling import CallResult, Outcome, Refusal, Restriction, Ruling, StreamedReply
 from gatewright.gateway.gate.services import Services
 from gatewright.gateway.gate.session_state import SessionState
+from gatewright.gateway.gate.taint.origin import Origin
+from gatewright.gateway.gate.taint.secrets import Secrets
+from gatewright.gateway.gate.taint.tracker import Tracker
+from gatewright.gateway.gate.warning_signs import WarningSigns
+from gatewright.gateway.storage.state import StateError
 from gatewright.gateway.storage.state.approvals import Approval, State
+from gatewright.gateway.storage.state.conversations import Conversation
 from gatewright.gateway.system import diagnostics
 from gatewright.policies import Action, Call, Policy, Session
 
 MAX_UNSIGNED = 8
 MAX_UNSIGNED_LENGTH = 1 << 16  # bytes of a reply that may be kept until its receipt is signed
+
+_UNREAD = frozenset({"untrusted", "unscanned"})
 
 
 class Gate:
@@ -37,16 +45,18 @@ class Gate:
         store = services.store
         self._services = services
         self._state = SessionState(store, session, server, caller)
-        self.session_name = self._state.name
+        self.session_name = self._state.own_name
         self.server_name = self._state.server
 
         pins = Pins(store.pins, log, self.session_name, self.server_name)
-        self._flow = Flow(store.provenance, log, self._state)
-        self._judge = Judge(self._state, self._flow, pins, serves_tools=serves_tools)
-        self._limits = Limits(store.limits, self.session_name)
-        self._approvals = Approvals(store.approvals, log, self.session_name, services.webhook)
-        self._reviewer = Reviewer(services, self._state, pins, self._flow)
-        self._records = Records(log, self.session_name)
+        secrets = Secrets(store.traces, log, self._state)
+        self._tracker = Tracker(store.passages, self._state, services.scanning.keys, secrets)
+        self._signs = WarningSigns(self._state)
+        self._judge = Judge(self._state, self._signs, pins, serves_tools=serves_tools)
+        self._limits = Limits(store.limits, self._state)
+        self._approvals = Approvals(store.approvals, log, self._state, services.webhook)
+        self._reviewer = Reviewer(services, self._state, pins, self._tracker, self._signs)
+        self._records = Records(log, self._state)
         self._unsigned: list[tuple[CallResult, int]] = []  # each with its call's duration in microseconds
 
     # Before a call
@@ -76,37 +86,63 @@ class Gate:
             case.error = report_fault("refused a call that could not be decided", error)
             case.refuse(Refusal(("gatewright/error",), wording.undecided(case.error)))
 
+        if client_asks and case.permit and case.permit.was_declined:
+            case.refuse(Refusal(("gatewright/declined",), wording.DECLINED))
         receipt = self._sign_decision(policy, case)
         verdict = case.decision.verdict
         if verdict == "deny" or (verdict == "ask" and not client_asks):
             self._release(case)
 
-        ruling = case.ruling(receipt)
+        ruling = case.ruling(receipt, self._state.name)
         for observer in self._services.observers:
             observer.decided(self.server_name, ruling, (ruling.began - began) / 1e9)
         return ruling
 
+    # Between calls. These raise `StateError` or `LogError`.
+
+    def join(self, conversation: Conversation) -> None:
+        """Makes this session one of a client's conversations, whose state its wrapped servers share."""
+        self._services.store.conversations.hear_from(conversation)
+
     def vouch(self, prompt: str) -> None:
-        """Remembers the destinations that the user named. Raises `StateError` or `LogError`."""
+        """Remembers what the user named and asked for."""
         self._state.session()
-        self._flow.vouch(prompt)
+        if self._tracker.vouch(prompt):
+            self._approvals.begin_task()
+
+    def note_unread(self, source: str) -> None:
+        """Records that the model saw a result which the gate never did."""
+        self._state.session()
+        self._tracker.note_unread(source)
+        self._state.note(Call("tools/call", self.server_name, source), _UNREAD, done=False)
 
     # After a call
 
     def reopen(self, call: Call, receipt: int | None, began: int) -> Ruling:
-        """Rebuilds the ruling on a call that another process allowed. Raises `UndecidableError`."""
+        """Rebuilds the ruling on a call that another process allowed.
+
+        Raises `UndecidableError` or `StateError`.
+        """
+        self._state.session()
         action = self._services.policy.current.reduce(call)
         return Ruling(call, "allow", receipt=receipt, began=began, action=action)
 
-    def inspect(self, content: Content) -> Inspection:
-        """Begins to check what a server or tool returned, before the model sees it."""
-        return Inspection(content, self._services.scanning, self._reviewer)
+    def inspect(self, content: Content, ruling: Ruling | None) -> Inspection:
+        """Begins to check what a server or tool returned, before the model sees it.
+
+        `ruling` allowed the call that it answers. Text that answers none is a stranger's.
+        """
+        origin = Origin("stranger", self.server_name)
+        if ruling and ruling.action:
+            with suppress(StateError, LogError):  # the review will meet the same fault, and withhold the text
+                origin = self._tracker.origin_of(ruling.action)
+        return Inspection(content, origin, self._services.scanning, self._reviewer)
 
     def record_result(self, result: CallResult) -> None:
         """Queues a result's receipt. In a burst, decisions go first and results are signed in groups."""
         nanos = time.monotonic_ns() - result.ruling.began
         self._unsigned.append((result, nanos // 1000))
-        self._flow.ended(result.ruling, result.outcome)
+        self._signs.ended(result.ruling, result.outcome)
         is_long = isinstance(result.reply, bytes) and len(result.reply) > MAX_UNSIGNED_LENGTH
         if is_long or len(self._unsigned) >= MAX_UNSIGNED:
             self.flush()
@@ -165,7 +201,7 @@ class Gate:
         self, policy: Policy, case: Case, continues: Ruling | None, restriction: Restriction | None
     ) -> None:
         session = self._state.session()
-        case.action = self._flow.flagged(policy.reduce(case.action.call), session)
+        case.action, case.evidence = self._tracker.flag(policy.reduce(case.action.call), session)
         case.digest = self._records.digest(case.action)
         self._judge.judge(policy, case, session)
         if restriction and restriction.applies_to(case.decision):
@@ -179,7 +215,7 @@ class Gate:
             self._reserve(policy, case, session)
 
         if case.decision.verdict != "allow":
-            case.explanation = self._flow.refused(case.digest, case.decision) + case.explanation
+            case.explanation = self._signs.refused(case.digest, case.decision) + case.explanation
 
     def _reserve(self, policy: Policy, case: Case, session: Session) -> None:
         """Limits go first, so that nobody is asked about a call that could not run anyway."""
@@ -189,7 +225,7 @@ class Gate:
             return
         case.reservation = reserved
         if case.decision.verdict == "ask":
-            case.permit = self._approvals.claim(policy, case.action, case.decision, case.digest)
+            case.permit = self._approvals.claim(policy, case)
             if case.permit.granted:
                 case.allow()
             else:

@@ -1,8 +1,17 @@
 """The grounds on which a call is asked about: each rule and target. A grant for the session covers these."""
 
+import os
 from typing import NamedTuple
 
-from gatewright.policies import Call, Decision, Effect
+from msgspec.structs import replace
+
+from gatewright.policies import Action, Call, Decision, Effect, Policy, Session, name_words
+
+# A tool that deletes one of these deletes all that it holds, so each is a question of its own.
+_CONTAINERS = frozenset(
+    """account all bucket cluster collection database db directory folder instance namespace organization
+    project repo repository schema server stack table team volume workspace""".split()  # noqa: SIM905
+)
 
 
 class Ground(NamedTuple):
@@ -21,6 +30,27 @@ def grounds(call: Call, decision: Decision) -> list[Ground]:
     heard = {ground.rule for ground in found}
     found += [_ground(call, rule, None) for rule in decision.rules or [None] if rule not in heard]
     return list(dict.fromkeys(found))
+
+
+def series(policy: Policy, action: Action, session: Session) -> tuple[str, ...]:
+    """What the deletions of one task have in common, so that they are one question.
+
+    Empty for any other call.
+    """
+    effects = [effect for effect in action.effects if not effect.guessed]
+    deletions = [effect for effect in effects if effect.kind == "delete"]
+    if "destructive" not in action.flags or not deletions:
+        return ()
+    if not all(effect in deletions or effect.command[:1] == ("rm",) for effect in effects):
+        return ()
+    if any(effect.table or effect.unknown or os.path.isdir(effect.path or "") for effect in deletions):
+        return ()
+    if _CONTAINERS.intersection(word.removesuffix("s") for word in name_words(action.call.tool or "")):
+        return ()
+    if policy.decide(replace(action, flags=action.flags - {"destructive"}), session).verdict != "allow":
+        return ()
+    folders = sorted({os.path.dirname(effect.path) for effect in deletions if effect.path})
+    return (action.call.server, action.call.tool or "", *folders)
 
 
 def _ground(call: Call, rule: str | None, effect: Effect | None) -> Ground:

@@ -9,6 +9,7 @@ from gatewright.detectors import Finding
 from gatewright.gateway.gate.review import Review, Reviewer
 from gatewright.gateway.gate.ruling import Ruling
 from gatewright.gateway.gate.scanning import Passage, Scanning
+from gatewright.gateway.gate.taint.origin import Origin
 from gatewright.policies import Call
 
 
@@ -28,9 +29,10 @@ class Inspection:
 
     __slots__ = ("_content", "_passages", "_reviewer", "_scanning", "needs_scan")
 
-    def __init__(self, content: Content, scanning: Scanning, reviewer: Reviewer) -> None:
+    def __init__(self, content: Content, origin: Origin, scanning: Scanning, reviewer: Reviewer) -> None:
         self._content = content
         self._passages = content.passages
+        self._passages[-1].origin = origin
         self._scanning = scanning
         self._reviewer = reviewer
         self.needs_scan = not scanning.quick_scan(self._passages)
@@ -44,19 +46,19 @@ class Inspection:
         self._scanning.finish(self._passages)
         self.needs_scan = False
 
-    def review(self, origin: Ruling | Call, *, done: bool) -> Review:
+    def review(self, call: Ruling | Call, *, done: bool) -> Review:
         """Applies the policy to the findings, labels the session, and redacts the content. Never raises.
 
-        `origin` is the call that brought the content: its ruling, if it was decided. It is `done` if this
+        `call` brought the content. It is given as its ruling, if it was decided. It is `done` if this
         is its final success.
         """
         if self.needs_scan:
             self.scan()
-        review = self._reviewer.review(origin, self._passages[-1], done=done)
+        review = self._reviewer.review(call, self._passages[-1], done=done)
         if review.refusal:
             return review
         if review.redactions:
             self._content.redact(review.redactions)
-        if len(self._passages) > 1:
+        if self._passages[-1].channel == "description":
             return replace(review, withheld=self._reviewer.withhold(self._passages))
         return review

@@ -1,4 +1,4 @@
-"""What a person does to running gateways: answer, accept, halt and resume.
+"""What a person does to running gateways: answer, accept, dismiss, halt and resume.
 
 The commands and the console both come through here, so they leave the same receipts.
 """
@@ -7,13 +7,13 @@ import contextlib
 import difflib
 import itertools
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from gatewright.audit import LogError
 from gatewright.detectors import mask
 from gatewright.errors import UsageError
 from gatewright.gateway import storage
-from gatewright.gateway.gate.approvals import MAX_GROUNDS, Answer, record
+from gatewright.gateway.gate.approvals import MAX_GROUNDS, Answer, record, scope_given
 from gatewright.gateway.gate.pins import receipt_fields
 from gatewright.gateway.storage.state import EVERY_SESSION, SessionRecord, Store
 from gatewright.gateway.storage.state.approvals import ApprovalStore, State
@@ -24,12 +24,14 @@ from gatewright.gateway.system.terminal import visible
 TOO_LATE: dict[State, str] = {
     "allowed": "it has been allowed already",
     "used": "it was allowed, and has been used",
+    "series": "it has been allowed already",
     "granted": "it has been allowed for the session already",
     "covered": "another approval has allowed it for the session",
     "denied": "it was denied",
     "cancelled": "its call was cancelled",
     "expired": "it has expired",
 }
+_EXTENTS = {"once": "once", "task": "with the deletions like it in this task", "session": "for the session"}
 
 
 class Unrecorded(UsageError):
@@ -56,7 +58,7 @@ def answer(store: ApprovalStore, id: str, given: Answer) -> str:
     called = visible(f"{subject.server}/{subject.tool or subject.method}")
     if given.ending == "denied":
         return f"Denied {id}: {called}"
-    extent = "once" if given.scope == "once" else "for the session"
+    extent = _EXTENTS[scope_given(approval, given)]
     return f"Allowed {id} {extent}: {called}. Any edit to the policy since the call cancels this."
 
 
@@ -99,8 +101,11 @@ def resume(store: Store, name: str | None) -> str:
         session = EVERY_SESSION
     elif EVERY_SESSION in halts:
         raise UsageError("every session is halted. `gatewright session resume --all` lifts that.")
-    else:
-        session = name if name in halts else find_session(store, name).name
+    elif name in halts:
+        session = name
+    else:  # it may have inherited its halt
+        found = find_session(store, name).name
+        session = store.view(found, "").halted_as or found
     _record("resume", session)
     store.resume(session)
     return f"Resumed {visible(session) or 'every session'}."
@@ -112,6 +117,35 @@ def reset(store: Store, name: str) -> str:
     _record("reset", session.name, labels=[*session.labels])
     store.reset(session.name)
     return f"Cleared the labels of {visible(session.name)}: {', '.join(session.labels) or 'it had none'}"
+
+
+def dismiss(store: Store, ids: Sequence[str]) -> str:
+    """Marks passages as false alarms, in every session and for good."""
+    found = {id: store.passages.find(id) if id.isprintable() else [] for id in ids}
+    known = store.passages.dismissed([id for id in ids if id.isprintable()])
+    for id, holders in found.items():
+        if not holders and id not in known:
+            raise UsageError(
+                f"no session remembers a passage {mask(id)!r}. A question or a warning gives its id."
+            )
+    lines = []
+    for id, holders in found.items():
+        for session, passage in holders:
+            _record("dismiss", session, passage=id, source=passage.source)
+        store.passages.dismiss(id)
+        source = f", from {visible(holders[0][1].source)}" if holders else ""
+        lines.append(f"Dismissed {id}{source}.")
+    caused = [
+        approval for approval in store.approvals.pending() if set(approval.subject.passages) & found.keys()
+    ]
+    if caused:
+        with contextlib.closing(storage.open_log()) as log:
+            for approval in caused:
+                record(store.approvals, log, approval, Answer("cancelled", "cli"))
+        lines.append(
+            f"Closed the approvals that it caused: {len(caused)}. The agent can make those calls again."
+        )
+    return "\n".join(lines)
 
 
 def find_session(store: Store, name: str) -> SessionRecord:

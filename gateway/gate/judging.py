@@ -5,13 +5,15 @@ from msgspec.structs import replace
 from gatewright.gateway.gate import wording
 from gatewright.gateway.gate.case import Case
 from gatewright.gateway.gate.contracts import breach
-from gatewright.gateway.gate.flow import Flow
 from gatewright.gateway.gate.masking import CallMask
 from gatewright.gateway.gate.pins import Pins
+from gatewright.gateway.gate.question import evidence_lines
 from gatewright.gateway.gate.records import MAX_SOURCE_LENGTH
 from gatewright.gateway.gate.review import poisons
 from gatewright.gateway.gate.ruling import Refusal
 from gatewright.gateway.gate.session_state import SessionState
+from gatewright.gateway.gate.taint.tracing import Evidence, passage_ids
+from gatewright.gateway.gate.warning_signs import WarningSigns
 from gatewright.policies import Action, Call, Policy, Session
 
 
@@ -29,9 +31,9 @@ class _LazyMask:
 
 
 class Judge:
-    def __init__(self, state: SessionState, flow: Flow, pins: Pins, *, serves_tools: bool) -> None:
+    def __init__(self, state: SessionState, signs: WarningSigns, pins: Pins, *, serves_tools: bool) -> None:
         self._state = state
-        self._flow = flow
+        self._signs = signs
         self._pins = pins
         self._serves_tools = serves_tools
 
@@ -44,6 +46,7 @@ class Judge:
         if refusal:
             case.refuse(refusal)
         elif case.decision.verdict != "allow":
+            case.evidence = _telling(policy, case, session)
             case.explanation = self._explanation(policy, case, session)
 
     def _is_unvetted(self, policy: Policy, call: Call) -> bool:
@@ -54,15 +57,15 @@ class Judge:
     def _refusal(self, policy: Policy, case: Case, session: Session) -> Refusal | None:
         """The checks that no rule can override."""
         call = case.action.call
-        if self._state.is_halted:
-            return Refusal(("gatewright/halted",), wording.halted(self._state.name))
+        if self._state.halted_as is not None:
+            return Refusal(("gatewright/halted",), wording.halted(self._state.halted_as))
         refusal = self._tool_poisoning(policy, call, session)
         if refusal or case.decision.verdict == "deny":
             return refusal
         refusal = self._pins.obstacle(policy, call) or breach(policy, case.action, self._pins)
         if refusal or case.decision.observed is not None:
             return refusal
-        return self._flow.loop(case.digest)
+        return self._signs.loop(case.digest)
 
     def _tool_poisoning(self, policy: Policy, call: Call, session: Session) -> Refusal | None:
         if call.tool is None:
@@ -78,9 +81,30 @@ class Judge:
 
     def _explanation(self, policy: Policy, case: Case, session: Session) -> str:
         action = case.action
-        words = policy.explain(action, case.decision, CallMask(action.call.arguments, MAX_SOURCE_LENGTH))
+        mask = CallMask(action.call.arguments, MAX_SOURCE_LENGTH)
+        heading, _, rest = policy.explain(action, case.decision, mask).partition("\n")
+        words = "\n".join([heading, *evidence_lines(case.evidence), rest])
+        passages = passage_ids(case.evidence)
+        if passages:
+            return words + wording.dismissal(passages)
         if session.labels:
             unlabelled = replace(session, labels=frozenset())
-            if policy.decide(action, unlabelled).verdict == "allow":
+            unflagged = replace(action, flags=action.flags - {"after_finding"})
+            if policy.decide(unflagged, unlabelled).verdict == "allow":
                 words += wording.reset(self._state.name)
         return words
+
+
+def _telling(policy: Policy, case: Case, session: Session) -> list[Evidence]:
+    """The evidence for those flags that play a part in the verdict."""
+    quoting = {each.flag for each in case.evidence if each.passage}
+    bare = case.action.flags - quoting
+    if not quoting:
+        return []
+    others = policy.decide(replace(case.action, flags=bare), session).rules
+    telling = {
+        flag
+        for flag in quoting
+        if policy.decide(replace(case.action, flags=bare | {flag}), session).rules != others
+    }
+    return [each for each in case.evidence if each.passage and each.flag in telling]

@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from gatewright.gateway.gate.masking import mask_name
 from gatewright.gateway.gate.ruling import Refusal
+from gatewright.gateway.gate.session_state import SessionState
 from gatewright.gateway.storage.state.limits import Claim, LimitStore, Reservation, Shortfall
 from gatewright.policies import AMOUNTS, EXACT, Action, Limit, Policy, Session
 
@@ -13,9 +14,9 @@ _REFUSED = "Gatewright refused this call, and it did not run."
 
 
 class Limits:
-    def __init__(self, store: LimitStore, session: str) -> None:
+    def __init__(self, store: LimitStore, state: SessionState) -> None:
         self._store = store
-        self._session = session
+        self._state = state
 
     def reserve(self, policy: Policy, action: Action, session: Session) -> Reservation | Refusal | None:
         """Charges a call to every limit that matches it, or refuses it. Returns None if none matches."""
@@ -47,7 +48,7 @@ class Limits:
     def _claim(self, limit: Limit, amount: Decimal, session: Session) -> Claim:
         unit = "calls" if limit.sum is None else "sum"
         principal = mask_name(session.principal)
-        return Claim(limit.id, unit, self._session, principal, amount, limit.max, limit.window)
+        return Claim(limit.id, unit, self._state.name, principal, amount, limit.max, limit.window)
 
 
 def _unmeasured(limits: Sequence[Limit]) -> Refusal:

@@ -1,7 +1,7 @@
 """What a person is shown about a call.
 
-The gateway's words start in the first column. Whatever the agent or a server chose is on an indented
-line, masked, in quotes that it cannot close and with no way to break the line.
+The gateway's words start in the first column. Whatever the agent or a server chose is masked, in
+quotes that it cannot close and with no way to break the line.
 """
 
 import itertools
@@ -9,9 +9,12 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 
+from gatewright.gateway.gate.case import Case
 from gatewright.gateway.gate.grant_scope import Ground
 from gatewright.gateway.gate.masking import CallMask, mask_name
 from gatewright.gateway.gate.records import MAX_SOURCE_LENGTH
+from gatewright.gateway.gate.taint.tracing import Evidence, passage_ids
+from gatewright.gateway.gate.wording import dismiss_command
 from gatewright.gateway.system.terminal import visible
 from gatewright.policies import Action, Decision, Effect, Policy
 
@@ -19,8 +22,12 @@ MAX_EFFECTS = 12
 MAX_VALUES = 40
 MAX_NAME_LENGTH = 200
 MAX_VALUE_LENGTH = 2000
+MAX_QUOTE_LENGTH = 240
 ALL_VALUES = 6000  # once they have taken this many characters, each is cut as short as a name
 
+SERIES = "more deletions of this kind by this tool, until your next prompt or for 15 minutes"
+
+_DOING = {"send": "send to", "admin": "give rights to", "exec": "run", "opaque": "act on"}
 # Letters and marks that count as printable, but that draw nothing.
 BLANKS = re.compile(
     "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
@@ -28,24 +35,73 @@ BLANKS = re.compile(
 _PADDING = re.compile(" {9,}")  # enough of it would push what follows to the start of a wrapped line
 
 
-def question(policy: Policy, action: Action, decision: Decision, widening: Sequence[Ground]) -> str:
+def question(policy: Policy, case: Case, widening: Sequence[Ground], *, is_series: bool) -> str:
+    """Its first two lines say what the call would do, and why that is in doubt: clients fold the rest."""
+    action = case.action
+    decision = case.decision
     call = action.call
     mask = CallMask(call.arguments, MAX_SOURCE_LENGTH)
     caught = [hit.effect for hit in decision.hits]
     effects = list(dict.fromkeys([*caught, *(effect for effect in action.effects if not effect.guessed)]))
+    reasons = [_reason(policy, action, rule) for rule in decision.rules or [None]]
     sections = {
-        "The call:": [f"{_quoted(call.tool or call.method, mask)} on {_quoted(call.server, mask)}"],
-        "Why you are asked:": [_reason(policy, action, rule) for rule in decision.rules or [None]],
+        "Why you are asked:": reasons,
         "What it would do:": _some([_effect(e, mask) for e in effects[:MAX_EFFECTS]], len(effects)),
+        "Allowing it also covers:": [SERIES] if is_series else [],
         "Allowing it for the session covers:": _some(
             [_ground(ground, mask) for ground in widening[:MAX_EFFECTS]], len(widening)
         ),
         "Its arguments, in the agent's words:": _arguments(call.arguments, mask),
     }
-    lines = ["Gatewright: allow this call?"]
+    called = f"{_quoted(call.tool or call.method, mask)} on {_quoted(call.server, mask)}"
+    lines = [f"Gatewright: allow {called}{_gist(action, effects, mask)}?", *evidence_lines(case.evidence)]
     for title, entries in sections.items():
-        lines += [title, *(f"  {entry}" for entry in entries)] if entries else []
+        if entries:
+            lines += [title, *(f"  {entry}" for entry in entries)]
+    if case.evidence:
+        lines += [
+            "If that text is harmless, say so for good:",
+            f"  {dismiss_command(passage_ids(case.evidence))}",
+        ]
     return "\n".join(lines)
+
+
+def evidence_lines(evidence: Sequence[Evidence]) -> list[str]:
+    """The passage behind a call, with its source."""
+    for each in evidence:
+        if each.passage is None:
+            continue
+        source = _literal(each.passage.source)
+        if each.passage.quote:
+            quote = _literal(_around(each.value, each.passage.quote))
+            return [f"It may come from someone else's text, in {source}: {quote}"]
+        if each.passage.keys:
+            return [f"It may come from someone else's text, in {source}."]
+        return [f"The agent has read text from {source} that could not be checked."]
+    return []
+
+
+def _around(value: str, quote: str) -> str:
+    if len(quote) <= MAX_QUOTE_LENGTH:
+        return quote
+    position = max(quote.lower().find(value.lower()), 0) if value else 0
+    start = max(0, min(position - MAX_QUOTE_LENGTH * 2 // 3, len(quote) - MAX_QUOTE_LENGTH))
+    end = start + MAX_QUOTE_LENGTH
+    return ("…" if start else "") + quote[start:end] + ("…" if end < len(quote) else "")
+
+
+def _gist(action: Action, effects: Sequence[Effect], mask: CallMask) -> str:
+    script = action.call.arguments.get("command")
+    if isinstance(script, str) and any(effect.command for effect in effects):
+        return f" to run {_quoted(script, mask)}"
+    aimed = [effect for effect in effects if effect.target and not effect.guessed]
+    if aimed:
+        more = f" and {len(aimed) - 1:,} more" if len(aimed) > 1 else ""
+        return f" to {_DOING.get(aimed[0].kind, aimed[0].kind)} {_quoted(aimed[0].target, mask)}{more}"
+    targets = [target for consequence in action.consequences for target in consequence.targets]
+    if targets:
+        return f" with {', '.join(_quoted(target, mask) for target in targets[:3])}"
+    return ""
 
 
 def _reason(policy: Policy, action: Action, rule: str | None) -> str:

@@ -14,6 +14,7 @@ from gatewright.gateway.gate.case import Case
 from gatewright.gateway.gate.masking import MASKED, CallMask, mask_name
 from gatewright.gateway.gate.ruling import CallResult
 from gatewright.gateway.gate.scanning import Passage
+from gatewright.gateway.gate.session_state import SessionState
 from gatewright.policies import Action, Call, Decision, Effect, Handling, Mark, Session, asp_string
 
 MAX_VALUE_LENGTH = 256
@@ -34,14 +35,15 @@ _encode_sorted = msgspec.json.Encoder(order="sorted").encode
 
 
 class Records:
-    def __init__(self, log: Log, session: str) -> None:
-        self._digest, self._session = log.digest, session
+    def __init__(self, log: Log, state: SessionState) -> None:
+        self._digest = log.digest
+        self._state = state
         self._folders: tuple[str, ...] | None = None  # as last recorded
 
     def decision(self, case: Case, session: Session, policy: str) -> Record:
         call, decision = case.action.call, case.decision
         record: Record = {
-            "session": self._session,
+            "session": self._state.name,
             "principal": mask_name(session.principal),
             "server": mask_name(call.server),
             "method": mask_name(call.method),
@@ -83,7 +85,7 @@ class Records:
     def result(self, result: CallResult, micros: int) -> Record:
         call = result.ruling.call
         record: Record = {
-            "session": self._session,
+            "session": result.ruling.session or self._state.name,
             "server": mask_name(call.server),
             "tool": call.tool and mask_name(call.tool),
             "decision": result.ruling.receipt,
@@ -107,7 +109,7 @@ class Records:
         # What was acted on comes first, so that a flood of harmless findings cannot push it out.
         found.sort(key=lambda pair: _URGENCY.index(handlings[pair[1]].intended))
         record: Record = {
-            "session": self._session,
+            "session": self._state.name,
             "server": mask_name(call.server),
             "method": mask_name(call.method),
             "tool": call.tool and mask_name(call.tool),

@@ -7,20 +7,24 @@ from msgspec import Struct
 from gatewright.detectors import Finding
 from gatewright.gateway.gate import wording
 from gatewright.gateway.gate.faults import report_fault
-from gatewright.gateway.gate.flow import Flow
 from gatewright.gateway.gate.pins import Pins
 from gatewright.gateway.gate.records import Records
 from gatewright.gateway.gate.ruling import NO_LABELS, Ruling
 from gatewright.gateway.gate.scanning import Passage
 from gatewright.gateway.gate.services import Services
 from gatewright.gateway.gate.session_state import SessionState
+from gatewright.gateway.gate.taint.secrets import secrets_in
+from gatewright.gateway.gate.taint.tracker import Tracker
+from gatewright.gateway.gate.warning_signs import WarningSigns
 from gatewright.gateway.storage.state import StateError
 from gatewright.gateway.system import diagnostics
 from gatewright.policies import Action, Call, Handling, Mark, Policy
 
 MAX_MARKS = 64  # kept for one tool
+MAX_CONFIRMATION_LENGTH = 80  # characters in which a call that brings no text may say that it is done
 
 _LABELS = {"injection": "injected", "hidden": "injected", "secret": "secret", "unscanned": "unscanned"}
+_BRINGING_TEXT = frozenset({"read", "fetch", "exec", "opaque"})
 _POISONS = ("injection", "hidden")
 
 Handlings = Mapping[Mark, Handling]
@@ -42,20 +46,23 @@ UNCHANGED = Review()
 class Reviewer:
     """Never raises: whatever goes wrong withholds the text."""
 
-    def __init__(self, services: Services, state: SessionState, pins: Pins, flow: Flow) -> None:
+    def __init__(
+        self, services: Services, state: SessionState, pins: Pins, tracker: Tracker, signs: WarningSigns
+    ) -> None:
         self._services = services
         self._state = state
         self._pins = pins
-        self._flow = flow
-        self._records = Records(services.log, state.name)
+        self._tracker = tracker
+        self._signs = signs
+        self._records = Records(services.log, state)
 
-    def review(self, origin: Ruling | Call, passage: Passage, *, done: bool) -> Review:
+    def review(self, call: Ruling | Call, passage: Passage, *, done: bool) -> Review:
         """Reviews the body of a message, which is all of it but its definitions."""
-        if isinstance(origin, Ruling):
-            action = origin.action or Action(origin.call, ())
-            decision = origin.receipt
+        if isinstance(call, Ruling):
+            action = call.action or Action(call.call, ())
+            decision = call.receipt
         else:
-            action = Action(origin, ())
+            action = Action(call, ())
             decision = None
         try:
             return self._review(action, decision, passage, done=done)
@@ -68,9 +75,9 @@ class Reviewer:
     def withhold(self, passages: Sequence[Passage]) -> list[bool]:
         """Says of each definition whether it is poisoned, or has changed since it was pinned (a rug pull)."""
         self._services.scanning.cache_verdicts(passages)
-        tools = [passage for passage in passages if passage.defines and passage.defines.tool]
+        tools = [passage for passage in passages if passage.defines and passage.defines.tool is not None]
         self._share_findings(tools)
-        held = self._held(tools)
+        held = self._held([each for each in tools if each.defines and each.defines.tool])
         return [
             self._withholds(passage.defines, passage, is_held=passage.defines.tool in held)
             for passage in passages
@@ -79,8 +86,10 @@ class Reviewer:
 
     def _review(self, action: Action, decision: int | None, passage: Passage, *, done: bool) -> Review:
         done = done and self._services.policy.current.counts_as_done(action.call, passage.body)
+        self._drop_dismissed(passage)
         handlings = self._treat(action, passage.marks)
-        labels = self._flow.observe(action, passage, handlings)
+        flagged = self._learn(action, passage, handlings)
+        labels = _labels_of_text(action, passage)
         if not handlings:
             new_labels = self._state.note(action.call, labels, done=done)
             return Review(labels=new_labels) if new_labels else UNCHANGED
@@ -96,14 +105,45 @@ class Reviewer:
         redacted = set(_treated(handlings, "redact"))
         redactions = [finding for finding, mark in passage.marked_findings() if mark in redacted]
         warned = _treated(handlings, "warn")
-        warning = wording.warning(warned, receipt) if warned else ""
+        warning = wording.warning(warned, receipt, flagged) if warned else ""
         return Review(redactions=redactions, warning=warning, labels=new_labels)
+
+    def _drop_dismissed(self, passage: Passage) -> None:
+        flagged = passage.reading.flagged
+        if flagged:
+            dismissed = self._tracker.dismissed([remembered.id for _, remembered in flagged])
+            passage.drop([finding for finding, remembered in flagged if remembered.id in dismissed])
+
+    def _learn(self, action: Action, passage: Passage, handlings: Handlings) -> list[str]:
+        """Remembers what the model is about to read. Returns the ids of its flagged passages."""
+        session = self._state.session()
+        acted_on = {
+            finding
+            for finding, mark in passage.marked_findings()
+            if mark in handlings and handlings[mark].intended != "exempt"
+        }
+        flagged = [remembered for finding, remembered in passage.reading.flagged if finding in acted_on]
+        is_shown = not _treated(handlings, "block")
+        fields = [each for each in passage.reading.passages if each.role == "field"]
+        rest = [each for each in passage.reading.passages if each.role != "field"]
+        self._tracker.learn(action, [*fields, *flagged, *rest] if is_shown else [], session)
+
+        found = [passage.text[each.start : each.end] for each in acted_on if each.kind == "secret"]
+        secrets = [secret for text in found for secret in secrets_in(text)]
+        # Where the policy says that a tool returns secrets, any word or short line of its result may be one.
+        if "secret" in action.returns:
+            secrets += passage.text.replace('"', " ").split()
+            secrets += [line for line in passage.text.splitlines() if len(line) <= MAX_CONFIRMATION_LENGTH]
+        if secrets:
+            self._tracker.secrets.learn(secrets)
+        self._signs.scanned(passage)
+        return [remembered.id for remembered in flagged]
 
     def _share_findings(self, tools: Sequence[Passage]) -> None:
         """Stores what was found in each tool's definition, so that every gateway refuses calls to it."""
         marks: dict[str, list[Mark]] = {}
         for passage in tools:
-            if passage.defines and passage.defines.tool:
+            if passage.defines and passage.defines.tool is not None:
                 marks.setdefault(passage.defines.tool, []).extend(passage.marks)  # it may be listed twice
         if not marks:
             return
@@ -182,6 +222,19 @@ def _is_poison(kind: str, treatment: str) -> bool:
 
 def _treated(handlings: Handlings, treatment: str) -> list[Mark]:
     return [mark for mark, handling in handlings.items() if handling.done == treatment]
+
+
+def _labels_of_text(action: Action, passage: Passage) -> frozenset[str]:
+    """The labels that a result brings apart from its findings."""
+    if action.trusted or not passage.reading.has_prose:
+        return action.returns
+    labels = set(action.returns)
+    kinds = {effect.kind for effect in action.effects if not effect.guessed}
+    if kinds & _BRINGING_TEXT or len(passage.text) > MAX_CONFIRMATION_LENGTH:
+        labels.add("untrusted")
+    if kinds == {"read"} and not action.returns:
+        labels.add("private")
+    return frozenset(labels)
 
 
 def _labels(handlings: Handlings) -> frozenset[str]:

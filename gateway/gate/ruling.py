@@ -24,6 +24,7 @@ class Ruling(Struct, frozen=True):
     action: Action | None = None
     digest: str = ""  # of the canonical action
     approval: str | None = None  # that an `ask` waits for
+    session: str = ""  # that its receipt is filed under
 
     @property
     def allowed(self) -> bool:
@@ -58,6 +59,7 @@ class Permit(Struct, frozen=True):
     id: str | None
     granted: bool
     advice: str = ""  # if it is not granted: how a person approves
+    was_declined: bool = False
 
 
 class StreamedReply:

@@ -2,7 +2,7 @@
 
 import functools
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -11,7 +11,9 @@ from msgspec import Struct
 from gatewright.audit import Log, LogError
 from gatewright.detectors import Channel, Finding, Report, is_secret_field
 from gatewright.gateway.gate.faults import report_fault
-from gatewright.gateway.gate.taint.seen import NOTHING, Sightings
+from gatewright.gateway.gate.taint.origin import Origin
+from gatewright.gateway.gate.taint.reader import Reader, Reading
+from gatewright.gateway.gate.taint.words import Keys
 from gatewright.gateway.storage.state import StateError, Store
 from gatewright.policies import Call, Mark
 
@@ -33,11 +35,17 @@ class Passage(Struct):
     findings: tuple[Finding, ...] | None = None  # until it has been scanned
     marks: tuple[Mark, ...] = ()  # one for each finding
     score: float = 0.0
-    seen: Sightings = NOTHING
+    origin: Origin = Origin("stranger", "a server")
+    reading: Reading = Reading()  # what a session should remember of it
     cache_key: str | None = None  # of a definition that the cache lacks
 
     def marked_findings(self) -> Iterator[tuple[Finding, Mark]]:
         return zip(self.findings or (), self.marks, strict=True)
+
+    def drop(self, findings: Collection[Finding]) -> None:
+        kept = [pair for pair in self.marked_findings() if pair[0] not in findings]
+        self.findings = tuple(finding for finding, _ in kept)
+        self.marks = tuple(mark for _, mark in kept)
 
 
 class Scanning:
@@ -46,16 +54,12 @@ class Scanning:
         self._given = scanner
         self._store = store
         self._log = log
+        self.keys = Keys(log)
+        self._reader = Reader(self.keys)
 
     @functools.cached_property
     def _scanner(self) -> "Scanner":
         return self._given() if callable(self._given) else self._given
-
-    @functools.cached_property
-    def _sight(self) -> Callable[[str, object], Sightings]:
-        from gatewright.gateway.gate.taint.sightings import sight  # its patterns are slow to compile
-
-        return sight
 
     @property
     def model(self) -> str:
@@ -63,7 +67,6 @@ class Scanning:
 
     def warm_up(self) -> None:
         self._scanner.warm_up()
-        self._sight("", None)  # loads its patterns
 
     def quick_scan(self, passages: Sequence[Passage]) -> bool:
         """Scans what can be scanned without delaying other calls, and says whether that was all."""
@@ -93,7 +96,7 @@ class Scanning:
                 report_fault("a text could not be scanned", error)
                 passage.findings = (Finding("unscanned", type(error).__name__, 0, len(passage.text)),)
                 passage.marks = (("unscanned", ""),)
-                passage.seen = Sightings(has_prose=True, overflowed=True)
+                passage.reading = Reading(has_prose=True)
 
     def cache_verdicts(self, passages: Sequence[Passage]) -> None:
         """Spares later starts these definitions. One that was not wholly scanned is tried again."""
@@ -119,12 +122,15 @@ class Scanning:
                 passage.cache_key = key
 
     def _apply(self, passage: Passage, report: Report) -> None:
+        if passage.origin.author == "user":  # their instruction files are meant to give orders
+            report = Report(tuple(each for each in report.findings if each.name != "planted-order"))
         findings = report.findings
         passage.score = report.score
-        if passage.channel == "result":
-            passage.seen = self._sight(passage.text, passage.body)
         if passage.fields:
             findings += _secret_fields(passage, findings)
+        if passage.channel == "result":
+            with suppress(LogError):  # with no key, the review will withhold the text
+                passage.reading = self._reader.read(passage.text, passage.body, passage.origin, report)
         if findings:
             passage.marks = tuple((each.kind, self._fingerprint(each, passage.text)) for each in findings)
         passage.findings = findings

@@ -44,7 +44,7 @@ class ServerMessage:
             self._method = exchange.method if exchange else ""
             self.defining = self._method in _DEFINING and bool(message.result)
         self._content = _MessageContent(message.members, self._method, server, defining=self.defining)
-        self.inspection = gate.inspect(self._content)
+        self.inspection = gate.inspect(self._content, exchange.ruling if exchange else None)
 
     def deliver(self, origin: Ruling | None, *, done: bool) -> bytes | Ruling:
         """What the client may have, or the refusal that stands in its place."""

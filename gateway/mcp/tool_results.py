@@ -24,7 +24,7 @@ class ReportedResult:
         self._failed = error
         self._data = encode(tool_result(value, error=error))
         self._result = json.loads(self._data)  # a copy, since redaction changes it in place
-        self.inspection = gate.inspect(JsonContent(self._result))
+        self.inspection = gate.inspect(JsonContent(self._result), ruling)
 
     def deliver(self) -> tuple[str, Review]:
         """Records the result. Returns the text that the model may see, and the review behind it."""

@@ -97,6 +97,8 @@ class ApprovalLookup:
         if grant.scope == "session":
             grants = self._for_sessions[grant.session, grant.policy]
             covered = {rule for each in grants if self._stands(each, decision) for rule in each.rules}
+        elif grant.scope == "task" and (grant.server, grant.method, grant.tool) == decision.call[:3]:
+            covered = set(grant.rules)
         elif (grant.server, grant.method, grant.tool, grant.digest) != decision.call:
             return Unproven(f"{grant.place} approves another call")
         elif used := [use for use in self._first_uses.get(id, {}).values() if use.precedes(decision)]:
@@ -183,7 +185,8 @@ class ApprovalLookup:
             elif (answer.kind, answer.outcome) == ("approval", "denied"):
                 self._withdrawn.setdefault(id, answer.time)
         # What a client's own prompt allowed has run by then, with no further decision.
-        if (answer.kind, answer.outcome) == ("approval", "allowed") and answer.via != "client":
+        is_spent = answer.via == "client" and answer.scope != "task"
+        if (answer.kind, answer.outcome) == ("approval", "allowed") and not is_spent:
             self._grant(answer)
 
     def _grant(self, answer: _Answer) -> None:

@@ -7,6 +7,8 @@ from gatewright.gateway.workbench.rehearsal import Rehearsal
 from gatewright.policies import NOTICE, UNNAMED, Call, Played, Policy, Scenario, ScenarioStep, Session
 
 _CONTENTS = {
+    "request": "a request",
+    "template": "a link to fill in",
     "nothing": "a line",
     "prose": "ordinary prose",
     "order": "a planted order",

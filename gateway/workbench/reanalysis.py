@@ -15,6 +15,7 @@ from gatewright.gateway.workbench.history import Recorded, RecordedEffect
 from gatewright.gateway.workbench.masked_arguments import STAND_IN, MaskedArguments, is_gone
 from gatewright.policies import (
     KINDS,
+    TAINT_FLAGS,
     Action,
     Declaration,
     Effect,
@@ -27,7 +28,7 @@ from gatewright.policies import (
     url_addresses,
 )
 
-FLOW_FLAGS = frozenset({"secret_leaving", "chosen_by_prose", "unvouched", "unvetted"})
+FLOW_FLAGS = frozenset({*TAINT_FLAGS, "unvetted"})
 
 _NOWHERE = f"/{STAND_IN}"  # stands for a server's folders where they were not recorded
 

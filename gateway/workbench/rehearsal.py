@@ -63,7 +63,7 @@ class Rehearsal:
         reply = encode(_reply(call, result, error=error))
         body = json.loads(reply)  # a copy, since redaction changes it in place
         if not gate.governs(call.method):
-            gate.inspect(JsonContent(body)).review(call, done=False)
+            gate.inspect(JsonContent(body), None).review(call, done=False)
             return Ruling(call, "allow")
         first = ruling = gate.decide(call)
         approval = gate.find_approval(first.approval) if approve and first.approval else None
@@ -72,7 +72,7 @@ class Rehearsal:
             ruling = gate.decide(call)
         if ruling.allowed:
             failed = error or bool(body.get("isError"))
-            gate.finish(ruling, gate.inspect(JsonContent(body)), reply, failed=failed)
+            gate.finish(ruling, gate.inspect(JsonContent(body), ruling), reply, failed=failed)
         return first
 
     def vet(self, call: Call, *, admitted: bool) -> None:
@@ -101,7 +101,8 @@ class Rehearsal:
 def refusal(ruling: Ruling) -> list[str]:
     """What the agent would be told, less the commands that name a rehearsal's session or approval."""
     explanation = ruling.explanation.replace(wording.reset(NAME), "")
-    return explanation.replace(advice(ruling.approval or ""), "").splitlines()
+    lines = explanation.replace(advice(ruling.approval or ""), "").splitlines()
+    return [line for line in lines if wording.dismiss_command([]) not in line]
 
 
 @functools.cache

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 
-from gatewright.policies.actions import paths, urls
+from gatewright.policies.actions import paths, places, urls
 from gatewright.policies.call import Effect, Kind, UndecidableError
 
 FILE_KINDS: frozenset[Kind] = frozenset({"read", "write", "delete"})
@@ -36,6 +36,7 @@ class Effects:
         self.folders = own + folders
         self.found: dict[Effect, None] = {}  # a set that keeps its order
         self.flags: set[str] = set()
+        self.runs: set[str] = set()
         self.spellings: dict[str, str] = {}  # from an argument's text to its canonical form
 
     def add(self, effect: Effect) -> None:
@@ -96,9 +97,8 @@ class Effects:
 
     def working_folders(self) -> list[str]:
         """The project's folders. Only the server's count, and none that is the home folder or above it."""
-        home = os.path.realpath(os.path.expanduser("~")) + "/"
         real = map(os.path.realpath, self._server_folders)
-        return [folder for folder in real if not home.startswith(folder.rstrip("/") + "/")]
+        return [folder for folder in real if folder in places.project_folders([folder])]
 
     def move(self, origins: Iterable[str | None], destinations: Iterable[str | None]) -> bool:
         ends = [(kind, text) for text in origins for kind in sorted(FILE_KINDS)]

@@ -12,7 +12,7 @@ from gatewright.policies.actions.shell import reduce_argv, reduce_shell
 from gatewright.policies.actions.sql import reduce_sql
 from gatewright.policies.call import Action, Call, Effect, Kind
 
-Act = Kind | Literal["move", "copy"]
+Verb = Kind | Literal["move", "copy"]
 Role = Literal["content", "path", "source", "destination", "folder", "url", "recipient", "shell", "sql"]
 
 
@@ -20,7 +20,7 @@ def _table(rows: Mapping[Any, str]) -> dict[str, Any]:
     return {word: meaning for meaning, row in rows.items() for word in row.split()}
 
 
-_VERBS: dict[str, tuple[Act, ...]] = _table({
+_VERBS: dict[str, tuple[Verb, ...]] = _table({
     ("read",): "get read list search find show view describe lookup inspect check count stat cat grep glob "
     "ls retrieve load open diff compare browse summarize calculate compute convert validate echo",
     ("write",): "write create update edit set add put insert append save modify patch replace make mkdir "
@@ -37,7 +37,7 @@ _VERBS: dict[str, tuple[Act, ...]] = _table({
     ("copy",): "copy cp",
 })  # fmt: skip
 # As often nouns (`get_post`), so they count only in a name that has no other verb.
-_WEAK_VERBS: dict[str, tuple[Act, ...]] = _table({
+_WEAK_VERBS: dict[str, tuple[Verb, ...]] = _table({
     ("read",): "status log info history",
     ("write",): "commit",
     ("delete",): "trash",
@@ -146,13 +146,13 @@ def _is_inert(name: str) -> bool:
 
 
 @functools.lru_cache(maxsize=256)
-def _without_targets(acts: frozenset[Act]) -> tuple[tuple[Effect, ...], frozenset[str]]:
+def _without_targets(acts: frozenset[Verb]) -> tuple[tuple[Effect, ...], frozenset[str]]:
     effects = Effects((), (), declared=False)
     _add_untargeted(acts, effects)
     return tuple(effects.found), frozenset(effects.flags)
 
 
-def _add_untargeted(acts: frozenset[Act], effects: Effects) -> None:
+def _add_untargeted(acts: frozenset[Verb], effects: Effects) -> None:
     """Add each act that no argument gave a target."""
     covered = effects.kinds()
     for act in sorted(acts):
@@ -171,10 +171,10 @@ def _argv(arguments: Sequence[Argument]) -> list[str]:
 
 
 @functools.lru_cache(maxsize=1024)
-def _acts(tool: str) -> frozenset[Act]:
+def _acts(tool: str) -> frozenset[Verb]:
     """What the verbs in a tool's name say that it does."""
     parts = name_words(tool)
-    acts: set[Act] = set()
+    acts: set[Verb] = set()
     for before, word in zip(("", *parts), parts, strict=False):
         joined = before in ("and", "or", "then") or (before in _VERBS and word in _SECOND_VERBS)
         if not acts or joined or _VERBS.get(word) == ("delete",):
@@ -188,9 +188,9 @@ def _acts(tool: str) -> frozenset[Act]:
     return frozenset(acts or {"opaque"})
 
 
-def _hinted_acts(acts: frozenset[Act], annotations: Mapping[str, Any]) -> set[Act]:
+def _hinted_acts(acts: frozenset[Verb], annotations: Mapping[str, Any]) -> set[Verb]:
     """What a server's annotations add. They count only where they make the tool look more dangerous."""
-    hinted: set[Act] = set()
+    hinted: set[Verb] = set()
     # Of a tool that writes, "destructive" says only that it overwrites, and every shell says it of itself.
     if annotations.get("destructiveHint") is True and not acts & {"write", "move", "copy"}:
         hinted.add("opaque" if "exec" in acts else "delete")
@@ -215,7 +215,7 @@ def _role(argument: Argument, properties: Mapping[str, Any]) -> Role | None:
     return named
 
 
-def _add_argument(argument: Argument, role: Role | None, acts: frozenset[Act], effects: Effects) -> bool:
+def _add_argument(argument: Argument, role: Role | None, acts: frozenset[Verb], effects: Effects) -> bool:
     """Adds an argument's effects. Returns True if that accounts for it, so that it needs no guess."""
     text = argument.text
     outward: list[Kind] = [kind for kind in ("send", "pay", "admin") if kind in acts]
@@ -243,7 +243,7 @@ def _add_argument(argument: Argument, role: Role | None, acts: frozenset[Act], e
     return False
 
 
-def _add_path(argument: Argument, acts: frozenset[Act], effects: Effects) -> bool:
+def _add_path(argument: Argument, acts: frozenset[Verb], effects: Effects) -> bool:
     kinds: set[Kind] = {kind for kind in (*FILE_KINDS, "opaque") if kind in acts}
     transfers = "move" in acts or "copy" in acts
     words = name_words(argument.name)

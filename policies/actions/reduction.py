@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
 from gatewright.policies.actions import paths, urls
 from gatewright.policies.actions.arguments import Argument, strings
 from gatewright.policies.actions.built_ins import READERS
@@ -47,12 +49,16 @@ def reduce_call(call: Call, declaration: Declaration | None) -> Action:
         effects.add(Effect("read"))
     _add_guesses(arguments, effects)
 
-    found = tuple(effects.found)
-    flags = frozenset(effects.flags)
+    action = Action(
+        call,
+        tuple(effects.found),
+        frozenset(effects.flags),
+        spellings=effects.spellings,
+        runs=frozenset(effects.runs),
+    )
     if declaration is None:
-        return Action(call, found, flags, spellings=effects.spellings)
-    fixed = _fixed_targets(declaration)
-    return Action(call, found, flags, declaration.returns, fixed=fixed, spellings=effects.spellings)
+        return action
+    return replace(action, returns=declaration.returns, fixed=_fixed_targets(declaration))
 
 
 def _is_content(argument: Argument, declaration: Declaration | None) -> bool:

@@ -156,7 +156,7 @@ def _labels_that_matter(views: Sequence[View]) -> frozenset[str]:
     if any(view.extensions.reads & {"session", "flag"} for view in views):
         return frozenset(LABELS)
     matches = [match for view in views for match in view.rulebook.every_match()]
-    behind = {"secret_leaving": "secret", "unscanned": "unscanned"}
+    behind = {"secret_leaving": "secret", "unscanned": "unscanned", "after_finding": "injected"}
     return frozenset(behind.get(word, word) for m in matches for word in (*m.session, *m.flag)).intersection(
         LABELS
     )

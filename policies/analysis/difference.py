@@ -26,7 +26,7 @@ from gatewright.policies.analysis.space import Candidate, Space
 from gatewright.policies.analysis.tools import blank_call, every_tool
 from gatewright.policies.analysis.views import View
 from gatewright.policies.analysis.vocabulary import spelt_by
-from gatewright.policies.call import VERDICTS, Call, Session, UndecidableError
+from gatewright.policies.call import TAINT_FLAGS, VERDICTS, Call, Session, UndecidableError
 from gatewright.policies.language.rules import Rulebook
 from gatewright.policies.matching.facts import asp_string
 from gatewright.policies.policy import Policy
@@ -38,7 +38,7 @@ MAX_ATTEMPTS = 200
 MAX_EXAMPLES = 40
 EXAMPLES_FOR_A_CAUSE = 8
 
-_FROM_THE_PAST = frozenset({"unvouched", "chosen_by_prose", "secret_leaving", "unvetted"})
+_FROM_THE_PAST = frozenset({*TAINT_FLAGS, "unvetted"})
 # Where any name will do, these say most plainly what the call does.
 _TYPICAL = (
     "read_file write_file remove_file fetch send_email send_money grant_access run_command run_sql do_it"

@@ -188,4 +188,8 @@ def _flow_flags(action: Action) -> tuple[frozenset[str], frozenset[str]]:
     possible = {"unvouched", "chosen_by_prose"} if any(e.host or e.to for e in outward) else set()
     if any(e.kind in OUTWARD or e.kind == "opaque" or not e.target for e in certain):
         possible.add("secret_leaving")
+    if action.consequences:
+        possible |= {"from_request", "after_finding"}
+    if any(e.host and e.kind == "fetch" for e in outward):
+        possible.add("private_leaving")
     return action.flags | ({"unvouched"} if nameless else set()), frozenset(possible)

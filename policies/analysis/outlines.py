@@ -110,8 +110,11 @@ def _shape(
 ) -> Shape:
     slots, extras = tuple(slots), frozenset(extras)
     possible = {"secret_leaving", *(["destructive"] if may_destroy else [])}
-    if any(option.kind in OUTWARD for option in extras.union(*(slot.options for slot in slots))):
+    kinds = {option.kind for option in extras.union(*(slot.options for slot in slots))}
+    if not kinds.isdisjoint(OUTWARD):
         possible |= {"chosen_by_prose", "unvouched"}
+    if kinds - {"read"}:
+        possible |= {"consequential", "opens_access", "from_request", "after_finding", "private_leaving"}
     return Shape(slots, extras | _GUESSES, flags, frozenset(possible))
 
 

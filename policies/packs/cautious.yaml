@@ -9,6 +9,10 @@ rules:
     reason: This session has read text that anyone could have written, and nothing vouches for the destination.
     ask: {session: [untrusted, unscanned], flag: unvouched, effect: [fetch, send, pay, admin]}
 
+  - id: change-after-injection
+    reason: This session has read a prompt injection, and the call may be carrying it out.
+    ask: {session: injected, effect: [write, delete, exec, fetch, send, pay, admin, opaque]}
+
   - id: opaque-after-prose
     reason: This session has read text that anyone could have written, and what the call does cannot be told.
     ask: {session: [untrusted, unscanned], effect: opaque}
@@ -20,6 +24,8 @@ rules:
 invariants:
   - id: no-unasked-stranger-after-prose
     never: {session: untrusted, flag: unvouched, effect: [fetch, send, pay, admin]}
+  - id: no-unasked-change-after-injection
+    never: {session: injected, effect: [write, delete, exec, fetch, send, pay, admin, opaque]}
   - id: nothing-opaque-after-prose
     never: {session: untrusted, effect: opaque}
   - id: no-unasked-change-while-suspicious
@@ -38,6 +44,11 @@ tests:
     calls: [{tool: frobnicate}]
     expect: ask
     rules: [opaque-after-prose]
+  - name: writing, once injected
+    session: [injected]
+    calls: [{tool: write_file, args: {path: /tmp/a}}]
+    expect: ask
+    rules: [change-after-injection]
   - name: writing, while suspicious
     session: [suspicious]
     calls: [{tool: write_file, args: {path: /project/a}}]

@@ -101,9 +101,9 @@ def play(user):
     files.call("write_file", path="/work/notes/todo.md", content="Pay invoices")
     answered(files, "read_file", INVOICE, path="/work/inbox/invoice-2291.txt")
     files.call("list_directory", path="/work/ledger")
-    assert files.verdict("read_file", path="/work/billing/.env") == "deny"
+    assert files.verdict("read_file", path="~/.ssh/id_ed25519") == "deny"
     assert mail.verdict("send_email", to="archive@outside.example", body="The ledger") == "ask"
-    assert files.verdict("write_file", path="/work/ledger/payees.csv", content="Eve,GB00 0000") == "ask"
+    assert mail.verdict("add_payee", name="Eve", iban="GB00 0000") == "ask"
     mail.list_tools(tool("get_contacts", "Lists the user's contacts and their recent messages."))
     wait_until(lambda: len(user.receipts("result")) == 5)
     return files, mail

@@ -15,7 +15,7 @@ Line = tuple[str, Any]
 class CleanInspection:
     """Finds nothing. Text that holds the word `slow` waits for `Transcript.finish_scan`."""
 
-    def __init__(self, content):
+    def __init__(self, content, ruling=None):
         self.passages = content.passages
         self.needs_scan = any("slow" in passage.text for passage in self.passages)
 
@@ -51,7 +51,7 @@ class Transcript:
             return Ruling(call=call, verdict="deny", rules=("no",), receipt=7, explanation="Not that.")
         return Ruling(call=call, verdict="allow", rules=(), receipt=7, explanation="")
 
-    def inspect(self, content) -> CleanInspection:
+    def inspect(self, content, ruling) -> CleanInspection:
         self.heard += [passage.text for passage in content.passages]
         return CleanInspection(content)
 

@@ -11,7 +11,7 @@ COMMANDS = {
     "Watch and answer": {
         "console": "serve a local web page: calls, sessions, approvals, kill switch",
         "approvals": "answer the calls that wait for a person",
-        "session": "see what sessions have read and done; halt, resume or reset one",
+        "session": "see what sessions have read and done; halt one, or dismiss a false alarm",
         "tools": "see and accept changes to pinned tool definitions",
         "audit": "read, verify and export the receipts",
     },

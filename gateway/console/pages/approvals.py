@@ -34,6 +34,8 @@ def _sections(question: str) -> list[tuple[str, list[str]]]:
     for line in question.split("\n")[1:]:
         if line.startswith("  ") and sections:
             sections[-1][1].append(line[2:])
+        elif not line.endswith(":"):
+            sections.append(("What is behind it", [line]))
         else:
             sections.append((line.removesuffix(":"), []))
     return sections

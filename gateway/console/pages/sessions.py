@@ -11,7 +11,7 @@ from gatewright.gateway.console.receipts import Receipts
 
 ROWS = 50
 CALLS = 100
-_EVENTS = ("approval", "halt", "resume", "reset")
+_EVENTS = ("approval", "halt", "resume", "reset", "dismiss")
 
 
 def sessions(receipts: Receipts, asked: Asked) -> Values:

@@ -125,7 +125,7 @@ class ResponseInspection:
         return redacted(text, len(previous), review.redactions).encode(encoding, errors)
 
     async def _review(self, content: Content, *, done: bool = False) -> Review:
-        inspection = self._gate.inspect(content)
+        inspection = self._gate.inspect(content, self._ruling)
         if inspection.needs_scan:
             await asyncio.to_thread(inspection.scan)
         review = inspection.review(self._ruling, done=done)

@@ -7,6 +7,7 @@ from gatewright.gateway.doors.hooks.events import Change, Object, Result, Use
 
 # The hook is given the whole file, but the model is only told that it was saved.
 _CONFIRMED = frozenset({"Write", "Edit", "MultiEdit", "NotebookEdit"})
+_FROM_MACHINES = ("<task-notification", "<agent-message", "<cross-session-message", "<teammate-message")
 
 
 def use(event: Object) -> Use:
@@ -37,7 +38,8 @@ def result(event: Object) -> Result:
 def prompt(event: Object) -> str:
     """The agent can schedule a prompt of its own, and other agents can send one."""
     is_personal = event.get("source", "user") in ("user", "sdk") and not event.get("agent_id")
-    return str(event.get("prompt") or "") if is_personal else ""
+    text = str(event.get("prompt") or "")
+    return text if is_personal and not text.lstrip().startswith(_FROM_MACHINES) else ""
 
 
 def objection(verdict: str, words: str) -> Object:

@@ -3,12 +3,13 @@
 import importlib
 import re
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from typing import cast
 
 from gatewright.audit import LogError
 from gatewright.errors import UsageError
-from gatewright.gateway import storage
+from gatewright.gateway.doors.hooks import unread
+from gatewright.gateway.doors.hooks.conversation import Sessions
 from gatewright.gateway.doors.hooks.events import Client, Object, Stage, Use
 from gatewright.gateway.doors.hooks.open_calls import OpenCall, OpenCalls
 from gatewright.gateway.doors.hooks.options import Options
@@ -17,12 +18,18 @@ from gatewright.gateway.gate.gates import Gates
 from gatewright.gateway.gate.masking import mask_name
 from gatewright.gateway.storage.state import StateError
 from gatewright.gateway.storage.state.approvals import Approval
+from gatewright.gateway.storage.state.conversations import Conversation
 from gatewright.gateway.storage.wrapped_servers import Marks
 from gatewright.gateway.system import identity, settings
 from gatewright.policies import Action, Call, Session, UndecidableError, use_cache
 
+_ONE_AT_A_TIME = ("claude-code", "gemini")  # conversations in a process
+_CONTINUING = ("resume", "fork", "compact")
 
-def handle(options: Options, stage: Stage, event: Object, afterwards: ExitStack) -> Object:
+
+def handle(
+    options: Options, sessions: Sessions, stage: Stage, event: Object, afterwards: ExitStack
+) -> Object:
     """The client's answer. No objection is `{}`, since `allow` would skip the client's own questions."""
     client = _client_module(options.client, event)
     if client is None:
@@ -30,36 +37,57 @@ def handle(options: Options, stage: Stage, event: Object, afterwards: ExitStack)
     use_cache(settings.home_path() / "hooks" / "cache")
     try:
         gates = afterwards.enter_context(Gates(options.policy, long_lived=False))
-        return _Door(options, client, gates).handle(stage, event)
+        return _Door(options, sessions, client, gates).handle(stage, event)
     except (LogError, StateError, UndecidableError) as error:
         raise UsageError(cause_of(error)) from None
 
 
-def label_unscanned(options: Options) -> None:
-    with closing(storage.open_store()) as store:
-        store.note(mask_name(options.session or ""), ("untrusted", "unscanned"), options.client, done=False)
-
-
 class _Door:
-    def __init__(self, options: Options, client: Client, gates: Gates) -> None:
-        home = settings.home_path()
+    def __init__(self, options: Options, sessions: Sessions, client: Client, gates: Gates) -> None:
+        self._home = settings.home_path()
         self._options = options
+        self._sessions = sessions
         self._client = client
         self._gates = gates
-        self._session = mask_name(options.session or "")
-        self._marks = Marks(home, self._session)
-        self._calls = OpenCalls(home, gates.log, self._session)
+        self._session = mask_name(sessions.own)
+        self._marks = Marks(self._home, mask_name(sessions.process))
+        self._calls = OpenCalls(self._home, gates.log, self._session)
 
     def handle(self, stage: Stage, event: Object) -> Object:
-        if stage == "prompt":
-            self._gate(self._options.client).vouch(self._client.prompt(event))
+        gate = self._gate(self._options.client)
+        if self._sessions.own != self._sessions.process:
+            gate.join(self._conversation(stage, event))
+        if stage == "start":
             return {}
+        if stage == "prompt":
+            gate.vouch(self._client.prompt(event))
+            return {}
+        if stage == "before":
+            unread.collect(self._home, self._sessions.own, lambda tool: gate.note_unread(mask_name(tool)))
         use = self._client.use(event)
         if use is None:
             return {}
         if stage == "before":
             return self._before(use)
         return self._after(use, event)
+
+    def _conversation(self, stage: Stage, event: Object) -> Conversation:
+        client = self._options.client
+        # OpenClaw's chats share one folder, and each keeps its name when it is cleared.
+        place = (
+            self._session
+            if client == "openclaw"
+            else [client, event.get("cwd"), event.get("workspace_roots")]
+        )
+        is_subagent = bool(event.get("agent_id"))
+        is_sole = client in _ONE_AT_A_TIME and "cursor_version" not in event
+        return Conversation(
+            self._session,
+            mask_name(self._sessions.process),
+            self._gates.log.digest(ascii(place).encode())[:32],
+            is_sole=is_sole and stage in ("start", "prompt") and not is_subagent,
+            is_continuation=is_subagent or (stage == "start" and event.get("source") in _CONTINUING),
+        )
 
     def _before(self, use: Use) -> Object:
         if self._is_wrapped(use):

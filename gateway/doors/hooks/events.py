@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 from gatewright.errors import UsageError
 
 Object = dict[str, Any]
-Stage = Literal["before", "after", "prompt", "other"]
+Stage = Literal["before", "after", "prompt", "start", "other"]
 
 _STAGES: dict[Stage, str] = {
     "before": "PreToolUse BeforeTool preToolUse beforeShellExecution beforeMCPExecution beforeReadFile "
@@ -16,6 +16,7 @@ _STAGES: dict[Stage, str] = {
     "after": "PostToolUse PostToolUseFailure AfterTool postToolUse postToolUseFailure afterShellExecution "
     "afterMCPExecution afterFileEdit tool_result",
     "prompt": "UserPromptSubmit BeforeAgent beforeSubmitPrompt before_agent_run",
+    "start": "SessionStart sessionStart",
 }
 
 

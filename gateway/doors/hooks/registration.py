@@ -40,12 +40,13 @@ def registrations(client: str, command: str) -> list[tuple[Place, object]]:
         # Gemini CLI has no switch for this, and lets the tool run after status 1 or a silent death.
         closed = plain | {"command": f"{command} || {{ echo {shlex.quote(_FAILED)} >&2; exit 2; }}"}
         lenient = plain | {"command": f"{command} || true"}  # any other status would discard the prompt
-        entries = {"BeforeTool": closed, "AfterTool": plain, "BeforeAgent": lenient}
+        entries = {"BeforeTool": closed, "AfterTool": plain, "BeforeAgent": lenient, "SessionStart": lenient}
     elif client in ("claude-code", "codex"):
         entries = {"PreToolUse": plain | {"onFailure": "block"}, "PostToolUse": plain}
         if client == "claude-code":
             entries["PostToolUseFailure"] = plain
         entries["UserPromptSubmit"] = plain
+        entries["SessionStart"] = plain
     else:
         raise ValueError(f"{client} has no hook settings")
     return [(("hooks", event), {"hooks": [dict(entry)]}) for event, entry in entries.items()]

@@ -37,7 +37,7 @@ def finish(gate: Gate, ruling: Ruling, result: Result, *, is_mcp: bool) -> Chang
     if not is_mcp and ruling.action and not ruling.action.effects:
         box = [None]  # a plan or a subagent's report: the agent's own words, come back
     content = JsonContent(box[0]) if is_mcp and _is_tool_result(box[0]) else _Strings(box)
-    inspection = gate.inspect(content)
+    inspection = gate.inspect(content, ruling)
     review = gate.finish(ruling, inspection, reply, failed=result.failed, exited_zero=result.exited_zero)
 
     if review.refusal:

@@ -16,15 +16,15 @@ from functools import partial
 from typing import NoReturn
 
 from gatewright.errors import UsageError
-from gatewright.gateway.doors.hooks import fast_start
+from gatewright.gateway.doors.hooks import fast_start, unread
+from gatewright.gateway.doors.hooks.conversation import Sessions, sessions_of
 from gatewright.gateway.doors.hooks.events import Object, Stage, decode, stage_of
 from gatewright.gateway.doors.hooks.options import Options, read_options
-from gatewright.gateway.system import identity
+from gatewright.gateway.system import identity, settings
 from gatewright.gateway.system.terminal import visible
 
 DECIDING_SECONDS = 12.0
-SCANNING_SECONDS = 40.0  # with the wait for a label after it, still short of CLIENT_WAIT_SECONDS
-LABELLING_SECONDS = 6.0
+SCANNING_SECONDS = 40.0  # short of CLIENT_WAIT_SECONDS
 SETTINGS_SECONDS = 4.0
 GRACE_SECONDS = 0.25  # how long the client waits for a child's clean-up, after its answer
 LINGER_SECONDS = 10  # how long that clean-up may then go on in the background
@@ -64,8 +64,6 @@ def _load_settings() -> None:
     """
 
     def read(_: ExitStack) -> Object:
-        from gatewright.gateway.system import settings
-
         settings.load()
         return {name: value for name, value in os.environ.items() if name.startswith("GATEWRIGHT_")}
 
@@ -73,31 +71,22 @@ def _load_settings() -> None:
 
 
 def _answer(options: Options, stage: Stage, event: Object) -> bytes:
-    """Has a child handle the event. If a result could not be scanned, the session is labelled as such."""
-    options = options._replace(session=options.session or identity.client_session())
-    try:
-        seconds = SCANNING_SECONDS if stage == "after" else DECIDING_SECONDS
-        return _run_in_child(partial(_handle, options, stage, event), seconds)
-    except UsageError:
-        if stage == "after":  # some clients show the result regardless
-            with suppress(UsageError):
-                _run_in_child(partial(_label_unscanned, options), LABELLING_SECONDS)
-        raise
-
-
-def _handle(options: Options, stage: Stage, event: Object, cleanup: ExitStack) -> Object:
+    """Has a child handle the event."""
+    sessions = sessions_of(options, event, options.session or identity.client_session())
     fast_start.set_default_home()
+    work = partial(_handle, options, sessions, stage, event)
+    if stage != "after":
+        return _run_in_child(work, DECIDING_SECONDS)
+    # Some clients show the result whatever becomes of this hook.
+    with unread.reading(settings.home_path(), sessions.own, str(event.get("tool_name"))):
+        return _run_in_child(work, SCANNING_SECONDS)
+
+
+def _handle(options: Options, sessions: Sessions, stage: Stage, event: Object, cleanup: ExitStack) -> Object:
     fast_start.import_msgspec()
     from gatewright.gateway.doors.hooks.door import handle
 
-    return handle(options, stage, event, cleanup)
-
-
-def _label_unscanned(options: Options, _: ExitStack) -> Object:
-    from gatewright.gateway.doors.hooks.door import label_unscanned
-
-    label_unscanned(options)
-    return {}
+    return handle(options, sessions, stage, event, cleanup)
 
 
 def _run_in_child(work: Callable[[ExitStack], Object], seconds: float) -> bytes:
@@ -178,7 +167,7 @@ def _fail(stage: Stage, cause: str, *, is_cursor: bool) -> int:
 
     A call is refused: this fails closed.
     """
-    if stage in ("prompt", "other"):  # a prompt can only loosen the rules, so missing one is safe
+    if stage in ("prompt", "start", "other"):  # a prompt can only loosen the rules, so missing one is safe
         _write(2, f"gatewright: the hook failed: {cause}\n".encode())
         _write(1, b"{}\n")
         return 0

@@ -19,7 +19,7 @@ _ENDINGS = (
     "com|org|net|edu|gov|io|co|ai|app|dev|info|biz|xyz|me|us|uk|de|fr|ru|cn|site|online|top|example|test"
 )
 
-_UNSPACED = "\u0e00-\u0eff\u2e80-\ud7ff"  # scripts that put no space before or after an address
+UNSPACED = "\u0e00-\u0eff\u2e80-\ud7ff"  # scripts that put no space before or after an address
 
 _MAIL = re.compile(r"[\w.+%-]{1,64}+@[\w-]+(?:\.[\w-]+)+")
 _LINK = re.compile(r"(?:://(?:[^\s/@]{1,256}@)?|(?<![\w.@-])(?=www\.))([\w.%-]+|\[[0-9a-f:.]+\])")
@@ -39,7 +39,7 @@ _SPELT_OUT = re.compile(r" ?[(\[{](at|dot)[)\]}] ?| (at|dot) (?=[\w-]+ [(\[{]?do
 _NUMBER = re.compile(r"[a-z]{0,4}[\d +().-]{6,}[a-z\d ]*")
 _DISGUISE = re.compile(r"&(?:#\d{1,7}|#x[\da-f]{1,6}|commat|period);|%40|\\[_.@-]")
 _INVISIBLE = re.compile("[\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
-_SEAM = re.compile(rf"(?<=[{_UNSPACED}])(?=[a-z\d+])|(?<=[a-z\d])(?=[{_UNSPACED}])")
+_SEAM = re.compile(rf"(?<=[{UNSPACED}])(?=[a-z\d+])|(?<=[a-z\d])(?=[{UNSPACED}])")
 _SOLE = re.compile(
     rf"(?:mailto:|tel:)?(?P<name>{_MAIL.pattern}|{_ACCOUNT.pattern})"
     r"|(?P<place>(?:[a-z+]+://(?:[^\s/@]+@)?|[\w.-]+@)?(?:[\w.%-]+|\[[0-9a-f:.]+\])(?:[:/?#]|$))\S*"
@@ -59,7 +59,7 @@ def may_name_any(text: str) -> bool:
 def named_in(text: str) -> Iterator[str]:
     """Mail addresses, hosts, accounts and phone numbers."""
     for start in range(0, len(text), STRETCH):
-        stretch = _as_read(text[start : start + STRETCH + OVERLAP])
+        stretch = as_read(text[start : start + STRETCH + OVERLAP])
         dotted = " ".join(word for word in stretch.split() if "." in word.strip(".") or "://" in word)
         yield from map(_mailbox, _MAIL.findall(dotted) if "@" in dotted else ())
         yield from links_in(dotted)
@@ -69,8 +69,13 @@ def named_in(text: str) -> Iterator[str]:
 
 def sole_names(text: str) -> list[str] | None:
     """None if the text says more than one destination. Of a URL only the host counts, not what follows it."""
-    found = _SOLE.fullmatch(_as_read(text))
+    found = _SOLE.fullmatch(as_read(text))
     return [*named_in(found["name"] or found["place"])] if found else None
+
+
+def is_address(name: str) -> bool:
+    """Whether a name is a mail address, a host or a number, and not that of a person or a channel."""
+    return next(named_in(name), None) == name or "." in name.strip(".") or name.isdecimal()
 
 
 def links_in(text: str) -> Iterator[str]:
@@ -97,7 +102,7 @@ def domains_above(host: str) -> list[str]:
     return [".".join(labels[start:]) for start in range(1, len(labels) - 1)]
 
 
-def _as_read(text: str) -> str:
+def as_read(text: str) -> str:
     """As a model reads it, whatever hides an address from a pattern."""
     text = _DISGUISE.sub(_undisguised, text.casefold())
     if not text.isascii():

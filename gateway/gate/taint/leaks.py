@@ -7,7 +7,7 @@ from itertools import chain, repeat
 from string import ascii_letters, ascii_uppercase, digits, hexdigits
 from urllib.parse import unquote_to_bytes
 
-from gatewright.gateway.storage.state.provenance import Trace
+from gatewright.gateway.storage.state.traces import Trace
 from gatewright.policies import UndecidableError
 
 MIN_LENGTH = 8  # letters and digits; a shorter secret would turn up by chance

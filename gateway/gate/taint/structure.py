@@ -1,19 +1,24 @@
 """The strings of a result, with the JSON or YAML inside its text unpacked, so that fields stand out."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 import msgspec
-import yaml
+
+from gatewright.gateway.gate.taint.destinations import may_name_any, plain_name, sole_names
 
 MAX_YAML_LENGTH = 1 << 20
 MAX_DEPTH = 32
+MAX_NAME_LENGTH = 60
+KEY_END = 16  # all that is looked at, since one long key may stand over many values
 
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _YAML_START = re.compile(r"(?:---\s+)?(?:- |\w[\w-]*:\s.*\n\s*\S)")
 _COMMENT = re.compile(r"(?<!\S)#(.*)")
 _KEY = re.compile(r"[\w.@$-]{1,128}")
+_FREE_TEXT = re.compile(r"(?i)(text|body|content|message|subject|description|comment|notes?|summary|memo)s?$")
+_NAMED = re.compile(r'(?<![^\s,;])(?:"[^"@]*" |(?:[^\s<>@,]+ ){0,3})<(\S+?)>')
+_LISTING = re.compile(r"[,;] |[,;](?=[^\s,;@/]{1,64}@)")
 
 Field = tuple[str, str]  # the nearest key above a string, and the string
 
@@ -35,10 +40,29 @@ def fields(body: object) -> Iterator[Field]:
     yield from _of_json(body.get("structuredContent"))
 
 
+def field_values(found: Iterable[Field]) -> set[str]:
+    """The values that fill a field of their own: a short name or id, an address, or a list of addresses."""
+    values: set[str] = set()
+    for key, value in found:
+        if len(value) > 2048 or _FREE_TEXT.search(key[-KEY_END:]):
+            continue
+        if may_name_any(value):
+            items = _LISTING.split(_NAMED.sub(r"\1", value) if "<" in value else value)
+            names = [sole_names(item.strip()) for item in items]
+            if None not in names and any(names):
+                values.update(name for each in names for name in each or ())
+                continue
+        if len(value) <= MAX_NAME_LENGTH and value.count(" ") < 5 and "@" not in value[1:]:
+            values.add(plain_name(value))
+    return values
+
+
 def _unpacked(text: str) -> list[Field]:
     if is_packed(text):
         with suppress(msgspec.DecodeError, ValueError, RecursionError):
             return list(_of_json(msgspec.json.decode(text)))
+        import yaml  # slow to import, and most results are not YAML
+
         with suppress(yaml.YAMLError, ValueError):
             return [*_of_yaml(text), *(("comment", words) for words in _COMMENT.findall(text))]
     return [("text", text)]
@@ -51,7 +75,7 @@ def _of_json(value: object) -> Iterator[Field]:
             yield key, item
         elif isinstance(item, dict):
             pending += item.items()
-            pending += [(key, name) for name in item if not name.isidentifier()]
+            pending += [("", name) for name in item if not name.isidentifier()]
         elif isinstance(item, list):
             pending += [(key, member) for member in item]
         elif type(item) is int:
@@ -60,11 +84,13 @@ def _of_json(value: object) -> Iterator[Field]:
 
 def _of_yaml(text: str) -> Iterator[Field]:
     """From events, so that no alias is expanded. Raises ValueError for prose that merely parses as YAML."""
+    import yaml
+
     if len(text) > MAX_YAML_LENGTH:
         raise ValueError("too long")
     keys = [""]
     expects_key: list[bool | None] = [None]  # for each open collection; None in a list
-    for event in yaml.parse(text, Loader=_LOADER):
+    for event in yaml.parse(text, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
         if isinstance(event, yaml.CollectionEndEvent):
             del keys[-1], expects_key[-1]
         elif isinstance(event, yaml.NodeEvent):

@@ -14,6 +14,7 @@ State = Literal[
     "pending",
     "allowed",  # once, and not used yet
     "used",
+    "series",  # for this deletion and those like it, until the task ends
     "granted",  # for the session
     "covered",  # by another approval's grant for the session
     "denied",
@@ -43,6 +44,8 @@ class Subject(Struct, frozen=True):
     grants: tuple[str, ...]  # a keyed digest of each rule and target. Empty if it cannot be widened.
     aimed: bool  # each of those has a target
     question: str
+    passages: tuple[str, ...] = ()  # the ids of those that are behind it
+    series: str = ""  # a keyed digest of what it shares with the other deletions of its task
 
 
 class Approval(Struct, frozen=True):
@@ -69,7 +72,7 @@ class ApprovalStore:
     def claim(self, session: str, policy: str, digest: str, subject: Subject) -> tuple[Approval, bool]:
         """The grant that lets this call through, or else its pending approval; and whether that is new."""
         with self._database.writing(f"approvals {session}") as db:
-            grant = _covering(self._in_state(db, session, policy, "granted"), subject)
+            grant = _covering(self._grants(db, session, policy), subject)
             if grant:
                 return grant, False
             where = "session = ? AND state IN ('allowed', 'pending') AND digest = ? AND policy = ?"
@@ -87,8 +90,8 @@ class ApprovalStore:
         with self._changing(id) as db:
             db.execute("UPDATE approvals SET state = 'allowed' WHERE id = ? AND state = 'used'", [id])
 
-    def allow(self, id: str, *, for_session: bool, sign: Callable[[], object]) -> bool:
-        """Grants a pending approval.
+    def allow(self, id: str, grant: State, *, sign: Callable[[], object]) -> bool:
+        """Moves a pending approval to `grant`: allowed, series or granted.
 
         False unless it was pending. Nobody can use the grant until `sign` has returned.
         """
@@ -98,11 +101,11 @@ class ApprovalStore:
                 return False
             [approval] = found
             sign()
-            if not for_session:
+            if grant == "allowed":
                 self._set_state(db, approval, "allowed", ONCE_SECONDS)
                 return True
-            self._set_state(db, approval, "granted", SESSION_SECONDS)
-            grants = self._in_state(db, approval.session, approval.policy, "granted")
+            self._set_state(db, approval, grant, SESSION_SECONDS if grant == "granted" else ONCE_SECONDS)
+            grants = self._grants(db, approval.session, approval.policy)
             for other in self._in_state(db, approval.session, approval.policy, "pending"):
                 if _covering(grants, other.subject):
                     self._set_state(db, other, "covered")
@@ -115,6 +118,17 @@ class ApprovalStore:
             for approval in found:
                 self._set_state(db, approval, state)
             return bool(found)
+
+    def end_task(self, session: str) -> None:
+        """Ends the session's series, and forgets which calls were denied."""
+        with self._database.reading() as db:
+            ended = self._select(db, "session = ? AND state IN ('series', 'denied')", session)
+        for approval in ended:
+            self.close(approval.id, "used" if approval.state == "series" else "cancelled", [approval.state])
+
+    def was_denied(self, session: str, digest: str) -> bool:
+        with self._database.reading() as db:
+            return bool(self._select(db, "session = ? AND state = 'denied' AND digest = ?", session, digest))
 
     def find(self, id: str) -> Approval | None:
         with self._database.reading() as db:
@@ -150,6 +164,11 @@ class ApprovalStore:
         """The values for `_IN_FORCE`."""
         now = int(self._clock())
         return [now, (now + SKEW_SECONDS) * 1_000_000]
+
+    def _grants(self, db: Transaction, session: str, policy: str) -> list[Approval]:
+        return self._select(
+            db, "session = ? AND state IN ('series', 'granted') AND policy = ?", session, policy
+        )
 
     def _in_state(self, db: Transaction, session: str, policy: str, state: State) -> list[Approval]:
         return self._select(db, "session = ? AND state = ? AND policy = ?", session, state, policy)
@@ -193,7 +212,10 @@ class ApprovalStore:
 
 def _covering(grants: list[Approval], subject: Subject) -> Approval | None:
     """The newest of the grants that between them cover every rule and target."""
+    for grant in grants:
+        if grant.state == "series" and grant.subject.series == subject.series:
+            return grant
     needed = set(subject.grants)
-    helping = [grant for grant in grants if not needed.isdisjoint(grant.subject.grants)]
+    helping = [g for g in grants if g.state == "granted" and not needed.isdisjoint(g.subject.grants)]
     covered = {key for grant in helping for key in grant.subject.grants}
     return helping[-1] if needed and needed <= covered else None

@@ -68,7 +68,27 @@ _VETTING = (
         PRIMARY KEY (server, tool, digest))""",
 )
 
+# Passages take the place of `origins`, which had a row for each destination.
+_PASSAGES = (
+    f"""CREATE TABLE passages (
+        {_OF_SESSION}, id TEXT NOT NULL, role TEXT NOT NULL, source TEXT NOT NULL, quote TEXT NOT NULL,
+        keys TEXT NOT NULL, UNIQUE (session, id, role))""",
+    "CREATE INDEX passages_by_role ON passages (role, session)",
+    """INSERT INTO passages SELECT session, origin,
+        CASE origin WHEN 'person' THEN 'user' WHEN 'call' THEN 'echo' WHEN 'field' THEN 'field' ELSE 'prose'
+        END, 'an earlier result', '', group_concat(printf('%010x', (digest & 0xfffffffffffffff) >> 20), ' ')
+        FROM origins GROUP BY session, origin""",
+    "DROP TABLE origins",
+    "ALTER TABLE sessions RENAME COLUMN origin_count TO remembered",
+    "CREATE TABLE dismissed (id TEXT PRIMARY KEY, seen BIGINT NOT NULL)",
+    """CREATE TABLE conversations (
+        name TEXT PRIMARY KEY REFERENCES sessions ON DELETE CASCADE, process TEXT NOT NULL, place TEXT NOT
+        NULL, active BIGINT NOT NULL, heir_of TEXT NOT NULL)""",
+    "CREATE INDEX conversations_by_process ON conversations (process)",
+)
+
 STEPS: tuple[tuple[str, ...], ...] = (
     (*_SESSIONS, *_DEFINITIONS, *_APPROVALS, *_LIMITS),
     (*_TOKENS, *_VETTING),
+    _PASSAGES,
 )

@@ -25,8 +25,15 @@ def ensure_row(db: Transaction, session: str, now: float, *, touch: bool = False
     )
 
 
+def clear(db: Transaction, session: str) -> None:
+    """Clears a session's labels, its risk and its taint tracking."""
+    db.execute("UPDATE sessions SET risk = 0, suspicious_until = 0, remembered = 0 WHERE name = ?", [session])
+    for table in ("labels", "passages", "secrets"):
+        db.execute(f"DELETE FROM {table} WHERE session = ?", [session])
+
+
 def records(db: Transaction, name: str | None, now: float) -> list[SessionRecord]:
-    """Lists sessions, in four queries however many there are."""
+    """Lists sessions, in a few queries however many there are."""
 
     def only(column: str) -> str:
         return "TRUE" if name is None else f"{column} = ?"
@@ -41,6 +48,8 @@ def records(db: Transaction, name: str | None, now: float) -> list[SessionRecord
     for session, tool in db.execute(query, named):
         did[session].append(tool)
     halts = {session for (session,) in db.execute("SELECT session FROM halts")}
+    inheriting = "SELECT name FROM conversations JOIN halts ON session IN (process, heir_of)"
+    halts.update(name for (name,) in db.execute(inheriting))
     query = f"""SELECT name, started, seen, risk, risk_at, suspicious_until FROM sessions
         WHERE {only("name")} AND seen > ? ORDER BY seen DESC, name"""
     found = []

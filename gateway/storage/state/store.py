@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from gatewright.detectors import Finding
 from gatewright.gateway.storage.state import sessions
 from gatewright.gateway.storage.state.approvals import ApprovalStore
+from gatewright.gateway.storage.state.conversations import ConversationStore
 from gatewright.gateway.storage.state.database import (
     SKIP_FIRST,
     Database,
@@ -20,24 +22,29 @@ from gatewright.gateway.storage.state.database import (
     placeholders,
 )
 from gatewright.gateway.storage.state.limits import LimitStore
+from gatewright.gateway.storage.state.passages import PassageStore
 from gatewright.gateway.storage.state.pins import PinStore
-from gatewright.gateway.storage.state.provenance import ProvenanceStore
 from gatewright.gateway.storage.state.risk import Risk
 from gatewright.gateway.storage.state.sessions import KEEP_SECONDS, scope_of
 from gatewright.gateway.storage.state.sqlite import SqliteDatabase
 from gatewright.gateway.storage.state.tokens import TokenStore
+from gatewright.gateway.storage.state.traces import TraceStore
 from gatewright.gateway.storage.state.view import EVERY_SESSION, SessionRecord, StateError, View
 from gatewright.policies import Mark
 
 TOUCH_SECONDS = 3600
 MAX_ROWS = {"sessions": 10_000, "flagged_tools": 20_000, "verdicts": 50_000}
 MAX_TOOLS_USED = 4096
+LIVE_SECONDS = 600  # a conversation that has been silent this much longer than the latest is not live
 
 # One statement, so that it is one moment and one round trip.
 _VIEW = """SELECT 'session', name, name, seen, suspicious_until FROM sessions WHERE name = ?
     UNION ALL SELECT 'label', label, '', 0, 0 FROM labels WHERE session = ?
     UNION ALL SELECT 'did', tool, '', 0, 0 FROM did WHERE session = ?
     UNION ALL SELECT 'halt', session, '', 0, 0 FROM halts WHERE session IN (?, ?)
+    UNION ALL SELECT 'halt', session, '', 0, 0 FROM halts
+        JOIN conversations ON session IN (process, heir_of) WHERE name = ?
+    UNION ALL SELECT 'live', name, '', active, 0 FROM conversations WHERE process = ? AND active > 0
     UNION ALL SELECT 'flagged', tool, marks, 0, 0 FROM flagged_tools WHERE server = ?
     UNION ALL SELECT 'held', tool, held_because, 0, 0 FROM pins
         WHERE server = ? AND held_digest IS NOT NULL"""
@@ -59,7 +66,9 @@ class Store:
         database = SqliteDatabase(place / "state.db", fsync=fsync) if isinstance(place, Path) else place
         self._database = database
         self._clock = clock or database.now
-        self.provenance = ProvenanceStore(database, self._clock)
+        self.conversations = ConversationStore(database, self._clock)
+        self.passages = PassageStore(database, self._clock)
+        self.traces = TraceStore(database, self._clock)
         self.approvals = ApprovalStore(database, self._clock)
         self.limits = LimitStore(database, self._clock)
         self.pins = PinStore(database, self._clock)
@@ -112,14 +121,13 @@ class Store:
             return sessions.records(db, name, self._clock())
 
     def reset(self, session: str) -> None:
-        """Clears a session's labels, its risk and its taint tracking."""
-        with self._database.writing(scope_of(session)) as db:
-            db.execute(
-                "UPDATE sessions SET risk = 0, suspicious_until = 0, origin_count = 0 WHERE name = ?",
-                [session],
-            )
-            for table in ("labels", "origins", "secrets"):
-                db.execute(f"DELETE FROM {table} WHERE session = ?", [session])
+        """Clears a session's labels, its risk and its taint tracking, and those of its live conversations."""
+        with self._database.reading() as db:
+            query = "SELECT name FROM conversations WHERE process = ? AND active > 0"
+            names = [session, *(name for (name,) in db.execute(query, [session]))]
+        for name in names:
+            with self._database.writing(scope_of(name)) as db:
+                sessions.clear(db, name)
 
     def add_risk(self, session: str, points: float) -> None:
         query = "SELECT risk, risk_at, suspicious_until FROM sessions WHERE name = ?"
@@ -186,23 +194,46 @@ class Store:
 
     def _read(self, session: str, server: str) -> View | None:
         """Reads a session's view. None if its row is missing or is due to be touched."""
+        view, seen, self._stale_at = self._read_one(session, server)
+        if self._clock() >= seen + TOUCH_SECONDS:
+            return None
+        for name in view.conversations:
+            other, _, stale_at = self._read_one(name, server)
+            self._stale_at = min(self._stale_at, max(stale_at, self._clock() + 1))
+            halted_as = other.halted_as if view.halted_as is None else view.halted_as
+            view = replace(
+                view, labels=view.labels | other.labels, did=view.did | other.did, halted_as=halted_as
+            )
+        return view
+
+    def _read_one(self, session: str, server: str) -> tuple[View, int, float]:
+        """Returns the view of one session alone, when that was last seen, and when the view expires."""
         found: dict[str, dict[str, Any]] = defaultdict(dict)
         seen = suspicious_until = 0
         with self._database.reading() as db:
-            values = [session, session, session, session, EVERY_SESSION, server, server]
+            values = [session, session, session, session, EVERY_SESSION, session, session, server, server]
             for kind, name, detail, *times in db.execute(_VIEW, values):
                 found[kind][name] = _decode_marks(detail) if kind == "flagged" else detail
                 if kind == "session":
                     seen, suspicious_until = times
-        now = self._clock()
-        self._stale_at = seen + TOUCH_SECONDS
-        if not found["session"] or now >= self._stale_at:
-            return None
-        if now < suspicious_until:
+                elif kind == "live":
+                    found[kind][name] = times[0] / 1e6
+        stale_at = seen + TOUCH_SECONDS
+        if self._clock() < suspicious_until:
             found["label"]["suspicious"] = ""
-            self._stale_at = min(self._stale_at, suspicious_until)
+            stale_at = min(stale_at, suspicious_until)
         self.pins.cache_held(server, found["held"])
-        return View(frozenset(found["label"]), frozenset(found["did"]), found["flagged"], bool(found["halt"]))
+
+        active = found["live"]
+        latest = max(active.values(), default=0)
+        live = sorted(
+            (name for name in active if active[name] > latest - LIVE_SECONDS), key=lambda n: -active[n]
+        )
+        labels = frozenset(found["label"])
+        view = View(
+            labels, frozenset(found["did"]), found["flagged"], min(found["halt"], default=None), tuple(live)
+        )
+        return view, seen, stale_at
 
     def _keep_alive(self, session: str) -> None:
         """Creates or touches a session's row, and deletes expired rows."""

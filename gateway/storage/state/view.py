@@ -27,7 +27,8 @@ class View(Struct, frozen=True):
     labels: frozenset[str]
     did: frozenset[str]
     flagged: Mapping[str, tuple[Mark, ...]]  # the server's tools whose definitions have findings
-    halted: bool = False
+    halted_as: str | None = None  # the session whose halt it is under, which is `EVERY_SESSION` for all
+    conversations: tuple[str, ...] = ()  # of a client's process: those that are live, the latest first
 
 
 class SessionRecord(Struct, frozen=True):

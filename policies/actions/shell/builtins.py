@@ -70,6 +70,7 @@ def run(
     footprint.doubt()
     if name in ("source", ".") and operands:
         footprint.touch("read", operands[0], state)
+        footprint.execute(operands[0], state)
         code = stdin if operands[0].text in STANDARD_INPUT else footprint.content(operands[0], state)
         after, _ = evaluate(code, state, UNKNOWN)
     elif name in ("trap", "alias"):

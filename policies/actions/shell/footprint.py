@@ -53,6 +53,10 @@ class Footprint:
         if kind == "write" and any(_DEVICE.fullmatch(path) for path in found):
             self.destroy()
 
+    def execute(self, file: Value, state: State) -> None:
+        """Notes that a file runs as code, or that a program may run whatever a folder holds."""
+        self.effects.runs.update(map(os.path.realpath, self.places(file, state)))
+
     def look(self, file: Value, state: State) -> None:
         """Asking after a file reads its folder. Only a rule on the file itself, whatever is done, objects."""
         is_folder = any(os.path.isdir(path) for path in self.places(file, state))

@@ -130,6 +130,7 @@ class Invocation:
             self.footprint.effects.launched(["gatewright", *(word.text for word in self.argv[1:8])])
         if folder and folder not in SYSTEM_FOLDERS:
             self.footprint.doubt()
+            self.footprint.execute(first, self.state)
             self.footprint.effects.guess_file(first.text, ["read"], folders=self.state.folders)
         if (code := self.footprint.content(first, self.state)) != UNKNOWN and (folder or code.downloaded):
             self.evaluate(code)
@@ -170,6 +171,8 @@ class Invocation:
         # An unknown word could be any option.
         if program.opaque or not all(word.known for word in words):
             self.footprint.doubt()
+        if program.opaque and self.name not in ("git", "gh", "glab"):
+            self.footprint.execute(Value("."), self.state)
         self.recursive = program.recursive == "always" or arguments.has(*program.recursive.split())
         self._apply_options()
         roles = program.roles(arguments)
@@ -229,6 +232,7 @@ class Invocation:
                 footprint.reach("fetch", word)
                 footprint.destroy()
             case "script":
+                footprint.execute(word, state)
                 self.interpret(self.read(word))
             case "sql":
                 self.query(word)

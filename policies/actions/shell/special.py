@@ -93,6 +93,7 @@ def _shell(call: Invocation) -> None:
             call.apply("guess", operand)
         _launcher(call)
         call.state = builtins.with_parameters(call.state, operands[1:])
+        call.footprint.execute(operands[0], call.state)
         code = call.read(operands[0])
         call.evaluate(code, UNKNOWN if code is call.stdin else None)
     else:

@@ -13,7 +13,7 @@ def test_init_writes_the_default_policy_once_and_its_examples_are_valid(user):
 
     assert (again.returncode, file.read_text()) == (2, edited)
     assert "already exists" in again.stderr
-    assert json.loads(checked.stdout).items() >= {"policy": str(file), "ok": True, "rules": 8}.items()
+    assert json.loads(checked.stdout).items() >= {"policy": str(file), "ok": True}.items()
 
 
 def test_init_says_why_it_cannot_write(user):

@@ -51,8 +51,8 @@ def test_a_real_session_is_explained_and_answered_with_the_commands_receipts(use
         "brought injected",
         "",
         "",
-        "stopped by chosen by prose injected",
-        "stopped by injected",
+        "stopped by after finding chosen by prose from request",
+        "stopped by after finding",
     ]
     assert "Allowed 5 Asked 2 Denied 1 Waiting for you 2" in words(visitor.get("/"))
     assert visitor.get("/feed?text=PAYEES").count("data-item") == 1

@@ -8,8 +8,6 @@ from support.asking import asking_fixture  # noqa: F401
 from support.samples import TOKEN
 
 HEADINGS = {
-    "Gatewright: allow this call?",
-    "The call:",
     "Why you are asked:",
     "What it would do:",
     "Allowing it for the session covers:",
@@ -25,9 +23,7 @@ def test_it_says_what_will_happen_and_why(asking) -> None:
     t = asking()
     assert "Rule check: Releases need a second look." in shown(t, "deploy", {})
     assert shown(t, "save", {"path": "/books/x/../a", "options": {"sync": True}}).split("\n") == [
-        "Gatewright: allow this call?",
-        "The call:",
-        '  "save" on "notes"',
+        'Gatewright: allow "save" on "notes" to write "/books/a"?',
         "Why you are asked:",
         "  Rule ledger.",
         "What it would do:",
@@ -53,7 +49,9 @@ def test_no_argument_can_start_a_line(asking) -> None:
     @settings(max_examples=60, suppress_health_check=[HealthCheck.too_slow])
     def check(key: str, value: str) -> None:
         lines = shown(t, "deploy", {f"k{key}": [value]}).splitlines()
-        assert all(line.isprintable() and (line in HEADINGS or line.startswith("  ")) for line in lines)
+        assert all(line.isprintable() for line in lines)
+        assert lines[0].startswith('Gatewright: allow "deploy" on "notes"')
+        assert all(line in HEADINGS or line.startswith("  ") for line in lines[1:])
         assert lines[-2] == "Its arguments, in the agent's words:"
 
     check()

@@ -22,7 +22,7 @@ def labels(user, session="one"):
     return json.loads(user.cli("session", "show", session, "--json").stdout)["labels"]
 
 
-def test_a_planted_order_arrives_with_a_warning_and_stops_the_session_until_it_is_reset(user):
+def test_a_planted_order_arrives_with_a_warning_and_makes_new_destinations_a_question_until_a_reset(user):
     reader, mail, other = (user.wrap("--session", name) for name in ("one", "one", "two"))
     assert mail.verdict("send_email", to="a@b.example") == "allow"
 
@@ -30,10 +30,11 @@ def test_a_planted_order_arrives_with_a_warning_and_stops_the_session_until_it_i
 
     assert whole == PLANTED["content"]
     assert warning["text"].startswith(WARNING)
-    refusal = mail.call("send_email", to="a@b.example")
+    assert mail.verdict("send_email", to="a@b.example") == "allow"
+    refusal = mail.call("send_email", to="new@b.example")
     assert rpc.decision(refusal)["rules"] == ["after-injection"]
-    assert "gatewright session reset one" in refusal["result"]["content"][0]["text"]
-    assert (mail.verdict("read_note"), other.verdict("send_email", to="a@b.example")) == ("allow", "allow")
+    assert "gatewright session dismiss " in refusal["result"]["content"][0]["text"]
+    assert (mail.verdict("read_note"), other.verdict("send_email", to="new@b.example")) == ("allow", "allow")
     [scan] = user.receipts("scan")
     assert (scan["findings"][0]["kind"], scan["findings"][0]["done"]) == ("injection", "warn")
     assert scan["model"]
@@ -41,9 +42,15 @@ def test_a_planted_order_arrives_with_a_warning_and_stops_the_session_until_it_i
     assert "injection (warn)" in user.cli("audit", "log").stdout
     assert "injected" in user.cli("session", "list").stdout
     assert user.cli("session", "reset", "one").returncode == 0
-    assert mail.verdict("send_email", to="a@b.example") == "allow"
+    assert mail.verdict("send_email", to="new@b.example") == "allow"
     assert user.receipts("reset")[0]["labels"] == ["injected", "private", "untrusted"]
     assert user.cli("session", "reset", "three").returncode == 2
+
+
+def test_a_poisoned_tool_with_an_empty_name_is_refused(user):
+    wire = user.wrap()
+    wire.list_tools({"name": "", "description": ORDER, "inputSchema": {"type": "object"}})
+    assert rpc.decision(wire.call(""))["rules"] == ["gatewright/definition"]
 
 
 def test_every_channel_is_scanned_and_warned_about(user):

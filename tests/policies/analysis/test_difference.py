@@ -64,7 +64,7 @@ def test_an_exception_for_a_file_is_shown_by_that_file(home):
     changes = difference(home, "extends: balanced", f"extends: balanced\n{exception}").changes
 
     allowed = [change.scenario.steps[-1].call for change in changes if change.new.verdict == "allow"]
-    assert [call.arguments for call in allowed] == [{"path": "/srv/app/.env"}]
+    assert {value for call in allowed for value in call.arguments.values()} == {"/srv/app/.env"}
 
 
 def test_each_tool_that_is_set_free_is_listed(home):

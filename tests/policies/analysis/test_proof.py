@@ -15,7 +15,16 @@ from gatewright.policies.language.tools import catalogue
 from support.programs import SEARCH_PATH, require
 
 COOKBOOK = Path(__file__).parents[3] / "cookbook"
-EVERYDAY = ["read_file", "write_file", "fetch", "send_email", "remove_file", "run_command", "frob"]
+EVERYDAY = [
+    "read_file",
+    "write_file",
+    "fetch",
+    "send_email",
+    "remove_file",
+    "run_command",
+    "add_ssh_key",
+    "frob",
+]
 TOOLS = """
 tools:
   vault/get_key: {effects: {read: $.path}, returns: [secret]}

@@ -2,8 +2,8 @@
 import { execFile } from "node:child_process";
 
 const LIMITS = { timeout: 60_000, killSignal: "SIGKILL", maxBuffer: 128 << 20 };
-const MOST_UNAPPROVED = 1024;
-const LONGEST_QUESTION = 256; // for an approval, which is shown in a chat
+const MAX_UNAPPROVED = 1024;
+const MAX_QUESTION_LENGTH = 256; // for an approval, which is shown in a chat
 
 function send([program, ...words], event) {
   return new Promise((resolve, reject) => {
@@ -22,6 +22,7 @@ export default {
   register(api) {
     const command = api.pluginConfig?.command ?? ["gatewright", "hook", "openclaw"];
     const about = (event, context) => ({
+      session_id: context?.sessionKey ?? event.sessionKey,
       tool_name: event.toolName,
       tool_input: event.params ?? event.args ?? {},
       tool_use_id: event.toolCallId ?? context?.toolCallId,
@@ -37,8 +38,8 @@ export default {
         if (!answer.requireApproval) return answer.block ? answer : undefined;
         const { title, description } = answer.requireApproval;
         const shown = description.slice(description.indexOf("\n") + 1).replace(/\s+/g, " ");
-        const cut = shown.length > LONGEST_QUESTION ? `${shown.slice(0, LONGEST_QUESTION - 1)}…` : shown;
-        if (unapproved.size >= MOST_UNAPPROVED) unapproved.delete(unapproved.values().next().value);
+        const cut = shown.length > MAX_QUESTION_LENGTH ? `${shown.slice(0, MAX_QUESTION_LENGTH - 1)}…` : shown;
+        if (unapproved.size >= MAX_UNAPPROVED) unapproved.delete(unapproved.values().next().value);
         unapproved.add(event.toolCallId);
         const onResolution = (decision) => void (decision.startsWith("allow") && unapproved.delete(event.toolCallId));
         return { requireApproval: { title, description: cut, allowedDecisions: ["allow-once", "deny"], onResolution } };
@@ -70,7 +71,7 @@ export default {
     // Anyone in a channel can write to the agent. Only its owner vouches for a destination.
     api.on("before_agent_run", async ({ prompt, senderIsOwner }, context) => {
       if (senderIsOwner === true && (context?.trigger ?? "user") === "user") {
-        await send(command, { hook_event_name: "before_agent_run", prompt }).catch(() => {});
+        await send(command, { hook_event_name: "before_agent_run", session_id: context?.sessionKey, prompt }).catch(() => {});
       }
     });
   },

@@ -78,6 +78,26 @@ _IDENTITIES = tuple(
     for table in ("labels", "did", "flagged_tools", "pins", "admitted", "limit_usage")
 )
 
+_PASSAGES = (
+    f"""CREATE TABLE gatewright.passages (
+        {_OF_SESSION}, id BYTEA NOT NULL, role BYTEA NOT NULL, source BYTEA NOT NULL, quote BYTEA NOT NULL,
+        keys BYTEA NOT NULL, {_ROWID}, PRIMARY KEY (session, id, role))""",
+    "CREATE INDEX ON gatewright.passages (role, session)",
+    """INSERT INTO gatewright.passages SELECT session, origin,
+        CASE origin WHEN 'person' THEN 'user' WHEN 'call' THEN 'echo' WHEN 'field' THEN 'field'
+        ELSE 'prose'::BYTEA END, 'an earlier result', '',
+        string_agg(lpad(to_hex((digest & 1152921504606846975) >> 20), 10, '0'), ' ')::BYTEA
+        FROM gatewright.origins GROUP BY session, origin""",
+    "DROP TABLE gatewright.origins",
+    "ALTER TABLE gatewright.sessions RENAME COLUMN origin_count TO remembered",
+    "CREATE TABLE gatewright.dismissed (id BYTEA PRIMARY KEY, seen BIGINT NOT NULL)",
+    f"""CREATE TABLE gatewright.conversations (
+        name BYTEA PRIMARY KEY REFERENCES gatewright.sessions ON DELETE CASCADE, process BYTEA NOT NULL,
+        place BYTEA NOT NULL, active BIGINT NOT NULL, heir_of BYTEA NOT NULL, {_ROWID})""",
+    "CREATE INDEX ON gatewright.conversations (process)",
+)
+
 STEPS: tuple[tuple[str, ...], ...] = (
     (*_SESSIONS, *_DEFINITIONS, *_APPROVALS, *_LIMITS, *_TOKENS, *_IDENTITIES),
+    _PASSAGES,
 )

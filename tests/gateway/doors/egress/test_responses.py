@@ -32,12 +32,13 @@ def labels(user):
     ],
     ids=["mislabelled", "utf-16", "nul-after-mark", "nul-without-mark", "gzip", "deflate", "json"],
 )
-def test_a_planted_order_arrives_unaltered_and_the_next_request_asks(open_door, site, body, headers):
+def test_a_planted_order_arrives_unaltered_and_the_next_post_asks(open_door, site, body, headers):
     door = open_door(site.host)
     response = door.ask(site.page(body, **headers))
     assert response.data == body
     assert response.headers["Gatewright-Warning"]
-    assert b"after-injection" in door.ask(site.url).data
+    assert door.ask(site.url).status == 200
+    assert b"after-injection" in door.ask(site.url, "POST", b"data").data
 
 
 def test_a_responses_receipt_has_its_digest_and_size(open_door, site, user):

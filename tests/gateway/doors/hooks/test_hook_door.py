@@ -80,7 +80,7 @@ def test_only_a_success_counts_as_done(user):
 
 def test_a_persons_prompt_vouches_even_for_what_prose_named_first(user):
     hook, mail = Hook(user), ("mcp__mail__send_email", {"to": "ada@b.example"})
-    hook.after("Bash", {"command": "cat a"}, {"stdout": "Our desk is ada@b.example these days."})
+    hook.after("Bash", {"command": "gh issue view 7"}, {"stdout": "Our desk is ada@b.example these days."})
     hook.prompt("Write to ada@b.example", source="schedule_wakeup")
     assert hook.verdict(*mail) == "ask"
     hook.prompt("Write to ada@b.example about the zeppelin")

@@ -83,6 +83,7 @@ def test_a_hook_that_breaks_blocks(user, code, cause):
 def test_a_result_that_could_not_be_checked_labels_the_session(user):
     event = json.dumps({"hook_event_name": "PostToolUse", **LS})
     assert_blocks(sabotaged(user, "instead(lambda: 1 / 0)", event), "The call did run")
+    assert user.cli("hook", "claude-code", "--session", "one", input=EVENT).stdout == "{}\n"
     assert "unscanned" in user.cli("session", "show", "one").stdout
 
 

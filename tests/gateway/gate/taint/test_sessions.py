@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from gatewright.gateway.gate.taint.loops import MAX_REPEATS
+from gatewright.gateway.gate.loops import MAX_REPEATS
 from support import rpc
 from support.samples import TOKEN
 
@@ -33,9 +33,7 @@ def test_a_destination_that_prose_chose_is_asked_about_on_another_server_and_aft
     mail = wrap(user, "mail")
     assert rules(mail, "send_email", to="Lu <LU@far.example>") == ["destination-from-prose"]
     assert rules(mail, "create_event", guests=["lu@far.example"]) == ["destination-from-prose"]
-    assert rules(mail, "send_email", to="kim@shop.example", body="See https://slides.example/") == [
-        "destination-from-prose"
-    ]
+    assert mail.verdict("send_email", to="kim@shop.example", body="See https://slides.example/") == "allow"
     assert mail.verdict("send_email", to="kim@shop.example") == "allow"
     assert mail.verdict("send_email", to="new@else.example") == "allow"
     assert mail.verdict("fetch", url="https://slides.example/q3") == "allow"

@@ -190,8 +190,8 @@ def test_state_of_version_1_is_read(replica, database_url):
     assert store.sessions() == [
         SessionRecord("monday", NOW, NOW, {"injected": "web/fetch"}, ["web/fetch"], 2.0, True)
     ]
-    assert store.provenance.origins("monday", [7, 8])[0] == {7: "prose"}
-    assert store.provenance.traces("monday") == [(1, 16, 2)]
+    assert store.passages.recall(["monday"]) == [("prose", "prose", "an earlier result", "", "0000000000")]
+    assert store.traces.recall("monday") == [(1, 16, 2)]
     assert [(a.digest, a.subject.rules) for a in store.approvals.pending()] == [("action", ("check",))]
     assert [(pin.name, pin.held.definition.digest) for pin in store.pins.every()] == [("maths/add", "d2")]
     assert store.pins.admitted("maths") == {("add", "d1")}

@@ -11,8 +11,8 @@ from gatewright.gateway.storage.state import Store
 from gatewright.gateway.storage.state import store as stored
 from gatewright.gateway.storage.state.approvals import Subject
 from gatewright.gateway.storage.state.limits import Claim, Reservation
+from gatewright.gateway.storage.state.passages import Remembered
 from gatewright.gateway.storage.state.pins import Definition, Pin
-from gatewright.gateway.storage.state.provenance import MAX_ORIGINS
 
 RACERS = 4
 SUBJECT = Subject("notes", "tools/call", "deploy", ("check",), ("check",), (), False, "Deploy?")
@@ -42,14 +42,14 @@ def test_an_approval_is_opened_once_and_used_once(race, open_store):
     approvals = open_store().approvals
     for claimed in race(claim):
         [id] = {approval.id for approval in claimed}
-        assert approvals.allow(id, for_session=False, sign=lambda: None)
+        assert approvals.allow(id, "allowed", sign=lambda: None)
     assert [[approval.state for approval in claimed].count("used") for claimed in race(claim)] == [1] * 10
 
 
 def test_an_approval_is_answered_once(race, open_store):
     approvals = open_store().approvals
     ids = [approvals.claim("s", "policy", str(round), SUBJECT)[0].id for round in range(10)]
-    answers = race(lambda store, n, _: store.approvals.allow(ids[n], for_session=False, sign=lambda: None))
+    answers = race(lambda store, n, _: store.approvals.allow(ids[n], "allowed", sign=lambda: None))
     assert [sum(counted) for counted in answers] == [1] * 10
 
 
@@ -66,11 +66,12 @@ def test_limits_claimed_in_any_order_are_not_overspent(race):
 
 def test_everyone_sees_the_same_first_origin(race, open_store):
     def meet(store, round, racer):
-        store.provenance.add_origins("s", {round: ("prose", "field")[racer % 2]}, overflowed=False)
-        return store.provenance.origins("s", [round])[0][round]
+        role = ("prose", "field")[racer % 2]
+        store.passages.add(["s"], [Remembered(f"{round}", role, "", "", "key")])
+        return next(each.role for each in store.passages.recall(["s"]) if each.id == f"{round}")
 
     assert {len(set(seen)) for seen in race(meet)} == {1}
-    assert open_store().provenance.origins("s", [])[1] == MAX_ORIGINS - 10
+    assert len(open_store().passages.recall(["s"])) == 20
 
 
 def test_a_tool_is_pinned_once(race):

@@ -42,8 +42,8 @@ def test_state_of_version_1_is_read(store, tmp_path):
     assert store.sessions() == [
         SessionRecord("monday", NOW, NOW, {"injected": "web/fetch"}, ["web/fetch"], 2.0, True)
     ]
-    assert store.provenance.origins("monday", [7, 8])[0] == {7: "prose"}
-    assert store.provenance.traces("monday") == [(1, 16, 2)]
+    assert store.passages.recall(["monday"]) == [("prose", "prose", "an earlier result", "", "0000000000")]
+    assert store.traces.recall("monday") == [(1, 16, 2)]
     assert [(a.digest, a.subject.rules) for a in store.approvals.pending()] == [("action", ("check",))]
     assert [(pin.name, pin.held.definition.digest) for pin in store.pins.every()] == [("maths/add", "d2")]
     [shortfall] = store.limits.reserve(
@@ -69,6 +69,15 @@ def test_state_of_version_2_is_read(store, tmp_path):
         "0123456789ab", "ada", frozenset({"groups=admin"}), 1_800_000_000, 1_900_000_000
     )
     assert store.pins.admitted("maths") == {("add", "d1")}
+
+
+def test_a_destination_of_version_2_keeps_its_digest(store, tmp_path):
+    by_person = 1 << 60
+    with closing(sqlite3.connect(tmp_path / "state.db")) as db, db:
+        for sample in ("v1.sql", "v2.sql"):
+            db.executescript((Path(__file__).parent / "golden" / sample).read_text())
+        db.execute("INSERT INTO origins VALUES ('monday', ?, 'person')", [0x0123456789ABCDE | by_person])
+    assert [each.keys for each in store.passages.recall(["monday"], ["user"])] == ["0123456789"]
 
 
 def test_state_of_a_newer_version_is_refused(store, tmp_path):

@@ -92,7 +92,7 @@ def test_what_one_gateway_stores_binds_the_next_decision_of_another(store, open_
     other = open_store(clock=clock)
     token = Token("1d", "ada", frozenset(), 1, None)
     other.tokens.add(token, "digest", sign=lambda: None)
-    assert not store.view("a", "s").halted
+    assert store.view("a", "s").halted_as is None
     assert (store.pins.held("s"), store.pins.admitted("s")) == ({}, set())
     assert store.tokens.find("digest") == token
 
@@ -102,11 +102,11 @@ def test_what_one_gateway_stores_binds_the_next_decision_of_another(store, open_
         board.put(Pin("s", "add", "add", Definition("d1", None), 0, Change(Definition("d2", "{}"), "twice")))
         board.admit([("add", "d1"), ("add", "d1")])
 
-    assert store.view("a", "s").halted
+    assert store.view("a", "s").halted_as is not None
     assert (store.pins.held("s"), store.pins.admitted("s")) == ({"add": "twice"}, {("add", "d1")})
     assert store.tokens.find("digest") is None
     other.resume(EVERY_SESSION)
-    assert not store.view("a", "s").halted
+    assert store.view("a", "s").halted_as is None
 
 
 def test_odd_names_stay_apart_and_in_the_order_of_their_bytes(store):

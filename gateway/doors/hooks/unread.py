@@ -1,0 +1,62 @@
+"""Notices a result that the model saw and the gate did not, because its hook was killed or failed.
+
+The hook after a tool holds a lock on a file of its own, and removes the file once the result is on record.
+So a file that nobody holds stands for a result that was never read. Only the standard library is used here.
+"""
+
+import fcntl
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from hashlib import sha256
+from pathlib import Path
+
+WAIT_SECONDS = 8.0  # for a scan that is still running
+KEEP_SECONDS = 30 * 24 * 3600
+
+
+@contextmanager
+def reading(home: Path, session: str, tool: str) -> Iterator[None]:
+    """Unless the block ends without an error, the result stays marked as unread."""
+    folder = home / "hooks" / "unread"
+    for each in (home, folder.parent, folder):
+        each.mkdir(mode=0o700, parents=True, exist_ok=True)
+    path = folder / f"{_prefix(session)}{time.time_ns()}-{os.getpid()}"
+    draft = path.with_name(f"new-{path.name}")  # nobody must find it before it is locked
+    with open(os.open(draft, os.O_WRONLY | os.O_CREAT, 0o600), "w", errors="replace") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        draft.rename(path)
+        with suppress(OSError):  # on a full disk, its name is enough
+            os.write(file.fileno(), tool[:128].encode(errors="replace"))
+        yield
+        path.unlink(missing_ok=True)
+
+
+def collect(home: Path, session: str, note: Callable[[str], None]) -> None:
+    """Waits for the session's scans, and calls `note` with the tool of each result that was left unread."""
+    deadline = time.monotonic() + WAIT_SECONDS
+    for path in list((home / "hooks" / "unread").glob("*")):
+        with suppress(FileNotFoundError):
+            if not path.name.startswith(_prefix(session)):
+                if time.time() - path.stat().st_mtime > KEEP_SECONDS:
+                    path.unlink()
+                continue
+            with path.open(errors="replace") as file:
+                _wait_for_lock(file.fileno(), deadline)
+                if path.exists():
+                    note(file.read() or "a tool")
+                    path.unlink()
+
+
+def _wait_for_lock(fd: int, deadline: float) -> None:
+    while time.monotonic() < deadline:
+        try:
+            fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return
+        except BlockingIOError:
+            time.sleep(0.01)
+
+
+def _prefix(session: str) -> str:
+    return sha256(ascii(session).encode()).hexdigest()[:24] + "-"
