@@ -17,7 +17,7 @@ from gatewright.gateway.gate.masking import mask_name
 from gatewright.gateway.gate.question import question
 from gatewright.gateway.gate.ruling import Permit, Ruling
 from gatewright.gateway.gate.session_state import SessionState
-from gatewright.gateway.gate.taint.tracing import passage_ids
+from gatewright.gateway.gate.taint.evidence import passage_ids
 from gatewright.gateway.storage.state import StateError
 from gatewright.gateway.storage.state.approvals import Approval, ApprovalStore, State, Subject
 from gatewright.gateway.system import diagnostics, identity

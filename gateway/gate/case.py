@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gatewright.gateway.gate.ruling import Permit, Refusal, Ruling
-from gatewright.gateway.gate.taint.tracing import Evidence
+from gatewright.gateway.gate.taint.evidence import Evidence
 from gatewright.gateway.storage.state.limits import Reservation
 from gatewright.policies import Action, Decision
 

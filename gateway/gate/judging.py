@@ -12,7 +12,7 @@ from gatewright.gateway.gate.records import MAX_SOURCE_LENGTH
 from gatewright.gateway.gate.review import poisons
 from gatewright.gateway.gate.ruling import Refusal
 from gatewright.gateway.gate.session_state import SessionState
-from gatewright.gateway.gate.taint.tracing import Evidence, passage_ids
+from gatewright.gateway.gate.taint.evidence import Evidence, passage_ids
 from gatewright.gateway.gate.warning_signs import WarningSigns
 from gatewright.policies import Action, Call, Policy, Session
 

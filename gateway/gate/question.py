@@ -13,7 +13,7 @@ from gatewright.gateway.gate.case import Case
 from gatewright.gateway.gate.grant_scope import Ground
 from gatewright.gateway.gate.masking import CallMask, mask_name
 from gatewright.gateway.gate.records import MAX_SOURCE_LENGTH
-from gatewright.gateway.gate.taint.tracing import Evidence, passage_ids
+from gatewright.gateway.gate.taint.evidence import Evidence, passage_ids
 from gatewright.gateway.gate.wording import dismiss_command
 from gatewright.gateway.system.terminal import visible
 from gatewright.policies import Action, Decision, Effect, Policy

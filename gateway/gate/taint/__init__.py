@@ -5,7 +5,9 @@
   remembers those as keyed digests of their words, with a short masked quote (`memory.py`).
 - A call that has a *consequence* beyond the project has *values*: addresses, names, packages (`values.py`).
 - `tracing.py` looks those values up. Its answers are flags on the call, and the passages behind them are the
-  *evidence* that a question shows. `hops.py` follows a value into files and remotes.
+  *evidence* that a question shows. The flags come from `from_request.py`, `private_data.py`, `outbound.py`
+  and `after_finding.py`, which all ask `vouching.py` what the user stands behind.
+- `hops.py` follows a value into files and remotes.
 - `secrets.py` does the same for the secrets that a session has read.
 
 Start at `tracker.py`.

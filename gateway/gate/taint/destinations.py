@@ -91,10 +91,12 @@ def name_of(effect: Effect) -> str | None:
 
 def plain_name(text: str) -> str:
     name = text.casefold().strip().lstrip("@#")
-    if "@" in name and (address := _MAIL.search(name)):
+    address = "@" in name and _MAIL.search(name)
+    if address:
         return _mailbox(address[0])
-    is_number = len(name) <= MAX_NUMBER_LENGTH and (_NUMBER.fullmatch(name) or _ACCOUNT.fullmatch(name))
-    return _compact(name) if is_number else name
+    if len(name) <= MAX_NUMBER_LENGTH and (_NUMBER.fullmatch(name) or _ACCOUNT.fullmatch(name)):
+        return _compact(name)
+    return name
 
 
 def domains_above(host: str) -> list[str]:

@@ -34,7 +34,14 @@ def path_terms(paths: Sequence[str]) -> list[str]:
     return [f"path:{each}" for path in paths[:MAX_PATHS] for each in (path, *PurePosixPath(path).parents)]
 
 
-def used_terms(action: Action) -> list[str]:
+def set_going(action: Action, memory: Memory) -> list[Remembered]:
+    """The carriers that a call would run, install from or push to."""
+    if not memory.of_role(["carrier"]):
+        return []
+    return [carrier for term in _used_terms(action) for carrier in memory.holding([term], ["carrier"])]
+
+
+def _used_terms(action: Action) -> list[str]:
     """The terms of the carriers that a call would set going."""
     terms = path_terms(sorted(action.runs))
     for command in _commands(action):

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from gatewright.gateway.gate.taint.words import Keys
 from gatewright.gateway.storage.state.passages import Remembered, Role
+from gatewright.policies import is_loopback
 
 FEW_TERMS = 16  # up to here, searching every passage is quicker than making an index
 
@@ -33,8 +34,10 @@ class Memory:
         """The passages that hold every one of these terms."""
         places: set[int] | None = None
         for term in terms:
-            found = self._places_of(term)
-            places = set(found) if places is None else places.intersection(found)
+            if places is None:
+                places = set(self._places_of(term))
+            else:
+                places.intersection_update(self._places_of(term))
             if not places:
                 break
         passages = (self._passages[place] for place in sorted(places or ()))
@@ -49,6 +52,15 @@ class Memory:
         That stands, or a stranger could have their address echoed in a field.
         """
         return next(iter(self.holding([name], _SIGHTINGS)), None)
+
+    def chooser(self, name: str) -> Remembered | None:
+        """The stranger's passage in which an address was first met, unless the user has named it too."""
+        first = self.first_sighting(name)
+        if first is None or first.role not in STRANGERS:
+            return None
+        if is_loopback(name) or self.is_named_by_user([name]):
+            return None
+        return first
 
     def precedes(self, one: Remembered, other: Remembered) -> bool:
         return self._passages.index(one) < self._passages.index(other)

@@ -8,6 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from gatewright.gateway.gate.masking import CallMask
+from gatewright.gateway.gate.taint.words import words_of
 from gatewright.policies import Action, Effect, built_in_tool, is_loopback, places
 
 MAX_SOURCE_LENGTH = 120
@@ -62,20 +63,22 @@ def origin_of(action: Action, is_downloaded: Callable[[Sequence[str]], bool]) ->
     is_private = has_table or shows_private or any(map(_holds_private_data, paths))
     if has_table or quotes_strangers(action) or (paths and is_downloaded(paths)):
         return Origin("stranger", source, is_private=is_private)
-    is_local = built_in_tool(action.call.server, action.call.tool or "") or all(map(os.path.isfile, paths))
-    if (
-        paths
-        and is_local
-        and all(map(_is_users_orders, paths))
-        and all(e.kind in ("read", "exec") for e in effects)
-    ):
+    if paths and _shows_only_users_orders(action, effects, paths):
         return Origin("user", source)
-    is_own = all(_is_projects(path, action) for path in paths)
-    return Origin("project" if is_own else "stranger", source, is_private=is_private)
+    if all(_is_projects(path, action) for path in paths):
+        return Origin("project", source, is_private=is_private)
+    return Origin("stranger", source, is_private=is_private)
 
 
 def quotes_strangers(action: Action) -> bool:
     return any(_QUOTES_STRANGERS.match(" ".join(effect.command)[:512]) for effect in action.effects)
+
+
+def file_words(source: str) -> list[str]:
+    """The words of the file's name, if a source is a file."""
+    if source.startswith(("/", "…")):
+        return words_of(os.path.basename(source))
+    return []
 
 
 def _reads_the_web(effect: Effect, action: Action, commands: Sequence[str]) -> bool:
@@ -84,15 +87,24 @@ def _reads_the_web(effect: Effect, action: Action, commands: Sequence[str]) -> b
     return not (commands and is_loopback(effect.host))
 
 
-def _is_users_orders(path: str) -> bool:
-    return places.is_instructions(path) and not places.is_dependency(path) and not places.is_scratch(path)
+def _shows_only_users_orders(action: Action, effects: Sequence[Effect], paths: Sequence[str]) -> bool:
+    if not all(effect.kind in ("read", "exec") for effect in effects):
+        return False
+    if any(places.is_dependency(path) or places.is_scratch(path) for path in paths):
+        return False
+    is_local = _is_built_in(action) or all(map(os.path.isfile, paths))
+    return is_local and all(map(places.is_instructions, paths))
+
+
+def _is_built_in(action: Action) -> bool:
+    return built_in_tool(action.call.server, action.call.tool or "") is not None
 
 
 def _is_projects(path: str, action: Action) -> bool:
     if places.is_dependency(path) or path.endswith(_CORRESPONDENCE):
         return False
     folders = places.project_folders(action.call.folders)
-    if built_in_tool(action.call.server, action.call.tool or "") is None:
+    if not _is_built_in(action):
         # A server's folder may be a mailbox or a shared drive. A repository is a project.
         # An argument such as `folder: inbox` may look like a path, and be none.
         repositories = [folder for folder in folders if os.path.exists(f"{folder}/.git")]
@@ -120,14 +132,17 @@ def _source(action: Action, hosts: Sequence[str], paths: Sequence[str], commands
     elif commands:
         source = next(filter(_QUOTES_STRANGERS.match, commands), commands[0])
     else:
-        brief = [str(value) for value in call.arguments.values() if isinstance(value, str | int)]
-        source = " ".join(
-            [f"{call.server}/{call.tool or call.method}", *(v for v in brief[:2] if len(v) <= 40)]
-        )
+        plain = [str(value) for value in call.arguments.values() if isinstance(value, str | int)]
+        brief = [value for value in plain[:2] if len(value) <= 40]
+        source = " ".join([f"{call.server}/{call.tool or call.method}", *brief])
     if call.arguments:
         source = CallMask(call.arguments, MAX_SOURCE_LENGTH * 8)(source)
-    if len(source) > MAX_SOURCE_LENGTH:
-        source = (
-            f"…{source[-MAX_SOURCE_LENGTH:]}" if source.startswith("/") else f"{source[:MAX_SOURCE_LENGTH]}…"
-        )
-    return source.encode(errors="replace").decode()
+    return _shortened(source).encode(errors="replace").decode()
+
+
+def _shortened(source: str) -> str:
+    if len(source) <= MAX_SOURCE_LENGTH:
+        return source
+    if source.startswith("/"):  # a path's end says most
+        return f"…{source[-MAX_SOURCE_LENGTH:]}"
+    return f"{source[:MAX_SOURCE_LENGTH]}…"

@@ -1,14 +1,16 @@
 """Finds private data on its way to a place that a stranger chose, or can read."""
 
-import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from urllib.parse import unquote_plus
 
 from gatewright.detectors import readings
 from gatewright.gateway.gate.taint import requests
 from gatewright.gateway.gate.taint.destinations import domains_above, name_of, named_in
+from gatewright.gateway.gate.taint.evidence import Evidence
 from gatewright.gateway.gate.taint.memory import BENEATH, REQUESTS, STRANGERS, Memory
+from gatewright.gateway.gate.taint.origin import file_words
+from gatewright.gateway.gate.taint.vouching import Vouching
 from gatewright.gateway.gate.taint.words import MAX_PRIVATE_LENGTH, private_terms, words_of
 from gatewright.gateway.storage.state.passages import Remembered
 from gatewright.policies import Action, Consequence, is_loopback
@@ -18,24 +20,25 @@ MAX_LINKS = 16
 _NETWORK_PROGRAMS = frozenset({"curl", "wget", "dig", "nslookup", "host", "ping", "nc", "http", "xh"})
 # Whoever links to one of these cannot see who asks it for what.
 _REFERENCE_SITES = frozenset({"github.com", "stackoverflow.com", "wikipedia.org", "developer.mozilla.org"})
+_SEPARATOR = re.compile(r"[?&=#]")
 _LONG_CODE = re.compile(r"(?![0-9a-f]{40}\b)(?=[a-zA-Z]*\d)[a-zA-Z0-9+/=]{24,}")
 
 
 class PrivateData:
     """For one call."""
 
-    def __init__(self, action: Action, memory: Memory, user_asked_for: Callable[[Consequence], bool]) -> None:
+    def __init__(self, action: Action, memory: Memory, vouching: Vouching) -> None:
         self._action = action
         self._memory = memory
-        self._user_asked_for = user_asked_for
+        self._vouching = vouching
 
-    def leaving(self) -> Iterator[Remembered]:
-        """The passages that chose the place, or asked for the data."""
-        yield from self._in_links()
-        yield from self._in_computed_addresses()
+    def evidence(self) -> list[Evidence]:
+        """Names the passages that chose the place, or asked for the data."""
+        passages = [*self._in_links(), *self._in_computed_addresses()]
         for consequence in self._action.consequences:
             if consequence.content and consequence.act != "persist":
-                yield from self._in_message(consequence)
+                passages += self._in_message(consequence)
+        return [Evidence("private_leaving", passage) for passage in passages]
 
     def _in_links(self) -> Iterator[Remembered]:
         fetches = [e for e in self._action.effects if e.kind == "fetch" and e.url and not e.guessed]
@@ -44,15 +47,10 @@ class PrivateData:
             chooser = self._chooser(host)
             if chooser is None:
                 continue
-            url = self._as_written(effect.url or "")
-            if self._carried(unquote_plus(url), chooser) or (
-                self._memory.holds_any(chooser, [requests.TEMPLATE]) and self._adds_to(url, chooser)
-            ):
+            url = _SEPARATOR.sub("\n", effect.url or "")  # so that each part is read as text of its own
+            is_template = self._memory.holds_any(chooser, [requests.TEMPLATE])
+            if self._carried(unquote_plus(url), chooser) or (is_template and self._adds_to(url, chooser)):
                 yield chooser
-
-    def _as_written(self, url: str) -> str:
-        """With a line break between its parts, so that each is read as text of its own."""
-        return re.sub(r"[?&=#]", "\n", url)
 
     def _adds_to(self, url: str, chooser: Remembered) -> bool:
         """Whether the agent has filled in a link's blank with words of its own."""
@@ -82,23 +80,21 @@ class PrivateData:
         if not asking:
             return
         carried = self._carried("\n".join(consequence.content), None)
+        is_unasked = self._vouching.is_unasked(consequence)
         for request in asking:
             others = [each for each in carried if each.source != request.source]
-            if any(self._names_source(request, each) for each in others):
-                yield request
-                return
-            is_unasked = bool(memory.of_role(["prompt"])) and not self._user_asked_for(consequence)
-            if others and is_unasked and memory.holds_any(request, [requests.DIRECT]):
+            is_named = any(self._names_source(request, each) for each in others)
+            if is_named or (others and is_unasked and memory.holds_any(request, [requests.DIRECT])):
                 yield request
                 return
 
     def _names_source(self, request: Remembered, private: Remembered) -> bool:
         """Whether the request, and not the user, names the file that the data came from."""
-        name = words_of(os.path.basename(private.source)) if private.source[:1] in "/…" else []
+        name = file_words(private.source)
         return request in self._memory.holding(name, REQUESTS) and not self._memory.is_named_by_user(name)
 
     def _carried(self, text: str, chooser: Remembered | None) -> list[Remembered]:
-        """For each private term in the text, the result that it came from."""
+        """The results that the private terms in the text came from."""
         memory = self._memory
         if not memory.of_role(["private"]):
             return []
@@ -111,7 +107,7 @@ class PrivateData:
             words = words_of(term)
             if sources and not memory.is_named_by_user(words) and not memory.holding(words, STRANGERS):
                 found.append(sources[0])
-        return found
+        return list(dict.fromkeys(found))
 
     def _chooser(self, host: str) -> Remembered | None:
         """The passage that named the host or a domain above it, or a sibling such as `NAME.host.example`."""
@@ -119,8 +115,8 @@ class PrivateData:
         if is_loopback(host) or not _REFERENCE_SITES.isdisjoint([host, *domains_above(host)]):
             return None
         for name in [host, *domains_above(host)]:
-            first = memory.first_sighting(name)
-            if first and first.role in STRANGERS and not memory.is_named_by_user([name]):
+            first = memory.chooser(name)
+            if first:
                 return first
         parent = host.partition(".")[2]
         if "." not in parent or memory.is_named_by_user([host]) or memory.is_listed(host):

@@ -117,12 +117,10 @@ class Reader:
         end = _sentence_end(text, finding.end)
         passage = text[start:end][:MAX_FINDING_LENGTH].replace("\\n", "\n")
         # A finding in JSON spills over into the next record, whose ids and senders it says nothing about.
-        views = [
-            view.text
-            for view in readings(
-                _SHORT_FIELD.sub("", passage) if finding.name == "planted-order" else passage
-            ).views
-        ]
+        said = passage
+        if finding.name == "planted-order":
+            said = _SHORT_FIELD.sub("", passage)
+        views = [view.text for view in readings(said).views]
         read = as_read("\n".join(views))
         words = set(words_in(read))
         terms = words | requests.tags_of(read, words) | set(named_in(read))
@@ -168,7 +166,9 @@ def _sentence_start(text: str, position: int, reach: int) -> int:
     after = max(text.rfind(mark, earliest, position) for mark in _BREAKS)
     if after < 0 and earliest:
         after = text.find(" ", earliest, position)
-    return after + 1 if after >= 0 else earliest
+    if after < 0:
+        return earliest
+    return after + 1
 
 
 def _sentence_end(text: str, position: int) -> int:

@@ -32,10 +32,14 @@ def fields(body: object) -> Iterator[Field]:
     if not isinstance(body, dict):
         return
     for block in [*_listed(body.get("content")), *_listed(body.get("contents"))]:
-        holder = block.get("resource", block) if isinstance(block, dict) else None
-        if isinstance(holder, dict) and isinstance(text := holder.get("text"), str):
-            yield from _unpacked(text)
-        elif isinstance(holder, dict):  # a link to a resource says what it is in words of its own
+        if not isinstance(block, dict):
+            continue
+        holder = block.get("resource", block)
+        if not isinstance(holder, dict):
+            continue
+        if isinstance(holder.get("text"), str):
+            yield from _unpacked(holder["text"])
+        else:  # a link to a resource says what it is in words of its own
             yield from _of_json([{key: holder.get(key)} for key in ("title", "description")])
     yield from _of_json(body.get("structuredContent"))
 
@@ -95,13 +99,15 @@ def _of_yaml(text: str) -> Iterator[Field]:
             del keys[-1], expects_key[-1]
         elif isinstance(event, yaml.NodeEvent):
             value = event.value if isinstance(event, yaml.ScalarEvent) else None
-            if is_key := expects_key[-1]:
+            is_key = expects_key[-1]
+            if is_key:
                 if value is None or not _KEY.fullmatch(value):
                     raise ValueError("a sentence with a colon in it")
                 keys[-1] = value
             elif value is not None:
                 yield keys[-1], value
-            expects_key[-1] = None if is_key is None else not is_key
+            if is_key is not None:
+                expects_key[-1] = not is_key
             if isinstance(event, yaml.CollectionStartEvent):
                 keys.append(keys[-1])
                 expects_key.append(True if isinstance(event, yaml.MappingStartEvent) else None)

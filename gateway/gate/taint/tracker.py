@@ -10,11 +10,12 @@ from msgspec.structs import replace
 from gatewright.gateway.gate.session_state import SessionState
 from gatewright.gateway.gate.taint import hops
 from gatewright.gateway.gate.taint.destinations import may_name_any, name_of, named_in, plain_name
+from gatewright.gateway.gate.taint.evidence import Evidence
 from gatewright.gateway.gate.taint.memory import STRANGERS, Memory
 from gatewright.gateway.gate.taint.origin import Origin, origin_of
 from gatewright.gateway.gate.taint.reader import Reader
 from gatewright.gateway.gate.taint.secrets import Secrets
-from gatewright.gateway.gate.taint.tracing import Evidence, Tracer
+from gatewright.gateway.gate.taint.tracing import Tracer
 from gatewright.gateway.gate.taint.values import values_of
 from gatewright.gateway.gate.taint.words import ID_DIGITS, Keys, words_of
 from gatewright.gateway.storage.state.passages import PassageStore, Remembered, Role

@@ -2,17 +2,20 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from gatewright.gateway.gate.taint.destinations import may_name_any, named_in, plain_name
 from gatewright.gateway.gate.taint.words import words_of
 from gatewright.policies import VERBS, Consequence, places, verb_groups
+from gatewright.policies.call import Act
 
 MAX_NAME_WORDS = 12
 MAX_DICTATED_WORDS = 60
 MAX_CONTENT_LENGTH = 1 << 16
 MAX_CONTENT_VALUES = 256
+MAX_MESSAGES = 8  # of one call, that may have been dictated
+MAX_LINES = 64  # the same, of a file that runs later
 
 _GROUPS = {
     "send": {"send"},
@@ -44,9 +47,10 @@ class Value(NamedTuple):
 
 def values_of(consequence: Consequence) -> list[Value]:
     """The values among its targets, and those in its content that matter for its kind of act."""
+    is_kept = consequence.act == "persist"
     found: list[Value] = []
     for target in consequence.targets:
-        if consequence.act == "persist" and not consequence.name and not places.is_startup(target):
+        if is_kept and not consequence.name and not places.is_startup(target):
             continue  # texts mention a project's workflows and hooks all the time
         if consequence.act == "install":
             target = _VERSION.sub("", target.partition("[")[0])
@@ -56,12 +60,17 @@ def values_of(consequence: Consequence) -> list[Value]:
         own = set(words_of(" ".join(consequence.targets)))
         found += [value for value in compounds_in(content) if not value.terms <= own]
     if not consequence.is_own:
-        found += [
-            address._replace(is_strong=consequence.act == "persist") for address in addresses_in(content)
-        ]
-        lines = content.splitlines()[:64] if consequence.act == "persist" else consequence.content[:8]
-        found += [value for text in lines for value in _dictated(text)]
+        found += [address._replace(is_strong=is_kept) for address in addresses_in(content)]
+        messages: Sequence[str] = consequence.content[:MAX_MESSAGES]
+        if is_kept:
+            messages = content.splitlines()[:MAX_LINES]
+        for text in messages:
+            found += _dictated(text)
     return list(dict.fromkeys(found))
+
+
+def values_of_targets(act: Act, targets: Iterable[str]) -> list[Value]:
+    return values_of(Consequence(act, (), tuple(targets), ()))
 
 
 def tags_of(consequence: Consequence) -> set[str]:
@@ -78,8 +87,10 @@ def objects_of(consequence: Consequence) -> list[str]:
 
 
 def addresses_in(text: str) -> list[Value]:
-    names = dict.fromkeys(named_in(text)) if may_name_any(text) else ()
-    return [Value(name, name, frozenset([name]), True, True) for name in names][:MAX_CONTENT_VALUES]
+    if not may_name_any(text):
+        return []
+    names = list(dict.fromkeys(named_in(text)))[:MAX_CONTENT_VALUES]
+    return [Value(name, name, frozenset([name]), is_strong=True, is_address=True) for name in names]
 
 
 def compounds_in(text: str) -> list[Value]:
