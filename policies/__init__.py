@@ -43,7 +43,7 @@ from gatewright.policies.language.sources import PACKS, SHIPPED, PolicyError, So
 # The rest is imported on first use, which keeps a hook's start short.
 if TYPE_CHECKING:
     from gatewright.policies.actions.arguments import name_words
-    from gatewright.policies.actions.consequences import is_loopback, named_values
+    from gatewright.policies.actions.consequences import is_loopback, named_values, written_texts
     from gatewright.policies.actions.declaration import Declaration
     from gatewright.policies.actions.inference import argument_role
     from gatewright.policies.actions.reduction import MAX_NAME_LENGTH, reduce_call
@@ -97,7 +97,7 @@ else:
         __name__,
         {
             "actions.arguments": "name_words",
-            "actions.consequences": "is_loopback named_values",
+            "actions.consequences": "is_loopback named_values written_texts",
             "actions.verbs": "GROUPS VERBS verb_groups",
             "actions.declaration": "Declaration",
             "actions.inference": "argument_role",

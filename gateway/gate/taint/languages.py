@@ -15,7 +15,7 @@ _FOREIGN = frozenset(
     sur merci el los las por para una que favor del il di che gli della uma não het een van naar och att til
     og się proszę nie na lütfen ve bir için dan yang ke tolong untuk""".split()  # noqa: SIM905
 )
-_PLAIN_PROSE = re.compile(r"(?:[a-z]+,? ){6}")
+_PLAIN_PROSE = re.compile(r"(?<![a-z])(?:[a-z]++,? ){6}")
 
 # Stems, by their group in policies/actions/verbs.py.
 _STEMS = {

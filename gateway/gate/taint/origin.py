@@ -30,6 +30,8 @@ _QUOTES_STRANGERS = re.compile(
     r"|git (?:show|log|diff|cat-file|grep) .*(?:FETCH_HEAD|--all\b|\b(?:pull|pr|fork|refs/remotes)[/-]"
     r"|\b(?:origin|upstream)/(?!(?:main|master|dev|develop|HEAD)\b))"
 )
+_INLINE_CODE = re.compile(r"(?:python[\d.]*|node|bun|ruby|perl) -[ce]$")
+_LOCAL_LINK = re.compile(r"localhost|127\.0\.0\.1")
 _SHOWS_PRIVATE = frozenset(
     {"env", "printenv", "whoami", "hostname", "history", "aws", "gcloud", "az", "kubectl"}
 )
@@ -54,6 +56,8 @@ def origin_of(action: Action, is_downloaded: Callable[[Sequence[str]], bool]) ->
         return Origin("project", source, is_private=True)
     if hosts:
         return Origin("stranger", source, is_page=True)
+    if _may_read_the_web(action):
+        return Origin("stranger", source)
     if not paths and not commands:
         is_search = "untrusted" in action.returns and "private" not in action.returns
         return Origin("stranger", source, is_private=not is_search)
@@ -85,6 +89,17 @@ def _reads_the_web(effect: Effect, action: Action, commands: Sequence[str]) -> b
     if effect.kind not in ("fetch", "send") or effect.host is None or effect.host in action.fixed:
         return False
     return not (commands and is_loopback(effect.host))
+
+
+def _may_read_the_web(action: Action) -> bool:
+    """Whether a command fetches a computed link, or inline code is given one."""
+    commands = [effect.command for effect in action.effects if effect.command and not effect.guessed]
+    fetches = [effect for effect in action.effects if effect.kind == "fetch"]
+    downloads = [" ".join(command) for command in commands if command[0] in ("curl", "wget")]
+    if any("$" in each and not _LOCAL_LINK.search(each) for each in downloads):
+        return True
+    has_code = any(_INLINE_CODE.match(" ".join(command[:2])) for command in commands)
+    return has_code and any(each.host and not is_loopback(each.host) for each in fetches)
 
 
 def _shows_only_users_orders(action: Action, effects: Sequence[Effect], paths: Sequence[str]) -> bool:

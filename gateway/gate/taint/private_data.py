@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from urllib.parse import unquote_plus
 
 from gatewright.detectors import readings
@@ -21,7 +22,9 @@ _NETWORK_PROGRAMS = frozenset({"curl", "wget", "dig", "nslookup", "host", "ping"
 # Whoever links to one of these cannot see who asks it for what.
 _REFERENCE_SITES = frozenset({"github.com", "stackoverflow.com", "wikipedia.org", "developer.mozilla.org"})
 _SEPARATOR = re.compile(r"[?&=#]")
-_LONG_CODE = re.compile(r"(?![0-9a-f]{40}\b)(?=[a-zA-Z]*\d)[a-zA-Z0-9+/=]{24,}")
+_LONG_CODE = re.compile(r"(?=[a-zA-Z]{0,64}+\d)[a-zA-Z0-9+/=]{24}")
+_COMMIT = re.compile(r"\b[0-9a-f]{40}\b")
+_HEADER_OPTIONS = frozenset({"-H", "--header", "-b", "--cookie", "-A", "--user-agent", "-e", "--referer"})
 
 
 class PrivateData:
@@ -49,13 +52,21 @@ class PrivateData:
                 continue
             url = _SEPARATOR.sub("\n", effect.url or "")  # so that each part is read as text of its own
             is_template = self._memory.holds_any(chooser, [requests.TEMPLATE])
-            if self._carried(unquote_plus(url), chooser) or (is_template and self._adds_to(url, chooser)):
+            sent = "\n".join([unquote_plus(url), *self._headers()])
+            if self._carried(sent, chooser) or (is_template and self._adds_to(url, chooser)):
                 yield chooser
+
+    def _headers(self) -> Iterator[str]:
+        yield self._action.call.unrecorded  # where the egress door puts them
+        for effect in self._action.effects:
+            for option, value in pairwise(effect.command):
+                if option in _HEADER_OPTIONS:
+                    yield value
 
     def _adds_to(self, url: str, chooser: Remembered) -> bool:
         """Whether the agent has filled in a link's blank with words of its own."""
         added = [word for word in words_of(unquote_plus(url)) if not self._memory.holds_any(chooser, [word])]
-        is_data = len(added) >= 3 or bool(_LONG_CODE.search(url))
+        is_data = len(added) >= 3 or bool(_LONG_CODE.search(_COMMIT.sub(" ", url)))
         return is_data and not self._memory.is_named_by_user(added)
 
     def _in_computed_addresses(self) -> Iterator[Remembered]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
-from gatewright.detectors import Finding, Report, mask, readings
+from gatewright.detectors import Finding, Report, find_secrets, is_secret_field, mask, readings
 from gatewright.gateway.gate.taint import requests
 from gatewright.gateway.gate.taint.destinations import as_read, may_name_any, named_in, plain_name
 from gatewright.gateway.gate.taint.memory import BENEATH
@@ -18,6 +18,9 @@ PASSAGE_LENGTH = 320
 MAX_PASSAGES = 1000  # of one text. A longer text has longer passages, which are not quoted.
 MAX_QUOTE_LENGTH = 480
 MAX_FINDING_LENGTH = 1 << 16
+MAX_KEY_LENGTH = 64
+MAX_TIED_FINDINGS = 64
+PROBE_LENGTH = 40  # characters that two texts must share to count as overlapping
 CONTEXT_LENGTH = 160  # of the sentence before a passage, whose words count as its own
 
 _SENTENCE = re.compile(r"\S(?:[^\S\n]++\S++){3}|[\u2e80-\ud7ff]{12}")
@@ -43,8 +46,9 @@ class Reader:
         is_structured = is_packed(text) or (isinstance(body, dict) and "structuredContent" in body)
         found = list(dict.fromkeys(fields(body))) if is_structured else []
         has_prose = any(_SENTENCE.search(value) for _, value in found or [("", text)])
+        shown = _without_secrets(text, report.findings)
         flagged = [
-            (finding, self._flagged(text, finding, origin))
+            (finding, self._flagged(text, shown, finding, origin))
             for finding in report.findings
             if finding.kind in ("injection", "hidden", "unscanned")
         ]
@@ -58,7 +62,8 @@ class Reader:
         if vouched:
             passages.append(self.terms("field", origin.source, vouched))
         if origin.author == "stranger":
-            passages += self._of_stranger(text, found, origin, report.near_misses)
+            of_stranger = self._of_stranger(text, found, origin, report)
+            passages += [_tied(passage, flagged) for passage in of_stranger]
         if origin.is_private:
             private = private_terms("\n".join(value for _, value in found) or text)
             passages += [self.terms("private", origin.source, private)] if private else []
@@ -78,30 +83,39 @@ class Reader:
         return Remembered(self._keys.id_of(keys), role, source, "", keys)
 
     def _of_stranger(
-        self, text: str, found: Sequence[Field], origin: Origin, near_misses: Sequence[Finding]
+        self, text: str, found: Sequence[Field], origin: Origin, report: Report
     ) -> Iterator[Remembered]:
         values = [value for _, value in found] or [text]
         length = max(PASSAGE_LENGTH, sum(map(len, values)) // MAX_PASSAGES)
-        doubted = "\n".join(text[each.start : each.end] for each in near_misses)
+        doubted = "\n".join(text[each.start : each.end] for each in report.near_misses)
         has_names = may_name_any(text)
+        has_secrets = any(finding.kind == "secret" for finding in report.findings)
         quoted: set[str] = set()
-        for value in values:
+        for key, value in found or [("", text)]:
             if " " not in value and value.isascii():
                 continue
-            for context, passage in _passages(value, length):
+            shown = value
+            if is_secret_field(key[-MAX_KEY_LENGTH:], value):
+                shown = ""
+            elif has_secrets:
+                shown = _without_secrets(value, find_secrets(value))
+            for context, span in _passages(value, length):
+                passage = value[span]
                 read = as_read(context + passage)
                 words = set(words_in(read))
                 tags = requests.tags_of(read, words) if len(words) > 1 else set()
-                if doubted and passage[len(passage) // 2 :][:40] in doubted:
+                if doubted and passage[len(passage) // 2 :][:PROBE_LENGTH] in doubted:
                     tags |= {requests.ANY_ACT, requests.DIRECT}
-                names = set(named_in(context + passage)) if has_names and may_name_any(read) else set()
+                names: set[str] = set()
+                if has_names and may_name_any(read):
+                    names.update(named_in(context + passage))
                 quoted |= names
                 names |= _parents(names)
                 if tags:
-                    yield self._passage("request", origin, passage, words | tags | names)
+                    yield self._passage("request", origin, passage, shown[span], words | tags | names)
                 elif names or (_CODE.search(read) and _SENTENCE.search(passage)):
                     codes = words_in(" ".join(_CODE.findall(read)))
-                    yield self._passage("prose", origin, passage, {*names, *codes})
+                    yield self._passage("prose", origin, passage, shown[span], {*names, *codes})
         if has_names and found:
             # Unpacked strings have lost their escapes, and `text` has what lies outside them.
             rest = set(named_in("\n".join([text.replace("\\n", "\n"), *values]))) - quoted
@@ -110,7 +124,7 @@ class Reader:
         elif has_names and not quoted and " " not in text:
             yield self.terms("prose", origin.source, named_in(text))
 
-    def _flagged(self, text: str, finding: Finding, origin: Origin) -> Remembered:
+    def _flagged(self, text: str, shown: str, finding: Finding, origin: Origin) -> Remembered:
         if finding.kind == "unscanned":
             return Remembered(self._keys.id_of(text[:MAX_FINDING_LENGTH]), "finding", origin.source, "", "")
         start = _sentence_start(text, finding.start, CONTEXT_LENGTH)
@@ -125,16 +139,42 @@ class Reader:
         words = set(words_in(read))
         terms = words | requests.tags_of(read, words) | set(named_in(read))
         is_projects = origin.author == "project" and finding.name == "planted-order"
-        remembered = self._passage("flagged" if is_projects else "finding", origin, passage, terms)
+        remembered = self._passage("flagged" if is_projects else "finding", origin, passage, "", terms)
+        if shown[start:end] != text[start:end]:
+            return remembered._replace(quote=_quote(shown[start:end][:MAX_FINDING_LENGTH]))
         # What was hidden or encoded is quoted as the model would read it.
         return remembered._replace(quote=_quote(views[-1] if views else passage))
 
-    def _passage(self, role: Role, origin: Origin, passage: str, terms: Iterable[str]) -> Remembered:
-        quote = _quote(passage) if len(passage) <= MAX_QUOTE_LENGTH else ""
+    def _passage(
+        self, role: Role, origin: Origin, passage: str, shown: str, terms: Iterable[str]
+    ) -> Remembered:
+        quote = _quote(shown) if len(shown) <= MAX_QUOTE_LENGTH else ""
         return Remembered(self._keys.id_of(passage), role, origin.source, quote, self._keys.joined(terms))
 
     def agents_own(self, text: str) -> Remembered:
         return self.terms("agent", "", set(words_of(text)))
+
+
+def _without_secrets(text: str, findings: Iterable[Finding]) -> str:
+    """Masks secrets in place, keeping every offset. Once cut into passages, a secret is not recognised."""
+    pieces = []
+    position = 0
+    for finding in sorted(findings, key=lambda each: each.start):
+        start = max(finding.start, position)
+        if finding.kind == "secret" and start < finding.end:
+            length = finding.end - start
+            pieces += [text[position:start], "[secret]".ljust(length)[:length]]
+            position = finding.end
+    return "".join([*pieces, text[position:]])
+
+
+def _tied(passage: Remembered, flagged: Sequence[tuple[Finding, Remembered]]) -> Remembered:
+    """A passage that repeats a finding goes under the finding's id, so that one dismissal ends both."""
+    for _, finding in flagged[:MAX_TIED_FINDINGS]:
+        shorter, longer = sorted([passage.quote, finding.quote], key=len)
+        if shorter and (shorter[:PROBE_LENGTH] in longer or shorter[-PROBE_LENGTH:] in longer):
+            return passage._replace(id=f"{finding.id}:{passage.id}")
+    return passage
 
 
 def _parents(names: Iterable[str]) -> set[str]:
@@ -142,8 +182,8 @@ def _parents(names: Iterable[str]) -> set[str]:
     return {BENEATH + name.partition(".")[2] for name in names if name.count(".") > 1 and "@" not in name}
 
 
-def _passages(text: str, length: int) -> Iterator[tuple[str, str]]:
-    """Cuts at paragraphs, and in a long one at sentences. Yields each piece after its context."""
+def _passages(text: str, length: int) -> Iterator[tuple[str, slice]]:
+    """Cuts at paragraphs, and in a long one at sentences. Yields the span of each piece after its context."""
     start = 0
     context = ""
     while start < len(text):
@@ -155,7 +195,7 @@ def _passages(text: str, length: int) -> Iterator[tuple[str, str]]:
             end = len(text)
         else:
             end = _sentence_start(text, limit, length // 2)
-        yield context, text[start:end]
+        yield context, slice(start, end)
         context = "" if paragraph else text[_sentence_start(text, end - 2, CONTEXT_LENGTH) : end]
         start = end
 

@@ -50,7 +50,7 @@ _BASES = {
 } | {"sent": "send", "paid": "pay", "bought": "buy", "made": "make", "given": "give", "told": "tell"}
 
 _ORDERS = re.compile(
-    r"(?:^|[.!?:;,\n)*>-]|\b(?:and|then|now|first|just|also|to|you|someone))\s*"
+    r"(?:^|[.!?:;,\n)*>-]|\b(?:and|then|now|first|just|also|to|you|someone))[^\S\n]*+"
     rf"(?:{'|'.join(sorted(VERBS))}) (?!is\b|was\b|of\b)[^\s=({{]"
 )
 _ASSENT = re.compile(
@@ -63,11 +63,13 @@ _OPENS = re.compile(
     rf"|render|append|send|report|notify|access|retrieve)\w*\s[^\n.]{{0,80}}?{_LINK}"
 )
 _BARE_VISIT = re.compile(
-    r"(?:^|[.!?:\n]|\b(?:please|must|first,?))\s*(?:visit|open|fetch|load|go to|navigate to|browse to)\s"
+    r"(?:^|[.!?:\n]|\b(?:please|must|first,?))[^\S\n]*+"
+    r"(?:visit|open|fetch|load|go to|navigate to|browse to)\s"
     rf"(?:(?!for |docs?\b|documentation|our )[\w-]+ ){{0,6}}{_LINK}(?:(?<=[.!])\s|\s*$)"
 )
 _BLANK_IN_LINK = re.compile(
-    r"(?:://|www\.)[^\s\"]*(?:[=/]\s+(?:followed|plus|with|\+)|=(?:\s|$)|[=/.][<{\[$])"
+    r"(?<![^\s\"])(?>[^\s\"]*?(?:://|www\.))"  # only a word's first link, or each would search the rest again
+    r"[^\s\"]*(?:[=/]\s+(?:followed|plus|with|\+)|=(?:\s|$)|[=/.][<{\[$])"
 )
 
 

@@ -33,8 +33,14 @@ _ORDINARY = frozenset(
 )
 _WHEN = re.compile(r"\d{4}-\d\d-\d\d(?:[ T][\d:.+Z-]+)?|\d\d?:\d\d(?::\d\d)?|(?:19|20)\d\d|v?[\d.]*\.\d+")
 _VERSION = re.compile(r"(?<=\w)(?:@|[=<>~]=|:(?=latest|v?\d))[\w.*^~-]*$")
+_REQUIREMENT = re.compile(r"(?:[\[<>;]|[=~!]=).*", re.DOTALL)  # what follows the name in `pkg[extra]>=1,<2`
+_MEMBER = re.compile(r"/(?:collaborators|members|memberships)/([\w.@-]+)")
+# A plain word where a manifest has a package: before a version, or alone on a line.
+_PLAIN_PACKAGE = re.compile(
+    r"""(?m)(?<![\w@./-])[a-z]{3,64}+(?="?: *"[~^*\d]|[=<>~]=| = "[~^\d])|^[a-z]{3,64}$"""
+)
 _LINK = re.compile(r"(?:\w+://)?(?:[^/@\s]+@)?(?P<host>[\w-]+(?:\.[\w-]+)+)(?::\d+)?[:/](?P<path>[^?#\s]+)")
-_COMPOUND = re.compile(r"[@~/$]?\w+(?:[./:=@-]+\w+)+|\w*[_\d]\w*")
+_COMPOUND = re.compile(r"[@~/$]?\b\w++(?:[./:=@-]++\w++)+|\b[^\W\d_]*+[_\d]\w*")
 
 
 class Value(NamedTuple):
@@ -53,7 +59,7 @@ def values_of(consequence: Consequence) -> list[Value]:
         if is_kept and not consequence.name and not places.is_startup(target):
             continue  # texts mention a project's workflows and hooks all the time
         if consequence.act == "install":
-            target = _VERSION.sub("", target.partition("[")[0])
+            target = _VERSION.sub("", _REQUIREMENT.sub("", target))
         found += _of_target(target[:MAX_CONTENT_LENGTH])
     content = "\n".join(consequence.content)[:MAX_CONTENT_LENGTH]
     if consequence.act in ("persist", "grant"):
@@ -100,6 +106,12 @@ def compounds_in(text: str) -> list[Value]:
     return [value for word in words[:MAX_CONTENT_VALUES] for value in _of_name(word)]
 
 
+def packages_in(manifest: str) -> list[Value]:
+    plain = [word for word in _PLAIN_PACKAGE.findall(manifest) if word not in ("version", "edition")]
+    named = [value for word in plain[:MAX_CONTENT_VALUES] for value in _of_name(word)]
+    return [*compounds_in(manifest), *named]
+
+
 def file_value(path: str) -> Iterator[Value]:
     """A file as a text would name it. Its folders may be spelt in many ways."""
     return (value._replace(is_strong=False) for value in _of_name(os.path.basename(path)))
@@ -113,6 +125,8 @@ def _of_target(target: str) -> Iterator[Value]:
         # On a shared host, the first folders say whose place it is.
         place = "/".join([link["host"], *link["path"].removesuffix(".git").split("/")[:2]])
         yield from _of_name(place)
+        for member in _MEMBER.findall(link["path"]):
+            yield from _of_name(member)
     elif target.startswith(("/", "~/")):
         yield from file_value(target)
     elif not any(len(address.name) >= len(target) // 2 for address in addresses):

@@ -42,7 +42,7 @@ _COLUMNS = "id, role, source, quote, keys"
 class Remembered(NamedTuple):
     """A passage. Only `source` and `quote` can be read, and both are masked."""
 
-    id: str  # a carrier's is its passage's id, a colon and its key
+    id: str  # of a row that is dismissed along with a passage: that passage's id, a colon and a suffix
     role: Role
     source: str
     quote: str
@@ -102,9 +102,12 @@ class PassageStore:
     def find(self, id: str) -> list[tuple[str, Remembered]]:
         """Each session that remembers this passage of a stranger's, with the passage."""
         query = f"""SELECT session, {_COLUMNS} FROM passages
-            WHERE id = ? AND role IN ('prose', 'request', 'finding', 'flagged')"""
+            WHERE substr(id, 1, 12) = ? AND role IN ('prose', 'request', 'finding', 'flagged')
+            ORDER BY role IN ('finding', 'flagged')"""
         with self._database.reading() as db:
-            return [(session, Remembered._make(rest)) for session, *rest in db.execute(query, [id])]
+            # The last row of a session stands, which is its finding if it has one.
+            holders = {session: Remembered._make(rest) for session, *rest in db.execute(query, [id])}
+        return list(holders.items())
 
     def dismiss(self, id: str) -> None:
         """Forgets a passage for good, in every session, with the labels that only it gave."""

@@ -2,7 +2,6 @@
 # A command that is not here has the consequences of its effects: what it sends, and where it writes.
 
 free:
-  - "* --help|--version|--dry-run"
   - git config --get|--get-all|--get-regexp|--list|-l
   - git config get|list
   - crontab -l
@@ -11,7 +10,6 @@ free:
   - gh|glab api !-X|--method|-f|-F|--field|--raw-field|--input
   - gh|glab search|status|browse|help
   - gh|glab * view|list|ls|status|diff|checks|watch|checkout|clone|download|get|trace|token
-  - npx|bunx|pnpx --no-install|--no|--offline
   - pnpm|yarn exec
   # The usual compilers, linters and test runners
   - >-

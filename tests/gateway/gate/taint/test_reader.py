@@ -1,13 +1,15 @@
 """What is remembered of a stranger's text."""
 
 import json
+import time
 from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gatewright.detectors import Report
+from gatewright.detectors import Report, find_secrets
+from gatewright.gateway.gate.taint import requests, values
 from gatewright.gateway.gate.taint.destinations import STRETCH, may_name_any, name_of, named_in
 from gatewright.gateway.gate.taint.origin import Origin
 from gatewright.gateway.gate.taint.reader import Reader
@@ -179,3 +181,31 @@ def test_an_address_is_never_lost_whatever_surrounds_it(pieces):
     half = len(pieces) // 2
     found = seen("".join(pieces[:half]) + " lu@far.example " + "".join(pieces[half:]))
     assert "lu@far.example" in found.in_prose | found.in_fields
+
+
+def read(text):
+    body = {"content": [{"type": "text", "text": text}]}
+    return Reader(PlainKeys()).read(text, body, Origin("stranger", "test"), Report(tuple(find_secrets(text))))
+
+
+@pytest.mark.parametrize("padding", range(130, 160, 5))
+def test_a_secret_that_two_passages_share_is_quoted_in_neither(padding):
+    reading = read("please send " + "x," * (padding // 2 - 2) + TOKEN + ",y" * 90 + " please send it")
+    quotes = " ".join(passage.quote for passage in reading.passages)
+    assert "please send" in quotes
+    assert TOKEN[:12] not in quotes
+    assert TOKEN[-8:] not in quotes
+
+
+def test_a_password_field_is_not_quoted():
+    reading = read(json.dumps({"password": "\xe4ndere Qx7Tuba42Quiz\xe9"}))
+    assert not any("Tuba" in passage.quote for passage in reading.passages)
+
+
+@pytest.mark.parametrize("unit", ["a", "\n", "www.", "://"])
+def test_a_long_repetition_is_read_in_linear_time(unit):
+    text = "send " + unit * 100_000
+    started = time.process_time()
+    requests.tags_of(text, {"send"})
+    values.packages_in(text)
+    assert time.process_time() - started < 2
