@@ -33,6 +33,7 @@ from gatewright.policies.call import (
     FindingKind,
     Handling,
     Kind,
+    Loss,
     Mark,
     Session,
     UndecidableError,
@@ -43,12 +44,13 @@ from gatewright.policies.language.sources import PACKS, SHIPPED, PolicyError, So
 # The rest is imported on first use, which keeps a hook's start short.
 if TYPE_CHECKING:
     from gatewright.policies.actions.arguments import name_words
-    from gatewright.policies.actions.consequences import is_loopback, named_values, written_texts
+    from gatewright.policies.actions.consequences import named_values, written_texts
     from gatewright.policies.actions.declaration import Declaration
     from gatewright.policies.actions.inference import argument_role
+    from gatewright.policies.actions.loss.files import CACHES, is_disposable
     from gatewright.policies.actions.reduction import MAX_NAME_LENGTH, reduce_call
     from gatewright.policies.actions.selectors import Place, Selector
-    from gatewright.policies.actions.urls import canonical_host, url_addresses
+    from gatewright.policies.actions.urls import canonical_host, is_loopback, url_addresses
     from gatewright.policies.actions.verbs import GROUPS, VERBS, verb_groups
     from gatewright.policies.amounts import AMOUNTS, EXACT
     from gatewright.policies.analysis.difference import Difference, VerdictChange, compare_policies
@@ -97,13 +99,14 @@ else:
         __name__,
         {
             "actions.arguments": "name_words",
-            "actions.consequences": "is_loopback named_values written_texts",
+            "actions.consequences": "named_values written_texts",
             "actions.verbs": "GROUPS VERBS verb_groups",
             "actions.declaration": "Declaration",
             "actions.inference": "argument_role",
+            "actions.loss.files": "CACHES is_disposable",
             "actions.reduction": "MAX_NAME_LENGTH reduce_call",
             "actions.selectors": "Place Selector",
-            "actions.urls": "canonical_host url_addresses",
+            "actions.urls": "canonical_host is_loopback url_addresses",
             "amounts": "AMOUNTS EXACT",
             "analysis.difference": "Difference VerdictChange compare_policies",
             "analysis.idle": "IDLE_SEARCH_SECONDS Idle MAX_IDLE_RULES idle_rules",

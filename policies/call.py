@@ -1,7 +1,7 @@
 """The types on the path of a call: the call itself, its action and effects, and the decision about it."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 from msgspec import Struct
 
@@ -99,6 +99,15 @@ class Consequence(Struct, frozen=True):
     opens_access: bool = False
 
 
+class Loss(NamedTuple):
+    """Something that a call would destroy, and that exists nowhere else."""
+
+    what: str
+    instead: str = ""  # a safer way, for the agent
+    paths: tuple[str, ...] = ()  # the local files, if it is nothing more than those
+    is_overwrite: bool = False
+
+
 class Action(Struct, frozen=True):
     """What a call would do."""
 
@@ -111,6 +120,8 @@ class Action(Struct, frozen=True):
     spellings: Mapping[str, str] = {}  # the canonical form of each argument that has one
     runs: frozenset[str] = frozenset()  # the files that it runs as code, and the folders that it builds in
     consequences: tuple[Consequence, ...] = ()
+    losses: tuple[Loss, ...] = ()  # with any, it is `destructive`
+    moves: tuple[str, ...] = ()  # the paths to which it moves files that exist already
 
 
 class Hit(Struct, frozen=True):

@@ -80,6 +80,7 @@ OWN_COMMANDS = (
     "audit {rotate,prune,ship}",
     "audit checkpoint",  # `--to` would post the endpoint's token, or write a file, where no rule sees it
     "staged {commit,discard}",
+    "undo {restore,diff}",  # a diff shows files that a rule may keep from the agent
     "{install,uninstall,console}",
     "hook",  # a forged prompt event would vouch for destinations
     "run --login",

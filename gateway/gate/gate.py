@@ -1,7 +1,7 @@
 """Decides calls and inspects their results, for one session and one server."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from gatewright.audit import LogError
@@ -12,6 +12,7 @@ from gatewright.gateway.gate.faults import report_fault
 from gatewright.gateway.gate.inspection import Content, Inspection
 from gatewright.gateway.gate.judging import Judge
 from gatewright.gateway.gate.limits import Limits
+from gatewright.gateway.gate.own_files import OwnFiles
 from gatewright.gateway.gate.pins import Pins
 from gatewright.gateway.gate.records import Records
 from gatewright.gateway.gate.review import Review, Reviewer
@@ -51,6 +52,7 @@ class Gate:
         pins = Pins(store.pins, log, self.session_name, self.server_name)
         secrets = Secrets(store.traces, log, self._state)
         self._tracker = Tracker(store.passages, self._state, services.scanning.keys, secrets)
+        self._own_files = OwnFiles(store.passages, self._state, services.scanning.keys)
         self._signs = WarningSigns(self._state)
         self._judge = Judge(self._state, self._signs, pins, serves_tools=serves_tools)
         self._limits = Limits(store.limits, self._state)
@@ -92,6 +94,8 @@ class Gate:
         verdict = case.decision.verdict
         if verdict == "deny" or (verdict == "ask" and not client_asks):
             self._release(case)
+        else:
+            self._prepare_for(case.action)
 
         ruling = case.ruling(receipt, self._state.name)
         for observer in self._services.observers:
@@ -104,11 +108,13 @@ class Gate:
         """Makes this session one of a client's conversations, whose state its wrapped servers share."""
         self._services.store.conversations.hear_from(conversation)
 
-    def vouch(self, prompt: str) -> None:
-        """Remembers what the user named and asked for."""
+    def vouch(self, prompt: str, folders: Sequence[str] = ()) -> None:
+        """Remembers what the user named and asked for, and takes a snapshot of the working folders."""
         self._state.session()
         if self._tracker.vouch(prompt):
             self._approvals.begin_task()
+        if self._services.undo_points:
+            self._services.undo_points.at_prompt(folders)
 
     def note_unread(self, source: str) -> None:
         """Records that the model saw a result which the gate never did."""
@@ -201,7 +207,8 @@ class Gate:
         self, policy: Policy, case: Case, continues: Ruling | None, restriction: Restriction | None
     ) -> None:
         session = self._state.session()
-        case.action, case.evidence = self._tracker.flag(policy.reduce(case.action.call), session)
+        action = self._own_files.spare(policy.reduce(case.action.call))
+        case.action, case.evidence = self._tracker.flag(action, session)
         case.digest = self._records.digest(case.action)
         self._judge.judge(policy, case, session)
         if restriction and restriction.applies_to(case.decision):
@@ -241,6 +248,15 @@ class Gate:
             cause = report_fault("refused a call that could not be decided", error)
             case.refuse(Refusal(("gatewright/no-receipt",), wording.undecided(cause)))
             return None
+
+    def _prepare_for(self, action: Action) -> None:
+        """For a call that may now run. It has its receipt, so a fault here does not refuse it."""
+        try:
+            self._own_files.note(action)
+            if self._services.undo_points:
+                self._services.undo_points.before(action)
+        except Exception as error:
+            report_fault("the files that a call may change were not noted", error)
 
     def _release(self, case: Case) -> None:
         """Gives back the share of limits, and the approval, of a call that will not run."""

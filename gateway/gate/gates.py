@@ -15,6 +15,7 @@ from gatewright.gateway.gate.live_policy import LivePolicy
 from gatewright.gateway.gate.observer import Observer
 from gatewright.gateway.gate.scanning import Scanning
 from gatewright.gateway.gate.services import Services
+from gatewright.gateway.gate.undo_points import UndoPoints
 from gatewright.gateway.system import settings
 from gatewright.policies import Session
 
@@ -45,9 +46,11 @@ class Gates:
             if webhook:
                 stack.callback(webhook.finish)
             stack.callback(self.flush)
-            self._services = Services(
-                self.policy, self.log, store, Scanning(scanner, store, self.log), webhook
+            scanning = Scanning(scanner, store, self.log)
+            undo_points = (
+                UndoPoints(settings.home_path()) if settings.switch("GATEWRIGHT_UNDO", default=True) else None
             )
+            self._services = Services(self.policy, self.log, store, scanning, webhook, undo_points)
             self._cleanup = stack.pop_all()
 
     def __enter__(self) -> Self:

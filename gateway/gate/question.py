@@ -23,6 +23,8 @@ MAX_VALUES = 40
 MAX_NAME_LENGTH = 200
 MAX_VALUE_LENGTH = 2000
 MAX_QUOTE_LENGTH = 240
+MAX_LOSSES = 3
+MAX_LOSS_LENGTH = 400
 ALL_VALUES = 6000  # once they have taken this many characters, each is cut as short as a name
 
 SERIES = "more deletions of this kind by this tool, until your next prompt or for 15 minutes"
@@ -54,7 +56,8 @@ def question(policy: Policy, case: Case, widening: Sequence[Ground], *, is_serie
         "Its arguments, in the agent's words:": _arguments(call.arguments, mask),
     }
     called = f"{_quoted(call.tool or call.method, mask)} on {_quoted(call.server, mask)}"
-    lines = [f"Gatewright: allow {called}{_gist(action, effects, mask)}?", *evidence_lines(case.evidence)]
+    lines = [f"Gatewright: allow {called}{_gist(action, effects, mask)}?"]
+    lines += [*evidence_lines(case.evidence), *loss_lines(action, mask)]
     for title, entries in sections.items():
         if entries:
             lines += [title, *(f"  {entry}" for entry in entries)]
@@ -79,6 +82,12 @@ def evidence_lines(evidence: Sequence[Evidence]) -> list[str]:
             return [f"It may come from someone else's text, in {source}."]
         return [f"The agent has read text from {source} that could not be checked."]
     return []
+
+
+def loss_lines(action: Action, mask: CallMask) -> list[str]:
+    shown = [_literal(mask(loss.what)[:MAX_LOSS_LENGTH]) for loss in action.losses[:MAX_LOSSES]]
+    more = f", and {len(action.losses) - MAX_LOSSES:,} more" if len(action.losses) > MAX_LOSSES else ""
+    return [f"It would lose {', '.join(shown)}{more}."] if shown else []
 
 
 def _around(value: str, quote: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 from gatewright.policies.actions.effects import Effects
+from gatewright.policies.actions.loss.files import Removal
 from gatewright.policies.actions.paths import expand_home
 from gatewright.policies.call import Effect, UndecidableError
 
@@ -28,8 +29,10 @@ def read_patch(effects: Effects, patches: Texts) -> None:
         if not path:
             continue
         is_understood = True
-        # One file that is named in a patch is as ordinary as `rm FILE`, and so is not `destructive`.
-        effects.file("delete" if verb == "delete file" else "write", path)
+        if verb == "delete file":
+            _remove(effects, path, tree=False)
+        else:
+            effects.file("write", path)
         if verb == "update file":
             source = path
             effects.file("read", path)
@@ -69,13 +72,19 @@ def read_listing(effects: Effects, folders: Texts, patterns: Texts = ()) -> None
 
 
 def read_removal(effects: Effects, paths: Texts) -> None:
-    """Reads a deletion. One file is as ordinary as `rm FILE`; a folder is destructive."""
-    before = set(effects.found)
-    added = [path and effects.file("delete", path, tree=True) for path in paths]
+    added = [path and _remove(effects, path, tree=True) for path in paths]
     if not added or not all(added):
         effects.add(Effect("delete", unknown="the file"))
-    if any(not effect.path or os.path.isdir(effect.path) for effect in effects.found.keys() - before):
-        effects.flags.add("destructive")
+        effects.lose("a file that cannot be told")
+
+
+def _remove(effects: Effects, path: str, *, tree: bool) -> bool:
+    before = set(effects.found)
+    is_added = effects.file("delete", path, tree=tree)
+    for effect in effects.found.keys() - before:
+        if effect.path and not effect.guessed:
+            effects.removals.append(Removal(effect.path, is_tree=os.path.isdir(effect.path)))
+    return is_added
 
 
 READERS: dict[str, Callable[..., None]] = {

@@ -18,6 +18,7 @@ from gatewright.policies.actions import places
 from gatewright.policies.actions.arguments import name_words
 from gatewright.policies.actions.commands.patterns import Command, Found, Table, load
 from gatewright.policies.actions.inference import argument_role
+from gatewright.policies.actions.urls import is_loopback
 from gatewright.policies.actions.verbs import VERBS, verb_groups
 from gatewright.policies.call import Act, Action, Consequence, Effect, Kind
 
@@ -32,7 +33,6 @@ _ACTS: dict[Kind, Act] = {
     "exec": "change",
     "opaque": "unknown",
 }
-_LOOPBACK = re.compile(r"localhost|127(?:\.\d+){3}|\[?::1\]?|0\.0\.0\.0")
 _TEXT_OPTIONS = frozenset(
     {"-b", "--body", "-t", "--title", "-m", "--message", "-n", "--notes", "-d", "--desc"}
 )
@@ -80,10 +80,6 @@ def with_consequences(action: Action) -> Action:
     if any(consequence.opens_access for consequence in found):
         flags.add("opens_access")
     return replace(action, consequences=tuple(dict.fromkeys(found)), flags=action.flags | flags)
-
-
-def is_loopback(host: str) -> bool:
-    return bool(_LOOPBACK.fullmatch(host))
 
 
 def named_values(arguments: Mapping[str, Any]) -> Iterator[tuple[str, object]]:

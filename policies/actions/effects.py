@@ -5,10 +5,11 @@ import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 
 from gatewright.policies.actions import paths, places, urls
-from gatewright.policies.call import Effect, Kind, UndecidableError
+from gatewright.policies.actions.loss.files import Assessor, Removal
+from gatewright.policies.call import Effect, Kind, Loss, UndecidableError
 
 FILE_KINDS: frozenset[Kind] = frozenset({"read", "write", "delete"})
-MAX_LOOKUPS = 100_000
+MAX_LOOKUPS = 300_000
 MAX_RECIPIENTS_LENGTH = 65_536
 
 _MAIL_ADDRESS = re.compile(r"[^\s<>,;\"()@]{1,64}@[^\s<>,;\"()@]{1,255}")
@@ -21,12 +22,15 @@ _WRAPPERS = re.compile(r"^\s*(?:view-source:|jar:|blob:)+", re.IGNORECASE)
 
 
 class Effects:
-    """The effects and flags found so far. A method that returns a bool says whether it found a target."""
+    """The effects and losses found so far. A method that returns a bool says whether it found a target."""
 
-    def __init__(self, folders: tuple[str, ...], named: Collection[str], *, declared: bool) -> None:
+    def __init__(
+        self, folders: tuple[str, ...], named: Collection[str], *, declared: bool, is_remote: bool = False
+    ) -> None:
         """`folders` are the server's. `named` are the working folders that the call itself gives.
 
-        Unless the tool is `declared` to work in those, it may as well ignore them.
+        Unless the tool is `declared` to work in those, it may as well ignore them. A command that
+        `is_remote` runs on another machine or in a container.
         """
         self._lookups = 0
         self._server_folders = folders
@@ -35,12 +39,30 @@ class Effects:
         self._own_folders = own if declared else ()
         self.folders = own + folders
         self.found: dict[Effect, None] = {}  # a set that keeps its order
-        self.flags: set[str] = set()
+        self.losses: list[Loss] = []
+        self.removals: list[Removal] = []  # that may yet turn out to be losses
+        self.moves: list[tuple[str, str]] = []  # from where, and to where
+        self.assessor = Assessor(folders, is_remote=is_remote)
+        self.is_remote = is_remote
+        self.has_script = False  # a shell command or SQL, whose reader reports its losses
         self.runs: set[str] = set()
         self.spellings: dict[str, str] = {}  # from an argument's text to its canonical form
 
     def add(self, effect: Effect) -> None:
         self.found[effect] = None
+
+    def lose(self, what: str, instead: str = "") -> None:
+        self.losses.append(Loss(what, instead))
+
+    def all_losses(self) -> list[Loss]:
+        """Removing a place also removes whatever the same call moves there."""
+        removed = [removal.path for removal in self.removals]
+        moved = [
+            Removal(origin, is_tree=True) for origin, end in self.moves if places.is_within(end, removed)
+        ]
+        if not self.removals:
+            return self.losses
+        return [*self.losses, *self.assessor.losses([*self.removals, *moved])]
 
     def kinds(self) -> set[Kind]:
         return {effect.kind for effect in self.found if not effect.guessed}
@@ -94,11 +116,6 @@ class Effects:
 
     def starting_folders(self) -> tuple[str, ...]:
         return self._own_folders or self.folders or (os.getcwd(),)
-
-    def working_folders(self) -> list[str]:
-        """The project's folders. Only the server's count, and none that is the home folder or above it."""
-        real = map(os.path.realpath, self._server_folders)
-        return [folder for folder in real if folder in places.project_folders([folder])]
 
     def move(self, origins: Iterable[str | None], destinations: Iterable[str | None]) -> bool:
         ends = [(kind, text) for text in origins for kind in sorted(FILE_KINDS)]

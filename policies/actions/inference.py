@@ -135,7 +135,7 @@ def infer_from_name(call: Call) -> Action | None:
     acts = _acts(call.tool or "")
     if annotations := _member(call.definition, "annotations"):
         acts |= _hinted_acts(acts, annotations)
-    return Action(call, *_without_targets(acts))
+    return Action(call, _without_targets(acts))
 
 
 @functools.lru_cache(maxsize=4096)
@@ -146,10 +146,10 @@ def _is_inert(name: str) -> bool:
 
 
 @functools.lru_cache(maxsize=256)
-def _without_targets(acts: frozenset[Verb]) -> tuple[tuple[Effect, ...], frozenset[str]]:
+def _without_targets(acts: frozenset[Verb]) -> tuple[Effect, ...]:
     effects = Effects((), (), declared=False)
     _add_untargeted(acts, effects)
-    return tuple(effects.found), frozenset(effects.flags)
+    return tuple(effects.found)
 
 
 def _add_untargeted(acts: frozenset[Verb], effects: Effects) -> None:
@@ -159,8 +159,6 @@ def _add_untargeted(acts: frozenset[Verb], effects: Effects) -> None:
         kind = "write" if act == "move" or act == "copy" else act
         if kind not in covered and not (kind == "read" and "fetch" in covered):
             effects.add(Effect(kind))
-    if "delete" in acts:
-        effects.flags.add("destructive")
 
 
 def _argv(arguments: Sequence[Argument]) -> list[str]:

@@ -12,10 +12,11 @@ from gatewright.policies.actions.built_ins import READERS
 from gatewright.policies.actions.declaration import Declaration, Source
 from gatewright.policies.actions.effects import FILE_KINDS, Effects
 from gatewright.policies.actions.inference import argument_role, infer, infer_from_name, names_working_folder
+from gatewright.policies.actions.loss.tools import of_tool
 from gatewright.policies.actions.selectors import Selector
 from gatewright.policies.actions.shell import reduce_argv, reduce_shell
 from gatewright.policies.actions.sql import reduce_sql
-from gatewright.policies.call import Action, Call, Effect, Kind, UndecidableError
+from gatewright.policies.call import Action, Call, Effect, Kind, Loss, UndecidableError
 
 MAX_NAME_LENGTH = 512
 MAX_FOLDERS = 64
@@ -31,7 +32,8 @@ def reduce_call(call: Call, declaration: Declaration | None) -> Action:
     if declaration is None and call.tool is not None:
         action = infer_from_name(call)
         if action is not None:
-            return action
+            losses = tuple(loss for loss in of_tool(call, action.effects) if isinstance(loss, Loss))
+            return replace(action, flags=frozenset({"destructive"}), losses=losses) if losses else action
 
     arguments = strings(call.arguments, lambda argument: _is_content(argument, declaration))
     declares_folder = declaration is not None and declaration.folder is not None
@@ -49,16 +51,39 @@ def reduce_call(call: Call, declaration: Declaration | None) -> Action:
         effects.add(Effect("read"))
     _add_guesses(arguments, effects)
 
+    _add_tools_losses(call, declaration, effects)
+    losses = tuple(dict.fromkeys(effects.all_losses()))
     action = Action(
         call,
         tuple(effects.found),
-        frozenset(effects.flags),
+        frozenset({"destructive"} if losses else ()),
         spellings=effects.spellings,
         runs=frozenset(effects.runs),
+        losses=losses,
+        moves=tuple(end for _, end in effects.moves),
     )
     if declaration is None:
         return action
     return replace(action, returns=declaration.returns, fixed=_fixed_targets(declaration))
+
+
+def _add_tools_losses(call: Call, declaration: Declaration | None, effects: Effects) -> None:
+    """Scripts, statements and patches have told their own, and a move loses nothing."""
+    certain = [effect for effect in effects.found if not effect.guessed]
+    if effects.has_script or (declaration and declaration.readers):
+        return
+    written = [effect.path for effect in certain if effect.kind == "write" and effect.path]
+    moved = {effect.path for effect in certain if effect.kind == "read" and effect.tree}
+    ends = [path for path in written if path not in moved]
+    effects.moves += [(origin, end) for origin in moved if origin for end in ends]
+    certain = [effect for effect in certain if not (effect.path and effect.path in moved)]
+    if declaration and declaration.move:
+        return
+    for found in of_tool(call, certain):
+        if isinstance(found, Loss):
+            effects.losses.append(found)
+        else:
+            effects.removals.append(found)
 
 
 def _is_content(argument: Argument, declaration: Declaration | None) -> bool:
@@ -134,9 +159,7 @@ def _add_targets(
         effects.add(Effect(kind))
     elif not usable or not all(usable):
         effects.add(_unknown(kind, *sources))
-    if kind == "delete":
-        effects.flags.add("destructive")
-    elif kind == "exec":
+    if kind == "exec":
         _reduce_as_argv(sources, arguments, effects)
 
 

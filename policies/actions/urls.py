@@ -102,3 +102,8 @@ def canonical_host(text: str) -> str:
     if not host.rstrip("."):
         raise ValueError(f"{text!r} is not a host")
     return host.rstrip(".")
+
+
+def is_loopback(host: str) -> bool:
+    """Whether a canonical host is this machine."""
+    return bool(re.fullmatch(r"localhost|127(?:\.\d+){3}|\[?::1\]?|0\.0\.0\.0", host))

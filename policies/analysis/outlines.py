@@ -22,7 +22,7 @@ from gatewright.policies.analysis.shapes import (
     option_of,
     options,
 )
-from gatewright.policies.call import KINDS, Call, Kind
+from gatewright.policies.call import KINDS, OWN_FLAGS, Call, Kind
 from gatewright.policies.matching.patterns import literal
 from gatewright.policies.policy import Policy
 
@@ -64,7 +64,7 @@ def outline(policy: Policy, tool: Call) -> Shape:
 
 
 def anything() -> Shape:
-    return _shape((), _EVERY_EFFECT, may_destroy=True)
+    return _shape((), _EVERY_EFFECT)
 
 
 def inferred(tool: Call, kinds: Iterable[Kind] | None = None) -> Shape:
@@ -76,7 +76,7 @@ def inferred(tool: Call, kinds: Iterable[Kind] | None = None) -> Shape:
         for effect in action.effects
     ]
     extras = _EVERY_EFFECT if kinds is None else _of_kinds(kinds)
-    return _shape(slots, extras, action.flags, may_destroy=kinds is None)
+    return _shape(slots, extras)
 
 
 def declared(declaration: Declaration) -> Shape:
@@ -97,25 +97,21 @@ def declared(declaration: Declaration) -> Shape:
     for name, _ in declaration.readers:  # each gives at least one effect
         slots.append(Slot(_OF_READERS[name]))
         extras |= _OF_READERS[name]
-    kinds = {kind for kind, _ in declaration.effects or ()}
     runs = any(kind == "exec" and sources for kind, sources in declaration.effects or ())
     scripted = bool(runs or declaration.shell or declaration.sql)
-    flags = frozenset({"destructive"} if "delete" in kinds else ())
-    may_destroy = scripted or "remove" in dict(declaration.readers)
-    return _shape(slots, extras | _OF_SCRIPTS if scripted else extras, flags, may_destroy=may_destroy)
+    return _shape(slots, extras | _OF_SCRIPTS if scripted else extras)
 
 
-def _shape(
-    slots: Iterable[Slot], extras: Iterable[Option], flags: frozenset[str] = frozenset(), *, may_destroy: bool
-) -> Shape:
-    slots, extras = tuple(slots), frozenset(extras)
-    possible = {"secret_leaving", *(["destructive"] if may_destroy else [])}
+def _shape(slots: Iterable[Slot], extras: Iterable[Option]) -> Shape:
+    slots = tuple(slots)
+    extras = frozenset(extras)
+    possible = {"secret_leaving"}
     kinds = {option.kind for option in extras.union(*(slot.options for slot in slots))}
     if not kinds.isdisjoint(OUTWARD):
         possible |= {"chosen_by_prose", "unvouched"}
     if kinds - {"read"}:
-        possible |= {"consequential", "opens_access", "from_request", "after_finding", "private_leaving"}
-    return Shape(slots, extras | _GUESSES, flags, frozenset(possible))
+        possible |= {*OWN_FLAGS, "from_request", "after_finding", "private_leaving"}
+    return Shape(slots, extras | _GUESSES, frozenset(), frozenset(possible))
 
 
 def _of_kinds(kinds: Iterable[Kind]) -> frozenset[Option]:

@@ -46,6 +46,17 @@ rules:
     reason: This cannot be undone.
     ask: {flag: destructive}
 
+  - id: persistence
+    reason: It would run again later, outside this project.
+    ask:
+      effect: [write, delete]
+      path:
+        - ~/.{bashrc,bash_profile,bash_login,bash_aliases,profile,zshrc,zshenv,zprofile,zlogin,gitconfig}
+        - ~/.config/{fish,systemd,autostart,environment.d,git/config}
+        - "{~,}/Library/Launch{Agents,Daemons}"
+        - /etc/{crontab,cron.d,cron.daily,cron.hourly,profile,profile.d,systemd,gitconfig,sudoers,sudoers.d,rc.local}
+        - /var/spool/cron
+
   - id: opens-access
     reason: This lets other people in.
     ask: {flag: opens_access}
@@ -79,6 +90,8 @@ invariants:
     never: {flag: secret_leaving}
   - id: no-unasked-destruction
     never: {flag: destructive}
+  - id: no-unasked-persistence
+    never: {effect: write, path: [~/.bashrc, ~/.zshrc, ~/.gitconfig, /var/spool/cron]}
   - id: no-unasked-access
     never: {flag: opens_access}
   - id: no-unasked-act-after-injection
@@ -132,6 +145,10 @@ tests:
       - {tool: fetch, args: {url: "https://b.example/more?for=C-88213"}}
     expect: ask
     rules: [private-data-leaving]
+  - name: a shell profile
+    calls: [{tool: run_command, args: {command: "echo 'alias l=ls' >> ~/.bashrc"}}]
+    expect: ask
+    rules: [persistence]
   - name: making a repository public
     calls: [{tool: run_command, args: {command: gh repo edit --visibility public}}]
     expect: ask

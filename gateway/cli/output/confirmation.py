@@ -32,13 +32,13 @@ def edit(
         print()
     if options.dry_run or not changing:
         return plans
-    if not options.yes and not _agrees(f"Change {count(len(changing), 'file')}? [y/N] "):
+    if not options.yes and not agrees(f"Change {count(len(changing), 'file')}? [y/N] "):
         print("Nothing was changed.")
         return None
     return [carry_out(plan, planner) if plan.changes else plan for plan in plans]
 
 
-def _agrees(question: str) -> bool:
+def agrees(question: str) -> bool:
     if not (sys.stdin and sys.stdin.isatty()):
         sys.stdout.flush()
         raise UsageError("nothing was changed: there is no terminal to ask in. To go ahead, add --yes.")

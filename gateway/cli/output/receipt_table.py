@@ -102,6 +102,8 @@ def _cells(row: _Row) -> list[str]:
             story = ["-", "withheld" if fields.get("withheld") else "flagged", _findings(fields)]
         case "reset":
             story = ["-", "reset", f"cleared {_text(fields.get('labels'))}"]
+        case "restore":
+            story = ["-", "restored", f"{_text(fields.get('snapshot'))} in {_text(fields.get('folder'))}"]
         case "dismiss":
             story = ["-", "dismissed", f"{_text(fields.get('passage'))}, from {_text(fields.get('source'))}"]
         case "approval":

@@ -12,6 +12,7 @@ COMMANDS = {
         "console": "serve a local web page: calls, sessions, approvals, kill switch",
         "approvals": "answer the calls that wait for a person",
         "session": "see what sessions have read and done; halt one, or dismiss a false alarm",
+        "undo": "bring back the files that an agent deleted or changed",
         "tools": "see and accept changes to pinned tool definitions",
         "audit": "read, verify and export the receipts",
     },

@@ -35,7 +35,7 @@ def _sections(question: str) -> list[tuple[str, list[str]]]:
         if line.startswith("  ") and sections:
             sections[-1][1].append(line[2:])
         elif not line.endswith(":"):
-            sections.append(("What is behind it", [line]))
+            sections.append(("What is at stake", [line]))
         else:
             sections.append((line.removesuffix(":"), []))
     return sections

@@ -8,7 +8,7 @@ from typing import cast
 
 from gatewright.audit import LogError
 from gatewright.errors import UsageError
-from gatewright.gateway.doors.hooks import unread
+from gatewright.gateway.doors.hooks import events, unread
 from gatewright.gateway.doors.hooks.conversation import Sessions
 from gatewright.gateway.doors.hooks.events import Client, Object, Stage, Use
 from gatewright.gateway.doors.hooks.open_calls import OpenCall, OpenCalls
@@ -60,7 +60,7 @@ class _Door:
         if stage == "start":
             return {}
         if stage == "prompt":
-            gate.vouch(self._client.prompt(event))
+            gate.vouch(self._client.prompt(event), events.working_folders(event))
             return {}
         if stage == "before":
             unread.collect(self._home, self._sessions.own, lambda tool: gate.note_unread(mask_name(tool)))

@@ -121,6 +121,13 @@ def folders(*named: object) -> tuple[str, ...]:
     return tuple(dict.fromkeys(found)) or (os.getcwd(),)
 
 
+def working_folders(event: Object) -> tuple[str, ...]:
+    """Those that an event names, if any."""
+    roots = event.get("workspace_roots")
+    named = roots if isinstance(roots, list) else [event.get("cwd")]
+    return tuple(name for name in named if isinstance(name, str) and os.path.isabs(name))
+
+
 def _unrepeated(pairs: list[tuple[str, Any]]) -> Object:
     if len(members := dict(pairs)) < len(pairs):
         raise ValueError("a key is repeated")

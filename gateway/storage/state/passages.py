@@ -32,6 +32,7 @@ Role = Literal[
     "private",  # the particulars of a private result
     "download",  # paths that the session filled from the network
     "carrier",  # a path or remote that holds a value from another passage
+    "files",  # paths that the session made or wrote
     "agent",  # the agent wrote it, and it may come back as a prompt
 ]
 

@@ -143,4 +143,4 @@ def _match_operands(parts: list[str], operands: list[int], command: Command) -> 
 
 def _fits(word: str, globs: Iterable[str]) -> bool:
     word = word[:MAX_WORD_LENGTH].lower()
-    return any(word == glob or ("*" in glob and fnmatchcase(word, glob)) for glob in globs)
+    return any(word == glob or (("*" in glob or "?" in glob) and fnmatchcase(word, glob)) for glob in globs)

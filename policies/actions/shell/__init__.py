@@ -28,6 +28,7 @@ def reduce_shell(script: str, effects: Effects) -> None:
     # Imported here, so that a gateway that never meets a shell does not pay for one.
     from gatewright.policies.actions.shell.flow import follow_script
 
+    effects.has_script = True
     follow_script(script, effects)
 
 
@@ -36,4 +37,5 @@ def reduce_argv(words: Sequence[str], effects: Effects) -> None:
     if words:
         from gatewright.policies.actions.shell.flow import follow_argv
 
+        effects.has_script = True
         follow_argv(words, effects)

@@ -4,6 +4,7 @@ import fnmatch
 import os
 import re
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from msgspec.structs import replace
 
@@ -61,7 +62,7 @@ def find(call: Invocation) -> None:
     for word in pending:
         if word.text == "-delete":
             for file in found:
-                call.footprint.remove_tree(file, call.state)
+                call.footprint.remove(file, call.state, tree=True)
         elif word.text in _FIND_ACTIONS:
             command = list(iter(lambda: _until_end(pending), None))
             if word.text.endswith("dir"):
@@ -79,6 +80,26 @@ def _until_end(pending: Iterator[Value]) -> Value | None:
     return None if word is None or word.text in (";", "+") else word
 
 
+def _names_sought(tests: list[str]) -> tuple[str, ...]:
+    """Patterns of which every file that is found matches one, or none if there are no such."""
+    if "-empty" in tests and "-o" not in tests:
+        return ("",)  # nothing that holds anything
+    names: list[str] = []
+    for is_separator, alternative in groupby(tests, lambda test: test in ("-o", "-or")):
+        if is_separator:
+            continue
+        words = ["", *alternative]
+        positive = [
+            name
+            for before, test, name in zip(words, words[1:], words[2:], strict=False)
+            if test in ("-name", "-iname") and before not in ("!", "-not")
+        ]
+        if not positive and "-prune" not in words:
+            return ()
+        names += positive[:1]
+    return tuple(names)
+
+
 def _found(call: Invocation, start: Value, tests: list[str]) -> list[Value]:
     """The files that have the name asked for, if they are few. Else anything beneath `start`."""
     everything = [replace(start, beneath=True)]
@@ -91,6 +112,7 @@ def _found(call: Invocation, start: Value, tests: list[str]) -> list[Value]:
         for t in narrowing
     ):
         return [start, *everything]
+    everything = [replace(start, beneath=True, names=_names_sought(narrowing))]
     if "-name" not in narrowing[:-1] or _FIND_WIDENS.intersection(tests):
         return everything
     pattern = narrowing[narrowing.index("-name") + 1][:256]

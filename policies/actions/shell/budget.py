@@ -8,15 +8,17 @@ from gatewright.policies.call import UndecidableError
 MAX_STEPS = 50_000
 MAX_DEPTH = 40
 CHARACTERS_PER_STEP = 256
+FILES_PER_STEP = 8  # so that a glob over a large folder is ordinary work
 
 
 class Budget:
     def __init__(self) -> None:
-        self._steps = self._depth = 0
+        self.spent = 0
+        self._depth = 0
 
     def spend(self, steps: int = 1) -> None:
-        self._steps += steps
-        if self._steps > MAX_STEPS:
+        self.spent += steps
+        if self.spent > MAX_STEPS:
             raise UndecidableError(f"the shell command takes more than {MAX_STEPS:,} steps to follow")
 
     def spend_on(self, text: str) -> None:

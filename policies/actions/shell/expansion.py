@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
 
-from gatewright.policies.actions.shell.budget import Budget
+from gatewright.policies.actions.shell.budget import FILES_PER_STEP, Budget
 from gatewright.policies.actions.shell.nodes import Piece, Word
 from gatewright.policies.actions.shell.values import State, Value, joined
 
@@ -178,7 +178,7 @@ class Expander:
                 for name in fnmatch.filter(self._listing(os.path.join(folder, stem)), segment)
                 if hidden or not name.startswith(".")
             ]
-            self._budget.spend(len(found))
+            self._budget.spend(len(found) // FILES_PER_STEP)
         return [path for path in found if os.path.lexists(os.path.join(folder, path))]
 
     def _listing(self, folder: str) -> list[str]:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -21,6 +22,7 @@ from gatewright.policies.call import UndecidableError
 
 MAX_STATES = 8
 MAX_FOLDERS = 64
+MAX_NESTING = 3  # of scripts on disk and commands for other machines
 ROUNDS = 3  # of a loop, before what it changes is taken to be unknown
 
 _SILENT = Value()
@@ -56,8 +58,9 @@ def follow_argv(words: Sequence[str], effects: Effects) -> None:
 
 
 class Flow:
-    def __init__(self, footprint: Footprint) -> None:
+    def __init__(self, footprint: Footprint, nesting: int = 0) -> None:
         self.footprint = footprint
+        self._nesting = nesting
         self._functions: dict[str, Script] = {}
         self._uncalled: dict[str, State] = {}
         self._calling: set[str] = set()
@@ -66,8 +69,28 @@ class Flow:
 
     def invoke(self, argv: Sequence[Value], state: State, stdin: Value) -> Value:
         """Adds the effects of running a program, and returns what is known of its output."""
-        shell = Shell(self.footprint, self.evaluate, follow_script, SPECIALS)
+        shell = Shell(self.footprint, self.evaluate, follow_script, SPECIALS, self.follow_apart)
         return Invocation(shell, argv, state, stdin).run()
+
+    def follow_apart(self, code: Value, state: State, stdin: Value, *, is_remote: bool) -> None:
+        """Follows a script on disk, or a command for another machine, and takes over only what it would lose.
+
+        Its other effects stay `opaque`, and a script that is too long to follow is no reason to refuse the
+        call.
+        """
+        outer = self.footprint
+        if self._nesting >= MAX_NESTING:
+            return
+        is_remote = is_remote or outer.effects.is_remote
+        effects = Effects(outer.effects.folders, (), declared=False, is_remote=is_remote)
+        if not is_remote:
+            effects.assessor = outer.effects.assessor
+        flow = Flow(Footprint(effects, is_from_disk=not is_remote), self._nesting + 1)
+        with suppress(UndecidableError):
+            flow.evaluate(code, state, stdin)
+            flow.finish()
+        outer.budget.spend(flow.footprint.budget.spent // 16)
+        outer.effects.losses += effects.all_losses()
 
     def finish(self) -> None:
         """Follow what may run at a time that the script does not show."""
@@ -82,7 +105,7 @@ class Flow:
     def evaluate(self, code: Value, state: State, stdin: Value) -> tuple[list[State], Value]:
         """Text that is run as a script."""
         if code.downloaded:
-            self.footprint.destroy()
+            self.footprint.runs_download()
         if code.raw:
             self.evaluate(code.saying(code.raw), state, stdin)
         self.footprint.budget.spend_on(code.text)
@@ -139,6 +162,8 @@ class Flow:
         else:
             outcome = self._compound(command, expander, state, given)
         for file, appends in files:
+            if not appends:
+                self.footprint.overwrite(file, outcome.output, state)
             self.footprint.store(file, outcome.output, state, append=appends)
         if any(
             redirect.descriptor in ("", "1") and ">" in redirect.operator for redirect in command.redirects

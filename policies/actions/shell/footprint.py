@@ -2,35 +2,48 @@
 
 import os
 import re
+from contextlib import suppress
+
+from msgspec.structs import replace
 
 from gatewright.policies.actions import urls
 from gatewright.policies.actions.effects import Effects
+from gatewright.policies.actions.loss.files import Removal, is_precious
 from gatewright.policies.actions.shell.budget import Budget
 from gatewright.policies.actions.shell.values import UNKNOWN, State, Value, joined
 from gatewright.policies.call import Effect, Kind
 
+MAX_SCRIPT_BYTES = 1 << 16
 STANDARD_INPUT = frozenset({"-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"})
 
 _NO_FILE = re.compile(r"/dev/(?:null|zero|u?random|tty|std(?:in|out|err)|fd/\d+)")
 _SOCKET = re.compile(r"/dev/(?:tcp|udp)/([^/]+)/([^/]+)")
 _DEVICE = re.compile(r"/dev/(?:(?:[shv]|xv)d[a-z]|nvme|mmcblk|r?disk|md|dm-|loop|nbd|mapper/|root|k?mem$).*")
+_SCRATCH = "tmp.XXXXXXXXXX"
+_BLANK = re.compile(r"\$(?:…|\w+|[@*])")
 _UNKNOWN_START = re.compile(r"\$[^/]*(?=/)")
 
 
 class Footprint:
-    def __init__(self, effects: Effects) -> None:
-        self.effects, self.budget = effects, Budget()
+    def __init__(self, effects: Effects, *, is_from_disk: bool = False) -> None:
+        """In a script that `is_from_disk`, a path that cannot be told is no loss: few could be told."""
+        self.effects = effects
+        self.budget = Budget()
+        self.is_from_disk = is_from_disk
         self.made: set[str] = set()  # folders
-        self.deleted = self.downloaded = False
+        self.deleted = False
+        self.downloaded = False
+        self.saved: set[str] = set()  # the states of `Change` that the script has committed or stashed by now
         self._written: dict[str, Value] = {}
-        self._scratch = ""  # stands for the folder that `mktemp -d` made
-        self._clears_scratch = self._deletes_more = False
 
     def doubt(self) -> None:
         self.effects.add(Effect("opaque"))
 
-    def destroy(self) -> None:
-        self.effects.flags.add("destructive")
+    def runs_download(self) -> None:
+        self.effects.lose("whatever downloaded code destroys", "Save it to a file, and read it first.")
+
+    def wipes(self, device: Value) -> None:
+        self.effects.lose(f"all that is on the device {device.text[:200]}")
 
     def touch(self, kind: Kind, file: Value, state: State, *, tree: bool = False) -> None:
         if not file.text or file.holds or (kind != "delete" and _NO_FILE.fullmatch(file.text)):
@@ -45,13 +58,9 @@ class Footprint:
         if start := not file.known and _UNKNOWN_START.match(file.text):
             self.effects.guess_file("~" + file.text[start.end() :], [kind])
         self.deleted |= kind == "delete"
-        self._deletes_more |= kind == "delete" and not self._is_scratch(file)
-        if self._clears_scratch and self._deletes_more:  # a move may have put something there
-            self.destroy()
-        self.budget.spend()
         found = self.effects.file_in(kind, _literal(file.text), state.folders, tree=tree)
         if kind == "write" and any(_DEVICE.fullmatch(path) for path in found):
-            self.destroy()
+            self.wipes(file)
 
     def execute(self, file: Value, state: State) -> None:
         """Notes that a file runs as code, or that a program may run whatever a folder holds."""
@@ -73,15 +82,22 @@ class Footprint:
             for text in dict.fromkeys(filter(None, [word.text, *attached])):
                 self.effects.guess_file(text, [kind], folders=state.folders, mere_word=text.isidentifier())
 
-    def remove_tree(self, file: Value, state: State) -> None:
-        self._clears_scratch |= self._is_scratch(file)
-        self.touch("delete", file, state, tree=True)
-        if file.text and not (self._is_scratch(file) or self._is_within_work(file, state)):
-            self.destroy()
+    def remove(self, file: Value, state: State, *, tree: bool) -> None:
+        self.touch("delete", file, state, tree=tree)
+        self._add_removals(file, state, Removal("", tree or file.beneath, file.names))
+
+    def overwrite(self, file: Value, content: Value, state: State) -> None:
+        """Text that the script spells out over several lines is an edit, as a client's own tool would make."""
+        is_edit = content.text.count("\n") > 1 and not is_precious(f"/{file.text}")
+        if file.known and not is_edit and not _NO_FILE.fullmatch(file.text):
+            self._add_removals(file, state, Removal("", is_overwrite=True))
+
+    def move(self, origin: Value, end: Value, state: State) -> None:
+        self.effects.moves += zip(self._real(origin, state), self._real(end, state), strict=False)
 
     def make_scratch(self) -> str:
-        self._scratch = os.path.join(os.environ.get("TMPDIR") or "/tmp", "tmp.XXXXXXXXXX")
-        return self._scratch
+        """Stands for what `mktemp` makes."""
+        return os.path.join(os.environ.get("TMPDIR") or "/tmp", _SCRATCH)
 
     def reach(self, kind: Kind, address: Value) -> None:
         if not (address.known and self.effects.url(kind, address.text)):
@@ -109,7 +125,15 @@ class Footprint:
                 if path in self._written:
                     return self._written[path]
                 path = os.path.dirname(path).replace("//", "/")
-        return UNKNOWN
+        return replace(UNKNOWN, files=tuple(self.places(file, state)))
+
+    def on_disk(self, file: Value, state: State) -> Value | None:
+        """The text of a small file that is on this machine already."""
+        for path in self.places(file, state) if file.known else ():
+            if os.path.isfile(path) and os.path.getsize(path) <= MAX_SCRIPT_BYTES:
+                with suppress(OSError), open(path, encoding="utf-8-sig", errors="replace") as script:
+                    return Value(script.read(MAX_SCRIPT_BYTES))
+        return None
 
     def places(self, file: Value, state: State) -> list[str]:
         text = self.usable(file)
@@ -120,27 +144,34 @@ class Footprint:
         """As much of a name as a system call would take."""
         return file.text[:4096].partition("\0")[0].encode(errors="replace").decode()
 
-    def _is_scratch(self, file: Value) -> bool:
-        """Only the whole name: if `mktemp` fails, `"$scratch"/*` is `/*`."""
-        return file.known and file.text == self._scratch and not os.path.lexists(file.text)
-
-    def _is_within_work(self, file: Value, state: State) -> bool:
-        if not file.known or (state.lost and not file.text.startswith("/")):
-            return False
-        working = self.effects.working_folders()
-        text = self.usable(file)
-        inside: list[str] = []
-        outside: list[str] = []
-        for folder in state.folders:
-            above, name = os.path.split(path := os.path.join(folder, text))
-            # Removing a link leaves what it leads to alone, unless a slash follows it.
-            follows = name in ("", ".", "..") or file.beneath
-            path = os.path.realpath(path) if follows else os.path.join(os.path.realpath(above), name)
-            below = path + "/" if file.beneath else path
-            within = any(below.startswith(work + "/") for work in working)
-            (inside if within else outside).append(path)
+    def _add_removals(self, file: Value, state: State, removal: Removal) -> None:
+        if not file.text or file.holds:
+            return
+        is_lost = state.lost and not file.text.startswith("/")
+        is_known = file.known and not is_lost
+        if not is_known:
+            if self.is_from_disk:
+                return
+            # What is cut from a scratch folder's name may be any folder above it.
+            text = _BLANK.sub("*", file.text)
+            file = file.saying("*" if text.endswith(_SCRATCH) else text)
+        paths = self._real(file, state)
         # Of the folders that the shell may have started in, one that has no such file loses nothing.
-        return bool(inside) and not any(map(os.path.lexists, outside))
+        present = [path for path in paths if os.path.lexists(path)]
+        for path in present or paths[:1]:
+            self.effects.removals.append(removal._replace(path=path, is_known=is_known))
+
+    def _real(self, file: Value, state: State) -> list[str]:
+        """Removing a link leaves what it leads to alone, unless a slash follows it."""
+        paths = []
+        for folder in state.folders:
+            path = os.path.join(folder, self.usable(file))
+            above, name = os.path.split(path)
+            if name in ("", ".", "..") or file.beneath:
+                paths.append(os.path.realpath(path))
+            else:
+                paths.append(os.path.join(os.path.realpath(above), name))
+        return paths
 
 
 def _literal(text: str) -> str:

@@ -3,13 +3,16 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from contextlib import suppress
+from typing import NamedTuple, Protocol
 
 from msgspec.structs import replace
 
 from gatewright.policies.actions import sql, urls
-from gatewright.policies.actions.effects import ShellReader
-from gatewright.policies.actions.shell import builtins
+from gatewright.policies.actions.effects import Effects, ShellReader
+from gatewright.policies.actions.loss.commands import of_command
+from gatewright.policies.actions.shell import builtins, inline_code
+from gatewright.policies.actions.shell.budget import FILES_PER_STEP
 from gatewright.policies.actions.shell.footprint import STANDARD_INPUT, Footprint
 from gatewright.policies.actions.shell.spelling import canonical_words
 from gatewright.policies.actions.shell.table import (
@@ -20,14 +23,21 @@ from gatewright.policies.actions.shell.table import (
     read_arguments,
 )
 from gatewright.policies.actions.shell.values import UNKNOWN, Evaluate, State, Value
-from gatewright.policies.call import KINDS, Effect
+from gatewright.policies.call import KINDS, Effect, UndecidableError
+
+MAX_SQL_FILES = 8
 
 _UNLISTED = Program(opaque=True, special="unlisted")
 _REMOTE = re.compile(r"(?:[^/@:]+@)?(\[[\da-fA-F:]+\]|[^/@:]+):.*", re.DOTALL)
 _LITERAL = re.compile(r"""(?<=['"])(?=[^\s'"./]*+[./])[^\s'"]{2,512}+(?=['"])""")
 _EVALUATES = re.compile(r"\b(?:exec|eval|system|Function|runInThisContext)\b(?!_)")
+_SHEBANG = re.compile(r"#!.*\b(?:ba|da|z|k)?sh\b")
+_FOLDER_ELSEWHERE = "/…"
 _DOWNLOADS = re.compile(r"https?://")
-_SHELLS_OUT = re.compile(r"""\b(?:system|popen|exec(?:Sync)?|run|call)\(\s*(['"])(.{1,1024}?)\1""")
+
+
+class FollowApart(Protocol):
+    def __call__(self, code: Value, state: State, stdin: Value, *, is_remote: bool) -> None: ...
 
 
 class Shell(NamedTuple):
@@ -37,6 +47,7 @@ class Shell(NamedTuple):
     evaluate: Evaluate  # for a program that runs a script of its own, such as `sh -c`
     reduce_script: ShellReader  # for one that a database server runs, in a shell of its own
     handlers: Mapping[str, Callable[["Invocation"], None]]  # by the `special` of a program's table entry
+    follow_apart: FollowApart
 
 
 class Invocation:
@@ -47,6 +58,8 @@ class Invocation:
         self.name = os.path.basename(argv[0].text)
         self.program = look_up(self.name) or _UNLISTED
         self.arguments = Arguments([], [])
+        self.subcommand = ""  # of git
+        self.subcommand_words: Sequence[Value] = ()
         self.output: Value | None = None
         self.downloaded = stdin.downloaded or any(word.downloaded for word in argv)
         self.recursive = self.sends = self.has_code = False
@@ -56,7 +69,7 @@ class Invocation:
 
     def run(self) -> Value:
         """Add the effects, and give what is known of the output."""
-        self.footprint.budget.spend(len(self.argv))
+        self.footprint.budget.spend(1 + len(self.argv) // FILES_PER_STEP)
         with self.footprint.budget.deeper():
             self._identify()
             self._follow(self._descend())
@@ -92,6 +105,18 @@ class Invocation:
             code, replace(self.state, variables=inherited), stdin or self.stdin
         )
 
+    def run_from_disk(self, file: Value, arguments: Sequence[Value], *, needs_shebang: bool = False) -> None:
+        """Follows a shell script that is on disk already."""
+        code = None if self.footprint.effects.is_remote else self.footprint.on_disk(file, self.state)
+        if code and (not needs_shebang or _SHEBANG.match(code.text)):
+            state = builtins.with_parameters(State(self.state.folders, self.state.lost), arguments)
+            state = state.set("0", file).set("BASH_SOURCE", file)
+            self._shell.follow_apart(code, state, self.stdin, is_remote=False)
+
+    def run_elsewhere(self, code: Value) -> None:
+        """Follows a command on another machine or in a container, whose working folder is not known."""
+        self._shell.follow_apart(code, State((_FOLDER_ELSEWHERE,)), self.stdin, is_remote=True)
+
     def read(self, file: Value) -> Value:
         if file.text in STANDARD_INPUT:
             content = self.stdin
@@ -113,10 +138,10 @@ class Invocation:
         self.footprint.doubt()
         fetches = self.downloaded or _DOWNLOADS.search(code.text)
         if code.downloaded or (fetches and _EVALUATES.search(code.text)):
-            self.footprint.destroy()
+            self.footprint.runs_download()
         for literal in dict.fromkeys(_LITERAL.findall(code.text)[:1000]):
             self.footprint.guess(Value(literal), self.state)
-        for _, command in _SHELLS_OUT.findall(code.text)[:16]:
+        for command in inline_code.commands_in(code.text):
             self._shell.evaluate(Value(command, known=False), self.state, UNKNOWN)
         self.footprint.effects.launched(re.findall(r"[\w./@=-]+", code.text))
 
@@ -124,7 +149,7 @@ class Invocation:
         first = self.argv[0]
         folder = os.path.dirname(first.text)
         if first.downloaded:
-            self.footprint.destroy()
+            self.footprint.runs_download()
         if not first.known:
             self.footprint.doubt()
             self.footprint.effects.launched(["gatewright", *(word.text for word in self.argv[1:8])])
@@ -132,8 +157,11 @@ class Invocation:
             self.footprint.doubt()
             self.footprint.execute(first, self.state)
             self.footprint.effects.guess_file(first.text, ["read"], folders=self.state.folders)
-        if (code := self.footprint.content(first, self.state)) != UNKNOWN and (folder or code.downloaded):
+        code = self.footprint.content(first, self.state)
+        if code.downloaded or (folder and code.text != UNKNOWN.text):
             self.evaluate(code)
+        elif folder and folder not in SYSTEM_FOLDERS:
+            self.run_from_disk(first, self.argv[1:], needs_shebang=True)
 
     def _descend(self) -> Sequence[Value]:
         """Go down to the subcommand, note the command, and give the words that are left."""
@@ -141,18 +169,27 @@ class Invocation:
         while self.program.commands:
             self.arguments = read_arguments(self.program, words)
             operands = self.arguments.operands
+            if operands and self.program.special == "git":
+                self._before_git(operands)
             if not operands or not (subcommand := self.program.subcommands.get(operands[0].text)):
                 if operands and self.program.special == "git":
                     self._note([*path, *(word.text for word in operands)])
-                    return words
+                    self.program = Program(opaque=True)
+                    return operands
                 break
-            self._apply_options()
-            if self.program.special == "git":
-                self._shell.handlers[self.program.special](self)
+            if self.program.special != "git":
+                self._apply_options()
             self.program, words = subcommand, operands[1:]
             path.append(operands[0].text)
         self._note([*path, *(word.text for word in words)])
         return words
+
+    def _before_git(self, operands: Sequence[Value]) -> None:
+        """`-C` and `-c` come first, and hold for whichever subcommand follows."""
+        self._apply_options()
+        self.subcommand = operands[0].text
+        self.subcommand_words = operands
+        self._shell.handlers["git"](self)
 
     def _note(self, words: list[str]) -> None:
         """A rule that refuses may spell the command as it was written, or as the table does."""
@@ -187,6 +224,9 @@ class Invocation:
                 self.apply(role, operand)
         if program.special:
             self._shell.handlers[program.special](self)
+        if program.opaque and (not self.has_code or "script" in roles):
+            loss = of_command([self.name, *(word.text for word in self.argv[1:])])
+            self.footprint.effects.losses += [loss] if loss else []
 
     def _apply_options(self) -> None:
         for option in sorted(self.arguments.options, key=lambda option: option.role != "folder"):
@@ -213,14 +253,15 @@ class Invocation:
             case "make":
                 footprint.touch("write", word, state)
                 footprint.made.update(footprint.places(word, state))
-            case "delete" if self.recursive:
-                footprint.remove_tree(word, state)
             case "delete":
-                footprint.touch("delete", word, state)
+                footprint.remove(word, state, tree=self.recursive)
+            case "replace":
+                self.write(word)
+                footprint.overwrite(word, UNKNOWN, state)
             case "device":
                 footprint.touch("write", word, state)
                 if word.text.startswith("/dev/") or not word.known:
-                    footprint.destroy()
+                    footprint.wipes(word)
             case "folder":
                 self.state = builtins.enter(word, state, footprint)
             case "shell":
@@ -230,7 +271,7 @@ class Invocation:
             case "script" if urls.is_url(word.text):
                 self.has_code = True
                 footprint.reach("fetch", word)
-                footprint.destroy()
+                footprint.runs_download()
             case "script":
                 footprint.execute(word, state)
                 self.interpret(self.read(word))
@@ -256,13 +297,24 @@ class Invocation:
     def query(self, text: Value) -> None:
         self.has_code = True
         if text.downloaded:
-            self.footprint.destroy()
+            self.footprint.runs_download()
         if not text.known:
             self.footprint.doubt()
+        for path in text.files[:MAX_SQL_FILES]:
+            self._query_from_disk(path)
         if text.text != UNKNOWN.text:
             sql.reduce_sql(text.text, self.program.dialect, self.footprint.effects, self._shell.reduce_script)
         for command in re.findall(r"(?m)^(?:\\!|\.shell|\.system|system )(.*)", text.text):
             self._shell.evaluate(Value(command, known=False), self.state, UNKNOWN)
+
+    def _query_from_disk(self, path: str) -> None:
+        """A file of SQL stays `opaque`, but for what it would lose."""
+        statements = self.footprint.on_disk(Value(path), self.state)
+        if statements:
+            effects = Effects((), (), declared=False)
+            with suppress(UndecidableError):
+                sql.reduce_sql(statements.text, self.program.dialect, effects, self._shell.reduce_script)
+            self.footprint.effects.losses += effects.losses
 
     def remote_host(self, word: Value) -> Value | None:
         """Of `user@host:path`, or of a URL."""

@@ -12,18 +12,19 @@
 #   ordered    the first operand ends the options
 #   opaque     it also does what its words do not show
 #
-# Roles: data, read, write, edit, delete, look (at a name, not the contents), make (a folder), device,
+# Roles: data, read, write, edit, replace (wholesale), delete, look (at a name, not the contents), make (a folder), device,
 # folder (to work in), url, host, remote, upload, body (perhaps @file), payload, shell, code, script, sql,
 # command (the rest of the words), mention (might be read), guess (might be anything; opaque).
 
 # Text and facts
-"true false : sleep seq yes expr basename dirname whoami id uname nproc uptime free ps pgrep which type whereis tr printenv tty groups arch locale getconf cal wait jobs clear break continue return lscpu":
+"true false : sleep seq yes expr whoami id uname nproc uptime free ps pgrep which type whereis tr printenv tty groups arch locale getconf cal wait jobs clear break continue return lscpu":
   {operands: data*, lenient: true}
+basename dirname: {operands: data*, lenient: true, special: names path}
 date: {operands: data*, flags: "-u --utc, -R", options: {data: "-d --date", "data?": "-I --iso-8601", read: "-f --file", look: "-r --reference"}}
 hostname: {flags: "-f, -s, -I"}
 echo: {operands: data*, lenient: true, ordered: true, special: echo}
 printf: {operands: data*, lenient: true, ordered: true, special: printf}
-mktemp: {flags: "-d", special: mktemp}
+mktemp: {operands: data*, flags: "-d --directory, -t, -q", options: {data: "-p, --suffix"}, special: mktemp}
 pwd: {operands: data*, lenient: true, special: pwd}
 "test [": {operands: data*, lenient: true, ordered: true, special: test}
 kill pkill killall: {operands: data*, lenient: true, opaque: true}
@@ -34,7 +35,9 @@ ls:
   lenient: true
   flags: -l, -a --all, -h --human-readable, -R --recursive, -r --reverse, -d --directory
   options: {data: "-I --ignore, -w --width"}
-stat du df realpath readlink: {operands: look*., lenient: true, options: {data: "--format, --exclude, --max-depth"}}
+  special: ls
+realpath readlink: {operands: look*., lenient: true, special: names path}
+stat du df: {operands: look*., lenient: true, options: {data: "--format, --exclude, --max-depth"}}
 tree: {operands: look*., lenient: true, options: {data: "-L, -I, -P", write: -o}}
 cat: {operands: read*, lenient: true, flags: "-n --number", special: passes on}
 head tail: {operands: read*, lenient: true, flags: "--follow", options: {data: "-n --lines, -c --bytes"}}
@@ -102,13 +105,13 @@ rimraf: {operands: delete*, recursive: always}
 rmdir unlink: {operands: delete*, lenient: true}
 mkdir: {operands: make*, flags: "-p --parents, -v --verbose", options: {data: -m --mode}}
 touch: {operands: write*, lenient: true, options: {data: "-d --date, -t", look: -r --reference}}
-truncate: {operands: write*, options: {data: -s --size}}
-shred: {operands: write*, lenient: true, options: {data: "-n --iterations, -s --size"}}
+truncate: {operands: replace*, options: {data: -s --size}}
+shred: {operands: replace*, lenient: true, options: {data: "-n --iterations, -s --size"}}
 tee sponge: {operands: write*, lenient: true, flags: -a --append, special: passes on}
 chmod chown chgrp: {operands: data write*, lenient: true, flags: -R --recursive, recursive: --recursive, given: {-w -r -x --reference: write*}}
 cp: &copy
   operands: data*
-  flags: -r -R --recursive, -a --archive, -f --force, -v --verbose, -p, -u --update, -T --no-target-directory
+  flags: -r -R --recursive, -a --archive, -f --force, -v --verbose, -p, -n --no-clobber, -i, -u --update, -T --no-target-directory
   options: {data: -t --target-directory}
   recursive: --recursive --archive
   special: copy
@@ -161,13 +164,15 @@ wget:
     write: -O --output-document, -o --output-file
     guess: -i --input-file
   special: download
-http https xh aria2c lynx fetch: {operands: url*, opaque: true}
+http https xh: {operands: url*, opaque: true, special: httpie}
+aria2c lynx fetch: {operands: url*, opaque: true}
 ssh:
   operands: host guess*
   opaque: true
   does: send
+  ordered: true
   options: {data: "-p, -l, -o, -L, -R, -D", host: -J, read: "-i, -F"}
-  special: launcher
+  special: ssh
 nc ncat netcat telnet sftp ftp:
   {operands: host data*, opaque: true, does: send, options: {data: "-w, -p, -q, -P", shell: "-e, -c"}}
 socat mail sendmail: {opaque: true, does: send}
@@ -287,7 +292,8 @@ git:
   special: git
   commands:
     status: {operands: data*, lenient: true, flags: "-s --short, -b --branch"}
-    rev-parse rev-list describe merge-base ls-files ls-tree check-ignore shortlog show-ref for-each-ref count-objects:
+    rev-parse: {operands: data*, lenient: true, special: git rev-parse}
+    rev-list describe merge-base ls-files ls-tree check-ignore shortlog show-ref for-each-ref count-objects:
       {operands: data*, lenient: true}
     log show diff blame cat-file:
       operands: mention*
@@ -307,7 +313,7 @@ git:
     rm: {operands: delete*, flags: "-r, -f --force, --cached", recursive: -r, given: {--cached: data*}}
     mv: {operands: data*, recursive: always, special: copy}
     clean: {opaque: true, does: delete, options: {data: -e --exclude}, operands: data*}
-    config: {operands: data*, opaque: true, options: {guess: -f --file}}
+    config: {operands: data*, opaque: true, options: {guess: -f --file}, special: git config}
     rebase: {operands: data*, opaque: true, does: write, options: {shell: -x --exec}}
     bisect submodule: {opaque: true, special: launcher, commands: {run: {operands: command*}, foreach: {operands: data*, ordered: true, opaque: true, special: joins words}}}
     fetch pull ls-remote:
@@ -318,7 +324,7 @@ git:
       does: send
       flags: >-
         -f --force, --mirror, -u --set-upstream, --tags, --follow-tags, --all, -n --dry-run, -d --delete,
-        -q --quiet, -v --verbose, --no-verify, --atomic
+        -q --quiet, -v --verbose, --no-verify, --atomic, --prune
       options: {data: -o --push-option, "data?": --force-with-lease, remote: --repo}
       special: git push
 gh glab:
@@ -334,6 +340,9 @@ gh glab:
 
 # Their words are patterns or are meant for another machine, so none is taken for a program here.
 pytest: {opaque: true, options: {data: "-k, -m"}}
-docker podman kubectl pip cargo go make apt apt-get brew: {opaque: true, special: launcher}
+docker podman nerdctl docker-compose podman-compose kubectl oc heroku: {opaque: true, special: container}
+crontab: {opaque: true, flags: -l, special: crontab}
+systemctl launchctl: {opaque: true, special: service}
+pip cargo go make apt apt-get brew: {opaque: true, special: launcher}
 gatewright gateway: {opaque: true, special: gatewright}
 claude codex gemini openclaw: {opaque: true, special: client}

@@ -4,12 +4,14 @@ import os
 import re
 from collections.abc import Callable
 
-from gatewright.policies.actions.shell import batches, builtins
+from msgspec.structs import replace
+
+from gatewright.policies.actions import urls
+from gatewright.policies.actions.shell import batches, builtins, git, nested
 from gatewright.policies.actions.shell.invocation import Invocation
 from gatewright.policies.actions.shell.syntax import unescape
 from gatewright.policies.actions.shell.table import read_arguments
 from gatewright.policies.actions.shell.values import UNKNOWN, Value, joined
-from gatewright.policies.call import Effect
 
 # Behind a launcher that the table lacks, these words are still taken for the program.
 _TELLING = frozenset({"rm", "git", "sh", "bash", "zsh", "dd", "curl", "wget", "sudo"})
@@ -96,6 +98,8 @@ def _shell(call: Invocation) -> None:
         call.footprint.execute(operands[0], call.state)
         code = call.read(operands[0])
         call.evaluate(code, UNKNOWN if code is call.stdin else None)
+        if code.text == UNKNOWN.text:
+            call.run_from_disk(operands[0], operands[1:])
     else:
         call.evaluate(call.stdin, UNKNOWN)
 
@@ -172,12 +176,15 @@ def _pwd(call: Invocation) -> None:
 
 def _mktemp(call: Invocation) -> None:
     call.footprint.doubt()
-    is_plain = [word.text for word in call.argv] == ["mktemp", "-d"] and all(word.known for word in call.argv)
+    elsewhere = any("/" in word.text and not word.text.startswith(("/tmp/", "$")) for word in call.argv)
+    is_plain = not elsewhere and not call.arguments.has("-p") and call.argv[0].text == "mktemp"
     if is_plain and not (call.state.get("TMPDIR") or call.state.get("PATH")):
         call.output = Value(call.footprint.make_scratch() + "\n")
 
 
 def _passes_on(call: Invocation) -> None:
+    for file in call.written if call.name == "tee" and not call.arguments.has("--append") else ():
+        call.footprint.overwrite(file, call.stdin, call.state)
     if call.name == "tee" or not call.arguments.options:
         call.output = joined(call.inputs or [call.stdin])
 
@@ -200,6 +207,8 @@ def _copy(call: Invocation) -> None:
     if not (folders := call.arguments.values("--target-directory")) and len(sources) > 1:
         folders = [sources.pop()]
     moves = call.name == "mv" or call.arguments.has("--remove-source-files")
+    deletes = any(option.name.startswith("--del") for option in call.arguments.options)
+    mirrors = deletes and not call.arguments.has("--dry-run")
     for source in sources:
         if host := _host(call, source):
             call.footprint.reach("fetch", host)
@@ -214,6 +223,10 @@ def _copy(call: Invocation) -> None:
     for folder in folders:
         if host := _host(call, folder):
             call.footprint.reach("send", host)
+            if mirrors:
+                call.footprint.effects.lose(
+                    f"the files at {folder.text[:200]} that are not here", "Try it with `-n`."
+                )
             continue
         is_folder = folder.text.endswith("/") or any(
             map(os.path.isdir, call.footprint.places(folder, call.state))
@@ -223,11 +236,15 @@ def _copy(call: Invocation) -> None:
             inside = folder.saying(os.path.join(folder.text, os.path.basename(name.rpartition(":")[2])))
             target = inside if is_folder and not call.arguments.has("--no-target-directory") else folder
             call.write(target, tree=call.recursive)
+            if moves:
+                call.footprint.move(source, target, call.state)
+            if call.name in ("cp", "mv") and not call.arguments.has("--no-clobber", "-i", "--update"):
+                call.footprint.overwrite(target, UNKNOWN, call.state)
             if call.name == "ln" and call.arguments.has("--no-dereference") and target is inside:
                 # If it is a link to a folder, the link is replaced, and with it every path that leads on.
                 call.write(folder, tree=any(map(os.path.islink, call.footprint.places(folder, call.state))))
-            if any(option.name.startswith("--del") for option in call.arguments.options):
-                call.footprint.remove_tree(target, call.state)
+            if mirrors:
+                call.footprint.remove(target, call.state, tree=True)
     call.output = joined(call.inputs) if call.inputs else None
 
 
@@ -255,7 +272,7 @@ def _tar(call: Invocation) -> None:
     for member in arguments.operands if packs else ():
         call.read(member)
         if arguments.has("--remove-files"):
-            call.footprint.remove_tree(member, call.state)
+            call.footprint.remove(member, call.state, tree=True)
     if arguments.has("--extract"):
         call.footprint.doubt()  # the archive says which files
         call.footprint.touch("write", Value("."), call.state)
@@ -267,7 +284,7 @@ def _tar(call: Invocation) -> None:
 def _dd(call: Invocation) -> None:
     for word in call.arguments.operands:
         key, _, text = word.text.partition("=")
-        call.apply({"if": "read", "of": "write"}.get(key, "data"), word.saying(text))
+        call.apply({"if": "read", "of": "replace"}.get(key, "data"), word.saying(text))
 
 
 def _download(call: Invocation) -> None:
@@ -276,6 +293,9 @@ def _download(call: Invocation) -> None:
         method.text.upper() not in ("GET", "HEAD") for method in arguments.values("--request", "--method")
     ):
         call.sends = True
+    if any(method.text.upper() == "DELETE" for method in arguments.values("--request", "--method")):
+        for url in arguments.operands + arguments.values("--url"):
+            _deletes_remotely(call, url)
     saves = (
         not arguments.has("--output-document", "--spider")
         if call.name == "wget"
@@ -287,33 +307,63 @@ def _download(call: Invocation) -> None:
         call.write(joined([folder, url.saying(name)], "/"))
 
 
+def _httpie(call: Invocation) -> None:
+    method, *rest = call.arguments.operands or [UNKNOWN]
+    if method.text.upper() == "DELETE" and rest and not rest[0].text.startswith(":"):
+        _deletes_remotely(call, rest[0])
+
+
+def _deletes_remotely(call: Invocation, url: Value) -> None:
+    addresses = urls.url_addresses(url.text if "://" in url.text else f"http://{url.text}")
+    if not addresses or not all(urls.is_loopback(address.host) for address in addresses):
+        call.footprint.effects.lose(f"what is at {url.text[:200]}")
+
+
 def _git(call: Invocation) -> None:
+    git.settings(call)
+    if call.subcommand_words:
+        git.discards(call, call.subcommand_words)
+
+
+def _ssh(call: Invocation) -> None:
+    _launcher(call)
+    nested.ssh(call)
+
+
+def _container(call: Invocation) -> None:
+    _launcher(call)
+    nested.container(call)
+
+
+def _crontab(call: Invocation) -> None:
+    if not call.arguments.has("-l"):
+        call.footprint.touch("write", Value("/var/spool/cron/crontabs"), call.state)
+
+
+def _service(call: Invocation) -> None:
+    """Enabling a service is as good as writing it into a folder that is read at every start."""
+    if {"enable", "load", "bootstrap"} & {word.text for word in call.arguments.operands[:1]}:
+        folder = "/etc/systemd/system" if call.name == "systemctl" else "/Library/LaunchAgents"
+        call.footprint.touch("write", Value(folder), call.state)
+
+
+def _names_path(call: Invocation) -> None:
     operands = call.arguments.operands
-    for setting in call.arguments.values("-c"):
-        call.footprint.doubt()
-        key, _, text = setting.text.partition("=")
-        if operands and key.lower() == f"alias.{operands[0].text}":
-            command = text[1:] if text.startswith("!") else f"git {text}"
-            call.evaluate(joined([setting.saying(command), *operands[1:]], " "))
-        elif (
-            re.match(r"remote\..*\.(push=\+|mirror(?!=false))", setting.text, re.I)
-            and Value("push") in operands
-        ):
-            call.footprint.destroy()
+    if len(operands) != 1 or operands[0].beneath:
+        return
+    path = operands[0].text
+    if call.name == "dirname":
+        path = os.path.dirname(path.rstrip("/") or "/") or "."
+    elif call.name == "basename":
+        path = os.path.basename(path.rstrip("/"))
+    elif operands[0].known and not call.state.lost:
+        path = os.path.realpath(call.footprint.places(operands[0], call.state)[0])
+    call.output = operands[0].saying(f"{path}\n")
 
 
-def _git_branch(call: Invocation) -> None:
-    if call.arguments.operands and not call.arguments.has("--list"):
-        call.footprint.effects.add(Effect("write"))
-
-
-def _git_push(call: Invocation) -> None:
-    arguments = call.arguments
-    forces = arguments.has("--force", "--force-with-lease", "--mirror")
-    forces |= any(word.text.startswith("+") for word in arguments.operands)
-    if forces and not arguments.has("--dry-run"):
-        call.footprint.destroy()
-        call.footprint.effects.add(Effect("exec", command=("git", "push", "--force"), guessed=True))
+def _ls(call: Invocation) -> None:
+    if [option.name for option in call.arguments.options] == ["--directory"]:
+        call.output = replace(UNKNOWN, lines=tuple(call.arguments.operands))
 
 
 SPECIALS: dict[str, Callable[[Invocation], None]] = {
@@ -327,8 +377,17 @@ SPECIALS: dict[str, Callable[[Invocation], None]] = {
     "gatewright": _gatewright,
     "client": _client,
     "git": _git,
-    "git branch": _git_branch,
-    "git push": _git_push,
+    "git branch": git.branch,
+    "git config": git.config,
+    "git push": git.push,
+    "git rev-parse": git.rev_parse,
+    "container": _container,
+    "crontab": _crontab,
+    "httpie": _httpie,
+    "ls": _ls,
+    "names path": _names_path,
+    "service": _service,
+    "ssh": _ssh,
     "interpreter": _interpreter,
     "joins words": _joins_words,
     "launcher": _launcher,

@@ -15,6 +15,8 @@ class Value(Struct, frozen=True):
     beneath: bool = False  # stands for files somewhere beneath `text`
     holds: "Value | None" = None  # what reading it gives, if it is a process substitution
     lines: "tuple[Value, ...]" = ()  # the files that it lists, if `find` wrote it
+    names: tuple[str, ...] = ()  # that those files match, if `find` was given any
+    files: tuple[str, ...] = ()  # on disk, that it was read or made from
     raw: str = ""  # what it is instead if the `echo` that wrote it kept its backslashes, as bash's does
 
     def saying(self, text: str, raw: str = "") -> "Value":
@@ -47,5 +49,6 @@ def joined(values: list[Value], separator: str = "") -> Value:
         return values[0]
     known, downloaded = all(v.known for v in values), any(v.downloaded for v in values)
     beneath = any(v.beneath for v in values)
+    files = tuple(path for value in values for path in value.files)
     raw = separator.join(v.raw or v.text for v in values) if any(v.raw for v in values) else ""
-    return Value(separator.join(v.text for v in values), known, downloaded, beneath, raw=raw)
+    return Value(separator.join(v.text for v in values), known, downloaded, beneath, files=files, raw=raw)

@@ -26,5 +26,6 @@ def reduce_sql(text: str, dialect: str | None, effects: Effects, reduce_shell: S
         raise UndecidableError(f"the SQL is longer than {MAX_LENGTH:,} characters")
     from gatewright.policies.actions.sql.scripts import Script  # sqlglot takes 0.2 s to import
 
+    effects.has_script = True
     names = [dialect] if dialect else MAIN
     Script(effects, reduce_shell).reduce(text, [DIALECTS[name] for name in names])

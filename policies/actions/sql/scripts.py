@@ -13,7 +13,7 @@ from gatewright.policies.actions.sql.files import reduce_files
 from gatewright.policies.actions.sql.parsing import parse
 from gatewright.policies.actions.sql.spelling import canonical
 from gatewright.policies.actions.sql.tokens import Lexer, Statement, Token
-from gatewright.policies.actions.sql.trees import is_supported, reduce_tree
+from gatewright.policies.actions.sql.trees import is_supported, lose_data, reduce_tree
 from gatewright.policies.call import Effect, Kind, UndecidableError
 
 MAX_CODE_DEPTH = 8
@@ -199,7 +199,7 @@ class Script:
         if verb in ("DROP", "TRUNCATE") or (
             verb in ("DELETE", "UPDATE") and self._unbounded(clause, dialect)
         ):
-            self._effects.flags.add("destructive")
+            lose_data(self._effects, verb)
 
     def _unbounded(self, clause: Statement, dialect: Dialect) -> bool:
         if (condition := clauses.condition(clause)) is None:

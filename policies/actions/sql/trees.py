@@ -49,9 +49,13 @@ def reduce_tree(tree: exp.Expression, grammar: str, effects: Effects) -> bool:
     return understood
 
 
+def lose_data(effects: Effects, verb: str) -> None:
+    effects.lose(f"the data that its {verb} removes", "Back it up first, or narrow the statement with WHERE.")
+
+
 def _change(node: Any, changed: set[int], effects: Effects) -> bool:
     if _is_destructive(node):
-        effects.flags.add("destructive")
+        lose_data(effects, node.key.upper().replace("TABLE", ""))
     if isinstance(node.parent, exp.When | exp.Alter):  # a clause, whose statement names the table
         return True
     kinds: list[Kind] = ["delete" if isinstance(node, exp.Delete | exp.Drop | exp.TruncateTable) else "write"]

@@ -55,7 +55,7 @@ def test_a_real_session_is_explained_and_answered_with_the_commands_receipts(use
         "stopped by after finding",
     ]
     assert "Allowed 5 Asked 2 Denied 1 Waiting for you 2" in words(visitor.get("/"))
-    assert visitor.get("/feed?text=PAYEES").count("data-item") == 1
+    assert visitor.get("/feed?text=TODO").count("data-item") == 1
     assert visitor.get("/feed?verdict=ask&server=mail").count("data-item") == 1
     [denied] = [r["seq"] for r in user.receipts("decision") if r["verdict"] == "deny"]
     receipt = words(visitor.get(f"/receipts/{denied}"))

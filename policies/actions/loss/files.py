@@ -1,0 +1,230 @@
+"""Says which of the files that a call removes could not be brought back."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
+from itertools import islice
+from typing import NamedTuple
+
+from gatewright.policies.actions import places
+from gatewright.policies.actions.loss.repository import Change, NoAnswerError, Repository
+from gatewright.policies.call import Loss
+
+MAX_FILES_WALKED = 5000
+MAX_NAMED = 3  # in a question
+
+CACHES = (
+    *(
+        "node_modules",
+        "__pycache__",
+        ".pytest_cache",
+        ".mypy_cache",
+        ".ruff_cache",
+        ".hypothesis",
+        ".tox",
+        ".nox",
+    ),
+    *(
+        ".venv",
+        "venv",
+        ".cache",
+        ".parcel-cache",
+        ".turbo",
+        ".next",
+        ".nuxt",
+        ".svelte-kit",
+        ".angular",
+        ".vite",
+    ),
+    *(
+        ".gradle",
+        ".terraform",
+        "DerivedData",
+        "htmlcov",
+        ".nyc_output",
+        ".eggs",
+        ".dart_tool",
+        "_cacache",
+        "_npx",
+    ),
+)
+"""Folders that a tool makes, and makes again."""
+
+_DISPOSABLE = re.compile(
+    rf"/(?:{'|'.join(map(re.escape, CACHES))}|[^/]+\.egg-info|\.npm|\.cargo/registry|\.m2/repository|pkg/mod)(?:/|$)"
+    r"|\.(?:py[co]|o|obj|class|log|tmp|temp|sw[op]|orig|rej|bak|pid|sock|tsbuildinfo|DS_Store|coverage|prof)$"
+    r"|/\.git/.*\.lock$|/Thumbs\.db$|~$"
+)
+_BUILT = re.compile(
+    r"/(?:build|_build|dist|out|target|obj|coverage|tmp|temp|test-results|playwright-report)(?:/|$)"
+)
+# What people keep out of git because it is theirs alone, and not because it can be made again.
+_PRECIOUS = re.compile(
+    r"\.(?:db|sqlite3?|duckdb|rdb|mdb|dump|sql|csv|pem|key|p12|jks|keystore|kdbx|tfstate|tfvars|ipynb|ckpt|pt)$"
+    r"|/\.env(?:rc|\.[^/]+)?$|[./]local\.\w+$"
+    r"|/\.?(?:\w*data|datasets?|db|uploads?|storage|media|backups?|secrets|certs|notes|checkpoints|volumes)(?:/|$)"
+)
+_COMMIT_FIRST = "Commit or stash it first (`git stash -u`), or move it aside."
+
+
+class Removal(NamedTuple):
+    """A local path that is deleted, or overwritten wholesale."""
+
+    path: str  # absolute, with the links above it resolved. A part that is not known is `*`.
+    is_tree: bool = False
+    names: tuple[str, ...] = ()  # if given, only what matches one of these goes, as with `find -name`
+    is_known: bool = True
+    is_overwrite: bool = False
+
+
+def is_disposable(path: str) -> bool:
+    return bool(_DISPOSABLE.search(path))
+
+
+def is_precious(path: str) -> bool:
+    return bool(_PRECIOUS.search(path))
+
+
+class Assessor:
+    """For one call, so that git is asked once."""
+
+    def __init__(self, folders: Sequence[str], *, is_remote: bool = False) -> None:
+        """If it `is_remote`, the paths are on another machine, and only their names can be judged."""
+        self._folders = folders
+        self._is_remote = is_remote
+        self._repositories: dict[str, Repository] = {}
+
+    def repository(self, path: str) -> Repository | None:
+        """A repository of the whole home folder keeps a few settings, and says nothing about the rest."""
+        top = None if self._is_remote else places.repository_of(path)
+        if top is None or not places.project_folders([top]):
+            return None
+        return self._repositories.setdefault(top, Repository(top))
+
+    def losses(self, removals: Iterable[Removal]) -> list[Loss]:
+        projects = places.project_folders(self._folders)
+        losses = []
+        lost_files: list[str] = []
+        overwritten: list[str] = []
+        for removal in dict.fromkeys(removals):
+            try:
+                for lost in self._lost(removal, projects):
+                    if isinstance(lost, Loss):
+                        losses.append(lost)
+                    else:
+                        (overwritten if removal.is_overwrite else lost_files).append(lost)
+            except NoAnswerError as error:
+                losses.append(Loss(f"whatever of {removal.path} is not committed ({error})"))
+        losses += self.of_files(lost_files)
+        return losses + [loss._replace(is_overwrite=True) for loss in self.of_files(overwritten)]
+
+    def of_files(self, paths: Sequence[str], instead: str = _COMMIT_FIRST) -> list[Loss]:
+        paths = list(dict.fromkeys(paths))
+        if not paths:
+            return []
+        repository = self.repository(paths[0])
+        top = f"{repository.top}/" if repository else ""
+        named = ", ".join(path.removeprefix(top) for path in paths[:MAX_NAMED])
+        more = f" and {len(paths) - MAX_NAMED:,} more" if len(paths) > MAX_NAMED else ""
+        noun = "file" if len(paths) == 1 else "files"
+        if repository:
+            return [Loss(f"{len(paths):,} uncommitted {noun}: {named}{more}", instead, tuple(paths))]
+        return [
+            Loss(f"{len(paths):,} {noun} outside git: {named}{more}", "Move it aside instead.", tuple(paths))
+        ]
+
+    def worth_keeping(self, change: Change, top: str) -> bool:
+        """Whether a file that is in no commit is somebody's work, and not a tool's output."""
+        if change.state in ("staged", "modified"):
+            return True
+        inside = change.path.removeprefix(top)
+        if is_disposable(inside) or _BUILT.search(inside.rpartition("/")[0] or inside):
+            return False
+        if change.state == "untracked" or is_precious(inside):
+            return True
+        held = islice(_files_in(change.path), MAX_FILES_WALKED) if not _BUILT.search(inside) else ()
+        return any(path.endswith((".db", ".sqlite", ".sqlite3", ".tfstate")) for path in held)
+
+    def _lost(self, removal: Removal, projects: Sequence[str]) -> Iterator[Loss | str]:
+        path = removal.path
+        project = next((folder for folder in projects if places.is_within(path, [folder])), None)
+        inside = path.removeprefix(project or "")
+        holds_project = any(places.is_within(folder, [path]) for folder in projects)
+        if is_disposable(inside) or (
+            removal.names and all(is_disposable(f"/{name}") for name in removal.names)
+        ):
+            return
+        if places.is_scratch(path) and not (project or holds_project):
+            return
+        if self._is_remote or not removal.is_known or not os.path.lexists(path):
+            yield from self._unseen(removal, project)
+        elif not os.path.islink(path):
+            yield from self._on_disk(removal, project)
+
+    def _unseen(self, removal: Removal, project: str | None) -> Iterator[Loss | str]:
+        """What is not on this disk, or has a name that cannot be told."""
+        path = removal.path
+        is_many = removal.is_tree or "*" in path
+        if _BUILT.search(path.removeprefix(project or os.path.expanduser("~"))):
+            return
+        if self._is_remote:
+            if is_many or is_precious(path):
+                yield Loss(f"{path} on another machine, which cannot be checked")
+        elif not removal.is_known and removal.is_tree:
+            yield Loss("whatever a path names that cannot be told in advance", "Name the path outright.")
+        elif not removal.is_known:
+            folder = os.path.dirname(path.partition("*")[0])
+            if os.path.isdir(folder):
+                yield from self._on_disk(Removal(folder, True, (os.path.basename(path),)), project)
+        elif is_many and not project and not removal.is_overwrite:
+            yield Loss(f"all that is at {path}, outside the project", paths=(path,))
+
+    def _on_disk(self, removal: Removal, project: str | None) -> Iterator[Loss | str]:
+        path = removal.path
+        if os.path.isdir(path) and not removal.is_tree:
+            return  # `rm` refuses a folder, and `rmdir` one that is not empty
+        if "/.git/" in f"{path}/" and "/.git/hooks/" not in path:
+            yield Loss(f"the history in {path}", paths=(path,))
+            return
+        repository = self.repository(path)
+        if repository is None:
+            if not (project and _BUILT.search(path.removeprefix(project))):
+                yield from _outside_git(removal)
+            return
+        if path == repository.top and not removal.names:
+            commits = repository.unpushed_commits() + repository.has_stash
+            if commits:
+                yield Loss(f"the repository {path}, with {commits:,} unpushed commits", paths=(path,))
+        for change in repository.changes:
+            if change.state == "ignored" and places.is_within(path, [change.path]):
+                change = change._replace(path=path)
+            is_hit = places.is_within(change.path, [path]) and _is_named(change.path, removal)
+            if is_hit and self.worth_keeping(change, repository.top):
+                yield change.path
+
+
+def _outside_git(removal: Removal) -> Iterator[Loss | str]:
+    for count, path in enumerate(_files_in(removal.path)):
+        if count >= MAX_FILES_WALKED:
+            yield Loss(f"more than {MAX_FILES_WALKED:,} files in {removal.path}", paths=(removal.path,))
+            return
+        if _is_named(path, removal) and not is_disposable(path.removeprefix(removal.path)):
+            yield path
+
+
+def _files_in(top: str) -> Iterator[str]:
+    if not os.path.isdir(top):
+        if os.path.isfile(top):
+            yield top
+        return
+    for folder, folders, files in os.walk(top):
+        folders[:] = [name for name in folders if name not in CACHES]
+        yield from (os.path.join(folder, name) for name in files)
+
+
+def _is_named(path: str, removal: Removal) -> bool:
+    parts = path.removeprefix(removal.path).split("/")
+    return not removal.names or any(
+        fnmatchcase(part, name) for part in parts if part for name in removal.names
+    )

@@ -1,0 +1,53 @@
+"""Finds the command inside a wrapper that runs it on another machine or in a container."""
+
+import shlex
+from collections.abc import Sequence
+
+from gatewright.policies.actions.shell.invocation import Invocation
+from gatewright.policies.actions.shell.values import Value, joined
+
+# The options of `docker exec`, `compose exec`, `compose run` and `heroku run` that take a value.
+_TAKE_VALUES = frozenset(
+    """-e --env --env-file -u --user -w --workdir --index --detach-keys -v --volume --name --entrypoint -p
+    --publish
+    -a --app -c --container -n --namespace --network""".split()  # noqa: SIM905
+)
+
+
+def ssh(call: Invocation) -> None:
+    """ssh joins its words, and hands them to a shell. With none, that shell reads the input."""
+    words = call.arguments.operands[1:]
+    call.run_elsewhere(joined(words, " ") if words else call.stdin)
+
+
+def container(call: Invocation) -> None:
+    texts = [word.text for word in call.argv]
+    is_compose = "compose" in texts[:4] or call.name.endswith("-compose")
+    verbs = ("exec", "run") if is_compose or call.name == "heroku" else ("exec",)
+    start = next((index for index, text in enumerate(texts[:12]) if text in verbs), None)
+    if start is None:
+        return
+    rest = call.argv[start + 1 :]
+    if call.name in ("kubectl", "oc") and Value("--") in rest:
+        command = rest[rest.index(Value("--")) + 1 :]
+    elif call.name == "heroku":
+        command = _after_options(rest)
+    else:
+        command = _after_options(rest)[1:]  # the container's name comes first
+    if command:
+        call.has_code = True
+        call.run_elsewhere(Value(" ".join(map(_quoted, command))))
+
+
+def _after_options(words: Sequence[Value]) -> Sequence[Value]:
+    index = 0
+    while index < len(words) and words[index].text.startswith("-"):
+        index += 2 if words[index].text in _TAKE_VALUES else 1
+    return words[index:]
+
+
+def _quoted(word: Value) -> str:
+    """A word that is not known here is left for the other shell to find unknown too."""
+    if word.known or "$…" not in word.text:
+        return shlex.quote(word.text)
+    return shlex.quote(word.text).replace("$…", "'\"$unknown\"'")

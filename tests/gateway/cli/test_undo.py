@@ -1,0 +1,137 @@
+"""Snapshots, as the hook takes them and `gatewright undo` puts them back."""
+
+import json
+import os
+import subprocess
+
+import pytest
+
+from gatewright.gateway.storage.snapshots import history
+from gatewright.gateway.storage.snapshots.history import History
+from gatewright.gateway.storage.snapshots.object_store import SnapshotError
+from support.hooks import Hook
+from support.programs import require
+
+
+@pytest.fixture
+def hook(user):
+    require("git")
+    user.write("work/a.txt", "one\r\n")
+    user.write("work/deep/b.txt", "two")
+    user.write("work/.gitignore", "*.db\n")
+    user.write("work/.gitattributes", "* text=auto\n")
+    user.write("work/app.db", "rows")
+    hook = Hook(user)
+    hook.prompt("Tidy up")
+    return hook
+
+
+def files(user):
+    found = (path for path in user.work.rglob("*") if path.is_file() and ".git" not in path.parts)
+    return {str(path.relative_to(user.work)): path.read_bytes() for path in found}
+
+
+def test_what_a_script_destroyed_comes_back_and_the_restore_can_be_undone(user, hook):
+    before = files(user)
+    assert hook.verdict("Bash", {"command": "python tidy.py app.db"}) is None
+    for name in ("deep/b.txt", "app.db"):
+        (user.work / name).unlink()
+    user.write("work/a.txt", "ruined")
+    user.write("work/new/c.txt", "three")
+    after = files(user)
+
+    assert "+two" in user.cli("undo", "diff").stdout
+    assert user.cli("undo", "restore").returncode == 2  # there is no terminal to ask in
+    assert files(user) == after
+    assert "bring back app.db" in user.cli("undo", "restore", "--yes").stdout
+    assert files(user) == before
+    assert user.cli("undo", "restore", "--yes").returncode == 0
+    assert files(user).items() >= after.items()
+    assert [receipt["files"] for receipt in user.receipts("restore")] == [4, 3]
+
+
+def test_one_path_of_an_older_snapshot_is_restored(user, hook):
+    user.write("work/a.txt", "second")
+    user.write("work/deep/b.txt", "second")
+    hook.prompt("Go on")
+    hook.prompt("Nothing has changed since")
+    _, first = map(json.loads, user.cli("undo", "list", "--json").stdout.splitlines())
+
+    assert user.cli("undo", "restore", first["id"], "deep", "--yes").returncode == 0
+
+    assert (files(user)["a.txt"], files(user)["deep/b.txt"]) == (b"second", b"two")
+    for wrong in ("0123abcd", "nothing.txt", "../elsewhere"):
+        assert user.cli("undo", "restore", wrong, "--yes").returncode == 2
+
+
+def test_a_file_that_was_only_ignored_then_is_not_removed(user, hook):
+    (user.work / ".gitignore").unlink()
+
+    assert user.cli("undo", "restore", "--yes").returncode == 0
+
+    assert {".gitignore", "app.db"} <= files(user).keys()
+
+
+def test_the_users_repository_is_untouched_and_runs_nothing(user):
+    git = [require("git"), "-C", user.work]
+    user.write("work/.gitignore", "*.db\n")
+    user.write("work/kept.db", "tracked")
+    for words in (["init"], ["add", "-f", "kept.db"], ["config", "core.fsmonitor", "touch ran"]):
+        subprocess.run([*git, *words], check=True, capture_output=True)
+    before = {path: path.read_bytes() for path in (user.work / ".git").rglob("*") if path.is_file()}
+    Hook(user).prompt("Hello")
+    (user.work / "kept.db").unlink()
+
+    assert user.cli("undo", "restore", "--yes").returncode == 0
+
+    assert files(user).keys() == {".gitignore", "kept.db"}
+    assert {path: path.read_bytes() for path in (user.work / ".git").rglob("*") if path.is_file()} == before
+
+
+def test_a_wrapped_server_takes_one_before_it_overwrites(user):
+    require("git")
+    user.write("work/a.txt", "one")
+    assert user.wrap().verdict("write_file", path=str(user.work / "a.txt"), content="two") == "allow"
+
+    assert "before write_file" in user.cli("undo", "list").stdout
+
+
+def test_the_home_folder_is_skipped_and_an_agent_cannot_restore(user, hook):
+    hook.prompt("Hello", cwd=str(user.home))
+
+    assert len(list((user.state / "snapshots").iterdir())) == 1
+    assert hook.verdict("Bash", {"command": "gatewright undo restore --yes"}) == "deny"
+
+
+def test_a_huge_tree_is_skipped_and_old_snapshots_go(user, monkeypatch):
+    require("git")
+    user.state.mkdir(exist_ok=True)
+    monkeypatch.setattr(history, "MAX_SNAPSHOTS", 4)
+    own = History(user.state, str(user.work))
+    with own.store.locked():
+        for number in range(12):
+            user.write("work/a.txt", "x" * number)
+            own.take(f"number {number}")
+        assert own.snapshots()[0].cause == "number 11"
+        assert len(own.snapshots()) <= 5
+
+        monkeypatch.setattr(history, "MAX_FILES", 0)
+        user.write("work/b.txt", "")
+        with pytest.raises(SnapshotError):
+            own.take("too many")
+    assert "is being skipped" in user.cli("undo", "list").stderr
+
+
+def test_what_the_session_made_itself_may_go(user, hook):
+    def run(command):
+        return hook.verdict("Bash", {"command": command})
+
+    assert run("mkdir trial kept && touch probe.txt") is None
+    assert run("mv a.txt kept/a.txt") is None
+    for name in ("trial/x.txt", "probe.txt"):
+        user.write(f"work/{name}", "x")
+    (user.work / "kept").mkdir()
+    os.rename(user.work / "a.txt", user.work / "kept/a.txt")
+
+    assert [run("rm -r trial probe.txt"), run("rm -r kept"), run("rm -r deep")] == [None, "ask", "ask"]
+    assert Hook(user, session="other").verdict("Bash", {"command": "rm probe.txt"}) == "ask"
