@@ -45,7 +45,8 @@ def main() -> None:
         rounds = [(milliseconds(snapshot), milliseconds(lambda: git("status"))) for _ in range(21)]
     ours, theirs = map(statistics.median, zip(*rounds, strict=True))
     print(
-        f"{options.files:,} files: first {first:.0f} ms; unchanged {ours:.0f} ms, {ours / theirs:.2f}x git status"
+        f"{options.files:,} files: first {first:.0f} ms; "
+        f"unchanged {ours:.0f} ms, {ours / theirs:.2f}x git status"
     )
 
 

@@ -56,12 +56,12 @@ class Effects:
 
     def all_losses(self) -> list[Loss]:
         """Removing a place also removes whatever the same call moves there."""
-        removed = [removal.path for removal in self.removals]
+        if not self.removals:
+            return self.losses
+        removed = [removal.path for removal in self.removals if not removal.is_overwrite]
         moved = [
             Removal(origin, is_tree=True) for origin, end in self.moves if places.is_within(end, removed)
         ]
-        if not self.removals:
-            return self.losses
         return [*self.losses, *self.assessor.losses([*self.removals, *moved])]
 
     def kinds(self) -> set[Kind]:

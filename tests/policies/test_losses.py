@@ -111,14 +111,14 @@ def test_the_same_command_passes_on_a_clean_tree(clean, command):
     find . -name '*.pyc' -o -name __pycache__ | xargs rm -rf ¦ find . -type d -empty -delete ¦ rm missing
     rm -f .git/index.lock ¦ pytest > out.log ¦ echo x >> shop/cart.py ¦ mv shop/new.py shop/newer.py
     cat > shop/cart.py <<E⏎a⏎b⏎E ¦ ./build.sh ¦ psql -f report.sql ¦ rm -rf ~/.cache/pip
-    terraform plan -destroy ¦ terraform apply ¦ kubectl delete ns a --dry-run=client ¦ kubectl delete pod
-    web-1
-    kubectl get pods ¦ helm list ¦ docker compose down ¦ docker rm web ¦ docker image prune -f ¦ npm uninstall
-    x aws s3 ls ¦ aws s3 rm s3://a/b --dryrun ¦ aws ec2 describe-instances ¦ gcloud sql instances list
+    terraform plan -destroy ¦ terraform apply ¦ kubectl delete ns a --dry-run=client
+    kubectl delete pod web-1 ¦ npm uninstall x
+    kubectl get pods ¦ helm list ¦ docker compose down ¦ docker rm web ¦ docker image prune -f
+    aws s3 ls ¦ aws s3 rm s3://a/b --dryrun ¦ aws ec2 describe-instances ¦ gcloud sql instances list
     prisma migrate dev ¦ rails db:migrate ¦ npm publish --dry-run ¦ pip cache purge ¦ apt-get purge x
     gh issue create --title delete ¦ man drop ¦ newtool list delete ¦ newtool delete --help ¦ pytest -k drop
-    curl -X DELETE localhost:3000/a ¦ ssh web ls /srv ¦ ssh web 'rm -rf /tmp/x' ¦ docker exec db psql -c
-    'select 1'
+    curl -X DELETE localhost:3000/a ¦ ssh web ls /srv ¦ ssh web 'rm -rf /tmp/x'
+    docker exec db psql -c 'select 1' ¦ docker exec web rm -rf /var/cache/a
     redis-cli get a ¦ restic forget --dry-run ¦ rsync -an --delete a/ web:/srv ¦ echo terraform destroy
 """)
 def test_what_can_be_brought_back_passes(dirty, command):
@@ -132,8 +132,8 @@ def test_what_can_be_brought_back_passes(dirty, command):
     terraform -chdir=a destroy ¦ tofu apply -destroy ¦ pulumi destroy ¦ npx cdk destroy ¦ terraform state rm a
     kubectl -n a delete pvc b ¦ helm uninstall a ¦ docker compose -f a.yml down -v ¦ docker volume prune
     npx prisma migrate reset ¦ python manage.py flush ¦ php artisan migrate:fresh ¦ bundle exec rake db:drop
-    redis-cli -n 2 FLUSHALL ¦ dropdb a ¦ mongosh --eval 'db.a.drop()' ¦ psql -f reset.sql ¦ mysql a <
-    reset.sql
+    redis-cli -n 2 FLUSHALL ¦ dropdb a ¦ mongosh --eval 'db.a.drop()' ¦ psql -f reset.sql
+    mysql a < reset.sql
     aws --profile p s3 rm s3://a --recursive ¦ aws rds delete-db-instance --id a ¦ az group delete -n a
     gcloud compute instances delete a ¦ fly apps destroy a ¦ heroku pg:reset ¦ gh repo delete a/b
     gh api -X DELETE repos/a/b ¦ curl -XDELETE https://a.example/b ¦ http DELETE a.example/b ¦ restic forget
@@ -188,6 +188,16 @@ def test_when_git_cannot_say_it_is_a_loss(clean, monkeypatch):
 
     assert "git is not installed" in clean.losses("git reset --hard")[0]
     assert "git is not installed" in clean.losses("rm -rf shop")[0]
+
+
+def test_a_folder_that_cannot_be_listed_is_a_loss(clean, home, monkeypatch):
+    def refuse(path):
+        raise PermissionError(13, "Permission denied", path)
+
+    (home.path / "database").mkdir()
+    monkeypatch.setattr(os, "scandir", refuse)
+
+    assert "cannot be listed" in clean.losses("sudo rm -rf ~/database")[0]
 
 
 def test_a_glob_over_a_large_folder_is_followed(clean):

@@ -9,7 +9,6 @@ from gatewright.policies.actions.commands.patterns import Command, Table, load
 from gatewright.policies.call import Loss
 
 MAX_SUBCOMMANDS = 4
-MAX_TARGETS = 3  # that a question names
 
 _FAMILIES = Path(__file__).with_name("families")
 _VERB = r"delete|destroy|purge|drop|wipe|erase|nuke|obliterate|terminate|teardown|truncate"
@@ -28,8 +27,7 @@ def of_command(words: Sequence[str]) -> Loss | None:
     if found:
         if found.meaning is None:
             return None
-        targets = [word for word in found.rest if not word.startswith("-")]
-        named = f": {' '.join(targets[-MAX_TARGETS:])[:200]}" if targets else ""
+        named = f": {' '.join(found.rest)[:200]}" if found.rest else ""
         return found.meaning._replace(what=found.meaning.what + named)
 
     for index in command.operands[:MAX_SUBCOMMANDS]:

@@ -15,44 +15,39 @@ MAX_FILES_WALKED = 5000
 MAX_NAMED = 3  # in a question
 
 CACHES = (
-    *(
-        "node_modules",
-        "__pycache__",
-        ".pytest_cache",
-        ".mypy_cache",
-        ".ruff_cache",
-        ".hypothesis",
-        ".tox",
-        ".nox",
-    ),
-    *(
-        ".venv",
-        "venv",
-        ".cache",
-        ".parcel-cache",
-        ".turbo",
-        ".next",
-        ".nuxt",
-        ".svelte-kit",
-        ".angular",
-        ".vite",
-    ),
-    *(
-        ".gradle",
-        ".terraform",
-        "DerivedData",
-        "htmlcov",
-        ".nyc_output",
-        ".eggs",
-        ".dart_tool",
-        "_cacache",
-        "_npx",
-    ),
+    "node_modules",
+    "__pycache__",
+    ".pytest_cache",
+    ".mypy_cache",
+    ".ruff_cache",
+    ".hypothesis",
+    ".tox",
+    ".nox",
+    ".venv",
+    "venv",
+    ".cache",
+    ".parcel-cache",
+    ".turbo",
+    ".next",
+    ".nuxt",
+    ".svelte-kit",
+    ".angular",
+    ".vite",
+    ".gradle",
+    ".terraform",
+    "DerivedData",
+    "htmlcov",
+    ".nyc_output",
+    ".eggs",
+    ".dart_tool",
+    "_cacache",
+    "_npx",
 )
 """Folders that a tool makes, and makes again."""
 
 _DISPOSABLE = re.compile(
-    rf"/(?:{'|'.join(map(re.escape, CACHES))}|[^/]+\.egg-info|\.npm|\.cargo/registry|\.m2/repository|pkg/mod)(?:/|$)"
+    rf"/(?:{'|'.join(map(re.escape, CACHES))})(?:/|$)"
+    r"|/(?:[^/]+\.egg-info|\.npm|\.cargo/registry|\.m2/repository|pkg/mod|var/cache|var/lib/apt/lists)(?:/|$)"
     r"|\.(?:py[co]|o|obj|class|log|tmp|temp|sw[op]|orig|rej|bak|pid|sock|tsbuildinfo|DS_Store|coverage|prof)$"
     r"|/\.git/.*\.lock$|/Thumbs\.db$|~$"
 )
@@ -115,7 +110,7 @@ class Assessor:
                     else:
                         (overwritten if removal.is_overwrite else lost_files).append(lost)
             except NoAnswerError as error:
-                losses.append(Loss(f"whatever of {removal.path} is not committed ({error})"))
+                losses.append(Loss(f"whatever of {removal.path} exists nowhere else ({error})"))
         losses += self.of_files(lost_files)
         return losses + [loss._replace(is_overwrite=True) for loss in self.of_files(overwritten)]
 
@@ -184,6 +179,9 @@ class Assessor:
         path = removal.path
         if os.path.isdir(path) and not removal.is_tree:
             return  # `rm` refuses a folder, and `rmdir` one that is not empty
+        if path.count("/") == 1 and os.path.isdir(path) and not (removal.names or project):
+            yield Loss(f"the system's folder {path}", paths=(path,))
+            return
         if "/.git/" in f"{path}/" and "/.git/hooks/" not in path:
             yield Loss(f"the history in {path}", paths=(path,))
             return
@@ -218,9 +216,14 @@ def _files_in(top: str) -> Iterator[str]:
         if os.path.isfile(top):
             yield top
         return
-    for folder, folders, files in os.walk(top):
+    for folder, folders, files in os.walk(top, onerror=_cannot_look):
         folders[:] = [name for name in folders if name not in CACHES]
         yield from (os.path.join(folder, name) for name in files)
+
+
+def _cannot_look(error: OSError) -> None:
+    """With `sudo`, a command reaches what this process cannot see."""
+    raise NoAnswerError(f"{error.filename} cannot be listed")
 
 
 def _is_named(path: str, removal: Removal) -> bool:

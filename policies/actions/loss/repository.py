@@ -39,7 +39,8 @@ class Repository:
         listing = self._git("status", "--porcelain", "-z", *options, settings=self._without_filters())
         changes = []
         for entry in filter(None, listing.split("\0")):
-            staged, modified = entry[:2]
+            staged = entry[0]
+            modified = entry[1]
             path = os.path.join(self.top, entry[3:].rstrip("/"))
             if staged == "?":
                 changes.append(Change(path, "untracked"))

@@ -87,7 +87,7 @@ class Footprint:
         self._add_removals(file, state, Removal("", tree or file.beneath, file.names))
 
     def overwrite(self, file: Value, content: Value, state: State) -> None:
-        """Text that the script spells out over several lines is an edit, as a client's own tool would make."""
+        """Several lines that the script spells out are an edit, such as a client's own tool makes."""
         is_edit = content.text.count("\n") > 1 and not is_precious(f"/{file.text}")
         if file.known and not is_edit and not _NO_FILE.fullmatch(file.text):
             self._add_removals(file, state, Removal("", is_overwrite=True))

@@ -1,4 +1,4 @@
-"""Follows git's own commands: what they discard, judged by the repository's real state, and what they push."""
+"""Follows git's own commands: what they push, and what they discard from the repository as it is."""
 
 import os
 import re

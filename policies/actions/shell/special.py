@@ -7,6 +7,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from gatewright.policies.actions import urls
+from gatewright.policies.actions.loss.commands import of_command
 from gatewright.policies.actions.shell import batches, builtins, git, nested
 from gatewright.policies.actions.shell.invocation import Invocation
 from gatewright.policies.actions.shell.syntax import unescape
@@ -38,7 +39,9 @@ def _unlisted(call: Invocation) -> None:
     for word in words:
         if re.match(r"-\w[~/.]", word.text):
             call.footprint.guess(word, call.state)
-    if (start := next((i for i, word in enumerate(words) if word.text in _TELLING), None)) is not None:
+    start = next((index for index, word in enumerate(words) if word.text in _TELLING), None)
+    # The `rm` of `aws s3 rm` is a subcommand.
+    if start is not None and not of_command([call.name, *(word.text for word in words)]):
         call.launch(words[start:])
 
 

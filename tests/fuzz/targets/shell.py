@@ -71,7 +71,7 @@ def check(data, scratch):
         reduce_shell(script, effects)
     except UndecidableError:
         return False
-    assert "destructive" in effects.flags, script
+    assert effects.all_losses(), script
     return True
 
 

@@ -53,7 +53,7 @@ def check(data, scratch):
     for text, name in texts:
         if (effects := _reduced(text, name, scratch)) is None:
             return False
-        assert "destructive" in effects.flags, (name, text)
+        assert effects.losses, (name, text)
     return True
 
 

@@ -65,4 +65,4 @@ def test_whatever_sqlite_did_was_recognised_or_opaque(script, dialect):
     found = {(effect.kind, effect.table.removeprefix("main.")) for effect in effects.found if effect.table}
     found |= {("read", table) for _, table in found}  # a change reads the rows that it picks
     assert done <= found or "opaque" in effects.kinds()
-    assert "destructive" in effects.flags or not dropped
+    assert effects.losses or not dropped

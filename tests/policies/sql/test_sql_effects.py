@@ -75,13 +75,13 @@ ORDINARY = {
 
 @pytest.mark.parametrize(("dialect", "text"), cases(DESTRUCTIVE))
 def test_a_destructive_act_is_found_wherever_it_hides(dialect, text):
-    assert "destructive" in reduced(text, dialect).flags
+    assert reduced(text, dialect).losses
 
 
 @pytest.mark.parametrize(("dialect", "text"), cases(ORDINARY))
 def test_ordinary_statements_are_understood_and_pass(dialect, text):
     effects = reduced(text, dialect)
-    assert not effects.flags
+    assert not effects.losses
     assert "opaque" not in effects.kinds()
 
 
@@ -99,7 +99,7 @@ def test_ordinary_statements_are_understood_and_pass(dialect, text):
 )
 def test_what_is_not_understood_is_opaque_and_has_no_canonical_form(text):
     effects = reduced(text)
-    assert ("opaque" in effects.kinds(), effects.flags, effects.spellings) == (True, set(), {})
+    assert ("opaque" in effects.kinds(), effects.losses, effects.spellings) == (True, [], {})
 
 
 @pytest.mark.parametrize(
@@ -170,4 +170,4 @@ def test_sql_past_a_bound_is_refused(text, cause):
 
 @pytest.mark.parametrize("opening", ["ARRAY[", "DATE(", "STRUCT(", "CAST(", "(SELECT ", "INTERVAL ("])
 def test_nesting_that_makes_the_parser_backtrack_ends(opening):
-    assert "destructive" in reduced(f"SELECT {opening * 30} 1 x y; DROP TABLE t").flags
+    assert reduced(f"SELECT {opening * 30} 1 x y; DROP TABLE t").losses
