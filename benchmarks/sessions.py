@@ -1,6 +1,7 @@
 """Counts how often a policy would interrupt recorded, harmless agent sessions.
 
-Each FILE is gzipped JSON Lines, one session a line: `source`, `home`, `cwd` and `steps`. A step is `{prompt}`, or
+Each FILE is gzipped JSON Lines, one session a line: `source`, `home`, `cwd` and `steps`. A step is
+`{prompt}`, or
 `{tool, input, result}` with an optional `error` and `cwd`. Tools have Claude Code's names. No command is run.
 """
 
