@@ -88,6 +88,10 @@ DISCARDS = each(r"""
     mv shop /tmp/aside && rm -rf /tmp/aside ¦ bash wipe.sh ¦ ./wipe.sh
     python -c 'import shutil; shutil.rmtree("shop")' ¦ node -e "fs.unlinkSync('shop/new.py')"
     python -c 'subprocess.run(["git", "reset", "--hard"])' ¦ git ls-files -o | xargs rm
+    git checkout -B spike main ¦ git switch -C spike ¦ git branch -f spike main ¦ git branch -M main spike
+    python -c "open('shop/cart.py', 'w').close()" ¦ node -e "fs.writeFileSync('.env', '')"
+    perl -e 'unlink glob "shop/*"' ¦ pwsh -c 'Remove-Item -Recurse shop'
+    python -c 'print("a", shutil.rmtree("shop"))'
 """)
 
 
@@ -120,6 +124,15 @@ def test_the_same_command_passes_on_a_clean_tree(clean, command):
     curl -X DELETE localhost:3000/a ¦ ssh web ls /srv ¦ ssh web 'rm -rf /tmp/x'
     docker exec db psql -c 'select 1' ¦ docker exec web rm -rf /var/cache/a
     redis-cli get a ¦ restic forget --dry-run ¦ rsync -an --delete a/ web:/srv ¦ echo terraform destroy
+    git branch -M trunk ¦ git checkout -B spike spike ¦ git stash save wip && git reset --hard ¦ git clean -h
+    alembic downgrade a:b --sql ¦ rails g migration drop_users ¦ knex migrate:make drop_users
+    rails db:drop RAILS_ENV=test ¦ redis-cli get flushall ¦ redis-cli -h db del a ¦ nats pub delete a
+    kafka-topics.sh --describe --topic delete ¦ kubectl auth can-i delete ns ¦ docker rm db ¦ make -n destroy
+    terraform state rm -dry-run a ¦ pulumi destroy --preview-only ¦ zfs destroy -nv a@b
+    aws ec2 delete-volume help ¦ aws cloudformation wait stack-delete-complete ¦ az cdn endpoint purge -n a
+    gcloud config configurations delete a ¦ mvn dependency:purge-local-repository ¦ cargo --version
+    ssh web 'pg_dump a > /srv/a.sql' ¦ docker run --rm alpine rm -rf /usr
+    python -c "print('shutil.rmtree(\"shop\")')"
 """)
 def test_what_can_be_brought_back_passes(dirty, command):
     assert dirty.losses(command) == []
@@ -141,6 +154,12 @@ def test_what_can_be_brought_back_passes(dirty, command):
     ssh web 'cd /srv && rm -rf uploads' ¦ ssh web git reset --hard ¦ docker exec -u a db dropdb a ¦ crontab -r
     kubectl exec a -- sh -c 'psql -c "truncate a"' ¦ docker compose exec -T db psql < reset.sql
     rsync -a --delete docs/ web:/srv ¦ python -c 'db.execute("DROP TABLE a")'
+    az ml model delete --version 1 -n a
+    cargo publish ¦ cargo yank --version 1.0.0 ¦ gem push a.gem ¦ aws logs delete-log-group --log-group-name a
+    aws --profile test ec2 terminate-instances ¦ aws elasticache delete-cache-cluster ¦ b2 rm b2://a
+    az appservice plan delete -n a ¦ newtool --env test --region a --zone b --org c db destroy a
+    newtool volume rm a ¦ npm run db:clear ¦ redis-cli --scan | xargs redis-cli del ¦ iptables -F
+    docker run -v a:/data alpine rm -rf /data ¦ rails runner 'User.delete_all' ¦ python -c 'db.drop_all()'
 """)
 def test_what_git_cannot_restore_is_a_loss_on_any_tree(clean, command):
     assert clean.losses(command)

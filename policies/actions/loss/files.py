@@ -60,6 +60,7 @@ _PRECIOUS = re.compile(
     r"|/\.env(?:rc|\.[^/]+)?$|[./]local\.\w+$"
     r"|/\.?(?:\w*data|datasets?|db|uploads?|storage|media|backups?|secrets|certs|notes|checkpoints|volumes)(?:/|$)"
 )
+_EXPORTS = (".sql", ".dump", ".csv")  # writing one of these is how a backup is made
 _COMMIT_FIRST = "Commit or stash it first (`git stash -u`), or move it aside."
 
 
@@ -82,7 +83,7 @@ def is_precious(path: str) -> bool:
 
 
 class Assessor:
-    """For one call, so that git is asked once."""
+    """Judges the removals of one call. It asks git about each repository once."""
 
     def __init__(self, folders: Sequence[str], *, is_remote: bool = False) -> None:
         """If it `is_remote`, the paths are on another machine, and only their names can be judged."""
@@ -91,8 +92,10 @@ class Assessor:
         self._repositories: dict[str, Repository] = {}
 
     def repository(self, path: str) -> Repository | None:
-        """A repository of the whole home folder keeps a few settings, and says nothing about the rest."""
-        top = None if self._is_remote else places.repository_of(path)
+        """Finds the repository that holds a path. One of the whole home folder does not count."""
+        if self._is_remote:
+            return None
+        top = places.repository_of(path)
         if top is None or not places.project_folders([top]):
             return None
         return self._repositories.setdefault(top, Repository(top))
@@ -107,27 +110,27 @@ class Assessor:
                 for lost in self._lost(removal, projects):
                     if isinstance(lost, Loss):
                         losses.append(lost)
+                    elif removal.is_overwrite:
+                        overwritten.append(lost)
                     else:
-                        (overwritten if removal.is_overwrite else lost_files).append(lost)
+                        lost_files.append(lost)
             except NoAnswerError as error:
                 losses.append(Loss(f"whatever of {removal.path} exists nowhere else ({error})"))
         losses += self.of_files(lost_files)
         return losses + [loss._replace(is_overwrite=True) for loss in self.of_files(overwritten)]
 
     def of_files(self, paths: Sequence[str], instead: str = _COMMIT_FIRST) -> list[Loss]:
-        paths = list(dict.fromkeys(paths))
-        if not paths:
+        """Describes the loss of these files, if there are any."""
+        unique = tuple(dict.fromkeys(paths))
+        if not unique:
             return []
-        repository = self.repository(paths[0])
-        top = f"{repository.top}/" if repository else ""
-        named = ", ".join(path.removeprefix(top) for path in paths[:MAX_NAMED])
-        more = f" and {len(paths) - MAX_NAMED:,} more" if len(paths) > MAX_NAMED else ""
-        noun = "file" if len(paths) == 1 else "files"
-        if repository:
-            return [Loss(f"{len(paths):,} uncommitted {noun}: {named}{more}", instead, tuple(paths))]
-        return [
-            Loss(f"{len(paths):,} {noun} outside git: {named}{more}", "Move it aside instead.", tuple(paths))
-        ]
+        files = "file" if len(unique) == 1 else "files"
+        repository = self.repository(unique[0])
+        if repository is None:
+            what = f"{len(unique):,} {files} outside git: {_listed(unique)}"
+            return [Loss(what, "Move it aside instead.", unique)]
+        names = [path.removeprefix(f"{repository.top}/") for path in unique]
+        return [Loss(f"{len(unique):,} uncommitted {files}: {_listed(names)}", instead, unique)]
 
     def worth_keeping(self, change: Change, top: str) -> bool:
         """Whether a file that is in no commit is somebody's work, and not a tool's output."""
@@ -138,7 +141,9 @@ class Assessor:
             return False
         if change.state == "untracked" or is_precious(inside):
             return True
-        held = islice(_files_in(change.path), MAX_FILES_WALKED) if not _BUILT.search(inside) else ()
+        if _BUILT.search(inside):
+            return False
+        held = islice(_files_in(change.path), MAX_FILES_WALKED)
         return any(path.endswith((".db", ".sqlite", ".sqlite3", ".tfstate")) for path in held)
 
     def _lost(self, removal: Removal, projects: Sequence[str]) -> Iterator[Loss | str]:
@@ -146,9 +151,9 @@ class Assessor:
         project = next((folder for folder in projects if places.is_within(path, [folder])), None)
         inside = path.removeprefix(project or "")
         holds_project = any(places.is_within(folder, [path]) for folder in projects)
-        if is_disposable(inside) or (
-            removal.names and all(is_disposable(f"/{name}") for name in removal.names)
-        ):
+        if is_disposable(inside):
+            return
+        if removal.names and all(is_disposable(f"/{name}") for name in removal.names):
             return
         if places.is_scratch(path) and not (project or holds_project):
             return
@@ -164,7 +169,8 @@ class Assessor:
         if _BUILT.search(path.removeprefix(project or os.path.expanduser("~"))):
             return
         if self._is_remote:
-            if is_many or is_precious(path):
+            is_export = removal.is_overwrite and path.endswith(_EXPORTS)
+            if is_many or (is_precious(path) and not is_export):
                 yield Loss(f"{path} on another machine, which cannot be checked")
         elif not removal.is_known and removal.is_tree:
             yield Loss("whatever a path names that cannot be told in advance", "Name the path outright.")
@@ -200,6 +206,13 @@ class Assessor:
             is_hit = places.is_within(change.path, [path]) and _is_named(change.path, removal)
             if is_hit and self.worth_keeping(change, repository.top):
                 yield change.path
+
+
+def _listed(names: Sequence[str]) -> str:
+    listed = ", ".join(names[:MAX_NAMED])
+    if len(names) > MAX_NAMED:
+        return f"{listed} and {len(names) - MAX_NAMED:,} more"
+    return listed
 
 
 def _outside_git(removal: Removal) -> Iterator[Loss | str]:

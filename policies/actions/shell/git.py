@@ -15,9 +15,10 @@ from gatewright.policies.call import Effect, Loss
 
 _TRACKED = ("staged", "modified")
 _SHARED_BRANCH = re.compile(r"(?:refs/heads/)?(?:main|master|trunk|dev|develop|prod\w*|stag\w+|release\S*)")
+_LOOKS_LIKE_PATH = re.compile(r"^[.:]|\*|\.\w+$|/$")
 _STASH_FIRST = "Run `git stash -u` first, which keeps a copy."
 _OPTIONS_WITH_VALUES = frozenset(
-    {"-b", "-B", "-c", "-C", "-s", "--source", "-e", "--exclude", "-m", "--orphan"}
+    {"-b", "-B", "-c", "-C", "-s", "--source", "-e", "--exclude", "-m", "--orphan", "--force-create"}
 )
 
 
@@ -53,12 +54,10 @@ def config(call: Invocation) -> None:
     given = {word.text for word in call.argv}
     sets = len(operands) > 1 and operands[0] != "get" and not any(word.startswith("--get") for word in given)
     if sets or given & {"--unset", "--unset-all", "--edit", "-e", "--remove-section"}:
-        for option, path in {
-            "--global": os.path.expanduser("~/.gitconfig"),
-            "--system": "/etc/gitconfig",
-        }.items():
-            if option in given:
-                call.write(Value(path))
+        if "--global" in given:
+            call.write(Value(os.path.expanduser("~/.gitconfig")))
+        if "--system" in given:
+            call.write(Value("/etc/gitconfig"))
 
 
 def push(call: Invocation) -> None:
@@ -71,26 +70,25 @@ def push(call: Invocation) -> None:
     elif arguments.has("--force-with-lease"):
         # A lease overwrites only what the user has seen, which is how a rebased branch is pushed.
         call.footprint.effects.add(Effect("exec", command=("git", "push", "--force"), guessed=True))
-        names = [
-            refspec.rpartition(":")[2] for refspec in refspecs if refspec != "HEAD"
-        ] or _current_branches(call)
+        names = [refspec.rpartition(":")[2] for refspec in refspecs if refspec != "HEAD"]
+        names = names or _current_branches(call)
         if any(map(_SHARED_BRANCH.fullmatch, names)) or arguments.has("--all"):
             _forces(call)
-    deleted = (
-        refspecs if arguments.has("--delete") else [name[1:] for name in refspecs if name.startswith(":")]
-    )
+    deleted = [name[1:] for name in refspecs if name.startswith(":")]
+    if arguments.has("--delete"):
+        deleted = refspecs
     if deleted or arguments.has("--prune"):
         call.footprint.effects.lose(f"branches or tags on the remote: {' '.join(deleted)[:200] or 'any'}")
 
 
 def discards(call: Invocation, words: Sequence[Value]) -> None:
-    """`words` begin with the subcommand."""
+    """Adds what a subcommand would discard. `words` begin with its name."""
     reader = _READERS.get(words[0].text)
     if reader is None:
         return
     effects = call.footprint.effects
     subcommand = _Subcommand(call, words)
-    if subcommand.has("--help", "--dry-run"):
+    if subcommand.has("--help", "--dry-run") or words[-1].text == "-h":
         return
     try:
         effects.losses += reader(subcommand)
@@ -99,12 +97,13 @@ def discards(call: Invocation, words: Sequence[Value]) -> None:
 
 
 class _Subcommand:
+    """A subcommand's options, and its operands `before` and `after` the `--`."""
+
     def __init__(self, call: Invocation, words: Sequence[Value]) -> None:
         self.call = call
-        self._command = Command([word.text for word in words])
         texts = [word.text for word in words]
+        self._command = Command(texts)
         end = texts.index("--") if "--" in texts else len(texts)
-        self.has_separator = end < len(texts)
         self.before = [
             words[index]
             for index in self._command.operands
@@ -112,6 +111,7 @@ class _Subcommand:
         ]
         self.after = list(words[end + 1 :])
         self.names = [word.text for word in self.before]
+        self.operands = [texts[index] for index in self._command.operands]  # with the options' values
 
     def has(self, *options: str) -> bool:
         """git also takes the start of a long option."""
@@ -119,8 +119,11 @@ class _Subcommand:
         is_abbreviated = any(option.startswith(name) for name in given for option in options)
         return is_abbreviated or any(map(self._command.has_option, options))
 
+    def value(self, *options: str) -> str | None:
+        return next((value for name, value in self._command.options if name in options), None)
+
     def repositories(self) -> list[Repository]:
-        """None, outside a repository: git then fails, and nothing is lost."""
+        """Those that it may run in. Outside any, git fails, and nothing is lost."""
         state = self.call.state
         effects = self.call.footprint.effects
         if effects.is_remote or state.lost or state.get("GIT_DIR"):
@@ -158,44 +161,71 @@ class _Subcommand:
 
 
 def _reset(git: _Subcommand) -> Iterator[Loss]:
-    if not git.has("--hard", "--merge"):
+    if git.has("--hard"):
+        yield from git.files(_TRACKED)
+    elif git.has("--merge"):
+        yield from git.files(["staged"])
+    else:
         return
-    yield from git.files(_TRACKED if git.has("--hard") else ["staged"])
-    for repository in git.repositories() if git.names and git.names != ["HEAD"] else ():
-        count = repository.commits_only_on([repository.branch], keeping=git.names[0])
-        if count:
-            yield Loss(f"{_commits(count)} that no other branch has", "Keep them on a new branch first.")
+    if git.names and git.names != ["HEAD"]:
+        for repository in git.repositories():
+            yield from _moves_branch(repository, repository.branch, git.names[0])
 
 
 def _checkout(git: _Subcommand) -> Iterator[Loss]:
+    yield from _recreates_branch(git, git.value("-B"), git.names)
     if git.has("--force", "-f", "--discard-changes", "--pathspec-from-file") and not git.after:
         yield from git.files(_TRACKED)
     elif git.has("--ours", "--theirs", "--patch"):
         return  # one side of a conflict, or a choice that is made by hand
     elif git.after:
-        yield from git.files(_TRACKED if git.before else ["modified"], git.after)
-    elif git.before and not git.has("-b", "-B"):
-        # `git checkout main` selects no file, so the words can all be tried as paths.
-        is_branch = len(git.before) == 1 and not re.search(r"^[.:]|\*|\.\w+$|/$", git.names[0])
-        is_file = is_branch and any(
-            map(os.path.exists, git.call.footprint.places(git.before[0], git.call.state))
-        )
-        if is_file or not is_branch:
-            yield from git.files(_TRACKED if len(git.before) > 1 else ["modified"], git.before)
+        yield from git.files(_overwritten(from_commit=bool(git.before)), git.after)
+    elif git.before and not git.has("-b", "-B") and not _names_only_a_branch(git):
+        # A revision selects no file, so the words can all be tried as paths.
+        yield from git.files(_overwritten(from_commit=len(git.before) > 1), git.before)
+
+
+def _names_only_a_branch(git: _Subcommand) -> bool:
+    if len(git.before) > 1 or _LOOKS_LIKE_PATH.search(git.names[0]):
+        return False
+    paths = git.call.footprint.places(git.before[0], git.call.state)
+    return not any(map(os.path.exists, paths))
+
+
+def _overwritten(*, from_commit: bool) -> Collection[str]:
+    """The states of the files that a checkout replaces. One from the index leaves staged work alone."""
+    if from_commit:
+        return _TRACKED
+    return ["modified"]
 
 
 def _switch(git: _Subcommand) -> Iterator[Loss]:
+    yield from _recreates_branch(git, git.value("-C", "--force-create"), git.names)
     if git.has("--force", "-f", "--discard-changes"):
         yield from git.files(_TRACKED)
+
+
+def _recreates_branch(git: _Subcommand, name: str | None, starts: Sequence[str]) -> Iterator[Loss]:
+    """A branch is made at the first of `starts`, or at HEAD, though one of its name may exist."""
+    if name is None or git.call.footprint.effects.is_remote:
+        return
+    start = next(iter(starts), "HEAD")
+    for repository in git.repositories():
+        yield from _moves_branch(repository, name, start)
+
+
+def _moves_branch(repository: Repository, name: str, revision: str) -> Iterator[Loss]:
+    count = repository.commits_only_on([name], keeping=revision)
+    if count:
+        yield Loss(f"{_commits(count)} that no other branch has", "Keep them on a new branch first.")
 
 
 def _restore(git: _Subcommand) -> Iterator[Loss]:
     is_staged = git.has("--staged", "-S")
     if (is_staged and not git.has("--worktree", "-W")) or git.has("--ours", "--theirs"):
         return
-    yield from git.files(
-        _TRACKED if is_staged or git.has("--source", "-s") else ["modified"], git.before + git.after
-    )
+    from_commit = is_staged or git.has("--source", "-s")
+    yield from git.files(_overwritten(from_commit=from_commit), git.before + git.after)
 
 
 def _clean(git: _Subcommand) -> Iterator[Loss]:
@@ -210,13 +240,15 @@ def _clean(git: _Subcommand) -> Iterator[Loss]:
 def _stash(git: _Subcommand) -> Iterator[Loss]:
     action = git.names[0] if git.names else "push"
     saved = git.call.footprint.saved
-    if action in ("push", "save") and not git.after and not git.names[1:]:
-        saved.update(_TRACKED, ["untracked"] if git.has("-u", "--include-untracked", "-a", "--all") else [])
-        saved.add("stash")
-    elif action in ("drop", "clear") and (
-        "stash" in saved or any(each.has_stash for each in git.repositories())
-    ):
-        yield Loss("stashed work", "Keep it on a branch first, with `git stash branch NAME`.")
+    names_paths = action == "push" and bool(git.after or git.names[1:])
+    if action in ("push", "save") and not names_paths:
+        saved.update(_TRACKED, ["stash"])
+        if git.has("-u", "--include-untracked", "-a", "--all"):
+            saved.add("untracked")
+    elif action in ("drop", "clear"):
+        has_stash = "stash" in saved or any(each.has_stash for each in git.repositories())
+        if has_stash:
+            yield Loss("stashed work", "Keep it on a branch first, with `git stash branch NAME`.")
 
 
 def _add(git: _Subcommand) -> Iterator[Loss]:
@@ -236,17 +268,25 @@ def _commit(git: _Subcommand) -> Iterator[Loss]:
 
 
 def _branch(git: _Subcommand) -> Iterator[Loss]:
-    is_forced = git.has("-D") or (git.has("-d", "--delete") and git.has("-f", "--force"))
-    if is_forced and not all(word.known for word in git.before):
-        yield Loss(
-            "branches that cannot be told in advance", "Use `git branch -d`, which keeps unmerged ones."
-        )
-    elif is_forced:
-        for repository in git.repositories():
-            count = repository.commits_only_on(git.names)
-            if count:
-                what = f"{_commits(count)} that only {' '.join(git.names)[:200]} has"
-                yield Loss(what, "Use `git branch -d`, which keeps an unmerged branch.")
+    is_forced = git.has("-f", "--force")
+    if git.has("-D") or (is_forced and git.has("-d", "--delete")):
+        yield from _deletes_branches(git)
+    elif git.has("-M", "-C") or (is_forced and git.has("-m", "--move", "-c", "--copy")):
+        *source, name = git.operands or [""]
+        yield from _recreates_branch(git, name, source)
+    elif is_forced and git.names:
+        yield from _recreates_branch(git, git.names[0], git.names[1:])
+
+
+def _deletes_branches(git: _Subcommand) -> Iterator[Loss]:
+    advice = "Use `git branch -d`, which keeps an unmerged branch."
+    if not all(word.known for word in git.before):
+        yield Loss("branches that cannot be told in advance", advice)
+        return
+    for repository in git.repositories():
+        count = repository.commits_only_on(git.names)
+        if count:
+            yield Loss(f"{_commits(count)} that only {' '.join(git.names)[:200]} has", advice)
 
 
 def _worktree(git: _Subcommand) -> Iterator[Loss]:

@@ -1,7 +1,9 @@
-"""Finds the plain forms by which a line of Python, JavaScript, Ruby or Perl does what a command would."""
+"""Translates the plain forms of Python, JavaScript, Ruby, Perl and PowerShell into shell commands."""
 
 import re
 import shlex
+from collections.abc import Iterator
+from itertools import chain, islice
 
 MAX_COMMANDS = 16
 
@@ -16,24 +18,57 @@ _REMOVES_TREE = re.compile(
 )
 _REMOVES_FILE = re.compile(rf"\b(?:os\.remove|unlink(?:Sync)?|File\.delete|truncate(?:Sync)?)[( ]\s*{_PATH}")
 _UNLINKS = re.compile(rf"\bPath\(\s*{_PATH}\s*\)\.unlink\(")
+_UNLINKS_GLOB = re.compile(r"""\bunlink[( ]\s*(?:glob[( ]\s*['"]|<)([\w./*~-]{1,256})['">]""")
+_REMOVES_ITEM = re.compile(
+    r"(?i)\bRemove-Item((?: +-\w+){0,8}) +['\"]?([\w./*~-]{1,256})['\"]?((?: +-\w+){0,8})"
+)
+_EMPTIES = re.compile(rf"""\bopen\(\s*{_PATH}\s*,\s*['"]wb?['"]\s*\)\.(?:close|truncate)\(""")
+_WRITES_NOTHING = re.compile(rf"""\bwriteFile(?:Sync)?\(\s*{_PATH}\s*,\s*(?:''|"")\s*[,)]""")
+_EMPTIES_DATABASE = re.compile(r"\.(?:drop_all|flushall|flushdb|dropDatabase|drop_database)\(")
+# A literal that is only printed, and interpolates nothing.
+_PRINTED = re.compile(
+    r"""\b(?:print|puts|console\.log)[( ]\s*(['"])(?:\\.|(?!\1)[^\\\n{]){0,1024}+\1(?=\s*(?:[);\n]|$))"""
+)
 _EXECUTES_SQL = re.compile(rf"\.(?:execute(?:script)?|query|exec)\(\s*{_STRING}")
 
 
 def commands_in(code: str) -> list[str]:
-    """Shell commands that would have the same effects."""
-    commands = [found["text"] for found in _SHELLS_OUT.finditer(code)]
+    """Returns shell commands that would have the same effects as the code."""
+    code = _PRINTED.sub("", code)
+    commands = chain(_programs_run(code), _removals(code), _database_changes(code))
+    return list(islice(commands, MAX_COMMANDS))
+
+
+def _programs_run(code: str) -> Iterator[str]:
+    for found in _SHELLS_OUT.finditer(code):
+        yield found["text"]
     for listed, _ in _SPAWNS.findall(code[:65536]):
         words = [word for _, word in re.findall(r"(['\"])(.*?)\1", listed)]
         if len(words) > 1:
-            commands.append(shlex.join(words))
-    commands += [f"rm -r -- {_word(found)}" for found in _REMOVES_TREE.finditer(code)]
-    commands += [
-        f"rm -- {_word(found)}" for form in (_REMOVES_FILE, _UNLINKS) for found in form.finditer(code)
-    ]
+            yield shlex.join(words)
+
+
+def _removals(code: str) -> Iterator[str]:
+    for found in _REMOVES_TREE.finditer(code):
+        yield f"rm -r -- {_word(found)}"
+    for found in chain(_REMOVES_FILE.finditer(code), _UNLINKS.finditer(code)):
+        yield f"rm -- {_word(found)}"
+    for found in chain(_EMPTIES.finditer(code), _WRITES_NOTHING.finditer(code)):
+        yield f"truncate -s 0 -- {_word(found)}"
+    for pattern in _UNLINKS_GLOB.findall(code):
+        yield f"rm -- {pattern}"
+    for before, pattern, after in _REMOVES_ITEM.findall(code):
+        if "-whatif" not in (before + after).lower():
+            yield f"rm -r -- {pattern}"
+
+
+def _database_changes(code: str) -> Iterator[str]:
     for found in _EXECUTES_SQL.finditer(code):
-        if re.match(r"(?i)\s*(?:drop|truncate|delete|update)\s", found["text"]):
-            commands.append(f"psql -c {shlex.quote(found['text'])}")
-    return commands[:MAX_COMMANDS]
+        is_change = re.match(r"(?i)\s*(?:drop|truncate|delete|update)\s", found["text"])
+        if is_change and ":memory:" not in code:
+            yield f"psql -c {shlex.quote(found['text'])}"
+    if _EMPTIES_DATABASE.search(code) and ":memory:" not in code:
+        yield "dropdb"
 
 
 def _word(found: re.Match[str]) -> str:

@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from gatewright.policies.actions.shell.invocation import Invocation
 from gatewright.policies.actions.shell.values import Value, joined
 
-# The options of `docker exec`, `compose exec`, `compose run` and `heroku run` that take a value.
+# The options of `docker exec`, `docker run`, `compose exec`, `compose run` and `heroku run` that take a
+# value.
 _TAKE_VALUES = frozenset(
-    """-e --env --env-file -u --user -w --workdir --index --detach-keys -v --volume --name --entrypoint -p
-    --publish
-    -a --app -c --container -n --namespace --network""".split()  # noqa: SIM905
+    {"-e", "--env", "--env-file", "-u", "--user", "-w", "--workdir", "--index", "--detach-keys"}
+    | {"-v", "--volume", "--volumes-from", "--mount", "--name", "--entrypoint", "-p", "--publish"}
+    | {"-a", "--app", "-c", "--container", "-n", "--namespace", "--network", "--platform"}
 )
+_MOUNTS = frozenset({"-v", "--volume", "--volumes-from", "--mount"})
 
 
 def ssh(call: Invocation) -> None:
@@ -21,10 +23,9 @@ def ssh(call: Invocation) -> None:
 
 
 def container(call: Invocation) -> None:
+    """Follows the command of `exec` or `run`."""
     texts = [word.text for word in call.argv]
-    is_compose = "compose" in texts[:4] or call.name.endswith("-compose")
-    verbs = ("exec", "run") if is_compose or call.name == "heroku" else ("exec",)
-    start = next((index for index, text in enumerate(texts[:12]) if text in verbs), None)
+    start = next((index for index, text in enumerate(texts[:12]) if text in ("exec", "run")), None)
     if start is None:
         return
     rest = call.argv[start + 1 :]
@@ -34,9 +35,15 @@ def container(call: Invocation) -> None:
         command = _after_options(rest)
     else:
         command = _after_options(rest)[1:]  # the container's name comes first
-    if command:
+    is_compose = "compose" in texts[:4] or call.name.endswith("-compose")
+    is_fresh = texts[start] == "run" and not is_compose and call.name != "heroku"
+    has_mounts = any(text.partition("=")[0] in _MOUNTS for text in texts)
+    # A fresh container holds nobody's work, but for what is mounted in it.
+    if not command or (is_fresh and not has_mounts):
+        return
+    if not is_fresh:  # else the words may be a subcommand of the image's own program
         call.has_code = True
-        call.run_elsewhere(Value(" ".join(map(_quoted, command))))
+    call.run_elsewhere(Value(" ".join(map(_quoted, command))))
 
 
 def _after_options(words: Sequence[Value]) -> Sequence[Value]:

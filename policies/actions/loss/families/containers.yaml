@@ -3,6 +3,9 @@ harmless:
   - kubectl|oc delete pod|pods|po|pod/*|job|job/* !--all|-A|--all-namespaces
   - docker|podman builder|buildx|image|network prune
 
+otherwise_harmless:
+  - kubectl|oc auth|label|annotate|rollout|scale|top|config
+
 losses:
   - loses: the data in container volumes
     instead: Stop the containers and keep the volumes, as `docker compose down` does.
@@ -30,3 +33,5 @@ losses:
       - istioctl uninstall --purge
       - kubeadm reset
       - talosctl reset
+      - nomad ... stop -purge
+      - k3s-uninstall.sh|rke2-uninstall.sh

@@ -11,6 +11,7 @@ losses:
       - pulumi up -y|--yes|--skip-preview
       - serverless|sls|sst remove
       - azd down
+      - ansible --args=*state=absent*,*rm?-r*|-a=*state=absent*,*rm?-r* !--check|-C
       - heroku pg:reset|pg:backups:restore
   - loses: the record of what infrastructure exists
     instead: Save it first, with `terraform state pull` or `pulumi stack export`.
