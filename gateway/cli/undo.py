@@ -50,7 +50,7 @@ def _list(options: argparse.Namespace) -> int:
             print(json_line({"id": each.id, "time": utc_time(each.taken), "cause": each.cause}))
     elif snapshots:
         table(
-            [("ID", "TAKEN", "WHEN"), *((each.id, local_time(each.taken), each.cause) for each in snapshots)]
+            [("ID", "TAKEN", "CAUSE"), *((each.id, local_time(each.taken), each.cause) for each in snapshots)]
         )
     else:
         say(f"There is no snapshot of {history.store.folder} yet.")
@@ -86,12 +86,15 @@ def _restore(options: argparse.Namespace) -> int:
     _record(history, plan)
     with history.store.locked():
         restoring.restore(history, plan)
-    say(f"Restored {count(len(plan.paths), 'file')}. `gatewright undo restore` takes that back.")
+        say(f"Restored {count(len(plan.paths), 'file')}.")
+        way_back = restoring.plan(history, history.snapshots()[0].id)
+    if way_back.paths:  # an ignored file that came back is never removed again
+        say(f"`gatewright undo restore {way_back.snapshot.id}` takes that back.")
     return 0
 
 
 def _history() -> History:
-    """That of the nearest folder, from this one up, that has any."""
+    """Finds the snapshots of this folder, or of the nearest one above it that has any."""
     if not shutil.which("git"):
         raise UsageError("snapshots need git, which is not installed.")
     home = Path(os.path.realpath(settings.make_home()))
@@ -119,9 +122,9 @@ def _plan(history: History, options: argparse.Namespace) -> restoring.Plan:
         if relative.split("/")[0] == "..":
             raise UsageError(f"{path} is outside {history.store.folder}.")
     plan = restoring.plan(history, id, inside)
-    for path in paths if not plan.paths else ():
-        if not os.path.lexists(path):
-            raise UsageError(f"{path} is neither a snapshot's id nor a file that one holds.")
+    unknown = [path for path in paths if not os.path.lexists(path)]
+    if unknown and not plan.paths:
+        raise UsageError(f"{unknown[0]} is neither a snapshot's id nor a file that one holds.")
     return plan
 
 

@@ -23,9 +23,8 @@ class OwnFiles:
 
     def note(self, action: Action) -> None:
         """Call it before the call runs, while what it will make is still missing."""
-        written = [e.path for e in action.effects if e.kind == "write" and e.path and not e.guessed][
-            :MAX_PATHS
-        ]
+        writes = [effect for effect in action.effects if effect.kind == "write" and not effect.guessed]
+        written = [effect.path for effect in writes[:MAX_PATHS] if effect.path]
         if not written:
             return
         terms = {f"wrote:{path}" for path in written}
@@ -41,9 +40,9 @@ class OwnFiles:
             return action
         known = {key for row in self._store.recall(self._state.names, ["files"]) for key in row.keys.split()}
         losses = tuple(loss for loss in action.losses if not self._is_own(loss, known))
-        return replace(
-            action, losses=losses, flags=action.flags if losses else action.flags - {"destructive"}
-        )
+        if losses:
+            return replace(action, losses=losses)
+        return replace(action, losses=(), flags=action.flags - {"destructive"})
 
     def _is_own(self, loss: Loss, known: set[str]) -> bool:
         """Overwriting a file that the session has been editing is one more edit."""

@@ -11,10 +11,11 @@ from gatewright.policies import Action, places
 
 SECONDS = 5.0  # for one snapshot. A hook has 12 in all.
 MAX_FOLDERS = 4
+MAX_NAMED = 256  # paths of one call
 
 
 class UndoPoints:
-    """Never raises, and never refuses a call: without a snapshot, the rules stand as they are."""
+    """Takes the snapshots. It never refuses a call: without a snapshot, the rules stand as they are."""
 
     def __init__(self, home: Path) -> None:
         self._home = Path(os.path.realpath(home))
@@ -29,7 +30,8 @@ class UndoPoints:
         # A tool that reads the file too makes an edit, which its result shows.
         edited = {e.path for e in action.effects if e.kind == "read" and not e.guessed and not is_command}
         named = [e.path for e in effects if e.path and (e.kind == "delete" or e.path not in edited)]
-        named = [path for path in named[:256] if os.path.lexists(path)]
+        named += [path for loss in action.losses for path in loss.paths]
+        named = [path for path in named[:MAX_NAMED] if os.path.lexists(path)]
         may_do_anything = is_command and any(effect.kind == "opaque" for effect in effects)
         if not (named or may_do_anything):
             return

@@ -45,7 +45,7 @@ class History:
     def __init__(self, home: Path, folder: str) -> None:
         self.store = ObjectStore(home, folder)
         self._home = home
-        self._folder = folder
+        self._folder = os.path.realpath(folder)
         self._skipped = self.store.path / "skipped"
         self._latest = self.store.path / "latest"  # the tree of the last snapshot, while the index holds it
 
@@ -69,8 +69,8 @@ class History:
                 return self._skipped.read_text(errors="replace")
         return None
 
-    def take(self, cause: str, named: Sequence[str] = ()) -> None:
-        """Unless nothing has changed since the last one. `named` paths are kept even if they are ignored."""
+    def take(self, cause: str, named: Sequence[str] = (), *, tidy: bool = True) -> None:
+        """Takes a snapshot, unless nothing has changed. `named` paths are kept even if they are ignored."""
         if not self._refresh(named):
             return
         tree = self.store.git("write-tree").strip()
@@ -80,10 +80,11 @@ class History:
             commit = self.store.git("commit-tree", tree, "-m", cause, "-m", repr(now)).strip()
             self.store.git("update-ref", Snapshot(commit[:ID_DIGITS], tree, now, cause).ref, commit)
         self._latest.write_text(tree)
-        self._tidy(earlier)
+        if tidy:
+            self._tidy(earlier)
 
     def current_tree(self, named: Sequence[str] = ()) -> str:
-        """The folder as it is now, which this does not make a snapshot."""
+        """Stores the folder as it is now, without listing it among the snapshots."""
         self._refresh(named)
         return self.store.git("write-tree").strip()
 
@@ -99,9 +100,8 @@ class History:
             changed += self.store.tracked_but_ignored()
         changed += islice(self._files_at(named), MAX_NAMED_FILES)
 
-        sizes = {
-            name: self._size(name) for name in changed if not name.endswith("/")
-        }  # nor nested repositories
+        # git lists a nested repository with a slash at its end.
+        sizes = {name: self._size(name) for name in changed if not name.endswith("/")}
         kept = [name for name, size in sizes.items() if size is not None]
         if sum(sizes[name] or 0 for name in kept) > MAX_NEW_BYTES:
             raise self._skip(f"it has more than {MAX_NEW_BYTES >> 30} GiB of new files")
@@ -122,6 +122,9 @@ class History:
             status = os.lstat(path)
         except OSError:
             return None
+        folder = os.path.dirname(path)
+        if os.path.realpath(folder) != folder:  # its folder has become a link
+            return None
         if stat.S_ISLNK(status.st_mode):
             return 0
         is_readable = stat.S_ISREG(status.st_mode) and os.access(path, os.R_OK)
@@ -130,17 +133,16 @@ class History:
         return status.st_size
 
     def _files_at(self, paths: Sequence[str]) -> Iterator[str]:
+        """The files at or beneath these paths, but for caches and repositories."""
         for path in paths:
             name = os.path.relpath(path, self._folder)
-            if (
-                name == "."
-                or name.startswith("../")
-                or ".git" in name.split("/")
-                or is_disposable(f"/{name}")
-            ):
+            if name == "." or name.startswith("../") or ".git" in name.split("/"):
                 continue
-            if os.path.isfile(path):
+            if os.path.islink(path) or os.path.isfile(path):
                 yield name
+                continue
+            if is_disposable(f"/{name}"):
+                continue
             for folder, folders, files in os.walk(path):
                 if ".git" in folders or ".git" in files:
                     folders.clear()
@@ -161,11 +163,13 @@ class History:
             mark.touch()
         if not is_due and len(snapshots) < MAX_SNAPSHOTS * 5 // 4:
             return
-        kept = [each for each in snapshots[: MAX_SNAPSHOTS - 1] if now - each.taken < KEEP_SECONDS]
+        # A snapshot ages from when the next was taken: until then, it was the folder's state.
+        recent = sum(now - each.taken < KEEP_SECONDS for each in snapshots)
+        kept = min(recent + 1, MAX_SNAPSHOTS - 1)
         counts = dict(line.split(": ", 1) for line in self.store.git("count-objects", "-v").splitlines())
         if int(counts["size"]) << 10 > MAX_STORE_BYTES:
-            kept = kept[: len(kept) // 4]
-        for snapshot in snapshots[len(kept) :]:
+            kept = max(kept // 4, 1)
+        for snapshot in snapshots[kept:]:
             (self.store.path / snapshot.ref).unlink(missing_ok=True)
         self.store.git("prune")
         for other in self.store.path.parent.iterdir():

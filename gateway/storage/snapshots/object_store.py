@@ -36,7 +36,7 @@ class SnapshotError(UsageError):
 
 
 class TooSlowError(SnapshotError):
-    pass
+    """git did not finish in the time that a snapshot has."""
 
 
 class ObjectStore:
@@ -86,15 +86,8 @@ class ObjectStore:
 
     def tracked_but_ignored(self) -> list[str]:
         """Asks the user's repository. Listing its index runs nothing, once its monitor is off."""
-        words = [
-            "-c",
-            "core.fsmonitor=false",
-            "ls-files",
-            "-z",
-            "--cached",
-            "--ignored",
-            "--exclude-standard",
-        ]
+        words = ["-c", "core.fsmonitor=false", "ls-files", "-z"]
+        words += ["--cached", "--ignored", "--exclude-standard"]
         return self._run(words, {}, b"", ok=(0, 128)).split("\0")[:-1]
 
     def _run(self, words: Sequence[str], environment: dict[str, str], input: bytes, ok: Sequence[int]) -> str:

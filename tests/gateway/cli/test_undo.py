@@ -2,7 +2,10 @@
 
 import json
 import os
+import shutil
 import subprocess
+import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -135,3 +138,88 @@ def test_what_the_session_made_itself_may_go(user, hook):
 
     assert [run("rm -r trial probe.txt"), run("rm -r kept"), run("rm -r deep")] == [None, "ask", "ask"]
     assert Hook(user, session="other").verdict("Bash", {"command": "rm probe.txt"}) == "ask"
+
+
+def restore(user, *words):
+    done = user.cli("undo", "restore", *words, "--yes")
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_odd_names_and_links_come_back(user, hook):
+    names = ["-rf", "a b\n*.txt", ":(top)x", os.fsdecode(b"caf\xe9"), "\x1b[2J"]
+    for name in names:
+        (user.work / name).write_text("odd")
+    (user.work / "link").symlink_to("deep")
+    hook.prompt("Go on")
+    before = files(user)
+    for name in [*names, "link"]:
+        (user.work / name).unlink()
+
+    assert "\x1b" not in restore(user)
+
+    assert files(user) == before
+    assert os.readlink(user.work / "link") == "deep"
+
+
+def test_ignored_files_in_the_way_are_listed_and_kept(user, hook):
+    user.write("work/.gitignore", "*.db\nswapped\n!swapped/\n")
+    user.write("work/swapped/c.txt", "three")
+    hook.prompt("Go on")
+    before = files(user)
+    (user.work / "a.txt").unlink()
+    user.write("work/a.txt/inner.db", "in a folder that was a file")
+    shutil.rmtree(user.work / "swapped")
+    user.write("work/swapped", "a file that was a folder")
+    after = files(user)
+
+    assert "remove     a.txt/inner.db" in restore(user)
+    assert files(user) == before
+    restore(user)
+    assert files(user) == after
+
+
+def test_a_restore_stops_at_what_it_cannot_keep(user, hook):
+    (user.work / "a.txt").unlink()
+    user.write("work/a.txt/.git/HEAD", "a repository")
+
+    assert "Move it aside" in user.cli("undo", "restore", "--yes").stderr
+    assert (user.work / "a.txt/.git/HEAD").exists()
+
+
+def test_a_folder_that_became_a_link_is_not_written_through(user, hook):
+    outside = user.home / "outside"
+    (user.work / "deep").rename(outside)
+    (outside / "b.txt").write_text("outside")
+    (user.work / "deep").symlink_to(outside)
+
+    restore(user)
+
+    assert files(user)["deep/b.txt"] == b"two"
+    assert (outside / "b.txt").read_text() == "outside"
+
+
+def test_an_ignored_file_that_git_clean_would_remove_is_kept(user, hook):
+    subprocess.run([require("git"), "init", user.work], check=True, capture_output=True)
+    assert hook.verdict("Bash", {"command": "git clean -fdX"}) == "ask"
+    (user.work / "app.db").unlink()
+
+    assert "takes that back" not in restore(user, "app.db")
+
+    assert files(user)["app.db"] == b"rows"
+
+
+def test_the_last_snapshot_of_a_dormant_folder_outlives_the_next_accident(user, monkeypatch):
+    require("git")
+    user.state.mkdir(exist_ok=True)
+    user.write("work/a.txt", "one")
+    own = History(user.state, str(user.work))
+    with own.store.locked():
+        own.take("long ago")
+        later = time.time() + 2 * history.KEEP_SECONDS
+        monkeypatch.setattr(history, "time", SimpleNamespace(time=lambda: later))
+        os.utime(own.store.path / "lock", (later, later))
+        user.write("work/a.txt", "ruined")
+        own.take("after the accident")
+
+        assert [each.cause for each in own.snapshots()] == ["after the accident", "long ago"]
