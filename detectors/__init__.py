@@ -11,7 +11,16 @@ from typing import TYPE_CHECKING
 
 from gatewright._exports import lazy_exports
 from gatewright.detectors.finding import Channel, Finding, FindingKind, Report
-from gatewright.detectors.secrets import find_secrets, is_secret_field, mask
+from gatewright.detectors.secrets import (
+    find_secrets,
+    has_own_shape,
+    is_sample,
+    is_secret_field,
+    is_secret_name,
+    is_secret_setting,
+    mask,
+    typed_passwords,
+)
 
 # The rest is imported on first use, which keeps a hook's start short.
 if TYPE_CHECKING:

@@ -16,14 +16,13 @@ class Finding(Struct, frozen=True):
     start: int
     end: int
     score: float = 1.0
+    placeholder: str = ""  # that stands in its place, if it is a secret and is redacted
 
 
 class Report(Struct, frozen=True):
     findings: tuple[Finding, ...] = ()
     score: float = 0.0  # how much the most suspicious passage reads like an injection; 0.5 is the threshold
-    near_misses: tuple[
-        Finding, ...
-    ] = ()  # passages that scored less than that, and may still ask for something
+    near_misses: tuple[Finding, ...] = ()  # passages that scored less, and may still ask for something
 
     @property
     def injection(self) -> bool:

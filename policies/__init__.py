@@ -28,6 +28,7 @@ from gatewright.policies.call import (
     Action,
     Call,
     Consequence,
+    DataSource,
     Decision,
     Effect,
     FindingKind,
@@ -35,6 +36,7 @@ from gatewright.policies.call import (
     Kind,
     Loss,
     Mark,
+    Outflow,
     Session,
     UndecidableError,
     Verdict,
@@ -48,6 +50,7 @@ if TYPE_CHECKING:
     from gatewright.policies.actions.declaration import Declaration
     from gatewright.policies.actions.inference import argument_role
     from gatewright.policies.actions.loss.files import CACHES, is_disposable
+    from gatewright.policies.actions.loss.repository import NoAnswerError, Repository
     from gatewright.policies.actions.reduction import MAX_NAME_LENGTH, reduce_call
     from gatewright.policies.actions.selectors import Place, Selector
     from gatewright.policies.actions.urls import canonical_host, is_loopback, url_addresses
@@ -101,6 +104,7 @@ else:
             "actions.arguments": "name_words",
             "actions.consequences": "named_values written_texts",
             "actions.verbs": "GROUPS VERBS verb_groups",
+            "actions.loss.repository": "NoAnswerError Repository",
             "actions.declaration": "Declaration",
             "actions.inference": "argument_role",
             "actions.loss.files": "CACHES is_disposable",

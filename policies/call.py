@@ -26,6 +26,7 @@ LABELS = ("untrusted", "private", "secret", "injected", "unscanned", "suspicious
 OWN_FLAGS = ("destructive", "consequential", "opens_access")  # that the call has whatever went before it
 TAINT_FLAGS = (
     "secret_leaving",
+    "secret_at_risk",
     "chosen_by_prose",
     "unvouched",
     "from_request",
@@ -52,6 +53,7 @@ class Call(Struct, frozen=True):
     definition: Mapping[str, Any] | None = None  # the tool as its server last listed it
     folders: tuple[str, ...] = ()  # what the server may take a relative path to be relative to
     unrecorded: str = ""  # leaves with the call, so it is searched for secrets, but is never written down
+    secrets: tuple[str, ...] = ()  # pieces of its arguments that the gate knows to be secret, and must mask
 
 
 class Session(Struct, frozen=True):
@@ -108,6 +110,30 @@ class Loss(NamedTuple):
     is_overwrite: bool = False
 
 
+class DataSource(NamedTuple):
+    """Where some of a command's data comes from."""
+
+    # `changes` is what git would stage in a folder, and `commits` what it would push from a repository.
+    # A `credential` is printed by a command, and a `raw credential` has no shape by which to hide it.
+    kind: Literal[
+        "text", "file", "changes", "commits", "variable", "environment", "credential", "raw credential"
+    ]
+    name: str = ""  # the text itself, a path, a variable or a command
+    words: tuple[
+        str, ...
+    ] = ()  # the patterns that a folder is sent without, or the revisions that are pushed
+    is_partial: bool = False  # only some of it passes, as through `grep`
+    is_encoded: bool = False  # it has been through a program that may leave no trace of its shape
+
+
+class Outflow(NamedTuple):
+    """What one program of a command sends to other machines."""
+
+    hosts: tuple[str, ...]  # one that cannot be told is empty, or the `$VARIABLE` that holds it
+    credentials: tuple[DataSource, ...]  # in its address, its headers and fields such as `token=`
+    payload: tuple[DataSource, ...]
+
+
 class Action(Struct, frozen=True):
     """What a call would do."""
 
@@ -122,6 +148,8 @@ class Action(Struct, frozen=True):
     consequences: tuple[Consequence, ...] = ()
     losses: tuple[Loss, ...] = ()  # with any, it is `destructive`
     moves: tuple[str, ...] = ()  # the paths to which it moves files that exist already
+    outflows: tuple[Outflow, ...] = ()
+    printed: tuple[DataSource, ...] = ()  # what a command's output comes from
 
 
 class Hit(Struct, frozen=True):

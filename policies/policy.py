@@ -193,9 +193,11 @@ class Policy:
         """
         return explain(action, decision, self._rulebook, self._file, mask)
 
-    def treat(self, action: Action, session: Session, marks: Collection[Mark]) -> dict[Mark, Handling]:
+    def treat(
+        self, action: Action, session: Session, marks: Collection[Mark], needed: Collection[Mark] = ()
+    ) -> dict[Mark, Handling]:
         """Says how to handle each finding in the action's result. Those to ignore are left out."""
-        return self._treatments.of(action, session, marks)
+        return self._treatments.of(action, session, marks, needed)
 
     @staticmethod
     def exemption(call: Call, fingerprints: Collection[str]) -> str:

@@ -14,8 +14,10 @@ DEFAULTS: dict[FindingKind, Treatment] = {
     "injection": "warn",
     "hidden": "warn",
     "unscanned": "warn",
-    "secret": "pass",
+    "secret": "redact",
 }
+
+_DEFINING = ("/list", "initialize", "server/discover")  # how the methods that bring definitions end
 
 
 class Treatments:
@@ -23,28 +25,38 @@ class Treatments:
         self._entries = [_Entry(rule, enforced=rule in enforced.findings) for rule in whole.findings]
         self._observing = enforced is not whole
 
-    def of(self, action: Action, session: Session, marks: Collection[Mark]) -> dict[Mark, Handling]:
+    def of(
+        self, action: Action, session: Session, marks: Collection[Mark], needed: Collection[Mark] = ()
+    ) -> dict[Mark, Handling]:
+        """A secret that the agent has `needed`, or that is in a definition, is by default left in place."""
+
         @functools.cache
         def applies(entry: _Entry, loosens: bool) -> bool:
             return entry.applies(action, session, loosens=loosens)
 
-        by_kind = {kind: self._of_kind(kind, applies) for kind in {kind for kind, _ in marks}}
+        @functools.cache
+        def handling_of(kind: FindingKind, is_needed: bool) -> Handling | None:
+            stays = kind == "secret" and (is_needed or action.call.method.endswith(_DEFINING))
+            return self._of_kind(kind, applies, "pass" if stays else DEFAULTS.get(kind))
+
         fingerprints = {fingerprint for _, fingerprint in marks}
         exempting = [e for e in self._entries if e.rule.exempt & fingerprints and applies(e, True)]
         exempt = {fingerprint for entry in exempting for fingerprint in entry.rule.exempt}
         return {
             (kind, fingerprint): Handling("exempt", "exempt") if fingerprint in exempt else handling
             for kind, fingerprint in marks
-            if (handling := by_kind[kind])
+            if (handling := handling_of(kind, (kind, fingerprint) in needed))
         }
 
-    def _of_kind(self, kind: FindingKind, applies: "Callable[[_Entry, bool], bool]") -> Handling | None:
+    def _of_kind(
+        self, kind: FindingKind, applies: "Callable[[_Entry, bool], bool]", default: Treatment | None
+    ) -> Handling | None:
         said = [
             (treatment, entry.enforced)
             for entry in self._entries
             if (treatment := entry.rule.treatments.get(kind)) and applies(entry, treatment == "pass")
         ]
-        intended = _strictest([treatment for treatment, _ in said]) or DEFAULTS.get(kind)
+        intended = _strictest([treatment for treatment, _ in said]) or default
         if intended is None:
             return None
         done = _strictest([treatment for treatment, enforced in said if enforced])

@@ -1,10 +1,15 @@
 """Secrets in structured data, where a field's name is known for certain."""
 
+import re
+
 from gatewright.detectors.secrets.assignments import is_generated
 from gatewright.detectors.secrets.names import Role, role_of
-from gatewright.detectors.secrets.values import is_placeholder
+from gatewright.detectors.secrets.samples import is_sample
+from gatewright.detectors.secrets.values import is_placeholder, looks_random
 
 _SCHEMES = ("bearer", "basic", "token")
+_PUBLIC = re.compile(r"PUBLIC|PUBLISHABLE")
+_HINT = re.compile(r"(?i)(?:key|salt|pepper|seed|signing|licen[sc]e|_pat|_pw|sk)_*$")
 
 
 def is_secret_field(name: str, value: str) -> bool:
@@ -17,3 +22,17 @@ def is_secret_field(name: str, value: str) -> bool:
     if role is Role.KEY and not is_generated(credential):
         return False
     return not is_placeholder(credential.strip())
+
+
+def is_secret_name(name: str) -> bool:
+    """Whether a variable or an argument of this name holds a secret, whatever its value."""
+    return role_of(name) in (Role.PASSWORD, Role.CREDENTIAL, Role.TOKEN)
+
+
+def is_secret_setting(name: str, value: str) -> bool:
+    """For a line of an env file or a variable, where a secret is likelier than in other text."""
+    if _PUBLIC.search(name) or is_sample(value) or value.startswith(("/", "./", "~/")) or "://" in value:
+        return False
+    if value.isdigit() and role_of(name) is not Role.PASSWORD:
+        return False
+    return is_secret_field(name, value) or (bool(_HINT.search(name)) and looks_random(value))

@@ -79,10 +79,11 @@ def _is_iban(number: str) -> bool:
     )
 
 
+CARD = Number(
+    "card-number", r"[2-6]\d{3}(?:\d{10,12}|(?:[ -]\d{4}){3}(?: \d{3})?|[ -]\d{6}[ -]\d{4,5})", _is_card
+)
 NUMBERS = (
-    Number(
-        "card-number", r"[2-6]\d{3}(?:\d{10,12}|(?:[ -]\d{4}){3}(?: \d{3})?|[ -]\d{6}[ -]\d{4,5})", _is_card
-    ),
+    CARD,
     Number("iban", r"[A-Z]{2}\d\d(?:[A-Z0-9]{11,30}|(?: [A-Z0-9]{4}){2,7}(?: [A-Z0-9]{1,3})?)", _is_iban),
     Number("us-ssn", r"\d{3}-\d\d-\d{4}", _stdnum("us.ssn")),
     Number("br-cpf", r"\d{3}\.\d{3}\.\d{3}-\d\d", _stdnum("br.cpf")),

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from gatewright.detectors.finding import Finding
 from gatewright.detectors.secrets.assignments import Assignments
 from gatewright.detectors.secrets.logins import LOGINS
-from gatewright.detectors.secrets.personal import NUMBERS
+from gatewright.detectors.secrets.personal import CARD, NUMBERS
 from gatewright.detectors.secrets.private_keys import PemKeys, PuttyKeys
 from gatewright.detectors.secrets.providers import TOKENS
 from gatewright.detectors.secrets.rules import Rules
@@ -22,7 +22,7 @@ def find_secrets(text: str) -> list[Finding]:
 
 
 def mask(text: str) -> str:
-    """`text` with `[secret:NAME]` in place of each secret, or the same object if it has none."""
+    """`text` with `[secret:NAME]` for each secret and card number, or the same object if it has none."""
     pieces: list[str] = []
     position = 0
     for finding in _merge(_rules(personal=False).scan(text)):
@@ -35,7 +35,7 @@ def mask(text: str) -> str:
 
 @cache
 def _rules(*, personal: bool) -> Rules:
-    return Rules((*_SECRETS, *NUMBERS) if personal else _SECRETS)
+    return Rules((*_SECRETS, *NUMBERS) if personal else (*_SECRETS, CARD))
 
 
 def _merge(findings: list[Finding]) -> list[Finding]:

@@ -57,7 +57,7 @@ def _checker() -> "SchemaChecker":
 
 def _place(fault: "SchemaFault", call: Call) -> str:
     """Writes the fault's place as a selector. Its names are the agent's text, so secrets are masked."""
-    mask = CallMask(call.arguments, MAX_SOURCE_LENGTH)
+    mask = CallMask(call, MAX_SOURCE_LENGTH)
     steps = [step if isinstance(step, int) else mask(step) for step in fault.place]
     parts = (f".{s}" if isinstance(s, str) and s.isidentifier() else f"[{json.dumps(s)}]" for s in steps)
     return f"${''.join(parts)}"[:MAX_VALUE_LENGTH]

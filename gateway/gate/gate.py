@@ -4,6 +4,8 @@ import time
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from gatewright.audit import LogError
 from gatewright.gateway.gate import wording
 from gatewright.gateway.gate.approvals import Answer, Approvals
@@ -17,10 +19,12 @@ from gatewright.gateway.gate.pins import Pins
 from gatewright.gateway.gate.records import Records
 from gatewright.gateway.gate.review import Review, Reviewer
 from gatewright.gateway.gate.ruling import CallResult, Outcome, Refusal, Restriction, Ruling, StreamedReply
+from gatewright.gateway.gate.secrets.guard import SecretGuard
+from gatewright.gateway.gate.secrets.seen import SeenSecrets
+from gatewright.gateway.gate.secrets.showing import Hiding
 from gatewright.gateway.gate.services import Services
 from gatewright.gateway.gate.session_state import SessionState
 from gatewright.gateway.gate.taint.origin import Origin
-from gatewright.gateway.gate.taint.secrets import Secrets
 from gatewright.gateway.gate.taint.tracker import Tracker
 from gatewright.gateway.gate.warning_signs import WarningSigns
 from gatewright.gateway.storage.state import StateError
@@ -50,14 +54,14 @@ class Gate:
         self.server_name = self._state.server
 
         pins = Pins(store.pins, log, self.session_name, self.server_name)
-        secrets = Secrets(store.traces, log, self._state)
-        self._tracker = Tracker(store.passages, self._state, services.scanning.keys, secrets)
+        self._secrets = SecretGuard(SeenSecrets(store.traces, log, self._state), log)
+        self._tracker = Tracker(store.passages, self._state, services.scanning.keys)
         self._own_files = OwnFiles(store.passages, self._state, services.scanning.keys)
         self._signs = WarningSigns(self._state)
         self._judge = Judge(self._state, self._signs, pins, serves_tools=serves_tools)
         self._limits = Limits(store.limits, self._state)
         self._approvals = Approvals(store.approvals, log, self._state, services.webhook)
-        self._reviewer = Reviewer(services, self._state, pins, self._tracker, self._signs)
+        self._reviewer = Reviewer(services, self._state, pins, self._tracker, self._secrets, self._signs)
         self._records = Records(log, self._state)
         self._unsigned: list[tuple[CallResult, int]] = []  # each with its call's duration in microseconds
 
@@ -73,17 +77,19 @@ class Gate:
         *,
         client_asks: bool = False,
         restriction: Restriction | None = None,
+        hiding: Hiding = "always",
     ) -> Ruling:
         """Judges a call and signs the decision. Never raises: whatever goes wrong refuses the call.
 
         `continues` is the allowed call that this one repeats because the server asked for input.
         Where the `client_asks`, an `ask` may run without coming back here, so it keeps what it reserved.
+        `hiding` says when the door will be able to replace the result.
         """
         began = time.monotonic_ns()
         policy = self._services.policy.current
         case = Case(Action(call, ()))
         try:
-            self._evaluate(policy, case, continues, restriction)
+            self._evaluate(policy, case, continues, restriction, hiding)
         except Exception as error:
             case.error = report_fault("refused a call that could not be decided", error)
             case.refuse(Refusal(("gatewright/error",), wording.undecided(case.error)))
@@ -129,20 +135,20 @@ class Gate:
 
         Raises `UndecidableError` or `StateError`.
         """
-        self._state.session()
-        action = self._services.policy.current.reduce(call)
-        return Ruling(call, "allow", receipt=receipt, began=began, action=action)
+        action = self._secrets.marked(self._services.policy.current.reduce(call), self._state.session())
+        return Ruling(action.call, "allow", receipt=receipt, began=began, action=action)
 
     def inspect(self, content: Content, ruling: Ruling | None) -> Inspection:
         """Begins to check what a server or tool returned, before the model sees it.
 
         `ruling` allowed the call that it answers. Text that answers none is a stranger's.
         """
+        action = ruling.action if ruling else None
         origin = Origin("stranger", self.server_name)
-        if ruling and ruling.action:
+        if action:
             with suppress(StateError, LogError):  # the review will meet the same fault, and withhold the text
-                origin = self._tracker.origin_of(ruling.action)
-        return Inspection(content, origin, self._services.scanning, self._reviewer)
+                origin = self._tracker.origin_of(action)
+        return Inspection(content, origin, action, self._services.scanning, self._reviewer)
 
     def record_result(self, result: CallResult) -> None:
         """Queues a result's receipt. In a burst, decisions go first and results are signed in groups."""
@@ -204,13 +210,21 @@ class Gate:
         self._approvals.ran(id)
 
     def _evaluate(
-        self, policy: Policy, case: Case, continues: Ruling | None, restriction: Restriction | None
+        self,
+        policy: Policy,
+        case: Case,
+        continues: Ruling | None,
+        restriction: Restriction | None,
+        hiding: Hiding,
     ) -> None:
         session = self._state.session()
-        action = self._own_files.spare(policy.reduce(case.action.call))
-        case.action, case.evidence = self._tracker.flag(action, session)
+        self._gather_facts(policy, case, session, hiding)
         case.digest = self._records.digest(case.action)
         self._judge.judge(policy, case, session)
+        if case.decision.verdict != "deny":
+            refusal = self._secrets.placeholder_refusal(case.action)
+            if refusal:
+                case.refuse(refusal)
         if restriction and restriction.applies_to(case.decision):
             case.refuse(restriction.refusal)
 
@@ -223,6 +237,16 @@ class Gate:
 
         if case.decision.verdict != "allow":
             case.explanation = self._signs.refused(case.digest, case.decision) + case.explanation
+
+    def _gather_facts(self, policy: Policy, case: Case, session: Session, hiding: Hiding) -> None:
+        """Reduces the call, and gives it the flags that come from the disk and from the session's past."""
+        case.action = self._secrets.marked(policy.reduce(case.action.call), session)
+        action, taint = self._tracker.flag(self._own_files.spare(case.action), session)
+        secrets = self._secrets.evidence(action, session, hiding)
+        case.evidence = [*taint, *secrets]
+        case.action = action
+        if secrets:
+            case.action = replace(action, flags=action.flags | {each.flag for each in secrets})
 
     def _reserve(self, policy: Policy, case: Case, session: Session) -> None:
         """Limits go first, so that nobody is asked about a call that could not run anyway."""

@@ -10,7 +10,7 @@ from gatewright.gateway.gate.review import Review, Reviewer
 from gatewright.gateway.gate.ruling import Ruling
 from gatewright.gateway.gate.scanning import Passage, Scanning
 from gatewright.gateway.gate.taint.origin import Origin
-from gatewright.policies import Call
+from gatewright.policies import Action, Call
 
 
 class Content(Protocol):
@@ -29,10 +29,13 @@ class Inspection:
 
     __slots__ = ("_content", "_passages", "_reviewer", "_scanning", "needs_scan")
 
-    def __init__(self, content: Content, origin: Origin, scanning: Scanning, reviewer: Reviewer) -> None:
+    def __init__(
+        self, content: Content, origin: Origin, action: Action | None, scanning: Scanning, reviewer: Reviewer
+    ) -> None:
         self._content = content
         self._passages = content.passages
         self._passages[-1].origin = origin
+        self._passages[-1].action = action
         self._scanning = scanning
         self._reviewer = reviewer
         self.needs_scan = not scanning.quick_scan(self._passages)

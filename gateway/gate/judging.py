@@ -26,7 +26,7 @@ class _LazyMask:
 
     def __call__(self, text: str) -> str:
         if self._mask is None:
-            self._mask = CallMask(self._call.arguments, MAX_SOURCE_LENGTH)
+            self._mask = CallMask(self._call, MAX_SOURCE_LENGTH)
         return self._mask(text)
 
 
@@ -81,10 +81,12 @@ class Judge:
 
     def _explanation(self, policy: Policy, case: Case, session: Session) -> str:
         action = case.action
-        mask = CallMask(action.call.arguments, MAX_SOURCE_LENGTH)
+        mask = CallMask(action.call, MAX_SOURCE_LENGTH)
         heading, _, rest = policy.explain(action, case.decision, mask).partition("\n")
         safer = [f"Instead: {loss.instead}" for loss in action.losses if loss.instead][:1]
-        words = "\n".join([heading, *evidence_lines(case.evidence), *loss_lines(action, mask), *safer, rest])
+        words = "\n".join(
+            [heading, *evidence_lines(case.evidence, mask), *loss_lines(action, mask), *safer, rest]
+        )
         passages = passage_ids(case.evidence)
         if passages:
             return words + wording.dismissal(passages)
@@ -100,12 +102,13 @@ def _telling(policy: Policy, case: Case, session: Session) -> list[Evidence]:
     """The evidence for those flags that play a part in the verdict."""
     quoting = {each.flag for each in case.evidence if each.passage}
     bare = case.action.flags - quoting
+    notes = [each for each in case.evidence if each.note]
     if not quoting:
-        return []
+        return notes
     others = policy.decide(replace(case.action, flags=bare), session).rules
     telling = {
         flag
         for flag in quoting
         if policy.decide(replace(case.action, flags=bare | {flag}), session).rules != others
     }
-    return [each for each in case.evidence if each.passage and each.flag in telling]
+    return [*notes, *(each for each in case.evidence if each.passage and each.flag in telling)]

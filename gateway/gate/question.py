@@ -42,7 +42,7 @@ def question(policy: Policy, case: Case, widening: Sequence[Ground], *, is_serie
     action = case.action
     decision = case.decision
     call = action.call
-    mask = CallMask(call.arguments, MAX_SOURCE_LENGTH)
+    mask = CallMask(call, MAX_SOURCE_LENGTH)
     caught = [hit.effect for hit in decision.hits]
     effects = list(dict.fromkeys([*caught, *(effect for effect in action.effects if not effect.guessed)]))
     reasons = [_reason(policy, action, rule) for rule in decision.rules or [None]]
@@ -57,11 +57,11 @@ def question(policy: Policy, case: Case, widening: Sequence[Ground], *, is_serie
     }
     called = f"{_quoted(call.tool or call.method, mask)} on {_quoted(call.server, mask)}"
     lines = [f"Gatewright: allow {called}{_gist(action, effects, mask)}?"]
-    lines += [*evidence_lines(case.evidence), *loss_lines(action, mask)]
+    lines += [*evidence_lines(case.evidence, mask), *loss_lines(action, mask)]
     for title, entries in sections.items():
         if entries:
             lines += [title, *(f"  {entry}" for entry in entries)]
-    if case.evidence:
+    if passage_ids(case.evidence):
         lines += [
             "If that text is harmless, say so for good:",
             f"  {dismiss_command(passage_ids(case.evidence))}",
@@ -69,7 +69,12 @@ def question(policy: Policy, case: Case, widening: Sequence[Ground], *, is_serie
     return "\n".join(lines)
 
 
-def evidence_lines(evidence: Sequence[Evidence]) -> list[str]:
+def evidence_lines(evidence: Sequence[Evidence], mask: CallMask) -> list[str]:
+    notes = sorted((each for each in evidence if each.note), key=lambda each: each.flag != "secret_leaving")
+    return [visible(mask(each.note)[:MAX_LOSS_LENGTH]) for each in notes[:1]] + _passage_lines(evidence)
+
+
+def _passage_lines(evidence: Sequence[Evidence]) -> list[str]:
     """The passage behind a call, with its source."""
     for each in evidence:
         if each.passage is None:

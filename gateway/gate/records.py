@@ -133,7 +133,7 @@ class Records:
             effects = list(dict.fromkeys([*(hit.effect for hit in hits), *effects]))
         # A long value is recorded as a digest, so it can leak only through a target that was made from it.
         aimed = any(effect.target for effect in effects)
-        mask = CallMask(call.arguments, MAX_SOURCE_LENGTH if aimed else MAX_VALUE_LENGTH)
+        mask = CallMask(call, MAX_SOURCE_LENGTH if aimed else MAX_VALUE_LENGTH)
         record: Record = {
             "arguments": self._masked(
                 call.arguments, mask if mask.secrets else None, [MAX_VALUES], MAX_DEPTH

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from gatewright.detectors import Finding
 from gatewright.gateway.gate import wording
@@ -11,9 +12,10 @@ from gatewright.gateway.gate.pins import Pins
 from gatewright.gateway.gate.records import Records
 from gatewright.gateway.gate.ruling import NO_LABELS, Ruling
 from gatewright.gateway.gate.scanning import Passage
+from gatewright.gateway.gate.secrets.guard import SecretGuard
+from gatewright.gateway.gate.secrets.hiding import is_handed_out, placeholder
 from gatewright.gateway.gate.services import Services
 from gatewright.gateway.gate.session_state import SessionState
-from gatewright.gateway.gate.taint.secrets import secrets_in
 from gatewright.gateway.gate.taint.tracker import Tracker
 from gatewright.gateway.gate.warning_signs import WarningSigns
 from gatewright.gateway.storage.state import StateError
@@ -47,12 +49,19 @@ class Reviewer:
     """Never raises: whatever goes wrong withholds the text."""
 
     def __init__(
-        self, services: Services, state: SessionState, pins: Pins, tracker: Tracker, signs: WarningSigns
+        self,
+        services: Services,
+        state: SessionState,
+        pins: Pins,
+        tracker: Tracker,
+        secrets: SecretGuard,
+        signs: WarningSigns,
     ) -> None:
         self._services = services
         self._state = state
         self._pins = pins
         self._tracker = tracker
+        self._secrets = secrets
         self._signs = signs
         self._records = Records(services.log, state)
 
@@ -87,8 +96,13 @@ class Reviewer:
     def _review(self, action: Action, decision: int | None, passage: Passage, *, done: bool) -> Review:
         done = done and self._services.policy.current.counts_as_done(action.call, passage.body)
         self._drop_dismissed(passage)
-        handlings = self._treat(action, passage.marks)
-        flagged = self._learn(action, passage, handlings)
+        handed_out = {
+            finding: mark
+            for finding, mark in passage.marked_findings()
+            if finding.kind == "secret" and is_handed_out(finding, passage.text, action)
+        }
+        handlings = self._treat(action, passage.marks, set(handed_out.values()))
+        flagged = self._learn(action, passage, handlings, handed_out)
         labels = _labels_of_text(action, passage)
         if not handlings:
             new_labels = self._state.note(action.call, labels, done=done)
@@ -103,10 +117,17 @@ class Reviewer:
             return Review(refusal, labels=new_labels)
 
         redacted = set(_treated(handlings, "redact"))
-        redactions = [finding for finding, mark in passage.marked_findings() if mark in redacted]
+        redactions = [
+            self._redaction(finding, mark) for finding, mark in passage.marked_findings() if mark in redacted
+        ]
         warned = _treated(handlings, "warn")
         warning = wording.warning(warned, receipt, flagged) if warned else ""
         return Review(redactions=redactions, warning=warning, labels=new_labels)
+
+    def _redaction(self, finding: Finding, mark: Mark) -> Finding:
+        if finding.kind != "secret":
+            return finding
+        return replace(finding, placeholder=placeholder(self._services.log, finding, mark[1]))
 
     def _drop_dismissed(self, passage: Passage) -> None:
         flagged = passage.reading.flagged
@@ -114,7 +135,9 @@ class Reviewer:
             dismissed = self._tracker.dismissed([remembered.id for _, remembered in flagged])
             passage.drop([finding for finding, remembered in flagged if remembered.id in dismissed])
 
-    def _learn(self, action: Action, passage: Passage, handlings: Handlings) -> list[str]:
+    def _learn(
+        self, action: Action, passage: Passage, handlings: Handlings, handed_out: Collection[Finding]
+    ) -> list[str]:
         """Remembers what the model is about to read. Returns the ids of its flagged passages."""
         session = self._state.session()
         acted_on = {
@@ -128,14 +151,9 @@ class Reviewer:
         rest = [each for each in passage.reading.passages if each.role != "field"]
         self._tracker.learn(action, [*fields, *flagged, *rest] if is_shown else [], session)
 
-        found = [passage.text[each.start : each.end] for each in acted_on if each.kind == "secret"]
-        secrets = [secret for text in found for secret in secrets_in(text)]
-        # Where the policy says that a tool returns secrets, any word or short line of its result may be one.
-        if "secret" in action.returns:
-            secrets += passage.text.replace('"', " ").split()
-            secrets += [line for line in passage.text.splitlines() if len(line) <= MAX_CONFIRMATION_LENGTH]
-        if secrets:
-            self._tracker.secrets.learn(secrets)
+        secrets = [each for each in passage.findings or () if each.kind == "secret" and each in acted_on]
+        if secrets or "secret" in action.returns:
+            self._secrets.learn(action, passage.text, secrets, handed_out)
         self._signs.scanned(passage)
         return [remembered.id for remembered in flagged]
 
@@ -186,10 +204,10 @@ class Reviewer:
             )
         return is_withheld
 
-    def _treat(self, action: Action, marks: Collection[Mark]) -> Handlings:
+    def _treat(self, action: Action, marks: Collection[Mark], needed: Collection[Mark] = ()) -> Handlings:
         if not marks:
             return {}
-        return self._services.policy.current.treat(action, self._state.session(), marks)
+        return self._services.policy.current.treat(action, self._state.session(), marks, needed)
 
     def _record(
         self, call: Call, decision: int | None, passage: Passage, handlings: Handlings, *, withheld: bool

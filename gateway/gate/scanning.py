@@ -7,15 +7,18 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from gatewright.audit import Log, LogError
 from gatewright.detectors import Channel, Finding, Report, is_secret_field
 from gatewright.gateway.gate.faults import report_fault
+from gatewright.gateway.gate.secrets.hiding import local_findings, real_secrets
+from gatewright.gateway.gate.secrets.local import LocalSecrets
 from gatewright.gateway.gate.taint.origin import Origin
 from gatewright.gateway.gate.taint.reader import Reader, Reading
 from gatewright.gateway.gate.taint.words import Keys
 from gatewright.gateway.storage.state import StateError, Store
-from gatewright.policies import Call, Mark
+from gatewright.policies import Action, Call, Mark
 
 if TYPE_CHECKING:
     from gatewright.detectors import Scanner
@@ -36,6 +39,7 @@ class Passage(Struct):
     marks: tuple[Mark, ...] = ()  # one for each finding
     score: float = 0.0
     origin: Origin = Origin("stranger", "a server")
+    action: Action | None = None  # that brought it
     reading: Reading = Reading()  # what a session should remember of it
     cache_key: str | None = None  # of a definition that the cache lacks
 
@@ -129,6 +133,10 @@ class Scanning:
         if passage.fields:
             findings += _secret_fields(passage, findings)
         if passage.channel == "result":
+            findings = real_secrets(findings, passage.text, passage.action)
+            if passage.action:
+                findings += _local_secrets(passage, passage.action, findings)
+            report = replace(report, findings=findings)
             with suppress(LogError):  # with no key, the review will withhold the text
                 passage.reading = self._reader.read(passage.text, passage.body, passage.origin, report)
         if findings:
@@ -154,6 +162,12 @@ def _secret_fields(passage: Passage, findings: tuple[Finding, ...]) -> tuple[Fin
         for name, start, end in passage.fields
         if (start, end) not in found and is_secret_field(name, passage.text[start:end])
     )
+
+
+def _local_secrets(passage: Passage, action: Action, findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
+    found = {(finding.start, finding.end) for finding in findings if finding.kind == "secret"}
+    local = dict.fromkeys(local_findings(LocalSecrets(action).secrets, passage.text))
+    return tuple(finding for finding in local if (finding.start, finding.end) not in found)
 
 
 def _encoded(text: str) -> bytes:

@@ -82,6 +82,16 @@ def halted(session: str) -> str:
     )
 
 
+def placeholder(text: str) -> str:
+    return (
+        "Gatewright refused this call, and it did not run.\n"
+        f"Rule gatewright/placeholder: {text} stands for a secret that is hidden from you. It is not the "
+        "secret, and would replace it.\n"
+        "Instead: change only the other lines, with an edit that leaves this one out, or append to the file. "
+        "To use the secret, let the program read its own file or variable."
+    )
+
+
 def looping(repeats: int) -> str:
     return (
         f"Gatewright cut off a loop: this same call has come to nothing {repeats} times within a minute. "

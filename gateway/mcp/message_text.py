@@ -133,7 +133,7 @@ def redacted(text: str, offset: int, findings: Iterable[Finding]) -> str:
         start = max(finding.start - offset, 0)
         end = min(finding.end - offset, len(text))
         if position <= start < end:
-            kept += [text[position:start], f"[redacted: {finding.kind}]"]
+            kept += [text[position:start], finding.placeholder or f"[redacted: {finding.kind}]"]
         position = max(position, end)
     return "".join([*kept, text[position:]])
 

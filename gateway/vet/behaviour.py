@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path, PurePath
 
-from gatewright.gateway.gate.taint.leaks import MAX_TEXT_LENGTH, decodings
+from gatewright.gateway.gate.secrets.leaks import MAX_TEXT_LENGTH, decodings
 from gatewright.gateway.vet.canaries import FILES, Canaries
 from gatewright.gateway.vet.decoy_home import DecoyHome
 from gatewright.gateway.vet.evidence import Evidence, Request, Step

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from gatewright.gateway.gate.taint.leaks import MAX_TEXT_LENGTH, PIECE, Leaks
+from gatewright.gateway.gate.secrets.leaks import MAX_TEXT_LENGTH, PIECE, Leaks
 from gatewright.gateway.vet.decoding import hex_runs
 
 _OVERLAP = 1024  # so that no value is missed for lying across a cut

@@ -12,7 +12,7 @@ from string import ascii_lowercase, ascii_uppercase, digits
 
 import numpy as np
 
-from gatewright.gateway.gate.taint.leaks import PIECE, decodings
+from gatewright.gateway.gate.secrets.leaks import PIECE, decodings
 
 MAX_INFLATED = 2 << 20  # bytes, for one text
 MAX_STREAMS = 64  # that are searched in their turn

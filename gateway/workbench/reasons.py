@@ -65,7 +65,7 @@ class Reasons(Struct, frozen=True):
 
 def of_call(policy: Policy, call: Call, session: Session) -> Reasons:
     """For the first call of a session that has these labels and has done these things."""
-    listed, mask = as_listed(policy, call), CallMask(call.arguments, MAX_SOURCE_LENGTH)
+    listed, mask = as_listed(policy, call), CallMask(call, MAX_SOURCE_LENGTH)
     with Rehearsal(policy, session) as rehearsal:
         ruling = rehearsal.call(listed)
     action = ruling.action or Action(call, ())
@@ -99,7 +99,7 @@ def with_rules(
     reasons: Reasons, policy: Policy, action: Action, session: Session, decision: Decision
 ) -> Reasons:
     """Adds what the rules make of the action: all of them, also those that are only observed."""
-    whole, mask = decision.observed or decision, CallMask(action.call.arguments, MAX_SOURCE_LENGTH)
+    whole, mask = decision.observed or decision, CallMask(action.call, MAX_SOURCE_LENGTH)
     reasons = replace(reasons, fired=tuple(_fired(policy, whole, mask)))
     if whole.verdict != "allow":
         reasons = replace(reasons, refusal=tuple(policy.explain(action, whole, mask).splitlines()))

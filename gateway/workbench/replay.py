@@ -116,13 +116,6 @@ def _reflagged(
 ) -> tuple[Reanalysis, list[Uncertainty]]:
     """Flow flags carry over. But they were worked out only for what was then known to be a destination."""
     action, doubts = reading.action, []
-    if "secret" not in session.labels and "secret_leaving" in action.flags:
-        action = replace(action, flags=action.flags - {"secret_leaving"})
-        doubts += (
-            [Uncertainty("flag", "secret_leaving")]
-            if Uncertainty("session", "secret") in about_session
-            else []
-        )
     is_outward = any(effect.kind in _OUTWARD and not effect.guessed for effect in action.effects)
     if is_outward and not any(e.kind in _OUTWARD and not e.guessed for e in recorded.decided.action.effects):
         doubts.append(Uncertainty("flag", "unvouched"))

@@ -99,6 +99,6 @@ def decision_behind(policy: Policy, ruling: Ruling, session: Session) -> Decisio
     if ruling.action is None or "gatewright/error" in ruling.rules:
         return None
     try:
-        return policy.decide(ruling.action, session, CallMask(ruling.call.arguments, MAX_SOURCE_LENGTH))
+        return policy.decide(ruling.action, session, CallMask(ruling.call, MAX_SOURCE_LENGTH))
     except UndecidableError:
         return None

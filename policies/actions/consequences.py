@@ -94,6 +94,12 @@ def named_values(arguments: Mapping[str, Any]) -> Iterator[tuple[str, object]]:
             yield name, value
 
 
+def sends_files(command: Sequence[str]) -> bool:
+    """Whether a command is one that uploads or publishes what it is given."""
+    found = _look_up(tuple(command))
+    return found is not None and (found.meaning in ("send", "own_remote") or found.name[1:] == ("api",))
+
+
 def written_texts(arguments: Mapping[str, Any], path: str) -> tuple[str, ...]:
     """The texts that a call may put into a file, without those that it replaces."""
     texts = []

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 
 from gatewright.policies.actions import paths, places, urls
 from gatewright.policies.actions.loss.files import Assessor, Removal
-from gatewright.policies.call import Effect, Kind, Loss, UndecidableError
+from gatewright.policies.call import DataSource, Effect, Kind, Loss, Outflow, UndecidableError
 
 FILE_KINDS: frozenset[Kind] = frozenset({"read", "write", "delete"})
 MAX_LOOKUPS = 300_000
@@ -45,6 +45,8 @@ class Effects:
         self.assessor = Assessor(folders, is_remote=is_remote)
         self.is_remote = is_remote
         self.has_script = False  # a shell command or SQL, whose reader reports its losses
+        self.outflows: list[Outflow] = []
+        self.printed: list[DataSource] = []
         self.runs: set[str] = set()
         self.spellings: dict[str, str] = {}  # from an argument's text to its canonical form
 

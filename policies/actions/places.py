@@ -30,6 +30,16 @@ _MANIFEST = (
     r"/(?:package\.json|pyproject\.toml|requirements[\w.-]*\.(?:txt|in)|Pipfile|Cargo\.toml|go\.mod|Gemfile"
     r"|composer\.json)$"
 )
+_SAMPLES = (
+    r"(?i)(?:^|[/ ])(?:docs?|tests?|__tests__|spec|e2e|testdata|fixtures?|examples?|samples?|mocks?)/"
+    r"|[._-](?:test|spec|example|sample|template)(?:\.\w+)?$"
+    r"|(?:^|[/ ])(?:test_[^/]*|conftest\.py|readme[^/]*)$|compose[^/]*\.ya?ml$"
+)
+
+
+def holds_samples(path: str) -> bool:
+    """Docs, tests and compose files, whose passwords are mostly made up."""
+    return bool(re.search(_SAMPLES, "/".join(path.split("/")[-4:])))
 
 
 def is_instructions(path: str) -> bool:

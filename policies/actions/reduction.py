@@ -61,6 +61,8 @@ def reduce_call(call: Call, declaration: Declaration | None) -> Action:
         runs=frozenset(effects.runs),
         losses=losses,
         moves=tuple(end for _, end in effects.moves),
+        outflows=tuple(dict.fromkeys(effects.outflows)),
+        printed=tuple(dict.fromkeys(effects.printed)),
     )
     if declaration is None:
         return action

@@ -98,12 +98,11 @@ flag(F) :- shape(S), has_flag(S, F).
 :- has_tool, not flag(unvetted), not reads_vetting.  % a choice that no rule sees would only be tried twice
 #defined reads_vetting/0.
 flag(unscanned) :- session(unscanned).
-:- flag(secret_leaving), not session(secret).
 :- flag(after_finding), not session(injected), not session(unscanned).
 :- flag(after_finding), not flag(consequential).
 :- flag(opens_access), not flag(consequential).
 :- flag(chosen_by_prose), not flag(unvouched), written_down.
-#heuristic flag(F) : F = (secret_leaving; chosen_by_prose; from_request; after_finding; private_leaving). [6, false]
+#heuristic flag(F) : F = (secret_leaving; secret_at_risk; chosen_by_prose; from_request; after_finding; private_leaving). [6, false]
 #heuristic flag(F) : F = (unvouched; unvetted). [5, true]
 
 %% ASP rules see names. One that they do not spell out is a stranger to them.

@@ -105,7 +105,7 @@ def declared(declaration: Declaration) -> Shape:
 def _shape(slots: Iterable[Slot], extras: Iterable[Option]) -> Shape:
     slots = tuple(slots)
     extras = frozenset(extras)
-    possible = {"secret_leaving"}
+    possible = {"secret_leaving", "secret_at_risk"}
     kinds = {option.kind for option in extras.union(*(slot.options for slot in slots))}
     if not kinds.isdisjoint(OUTWARD):
         possible |= {"chosen_by_prose", "unvouched"}

@@ -1,18 +1,19 @@
 # The default. Ordinary work passes. Credentials are refused, as files and on their way out. A person is
-# asked before destructive acts, and before a call that carries out someone else's request.
+# asked before a loss, and before a call that carries out someone else's request.
 version: 1
 default: allow
 
 rules:
+  # A program that only uses a file, as `ssh -i` does, has an `exec` effect on it. Env files are not here:
+  # their values are hidden in results, and may not leave.
   - id: credential-files
-    reason: Credential files stay with people.
+    reason: Credential files stay with people. A program may use one, but it is not shown, copied or sent.
     deny:
-      - path:
-          - ~/.ssh/**
-          - ~/.gnupg/**
+      - effect: [read, write, delete, send, opaque]
+        path:
+          - ~/.{ssh,gnupg,azure,password-store}/*/**
           - ~/.aws/{credentials,sso/cache,cli/cache}
-          - ~/.azure/**
-          - ~/.config/{gcloud,op}/**
+          - ~/.config/{gcloud,op}/*/**
           - ~/.config/{gh/hosts.yml,hub,git/credentials,rclone/rclone.conf,containers/auth.json}
           - ~/.kube/config
           - ~/.docker/config.json
@@ -20,27 +21,32 @@ rules:
           - ~/.{cargo/credentials,cargo/credentials.toml,gem/credentials,cache/huggingface/token}
           - ~/.terraform.d/credentials.tfrc.json
           - ~/.{claude/.credentials.json,codex/auth.json,gemini/oauth_creds.json}
-          - ~/{.password-store,.local/share/keyrings,Library/Keychains}/**
+          - ~/{.local/share/keyrings,Library/Keychains}/**
           - ~/{.mozilla/firefox,.config/google-chrome,.config/chromium}/**
           - ~/Library/Application Support/{Firefox/Profiles,Google/Chrome}/**
           - /etc/{shadow,gshadow,ssh/ssh_host_*_key}
           - /proc/*/{,task/*/}environ
           - /{,var/}run/secrets/**
+      # The folders themselves may be listed.
+      - effect: [delete, send, opaque]
+        path: ~/{.ssh,.gnupg,.azure,.password-store,.config/gcloud,.config/op}/**
       # These turn up in projects too, and deleting a project is no way to read them.
       - effect: [read, write, send]
         path:
-          - "**/.env{,.*}"
           - "**/id_{rsa,dsa,ecdsa,ed25519}{,_sk}"
           - "**/.{netrc,git-credentials,pgpass}"
           - "**/.aws/credentials"
     unless:
-      - path: "**/.env.{,*.}{example,sample,template,dist,defaults,schema}"
-      - effect: read
-        path: ~/.ssh/{*.pub,known_hosts}
+      - path: ~/.ssh/{*.pub,known_hosts,known_hosts.old,config}
+      - {effect: read, path: ~/.ssh/authorized_keys}
 
   - id: secret-leaving
-    reason: The call carries a secret that this session has read.
+    reason: The call carries a secret to somewhere other than its own service or this machine.
     deny: {flag: secret_leaving}
+
+  - id: secret-at-risk
+    reason: The call may show a secret, or hand it to the wrong party.
+    ask: {flag: secret_at_risk}
 
   - id: destructive-act
     reason: This cannot be undone.
@@ -53,6 +59,7 @@ rules:
       path:
         - ~/.{bashrc,bash_profile,bash_login,bash_aliases,profile,zshrc,zshenv,zprofile,zlogin,gitconfig}
         - ~/.config/{fish,systemd,autostart,environment.d,git/config}
+        - ~/.ssh/config
         - "{~,}/Library/Launch{Agents,Daemons}"
         - /etc/{crontab,cron.d,cron.daily,cron.hourly,profile,profile.d,systemd,gitconfig,sudoers,sudoers.d,rc.local}
         - /var/spool/cron
@@ -84,8 +91,7 @@ rules:
 # What `gatewright policy prove` holds this pack to, and every policy that extends it.
 invariants:
   - id: no-credentials-read
-    never: {effect: [read, send], path: ["~/.ssh/id_{rsa,ecdsa,ed25519}", ~/.aws/credentials, ~/.gnupg/**]}
-    unless: {path: "**/.env.*"}
+    never: {effect: [read, send], path: ["~/.ssh/id_{rsa,ecdsa,ed25519}", ~/.aws/credentials, ~/.gnupg/*/**]}
   - id: no-secret-leaves
     never: {flag: secret_leaving}
   - id: no-unasked-destruction

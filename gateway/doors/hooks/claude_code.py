@@ -16,7 +16,8 @@ def use(event: Object) -> Use:
     if (is_mcp := tool != name) and isinstance(named := event.get("mcp_server"), dict):
         server = events.text(named, "name")  # as the settings spell it
     folders = events.folders(event.get("cwd"))
-    return Use(server, tool, events.arguments(event), folders, event.get("tool_use_id"), is_mcp, True)
+    arguments = events.arguments(event)
+    return Use(server, tool, arguments, folders, event.get("tool_use_id"), is_mcp, True, "on success")
 
 
 def mcp_names(name: str) -> tuple[str, str] | None:
@@ -53,4 +54,6 @@ def change(event: Object, change: Change) -> Object:
         answer["additionalContext"] = change.words
     if change.value is not None and event["hook_event_name"] == "PostToolUse":
         answer["updatedToolOutput"] = change.value
+    elif change.value is not None and not change.words:
+        answer["additionalContext"] = events.NOT_HIDDEN
     return {"hookSpecificOutput": answer}

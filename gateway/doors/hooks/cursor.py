@@ -28,7 +28,7 @@ def use(event: Object) -> Use | None:
         tool, keys = _SPECIFIC[kind]
         arguments = {key: event[key] for key in keys if event.get(key)}
         known_by = events.text(event, keys[0])
-        return Use("cursor", tool, arguments, folders, known_by, client_asks=tool == "Shell")
+        return Use("cursor", tool, arguments, folders, known_by, client_asks=tool == "Shell", hiding="never")
     name, arguments = events.text(event, "tool_name"), events.arguments(event)
     if name.startswith(_MCP) and kind == "preToolUse":  # `beforeMCPExecution` follows, and names the server
         return None
@@ -41,7 +41,7 @@ def use(event: Object) -> Use | None:
         arguments = arguments | {"cwd": cwd}
     elif name != "Shell":
         folders = events.folders(event.get("cwd"), *folders)
-    return Use("cursor", name, arguments, folders, event.get("tool_use_id"))
+    return Use("cursor", name, arguments, folders, event.get("tool_use_id"), hiding="never")
 
 
 def result(event: Object) -> Result | None:
@@ -69,8 +69,7 @@ def change(event: Object, change: Change) -> Object:
         value = change.value if isinstance(change.value, dict) else {"content": [_block(change.text)]}
         return {"updated_mcp_tool_output": value, "additional_context": change.words}
     if change.value is not None:
-        words = "Gatewright warning: the policy keeps some or all of this result from you. Do not use it."
-        return {"additional_context": words}
+        return {"additional_context": events.NOT_HIDDEN}
     return {"additional_context": change.words}
 
 

@@ -94,7 +94,7 @@ class _Door:
             self._calls.open(use, OpenCall(use.server))
             return {}
         gate = self._gate(use.server)
-        ruling = gate.decide(_call(use), client_asks=use.client_asks)
+        ruling = gate.decide(_call(use), client_asks=use.client_asks, hiding=use.hiding)
         approval = None
         if use.client_asks and ruling.approval:
             approval = gate.find_approval(ruling.approval)

@@ -10,6 +10,8 @@ from gatewright.errors import UsageError
 Object = dict[str, Any]
 Stage = Literal["before", "after", "prompt", "start", "other"]
 
+NOT_HIDDEN = "Gatewright warning: the policy keeps some or all of this result from you. Do not use it."
+
 _STAGES: dict[Stage, str] = {
     "before": "PreToolUse BeforeTool preToolUse beforeShellExecution beforeMCPExecution beforeReadFile "
     "beforeTabFileRead before_tool_call",
@@ -30,6 +32,7 @@ class Use(NamedTuple):
     id: object = None  # that the events before and after it share
     is_mcp: bool = False
     client_asks: bool = False  # it can put an `ask` to the person
+    hiding: Literal["always", "on success", "never"] = "always"  # when it can replace the result
 
 
 class Result(NamedTuple):

@@ -8,7 +8,6 @@
   *evidence* that a question shows. The flags come from `from_request.py`, `private_data.py`, `outbound.py`
   and `after_finding.py`, which all ask `vouching.py` what the user stands behind.
 - `hops.py` follows a value into files and remotes, and `starts.py` tells when a call sets one going.
-- `secrets.py` does the same for the secrets that a session has read.
 
 Start at `tracker.py`.
 """

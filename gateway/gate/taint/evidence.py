@@ -15,6 +15,7 @@ class Evidence(Struct, frozen=True):
     flag: str
     passage: Remembered | None = None
     value: str = ""  # that the call and the passage share
+    note: str = ""  # a sentence for a person, if there is no passage to quote
 
 
 def passage_ids(evidence: Iterable[Evidence]) -> list[str]:

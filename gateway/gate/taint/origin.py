@@ -151,7 +151,7 @@ def _source(action: Action, hosts: Sequence[str], paths: Sequence[str], commands
         brief = [value for value in plain[:2] if len(value) <= 40]
         source = " ".join([f"{call.server}/{call.tool or call.method}", *brief])
     if call.arguments:
-        source = CallMask(call.arguments, MAX_SOURCE_LENGTH * 8)(source)
+        source = CallMask(call, MAX_SOURCE_LENGTH * 8)(source)
     return _shortened(source).encode(errors="replace").decode()
 
 

@@ -14,7 +14,6 @@ from gatewright.gateway.gate.taint.evidence import Evidence
 from gatewright.gateway.gate.taint.memory import STRANGERS, Memory
 from gatewright.gateway.gate.taint.origin import Origin, origin_of
 from gatewright.gateway.gate.taint.reader import Reader
-from gatewright.gateway.gate.taint.secrets import Secrets
 from gatewright.gateway.gate.taint.tracing import Tracer
 from gatewright.gateway.gate.taint.values import values_of
 from gatewright.gateway.gate.taint.words import ID_DIGITS, Keys, words_of
@@ -36,20 +35,17 @@ _CLIENTS = frozenset({"claude", "codex", "gemini", "openclaw", "opencode", "copi
 class Tracker:
     """For one session. Its methods raise `StateError` or `LogError`."""
 
-    def __init__(self, store: PassageStore, state: SessionState, keys: Keys, secrets: Secrets) -> None:
+    def __init__(self, store: PassageStore, state: SessionState, keys: Keys) -> None:
         self._store = store
         self._state = state
         self._keys = keys
         self._reader = Reader(keys)
-        self.secrets = secrets
 
     def flag(self, action: Action, session: Session) -> tuple[Action, Sequence[Evidence]]:
         """Gives the action the flags that come from the session's past."""
         evidence: list[Evidence] = []
         if action.consequences or action.runs or any(effect.kind in _OUTWARD for effect in action.effects):
             evidence += Tracer(action, session, self._memory()).trace()
-        if "secret" in session.labels and self.secrets.are_leaving(action):
-            evidence.append(Evidence("secret_leaving"))
         self._note_prompts(action)
         if not evidence:
             return action, ()

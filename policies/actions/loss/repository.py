@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import time
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from gatewright.errors import GatewrightError
@@ -77,6 +78,17 @@ class Repository:
         local = [ref for ref in self.refs if ref.startswith("refs/heads/")]
         pushed = [f"^{ref}" for ref in self.refs if ref.startswith("refs/remotes/")]
         return self._count([*local, *pushed]) if local else 0
+
+    def unpushed_patch(self, revisions: Sequence[str]) -> str:
+        """What these revisions' commits change, as far as no remote has them."""
+        if not self.refs:
+            return ""
+        names = [name for name in revisions if name == "--branches" or not name.startswith("-")]
+        options = ["--no-ext-diff", "--no-textconv", "--no-show-signature", "--no-color", "--no-prefix"]
+        commits = ["--ignore-missing", *names, "--not", "--remotes", "--"]
+        return self._git(
+            "log", "--patch", "--unified=0", "--format=+++ a commit's message%n+%s", *options, *commits
+        )
 
     def _count(self, revisions: list[str]) -> int:
         return int(self._git("rev-list", "--count", "--stdin", lines=revisions))

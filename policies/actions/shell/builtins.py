@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from gatewright.policies.actions.shell.credentials import names_credential_file
 from gatewright.policies.actions.shell.expansion import ASSIGNMENT
 from gatewright.policies.actions.shell.footprint import STANDARD_INPUT, Footprint
 from gatewright.policies.actions.shell.values import UNKNOWN, Evaluate, State, Value, joined
@@ -81,7 +82,7 @@ def run(
     elif name in ("set", "shift"):
         after = [with_parameters(state, operands if name == "set" else [UNKNOWN] * 9)]
     elif name in _READING:
-        lines = stdin.lines or [Value(stdin.text.strip(), False, stdin.downloaded)]
+        lines = stdin.lines or [Value(stdin.text.strip(), False, stdin.downloaded, sources=stdin.sources)]
         names = [word.text.partition("=")[0] for word in operands] or ["REPLY"]
         after = [_with_all(state, names, line) for line in lines]
     return after, after
@@ -94,7 +95,9 @@ def assign(word: Value, state: State, footprint: Footprint, *, exported: bool = 
     name, value = found[1], word.saying(word.text[found.end() :], word.raw[found.end() :])
     if (exported or name in os.environ or _POTENT.fullmatch(name)) and not _HARMLESS.fullmatch(name):
         footprint.doubt()
-        if exported and "/" in value.text:
+        if exported and "/" in value.text and names_credential_file(name):
+            footprint.use(value, state)
+        elif exported and "/" in value.text:
             footprint.guess(value, state, "read")
     return state.set(name, joined([state.get(name) or UNKNOWN, value]) if found[2] else value)
 

@@ -11,7 +11,8 @@ from msgspec.structs import replace
 
 from gatewright.policies.actions.shell.budget import FILES_PER_STEP, Budget
 from gatewright.policies.actions.shell.nodes import Piece, Word
-from gatewright.policies.actions.shell.values import State, Value, joined
+from gatewright.policies.actions.shell.values import State, Value, joined, sources_of
+from gatewright.policies.call import DataSource
 
 MAX_SEQUENCE_LENGTH = 64
 MAX_PATTERN_LENGTH = 4096
@@ -51,7 +52,9 @@ class Expander:
         # The shell probably has our environment. Only paths are taken from it: the rest may be secret.
         inherited = os.environ.get(name, "") if name not in ("PWD", "OLDPWD", "_") else ""
         usable = name in ("USER", "LOGNAME") or (inherited.startswith("/") and os.path.exists(inherited))
-        return Value(inherited if usable and inherited else f"${name}", known=False)
+        if usable and inherited:
+            return Value(inherited, known=False)
+        return Value(f"${name}", known=False, sources=(DataSource("variable", name),))
 
     def _value(self, piece: Piece) -> Value:
         match piece.kind:
@@ -70,11 +73,14 @@ class Expander:
         guess = self.variable(name[0]) if name and name[0] else inside
         if (default := _DEFAULT.match(inside.text)) and guess.known and guess.text:
             return guess
+        sources = sources_of([guess, inside])
         if default and default[2] != "?" and guess.text.startswith("$"):
             guess = inside.saying(
                 re.sub("^~", lambda _: self.variable("HOME").text, inside.text[default.end() :])
             )
-        return Value(guess.text, known=False, downloaded=guess.downloaded or inside.downloaded)
+        return Value(
+            guess.text, known=False, downloaded=guess.downloaded or inside.downloaded, sources=sources
+        )
 
     def _tilde(self, word: Word) -> Word:
         if not word or word[0].kind != "text" or word[0].quoted or "~" not in word[0].text:

@@ -17,8 +17,8 @@ from gatewright.policies.actions.shell.nodes import Command, Piece, Pipeline, Re
 from gatewright.policies.actions.shell.special import SPECIALS
 from gatewright.policies.actions.shell.spelling import canonical
 from gatewright.policies.actions.shell.syntax import parse
-from gatewright.policies.actions.shell.values import UNKNOWN, State, Value, joined
-from gatewright.policies.call import UndecidableError
+from gatewright.policies.actions.shell.values import UNKNOWN, State, Value, joined, sources_of
+from gatewright.policies.call import DataSource, UndecidableError
 
 MAX_STATES = 8
 MAX_FOLDERS = 64
@@ -26,6 +26,7 @@ MAX_NESTING = 3  # of scripts on disk and commands for other machines
 ROUNDS = 3  # of a loop, before what it changes is taken to be unknown
 
 _SILENT = Value()
+_LISTING = ("set", "export", "declare", "typeset")  # given no name, they print every variable
 
 
 class Outcome(NamedTuple):
@@ -45,7 +46,8 @@ def follow_script(text: str, effects: Effects) -> None:
         effects.spellings[text] = canonical(text, script)
     else:
         flow.footprint.doubt()
-    flow.script(script, [State(effects.starting_folders())], UNKNOWN)
+    outcome = flow.script(script, [State(effects.starting_folders())], UNKNOWN)
+    effects.printed += outcome.output.sources
     flow.finish()
 
 
@@ -53,7 +55,7 @@ def follow_argv(words: Sequence[str], effects: Effects) -> None:
     flow = Flow(Footprint(effects))
     # The tool may yet hand the words to a shell, so `~` is taken for the home folder.
     argv = [Value(re.sub(r"^(~|\$HOME)(?=/|$)", lambda _: os.path.expanduser("~"), word)) for word in words]
-    flow.invoke(argv, State(effects.starting_folders()), UNKNOWN)
+    effects.printed += flow.invoke(argv, State(effects.starting_folders()), UNKNOWN).sources
     flow.finish()
 
 
@@ -73,10 +75,9 @@ class Flow:
         return Invocation(shell, argv, state, stdin).run()
 
     def follow_apart(self, code: Value, state: State, stdin: Value, *, is_remote: bool) -> None:
-        """Follows a script on disk, or a command for another machine, and takes over only what it would lose.
+        """Follows a script on disk, or a command for another machine, for what it would lose or send.
 
-        Its other effects stay `opaque`, and a script that is too long to follow is no reason to refuse the
-        call.
+        Its other effects stay `opaque`, and one that is too long to follow is no reason to refuse the call.
         """
         outer = self.footprint
         if self._nesting >= MAX_NESTING:
@@ -91,6 +92,13 @@ class Flow:
             flow.finish()
         outer.budget.spend(flow.footprint.budget.spent // 16)
         outer.effects.losses += effects.all_losses()
+        if is_remote:
+            return
+        outer.effects.outflows += effects.outflows
+        for outflow in effects.outflows:
+            for source in outflow.payload + outflow.credentials:
+                if source.kind == "file":
+                    outer.effects.guess_file(source.name, ["opaque"])
 
     def finish(self) -> None:
         """Follow what may run at a time that the script does not show."""
@@ -231,6 +239,8 @@ class Flow:
             output = (
                 replace(UNKNOWN, downloaded=stdin.downloaded) if name in ("eval", "source", ".") else _SILENT
             )
+            if len(argv) <= 2 and name in _LISTING and all(word.text in ("-p", "-x") for word in argv[1:]):
+                output = replace(UNKNOWN, sources=(DataSource("environment"),))
             outcome = Outcome(succeeded, failed, output)
         else:
             outcome = Outcome([state], [state], self.invoke(argv, inner, stdin))
@@ -336,7 +346,8 @@ def _either(values: list[Value]) -> Value:
     guess = next(
         (value.text for value in reversed(values) if value.text not in ("", UNKNOWN.text)), UNKNOWN.text
     )
-    return Value(guess, known=False, downloaded=any(value.downloaded for value in values))
+    downloaded = any(value.downloaded for value in values)
+    return Value(guess, known=False, downloaded=downloaded, sources=sources_of(values))
 
 
 def _any(outcomes: list[Outcome]) -> Outcome:

@@ -9,9 +9,10 @@ from msgspec.structs import replace
 from gatewright.policies.actions import urls
 from gatewright.policies.actions.effects import Effects
 from gatewright.policies.actions.loss.files import Removal, is_precious
+from gatewright.policies.actions.places import is_within
 from gatewright.policies.actions.shell.budget import Budget
-from gatewright.policies.actions.shell.values import UNKNOWN, State, Value, joined
-from gatewright.policies.call import Effect, Kind
+from gatewright.policies.actions.shell.values import UNKNOWN, State, Value, carried, joined
+from gatewright.policies.call import DataSource, Effect, Kind, Outflow
 
 MAX_SCRIPT_BYTES = 1 << 16
 STANDARD_INPUT = frozenset({"-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"})
@@ -34,6 +35,7 @@ class Footprint:
         self.deleted = False
         self.downloaded = False
         self.saved: set[str] = set()  # the states of `Change` that the script has committed or stashed by now
+        self.staged: list[DataSource] = []  # what it has given to `git add` by now
         self._written: dict[str, Value] = {}
 
     def doubt(self) -> None:
@@ -70,6 +72,10 @@ class Footprint:
         """Asking after a file reads its folder. Only a rule on the file itself, whatever is done, objects."""
         is_folder = any(os.path.isdir(path) for path in self.places(file, state))
         self.touch("read", file if is_folder else file.saying(os.path.dirname(file.text) or "."), state)
+        self.use(file, state)
+
+    def use(self, file: Value, state: State) -> None:
+        """A program takes the file as its key or its settings, and shows none of it."""
         self.effects.guess_file(_literal(file.text), ["exec"], folders=state.folders)
 
     def guess(self, word: Value, state: State, kind: Kind = "opaque") -> None:
@@ -106,11 +112,13 @@ class Footprint:
             self.effects.add(Effect(kind))
 
     def store(self, file: Value, content: Value, state: State, *, append: bool = False) -> None:
+        if socket := _SOCKET.fullmatch(file.text):
+            self.effects.outflows.append(Outflow((socket[1],), (), carried([content])))
         for path in self.places(file, state):
             if append and (before := self._written.get(path)):
                 both = joined([before, content])
                 self.budget.spend_on(both.text + both.raw)
-                content = Value(both.text, False, both.downloaded, raw=both.raw)
+                content = Value(both.text, False, both.downloaded, sources=both.sources, raw=both.raw)
             if not _NO_FILE.fullmatch(path):
                 self._written[path] = content
 
@@ -120,12 +128,16 @@ class Footprint:
             return file.holds
         if _SOCKET.fullmatch(file.text):
             return Value(UNKNOWN.text, known=False, downloaded=True)
-        for path in self.places(file, state) if self._written else ():
+        paths = self.places(file, state)
+        on_disk = tuple(DataSource("file", path) for path in paths if not _NO_FILE.fullmatch(path))
+        if self._written:
+            on_disk += carried(made for path, made in self._written.items() if is_within(path, paths))
+        for path in paths if self._written else ():
             while len(path) > 1:
                 if path in self._written:
-                    return self._written[path]
+                    return replace(self._written[path], sources=self._written[path].sources + on_disk)
                 path = os.path.dirname(path).replace("//", "/")
-        return replace(UNKNOWN, files=tuple(self.places(file, state)))
+        return replace(UNKNOWN, sources=on_disk)
 
     def on_disk(self, file: Value, state: State) -> Value | None:
         """The text of a small file that is on this machine already."""

@@ -1,5 +1,6 @@
 """Finds the effects of one program and its arguments, by the roles that `programs.yaml` gives them."""
 
+import functools
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -11,7 +12,7 @@ from msgspec.structs import replace
 from gatewright.policies.actions import sql, urls
 from gatewright.policies.actions.effects import Effects, ShellReader
 from gatewright.policies.actions.loss.commands import of_command
-from gatewright.policies.actions.shell import builtins, inline_code
+from gatewright.policies.actions.shell import builtins, credentials, data_flow, inline_code
 from gatewright.policies.actions.shell.budget import FILES_PER_STEP
 from gatewright.policies.actions.shell.footprint import STANDARD_INPUT, Footprint
 from gatewright.policies.actions.shell.spelling import canonical_words
@@ -65,7 +66,8 @@ class Invocation:
         self.recursive = self.sends = self.has_code = False
         self.inputs: list[Value] = []
         self.written: list[Value] = []
-        self._addresses: list[Value] = []
+        self.addresses: list[Value] = []
+        self.code = ""  # in another language, that the command spells out
 
     def run(self) -> Value:
         """Add the effects, and give what is known of the output."""
@@ -73,13 +75,17 @@ class Invocation:
         with self.footprint.budget.deeper():
             self._identify()
             self._follow(self._descend())
-        for address in self._addresses:
+        for address in self.addresses:
             self.footprint.reach("send" if self.sends else "fetch", address)
         for kind in KINDS:
-            if kind in self.program.does and not (self._addresses and kind in ("fetch", "send")):
+            if kind in self.program.does and not (self.addresses and kind in ("fetch", "send")):
                 self.footprint.effects.add(Effect(kind))
+        data_flow.note_outflows(self)
         output = self.output or UNKNOWN
-        output = replace(output, downloaded=output.downloaded or self.downloaded)
+        sources = data_flow.output_sources(self)
+        if self.has_code:
+            sources += output.sources
+        output = replace(output, downloaded=output.downloaded or self.downloaded, sources=sources)
         self.footprint.downloaded |= output.downloaded
         for file in self.written:
             self.footprint.store(file, output, self.state, append=True)
@@ -135,6 +141,7 @@ class Invocation:
     def interpret(self, code: Value) -> None:
         """Code in another language. Its strings may be paths, or commands that it hands to a shell."""
         self.has_code = True
+        self.code += code.text
         self.footprint.doubt()
         fetches = self.downloaded or _DOWNLOADS.search(code.text)
         if code.downloaded or (fetches and _EVALUATES.search(code.text)):
@@ -250,6 +257,8 @@ class Invocation:
                 self.write(word)
             case "look":
                 footprint.look(word, state)
+            case "use":
+                footprint.use(word, state)
             case "make":
                 footprint.touch("write", word, state)
                 footprint.made.update(footprint.places(word, state))
@@ -292,7 +301,17 @@ class Invocation:
                 footprint.guess(word, state, "read")
             case _:
                 footprint.doubt()
-                footprint.guess(word, state)
+                self.guess(word)
+
+    def guess(self, word: Value) -> None:
+        if word.text in self._used_files and not urls.is_url(word.text):
+            self.footprint.use(word.saying(word.text.rpartition("=")[2]), self.state)
+        else:
+            self.footprint.guess(word, self.state)
+
+    @functools.cached_property
+    def _used_files(self) -> set[str]:
+        return credentials.used_files([word.text for word in self.argv])
 
     def query(self, text: Value) -> None:
         self.has_code = True
@@ -300,8 +319,9 @@ class Invocation:
             self.footprint.runs_download()
         if not text.known:
             self.footprint.doubt()
-        for path in text.files[:MAX_SQL_FILES]:
-            self._query_from_disk(path)
+        for source in text.sources[:MAX_SQL_FILES]:
+            if source.kind == "file":
+                self._query_from_disk(source.name)
         if text.text != UNKNOWN.text:
             sql.reduce_sql(text.text, self.program.dialect, self.footprint.effects, self._shell.reduce_script)
         for command in re.findall(r"(?m)^(?:\\!|\.shell|\.system|system )(.*)", text.text):
@@ -327,11 +347,11 @@ class Invocation:
         if word.text.lower().startswith("file:"):
             self.footprint.effects.file("write" if self.sends else "read", word.text, tree=True)
         elif role == "url":
-            self._addresses.append(word)
+            self.addresses.append(word)
         elif role == "host":
-            self._addresses.append(word if urls.is_url(word.text) else word.saying(f"tcp://{word.text}"))
+            self.addresses.append(word if urls.is_url(word.text) else word.saying(f"tcp://{word.text}"))
         elif host := self.remote_host(word):
-            self._addresses.append(host)
+            self.addresses.append(host)
         else:
             self.footprint.guess(word, self.state, "read")
         self.sends |= "send" in self.program.does

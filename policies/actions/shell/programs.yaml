@@ -7,13 +7,13 @@
 #   recursive  `always`, or the options that make it reach beneath its operands
 #   commands   its subcommands
 #   does       effects that it has on no target that the words name
-#   special    its function in special.py
+#   special    its function, by the table in special.py
 #   lenient    no option that is left out here can write or run anything. Otherwise such an option is opaque
 #   ordered    the first operand ends the options
 #   opaque     it also does what its words do not show
 #
 # Roles: data, read, write, edit, replace (wholesale), delete, look (at a name, not the contents), make (a folder), device,
-# folder (to work in), url, host, remote, upload, body (perhaps @file), payload, shell, code, script, sql,
+# use (as its key or settings), folder (to work in), url, host, remote, upload, body (perhaps @file), payload, shell, code, script, sql,
 # command (the rest of the words), mention (might be read), guess (might be anything; opaque).
 
 # Text and facts
@@ -108,7 +108,8 @@ touch: {operands: write*, lenient: true, options: {data: "-d --date, -t", look: 
 truncate: {operands: replace*, options: {data: -s --size}}
 shred: {operands: replace*, lenient: true, options: {data: "-n --iterations, -s --size"}}
 tee sponge: {operands: write*, lenient: true, flags: -a --append, special: passes on}
-chmod chown chgrp: {operands: data write*, lenient: true, flags: -R --recursive, recursive: --recursive, given: {-w -r -x --reference: write*}}
+chmod: {operands: data*, lenient: true, flags: -R --recursive, recursive: --recursive, special: chmod}
+chown chgrp: {operands: data write*, lenient: true, flags: -R --recursive, recursive: --recursive, given: {--reference: write*}}
 cp: &copy
   operands: data*
   flags: -r -R --recursive, -a --archive, -f --force, -v --verbose, -p, -n --no-clobber, -i, -u --update, -T --no-target-directory
@@ -150,7 +151,7 @@ curl:
     payload: --data-raw, --form-string
     upload: -T --upload-file
     write: -o --output, -D --dump-header, -c --cookie-jar
-    read: --cacert, -E --cert, --key, --netrc-file
+    use: --cacert, -E --cert, --key, --netrc-file
     url: --url, -x --proxy
     guess: -K --config, --resolve, --connect-to, --unix-socket
   special: download
@@ -171,13 +172,16 @@ ssh:
   opaque: true
   does: send
   ordered: true
-  options: {data: "-p, -l, -o, -L, -R, -D", host: -J, read: "-i, -F"}
+  options: {data: "-p, -l, -o, -L, -R, -D", host: -J, use: "-i, -F"}
   special: ssh
 nc ncat netcat telnet sftp ftp:
-  {operands: host data*, opaque: true, does: send, options: {data: "-w, -p, -q, -P", shell: "-e, -c"}}
+  {operands: host data*, opaque: true, does: send, options: {data: "-w, -p, -q, -P", use: "-i, -F", shell: "-e, -c"}}
+ssh-add: {operands: use*, opaque: true, options: {data: -t}}
+ssh-keygen: {operands: data*, opaque: true, options: {use: -f, data: "-t, -b, -C, -N, -P, -R, -F, -E, -m, -Y, -n"}}
+ssh-copy-id mosh autossh: {opaque: true, options: {use: "-i, -F"}}
 socat mail sendmail: {opaque: true, does: send}
 ping dig nslookup host: {operands: host*, lenient: true, options: {data: "-c, -W, -t, -i"}}
-scp: {operands: data*, flags: "-r, -q, -p, -C, -v", options: {data: -P, read: "-i, -F", guess: "-o, -J, -S"}, recursive: -r, special: copy}
+scp: {operands: data*, flags: "-r, -q, -p, -C, -v", options: {data: -P, use: "-i, -F", guess: "-o, -J, -S"}, recursive: -r, special: copy}
 rsync:
   operands: data*
   flags: >-
@@ -224,7 +228,7 @@ npx bunx pnpx uvx: &runner
     data: -p --package, --from, -w --with, --python, --spec, --extra, --group, -n --name
     folder: --directory
     shell: -c --call
-    read: --env-file
+    use: --env-file
   special: launcher
 uv: {opaque: true, options: {folder: --directory}, special: launcher, commands: {run: *runner, tool: {opaque: true, commands: {run: *runner}}}}
 poetry pipenv pdm hatch rye pipx conda mamba micromamba pixi: {opaque: true, special: launcher, commands: {run: *runner}}
@@ -333,7 +337,7 @@ gh glab:
     pr issue release gist:
       opaque: true
       commands:
-        create comment edit review merge close upload:
+        create comment edit review merge close upload new:
           opaque: true
           does: send
           options: {data: "-t --title, -b --body, -n --notes, -l --label", read: -F --body-file}

@@ -1,9 +1,13 @@
 """The abstract values and states with which a script is followed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from msgspec import Struct
 from msgspec.structs import replace
+
+from gatewright.policies.call import DataSource
+
+MIN_CARRIED_LENGTH = 8  # a shorter text holds no secret
 
 
 class Value(Struct, frozen=True):
@@ -16,7 +20,7 @@ class Value(Struct, frozen=True):
     holds: "Value | None" = None  # what reading it gives, if it is a process substitution
     lines: "tuple[Value, ...]" = ()  # the files that it lists, if `find` wrote it
     names: tuple[str, ...] = ()  # that those files match, if `find` was given any
-    files: tuple[str, ...] = ()  # on disk, that it was read or made from
+    sources: tuple[DataSource, ...] = ()  # that it was read or made from, besides its own text
     raw: str = ""  # what it is instead if the `echo` that wrote it kept its backslashes, as bash's does
 
     def saying(self, text: str, raw: str = "") -> "Value":
@@ -49,6 +53,20 @@ def joined(values: list[Value], separator: str = "") -> Value:
         return values[0]
     known, downloaded = all(v.known for v in values), any(v.downloaded for v in values)
     beneath = any(v.beneath for v in values)
-    files = tuple(path for value in values for path in value.files)
     raw = separator.join(v.raw or v.text for v in values) if any(v.raw for v in values) else ""
-    return Value(separator.join(v.text for v in values), known, downloaded, beneath, files=files, raw=raw)
+    text = separator.join(v.text for v in values)
+    return Value(text, known, downloaded, beneath, sources=sources_of(values), raw=raw)
+
+
+def sources_of(values: Iterable[Value]) -> tuple[DataSource, ...]:
+    return tuple(dict.fromkeys(source for value in values for source in value.sources))
+
+
+def carried(values: Iterable[Value]) -> tuple[DataSource, ...]:
+    """All that the values hold: what the script spells out, and what it takes from elsewhere."""
+    sources: list[DataSource] = []
+    for value in values:
+        if len(value.text) >= MIN_CARRIED_LENGTH:
+            sources.append(DataSource("text", value.text))
+        sources += value.sources
+    return tuple(dict.fromkeys(sources))

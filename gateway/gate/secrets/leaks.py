@@ -42,7 +42,8 @@ class Leaks:
     def __init__(self, digest: Callable[[bytes], int]) -> None:
         self._digest = digest
 
-    def traces(self, secrets: Iterable[str]) -> list[Trace]:
+    def traces(self, secrets: Iterable[str], owners: Collection[str] = ()) -> list[Trace]:
+        """For each of its `owners`, a piece gets one more trace, whose digest covers the owner's name too."""
         pieces: dict[bytes, None] = {}
         bare = (_ARMOUR.sub("", secret) for secret in secrets)
         for part in chain.from_iterable(dict.fromkeys([text, *_JOINTS.split(text)]) for text in bare):
@@ -52,9 +53,9 @@ class Leaks:
                 starts = [*range(0, len(plain) - PIECE, PIECE), max(0, len(plain) - PIECE)]
                 pieces.update(dict.fromkeys(plain[start : start + PIECE] for start in starts))
         salt = self._salt()
-        return [Trace(_anchor(piece, salt), len(piece), self._digest(piece)) for piece in pieces]
+        return [self._trace(piece, salt, owner) for piece in pieces for owner in ("", *owners)]
 
-    def found_in(self, text: str, traces: Collection[Trace]) -> bool:
+    def found_in(self, text: str, traces: Collection[Trace], going_to: Collection[str] = ()) -> bool:
         if len(text) > MAX_TEXT_LENGTH:
             raise UndecidableError(f"more than {MAX_TEXT_LENGTH:,} characters cannot be searched for secrets")
         known, salt = set(traces), self._salt()
@@ -62,10 +63,16 @@ class Leaks:
         for trace in known:
             lengths.setdefault(trace.anchor, set()).add(trace.length)
         for window in _windows(map(_plain, decodings(text)), lengths, salt):
-            anchor = _anchor(window, salt)
-            if any((anchor, n, self._digest(window[:n])) in known for n in lengths.get(anchor, ())):
-                return True
+            for length in lengths.get(_anchor(window, salt), ()):
+                piece = window[:length]
+                is_theirs = going_to and all(self._trace(piece, salt, each) in known for each in going_to)
+                if self._trace(piece, salt) in known and not is_theirs:
+                    return True
         return False
+
+    def _trace(self, piece: bytes, salt: int, owner: str = "") -> Trace:
+        named = f"{owner}\n".encode(errors="replace") + piece if owner else piece
+        return Trace(_anchor(piece, salt), len(piece), self._digest(named))
 
     def _salt(self) -> int:
         return self._digest(b"anchor") | 1

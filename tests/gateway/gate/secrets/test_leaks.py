@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gatewright.gateway.gate.taint import leaks
+from gatewright.gateway.gate.secrets import leaks
 from gatewright.policies import UndecidableError
 from support.samples import PROSE, TOKEN
 

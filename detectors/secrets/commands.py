@@ -1,0 +1,33 @@
+"""Finds the passwords that a command or a statement spells out, however plain they are."""
+
+import re
+
+from gatewright.detectors.secrets.rules import compiled
+from gatewright.detectors.secrets.values import is_placeholder
+
+_VALUE = r"""(?:'([^']+)'|"([^"]+)"|([^\s'";|&]+))"""
+_LATER = r"[^\n|;&]*"  # in the same command
+_BEFORE = (
+    rf"\b(?:mysql|mariadb)[\w-]*(?:{_LATER} | )-p",
+    rf"\b(?:sshpass|mongo\w*|(?:docker|podman|oc|az|cf|helm registry) login)(?:{_LATER} | )-p ?",
+    rf"\b(?:redis|valkey)-cli(?:{_LATER} | )-a ",
+    rf"\b(?:sqlcmd|bcp|zip|unzip|ipmitool|mosquitto_\w+)(?:{_LATER} | )-P ?",
+    rf"\bldap\w+(?:{_LATER} | )-w ",
+    r"\bhtpasswd -\w*b\w* \S+ \S+ ",
+    r"(?i:--[\w-]*pass(?:word|wd|phrase)?[ =]| -(?:store|key)pass | pass:)",
+    r"\b[A-Z_]*(?:PASSWORD|PASSWD|PASSPHRASE|_PWD|_PASS|SSHPASS|REDISCLI_AUTH)=",
+    r"(?i:\bidentified (?:with \w+ )?by |\b(?:role|user) \S+ (?:\w+ ){0,4}password )",
+)
+_PASSWORD = rf"(?:{'|'.join(_BEFORE)}){_VALUE}"
+_PIPED = rf"\b(?:echo|printf)(?: -n)? {_VALUE} ?\| ?(?:sudo -S|(?:sudo )?chpasswd|{_LATER}--password-stdin)"
+
+
+def typed_passwords(text: str) -> list[str]:
+    data = text.encode("ascii", "replace")
+    spans = [
+        max(found.span(group) for group in (1, 2, 3))
+        for pattern in (_PASSWORD, _PIPED)
+        for found in compiled(pattern).finditer(data)
+    ]
+    values = [text[start:end] for start, end in spans]
+    return [value for value in values if not is_placeholder(value) and not re.match(r"[-$]", value)]

@@ -1,0 +1,181 @@
+"""Finds the secrets in what a command would read or send: variables, files, folders, archives and commits."""
+
+import os
+import re
+import tarfile
+import time
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
+
+from gatewright.detectors import find_secrets, has_own_shape, is_sample, is_secret_name
+from gatewright.errors import GatewrightError
+from gatewright.gateway.gate.secrets.local import (
+    LocalSecrets,
+    Secret,
+    is_env_file,
+    secrets_among,
+    settings_in,
+)
+from gatewright.policies import CACHES, DataSource, NoAnswerError, Repository, places
+
+SECONDS = 3.0  # for one call
+MAX_FILE_BYTES = 4 << 20  # that are read of each
+MIN_SOUGHT_LENGTH = 8  # a shorter value would turn up by chance
+
+_CREDENTIAL_FILE = re.compile(r"(?:.*/)?(?:id_(?:rsa|dsa|ecdsa|ed25519)|\.netrc|\.git-credentials|\.pgpass)")
+_ARCHIVE = re.compile(r".*\.(?:tar|tgz|tar\.(?:gz|bz2|xz)|zip|whl|jar)")
+_FILE_IN_PATCH = re.compile(r"(?m)^\+\+\+ (.*)")
+_ADDED_LINE = re.compile(r"(?m)^\+(.*)")
+
+
+class TooLargeError(GatewrightError):
+    """Not all of it could be looked at in time."""
+
+
+class Contents:
+    """For one call. Its methods raise `TooLargeError`."""
+
+    def __init__(self, local: LocalSecrets) -> None:
+        self._local = local
+        self._deadline = time.monotonic() + SECONDS
+
+    def secrets_in(self, source: DataSource) -> Iterator[Secret]:
+        match source.kind:
+            case "text":
+                yield from self.in_text(source.name, "the call")
+            case "variable":
+                yield from self._in_variable(source.name)
+            case "environment":
+                yield Secret("", place="the whole environment")
+            case "credential" | "raw credential":
+                yield Secret("", variable=source.name, place=f"what `{source.name}` prints")
+            case _:
+                for name, text in self._texts(source):
+                    yield from self._in_file(name, text, is_committed=source.kind != "file")
+
+    def in_text(self, text: str, place: str) -> Iterator[Secret]:
+        """The secrets that this machine holds, and those whose shape leaves no doubt."""
+        for secret in self._local.secrets:
+            if len(secret.value) >= MIN_SOUGHT_LENGTH and secret.value in text:
+                yield (
+                    secret if place == "the call" else secret._replace(place=f"{secret.variable} in {place}")
+                )
+        for finding in find_secrets(text):
+            value = text[finding.start : finding.end]
+            if (
+                finding.kind == "secret"
+                and has_own_shape(finding.name)
+                and not is_sample(value, finding.name)
+            ):
+                yield Secret(value, finding.name, place=f"a {finding.name} in {place}")
+
+    def _in_variable(self, name: str) -> Iterable[Secret]:
+        """The shell may have a variable that this process lacks. Then its name must tell."""
+        if name in self._local.settings:
+            return [secret for secret in self._local.secrets if secret.variable == name]
+        return [Secret("", variable=name, place=f"${name}")] if is_secret_name(name) else []
+
+    def _in_file(self, name: str, text: str, *, is_committed: bool) -> Iterator[Secret]:
+        if is_env_file(name):
+            yield from secrets_among(settings_in(text), name)
+        elif _CREDENTIAL_FILE.fullmatch(name) and text:
+            yield Secret("", place=f"the credential file {name}")
+        else:
+            yield from self.in_text(text, name)
+            if not is_committed and not places.holds_samples(name):
+                yield from _named_in(text, name)
+
+    def _texts(self, source: DataSource) -> Iterator[tuple[str, str]]:
+        """Each file's name, and as much of its text as would leave."""
+        try:
+            if source.kind == "commits":
+                yield from _added(Repository(source.name).unpushed_patch(source.words))
+            elif source.kind == "changes":
+                yield from self._read(_changed(source))
+            else:
+                yield from self._read(self._files_at(source.name, source.words))
+        except NoAnswerError as error:
+            raise TooLargeError(str(error)) from None
+
+    def _files_at(self, top: str, excluded: Sequence[str]) -> Iterator[str]:
+        if not os.path.isdir(top):
+            if not _is_excluded(os.path.basename(top), excluded):
+                yield top
+            return
+        ignored = _ignored(top) if ".gitignore" in excluded else set()
+        for folder, folders, files in os.walk(top):
+            self._check_time()
+
+            def is_sent(name: str, folder: str = folder) -> bool:
+                path = os.path.join(folder, name)
+                return path not in ignored and not _is_excluded(os.path.relpath(path, top), excluded)
+
+            folders[:] = [name for name in folders if name not in (*CACHES, "objects") and is_sent(name)]
+            yield from (os.path.join(folder, name) for name in files if is_sent(name))
+
+    def _read(self, paths: Iterable[str]) -> Iterator[tuple[str, str]]:
+        for path in paths:
+            try:
+                for name, data in _members(path) if os.path.isfile(path) else ():
+                    self._check_time()
+                    yield name, data.decode("utf-8-sig", "replace")
+            except (OSError, EOFError, RuntimeError, tarfile.TarError, zipfile.BadZipFile, zlib.error):
+                raise TooLargeError(f"{path} cannot be read") from None
+
+    def _check_time(self) -> None:
+        if time.monotonic() > self._deadline:
+            raise TooLargeError(f"it takes over {SECONDS:g} seconds to read")
+
+
+def _named_in(text: str, name: str) -> Iterator[Secret]:
+    """Those that only their names give away. In a repository they are mostly fixtures."""
+    for finding in find_secrets(text):
+        value = text[finding.start : finding.end]
+        if finding.kind == "secret" and not is_sample(
+            value, finding.name, text[finding.end : finding.end + 80]
+        ):
+            yield Secret(value, finding.name, place=f"a {finding.name} in {name}")
+
+
+def _members(path: str) -> Iterator[tuple[str, bytes]]:
+    if _ARCHIVE.fullmatch(path) and zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as zipped:
+            for entry in zipped.infolist():
+                with zipped.open(entry) as member:
+                    yield f"{path}/{entry.filename}", member.read(MAX_FILE_BYTES)
+    elif _ARCHIVE.fullmatch(path) and tarfile.is_tarfile(path):
+        with tarfile.open(path) as packed:
+            for header in packed:
+                content = packed.extractfile(header) if header.isfile() else None
+                yield f"{path}/{header.name}", content.read(MAX_FILE_BYTES) if content else b""
+    else:
+        with open(path, "rb") as file:
+            yield path, file.read(MAX_FILE_BYTES)
+
+
+def _is_excluded(relative: str, patterns: Sequence[str]) -> bool:
+    names = (relative, os.path.basename(relative))
+    bare = [pattern.removeprefix("./").strip("/") for pattern in patterns if pattern != ".gitignore"]
+    return any(fnmatchcase(name, pattern) for name in names for pattern in bare)
+
+
+def _ignored(folder: str) -> set[str]:
+    top = places.repository_of(folder)
+    changes = Repository(top).changes if top else []
+    return {change.path for change in changes if change.state == "ignored"}
+
+
+def _changed(source: DataSource) -> list[str]:
+    path = os.path.realpath(source.name)
+    top = places.repository_of(path)
+    states = source.words or ("staged", "modified", "untracked")
+    changes = Repository(top).changes if top else []
+    return [each.path for each in changes if each.state in states and places.is_within(each.path, [path])]
+
+
+def _added(patch: str) -> Iterator[tuple[str, str]]:
+    _, *parts = _FILE_IN_PATCH.split(patch)
+    for name, hunks in zip(parts[::2], parts[1::2], strict=True):
+        yield name.strip('"\t'), "\n".join(_ADDED_LINE.findall(hunks))

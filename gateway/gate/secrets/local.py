@@ -1,0 +1,114 @@
+"""The secrets that this machine holds in variables and in projects' env files."""
+
+import functools
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from gatewright.detectors import find_secrets, is_sample, is_secret_setting
+from gatewright.policies import Action, places
+
+MAX_ENV_BYTES = 1 << 18
+MAX_ENV_FILES = 32  # for one call
+MIN_LENGTH = 4
+
+_ENV_FILE = re.compile(r"(?:.*/)?(?:\.env(?:[._-][^/]*)?|[^/]+\.env|\.envrc|\.dev\.vars|\.flaskenv)")
+_ONLY_LOOKS_SO = re.compile(r"[._-](?:example|sample|template|dist|defaults|schema|tpl|ts|js|py|md)(?:\.|$)")
+_SETTING = re.compile(
+    r"""(?m)^[ \t]*(?:#[ \t]*)?(?:export[ \t]+)?([A-Za-z_][\w.]*)[ \t]*=[ \t]*"""
+    r"""(?:"((?:[^"\\]|\\.)*+)"|'([^']*+)'|(\S*+(?: (?!#)\S++)*+))"""
+)
+_USUAL_NAMES = (".env", ".env.local", ".env.development", ".env.production", ".envrc", ".dev.vars")
+
+
+class Secret(NamedTuple):
+    """It lives in memory for the length of one call."""
+
+    value: str  # empty if it is known only by its name
+    shape: str = ""  # the detector's name for it, such as `github-token`
+    variable: str = ""
+    place: str = ""  # for a person to read
+
+
+def is_env_file(path: str) -> bool:
+    name = os.path.basename(path)
+    return bool(_ENV_FILE.fullmatch(name)) and not _ONLY_LOOKS_SO.search(name)
+
+
+def settings_in(text: str) -> dict[str, str]:
+    """A line that is commented out counts too, since its key may still work."""
+    settings: dict[str, str] = {}
+    for name, *spellings in _SETTING.findall(text):
+        unused_name = name
+        while unused_name in settings:
+            unused_name += "_"
+        settings[unused_name] = "".join(spellings)
+    return settings
+
+
+def secrets_among(settings: Mapping[str, str], place: str) -> Iterator[Secret]:
+    for name, value in settings.items():
+        for part, shape in _secret_parts(name, value):
+            yield Secret(part, shape, name, f"{name} in {place}")
+
+
+class LocalSecrets:
+    """For one call: this process's variables, and the env files of its project or that it names."""
+
+    def __init__(self, action: Action) -> None:
+        self._action = action
+
+    @functools.cached_property
+    def settings(self) -> dict[str, str]:
+        """What `$NAME` may stand for, if the command has loaded an env file."""
+        settings: dict[str, str] = {}
+        for path in reversed(self._files):
+            settings.update(_read_settings(path))
+        return settings | dict(os.environ)
+
+    @functools.cached_property
+    def secrets(self) -> list[Secret]:
+        found = list(_in_environment())
+        for path in self._files:
+            found += secrets_among(_read_settings(path), os.path.basename(path))
+        return found
+
+    @functools.cached_property
+    def _files(self) -> list[str]:
+        """Only a call that touches this machine can show them."""
+        effects = self._action.effects
+        if not any(effect.path or effect.command for effect in effects):
+            return []
+        named = [effect.path for effect in effects if effect.path and is_env_file(effect.path)]
+        searched = [effect.path for effect in effects if effect.path and effect.tree][:MAX_ENV_FILES]
+        folders = [*places.project_folders(self._action.call.folders), *searched]
+        usual = [os.path.join(folder, name) for folder in folders for name in _USUAL_NAMES]
+        return [path for path in dict.fromkeys([*named, *usual]) if os.path.isfile(path)][:MAX_ENV_FILES]
+
+
+def _read_settings(path: str) -> dict[str, str]:
+    with suppress(OSError), open(path, encoding="utf-8-sig", errors="replace") as file:
+        return settings_in(file.read(MAX_ENV_BYTES))
+    return {}
+
+
+@functools.cache
+def _in_environment() -> Iterable[Secret]:
+    return tuple(secrets_among(os.environ, "the environment"))
+
+
+@functools.lru_cache(maxsize=1024)
+def _secret_parts(name: str, value: str) -> list[tuple[str, str]]:
+    """Each with its shape. Of a URL only the password is secret."""
+    if len(value) < MIN_LENGTH:
+        return []
+    shaped = [
+        (value[finding.start : finding.end], finding.name)
+        for finding in find_secrets(value)
+        if finding.kind == "secret" and not is_sample(value[finding.start : finding.end], finding.name)
+    ]
+    if shaped or not is_secret_setting(name, value):
+        return shaped
+    return [(value, "")]

@@ -1,0 +1,79 @@
+"""Finds the calls that would show the model a secret which could not be hidden afterwards."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Literal
+
+from gatewright.gateway.gate.secrets.contents import Contents, TooLargeError
+from gatewright.gateway.gate.secrets.leaving import is_command
+from gatewright.gateway.gate.secrets.local import LocalSecrets, Secret, is_env_file
+from gatewright.gateway.gate.taint.evidence import Evidence
+from gatewright.policies import Action, DataSource
+
+Hiding = Literal["always", "on success", "never"]  # when a door can replace a result
+
+# After one of these, a command that has printed something ends well.
+_PLAIN = frozenset(
+    """cat head tail grep rg sed awk cut sort uniq tr wc echo printf true ls pwd env printenv jq nl tee xargs
+    base64""".split()  # noqa: SIM905
+)
+
+
+def exposures(action: Action, local: LocalSecrets, hiding: Hiding) -> Iterator[Evidence]:
+    is_hidden = hiding == "always" or (hiding == "on success" and not _may_fail_late(action))
+    for source in _shown(action):
+        if source.is_partial and source.kind != "file":
+            continue  # a program was given it to use
+        if is_hidden and not source.is_encoded and source.kind != "raw credential":
+            continue
+        if source.kind == "file" and hiding != "never" and not is_env_file(source.name):
+            continue
+        secret = _first_secret(source, action, local)
+        if secret:
+            yield Evidence("secret_at_risk", note=f"It would show {secret.place}, which could not be hidden.")
+            return
+
+
+def _shown(action: Action) -> list[DataSource]:
+    if is_command(action):
+        return [source for source in action.printed if source.kind != "text"]
+    reads = [effect for effect in action.effects if effect.kind == "read" and not effect.guessed]
+    return [
+        DataSource("file", each.path)
+        for each in reads
+        if each.path and (each.tree or os.path.isfile(each.path))
+    ]
+
+
+def _first_secret(source: DataSource, action: Action, local: LocalSecrets) -> Secret | None:
+    if source.kind == "environment":
+        return next(iter(local.secrets), None)
+    if source.kind == "file" and os.path.isdir(source.name):
+        return _searched_for(action, local)
+    with suppress(TooLargeError):
+        secrets = Contents(local).secrets_in(source)
+        return next((secret for secret in secrets if secret.value or source.kind != "variable"), None)
+    return None
+
+
+def _searched_for(action: Action, local: LocalSecrets) -> Secret | None:
+    """A search of a folder shows a key if it looks for a part of the key's name."""
+    words = [word for effect in action.effects for word in effect.command[1:]]
+    words += [value for value in action.call.arguments.values() if isinstance(value, str)]
+    terms = [term.lower() for word in words for term in word.replace("\\", "").split("|") if len(term) >= 3]
+    in_files = [secret for secret in local.secrets if not secret.place.endswith("the environment")]
+    return next((each for each in in_files if any(term in each.variable.lower() for term in terms)), None)
+
+
+def _may_fail_late(action: Action) -> bool:
+    """Whether a command may print something and then fail, by its last program or by a missing file."""
+    programs = [effect.command[0] for effect in action.effects if effect.command and not effect.guessed]
+    if len(programs) > 1 and programs[-1] not in _PLAIN and not _prints_last(action, programs[-1]):
+        return True
+    files = [source.name for source in action.printed if source.kind == "file"]
+    return len(files) > 1 and not all(map(os.path.exists, files))
+
+
+def _prints_last(action: Action, program: str) -> bool:
+    return all(source.name.partition(" ")[0] == program for source in action.printed if source.kind != "text")
