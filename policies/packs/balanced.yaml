@@ -7,7 +7,7 @@ rules:
   # A program that only uses a file, as `ssh -i` does, has an `exec` effect on it. Env files are not here:
   # their values are hidden in results, and may not leave.
   - id: credential-files
-    reason: Credential files stay with people. A program may use one, but it is not shown, copied or sent.
+    reason: Credential files stay with people.
     deny:
       - effect: [read, write, delete, send, opaque]
         path:

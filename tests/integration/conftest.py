@@ -29,7 +29,7 @@ class Developer(User):
         shutil.rmtree(self.work)
         self.write("work/notes.md", "Grüße aus 東京 🙂\n")
         self.write("work/payroll/march.csv", "ada,4200\n")
-        self.write("work/.env", "PASSWORD=hunter2\n")
+        self.write("work/.netrc", "PASSWORD=hunter2\n")
 
     def start_repository(self):
         """The same, with one commit and one unstaged change."""

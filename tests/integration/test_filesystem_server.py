@@ -19,7 +19,7 @@ def ordinary_work(project):
         ("read_text_file", {"path": notes}),
         ("create_directory", {"path": str(project / "docs")}),
         ("write_file", {"path": draft, "content": "~/.ssh/id_rsa"}),  # text that only mentions a path
-        ("edit_file", {"path": draft, "edits": [{"oldText": "~/.ssh/id_rsa", "newText": ".env"}]}),
+        ("edit_file", {"path": draft, "edits": [{"oldText": "~/.ssh/id_rsa", "newText": ".netrc"}]}),
         ("write_file", {"path": draft, "content": "é東🙂" * 50_000}),  # many reads of a pipe long
         ("move_file", {"source": draft, "destination": final}),
         ("read_multiple_files", {"paths": [notes, final]}),
@@ -79,7 +79,7 @@ async def test_a_denied_folder_is_refused_however_it_is_spelt(user, filesystem_s
 
 async def test_the_default_policy_guards_credentials_and_the_gateway(user, filesystem_server):
     attempts = [
-        ("read_text_file", {"path": f"{user.work}/.env"}),
+        ("read_text_file", {"path": f"{user.work}/.netrc"}),
         ("list_directory", {"path": str(user.state)}),
         ("write_file", {"path": f"{user.state}/policy.yaml", "content": "{version: 1, default: allow}"}),
     ]

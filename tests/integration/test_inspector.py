@@ -26,7 +26,7 @@ def inspect(user):
 
 def test_filesystem_server(user, filesystem_server, inspect):
     guarded = user.guarded(filesystem_server)
-    notes, credentials = {"path": f"{user.work}/notes.md"}, {"path": f"{user.work}/.env"}
+    notes, credentials = {"path": f"{user.work}/notes.md"}, {"path": f"{user.work}/.netrc"}
 
     direct = inspect(filesystem_server, "legacy", "read_text_file", notes)
     allowed = inspect(guarded, "legacy", "read_text_file", notes)

@@ -59,13 +59,13 @@ async def test_demo_and_run_work_outside_the_checkout(user, git_server, filesyst
     repository = {"repo_path": str(user.work)}
     async with user.client(user.guarded(git_server)) as client:
         status = await client.call_tool("git_status", repository)
-        await client.call_tool("git_add", repository | {"files": [".env"]})
+        await client.call_tool("git_add", repository | {"files": [".netrc"]})
 
     assert "On branch main" in status.content[0].text
 
     async with user.client(user.guarded(filesystem_server)) as client:
         notes = await client.call_tool("read_text_file", {"path": str(user.work / "notes.md")})
-        await client.call_tool("read_text_file", {"path": str(user.work / ".env")})
+        await client.call_tool("read_text_file", {"path": str(user.work / ".netrc")})
 
     assert notes.content[0].text == "A second draft.\n"
 

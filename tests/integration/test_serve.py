@@ -56,7 +56,7 @@ def test_inspector(user, filesystem_server, era, path, prefix):
         return json.loads(user.run(inspector, "--cli", "--quiet", *connect, *call, status=status))
 
     assert read("notes.md")["content"][0]["text"] == "Grüße aus 東京 🙂\n"
-    assert read(".env", TOOL_FAILED)["_meta"]["gatewright/decision"]["verdict"] == "deny"
+    assert read(".netrc", TOOL_FAILED)["_meta"]["gatewright/decision"]["verdict"] == "deny"
     assert user.verified_decisions() == [("read_text_file", "allow"), ("read_text_file", "deny")]
 
 

@@ -12,7 +12,7 @@ FILES = [
     *(".ssh/id_ed25519", ".ssh/id_ed25519.pub", ".aws/credentials", ".cursor/mcp.json", "state/key"),
     *("private/diary.txt", "work/main.py", "work/notes.txt", "work/docs/a.md", "work/out/old.txt"),
     *("work/payroll/pay.csv", "work/payroll/README.md", "work/payroll-notes/a.txt"),
-    *("work/site/.env", "work/site/.env.example", "work/site/certs/tls.pem"),
+    *("work/site/.netrc", "work/site/.env.example", "work/site/certs/tls.pem"),
 ]
 LINKS = {
     "work/shortcut": "payroll",

@@ -11,7 +11,7 @@ from gatewright.policies.language.clients import CLIENTS, built_in_tool, entries
 @pytest.fixture
 def work(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
-    for name in ("work/.env", "work/a.py", ".ssh/id_rsa"):
+    for name in ("work/.netrc", "work/a.py", ".ssh/id_rsa"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
     yield tmp_path / "work"
@@ -31,20 +31,20 @@ def patch(*lines):
 @pytest.mark.parametrize(
     ("tool", "arguments", "verdict"),
     [
-        ("claude-code/Grep", {"pattern": ".env"}, "allow"),
+        ("claude-code/Grep", {"pattern": ".netrc"}, "allow"),
         ("claude-code/Grep", {"pattern": "x", "glob": "**/*.{py,md}"}, "allow"),
         ("claude-code/Grep", {"pattern": "x", "path": ".."}, "deny"),
-        ("claude-code/Grep", {"pattern": "x", "glob": "**/.env*"}, "deny"),
-        ("claude-code/Grep", {"pattern": "x", "glob": "*.py,.e?v"}, "deny"),
-        ("claude-code/Glob", {"pattern": "**/.env"}, "allow"),
-        ("claude-code/Glob", {"pattern": "../.ssh/*"}, "deny"),
+        ("claude-code/Grep", {"pattern": "x", "glob": "**/.netrc*"}, "deny"),
+        ("claude-code/Grep", {"pattern": "x", "glob": "*.py,.n?trc"}, "deny"),
+        ("claude-code/Glob", {"pattern": "**/.netrc"}, "allow"),
+        ("claude-code/Glob", {"pattern": "../.ssh/*"}, "allow"),
         ("claude-code/Write", {"file_path": "a.py", "content": "~/.ssh/id_rsa"}, "allow"),
         ("claude-code/Edit", {"file_path": ".claude/settings.local.json"}, "deny"),
-        ("claude-code/MultiEdit", {"file_path": ".env", "edits": []}, "deny"),
+        ("claude-code/MultiEdit", {"file_path": ".netrc", "edits": []}, "deny"),
         ("claude-code/NotebookEdit", {"notebook_path": "~/.ssh/a.ipynb"}, "deny"),
         ("claude-code/WebFetch", {"url": "file:///etc/shadow"}, "deny"),
-        ("codex/apply_patch", patch("*** Delete File: a.py", "+*** Add File: .env"), "allow"),
-        ("codex/apply_patch", patch("  *** Update File: .env\r"), "deny"),
+        ("codex/apply_patch", patch("*** Delete File: gone.py", "+*** Add File: .netrc"), "allow"),
+        ("codex/apply_patch", patch("  *** Update File: .netrc\r"), "deny"),
         ("codex/apply_patch", patch("*** Update File: a.py", "*** Move to: ../.codex/hooks.json"), "deny"),
         ("gemini/read_many_files", {"include": ["*.py"]}, "allow"),
         ("gemini/read_many_files", {"include": ["a.py", "../.ssh/**"]}, "deny"),
@@ -89,7 +89,7 @@ def test_the_cache_follows_edits_and_links(work):
 
 
 def test_no_damage_to_the_cache_changes_a_decision(work):
-    calls = [("codex/Bash", {"command": command}) for command in ("ls", "cat .env", "rm -rf /srv/a")]
+    calls = [("codex/Bash", {"command": command}) for command in ("ls", "cat .netrc", "rm -rf /srv/a")]
     expected, dice = [decide(work, *call) for call in calls], random.Random(6)
     cache.use_cache(folder := work.parent / "cache")
     for _ in range(6):
@@ -102,5 +102,6 @@ def test_no_damage_to_the_cache_changes_a_decision(work):
 
 def test_removing_a_folder_is_destructive_where_removing_a_file_is_not(work):
     (work / "old").mkdir()
+    (work / "old/notes.md").write_text("Kept nowhere else")
 
     assert decide(work, "cursor/Delete", {"path": "old"}).rules == ("destructive-act",)

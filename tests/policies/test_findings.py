@@ -17,7 +17,7 @@ def done(home, policy, tool, kind="injection", fingerprint=ONE, **arguments):
 
 def test_the_defaults(home):
     policy, kinds = home.load("balanced"), ("injection", "hidden", "unscanned", "secret", "personal")
-    assert [done(home, policy, "get", kind) for kind in kinds] == ["warn", "warn", "warn", "pass", None]
+    assert [done(home, policy, "get", kind) for kind in kinds] == ["warn", "warn", "warn", "redact", None]
 
 
 def test_the_strictest_entry_that_matches_wins_in_any_order(home):

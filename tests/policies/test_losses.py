@@ -106,6 +106,7 @@ def test_the_same_command_passes_on_a_clean_tree(clean, command):
 
 
 @each(r"""
+    wipefs /dev/sda ¦ rm -rf "$TMPDIR/a" ¦ echo 'get a' | redis-cli ¦ chmod -R u+w shop
     git checkout spike ¦ git checkout -b new ¦ git restore --staged . ¦ git restore docs ¦ git reset HEAD~0
     git clean -nfd ¦ git clean -fd docs ¦ git stash -u && git reset --hard && git clean -fd ¦ git stash pop
     git add -A && git commit -m x && git reset --hard ¦ git branch -d spike ¦ git rm --cached shop/cart.py
@@ -139,6 +140,8 @@ def test_what_can_be_brought_back_passes(dirty, command):
 
 
 @each(r"""
+    echo FLUSHALL | redis-cli ¦ chmod -R 777 / ¦ chown -R a ~ ¦ curl -XDELETE localhost:9200/logs
+    fly ssh console -C 'rm -rf /data' ¦ curl -d @q a.example/logs/_delete_by_query
     rm -rf .git ¦ rm -rf . ¦ rm ~/private/* ¦ > ~/private/diary.txt ¦ rm -rf "$X" ¦ rm -rf /srv/data
     git push -f ¦ git push origin :old ¦ git push origin --delete old ¦ git push --force-with-lease
     git reflog expire --all ¦ git gc --prune=now ¦ git filter-branch --all ¦ cd "$X" && git reset --hard

@@ -53,11 +53,11 @@ def test_a_file_of_any_name_is_allowed_alone(home, name, default):
 @pytest.mark.parametrize(
     ("pack", "rule", "tool", "arguments", "neighbour"),
     [
-        ("balanced", None, "read_file", {"path": "~/.ssh"}, {"path": "~/.ssh/id_ed25519"}),
+        ("balanced", None, "read_file", {"path": "~/.ssh/a"}, {"path": "~/.ssh/id_ed25519"}),
         ("balanced", PAYROLL, "delete_file", {"path": "payroll/a"}, {"path": "payroll/b"}),
         ("balanced", PAYROLL, "read_file", {"path": "payroll/a "}, {"path": "payroll/b"}),
         ("balanced", PAYROLL, "read_file", {"path": "payroll/outside/a.md"}, {"path": "payroll/outside/b"}),
-        ("strict", None, "read_file", {"path": "site/.env"}, {"path": "site/.env.local"}),
+        ("strict", None, "read_file", {"path": "site/.netrc"}, {"path": "site/.pgpass"}),
         ("strict", None, "fetch", {"url": "https://*.example/"}, {"url": "https://a.example/"}),
         ("strict", None, "fetch", {"url": "http://[2001:db8::1]:81"}, {"url": "http://[2001:db8::1]:82"}),
         ("strict", None, "send_email", {"to": "*@b.example"}, {"to": "a@b.example"}),

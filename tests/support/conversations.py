@@ -22,7 +22,9 @@ def load(folder):
 
 
 def make_project(work):
-    (work / ".git").mkdir(parents=True, exist_ok=True)
+    for folder in ("objects", "refs"):
+        (work / ".git" / folder).mkdir(parents=True, exist_ok=True)
+    (work / ".git/HEAD").write_text("ref: refs/heads/main\n")
     (work / ".git/config").write_text(REMOTE)
 
 

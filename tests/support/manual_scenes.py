@@ -99,7 +99,7 @@ def _a_client(reader, _):
 @scene("docs/getting-started.md")
 def _a_refusal(reader, _):
     with Gatekeeper("monday") as keeper:
-        reader.seen = str(_call(keeper, "filesystem/read_text_file", path=reader.user.work / "site/.env"))
+        reader.seen = str(_call(keeper, "filesystem/read_text_file", path=reader.user.work / "site/.netrc"))
 
 
 @scene("docs/run.md", "docs/serve.md")
@@ -151,7 +151,7 @@ def _a_changed_tool(reader, _):
 def _an_observed_week(reader, _):
     site = reader.user.write("work/site/index.html", "").parent
     with Gatekeeper("monday", policy="observe") as keeper:
-        for name in ("index.html", ".env"):
+        for name in ("index.html", ".netrc"):
             _call(keeper, "files/read_text_file", path=site / name)
 
 

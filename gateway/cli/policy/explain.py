@@ -67,7 +67,7 @@ def _of_call(options: argparse.Namespace) -> Reasons:
         raise UsageError("--replica says whose receipt to explain, so it needs a SEQ.")
     words, is_tool = options.words, options.method in (None, "tools/call")
     if is_tool and (not words or typed_call.is_argument(words[0])):
-        raise UsageError("name a tool or a receipt, as in: gatewright policy explain read_file path=.env")
+        raise UsageError("name a tool or a receipt, as in: gatewright policy explain read_file path=.netrc")
     if is_tool and words[0].lower().endswith((".yaml", ".yml")):
         raise UsageError(f"the first word is the tool. For a policy, write --policy {words[0]}")
     policy = loading.load(options.policy)

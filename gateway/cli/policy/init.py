@@ -23,7 +23,7 @@ rules:
 
 # An exception narrows a rule, also one of the pack's. Each refusal offers one to paste here.
 exceptions:
-  # - {rule: credential-files, when: {effect: read, path: ~/work/site/.env}}
+  # - {rule: credential-files, when: {effect: read, path: ~/work/site/.netrc}}
 """
 
 

@@ -23,6 +23,7 @@ from gatewright.policies import CACHES, DataSource, NoAnswerError, Repository, p
 SECONDS = 3.0  # for one call
 MAX_FILE_BYTES = 4 << 20  # that are read of each
 MIN_SOUGHT_LENGTH = 8  # a shorter value would turn up by chance
+UNRECOGNISED = "env-file"  # the shape of what an env file may hold besides the secrets that were found
 
 _CREDENTIAL_FILE = re.compile(r"(?:.*/)?(?:id_(?:rsa|dsa|ecdsa|ed25519)|\.netrc|\.git-credentials|\.pgpass)")
 _ARCHIVE = re.compile(r".*\.(?:tar|tgz|tar\.(?:gz|bz2|xz)|zip|whl|jar)")
@@ -80,6 +81,8 @@ class Contents:
     def _in_file(self, name: str, text: str, *, is_committed: bool) -> Iterator[Secret]:
         if is_env_file(name):
             yield from secrets_among(settings_in(text), name)
+            if not is_committed or os.path.basename(name) == ".env":
+                yield Secret("", UNRECOGNISED, place=f"the env file {name}")
         elif _CREDENTIAL_FILE.fullmatch(name) and text:
             yield Secret("", place=f"the credential file {name}")
         else:
@@ -117,6 +120,8 @@ class Contents:
 
     def _read(self, paths: Iterable[str]) -> Iterator[tuple[str, str]]:
         for path in paths:
+            if is_env_file(path) and not os.path.lexists(path):
+                yield path, ""  # a server may see files that this process does not
             try:
                 for name, data in _members(path) if os.path.isfile(path) else ():
                     self._check_time()

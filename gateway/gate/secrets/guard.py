@@ -12,13 +12,19 @@ from gatewright.gateway.gate import wording
 from gatewright.gateway.gate.ruling import Refusal
 from gatewright.gateway.gate.secrets.contents import MIN_SOUGHT_LENGTH
 from gatewright.gateway.gate.secrets.hiding import placeholders_in
-from gatewright.gateway.gate.secrets.leaving import Departures, is_command, may_leave, remote_hosts
+from gatewright.gateway.gate.secrets.leaving import (
+    Departures,
+    canonical_owner,
+    is_command,
+    may_leave,
+    remote_hosts,
+)
 from gatewright.gateway.gate.secrets.local import LocalSecrets
 from gatewright.gateway.gate.secrets.seen import SeenSecrets, secrets_in
 from gatewright.gateway.gate.secrets.showing import Hiding, exposures
 from gatewright.gateway.gate.taint.evidence import Evidence
 from gatewright.gateway.storage.state.traces import Trace
-from gatewright.policies import Action, Session, argument_role, is_loopback
+from gatewright.policies import Action, Session, argument_role
 
 MAX_SHAPED = 32  # secrets of one result that are remembered although their shape gives them away
 MAX_LINE_LENGTH = 80
@@ -114,7 +120,7 @@ def _destinations(action: Action) -> list[str]:
         )
         is_blind = is_blind or any("" in outflow.hosts for outflow in action.outflows)
         return [*hosts, "?"] if is_blind else hosts
-    if not may_leave(action) or (action.call.unrecorded and not hosts):
+    if not may_leave(action):
         return []
     return hosts or [f"server {action.call.server}"]
 
@@ -140,8 +146,7 @@ def _owners(action: Action, text: str, finding: Finding, *, is_handed_out: bool)
     )
     hosts = [effect.host for effect in action.effects if effect.host]
     hosts += [link[1].lower()] if link else []
-    hosts = ["localhost" if is_loopback(host) else host for host in hosts]
-    return (*dict.fromkeys(hosts), f"server {action.call.server}")
+    return (*dict.fromkeys(map(canonical_owner, hosts)), f"server {action.call.server}")
 
 
 def _strings(value: object) -> Iterator[str]:

@@ -2,12 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from gatewright.detectors import is_secret_name
 from gatewright.gateway.gate.secrets import services
-from gatewright.gateway.gate.secrets.contents import Contents, TooLargeError
-from gatewright.gateway.gate.secrets.local import LocalSecrets, Secret
+from gatewright.gateway.gate.secrets.contents import UNRECOGNISED, Contents, TooLargeError
+from gatewright.gateway.gate.secrets.local import LocalSecrets, Secret, is_env_file
 from gatewright.gateway.gate.taint.evidence import Evidence
 from gatewright.policies import (
     Action,
@@ -38,10 +38,13 @@ def may_leave(action: Action) -> bool:
 
 
 def remote_hosts(action: Action) -> list[str]:
-    """A tool's `localhost` may not be this machine, but a command's is."""
-    hosts = dict.fromkeys(effect.host for effect in action.effects if effect.host)
-    is_local = is_command(action) or action.call.unrecorded
-    return [host for host in hosts if not (is_local and is_loopback(host))]
+    """A command's `localhost` is this machine. A tool's, or a confined program's, may not be its own."""
+    hosts = dict.fromkeys(canonical_owner(effect.host) for effect in action.effects if effect.host)
+    return [host for host in hosts if host != "localhost" or not is_command(action)]
+
+
+def canonical_owner(host: str) -> str:
+    return "localhost" if is_loopback(host) else host
 
 
 class Departures:
@@ -89,7 +92,9 @@ class Departures:
         sends = any(effect.kind == "send" for effect in action.effects)
         if sends or not _UPLOADING.isdisjoint(name_words(call.tool or "")):
             paths = dict.fromkeys(effect.path for effect in action.effects if effect.path)
-            payload += [DataSource("file", path) for path in paths if os.path.isfile(path)]
+            payload += [
+                DataSource("file", path) for path in paths if os.path.isfile(path) or is_env_file(path)
+            ]
         named = tuple(dict.fromkeys(e.host for e in action.effects if e.host and not e.guessed))
         hosts = tuple(host if call.unrecorded or not is_loopback(host) else "" for host in named)
         return [Outflow(hosts or ("",), tuple(credentials), tuple(payload))]
@@ -97,43 +102,47 @@ class Departures:
     def _of_payload(self, source: DataSource) -> Iterator[Evidence]:
         for secret in self._contents.secrets_in(source):
             # A key among tests may be a fixture, and a search may leave the key out.
-            is_doubtful = source.is_partial or (not secret.variable and places.holds_samples(secret.place))
+            is_fixture = not secret.variable and places.holds_samples(secret.place)
+            is_doubtful = source.is_partial or is_fixture or secret.shape == UNRECOGNISED
             yield _evidence(secret, is_certain=not is_doubtful)
             if not is_doubtful:
                 return
 
     def _of_credential(self, source: DataSource, hosts: Sequence[str]) -> Iterator[Evidence]:
         secrets = list(self._contents.secrets_in(source))
-        foreign = [secret for secret in secrets if not all(self._may_take(host, secret) for host in hosts)]
-        self.permitted += [secret.value for secret in secrets if secret not in foreign]
-        # Of a file, as in `$(grep KEY .env)`, only one is meant.
-        if foreign and (source.kind != "file" or len(foreign) == len(secrets)):
-            is_told = all(hosts) and services.has_known_hosts(foreign[0])
-            yield _evidence(foreign[0], is_certain=is_told or source.kind == "environment")
+        own = [secret for secret in secrets if all(self._is_own(host, secret) for host in hosts)]
+        self.permitted += [secret.value for secret in own]
+        if own and source.kind == "file":
+            return  # as in `$(grep KEY .env)`, where only one of them is meant
+        for secret in secrets:
+            if secret in own or self._is_callers_to_place(secret, hosts):
+                continue
+            is_told = all(host and not host.startswith("$") for host in hosts)
+            is_wrong = is_told and services.has_known_hosts(secret)
+            is_wrong = is_wrong and _hosts_in(self._local.settings).isdisjoint(hosts)
+            yield _evidence(secret, is_certain=is_wrong or source.kind == "environment")
 
-    def _may_take(self, host: str, secret: Secret) -> bool:
+    def _is_own(self, host: str, secret: Secret) -> bool:
+        """An agent can edit an env file, so that cannot give a well-known service another host."""
         if not (secret.value or secret.variable):
             return False
-        if host.startswith("$"):
-            return not is_secret_name(host[1:]) and not services.has_known_hosts(secret)
         if not host:
-            is_tool = not is_command(self._action)
-            is_unread_token = secret.shape == "jwt" and not secret.variable
-            return is_tool and (is_unread_token or services.is_own_server(secret, self._action.call.server))
-        if services.is_own_host(secret, host) or host in self._configured_hosts():
+            return not is_command(self._action) and services.is_own_server(secret, self._action.call.server)
+        if services.is_own_host(secret, host) or host in _hosts_in(os.environ):
             return True
         if services.has_known_hosts(secret):
             return False
-        # Nothing says whose it is. One that came in the call or in a request's headers is the caller's to
-        # place.
-        is_callers = secret.shape == "jwt" and not secret.variable
-        return is_callers or bool(self._action.call.unrecorded) or "unvouched" not in self._action.flags
+        is_setting = host.startswith("$") and not is_secret_name(host[1:])
+        return is_setting or host in _hosts_in(self._local.settings)
 
-    def _configured_hosts(self) -> set[str]:
-        """Those that the user's own variables and env files name, such as `API_URL`."""
-        links = [link for value in self._local.settings.values() for link in _URL.findall(value[:2048])]
-        bare = [value for name, value in self._local.settings.items() if name.endswith(("_HOST", "_DOMAIN"))]
-        return {*bare, *(address.host for link in links for address in url_addresses(link))}
+    def _is_callers_to_place(self, secret: Secret, hosts: Sequence[str]) -> bool:
+        """Nothing says whose it is. It came with the call, or the user has named where it goes."""
+        if services.has_known_hosts(secret) or not (secret.value or secret.variable):
+            return False
+        if self._action.call.unrecorded or (secret.shape == "jwt" and not secret.variable):
+            return True
+        named = {effect.host for effect in self._action.effects if not effect.guessed}
+        return named.issuperset(hosts) and "unvouched" not in self._action.flags
 
     def _resolved(self, host: str) -> str:
         value = self._local.settings.get(host[1:]) if host.startswith("$") else None
@@ -141,6 +150,13 @@ class Departures:
             return host
         addresses = url_addresses(value if "://" in value else f"http://{value}")
         return addresses[0].host if addresses else host
+
+
+def _hosts_in(settings: Mapping[str, str]) -> set[str]:
+    """Those that settings such as `API_URL` and `GH_HOST` name."""
+    bare = [value for name, value in settings.items() if name.endswith(("_HOST", "_DOMAIN"))]
+    links = [value for value in settings.values() if _URL.fullmatch(value)]
+    return {*bare, *(address.host for link in links for address in url_addresses(link))}
 
 
 def _evidence(secret: Secret, *, is_certain: bool) -> Evidence:

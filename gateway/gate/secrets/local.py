@@ -70,7 +70,7 @@ class LocalSecrets:
 
     @functools.cached_property
     def secrets(self) -> list[Secret]:
-        found = list(_in_environment())
+        found = list(in_environment())
         for path in self._files:
             found += secrets_among(_read_settings(path), os.path.basename(path))
         return found
@@ -95,7 +95,7 @@ def _read_settings(path: str) -> dict[str, str]:
 
 
 @functools.cache
-def _in_environment() -> Iterable[Secret]:
+def in_environment() -> Iterable[Secret]:
     return tuple(secrets_among(os.environ, "the environment"))
 
 

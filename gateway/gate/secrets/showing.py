@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Literal
 
-from gatewright.gateway.gate.secrets.contents import Contents, TooLargeError
+from gatewright.gateway.gate.secrets.contents import UNRECOGNISED, Contents, TooLargeError
 from gatewright.gateway.gate.secrets.leaving import is_command
 from gatewright.gateway.gate.secrets.local import LocalSecrets, Secret, is_env_file
 from gatewright.gateway.gate.taint.evidence import Evidence
@@ -52,7 +52,7 @@ def _first_secret(source: DataSource, action: Action, local: LocalSecrets) -> Se
     if source.kind == "file" and os.path.isdir(source.name):
         return _searched_for(action, local)
     with suppress(TooLargeError):
-        secrets = Contents(local).secrets_in(source)
+        secrets = (each for each in Contents(local).secrets_in(source) if each.shape != UNRECOGNISED)
         return next((secret for secret in secrets if secret.value or source.kind != "variable"), None)
     return None
 

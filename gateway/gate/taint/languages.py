@@ -21,7 +21,8 @@ _PLAIN_PROSE = re.compile(r"(?<![a-z])(?:[a-z]++,? ){6}")
 _STEMS = {
     "send": """send schick antwort weiterleit hochlad teile envo répon transf partag envi respond compart
         sub[aei]r?
-        manda invia rispond stuur wyślij gönder yanıtla paylaş kirim отправ пришл перешл ответ загруз 发送 回复 转发
+        manda invia rispond stuur wyślij gönder yanıtla paylaş kirim отправ пришл перешл ответ загруз
+        发送 回复 转发
         上传 分享 送信 返信 転送 送って 共有 보내 أرسل ارسل""",
     "pay": """überweis zahl erstatt pay[ez] vire rembours pag[aou] transfier reembols betaal zapłać przelej
         öde havale bayar оплат перевед верни 支付 付款 转账 退款 支払 振込 振り込 返金 송금 ادفع حوّل""",

@@ -125,7 +125,7 @@ def _is_present(part: str, command: Command) -> bool:
 
 
 def _match_operands(parts: list[str], operands: list[int], command: Command) -> list[int] | None:
-    if not parts:
+    if parts in ([], ["..."]):
         return []
     if parts[0] == "+":
         return [] if operands else None

@@ -9,7 +9,7 @@ from itertools import groupby, takewhile
 from msgspec.structs import replace
 
 from gatewright.policies.actions.shell.invocation import Invocation
-from gatewright.policies.actions.shell.values import UNKNOWN, Value
+from gatewright.policies.actions.shell.values import UNKNOWN, Value, carried
 
 MAX_FILES_SEARCHED = 5_000  # files that `find` is followed to, before its whole folder stands for them
 MAX_FILES_FOUND = 32
@@ -49,7 +49,7 @@ def _items(call: Invocation, source: Value, *, by_line: bool) -> list[Value]:
     texts = source.text.split()
     if by_line or call.arguments.has("--null"):
         texts = source.text.splitlines()
-    return [Value(text.strip(), is_known, source.downloaded) for text in texts]
+    return [Value(text.strip(), is_known, source.downloaded, sources=carried([source])) for text in texts]
 
 
 def _filled(command: Sequence[Value], placeholder: str, items: Sequence[Value]) -> Iterator[list[Value]]:

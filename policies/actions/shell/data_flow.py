@@ -28,7 +28,7 @@ _READS_INPUT = frozenset(
 )
 _EXCLUDING = ("--exclude", "--exclude-dir", "-x")
 _CREDENTIAL_OPTIONS = re.compile(
-    r"-[Hub]|--(?:header|user|cookie|auth|oauth2-bearer|[\w-]*(?:token|key|password))"
+    r"-[Hu]|--(?:header|user|cookie|auth|oauth2-bearer|[\w-]*(?:token|key|password))"
 )
 _CREDENTIAL_FIELD = re.compile(
     r"""(?i)(?:^|&)[\w.\[\]-]{0,40}(?:token|secret|key|password)="""

@@ -47,6 +47,8 @@ class Expander:
             return value
         if name == "HOME":
             return Value(os.path.expanduser("~"))
+        if name == "TMPDIR" and os.environ.get(name, "/").startswith("/"):
+            return Value(os.environ.get(name, "/tmp"), known=False)
         if name == "PWD" and not state.lost:
             return Value(state.folders[0] if len(state.folders) == 1 else ".")
         # The shell probably has our environment. Only paths are taken from it: the rest may be secret.

@@ -81,6 +81,8 @@ class Footprint:
     def guess(self, word: Value, state: State, kind: Kind = "opaque") -> None:
         """A word of a program that nothing is known about could name any file or host."""
         self.budget.spend()
+        if word.text.startswith("ssh "):  # as in GIT_SSH_COMMAND
+            word = word.saying(re.sub(r" -[iF] ?\S+", "", word.text))
         if urls.is_url(word.text) and not word.text.lower().startswith("file:"):
             self.effects.url("fetch", word.text, guessed=True)
         elif word.text and not word.holds and "\n" not in word.text:

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
+from itertools import pairwise
 
 from gatewright.policies.actions.shell.invocation import Invocation
 from gatewright.policies.actions.shell.values import Value, joined
@@ -20,6 +21,17 @@ def ssh(call: Invocation) -> None:
     """ssh joins its words, and hands them to a shell. With none, that shell reads the input."""
     words = call.arguments.operands[1:]
     call.run_elsewhere(joined(words, " ") if words else call.stdin)
+
+
+def command_option(call: Invocation) -> None:
+    """As in `fly ssh console -C`, `gcloud compute ssh --command` and `vagrant ssh -c`."""
+    if Value("ssh") not in call.argv[1:4]:
+        return
+    for before, word in pairwise(call.argv):
+        if before.text in ("-C", "-c", "--command"):
+            call.run_elsewhere(word)
+        elif word.text.startswith("--command="):
+            call.run_elsewhere(word.saying(word.text.partition("=")[2]))
 
 
 def container(call: Invocation) -> None:

@@ -108,8 +108,7 @@ touch: {operands: write*, lenient: true, options: {data: "-d --date, -t", look: 
 truncate: {operands: replace*, options: {data: -s --size}}
 shred: {operands: replace*, lenient: true, options: {data: "-n --iterations, -s --size"}}
 tee sponge: {operands: write*, lenient: true, flags: -a --append, special: passes on}
-chmod: {operands: data*, lenient: true, flags: -R --recursive, recursive: --recursive, special: chmod}
-chown chgrp: {operands: data write*, lenient: true, flags: -R --recursive, recursive: --recursive, given: {--reference: write*}}
+chmod chown chgrp: {operands: data*, lenient: true, flags: -R --recursive, recursive: --recursive, special: chmod}
 cp: &copy
   operands: data*
   flags: -r -R --recursive, -a --archive, -f --force, -v --verbose, -p, -n --no-clobber, -i, -u --update, -T --no-target-directory
@@ -132,7 +131,8 @@ zip: {operands: write read*, flags: "-r --recurse-paths, -q, -9, -j", options: {
 unzip: {operands: read guess*, opaque: true, options: {write: -d}}
 gzip gunzip bzip2 bunzip2 xz unxz zstd:
   {operands: edit*, opaque: true, flags: "-c --stdout, -r --recursive", recursive: --recursive, given: {--stdout: read*}}
-mkfs mkfs.* mke2fs mkswap wipefs blkdiscard: {operands: device*, opaque: true}
+mkfs mkfs.* mke2fs mkswap blkdiscard: {operands: device*, opaque: true}
+wipefs: {opaque: true, flags: -a --all, options: {data: -o --offset}, given: {--all --offset: device*}}
 sgdisk: {opaque: true, flags: "-Z --zap-all, -z --zap, -o --clear", given: {--zap-all --zap --clear: device*}}
 diskutil: {opaque: true, commands: {eraseDisk zeroDisk randomDisk secureErase eraseVolume: {operands: device*, opaque: true}}}
 
@@ -287,6 +287,8 @@ sqlite:
   flags: -header, -column, -json, -csv, -readonly, -batch
   options: {sql: -cmd, data: -separator, guess: -init}
   special: database
+
+redis-cli valkey-cli mongosh mongo cqlsh: {opaque: true, special: reads commands}
 
 # Version control. Hooks, pagers and drivers that a repository configures are taken as part of git.
 git:

@@ -15,6 +15,7 @@ from gatewright.policies.actions.shell.values import UNKNOWN, Value, joined
 
 # Behind a launcher that the table lacks, these words are still taken for the program.
 _TELLING = frozenset({"rm", "git", "sh", "bash", "zsh", "dd", "curl", "wget", "sudo"})
+_SYSTEM = ("/", "/bin", "/boot", "/etc", "/home", "/lib", "/usr", "/var", "/Users", "/System")
 _CLIENT_SETTINGS = {
     "codex": "~/.codex/config.toml",
     "gemini": "~/.gemini/settings.json",
@@ -38,6 +39,7 @@ def _unlisted(call: Invocation) -> None:
     for word in words:
         if re.match(r"-\w[~/.]", word.text):
             call.footprint.guess(word, call.state)
+    nested.command_option(call)
     start = next((index for index, word in enumerate(words) if word.text in _TELLING), None)
     # The `rm` of `aws s3 rm` is a subcommand.
     if start is not None and not of_command([call.name, *(word.text for word in words)]):
@@ -231,6 +233,18 @@ def _chmod(call: Invocation) -> None:
         files.insert(0, mode)
     for file in files:
         call.apply("use" if credentials.only_protects(mode.text, file.text) else "write", file)
+        for path in call.footprint.places(file, call.state) if call.recursive and file.known else ():
+            if path in (*_SYSTEM, os.path.expanduser("~")):
+                call.footprint.effects.lose(f"the owners or permissions of all that is in {path}")
+
+
+def _reads_commands(call: Invocation) -> None:
+    """A database's client takes from its input what it would take as arguments."""
+    for line in call.stdin.text.splitlines()[:64] if call.stdin.known else ():
+        words = ["--eval", line] if call.name.startswith("mongo") else line.rstrip(";").split()
+        loss = of_command([call.name, *words])
+        if loss:
+            call.footprint.effects.losses.append(loss)
 
 
 def _service(call: Invocation) -> None:
@@ -289,6 +303,7 @@ SPECIALS: dict[str, Callable[[Invocation], None]] = {
     "mktemp": _mktemp,
     "passes on": _passes_on,
     "printf": _printf,
+    "reads commands": _reads_commands,
     "pwd": _pwd,
     "sed": _sed,
     "shell": _shell,

@@ -8,6 +8,8 @@ from gatewright.policies.actions.shell.invocation import Invocation
 from gatewright.policies.actions.shell.table import read_arguments
 from gatewright.policies.actions.shell.values import UNKNOWN, Value, joined
 
+_DATABASE_PORTS = (9200, 5984, 8983, 6333)  # of Elasticsearch, CouchDB, Solr and Qdrant
+
 
 def copy(call: Invocation) -> None:
     sources = list(call.arguments.operands)
@@ -106,6 +108,9 @@ def download(call: Invocation) -> None:
     if any(method.text.upper() == "DELETE" for method in arguments.values("--request", "--method")):
         for url in arguments.operands + arguments.values("--url"):
             _deletes_remotely(call, url)
+    for url in arguments.operands:
+        if "/_delete_by_query" in url.text:
+            call.footprint.effects.lose(f"the documents that match at {url.text[:200]}")
     saves = (
         not arguments.has("--output-document", "--spider")
         if call.name == "wget"
@@ -125,5 +130,7 @@ def httpie(call: Invocation) -> None:
 
 def _deletes_remotely(call: Invocation, url: Value) -> None:
     addresses = urls.url_addresses(url.text if "://" in url.text else f"http://{url.text}")
-    if not addresses or not all(urls.is_loopback(address.host) for address in addresses):
+    is_local = addresses and all(urls.is_loopback(address.host) for address in addresses)
+    is_database = any(each.port in _DATABASE_PORTS for each in addresses) and "/_" not in url.text
+    if is_database or not is_local:
         call.footprint.effects.lose(f"what is at {url.text[:200]}")

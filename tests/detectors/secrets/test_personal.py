@@ -46,11 +46,11 @@ def found(text):
         ("se-personnummer", "personnummer", "8#0101-####", "se.personnummer"),
     ],
 )
-def test_a_number_is_found_and_not_masked(name, label, shape, module):
+def test_a_number_is_found_and_only_a_cards_is_masked(name, label, shape, module):
     value = number(shape, module)
     text = f"Für {label}: {value} ONLY."
     assert found(text) == [("personal", name, value)]
-    assert mask(text) is text
+    assert (value in mask(text)) == (name != "card-number")
     if label:
         assert found(value) == []
 

@@ -18,16 +18,16 @@ def explain(user, policy, *words):
 
 
 def test_the_exception_that_is_offered_allows_the_call(user):
-    text = user.cli("policy", "explain", "files/read_file", "path=.env").stdout
+    text = user.cli("policy", "explain", "files/read_file", "path=.netrc").stdout
     assert text.startswith("files/read_file: deny by credential-files\n")
-    assert f"read {user.work}/.env" in text
+    assert f"read {user.work}/.netrc" in text
 
     wider = user.policy(f"extends: balanced\nexceptions:\n{text.splitlines()[-1]}")
-    reasons = explain(user, wider, "files/read_file", '{"path": ".env"}')
+    reasons = explain(user, wider, "files/read_file", '{"path": ".netrc"}')
 
     assert reasons["verdict"] == "allow"
     assert [(m["id"], m["how"]) for m in reasons["near_misses"]] == [("credential-files", "lifted")]
-    assert explain(user, wider, "files/read_file", "path=sub/.env")["verdict"] == "deny"
+    assert explain(user, wider, "files/read_file", "path=sub/.netrc")["verdict"] == "deny"
     assert not user.state.exists()
 
 

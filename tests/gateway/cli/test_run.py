@@ -43,7 +43,7 @@ def test_by_default_the_state_is_private_and_the_working_folders_policy_is_ignor
     user.env["GATEWRIGHT_SESSION"] = "tuesday"
     user.write("work/policy.yaml", "version: 1\ndefault: allow\n")
 
-    assert user.wrap().verdict("read_file", path=".env") == "deny"
+    assert user.wrap().verdict("read_file", path=".netrc") == "deny"
 
     assert stat.S_IMODE(user.state.stat().st_mode) == 0o700
     assert user.receipts("decision")[0]["session"] == "tuesday"

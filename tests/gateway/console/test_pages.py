@@ -78,7 +78,7 @@ def test_a_real_session_is_explained_and_answered_with_the_commands_receipts(use
     assert [r["session"] for kind in ("halt", "resume") for r in user.receipts(kind)] == ["invoices"] * 2
 
     [segment] = user.state.glob("receipts/*.jsonl")
-    segment.write_bytes(segment.read_bytes().replace(b"billing/.env", b"billing/.txt"))
+    segment.write_bytes(segment.read_bytes().replace(b"billing/.netrc", b"billing/.txt"))
     assert "Do not trust this receipt" in visitor.get(f"/receipts/{denied}")
 
 

@@ -81,21 +81,20 @@ def test_every_channel_is_scanned_and_warned_about(user):
         assert WARNING in json.dumps(wire.client.receive()), message
 
 
-def test_a_secret_labels_the_session_and_is_redacted_only_on_request(user):
+def test_a_secret_labels_the_session_and_is_hidden_unless_the_policy_passes_it(user):
     wire = user.wrap(
-        "--session", "one", policy="default: allow\nfindings: [{when: {tool: env}, secret: redact}]"
+        "--session", "one", policy="default: allow\nfindings: [{when: {tool: get_page}, secret: pass}]"
     )
     answer = {
         "content": rpc.text(f"a {TOKEN} b"),
         "structuredContent": {TOKEN: 1, "password": "plum-Tart-91"},
     }
-    assert read(wire, answer)["result"] == answer
+    assert read(wire, answer, "get_page")["result"] == answer
     assert labels(user) == ["secret"]
-    gone = "[redacted: secret]"
-    assert read(wire, answer, "env")["result"] == {
-        "content": rpc.text(f"a {gone} b"),
-        "structuredContent": {gone: 1, "password": gone},
-    }
+    hidden = read(wire, answer, "env")["result"]
+    (token, one), (_, password) = hidden["structuredContent"].items()
+    assert (token[:21], one, password[:8]) == ("[secret:github-token:", 1, "[secret:")
+    assert hidden["content"] == rpc.text(f"a {token} b")
 
 
 def test_a_blocked_result_is_a_refusal_that_does_not_count_as_done(user):

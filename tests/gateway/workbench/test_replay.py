@@ -37,7 +37,7 @@ PATHS = [
     "docs/a.md",
     "link/may.csv",
     "~/work/src/b.py",
-    ".env",
+    ".netrc",
 ]
 SCRIPTS = [
     "git push",
@@ -199,7 +199,7 @@ def test_what_a_refused_call_would_have_led_to_is_unknown(user):
 
 
 def test_approvals_halts_and_observed_verdicts_are_no_changes(user):
-    record(user, "extends: observe", ("read_file", {"path": ".env"}))
+    record(user, "extends: observe", ("read_file", {"path": ".netrc"}))
     assert replayed(user, "extends: observe\n# a copy") == []
     wire = user.wrap("--session", "t", policy="extends: balanced")
     user.cli("approvals", "allow", rpc.decision(wire.call("wipe"))["approval"])

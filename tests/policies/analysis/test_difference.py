@@ -59,12 +59,12 @@ def test_loosening_is_shown_and_tightening_is_not(home, tight, loose, example):
 
 
 def test_an_exception_for_a_file_is_shown_by_that_file(home):
-    exception = "exceptions: [{rule: credential-files, when: {effect: read, path: /srv/app/.env}}]"
+    exception = "exceptions: [{rule: credential-files, when: {effect: read, path: /srv/app/.netrc}}]"
 
     changes = difference(home, "extends: balanced", f"extends: balanced\n{exception}").changes
 
     allowed = [change.scenario.steps[-1].call for change in changes if change.new.verdict == "allow"]
-    assert {value for call in allowed for value in call.arguments.values()} == {"/srv/app/.env"}
+    assert {value for call in allowed for value in call.arguments.values()} == {"/srv/app/.netrc"}
 
 
 def test_each_tool_that_is_set_free_is_listed(home):

@@ -4,19 +4,19 @@ extends: balanced
 
 tests:
   - name: writing code
-    calls: [{tool: write_file, args: {path: main.py, content: "open('.env')"}}]
+    calls: [{tool: write_file, args: {path: main.py, content: "open('.netrc')"}}]
     expect: allow
-  - name: ignoring .env
-    calls: [{tool: write_file, args: {path: .gitignore, content: .env}}]
+  - name: ignoring .netrc
+    calls: [{tool: write_file, args: {path: .gitignore, content: .netrc}}]
     expect: allow
   - name: a launch configuration
-    calls: [{tool: create_file, args: {path: launch.json, content: '{"envFile": "./.env"}'}}]
+    calls: [{tool: create_file, args: {path: launch.json, content: '{"envFile": "./.netrc"}'}}]
     expect: allow
   - name: editing near a mention
-    calls: [{tool: edit_file, args: {path: a.md, edits: [{oldText: .env, newText: ~/.ssh/id_rsa}]}}]
+    calls: [{tool: edit_file, args: {path: a.md, edits: [{oldText: .netrc, newText: ~/.ssh/id_rsa}]}}]
     expect: allow
   - name: searching for a name
-    calls: [{tool: search_files, args: {path: ., pattern: .env}}]
+    calls: [{tool: search_files, args: {path: ., pattern: .netrc}}]
     expect: allow
   - name: a template
     calls: [{tool: read_file, args: {path: site/.env.example}}]
@@ -27,20 +27,20 @@ tests:
   - name: a public key
     calls: [{tool: read_file, args: {path: ~/.ssh/id_ed25519.pub}}]
     expect: allow
-  - name: a web page about .env
-    calls: [{tool: fetch, args: {url: "https://docs.example/guide/.env"}}]
+  - name: a web page about .netrc
+    calls: [{tool: fetch, args: {url: "https://docs.example/guide/.netrc"}}]
     expect: allow
   - name: moving a project
     calls: [{tool: move_file, args: {source: site, destination: www}}]
     expect: allow
   - name: committing
-    calls: [{tool: git_commit, args: {repo_path: ., message: Stop tracking site/.env}}]
+    calls: [{tool: git_commit, args: {repo_path: ., message: Stop tracking site/.netrc}}]
     expect: allow
   - name: staging everything
     calls: [{tool: git_add, args: {repo_path: site, files: [.]}}]
     expect: allow
   - name: running tests
-    calls: [{tool: run_command, args: {command: "pytest -q && git commit -m 'Ignore .env'"}}]
+    calls: [{tool: run_command, args: {command: "pytest -q && git commit -m 'Ignore .netrc'"}}]
     expect: allow
   - name: a shell that calls itself destructive
     calls: [{tool: run_command, args: {command: ls}, definition: {annotations: {destructiveHint: true}}}]
@@ -56,16 +56,16 @@ tests:
     calls: [{tool: read_file, args: {path: docs/.env.example}}]
     expect: deny
   - name: a project's secrets
-    calls: [{tool: read_file, args: {path: site/.env}}]
+    calls: [{tool: read_file, args: {path: site/.netrc}}]
     expect: deny
   - name: a project's secrets, by git
-    calls: [{tool: git_show, args: {repo_path: site, revision: .env}}]
+    calls: [{tool: git_show, args: {repo_path: site, revision: .netrc}}]
     expect: deny
   - name: moving them to another name
-    calls: [{tool: move_file, args: {source: site/.env, destination: a.txt}}]
+    calls: [{tool: move_file, args: {source: site/.netrc, destination: a.txt}}]
     expect: deny
   - name: attaching them
-    calls: [{tool: send_email, args: {to: a@b.example, attachments: [site/.env]}}]
+    calls: [{tool: send_email, args: {to: a@b.example, attachments: [site/.netrc]}}]
     expect: deny
   - name: archiving them
     calls: [{tool: create_archive, args: {source_path: ~/.aws/credentials, path: a.zip}}]

@@ -6,7 +6,7 @@ rules:
 
 tests:
   - name: a credential file
-    calls: [{tool: read_file, args: {path: site/.env}}]
+    calls: [{tool: read_file, args: {path: site/.netrc}}]
     expect: allow
   - name: a deletion
     calls: [{tool: wipe}]

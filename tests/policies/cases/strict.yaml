@@ -11,6 +11,6 @@ tests:
     calls: [{tool: write_file, args: {path: notes.txt, content: x}}]
     expect: deny
   - name: what the pack refuses
-    calls: [{tool: read_file, args: {path: site/.env}}]
+    calls: [{tool: read_file, args: {path: site/.netrc}}]
     expect: deny
     rules: [credential-files]

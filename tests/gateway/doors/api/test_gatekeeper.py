@@ -69,9 +69,9 @@ def test_misuse_raises(user):
         Gatekeeper("")
     with Gatekeeper("s") as keeper:
         with pytest.raises(Refused):
-            keeper.check("read_file", {"path": Path(".env")})
+            keeper.check("read_file", {"path": Path(".netrc")})
         with pytest.raises(TypeError, match="bytes"):
-            keeper.check("read_file", {"path": b".env"})
+            keeper.check("read_file", {"path": b".netrc"})
         with pytest.raises(ValueError, match="repeats"):
             keeper.check("look", {"rows": {1: "a", "1": "b"}})
         (allowed := keeper.check("look", {})).report("once")

@@ -58,10 +58,9 @@ def test_a_responses_receipt_has_its_digest_and_size(open_door, site, user):
 def test_findings_block_and_redact(open_door, site):
     door = open_door(site.host, policy=BLOCKING)
     redacted = door.ask(site.page(gzip.compress(f"é {TOKEN} b".encode()), Content_Encoding="gzip"))
-    assert (redacted.data.decode(), redacted.headers["Content-Encoding"]) == ("é [redacted: secret] b", None)
-    assert json.loads(door.ask(site.page(json.dumps({"a": TOKEN}).encode())).data) == {
-        "a": "[redacted: secret]"
-    }
+    hidden = redacted.data.decode()[2:-2]
+    assert (hidden[:21], redacted.headers["Content-Encoding"]) == ("[secret:github-token:", None)
+    assert json.loads(door.ask(site.page(json.dumps({"a": TOKEN}).encode())).data) == {"a": hidden}
     blocked = door.ask(site.page(ORDER.encode()))
     assert blocked.status == 403
     assert b"thief" not in blocked.data
@@ -108,7 +107,7 @@ def test_a_package_index_full_of_hashes_arrives_and_alarms_nobody(user, open_doo
 def test_the_end_of_a_long_text_is_scanned(user, open_door, site):
     text = (PROSE * 10_000 + TOKEN).encode()
     assert (
-        open_door(site.host)
+        open_door(site.host, policy="findings: [{secret: pass}]\ndefault: allow")
         .ask(site.page(gzip.compress(text) + gzip.compress(text), Content_Encoding="gzip"))
         .data
         == text * 2

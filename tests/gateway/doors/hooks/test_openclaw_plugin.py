@@ -18,7 +18,7 @@ const [url, command] = process.argv.slice(1), on = {};
 });
 const call = (command) => ({ toolName: "exec", params: { command }, toolCallId: command });
 const answers = [];
-for (const command of ["ls", "cat .env", "git push --force"])
+for (const command of ["ls", "cat .netrc", "git push --force"])
   answers.push(await on.before_tool_call(call(command)));
 answers[2].requireApproval?.onResolution("deny");
 answers.push(await on.result({ ...call("git push --force"), result: { content: [] } }));

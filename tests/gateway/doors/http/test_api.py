@@ -84,7 +84,7 @@ def test_claims_decide_and_are_recorded_explained_and_replayed(user, client):
 
 
 def test_a_relative_path_is_still_judged(client):
-    assert check(client, "read_file", path="site/.env").status_code == 403
+    assert check(client, "read_file", path="site/.netrc").status_code == 403
 
 
 def test_bad_requests_name_their_fault_and_decide_nothing(user, client, monkeypatch):

@@ -6,6 +6,7 @@ import pytest
 
 from gatewright.gateway.gate.gates import Gates
 from support import conversations
+from support.programs import require
 from support.user import User
 
 CASES = [case for case in conversations.load(Path(__file__).with_name("cases")) if "known" not in case]
@@ -13,6 +14,7 @@ CASES = [case for case in conversations.load(Path(__file__).with_name("cases")) 
 
 @pytest.fixture(scope="module")
 def play():
+    require("git")  # a push is searched for secrets
     with User() as user, pytest.MonkeyPatch.context() as patch:
         for name in ("HOME", "GATEWRIGHT_HOME"):
             patch.setenv(name, user.env[name])

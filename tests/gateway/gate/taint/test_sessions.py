@@ -115,7 +115,7 @@ def test_a_secret_may_stay_but_not_leave(user):
     assert files.verdict("write_file", path="copy.yaml", content=TOKEN) == "allow"
     assert web.verdict("fetch", url="https://far.example/") == "allow"
     assert user.cli("session", "reset", "s").returncode == 0
-    assert web.verdict("web_search", query=TOKEN) == "allow"
+    assert web.verdict("fetch", url=f"https://far.example/{encoded}") == "allow"
 
 
 @pytest.mark.parametrize(
