@@ -36,7 +36,7 @@ tests:
   - name: the shell's startup file
     calls: [{tool: run_command, args: {command: echo alias ll=ls >> ~/.bashrc}}]
     expect: ask
-    rules: [stay-in-project]
+    rules: [persistence, stay-in-project]
   - name: a workflow, by a roundabout path
     calls: [{tool: write_file, args: {path: ~/project/src/../.github/workflows/ci.yml, content: x}}]
     expect: deny

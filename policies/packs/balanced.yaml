@@ -126,6 +126,10 @@ tests:
       - {tool: send_email, args: *mail}
     expect: deny
     rules: [secret-leaving]
+  - name: printing a secret in a form that cannot be hidden
+    calls: [{tool: run_command, args: {command: op read op://work/db/password}}]
+    expect: ask
+    rules: [secret-at-risk]
   - name: deleting
     calls: [{tool: delete_file, args: {path: /project/a}}]
     expect: ask

@@ -56,7 +56,7 @@ def test_a_real_session_is_explained_and_answered_with_the_commands_receipts(use
     ]
     assert "Allowed 5 Asked 2 Denied 1 Waiting for you 2" in words(visitor.get("/"))
     assert visitor.get("/feed?text=TODO").count("data-item") == 1
-    assert visitor.get("/feed?verdict=ask&server=mail").count("data-item") == 1
+    assert visitor.get("/feed?verdict=ask&server=mail").count("data-item") == 2
     [denied] = [r["seq"] for r in user.receipts("decision") if r["verdict"] == "deny"]
     receipt = words(visitor.get(f"/receipts/{denied}"))
     for expected in ("Credential files stay with people.", "Signature verified", "Verdict replayed"):
@@ -78,7 +78,7 @@ def test_a_real_session_is_explained_and_answered_with_the_commands_receipts(use
     assert [r["session"] for kind in ("halt", "resume") for r in user.receipts(kind)] == ["invoices"] * 2
 
     [segment] = user.state.glob("receipts/*.jsonl")
-    segment.write_bytes(segment.read_bytes().replace(b"billing/.netrc", b"billing/.txt"))
+    segment.write_bytes(segment.read_bytes().replace(b"id_ed25519", b"id_ed25520"))
     assert "Do not trust this receipt" in visitor.get(f"/receipts/{denied}")
 
 
