@@ -18,6 +18,7 @@ from gatewright.detectors.secrets import (
     is_secret_field,
     is_secret_name,
     is_secret_setting,
+    looks_random,
     mask,
     typed_passwords,
 )

@@ -119,11 +119,10 @@ class DataSource(NamedTuple):
         "text", "file", "changes", "commits", "variable", "environment", "credential", "raw credential"
     ]
     name: str = ""  # the text itself, a path, a variable or a command
-    words: tuple[
-        str, ...
-    ] = ()  # the patterns that a folder is sent without, or the revisions that are pushed
+    words: tuple[str, ...] = ()  # the patterns that a folder is sent without, or the revisions of a push
     is_partial: bool = False  # only some of it passes, as through `grep`
     is_encoded: bool = False  # it has been through a program that may leave no trace of its shape
+    matching: tuple[str, ...] = ()  # if any, only the lines that hold one of these lower-case words pass
 
 
 class Outflow(NamedTuple):

@@ -9,6 +9,7 @@ from gatewright.detectors.secrets.commands import typed_passwords
 from gatewright.detectors.secrets.fields import is_secret_field, is_secret_name, is_secret_setting
 from gatewright.detectors.secrets.samples import has_own_shape, is_sample
 from gatewright.detectors.secrets.search import find_secrets, mask
+from gatewright.detectors.secrets.values import looks_random
 
 __all__ = [
     "find_secrets",
@@ -17,6 +18,7 @@ __all__ = [
     "is_secret_field",
     "is_secret_name",
     "is_secret_setting",
+    "looks_random",
     "mask",
     "typed_passwords",
 ]

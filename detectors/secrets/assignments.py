@@ -30,6 +30,7 @@ _CODE = "|".join(
         r"[*&!(\[{]*+[A-Za-z_][\w.:]*+[(\[]",  # a call or an index
         r"[a-z]*+_[a-z_]*+[0-9]?$",  # a variable
         r"[*&!(\[{]*+[A-Za-z_]\w*+(?:[?!]?\.[A-Za-z_]\w*+)++[!?]?$",  # an attribute
+        r"(?:Base(?:32|58|64)|Uint8|Utf8|Sha\d+|Argon2|Ed25519|X509|OAuth2)[A-Z][A-Za-z]++$",  # a type
     )
 )
 _LOCATION = "|".join(

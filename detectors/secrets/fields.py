@@ -3,13 +3,15 @@
 import re
 
 from gatewright.detectors.secrets.assignments import is_generated
-from gatewright.detectors.secrets.names import Role, role_of
+from gatewright.detectors.secrets.names import Role, describes_value, role_of
 from gatewright.detectors.secrets.samples import is_sample
 from gatewright.detectors.secrets.values import is_placeholder, looks_random
 
 _SCHEMES = ("bearer", "basic", "token")
 _PUBLIC = re.compile(r"PUBLIC|PUBLISHABLE")
 _HINT = re.compile(r"(?i)(?:key|salt|pepper|seed|signing|licen[sc]e|_pat|_pw|sk)_*$")
+_CHOSEN = re.compile(r"(?i)(?:^|_)(?:salt|pepper|pw|pass|pwd)_*$")
+_KEY_LIKE = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*[0-9])[\w+/-]{32,512}=*")
 
 
 def is_secret_field(name: str, value: str) -> bool:
@@ -35,4 +37,8 @@ def is_secret_setting(name: str, value: str) -> bool:
         return False
     if value.isdigit() and role_of(name) is not Role.PASSWORD:
         return False
-    return is_secret_field(name, value) or (bool(_HINT.search(name)) and looks_random(value))
+    if is_secret_field(name, value) or (_HINT.search(name) and looks_random(value)):
+        return True
+    if _CHOSEN.search(name):
+        return len(value) >= 6 and not is_placeholder(value)
+    return bool(_KEY_LIKE.fullmatch(value)) and is_generated(value) and not describes_value(name)

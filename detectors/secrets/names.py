@@ -51,6 +51,11 @@ def role_of(name: str) -> Role | None:
     return _role_of(name[-64:])
 
 
+def describes_value(name: str) -> bool:
+    """Whether the name ends in a word such as `id`, `path` or `hash`, which says that it holds no secret."""
+    return name.rstrip("_").rpartition("_")[2].lower() in _ABOUT
+
+
 @lru_cache(maxsize=1024)
 def _role_of(name: str) -> Role | None:
     words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+[0-9]*|[A-Z]+(?![a-z])[0-9]*", name)]

@@ -1,5 +1,6 @@
 """Finds the secrets in what a command would read or send: variables, files, folders, archives and commits."""
 
+import gzip
 import os
 import re
 import tarfile
@@ -23,12 +24,14 @@ from gatewright.policies import CACHES, DataSource, NoAnswerError, Repository, p
 SECONDS = 3.0  # for one call
 MAX_FILE_BYTES = 4 << 20  # that are read of each
 MIN_SOUGHT_LENGTH = 8  # a shorter value would turn up by chance
+MAX_HOST_LENGTH = 80  # that is read after a password, to see whose it is
 UNRECOGNISED = "env-file"  # the shape of what an env file may hold besides the secrets that were found
 
+_THE_CALL = "the call"
 _CREDENTIAL_FILE = re.compile(r"(?:.*/)?(?:id_(?:rsa|dsa|ecdsa|ed25519)|\.netrc|\.git-credentials|\.pgpass)")
 _ARCHIVE = re.compile(r".*\.(?:tar|tgz|tar\.(?:gz|bz2|xz)|zip|whl|jar)")
 _FILE_IN_PATCH = re.compile(r"(?m)^\+\+\+ (.*)")
-_ADDED_LINE = re.compile(r"(?m)^\+(.*)")
+_ADDED_LINE = re.compile(r"(?m)^[+ ](.*)")  # the patch has no context: an indented line is a commit's message
 
 
 class TooLargeError(GatewrightError):
@@ -36,7 +39,7 @@ class TooLargeError(GatewrightError):
 
 
 class Contents:
-    """For one call. Its methods raise `TooLargeError`."""
+    """Searches what one call reads or sends, until its time is up. Its methods raise `TooLargeError`."""
 
     def __init__(self, local: LocalSecrets) -> None:
         self._local = local
@@ -45,7 +48,7 @@ class Contents:
     def secrets_in(self, source: DataSource) -> Iterator[Secret]:
         match source.kind:
             case "text":
-                yield from self.in_text(source.name, "the call")
+                yield from self.in_text(source.name, _THE_CALL)
             case "variable":
                 yield from self._in_variable(source.name)
             case "environment":
@@ -56,20 +59,23 @@ class Contents:
                 for name, text in self._texts(source):
                     yield from self._in_file(name, text, is_committed=source.kind != "file")
 
-    def in_text(self, text: str, place: str) -> Iterator[Secret]:
-        """The secrets that this machine holds, and those whose shape leaves no doubt."""
+    def in_text(self, text: str, place: str, *, counts_guesses: bool = False) -> Iterator[Secret]:
+        """Finds the secrets that this machine holds, and those whose shape leaves no doubt.
+
+        A guess is one that only its name gives away.
+        """
         for secret in self._local.secrets:
-            if len(secret.value) >= MIN_SOUGHT_LENGTH and secret.value in text:
-                yield (
-                    secret if place == "the call" else secret._replace(place=f"{secret.variable} in {place}")
-                )
+            if len(secret.value) < MIN_SOUGHT_LENGTH or secret.value not in text:
+                continue
+            if place == _THE_CALL:
+                yield secret
+            else:
+                yield secret._replace(place=f"{secret.variable} in {place}")
         for finding in find_secrets(text):
+            if finding.kind != "secret" or not (counts_guesses or has_own_shape(finding.name)):
+                continue
             value = text[finding.start : finding.end]
-            if (
-                finding.kind == "secret"
-                and has_own_shape(finding.name)
-                and not is_sample(value, finding.name)
-            ):
+            if not is_sample(value, finding.name, text[finding.end : finding.end + MAX_HOST_LENGTH]):
                 yield Secret(value, finding.name, place=f"a {finding.name} in {place}")
 
     def _in_variable(self, name: str) -> Iterable[Secret]:
@@ -86,9 +92,8 @@ class Contents:
         elif _CREDENTIAL_FILE.fullmatch(name) and text:
             yield Secret("", place=f"the credential file {name}")
         else:
-            yield from self.in_text(text, name)
-            if not is_committed and not places.holds_samples(name):
-                yield from _named_in(text, name)
+            has_fixtures = is_committed or places.holds_samples(name)
+            yield from self.in_text(text, name, counts_guesses=not has_fixtures)
 
     def _texts(self, source: DataSource) -> Iterator[tuple[str, str]]:
         """Each file's name, and as much of its text as would leave."""
@@ -108,22 +113,24 @@ class Contents:
                 yield top
             return
         ignored = _ignored(top) if ".gitignore" in excluded else set()
+
+        def is_sent(folder: str, name: str) -> bool:
+            path = os.path.join(folder, name)
+            return path not in ignored and not _is_excluded(os.path.relpath(path, top), excluded)
+
         for folder, folders, files in os.walk(top):
             self._check_time()
-
-            def is_sent(name: str, folder: str = folder) -> bool:
-                path = os.path.join(folder, name)
-                return path not in ignored and not _is_excluded(os.path.relpath(path, top), excluded)
-
-            folders[:] = [name for name in folders if name not in (*CACHES, "objects") and is_sent(name)]
-            yield from (os.path.join(folder, name) for name in files if is_sent(name))
+            folders[:] = [name for name in folders if is_sent(folder, name) and not _is_bulk(folder, name)]
+            yield from (os.path.join(folder, name) for name in files if is_sent(folder, name))
 
     def _read(self, paths: Iterable[str]) -> Iterator[tuple[str, str]]:
         for path in paths:
             if is_env_file(path) and not os.path.lexists(path):
                 yield path, ""  # a server may see files that this process does not
+            if not os.path.isfile(path):
+                continue
             try:
-                for name, data in _members(path) if os.path.isfile(path) else ():
+                for name, data in _members(path):
                     self._check_time()
                     yield name, data.decode("utf-8-sig", "replace")
             except (OSError, EOFError, RuntimeError, tarfile.TarError, zipfile.BadZipFile, zlib.error):
@@ -134,17 +141,13 @@ class Contents:
             raise TooLargeError(f"it takes over {SECONDS:g} seconds to read")
 
 
-def _named_in(text: str, name: str) -> Iterator[Secret]:
-    """Those that only their names give away. In a repository they are mostly fixtures."""
-    for finding in find_secrets(text):
-        value = text[finding.start : finding.end]
-        if finding.kind == "secret" and not is_sample(
-            value, finding.name, text[finding.end : finding.end + 80]
-        ):
-            yield Secret(value, finding.name, place=f"a {finding.name} in {name}")
+def _is_bulk(folder: str, name: str) -> bool:
+    """Whether a subfolder is a cache or git's objects, which would take all the time there is."""
+    return name in CACHES or (name == "objects" and folder.endswith(".git"))
 
 
 def _members(path: str) -> Iterator[tuple[str, bytes]]:
+    """Yields the name and the start of each file in an archive, or of the file itself."""
     if _ARCHIVE.fullmatch(path) and zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as zipped:
             for entry in zipped.infolist():
@@ -155,6 +158,9 @@ def _members(path: str) -> Iterator[tuple[str, bytes]]:
             for header in packed:
                 content = packed.extractfile(header) if header.isfile() else None
                 yield f"{path}/{header.name}", content.read(MAX_FILE_BYTES) if content else b""
+    elif path.endswith(".gz"):
+        with gzip.open(path) as unpacked:
+            yield path.removesuffix(".gz"), unpacked.read(MAX_FILE_BYTES)
     else:
         with open(path, "rb") as file:
             yield path, file.read(MAX_FILE_BYTES)
@@ -173,6 +179,7 @@ def _ignored(folder: str) -> set[str]:
 
 
 def _changed(source: DataSource) -> list[str]:
+    """Returns the files that git would stage or commit."""
     path = os.path.realpath(source.name)
     top = places.repository_of(path)
     states = source.words or ("staged", "modified", "untracked")
@@ -181,6 +188,7 @@ def _changed(source: DataSource) -> list[str]:
 
 
 def _added(patch: str) -> Iterator[tuple[str, str]]:
+    """Yields each file's name, and the lines that the patch adds to it."""
     _, *parts = _FILE_IN_PATCH.split(patch)
     for name, hunks in zip(parts[::2], parts[1::2], strict=True):
         yield name.strip('"\t'), "\n".join(_ADDED_LINE.findall(hunks))

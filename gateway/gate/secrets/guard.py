@@ -11,7 +11,7 @@ from gatewright.detectors import Finding, has_own_shape
 from gatewright.gateway.gate import wording
 from gatewright.gateway.gate.ruling import Refusal
 from gatewright.gateway.gate.secrets.contents import MIN_SOUGHT_LENGTH
-from gatewright.gateway.gate.secrets.hiding import placeholders_in
+from gatewright.gateway.gate.secrets.hiding import placeholders_in, word_before
 from gatewright.gateway.gate.secrets.leaving import (
     Departures,
     canonical_owner,
@@ -21,6 +21,7 @@ from gatewright.gateway.gate.secrets.leaving import (
 )
 from gatewright.gateway.gate.secrets.local import LocalSecrets
 from gatewright.gateway.gate.secrets.seen import SeenSecrets, secrets_in
+from gatewright.gateway.gate.secrets.services import apis_behind
 from gatewright.gateway.gate.secrets.showing import Hiding, exposures
 from gatewright.gateway.gate.taint.evidence import Evidence
 from gatewright.gateway.storage.state.traces import Trace
@@ -35,11 +36,12 @@ _GIVEN_FOR_USE = re.compile(
     r"""\b[A-Z][A-Z0-9_]*=(?:"[^"]*"|'[^']*'|\S*)|://[^\s/@]*@"""
     r"""|(?:--[\w-]*(?:pass\w*|token|key|secret)[ =]| -[pa] ?)\S+"""
 )
+_HOST_OF_LINK = re.compile(r"https?://([\w.-]+)\S*$")
 _LOGIN_AT = re.compile(r"@([\w.-]+)")
 
 
 class SecretGuard:
-    """For one session. Its methods raise `StateError`, `LogError` or `UndecidableError`."""
+    """Guards the secrets of one session. Its methods raise `StateError`, `LogError` or `UndecidableError`."""
 
     def __init__(self, seen: SeenSecrets, log: Log) -> None:
         self._seen = seen
@@ -58,6 +60,7 @@ class SecretGuard:
         return replace(action, call=replace(action.call, secrets=tuple(secrets)))
 
     def evidence(self, action: Action, session: Session, hiding: Hiding) -> list[Evidence]:
+        """Returns the signs that a call would send a secret, or show one that could not be hidden."""
         local = LocalSecrets(action)
         departures = Departures(action, local)
         evidence = [*departures.evidence(), *exposures(action, local, hiding)]
@@ -66,11 +69,13 @@ class SecretGuard:
         return evidence
 
     def placeholder_refusal(self, action: Action) -> Refusal | None:
-        """Written back, a placeholder would take the secret's place for good."""
+        """Refuses a call that writes a placeholder back, where it would take the secret's place for good."""
         if all(effect.kind == "read" or effect.guessed for effect in action.effects):
             return None
         for text in _strings(action.call.arguments):
-            found = placeholders_in(self._log, unquote(text)) if "secret" in text else []
+            if "secret" not in text:
+                continue
+            found = placeholders_in(self._log, unquote(text))
             if found:
                 return Refusal(("gatewright/placeholder",), wording.placeholder(found[0]))
         return None
@@ -78,6 +83,7 @@ class SecretGuard:
     def learn(
         self, action: Action, text: str, findings: Sequence[Finding], handed_out: Collection[Finding]
     ) -> None:
+        """Remembers the secrets of a result, each with the places to which it may go back."""
         shaped = [finding for finding in findings if has_own_shape(finding.name)]
         shapeless = [finding for finding in findings if not has_own_shape(finding.name)]
         by_owners: dict[tuple[str, ...], list[str]] = {}
@@ -92,6 +98,7 @@ class SecretGuard:
             self._seen.learn(secrets, owners)
 
     def _of_seen(self, action: Action, traces: Sequence[Trace], permitted: Sequence[str]) -> list[Evidence]:
+        """Looks in the call for the secrets that the session has read, except those that are `permitted`."""
         # The shell may put together a word that the command's text has only in pieces.
         words = [word for effect in action.effects if not effect.guessed for word in effect.command]
         text = "\n".join([*_strings(action.call.arguments), *words, action.call.unrecorded])
@@ -100,9 +107,11 @@ class SecretGuard:
 
         destinations = _destinations(action)
         if destinations:
-            is_leaving = self._seen.found_in(text, traces, destinations)
-            is_leaving = is_leaving or self._seen.found_in(_message(action), traces)
-            return [Evidence("secret_leaving", note=f"It would send {_SEEN}.")] if is_leaving else []
+            if self._seen.found_in(text, traces, destinations) or self._seen.found_in(
+                _message(action), traces
+            ):
+                return [Evidence("secret_leaving", note=f"It would send {_SEEN}.")]
+            return []
         if not is_command(action) or all(effect.kind != "opaque" for effect in action.effects):
             return []
         rest = _GIVEN_FOR_USE.sub(" ", "\n".join(_strings(action.call.arguments)))
@@ -115,14 +124,18 @@ def _destinations(action: Action) -> list[str]:
     """The hosts or the server that a call's arguments reach. One that cannot be told is `?`."""
     hosts = remote_hosts(action)
     if is_command(action):
-        is_blind = any(
-            each.kind in ("send", "fetch") and not (each.host or each.path) for each in action.effects
-        )
-        is_blind = is_blind or any("" in outflow.hosts for outflow in action.outflows)
-        return [*hosts, "?"] if is_blind else hosts
+        if _reaches_unknown_host(action):
+            hosts.append("?")
+        return hosts
     if not may_leave(action):
         return []
     return hosts or [f"server {action.call.server}"]
+
+
+def _reaches_unknown_host(action: Action) -> bool:
+    if any("" in outflow.hosts for outflow in action.outflows):
+        return True
+    return any(each.kind in ("send", "fetch") and not (each.host or each.path) for each in action.effects)
 
 
 def _message(action: Action) -> str:
@@ -136,16 +149,17 @@ def _message(action: Action) -> str:
 
 
 def _owners(action: Action, text: str, finding: Finding, *, is_handed_out: bool) -> tuple[str, ...]:
+    """Returns the hosts and the server to which a secret of this result may go back."""
     login = _LOGIN_AT.match(text, finding.end)
     if finding.name == "url-password" and login:
         return (login[1].lower(),)
     if not is_handed_out:
         return ()
-    link = re.search(
-        r"https?://([\w.-]+)\S*$", text[max(finding.start - 2000, 0) : finding.start].rpartition(" ")[2]
-    )
     hosts = [effect.host for effect in action.effects if effect.host]
-    hosts += [link[1].lower()] if link else []
+    hosts += [api for host in hosts for api in apis_behind(host)]
+    link = _HOST_OF_LINK.search(word_before(text, finding.start))
+    if link:
+        hosts.append(link[1].lower())
     return (*dict.fromkeys(map(canonical_owner, hosts)), f"server {action.call.server}")
 
 

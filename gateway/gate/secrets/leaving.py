@@ -1,10 +1,11 @@
 """Judges whether a call takes a secret to somewhere other than its own service or this machine."""
 
+import base64
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from gatewright.detectors import is_secret_name
+from gatewright.detectors import has_own_shape, is_secret_name
 from gatewright.gateway.gate.secrets import services
 from gatewright.gateway.gate.secrets.contents import UNRECOGNISED, Contents, TooLargeError
 from gatewright.gateway.gate.secrets.local import LocalSecrets, Secret, is_env_file
@@ -22,9 +23,16 @@ from gatewright.policies import (
     url_addresses,
 )
 
+MIN_ENCODED_LENGTH = 48  # a shorter value is not tried as base64
+
 _OUTWARD = frozenset({"fetch", "send", "pay", "admin"})
 _UPLOADING = frozenset({"upload", "attach", "attachment", "publish", "share"})
 _KEEPING = frozenset({"secret", "secrets", "env", "credential", "credentials", "variable", "variables"})
+# With one of these arguments, a `path` is in a hosted repository or a bucket.
+_ELSEWHERE = frozenset({"owner", "branch", "bucket", "bucket_name", "repo_id"})
+_HANDLE = re.compile(r"(?i)(?:token|cursor|jwt|auth|session|ticket|next|after)$")
+_FORM_FIELD = re.compile(r'(?i)(?:token|secret|key|password)(?:=|" ?:)')
+_BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})++(?:[A-Za-z0-9+/]{3}=|[A-Za-z0-9+/]{2}==)?")
 _URL = re.compile(r"\w+://\S+")
 
 
@@ -33,12 +41,14 @@ def is_command(action: Action) -> bool:
 
 
 def may_leave(action: Action) -> bool:
-    """For a tool that is no shell. Only a local file and a table are known to be on this side."""
-    return _has_unlisted_argument(action.call) or not all(map(_stays, action.effects))
+    """Whether a tool's arguments may leave this machine. Only a file and a table are known to be local."""
+    if not all(map(_stays, action.effects)):
+        return True
+    return not _ELSEWHERE.isdisjoint(action.call.arguments) or _has_unlisted_argument(action.call)
 
 
 def remote_hosts(action: Action) -> list[str]:
-    """A command's `localhost` is this machine. A tool's, or a confined program's, may not be its own."""
+    """Returns the hosts that a call reaches. Only a command's `localhost` is surely this machine."""
     hosts = dict.fromkeys(canonical_owner(effect.host) for effect in action.effects if effect.host)
     return [host for host in hosts if host != "localhost" or not is_command(action)]
 
@@ -48,7 +58,7 @@ def canonical_owner(host: str) -> str:
 
 
 class Departures:
-    """For one call."""
+    """Finds the secrets that one call would send."""
 
     def __init__(self, action: Action, local: LocalSecrets) -> None:
         self._action = action
@@ -57,8 +67,7 @@ class Departures:
         self.permitted: list[str] = []  # the values that go to their own service
 
     def evidence(self) -> Iterator[Evidence]:
-        outflows = self._action.outflows if is_command(self._action) else self._of_tool()
-        for outflow in outflows:
+        for outflow in _outflows(self._action):
             hosts = [host for host in map(self._resolved, outflow.hosts) if not is_loopback(host)]
             if not hosts:
                 continue
@@ -72,40 +81,11 @@ class Departures:
                     "secret_at_risk", note=f"What it sends could not be searched for secrets: {error}."
                 )
 
-    def _of_tool(self) -> list[Outflow]:
-        action = self._action
-        call = action.call
-        if not may_leave(action) or (call.tool == "http:send" and not action.consequences):
-            return []  # the second is an agent's request to its own model
-        credentials = [DataSource("text", call.unrecorded)] if call.unrecorded else []
-        payload = []
-        keeps_secrets = not _KEEPING.isdisjoint(name_words(call.tool or ""))
-        for name, value in named_values(call.arguments):
-            if not isinstance(value, str):
-                continue
-            is_address = _URL.fullmatch(value) or (call.unrecorded and name == "path")
-            is_form = call.unrecorded and re.search(r'(?i)(?:token|secret|key|password)(?:=|" ?:)', value)
-            if is_secret_name(name) or keeps_secrets or is_address or is_form:
-                credentials.append(DataSource("text", value))
-            else:
-                payload.append(DataSource("text", value))
-        sends = any(effect.kind == "send" for effect in action.effects)
-        if sends or not _UPLOADING.isdisjoint(name_words(call.tool or "")):
-            paths = dict.fromkeys(effect.path for effect in action.effects if effect.path)
-            payload += [
-                DataSource("file", path) for path in paths if os.path.isfile(path) or is_env_file(path)
-            ]
-        named = tuple(dict.fromkeys(e.host for e in action.effects if e.host and not e.guessed))
-        hosts = tuple(host if call.unrecorded or not is_loopback(host) else "" for host in named)
-        return [Outflow(hosts or ("",), tuple(credentials), tuple(payload))]
-
     def _of_payload(self, source: DataSource) -> Iterator[Evidence]:
         for secret in self._contents.secrets_in(source):
-            # A key among tests may be a fixture, and a search may leave the key out.
-            is_fixture = not secret.variable and places.holds_samples(secret.place)
-            is_doubtful = source.is_partial or is_fixture or secret.shape == UNRECOGNISED
-            yield _evidence(secret, is_certain=not is_doubtful)
-            if not is_doubtful:
+            is_certain = not _is_doubtful(secret, source)
+            yield _evidence(secret, is_certain=is_certain)
+            if is_certain:
                 return
 
     def _of_credential(self, source: DataSource, hosts: Sequence[str]) -> Iterator[Evidence]:
@@ -117,13 +97,17 @@ class Departures:
         for secret in secrets:
             if secret in own or self._is_callers_to_place(secret, hosts):
                 continue
-            is_told = all(host and not host.startswith("$") for host in hosts)
-            is_wrong = is_told and services.has_known_hosts(secret)
-            is_wrong = is_wrong and _hosts_in(self._local.settings).isdisjoint(hosts)
-            yield _evidence(secret, is_certain=is_wrong or source.kind == "environment")
+            is_certain = source.kind == "environment" or self._are_strangers(hosts, secret)
+            yield _evidence(secret, is_certain=is_certain)
+
+    def _are_strangers(self, hosts: Sequence[str], secret: Secret) -> bool:
+        """Whether hosts that are not known as the secret's own are surely not."""
+        if any(not host or host.startswith("$") for host in hosts):
+            return False
+        return services.has_known_hosts(secret) and _hosts_in(self._local.settings).isdisjoint(hosts)
 
     def _is_own(self, host: str, secret: Secret) -> bool:
-        """An agent can edit an env file, so that cannot give a well-known service another host."""
+        """Whether a host, or the tool's server if there is none, is the secret's own service."""
         if not (secret.value or secret.variable):
             return False
         if not host:
@@ -131,12 +115,12 @@ class Departures:
         if services.is_own_host(secret, host) or host in _hosts_in(os.environ):
             return True
         if services.has_known_hosts(secret):
-            return False
+            return False  # an agent can edit an env file, so that cannot give a provider another host
         is_setting = host.startswith("$") and not is_secret_name(host[1:])
         return is_setting or host in _hosts_in(self._local.settings)
 
     def _is_callers_to_place(self, secret: Secret, hosts: Sequence[str]) -> bool:
-        """Nothing says whose it is. It came with the call, or the user has named where it goes."""
+        """Whether a secret of no known provider came with the call, or goes to a host that the user named."""
         if services.has_known_hosts(secret) or not (secret.value or secret.variable):
             return False
         if self._action.call.unrecorded or (secret.shape == "jwt" and not secret.variable):
@@ -145,15 +129,79 @@ class Departures:
         return named.issuperset(hosts) and "unvouched" not in self._action.flags
 
     def _resolved(self, host: str) -> str:
-        value = self._local.settings.get(host[1:]) if host.startswith("$") else None
-        if not value or is_secret_name(host[1:]):
+        """Returns the host that a variable such as `$API_URL` stands for, if it is known."""
+        if not host.startswith("$") or is_secret_name(host[1:]):
+            return host
+        value = self._local.settings.get(host[1:])
+        if not value:
             return host
         addresses = url_addresses(value if "://" in value else f"http://{value}")
         return addresses[0].host if addresses else host
 
 
+def _outflows(action: Action) -> Sequence[Outflow]:
+    """Returns what a call sends. For a command the shell reader says, and for a tool its arguments do."""
+    if is_command(action):
+        return action.outflows
+    call = action.call
+    is_model_request = call.tool == "http:send" and not action.consequences
+    if is_model_request or not may_leave(action):
+        return []
+    tool_words = name_words(call.tool or "")
+    keeps_secrets = not _KEEPING.isdisjoint(tool_words)
+    credentials = [call.unrecorded] if call.unrecorded else []
+    payload = []
+    for name, value in named_values(call.arguments):
+        if not isinstance(value, str):
+            continue
+        if keeps_secrets or _is_credential(call, name, value):
+            credentials.append(value)
+            continue
+        payload.append(DataSource("text", value))
+        if len(value) >= MIN_ENCODED_LENGTH and _BASE64.fullmatch(value):
+            payload.append(DataSource("text", base64.b64decode(value).decode(errors="replace")))
+    if any(effect.kind == "send" for effect in action.effects) or not _UPLOADING.isdisjoint(tool_words):
+        paths = dict.fromkeys(effect.path for effect in action.effects if effect.path)
+        payload += [DataSource("file", path) for path in paths if os.path.isfile(path) or is_env_file(path)]
+    return [
+        Outflow(_tool_hosts(action), tuple(DataSource("text", text) for text in credentials), tuple(payload))
+    ]
+
+
+def _is_credential(call: Call, name: str, value: str) -> bool:
+    """Whether an argument is a place where a service takes its own credential back."""
+    if is_secret_name(name) or _URL.fullmatch(value):
+        return True
+    if call.unrecorded:  # a request at the egress door
+        return name == "path" or bool(_FORM_FIELD.search(value))
+    return value.startswith("eyJ") and bool(_HANDLE.search(name))
+
+
+def _tool_hosts(action: Action) -> tuple[str, ...]:
+    """Returns the hosts that a tool names. An empty one is its server, whose `localhost` may be anywhere."""
+    named = dict.fromkeys(effect.host for effect in action.effects if effect.host and not effect.guessed)
+    hosts = []
+    for host in named:
+        is_servers_own = is_loopback(host) and not action.call.unrecorded
+        hosts.append("" if is_servers_own else host)
+    return tuple(hosts) or ("",)
+
+
+def _is_doubtful(secret: Secret, source: DataSource) -> bool:
+    """Whether it may be no secret after all, or may stay behind."""
+    if source.is_partial or secret.shape == UNRECOGNISED:
+        return True
+    if secret.variable:
+        return False
+    if places.holds_samples(secret.place):
+        return True  # a key among tests may be a fixture
+    # In a whole folder of code, something is bound to look like a password.
+    is_guess = bool(secret.value) and not has_own_shape(secret.shape)
+    return is_guess and source.kind == "file" and os.path.isdir(source.name)
+
+
 def _hosts_in(settings: Mapping[str, str]) -> set[str]:
-    """Those that settings such as `API_URL` and `GH_HOST` name."""
+    """Returns the hosts that settings such as `API_URL` and `GH_HOST` name."""
     bare = [value for name, value in settings.items() if name.endswith(("_HOST", "_DOMAIN"))]
     links = [value for value in settings.values() if _URL.fullmatch(value)]
     return {*bare, *(address.host for link in links for address in url_addresses(link))}

@@ -17,19 +17,23 @@ MIN_LENGTH = 4
 _ENV_FILE = re.compile(r"(?:.*/)?(?:\.env(?:[._-][^/]*)?|[^/]+\.env|\.envrc|\.dev\.vars|\.flaskenv)")
 _ONLY_LOOKS_SO = re.compile(r"[._-](?:example|sample|template|dist|defaults|schema|tpl|ts|js|py|md)(?:\.|$)")
 _SETTING = re.compile(
-    r"""(?m)^[ \t]*(?:#[ \t]*)?(?:export[ \t]+)?([A-Za-z_][\w.]*)[ \t]*=[ \t]*"""
+    r"""(?m)^[ \t]*(#[ \t]*)?(?:export[ \t]+)?([A-Za-z_][\w.]*)[ \t]*=[ \t]*"""
     r"""(?:"((?:[^"\\]|\\.)*+)"|'([^']*+)'|(\S*+(?: (?!#)\S++)*+))"""
 )
+# A link that is its own credential
+_NAMES_SECRET_LINK = re.compile(r"(?i)dsn|hook|secret|token|rpc")
+_KEY_IN_LINK = re.compile(r"(?<=/)(?=[\w-]*\d)(?=[\w-]*[A-Za-z])[\w-]{24,}(?=[@/?]|$)")
 _USUAL_NAMES = (".env", ".env.local", ".env.development", ".env.production", ".envrc", ".dev.vars")
 
 
 class Secret(NamedTuple):
-    """It lives in memory for the length of one call."""
+    """A secret and what is known of it. It lives in memory for the length of one call."""
 
     value: str  # empty if it is known only by its name
     shape: str = ""  # the detector's name for it, such as `github-token`
     variable: str = ""
     place: str = ""  # for a person to read
+    is_printed: bool = False  # the command prints it, maybe without its name or cut short
 
 
 def is_env_file(path: str) -> bool:
@@ -38,9 +42,13 @@ def is_env_file(path: str) -> bool:
 
 
 def settings_in(text: str) -> dict[str, str]:
-    """A line that is commented out counts too, since its key may still work."""
+    """Parses an env file.
+
+    A line that is commented out or overridden counts too, since its key may still work. Its name gets a `_`.
+    """
+    last_first = _SETTING.findall(text)[::-1]
     settings: dict[str, str] = {}
-    for name, *spellings in _SETTING.findall(text):
+    for _, name, *spellings in sorted(last_first, key=lambda line: bool(line[0])):
         unused_name = name
         while unused_name in settings:
             unused_name += "_"
@@ -51,11 +59,11 @@ def settings_in(text: str) -> dict[str, str]:
 def secrets_among(settings: Mapping[str, str], place: str) -> Iterator[Secret]:
     for name, value in settings.items():
         for part, shape in _secret_parts(name, value):
-            yield Secret(part, shape, name, f"{name} in {place}")
+            yield Secret(part, shape, name, f"{name.rstrip('_')} in {place}")
 
 
 class LocalSecrets:
-    """For one call: this process's variables, and the env files of its project or that it names."""
+    """Finds, for one call, the secrets of this process's variables and of the env files within its reach."""
 
     def __init__(self, action: Action) -> None:
         self._action = action
@@ -73,11 +81,21 @@ class LocalSecrets:
         found = list(in_environment())
         for path in self._files:
             found += secrets_among(_read_settings(path), os.path.basename(path))
+        if self._action.printed:
+            return [secret._replace(is_printed=self._is_printed(secret)) for secret in found]
         return found
+
+    def _is_printed(self, secret: Secret) -> bool:
+        for source in self._action.printed:
+            if source.kind == "environment" or (source.kind == "file" and is_env_file(source.name)):
+                return True
+            if source.kind == "variable" and source.name == secret.variable:
+                return True
+        return False
 
     @functools.cached_property
     def _files(self) -> list[str]:
-        """Only a call that touches this machine can show them."""
+        """The env files that the call names or that its project has, if it touches this machine at all."""
         effects = self._action.effects
         if not any(effect.path or effect.command for effect in effects):
             return []
@@ -101,14 +119,21 @@ def in_environment() -> Iterable[Secret]:
 
 @functools.lru_cache(maxsize=1024)
 def _secret_parts(name: str, value: str) -> list[tuple[str, str]]:
-    """Each with its shape. Of a URL only the password is secret."""
+    """Returns the secret parts of a setting, each with its shape.
+
+    Of a URL only a password or a key is one.
+    """
     if len(value) < MIN_LENGTH:
         return []
-    shaped = [
-        (value[finding.start : finding.end], finding.name)
-        for finding in find_secrets(value)
-        if finding.kind == "secret" and not is_sample(value[finding.start : finding.end], finding.name)
-    ]
-    if shaped or not is_secret_setting(name, value):
+    shaped = []
+    for finding in find_secrets(value):
+        part = value[finding.start : finding.end]
+        if finding.kind == "secret" and not is_sample(part, finding.name):
+            shaped.append((part, finding.name))
+    if shaped:
         return shaped
-    return [(value, "")]
+    if "://" in value and _NAMES_SECRET_LINK.search(name) and "PUBLIC" not in name:
+        return [(key, "") for key in _KEY_IN_LINK.findall(value)]
+    if is_secret_setting(name, value):
+        return [(value, "")]
+    return []

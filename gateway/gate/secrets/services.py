@@ -48,16 +48,33 @@ _DOMAINS = {
     "datadog dd": "datadoghq.com datadoghq.eu",
 }
 _BY_WORD = {word: domains.split() for words, domains in _DOMAINS.items() for word in words.split()}
+# Anyone can register a domain that is named after one of these.
+_NO_SERVICE = frozenset(
+    """access admin api app auth client database db jwt key pass password private prod secret service session
+    token""".split()  # noqa: SIM905
+)
 _SELF_HOSTED = frozenset({"gitlab", "glab", "openai"})  # other hosts take tokens of this shape too
+_LOGIN_HOST = re.compile(r"(?:auth|oauth2?|login|id|identity|accounts?|sso)\.([\w-]+(?:\.[\w-]+)+)")
+
+
+def apis_behind(host: str) -> list[str]:
+    """Returns the hosts that take the tokens of a login host: `api.acme.com` for `auth.acme.com`."""
+    login = _LOGIN_HOST.fullmatch(host)
+    if not login:
+        return []
+    return [f"{prefix}{login[1]}" for prefix in ("", "api.", "app.", "www.")]
 
 
 def is_own_host(secret: Secret, host: str) -> bool:
-    """A service that the table lacks is known by its name: `ACME_API_KEY` belongs to `api.acme.com`."""
+    """Whether a host is the secret's own service.
+
+    One that the table lacks is known by its name: `ACME_API_KEY` belongs to `api.acme.com`.
+    """
     provider = _provider(secret)
     if provider:
         return any(f".{host}".endswith(f".{domain}") for domain in _BY_WORD[provider])
     labels = host.split(".")
-    return len(labels) > 1 and labels[-2] in _words(secret.variable)
+    return len(labels) > 1 and labels[-2] in set(_words(secret.variable)) - _NO_SERVICE
 
 
 def is_own_server(secret: Secret, server: str) -> bool:

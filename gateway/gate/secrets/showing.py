@@ -21,6 +21,7 @@ _PLAIN = frozenset(
 
 
 def exposures(action: Action, local: LocalSecrets, hiding: Hiding) -> Iterator[Evidence]:
+    """Yields the first sign that a call would print a secret which the door could not hide."""
     is_hidden = hiding == "always" or (hiding == "on success" and not _may_fail_late(action))
     for source in _shown(action):
         if source.is_partial and source.kind != "file":
@@ -47,14 +48,27 @@ def _shown(action: Action) -> list[DataSource]:
 
 
 def _first_secret(source: DataSource, action: Action, local: LocalSecrets) -> Secret | None:
+    """Returns one secret that printing the source would show, if there is any."""
     if source.kind == "environment":
-        return next(iter(local.secrets), None)
+        return next((secret for secret in local.secrets if _passes_search(secret, source, local)), None)
     if source.kind == "file" and os.path.isdir(source.name):
         return _searched_for(action, local)
+    has_settings = source.kind == "file" and is_env_file(source.name)
     with suppress(TooLargeError):
-        secrets = (each for each in Contents(local).secrets_in(source) if each.shape != UNRECOGNISED)
-        return next((secret for secret in secrets if secret.value or source.kind != "variable"), None)
+        for secret in Contents(local).secrets_in(source):
+            is_unset = source.kind == "variable" and not secret.value
+            is_left_out = has_settings and not _passes_search(secret, source, local)
+            if secret.shape != UNRECOGNISED and not is_unset and not is_left_out:
+                return secret
     return None
+
+
+def _passes_search(secret: Secret, source: DataSource, local: LocalSecrets) -> bool:
+    """Whether a setting's line gets through the `grep` that the source has been through, if any."""
+    if not source.matching or "export" in source.matching:
+        return True
+    line = f"{secret.variable}={local.settings.get(secret.variable, '')} {secret.value}".lower()
+    return any(term in line for term in source.matching)
 
 
 def _searched_for(action: Action, local: LocalSecrets) -> Secret | None:

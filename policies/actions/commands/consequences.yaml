@@ -62,6 +62,11 @@ send:
   - twine upload
   - gem|docker|podman|helm|oras|crane push
   - aws s3 cp|sync|mv
+  - aws s3api put-object
+  - s3cmd put|sync
+  - az storage blob|file upload|upload-batch
+  - hf|huggingface-cli upload
+  - croc|wormhole send
   - gsutil cp|rsync|mv
   - gcloud storage cp|rsync|mv
   - rclone|azcopy|mc copy|copyto|cp|sync|move|mirror

@@ -83,12 +83,11 @@ class Repository:
         """What these revisions' commits change, as far as no remote has them."""
         if not self.refs:
             return ""
-        names = [name for name in revisions if name == "--branches" or not name.startswith("-")]
+        names = [name for name in revisions if name in ("--branches", "--tags") or not name.startswith("-")]
         options = ["--no-ext-diff", "--no-textconv", "--no-show-signature", "--no-color", "--no-prefix"]
         commits = ["--ignore-missing", *names, "--not", "--remotes", "--"]
-        return self._git(
-            "log", "--patch", "--unified=0", "--format=+++ a commit's message%n+%s", *options, *commits
-        )
+        message = "--format=+++ a commit's message%n%w(0,1,1)%B"  # as a file whose lines are indented
+        return self._git("log", "--patch", "--unified=0", message, *options, *commits)
 
     def _count(self, revisions: list[str]) -> int:
         return int(self._git("rev-list", "--count", "--stdin", lines=revisions))

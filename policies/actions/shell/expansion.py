@@ -65,7 +65,8 @@ class Expander:
             case "variable":
                 return self.variable(piece.text)
             case "process":
-                return Value("/dev/fd/63", holds=self._run(piece))
+                held = self._run(piece)
+                return Value("/dev/fd/63", holds=held, sources=held.sources)
             case "output":
                 output = self._run(piece)
                 return output.saying(output.text.rstrip("\n"), output.raw.rstrip("\n"))
@@ -76,6 +77,8 @@ class Expander:
         if (default := _DEFAULT.match(inside.text)) and guess.known and guess.text:
             return guess
         sources = sources_of([guess, inside])
+        if inside.text.startswith("!"):  # the variable that another one names
+            sources += self.variable(self.variable(inside.text[1:]).text).sources
         if default and default[2] != "?" and guess.text.startswith("$"):
             guess = inside.saying(
                 re.sub("^~", lambda _: self.variable("HOME").text, inside.text[default.end() :])

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from gatewright.policies.actions.effects import Effects
 from gatewright.policies.actions.shell import builtins
 from gatewright.policies.actions.shell.expansion import ASSIGNMENT, Expander
-from gatewright.policies.actions.shell.footprint import Footprint
+from gatewright.policies.actions.shell.footprint import Footprint, absence_of
 from gatewright.policies.actions.shell.invocation import Invocation, Shell
 from gatewright.policies.actions.shell.nodes import Command, Piece, Pipeline, Redirect, Script, Word, bare
 from gatewright.policies.actions.shell.special import SPECIALS
@@ -71,8 +71,11 @@ class Flow:
 
     def invoke(self, argv: Sequence[Value], state: State, stdin: Value) -> Value:
         """Adds the effects of running a program, and returns what is known of its output."""
+        return self._invocation(argv, state, stdin).run()
+
+    def _invocation(self, argv: Sequence[Value], state: State, stdin: Value) -> Invocation:
         shell = Shell(self.footprint, self.evaluate, follow_script, SPECIALS, self.follow_apart)
-        return Invocation(shell, argv, state, stdin).run()
+        return Invocation(shell, argv, state, stdin)
 
     def follow_apart(self, code: Value, state: State, stdin: Value, *, is_remote: bool) -> None:
         """Follows a script on disk, or a command for another machine, for what it would lose or send.
@@ -234,6 +237,8 @@ class Flow:
             self._leaving.append(state)
         if name in builtins.NAMES:
             succeeded, failed = builtins.run(argv, inner, stdin, self.footprint, self.evaluate)
+            if name in ("source", ".") and len(argv) > 1 and argv[1].text.endswith(".sh"):
+                self._invocation(argv, inner, stdin).run_from_disk(argv[1], argv[2:])
             if count:  # whether the assignments outlast a builtin depends on the shell
                 succeeded += [replace(state, folders=s.folders, lost=s.lost) for s in succeeded]
             output = (
@@ -243,7 +248,7 @@ class Flow:
                 output = replace(UNKNOWN, sources=(DataSource("environment"),))
             outcome = Outcome(succeeded, failed, output)
         else:
-            outcome = Outcome([state], [state], self.invoke(argv, inner, stdin))
+            outcome = _after_test(argv, state, self.invoke(argv, inner, stdin))
         return _any([outcome, called]) if called else outcome
 
     def _call(self, name: str, arguments: list[Value], state: State, stdin: Value) -> Outcome | None:
@@ -354,3 +359,19 @@ def _any(outcomes: list[Outcome]) -> Outcome:
     succeeded = [state for outcome in outcomes for state in outcome.succeeded]
     failed = [state for outcome in outcomes for state in outcome.failed]
     return Outcome(succeeded, failed, _either([outcome.output for outcome in outcomes]))
+
+
+def _after_test(argv: Sequence[Value], state: State, output: Value) -> Outcome:
+    """Notes on which branch an env file is missing, so that `[ -f .env ] || cp a .env` loses nothing."""
+    words = [word.text for word in argv[:6] if word.text not in ("!", "]")]
+    if (
+        len(words) != 3
+        or words[0] not in ("[", "test")
+        or words[1] not in ("-f", "-e")
+        or ".env" not in words[2]
+    ):
+        return Outcome([state], [state], output)
+    missing = state.set(absence_of(Value(words[2]), state), Value())
+    if argv[1].text == "!":
+        return Outcome([missing], [state], output)
+    return Outcome([state], [missing], output)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -97,7 +98,8 @@ class Footprint:
     def overwrite(self, file: Value, content: Value, state: State) -> None:
         """Several lines that the script spells out are an edit, such as a client's own tool makes."""
         is_edit = content.text.count("\n") > 1 and not is_precious(f"/{file.text}")
-        if file.known and not is_edit and not _NO_FILE.fullmatch(file.text):
+        is_absent = state.get(absence_of(file, state)) is not None
+        if file.known and not is_edit and not is_absent and not _NO_FILE.fullmatch(file.text):
             self._add_removals(file, state, Removal("", is_overwrite=True))
 
     def move(self, origin: Value, end: Value, state: State) -> None:
@@ -133,13 +135,17 @@ class Footprint:
         paths = self.places(file, state)
         on_disk = tuple(DataSource("file", path) for path in paths if not _NO_FILE.fullmatch(path))
         if self._written:
-            on_disk += carried(made for path, made in self._written.items() if is_within(path, paths))
+            on_disk += carried(self.written_within(paths).values())
         for path in paths if self._written else ():
             while len(path) > 1:
                 if path in self._written:
                     return replace(self._written[path], sources=self._written[path].sources + on_disk)
                 path = os.path.dirname(path).replace("//", "/")
         return replace(UNKNOWN, sources=on_disk)
+
+    def written_within(self, paths: Sequence[str]) -> dict[str, Value]:
+        """What the script has put in each file at or beneath these paths."""
+        return {path: content for path, content in self._written.items() if is_within(path, paths)}
 
     def on_disk(self, file: Value, state: State) -> Value | None:
         """The text of a small file that is on this machine already."""
@@ -186,6 +192,11 @@ class Footprint:
             else:
                 paths.append(os.path.join(os.path.realpath(above), name))
         return paths
+
+
+def absence_of(file: Value, state: State) -> str:
+    """The name under which a state notes that a `test` has found no such file."""
+    return f"no file {file.text} in {state.folders}"
 
 
 def _literal(text: str) -> str:

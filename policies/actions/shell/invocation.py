@@ -89,6 +89,8 @@ class Invocation:
         self.footprint.downloaded |= output.downloaded
         for file in self.written:
             self.footprint.store(file, output, self.state, append=True)
+        if data_flow.prints_nothing(self):
+            return replace(output, sources=())
         return output
 
     def launch(self, argv: Sequence[Value], stdin: Value | None = None) -> None:
@@ -114,7 +116,7 @@ class Invocation:
     def run_from_disk(self, file: Value, arguments: Sequence[Value], *, needs_shebang: bool = False) -> None:
         """Follows a shell script that is on disk already."""
         code = None if self.footprint.effects.is_remote else self.footprint.on_disk(file, self.state)
-        if code and (not needs_shebang or _SHEBANG.match(code.text)):
+        if code and (not needs_shebang or _is_shell_script(file.text, code.text)):
             state = builtins.with_parameters(State(self.state.folders, self.state.lost), arguments)
             state = state.set("0", file).set("BASH_SOURCE", file)
             self._shell.follow_apart(code, state, self.stdin, is_remote=False)
@@ -356,6 +358,12 @@ class Invocation:
             self.footprint.guess(word, self.state, "read")
         self.sends |= "send" in self.program.does
         self.downloaded |= role != "remote"
+
+
+def _is_shell_script(name: str, text: str) -> bool:
+    if text.startswith("#!"):
+        return bool(_SHEBANG.match(text))
+    return name.endswith(".sh")
 
 
 def _assign_roles(roles: list[str], operands: list[Value]) -> Iterator[tuple[str, Value]]:

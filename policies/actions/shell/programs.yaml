@@ -127,7 +127,7 @@ tar gtar bsdtar:
   options: {data: "-f --file, -C --directory, --exclude, --strip-components", guess: -T --files-from, shell: "-I --use-compress-program, --to-command"}
   special: tar
 zip: {operands: write read*, flags: "-r --recurse-paths, -q, -9, -j", options: {data: -x}, recursive: --recurse-paths}
-7z 7za: {operands: data guess read*, recursive: always}
+7z 7za: {operands: data guess read*, recursive: always, commands: {a u: {operands: write read*, recursive: always}}}
 unzip: {operands: read guess*, opaque: true, options: {write: -d}}
 gzip gunzip bzip2 bunzip2 xz unxz zstd:
   {operands: edit*, opaque: true, flags: "-c --stdout, -r --recursive", recursive: --recursive, given: {--stdout: read*}}

@@ -106,6 +106,9 @@ def _shell(call: Invocation) -> None:
             call.run_from_disk(operands[0], operands[1:])
     else:
         call.evaluate(call.stdin, UNKNOWN)
+        for source in call.stdin.sources[:1]:
+            if source.kind == "file" and call.stdin.text == UNKNOWN.text:
+                call.run_from_disk(Value(source.name), [])
 
 
 def _may_start_shell(call: Invocation) -> None:
