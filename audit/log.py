@@ -226,6 +226,13 @@ class Log:
         atomic.sync_folder(self._folder)
 
     def _lock_timeout_error(self) -> LogError:
+        holder = lock.holder(self._cursor.descriptor)
+        if holder:
+            state = "is stopped" if holder.is_stopped else "does not let go"
+            return LogError(
+                f"process {holder.pid} ({holder.name}) has {self._cursor.path} locked, and {state}. "
+                f"Resume it with `kill -CONT {holder.pid}`, or end it."
+            )
         return LogError(
             f"another process has kept {self._cursor.path} locked for {LOCK_WAIT_SECONDS:g} seconds. "
             "Resume or end the stopped gateway; `lsof` on that file lists the candidates."

@@ -23,8 +23,9 @@ from gatewright.detectors.secrets import (
     typed_passwords,
 )
 
-# The rest is imported on first use, which keeps a hook's start short.
+# The rest is imported on first use, which keeps each process small.
 if TYPE_CHECKING:
+    from gatewright.detectors.injection.bundled import BundledClassifier
     from gatewright.detectors.injection.classifier import Classifier, ClassifierError
     from gatewright.detectors.injection.custom import CustomClassifier
     from gatewright.detectors.injection.remote import RemoteClassifier
@@ -37,6 +38,7 @@ else:
     __getattr__ = lazy_exports(
         __name__,
         {
+            "injection.bundled": "BundledClassifier",
             "injection.classifier": "Classifier ClassifierError",
             "injection.custom": "CustomClassifier",
             "injection.remote": "RemoteClassifier",

@@ -43,7 +43,7 @@ from gatewright.policies.call import (
 )
 from gatewright.policies.language.sources import PACKS, SHIPPED, PolicyError, Sources, locate_policy
 
-# The rest is imported on first use, which keeps a hook's start short.
+# The rest is imported on first use, which keeps each process small.
 if TYPE_CHECKING:
     from gatewright.policies.actions.arguments import name_words
     from gatewright.policies.actions.consequences import named_values, written_texts
@@ -70,7 +70,6 @@ if TYPE_CHECKING:
         UnusableArchiveError,
     )
     from gatewright.policies.archive.writing import MAX_ARCHIVE_BYTES
-    from gatewright.policies.cache import use_cache
     from gatewright.policies.claims import checked_claims, flatten_claims
     from gatewright.policies.controls import (
         OPENCLAW_PLUGIN,
@@ -120,7 +119,6 @@ else:
             "analysis.unpinned": "stray_names",
             "archive.reading": "ArchivedPolicy Derived Document NoVerdictError UnusableArchiveError",
             "archive.writing": "MAX_ARCHIVE_BYTES",
-            "cache": "use_cache",
             "claims": "checked_claims flatten_claims",
             "controls": "OPENCLAW_PLUGIN PACKAGE control_rules private_files settings_globs",
             "explanation.near_misses": "How near_misses",

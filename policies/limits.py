@@ -8,7 +8,8 @@ from typing import Any
 from msgspec import Struct
 
 from gatewright.policies.amounts import EXACT, is_amount
-from gatewright.policies.asp.remembered import solver
+from gatewright.policies.asp.extensions import Extensions
+from gatewright.policies.asp.solver import Solver
 from gatewright.policies.call import Action, Session
 from gatewright.policies.language.rules import Limit, Rule, Rulebook
 from gatewright.policies.matching.comparisons import as_number
@@ -27,7 +28,7 @@ class LimitMatcher:
         self._limits = {limit.id: limit for limit in limits}
         rulebook = Rulebook(rules={limit.id: Rule(limit.id, "deny", limit.when) for limit in limits})
         self._matcher = Matcher(rulebook.every_match(), lists_did=False)
-        self._solver = solver(rulebook)
+        self._solver = Solver(rulebook, Extensions())
 
     def charges(self, action: Action, session: Session) -> list[Charge]:
         facts = self._matcher.facts(action, session)

@@ -11,7 +11,8 @@ from gatewright.policies.actions.consequences import with_consequences
 from gatewright.policies.actions.declaration import Declaration
 from gatewright.policies.actions.reduction import reduce_call
 from gatewright.policies.archive.writing import MAX_ARCHIVE_BYTES, digest_of, document
-from gatewright.policies.asp.remembered import Solving, solver
+from gatewright.policies.asp.extensions import Extensions
+from gatewright.policies.asp.solver import Solver
 from gatewright.policies.call import (
     GOVERNED_METHODS,
     KINDS,
@@ -41,7 +42,6 @@ from gatewright.policies.matching.targets import Targets
 from gatewright.policies.treatment import Treatments
 
 if TYPE_CHECKING:
-    from gatewright.policies.asp.extensions import Extensions
     from gatewright.policies.rego.engines import Engines, Ids
 
 _UNTARGETED = frozenset(map(Effect, KINDS))  # the effects that name no target
@@ -245,7 +245,7 @@ class Policy:
     ) -> Decision:
         return self._decide(Action(Call(method, server, tool), effects, flags), session)
 
-    def _with_rego(self, solver: Solving, facts: Facts, rego: "Ids") -> Decision:
+    def _with_rego(self, solver: Solver, facts: Facts, rego: "Ids") -> Decision:
         """Solves with a placeholder such as `rego(deny)` for Rego's ids, then puts the ids in its place."""
         if not rego:
             return self._decision(solver, facts)
@@ -261,7 +261,7 @@ class Policy:
             obstacles=tuple(dict.fromkeys(obstacles)),
         )
 
-    def _decision(self, solver: Solving, facts: Facts) -> Decision:
+    def _decision(self, solver: Solver, facts: Facts) -> Decision:
         answer = solver.solve(facts.atoms, len(facts.parts))
         if answer.verdict == "allow":
             return Decision("allow", answer.rules, facts.atoms)
@@ -276,7 +276,7 @@ class Policy:
         return Decision(answer.verdict, answer.rules, facts.atoms, hits, obstacles=obstacles)
 
 
-def _extensions(rulebook: Rulebook, whole: Rulebook) -> "Extensions | None":
+def _extensions(rulebook: Rulebook, whole: Rulebook) -> Extensions | None:
     if not rulebook.asp:
         return None
     from gatewright.policies.asp.extensions import read_extensions
@@ -290,8 +290,8 @@ def _engines(enforced: Rulebook, whole: Rulebook, home: Path) -> "Engines":
     return Engines(enforced.rego, whole.rego, home, whole.rules)
 
 
-def _solver(rulebook: Rulebook, extensions: "Extensions | None") -> Solving:
+def _solver(rulebook: Rulebook, extensions: Extensions | None) -> Solver:
     try:
-        return solver(rulebook, extensions)
+        return Solver(rulebook, extensions or Extensions())
     except UndecidableError as error:
         raise PolicyError(f"{extensions.files if extensions else 'the rules'}: {error}") from None

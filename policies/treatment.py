@@ -3,7 +3,8 @@
 import functools
 from collections.abc import Callable, Collection, Sequence
 
-from gatewright.policies.asp.remembered import Solving, solver
+from gatewright.policies.asp.extensions import Extensions
+from gatewright.policies.asp.solver import Solver
 from gatewright.policies.call import TREATMENTS, Action, FindingKind, Handling, Mark, Session, Treatment
 from gatewright.policies.language.rules import FindingRule, Rule, Rulebook
 from gatewright.policies.matching.facts import Matcher
@@ -68,7 +69,7 @@ class _Entry:
 
     def __init__(self, rule: FindingRule, *, enforced: bool) -> None:
         self.rule, self.enforced = rule, enforced
-        self._engines: dict[bool, tuple[Matcher, Solving]] = {}  # made late: most runs find nothing
+        self._engines: dict[bool, tuple[Matcher, Solver]] = {}  # made late: most runs find nothing
 
     def applies(self, action: Action, session: Session, *, loosens: bool) -> bool:
         """Like an allow, what loosens needs a true match. Like a deny, the rest apply unless it is false."""
@@ -80,9 +81,9 @@ class _Entry:
         return bool(solver.solve(("governed", *facts.atoms), len(facts.parts)).rules)
 
 
-def _engine(when: tuple[Match, ...], loosens: bool) -> tuple[Matcher, Solving]:
+def _engine(when: tuple[Match, ...], loosens: bool) -> tuple[Matcher, Solver]:
     rulebook = Rulebook(rules={"entry": Rule("entry", "allow" if loosens else "deny", when)})
-    return Matcher(when, lists_did=False), solver(rulebook)
+    return Matcher(when, lists_did=False), Solver(rulebook, Extensions())
 
 
 def _strictest(treatments: Sequence[Treatment]) -> Treatment | None:

@@ -22,6 +22,7 @@ VOCABULARY = "vocabulary.txt"
 SCREEN = "screen.msgpack"
 CALIBRATION = "calibration.json"
 
+MAX_REMEMBERED = 1 << 15
 LONG_TEXT = 3000  # characters
 SLACK, MAX_SLACK = 1.0, 2.0  # by which the floor drops for each halving of that, and in all
 
@@ -67,6 +68,7 @@ class BundledClassifier:
         self._folder = folder
         self._loading = threading.Lock()
         self._transformer: Transformer | None = None
+        self._known: dict[bytes, float] = {}
 
     @property
     def digest(self) -> str:
@@ -81,4 +83,15 @@ class BundledClassifier:
                 graph = Outline(self._folder / GRAPH)
                 self._transformer = Transformer(graph, wordpiece(self._folder / VOCABULARY))
         # One at a time: int8 activations are scaled by the batch, so a neighbour would change a score.
-        return [float(self._transformer.run([passage])[0, 0]) for passage in passages]
+        return [self._logit(self._transformer, passage) for passage in passages]
+
+    def _logit(self, transformer: "Transformer", passage: str) -> float:
+        """Agents read the same files again and again, so scores are remembered, by digest."""
+        key = hashlib.sha256(passage.encode(errors="surrogatepass")).digest()
+        logit = self._known.get(key)
+        if logit is None:
+            logit = float(transformer.run([passage])[0, 0])
+            if len(self._known) >= MAX_REMEMBERED:
+                self._known.clear()
+            self._known[key] = logit
+        return logit

@@ -2,7 +2,7 @@
 
 - `parsing/commands.py` lists them. A module has `configure(parser)`, which adds its options and its handler.
   A package, such as `audit/`, has a `COMMANDS` table of its own.
-- `parsing/` and `output/` are not commands: they hold what the commands share.
+- `parsing/` and `output/` are not commands: they hold what the commands share. Nor is `resident`.
 
 Start at `main` below, then read any one command.
 """
@@ -10,18 +10,15 @@ Start at `main` below, then read any one command.
 import io
 import os
 import sys
-from collections.abc import Sequence
 
 from gatewright.errors import UsageError
 from gatewright.gateway.system.terminal import visible
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def main(argv: list[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     if words[:1] == ["hook"] and words[1:] and not {"-h", "--help"}.intersection(words):
-        from gatewright.gateway.cli.hook import (
-            run,  # has a parser of its own, since even bad usage must be answered
-        )
+        from gatewright.gateway.cli.hook import run
 
         return run(words[1:])
     from gatewright.gateway.cli.parsing.parser import parse  # a hook does without argparse
@@ -45,7 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _load_settings() -> None:
-    from gatewright.gateway.system import settings  # a hook's supervisor does without pathlib
+    from gatewright.gateway.system import settings  # a hook does without pathlib
 
     settings.load()
     if settings.log_format() == "json":

@@ -1,15 +1,15 @@
-"""`gatewright hook`: judge a client's built-in tools."""
+"""`gatewright hook`: judge a client's built-in tools. Every tool call waits for this file's imports."""
 
 import os
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NoReturn
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     import argparse
+    from typing import NoReturn
 
 
 def configure(parser: "argparse.ArgumentParser") -> None:
-    """Only for `--help`. The door reads the words itself: argparse would take a tenth of its time."""
+    """Only for `--help`. The door reads the words itself, since even bad usage must be answered."""
     from gatewright.gateway.cli.parsing.options import add_policy, add_session
     from gatewright.gateway.doors.hooks.options import CLIENTS
 
@@ -20,13 +20,13 @@ def configure(parser: "argparse.ArgumentParser") -> None:
     add_session(parser)
 
 
-def run(words: Sequence[str]) -> NoReturn:
+def run(words: list[str]) -> "NoReturn":
     """Status 2 with a reason is the one failure that every client takes for a refusal."""
     status = 2
     try:
-        from gatewright.gateway.doors.hooks.supervisor import supervise
+        from gatewright.gateway.doors.hooks.caller import call
 
-        status = supervise(words)
+        status = call(words)
     except BaseException as error:
         os.write(2, f"Gatewright refused this call: its hook broke ({type(error).__name__}).\n".encode())
     finally:

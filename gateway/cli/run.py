@@ -104,7 +104,7 @@ def _wrap(options: argparse.Namespace, command: Sequence[str], folders: tuple[st
     caller = Session(identity.principal(), checked_name("--task", options.task))
     with ExitStack() as stack:
         stack.enter_context(storage.guarding(options.sandbox))
-        gates = stack.enter_context(Gates(options.policy))
+        gates = stack.enter_context(Gates(options.policy, shares_model=True))
         tracing = start_tracing(gates, "pipe")
         gate = gates.open(session, server, caller)
         start: Callable[[], ServerProcess] = partial(

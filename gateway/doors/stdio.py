@@ -5,6 +5,7 @@ It is a bare poll loop because an asyncio round trip costs more than judging and
 
 import os
 import select
+import signal
 import stat
 import time
 from collections.abc import Callable, Iterator
@@ -75,7 +76,7 @@ def run(
     timeout = time_limit(relay, call_timeout)
     workers = Workers()
     mark = Marks(settings.home_path(), gate.session_name).held(gate.server_name)
-    with mark, signal_pipe() as signals, _non_blocking(STDOUT):
+    with mark, signal_pipe((*STOP_SIGNALS, signal.SIGTSTP)) as signals, _non_blocking(STDOUT):
         status = _Door(gates, gate, relay, timeout, workers, start, signals, options.max_bytes).run()
     if workers.busy:
         clean_up()
@@ -339,6 +340,8 @@ class _Door:
         for number in os.read(self._signals, 256):
             if number in STOP_SIGNALS:
                 self._stop_signal = number
+            elif number == signal.SIGTSTP:  # Ctrl-Z waits until here, where no lock is held
+                os.kill(os.getpid(), signal.SIGSTOP)
         self._server_exited = self._process.has_exited()
 
     def _wind_down(self) -> bool:

@@ -4,6 +4,7 @@ import os
 import weakref
 from collections.abc import Callable
 from contextlib import ExitStack, closing
+from functools import partial
 from typing import TYPE_CHECKING, Self
 
 from gatewright.audit import LogError
@@ -17,10 +18,10 @@ from gatewright.gateway.gate.scanning import Scanning
 from gatewright.gateway.gate.services import Services
 from gatewright.gateway.gate.undo_points import UndoPoints
 from gatewright.gateway.system import settings
+from gatewright.gateway.system.settings.classifier import configured_scanner
 from gatewright.policies import Session
 
 if TYPE_CHECKING:
-    from gatewright.detectors import Scanner
     from gatewright.gateway.gate.webhook import Webhook
 
 TICK_SECONDS = 0.25
@@ -29,11 +30,15 @@ TICK_SECONDS = 0.25
 class Gates:
     """A context manager, for one thread. Raises `UsageError` if something that it needs cannot be opened."""
 
-    def __init__(self, policy: str | None, *, long_lived: bool = True) -> None:
-        """A hook is not `long_lived`: it starts no background work, and makes a scanner only to scan."""
-        self.policy = LivePolicy(policy, settings.make_home())
+    def __init__(
+        self, policy: str | LivePolicy | None, *, long_lived: bool = True, shares_model: bool = False
+    ) -> None:
+        """Gates for one hook event are not `long_lived`: they start no background work."""
+        home = settings.make_home()
+        self.policy = policy if isinstance(policy, LivePolicy) else LivePolicy(policy, home)
         self._gates: weakref.WeakSet[Gate] = weakref.WeakSet()
-        scanner = _configured_scanner() if long_lived else _configured_scanner
+        make_scanner = partial(configured_scanner, shares_model=shares_model)
+        scanner = make_scanner() if long_lived else make_scanner
         with ExitStack() as stack:
             try:
                 self.log = stack.enter_context(closing(storage.open_log(long_lived=long_lived)))
@@ -91,12 +96,6 @@ class Gates:
             self._services.store.refresh()
         except Exception as error:
             report_fault("the policy and state were not refreshed", error)
-
-
-def _configured_scanner() -> "Scanner":
-    from gatewright.gateway.system.settings.classifier import configured_scanner  # slow to import
-
-    return configured_scanner()
 
 
 def _configured_webhook() -> "Webhook | None":

@@ -9,6 +9,7 @@ from gatewright.detectors import Finding
 from gatewright.gateway.gate.review import Review, Reviewer
 from gatewright.gateway.gate.ruling import Ruling
 from gatewright.gateway.gate.scanning import Passage, Scanning
+from gatewright.gateway.gate.secrets.local import LocalSecrets
 from gatewright.gateway.gate.taint.origin import Origin
 from gatewright.policies import Action, Call
 
@@ -36,6 +37,8 @@ class Inspection:
         self._passages = content.passages
         self._passages[-1].origin = origin
         self._passages[-1].action = action
+        if action:  # here, since a scan may run on a thread that has another caller's environment
+            self._passages[-1].known_secrets = LocalSecrets(action).secrets
         self._scanning = scanning
         self._reviewer = reviewer
         self.needs_scan = not scanning.quick_scan(self._passages)

@@ -69,6 +69,13 @@ class LivePolicy:
             keep(self._home, policy)
             self._archived = policy
 
+    def is_as_loaded(self) -> bool:
+        """Whether a fresh load would read the same files. If so, the next receipt archives it again."""
+        self._archived = None
+        if self._follows_default and default_reference(self._home) != self._reference:
+            return False
+        return self._tried.reread() == self._tried and files_in_use(self._home) == self._in_use
+
     def refresh(self) -> None:
         """Reloads the policy if its files have changed. It looks at most once in `LOOK_EVERY`."""
         now = time.monotonic()

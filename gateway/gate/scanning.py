@@ -13,7 +13,7 @@ from gatewright.audit import Log, LogError
 from gatewright.detectors import Channel, Finding, Report, is_secret_field
 from gatewright.gateway.gate.faults import report_fault
 from gatewright.gateway.gate.secrets.hiding import local_findings, real_secrets
-from gatewright.gateway.gate.secrets.local import LocalSecrets
+from gatewright.gateway.gate.secrets.local import Secret
 from gatewright.gateway.gate.taint.origin import Origin
 from gatewright.gateway.gate.taint.reader import Reader, Reading
 from gatewright.gateway.gate.taint.words import Keys
@@ -40,6 +40,7 @@ class Passage(Struct):
     score: float = 0.0
     origin: Origin = Origin("stranger", "a server")
     action: Action | None = None  # that brought it
+    known_secrets: Sequence[Secret] = ()  # that this machine holds
     reading: Reading = Reading()  # what a session should remember of it
     cache_key: str | None = None  # of a definition that the cache lacks
 
@@ -74,6 +75,7 @@ class Scanning:
 
     def quick_scan(self, passages: Sequence[Passage]) -> bool:
         """Scans what can be scanned without delaying other calls, and says whether that was all."""
+        scanner = self._scanner  # made on this thread, whose settings it must have
         if passages[0].channel == "description":
             self._recall_verdicts(passages)
         budget = INLINE_CHARACTERS
@@ -82,7 +84,7 @@ class Scanning:
             if passage.findings is not None:
                 continue
             budget -= len(passage.text)
-            report = self._scanner.quick_scan(passage.text, passage.channel) if budget >= 0 else None
+            report = scanner.quick_scan(passage.text, passage.channel) if budget >= 0 else None
             if report:
                 self._apply(passage, report)
             else:
@@ -134,8 +136,8 @@ class Scanning:
             findings += _secret_fields(passage, findings)
         if passage.channel == "result":
             findings = real_secrets(findings, passage.text, passage.action)
-            if passage.action:
-                findings += _local_secrets(passage, passage.action, findings)
+            if passage.known_secrets:
+                findings += _local_secrets(passage, findings)
             report = replace(report, findings=findings)
             with suppress(LogError):  # with no key, the review will withhold the text
                 passage.reading = self._reader.read(passage.text, passage.body, passage.origin, report)
@@ -164,9 +166,9 @@ def _secret_fields(passage: Passage, findings: tuple[Finding, ...]) -> tuple[Fin
     )
 
 
-def _local_secrets(passage: Passage, action: Action, findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
+def _local_secrets(passage: Passage, findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
     found = {(finding.start, finding.end) for finding in findings if finding.kind == "secret"}
-    local = dict.fromkeys(local_findings(LocalSecrets(action).secrets, passage.text))
+    local = dict.fromkeys(local_findings(passage.known_secrets, passage.text))
     return tuple(finding for finding in local if (finding.start, finding.end) not in found)
 
 

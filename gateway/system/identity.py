@@ -28,14 +28,17 @@ def principal() -> str:
         return str(os.geteuid())
 
 
-def client_session() -> str:
-    """Names the client process, by pid and start time, so that all of its gateways share one session."""
-    return _session_from_proc() or _session_from_psutil()
+def client_session(parent: int | None = None) -> str:
+    """Names the client process, by pid and start time, so that all of its gateways share one session.
+
+    The search begins at `parent`, which by default is this process's own.
+    """
+    pid = parent or os.getppid()
+    return _session_from_proc(pid) or _session_from_psutil(pid)
 
 
-def _session_from_proc() -> str | None:
-    """Names the session from /proc, since importing psutil would take about a tenth of a hook's time."""
-    pid = os.getppid()
+def _session_from_proc(pid: int) -> str | None:
+    """Names the session from /proc, which spares each gateway the memory of psutil."""
     with suppress(OSError, ValueError, IndexError):
         while sys.platform == "linux":
             with open(f"/proc/{pid}/stat", "rb") as file:
@@ -51,11 +54,11 @@ def _session_from_proc() -> str | None:
     return None
 
 
-def _session_from_psutil() -> str:
+def _session_from_psutil(pid: int) -> str:
     import psutil
 
     try:
-        client = psutil.Process(os.getppid())
+        client = psutil.Process(pid)
         while _GO_BETWEENS.fullmatch(client.name()) and client.ppid() > 1:
             client = psutil.Process(client.ppid())
         # Linux counts from boot, and psutil adds a boot time that moves whenever the clock is set.

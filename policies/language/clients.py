@@ -14,8 +14,7 @@ from gatewright.policies.actions.built_ins import READERS
 from gatewright.policies.actions.declaration import Declaration
 from gatewright.policies.actions.selectors import Selector
 from gatewright.policies.call import KINDS
-from gatewright.policies.language.document import Node
-from gatewright.policies.language.remembered import parse
+from gatewright.policies.language.document import Node, parse_yaml
 from gatewright.policies.language.sources import SHIPPED
 from gatewright.policies.language.tools import catalogued, read_declaration
 
@@ -62,7 +61,7 @@ def _declaration(client: str, tool: str) -> Declaration | None:
 @functools.cache
 def entries(client: str) -> dict[str, Node]:
     path = SHIPPED / "catalogue" / "clients" / f"{client}.yaml"
-    document = parse(path.read_text(encoding="utf-8"), path).mapping("the catalogue", ["tools", "inert"])
+    document = parse_yaml(path.read_text(encoding="utf-8"), path).mapping("the catalogue", ["tools", "inert"])
     return {node.text("a tool"): node for node in document["inert"].items()} | document["tools"].mapping(
         "tools"
     )

@@ -10,11 +10,10 @@ from gatewright.policies.actions.declaration import Declaration
 from gatewright.policies.call import VERDICTS
 from gatewright.policies.language import limits
 from gatewright.policies.language.contracts import read_validate
-from gatewright.policies.language.document import Node, did_you_mean
+from gatewright.policies.language.document import Node, did_you_mean, parse_yaml
 from gatewright.policies.language.findings import read_finding_rule
 from gatewright.policies.language.matches import blaming, read_alternatives, read_named_match
 from gatewright.policies.language.rego import read_rego
-from gatewright.policies.language.remembered import parse
 from gatewright.policies.language.rules import (
     AspFile,
     ChangedTools,
@@ -74,7 +73,7 @@ def load_rulebook(reference: str, sources: Sources) -> Loaded:
 class _PolicyFile:
     def __init__(self, path: Path, text: str, sources: Sources, heirs: tuple[Path, ...]) -> None:
         self._path, self._sources, self._heirs = path, sources, heirs
-        self._root = parse(text, path)
+        self._root = parse_yaml(text, path)
         self._root.check_version("policies")
         self._fields = self._root.mapping("the policy", _KEYS)
 

@@ -9,9 +9,8 @@ from gatewright.policies.actions.selectors import Selector
 from gatewright.policies.actions.sql import DIALECTS
 from gatewright.policies.call import KINDS, LABELS, Kind
 from gatewright.policies.language import contracts
-from gatewright.policies.language.document import Node
+from gatewright.policies.language.document import Node, parse_yaml
 from gatewright.policies.language.matches import blaming
-from gatewright.policies.language.remembered import parse
 from gatewright.policies.language.rules import Contract
 from gatewright.policies.language.sources import SHIPPED
 
@@ -58,7 +57,7 @@ def catalogued(tool: str) -> Declaration | None:
 def catalogue() -> dict[str, Node]:
     entries: dict[str, Node] = {}
     for path in sorted((SHIPPED / "catalogue").glob("*.yaml")):
-        document = parse(path.read_text(encoding="utf-8"), path).mapping("the catalogue", ["tools"])
+        document = parse_yaml(path.read_text(encoding="utf-8"), path).mapping("the catalogue", ["tools"])
         for tool, node in document["tools"].mapping("tools").items():
             if (first := entries.setdefault(tool, node)) is not node:
                 raise node.error(f"{tool} is also in {first.where}")

@@ -1,10 +1,8 @@
-"""What the catalogue makes of clients' built-in tools, and the cache that spares a hook the load."""
-
-import random
+"""What the catalogue makes of clients' built-in tools."""
 
 import pytest
 
-from gatewright.policies import Call, Policy, Session, cache
+from gatewright.policies import Call, Policy, Session
 from gatewright.policies.language.clients import CLIENTS, built_in_tool, entries
 
 
@@ -14,8 +12,7 @@ def work(tmp_path, monkeypatch):
     for name in ("work/.netrc", "work/a.py", ".ssh/id_rsa"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
-    yield tmp_path / "work"
-    cache.use_cache(None)
+    return tmp_path / "work"
 
 
 def decide(work, tool, arguments, policy="balanced", labels=()):
@@ -76,28 +73,6 @@ def test_only_the_clients_own_tool_of_that_name_is_inert(work):
         decide(work, f"{s}/Agent", {}, "cautious", ["injected"]).verdict for s in ("claude-code", "x")
     ]
     assert verdicts == ["allow", "ask"]
-
-
-def test_the_cache_follows_edits_and_links(work):
-    cache.use_cache(work.parent / "cache")
-    policy, read = work.parent / "policy.yaml", ("claude-code/Read", {"file_path": "a.py"})
-    for default in ("allow", "ask", "allow"):
-        policy.write_text(f"version: 1\ndefault: {default}\nrules: [{{id: no, deny: {{path: ~/link}}}}]")
-        assert decide(work, *read, policy).verdict == default
-    (work.parent / "link").symlink_to(work)
-    assert decide(work, *read, policy).verdict == "deny"
-
-
-def test_no_damage_to_the_cache_changes_a_decision(work):
-    calls = [("codex/Bash", {"command": command}) for command in ("ls", "cat .netrc", "rm -rf /srv/a")]
-    expected, dice = [decide(work, *call) for call in calls], random.Random(6)
-    cache.use_cache(folder := work.parent / "cache")
-    for _ in range(6):
-        assert [decide(work, *call) for call in calls] == expected
-        contents = {path: path.read_bytes() for path in sorted(folder.iterdir())}
-        for path, data in contents.items():
-            cut, other = data[: dice.randrange(len(data))], dice.choice([*contents.values()])
-            path.write_bytes(dice.choice([data, cut, other, data.replace(b"deny", b"xxxx")]))
 
 
 def test_removing_a_folder_is_destructive_where_removing_a_file_is_not(work):

@@ -3,47 +3,67 @@
 import importlib
 import re
 import time
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from typing import cast
+
+from msgspec.structs import replace
 
 from gatewright.audit import LogError
 from gatewright.errors import UsageError
-from gatewright.gateway.doors.hooks import events, unread
+from gatewright.gateway.doors.hooks import events, results, unread
 from gatewright.gateway.doors.hooks.conversation import Sessions
 from gatewright.gateway.doors.hooks.events import Client, Object, Stage, Use
 from gatewright.gateway.doors.hooks.open_calls import OpenCall, OpenCalls
 from gatewright.gateway.doors.hooks.options import Options
 from gatewright.gateway.gate import Gate, Ruling, cause_of, wording
 from gatewright.gateway.gate.gates import Gates
+from gatewright.gateway.gate.live_policy import LivePolicy
 from gatewright.gateway.gate.masking import mask_name
 from gatewright.gateway.storage.state import StateError
 from gatewright.gateway.storage.state.approvals import Approval
 from gatewright.gateway.storage.state.conversations import Conversation
 from gatewright.gateway.storage.wrapped_servers import Marks
 from gatewright.gateway.system import identity, settings
-from gatewright.policies import Action, Call, Session, UndecidableError, use_cache
+from gatewright.policies import Action, Call, Session, UndecidableError
 
 _ONE_AT_A_TIME = ("claude-code", "gemini")  # conversations in a process
 _CONTINUING = ("resume", "fork", "compact")
 
 
-def handle(
-    options: Options, sessions: Sessions, stage: Stage, event: Object, afterwards: ExitStack
-) -> Object:
+class Host:
+    """The process that handles an event. This one has no other to look after."""
+
+    def __init__(self, afterwards: ExitStack) -> None:
+        self.afterwards = afterwards  # closed once the client has its answer
+
+    def policy(self, reference: str | None) -> LivePolicy:
+        return LivePolicy(reference, settings.make_home())
+
+    def commit(self) -> None:
+        """From here on the event leaves a record, and must not be tried again."""
+
+    def aside(self) -> AbstractContextManager[None]:
+        """Around a slow scan."""
+        return nullcontext()
+
+
+def handle(options: Options, sessions: Sessions, stage: Stage, event: Object, host: Host) -> Object:
     """The client's answer. No objection is `{}`, since `allow` would skip the client's own questions."""
     client = _client_module(options.client, event)
     if client is None:
         return {}
-    use_cache(settings.home_path() / "hooks" / "cache")
     try:
-        gates = afterwards.enter_context(Gates(options.policy, long_lived=False))
-        return _Door(options, sessions, client, gates).handle(stage, event)
+        gates = host.afterwards.enter_context(Gates(host.policy(options.policy), long_lived=False))
+        return _Door(options, sessions, client, gates, host).handle(stage, event)
     except (LogError, StateError, UndecidableError) as error:
         raise UsageError(cause_of(error)) from None
 
 
 class _Door:
-    def __init__(self, options: Options, sessions: Sessions, client: Client, gates: Gates) -> None:
+    def __init__(
+        self, options: Options, sessions: Sessions, client: Client, gates: Gates, host: Host
+    ) -> None:
+        self._host = host
         self._home = settings.home_path()
         self._options = options
         self._sessions = sessions
@@ -94,6 +114,7 @@ class _Door:
             self._calls.open(use, OpenCall(use.server))
             return {}
         gate = self._gate(use.server)
+        self._host.commit()
         ruling = gate.decide(_call(use), client_asks=use.client_asks, hiding=use.hiding)
         approval = None
         if use.client_asks and ruling.approval:
@@ -121,20 +142,27 @@ class _Door:
         return question
 
     def _after(self, use: Use, event: Object) -> Object:
-        opened = self._calls.close(use)
+        opened = self._calls.find(use)
         result = self._client.result(event)
         is_judged_elsewhere = opened.receipt is None if opened else self._is_wrapped(use)
         if result is None or is_judged_elsewhere:
+            self._calls.close(use)
             return {}
-        opened = opened or OpenCall(use.server, began=time.monotonic_ns())
-        gate = self._gate(opened.server)
-        if opened.approval:
+        server = opened.server if opened else use.server
+        gate = self._gate(server)
+        ruling = gate.reopen(_call(use._replace(server=server)), None, time.monotonic_ns())
+        reading = results.Reading(gate, ruling, result, is_mcp=use.is_mcp)
+        if reading.inspection.needs_scan:
+            with self._host.aside():
+                reading.inspection.scan()
+
+        self._host.commit()
+        opened = self._calls.close(use)
+        if opened:
+            ruling = replace(ruling, receipt=opened.receipt, began=opened.began)
+        if opened and opened.approval:
             gate.approved_in_client(opened.approval)
-        ruling = gate.reopen(_call(use._replace(server=opened.server)), opened.receipt, opened.began)
-
-        from gatewright.gateway.doors.hooks import results  # the hook before a call does without it
-
-        change = results.finish(gate, ruling, result, is_mcp=use.is_mcp)
+        change = reading.finish(ruling)
         if change is None:
             return {}
         return self._client.change(event, change)

@@ -1,8 +1,9 @@
-"""What the hook before a call leaves for the hook after it, which is another process."""
+"""What the hook before a call leaves for the hook after it, which another process may handle."""
 
 import json
 import os
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -37,14 +38,22 @@ class OpenCalls:
         with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
             file.write(msgspec.json.encode(call))
 
+    def find(self, use: Use) -> OpenCall | None:
+        """Of several that cannot be told apart, the newest."""
+        return next((call for _, call in self._matching(use)), None)
+
     def close(self, use: Use) -> OpenCall | None:
-        """Of several that cannot be told apart, the newest. Each is given out once."""
+        """Like `find`, but each is given out once."""
+        for path, call in self._matching(use):
+            with suppress(OSError):
+                path.unlink()
+                return call
+        return None
+
+    def _matching(self, use: Use) -> Iterator[tuple[Path, OpenCall]]:
         for path in sorted(self._folder.glob(f"*-{self._key(use)}"), reverse=True):
             with suppress(OSError, msgspec.DecodeError):
-                data = path.read_bytes()
-                path.unlink()
-                return msgspec.json.decode(data, type=OpenCall)
-        return None
+                yield path, msgspec.json.decode(path.read_bytes(), type=OpenCall)
 
     def _key(self, use: Use) -> str:
         known_by = [self._session, use.tool, use.id or use.arguments]

@@ -1,7 +1,6 @@
 """Parses the arguments of `gatewright hook`."""
 
-import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from gatewright.errors import UsageError
@@ -17,7 +16,7 @@ class Options(NamedTuple):
     session: str | None
 
 
-def read_options(words: Sequence[str]) -> Options:
+def read_options(words: Sequence[str], environment: Mapping[str, str]) -> Options:
     flags: dict[str, str] = {}
     client = None
     rest = iter(words)
@@ -33,7 +32,7 @@ def read_options(words: Sequence[str]) -> Options:
             raise UsageError(f"{word!r} is not understood. {_USAGE}")
     if client is None:
         raise UsageError(f"the client is not named. {_USAGE}")
-    session = flags.get("--session") or os.environ.get("GATEWRIGHT_SESSION")
+    session = flags.get("--session") or environment.get("GATEWRIGHT_SESSION")
     if session and (not session.isprintable() or len(session) > 128):
         raise UsageError("--session takes up to 128 printable characters")
     return Options(client, flags.get("--policy"), session or None)

@@ -7,7 +7,7 @@ from typing import Any
 
 from gatewright.detectors import Finding
 from gatewright.gateway.doors.hooks.events import Change, Result
-from gatewright.gateway.gate import Gate, Ruling
+from gatewright.gateway.gate import Gate, Review, Ruling
 from gatewright.gateway.mcp.message_text import JsonContent
 
 _TAGS = frozenset({"type", "mimeType", "media_type"})
@@ -30,16 +30,30 @@ class _Strings:
             holder[key] = block["text"]
 
 
-def finish(gate: Gate, ruling: Ruling, result: Result, *, is_mcp: bool) -> Change | None:
-    """Inspects and records a result. Returns how it must differ, if at all."""
-    reply = json.dumps(result.value).encode()
-    box = [result.value]  # so that a bare string can be replaced too
-    if not is_mcp and ruling.action and not ruling.action.effects:
-        box = [None]  # a plan or a subagent's report: the agent's own words, come back
-    content = JsonContent(box[0]) if is_mcp and _is_tool_result(box[0]) else _Strings(box)
-    inspection = gate.inspect(content, ruling)
-    review = gate.finish(ruling, inspection, reply, failed=result.failed, exited_zero=result.exited_zero)
+class Reading:
+    """One result on its way through the gate."""
 
+    def __init__(self, gate: Gate, ruling: Ruling, result: Result, *, is_mcp: bool) -> None:
+        self._gate = gate
+        self._result = result
+        self._reply = json.dumps(result.value).encode()
+        self._box = [result.value]  # so that a bare string can be replaced too
+        if not is_mcp and ruling.action and not ruling.action.effects:
+            self._box = [None]  # a plan or a subagent's report: the agent's own words, come back
+        is_tool_result = is_mcp and _is_tool_result(result.value)
+        content = JsonContent(result.value) if is_tool_result else _Strings(self._box)
+        self.inspection = gate.inspect(content, ruling)
+
+    def finish(self, ruling: Ruling) -> Change | None:
+        """Records the result. Returns how it must differ, if at all."""
+        result = self._result
+        review = self._gate.finish(
+            ruling, self.inspection, self._reply, failed=result.failed, exited_zero=result.exited_zero
+        )
+        return _change(review, self._box)
+
+
+def _change(review: Review, box: list[Any]) -> Change | None:
     if review.refusal:
         for holder, key in _places(box):
             holder[key] = "[withheld]"

@@ -8,21 +8,34 @@ import fcntl
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from hashlib import sha256
 from pathlib import Path
+
+from gatewright.gateway.doors.hooks.events import Object, Stage
 
 WAIT_SECONDS = 8.0  # for a scan that is still running
 KEEP_SECONDS = 30 * 24 * 3600
 
 
+def guarding(
+    home: Path, session: str, stage: Stage, event: Object, ticket: str
+) -> AbstractContextManager[None]:
+    """Around an event's work. A result is marked while it is read, and the next call waits for that."""
+    if stage == "after":
+        return _reading(home, session, str(event.get("tool_name")), ticket)
+    if stage == "before":
+        _wait_for_scans(home, session)
+    return nullcontext()
+
+
 @contextmanager
-def reading(home: Path, session: str, tool: str) -> Iterator[None]:
+def _reading(home: Path, session: str, tool: str, ticket: str) -> Iterator[None]:
     """Unless the block ends without an error, the result stays marked as unread."""
     folder = home / "hooks" / "unread"
     for each in (home, folder.parent, folder):
         each.mkdir(mode=0o700, parents=True, exist_ok=True)
-    path = folder / f"{_prefix(session)}{time.time_ns()}-{os.getpid()}"
+    path = folder / f"{_prefix(session)}{ticket}"
     draft = path.with_name(f"new-{path.name}")  # nobody must find it before it is locked
     with open(os.open(draft, os.O_WRONLY | os.O_CREAT, 0o600), "w", errors="replace") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
@@ -34,8 +47,7 @@ def reading(home: Path, session: str, tool: str) -> Iterator[None]:
 
 
 def collect(home: Path, session: str, note: Callable[[str], None]) -> None:
-    """Waits for the session's scans, and calls `note` with the tool of each result that was left unread."""
-    deadline = time.monotonic() + WAIT_SECONDS
+    """Calls `note` with the tool of each result that was left unread, or whose scan is overdue."""
     for path in list((home / "hooks" / "unread").glob("*")):
         with suppress(FileNotFoundError):
             if not path.name.startswith(_prefix(session)):
@@ -43,19 +55,28 @@ def collect(home: Path, session: str, note: Callable[[str], None]) -> None:
                     path.unlink()
                 continue
             with path.open(errors="replace") as file:
-                _wait_for_lock(file.fileno(), deadline)
-                if path.exists():
+                began = int(path.name.split("-")[1]) / 1e9
+                # A scan that began beside this call is of a result that the model has yet to see.
+                is_parallel = 0 <= time.time() - began < WAIT_SECONDS and not _is_free(file.fileno())
+                if path.exists() and not is_parallel:
                     note(file.read() or "a tool")
                     path.unlink()
 
 
-def _wait_for_lock(fd: int, deadline: float) -> None:
-    while time.monotonic() < deadline:
-        try:
-            fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            return
-        except BlockingIOError:
-            time.sleep(0.01)
+def _wait_for_scans(home: Path, session: str) -> None:
+    deadline = time.monotonic() + WAIT_SECONDS
+    for path in list((home / "hooks" / "unread").glob(f"{_prefix(session)}*")):
+        with suppress(FileNotFoundError), path.open("rb") as file:
+            while not _is_free(file.fileno()) and time.monotonic() < deadline:
+                time.sleep(0.01)
+
+
+def _is_free(fd: int) -> bool:
+    try:
+        fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
 
 
 def _prefix(session: str) -> str:

@@ -13,6 +13,7 @@ CHECKS: dict[str, Callable[[], Iterable[Note]]] = {
     "log": installation.log,
     "state": installation.state,
     "detector": installation.detector,
+    "resident": installation.resident,
     "sandbox": sandboxes.back_ends,
     "hooks": clients.hook_entries,
     "servers": clients.servers,

@@ -12,9 +12,10 @@ from pathlib import Path
 from gatewright.audit import LogError, NoLog, SigningKey, public_keys, verify
 from gatewright.errors import UsageError
 from gatewright.gateway.gate.live_policy import default_reference
-from gatewright.gateway.install.doctor.note import Note, fault, ok
+from gatewright.gateway.install.doctor.note import Note, fault, info, ok
 from gatewright.gateway.storage.state.postgres.address import VARIABLE, configured_url
 from gatewright.gateway.storage.state.schema import STEPS
+from gatewright.gateway.system.resident import connection
 from gatewright.gateway.system.settings import home_path
 from gatewright.gateway.system.settings.classifier import configured_scanner
 from gatewright.policies import Policy, PolicyError
@@ -35,6 +36,22 @@ def home() -> Iterator[Note]:
         yield fault(f"other users can write to {path}", f"chmod 700 {_quoted(path)}")
     else:
         yield ok(str(path))
+
+
+def resident() -> Iterator[Note]:
+    if not connection.is_wanted():
+        yield ok("turned off, so each hook and gateway does its own work")
+        return
+    try:
+        with closing(connection.connect(starts=False)) as link:
+            link.send(b"status")
+            [pid] = link.receive(connection.GREETING_SECONDS)
+    except (FileNotFoundError, ConnectionError, NotADirectoryError):
+        yield ok("not running; the next hook starts it")
+    except OSError as error:
+        yield info(f"cannot be reached ({error}), so hooks are slower")
+    else:
+        yield ok(f"running as process {int(pid)}")
 
 
 def policy() -> Iterator[Note]:

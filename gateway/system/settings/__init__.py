@@ -8,6 +8,7 @@ import os
 from pathlib import Path
 
 from gatewright.errors import UsageError
+from gatewright.gateway.system.resident import connection
 
 _SECRETS = (
     *("GATEWRIGHT_DATABASE_URL", "GATEWRIGHT_KEY_FILE", "GATEWRIGHT_APPROVAL_WEBHOOK"),
@@ -66,12 +67,7 @@ def _opens_collector(name: str, value: str) -> bool:
 
 
 def home_path() -> Path:
-    named = os.environ.get("GATEWRIGHT_HOME")
-    if named:
-        return Path(named).expanduser().absolute()
-    import platformdirs
-
-    return platformdirs.user_data_path("gatewright", appauthor=False)
+    return Path(connection.home_path())
 
 
 def make_home() -> Path:

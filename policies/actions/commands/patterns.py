@@ -18,7 +18,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from gatewright.policies import cache
+import yaml
 
 MAX_OPERANDS = 16  # that are searched for a subcommand
 MAX_WORD_LENGTH = 256
@@ -93,12 +93,6 @@ class Table(Generic[Meaning]):
 
 def load(path: Path) -> Any:
     text = path.read_text(encoding="utf-8")
-    return cache.remembered(("commands", text), lambda: _parse(text))
-
-
-def _parse(text: str) -> Any:
-    import yaml
-
     return yaml.load(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
+import yaml
 
-from gatewright.policies import cache
 from gatewright.policies.actions.shell.values import Value
 
 SYSTEM_FOLDERS = frozenset({"/bin", "/sbin", "/usr/bin", "/usr/sbin"})
@@ -132,12 +132,5 @@ def _by_name(rows: dict[str, Program]) -> dict[str, Program]:
 @functools.cache
 def _programs() -> dict[str, Program]:
     text = Path(__file__).with_name("programs.yaml").read_text(encoding="utf-8")
-    return _by_name(
-        msgspec.convert(cache.remembered(("programs", text), lambda: _rows(text)), dict[str, Program])
-    )
-
-
-def _rows(text: str) -> object:
-    import yaml
-
-    return yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    rows = yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    return _by_name(msgspec.convert(rows, dict[str, Program]))
