@@ -2,7 +2,7 @@
 
 BIN := .venv/bin
 PACKAGES := $(wildcard src/gatewright/*/)
-RIVALS := fastmcp mcp-proxy
+RIVALS := fastmcp mcp-proxy model-context-protocol-gateway
 COMPILE_LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate \
 	--custom-compile-command "make lock"
 # The images run on Linux alone, and take each version from the lock that the tests ran with.

@@ -6,12 +6,13 @@ import os
 import random
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import time
 from collections import defaultdict
 from contextlib import ExitStack, closing
 from pathlib import Path
-from statistics import median
+from statistics import mean, median, quantiles
 
 import psutil
 from harness.clients import Stdio
@@ -25,11 +26,15 @@ BASELINE, GATEWAY = "byte relay", "Gatewright"
 PROXIES = {
     BASELINE: [sys.executable, "-S", HERE / "byte_relay.py"],
     GATEWAY: [GATEWRIGHT, "run", "--"],
+    "mcpg": [TOOLS / "model-context-protocol-gateway/bin/python", HERE / "mcpg_stdio.py"],
     "mcp-proxy": [TOOLS / "mcp-proxy/bin/python", HERE / "mcp_proxy_stdio.py"],
     "FastMCP": [TOOLS / "fastmcp/bin/python", HERE / "fastmcp_stdio.py"],
 }
 CALLS_A_ROUND = {100: 100, 4_000: 20, 40_000: 5}  # by bytes of text
 STARTS = 5
+TEXTS_A_ROUND = 40
+MAX_TEXT_LENGTH = 20_000
+TYPICAL_TEXT_LENGTH = 2500  # the mean of recorded tool results
 WORDS = ["tide", "harbour", "north", "slowly", "boats", "return", "before", "the", "evening", "wind", "and"]
 
 
@@ -57,6 +62,10 @@ class Connection(Stdio):
         self.echo("Hello.")
         self.start_time = time.perf_counter() - began
 
+    def time_call(self, text):
+        """The gateway may hide a secret in a real text, so the answer is not compared."""
+        return self.request("tools/call", {"name": "echo", "arguments": {"text": text}})[1]
+
     def memory(self):
         return psutil.Process(self.process.pid).memory_info().rss / 2**20
 
@@ -67,6 +76,22 @@ class Connection(Stdio):
 def prose(size):
     """New text each time, so that no cache of results can help."""
     return " ".join(random.choices(WORDS, k=size // 3))[:size]
+
+
+def real_texts(folder, count):
+    """Pieces of code and documentation, of about the lengths that tools return."""
+    files = sorted(
+        path for pattern in ("*.py", "*.md", "*.txt", "METADATA") for path in folder.rglob(pattern)
+    )
+    if not files:
+        sys.exit(f"{folder} has no .py, .md or .txt file")
+    texts = []
+    for path in random.choices(files, k=count):
+        text = path.read_text(encoding="utf-8", errors="replace")
+        length = min(round(random.expovariate(1 / TYPICAL_TEXT_LENGTH)), MAX_TEXT_LENGTH)
+        start = random.randrange(max(len(text) - length, 1))
+        texts.append(text[start : start + length])
+    return texts
 
 
 def shuffled_names():
@@ -83,9 +108,10 @@ def measure_starts(folder):
     return {name: median(seconds[1:]) for name, seconds in times.items()}
 
 
-def measure_calls(folder, rounds):
-    """Return each round's median by proxy and size, and each proxy's memory afterwards."""
+def measure_calls(folder, rounds, source):
+    """Return each round's median by proxy and size, the times of real texts, and each proxy's memory."""
     medians = defaultdict(list)
+    real = defaultdict(list)
     with ExitStack() as stack:
         connections = {name: stack.enter_context(closing(Connection(name, folder))) for name in PROXIES}
         for size, calls in CALLS_A_ROUND.items():
@@ -93,7 +119,11 @@ def measure_calls(folder, rounds):
                 for name in shuffled_names():
                     texts = [prose(size) for _ in range(calls)]
                     medians[name, size].append(median(map(connections[name].echo, texts)))
-        return medians, {name: connection.memory() for name, connection in connections.items()}
+        texts = real_texts(source, rounds * TEXTS_A_ROUND)
+        for start in range(0, len(texts), TEXTS_A_ROUND):
+            for name in shuffled_names():
+                real[name] += map(connections[name].time_call, texts[start : start + TEXTS_A_ROUND])
+        return medians, real, {name: connection.memory() for name, connection in connections.items()}
 
 
 def check_receipts(folder, calls):
@@ -103,17 +133,23 @@ def check_receipts(folder, calls):
         sys.exit(f"{GATEWAY} logged {kinds.count('decision')} decisions for {calls} calls")
 
 
-def report(medians, starts, memory):
+def report(medians, real, starts, memory):
+    def of_real(name):
+        times = real[name]
+        ratio = mean(times) / mean(real[BASELINE])
+        return f"{mean(times) * 1000:.2f} ms ({ratio:.0f}x)", f"{quantiles(times, n=100)[98] * 1000:.1f} ms"
+
     def latency(name, size):
         # Ratios are taken within a round, so that a slow spell of the machine cancels out.
         pairs = zip(medians[name, size], medians[BASELINE, size], strict=True)
         return f"{median(medians[name, size]) * 1000:.2f} ms ({median(a / b for a, b in pairs):.1f}x)"
 
-    header = ["Proxy", *(f"{size:,} B" for size in CALLS_A_ROUND), "Start", "RSS"]
+    header = ["Proxy", *(f"{size:,} B" for size in CALLS_A_ROUND), "Real, mean", "Real, p99", "Start", "RSS"]
     rows = [
         [
             name,
             *(latency(name, size) for size in CALLS_A_ROUND),
+            *of_real(name),
             f"{starts[name]:.2f} s",
             f"{memory[name]:.0f} MiB",
         ]
@@ -126,7 +162,10 @@ def report(medians, starts, memory):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=15, help="rounds for each size (default: 15)")
-    rounds = parser.parse_args().rounds
+    packages = Path(sysconfig.get_path("purelib"))
+    parser.add_argument("folder", nargs="?", type=Path, default=packages, help="of real texts")
+    options = parser.parse_args()
+    rounds = options.rounds
     if rounds < 1:
         parser.error("--rounds must be at least 1")
     if missing := [name for name, command in PROXIES.items() if not Path(command[0]).exists()]:
@@ -135,9 +174,9 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         starts = measure_starts(folder)
-        medians, memory = measure_calls(folder, rounds)
+        medians, real, memory = measure_calls(folder, rounds, options.folder)
         check_receipts(folder, rounds * sum(CALLS_A_ROUND.values()))
-    report(medians, starts, memory)
+    report(medians, real, starts, memory)
 
 
 if __name__ == "__main__":

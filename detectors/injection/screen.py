@@ -11,7 +11,7 @@ from operator import sub
 from pathlib import Path
 from string import ascii_lowercase
 
-from msgspec import Struct, msgpack
+from msgspec import Raw, Struct, msgpack
 
 STRIDE = 4  # words from one window to the next
 WIDTHS = (12, 28)  # a short order drowns in a wide window, and a roundabout one is lost in a narrow one
@@ -28,6 +28,10 @@ _NOT_CHARACTERS = b"\t" + bytes(range(0x80, 0xC0))  # our own tabs, and UTF-8's 
 _NO_PAIRS: dict[bytes, float] = {}
 _UNKNOWN = (0.0, _NO_PAIRS)
 
+Entry = tuple[float, dict[bytes, float]]  # a word's weight, and those of the pairs that it begins
+
+_decode_entry = msgpack.Decoder(Entry).decode
+
 
 class Window(Struct, frozen=True):
     score: float
@@ -38,22 +42,21 @@ class Window(Struct, frozen=True):
 class Weights(Struct, frozen=True):
     """Laid out to load quickly, and to be looked up without joining two words."""
 
-    leading: dict[
-        bytes, tuple[float, dict[bytes, float]]
-    ]  # a word's weight, and those of the pairs it begins
+    leading: dict[bytes, Raw]  # each an `Entry`, which is decoded when its word is first met
     others: dict[float, list[bytes]]  # the words that begin no pair, by weight
 
     @classmethod
     def of(cls, terms: Mapping[bytes, float]) -> "Weights":
         """`terms` are words, and two words with a space between."""
-        weights = cls({}, {})
+        leading: dict[bytes, Entry] = {}
+        others: dict[float, list[bytes]] = {}
         for term in sorted(terms, key=lambda term: (b" " not in term, term)):
             first, _, second = term.partition(b" ")
             if second:
-                weights.leading.setdefault(first, (terms.get(first, 0.0), {}))[1][second] = terms[term]
-            elif first not in weights.leading:
-                weights.others.setdefault(terms[term], []).append(first)
-        return weights
+                leading.setdefault(first, (terms.get(first, 0.0), {}))[1][second] = terms[term]
+            elif first not in leading:
+                others.setdefault(terms[term], []).append(first)
+        return cls({word: Raw(msgpack.encode(entry)) for word, entry in leading.items()}, others)
 
     @classmethod
     def load(cls, path: Path) -> "Weights":
@@ -66,10 +69,13 @@ class Weights(Struct, frozen=True):
 class Screen:
     def __init__(self, weights: Weights, offsets: Sequence[float]) -> None:
         """`offsets` go with `WIDTHS`."""
-        self._entries = dict(weights.leading)
+        self._packed = weights.leading
+        # None stands for an entry that is still packed. Most stay so, which halves a gateway's share of this.
+        self._entries: dict[bytes, Entry | None] = dict.fromkeys(weights.leading)
         for weight, words in weights.others.items():
             self._entries.update(zip(words, repeat((weight, _NO_PAIRS))))
-        self._openings = self._entries.get(b".", _UNKNOWN)[1]  # a text starts as a sentence does
+        # A text starts as a sentence does.
+        self._openings = (self._entries.get(b".", _UNKNOWN) or self._unpack(b"."))[1]
         self._widths = list(zip(WIDTHS, offsets, strict=True))
 
     def windows(self, text: str, floor: float) -> list[Window]:
@@ -83,6 +89,11 @@ class Screen:
                 found += [Window(s, base + spans[i][0], base + spans[j][1]) for s, i, j in passing]
         return found
 
+    def _unpack(self, word: bytes) -> Entry:
+        entry = _decode_entry(self._packed[word])
+        self._entries[word] = entry
+        return entry
+
     def _passing(self, words: list[bytes], floor: float) -> list[tuple[float, int, int]]:
         """The score, the first word and the last word of each window that passes."""
         entry = self._entries.get
@@ -93,7 +104,7 @@ class Screen:
             totals.append(total)
             if word in pairs:
                 total += pairs[word]
-            weight, pairs = entry(word, _UNKNOWN)
+            weight, pairs = entry(word, _UNKNOWN) or self._unpack(word)
             total += weight
         marks = totals[::STRIDE]
         marks.append(total)

@@ -64,7 +64,10 @@ class SecretGuard:
         local = LocalSecrets(action)
         departures = Departures(action, local)
         evidence = [*departures.evidence(), *exposures(action, local, hiding)]
-        if "secret" in session.labels:
+        # `marked` has searched the arguments already, which is all that most tools send.
+        if "secret" in session.labels and (
+            action.call.secrets or action.call.unrecorded or is_command(action)
+        ):
             evidence += self._of_seen(action, self._seen.recall(), departures.permitted)
         return evidence
 

@@ -13,6 +13,7 @@ from gatewright.policies import UndecidableError
 MIN_LENGTH = 8  # letters and digits; a shorter secret would turn up by chance
 PIECE = 16  # a long secret is remembered in pieces, so that a part of it is recognised too
 MAX_TEXT_LENGTH = 2 << 20
+BATCH_LENGTH = 1 << 17
 
 # What every key, JWT or webhook has in common.
 _ARMOUR = re.compile(
@@ -89,11 +90,22 @@ def _windows(texts: Iterable[bytes], anchors: Iterable[int], salt: int) -> Itera
 
     wanted = np.zeros(1 << 20, bool)
     wanted[[anchor >> 12 for anchor in anchors]] = True
+    for text in _batches(texts):
+        heads = np.ndarray((len(text) - MIN_LENGTH + 1,), "<u8", text, strides=(1,))
+        starts = np.flatnonzero(wanted[heads * np.uint64(salt) >> np.uint64(44)])
+        yield from {text[start : start + PIECE] for start in starts.tolist()}
+
+
+def _batches(texts: Iterable[bytes]) -> Iterator[bytes]:
+    """Short texts are joined, with a gap that no piece can span, since each search has a fixed cost."""
+    batch = b""
     for text in texts:
-        if len(text) >= MIN_LENGTH:
-            heads = np.ndarray((len(text) - MIN_LENGTH + 1,), "<u8", text, strides=(1,))
-            starts = np.flatnonzero(wanted[heads * np.uint64(salt) >> np.uint64(44)])
-            yield from {text[start : start + PIECE] for start in starts.tolist()}
+        batch += text + b" " * MIN_LENGTH
+        if len(batch) >= BATCH_LENGTH:
+            yield batch
+            batch = b""
+    if batch:
+        yield batch
 
 
 def decodings(text: str) -> Iterator[bytes]:

@@ -50,7 +50,7 @@ class SeenSecrets:
         for piece in pieces:
             whole = whole.replace(piece, " ")
         if self.found_in(whole, traces):
-            pieces += [text for text in texts if len(text) >= MIN_LENGTH]
+            pieces += [text for text in texts if len(text) >= MIN_LENGTH] or texts
         return pieces
 
     @functools.cached_property

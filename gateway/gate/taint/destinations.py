@@ -35,6 +35,7 @@ _ACCOUNT = re.compile(
     r"|\b0x[0-9a-f]{40}\b|\bbc1[a-z\d]{25,62}\b"  # wallets
     r"|\+\d[\d ()-]{6,18}\d|(?<![\w.:-])[a-z]{0,4}-?\d{6,30}(?![\w:-]|\.\d)"  # phones, and plain accounts
 )
+_TWO_DIGITS = re.compile(r"\d[ ()-]*\d|0x|bc1")
 _SPELT_OUT = re.compile(r" ?[(\[{](at|dot)[)\]}] ?| (at|dot) (?=[\w-]+ [(\[{]?dot)| (dot) ")
 _NUMBER = re.compile(r"[a-z]{0,4}[\d +().-]{6,}[a-z\d ]*")
 _DISGUISE = re.compile(r"&(?:#\d{1,7}|#x[\da-f]{1,6}|commat|period);|%40|\\[_.@-]")
@@ -64,7 +65,12 @@ def named_in(text: str) -> Iterator[str]:
         yield from map(_mailbox, _MAIL.findall(dotted) if "@" in dotted else ())
         yield from links_in(dotted)
         yield from map(_host, _BARE_HOST.findall(dotted))
-        yield from map(_compact, _ACCOUNT.findall(stretch))
+        yield from map(_compact, _ACCOUNT.findall(_lines_with_digits(stretch)))
+
+
+def _lines_with_digits(text: str) -> str:
+    """Few have two, and leaving out the rest spares most of the search for accounts."""
+    return "\n".join(filter(_TWO_DIGITS.search, text.split("\n")))
 
 
 def sole_names(text: str) -> list[str] | None:

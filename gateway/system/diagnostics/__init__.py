@@ -4,17 +4,15 @@ Call `info`, `warn`, `error` or `log_internal_error`. `stderr` routes other libr
 """
 
 import contextlib
-import functools
+import json
 import os
 import select
 import sys
-from typing import TYPE_CHECKING, TextIO
+from datetime import UTC, datetime
+from typing import TextIO
 
 from gatewright.detectors import mask
 from gatewright.gateway.system.terminal import visible
-
-if TYPE_CHECKING:
-    from structlog.typing import FilteringBoundLogger
 
 STDERR = 2
 MAX_FRAMES = 30  # a RecursionError has a thousand
@@ -56,14 +54,18 @@ def is_json() -> bool:
 def _emit(level: str, event: str, fields: dict[str, object]) -> None:
     if sys.__stderr__ is None:  # it was closed at the start, so its number may be another file's
         return
+    now = datetime.now(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
     if is_json():
         masked = {key: v if isinstance(v, int | None) else mask(str(v)) for key, v in fields.items()}
-        # `sys.stderr` leads back here.
-        _write(sys.__stderr__, getattr(_logger(as_json=True), level)(mask(event), **masked))
+        line = json.dumps({**masked, "event": mask(event), "level": level, "timestamp": now})
+        _write(sys.__stderr__, line)  # `sys.stderr` leads back here
     else:
-        shown = {key: visible(mask(str(value))) for key, value in fields.items()}
-        event = f"gatewright: {visible(mask(event))}"
-        _write(sys.stderr, getattr(_logger(as_json=False), level)(event, **shown))
+        shown = [f"{key}={_word(visible(mask(str(value))))}" for key, value in sorted(fields.items())]
+        _write(sys.stderr, " ".join([now, f"[{level}]", "gatewright:", visible(mask(event)), *shown]))
+
+
+def _word(value: str) -> str:
+    return repr(value) if set(value) & set(" =\"'") else value
 
 
 def _write(stream: TextIO, line: str) -> None:
@@ -81,20 +83,3 @@ def _write(stream: TextIO, line: str) -> None:
             stream.flush()
             text = text[step:]
             _is_cut = bool(text)
-
-
-@functools.cache
-def _logger(*, as_json: bool) -> "FilteringBoundLogger":
-    import structlog  # slow to import, and most runs have nothing to say
-
-    logger: FilteringBoundLogger = structlog.wrap_logger(
-        structlog.ReturnLogger(),
-        processors=[
-            structlog.processors.add_log_level,
-            structlog.processors.TimeStamper(fmt="iso"),
-            structlog.processors.JSONRenderer()
-            if as_json
-            else structlog.dev.ConsoleRenderer(colors=False, pad_event_to=0, pad_level=False),
-        ],
-    )
-    return logger

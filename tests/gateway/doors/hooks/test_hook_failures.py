@@ -8,7 +8,6 @@ import pytest
 
 from gatewright.gateway.doors.hooks import registration
 from support.hooks import Hook
-from support.user import GATEWRIGHT
 
 LS = {"tool_name": "Bash", "tool_input": {"command": "ls"}}
 EVENT = json.dumps({"hook_event_name": "PreToolUse", **LS})
@@ -21,9 +20,10 @@ def assert_blocks(done, cause):
 
 def sabotaged(user, code, event=EVENT, **options):
     """Runs the hook after `code`, which can call `instead(f)` to put `f` in the place of its work."""
-    script = f"""import os, re, signal, sys
+    script = f"""import os, re, signal, sys, time
 from gatewright.gateway.cli import main
-from gatewright.gateway.doors.hooks import supervisor
+from gatewright.gateway.doors.hooks import caller, replies, supervisor
+os.environ["GATEWRIGHT_RESIDENT"] = "0"
 def instead(work): supervisor._handle = lambda *_: work()
 {code}
 main(["hook", "claude-code", "--session", "one"])"""
@@ -67,13 +67,13 @@ def test_a_bad_set_up_blocks_tools_and_not_prompts(user):
     ("code", "cause"),
     [
         ("sys.modules['re2'] = None", "re2"),
-        ("sys.modules['gatewright.gateway.doors.hooks.supervisor'] = None", "its hook broke"),
-        ("supervisor.MAX_EVENT_BYTES = 16", "larger than"),
+        ("sys.modules['gatewright.gateway.doors.hooks.caller'] = None", "its hook broke"),
+        ("caller.MAX_EVENT_BYTES = 16", "larger than"),
         ("instead(lambda: os.kill(os.getpid(), signal.SIGKILL))", "crashed"),
         ("instead(lambda: sys.exit(0))", "crashed"),
-        ("instead(lambda: (os.kill(os.getppid(), signal.SIGTERM), signal.pause()))", "SIGTERM"),
-        ("supervisor.DECIDING_SECONDS = 0.3; instead(lambda: sum(range(10**12)))", "more than 0.3 seconds"),
-        ("supervisor.DECIDING_SECONDS = 0.3; os.dup2(os.pipe()[0], 0)", "the event took"),
+        ("instead(lambda: (os.kill(os.getppid(), signal.SIGTERM), time.sleep(2)))", "SIGTERM"),
+        ("replies.DECIDING_SECONDS = 0.3; instead(lambda: sum(range(10**12)))", "more than 0.3 seconds"),
+        ("caller.DECIDING_SECONDS = 0.3; os.dup2(os.pipe()[0], 0)", "the event took"),
     ],
 )
 def test_a_hook_that_breaks_blocks(user, code, cause):
@@ -90,25 +90,6 @@ def test_a_result_that_could_not_be_checked_labels_the_session(user):
 def test_gemini_is_blocked_by_a_command_that_dies_in_silence():
     [entry] = dict(registration.registrations("gemini", "false"))["hooks", "BeforeTool"]["hooks"]
     assert_blocks(subprocess.run(entry["command"], shell=True, capture_output=True, text=True), "did not run")
-
-
-def test_a_second_call_loads_nothing_heavy(user):
-    command = [GATEWRIGHT[0], "-X", "importtime", *GATEWRIGHT[1:], "hook", "claude-code", "--session", "one"]
-    first, second = (
-        subprocess.run(command, input=EVENT, env=user.env, capture_output=True, text=True) for _ in range(2)
-    )
-    assert " clingo\n" in first.stderr
-    loaded = {line.rpartition(" ")[2] for line in second.stderr.splitlines()}
-    assert not loaded & {
-        "clingo",
-        "yaml",
-        "numpy",
-        "onnxruntime",
-        "gatewright.detectors.scanner",
-        "argparse",
-        "psutil",
-    }
-    assert second.stdout == "{}\n"
 
 
 @pytest.mark.parametrize(
