@@ -1,6 +1,7 @@
 """Round trips, start time and memory of the gateway beside other stdio proxies. Run with `make bench`."""
 
 import argparse
+import atexit
 import json
 import os
 import random
@@ -58,7 +59,11 @@ class Connection(Stdio):
             cwd=folder,
         )
         super().__init__(process)
+        atexit.register(process.kill)
         self.begin()
+        # mcpg asks the server for its tools in the background.
+        while not self.request("tools/list", {})[0]["tools"] and time.perf_counter() - began < 10:
+            time.sleep(0.01)
         self.echo("Hello.")
         self.start_time = time.perf_counter() - began
 
@@ -70,7 +75,11 @@ class Connection(Stdio):
         return psutil.Process(self.process.pid).memory_info().rss / 2**20
 
     def close(self):
-        self.process.communicate(timeout=30)
+        try:
+            self.process.communicate(timeout=1)
+        except subprocess.TimeoutExpired:  # mcpg outlives its input
+            self.process.kill()
+            self.process.communicate()
 
 
 def prose(size):

@@ -13,7 +13,12 @@ upstream = {
     "upstream_safety": {"allow_stdio": True},
 }
 federation = {"name": "echo", "upstream": upstream, "naming": {"tool_prefix": ""}, "import": {"tools": True}}
-settings = {"usage_reporting": {"enabled": False}, "mcp": {"federations": [federation]}}
+federation["governance"] = {"minimum_trust": "unauthenticated"}
+settings = {
+    "observability": {"logs": {"level": "error"}},
+    "usage_reporting": {"enabled": False},
+    "mcp": {"federations": [federation]},
+}
 Path("mcpg.json").write_text(json.dumps(settings), encoding="utf-8")
 os.environ.update(DO_NOT_TRACK="1", MCPG_TELEMETRY="off", RUST_LOG="error")
 program = Path(sys.executable).with_name("mcpg")
