@@ -32,11 +32,13 @@ _WITHIN_WORDS = (
 _PASSWORD = rf"(?:{'|'.join(_BEFORE)}){_VALUE}"
 _PIPED = rf"\b(?:echo|printf)(?: -n)? {_VALUE} ?\| ?(?:sudo -S|(?:sudo )?chpasswd|{_LATER}--password-stdin)"
 _ANY = "|".join([_PASSWORD, _PIPED, *_WITHIN_WORDS])
+_CUES = (b"-", b"=", b"pass", b"pwd", b"identified")  # every match has one
 
 
 def typed_passwords(text: str) -> list[str]:
     data = text.encode("ascii", "replace")
-    if not compiled(_ANY).search(data):
+    lowered = data.lower()
+    if not any(cue in lowered for cue in _CUES) or not compiled(_ANY).search(data):
         return []
     values = []
     for pattern in (_PASSWORD, _PIPED, *_WITHIN_WORDS):

@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from gatewright.gateway.gate.masking import CallMask
+from gatewright.gateway.gate.masking import CallMask, mask_name
 from gatewright.gateway.gate.taint.words import words_of
 from gatewright.policies import Action, Effect, built_in_tool, is_loopback, places
 
@@ -150,6 +150,8 @@ def _source(action: Action, hosts: Sequence[str], paths: Sequence[str], commands
         plain = [str(value) for value in call.arguments.values() if isinstance(value, str | int)]
         brief = [value for value in plain[:2] if len(value) <= 40]
         source = " ".join([f"{call.server}/{call.tool or call.method}", *brief])
+        if not brief:
+            return _shortened(mask_name(source)).encode(errors="replace").decode()
     if call.arguments:
         source = CallMask(call, MAX_SOURCE_LENGTH * 8)(source)
     return _shortened(source).encode(errors="replace").decode()

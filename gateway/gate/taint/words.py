@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Iterable
+from hashlib import blake2s
 from itertools import islice
 
 from gatewright.audit import Log
@@ -37,7 +38,14 @@ class Keys:
         return self._log.digest(text.encode(errors="replace"))[:ID_DIGITS]
 
     def _key(self, term: str) -> str:
-        return self._log.digest(term.encode(errors="replace"))[:KEY_DIGITS]
+        """BLAKE2 takes a key by itself, at a quarter of the cost of the log's HMAC."""
+        return blake2s(
+            term.encode(errors="replace"), digest_size=KEY_DIGITS // 2, key=self._secret
+        ).hexdigest()
+
+    @functools.cached_property
+    def _secret(self) -> bytes:
+        return bytes.fromhex(self._log.digest(b"the key of remembered terms"))
 
 
 def words_in(read: str) -> list[str]:

@@ -39,6 +39,8 @@ Role = Literal[
 _EVICTED_LAST: dict[Role, int] = {"finding": 1, "flagged": 1, "carrier": 1, "user": 2, "prompt": 3}
 _COLUMNS = "id, role, source, quote, keys"
 
+_NEVER_QUOTED = ("private", "field", "echo", "files")  # so that nobody can have dismissed one
+
 
 class Remembered(NamedTuple):
     """A passage. Only `source` and `quote` can be read, and both are masked."""
@@ -63,7 +65,8 @@ class PassageStore:
 
     def add(self, names: Sequence[str], passages: Sequence[Remembered]) -> None:
         """Adds to each of these sessions the passages that it lacks, except those that were dismissed."""
-        dismissed = self.dismissed({passage.passage_id for passage in passages})
+        quotable = {passage.passage_id for passage in passages if passage.role not in _NEVER_QUOTED}
+        dismissed = self.dismissed(quotable) if quotable else set()
         for session in names:
             new = self._unknown(session, [each for each in passages if each.passage_id not in dismissed])
             if not new:
