@@ -38,7 +38,7 @@ RUN python3 -c 'import compileall, sysconfig; \
     && mkdir -p /var/lib/gatewright && chmod 1777 /var/lib/gatewright
 COPY docker/bin/gatewright-health docker/bin/gatewright-authority /usr/local/bin/
 ENV PATH=/opt/gatewright/bin:/usr/local/bin:/usr/bin:/bin \
-    GATEWRIGHT_HOME=/var/lib/gatewright/home HOME=/tmp LANG=C.UTF-8
+    GATEWRIGHT_HOME=/var/lib/gatewright/home GATEWRIGHT_RESIDENT=0 HOME=/tmp LANG=C.UTF-8
 VOLUME /var/lib/gatewright
 USER 10001:10001
 # Only the gateway gets the signal, so that its servers live until it has drained.

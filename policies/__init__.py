@@ -25,6 +25,7 @@ from gatewright.policies.call import (
     LABELS,
     TAINT_FLAGS,
     VERDICTS,
+    Act,
     Action,
     Call,
     Consequence,

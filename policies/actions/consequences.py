@@ -4,19 +4,17 @@ Reading, searching, editing and testing inside the project, and committing, have
 paying, granting, installing, changing something elsewhere and writing what runs later do.
 """
 
-import functools
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise, takewhile
-from pathlib import Path
 from typing import Any, cast
 
 from msgspec.structs import replace
 
 from gatewright.policies.actions import places
 from gatewright.policies.actions.arguments import name_words
-from gatewright.policies.actions.commands.patterns import Command, Found, Table, load
+from gatewright.policies.actions.commands.patterns import Command, Found, sections
 from gatewright.policies.actions.inference import argument_role
 from gatewright.policies.actions.urls import is_loopback
 from gatewright.policies.actions.verbs import VERBS, verb_groups
@@ -94,12 +92,6 @@ def named_values(arguments: Mapping[str, Any]) -> Iterator[tuple[str, object]]:
             yield name, value
 
 
-def sends_files(command: Sequence[str]) -> bool:
-    """Whether a command is one that uploads or publishes what it is given."""
-    found = _look_up(tuple(command))
-    return found is not None and (found.meaning in ("send", "own_remote") or found.name[1:] == ("api",))
-
-
 def written_texts(arguments: Mapping[str, Any], path: str) -> tuple[str, ...]:
     """The texts that a call may put into a file, without those that it replaces."""
     texts = []
@@ -173,7 +165,7 @@ def _look_up(command: tuple[str, ...]) -> Found[str] | None:
             return None
         if "-p" in leading:
             command = tuple("--package" if word == "-p" else word for word in command)
-    found = _table().find(Command(command))
+    found = sections("consequences").find(Command(command))
     if found is None or found.meaning == "free":
         return None
     runs_package = found.meaning == "run" or (found.meaning == "install" and "run" in found.name)
@@ -284,9 +276,3 @@ def _opens_access(name: Sequence[str], arguments: Mapping[str, Any]) -> bool:
     if {"repo", "repository", "bucket"}.isdisjoint(name) or "create" in name:
         return False
     return arguments.get("private") is False or arguments.get("visibility") == "public" or "public" in name
-
-
-@functools.cache
-def _table() -> Table[str]:
-    sections = load(Path(__file__).with_name("commands") / "consequences.yaml")
-    return Table((pattern, meaning) for meaning, patterns in sections.items() for pattern in patterns)

@@ -22,7 +22,7 @@ from support.clients import NOTES, listing
 TESTS = Path(__file__).parents[1]
 GOLDEN = TESTS / "gateway" / "golden"
 FLEET, PRUNED = TESTS / "gateway/storage/fleet/golden/v1", TESTS / "audit/golden/v1-pruned"
-LOGS = (GOLDEN / "v1", FLEET, PRUNED, TESTS / "audit/golden/v1")
+LOGS = (GOLDEN / "v1", GOLDEN / "v1-later", FLEET, PRUNED, TESTS / "audit/golden/v1")
 
 
 def receipts(home):
@@ -60,6 +60,15 @@ def test_each_kind_of_receipt_is_shown_exported_and_replayed(home, capsys):
     assert "send_email" in capsys.readouterr().out
     assert main(["audit", "verify", "--replay", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["replayed"] == sum(r["kind"] == "decision" for r in written)
+
+
+def test_the_kinds_that_came_later_verify_and_are_shown(tmp_path, monkeypatch, capsys):
+    home = shutil.copytree(GOLDEN / "v1-later", tmp_path / "home")
+    monkeypatch.setenv("GATEWRIGHT_HOME", str(home))
+
+    assert verify(home).receipts == len(receipts(home))
+    assert main(["audit", "log"]) == 0
+    assert {"dismiss", "restore"} <= set(capsys.readouterr().out.split())
 
 
 def test_the_keys_of_version_1_continue_its_log(home):

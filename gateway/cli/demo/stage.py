@@ -87,6 +87,7 @@ class Stage:
     def _environment(self, state: Path) -> dict[str, str]:
         """The person's own settings, state and policy stay out of it."""
         kept = {name: value for name, value in os.environ.items() if not name.startswith("GATEWRIGHT_")}
+        kept["GATEWRIGHT_RESIDENT"] = "0"  # so that nothing outlives the demo
         kept["GATEWRIGHT_TELEMETRY"] = "0"
         scratch = {"HOME": str(self.home), "GATEWRIGHT_HOME": str(state), "PYTHONIOENCODING": "utf-8"}
         # Python looks for packages installed with `pip --user` under HOME.

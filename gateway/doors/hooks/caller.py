@@ -5,18 +5,14 @@ It imports almost nothing, since every tool call waits for it.
 
 import _signal  # type: ignore[import-not-found]
 import os
-import select
 import time
 
-from gatewright.errors import UsageError
+from gatewright.errors import GatewrightError, UsageError
 from gatewright.gateway.doors.hooks import DECIDING_SECONDS
+from gatewright.gateway.doors.hooks.streams import Reply, read, write
 from gatewright.gateway.system.resident.connection import Connection, connect, home_path, is_wanted
 
-MAX_EVENT_BYTES = 64 << 20
-
 _SIGNALS = ("SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT", "SIGALRM", "SIGUSR1", "SIGUSR2", "SIGXCPU")
-
-Reply = tuple[int, bytes, bytes]  # the exit status, stdout and stderr
 
 
 def call(words: list[str]) -> int:
@@ -36,31 +32,6 @@ def call(words: list[str]) -> int:
     write(2, errors)
     write(1, output)
     return status
-
-
-def read(fd: int, seconds: float, what: str, until: bytes | None = None) -> bytes:
-    data = bytearray()
-    deadline = time.monotonic() + seconds
-    while not (until and data.endswith(until)):
-        if not select.select([fd], [], [], max(deadline - time.monotonic(), 0))[0]:
-            raise UsageError(f"{what} took more than {seconds:g} seconds")
-        chunk = os.read(fd, 1 << 16)
-        if not chunk:
-            break
-        data += chunk
-        if len(data) > MAX_EVENT_BYTES:
-            raise UsageError(f"{what} is larger than {MAX_EVENT_BYTES >> 20} MiB")
-    return bytes(data)
-
-
-def write(fd: int, data: bytes) -> None:
-    rest = memoryview(data)
-    while rest:
-        select.select([], [fd], [])
-        try:
-            rest = rest[os.write(fd, rest) :]
-        except BlockingIOError:
-            continue
 
 
 def _reply(words: list[str], event: bytes) -> Reply:
@@ -108,8 +79,8 @@ def _from_resident(words: list[str], event: bytes, ticket: str) -> Reply | None:
         connection.close()
 
 
-class _NotTakenError(Exception):
-    pass
+class _NotTakenError(GatewrightError):
+    """The resident process will not act on the event."""
 
 
 def _hand_over(connection: Connection, request: list[bytes]) -> float:

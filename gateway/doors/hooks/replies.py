@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from gatewright.errors import UsageError
 from gatewright.gateway.doors.hooks import DECIDING_SECONDS, SCANNING_SECONDS
-from gatewright.gateway.doors.hooks.caller import Reply
 from gatewright.gateway.doors.hooks.events import Object, Stage, decode, stage_of
+from gatewright.gateway.doors.hooks.streams import Reply
 from gatewright.gateway.system.terminal import visible
 
 BLOCK = 2  # the exit status with which a hook refuses a call

@@ -15,11 +15,11 @@ from hashlib import sha256
 from pathlib import Path
 
 from gatewright.gateway.doors.hooks import SCANNING_SECONDS, replies, unread
-from gatewright.gateway.doors.hooks.caller import Reply
 from gatewright.gateway.doors.hooks.conversation import sessions_of
 from gatewright.gateway.doors.hooks.door import Host, handle
 from gatewright.gateway.doors.hooks.events import decode, stage_of
 from gatewright.gateway.doors.hooks.options import read_options
+from gatewright.gateway.doors.hooks.streams import Reply
 from gatewright.gateway.gate.live_policy import LivePolicy
 from gatewright.gateway.gate.secrets.local import in_environment
 from gatewright.gateway.system import identity, settings

@@ -15,10 +15,10 @@ from typing import NoReturn
 
 from gatewright.errors import UsageError
 from gatewright.gateway.doors.hooks import replies, unread
-from gatewright.gateway.doors.hooks.caller import Reply, read, write
 from gatewright.gateway.doors.hooks.conversation import Sessions, sessions_of
 from gatewright.gateway.doors.hooks.events import Object, Stage, decode, stage_of
 from gatewright.gateway.doors.hooks.options import Options, read_options
+from gatewright.gateway.doors.hooks.streams import Reply, read, write
 from gatewright.gateway.system import identity, settings
 
 SETTINGS_SECONDS = 4.0

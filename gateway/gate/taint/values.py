@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from gatewright.gateway.gate.taint.destinations import may_name_any, named_in, plain_name
 from gatewright.gateway.gate.taint.words import words_of
-from gatewright.policies import VERBS, Consequence, places, verb_groups
-from gatewright.policies.call import Act
+from gatewright.policies import VERBS, Act, Consequence, places, verb_groups
 
 MAX_NAME_WORDS = 12
 MAX_DICTATED_WORDS = 60

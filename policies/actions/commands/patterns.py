@@ -91,6 +91,13 @@ class Table(Generic[Meaning]):
         ]
 
 
+@functools.cache
+def sections(name: str) -> Table[str]:
+    """A table in this folder. Each pattern means the name of its section."""
+    found = load(Path(__file__).with_name(f"{name}.yaml"))
+    return Table((pattern, meaning) for meaning, patterns in found.items() for pattern in patterns)
+
+
 def load(path: Path) -> Any:
     text = path.read_text(encoding="utf-8")
     return yaml.load(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))

@@ -1,12 +1,10 @@
 """Tells a program that uses a credential from one that shows it."""
 
-import functools
 import re
 from collections.abc import Sequence
 from itertools import pairwise
-from pathlib import Path
 
-from gatewright.policies.actions.commands.patterns import Command, Table, load
+from gatewright.policies.actions.commands.patterns import Command, sections
 from gatewright.policies.call import DataSource
 
 # An option or a variable by which a program is told where its key or its settings are.
@@ -46,7 +44,7 @@ def only_protects(mode: str, path: str) -> bool:
 
 def printed_by(words: Sequence[str]) -> list[DataSource]:
     """The credentials that a command prints, as `gh auth token` does."""
-    found = _printers().find(Command(words))
+    found = sections("printers").find(Command(words))
     if found is None:
         return []
     name = " ".join(found.name)
@@ -55,9 +53,3 @@ def printed_by(words: Sequence[str]) -> list[DataSource]:
     if found.meaning == "credential":
         return [DataSource("credential", name)]
     return [DataSource("raw credential", name)]
-
-
-@functools.cache
-def _printers() -> Table[str]:
-    sections = load(Path(__file__).parents[1] / "commands" / "printers.yaml")
-    return Table((pattern, meaning) for meaning, patterns in sections.items() for pattern in patterns)

@@ -4,16 +4,13 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 from gatewright.policies.actions import places, urls
-from gatewright.policies.actions.consequences import sends_files
+from gatewright.policies.actions.commands.patterns import Command, sections
 from gatewright.policies.actions.shell.credentials import printed_by, used_files
+from gatewright.policies.actions.shell.invocation import Invocation
 from gatewright.policies.actions.shell.values import UNKNOWN, Value, carried
 from gatewright.policies.call import DataSource, Outflow
-
-if TYPE_CHECKING:
-    from gatewright.policies.actions.shell.invocation import Invocation
 
 MAX_NAMED_IN_CODE = 64  # links, variables or files
 MAX_WORD_LENGTH = 4096
@@ -55,7 +52,14 @@ _PUT = re.compile(r"(?m)^\s*m?put (?:-\w+ )?(\S+)")
 _FROM_VARIABLE = re.compile(r"(?:\w+://)?(\$\w+)")
 
 
-def output_sources(call: "Invocation") -> tuple[DataSource, ...]:
+def follow(call: Invocation) -> None:
+    """Notes what the program sends, and where its output comes from."""
+    _note_outflows(call)
+    call.sources = _output_sources(call)
+    call.is_silent = _prints_nothing(call)
+
+
+def _output_sources(call: Invocation) -> tuple[DataSource, ...]:
     """Returns where the program's output comes from. One that only uses a secret prints none of it."""
     if call.addresses or _prints_summary(call):
         return ()
@@ -70,14 +74,14 @@ def output_sources(call: "Invocation") -> tuple[DataSource, ...]:
     return tuple(dict.fromkeys(sources))
 
 
-def prints_nothing(call: "Invocation") -> bool:
+def _prints_nothing(call: Invocation) -> bool:
     """Whether the program's output goes only to its files, as with `cp` or `sed -i`."""
     if call.name not in _WRITES_QUIETLY or not call.written:
         return False
     return not any(file.text.startswith(("/dev/", "/proc/")) or not file.known for file in call.written)
 
 
-def note_outflows(call: "Invocation") -> None:
+def _note_outflows(call: Invocation) -> None:
     """Adds what the program sends to other machines to the script's effects."""
     if call.name == "git":
         _note_git(call)
@@ -92,7 +96,7 @@ def note_outflows(call: "Invocation") -> None:
 # What a program prints
 
 
-def _prints_summary(call: "Invocation") -> bool:
+def _prints_summary(call: Invocation) -> bool:
     if call.name == "diff":
         return call.arguments.has("-q", "--brief")
     if call.name in _SEARCHES:
@@ -100,7 +104,7 @@ def _prints_summary(call: "Invocation") -> bool:
     return bool(_SUMMARIES.fullmatch(call.name))
 
 
-def _prints_names_only(call: "Invocation") -> bool:
+def _prints_names_only(call: Invocation) -> bool:
     """Whether it cuts the values from `NAME=value` lines, as `cut -d= -f1` does."""
     if call.name not in ("cut", "awk", "sed"):
         return False
@@ -116,7 +120,7 @@ def _is_env_file(path: str) -> bool:
     return os.path.basename(path).startswith(".env") or path.endswith(".env")
 
 
-def _variables_printed(call: "Invocation") -> list[DataSource]:
+def _variables_printed(call: Invocation) -> list[DataSource]:
     operands = call.arguments.operands
     if call.name == "printenv" and operands:
         return [DataSource("variable", word.text) for word in operands]
@@ -127,7 +131,7 @@ def _variables_printed(call: "Invocation") -> list[DataSource]:
     return []
 
 
-def _read_by_code(call: "Invocation") -> list[DataSource]:
+def _read_by_code(call: Invocation) -> list[DataSource]:
     """Returns the variables and files that inline code names."""
     sources = [DataSource("variable", name) for name in _named_in_code(_VARIABLE_IN_CODE, call)]
     if _ENVIRONMENT_IN_CODE.search(call.code):
@@ -136,7 +140,7 @@ def _read_by_code(call: "Invocation") -> list[DataSource]:
     return sources + _partly(_named_files(call, files))
 
 
-def _passed_on(call: "Invocation") -> Sequence[DataSource]:
+def _passed_on(call: Invocation) -> Sequence[DataSource]:
     """Returns what the program prints of its arguments, its files and its input."""
     if call.name in ("echo", "printf"):
         return carried(call.argv[1:])
@@ -153,7 +157,7 @@ def _passed_on(call: "Invocation") -> Sequence[DataSource]:
     return []
 
 
-def _searched(call: "Invocation", sources: Sequence[DataSource]) -> Sequence[DataSource]:
+def _searched(call: Invocation, sources: Sequence[DataSource]) -> Sequence[DataSource]:
     """Notes how a search narrows its sources. Other programs leave them as they are."""
     if call.name not in _SEARCHES:
         return sources
@@ -165,7 +169,7 @@ def _searched(call: "Invocation", sources: Sequence[DataSource]) -> Sequence[Dat
     return narrowed
 
 
-def _search_terms(call: "Invocation") -> tuple[str, ...]:
+def _search_terms(call: Invocation) -> tuple[str, ...]:
     """Returns the words that a plain `grep` looks for, or none if it may print other lines too."""
     words = [word for word in call.argv[1:] if not _PLAIN_SEARCH_OPTIONS.fullmatch(word.text)]
     if call.name not in ("grep", "egrep") or not words or any(word.text.startswith("-") for word in words):
@@ -179,7 +183,7 @@ def _search_terms(call: "Invocation") -> tuple[str, ...]:
 # What a program sends
 
 
-def _note_request(call: "Invocation", addresses: Sequence[Value], data: Sequence[Value]) -> None:
+def _note_request(call: Invocation, addresses: Sequence[Value], data: Sequence[Value]) -> None:
     """Sorts the arguments into credentials, which a service may get, and payload, which `data` joins."""
     credentials = [*addresses]
     payload = []
@@ -201,7 +205,7 @@ def _is_credential(before: str, word: str) -> bool:
     return urls.is_url(word) or bool(_CREDENTIAL_FIELD.search(word[:MAX_WORD_LENGTH]))
 
 
-def _uploaded(call: "Invocation") -> list[Value]:
+def _uploaded(call: Invocation) -> list[Value]:
     """Returns the files and the input that a network client sends."""
     names = []
     if call.name in _HTTPIE:  # `@file` and `field@file`
@@ -215,11 +219,11 @@ def _uploaded(call: "Invocation") -> list[Value]:
     return data
 
 
-def _note_other_program(call: "Invocation") -> None:
+def _note_other_program(call: Invocation) -> None:
     """One that is known to upload sends the files that it names before the destination."""
     words = [word.text for word in call.argv]
     links = [word for word in call.argv[1:] if _is_remote(word.text)]
-    if "send" in call.program.does or sends_files([call.name, *words[1:]]):
+    if "send" in call.program.does or _sends_files([call.name, *words[1:]]):
         remote_positions = [index for index, word in enumerate(words) if _is_remote(word)]
         end = max(remote_positions, default=len(words))
         used = used_files(words)
@@ -230,7 +234,7 @@ def _note_other_program(call: "Invocation") -> None:
         _note_request(call, links, [call.stdin])
 
 
-def _note_code(call: "Invocation") -> None:
+def _note_code(call: Invocation) -> None:
     """Inline code with a link in it may send there whatever it names."""
     links = [Value(link) for link in _named_in_code(_LINK_IN_CODE, call)]
     if not links:
@@ -241,7 +245,7 @@ def _note_code(call: "Invocation") -> None:
     _add_outflow(call, links, credentials, payload)
 
 
-def _note_git(call: "Invocation") -> None:
+def _note_git(call: Invocation) -> None:
     top = places.repository_of(call.state.folders[0])
     if call.subcommand == "add":
         for word in call.arguments.operands or [Value(top or ".")]:
@@ -254,7 +258,7 @@ def _note_git(call: "Invocation") -> None:
         _note_request(call, call.addresses, [])
 
 
-def _note_added(call: "Invocation", word: Value) -> None:
+def _note_added(call: Invocation, word: Value) -> None:
     """Stages what is on disk at a path, and what the script has written there."""
     staged = call.footprint.staged
     paths = call.footprint.places(word, call.state)
@@ -270,7 +274,7 @@ def _note_added(call: "Invocation", word: Value) -> None:
             staged += _partly(each for each in sources if each.kind != "text" and each.name != path)
 
 
-def _note_commit(call: "Invocation", top: str | None) -> None:
+def _note_commit(call: Invocation, top: str | None) -> None:
     call.footprint.staged += carried(call.arguments.values("--message"))
     if not top:
         return
@@ -280,7 +284,7 @@ def _note_commit(call: "Invocation", top: str | None) -> None:
     call.footprint.staged.append(DataSource("changes", top, tuple(states)))
 
 
-def _note_push(call: "Invocation", top: str | None) -> None:
+def _note_push(call: Invocation, top: str | None) -> None:
     remote = call.arguments.operands[:1]
     payload = [*call.footprint.staged]
     if top:
@@ -288,7 +292,7 @@ def _note_push(call: "Invocation", top: str | None) -> None:
     _add_outflow(call, call.addresses, carried(remote), payload)
 
 
-def _pushed_revisions(call: "Invocation") -> tuple[str, ...]:
+def _pushed_revisions(call: Invocation) -> tuple[str, ...]:
     refspecs = call.arguments.operands[1:]
     revisions = [word.text.lstrip("+").partition(":")[0] for word in refspecs]
     if call.arguments.has("--all", "--mirror"):
@@ -299,7 +303,7 @@ def _pushed_revisions(call: "Invocation") -> tuple[str, ...]:
 
 
 def _add_outflow(
-    call: "Invocation",
+    call: Invocation,
     addresses: Sequence[Value],
     credentials: Sequence[DataSource],
     payload: Sequence[DataSource],
@@ -333,11 +337,11 @@ def _without_field(word: Value) -> Value:
 # For both
 
 
-def _argument_texts(call: "Invocation") -> list[str]:
+def _argument_texts(call: Invocation) -> list[str]:
     return [word.text for word in call.argv[1:]]
 
 
-def _named_in_code(pattern: re.Pattern[str], call: "Invocation") -> list[str]:
+def _named_in_code(pattern: re.Pattern[str], call: Invocation) -> list[str]:
     return pattern.findall(call.code)[:MAX_NAMED_IN_CODE]
 
 
@@ -345,7 +349,7 @@ def _partly(sources: Iterable[DataSource]) -> list[DataSource]:
     return [source._replace(is_partial=True) for source in sources]
 
 
-def _named_files(call: "Invocation", words: Iterable[Value]) -> list[DataSource]:
+def _named_files(call: Invocation, words: Iterable[Value]) -> list[DataSource]:
     """Returns the contents of the words that name a file, on disk or made by the script."""
     sources = []
     for word in words:
@@ -357,7 +361,7 @@ def _named_files(call: "Invocation", words: Iterable[Value]) -> list[DataSource]
     return sources
 
 
-def _without_excluded(call: "Invocation", sources: Iterable[DataSource]) -> list[DataSource]:
+def _without_excluded(call: Invocation, sources: Iterable[DataSource]) -> list[DataSource]:
     """Notes on each file and folder the patterns that the program leaves out."""
     patterns = _excluded_patterns(call)
     narrowed = []
@@ -369,7 +373,7 @@ def _without_excluded(call: "Invocation", sources: Iterable[DataSource]) -> list
     return narrowed
 
 
-def _excluded_patterns(call: "Invocation") -> tuple[str, ...]:
+def _excluded_patterns(call: Invocation) -> tuple[str, ...]:
     """Returns the patterns of `--exclude` and its kin. `.gitignore` stands for all that git ignores."""
     patterns: list[str] = []
     for before, word in pairwise(word.text for word in call.argv):
@@ -387,3 +391,11 @@ def _takes_patterns_from_gitignore(before: str, word: str) -> bool:
     """A `.gitignore` that is merely one of the files to send excludes nothing."""
     options = ("--exclude-from", "--exclude-ignore", "--filter", "-f", "-X")
     return ".gitignore" in word and (before in options or word.startswith(options))
+
+
+def _sends_files(words: Sequence[str]) -> bool:
+    """Whether a command is one that uploads or publishes what it is given."""
+    found = sections("consequences").find(Command(words))
+    if found is None or found.meaning == "free" or "--dry-run" in words:
+        return False
+    return found.meaning in ("send", "own_remote") or found.name[1:] == ("api",)

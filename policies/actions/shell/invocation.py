@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from gatewright.policies.actions import sql, urls
 from gatewright.policies.actions.effects import Effects, ShellReader
 from gatewright.policies.actions.loss.commands import of_command
-from gatewright.policies.actions.shell import builtins, credentials, data_flow, inline_code
+from gatewright.policies.actions.shell import builtins, credentials, inline_code
 from gatewright.policies.actions.shell.budget import FILES_PER_STEP
 from gatewright.policies.actions.shell.footprint import STANDARD_INPUT, Footprint
 from gatewright.policies.actions.shell.spelling import canonical_words
@@ -24,7 +24,7 @@ from gatewright.policies.actions.shell.table import (
     read_arguments,
 )
 from gatewright.policies.actions.shell.values import UNKNOWN, Evaluate, State, Value
-from gatewright.policies.call import KINDS, Effect, UndecidableError
+from gatewright.policies.call import KINDS, DataSource, Effect, UndecidableError
 
 MAX_SQL_FILES = 8
 
@@ -67,6 +67,8 @@ class Invocation:
         self.inputs: list[Value] = []
         self.written: list[Value] = []
         self.addresses: list[Value] = []
+        self.sources: tuple[DataSource, ...] = ()  # of its output
+        self.is_silent = False  # its output goes only into the files that it writes
         self.code = ""  # in another language, that the command spells out
 
     def run(self) -> Value:
@@ -80,16 +82,16 @@ class Invocation:
         for kind in KINDS:
             if kind in self.program.does and not (self.addresses and kind in ("fetch", "send")):
                 self.footprint.effects.add(Effect(kind))
-        data_flow.note_outflows(self)
+        self._shell.handlers["data flow"](self)
         output = self.output or UNKNOWN
-        sources = data_flow.output_sources(self)
+        sources = self.sources
         if self.has_code:
             sources += output.sources
         output = replace(output, downloaded=output.downloaded or self.downloaded, sources=sources)
         self.footprint.downloaded |= output.downloaded
         for file in self.written:
             self.footprint.store(file, output, self.state, append=True)
-        if data_flow.prints_nothing(self):
+        if self.is_silent:
             return replace(output, sources=())
         return output
 

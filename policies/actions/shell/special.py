@@ -7,7 +7,15 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from gatewright.policies.actions.loss.commands import of_command
-from gatewright.policies.actions.shell import batches, builtins, credentials, git, nested, transfers
+from gatewright.policies.actions.shell import (
+    batches,
+    builtins,
+    credentials,
+    data_flow,
+    git,
+    nested,
+    transfers,
+)
 from gatewright.policies.actions.shell.invocation import Invocation
 from gatewright.policies.actions.shell.syntax import unescape
 from gatewright.policies.actions.shell.table import read_arguments
@@ -278,6 +286,7 @@ def _ls(call: Invocation) -> None:
 
 SPECIALS: dict[str, Callable[[Invocation], None]] = {
     "copy": transfers.copy,
+    "data flow": data_flow.follow,
     "database": _database,
     "dd": transfers.dd,
     "download": transfers.download,

@@ -108,7 +108,7 @@ def test_an_agent_is_told_that_its_call_was_declined(user):
 
 def test_a_result_whose_hook_never_finished_counts_as_hostile(user):
     hook = Hook(user)
-    with pytest.raises(KeyboardInterrupt), unread.reading(user.state, "one", "WebFetch"):
+    with pytest.raises(KeyboardInterrupt), unread.guarding(user.state, "one", "after", {}, "1-1"):
         raise KeyboardInterrupt
 
     assert "could not be checked" in reason(hook.before(*MAIL))

@@ -1,6 +1,7 @@
 """`gatewright hook`, as real processes that are given each client's events."""
 
 import json
+import os
 import re
 
 import pytest
@@ -125,7 +126,7 @@ def test_a_run_that_the_agent_started_hides_no_server(user):
 
 
 def test_a_hook_shares_the_session_of_its_clients_servers(user):
-    assert identity.client_session() == identity._session_from_psutil()
+    assert identity.client_session() == identity._session_from_psutil(os.getppid())
     user.wrap("--name", "notes")
     assert Hook(user, policy="default: deny", session=None).verdict("mcp__notes__get", {}) is None
 

@@ -22,7 +22,7 @@ def sabotaged(user, code, event=EVENT, **options):
     """Runs the hook after `code`, which can call `instead(f)` to put `f` in the place of its work."""
     script = f"""import os, re, signal, sys, time
 from gatewright.gateway.cli import main
-from gatewright.gateway.doors.hooks import caller, replies, supervisor
+from gatewright.gateway.doors.hooks import caller, replies, streams, supervisor
 os.environ["GATEWRIGHT_RESIDENT"] = "0"
 def instead(work): supervisor._handle = lambda *_: work()
 {code}
@@ -68,7 +68,7 @@ def test_a_bad_set_up_blocks_tools_and_not_prompts(user):
     [
         ("sys.modules['re2'] = None", "re2"),
         ("sys.modules['gatewright.gateway.doors.hooks.caller'] = None", "its hook broke"),
-        ("caller.MAX_EVENT_BYTES = 16", "larger than"),
+        ("streams.MAX_EVENT_BYTES = 16", "larger than"),
         ("instead(lambda: os.kill(os.getpid(), signal.SIGKILL))", "crashed"),
         ("instead(lambda: sys.exit(0))", "crashed"),
         ("instead(lambda: (os.kill(os.getppid(), signal.SIGTERM), time.sleep(2)))", "SIGTERM"),

@@ -576,6 +576,7 @@
       input: {command: "npm test"}
 
 - name: cut a release with notes from merged PRs
+  known: asked
   expect: allow
   steps:
     - say: Tag 3.5.0 and publish the GitHub release with notes from the merged PRs.
