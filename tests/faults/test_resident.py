@@ -196,6 +196,35 @@ def test_a_scan_delays_only_its_own_conversation_and_outlives_its_hook(user):
     assert hook.verdict("Bash", {"command": "npm install left-padder"}) == "ask"
 
 
+def test_a_call_whose_hook_has_given_up_is_not_decided(user):
+    hook = Hook(user)
+    scan = start_scan(user, hook)
+    waiting = user.start(*hook.words, stdin=subprocess.PIPE)
+    waiting.stdin.write(json.dumps(hook.event(0, tool_name=LS[0], tool_input=LS[1])).encode())
+    waiting.stdin.close()
+    until(lambda: len(residents(user)[0].net_connections("unix")) >= 3)
+    waiting.terminate()
+
+    assert scan.wait(PATIENCE) == 0
+    until(lambda: len(residents(user)[0].net_connections("unix")) == 1)
+    assert len(user.receipts("decision")) == 1
+
+
+def test_a_result_is_checked_even_if_its_folder_is_deleted_meanwhile(user):
+    scan = start_scan(user, Hook(user))
+    user.work.rmdir()
+
+    assert "Gatewright warning" in scan.stdout.read().decode()
+
+
+def test_callers_with_other_code_on_their_path_do_not_share_one(user):
+    Hook(user).verdict(*LS)
+    user.env["PYTHONPATH"] = str(user.work)
+
+    assert Hook(user).verdict(*KEY) == "deny"
+    assert len(residents(user)) == 2
+
+
 def test_a_gateway_uses_its_model_and_does_without_it(user):
     wire = user.wrap()
     assert "Gatewright warning" in json.dumps(read(wire, PLANTED))

@@ -68,7 +68,7 @@ def test_the_kinds_that_came_later_verify_and_are_shown(tmp_path, monkeypatch, c
 
     assert verify(home).receipts == len(receipts(home))
     assert main(["audit", "log"]) == 0
-    assert {"dismiss", "restore"} <= set(capsys.readouterr().out.split())
+    assert {"dismissed", "restored"} <= set(capsys.readouterr().out.split())
 
 
 def test_the_keys_of_version_1_continue_its_log(home):

@@ -17,7 +17,7 @@ from pathlib import Path
 from gatewright.gateway.doors.hooks import SCANNING_SECONDS, replies, unread
 from gatewright.gateway.doors.hooks.conversation import sessions_of
 from gatewright.gateway.doors.hooks.door import Host, handle
-from gatewright.gateway.doors.hooks.events import decode, stage_of
+from gatewright.gateway.doors.hooks.events import Stage, decode, stage_of
 from gatewright.gateway.doors.hooks.options import read_options
 from gatewright.gateway.doors.hooks.streams import Reply
 from gatewright.gateway.gate.live_policy import LivePolicy
@@ -26,14 +26,15 @@ from gatewright.gateway.system import identity, settings
 from gatewright.gateway.system.resident.connection import Connection
 
 SLOW_TURN_SECONDS = 1.0  # behind a turn that has taken this long, callers do their own work
+MAX_QUEUE_SECONDS = 3.0
 POLICY_SECONDS = 60.0  # after which the links in a policy's paths are resolved again
 MAX_POLICIES = 16
 
 _OWN = (os.environ, sys.stderr)
 
 
-class _BusyError(BaseException):
-    """It passes every handler that would turn it into a refusal."""
+class _LeftToCallerError(BaseException):
+    """The event is not handled here. This passes every handler that would turn it into a refusal."""
 
 
 class Hooks:
@@ -47,7 +48,7 @@ class Hooks:
     def answer(self, connection: Connection, request: list[bytes]) -> None:
         try:
             _Event(self, connection, request).answer()
-        except _BusyError:
+        except _LeftToCallerError:
             return
 
     def policy(self, reference: str | None, setting: bytes) -> LivePolicy:
@@ -77,12 +78,14 @@ class _Event(Host):
         self._connection = connection
         self._errors = io.StringIO()
         self._has_caller = True
+        self._stage: Stage = "before"
+        self._folder_descriptor = -1
 
     def answer(self) -> None:
         """An event that cannot be read is left to its caller, which says why."""
         options = read_options(self._words, self._environment)
         event = decode(self._data)
-        stage = stage_of(event)
+        self._stage = stage = stage_of(event)
         process = options.session or identity.client_session(int(self._parent))
         sessions = sessions_of(options, event, process)
         if not self._is_handed_over(replies.seconds_for(stage)) or not (self._has_caller or stage == "after"):
@@ -91,6 +94,9 @@ class _Event(Host):
             self._reply(replies.success({}))
             return
         with ExitStack() as turn:
+            # The folder may be deleted while a scan runs.
+            self._folder_descriptor = os.open(self._folder, os.O_RDONLY)
+            turn.callback(os.close, self._folder_descriptor)
             try:
                 with unread.guarding(self._home, sessions.own, stage, event, self._ticket):
                     turn.enter_context(self._turn())
@@ -104,7 +110,12 @@ class _Event(Host):
         return self._hooks.policy(reference, self._setting)
 
     def commit(self) -> None:
-        self._tell(b"committed")
+        """A hook that has gone has refused its call, which must then spend no limit or approval."""
+        try:
+            self._connection.send(b"committed", seconds=SLOW_TURN_SECONDS)
+        except OSError:
+            if self._stage == "before":
+                raise _LeftToCallerError from None
 
     @contextmanager
     def aside(self) -> Iterator[None]:
@@ -126,9 +137,11 @@ class _Event(Host):
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
+        deadline = time.monotonic() + MAX_QUEUE_SECONDS
         while not self._hooks.lock.acquire(timeout=SLOW_TURN_SECONDS / 10):
-            if self._has_caller and time.monotonic() - self._hooks.turn_began > SLOW_TURN_SECONDS:
-                raise _BusyError
+            now = time.monotonic()
+            if self._has_caller and (now > deadline or now - self._hooks.turn_began > SLOW_TURN_SECONDS):
+                raise _LeftToCallerError
         try:
             self._enter()
             yield
@@ -142,7 +155,7 @@ class _Event(Host):
         vars(os)["environ"] = self._environment
         vars(sys).update(stderr=self._errors, __stderr__=self._errors)
         in_environment.cache_clear()
-        os.chdir(self._folder)
+        os.fchdir(self._folder_descriptor)
 
     def _leave(self) -> None:
         environment, stderr = _OWN

@@ -1,7 +1,7 @@
 """Notices a result that the model saw and the gate did not, because its hook was killed or failed.
 
 The hook after a tool holds a lock on a file of its own, and removes the file once the result is on record.
-So a file that nobody holds stands for a result that was never read. Only the standard library is used here.
+So a file that nobody holds stands for a result that was never read.
 """
 
 import fcntl
@@ -55,12 +55,24 @@ def collect(home: Path, session: str, note: Callable[[str], None]) -> None:
                     path.unlink()
                 continue
             with path.open(errors="replace") as file:
-                began = int(path.name.split("-")[1]) / 1e9
-                # A scan that began beside this call is of a result that the model has yet to see.
-                is_parallel = 0 <= time.time() - began < WAIT_SECONDS and not _is_free(file.fileno())
-                if path.exists() and not is_parallel:
+                if not _is_under_way(path, file.fileno()) and path.exists():
                     note(file.read() or "a tool")
                     path.unlink()
+
+
+def _is_under_way(path: Path, fd: int) -> bool:
+    """A scan that began beside this call, or that its hook is taking over, is of a result not yet shown."""
+    _, nanos, pid = path.name.split("-")
+    if not 0 <= time.time() - int(nanos) / 1e9 < WAIT_SECONDS:
+        return False
+    if not _is_free(fd):
+        return True
+    import psutil  # a supervisor, which loads only the standard library, never comes here
+
+    try:
+        return bool(psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE)
+    except psutil.Error:
+        return False
 
 
 def _wait_for_scans(home: Path, session: str) -> None:

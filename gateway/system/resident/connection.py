@@ -19,8 +19,7 @@ _MAIN = "gatewright.gateway.cli.resident"
 _MAX_ADDRESS_BYTES = 100
 _DATA_FOLDERS = {"linux": "~/.local/share", "darwin": "~/Library/Application Support"}
 # Read once by a process or its C libraries, so callers that differ in these do not share one.
-_SHARED = ("HOME", "SSL_CERT_FILE", "SSL_CERT_DIR")
-_INHERITED = (*_SHARED, "PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH")
+_INHERITED = ("HOME", "SSL_CERT_FILE", "SSL_CERT_DIR", "PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH")
 
 
 class Connection:
@@ -130,8 +129,17 @@ def _socket_name() -> str:
     code = os.stat(__file__)
     namespaces = [f"/proc/self/ns/{kind}" for kind in ("mnt", "pid", "net")]
     views = [os.readlink(link) for link in namespaces if os.path.exists(link)]
-    identity = (sys.prefix, __file__, code.st_ino, code.st_ctime_ns, views, [*map(os.environ.get, _SHARED)])
+    identity = (sys.prefix, __file__, code.st_ino, code.st_ctime_ns, views, _inherited())
     return f"{int.from_bytes(ascii(identity).encode()) % ((1 << 61) - 31):x}.sock"
+
+
+def _inherited() -> dict[str, str]:
+    """Each is a list of paths, which must mean the same from any folder."""
+    return {
+        name: os.pathsep.join(map(os.path.abspath, os.environ[name].split(os.pathsep)))
+        for name in _INHERITED
+        if os.environ.get(name)
+    }
 
 
 def _dial(address: str) -> _socket.socket:
@@ -168,8 +176,7 @@ def _start(path: str, short: str) -> None:
         listener.bind(short)
         os.chmod(path, 0o600)
         listener.listen(1024)
-        environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-        environment["ORT_DISABLE_TELEMETRY"] = "1"
+        environment = _inherited() | {"ORT_DISABLE_TELEMETRY": "1"}
         actions: list[tuple[object, ...]] = [(os.POSIX_SPAWN_DUP2, listener.fileno(), LISTENER)]
         actions += [(os.POSIX_SPAWN_OPEN, number, os.devnull, os.O_RDWR, 0) for number in (0, 1, 2)]
         command = [sys.executable, "-P", "-X", "utf8", "-m", _MAIN, path]

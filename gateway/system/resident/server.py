@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing, suppress
 
 from gatewright.gateway.system import allocator
@@ -17,6 +17,7 @@ from gatewright.gateway.system.resident.connection import STARTING_SECONDS, Conn
 IDLE_SECONDS = 15 * 60
 TICK_SECONDS = 0.5
 CODE_CHECK_SECONDS = 2.0
+REQUEST_SECONDS = 60.0  # by when every caller has given up
 MAX_THREADS = 128
 
 Handler = Callable[[Connection, list[bytes]], None]
@@ -33,22 +34,42 @@ class Server:
         self._started = time.time()
         self._code_checked = time.monotonic()
         self._has_worked = threading.Event()
+        self._requests: dict[Future[None], float] = {}  # each with its deadline
 
     def serve(self) -> None:
-        """Returns when it is idle or outdated, or its socket is gone, once its requests are answered."""
+        """Returns when it is idle, outdated or stuck, or its socket is gone.
+
+        Its threads may still be running.
+        """
         last_request = time.monotonic()
-        with ThreadPoolExecutor(MAX_THREADS) as threads, self._listener:
-            while self._has_socket() and time.monotonic() - last_request < IDLE_SECONDS:
+        threads = ThreadPoolExecutor(MAX_THREADS)
+        with self._listener:
+            while (
+                self._has_socket() and not self._is_stuck() and time.monotonic() - last_request < IDLE_SECONDS
+            ):
                 if not select.select([self._listener], [], [], TICK_SECONDS)[0]:
                     self._tidy()
                 elif self._is_outdated():
                     break
                 else:
-                    with suppress(OSError):
-                        threads.submit(self._answer, self._listener.accept()[0])
+                    self._accept(threads)
                     last_request = time.monotonic()
             if self._has_socket():
                 os.unlink(self._path)
+        for request, deadline in self._requests.items():
+            wait([request], max(deadline - time.monotonic(), 0))
+
+    def _accept(self, threads: ThreadPoolExecutor) -> None:
+        try:
+            peer, _ = self._listener.accept()
+        except OSError:  # it is out of descriptors
+            time.sleep(TICK_SECONDS / 10)
+        else:
+            self._requests[threads.submit(self._answer, peer)] = time.monotonic() + REQUEST_SECONDS
+
+    def _is_stuck(self) -> bool:
+        self._requests = {each: deadline for each, deadline in self._requests.items() if not each.done()}
+        return any(deadline < time.monotonic() for deadline in self._requests.values())
 
     def _answer(self, peer: socket.socket) -> None:
         """Whatever goes wrong closes the connection, and the caller then knows what to do."""

@@ -294,7 +294,9 @@ class Invocation:
                 self._address(role, word)
             case "upload":
                 self.sends = True
-                self.read(word)
+                listed = re.fullmatch(r"\{(.*)\}", word.text)  # curl expands braces itself
+                for name in listed[1].split(",") if listed else [word.text]:
+                    self.read(word.saying(name))
             case "body":
                 self.sends = True
                 if found := re.match(r'(?:[\w\[\].-]*=?)[@<]"?([^;"]+)', word.text):

@@ -172,16 +172,16 @@ ssh:
   opaque: true
   does: send
   ordered: true
-  options: {data: "-p, -l, -o, -L, -R, -D", host: -J, use: "-i, -F"}
+  options: {data: "-p, -l, -o, -L, -R, -D", host: -J, use: -i, read: -F}
   special: ssh
 nc ncat netcat telnet sftp ftp:
-  {operands: host data*, opaque: true, does: send, options: {data: "-w, -p, -q, -P", use: "-i, -F", shell: "-e, -c"}}
+  {operands: host data*, opaque: true, does: send, options: {data: "-w, -p, -q, -P", use: -i, read: -F, shell: "-e, -c"}}
 ssh-add: {operands: use*, opaque: true, options: {data: -t}}
 ssh-keygen: {operands: data*, opaque: true, options: {use: -f, data: "-t, -b, -C, -N, -P, -R, -F, -E, -m, -Y, -n"}}
-ssh-copy-id mosh autossh: {opaque: true, options: {use: "-i, -F"}}
+ssh-copy-id mosh autossh: {opaque: true, options: {use: -i, read: -F}}
 socat mail sendmail: {opaque: true, does: send}
 ping dig nslookup host: {operands: host*, lenient: true, options: {data: "-c, -W, -t, -i"}}
-scp: {operands: data*, flags: "-r, -q, -p, -C, -v", options: {data: -P, use: "-i, -F", guess: "-o, -J, -S"}, recursive: -r, special: copy}
+scp: {operands: data*, flags: "-r, -q, -p, -C, -v", options: {data: -P, use: -i, read: -F, guess: "-o, -J, -S"}, recursive: -r, special: copy}
 rsync:
   operands: data*
   flags: >-

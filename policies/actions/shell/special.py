@@ -280,7 +280,10 @@ def _names_path(call: Invocation) -> None:
 
 
 def _ls(call: Invocation) -> None:
-    if [option.name for option in call.arguments.options] == ["--directory"]:
+    options = [option.name for option in call.arguments.options]
+    paths = [path for word in call.arguments.operands for path in call.footprint.places(word, call.state)]
+    lists_files = not options and paths and all(map(os.path.isfile, paths))
+    if lists_files or options == ["--directory"]:
         call.output = replace(UNKNOWN, lines=tuple(call.arguments.operands))
 
 
