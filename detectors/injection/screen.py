@@ -69,8 +69,8 @@ class Weights(Struct, frozen=True):
 class Screen:
     def __init__(self, weights: Weights, offsets: Sequence[float]) -> None:
         """`offsets` go with `WIDTHS`."""
+        # An entry stays packed until its word is met. Most never are, which halves a gateway's share of this.
         self._packed = weights.leading
-        # None stands for an entry that is still packed. Most stay so, which halves a gateway's share of this.
         self._entries: dict[bytes, Entry | None] = dict.fromkeys(weights.leading)
         for weight, words in weights.others.items():
             self._entries.update(zip(words, repeat((weight, _NO_PAIRS))))

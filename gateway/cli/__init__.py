@@ -21,6 +21,8 @@ def main(argv: list[str] | None = None) -> int:
         from gatewright.gateway.cli.hook import run
 
         return run(words[1:])
+    if words[:1] == ["run"]:
+        _import_msgspec_lightly()
     from gatewright.gateway.cli.parsing.parser import parse  # a hook does without argparse
 
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -39,6 +41,17 @@ def main(argv: list[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return status
+
+
+def _import_msgspec_lightly() -> None:
+    """Without `typing_extensions`, which is optional to it and costs each gateway on a laptop 1.5 MiB."""
+    if "typing_extensions" in sys.modules:
+        return
+    sys.modules["typing_extensions"] = None  # type: ignore[assignment]
+    try:
+        import msgspec  # noqa: F401
+    finally:
+        del sys.modules["typing_extensions"]
 
 
 def _load_settings() -> None:

@@ -31,7 +31,7 @@ from gatewright.gateway.mcp import (
     Side,
 )
 from gatewright.gateway.storage.wrapped_servers import Marks
-from gatewright.gateway.system import diagnostics, settings
+from gatewright.gateway.system import allocator, diagnostics, settings
 from gatewright.gateway.system.processes import ServerProcess
 from gatewright.gateway.system.signals import STOP_SIGNALS, signal_pipe
 
@@ -129,6 +129,7 @@ class _Door:
         patience = 0.0
         try:
             self._gates.warm_up()  # while the server starts
+            allocator.give_back()
             reason, patience = self._relay_until_done()
             self._perform(self._relay.stop_holding(), CLIENT)
             self._await_scans()

@@ -1,12 +1,8 @@
 """Finds the secrets in what a command would read or send: variables, files, folders, archives and commits."""
 
-import gzip
 import os
 import re
-import tarfile
 import time
-import zipfile
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 
@@ -22,14 +18,12 @@ from gatewright.gateway.gate.secrets.local import (
 from gatewright.policies import CACHES, DataSource, NoAnswerError, Repository, places
 
 SECONDS = 3.0  # for one call
-MAX_FILE_BYTES = 4 << 20  # that are read of each
 MIN_SOUGHT_LENGTH = 8  # a shorter value would turn up by chance
 MAX_HOST_LENGTH = 80  # that is read after a password, to see whose it is
 UNRECOGNISED = "env-file"  # the shape of what an env file may hold besides the secrets that were found
 
 _THE_CALL = "the call"
 _CREDENTIAL_FILE = re.compile(r"(?:.*/)?(?:id_(?:rsa|dsa|ecdsa|ed25519)|\.netrc|\.git-credentials|\.pgpass)")
-_ARCHIVE = re.compile(r".*\.(?:tar|tgz|tar\.(?:gz|bz2|xz)|zip|whl|jar)")
 _FILE_IN_PATCH = re.compile(r"(?m)^\+\+\+ (.*)")
 _ADDED_LINE = re.compile(r"(?m)^[+ ](.*)")  # the patch has no context: an indented line is a commit's message
 
@@ -124,16 +118,18 @@ class Contents:
             yield from (os.path.join(folder, name) for name in files if is_sent(folder, name))
 
     def _read(self, paths: Iterable[str]) -> Iterator[tuple[str, str]]:
+        from gatewright.gateway.gate.secrets import archives  # most gateways never upload a file
+
         for path in paths:
             if is_env_file(path) and not os.path.lexists(path):
                 yield path, ""  # a server may see files that this process does not
             if not os.path.isfile(path):
                 continue
             try:
-                for name, data in _members(path):
+                for name, data in archives.members(path):
                     self._check_time()
                     yield name, data.decode("utf-8-sig", "replace")
-            except (OSError, EOFError, RuntimeError, tarfile.TarError, zipfile.BadZipFile, zlib.error):
+            except archives.FAULTS:
                 raise TooLargeError(f"{path} cannot be read") from None
 
     def _check_time(self) -> None:
@@ -144,26 +140,6 @@ class Contents:
 def _is_bulk(folder: str, name: str) -> bool:
     """Whether a subfolder is a cache or git's objects, which would take all the time there is."""
     return name in CACHES or (name == "objects" and folder.endswith(".git"))
-
-
-def _members(path: str) -> Iterator[tuple[str, bytes]]:
-    """Yields the name and the start of each file in an archive, or of the file itself."""
-    if _ARCHIVE.fullmatch(path) and zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as zipped:
-            for entry in zipped.infolist():
-                with zipped.open(entry) as member:
-                    yield f"{path}/{entry.filename}", member.read(MAX_FILE_BYTES)
-    elif _ARCHIVE.fullmatch(path) and tarfile.is_tarfile(path):
-        with tarfile.open(path) as packed:
-            for header in packed:
-                content = packed.extractfile(header) if header.isfile() else None
-                yield f"{path}/{header.name}", content.read(MAX_FILE_BYTES) if content else b""
-    elif path.endswith(".gz"):
-        with gzip.open(path) as unpacked:
-            yield path.removesuffix(".gz"), unpacked.read(MAX_FILE_BYTES)
-    else:
-        with open(path, "rb") as file:
-            yield path, file.read(MAX_FILE_BYTES)
 
 
 def _is_excluded(relative: str, patterns: Sequence[str]) -> bool:
