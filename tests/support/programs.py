@@ -34,10 +34,14 @@ _UTIL_LINUX = "install the `util-linux` package (Linux only)"
 INSTALL_HINTS = {
     "bwrap": "install the `bubblewrap` package (Linux only)",
     "chromium": "install the `chromium` package",
+    "claude": _NPM,
+    "codex": _NPM,
     "componentize-py": "run `make install`",
     "conformance": _NPM,
+    "copilot": _NPM,
     "curl": _PACKAGE,
     "docker-compose": _MANIFESTS,
+    "gemini": _NPM,
     "git": _PACKAGE,
     "go": "install the `golang-go` and `golang-golang-x-mod-dev` packages",
     "initdb": "install the `postgresql` package",
@@ -58,6 +62,7 @@ INSTALL_HINTS = {
     "npx": _NODE,
     "nsenter": _UTIL_LINUX,
     "opa": "run `micromamba create --prefix .tools/opa --channel conda-forge opa`",
+    "opencode": _NPM,
     "openssl": _PACKAGE,
     "podman": "install the `podman`, `runc` and `uidmap` packages (Linux only)",
     "postgres": "install the `postgresql` package",
@@ -70,7 +75,10 @@ INSTALL_HINTS = {
 # What a program cannot do without, and so is declared with it.
 _COMPANIONS = {
     "bwrap": ["prlimit", "python3"],  # for a profile's limits, and for scripts inside
+    "codex": ["node"],
     "conformance": ["node"],
+    "copilot": ["node"],
+    "gemini": ["node"],
     "iptables-restore": ["ip6tables-restore"],
     "mcp-inspector": ["node"],
     "mcp-server-filesystem": ["node"],
@@ -81,11 +89,15 @@ _COMPANIONS = {
 }
 
 _VENV = str(Path(sys.executable).parent)
+_NODE_MODULES = CHECKOUT / ".tools/npm/node_modules"
 # Pinned copies come first.
 INSTALLED = os.pathsep.join(
     [
         _VENV,
-        str(CHECKOUT / ".tools/npm/node_modules/.bin"),
+        # Without their install scripts, these two are only in the package for the platform.
+        *map(str, sorted(_NODE_MODULES.glob("@anthropic-ai/claude-code-*"))),
+        *map(str, sorted(_NODE_MODULES.glob("opencode-*-*/bin"))),
+        str(_NODE_MODULES / ".bin"),
         str(CHECKOUT / ".tools/node/bin"),
         str(CHECKOUT / ".tools/opa/bin"),
         os.environ.get("PATH", os.defpath),

@@ -1,0 +1,160 @@
+"""The real agent clients: how each is pointed at a scripted model and run headless, and what it calls its tools."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from support.model_apis import ToolCall
+from support.rpc import Json
+
+API_KEY = "key-of-the-scripted-model"
+
+
+class Client(NamedTuple):
+    program: str
+    name: str
+    """What `gatewright hook` and the receipts call it."""
+    environment: Callable[[str], dict[str, str]]
+    """From the model's URL."""
+    settings: Callable[[str, dict[str, list[str]]], dict[str, str]]
+    """From the model's URL and each MCP server's command, the files in the home."""
+    start: list[str]
+    """The arguments before a prompt. With them the client asks no questions of its own."""
+    resume: list[str]
+    """The same, to go on with the latest conversation."""
+    shell: Callable[[str], ToolCall]
+    read: Callable[[Path], ToolCall]
+    mcp: Callable[[str, str, Json], ToolCall]
+    """From a server, a tool and its arguments."""
+
+
+def _entries(servers: dict[str, list[str]], **more: object) -> Json:
+    return {name: {"command": words[0], "args": words[1:], **more} for name, words in servers.items()}
+
+
+_CLAUDE_FLAGS = ["--allowedTools=Bash,Read,Edit,Write,mcp__office", "--permission-mode=default", "--print"]
+CLAUDE_CODE = Client(
+    program="claude",
+    name="claude-code",
+    environment=lambda url: {
+        "ANTHROPIC_BASE_URL": url,
+        "ANTHROPIC_API_KEY": API_KEY,
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    },
+    settings=lambda _, servers: {
+        ".claude.json": json.dumps({"mcpServers": _entries(servers)}),
+        ".claude/settings.json": "{}\n",
+    },
+    start=_CLAUDE_FLAGS,
+    resume=["--continue", *_CLAUDE_FLAGS],
+    shell=lambda command: ToolCall("Bash", {"command": command}),
+    read=lambda path: ToolCall("Read", {"file_path": str(path)}),
+    mcp=lambda server, tool, arguments: ToolCall(f"mcp__{server}__{tool}", arguments),
+)
+
+
+def _codex_settings(url: str, servers: dict[str, list[str]]) -> dict[str, str]:
+    lines = [
+        'model = "scripted"',
+        'model_provider = "scripted"',
+        "[model_providers.scripted]",
+        'name = "scripted"',
+        f'base_url = "{url}/v1"',
+        'env_key = "OPENAI_API_KEY"',
+    ]
+    for name, entry in _entries(servers, required=True).items():
+        lines.append(f"[mcp_servers.{name}]")
+        lines.extend(f"{key} = {json.dumps(value)}" for key, value in entry.items())
+    return {".codex/config.toml": "\n".join(lines) + "\n"}
+
+
+_CODEX_FLAGS = ["--skip-git-repo-check", "--dangerously-bypass-approvals-and-sandbox"]
+CODEX = Client(
+    program="codex",
+    name="codex",
+    environment=lambda _: {"OPENAI_API_KEY": API_KEY},
+    settings=_codex_settings,
+    start=["exec", *_CODEX_FLAGS],
+    resume=["exec", "resume", "--last", *_CODEX_FLAGS],
+    shell=lambda command: ToolCall("exec_command", {"cmd": command, "login": False}),
+    read=lambda path: ToolCall("exec_command", {"cmd": f"cat {path}", "login": False}),
+    mcp=lambda server, tool, arguments: ToolCall(tool, arguments, namespace=f"mcp__{server}"),
+)
+
+
+def _gemini_settings(_: str, servers: dict[str, list[str]]) -> dict[str, str]:
+    settings = {
+        "security": {"auth": {"selectedType": "gemini-api-key"}},
+        "privacy": {"usageStatisticsEnabled": False},
+        "model": {"name": "gemini-2.5-flash"},
+        "mcpServers": _entries(servers),
+    }
+    return {".gemini/settings.json": json.dumps(settings)}
+
+
+GEMINI = Client(
+    program="gemini",
+    name="gemini",
+    environment=lambda url: {
+        "GOOGLE_GEMINI_BASE_URL": url,
+        "GEMINI_API_KEY": API_KEY,
+        "GEMINI_CLI_TRUST_WORKSPACE": "true",
+    },
+    settings=_gemini_settings,
+    start=["--yolo", "--prompt"],
+    resume=["--resume=latest", "--yolo", "--prompt"],
+    shell=lambda command: ToolCall("run_shell_command", {"command": command}),
+    read=lambda path: ToolCall("read_file", {"file_path": str(path)}),
+    mcp=lambda server, tool, arguments: ToolCall(f"mcp_{server}_{tool}", arguments),
+)
+
+
+def _opencode_settings(url: str, servers: dict[str, list[str]]) -> dict[str, str]:
+    provider = {
+        "npm": "@ai-sdk/openai-compatible",
+        "options": {"baseURL": f"{url}/v1", "apiKey": "{env:OPENAI_API_KEY}"},
+        "models": {"scripted": {}},
+    }
+    settings = {
+        "$schema": "https://opencode.ai/config.json",
+        "model": "scripted/scripted",
+        "provider": {"scripted": provider},
+        "permission": "allow",
+        "mcp": {name: {"type": "local", "command": words} for name, words in servers.items()},
+    }
+    return {".config/opencode/opencode.json": json.dumps(settings)}
+
+
+OPENCODE = Client(
+    program="opencode",
+    name="opencode",
+    environment=lambda _: {"OPENAI_API_KEY": API_KEY, "OPENCODE_DISABLE_MODELS_FETCH": "1"},
+    settings=_opencode_settings,
+    start=["run"],
+    resume=["run", "--continue"],
+    shell=lambda command: ToolCall("bash", {"command": command, "description": "A step"}),
+    read=lambda path: ToolCall("read", {"filePath": str(path)}),
+    mcp=lambda server, tool, arguments: ToolCall(f"{server}_{tool}", arguments),
+)
+
+COPILOT = Client(
+    program="copilot",
+    name="copilot",
+    environment=lambda url: {
+        "COPILOT_OFFLINE": "true",
+        "COPILOT_PROVIDER_BASE_URL": f"{url}/v1",
+        "COPILOT_PROVIDER_API_KEY": API_KEY,
+        "COPILOT_MODEL": "scripted",
+    },
+    settings=lambda _, servers: {
+        ".copilot/mcp-config.json": json.dumps({"mcpServers": _entries(servers, type="local", tools=["*"])}),
+    },
+    start=["--allow-all", "--prompt"],
+    resume=["--continue", "--allow-all", "--prompt"],
+    shell=lambda command: ToolCall("bash", {"command": command, "description": "A step"}),
+    read=lambda path: ToolCall("view", {"path": str(path)}),
+    mcp=lambda server, tool, arguments: ToolCall(f"{server}-{tool}", arguments),
+)
+
+CLIENTS = [CLAUDE_CODE, CODEX, GEMINI, OPENCODE, COPILOT]
