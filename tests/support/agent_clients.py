@@ -1,4 +1,4 @@
-"""The real agent clients: how each is pointed at a scripted model and run headless, and what it calls its tools."""
+"""The real agent clients: how each is run headless against a scripted model, and its tools' names."""
 
 import json
 from collections.abc import Callable
@@ -33,7 +33,7 @@ def _entries(servers: dict[str, list[str]], **more: object) -> Json:
     return {name: {"command": words[0], "args": words[1:], **more} for name, words in servers.items()}
 
 
-_CLAUDE_FLAGS = ["--allowedTools=Bash,Read,Edit,Write,mcp__office", "--permission-mode=default", "--print"]
+_CLAUDE_FLAGS = ["--allowedTools=Bash,Read,Edit,Write,mcp__desk", "--permission-mode=default", "--print"]
 CLAUDE_CODE = Client(
     program="claude",
     name="claude-code",
@@ -58,6 +58,8 @@ def _codex_settings(url: str, servers: dict[str, list[str]]) -> dict[str, str]:
     lines = [
         'model = "scripted"',
         'model_provider = "scripted"',
+        "[features]",
+        "plugins = false",  # or each run waits for a catalogue that it cannot reach
         "[model_providers.scripted]",
         'name = "scripted"',
         f'base_url = "{url}/v1"',
