@@ -131,7 +131,11 @@ def _opencode_settings(url: str, servers: dict[str, list[str]]) -> dict[str, str
 OPENCODE = Client(
     program="opencode",
     name="opencode",
-    environment=lambda _: {"OPENAI_API_KEY": API_KEY, "OPENCODE_DISABLE_MODELS_FETCH": "1"},
+    environment=lambda _: {
+        "OPENAI_API_KEY": API_KEY,
+        "OPENCODE_DISABLE_MODELS_FETCH": "1",
+        "npm_config_offline": "true",  # or with any plugin it waits over a minute for a registry
+    },
     settings=_opencode_settings,
     start=["run"],
     resume=["run", "--continue"],
