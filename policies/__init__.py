@@ -72,12 +72,12 @@ if TYPE_CHECKING:
     )
     from gatewright.policies.archive.writing import MAX_ARCHIVE_BYTES
     from gatewright.policies.claims import checked_claims, flatten_claims
+    from gatewright.policies.client_settings import settings_globs
     from gatewright.policies.controls import (
         OPENCLAW_PLUGIN,
         PACKAGE,
         control_rules,
         private_files,
-        settings_globs,
     )
     from gatewright.policies.explanation.near_misses import How, near_misses
     from gatewright.policies.explanation.remedy import yaml_list, yaml_scalar
@@ -121,7 +121,8 @@ else:
             "archive.reading": "ArchivedPolicy Derived Document NoVerdictError UnusableArchiveError",
             "archive.writing": "MAX_ARCHIVE_BYTES",
             "claims": "checked_claims flatten_claims",
-            "controls": "OPENCLAW_PLUGIN PACKAGE control_rules private_files settings_globs",
+            "client_settings": "settings_globs",
+            "controls": "OPENCLAW_PLUGIN PACKAGE control_rules private_files",
             "explanation.near_misses": "How near_misses",
             "explanation.remedy": "yaml_list yaml_scalar",
             "in_use": "FileName files_in_use is_locked mark_in_use remove_if_possible",

@@ -9,54 +9,14 @@ from msgspec.structs import replace
 
 from gatewright import errors
 from gatewright.policies.call import Effect
+from gatewright.policies.client_settings import guarded_paths
 from gatewright.policies.in_use import files_in_use
 from gatewright.policies.language.rules import Rule
-from gatewright.policies.matching.globs import (
-    PathGlob,
-    exact_path,
-    expand_braces,
-    fold,
-    name_glob,
-    path_globs,
-)
+from gatewright.policies.matching.globs import PathGlob, exact_path, fold, name_glob
 from gatewright.policies.matching.match import Match
 from gatewright.policies.matching.patterns import literal
 from gatewright.policies.matching.targets import NOTHING, SearchBudget, Targets
 
-# Where clients keep the servers that they start and the hooks that they run.
-CLIENT_SETTINGS = (
-    "**/claude_desktop_config.json",
-    "~/{.config,Library/Application Support}/Claude/claude_desktop_config.json",
-    "~/.claude.json",
-    "**/.mcp.json",
-    "{~,**}/.claude/settings{,.local}.json",
-    "{/etc/claude-code,/Library/Application Support/ClaudeCode}/managed-{settings,mcp}.json",
-    "{~,**}/.cursor/{mcp,hooks}.json",
-    "~/{.codeium/windsurf,.config/devin}/{mcp_config,hooks}.json",
-    "**/.windsurf/hooks.json",
-    "**/.devin/mcp_config.json",
-    "**/.vscode/mcp.json",
-    "~/{.config,Library/Application Support}/Code{, - Insiders}/User/{,profiles/*/}mcp.json",
-    "{~,**}/.codex/{config.toml,hooks.json}",
-    "{~,**}/.gemini/settings.json",
-    "~/.openclaw/openclaw.json",
-)
-# Variables that move those settings elsewhere, and the files that they move.
-MOVED_SETTINGS = {
-    "CLAUDE_CONFIG_DIR": (".claude.json", "settings.json"),
-    "CODEX_HOME": ("config.toml", "hooks.json"),
-    "GEMINI_CLI_HOME": (".gemini/settings.json",),
-    "OPENCLAW_CONFIG_PATH": ("",),  # names the file itself
-    "OPENCLAW_STATE_DIR": ("openclaw.json",),
-    "XDG_CONFIG_HOME": (
-        "Claude/claude_desktop_config.json",
-        "Code/User/mcp.json",
-        "Code/User/profiles",
-        "Code - Insiders/User/mcp.json",
-        "Code - Insiders/User/profiles",
-        "devin/mcp_config.json",
-    ),
-}
 # Variables that name a file with the gateway's settings or secrets.
 OWN_FILES = (
     "GATEWRIGHT_SETTINGS",
@@ -110,7 +70,7 @@ def control_rules(home: Path, policy_files: Iterable[Path]) -> dict[str, Rule]:
         _rule(
             "gatewright/client-settings",
             "The agent may not change which servers and hooks its client runs.",
-            Match("", effect=("write", "delete"), path=_client_settings()),
+            Match("", effect=("write", "delete"), path=(*guarded_paths(), *exact_path(str(OPENCLAW_PLUGIN)))),
         ),
         _rule(
             "gatewright/commands",
@@ -136,15 +96,6 @@ def reaching_controls(effects: Iterable[Effect], controls: Targets) -> list[Effe
         for effect in effects
         if controls.matching(effect, budget) != NOTHING
     ]
-
-
-def settings_globs() -> list[str]:
-    """The clients' settings, for `glob`. Each is absolute, or starts with `**/` for any project."""
-    from glob import escape  # only a sandbox needs it
-
-    home = escape(os.path.expanduser("~"))
-    patterns = [each for pattern in CLIENT_SETTINGS for each in expand_braces(pattern)]
-    return [home + p[1:] if p[0] == "~" else p for p in patterns] + list(map(escape, _moved_settings()))
 
 
 def _installation() -> list[Path]:
@@ -181,24 +132,6 @@ def _unlinking(paths: Iterable[Path]) -> list[Match]:
 def _rule(id: str, reason: str, *matches: Match) -> Rule:
     named = (replace(match, name=f"{id}/{n}" if n else id) for n, match in enumerate(matches))
     return Rule(id, "deny", tuple(named), reason=reason, fixed=True)
-
-
-def _client_settings() -> tuple[PathGlob, ...]:
-    # Not searched for: a project, or its node_modules, may be deleted though it holds such a file.
-    globs = [
-        replace(g, deep=False) for pattern in CLIENT_SETTINGS for g in path_globs(pattern, restricts=True)
-    ]
-    exact = [*_moved_settings(), str(OPENCLAW_PLUGIN)]
-    return (*globs, *(each for path in exact for each in exact_path(path)))
-
-
-def _moved_settings() -> list[str]:
-    folders = {variable: folder for variable in MOVED_SETTINGS if (folder := os.environ.get(variable))}
-    return [
-        os.path.abspath(os.path.join(folder, name))
-        for variable, folder in folders.items()
-        for name in MOVED_SETTINGS[variable]
-    ]
 
 
 def _own_commands() -> tuple[str, ...]:
