@@ -5,6 +5,7 @@ An agent may not change these. Files that can add a hook, but mostly hold someth
 """
 
 import os
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -92,7 +93,7 @@ MOVED_SETTINGS = {
 
 def guarded_paths() -> list[PathGlob]:
     """The settings, for a rule."""
-    moved = [os.path.join(escape_glob(folder), name).rstrip("/") for folder, name in _moved_settings()]
+    moved = [os.path.join(escape_glob(folder), name, "**") for folder, name in _moved_settings()]
     globs = []
     for pattern in (*CLIENT_SETTINGS, *moved):
         for glob in path_globs(pattern, restricts=True):
@@ -110,7 +111,7 @@ def settings_globs() -> list[str]:
 
     home = escape(os.path.expanduser("~"))
     globs = [os.path.join(escape(folder), name).rstrip("/") for folder, name in _moved_settings()]
-    for pattern in (each for pattern in CLIENT_SETTINGS for each in expand_braces(pattern)):
+    for pattern in chain.from_iterable(map(expand_braces, CLIENT_SETTINGS)):
         if pattern.startswith("~"):
             globs.append(home + pattern[1:])
         else:
