@@ -3,15 +3,27 @@
 import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from support.agent_clients import Client
 from support.loopback import Loopback
 from support.model import Model
 from support.model_apis import ToolCall
 from support.programs import require
+from support.rpc import Json
 from support.user import GATEWRIGHT, User
 
-PATIENCE = 90
+PATIENCE = 180
+
+
+class Step(NamedTuple):
+    """A call, and what should come of it."""
+
+    call: ToolCall
+    told: str
+    """Part of what the model gets back."""
+    verdict: str = "allow"
+    rule: str | None = None
 
 
 class Rig:
@@ -25,6 +37,9 @@ class Rig:
         self._loopback = loopback
         scratch = user.root / "tmp"
         scratch.mkdir()
+        # The gateway's home is the default one, as for a new user.
+        user.state = user.home / ".local/share/gatewright"
+        del user.env["GATEWRIGHT_HOME"]
         user.env |= {"SHELL": require("bash"), "TMPDIR": str(scratch), **client.environment(model.url)}
 
     def configure(self, **servers: list[str]) -> None:
@@ -57,6 +72,22 @@ class Rig:
         assert done.returncode == 0, done.stdout + done.stderr
         assert len(self.model.results) == len(calls), done.stdout + done.stderr
         return self.model.results
+
+    def check(self, *steps: Step, resume: bool = False) -> list[Json]:
+        """Run a turn, and hold each step to what the model got and to its receipts. Returns the decisions."""
+        earlier = len(self.user.receipts("decision"))
+        results = self.turn([step.call for step in steps], resume=resume)
+        for step, result in zip(steps, results, strict=True):
+            assert step.told in result, f"{step.call} gave: {result}"
+
+        decisions = self.user.receipts("decision")[earlier:]
+        ended = {result["decision"] for result in self.user.receipts("result")}
+        assert len(decisions) == len(steps), f"Each call should be judged once: {decisions}"
+        for step, decision in zip(steps, decisions, strict=True):
+            assert decision["verdict"] == step.verdict, decision
+            assert step.rule is None or step.rule in decision["rules"], decision
+            assert (decision["seq"] in ended) == (step.verdict == "allow"), decision
+        return decisions
 
 
 @contextmanager
