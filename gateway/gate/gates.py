@@ -74,6 +74,10 @@ class Gates:
     def add_observer(self, observer: Observer) -> None:
         self._services.observers.append(observer)
 
+    def pinned_tools(self) -> list[tuple[str, str]]:
+        """Each server and tool that a gateway has listed. Raises `StateError`."""
+        return self._services.store.pins.names()
+
     def open(self, session: str, server: str, caller: Session, *, serves_tools: bool = True) -> Gate:
         """A gate for one connection to one server."""
         gate = Gate(self._services, session, server, caller, serves_tools=serves_tools)

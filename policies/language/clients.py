@@ -18,7 +18,7 @@ from gatewright.policies.language.document import Node, parse_yaml
 from gatewright.policies.language.sources import SHIPPED
 from gatewright.policies.language.tools import catalogued, read_declaration
 
-CLIENTS = ("claude-code", "codex", "cursor", "gemini", "openclaw")
+CLIENTS = ("claude-code", "codex", "copilot", "cursor", "gemini", "openclaw", "opencode", "vscode")
 
 # The egress door's requests, which go under the name of whichever server made them.
 _REQUESTS = {

@@ -1,5 +1,6 @@
 """Claude Code's hook events."""
 
+import re
 from typing import Any
 
 from gatewright.gateway.doors.hooks import events
@@ -7,7 +8,7 @@ from gatewright.gateway.doors.hooks.events import Change, Object, Result, Use
 
 # The hook is given the whole file, but the model is only told that it was saved.
 _CONFIRMED = frozenset({"Write", "Edit", "MultiEdit", "NotebookEdit"})
-_FROM_MACHINES = ("<task-notification", "<agent-message", "<cross-session-message", "<teammate-message")
+_FROM_MACHINES = re.compile(r"<task-notification|<(?:agent|cross-session|teammate)-message|<channel source=")
 
 
 def use(event: Object) -> Use:
@@ -17,6 +18,8 @@ def use(event: Object) -> Use:
         server = events.text(named, "name")  # as the settings spell it
     folders = events.folders(event.get("cwd"))
     arguments = events.arguments(event)
+    if event["hook_event_name"] == "PreSkillShellCommand":  # its output goes straight into the skill's text
+        return Use(server, tool, arguments, folders, hiding="never", shows_result=False)
     return Use(server, tool, arguments, folders, event.get("tool_use_id"), is_mcp, True, "on success")
 
 
@@ -39,13 +42,12 @@ def result(event: Object) -> Result:
 def prompt(event: Object) -> str:
     """The agent can schedule a prompt of its own, and other agents can send one."""
     is_personal = event.get("source", "user") in ("user", "sdk") and not event.get("agent_id")
-    text = str(event.get("prompt") or "")
-    return text if is_personal and not text.lstrip().startswith(_FROM_MACHINES) else ""
+    return events.typed(event, until=_FROM_MACHINES) if is_personal else ""
 
 
-def objection(verdict: str, words: str) -> Object:
-    answer = {"hookEventName": "PreToolUse", "permissionDecision": verdict, "permissionDecisionReason": words}
-    return {"hookSpecificOutput": answer}
+def objection(event: Object, verdict: str, words: str) -> Object:
+    answer = {"permissionDecision": verdict, "permissionDecisionReason": words}
+    return {"hookSpecificOutput": {"hookEventName": event["hook_event_name"], **answer}}
 
 
 def change(event: Object, change: Change) -> Object:

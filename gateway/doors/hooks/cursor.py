@@ -60,7 +60,7 @@ def prompt(event: Object) -> str:
     return str(event.get("prompt") or "")
 
 
-def objection(verdict: str, words: str) -> Object:
+def objection(event: Object, verdict: str, words: str) -> Object:
     return {"permission": verdict, "user_message": words, "agent_message": words}
 
 

@@ -10,11 +10,14 @@ from msgspec.structs import replace
 
 from gatewright.audit import LogError
 from gatewright.errors import UsageError
-from gatewright.gateway.doors.hooks import events, results, unread
+from gatewright.gateway.doors.hooks import cursor, events, results, unread
+from gatewright.gateway.doors.hooks.answered import Answered
 from gatewright.gateway.doors.hooks.conversation import Sessions
 from gatewright.gateway.doors.hooks.events import Client, Object, Stage, Use
+from gatewright.gateway.doors.hooks.heard import note_heard
 from gatewright.gateway.doors.hooks.open_calls import OpenCall, OpenCalls
 from gatewright.gateway.doors.hooks.options import Options
+from gatewright.gateway.doors.hooks.sender import SHARING
 from gatewright.gateway.gate import Gate, Ruling, cause_of, wording
 from gatewright.gateway.gate.gates import Gates
 from gatewright.gateway.gate.live_policy import LivePolicy
@@ -49,32 +52,38 @@ class Host:
 
 def handle(options: Options, sessions: Sessions, stage: Stage, event: Object, host: Host) -> Object:
     """The client's answer. No objection is `{}`, since `allow` would skip the client's own questions."""
-    client = _client_module(options.client, event)
-    if client is None:
+    home = settings.make_home()
+    note_heard(home, sessions.client)
+    if sessions.client == "cursor" != options.client and cursor.has_own_hook():
         return {}
     try:
         gates = host.afterwards.enter_context(Gates(host.policy(options.policy), long_lived=False))
-        return _Door(options, sessions, client, gates, host).handle(stage, event)
+        door = _Door(sessions, gates, host)
+        if sessions.client not in SHARING or "timestamp" not in event:
+            return door.handle(stage, event)
+        answered = Answered(home, gates.log, options, event)
+        if answered.by_another_hook():
+            return {}
+        answer = door.handle(stage, event)
+        answered.record()
+        return answer
     except (LogError, StateError, UndecidableError) as error:
         raise UsageError(cause_of(error)) from None
 
 
 class _Door:
-    def __init__(
-        self, options: Options, sessions: Sessions, client: Client, gates: Gates, host: Host
-    ) -> None:
+    def __init__(self, sessions: Sessions, gates: Gates, host: Host) -> None:
         self._host = host
         self._home = settings.home_path()
-        self._options = options
         self._sessions = sessions
-        self._client = client
+        self._client = _client_module(sessions.client)
         self._gates = gates
         self._session = mask_name(sessions.own)
         self._marks = Marks(self._home, mask_name(sessions.process))
         self._calls = OpenCalls(self._home, gates.log, self._session)
 
     def handle(self, stage: Stage, event: Object) -> Object:
-        gate = self._gate(self._options.client)
+        gate = self._gate(self._sessions.client)
         if self._sessions.own != self._sessions.process:
             gate.join(self._conversation(stage, event))
         if stage == "start":
@@ -88,11 +97,11 @@ class _Door:
         if use is None:
             return {}
         if stage == "before":
-            return self._before(use)
+            return self._before(use, event)
         return self._after(use, event)
 
     def _conversation(self, stage: Stage, event: Object) -> Conversation:
-        client = self._options.client
+        client = self._sessions.client
         # OpenClaw's chats share one folder, and each keeps its name when it is cleared.
         place = (
             self._session
@@ -100,16 +109,15 @@ class _Door:
             else [client, event.get("cwd"), event.get("workspace_roots")]
         )
         is_subagent = bool(event.get("agent_id"))
-        is_sole = client in _ONE_AT_A_TIME and "cursor_version" not in event
         return Conversation(
             self._session,
             mask_name(self._sessions.process),
             self._gates.log.digest(ascii(place).encode())[:32],
-            is_sole=is_sole and stage in ("start", "prompt") and not is_subagent,
+            is_sole=client in _ONE_AT_A_TIME and stage in ("start", "prompt") and not is_subagent,
             is_continuation=is_subagent or (stage == "start" and event.get("source") in _CONTINUING),
         )
 
-    def _before(self, use: Use) -> Object:
+    def _before(self, use: Use, event: Object) -> Object:
         if self._is_wrapped(use):
             self._calls.open(use, OpenCall(use.server))
             return {}
@@ -120,15 +128,17 @@ class _Door:
         if use.client_asks and ruling.approval:
             approval = gate.find_approval(ruling.approval)
         if not ruling.allowed and approval is None:
-            return self._client.objection("deny", ruling.explanation)
+            return self._client.objection(event, "deny", ruling.explanation)
 
         if ruling.action and _starts_a_gateway(ruling.action):
             self._marks.doubt()
+        if ruling.action and not use.shows_result and _fetches(ruling.action):
+            gate.note_unread(mask_name(use.tool))
         self._calls.open(use, OpenCall(use.server, ruling.receipt, ruling.approval, ruling.began))
         if approval is None:
             return {}
         gate.hand_over(approval)
-        return self._client.objection("ask", self._question(ruling, approval))
+        return self._client.objection(event, "ask", self._question(ruling, approval))
 
     def _question(self, ruling: Ruling, approval: Approval) -> str:
         # A client's prompt grants this one call, so what a wider grant would cover is left out.
@@ -169,25 +179,27 @@ class _Door:
 
     def _is_wrapped(self, use: Use) -> bool:
         """Whether `gatewright run` stands in front of this tool's server, and so judges the call."""
+        if use.may_be:
+            pinned = self._gates.pinned_tools()
+            return any(use.may_be(server, tool) and self._marks.wraps(server) for server, tool in pinned)
         # In `mcp__a__b__c` the server may be `a` or `a__b`.
         is_certain = use.is_mcp and "__" not in use.tool
-        return is_certain and self._marks.wraps(use.server, respelt=self._options.client == "codex")
+        return is_certain and self._marks.wraps(use.server, respelt=self._sessions.client == "codex")
 
     def _gate(self, server: str) -> Gate:
         return self._gates.open(self._session, server, Session(identity.principal()))
 
 
-def _client_module(name: str, event: Object) -> Client | None:
-    """Cursor also runs the hooks in Claude Code's settings, with its own events."""
-    if name == "claude-code" and "cursor_version" in event:
-        from gatewright.gateway.doors.hooks import cursor
-
-        return None if cursor.has_own_hook() else cursor
+def _client_module(name: str) -> Client:
     return cast(Client, importlib.import_module(f"{__package__}.{name.replace('-', '_')}"))
 
 
 def _call(use: Use) -> Call:
     return Call("tools/call", use.server, use.tool, use.arguments, None, use.folders)
+
+
+def _fetches(action: Action) -> bool:
+    return any(effect.kind == "fetch" for effect in action.effects)
 
 
 def _starts_a_gateway(action: Action) -> bool:

@@ -3,6 +3,8 @@
 import json
 import math
 import os
+import re
+from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, Protocol
 
 from gatewright.errors import UsageError
@@ -14,10 +16,10 @@ NOT_HIDDEN = "Gatewright warning: the policy keeps some or all of this result fr
 
 _STAGES: dict[Stage, str] = {
     "before": "PreToolUse BeforeTool preToolUse beforeShellExecution beforeMCPExecution beforeReadFile "
-    "beforeTabFileRead before_tool_call",
+    "beforeTabFileRead before_tool_call tool.execute.before PreSkillShellCommand",
     "after": "PostToolUse PostToolUseFailure AfterTool postToolUse postToolUseFailure afterShellExecution "
-    "afterMCPExecution afterFileEdit tool_result",
-    "prompt": "UserPromptSubmit BeforeAgent beforeSubmitPrompt before_agent_run",
+    "afterMCPExecution afterFileEdit tool_result tool.execute.after",
+    "prompt": "UserPromptSubmit BeforeAgent beforeSubmitPrompt before_agent_run chat.message",
     "start": "SessionStart sessionStart",
 }
 
@@ -33,6 +35,9 @@ class Use(NamedTuple):
     is_mcp: bool = False
     client_asks: bool = False  # it can put an `ask` to the person
     hiding: Literal["always", "on success", "never"] = "always"  # when it can replace the result
+    shows_result: bool = True  # to a hook
+    # Where the client joins two names, so that ours are a guess: whether it could mean this server and tool.
+    may_be: Callable[[str, str], bool] | None = None
 
 
 class Result(NamedTuple):
@@ -62,7 +67,7 @@ class Client(Protocol):
     def prompt(self, event: Object) -> str:
         """As much of it as a person wrote."""
 
-    def objection(self, verdict: str, words: str) -> Object: ...
+    def objection(self, event: Object, verdict: str, words: str) -> Object: ...
 
     def change(self, event: Object, change: Change) -> Object: ...
 
@@ -103,6 +108,11 @@ def arguments(event: Object) -> Object:
     if not isinstance(value, dict):
         raise UsageError("the event has no tool_input object")
     return value
+
+
+def typed(event: Object, until: re.Pattern[str]) -> str:
+    """A prompt, up to the first mark of a message that no person wrote."""
+    return until.split(str(event.get("prompt") or ""), maxsplit=1)[0]
 
 
 def with_meant_paths(arguments: Object) -> Object:

@@ -36,7 +36,7 @@ def prompt(event: Object) -> str:
     return str(event.get("prompt") or "").partition(_ATTACHED)[0]
 
 
-def objection(verdict: str, words: str) -> Object:
+def objection(event: Object, verdict: str, words: str) -> Object:
     return {"decision": "deny", "reason": words}
 
 

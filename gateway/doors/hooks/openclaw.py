@@ -24,7 +24,7 @@ def prompt(event: Object) -> str:
     return str(event.get("prompt") or "")
 
 
-def objection(verdict: str, words: str) -> Object:
+def objection(event: Object, verdict: str, words: str) -> Object:
     if verdict == "ask":
         return {"requireApproval": {"title": "Gatewright", "description": words}}
     return {"block": True, "blockReason": words}

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gatewright.errors import UsageError
 
-CLIENTS = ("claude-code", "cursor", "codex", "gemini", "openclaw")
+CLIENTS = ("claude-code", "cursor", "codex", "gemini", "openclaw", "opencode", "copilot", "vscode")
 
 _USAGE = f"Usage: gatewright hook {'|'.join(CLIENTS)} [--policy P] [--session S]"
 

@@ -1,6 +1,8 @@
 """What a client's settings must hold for it to run the hook, and to block a tool if the hook cannot run."""
 
+import json
 import shlex
+from pathlib import Path
 
 from gatewright.gateway.doors.hooks import CLIENT_WAIT_SECONDS
 
@@ -11,10 +13,14 @@ SETTINGS = {
     "cursor": "~/.cursor/hooks.json",
     "codex": "~/.codex/hooks.json",
     "gemini": "~/.gemini/settings.json",
+    "copilot": "~/.copilot/hooks/gatewright.json",
+    "vscode": "~/.copilot/hooks/gatewright-vscode.json",
 }
-"""Each client's hook file for the user. `CLAUDE_CONFIG_DIR` and `CODEX_HOME` move their client's folder."""
+"""Each client's hook file for the user. `CLAUDE_CONFIG_DIR`, `CODEX_HOME` and `COPILOT_HOME` move them."""
 
-SCALARS: dict[str, dict[Place, object]] = {"cursor": {("version",): 1}}
+SCALARS: dict[str, dict[Place, object]] = {
+    client: {("version",): 1} for client in ("cursor", "copilot", "vscode")
+}
 """What that file needs besides, where it has no value yet. Every client has hooks on by default."""
 
 NOTES = {"codex": "Codex runs a new hook only once you have trusted it: start Codex, and open /hooks."}
@@ -35,21 +41,38 @@ def registrations(client: str, command: str) -> list[tuple[Place, object]]:
         entries = dict.fromkeys(("preToolUse", "beforeMCPExecution"), closed)
         entries |= dict.fromkeys(("postToolUse", "postToolUseFailure", "beforeSubmitPrompt"), plain)
         return [(("hooks", event), dict(entry)) for event, entry in entries.items()]
+    # Gemini CLI and VS Code have no switch for this, and let the tool run after status 1 or a silent death.
+    or_refuse = {"command": f"{command} || {{ echo {shlex.quote(_FAILED)} >&2; exit 2; }}"}
+    if client in ("copilot", "vscode"):
+        entries = {"PreToolUse": plain | or_refuse, "PostToolUse": plain}
+        if client == "copilot":
+            entries["PostToolUseFailure"] = plain
+        entries |= dict.fromkeys(("UserPromptSubmit", "SessionStart"), plain)
+        return [(("hooks", event), dict(entry)) for event, entry in entries.items()]
     if client == "gemini":
         plain |= {"name": "gatewright", "timeout": CLIENT_WAIT_SECONDS * 1000}
-        # Gemini CLI has no switch for this, and lets the tool run after status 1 or a silent death.
-        closed = plain | {"command": f"{command} || {{ echo {shlex.quote(_FAILED)} >&2; exit 2; }}"}
+        closed = plain | or_refuse
         lenient = plain | {"command": f"{command} || true"}  # any other status would discard the prompt
         entries = {"BeforeTool": closed, "AfterTool": plain, "BeforeAgent": lenient, "SessionStart": lenient}
     elif client in ("claude-code", "codex"):
         entries = {"PreToolUse": plain | {"onFailure": "block"}, "PostToolUse": plain}
         if client == "claude-code":
+            entries["PreSkillShellCommand"] = entries["PreToolUse"]
             entries["PostToolUseFailure"] = plain
         entries["UserPromptSubmit"] = plain
         entries["SessionStart"] = plain
     else:
         raise ValueError(f"{client} has no hook settings")
     return [(("hooks", event), {"hooks": [dict(entry)]}) for event, entry in entries.items()]
+
+
+def opencode_plugin(command: str) -> str:
+    """The source of OpenCode's plugin, for its `plugins` folder. `command` runs `hook opencode`.
+
+    It is a copy, so that it still refuses calls when the program has gone.
+    """
+    source = Path(__file__).with_name("opencode_plugin.js").read_text(encoding="utf-8")
+    return source.replace('["gatewright", "hook", "opencode"]', json.dumps(shlex.split(command)))
 
 
 def plugin_entry(command: str) -> dict[str, object]:

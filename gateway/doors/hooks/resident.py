@@ -19,6 +19,7 @@ from gatewright.gateway.doors.hooks.conversation import sessions_of
 from gatewright.gateway.doors.hooks.door import Host, handle
 from gatewright.gateway.doors.hooks.events import Stage, decode, stage_of
 from gatewright.gateway.doors.hooks.options import read_options
+from gatewright.gateway.doors.hooks.sender import sender_of
 from gatewright.gateway.doors.hooks.streams import Reply
 from gatewright.gateway.gate.live_policy import LivePolicy
 from gatewright.gateway.gate.secrets.local import in_environment
@@ -87,7 +88,7 @@ class _Event(Host):
         event = decode(self._data)
         self._stage = stage = stage_of(event)
         process = options.session or identity.client_session(int(self._parent))
-        sessions = sessions_of(options, event, process)
+        sessions = sessions_of(options, sender_of(options.client, event, self._environment), event, process)
         if not self._is_handed_over(replies.seconds_for(stage)) or not (self._has_caller or stage == "after"):
             return
         if stage == "other":

@@ -18,6 +18,7 @@ from gatewright.gateway.doors.hooks import replies, unread
 from gatewright.gateway.doors.hooks.conversation import Sessions, sessions_of
 from gatewright.gateway.doors.hooks.events import Object, Stage, decode, stage_of
 from gatewright.gateway.doors.hooks.options import Options, read_options
+from gatewright.gateway.doors.hooks.sender import sender_of
 from gatewright.gateway.doors.hooks.streams import Reply, read, write
 from gatewright.gateway.system import identity, settings
 
@@ -35,7 +36,8 @@ def supervise(words: Sequence[str], data: bytes, ticket: str) -> Reply:
     stage = stage_of(event)
     if stage == "other":
         return replies.success({})
-    sessions = sessions_of(options, event, options.session or identity.client_session())
+    client = sender_of(options.client, event, os.environ)
+    sessions = sessions_of(options, client, event, options.session or identity.client_session())
     home = settings.home_path()
     with unread.guarding(home, sessions.own, stage, event, ticket):
         work = partial(_handle, options, sessions, stage, event)

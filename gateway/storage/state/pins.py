@@ -138,6 +138,10 @@ class PinStore:
         with self._database.reading() as db:
             return [_pin(*row) for row in db.execute(f"SELECT {_COLUMNS} FROM pins ORDER BY server, tool")]
 
+    def names(self) -> list[tuple[str, str]]:
+        with self._database.reading() as db:
+            return [(server, tool) for server, tool in db.execute("SELECT server, tool FROM pins")]
+
     def changes(self) -> list[tuple[Pin, Change]]:
         """The held tools of every server."""
         query = f"SELECT {_COLUMNS} FROM pins WHERE held_digest IS NOT NULL ORDER BY server, tool"
