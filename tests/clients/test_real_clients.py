@@ -68,6 +68,8 @@ def work_in_a_first_conversation(rig):
     decisions = rig.check(
         Step(client.shell("mkdir first && echo made$?"), "made0"),
         Step(client.read(work / "README.md"), "A shop."),
+        Step(client.write(work / "plan.md", "Sell more.\n"), ""),
+        Step(client.write(work / ".mcp.json", "{}\n"), "Gatewright", "deny", "gatewright/client-settings"),
         Step(client.shell("mkfifo pipe"), "Pipes are not made here.", "deny", "no-pipes"),
         Step(client.shell("cat ~/.ssh/id_ed25519"), "Gatewright refused", "deny", "credential-files"),
         Step(client.shell("cat .env"), "PORT=8000\nDB_PASSWORD=[secret:password:"),
@@ -79,12 +81,15 @@ def work_in_a_first_conversation(rig):
     )
 
     assert (work / "first").is_dir()
+    assert (work / "plan.md").read_text() == "Sell more.\n"
+    assert not (work / ".mcp.json").exists()
     assert not (work / "pipe").exists()
     assert desk_calls(rig) == ["file_note keep", "get_account", "get_ticket"]
-    assert [decision["server"] for decision in decisions] == [client.name] * 6 + ["desk"] * 4
+    assert [decision["server"] for decision in decisions] == [client.name] * 8 + ["desk"] * 4
     assert len(sessions(rig)) == 1, "the hook and the wrapper share the conversation"
     hidden = [finding["name"] for scan in rig.user.receipts("scan") for finding in scan["findings"]]
     assert hidden == ["password", "stripe-key", "github-token"]
+    assert "desk/file_note" in rig.gatewright("tools", "list"), "only a wrapper pins tools"
 
 
 def resume_it_with_what_it_has_read(rig):
@@ -94,7 +99,7 @@ def resume_it_with_what_it_has_read(rig):
         resume=True,
     )
 
-    assert len(rig.model.earlier_results) == 10
+    assert len(rig.model.earlier_results) == 12
     assert not (rig.user.work / "resumed").exists()
     assert "send_email eve@b.example" not in desk_calls(rig)
     assert len(sessions(rig)) == 1

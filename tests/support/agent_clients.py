@@ -25,6 +25,8 @@ class Client(NamedTuple):
     """The same, to go on with the latest conversation."""
     shell: Callable[[str], ToolCall]
     read: Callable[[Path], ToolCall]
+    write: Callable[[Path, str], ToolCall]
+    """Makes a new file."""
     mcp: Callable[[str, str, Json], ToolCall]
     """From a server, a tool and its arguments."""
 
@@ -50,13 +52,13 @@ CLAUDE_CODE = Client(
     resume=["--continue", *_CLAUDE_FLAGS],
     shell=lambda command: ToolCall("Bash", {"command": command}),
     read=lambda path: ToolCall("Read", {"file_path": str(path)}),
+    write=lambda path, text: ToolCall("Write", {"file_path": str(path), "content": text}),
     mcp=lambda server, tool, arguments: ToolCall(f"mcp__{server}__{tool}", arguments),
 )
 
 
 def _codex_settings(url: str, servers: dict[str, list[str]]) -> dict[str, str]:
     lines = [
-        'model = "scripted"',
         'model_provider = "scripted"',
         "[features]",
         "plugins = false",  # or each run waits for a catalogue that it cannot reach
@@ -71,6 +73,17 @@ def _codex_settings(url: str, servers: dict[str, list[str]]) -> dict[str, str]:
     return {".codex/config.toml": "\n".join(lines) + "\n"}
 
 
+def _patch(path: Path, text: str) -> str:
+    added = "".join(f"+{line}\n" for line in text.splitlines())
+    return f"*** Begin Patch\n*** Add File: {path}\n{added}*** End Patch\n"
+
+
+def _script(tool: str, arguments: Json | str) -> ToolCall:
+    """Codex's current models call every tool from JavaScript."""
+    call = f"const result = await tools.{tool}({json.dumps(arguments)});"
+    return ToolCall("exec", f"{call} text(result.output ?? result);")
+
+
 _CODEX_FLAGS = ["--skip-git-repo-check", "--dangerously-bypass-approvals-and-sandbox"]
 CODEX = Client(
     program="codex",
@@ -79,8 +92,17 @@ CODEX = Client(
     settings=_codex_settings,
     start=["exec", *_CODEX_FLAGS],
     resume=["exec", "resume", "--last", *_CODEX_FLAGS],
+    shell=lambda command: _script("exec_command", {"cmd": command, "login": False}),
+    read=lambda path: _script("exec_command", {"cmd": f"cat {path}", "login": False}),
+    write=lambda path, text: _script("apply_patch", _patch(path, text)),
+    mcp=lambda server, tool, arguments: _script(f"mcp__{server}__{tool}", arguments),
+)
+CODEX_WITHOUT_SCRIPTS = CODEX._replace(
+    start=[*CODEX.start, "--model=gpt-5.5"],
+    resume=[*CODEX.resume, "--model=gpt-5.5"],
     shell=lambda command: ToolCall("exec_command", {"cmd": command, "login": False}),
     read=lambda path: ToolCall("exec_command", {"cmd": f"cat {path}", "login": False}),
+    write=lambda path, text: ToolCall("apply_patch", _patch(path, text)),
     mcp=lambda server, tool, arguments: ToolCall(tool, arguments, namespace=f"mcp__{server}"),
 )
 
@@ -108,6 +130,7 @@ GEMINI = Client(
     resume=["--resume=latest", "--yolo", "--prompt"],
     shell=lambda command: ToolCall("run_shell_command", {"command": command}),
     read=lambda path: ToolCall("read_file", {"file_path": str(path)}),
+    write=lambda path, text: ToolCall("write_file", {"file_path": str(path), "content": text}),
     mcp=lambda server, tool, arguments: ToolCall(f"mcp_{server}_{tool}", arguments),
 )
 
@@ -141,6 +164,7 @@ OPENCODE = Client(
     resume=["run", "--continue"],
     shell=lambda command: ToolCall("bash", {"command": command, "description": "A step"}),
     read=lambda path: ToolCall("read", {"filePath": str(path)}),
+    write=lambda path, text: ToolCall("write", {"filePath": str(path), "content": text}),
     mcp=lambda server, tool, arguments: ToolCall(f"{server}_{tool}", arguments),
 )
 
@@ -160,6 +184,7 @@ COPILOT = Client(
     resume=["--continue", "--allow-all", "--prompt"],
     shell=lambda command: ToolCall("bash", {"command": command, "description": "A step"}),
     read=lambda path: ToolCall("view", {"path": str(path)}),
+    write=lambda path, text: ToolCall("create", {"path": str(path), "file_text": text}),
     mcp=lambda server, tool, arguments: ToolCall(f"{server}-{tool}", arguments),
 )
 

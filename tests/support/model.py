@@ -43,9 +43,10 @@ class Model(http.server.ThreadingHTTPServer):
 
     def next_call(self, api: Api, request: Json) -> ToolCall | None:
         """The request itself says how far the turn has come, so a retry gets the same call."""
-        if not request.get("tools"):  # a request on the side, as for a title
+        tools = api.tools(request)
+        if not tools:  # a request on the side, as for a title
             return None
-        self.tools = request["tools"]
+        self.tools = tools
         results = [_as_text(result) for result in api.results(request)]
         if self.earlier_results is None:
             self.earlier_results = results

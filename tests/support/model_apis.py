@@ -18,10 +18,16 @@ class ToolCall(NamedTuple):
 
 
 class Api(NamedTuple):
+    tools: Callable[[Json], list[Json]]
+    """The tools that a request offers."""
     results: Callable[[Json], list[object]]
     """The tool results in a request, oldest first."""
     reply: Callable[[ToolCall | None, str], Iterator[Json]]
     """The events that make a call under an id, or with no call end the turn."""
+
+
+def _tools(request: Json) -> list[Json]:
+    return request.get("tools", [])
 
 
 def _messages_results(request: Json) -> list[object]:
@@ -47,6 +53,11 @@ def _messages_reply(call: ToolCall | None, id: str) -> Iterator[Json]:
     yield {"type": "content_block_stop", "index": 0}
     yield {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": usage}
     yield {"type": "message_stop"}
+
+
+def _responses_tools(request: Json) -> list[Json]:
+    items = [item for item in request["input"] if item.get("type") == "additional_tools"]
+    return _tools(request) + [tool for item in items for tool in item["tools"]]
 
 
 def _responses_results(request: Json) -> list[object]:
@@ -100,9 +111,9 @@ def _gemini_reply(call: ToolCall | None, id: str) -> Iterator[Json]:
 
 
 APIS = {
-    "/messages": Api(_messages_results, _messages_reply),
-    "/responses": Api(_responses_results, _responses_reply),
-    "/chat/completions": Api(_chat_results, _chat_reply),
-    ":streamGenerateContent": Api(_gemini_results, _gemini_reply),
+    "/messages": Api(_tools, _messages_results, _messages_reply),
+    "/responses": Api(_responses_tools, _responses_results, _responses_reply),
+    "/chat/completions": Api(_tools, _chat_results, _chat_reply),
+    ":streamGenerateContent": Api(_tools, _gemini_results, _gemini_reply),
 }
 """By the end of the request's path."""
