@@ -1,14 +1,12 @@
 """`gatewright uninstall`: take Gatewright out of the clients' settings."""
 
 import argparse
-import os
-from contextlib import suppress
 
 from gatewright.gateway.cli.output import confirmation
 from gatewright.gateway.cli.output.printing import count, say
 from gatewright.gateway.install.clients import hooks, originals, plans
 from gatewright.gateway.install.clients.diffs import short
-from gatewright.gateway.install.clients.discovery import find_settings_files
+from gatewright.gateway.install.clients.discovery import find_settings_files, merged
 from gatewright.gateway.install.clients.errors import FileError
 
 
@@ -19,14 +17,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     # Those on record may be in projects that cannot be found from here.
-    places = {os.path.realpath(place.path): place for place in [*originals.places(), *find_settings_files()]}
-    if (done := confirmation.edit(places.values(), plans.to_uninstall, options)) is None:
+    found = [(place.path, use) for place in find_settings_files() for use in place.uses]
+    done = confirmation.edit(merged([*found, *originals.uses()]), plans.to_uninstall, options)
+    if done is None:
         return 1
     for plan in done:
         _report(plan)
-        if not (plan.fault or plan.changes or options.dry_run):
-            with suppress(FileError):
-                originals.save(plan.place.path, None)  # its secrets are of no more use
+        if not (plan.fault or options.dry_run):
+            _forget(plan)
     changed = [plan for plan in done if plan.changes]
     servers = count(sum(server.changes for plan in changed for server in plan.servers), "server")
     if not changed:
@@ -43,8 +41,21 @@ def _report(plan: plans.Plan) -> None:
     if plan.fault:
         say(f"{path} is left as it is: {plan.fault}")
         return
-    left = [server.name for server in plan.servers if not server.changes]
-    left += ["its hooks"] * any(hooks.programs(plan.new))
-    if left:
-        why = "as before `install`. Run this again to take it out" if plan.changes else "set up by hand"
-        say(f"{path} still runs Gatewright for {', '.join(left)}, {why}.")
+    left = [server for server in plan.servers if not server.changes]
+    by_hand = [server.name for server in left if not server.looks_installed]
+    if by_hand:
+        say(f"{path} still runs Gatewright for {', '.join(by_hand)}, set up by hand.")
+    earlier = [server.name for server in left if server.looks_installed]
+    if any(hooks.programs(plan.new)):
+        earlier.append("its hooks")
+    if earlier:
+        names = ", ".join(earlier)
+        say(f"{path} still runs Gatewright for {names}, as before `install`. Run this again to take it out.")
+
+
+def _forget(plan: plans.Plan) -> None:
+    """Removes the file's original, whose secrets are of no more use."""
+    try:
+        originals.save(plan.place.path, None)
+    except FileError as error:
+        say(f"{short(plan.place.path)} needs nothing more, but {error}. It may hold keys: delete it.")

@@ -4,8 +4,9 @@ import argparse
 import sys
 from collections.abc import Callable, Iterable
 
-from gatewright.errors import UsageError
+from gatewright.errors import GatewrightError, UsageError
 from gatewright.gateway.cli.output.printing import count, say
+from gatewright.gateway.install.clients import receipts
 from gatewright.gateway.install.clients.applying import carry_out
 from gatewright.gateway.install.clients.diffs import diff, short
 from gatewright.gateway.install.clients.discovery import SettingsFile
@@ -35,7 +36,18 @@ def edit(
     if not options.yes and not agrees(f"Change {count(len(changing), 'file')}? [y/N] "):
         print("Nothing was changed.")
         return None
-    return [carry_out(plan, planner) if plan.changes else plan for plan in plans]
+    done = [carry_out(plan, planner) if plan.changes else plan for plan in plans]
+    _record("install" if changing[0].original else "uninstall", [plan for plan in done if plan.changes])
+    return done
+
+
+def _record(kind: receipts.Kind, changed: list[Plan]) -> None:
+    """A log that cannot be written refuses every call, so it must not also keep a person from leaving."""
+    try:
+        if changed:
+            receipts.record(kind, changed)
+    except (GatewrightError, OSError) as error:
+        say(f"The edits were made, but have no receipt: {error}")
 
 
 def agrees(question: str) -> bool:

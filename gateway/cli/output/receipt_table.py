@@ -104,6 +104,8 @@ def _cells(row: _Row) -> list[str]:
             story = ["-", "reset", f"cleared {_text(fields.get('labels'))}"]
         case "restore":
             story = ["-", "restored", f"{_text(fields.get('snapshot'))} in {_text(fields.get('folder'))}"]
+        case "install" | "uninstall":
+            story = ["-", f"{receipt.kind}ed", _text(fields.get("file"))]
         case "dismiss":
             story = ["-", "dismissed", f"{_text(fields.get('passage'))}, from {_text(fields.get('source'))}"]
         case "approval":

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from gatewright.gateway.install.clients import files, originals
 from gatewright.gateway.install.clients.discovery import SettingsFile
 from gatewright.gateway.install.clients.errors import FileError
+from gatewright.gateway.install.clients.originals import Original
 from gatewright.gateway.install.clients.plans import Keys, Plan
 
 _ATTEMPTS = 3
@@ -43,11 +45,21 @@ def _write(plan: Plan) -> None:
         if plan.original:
             originals.save(path, known)
         raise
-    if known and not plan.original:
-        originals.save(path, None)
-        if known.made_folder:
-            with suppress(OSError):  # the client has put something there
-                path.parent.rmdir()
+    if not plan.original:
+        with suppress(FileError):  # the file is restored all the same, and `uninstall` reports what is left
+            originals.save(path, None)
+    if plan.after is None:
+        _remove_folders(path, known)
+
+
+def _remove_folders(path: Path, known: Original | None) -> None:
+    """Removes the empty folders that `install` made, or that bear our name."""
+    made = known.made_folder + known.made_above if known else 0
+    folders = list(path.parents)
+    named = [depth for depth, folder in enumerate(folders[:2], 1) if folder.name == "gatewright"]
+    with suppress(OSError):  # something else is there
+        for folder in folders[: max([made, *named])]:
+            folder.rmdir()
 
 
 def _edits(plan: Plan) -> dict[Keys, tuple[object, object]]:

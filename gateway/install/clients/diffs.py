@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 
 from gatewright.detectors import is_secret_field, mask
+from gatewright.gateway.install.clients import urls
 from gatewright.gateway.install.clients.plans import Plan
 from gatewright.gateway.system.terminal import visible
 from gatewright.policies import encoding_of
@@ -16,9 +17,11 @@ MASKED = "[secret]"
 _CONTEXT_LINES = 1
 _MAX_LINE_LENGTH = 2000
 _MIN_PART_LENGTH = 6  # a shorter secret is masked only where it is a whole string
-_PRIVATE_TABLES = ("env", "headers", "http_headers")
-_ONLY_A_REFERENCE = re.compile(r"(?:\w+ )?\$\{[\w:.-]+\}|\$[A-Z_][A-Z0-9_]*")
-_IN_URL = re.compile(r"://[^/@\s]*?([^/@:\s]+)@|[?&][^=&\s]+=([^&#\s]+)|/([\w-]{24,})")
+_PRIVATE_TABLES = ("env", "environment", "headers", "http_headers")
+_PRIVATE_FLAGS = ("--header", "-H", "--env", "-e")
+_ONLY_A_REFERENCE = re.compile(r"(?:\w+ )?(?:\$\{[\w:.-]+\}|\{env:\w+\})|\$[A-Z_][A-Z0-9_]*")
+_LIKE_A_KEY = re.compile(r"(?=.*\d.*\d)(?=.*[A-Za-z])\w[\w+=-]{15,}")
+_URL = re.compile(r"""\b[\w+.-]{1,20}:\\?/\\?/(?:\\.|[^\s"\\])*(?<![',\]}])""")
 
 
 def diff(plan: Plan) -> Iterator[str]:
@@ -45,6 +48,7 @@ def _pieces(line: str) -> Iterator[str]:
 
 
 def _masked(line: str, secrets: list[str]) -> str:
+    line = _URL.sub(lambda url: urls.masked(url[0].replace("\\/", "/"), MASKED), line)
     for secret in secrets:
         escaped = json.dumps(secret)[1:-1]
         for form in (
@@ -62,15 +66,23 @@ def _secrets(value: object, name: str = "", private: bool = False) -> Iterator[s
     """Every value of a variable or header counts: nothing says which of them are secret."""
     if isinstance(value, dict):
         for key, member in value.items():
-            is_ours = key in ("GATEWRIGHT_HOME", "GATEWRIGHT_REMOTE_URL")
+            is_ours = key == "GATEWRIGHT_HOME" or (key == "GATEWRIGHT_REMOTE_URL" and _URL.match(str(member)))
             yield from _secrets(member, key, name in _PRIVATE_TABLES and not is_ours)
     elif isinstance(value, list):
         for before, item in zip(["", *value], value, strict=False):
             yield from _secrets(item, before.lstrip("-") if str(before).startswith("--") else name)
+            if isinstance(item, str):
+                yield from _in_argument(item, before)
     elif isinstance(value, str) and not (_ONLY_A_REFERENCE.fullmatch(value) and ":-" not in value):
         if private or is_secret_field(name, value):
             yield from filter(str.strip, [value, *value.splitlines()])
         elif (pair := re.fullmatch(r"-*([\w-]+)[=:] ?(.+)", value)) and is_secret_field(pair[1], pair[2]):
             yield pair[2]
-        elif "://" in value:
-            yield from (part for parts in _IN_URL.findall(value) for part in parts if part and part[0] != "$")
+
+
+def _in_argument(argument: str, before: object) -> Iterator[str]:
+    value = re.split(r"[=:] ?", argument, maxsplit=1)[-1]
+    if before in _PRIVATE_FLAGS and value != argument and "${" not in value:
+        yield from filter(str.strip, [value])
+    elif _LIKE_A_KEY.fullmatch(value):
+        yield value

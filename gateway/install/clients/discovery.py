@@ -1,23 +1,23 @@
 """Finds the clients' files on this machine."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
 
-from gatewright.gateway.install.clients.document import Document, read_bytes, table_at
-from gatewright.gateway.install.clients.errors import FileError
-from gatewright.gateway.install.clients.known_clients import CLIENTS, locations
+from gatewright.gateway.install.clients import gemini_extension
+from gatewright.gateway.install.clients.document import read_table, table_at
+from gatewright.gateway.install.clients.known_clients import CLIENTS, OPENCODE_GLOBAL_NAMES, Client, locations
 
 
 class Use(Struct, frozen=True):
-    """What one client keeps in a file."""
+    """What one client keeps in a file. Codex's "trust" and Gemini CLI's "extension" make the hooks run."""
 
     client: str
-    role: Literal["servers", "project", "hooks"]
+    role: Literal["servers", "project", "hooks", "trust", "extension"]
 
 
 class SettingsFile(Struct, frozen=True):
@@ -28,6 +28,9 @@ class SettingsFile(Struct, frozen=True):
     def clients(self) -> str:
         return " and ".join(dict.fromkeys(CLIENTS[use.client].name for use in self.uses))
 
+    def has_role(self, role: str) -> bool:
+        return any(use.role == role for use in self.uses)
+
     @property
     def may_be_shared(self) -> bool:
         """A project's file in a git repository. Git is not asked: a repository can make it run code."""
@@ -37,8 +40,12 @@ class SettingsFile(Struct, frozen=True):
 
 def find_settings_files() -> list[SettingsFile]:
     """Each file once, however many links lead to it. A hook file is listed even if it is yet to be made."""
+    return merged([*_user_files(), *_project_files()])
+
+
+def merged(uses: Iterable[tuple[Path, Use]]) -> list[SettingsFile]:
     places: dict[str, SettingsFile] = {}
-    for path, use in [*_user_files(), *_project_files()]:
+    for path, use in uses:
         place = places.setdefault(real := os.path.realpath(path), SettingsFile(path, ()))
         if use not in place.uses:
             places[real] = SettingsFile(place.path, (*place.uses, use))
@@ -49,11 +56,48 @@ def _user_files() -> Iterator[tuple[Path, Use]]:
     for key, client in CLIENTS.items():
         for pattern in client.files:
             yield from ((path, Use(key, "servers")) for path in locations(pattern) if os.path.lexists(path))
-        if client.hook_file:
-            # A client that has been run has made its folder, or its list of servers.
-            for hooks, servers in zip(locations(client.hook_file), locations(client.files[0]), strict=True):
-                if os.path.lexists(servers) or os.path.isdir(hooks.parent):
-                    yield hooks, Use(key, "hooks")
+        for path in _hook_files(client):
+            yield from _hook_uses(key, path)
+
+
+def _hook_files(client: Client) -> Iterator[Path]:
+    """Where a client that has been run looks for hooks. It has made its folder, or its list of servers."""
+    if not client.hook_file:
+        return
+    if client.folders:
+        if any(os.path.isdir(folder) for pattern in client.folders for folder in locations(pattern)):
+            yield from locations(client.hook_file)
+        return
+    for hooks, servers in zip(locations(client.hook_file), locations(client.files[0]), strict=True):
+        if client.hook == "copilot":
+            has_run = os.path.isdir(servers.parent) and not _is_made_for_vscode(servers.parent)
+        else:
+            has_run = os.path.lexists(servers) or os.path.isdir(hooks.parent)
+        if has_run:
+            yield hooks
+
+
+def _is_made_for_vscode(folder: Path) -> bool:
+    """Installing for VS Code makes Copilot CLI's folder, which is then no sign of Copilot CLI."""
+    names = {str(path.relative_to(folder)) for path in [*folder.glob("*"), *folder.glob("hooks/gatewright*")]}
+    return names == {"hooks", "hooks/gatewright-vscode.json"}
+
+
+def _hook_uses(key: str, path: Path) -> Iterator[tuple[Path, Use]]:
+    if key == "opencode":
+        path = _opencode_plugin_file(path)
+    yield path, Use(key, "hooks")
+    if key == "codex":
+        yield path.with_name("config.toml"), Use(key, "trust")
+    if key == "gemini":
+        yield from ((file, Use(key, "extension")) for file in gemini_extension.files(path))
+
+
+def _opencode_plugin_file(usual: Path) -> Path:
+    """The last file that lists plugins: its list replaces those of the others."""
+    existing = list(filter(os.path.lexists, map(usual.with_name, OPENCODE_GLOBAL_NAMES)))
+    with_plugins = [path for path in existing if "plugin" in read_table(path)]
+    return (with_plugins or existing or [usual])[-1]
 
 
 def _project_files() -> Iterator[tuple[Path, Use]]:
@@ -66,7 +110,5 @@ def _project_files() -> Iterator[tuple[Path, Use]]:
 def _projects() -> Iterator[Path]:
     with suppress(FileNotFoundError):
         yield Path.cwd()
-    for path in filter(os.path.isfile, locations(CLIENTS["claude-code"].files[0])):
-        with suppress(FileError):  # reported with the file's servers
-            listed = table_at(Document(path, read_bytes(path) or b"").value, ["projects"])
-            yield from map(Path, filter(os.path.isabs, listed))
+    for path in locations(CLIENTS["claude-code"].files[0]):
+        yield from map(Path, filter(os.path.isabs, table_at(read_table(path), ["projects"])))

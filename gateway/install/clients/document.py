@@ -1,5 +1,6 @@
 """Reads a client's JSON or TOML settings file, and edits it in place."""
 
+import os
 import re
 import stat
 import tomllib
@@ -89,6 +90,14 @@ class Document:
         return value
 
 
+def read_table(path: Path) -> Table:
+    """What a file holds, or nothing if it cannot be used. Its own plan says why."""
+    with suppress(FileError):
+        if os.path.isfile(path):
+            return Document(path, read_bytes(path) or b"").value
+    return {}
+
+
 def table_at(value: Table, keys: Sequence[str]) -> Table:
     """Returns the table at `keys`, or an empty one."""
     for key in keys:
@@ -105,6 +114,26 @@ def with_value(table: Table, keys: Sequence[str], value: object) -> Table:
     if not isinstance(inner := table.get(key) or {}, dict):
         raise FileError(f"`{key}` should be an object")
     return {**table, key: with_value(inner, rest, value)}
+
+
+def value_at(table: Table, keys: Sequence[str]) -> Any:
+    return table_at(table, keys[:-1]).get(keys[-1])
+
+
+def list_at(table: Table, keys: Sequence[str]) -> list[Any]:
+    listed = value_at(table, keys) or []
+    if not isinstance(listed, list):
+        raise FileError(f"`{'.'.join(keys)}` should be a list")
+    return listed
+
+
+def pruned(table: Table, keys: Sequence[str], earlier: Table) -> Table:
+    """Without the empty tables and lists on the way to `keys`, unless they were empty `earlier` too."""
+    while keys and not value_at(table, keys) and value_at(earlier, keys) not in ([], {}):
+        *keys, last = keys
+        rest = {key: value for key, value in table_at(table, keys).items() if key != last}
+        table = with_value(table, keys, rest) if keys else rest
+    return table
 
 
 def _parse_toml(text: str) -> Table:

@@ -21,7 +21,7 @@ def is_remote(entry: Table) -> bool:
     if has_url and has_command:
         if not (kind := _type(entry)):
             raise EntryError("it has both a command and a URL. Keep one")
-        return kind != "stdio"
+        return kind not in ("stdio", "local")
     if not has_url and not has_command:
         raise EntryError("it has neither `command` nor `url`")
     return has_url

@@ -23,8 +23,13 @@ def check_writable(path: Path) -> None:
             raise FileError("it is read-only")
         if status.st_nlink > 1:
             raise FileError("it has other hard links, which would keep the old text")
-    if os.path.exists(real.parent) and not os.access(real.parent, os.W_OK):
+    if not os.access(real.parents[len(missing_folders(real))], os.W_OK):
         raise FileError("its folder is read-only")
+
+
+def missing_folders(path: Path) -> list[Path]:
+    """Those that writing this file would make, the innermost first."""
+    return [folder for folder in path.parents if not os.path.exists(folder)]
 
 
 def replace(path: Path, expected: bytes | None, content: bytes | None) -> None:
@@ -38,7 +43,8 @@ def replace(path: Path, expected: bytes | None, content: bytes | None) -> None:
             _expect(real, expected)
             real.unlink(missing_ok=True)
             return
-        real.parent.mkdir(mode=0o700, exist_ok=True)
+        for folder in reversed(missing_folders(real)):
+            folder.mkdir(mode=0o700, exist_ok=True)
         descriptor, draft = tempfile.mkstemp(prefix=".gatewright-", dir=real.parent)
         try:
             _fill(descriptor, content)

@@ -15,14 +15,27 @@ class Client(Struct, frozen=True):
     tables: tuple[str, ...] = ("mcpServers",)  # where in those files the servers are
     hook: str | None = None  # its name to `gatewright hook`
     hook_file: str | None = None
+    folders: tuple[str, ...] = ()  # which show that it has been run, if its hook file is not among its own
     url_key: str = "url"
     reference: str = "${%s}"  # how an argument names a variable, so that the client leaves it for us
     splits_at_spaces: bool = False
     drops_variables: bool = False  # its servers get only a few of the user's
 
 
+# For clients that would reject a `${VAR}`, or fill it in from the entry's `env` and so show it in `ps`.
+_ESCAPED_REFERENCE = "${GATEWRIGHT_DOLLAR:-$}{%s}"
+_VSCODE_EDITIONS = ("Code", "Code - Insiders")
+
+OPENCODE_GLOBAL_NAMES = ("config.json", "opencode.json", "opencode.jsonc")
+"""In the order in which OpenCode merges them."""
+
+
 def _desktop(path: str) -> tuple[str, str]:
     return f"$XDG_CONFIG_HOME/{path}", f"~/Library/Application Support/{path}"
+
+
+def _opencode(folder: str) -> tuple[str, str]:
+    return f"{folder}opencode.json", f"{folder}opencode.jsonc"
 
 
 CLIENTS = {
@@ -36,7 +49,7 @@ CLIENTS = {
         tables=("mcpServers", "projects.*.mcpServers"),
         hook="claude-code",
         hook_file="$CLAUDE_CONFIG_DIR/settings.json",
-        reference="${GATEWRIGHT_DOLLAR:-$}{%s}",  # it rejects a `${VAR}` that it cannot fill in itself
+        reference=_ESCAPED_REFERENCE,
     ),
     "cursor": Client(
         "Cursor",
@@ -54,12 +67,35 @@ CLIENTS = {
         "VS Code",
         tuple(
             path
-            for edition in ("Code", "Code - Insiders")
+            for edition in _VSCODE_EDITIONS
             for profile in ("", "profiles/*/")
             for path in _desktop(f"{edition}/User/{profile}mcp.json")
         ),
         (".vscode/mcp.json",),
         tables=("servers",),
+        hook="vscode",
+        hook_file="~/.copilot/hooks/gatewright-vscode.json",
+        folders=tuple(path for edition in _VSCODE_EDITIONS for path in _desktop(f"{edition}/User")),
+    ),
+    "copilot": Client(
+        "Copilot CLI",
+        ("$COPILOT_HOME/mcp-config.json",),
+        (".github/mcp.json",),
+        hook="copilot",
+        hook_file="$COPILOT_HOME/hooks/gatewright.json",
+        reference=_ESCAPED_REFERENCE,
+    ),
+    "opencode": Client(
+        "OpenCode",
+        (
+            *(f"$XDG_CONFIG_HOME/opencode/{name}" for name in OPENCODE_GLOBAL_NAMES),
+            *_opencode("$OPENCODE_CONFIG_DIR/"),
+            "$OPENCODE_CONFIG",
+        ),
+        (*_opencode(""), *_opencode(".opencode/")),
+        tables=("mcp",),
+        hook="opencode",
+        hook_file="$XDG_CONFIG_HOME/opencode/opencode.json",
     ),
     "codex": Client(
         "Codex",
@@ -95,6 +131,9 @@ _FOLDERS = {
     "$CLAUDE_STATE": ("CLAUDE_CONFIG_DIR", "~"),
     "$CODEX_HOME": ("CODEX_HOME", "~/.codex"),
     "$GEMINI_CLI_HOME": ("GEMINI_CLI_HOME", "~"),
+    "$COPILOT_HOME": ("COPILOT_HOME", "~/.copilot"),
+    "$OPENCODE_CONFIG_DIR": ("OPENCODE_CONFIG_DIR", "~/.opencode"),
+    "$OPENCODE_CONFIG": ("OPENCODE_CONFIG", "~/.opencode/opencode.json"),
     "$OPENCLAW_STATE_DIR": ("OPENCLAW_STATE_DIR", "~/.openclaw"),
     "$OPENCLAW_CONFIG_PATH": ("OPENCLAW_CONFIG_PATH", "$OPENCLAW_STATE_DIR/openclaw.json"),
 }

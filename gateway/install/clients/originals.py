@@ -10,7 +10,7 @@ from typing import Literal
 import msgspec
 
 from gatewright.gateway.install.clients import files
-from gatewright.gateway.install.clients.discovery import SettingsFile, Use
+from gatewright.gateway.install.clients.discovery import Use
 from gatewright.gateway.install.clients.document import read_bytes
 from gatewright.gateway.install.clients.errors import FileError
 from gatewright.gateway.install.clients.known_clients import CLIENTS
@@ -24,6 +24,7 @@ class Original(msgspec.Struct, frozen=True):
     content: bytes | None  # None: `install` made the file
     installed: str  # the SHA-256 of what it wrote
     made_folder: bool = False
+    made_above: int = 0  # how many folders it made around that one
 
     def is_unedited(self, content: bytes | None) -> bool:
         return content is not None and digest(content) == self.installed
@@ -46,15 +47,18 @@ def load(path: Path) -> Original | None:
     return _read(record)
 
 
-def places() -> Iterator[SettingsFile]:
+def uses() -> Iterator[tuple[Path, Use]]:
+    """Each file that is on record, and what it was edited for."""
     for original in filter(None, map(_read, sorted(_folder().glob("*.json")))):
-        yield SettingsFile(Path(original.path), tuple(use for use in original.uses if use.client in CLIENTS))
+        yield from ((Path(original.path), use) for use in original.uses if use.client in CLIENTS)
 
 
 def save(path: Path, original: Original | None) -> None:
     record = _record_of(path)
     if original is not None:
         settings.make_home()
+    elif not os.path.lexists(record):
+        return
     try:
         files.replace(record, read_bytes(record), msgspec.json.encode(original) + b"\n" if original else None)
     except (FileError, UnicodeEncodeError) as error:

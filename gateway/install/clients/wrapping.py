@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gatewright.gateway.install.clients import entries
+from gatewright.gateway.install.clients import dialects, entries, urls
 from gatewright.gateway.install.clients.document import Table
 from gatewright.gateway.install.clients.errors import EntryError
 from gatewright.gateway.install.clients.known_clients import Client
@@ -20,9 +20,9 @@ HOME, URL, HEADER = "GATEWRIGHT_HOME", "GATEWRIGHT_REMOTE_URL", "GATEWRIGHT_HEAD
 # What a client does for a remote server that `run --url` would not do in its place.
 _CLIENTS_OWN = (
     *("oauth", "auth", "authProviderType", "scopes", "oauth_resource", "oauthClientId", "bearer_token"),
-    *("headersHelper", "http_headers_helper", "clientCert", "clientKey", "sslVerify"),
+    *("headersHelper", "http_headers_helper", "clientCert", "clientKey", "sslVerify", "oidc"),
 )
-_WEB_ADDRESS = re.compile(r"https?://|\$", re.IGNORECASE)
+_WEB_ADDRESS = re.compile(r"https?://|[${]", re.IGNORECASE)
 
 
 class Gatewright(Struct, frozen=True):
@@ -32,8 +32,14 @@ class Gatewright(Struct, frozen=True):
     home: str | None = None  # only if it is not the usual one
 
 
-def wrapper_in(entry: Table) -> Wrapper | None:
-    return None if entries.is_remote(entry) else read_wrapper(entries.words(entry))
+def wrapper_in(entry: Table, client: Client) -> Wrapper | None:
+    return _wrapper_in(dialects.to_common(entry, client))
+
+
+def looks_installed(wrapper: Wrapper, key: str) -> bool:
+    """Whether `install` would write it so for the server with this key. It adds no flags."""
+    is_one_path = len(wrapper.program) == 1 and os.path.isabs(wrapper.program[0])
+    return is_one_path and not wrapper.flags and wrapper.name == server_name(key)
 
 
 def is_stale(program: Sequence[str], ours: Gatewright) -> bool:
@@ -45,7 +51,27 @@ def is_stale(program: Sequence[str], ours: Gatewright) -> bool:
 
 def wrapped(entry: Table, name: str, client: Client, ours: Gatewright) -> Table:
     """Returns the entry behind `gatewright run`. Raises `EntryError` if that would change what it does."""
-    wrapper = wrapper_in(entry)
+    common = dialects.to_common(entry, client)
+    new = _wrapped(common, name, client, ours)
+    return entry if new == common else dialects.from_common(new, client)
+
+
+def unwrapped(entry: Table, client: Client) -> Table:
+    """Takes `gatewright run` out of an entry."""
+    common = dialects.to_common(entry, client)
+    wrapper = _wrapper_in(common)
+    return dialects.from_common(_unwrapped(common, wrapper, client), client) if wrapper else entry
+
+
+def _wrapper_in(entry: Table) -> Wrapper | None:
+    return None if entries.is_remote(entry) else read_wrapper(entries.words(entry))
+
+
+def _wrapped(entry: Table, name: str, client: Client, ours: Gatewright) -> Table:
+    wrapper = _wrapper_in(entry)
+    if wrapper and looks_installed(wrapper, name) and _shows_private_url(wrapper):
+        entry = _running(entry, replace(wrapper, url=client.reference % URL).words())
+        entry = {**entry, "env": entries.strings(entry, "env") | {URL: wrapper.url}}
     if wrapper and not is_stale(wrapper.program, ours):
         return entry
     if client.splits_at_spaces and " " in ours.program:
@@ -64,11 +90,12 @@ def wrapped(entry: Table, name: str, client: Client, ours: Gatewright) -> Table:
     return _with_env(entry, {HOME: ours.home}) if ours.home and client.drops_variables else entry
 
 
-def unwrapped(entry: Table, client: Client) -> Table:
-    """Takes `gatewright run` out of an entry, unless `install` would not have written it that way."""
-    wrapper = wrapper_in(entry)
-    if not (wrapper and wrapper.name and len(wrapper.program) == 1 and os.path.isabs(wrapper.program[0])):
-        return entry
+def _shows_private_url(wrapper: Wrapper) -> bool:
+    """Release 0.1 left a URL among the arguments unless it had a query, a login or a very long word."""
+    return wrapper.url is not None and "$" not in wrapper.url and not urls.is_plain(wrapper.url)
+
+
+def _unwrapped(entry: Table, wrapper: Wrapper, client: Client) -> Table:
     if wrapper.url is not None:
         return _unwrapped_remote(entry, wrapper, client)
     entry = _running(entry, wrapper.command)
@@ -105,7 +132,7 @@ def _wrapped_remote(entry: Table, wrapper: Wrapper, client: Client) -> Table:
     if not _WEB_ADDRESS.match(url := entries.url(entry)):
         raise EntryError("its URL is not http or https")
     env, headers = {}, {}
-    if re.search(r"[?@$\s]|[\w-]{24}", url):  # it may hold a key
+    if not urls.is_plain(url):
         env[URL], url = url, client.reference % URL
     literal = entries.strings(entry, _header_key(client))
     for number, (name, value) in enumerate(literal.items(), 1):
