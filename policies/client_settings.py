@@ -14,6 +14,9 @@ from gatewright.policies.matching.globs import PathGlob, escape_glob, expand_bra
 _MAC = "Library/Application Support"
 _OPENCODE = ("opencode.json", "opencode.jsonc", "config.json", "plugin", "plugins", "tool", "tools")
 _COPILOT = ("config.json", "settings.json", "mcp-config.json", "lsp-config.json", "hooks", "extensions")
+_VSCODE = tuple(
+    f"{edition}/User/{name}" for edition in ("Code", "Code - Insiders") for name in ("mcp.json", "profiles")
+)
 _GEMINI = (
     "settings.json",
     "trustedFolders.json",
@@ -41,6 +44,7 @@ CLIENT_SETTINGS = (
     "/etc/github-copilot",
     "**/.vscode/mcp.json",
     f"~/{{.config,{_MAC}}}/Code{{, - Insiders}}/User/{{,profiles/*/}}mcp.json",
+    "~/.vscode-server/data/User/{,profiles/*/}mcp.json",
     # Cursor and Windsurf
     "{~,**}/.cursor/{mcp,hooks}.json",
     f"/{{etc/cursor,{_MAC}/Cursor}}/hooks.json",
@@ -79,12 +83,11 @@ MOVED_SETTINGS = {
     "OPENCLAW_STATE_DIR": ("openclaw.json",),
     "OPENCODE_CONFIG": ("",),
     "OPENCODE_CONFIG_DIR": _OPENCODE,
+    "VSCODE_APPDATA": _VSCODE,
+    "VSCODE_PORTABLE": ("user-data/User/mcp.json", "user-data/User/profiles"),
     "XDG_CONFIG_HOME": (
         "Claude/claude_desktop_config.json",
-        "Code/User/mcp.json",
-        "Code/User/profiles",
-        "Code - Insiders/User/mcp.json",
-        "Code - Insiders/User/profiles",
+        *_VSCODE,
         "devin/mcp_config.json",
         *(f"opencode/{name}" for name in _OPENCODE),
     ),

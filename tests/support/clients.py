@@ -82,3 +82,15 @@ def snapshot(folder):
 
 def value_of(path):
     return Document(path, path.read_bytes()).value
+
+
+def install(user, status=0):
+    done = user.cli("install", "--yes")
+    assert done.returncode == status, done.stdout + done.stderr
+    return done.stdout
+
+
+def uninstall(user):
+    done = user.cli("uninstall", "--yes")
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout

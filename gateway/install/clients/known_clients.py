@@ -1,6 +1,7 @@
 """The clients that `install` knows. A new one is one more entry."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec import Struct
@@ -19,12 +20,12 @@ class Client(Struct, frozen=True):
     url_key: str = "url"
     reference: str = "${%s}"  # how an argument names a variable, so that the client leaves it for us
     splits_at_spaces: bool = False
+    reads_bare_lists: bool = False  # a project's file may have its servers at the top
     drops_variables: bool = False  # its servers get only a few of the user's
 
 
 # For clients that would reject a `${VAR}`, or fill it in from the entry's `env` and so show it in `ps`.
 _ESCAPED_REFERENCE = "${GATEWRIGHT_DOLLAR:-$}{%s}"
-_VSCODE_EDITIONS = ("Code", "Code - Insiders")
 
 OPENCODE_GLOBAL_NAMES = ("config.json", "opencode.json", "opencode.jsonc")
 """In the order in which OpenCode merges them."""
@@ -32,6 +33,14 @@ OPENCODE_GLOBAL_NAMES = ("config.json", "opencode.json", "opencode.jsonc")
 
 def _desktop(path: str) -> tuple[str, str]:
     return f"$XDG_CONFIG_HOME/{path}", f"~/Library/Application Support/{path}"
+
+
+def _vscode_folders() -> Iterator[str]:
+    for edition in ("Code", "Code - Insiders"):
+        yield from _desktop(f"{edition}/User")
+        yield f"$VSCODE_APPDATA/{edition}/User"
+    yield "$VSCODE_PORTABLE/user-data/User"
+    yield "~/.vscode-server/data/User"  # on a machine that it works on from afar
 
 
 def _opencode(folder: str) -> tuple[str, str]:
@@ -66,23 +75,21 @@ CLIENTS = {
     "vscode": Client(
         "VS Code",
         tuple(
-            path
-            for edition in _VSCODE_EDITIONS
-            for profile in ("", "profiles/*/")
-            for path in _desktop(f"{edition}/User/{profile}mcp.json")
+            f"{folder}/{profile}mcp.json" for folder in _vscode_folders() for profile in ("", "profiles/*/")
         ),
         (".vscode/mcp.json",),
         tables=("servers",),
         hook="vscode",
         hook_file="~/.copilot/hooks/gatewright-vscode.json",
-        folders=tuple(path for edition in _VSCODE_EDITIONS for path in _desktop(f"{edition}/User")),
+        folders=tuple(_vscode_folders()),
     ),
     "copilot": Client(
         "Copilot CLI",
         ("$COPILOT_HOME/mcp-config.json",),
-        (".github/mcp.json",),
+        (".mcp.json", ".github/mcp.json"),
         hook="copilot",
         hook_file="$COPILOT_HOME/hooks/gatewright.json",
+        reads_bare_lists=True,
         reference=_ESCAPED_REFERENCE,
     ),
     "opencode": Client(
@@ -124,7 +131,7 @@ CLIENTS = {
     ),
 }
 
-# For each name in a path, the variable that sets it and what it is otherwise.
+# For each name in a path, the variable that sets it and what it is otherwise, if anything.
 _FOLDERS = {
     "$XDG_CONFIG_HOME": ("XDG_CONFIG_HOME", "~/.config"),
     "$CLAUDE_CONFIG_DIR": ("CLAUDE_CONFIG_DIR", "~/.claude"),
@@ -133,8 +140,11 @@ _FOLDERS = {
     "$GEMINI_CLI_HOME": ("GEMINI_CLI_HOME", "~"),
     "$COPILOT_HOME": ("COPILOT_HOME", "~/.copilot"),
     "$OPENCODE_CONFIG_DIR": ("OPENCODE_CONFIG_DIR", "~/.opencode"),
-    "$OPENCODE_CONFIG": ("OPENCODE_CONFIG", "~/.opencode/opencode.json"),
-    "$OPENCLAW_STATE_DIR": ("OPENCLAW_STATE_DIR", "~/.openclaw"),
+    "$OPENCODE_CONFIG": ("OPENCODE_CONFIG", None),
+    "$OPENCLAW_STATE_DIR": ("OPENCLAW_STATE_DIR", "$OPENCLAW_HOME/.openclaw"),
+    "$OPENCLAW_HOME": ("OPENCLAW_HOME", "~"),
+    "$VSCODE_APPDATA": ("VSCODE_APPDATA", None),
+    "$VSCODE_PORTABLE": ("VSCODE_PORTABLE", None),
     "$OPENCLAW_CONFIG_PATH": ("OPENCLAW_CONFIG_PATH", "$OPENCLAW_STATE_DIR/openclaw.json"),
 }
 
@@ -147,5 +157,10 @@ def locations(pattern: str) -> list[Path]:
     else:
         variable, usual = _FOLDERS[first]
         moved = os.environ.get(variable, "").strip()
-        roots = [*([Path(os.path.abspath(os.path.expanduser(moved)))] if moved else []), *locations(usual)]
+        roots = [Path(os.path.abspath(os.path.expanduser(moved)))] if moved else []
+        if first == "$OPENCLAW_STATE_DIR":
+            # One for each OPENCLAW_PROFILE.
+            roots += [path.parent for path in locations("$OPENCLAW_HOME/.openclaw-*/openclaw.json")]
+        if usual:
+            roots += locations(usual)
     return [path for root in roots for path in (sorted(root.glob(rest)) if "*" in rest else [root / rest])]

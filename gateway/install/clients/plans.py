@@ -7,14 +7,30 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from gatewright.gateway.install.clients import codex_trust, dialects, entries, files, gemini_extension, hooks, json_edit, originals
+from gatewright.gateway.install.clients import (
+    codex_trust,
+    dialects,
+    entries,
+    files,
+    gemini_extension,
+    hooks,
+    json_edit,
+    originals,
+)
 from gatewright.gateway.install.clients.discovery import SettingsFile, Use
 from gatewright.gateway.install.clients.document import Document, Table, read_bytes, table_at, with_value
 from gatewright.gateway.install.clients.errors import EntryError, FileError
 from gatewright.gateway.install.clients.known_clients import CLIENTS, Client
 from gatewright.gateway.install.clients.originals import Original
 from gatewright.gateway.install.clients.wrapper import Wrapper
-from gatewright.gateway.install.clients.wrapping import HOME, Gatewright, looks_installed, unwrapped, wrapped, wrapper_in
+from gatewright.gateway.install.clients.wrapping import (
+    HOME,
+    Gatewright,
+    looks_installed,
+    unwrapped,
+    wrapped,
+    wrapper_in,
+)
 
 Keys = tuple[str, ...]
 
@@ -30,7 +46,10 @@ class ServerStatus(NamedTuple):
 
     @property
     def name(self) -> str:
-        return self.keys[-1] + (f" (in {self.keys[1]})" if self.keys[0] == "projects" else "")
+        match self.keys:
+            case "projects", folder, _, name:
+                return f"{name} (in {folder})"
+        return self.keys[-1]
 
 
 @dataclass
@@ -158,10 +177,10 @@ def _restored(
     place: SettingsFile, content: bytes | None, document: Document, known: Original | None
 ) -> bytes | None:
     """The file without Gatewright: as it was, or else as it is now with our part taken out."""
+    if known and (known.is_unedited(content) or place.has_role("extension")):
+        return known.content
     if place.has_role("extension"):
         return None
-    if known and known.is_unedited(content):
-        return known.content
     earlier = Document(place.path, known.content or b"").value if known else {}
     value = document.value
     for keys, client, entry in _servers(place, value):
@@ -241,6 +260,13 @@ def _servers(place: SettingsFile, settings: Table) -> Iterator[tuple[Keys, Clien
     for pattern, client in clients.items():
         for keys, entry in _members(settings, [*pattern.split("."), "*"], ()):
             yield keys, client, entry
+    if place.has_role("project") and not clients.keys() & settings.keys():
+        for client in (CLIENTS[use.client] for use in place.uses if CLIENTS[use.client].reads_bare_lists):
+            yield from (((key,), client, entry) for key, entry in settings.items() if _is_server(entry))
+
+
+def _is_server(entry: object) -> bool:
+    return isinstance(entry, dict) and ("command" in entry or "url" in entry)
 
 
 def _members(value: object, pattern: list[str], keys: Keys) -> Iterator[tuple[Keys, object]]:

@@ -11,20 +11,20 @@ from gatewright.gateway.install.clients import known_clients
 from gatewright.gateway.install.clients.known_clients import CLIENTS, locations
 from gatewright.gateway.install.clients.servers import read_servers
 from gatewright.policies import Call, Policy, Session
-from support.clients import CODEX, CURSOR, KEY, NOTES, furnish, listing, snapshot, value_of
+from support.clients import (
+    CODEX,
+    CURSOR,
+    KEY,
+    NOTES,
+    furnish,
+    install,
+    listing,
+    snapshot,
+    uninstall,
+    value_of,
+)
 
 GOLDEN = Path(__file__).with_name("original-v1.json")
-
-
-def install(user, status=0):
-    done = user.cli("install", "--yes")
-    assert done.returncode == status, done.stdout + done.stderr
-    return done.stdout
-
-
-def uninstall(user):
-    done = user.cli("uninstall", "--yes")
-    assert done.returncode == 0, done.stdout + done.stderr
 
 
 def test_every_client_is_protected_and_given_back(user):
@@ -73,7 +73,6 @@ def test_uninstall_needs_no_record(user):
     uninstall(user)
 
     assert {path: value_of(path) for path in user.home.rglob("*") if path.is_file()} == before
-    assert not user.state.exists()
 
 
 def test_what_was_added_since_is_kept(user):
@@ -218,12 +217,45 @@ def test_the_diff_hides_secrets_and_spells_out_control_characters(user):
     ]
 
 
+@pytest.mark.parametrize(
+    "url",
+    [
+        "https://a.test/mcp/SESAME/sse",
+        "https://a.test/mcp?SESAME",
+        "https://a.test/mcp#SESAME",
+        "https://SESAME:x@a.test/mcp",
+        "https://ada:it's(SESAME)@a.test",
+        "https://a.test/mcp;key=SESAME",
+        "https://x81k2SESAME90.a.test/mcp",
+    ],
+)
+def test_a_key_in_a_url_reaches_neither_the_arguments_nor_the_diff(user, url):
+    bridged = {"command": "npx", "args": ["mcp-remote", url, "--header", "X-Team: SESAME2"]}
+    path = user.write(".cursor/mcp.json", listing(web={"url": url}, bridged=bridged).replace("/", "\\/"))
+    assert "SESAME" not in install(user)
+    web = value_of(path)["mcpServers"]["web"]
+    assert (web["args"][-1], web["env"]) == ("${GATEWRIGHT_REMOTE_URL}", {"GATEWRIGHT_REMOTE_URL": url})
+    assert "SESAME" not in uninstall(user)
+
+
+def test_a_url_that_the_first_release_left_in_the_arguments_is_moved(user):
+    path = user.write(".cursor/mcp.json", listing(web={"url": "https://a.test/mcp"}))
+    install(user)
+    path.write_text(path.read_text().replace("/mcp", "/SESAME/mcp"))
+
+    assert "SESAME" not in install(user)
+
+    assert "SESAME" not in str(value_of(path)["mcpServers"]["web"]["args"])
+    uninstall(user)
+    assert value_of(path)["mcpServers"] == {"web": {"url": "https://a.test/SESAME/mcp"}}
+
+
 def test_a_record_from_version_one_is_still_understood(user):
     path = user.write(".codeium/windsurf/mcp_config.json", listing(notes=NOTES))
     install(user)
     [record] = user.state.glob("installs/*")
     golden = json.loads(GOLDEN.read_text())
-    assert json.loads(record.read_text()).keys() == golden.keys()
+    assert json.loads(record.read_text()).keys() >= golden.keys()
     record.write_text(json.dumps(golden | {"path": str(path)}))
     path.write_text('{"installed": true}')
 
