@@ -1,11 +1,11 @@
 # From the root of the checkout:  docker build --file docker/Dockerfile [--target gpu|firewall] --tag NAME .
 
-# Any image with glibc, sh, coreutils, and Python 3.12 or later with pip. The firewall also needs apt.
+# Any image with glibc, sh, coreutils, and Python 3.12 to 3.14 with pip. The firewall also needs apt.
 ARG BASE=python:3.12-slim-bookworm
 
 
 FROM ${BASE} AS tools
-RUN python3 -c 'import sys; sys.exit(sys.version_info < (3, 12) and "BASE needs Python 3.12 or later")'
+RUN python3 -c 'import sys; sys.exit(not (3, 12) <= sys.version_info < (3, 15) and "BASE needs Python 3.12 to 3.14")'
 WORKDIR /source
 COPY docker/bin/with-index /usr/local/bin/
 COPY requirements/dev.txt .

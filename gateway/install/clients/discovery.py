@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from gatewright.gateway.install.clients import gemini_extension
 from gatewright.gateway.install.clients.document import read_table, table_at
-from gatewright.gateway.install.clients.known_clients import CLIENTS, OPENCODE_GLOBAL_NAMES, Client, locations
+from gatewright.gateway.install.clients.known_clients import CLIENTS, Client, locations
 
 
 class Use(Struct, frozen=True):
@@ -69,11 +69,10 @@ def _hook_files(client: Client) -> Iterator[Path]:
             yield from locations(client.hook_file)
         return
     for hooks, servers in zip(locations(client.hook_file), locations(client.files[0]), strict=True):
-        if client.hook == "copilot":
-            has_run = os.path.isdir(servers.parent) and not _is_made_for_vscode(servers.parent)
-        else:
-            has_run = os.path.lexists(servers) or os.path.isdir(hooks.parent)
-        if has_run:
+        folder = hooks.parent
+        if folder.parent == servers.parent and folder.name in ("hooks", "plugins"):
+            folder = folder.parent
+        if os.path.lexists(servers) or (os.path.isdir(folder) and not _is_made_for_vscode(folder)):
             yield hooks
 
 
@@ -84,20 +83,11 @@ def _is_made_for_vscode(folder: Path) -> bool:
 
 
 def _hook_uses(key: str, path: Path) -> Iterator[tuple[Path, Use]]:
-    if key == "opencode":
-        path = _opencode_plugin_file(path)
     yield path, Use(key, "hooks")
     if key == "codex":
         yield path.with_name("config.toml"), Use(key, "trust")
     if key == "gemini":
         yield from ((file, Use(key, "extension")) for file in gemini_extension.files(path))
-
-
-def _opencode_plugin_file(usual: Path) -> Path:
-    """The last file that lists plugins: its list replaces those of the others."""
-    existing = list(filter(os.path.lexists, map(usual.with_name, OPENCODE_GLOBAL_NAMES)))
-    with_plugins = [path for path in existing if "plugin" in read_table(path)]
-    return (with_plugins or existing or [usual])[-1]
 
 
 def _project_files() -> Iterator[tuple[Path, Use]]:

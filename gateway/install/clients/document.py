@@ -1,4 +1,4 @@
-"""Reads a client's JSON or TOML settings file, and edits it in place."""
+"""Reads a client's JSON or TOML settings file, or a plugin's script, and edits it in place."""
 
 import os
 import re
@@ -14,6 +14,9 @@ from gatewright.gateway.install.clients.errors import FileError
 from gatewright.policies import NotTextError, encoding_of
 
 MAX_BYTES = 64 << 20
+
+SCRIPT = "script"
+"""A script's value is a table that holds its whole text under this key."""
 
 Table = dict[str, Any]
 
@@ -47,6 +50,7 @@ class Document:
 
     def __init__(self, path: Path, content: bytes) -> None:
         self.is_toml = path.suffix.lower() == ".toml"
+        self.is_script = path.suffix == ".js"
         self.encoding = encoding_of(content)
         try:
             self.text = self.encoding.decode(content)
@@ -58,7 +62,9 @@ class Document:
         """Returns the file, edited as little as possible to hold `value`. The result is checked."""
         if value == self.value:
             return self.encoding.encode(self.text)
-        if self.is_toml:
+        if self.is_script:
+            text = value.get(SCRIPT, "")
+        elif self.is_toml:
             from gatewright.gateway.install.clients import toml_edit
 
             text = toml_edit.rewrite(self.text, self.value, value)
@@ -81,6 +87,8 @@ class Document:
     def _parse(self, text: str) -> Table:
         if "\0" in text:
             raise FileError("there is a NUL character", json_tree.line_at(text, text.index("\0")))
+        if self.is_script:
+            return {SCRIPT: text} if text else {}
         if self.is_toml:
             return _parse_toml(text)
         if json_tree.GAP.fullmatch(text):

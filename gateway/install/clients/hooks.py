@@ -22,7 +22,7 @@ def with_hooks(settings: Table, client: str, ours: Gatewright) -> Table:
     if client == "openclaw":
         return openclaw.with_plugin(settings, command, ours)
     if client == "opencode":
-        return opencode.with_plugin(settings, command, ours)
+        return opencode.with_plugin(settings, ours)
     if client == "gemini":
         settings = _switched_on(settings)
     command += _options(settings, client)
@@ -41,7 +41,7 @@ def without_hooks(settings: Table, client: str, earlier: Table) -> Table:
     if client == "openclaw":
         return openclaw.without_plugin(settings, earlier)
     if client == "opencode":
-        return opencode.without_plugin(settings, earlier)
+        return earlier if opencode.plugin_command(settings) else settings
     by_hand = [hook for _, hook in our_hooks(earlier)]
     for event, listed in table_at(settings, ["hooks"]).items():
         if isinstance(listed, list) and (others := list(_others(listed, by_hand))) != listed:
@@ -79,8 +79,7 @@ def switched_off(settings: Table) -> str | None:
 
 
 def holds_only_scaffolding(settings: Table, client: str) -> bool:
-    scalars = {keys[0] for keys in registration.SCALARS.get(client, {})}
-    return settings.keys() <= {*scalars, "$schema"}  # OpenCode adds that to a file that it reads
+    return settings.keys() <= {keys[0] for keys in registration.SCALARS.get(client, {})}
 
 
 def _options(settings: Table, client: str) -> str:

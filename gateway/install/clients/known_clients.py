@@ -27,9 +27,6 @@ class Client(Struct, frozen=True):
 # For clients that would reject a `${VAR}`, or fill it in from the entry's `env` and so show it in `ps`.
 _ESCAPED_REFERENCE = "${GATEWRIGHT_DOLLAR:-$}{%s}"
 
-OPENCODE_GLOBAL_NAMES = ("config.json", "opencode.json", "opencode.jsonc")
-"""In the order in which OpenCode merges them."""
-
 
 def _desktop(path: str) -> tuple[str, str]:
     return f"$XDG_CONFIG_HOME/{path}", f"~/Library/Application Support/{path}"
@@ -95,14 +92,15 @@ CLIENTS = {
     "opencode": Client(
         "OpenCode",
         (
-            *(f"$XDG_CONFIG_HOME/opencode/{name}" for name in OPENCODE_GLOBAL_NAMES),
+            *_opencode("$XDG_CONFIG_HOME/opencode/"),
+            "$XDG_CONFIG_HOME/opencode/config.json",
             *_opencode("$OPENCODE_CONFIG_DIR/"),
             "$OPENCODE_CONFIG",
         ),
         (*_opencode(""), *_opencode(".opencode/")),
         tables=("mcp",),
         hook="opencode",
-        hook_file="$XDG_CONFIG_HOME/opencode/opencode.json",
+        hook_file="$XDG_CONFIG_HOME/opencode/plugins/gatewright.js",
     ),
     "codex": Client(
         "Codex",

@@ -1,49 +1,32 @@
-"""Adds our plugin to OpenCode's settings, and takes it out again."""
+"""Our plugin for OpenCode: one script in its `plugins` folder, which names the command to run."""
 
-from typing import Any
+import json
+import re
+import shlex
+from contextlib import suppress
 
 from gatewright.gateway.doors.hooks import registration
-from gatewright.gateway.install.clients.document import Table, list_at, pruned, with_value
+from gatewright.gateway.install.clients.document import SCRIPT, Table
 from gatewright.gateway.install.clients.wrapper import program_length
 from gatewright.gateway.install.clients.wrapping import Gatewright, is_stale
 
-_PLUGINS = ("plugin",)
+_COMMAND = re.compile(r"^const COMMAND = (\[.*\]);", re.MULTILINE)
 
 
-def with_plugin(settings: Table, command: str, ours: Gatewright) -> Table:
-    """An entry that is there already keeps its place and its command's options."""
-    path, options = registration.opencode_plugin(command)
-    words = plugin_command(settings)
+def with_plugin(script: Table, ours: Gatewright) -> Table:
+    """This release's script. The command of an earlier one keeps its options."""
+    words = plugin_command(script)
     length = program_length(words, "hook")
-    if length and is_stale(words[:length], ours):
-        options = {"command": [ours.program, *words[length:]]}
-    elif length:
-        options = {"command": words}
-    listed = list_at(settings, _PLUGINS)
-    place = next((at for at, entry in enumerate(listed) if _is_ours(entry)), len(listed))
-    plugins = [entry for entry in listed if not _is_ours(entry)]
-    plugins.insert(place, [path, options])
-    return with_value(settings, _PLUGINS, plugins)
+    if not length:
+        words = [ours.program, "hook", "opencode"]
+    elif is_stale(words[:length], ours):
+        words = [ours.program, *words[length:]]
+    return {SCRIPT: registration.opencode_plugin(shlex.join(words))}
 
 
-def without_plugin(settings: Table, earlier: Table) -> Table:
-    listed = list_at(settings, _PLUGINS)
-    others = [entry for entry in listed if not _is_ours(entry) or entry in list_at(earlier, _PLUGINS)]
-    if others == listed:
-        return settings
-    return pruned(with_value(settings, _PLUGINS, others), _PLUGINS, earlier)
-
-
-def plugin_command(settings: Table) -> list[str]:
-    listed = settings.get("plugin")
-    for entry in filter(_is_ours, listed if isinstance(listed, list) else ()):
-        match entry:
-            case [_, {"command": list(words)}]:
-                return list(map(str, words))
+def plugin_command(script: Table) -> list[str]:
+    found = _COMMAND.search(str(script.get(SCRIPT, "")))
+    with suppress(ValueError):
+        if found:
+            return list(map(str, json.loads(found[1])))
     return []
-
-
-def _is_ours(entry: Any) -> bool:
-    """An entry is a path, or a path and its options."""
-    path = entry[0] if isinstance(entry, list) and entry else entry
-    return str(path).endswith("/".join(registration.OPENCODE_PLUGIN.parts[-2:]))

@@ -246,7 +246,7 @@ def _is_bare(place: SettingsFile, value: Table) -> bool:
 def _has_comments(document: Document) -> bool:
     if document.is_toml:
         return "#" in document.text
-    return bool(json_edit.comments(document.text))
+    return not document.is_script and bool(json_edit.comments(document.text))
 
 
 def hook_names(place: SettingsFile) -> list[str]:

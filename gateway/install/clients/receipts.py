@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from contextlib import closing
 from typing import Literal
 
-from gatewright.detectors import mask_name
 from gatewright.gateway import storage
+from gatewright.gateway.gate.masking import mask_name
 from gatewright.gateway.install.clients.plans import Plan
 from gatewright.gateway.system import identity
 

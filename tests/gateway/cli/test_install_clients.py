@@ -25,9 +25,8 @@ def rewrite(path, change):
     path.write_text(json.dumps(value))
 
 
-def test_opencode_keeps_its_own_shape_and_its_other_plugins(user):
+def test_opencode_keeps_its_own_shape_and_gets_a_plugin(user):
     path = user.write(".config/opencode/opencode.json", OPENCODE)
-    later = user.write(".config/opencode/opencode.jsonc", '{"theme": "dark"}')
     before = value_of(path)
 
     assert KEY not in install(user)
@@ -36,12 +35,15 @@ def test_opencode_keeps_its_own_shape_and_its_other_plugins(user):
     assert notes["command"][1:] == ["run", "--name", "notes", "--", "npx", "notes"]
     assert (web["type"], list(web)) == ("local", ["type", "command", "environment"])
     assert list(web["environment"].values()) == ["https://web.test/k/mcp", "{env:A}"]
-    other, (_, options) = value_of(path)["plugin"]
-    assert (other, options["command"][1:]) == ("other", ["hook", "opencode"])
-    assert value_of(later) == {"theme": "dark"}  # a list of plugins there would replace the user's
-    path.write_text(path.read_text() + "\n")
+    plugin = path.parent / "plugins/gatewright.js"
+    current = plugin.read_text().replace('"hook", "opencode"', '"hook", "opencode", "--policy", "p"')
+    plugin.write_text(f"{current}// of an earlier release\n")
+    install(user)
+    assert plugin.read_text() == current
+    for edited in (path, plugin):
+        edited.write_text(edited.read_text() + "\n")
     uninstall(user)
-    assert value_of(path) == before
+    assert (value_of(path), plugin.parent.exists()) == (before, False)
 
 
 @pytest.mark.parametrize(
