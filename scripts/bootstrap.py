@@ -31,7 +31,7 @@ def candidates():
 
 def is_usable(python):
     # A Python built from source may lack these two modules.
-    check = "import sqlite3, ssl, sys; sys.exit(sys.version_info < (3, 11))"
+    check = "import sqlite3, ssl, sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15))"
     return shutil.which(python) is not None and succeeds(python, "-c", check)
 
 
@@ -50,7 +50,7 @@ def create(folder, lock, python):
 def main(folder, lock, chosen=None):
     python = next(filter(is_usable, [chosen] if chosen else candidates()), None)
     if python is None:
-        sys.exit("Gatewright needs Python 3.11 or later, with ssl and sqlite3. Name one: make PYTHON=PATH")
+        sys.exit("Gatewright needs Python 3.11 to 3.14, with ssl and sqlite3. Name one: make PYTHON=PATH")
     print(f"Installing {lock} into {folder} with {python}", flush=True)
     try:
         create(folder, lock, python)

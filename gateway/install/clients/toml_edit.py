@@ -75,6 +75,8 @@ def _change(document: Any, keys: _Keys, old: Any, new: Any) -> None:
         reduce(getitem, way[:-1], document)[way[-1]] = _item(members)
     elif new is None:
         del table[key]
+    elif keys[0] == "hooks":  # Codex and people add sections there, which an inline table would forbid
+        table[key] = new
     else:
         table[key] = _item(new)
 

@@ -35,7 +35,7 @@ def test_every_client_is_protected_and_given_back(user):
     installed = snapshot(user.home)
 
     assert "16 of 16 servers protected" in report
-    assert report.count("built-in tools: protected") == 5
+    assert report.count("built-in tools: protected") == 6
     assert KEY not in report
     assert "---" not in install(user)
     assert snapshot(user.home) == installed
@@ -99,7 +99,7 @@ def test_a_moved_gatewright_is_repaired(user):
     for path in filter(Path.is_file, installed):
         path.write_text(path.read_text().replace(program["command"], "/gone/gatewright"))
 
-    assert user.cli("doctor").stdout.count("/gone/gatewright, which is missing") == 16 + 5
+    assert user.cli("doctor").stdout.count("/gone/gatewright, which is missing") == 16 + 6
     install(user)
 
     assert snapshot(user.home) == installed
