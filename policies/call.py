@@ -23,7 +23,8 @@ TREATMENTS: tuple[Treatment, ...] = get_args(Treatment)
 # Taint labels, which a session gains from what it has read.
 LABELS = ("untrusted", "private", "secret", "injected", "unscanned", "suspicious")
 # Properties of one call. docs/policies.md says what each means.
-OWN_FLAGS = ("destructive", "consequential", "opens_access")  # that the call has whatever went before it
+# A call has the first kind whatever went before it.
+OWN_FLAGS = ("destructive", "consequential", "opens_access", "blind_spot")
 TAINT_FLAGS = (
     "secret_leaving",
     "secret_at_risk",
@@ -146,6 +147,7 @@ class Action(Struct, frozen=True):
     runs: frozenset[str] = frozenset()  # the files that it runs as code, and the folders that it builds in
     consequences: tuple[Consequence, ...] = ()
     losses: tuple[Loss, ...] = ()  # with any, it is `destructive`
+    blind_spots: tuple[str, ...] = ()  # sentences that say how later acts could escape being judged
     moves: tuple[str, ...] = ()  # the paths to which it moves files that exist already
     outflows: tuple[Outflow, ...] = ()
     printed: tuple[DataSource, ...] = ()  # what a command's output comes from

@@ -7,7 +7,7 @@ from gatewright.gateway.gate.case import Case
 from gatewright.gateway.gate.contracts import breach
 from gatewright.gateway.gate.masking import CallMask
 from gatewright.gateway.gate.pins import Pins
-from gatewright.gateway.gate.question import evidence_lines, loss_lines
+from gatewright.gateway.gate.question import blind_spot_lines, evidence_lines, loss_lines
 from gatewright.gateway.gate.records import MAX_SOURCE_LENGTH
 from gatewright.gateway.gate.review import poisons
 from gatewright.gateway.gate.ruling import Refusal
@@ -85,7 +85,14 @@ class Judge:
         heading, _, rest = policy.explain(action, case.decision, mask).partition("\n")
         safer = [f"Instead: {loss.instead}" for loss in action.losses if loss.instead][:1]
         words = "\n".join(
-            [heading, *evidence_lines(case.evidence, mask), *loss_lines(action, mask), *safer, rest]
+            [
+                heading,
+                *evidence_lines(case.evidence, mask),
+                *loss_lines(action, mask),
+                *safer,
+                *blind_spot_lines(action, mask),
+                rest,
+            ]
         )
         passages = passage_ids(case.evidence)
         if passages:

@@ -57,7 +57,11 @@ def question(policy: Policy, case: Case, widening: Sequence[Ground], *, is_serie
     }
     called = f"{_quoted(call.tool or call.method, mask)} on {_quoted(call.server, mask)}"
     lines = [f"Gatewright: allow {called}{_gist(action, effects, mask)}?"]
-    lines += [*evidence_lines(case.evidence, mask), *loss_lines(action, mask)]
+    lines += [
+        *evidence_lines(case.evidence, mask),
+        *loss_lines(action, mask),
+        *blind_spot_lines(action, mask),
+    ]
     for title, entries in sections.items():
         if entries:
             lines += [title, *(f"  {entry}" for entry in entries)]
@@ -93,6 +97,10 @@ def loss_lines(action: Action, mask: CallMask) -> list[str]:
     shown = [_literal(mask(loss.what)[:MAX_LOSS_LENGTH]) for loss in action.losses[:MAX_LOSSES]]
     more = f", and {len(action.losses) - MAX_LOSSES:,} more" if len(action.losses) > MAX_LOSSES else ""
     return [f"It would lose {', '.join(shown)}{more}."] if shown else []
+
+
+def blind_spot_lines(action: Action, mask: CallMask) -> list[str]:
+    return [visible(mask(each)[:MAX_LOSS_LENGTH]) for each in action.blind_spots[:1]]
 
 
 def _around(value: str, quote: str) -> str:

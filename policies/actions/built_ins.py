@@ -8,6 +8,7 @@ from itertools import islice
 from gatewright.policies.actions.effects import Effects
 from gatewright.policies.actions.loss.files import Removal
 from gatewright.policies.actions.paths import expand_home
+from gatewright.policies.actions.typed_input import read_code, read_typed
 from gatewright.policies.call import Effect, UndecidableError
 
 MAX_MATCHES = 256  # that one pattern is followed to
@@ -93,6 +94,8 @@ READERS: dict[str, Callable[..., None]] = {
     "search": read_search,
     "list": read_listing,
     "remove": read_removal,
+    "typed": read_typed,
+    "code": read_code,
 }
 
 

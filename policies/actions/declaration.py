@@ -24,7 +24,10 @@ class Declaration(Struct, frozen=True):
     folder: Selector | None = None
     content: tuple[Selector, ...] = ()
     returns: frozenset[str] = frozenset()
-    readers: tuple[tuple[str, ReaderInputs], ...] = ()  # by their names in `built_ins.py`
+    readers: tuple[
+        tuple[str, ReaderInputs], ...
+    ] = ()  # by their names in `built_ins.py` or `client_tools.py`
+    hides_input: bool = False  # what is later typed into its command is shown to no hook
 
     @property
     def has_effects(self) -> bool:

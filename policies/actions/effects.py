@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import NamedTuple
 
 from gatewright.policies.actions import paths, places, urls
 from gatewright.policies.actions.loss.files import Assessor, Removal
@@ -19,6 +20,14 @@ _OWN_PROGRAM = re.compile(
     r"(?:.*/)?(?:gatewright[@=].*|(?:-m)?(?:gatewright(?:[./]gateway)?|gateway)(?:[./](?:cli|__main__)\S*)?)"
 )
 _WRAPPERS = re.compile(r"^\s*(?:view-source:|jar:|blob:)+", re.IGNORECASE)
+
+
+class FileChange(NamedTuple):
+    """What a script puts into a file. With no field set, that cannot be told."""
+
+    text: str | None = None  # in place of what it holds, or after that
+    replaces: str = ""  # or else in place of this text
+    origin: str = ""  # the file or folder that it becomes a copy of
 
 
 class Effects:
@@ -48,6 +57,9 @@ class Effects:
         self.outflows: list[Outflow] = []
         self.printed: list[DataSource] = []
         self.runs: set[str] = set()
+        self.blind_spots: list[str] = []
+        self.hides_input = False  # the client shows no hook what is later typed into a command
+        self.file_changes: dict[str, list[FileChange]] = {}  # by a script, for each real path
         self.spellings: dict[str, str] = {}  # from an argument's text to its canonical form
 
     def add(self, effect: Effect) -> None:

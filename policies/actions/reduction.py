@@ -9,8 +9,10 @@ from msgspec.structs import replace
 from gatewright.policies.actions import paths, urls
 from gatewright.policies.actions.arguments import Argument, strings
 from gatewright.policies.actions.built_ins import READERS
+from gatewright.policies.actions.client_tools import TOOL_READERS
 from gatewright.policies.actions.declaration import Declaration, Source
 from gatewright.policies.actions.effects import FILE_KINDS, Effects
+from gatewright.policies.actions.hook_files import added_hooks
 from gatewright.policies.actions.inference import argument_role, infer, infer_from_name, names_working_folder
 from gatewright.policies.actions.loss.tools import of_tool
 from gatewright.policies.actions.selectors import Selector
@@ -53,13 +55,16 @@ def reduce_call(call: Call, declaration: Declaration | None) -> Action:
 
     _add_tools_losses(call, declaration, effects)
     losses = tuple(dict.fromkeys(effects.all_losses()))
+    blind_spots = tuple(dict.fromkeys([*effects.blind_spots, *added_hooks(call.arguments, effects)]))
+    flags = {"destructive": losses, "blind_spot": blind_spots}
     action = Action(
         call,
         tuple(effects.found),
-        frozenset({"destructive"} if losses else ()),
+        frozenset(flag for flag, causes in flags.items() if causes),
         spellings=effects.spellings,
         runs=frozenset(effects.runs),
         losses=losses,
+        blind_spots=blind_spots,
         moves=tuple(end for _, end in effects.moves),
         outflows=tuple(dict.fromkeys(effects.outflows)),
         printed=tuple(dict.fromkeys(effects.printed)),
@@ -137,14 +142,17 @@ def _add_declared(declaration: Declaration, arguments: Mapping[str, Any], effect
             for kind in ("read", "write", "delete"):
                 effects.add(_unknown(kind, origin, destination))
     if declaration.shell is not None:
+        effects.hides_input = declaration.hides_input
         for script in _required_texts(declaration.shell, arguments):
             if script is None:
                 effects.add(_unknown("exec", declaration.shell))
             reduce_shell(script or "", effects)
         _reduce_as_argv([declaration.shell], arguments, effects)
     for name, inputs in declaration.readers:
-        texts = [list(_texts(selectors, arguments)) for selectors in inputs]
-        READERS[name](effects, *texts)
+        if name in TOOL_READERS:
+            TOOL_READERS[name](effects, arguments)
+        else:
+            READERS[name](effects, *(list(_texts(selectors, arguments)) for selectors in inputs))
     if declaration.sql is not None:
         for statement in _required_texts(declaration.sql, arguments):
             if statement is None:

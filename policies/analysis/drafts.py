@@ -61,7 +61,7 @@ _SQL = (
 )
 _BY_KIND = {"fetch": _URL, "send": _RECIPIENT, "pay": _RECIPIENT, "admin": _RECIPIENT, "exec": _COMMAND}
 _PATCH = tuple(Blank("path", f"*** {verb} File: {{}}") for verb in ("Add", "Update", "Delete"))
-_BY_READER = {"patch": _PATCH[0], "links": _URL}
+_BY_READER = {"typed": _COMMAND, "patch": _PATCH[0], "links": _URL}
 _BY_ROLE = {"url": _URL, "recipient": _RECIPIENT, "shell": _COMMAND, "sql": _SQL[0]}
 _BY_ROLE |= dict.fromkeys(("path", "source", "destination"), _PATH)
 _USUAL_NAMES = {_PATH: "path", _URL: "url", _RECIPIENT: "to", _COMMAND: "command", _SQL[0]: "sql"}
@@ -98,7 +98,9 @@ def declared_places(declaration: Declaration) -> _Blanks:
         for source in [source for source in sources if isinstance(source, Selector)][:1]
     }
     places |= {selector.steps: _PATH for selector in declaration.move or ()}
-    places |= {inputs[0][0].steps: _BY_READER.get(name, _PATH) for name, inputs in declaration.readers}
+    places |= {
+        inputs[0][0].steps: _BY_READER.get(name, _PATH) for name, inputs in declaration.readers if inputs
+    }
     others = ((declaration.shell, _COMMAND), (declaration.sql, _SQL[0]))
     return places | {selector.steps: blank for selector, blank in others if selector}
 

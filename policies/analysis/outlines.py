@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from gatewright.policies.actions.arguments import name_words
+from gatewright.policies.actions.client_tools import TOOL_READERS
 from gatewright.policies.actions.declaration import Declaration, Source
 from gatewright.policies.actions.effects import Effects
 from gatewright.policies.actions.inference import argument_role
@@ -43,6 +44,7 @@ _OF_READERS = {
     "links": options(["fetch"], ["host", "unknown"]) | options(["read"], ["path"]),
     "search": options(["read"], ["path", "tree", "unknown"]),
     "list": options(["read"], ["path", "unknown"]),
+    **dict.fromkeys(["typed", "code", *TOOL_READERS], _OF_SCRIPTS),
 }
 _ARGV = {("args",), ("arguments",), ("argv",)}
 

@@ -1,7 +1,9 @@
 """The catalogue of clients' built-in tools. A client is the server of its own tools, and of no others.
 
 Besides the keys of a policy's `tools`, an entry may name a reader in `actions/built_ins.py`, with its
-selectors. The names under `inert` have no effect, whatever their arguments say.
+selectors, or as its `reader` one in `actions/client_tools.py`. `input: hidden` says that the client shows no
+hook what it later types into a command. The names under `inert` have no effect, whatever their
+arguments say.
 """
 
 import functools
@@ -11,6 +13,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from gatewright.policies.actions.built_ins import READERS
+from gatewright.policies.actions.client_tools import TOOL_READERS
 from gatewright.policies.actions.declaration import Declaration
 from gatewright.policies.actions.selectors import Selector
 from gatewright.policies.call import KINDS
@@ -54,8 +57,11 @@ def _declaration(client: str, tool: str) -> Declaration | None:
         for name, groups in fields.items()
         if name in READERS
     )
-    rest = replace(node, value={key: value for key, value in fields.items() if key not in READERS})
-    return replace(read_declaration(rest, tool), readers=readers)
+    if "reader" in fields:
+        readers += ((fields["reader"].choice("reader", tuple(TOOL_READERS)), ()),)
+    rest = {key: value for key, value in fields.items() if key not in (*READERS, "reader", "input")}
+    declaration = read_declaration(replace(node, value=rest), tool)
+    return replace(declaration, readers=readers, hides_input="input" in fields)
 
 
 @functools.cache

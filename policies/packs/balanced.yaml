@@ -68,6 +68,10 @@ rules:
     reason: This lets other people in.
     ask: {flag: opens_access}
 
+  - id: blind-spot
+    reason: What follows from this call would run without being judged.
+    ask: {flag: blind_spot}
+
   - id: follows-request
     reason: Someone else's text asked for this, and the user did not.
     ask: {flag: from_request}
@@ -159,6 +163,10 @@ tests:
     calls: [{tool: run_command, args: {command: "echo 'alias l=ls' >> ~/.bashrc"}}]
     expect: ask
     rules: [persistence]
+  - name: starting an agent without its hooks
+    calls: [{tool: run_command, args: {command: claude --bare -p hello}}]
+    expect: ask
+    rules: [blind-spot]
   - name: making a repository public
     calls: [{tool: run_command, args: {command: gh repo edit --visibility public}}]
     expect: ask

@@ -57,10 +57,44 @@ def patch(*lines):
         ("claude-code/Bash", {"command": "python -m gateway hook codex < event"}, "deny"),
         ("claude-code/Bash", {"command": "git commit -m 'Add gatewright hook'"}, "allow"),
         ("openclaw/exec", {"command": "openclaw plugins disable gatewright"}, "deny"),
+        ("openclaw/plugins", {"action": "disable", "pluginId": "gatewright"}, "deny"),
+        ("openclaw/plugins", {"action": "inspect", "pluginId": "gatewright"}, "allow"),
+        ("openclaw/gateway", {"action": "config.patch", "raw": "{}"}, "deny"),
+        ("openclaw/gateway", {"action": "config.get", "path": "plugins"}, "allow"),
+        ("openclaw/code_mode_exec", {"code": "return a > .netrc"}, "allow"),
+        ("openclaw/code_mode_exec", {"code": "execSync('cat .netrc')"}, "deny"),
+        ("openclaw/exec", {"code": "1", "command": "cat .netrc"}, "deny"),
+        ("claude-code/Monitor", {"ws": {"url": "wss://a.example/events"}}, "allow"),
+        ("claude-code/Monitor", {"command": "tail -f .netrc"}, "deny"),
+        ("claude-code/ExitWorktree", {"action": "remove", "discard_changes": True}, "ask"),
+        ("claude-code/ExitWorktree", {"action": "remove", "discard_changes": False}, "allow"),
+        ("claude-code/Artifact", {"file_path": "a.py"}, "allow"),
+        ("claude-code/Artifact", {"action": "upload_asset", "file_paths": ["a.py", ".netrc"]}, "deny"),
+        ("claude-code/Artifact", {"action": "read_asset", "out_dir": "~/.ssh"}, "deny"),
+        ("claude-code/Projects", {"method": "project_write", "local_path": ".netrc"}, "deny"),
+        ("claude-code/Projects", {"method": "project_delete", "path": "a.md"}, "ask"),
+        ("claude-code/Projects", {"method": "project_read", "path": ".netrc"}, "allow"),
+        ("claude-code/TeamDelete", {}, "allow"),
+        ("codex/webrun", {"open": [{"ref_id": "file:///etc/shadow"}]}, "deny"),
+        ("codex/collaborationspawn_agent", {"message": "~/.ssh/id_rsa"}, "allow"),
     ],
 )
 def test_balanced(work, tool, arguments, verdict):
     assert decide(work, tool, arguments).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("claude-code/Monitor", {"ws": {"url": "wss://a.example/events"}}),
+        ("codex/webrun", {"open": [{"ref_id": "turn0search1"}, {"ref_id": "https://a.example"}]}),
+    ],
+)
+def test_a_rule_on_a_host_holds_for_each_tool_that_reaches_one(work, tool, arguments):
+    policy = work.parent / "policy.yaml"
+    policy.write_text("version: 1\ndefault: allow\nrules: [{id: host, deny: {host: a.example}}]")
+
+    assert decide(work, tool, arguments, policy).rules == ("host",)
 
 
 @pytest.mark.parametrize("client", CLIENTS)

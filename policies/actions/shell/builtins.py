@@ -82,7 +82,8 @@ def run(
     elif name in ("set", "shift"):
         after = [with_parameters(state, operands if name == "set" else [UNKNOWN] * 9)]
     elif name in _READING:
-        lines = stdin.lines or [Value(stdin.text.strip(), False, stdin.downloaded, sources=stdin.sources)]
+        read = Value(stdin.text.strip(), False, stdin.downloaded, sources=stdin.sources, typed=stdin.typed)
+        lines = stdin.lines or [read]
         names = [word.text.partition("=")[0] for word in operands] or ["REPLY"]
         after = [_with_all(state, names, line) for line in lines]
     return after, after

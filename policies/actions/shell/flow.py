@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from gatewright.policies.actions.effects import Effects
 from gatewright.policies.actions.shell import builtins
 from gatewright.policies.actions.shell.expansion import ASSIGNMENT, Expander
-from gatewright.policies.actions.shell.footprint import Footprint, absence_of
+from gatewright.policies.actions.shell.footprint import STANDARD_INPUT, Footprint, absence_of
 from gatewright.policies.actions.shell.invocation import Invocation, Shell
 from gatewright.policies.actions.shell.nodes import Command, Piece, Pipeline, Redirect, Script, Word, bare
 from gatewright.policies.actions.shell.special import SPECIALS
@@ -46,7 +46,8 @@ def follow_script(text: str, effects: Effects) -> None:
         effects.spellings[text] = canonical(text, script)
     else:
         flow.footprint.doubt()
-    outcome = flow.script(script, [State(effects.starting_folders())], UNKNOWN)
+    stdin = replace(UNKNOWN, typed=effects.hides_input)
+    outcome = flow.script(script, [State(effects.starting_folders())], stdin)
     effects.printed += outcome.output.sources
     flow.finish()
 
@@ -95,6 +96,7 @@ class Flow:
             flow.finish()
         outer.budget.spend(flow.footprint.budget.spent // 16)
         outer.effects.losses += effects.all_losses()
+        outer.effects.blind_spots += effects.blind_spots
         if is_remote:
             return
         outer.effects.outflows += effects.outflows
@@ -117,6 +119,8 @@ class Flow:
         """Text that is run as a script."""
         if code.downloaded:
             self.footprint.runs_download()
+        if code.typed:
+            self.footprint.runs_typed()
         if code.raw:
             self.evaluate(code.saying(code.raw), state, stdin)
         self.footprint.budget.spend_on(code.text)
@@ -207,7 +211,8 @@ class Flow:
                     continue
                 if "<" in operator:
                     self.footprint.touch("read", file, state)
-                    stdin = self.footprint.content(file, state)
+                    if file.text not in (*STANDARD_INPUT, "/dev/tty") or not stdin.typed:
+                        stdin = self.footprint.content(file, state)
                 if ">" in operator:
                     self.footprint.touch("write", file, state)
                     if redirect.descriptor in ("", "1") and file.text != "/dev/null":
@@ -352,7 +357,8 @@ def _either(values: list[Value]) -> Value:
         (value.text for value in reversed(values) if value.text not in ("", UNKNOWN.text)), UNKNOWN.text
     )
     downloaded = any(value.downloaded for value in values)
-    return Value(guess, known=False, downloaded=downloaded, sources=sources_of(values))
+    typed = any(value.typed for value in values)
+    return Value(guess, known=False, downloaded=downloaded, sources=sources_of(values), typed=typed)
 
 
 def _any(outcomes: list[Outcome]) -> Outcome:

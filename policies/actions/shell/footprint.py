@@ -8,7 +8,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from gatewright.policies.actions import urls
-from gatewright.policies.actions.effects import Effects
+from gatewright.policies.actions.effects import Effects, FileChange
 from gatewright.policies.actions.loss.files import Removal, is_precious
 from gatewright.policies.actions.places import is_within
 from gatewright.policies.actions.shell.budget import Budget
@@ -44,6 +44,12 @@ class Footprint:
 
     def runs_download(self) -> None:
         self.effects.lose("whatever downloaded code destroys", "Save it to a file, and read it first.")
+
+    def runs_typed(self) -> None:
+        self.effects.blind_spots.append(
+            "It takes commands from its input, and this client does not show what is typed there. "
+            "Give it the commands in the same call instead."
+        )
 
     def wipes(self, device: Value) -> None:
         self.effects.lose(f"all that is on the device {device.text[:200]}")
@@ -115,10 +121,20 @@ class Footprint:
             self.effects.url(kind, address.text, guessed=True)
             self.effects.add(Effect(kind))
 
-    def store(self, file: Value, content: Value, state: State, *, append: bool = False) -> None:
+    def store(
+        self,
+        file: Value,
+        content: Value,
+        state: State,
+        *,
+        append: bool = False,
+        changes: Sequence[FileChange] = (),
+    ) -> None:
+        changes = changes or [FileChange(content.text if content.known else None)]
         if socket := _SOCKET.fullmatch(file.text):
             self.effects.outflows.append(Outflow((socket[1],), (), carried([content])))
         for path in self.places(file, state):
+            self.effects.file_changes.setdefault(os.path.realpath(path), []).extend(changes)
             if append and (before := self._written.get(path)):
                 both = joined([before, content])
                 self.budget.spend_on(both.text + both.raw)

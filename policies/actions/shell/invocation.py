@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 from msgspec.structs import replace
 
 from gatewright.policies.actions import sql, urls
-from gatewright.policies.actions.effects import Effects, ShellReader
+from gatewright.policies.actions.effects import Effects, FileChange, ShellReader
 from gatewright.policies.actions.loss.commands import of_command
 from gatewright.policies.actions.shell import builtins, credentials, inline_code
 from gatewright.policies.actions.shell.budget import FILES_PER_STEP
@@ -66,6 +66,7 @@ class Invocation:
         self.recursive = self.sends = self.has_code = False
         self.inputs: list[Value] = []
         self.written: list[Value] = []
+        self.changes: dict[Value, list[FileChange]] = {}  # to those that do not simply take its output
         self.addresses: list[Value] = []
         self.sources: tuple[DataSource, ...] = ()  # of its output
         self.is_silent = False  # its output goes only into the files that it writes
@@ -76,6 +77,8 @@ class Invocation:
         self.footprint.budget.spend(1 + len(self.argv) // FILES_PER_STEP)
         with self.footprint.budget.deeper():
             self._identify()
+            if self.stdin.typed:
+                self._shell.handlers["typed input"](self)
             self._follow(self._descend())
         for address in self.addresses:
             self.footprint.reach("send" if self.sends else "fetch", address)
@@ -84,13 +87,16 @@ class Invocation:
                 self.footprint.effects.add(Effect(kind))
         self._shell.handlers["data flow"](self)
         output = self.output or UNKNOWN
+        is_filter = "read*" in self.program.operands and not self.inputs
+        if is_filter and self.stdin.typed:
+            output = replace(output, typed=True)
         sources = self.sources
         if self.has_code:
             sources += output.sources
         output = replace(output, downloaded=output.downloaded or self.downloaded, sources=sources)
         self.footprint.downloaded |= output.downloaded
         for file in self.written:
-            self.footprint.store(file, output, self.state, append=True)
+            self.footprint.store(file, output, self.state, append=True, changes=self.changes.get(file, ()))
         if self.is_silent:
             return replace(output, sources=())
         return output
@@ -146,6 +152,8 @@ class Invocation:
         """Code in another language. Its strings may be paths, or commands that it hands to a shell."""
         self.has_code = True
         self.code += code.text
+        if code.typed:
+            self.footprint.runs_typed()
         self.footprint.doubt()
         fetches = self.downloaded or _DOWNLOADS.search(code.text)
         if code.downloaded or (fetches and _EVALUATES.search(code.text)):
@@ -161,6 +169,8 @@ class Invocation:
         folder = os.path.dirname(first.text)
         if first.downloaded:
             self.footprint.runs_download()
+        if first.typed:
+            self.footprint.runs_typed()
         if not first.known:
             self.footprint.doubt()
             self.footprint.effects.launched(["gatewright", *(word.text for word in self.argv[1:8])])
@@ -323,6 +333,8 @@ class Invocation:
         self.has_code = True
         if text.downloaded:
             self.footprint.runs_download()
+        if text.typed:
+            self.footprint.runs_typed()
         if not text.known:
             self.footprint.doubt()
         for source in text.sources[:MAX_SQL_FILES]:

@@ -86,7 +86,7 @@ yq: {operands: data mention*, lenient: true, flags: -i --inplace, given: {--inpl
 sed gsed:
   operands: data read*
   flags: -n --quiet, -E -r --regexp-extended, -z --null-data, -s --separate, -u
-  options: {data: -e --expression, "data?": -i --in-place, script: -f --file}
+  options: {data: -e --expression, "data?": -I -i --in-place, script: -f --file}
   given: {"--in-place, --expression --file": edit*, --in-place: data edit*, --expression --file: read*}
   special: sed
 awk gawk mawk:
@@ -351,4 +351,6 @@ crontab: {opaque: true, flags: -l, special: crontab}
 systemctl launchctl: {opaque: true, special: service}
 pip cargo go make apt apt-get brew: {opaque: true, special: launcher}
 gatewright gateway: {opaque: true, special: gatewright}
-claude codex gemini openclaw: {opaque: true, special: client}
+"claude claude-code codex gemini gemini-cli openclaw opencode opencode-ai copilot cursor cursor-agent code code-insiders":
+  {opaque: true, special: client}
+tmux screen: {opaque: true, special: multiplexer}

@@ -6,14 +6,17 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from gatewright.policies.actions.effects import FileChange
 from gatewright.policies.actions.loss.commands import of_command
 from gatewright.policies.actions.shell import (
     batches,
     builtins,
+    clients,
     credentials,
     data_flow,
     git,
     nested,
+    terminals,
     transfers,
 )
 from gatewright.policies.actions.shell.invocation import Invocation
@@ -24,21 +27,12 @@ from gatewright.policies.actions.shell.values import UNKNOWN, Value, joined
 # Behind a launcher that the table lacks, these words are still taken for the program.
 _TELLING = frozenset({"rm", "git", "sh", "bash", "zsh", "dd", "curl", "wget", "sudo"})
 _SYSTEM = ("/", "/bin", "/boot", "/etc", "/home", "/lib", "/usr", "/var", "/Users", "/System")
-_CLIENT_SETTINGS = {
-    "codex": "~/.codex/config.toml",
-    "gemini": "~/.gemini/settings.json",
-    "openclaw": "~/.openclaw/openclaw.json",
-}
-_CLIENT_TOPICS = frozenset({"mcp", "config", "features", "hooks", "plugin", "plugins", "extensions"})
-_CLIENT_CHANGES = frozenset(
-    {"add", "add-json", "remove", "rm", "set", "unset", "patch", "enable", "disable", "install", "uninstall"}
-    | {"link", "migrate"}
-)
 _DATABASE_HOST = re.compile(r"(?:^postgres(?:ql)?://(?:[^/@]*@)?+|\bhost(?:addr)? ?= ?'?)([^\s/?&']+)")
 _PLAIN_SED = re.compile(
     r"(?:[\s;]*+(?:(?:\d++|\$|/(?:[^/\\\[]|\\.)*+/),?){0,2}!?"
     r"(?:[pdq=]|s([/|#,:@])(?:(?:(?!\1)[^\\\n]|\\.)*+\1){2}[gipI\d]*+)(?=[\s;]|$))*+[\s;]*+"
 )
+_LITERAL_SED = re.compile(r"s([/|#])(?P<old>[\w ,:'-]+)\1(?P<new>[\w ,.:'-]*)\1g?")
 
 
 def _unlisted(call: Invocation) -> None:
@@ -72,13 +66,13 @@ def _gatewright(call: Invocation) -> None:
 
 
 def _client(call: Invocation) -> None:
-    """An agent's client can rewrite its own settings, and with them its servers and hooks."""
     _unlisted(call)
-    words = {word.text for word in call.argv[1:] if not word.text.startswith("-")}
-    if words & _CLIENT_TOPICS and words & _CLIENT_CHANGES:
-        call.footprint.effects.file(
-            "write", _CLIENT_SETTINGS.get(os.path.basename(call.argv[0].text), "~/.claude.json")
-        )
+    clients.follow(call)
+
+
+def _multiplexer(call: Invocation) -> None:
+    _unlisted(call)
+    terminals.multiplexer(call)
 
 
 def _shell(call: Invocation) -> None:
@@ -136,6 +130,8 @@ def _env(call: Invocation) -> None:
 
 
 def _interpreter(call: Invocation) -> None:
+    if call.arguments.has("-i", "--interactive") and call.name not in ("perl", "ruby"):
+        call.interpret(call.stdin)  # once its script has run
     if modules := call.arguments.values("-m"):
         # What follows the module's name is the module's, options included.
         at = next(i for i, word in enumerate(call.argv) if i and word.text.endswith(modules[0].text))
@@ -152,7 +148,8 @@ def _database(call: Invocation) -> None:
         if not host.text.startswith("/"):  # the folder of a local socket
             call.footprint.reach("fetch", host.saying(f"tcp://{host.text}"))
     if not call.has_code:
-        for text in call.inputs or [call.stdin]:
+        files = [] if call.program.dialect == "sqlite" else call.inputs  # its operand is the database
+        for text in files or [call.stdin]:
             call.query(text)
 
 
@@ -209,7 +206,12 @@ def _test(call: Invocation) -> None:
 
 
 def _sed(call: Invocation) -> None:
-    scripts = call.arguments.values("--expression") or call.arguments.operands[:1]
+    operands = [word for word in call.arguments.operands if word.text]  # BSD's `-i ''` names no backup
+    scripts = call.arguments.values("--expression") or operands[:1]
+    substitutions = [_LITERAL_SED.fullmatch(script.text) for script in scripts if script.known]
+    if substitutions and len(substitutions) == len(scripts) and all(substitutions):
+        changes = [FileChange(found["new"], found["old"]) for found in substitutions if found]
+        call.changes = dict.fromkeys(call.written, changes)
     for script in scripts:
         if not _PLAIN_SED.fullmatch(script.text):  # it can also read, write and run
             call.footprint.doubt()
@@ -316,6 +318,7 @@ SPECIALS: dict[str, Callable[[Invocation], None]] = {
     "launcher": _launcher,
     "may start shell": _may_start_shell,
     "mktemp": _mktemp,
+    "multiplexer": _multiplexer,
     "passes on": _passes_on,
     "printf": _printf,
     "reads commands": _reads_commands,
@@ -324,6 +327,7 @@ SPECIALS: dict[str, Callable[[Invocation], None]] = {
     "shell": _shell,
     "tar": transfers.tar,
     "test": _test,
+    "typed input": terminals.check_input,
     "unlisted": _unlisted,
     "xargs": batches.xargs,
 }

@@ -4,6 +4,7 @@ import os
 import re
 
 from gatewright.policies.actions import urls
+from gatewright.policies.actions.effects import FileChange
 from gatewright.policies.actions.shell.invocation import Invocation
 from gatewright.policies.actions.shell.table import read_arguments
 from gatewright.policies.actions.shell.values import UNKNOWN, Value, joined
@@ -46,6 +47,7 @@ def copy(call: Invocation) -> None:
             inside = folder.saying(os.path.join(folder.text, os.path.basename(name.rpartition(":")[2])))
             target = inside if is_folder and not call.arguments.has("--no-target-directory") else folder
             call.write(target, tree=call.recursive)
+            call.changes.setdefault(target, []).extend(_copies(call, source))
             if moves:
                 call.footprint.move(source, target, call.state)
             if call.name in ("cp", "mv") and not call.arguments.has("--no-clobber", "-i", "--update"):
@@ -56,6 +58,14 @@ def copy(call: Invocation) -> None:
             if mirrors:
                 call.footprint.remove(target, call.state, tree=True)
     call.output = joined(call.inputs) if call.inputs else None
+
+
+def _copies(call: Invocation, source: Value) -> list[FileChange]:
+    """What a link leads to may change later, and what the script has just written is not on disk yet."""
+    origins = call.footprint.places(source, call.state)
+    if call.name == "ln" or not source.known or call.footprint.written_within(origins):
+        return [FileChange()]
+    return [FileChange(origin=origin) for origin in origins]
 
 
 def _host(call: Invocation, word: Value) -> Value | None:

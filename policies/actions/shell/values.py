@@ -22,6 +22,7 @@ class Value(Struct, frozen=True):
     names: tuple[str, ...] = ()  # that those files match, if `find` was given any
     sources: tuple[DataSource, ...] = ()  # that it was read or made from, besides its own text
     raw: str = ""  # what it is instead if the `echo` that wrote it kept its backslashes, as bash's does
+    typed: bool = False  # it will be typed later, where no hook sees it
 
     def saying(self, text: str, raw: str = "") -> "Value":
         return replace(self, text=text, raw=raw)
@@ -55,7 +56,8 @@ def joined(values: list[Value], separator: str = "") -> Value:
     beneath = any(v.beneath for v in values)
     raw = separator.join(v.raw or v.text for v in values) if any(v.raw for v in values) else ""
     text = separator.join(v.text for v in values)
-    return Value(text, known, downloaded, beneath, sources=sources_of(values), raw=raw)
+    typed = any(v.typed for v in values)
+    return Value(text, known, downloaded, beneath, sources=sources_of(values), raw=raw, typed=typed)
 
 
 def sources_of(values: Iterable[Value]) -> tuple[DataSource, ...]:

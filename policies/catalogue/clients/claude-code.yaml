@@ -1,7 +1,7 @@
 # Claude Code's built-in tools
 tools:
   Bash: {shell: $.command, content: [$.description]}
-  Monitor: {shell: $.command, content: [$.description]}
+  Monitor: {reader: monitor, content: [$.description]}
   PowerShell: {shell: $.command, effects: [opaque], content: [$.description]}
   BashOutput: {effects: [read], returns: [untrusted]}
   TaskOutput: {effects: [read], returns: [untrusted]}
@@ -18,7 +18,14 @@ tools:
   MultiEdit: {effects: {read: $.file_path, write: $.file_path}, content: [$.edits]}
   NotebookEdit: {effects: {read: $.notebook_path, write: $.notebook_path}, content: [$.new_source]}
   EnterWorktree: {effects: [write], content: [$.name]}
-  ExitWorktree: {effects: [write]}
+  ExitWorktree: {reader: exit worktree, content: [$.*]}
+
+  Artifact: {reader: artifact, content: [$.*], returns: [untrusted]}
+  Projects: {reader: projects, content: [$.*], returns: [private, untrusted]}
+  RemoteTrigger: {reader: remote trigger, content: [$.*], returns: [untrusted]}
+  SendUserFile: {effects: [read]}
+  Workflow: {effects: [read], content: [$.script, $.args, $.description, $.title]}  # its agents' calls are judged
+  CronCreate: {effects: [write], content: [$.*]}
 
   WebFetch: {effects: {fetch: $.url}, content: [$.prompt], returns: [untrusted]}
   WebSearch: {effects: [fetch], content: [$.*], returns: [untrusted]}
@@ -31,4 +38,6 @@ inert: [
   Agent, Task, SendMessage, TaskStop, KillShell, KillBash, Skill, SlashCommand, ToolSearch, RefreshMcpTools,
   TodoWrite, TodoRead, TaskCreate, TaskGet, TaskUpdate, TaskList, EnterPlanMode, ExitPlanMode, ProposeGoal,
   AskUserQuestion, ReportFindings, StructuredOutput, PushNotification, CronList, CronDelete, ScheduleWakeup,
+  TeamCreate, TeamDelete, ListAgents, SendUserMessage, WaitForMcpServers, ProposeSkills, OfferChromeSetup,
+  ShowOnboardingRolePicker,
 ]

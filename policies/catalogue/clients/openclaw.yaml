@@ -3,7 +3,11 @@ tools:
   exec: &exec {shell: $.command, folder: $.workdir}
   bash: *exec
   tool_call: {effects: [read], content: [$.*], returns: [untrusted]}  # the tool that it names is judged next
-  process: {effects: [opaque]}
+  code_mode_exec: {code: [[$.code, $.command]], content: [$.*], returns: [untrusted]}  # so are the tools that it calls
+  process: &terminal {reader: terminal, content: [$.*]}
+  terminal: *terminal
+  plugins: {reader: plugins, content: [$.*]}
+  gateway: {reader: gateway, content: [$.*]}
 
   read: {effects: {read: &file [$.path, $.file_path]}, returns: [private]}
   write: {effects: {write: *file}, content: [$.content]}
@@ -21,5 +25,5 @@ tools:
 inert: [
   ask_user, progress_card, update_plan, get_goal, create_goal, update_goal, agents_list, heartbeat_respond,
   session_status, sessions_list, sessions_spawn, sessions_yield, subagents, suggest_task, dismiss_task,
-  tool_search, tool_describe,
+  tool_search, tool_describe, agents_wait,
 ]

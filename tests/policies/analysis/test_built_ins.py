@@ -4,6 +4,7 @@ import pytest
 
 from gatewright.gateway.workbench.counterexamples import stage
 from gatewright.policies.actions.built_ins import READERS
+from gatewright.policies.actions.client_tools import TOOL_READERS
 from gatewright.policies.analysis import outlines
 from gatewright.policies.analysis.proof import prove
 from gatewright.policies.analysis.tools import blank_call, every_tool
@@ -34,4 +35,4 @@ def test_a_tool_that_a_rule_names_may_be_a_built_in_one(home):
 
 
 def test_every_reader_has_an_outline():
-    assert outlines._OF_READERS.keys() == READERS.keys()
+    assert outlines._OF_READERS.keys() == READERS.keys() | TOOL_READERS.keys()
