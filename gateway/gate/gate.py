@@ -162,10 +162,17 @@ class Gate:
             observer.concluded(self.server_name, result.outcome, nanos / 1e9)
 
     def finish(
-        self, ruling: Ruling, inspection: Inspection, reply: bytes, *, failed: bool, exited_zero: bool = False
+        self,
+        ruling: Ruling,
+        inspection: Inspection,
+        reply: bytes,
+        *,
+        failed: bool,
+        exited_zero: bool = False,
+        can_hide: bool = True,
     ) -> Review:
         """Reviews, records and signs a result that came in one piece."""
-        review = inspection.review(ruling, done=not failed)
+        review = inspection.review(ruling, done=not failed, can_hide=can_hide)
         outcome: Outcome = "error" if failed or review.refusal else "ok"
         self.record_result(CallResult(ruling, outcome, reply, review.labels, exited_zero))
         self.flush()

@@ -52,15 +52,15 @@ class Inspection:
         self._scanning.finish(self._passages)
         self.needs_scan = False
 
-    def review(self, call: Ruling | Call, *, done: bool) -> Review:
+    def review(self, call: Ruling | Call, *, done: bool, can_hide: bool = True) -> Review:
         """Applies the policy to the findings, labels the session, and redacts the content. Never raises.
 
         `call` brought the content. It is given as its ruling, if it was decided. It is `done` if this
-        is its final success.
+        is its final success. Unless the door `can_hide` it, it is recorded as seen by the model.
         """
         if self.needs_scan:
             self.scan()
-        review = self._reviewer.review(call, self._passages[-1], done=done)
+        review = self._reviewer.review(call, self._passages[-1], done=done, can_hide=can_hide)
         if review.refusal:
             return review
         if review.redactions:

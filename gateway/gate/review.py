@@ -65,7 +65,7 @@ class Reviewer:
         self._signs = signs
         self._records = Records(services.log, state)
 
-    def review(self, call: Ruling | Call, passage: Passage, *, done: bool) -> Review:
+    def review(self, call: Ruling | Call, passage: Passage, *, done: bool, can_hide: bool = True) -> Review:
         """Reviews the body of a message, which is all of it but its definitions."""
         if isinstance(call, Ruling):
             action = call.action or Action(call.call, ())
@@ -74,7 +74,7 @@ class Reviewer:
             action = Action(call, ())
             decision = None
         try:
-            return self._review(action, decision, passage, done=done)
+            return self._review(action, decision, passage, done=done, can_hide=can_hide)
         except Exception as error:
             cause = report_fault("withheld a message that could not be checked", error)
             return Review(
@@ -93,7 +93,9 @@ class Reviewer:
             if passage.defines is not None
         ]
 
-    def _review(self, action: Action, decision: int | None, passage: Passage, *, done: bool) -> Review:
+    def _review(
+        self, action: Action, decision: int | None, passage: Passage, *, done: bool, can_hide: bool
+    ) -> Review:
         done = done and self._services.policy.current.counts_as_done(action.call, passage.body)
         self._drop_dismissed(passage)
         handed_out = {
@@ -102,7 +104,8 @@ class Reviewer:
             if finding.kind == "secret" and is_handed_out(finding, passage.text, action)
         }
         handlings = self._treat(action, passage.marks, set(handed_out.values()))
-        flagged = self._learn(action, passage, handlings, handed_out)
+        actual = handlings if can_hide else _only_warned(handlings)
+        flagged = self._learn(action, passage, actual, handed_out)
         labels = _labels_of_text(action, passage)
         if not handlings:
             new_labels = self._state.note(action.call, labels, done=done)
@@ -110,7 +113,7 @@ class Reviewer:
 
         blocked = _treated(handlings, "block")
         new_labels = self._state.note(action.call, labels | _labels(handlings), done=done and not blocked)
-        receipt = self._record(action.call, decision, passage, handlings, withheld=bool(blocked))
+        receipt = self._record(action.call, decision, passage, actual, withheld=can_hide and bool(blocked))
         if blocked:
             explanation = wording.blocked(blocked, receipt)
             refusal = Ruling(action.call, "deny", ("gatewright/finding",), receipt, explanation)
@@ -236,6 +239,12 @@ def poisons(handlings: Handlings) -> list[Mark]:
 def _is_poison(kind: str, treatment: str) -> bool:
     """A definition stays before the model for the whole session, so it is never patched or warned about."""
     return treatment in ("redact", "block") or (treatment == "warn" and kind in _POISONS)
+
+
+def _only_warned(handlings: Handlings) -> Handlings:
+    """What becomes of findings where the client shows the model the text, whatever it is told."""
+    hidden = {*_treated(handlings, "redact"), *_treated(handlings, "block")}
+    return {**handlings, **{mark: replace(handlings[mark], done="warn") for mark in hidden}}
 
 
 def _treated(handlings: Handlings, treatment: str) -> list[Mark]:

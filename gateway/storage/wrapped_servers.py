@@ -1,6 +1,7 @@
 """Which servers a live `gatewright run` stands before, so that a hook does not judge their calls again.
 
-A mark is an empty file that its `run` keeps locked. A process that ends, however it ends, leaves no lock.
+A mark is a file that its `run` keeps locked. A process that ends, however it ends, leaves no lock. The file
+holds a digest of the folder that `run` was started in.
 """
 
 import fcntl
@@ -41,17 +42,21 @@ class Marks:
                 stack.callback(os.close, fd)
                 stack.callback(remove_if_possible, path)
                 fcntl.flock(fd, fcntl.LOCK_EX)
+                os.write(fd, _digest(os.getcwd()).encode())
             yield
 
-    def wraps(self, server: str, *, respelt: bool = False) -> bool:
+    def wraps(self, server: str, *, respelt: bool = False, folder: str | None = None) -> bool:
         """Whether a live `gatewright run` wraps this server.
 
-        A `respelt` name is one that the client has reduced to letters, digits and underscores.
+        A `respelt` name is one that the client has reduced to letters, digits and underscores. With a
+        `folder`, only a `run` that was started there counts.
         """
         pattern = f"*-{_digest(server)}-*" if respelt else f"{_digest(server)}-*-*"
         with suppress(OSError):
             until = self._doubt.stat().st_mtime_ns if self._doubt.exists() else None
-            marks = self._folder.glob(f"1-{self._session}-{pattern}")
+            marks = list(self._folder.glob(f"1-{self._session}-{pattern}"))
+            if folder:
+                marks = [mark for mark in marks if mark.read_text() == _digest(os.path.realpath(folder))]
             return any(_is_held(m) and (until is None or m.stat().st_mtime_ns < until) for m in marks)
         return False
 

@@ -8,6 +8,9 @@ STAGES = {
     "cursor": ("preToolUse", "postToolUse", "beforeSubmitPrompt"),
     "gemini": ("BeforeTool", "AfterTool", "BeforeAgent"),
     "openclaw": ("before_tool_call", "tool_result", "before_agent_run"),
+    "opencode": ("tool.execute.before", "tool.execute.after", "chat.message"),
+    "copilot": ("PreToolUse", "PostToolUse", "UserPromptSubmit"),
+    "vscode": ("PreToolUse", "PostToolUse", "UserPromptSubmit"),
 }
 SHELLS = {
     "claude-code": "Bash",
@@ -15,6 +18,9 @@ SHELLS = {
     "cursor": "Shell",
     "gemini": "run_shell_command",
     "openclaw": "exec",
+    "opencode": "bash",
+    "copilot": "Bash",
+    "vscode": "run_in_terminal",
 }
 
 
@@ -39,6 +45,8 @@ class Hook:
     def after(self, tool, arguments, result, **members):
         if self.client == "cursor":
             members["tool_output"] = json.dumps(result)
+        elif self.client == "copilot":
+            members["tool_result"] = {"result_type": "success", "text_result_for_llm": result}
         else:
             members["tool_response"] = {"llmContent": result} if self.client == "gemini" else result
         return self.send(self.event(1, tool_name=tool, tool_input=arguments, **members))
@@ -58,4 +66,6 @@ def verdict(answer):
         return answer["hookSpecificOutput"]["permissionDecision"]
     if answer.keys() & {"block", "requireApproval"}:
         return "deny" if answer.get("block") else "ask"
-    return answer.get("decision") or answer["permission"]
+    if "refusal" in answer:
+        return "deny"
+    return answer.get("permissionDecision") or answer.get("decision") or answer["permission"]

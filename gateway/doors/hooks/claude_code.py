@@ -30,7 +30,7 @@ def mcp_names(name: str) -> tuple[str, str] | None:
 
 def result(event: Object) -> Result:
     if event["hook_event_name"] == "PostToolUseFailure":
-        return Result(event.get("error"), failed=True)
+        return Result(event.get("error"), failed=True, can_hide=False)
     value: Any = event.get("tool_response")
     failed = isinstance(value, dict) and bool(value.get("isError") or value.get("interrupted"))
     # A failed command comes as PostToolUseFailure, unless it still runs or its status was explained away.

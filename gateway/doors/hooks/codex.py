@@ -26,7 +26,9 @@ def use(event: Object) -> Use:
         name = tool = "apply_patch"
         arguments = patch
     folders = events.folders(cwd)
-    return Use(server, tool, arguments, folders, event.get("tool_use_id"), tool != name)
+    use = Use(server, tool, arguments, folders, event.get("tool_use_id"), tool != name)
+    # What a command prints while it is still running goes to the model without an event.
+    return use._replace(hiding="if brief") if name == "Bash" else use
 
 
 def _as_patch(arguments: Object) -> Object | None:

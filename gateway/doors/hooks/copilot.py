@@ -54,7 +54,7 @@ def use(event: Object) -> Use:
 
 def result(event: Object) -> Result:
     if event["hook_event_name"] == "PostToolUseFailure":
-        return Result(event.get("error"), failed=True)
+        return Result(event.get("error"), failed=True, can_hide=False)
     value = event.get("tool_result")
     if not isinstance(value, dict) or not isinstance(value.get("text_result_for_llm"), str):
         raise UsageError("the event has no text_result_for_llm")

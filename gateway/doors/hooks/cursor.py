@@ -47,13 +47,14 @@ def use(event: Object) -> Use | None:
 def result(event: Object) -> Result | None:
     if event["hook_event_name"] == "postToolUseFailure":
         never_ran = event.get("failure_type") == "permission_denied"
-        return None if never_ran else Result(event.get("error_message"), failed=True)
+        return None if never_ran else Result(event.get("error_message"), failed=True, can_hide=False)
     if "output" in event:
-        return Result(event["output"])
+        return Result(event["output"], can_hide=False)
     value = _unpacked(event.get("tool_output", event.get("result_json")))
     members = value if isinstance(value, dict) else {}
     exited_zero = event.get("tool_name") == "Shell" and members.get("exitCode") == 0
-    return Result(value, bool(members.get("exitCode") or members.get("isError")), exited_zero)
+    failed = bool(members.get("exitCode") or members.get("isError"))
+    return Result(value, failed, exited_zero, can_hide=str(event.get("tool_name")).startswith(_MCP))
 
 
 def prompt(event: Object) -> str:

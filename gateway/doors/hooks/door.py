@@ -183,8 +183,11 @@ class _Door:
             pinned = self._gates.pinned_tools()
             return any(use.may_be(server, tool) and self._marks.wraps(server) for server, tool in pinned)
         # In `mcp__a__b__c` the server may be `a` or `a__b`.
-        is_certain = use.is_mcp and "__" not in use.tool
-        return is_certain and self._marks.wraps(use.server, respelt=self._sessions.client == "codex")
+        if not use.is_mcp or "__" in use.tool:
+            return False
+        if self._sessions.client == "codex":  # one process serves every project, and each has its own servers
+            return self._marks.wraps(use.server, respelt=True, folder=use.folders[0])
+        return self._marks.wraps(use.server)
 
     def _gate(self, server: str) -> Gate:
         return self._gates.open(self._session, server, Session(identity.principal()))

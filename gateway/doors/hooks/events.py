@@ -5,9 +5,12 @@ import math
 import os
 import re
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 from gatewright.errors import UsageError
+
+if TYPE_CHECKING:
+    from gatewright.gateway.gate.secrets.showing import Hiding
 
 Object = dict[str, Any]
 Stage = Literal["before", "after", "prompt", "start", "other"]
@@ -34,7 +37,7 @@ class Use(NamedTuple):
     id: object = None  # that the events before and after it share
     is_mcp: bool = False
     client_asks: bool = False  # it can put an `ask` to the person
-    hiding: Literal["always", "on success", "never"] = "always"  # when it can replace the result
+    hiding: "Hiding" = "always"
     shows_result: bool = True  # to a hook
     # Where the client joins two names, so that ours are a guess: whether it could mean this server and tool.
     may_be: Callable[[str, str], bool] | None = None
@@ -44,6 +47,7 @@ class Result(NamedTuple):
     value: Any  # what the model would be shown
     failed: bool = False
     exited_zero: bool = False  # the client's own shell ran the command to its end, with status 0
+    can_hide: bool = True  # the client lets a hook replace it
 
 
 class Change(NamedTuple):

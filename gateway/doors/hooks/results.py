@@ -48,7 +48,12 @@ class Reading:
         """Records the result. Returns how it must differ, if at all."""
         result = self._result
         review = self._gate.finish(
-            ruling, self.inspection, self._reply, failed=result.failed, exited_zero=result.exited_zero
+            ruling,
+            self.inspection,
+            self._reply,
+            failed=result.failed,
+            exited_zero=result.exited_zero,
+            can_hide=result.can_hide,
         )
         return _change(review, self._box)
 

@@ -36,7 +36,7 @@ def use(event: Object) -> Use:
 
 def result(event: Object) -> Result | None:
     value = event.get("tool_response")
-    return None if value == _SKIPPED else Result(value)
+    return None if value == _SKIPPED else Result(value, can_hide=False)
 
 
 def prompt(event: Object) -> str:

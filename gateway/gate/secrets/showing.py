@@ -1,6 +1,7 @@
 """Finds the calls that would show the model a secret which could not be hidden afterwards."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Literal
@@ -11,18 +12,20 @@ from gatewright.gateway.gate.secrets.local import LocalSecrets, Secret, is_env_f
 from gatewright.gateway.gate.taint.evidence import Evidence
 from gatewright.policies import Action, DataSource
 
-Hiding = Literal["always", "on success", "never"]  # when a door can replace a result
+Hiding = Literal["always", "on success", "if brief", "never"]  # when a door can replace a result
 
 # After one of these, a command that has printed something ends well.
 _PLAIN = frozenset(
     """cat head tail grep rg sed awk cut sort uniq tr wc echo printf true ls pwd env printenv jq nl tee xargs
     base64""".split()  # noqa: SIM905
 )
+_FOLLOWS = re.compile(r"--follow|-\w*[fF]")
+_BRIEF = _PLAIN | {"cd", "git", "find", "test", "[", "which", "file", "stat", "diff", "source", ".", "set"}
 
 
 def exposures(action: Action, local: LocalSecrets, hiding: Hiding) -> Iterator[Evidence]:
     """Yields the first sign that a call would print a secret which the door could not hide."""
-    is_hidden = hiding == "always" or (hiding == "on success" and not _may_fail_late(action))
+    is_hidden = _is_hidden(action, hiding)
     for source in _shown(action):
         if source.is_partial and source.kind != "file":
             continue  # a program was given it to use
@@ -34,6 +37,14 @@ def exposures(action: Action, local: LocalSecrets, hiding: Hiding) -> Iterator[E
         if secret:
             yield Evidence("secret_at_risk", note=f"It would show {secret.place}, which could not be hidden.")
             return
+
+
+def _is_hidden(action: Action, hiding: Hiding) -> bool:
+    if hiding == "on success":
+        return not _may_fail_late(action)
+    if hiding == "if brief":
+        return not _may_run_on(action)
+    return hiding == "always"
 
 
 def _shown(action: Action) -> list[DataSource]:
@@ -87,6 +98,17 @@ def _may_fail_late(action: Action) -> bool:
         return True
     files = [source.name for source in action.printed if source.kind == "file"]
     return len(files) > 1 and not all(map(os.path.exists, files))
+
+
+def _may_run_on(action: Action) -> bool:
+    """Whether a command may print something and still be running long after."""
+    commands = [effect.command for effect in action.effects if effect.command and not effect.guessed]
+    for program, *words in commands:
+        if program == "tail" and any(_FOLLOWS.match(word) for word in words):
+            return True
+        if len(commands) > 1 and program not in _BRIEF and not _prints_last(action, program):
+            return True
+    return False
 
 
 def _prints_last(action: Action, program: str) -> bool:

@@ -2,7 +2,7 @@
 import { execFile } from "node:child_process";
 
 const LIMITS = { timeout: 60_000, killSignal: "SIGKILL", maxBuffer: 128 << 20 };
-const MAX_UNAPPROVED = 1024;
+const MAX_REMEMBERED = 1024;
 const MAX_QUESTION_LENGTH = 256; // for an approval, which is shown in a chat
 
 function send([program, ...words], event) {
@@ -16,14 +16,20 @@ function send([program, ...words], event) {
   }).then(JSON.parse);
 }
 
+function remember(set, value) {
+  if (set.size >= MAX_REMEMBERED) set.delete(set.values().next().value);
+  set.add(value);
+}
+
 export default {
   id: "gatewright",
   name: "Gatewright",
   register(api) {
     const command = api.pluginConfig?.command ?? ["gatewright", "hook", "openclaw"];
+    const scripts = new Set(); // calls to Code Mode's `exec`, which takes JavaScript and not a command
     const about = (event, context) => ({
       session_id: context?.sessionKey ?? event.sessionKey,
-      tool_name: event.toolName,
+      tool_name: scripts.has(event.toolCallId) ? "code_mode_exec" : event.toolName,
       tool_input: event.params ?? event.args ?? {},
       tool_use_id: event.toolCallId ?? context?.toolCallId,
       cwd: api.runtime?.agent?.resolveAgentWorkspaceDir?.(api.config, context?.agentId ?? "main") ?? event.cwd,
@@ -33,14 +39,15 @@ export default {
     const unapproved = new Set();
 
     api.on("before_tool_call", async (event, context) => {
+      scripts.delete(event.toolCallId);
+      if (event.toolKind === "code_mode_exec" && event.toolCallId) remember(scripts, event.toolCallId);
       try {
         const answer = await send(command, { hook_event_name: "before_tool_call", ...about(event, context) });
         if (!answer.requireApproval) return answer.block ? answer : undefined;
         const { title, description } = answer.requireApproval;
         const shown = description.slice(description.indexOf("\n") + 1).replace(/\s+/g, " ");
         const cut = shown.length > MAX_QUESTION_LENGTH ? `${shown.slice(0, MAX_QUESTION_LENGTH - 1)}…` : shown;
-        if (unapproved.size >= MAX_UNAPPROVED) unapproved.delete(unapproved.values().next().value);
-        unapproved.add(event.toolCallId);
+        remember(unapproved, event.toolCallId);
         const onResolution = (decision) => void (decision.startsWith("allow") && unapproved.delete(event.toolCallId));
         return { requireApproval: { title, description: cut, allowedDecisions: ["allow-once", "deny"], onResolution } };
       } catch (error) {

@@ -102,7 +102,7 @@ def test_gemini_is_blocked_by_a_command_that_dies_in_silence():
 )
 def test_a_missing_program_blocks_tools_and_nothing_else(client, switch):
     for (_, event), entry in registration.registrations(client, "missing"):
-        assert (switch in json.dumps(entry)) == (event in ("PreToolUse", "preToolUse", "beforeMCPExecution"))
+        assert (switch in json.dumps(entry)) == event.startswith(("Pre", "pre", "beforeMCP"))
 
 
 def test_cursor_is_also_told_of_a_failure_in_its_own_words(user):
