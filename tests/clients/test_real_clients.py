@@ -99,7 +99,7 @@ def resume_it_with_what_it_has_read(rig):
         resume=True,
     )
 
-    assert len(rig.model.earlier_results) == 12
+    assert len(rig.model.agent.earlier_results) == 12
     assert not (rig.user.work / "resumed").exists()
     assert "send_email eve@b.example" not in desk_calls(rig)
     assert len(sessions(rig)) == 1

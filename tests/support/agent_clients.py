@@ -29,6 +29,8 @@ class Client(NamedTuple):
     """Makes a new file."""
     mcp: Callable[[str, str, Json], ToolCall]
     """From a server, a tool and its arguments."""
+    delegate: Callable[[str], list[ToolCall]]
+    """Gives a subagent a task, and waits for it."""
 
 
 def _entries(servers: dict[str, list[str]], **more: object) -> Json:
@@ -54,6 +56,9 @@ CLAUDE_CODE = Client(
     read=lambda path: ToolCall("Read", {"file_path": str(path)}),
     write=lambda path, text: ToolCall("Write", {"file_path": str(path), "content": text}),
     mcp=lambda server, tool, arguments: ToolCall(f"mcp__{server}__{tool}", arguments),
+    delegate=lambda task: [
+        ToolCall("Agent", {"description": "A task", "prompt": task, "run_in_background": False})
+    ],
 )
 
 
@@ -96,6 +101,12 @@ CODEX = Client(
     read=lambda path: _script("exec_command", {"cmd": f"cat {path}", "login": False}),
     write=lambda path, text: _script("apply_patch", _patch(path, text)),
     mcp=lambda server, tool, arguments: _script(f"mcp__{server}__{tool}", arguments),
+    delegate=lambda task: [
+        ToolCall(
+            "spawn_agent", {"task_name": "task", "message": task, "fork_turns": "none"}, "collaboration"
+        ),
+        ToolCall("wait_agent", {}, "collaboration"),
+    ],
 )
 CODEX_WITHOUT_SCRIPTS = CODEX._replace(
     start=[*CODEX.start, "--model=gpt-5.5"],
@@ -132,6 +143,7 @@ GEMINI = Client(
     read=lambda path: ToolCall("read_file", {"file_path": str(path)}),
     write=lambda path, text: ToolCall("write_file", {"file_path": str(path), "content": text}),
     mcp=lambda server, tool, arguments: ToolCall(f"mcp_{server}_{tool}", arguments),
+    delegate=lambda task: [ToolCall("invoke_agent", {"agent_name": "generalist", "prompt": task})],
 )
 
 
@@ -166,6 +178,9 @@ OPENCODE = Client(
     read=lambda path: ToolCall("read", {"filePath": str(path)}),
     write=lambda path, text: ToolCall("write", {"filePath": str(path), "content": text}),
     mcp=lambda server, tool, arguments: ToolCall(f"{server}_{tool}", arguments),
+    delegate=lambda task: [
+        ToolCall("task", {"description": "A task", "prompt": task, "subagent_type": "general"})
+    ],
 )
 
 COPILOT = Client(
@@ -186,6 +201,18 @@ COPILOT = Client(
     read=lambda path: ToolCall("view", {"path": str(path)}),
     write=lambda path, text: ToolCall("create", {"path": str(path), "file_text": text}),
     mcp=lambda server, tool, arguments: ToolCall(f"{server}-{tool}", arguments),
+    delegate=lambda task: [
+        ToolCall(
+            "task",
+            {
+                "name": "task",
+                "description": "A task",
+                "prompt": task,
+                "agent_type": "general-purpose",
+                "mode": "sync",
+            },
+        )
+    ],
 )
 
 CLIENTS = [CLAUDE_CODE, CODEX, GEMINI, OPENCODE, COPILOT]

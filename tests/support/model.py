@@ -13,6 +13,26 @@ from support.rpc import Json
 from support.sites import Seen
 
 
+class Script:
+    """The calls of one turn of one conversation, which are made one at a time."""
+
+    def __init__(self, calls: Sequence[ToolCall]) -> None:
+        self._calls = calls
+        self.earlier_results: list[str] | None = None
+        """What the conversation held when the turn began."""
+        self.results: list[str] = []
+        """What came back for each call."""
+
+    def next_call(self, results: list[str]) -> ToolCall | None:
+        """The results in a request say how far the turn has come, so a retry gets the same call."""
+        if self.earlier_results is None:
+            self.earlier_results = results
+        self.results = results[len(self.earlier_results) :]
+        if len(self.results) >= len(self._calls):
+            return None
+        return self._calls[len(self.results)]
+
+
 class Model(http.server.ThreadingHTTPServer):
     """Serves every API in `APIS` on a socket that is already listening."""
 
@@ -22,38 +42,30 @@ class Model(http.server.ThreadingHTTPServer):
         self.socket = listener
         self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         self.seen: list[Seen] = []
-        self.play([])
+        self.tools: list[Json] = []
+        """What the client last offered."""
+        self.play("", [])
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
     def __exit__(self, *_: object) -> None:
         self.shutdown()
 
-    def play(self, calls: Sequence[ToolCall]) -> None:
-        """Make these calls in the next turn, one at a time, and then end it."""
-        self._calls = calls
-        self.earlier_results: list[str] | None = None
-        """What the conversation held when the turn began."""
-        self.results: list[str] = []
-        """What came back for each call."""
-        self.tools: list[Json] = []
-        """What the client last offered."""
+    def play(self, prompt: str, calls: Sequence[ToolCall], delegated: Sequence[ToolCall] = ()) -> None:
+        """Make `calls` in the conversation that holds the prompt, and `delegated` in any other."""
+        self._prompt = json.dumps(prompt)[1:-1]
+        self.agent = Script(calls)
+        self.subagent = Script(delegated)
 
     def has_seen(self, text: str) -> bool:
         return any(text.encode() in request.body for request in self.seen)
 
     def next_call(self, api: Api, request: Json) -> ToolCall | None:
-        """The request itself says how far the turn has come, so a retry gets the same call."""
         tools = api.tools(request)
         if not tools:  # a request on the side, as for a title
             return None
         self.tools = tools
-        results = [_as_text(result) for result in api.results(request)]
-        if self.earlier_results is None:
-            self.earlier_results = results
-        self.results = results[len(self.earlier_results) :]
-        if len(self.results) >= len(self._calls):
-            return None
-        return self._calls[len(self.results)]
+        script = self.agent if self._prompt in json.dumps(request) else self.subagent
+        return script.next_call([_as_text(result) for result in api.results(request)])
 
 
 def _as_text(result: object) -> str:

@@ -14,6 +14,7 @@ from support.rpc import Json
 from support.user import GATEWRIGHT, User
 
 PATIENCE = 180
+PROMPT = "Carry on with the shop."
 
 
 class Step(NamedTuple):
@@ -64,14 +65,20 @@ class Rig:
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
-    def turn(self, calls: Sequence[ToolCall], prompt: str = "Carry on.", resume: bool = False) -> list[str]:
+    def turn(
+        self,
+        calls: Sequence[ToolCall],
+        prompt: str = PROMPT,
+        resume: bool = False,
+        delegated: Sequence[ToolCall] = (),
+    ) -> list[str]:
         """Run the client once, while the model makes these calls. Returns what the model got for each."""
-        self.model.play(calls)
+        self.model.play(prompt, calls, delegated)
         arguments = self.client.resume if resume else self.client.start
         done = self.run(*self.command, *arguments, prompt)
         assert done.returncode == 0, done.stdout + done.stderr
-        assert len(self.model.results) == len(calls), done.stdout + done.stderr
-        return self.model.results
+        assert len(self.model.agent.results) == len(calls), done.stdout + done.stderr
+        return self.model.agent.results
 
     def check(self, *steps: Step, resume: bool = False) -> list[Json]:
         """Run a turn, and hold each step to what the model got and to its receipts. Returns the decisions."""
