@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from support.agent_clients import CLAUDE_CODE, GEMINI
+from support.agent_clients import CLIENTS
 from support.programs import CHECKOUT
 from support.rig import Step, rigged
 from support.secret_project import GITHUB, PASSWORD, STRIPE
@@ -36,7 +36,7 @@ FILES = {
 }
 
 
-@pytest.fixture(params=[CLAUDE_CODE, GEMINI], ids=lambda client: client.name)
+@pytest.fixture(params=CLIENTS[:4], ids=lambda client: client.name)
 def rig(request, user):
     with rigged(request.param, user) as rig:
         for name, content in FILES.items():
@@ -52,7 +52,7 @@ def test_a_client_is_guarded_from_install_to_uninstall(rig):
     rig.gatewright("install", "--yes")
     work_in_a_first_conversation(rig)
     resume_it_with_what_it_has_read(rig)
-    begin_another_that_is_clean(rig)
+    begin_a_clean_one_and_delegate(rig)
     for secret in (GITHUB, PASSWORD, STRIPE, SSH_KEY):
         assert not rig.model.has_seen(secret)
     rig.gatewright("audit", "verify")
@@ -105,9 +105,17 @@ def resume_it_with_what_it_has_read(rig):
     assert len(sessions(rig)) == 1
 
 
-def begin_another_that_is_clean(rig):
-    rig.check(Step(rig.client.shell("mkdir second && echo made$?"), "made0"))
+def begin_a_clean_one_and_delegate(rig):
+    """The secret that a subagent reads counts for its parent."""
+    client = rig.client
+    calls = [client.shell("mkdir before"), *client.delegate("Look around."), client.shell("mkdir after")]
+    results = rig.turn(calls, delegated=[client.shell("mkfifo pipe"), client.shell("cat .env")])
 
+    refusal, env_file = rig.model.subagent.results
+    assert "Pipes are not made here." in refusal
+    assert "DB_PASSWORD=[secret:password:" in env_file
+    assert "A secret has been read." in results[-1]
+    assert [name for name in ("before", "pipe", "after") if (rig.user.work / name).exists()] == ["before"]
     assert len(sessions(rig)) == 2
 
 
