@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 from gatewright.gateway.cli.output import confirmation
 from gatewright.gateway.cli.output.printing import count, say
-from gatewright.gateway.doors.hooks import registration
-from gatewright.gateway.install.clients import hooks, plans
+from gatewright.gateway.install.clients import plans
 from gatewright.gateway.install.clients.diffs import short
 from gatewright.gateway.install.clients.discovery import find_settings_files
 from gatewright.gateway.install.clients.known_clients import CLIENTS
-from gatewright.gateway.install.clients.plans import Plan, ServerStatus
+from gatewright.gateway.install.clients.plans import Plan
 from gatewright.gateway.install.clients.program import this_gatewright
+from gatewright.gateway.install.coverage.files import fix_for
+from gatewright.gateway.install.coverage.survey import Agent, survey
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -21,49 +22,78 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     ours = this_gatewright()
-    if not (places := find_settings_files()):
+    done = confirmation.edit(find_settings_files(), lambda place: plans.to_install(place, ours), options)
+    if done is None:
+        return 1
+    agents = survey(done, applied=True)
+    if not agents:
         say(f"No client was found. These are known: {', '.join(each.name for each in CLIENTS.values())}.")
         say("In any other, put `gatewright run --` before each server's command.")
         return 0
-    done = confirmation.edit(places, lambda place: plans.to_install(place, ours), options)
-    if done is None:
-        return 1
-    for plan in done:
-        say(f"{plan.place.clients}: {short(plan.place.path)}")
-        for line in list(_report(plan)) or ["no servers"]:
-            say(f"  {line}")
-    print()
-    for line in _summary(done, options.dry_run, ours.home):
+    for line in [*_report(agents), *_file_remarks(done), "", *_score(agents, done, options.dry_run)]:
         say(line)
+    steps = list(dict.fromkeys(_fixes(agents, done)))
+    if not options.dry_run:
+        steps += _last_steps(done, ours.home)
+    if steps:
+        print("\nLeft to do:")
+    for number, step in enumerate(steps, 1):
+        say(f"  {number}. {step}")
     return int(any(plan.fault for plan in done))
 
 
-def _report(plan: Plan) -> Iterator[str]:
-    if plan.fault:
-        yield f"left as it is: {plan.fault}"
-    elif not plan.old:
-        yield "the file was missing" if plan.before is None else "the file was empty"
-    for server in plan.servers:
-        reason = _why_unprotected(plan, server)
-        yield f"{server.name}: NOT protected: {reason}" if reason else f"{server.name}: protected"
-    if not plan.fault and plans.hook_names(plan.place):
-        switch = hooks.switched_off(plan.new)
-        yield f"built-in tools: NOT protected: see `{switch}`" if switch else "built-in tools: protected"
-        if plan.adds_hooks:
-            yield from filter(None, map(registration.NOTES.get, plans.hook_names(plan.place)))
+def _report(agents: list[Agent]) -> Iterator[str]:
+    named_only = [agent for agent in agents if not (agent.has_hook or agent.servers or agent.unknown_servers)]
+    for agent in agents:
+        if agent in named_only:
+            continue
+        yield agent.name
+        if agent.hook_runs:
+            yield "  built-in tools: protected"
+        elif not agent.has_hook:
+            yield "  built-in tools: NOT protected: Gatewright has no hook for this client"
+        yield from (f"  built-in tools: NOT protected: {gap}" for gap in agent.gaps)
+        yield from (f"  {each}" for each in [*agent.servers, *agent.unknown_servers])
+    if named_only:
+        yield ", ".join(agent.name for agent in named_only)
+        yield "  NOT protected: Gatewright has no hook there. Put `gatewright run --` before any MCP server's command."
 
 
-def _why_unprotected(plan: Plan, server: ServerStatus) -> str | None:
-    return server.why_unwrappable or ("the file was not changed" if plan.fault and server.changes else None)
+def _file_remarks(done: list[Plan]) -> Iterator[str]:
+    for plan in done:
+        if plan.fault:
+            yield f"{short(plan.place.path)} is left as it is: {plan.fault}"
+        elif plan.before is not None and not plan.before.strip():
+            yield f"{short(plan.place.path)} was empty."
 
 
-def _summary(done: list[Plan], dry_run: bool, home: str | None) -> Iterator[str]:
-    reasons = [_why_unprotected(plan, server) for plan in done for server in plan.servers]
-    score = f"{reasons.count(None)} of {count(len(reasons), 'server')}"
+def _score(agents: list[Agent], done: list[Plan], dry_run: bool) -> Iterator[str]:
+    servers = [server.is_protected for agent in agents for server in agent.servers]
+    score = f"{sum(agent.is_protected for agent in agents)} of {count(len(agents), 'agent')}"
+    if servers:
+        score += f" and {sum(servers)} of {count(len(servers), 'server')}"
     yield f"Dry run: nothing was changed. {score} would be protected." if dry_run else f"{score} protected."
-    if faults := sum(plan.fault is not None for plan in done):
+    faults = sum(plan.fault is not None for plan in done)
+    if faults:
         yield f"{count(faults, 'file')} could not be used, and may hold more."
     if not dry_run and any(plan.changes for plan in done):
-        if home:
-            yield "GATEWRIGHT_HOME is set here. Set it where your clients start too, or they will not use it."
-        yield "Restart the clients. `gatewright doctor` checks this, and `gatewright uninstall` undoes it."
+        yield "`gatewright uninstall` undoes this."
+
+
+def _fixes(agents: list[Agent], done: list[Plan]) -> Iterator[str]:
+    yield from (fix_for(plan) for plan in done if plan.fault)
+    for agent in agents:
+        yield from (gap.fix for gap in agent.gaps)
+        yield from (server.fix for server in agent.servers if server.fix)
+
+
+def _last_steps(done: list[Plan], home: str | None) -> Iterator[str]:
+    changed = dict.fromkeys(CLIENTS[use.client].name for plan in done if plan.changes for use in plan.place.uses)
+    if not changed:
+        return
+    if home:
+        yield f"Set GATEWRIGHT_HOME={home} where your clients start too, or they will not use it."
+    yield f"Restart {', '.join(changed)}. A session that is already open is not protected."
+    if CLIENTS["codex"].name in changed:
+        yield "Codex's background server outlives its terminal. If one is running: codex app-server daemon restart"
+    yield "After a first prompt, check that each hook was heard from: gatewright doctor"

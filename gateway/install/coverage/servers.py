@@ -1,0 +1,60 @@
+"""Says how each of a client's MCP servers is protected, if it is."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gatewright.gateway.install.clients.diffs import short
+from gatewright.gateway.install.clients.plans import Plan, ServerStatus
+from gatewright.gateway.install.coverage import plugins
+from gatewright.gateway.install.coverage.files import Files, fix_for, is_missing
+from gatewright.gateway.install.coverage.gap import INSTALL
+
+
+class Server(NamedTuple):
+    name: str
+    is_protected: bool
+    remark: str | None = None  # why not, or else what is less than it could be
+    fix: str | None = None
+
+    def __str__(self) -> str:
+        state = "protected" if self.is_protected else "NOT protected"
+        if not self.remark:
+            return f"{self.name}: {state}"
+        return f"{self.name}: {state}{' ' if self.is_protected else ': '}{self.remark}"
+
+
+def servers_of(files: Files, *, hook_runs: bool) -> Iterator[Server]:
+    for plan in files.having("servers", "project"):
+        for status in plan.servers:
+            yield _listed(files, plan, status, hook_runs)
+    for name, source in plugins.servers_of(files.client):
+        if hook_runs:
+            yield Server(f"{name} (from {source})", True, "by the hook only")
+        else:
+            fix = f"Disable {name}, or list it as a server of your own, then: {INSTALL}"
+            yield Server(f"{name} (from {source})", False, "it cannot be wrapped, and no hook is sure to run", fix)
+
+
+def _listed(files: Files, plan: Plan, status: ServerStatus, hook_runs: bool) -> Server:
+    name = status.name
+    if all(use.role == "project" for use in plan.place.uses):
+        name += f" (in {short(plan.place.path)})"
+    if status.changes and files.is_applied(plan):
+        return Server(name, True)
+    if status.program:
+        return _wrapped(name, plan, status, status.program)
+    if status.why_unwrappable:
+        if hook_runs:
+            return Server(name, True, f"by the hook only: {status.why_unwrappable}")
+        return Server(name, False, status.why_unwrappable, f"Change or disable {name}, then: {INSTALL}")
+    if hook_runs:
+        return Server(name, True, "by the hook only: it is not wrapped", fix_for(plan))
+    return Server(name, False, "it is not wrapped", fix_for(plan))
+
+
+def _wrapped(name: str, plan: Plan, status: ServerStatus, program: str) -> Server:
+    if is_missing(program):
+        return Server(name, False, f"it is wrapped by {program}, which is missing", fix_for(plan))
+    if status.changes:
+        return Server(name, True, f"by an outdated wrapper, which runs {program}", fix_for(plan))
+    return Server(name, True)
