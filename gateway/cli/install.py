@@ -12,7 +12,7 @@ from gatewright.gateway.install.clients.known_clients import CLIENTS
 from gatewright.gateway.install.clients.plans import Plan
 from gatewright.gateway.install.clients.program import this_gatewright
 from gatewright.gateway.install.coverage.files import fix_for
-from gatewright.gateway.install.coverage.survey import Agent, survey
+from gatewright.gateway.install.coverage.survey import Agent, count_servers, survey
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -56,7 +56,7 @@ def _report(agents: list[Agent]) -> Iterator[str]:
         yield from (f"  {each}" for each in [*agent.servers, *agent.unknown_servers])
     if named_only:
         yield ", ".join(agent.name for agent in named_only)
-        yield "  NOT protected: Gatewright has no hook there. Put `gatewright run --` before any MCP server's command."
+        yield "  NOT protected: Gatewright has no hook there. For MCP servers, see `gatewright run -h`"
 
 
 def _file_remarks(done: list[Plan]) -> Iterator[str]:
@@ -68,10 +68,10 @@ def _file_remarks(done: list[Plan]) -> Iterator[str]:
 
 
 def _score(agents: list[Agent], done: list[Plan], dry_run: bool) -> Iterator[str]:
-    servers = [server.is_protected for agent in agents for server in agent.servers]
+    protected, total = count_servers(agents)
     score = f"{sum(agent.is_protected for agent in agents)} of {count(len(agents), 'agent')}"
-    if servers:
-        score += f" and {sum(servers)} of {count(len(servers), 'server')}"
+    if total:
+        score += f" and {protected} of {count(total, 'server')}"
     yield f"Dry run: nothing was changed. {score} would be protected." if dry_run else f"{score} protected."
     faults = sum(plan.fault is not None for plan in done)
     if faults:
@@ -88,12 +88,14 @@ def _fixes(agents: list[Agent], done: list[Plan]) -> Iterator[str]:
 
 
 def _last_steps(done: list[Plan], home: str | None) -> Iterator[str]:
-    changed = dict.fromkeys(CLIENTS[use.client].name for plan in done if plan.changes for use in plan.place.uses)
+    changed = dict.fromkeys(
+        CLIENTS[use.client].name for plan in done if plan.changes for use in plan.place.uses
+    )
     if not changed:
         return
     if home:
         yield f"Set GATEWRIGHT_HOME={home} where your clients start too, or they will not use it."
     yield f"Restart {', '.join(changed)}. A session that is already open is not protected."
     if CLIENTS["codex"].name in changed:
-        yield "Codex's background server outlives its terminal. If one is running: codex app-server daemon restart"
+        yield "If Codex's background server is running: codex app-server daemon restart"
     yield "After a first prompt, check that each hook was heard from: gatewright doctor"

@@ -23,9 +23,6 @@ SCALARS: dict[str, dict[Place, object]] = {
 }
 """What that file needs besides, where it has no value yet. Every client has hooks on by default."""
 
-NOTES = {"codex": "Codex runs a new hook only once you have trusted it: start Codex, and open /hooks."}
-"""What is left for the person to do."""
-
 _FAILED = "The Gatewright hook failed, so this call did not run. The user can run: gatewright doctor"
 
 

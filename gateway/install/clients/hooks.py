@@ -71,13 +71,6 @@ def runs_only(hook: Table, ours: Gatewright) -> bool:
     return hook["command"][: rest.start()] in (shlex.quote(ours.program), "gatewright")
 
 
-def switched_off(settings: Table) -> str | None:
-    """The setting, if any, with which the client would ignore our entries."""
-    switches = {"disableAllHooks": True, "hooksConfig.enabled": False, "plugins.enabled": False}
-    switches["plugins.entries.gatewright.enabled"] = False
-    return next((name for name, off in switches.items() if value_at(settings, name.split(".")) is off), None)
-
-
 def holds_only_scaffolding(settings: Table, client: str) -> bool:
     return settings.keys() <= {keys[0] for keys in registration.SCALARS.get(client, {})}
 

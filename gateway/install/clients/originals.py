@@ -47,6 +47,13 @@ def load(path: Path) -> Original | None:
     return _read(record)
 
 
+def saved_at(path: Path) -> float | None:
+    """When `install` last edited a file."""
+    with suppress(OSError):
+        return _record_of(path).stat().st_mtime
+    return None
+
+
 def uses() -> Iterator[tuple[Path, Use]]:
     """Each file that is on record, and what it was edited for."""
     for original in filter(None, map(_read, sorted(_folder().glob("*.json")))):

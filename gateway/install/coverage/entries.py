@@ -8,8 +8,8 @@ from gatewright.gateway.install.clients.diffs import short
 from gatewright.gateway.install.clients.document import Table, table_at
 from gatewright.gateway.install.clients.plans import Plan
 from gatewright.gateway.install.clients.wrapping import Gatewright
-from gatewright.gateway.install.coverage.gap import Gap
 from gatewright.gateway.install.coverage.files import Files, fix_for, is_missing
+from gatewright.gateway.install.coverage.gap import Gap
 from gatewright.gateway.install.coverage.switches.common import BEFORE_TOOL
 
 # These drop every hook in a file that has a comment or a trailing comma. Only the first allows a BOM.

@@ -39,5 +39,3 @@ def is_missing(program: str) -> bool:
 
 def fix_for(plan: Plan) -> str:
     return f"Correct {short(plan.place.path)} ({plan.fault}), then: {INSTALL}" if plan.fault else INSTALL
-
-

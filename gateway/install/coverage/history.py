@@ -1,6 +1,6 @@
 """Reads, from a client's own history, when it was last given a prompt.
 
-Every prompt reaches a hook that runs. A file's time would not do: clients also write when they start and exit.
+Every prompt reaches a hook that runs. A file's time would not do: clients also write as they exit.
 """
 
 import os

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 from gatewright.gateway.install.clients.known_clients import locations
 
@@ -16,7 +16,11 @@ def _extension(name: str) -> tuple[str, ...]:
 _UNSUPPORTED = {
     "Aider": ("aider", "~/.aider", "~/.aider.conf.yml"),
     "Amazon Q": ("~/.aws/amazonq",),
-    "Amp": ("$XDG_CONFIG_HOME/amp/settings.json", "~/.local/share/amp/threads", *_extension("sourcegraph.amp")),
+    "Amp": (
+        "$XDG_CONFIG_HOME/amp/settings.json",
+        "~/.local/share/amp/threads",
+        *_extension("sourcegraph.amp"),
+    ),
     "Antigravity": ("antigravity", "~/.gemini/antigravity"),
     "Augment": ("auggie", "~/.augment", *_extension("augment.vscode-augment")),
     "Cline": ("cline", "~/.cline", *_extension("saoudrizwan.claude-dev")),
@@ -60,5 +64,7 @@ def without_files(found: Collection[str]) -> list[str]:
     return [key for key, signs in _SUPPORTED.items() if key not in found and _is_present(signs)]
 
 
-def _is_present(signs: Iterable[str]) -> bool:
-    return any(any(map(os.path.exists, locations(sign))) if "/" in sign else shutil.which(sign) for sign in signs)
+def _is_present(signs: Collection[str]) -> bool:
+    paths = [path for sign in signs if "/" in sign for path in locations(sign)]
+    programs = [sign for sign in signs if "/" not in sign]
+    return any(map(os.path.exists, paths)) or any(map(shutil.which, programs))

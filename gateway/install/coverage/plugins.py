@@ -1,4 +1,4 @@
-"""Finds the MCP servers that plugins and extensions bring. An update would undo a wrapper, so they get none."""
+"""Finds the MCP servers that plugins and extensions bring. They get no wrapper: an update would undo it."""
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -81,7 +81,7 @@ def _bundles(pattern: str) -> Iterator[PluginServer]:
 
 
 def _bundle(root: Path, plugin: str) -> Iterator[PluginServer]:
-    """A manifest lists its servers, or names the files that do. Without either, they are in the usual file."""
+    """A manifest lists its servers, or names the files that do. The usual files count too."""
     sources: list[object] = [*_SERVER_FILES]
     for name in _MANIFESTS:
         declared = read_table(root / name).get("mcpServers")
@@ -90,7 +90,9 @@ def _bundle(root: Path, plugin: str) -> Iterator[PluginServer]:
         listing = read_table(root / source) if isinstance(source, str) else source
         if isinstance(listing, dict):
             servers = table_at(listing, ["mcpServers"]) if "mcpServers" in listing else listing
-            yield from (PluginServer(name, f"plugin {plugin}") for name in servers if table_at(servers, [name]))
+            yield from (
+                PluginServer(name, f"plugin {plugin}") for name in servers if table_at(servers, [name])
+            )
 
 
 def _tables(value: object) -> list[Table]:

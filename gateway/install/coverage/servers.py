@@ -15,6 +15,7 @@ class Server(NamedTuple):
     is_protected: bool
     remark: str | None = None  # why not, or else what is less than it could be
     fix: str | None = None
+    entry: tuple[object, ...] = ()  # where it is listed, which several clients may read
 
     def __str__(self) -> str:
         state = "protected" if self.is_protected else "NOT protected"
@@ -23,16 +24,20 @@ class Server(NamedTuple):
         return f"{self.name}: {state}{' ' if self.is_protected else ': '}{self.remark}"
 
 
-def servers_of(files: Files, *, hook_runs: bool) -> Iterator[Server]:
+def servers_of(files: Files, *, hook_runs: bool, hook_fix: str | None) -> Iterator[Server]:
+    """The hook judges any server that is not wrapped. `hook_fix` is the first step to having it run."""
     for plan in files.having("servers", "project"):
         for status in plan.servers:
-            yield _listed(files, plan, status, hook_runs)
-    for name, source in plugins.servers_of(files.client):
+            yield _listed(files, plan, status, hook_runs)._replace(entry=(plan.place.path, *status.keys))
+    for plugin in plugins.servers_of(files.client):
+        server = Server(f"{plugin.name} (from {plugin.source})", hook_runs, entry=(files.client, *plugin))
         if hook_runs:
-            yield Server(f"{name} (from {source})", True, "by the hook only")
+            yield server._replace(remark="by the hook only")
+        elif hook_fix:
+            yield server._replace(remark="only the hook can guard it", fix=hook_fix)
         else:
-            fix = f"Disable {name}, or list it as a server of your own, then: {INSTALL}"
-            yield Server(f"{name} (from {source})", False, "it cannot be wrapped, and no hook is sure to run", fix)
+            fix = f"Disable {server.name}, or list it as a server of your own, then: {INSTALL}"
+            yield server._replace(remark="it cannot be wrapped", fix=fix)
 
 
 def _listed(files: Files, plan: Plan, status: ServerStatus, hook_runs: bool) -> Server:

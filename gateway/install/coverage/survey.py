@@ -52,6 +52,14 @@ def survey(plans: list[Plan], *, applied: bool) -> list[Agent]:
     return [*known, *map(Agent, other_agents.unsupported())]
 
 
+def count_servers(agents: list[Agent]) -> tuple[int, int]:
+    """How many are protected, and of how many. One that several clients read counts once."""
+    servers = [server for agent in agents for server in agent.servers]
+    listed = {server.entry for server in servers}
+    exposed = {server.entry for server in servers if not server.is_protected}
+    return len(listed - exposed), len(listed)
+
+
 def _known(files: Files, layers: Layers) -> Agent:
     client = CLIENTS[files.client]
     agent = Agent(client.name, has_hook=client.hook is not None)
@@ -61,10 +69,13 @@ def _known(files: Files, layers: Layers) -> Agent:
     elif client.hook:
         agent.has_started = False
         agent.gaps = [Gap("it has no settings here yet", f"Start {client.name} once, then: {INSTALL}")]
-    agent.servers = list(servers_of(files, hook_runs=agent.hook_runs))
+    hook_fix = agent.gaps[0].fix if agent.gaps else None
+    agent.servers = list(servers_of(files, hook_runs=agent.hook_runs, hook_fix=hook_fix))
     for plan in files.having("servers", "project"):
         if plan.fault and not plan.servers:
-            agent.unknown_servers.append(Gap(f"the servers in {short(plan.place.path)} are unknown", fix_for(plan)))
+            agent.unknown_servers.append(
+                Gap(f"the servers in {short(plan.place.path)} are unknown", fix_for(plan))
+            )
     return agent
 
 

@@ -1,4 +1,4 @@
-"""Checks of the agents on this machine. What cannot be put right, since we have no hook for it, is no fault."""
+"""Checks of the agents on this machine. One that we have no hook for is named, but is no fault."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -7,7 +7,7 @@ from gatewright.gateway.install.clients import plans
 from gatewright.gateway.install.clients.discovery import find_settings_files
 from gatewright.gateway.install.clients.program import this_gatewright
 from gatewright.gateway.install.coverage.gap import INSTALL
-from gatewright.gateway.install.coverage.survey import Agent, survey
+from gatewright.gateway.install.coverage.survey import Agent, count_servers, survey
 from gatewright.gateway.install.doctor.note import Note, fault, info, ok
 
 
@@ -32,8 +32,8 @@ def servers() -> Iterator[Note]:
                 yield fault(f"{agent.name}: {server}", server.fix or INSTALL)
             elif server.remark:
                 yield info(f"{agent.name}: {server}", server.fix)
-    states = [server.is_protected for agent in agents for server in agent.servers]
-    yield (ok if all(states) else info)(f"{sum(states)} of {len(states)} protected")
+    protected, total = count_servers(agents)
+    yield (ok if protected == total else info)(f"{protected} of {total} protected")
 
 
 def _agents() -> list[Agent]:
@@ -45,10 +45,10 @@ def _hook_notes(agent: Agent) -> Iterator[Note]:
     note = fault if agent.has_started else info
     for gap in agent.gaps:
         yield note(f"{agent.name} is NOT protected: {gap}", gap.fix)
-    heard = "not heard from yet"
+    heard = "has not been heard from yet"
     if agent.last_heard:
-        heard = f"last heard from on {datetime.fromtimestamp(agent.last_heard):%Y-%m-%d at %H:%M}"
+        heard = f"was last heard from on {datetime.fromtimestamp(agent.last_heard):%Y-%m-%d at %H:%M}"
     if agent.hook_runs:
-        yield ok(f"{agent.name}: the hook is on, and was {heard}")
+        yield ok(f"{agent.name}: the hook is on, and {heard}")
     elif agent.last_heard:
-        yield info(f"{agent.name}: the hook was {heard}")
+        yield info(f"{agent.name}: the hook {heard}")
