@@ -34,7 +34,7 @@ def run(options: argparse.Namespace) -> int:
         say(line)
     steps = list(dict.fromkeys(_fixes(agents, done)))
     if not options.dry_run:
-        steps += _last_steps(done, ours.home)
+        steps += _last_steps(agents, done, ours.home)
     if steps:
         print("\nLeft to do:")
     for number, step in enumerate(steps, 1):
@@ -50,7 +50,7 @@ def _report(agents: list[Agent]) -> Iterator[str]:
         yield agent.name
         if agent.hook_runs:
             yield "  built-in tools: protected"
-        elif not agent.has_hook:
+        elif agent.is_present and not agent.has_hook:
             yield "  built-in tools: NOT protected: Gatewright has no hook for this client"
         yield from (f"  built-in tools: NOT protected: {gap}" for gap in agent.gaps)
         yield from (f"  {each}" for each in [*agent.servers, *agent.unknown_servers])
@@ -68,8 +68,9 @@ def _file_remarks(done: list[Plan]) -> Iterator[str]:
 
 
 def _score(agents: list[Agent], done: list[Plan], dry_run: bool) -> Iterator[str]:
+    present = sum(agent.is_present for agent in agents)
     protected, total = count_servers(agents)
-    score = f"{sum(agent.is_protected for agent in agents)} of {count(len(agents), 'agent')}"
+    score = f"{sum(agent.is_protected for agent in agents)} of {count(present, 'agent')}"
     if total:
         score += f" and {protected} of {count(total, 'server')}"
     yield f"Dry run: nothing was changed. {score} would be protected." if dry_run else f"{score} protected."
@@ -87,10 +88,9 @@ def _fixes(agents: list[Agent], done: list[Plan]) -> Iterator[str]:
         yield from (server.fix for server in agent.servers if server.fix)
 
 
-def _last_steps(done: list[Plan], home: str | None) -> Iterator[str]:
-    changed = dict.fromkeys(
-        CLIENTS[use.client].name for plan in done if plan.changes for use in plan.place.uses
-    )
+def _last_steps(agents: list[Agent], done: list[Plan], home: str | None) -> Iterator[str]:
+    edited = {CLIENTS[use.client].name for plan in done if plan.changes for use in plan.place.uses}
+    changed = [agent.name for agent in agents if agent.is_present and agent.name in edited]
     if not changed:
         return
     if home:

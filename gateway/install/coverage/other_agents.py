@@ -59,9 +59,9 @@ def unsupported() -> list[str]:
     return [name for name, signs in _UNSUPPORTED.items() if _is_present(signs)]
 
 
-def without_files(found: Collection[str]) -> list[str]:
-    """The keys of the known clients that are on this machine, though not among those `found`."""
-    return [key for key, signs in _SUPPORTED.items() if key not in found and _is_present(signs)]
+def supported() -> list[str]:
+    """Their keys in `CLIENTS`."""
+    return [key for key, signs in _SUPPORTED.items() if _is_present(signs)]
 
 
 def _is_present(signs: Collection[str]) -> bool:

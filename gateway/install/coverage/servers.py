@@ -51,7 +51,8 @@ def _listed(files: Files, plan: Plan, status: ServerStatus, hook_runs: bool) -> 
     if status.why_unwrappable:
         if hook_runs:
             return Server(name, True, f"by the hook only: {status.why_unwrappable}")
-        return Server(name, False, status.why_unwrappable, f"Change or disable {name}, then: {INSTALL}")
+        fix = f"Change or disable {status.name} in {short(plan.place.path)}, then: {INSTALL}"
+        return Server(name, False, status.why_unwrappable, fix)
     if hook_runs:
         return Server(name, True, "by the hook only: it is not wrapped", fix_for(plan))
     return Server(name, False, "it is not wrapped", fix_for(plan))

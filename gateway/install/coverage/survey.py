@@ -26,6 +26,7 @@ _LOGGING_DELAY_SECONDS = 60
 @dataclass
 class Agent:
     name: str
+    is_present: bool = True  # or else only a project has a file for it
     has_hook: bool = False  # Gatewright has one for it
     has_started: bool = True
     gaps: list[Gap] = field(default_factory=list)
@@ -46,10 +47,14 @@ def survey(plans: list[Plan], *, applied: bool) -> list[Agent]:
     """`plans` are those of `install`. Unless they count as `applied`, the files are taken as they are."""
     planned = {os.path.realpath(plan.place.path): plan.new for plan in plans if applied and plan.changes}
     layers = Layers(planned)
-    found = {use.client for plan in plans for use in plan.place.uses}
-    present = found.union(other_agents.without_files(found))
-    known = [_known(Files(key, plans, applied=applied), layers) for key in CLIENTS if key in present]
-    return [*known, *map(Agent, other_agents.unsupported())]
+    present = {use.client for plan in plans for use in plan.place.uses if use.role != "project"}
+    present.update(other_agents.supported())
+    unclaimed = [plan for plan in plans if present.isdisjoint(use.client for use in plan.place.uses)]
+    return [
+        *(_client(Files(key, plans, applied=applied), layers) for key in CLIENTS if key in present),
+        *(_project_file(Files(plan.place.uses[0].client, [plan], applied=applied)) for plan in unclaimed),
+        *map(Agent, other_agents.unsupported()),
+    ]
 
 
 def count_servers(agents: list[Agent]) -> tuple[int, int]:
@@ -60,7 +65,7 @@ def count_servers(agents: list[Agent]) -> tuple[int, int]:
     return len(listed - exposed), len(listed)
 
 
-def _known(files: Files, layers: Layers) -> Agent:
+def _client(files: Files, layers: Layers) -> Agent:
     client = CLIENTS[files.client]
     agent = Agent(client.name, has_hook=client.hook is not None)
     if client.hook and files.having("hooks"):
@@ -69,6 +74,17 @@ def _known(files: Files, layers: Layers) -> Agent:
     elif client.hook:
         agent.has_started = False
         agent.gaps = [Gap("it has no settings here yet", f"Start {client.name} once, then: {INSTALL}")]
+    _add_servers(agent, files)
+    return agent
+
+
+def _project_file(files: Files) -> Agent:
+    agent = Agent(CLIENTS[files.client].name, is_present=False)
+    _add_servers(agent, files)
+    return agent
+
+
+def _add_servers(agent: Agent, files: Files) -> None:
     hook_fix = agent.gaps[0].fix if agent.gaps else None
     agent.servers = list(servers_of(files, hook_runs=agent.hook_runs, hook_fix=hook_fix))
     for plan in files.having("servers", "project"):
@@ -76,7 +92,6 @@ def _known(files: Files, layers: Layers) -> Agent:
             agent.unknown_servers.append(
                 Gap(f"the servers in {short(plan.place.path)} are unknown", fix_for(plan))
             )
-    return agent
 
 
 def _gaps(files: Files, layers: Layers, agent: Agent) -> Iterator[Gap]:

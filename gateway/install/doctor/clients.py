@@ -12,7 +12,7 @@ from gatewright.gateway.install.doctor.note import Note, fault, info, ok
 
 
 def hook_entries() -> Iterator[Note]:
-    agents = _agents()
+    agents = [agent for agent in _agents() if agent.is_present]
     for agent in agents:
         if agent.has_hook:
             yield from _hook_notes(agent)

@@ -62,6 +62,26 @@ def test_unprotected_clients_are_faults_until_install(user):
     assert "not http" in faults["servers"]
 
 
+def test_install_lists_the_steps_that_doctor_waits_for(user):
+    user.env["PATH"] = str(user.home / "bin")
+    user.write(".claude.json", listing(notes={"command": "notes"}))
+    user.write(".config/goose/config.yaml", "")
+    switch = user.write("work/.claude/settings.json", '{"disableAllHooks": true}')
+
+    report = user.cli("install", "--yes").stdout
+
+    assert "0 of 2 agents and 1 of 1 server protected." in report
+    assert "Goose\n  NOT protected" in report
+    [fix] = [note["fix"] for note in doctor(user)[0] if note["status"] == "fault"]
+    assert f"Left to do:\n  1. {fix}\n" in report
+    switch.unlink()
+    assert "Claude Code: the hook is on, and has not been heard from yet" in user.cli("doctor").stdout
+    event = {"hook_event_name": "UserPromptSubmit", "session_id": "1", "cwd": str(user.work), "prompt": "Hello"}
+    user.env["GATEWRIGHT_RESIDENT"] = "0"
+    user.cli("hook", "claude-code", input=json.dumps(event))
+    assert "Claude Code: the hook is on, and was last heard from on 2" in user.cli("doctor").stdout
+
+
 def test_each_sandbox_back_end_is_only_information(user):
     user.env["PATH"] = str(user.home / "bin")
     notes, faults = doctor(user)

@@ -186,7 +186,7 @@ def test_what_cannot_be_wrapped_faithfully_is_left_with_its_reason(user):
     path = user.write("work/.vscode/mcp.json", text := listing("servers", **servers))
     report = install(user)
     uninstall(user)
-    assert "login: NOT protected: only VS Code can apply its `oauth` setting" in report
+    assert "mcp.json): NOT protected: only VS Code can apply its `oauth` setting" in report
     assert "1 of 4 servers protected" in report
     assert path.read_text() == text
 

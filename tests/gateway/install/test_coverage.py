@@ -1,4 +1,4 @@
-"""What `install` and `doctor` call protected. The switches are as the real clients were seen to treat them."""
+"""What `install` and `doctor` call protected. Each case is a home as a person or a project might leave it."""
 
 import json
 import os
@@ -204,7 +204,11 @@ def test_a_switch_that_the_client_overrules_is_no_gap(machine, client, files):
 @pytest.mark.parametrize(
     ("client", "memory", "switch"),
     [
-        ("Claude Code", (".claude.json", {"projects": {"~/@/b c/src": {}}}), (".claude/settings.local.json", OFF)),
+        (
+            "Claude Code",
+            (".claude.json", {"projects": {"~/@/b c/src": {}}}),
+            (".claude/settings.local.json", OFF),
+        ),
         ("Codex", (".codex/config.toml", '[projects."~/@/b c"]\n'), (".codex/config.toml", NO_FEATURE)),
         (
             "Gemini CLI",
@@ -254,7 +258,9 @@ def test_an_edit_to_what_install_wrote_is_a_gap(machine, client, name, old, new,
     assert words in gap
 
 
-@pytest.mark.parametrize(("client", "name"), [("OpenCode", "OPENCODE_PURE"), ("Claude Code", "CLAUDE_CODE_SIMPLE")])
+@pytest.mark.parametrize(
+    ("client", "name"), [("OpenCode", "OPENCODE_PURE"), ("Claude Code", "CLAUDE_CODE_SIMPLE")]
+)
 def test_a_variable_of_this_shell_is_a_gap(machine, monkeypatch, client, name):
     machine.install(client)
     monkeypatch.setenv(name, "0")
@@ -310,6 +316,15 @@ def test_a_server_that_two_clients_read_counts_once_and_needs_both_hooks(machine
     assert count_servers(list(machine.agents().values())) == (1, 1)
     machine.put("work/.github/copilot/settings.json", OFF)
     assert count_servers(list(machine.agents().values())) == (0, 1)
+
+
+def test_a_projects_file_is_no_sign_of_its_client(machine):
+    machine.install("Claude Code")
+    machine.put("work/.mcp.json", listing(notes=NOTES))
+    machine.put("work/.vscode/mcp.json", listing("servers", notes=NOTES))
+    agents = machine.agents().values()
+    assert [agent.name for agent in agents if agent.is_present] == ["Claude Code"]
+    assert count_servers(list(agents)) == (1, 2)
 
 
 def claude_says(content, **marks):
@@ -386,7 +401,9 @@ def test_opencodes_history_is_read_without_a_trace(machine):
         with closing(sqlite3.connect(path, isolation_level=None)) as database:
             database.execute("PRAGMA journal_mode = WAL")
             database.execute("CREATE TABLE IF NOT EXISTS message (time_created, data)")
-            database.execute("INSERT INTO message VALUES (?, ?)", (time.time() * 1000 + 9000, f'{{"role":"{role}"}}'))
+            database.execute(
+                "INSERT INTO message VALUES (?, ?)", (time.time() * 1000 + 9000, f'{{"role":"{role}"}}')
+            )
 
     log("assistant")
     assert machine.gaps("OpenCode") == []
