@@ -76,7 +76,12 @@ def test_install_lists_the_steps_that_doctor_waits_for(user):
     assert f"Left to do:\n  1. {fix}\n" in report
     switch.unlink()
     assert "Claude Code: the hook is on, and has not been heard from yet" in user.cli("doctor").stdout
-    event = {"hook_event_name": "UserPromptSubmit", "session_id": "1", "cwd": str(user.work), "prompt": "Hello"}
+    event = {
+        "hook_event_name": "UserPromptSubmit",
+        "session_id": "1",
+        "cwd": str(user.work),
+        "prompt": "Hello",
+    }
     user.env["GATEWRIGHT_RESIDENT"] = "0"
     user.cli("hook", "claude-code", input=json.dumps(event))
     assert "Claude Code: the hook is on, and was last heard from on 2" in user.cli("doctor").stdout
