@@ -56,13 +56,27 @@ def configure(parser: argparse.ArgumentParser) -> None:
         choices=("http", "sse"),
         help="Streamable HTTP or the older HTTP+SSE (default: try both)",
     )
-    remote.add_argument("--login", action="store_true", help="only log in with OAuth, for `serve` to use")
+    remote.add_argument("--login", action="store_true", help="only log in with OAuth, for later runs to use")
+    client = parser.add_argument_group("the OAuth client, which --login remembers")
+    client.add_argument("--client-id", metavar="ID", help="of a client that you registered")
+    client.add_argument(
+        "--client-secret-stdin", action="store_true", help="read its secret from standard input"
+    )
+    client.add_argument("--issuer", metavar="URL", help="the authorization server that it is registered with")
+    client.add_argument(
+        "--redirect-uri", metavar="URI", help="its callback, as in http://localhost:8080/callback"
+    )
+    client.add_argument("--client-metadata-url", metavar="URL", help="of your Client ID Metadata Document")
     parser.add_argument("command", nargs=argparse.REMAINDER, metavar="COMMAND", help="starts the server")
     parser.set_defaults(handler=run)
 
 
 def run(options: argparse.Namespace) -> int:
     command = command_of(options)
+    if not options.client_id and (options.client_secret_stdin or options.issuer or options.redirect_uri):
+        raise UsageError("--client-secret-stdin, --issuer and --redirect-uri need --client-id")
+    if not options.login and (options.client_id or options.client_metadata_url):
+        raise UsageError("--client-id and --client-metadata-url are given once, with --login")
     if options.url is not None:
         if command:
             raise UsageError("run takes a command or --url, not both")
@@ -83,9 +97,17 @@ def _run_remote(options: argparse.Namespace) -> int:
     server = Remote(*address.from_flags(options.url, options.header), options.transport or "auto")
     checked = address.Address(server)
     if options.login:
-        from gatewright.gateway.links.remote.login import log_in
+        from gatewright.gateway.links.remote.login import log_in, read_secret
+        from gatewright.gateway.links.remote.registration import Registration
 
-        return log_in(checked)
+        client = Registration(
+            client_id=options.client_id,
+            client_secret=read_secret() if options.client_secret_stdin else None,
+            issuer=options.issuer,
+            redirect_uri=options.redirect_uri,
+            metadata_url=options.client_metadata_url,
+        )
+        return log_in(checked, client)
     return _wrap(
         options,
         launch.command(server, settings.max_frame_bytes()),

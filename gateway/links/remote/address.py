@@ -42,10 +42,10 @@ class Address:
             self.headers.setdefault("authorization", f"Basic {basic}")
         self._secrets: list[str] = []
         self._tokens: deque[str] = deque(maxlen=4)
-        self._hide(user, password, *(pair.split("=", 1)[-1] for pair in parts.query.split("&")))
-        self._hide(*(part for part in parts.path.split("/") if len(part) >= _MIN_SECRET_IN_PATH_LENGTH))
+        self.hide(user, password, *(pair.split("=", 1)[-1] for pair in parts.query.split("&")))
+        self.hide(*(part for part in parts.path.split("/") if len(part) >= _MIN_SECRET_IN_PATH_LENGTH))
         for value in self.headers.values():
-            self._hide(value, value.partition(" ")[2], *re.findall(r"=([^;,\s]+)", value))
+            self.hide(value, value.partition(" ")[2], *re.findall(r"=([^;,\s]+)", value))
 
     @property
     def is_loopback(self) -> bool:
@@ -56,7 +56,8 @@ class Address:
         if token not in self._tokens:
             self._tokens.append(token)
 
-    def _hide(self, *secrets: str) -> None:
+    def hide(self, *secrets: str) -> None:
+        """Adds lasting credentials to what `redacted` removes."""
         known = set(self._secrets)
         for secret in secrets:
             forms = (secret, unquote(secret), unquote_plus(secret), quote(secret, safe=""))

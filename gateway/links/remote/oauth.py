@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import shlex
 import subprocess
 import sys
 import time
@@ -15,13 +16,20 @@ from mcp.client.oauth import (
     OAuthApp,
     OAuthError,
     PreRegistrationRequiredError,
+    RegisteredClient,
+    ServerSettings,
     StoreKey,
+    UserAuth,
     authorize_in_browser,
 )
+from msgspec.structs import replace
 
+from gatewright.errors import UsageError
+from gatewright.gateway.links.remote import registration
 from gatewright.gateway.links.remote.address import Address
 from gatewright.gateway.links.remote.errors import Fault
 from gatewright.gateway.links.remote.login_file import LoginFile, LoginFileError
+from gatewright.gateway.links.remote.registration import Registration
 
 LOGIN_RETRY_SECONDS = 30.0
 """After a login fails, a client's retries get the same answer for this long, and not one tab each."""
@@ -35,7 +43,8 @@ class Account:
     def __init__(self, address: Address, file: LoginFile) -> None:
         self._address = address
         self._file = file
-        self._auth = OAuthApp("Gatewright", store=_Store(file)).auth(address.url, user_id="local")
+        self._registration = Registration()
+        self._auth = self._auth_for(self._registration)
         self._login: asyncio.Task[str] | None = None
         self._retry_after = 0.0
 
@@ -55,13 +64,66 @@ class Account:
             self._login.add_done_callback(self._note_failure)
         return await asyncio.shield(self._login)  # a client gives up on a request sooner than a person does
 
+    async def log_in_as(self, client: Registration) -> None:
+        """Logs in, and keeps `client` for later logins and refreshes. If it fails, the old one stays."""
+        with _as_remote_error("wants a login, which failed"):
+            if client.client_id and not client.issuer:
+                client = replace(client, issuer=await self._issuer_for(client))
+            try:
+                auth = self._auth_for(client)
+            except ValueError as error:
+                raise UsageError(f"this client cannot be used: {_in_flags(error)}") from None
+            async with self._file.turn_to_log_in():
+                await authorize_in_browser(auth, open_url=self._open_browser)
+                registration.save(self._file, client)
+
+    async def _issuer_for(self, client: Registration) -> str:
+        """A server could name an issuer of its own to collect the secret, so for that a person must say."""
+        discovery = await self._auth.discover()
+        issuer = discovery.authorization_server.issuer
+        if client.client_secret:
+            raise Fault(
+                f"logs in at {issuer}. If the secret is from there, add --issuer {shlex.quote(issuer)}"
+            )
+        return issuer
+
+    def _current_auth(self) -> UserAuth:
+        """`run --login` may have registered a client since this process started."""
+        stored = registration.load(self._file)
+        if stored != self._registration:
+            self._auth = self._auth_for(stored)
+            self._registration = stored
+        return self._auth
+
+    def _auth_for(self, client: Registration) -> UserAuth:
+        registered = None
+        if client.client_id and client.issuer:
+            registered = RegisteredClient(
+                issuer=client.issuer, client_id=client.client_id, client_secret=client.client_secret
+            )
+        if client.client_secret:
+            self._address.hide(client.client_secret)
+        settings = ServerSettings(
+            client=registered,
+            redirect_uri=client.redirect_uri,
+            # A client of one issuer cannot be mixed up with another's, so any redirect URI is safe for it.
+            allow_fixed_redirect_uri=registered is not None,
+        )
+        app = OAuthApp(
+            "Gatewright",
+            store=_Store(self._file),
+            client_metadata_url=client.metadata_url,
+            server_settings={self._address.url: settings},
+        )
+        return app.auth(self._address.url, user_id="local")
+
     def _note_failure(self, login: "asyncio.Task[str]") -> None:
         if not login.cancelled() and login.exception():
             self._retry_after = time.monotonic() + LOGIN_RETRY_SECONDS
 
     async def _token(self, rejected: str | None, challenge: Challenge | None) -> str | None:
         with _as_remote_error("has a login that cannot be used"), suppress(AuthorizationRequiredError):
-            token = await self._auth.get_access_token(rejected_token=rejected, challenge=challenge)
+            token = await self._current_auth().get_access_token(rejected_token=rejected, challenge=challenge)
             self._address.hide_token(token)
             return token
         return None
@@ -72,8 +134,9 @@ class Account:
                 # Another process may have had its turn first.
                 if challenge and (token := await self._token(rejected, challenge)):
                     return token
-                await authorize_in_browser(self._auth, challenge, open_url=self._open_browser)
-                token = await self._auth.get_access_token()
+                auth = self._current_auth()
+                await authorize_in_browser(auth, challenge, open_url=self._open_browser)
+                token = await auth.get_access_token()
                 self._address.hide_token(token)
                 return token
 
@@ -116,9 +179,20 @@ class _Store:
 def _as_remote_error(problem: str) -> Iterator[None]:
     try:
         yield
-    except PreRegistrationRequiredError:
+    except PreRegistrationRequiredError as error:
         raise Fault(
-            f"{problem}: it registers no new clients. Give a token in an Authorization header"
+            f"{problem}: it registers no new clients. Register one at {error.issuer}, then run "
+            "`gatewright run --login --url URL --client-id ID --redirect-uri URI`. "
+            "Or give a token in an Authorization header"
         ) from None
-    except (OAuthError, OSError) as error:
+    except (OAuthError, LoginFileError, OSError) as error:
         raise Fault(f"{problem}: {error}") from None
+
+
+def _in_flags(error: ValueError) -> str:
+    """The SDK's complaint, with our flags in place of its parameters."""
+    return (
+        str(error)
+        .replace("client_metadata_url", "--client-metadata-url")
+        .replace("redirect_uri", "--redirect-uri")
+    )
