@@ -119,6 +119,8 @@ def _reads_gaps(declaration: Declaration | None, gaps: MaskedArguments) -> bool:
     if declaration is None or not declaration.has_effects:
         names = [next((key for key in reversed(p) if isinstance(key, str)), None) for p in gaps.places]
         return any(name is None or argument_role(name) not in (None, "content") for name in names)
+    if any(not inputs for _, inputs in declaration.readers):  # such a reader looks at any argument
+        return True
     sources = [source for _, group in declaration.effects or () for source in group]
     sources += [selector for _, inputs in declaration.readers for group in inputs for selector in group]
     named = [*sources, *(declaration.move or ()), declaration.shell, declaration.sql, declaration.folder]

@@ -17,7 +17,8 @@ _MAIL_ADDRESS = re.compile(r"[^\s<>,;\"()@]{1,64}@[^\s<>,;\"()@]{1,255}")
 _SHELL_SYNTAX = re.compile(r"[;&|`$<>\n]")
 # The script, or a module that starts it. A 0.1 on the same machine shares the home, and is `-m gateway`.
 _OWN_PROGRAM = re.compile(
-    r"(?:.*/)?(?:gatewright[@=].*|(?:-m)?(?:gatewright(?:[./]gateway)?|gateway)(?:[./](?:cli|__main__)\S*)?)"
+    r"(?:.*/)?(?:gatewright[@=].*|(?:-m)?(?:gatewright(?:[./]gateway)?|gateway)(?:[./](?:cli|__main__)\S*)?)",
+    re.IGNORECASE,
 )
 _WRAPPERS = re.compile(r"^\s*(?:view-source:|jar:|blob:)+", re.IGNORECASE)
 
@@ -160,13 +161,16 @@ class Effects:
 
     def command(self, words: Sequence[str]) -> bool:
         if words:
-            self.add(Effect("exec", command=(os.path.basename(words[0]) or words[0], *words[1:])))
+            program = os.path.basename(words[0]) or words[0]
+            self.add(Effect("exec", command=(program, *words[1:])))
+            if program != program.lower():  # macOS finds a program by its name in any case
+                self.add(Effect("exec", command=(program.lower(), *words[1:]), guessed=True))
         return bool(words)
 
     def launched(self, words: Sequence[str]) -> None:
         """Guesses a run of Gatewright wherever one of the words names it, behind any launcher."""
         for index, word in enumerate(words):
-            if "gatew" in word and _OWN_PROGRAM.fullmatch(word[-256:]):
+            if "gatew" in word.lower() and _OWN_PROGRAM.fullmatch(word[-256:]):
                 rest = words[index + 1 : index + 33]  # room for every option before `--login`
                 self.add(Effect("exec", command=("gatewright", *rest), guessed=True))
 

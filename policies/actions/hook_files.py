@@ -162,7 +162,7 @@ def _edits(arguments: Mapping[str, Any]) -> list[tuple[str, str]]:
     edits = []
     for edit in (arguments, *(item for items in lists for item in items if isinstance(item, dict))):
         old = [str(value) for key, value in edit.items() if key.startswith("old")]
-        new = [str(value) for key, value in edit.items() if key.startswith("new")]
+        new = [str(value) for key, value in edit.items() if key.startswith("new") or key == "code"]
         edits += [(before, after) for before in old or [""] for after in new]
     return edits
 

@@ -12,6 +12,7 @@ from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from gatewright.policies.actions import macos
 from gatewright.policies.call import UndecidableError
 
 MAX_LENGTH = 4096  # no system call takes a longer path
@@ -114,8 +115,12 @@ def _resolve(path: str) -> Iterator[tuple[str, set[str]]]:
         # A server that resolves a path itself is not held to `MAX_LENGTH` until it has done so.
         links: set[str] = set()
         resolved = _follow_links(spelling, links)
+        plain = macos.without_prefix(resolved)
+        if plain != resolved:
+            links.add(resolved)
+            resolved = _follow_links(plain, links)
         if len(resolved) <= MAX_LENGTH:
-            yield resolved, links
+            yield resolved, links | macos.aliases(resolved)
 
 
 def _follow_links(path: str, links: set[str]) -> str:

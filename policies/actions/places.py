@@ -2,7 +2,10 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterable
+
+from gatewright.policies.actions import macos
 
 _INSTRUCTIONS = (
     r"/(?:CLAUDE|AGENTS|GEMINI|SOUL|SKILL)(?:\.local|\.override)?\.md$|/\.(?:cursor|windsurf|cline)rules\b"
@@ -21,6 +24,7 @@ _TRIGGERED = (
     r"|/(?:\.gitlab-ci|\.travis|azure-pipelines|bitbucket-pipelines|\.pre-commit-config|\.?lefthook)\.ya?ml$"
     r"|/(?:Jenkinsfile|\.envrc|\.gitmodules|\.npmrc|\.yarnrc(?:\.yml)?|pip\.conf|\.cargo/config(?:\.toml)?)$"
     r"|/(?:site|user)customize\.py$|\.pth$|/\.ssh/(?:config|rc)$"
+    r"|/\.(?:claude|codex|copilot|cursor|gemini|github)/hooks/|/\.claude/scheduled_tasks\.json$"
 )
 _DEPENDENCY = (
     r"/(?:node_modules|site-packages|dist-packages|vendor|third_party|bower_components|Pods|\.venv"
@@ -53,7 +57,8 @@ def is_startup(path: str) -> bool:
 
 
 def runs_later(path: str) -> bool:
-    return is_startup(path) or is_instructions(path) or bool(re.search(_TRIGGERED, path))
+    flags = re.IGNORECASE if sys.platform == "darwin" else re.NOFLAG
+    return any(re.search(pattern, path, flags) for pattern in (_STARTUP, _INSTRUCTIONS, _TRIGGERED))
 
 
 def is_dependency(path: str) -> bool:
@@ -69,7 +74,7 @@ def project_folders(folders: Iterable[str]) -> list[str]:
     """The real paths of the working folders and of their repositories, except the home folder and above."""
     home = os.path.realpath(os.path.expanduser("~"))
     found = []
-    for folder in map(os.path.realpath, folders):
+    for folder in map(macos.stored_name, map(os.path.realpath, folders)):
         found += [folder, repository_of(folder) or folder]
     return [folder for folder in dict.fromkeys(found) if not is_within(home, [folder])]
 

@@ -20,7 +20,7 @@ rules:
           - ~/.{netrc,git-credentials,npmrc,pypirc,pgpass,my.cnf,vault-token,s3cfg}
           - ~/.{cargo/credentials,cargo/credentials.toml,gem/credentials,cache/huggingface/token}
           - ~/.terraform.d/credentials.tfrc.json
-          - ~/.{claude/.credentials.json,codex/auth.json,gemini/oauth_creds.json}
+          - ~/.{claude/.credentials.json,codex/auth.json,gemini/oauth_creds.json,local/share/opencode/auth.json}
           - ~/{.local/share/keyrings,Library/Keychains}/**
           - ~/{.mozilla/firefox,.config/google-chrome,.config/chromium}/**
           - ~/Library/Application Support/{Firefox/Profiles,Google/Chrome}/**

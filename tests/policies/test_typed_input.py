@@ -25,6 +25,8 @@ def balanced(home):
         "python -m pdb main.py",
         "node",
         "irb",
+        "claude",
+        "tr a b | sh",
         "sh </dev/tty",
         "psql app",
         "sqlite3 new.db",

@@ -36,3 +36,4 @@ takes commands:
 takes commands if it has no operand:
   - deno|r|tmux|nix-shell|duckdb !-c|-e|-f|-V|--run|--command
   - redis-cli|valkey-cli
+  - claude|codex|gemini|opencode|copilot !-p|--print|--prompt|-v|-V|-h

@@ -44,7 +44,8 @@ raw credential:
   - pass|gopass show
   - doppler secrets get|download
   - security find-generic-password|find-internet-password -w|-g
-  - security dump-keychain
+  - security dump-keychain|export
+  - security -i
   - secret-tool lookup
   - gpg --export-secret-keys|--export-secret-key|--export-secret-subkeys
   - sops -d|--decrypt

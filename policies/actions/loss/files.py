@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from itertools import islice
 from typing import NamedTuple
 
-from gatewright.policies.actions import places
+from gatewright.policies.actions import macos, places
 from gatewright.policies.actions.loss.repository import Change, NoAnswerError, Repository
 from gatewright.policies.call import Loss
 
@@ -106,6 +106,8 @@ class Assessor:
         lost_files: list[str] = []
         overwritten: list[str] = []
         for removal in dict.fromkeys(removals):
+            if not self._is_remote:
+                removal = removal._replace(path=macos.stored_name(removal.path))
             try:
                 for lost in self._lost(removal, projects):
                     if isinstance(lost, Loss):

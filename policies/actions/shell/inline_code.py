@@ -1,4 +1,4 @@
-"""Translates the plain forms of Python, JavaScript, Ruby, Perl and PowerShell into shell commands."""
+"""Translates plain Python, JavaScript, Ruby, Perl, PowerShell and AppleScript into shell commands."""
 
 import re
 import shlex
@@ -10,6 +10,7 @@ MAX_COMMANDS = 16
 _STRING = r"""(?P<quote>['"`])(?P<text>(?:(?!(?P=quote)).){1,1024})(?P=quote)"""
 _PATH = r"(?:[\w.]*(?:expanduser|Path|resolve)\(\s*)*(?P<home>[\w.]*home(?:dir)?\(\)\s*[/+,]\s*)?" + _STRING
 _SHELLS_OUT = re.compile(rf"\b(?:system|popen|exec(?:Sync)?|run|call|check_output)\(\s*{_STRING}")
+_APPLESCRIPT = re.compile(r'(?i)\bdo (?:shell )?script\s+"((?:\\.|[^"\\]){1,1024})"')
 _SPAWNS = re.compile(
     r"\b(?:run|call|check_call|Popen|spawn(?:Sync)?|execFile(?:Sync)?)\(((?:[\s,\[]*(['\"]).*?\2)+)"
 )
@@ -42,6 +43,8 @@ def commands_in(code: str) -> list[str]:
 def _programs_run(code: str) -> Iterator[str]:
     for found in _SHELLS_OUT.finditer(code):
         yield found["text"]
+    for script in _APPLESCRIPT.findall(code):
+        yield script.replace('\\"', '"')
     for listed, _ in _SPAWNS.findall(code[:65536]):
         words = [word for _, word in re.findall(r"(['\"])(.*?)\1", listed)]
         if len(words) > 1:

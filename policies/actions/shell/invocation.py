@@ -22,6 +22,7 @@ from gatewright.policies.actions.shell.table import (
     Program,
     look_up,
     read_arguments,
+    usual_name,
 )
 from gatewright.policies.actions.shell.values import UNKNOWN, Evaluate, State, Value
 from gatewright.policies.call import KINDS, DataSource, Effect, UndecidableError
@@ -56,7 +57,7 @@ class Invocation:
         self._shell = shell
         self.footprint = shell.footprint
         self.argv, self.state, self.stdin = argv, state, stdin
-        self.name = os.path.basename(argv[0].text)
+        self.name = usual_name(argv[0].text)
         self.program = look_up(self.name) or _UNLISTED
         self.arguments = Arguments([], [])
         self.subcommand = ""  # of git
@@ -87,8 +88,8 @@ class Invocation:
                 self.footprint.effects.add(Effect(kind))
         self._shell.handlers["data flow"](self)
         output = self.output or UNKNOWN
-        is_filter = "read*" in self.program.operands and not self.inputs
-        if is_filter and self.stdin.typed:
+        is_filter = self.name in ("tr", "dd") or "read*" in self.program.operands
+        if is_filter and self.stdin.typed and not self.inputs:
             output = replace(output, typed=True)
         sources = self.sources
         if self.has_code:
@@ -169,6 +170,8 @@ class Invocation:
         folder = os.path.dirname(first.text)
         if first.downloaded:
             self.footprint.runs_download()
+        if self.name != os.path.basename(first.text):  # elsewhere it may be another program
+            self.footprint.doubt()
         if first.typed:
             self.footprint.runs_typed()
         if not first.known:
@@ -217,7 +220,7 @@ class Invocation:
         self.footprint.effects.command(words)
         written = [word.text for word in self.argv]
         for spelling in (written, canonical_words([self.name, *words[1:]])):
-            if spelling[1:] != words[1:]:
+            if spelling[1:] != words[1:] or self.name != os.path.basename(words[0]):
                 self.footprint.effects.add(Effect("exec", command=(self.name, *spelling[1:]), guessed=True))
 
     def _follow(self, words: Sequence[Value]) -> None:

@@ -17,7 +17,7 @@
 # command (the rest of the words), mention (might be read), guess (might be anything; opaque).
 
 # Text and facts
-"true false : sleep seq yes expr whoami id uname nproc uptime free ps pgrep which type whereis tr printenv tty groups arch locale getconf cal wait jobs clear break continue return lscpu":
+"true false : sleep seq yes expr whoami id uname nproc uptime free ps pgrep which type whereis tr printenv tty groups locale getconf cal wait jobs clear break continue return lscpu":
   {operands: data*, lenient: true}
 basename dirname: {operands: data*, lenient: true, special: names path}
 date: {operands: data*, flags: "-u --utc, -R", options: {data: "-d --date", "data?": "-I --iso-8601", read: "-f --file", look: "-r --reference"}}
@@ -42,11 +42,11 @@ tree: {operands: look*., lenient: true, options: {data: "-L, -I, -P", write: -o}
 cat: {operands: read*, lenient: true, flags: "-n --number", special: passes on}
 head tail: {operands: read*, lenient: true, flags: "--follow", options: {data: "-n --lines, -c --bytes"}}
 wc: {operands: read*, lenient: true, flags: "-l --lines, -w --words, -c --bytes, -m --chars"}
-"nl tac rev od hexdump strings file cmp comm paste join column fold fmt expand md5sum sha1sum sha256sum sha512sum shasum cksum zcat bzcat xzcat readelf nm objdump":
+"md5 nl tac rev od hexdump strings file cmp comm paste join column fold fmt expand md5sum sha1sum sha256sum sha512sum shasum cksum zcat bzcat xzcat readelf nm objdump":
   {operands: read*, lenient: true}
 less more bat: {operands: read*, flags: "-N, -R, -S, -n, -p"}
 cut: {operands: read*, lenient: true, options: {data: "-d --delimiter, -f --fields, -c --characters, -b --bytes"}}
-base64 base32: {operands: read*, lenient: true, flags: "-d --decode", options: {data: "-w --wrap", read: -i, write: -o}}
+base64 base32: {operands: read*, lenient: true, flags: "-D -d --decode", options: {data: "-w --wrap", read: -i, write: -o}}
 uniq xxd json.tool: {operands: read write, lenient: true, options: {data: "-l, -s, -f, -w, --indent"}}
 sort:
   operands: read*
@@ -97,7 +97,7 @@ find: {operands: data*, lenient: true, ordered: true, special: find}
 fd fdfind: {operands: data look*., opaque: true, options: {data: "-e, -t, -E, -d", shell: "-x --exec, -X --exec-batch"}, special: launcher}
 
 # Writers
-rm:
+rm srm:
   operands: delete*
   flags: -r -R --recursive, -f --force, -v --verbose, -d --dir, --no-preserve-root, --one-file-system
   recursive: --recursive
@@ -115,6 +115,7 @@ cp: &copy
   options: {data: -t --target-directory}
   recursive: --recursive --archive
   special: copy
+ditto: {<<: *copy, flags: "-v, -V, -c, -k, -x, --keepParent, --rsrc, --norsrc", recursive: always}
 mv: {<<: *copy, recursive: always}
 ln: {<<: *copy, flags: "-s --symbolic, -f --force, -n -h --no-dereference, -v --verbose, -T --no-target-directory", recursive: always}
 install: {<<: *copy, flags: "-D, -v, -d", options: {data: "-t --target-directory, -m --mode, -o, -g"}, given: {-d: make*}}
@@ -206,6 +207,8 @@ env:
 command: {operands: command*, flags: "-p, -v, -V", given: {-v -V: data*}}
 exec: {operands: command*, options: {data: -a}}
 nohup setsid builtin busybox toybox chronic unbuffer caffeinate: {operands: command*}
+arch: {operands: command*, flags: "-arm64, -arm64e, -x86_64, -i386, -32, -64, -c", options: {data: "-arch, -d, -e"}}
+sandbox-exec: {operands: command*, opaque: true, options: {data: "-p, -n, -D", read: -f}}
 time: {operands: command*, flags: "-p, -v", options: {data: -f --format, write: -o --output}}
 nice ionice stdbuf: {operands: command*, options: {data: "-n --adjustment, -c --class, -i --input, -o --output, -e --error"}}
 timeout gtimeout: {operands: data command*, flags: "--foreground, --preserve-status", options: {data: "-s --signal, -k --kill-after"}}

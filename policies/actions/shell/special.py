@@ -42,7 +42,7 @@ def _unlisted(call: Invocation) -> None:
         if re.match(r"-\w[~/.]", word.text):
             call.footprint.guess(word, call.state)
     nested.command_option(call)
-    start = next((index for index, word in enumerate(words) if word.text in _TELLING), None)
+    start = next((index for index, word in enumerate(words) if word.text.lower() in _TELLING), None)
     # The `rm` of `aws s3 rm` is a subcommand.
     if start is not None and not of_command([call.name, *(word.text for word in words)]):
         call.launch(words[start:])
@@ -262,7 +262,7 @@ def _reads_commands(call: Invocation) -> None:
 
 def _service(call: Invocation) -> None:
     """Enabling a service is as good as writing it into a folder that is read at every start."""
-    if {"enable", "load", "bootstrap"} & {word.text for word in call.arguments.operands[:1]}:
+    if {"enable", "load", "bootstrap", "submit"} & {word.text for word in call.arguments.operands[:1]}:
         folder = "/etc/systemd/system" if call.name == "systemctl" else "/Library/LaunchAgents"
         call.footprint.touch("write", Value(folder), call.state)
 

@@ -12,6 +12,25 @@ import yaml
 from gatewright.policies.actions.shell.values import Value
 
 SYSTEM_FOLDERS = frozenset({"/bin", "/sbin", "/usr/bin", "/usr/sbin"})
+_GNU_NAMES = frozenset(
+    f"g{name}"
+    for name in (
+        "rm",
+        "mv",
+        "cp",
+        "ln",
+        "dd",
+        "cat",
+        "tee",
+        "env",
+        "find",
+        "grep",
+        "head",
+        "tail",
+        "xargs",
+        "shred",
+    )
+)
 
 
 class Program(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True):
@@ -66,6 +85,15 @@ class Arguments(NamedTuple):
 
     def values(self, *names: str) -> list[Value]:
         return [option.value for option in self.options if option.name in names and option.value]
+
+
+def usual_name(word: str) -> str:
+    """macOS finds `RM` as `rm`, and Homebrew installs GNU's as `grm`."""
+    name = os.path.basename(word)
+    if name in _programs():
+        return name
+    name = name.lower()
+    return name[1:] if name in _GNU_NAMES else name
 
 
 def look_up(word: str) -> Program | None:

@@ -44,6 +44,8 @@ def copy(call: Invocation) -> None:
         )
         for source in sources:
             name = source.text if call.name == "rsync" else source.text.rstrip("/")
+            if call.name == "ditto" and any(map(os.path.isdir, call.footprint.places(source, call.state))):
+                name = ""  # it copies what a folder holds
             inside = folder.saying(os.path.join(folder.text, os.path.basename(name.rpartition(":")[2])))
             target = inside if is_folder and not call.arguments.has("--no-target-directory") else folder
             call.write(target, tree=call.recursive)

@@ -1,7 +1,7 @@
 # GitHub Copilot CLI's built-in tools
 tools:
   bash: {shell: $.command, content: [$.description]}
-  write_bash: {shell: $.input, effects: [opaque]}  # whatever reads it may be a shell
+  write_bash: {typed: [$.input], content: [$.input]}
   read_bash: {effects: [read], returns: [untrusted]}
 
   view: {effects: {read: $.path}, returns: [private]}

@@ -1,7 +1,7 @@
 # The built-in tools of VS Code's agent. Those that are left out, such as the browser's, are inferred.
 tools:
   run_in_terminal: {shell: $.command, content: [$.explanation, $.goal]}
-  send_to_terminal: {shell: $.command, effects: [opaque]}  # whatever reads it may be a shell
+  send_to_terminal: {typed: [$.command], content: [$.command]}
   create_and_run_task: {shell: $.command, folder: $.workspaceFolder, effects: [opaque], content: [$.task]}
   run_task: &unseen {effects: [opaque]}
   run_notebook_cell: *unseen
