@@ -22,7 +22,7 @@ from support.clients import NOTES, listing
 TESTS = Path(__file__).parents[1]
 GOLDEN = TESTS / "gateway" / "golden"
 FLEET, PRUNED = TESTS / "gateway/storage/fleet/golden/v1", TESTS / "audit/golden/v1-pruned"
-LOGS = (GOLDEN / "v1", GOLDEN / "v1-later", FLEET, PRUNED, TESTS / "audit/golden/v1")
+LOGS = (GOLDEN / "v1", GOLDEN / "v1-later", GOLDEN / "v1-install", FLEET, PRUNED, TESTS / "audit/golden/v1")
 
 
 def receipts(home):
@@ -69,6 +69,15 @@ def test_the_kinds_that_came_later_verify_and_are_shown(tmp_path, monkeypatch, c
     assert verify(home).receipts == len(receipts(home))
     assert main(["audit", "log"]) == 0
     assert {"dismissed", "restored"} <= set(capsys.readouterr().out.split())
+
+
+def test_the_receipts_of_an_install_verify_and_are_shown(tmp_path, monkeypatch, capsys):
+    home = shutil.copytree(GOLDEN / "v1-install", tmp_path / "home")
+    monkeypatch.setenv("GATEWRIGHT_HOME", str(home))
+
+    assert verify(home).receipts == 2
+    assert main(["audit", "log"]) == 0
+    assert {"installed", "uninstalled"} <= set(capsys.readouterr().out.split())
 
 
 def test_the_keys_of_version_1_continue_its_log(home):

@@ -37,15 +37,15 @@ def edit(
         print("Nothing was changed.")
         return None
     done = [carry_out(plan, planner) if plan.changes else plan for plan in plans]
-    _record("install" if changing[0].original else "uninstall", [plan for plan in done if plan.changes])
+    _record([plan for plan in done if plan.changes])
     return done
 
 
-def _record(kind: receipts.Kind, changed: list[Plan]) -> None:
+def _record(changed: list[Plan]) -> None:
     """A log that cannot be written refuses every call, so it must not also keep a person from leaving."""
     try:
         if changed:
-            receipts.record(kind, changed)
+            receipts.record(changed)
     except (GatewrightError, OSError) as error:
         say(f"The edits were made, but have no receipt: {error}")
 

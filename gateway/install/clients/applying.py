@@ -8,8 +8,9 @@ from pathlib import Path
 from gatewright.gateway.install.clients import files, originals
 from gatewright.gateway.install.clients.discovery import SettingsFile
 from gatewright.gateway.install.clients.errors import FileError
+from gatewright.gateway.install.clients.listing import Keys
 from gatewright.gateway.install.clients.originals import Original
-from gatewright.gateway.install.clients.plans import Keys, Plan
+from gatewright.gateway.install.clients.plans import Plan
 
 _ATTEMPTS = 3
 

@@ -48,25 +48,30 @@ def _pieces(line: str) -> Iterator[str]:
 
 
 def _masked(line: str, secrets: list[str]) -> str:
+    """Whole strings go first, then URLs: masking a part of either would hide what the rest is."""
+    spellings = [spelling for secret in secrets for spelling in _spellings(secret)]
+    for spelling in spellings:
+        for quote in "\"'":
+            line = line.replace(f"{quote}{spelling}{quote}", f"{quote}{MASKED}{quote}")
     line = _URL.sub(lambda url: urls.masked(url[0].replace("\\/", "/"), MASKED), line)
-    for secret in secrets:
-        escaped = json.dumps(secret)[1:-1]
-        for form in (
-            escaped,
-            json.dumps(secret, ensure_ascii=False)[1:-1],
-            escaped.replace("/", "\\/"),
-            secret,
-        ):
-            for edge in ("",) if len(secret) >= _MIN_PART_LENGTH else "\"'":
-                line = line.replace(f"{edge}{form}{edge}", f"{edge}{MASKED}{edge}")
+    for spelling in spellings:
+        if len(spelling) >= _MIN_PART_LENGTH:
+            line = line.replace(spelling, MASKED)
     return mask(line)
+
+
+def _spellings(secret: str) -> tuple[str, ...]:
+    escaped = json.dumps(secret)[1:-1]
+    return escaped, json.dumps(secret, ensure_ascii=False)[1:-1], escaped.replace("/", "\\/"), secret
 
 
 def _secrets(value: object, name: str = "", private: bool = False) -> Iterator[str]:
     """Every value of a variable or header counts: nothing says which of them are secret."""
     if isinstance(value, dict):
         for key, member in value.items():
-            is_ours = key == "GATEWRIGHT_HOME" or (key == "GATEWRIGHT_REMOTE_URL" and _URL.match(str(member)))
+            is_ours = key == "GATEWRIGHT_HOME" or (
+                key == "GATEWRIGHT_REMOTE_URL" and _URL.fullmatch(str(member))
+            )
             yield from _secrets(member, key, name in _PRIVATE_TABLES and not is_ours)
     elif isinstance(value, list):
         for before, item in zip(["", *value], value, strict=False):
@@ -83,6 +88,6 @@ def _secrets(value: object, name: str = "", private: bool = False) -> Iterator[s
 def _in_argument(argument: str, before: object) -> Iterator[str]:
     value = re.split(r"[=:] ?", argument, maxsplit=1)[-1]
     if before in _PRIVATE_FLAGS and value != argument and "${" not in value:
-        yield from filter(str.strip, [value])
+        yield from filter(str.strip, [value, argument] if len(value) < _MIN_PART_LENGTH else [value])
     elif _LIKE_A_KEY.fullmatch(value):
         yield value

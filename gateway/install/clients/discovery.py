@@ -52,6 +52,11 @@ def merged(uses: Iterable[tuple[Path, Use]]) -> list[SettingsFile]:
     return list(places.values())
 
 
+def codex_hooks(config: SettingsFile) -> SettingsFile:
+    """The hook file that a `config.toml` of Codex's vouches for."""
+    return SettingsFile(config.path.with_name("hooks.json"), (Use("codex", "hooks"),))
+
+
 def _user_files() -> Iterator[tuple[Path, Use]]:
     for key, client in CLIENTS.items():
         for pattern in client.files:
@@ -99,6 +104,13 @@ def _project_files() -> Iterator[tuple[Path, Use]]:
 
 def _projects() -> Iterator[Path]:
     with suppress(FileNotFoundError):
-        yield Path.cwd()
+        yield from _up_to_repository(Path.cwd())
     for path in locations(CLIENTS["claude-code"].files[0]):
         yield from map(Path, filter(os.path.isabs, table_at(read_table(path), ["projects"])))
+
+
+def _up_to_repository(folder: Path) -> list[Path]:
+    """A client that starts in a repository also reads the folders above, as far as its root."""
+    folders = [folder, *folder.parents]
+    depth = next((at for at, each in enumerate(folders) if os.path.lexists(each / ".git")), 0)
+    return folders[: depth + 1]

@@ -3,17 +3,14 @@
 import os
 from collections.abc import Sequence
 from contextlib import closing
-from typing import Literal
 
 from gatewright.gateway import storage
 from gatewright.gateway.gate.masking import mask_name
 from gatewright.gateway.install.clients.plans import Plan
 from gatewright.gateway.system import identity
 
-Kind = Literal["install", "uninstall"]
 
-
-def record(kind: Kind, plans: Sequence[Plan]) -> None:
+def record(plans: Sequence[Plan]) -> None:
     """Writes a receipt for each file. None holds any of its text, which may have keys in it."""
     with closing(storage.open_log(despite_key=True)) as log:
         for plan in plans:
@@ -24,7 +21,7 @@ def record(kind: Kind, plans: Sequence[Plan]) -> None:
                 "servers": [_text(server.name) for server in plan.servers if server.changes],
                 "hooks": plan.changes_hooks,
             }
-            log.append(kind, receipt)
+            log.append(plan.command, receipt)
 
 
 def _text(name: str) -> str:

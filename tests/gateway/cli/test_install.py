@@ -194,6 +194,7 @@ def test_what_cannot_be_wrapped_faithfully_is_left_with_its_reason(user):
 def test_a_file_in_a_repository_gets_a_warning_and_is_restored_from_anywhere(user):
     (user.work / ".git").mkdir()
     path = user.write("work/.mcp.json", text := listing(notes=NOTES))
+    user.work = user.write("work/src/a.txt", "").parent
     assert "do not commit it" in install(user)
     user.work = user.root
     uninstall(user)
@@ -217,24 +218,30 @@ def test_the_diff_hides_secrets_and_spells_out_control_characters(user):
     ]
 
 
-@pytest.mark.parametrize(
-    "url",
-    [
+def test_a_key_in_a_url_reaches_neither_the_arguments_nor_the_diff(user):
+    urls = [
         "https://a.test/mcp/SESAME/sse",
         "https://a.test/mcp?SESAME",
         "https://a.test/mcp#SESAME",
         "https://SESAME:x@a.test/mcp",
         "https://ada:it's(SESAME)@a.test",
+        "https://ada:open SESAME@a.test/mcp",
+        "${BASE}/SESAME/mcp",
         "https://a.test/mcp;key=SESAME",
         "https://x81k2SESAME90.a.test/mcp",
-    ],
-)
-def test_a_key_in_a_url_reaches_neither_the_arguments_nor_the_diff(user, url):
-    bridged = {"command": "npx", "args": ["mcp-remote", url, "--header", "X-Team: SESAME2"]}
-    path = user.write(".cursor/mcp.json", listing(web={"url": url}, bridged=bridged).replace("/", "\\/"))
+    ]
+    servers = {f"web{number}": {"url": url} for number, url in enumerate(urls)}
+    bridge = {
+        "command": "npx",
+        "args": ["mcp-remote", "https://b.test/SESAME", "--header", "X-Team: SESAME2"],
+    }
+    path = user.write(".cursor/mcp.json", listing(**servers, bridge=bridge).replace("/", "\\/"))
+
     assert "SESAME" not in install(user)
-    web = value_of(path)["mcpServers"]["web"]
-    assert (web["args"][-1], web["env"]) == ("${GATEWRIGHT_REMOTE_URL}", {"GATEWRIGHT_REMOTE_URL": url})
+
+    *wrapped, _ = value_of(path)["mcpServers"].values()
+    assert {entry["args"][-1] for entry in wrapped} == {"${GATEWRIGHT_REMOTE_URL}"}
+    assert [entry["env"]["GATEWRIGHT_REMOTE_URL"] for entry in wrapped] == urls
     assert "SESAME" not in uninstall(user)
 
 

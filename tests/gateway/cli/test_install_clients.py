@@ -1,6 +1,7 @@
 """What `install` must do for each client before its hooks run and its servers are wrapped."""
 
 import json
+import re
 
 import pytest
 
@@ -106,6 +107,19 @@ def test_codex_trusts_only_what_runs_gatewright_alone(user):
     assert [key for key in state if "pre_tool" in key or "stop" in key] == [f"{hooks}:pre_tool_use:1:0"]
     assert all(each["trusted_hash"] in shown for each in state.values())
     assert "other" not in json.dumps(value_of(hooks)["hooks"]["PreToolUse"])
+
+
+def test_codex_trusts_the_hooks_anew_when_gatewright_has_moved(user):
+    config = user.write(".codex/config.toml", CODEX)
+    install(user)
+    installed = snapshot(user.home)
+    hooks = config.with_name("hooks.json")
+    hooks.write_text(re.sub(r"/\S+/gatewright", "/gone/gatewright", hooks.read_text()))
+    config.write_text(re.sub(r"sha256:\w+", "sha256:old", config.read_text()))
+
+    install(user)
+
+    assert snapshot(user.home) == installed
 
 
 def test_a_later_hook_stays_trusted_when_ours_leaves(user):
