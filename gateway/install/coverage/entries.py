@@ -1,6 +1,7 @@
 """Checks that a client's own files hold our hook, in a form that the client will run."""
 
 import json
+import os
 from collections.abc import Iterator
 
 from gatewright.gateway.install.clients import codex_trust, hooks, plans
@@ -36,7 +37,7 @@ def not_run(files: Files, plan: Plan) -> Iterator[Gap]:
     yield from _weakened(files.settings(plan), short(plan.place.path))
     folder = plan.place.path.parent
     for config in files.having("trust"):
-        if config.place.path.parent == folder:
+        if os.path.realpath(config.place.path) == os.path.realpath(folder / "config.toml"):
             yield from _untrusted(files, plan, config)
     program = next(hooks.programs(files.settings(plan)))
     for part in files.having("extension"):
@@ -78,7 +79,7 @@ def _weakened(settings: Table, file: str) -> Iterator[Gap]:
 def _limit(entry: Table) -> str | None:
     if entry.get("matcher") not in _EVERY_TOOL:
         return "matcher"
-    ours = [hook for hook in entry.get("hooks") or [entry] if hooks.program_of(hook)]
+    ours = [hook for _, hook in hooks.our_hooks({"hooks": {"": [entry]}})]
     return next((key for hook in ours for key in ("if", "async", "asyncRewake") if hook.get(key)), None)
 
 

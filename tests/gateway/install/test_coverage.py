@@ -3,6 +3,7 @@
 import json
 import os
 import plistlib
+import random
 import sqlite3
 import time
 from contextlib import closing
@@ -147,6 +148,7 @@ def test_a_client_is_protected_only_after_install_and_a_dry_run_foresees_it(mach
         ),
         ("Copilot CLI", ".copilot/hooks/gatewright.json", OFF, "Remove `disableAllHooks`"),
         ("Copilot CLI", "work/.github/copilot/settings.local.json", OFF, "in ~/work, "),
+        ("Copilot CLI", ".copilot/settings.json", OFF, "may switch the hook off"),
         ("Copilot CLI", "work/.claude/settings.json", OFF, "in ~/work, "),
         ("Copilot CLI", "/etc/github-copilot/managed-settings.json", MANAGED_ONLY, "administrator"),
         ("VS Code", ".config/Code/User/profiles/5e1/settings.json", {"chat.useHooks": False}, "useHooks"),
@@ -325,6 +327,31 @@ def test_a_projects_file_is_no_sign_of_its_client(machine):
     agents = machine.agents().values()
     assert [agent.name for agent in agents if agent.is_present] == ["Claude Code"]
     assert count_servers(list(agents)) == (1, 2)
+
+
+def test_a_value_of_any_type_in_any_place_is_survived(machine):
+    machine.install(*FOLDERS)
+    files = {
+        ".claude/settings.json": ["env.CLAUDE_CODE_SIMPLE", "enabledPlugins.a"],
+        ".claude/remote-settings.json": ["hooks.PreToolUse", "strictPluginOnlyCustomization"],
+        ".claude/plugins/installed_plugins.json": ["plugins.a.installPath"],
+        ".claude.json": ["projects./\0", "env.CLAUDE_CODE_SAFE_MODE"],
+        ".copilot/config.json": ["trustedFolders"],
+        ".copilot/installed-plugins/m/a/plugin.json": ["mcpServers.mcpServers.a"],
+        ".gemini/extensions/extension-enablement.json": ["gatewright.overrides"],
+        ".config/Code/User/workspaceStorage/1/workspace.json": ["folder"],
+        ".vscode/extensions/a/package.json": ["contributes.mcpServerDefinitionProviders.label"],
+        "work/.gemini/settings.json": ["hooksConfig.disabled", "security.allowedExtensions"],
+    }
+    values = [None, 7, "", "/\0", "file:///[", [], [None, [], {}], {}, {"a": []}]
+    chance = random.Random(20)
+    for _ in range(20):
+        for name, keys in files.items():
+            value, path = chance.choice(values), chance.choice(keys).split(".")
+            for key in reversed(path[: chance.randint(1, len(path))]):
+                value = {key: value}
+            machine.put(name, value)
+        assert machine.agents()["Cursor"].is_protected
 
 
 def claude_says(content, **marks):

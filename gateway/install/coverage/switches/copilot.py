@@ -26,8 +26,11 @@ def cli_gaps(layers: Layers, hook_file: Path, project: Path | None) -> Iterator[
     if runs_our_hook(layers.managed("/etc/github-copilot/policy.d/*.json")):
         return
     yield from switched(layers.managed(*_MANAGED), "allowManagedHooksOnly", to=True)
-    for layer in layers.read(hook_file, hook_file.parent.with_name("settings.json")):
-        yield from switched([layer], "disableAllHooks", to=True)
+    yield from switched(layers.read(hook_file), "disableAllHooks", to=True)
+    user = layers.read(hook_file.parent.with_name("settings.json"))
+    for gap in switched(user, "disableAllHooks", to=True):
+        # It is meant to stop every hook, though version 1.0.102 still runs the user's hook files.
+        yield gap._replace(cause="`disableAllHooks` may switch the hook off")
     for names in _IN_PROJECT:
         yield from switched(layers.in_project(project, *names), "disableAllHooks", to=True)
 
