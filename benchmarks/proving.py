@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness.processes import cost
 
-from gatewright.policies.language.tools import catalogue
+from gatewright.policies.language.catalogue import catalogue
 
 RUNS = 5
 

@@ -46,7 +46,7 @@ from gatewright.policies.language.sources import PACKS, SHIPPED, PolicyError, So
 
 # The rest is imported on first use, which keeps each process small.
 if TYPE_CHECKING:
-    from gatewright.policies.actions.arguments import name_words
+    from gatewright.policies.actions.arguments import name_words, schema_properties
     from gatewright.policies.actions.consequences import named_values, written_texts
     from gatewright.policies.actions.declaration import Declaration
     from gatewright.policies.actions.inference import argument_role
@@ -61,7 +61,7 @@ if TYPE_CHECKING:
     from gatewright.policies.analysis.idle import IDLE_SEARCH_SECONDS, MAX_IDLE_RULES, Idle, idle_rules
     from gatewright.policies.analysis.proof import Proof, prove
     from gatewright.policies.analysis.scenario import NOTICE, Played, Scenario, ScenarioStep
-    from gatewright.policies.analysis.tools import UNNAMED, assign_servers, blank_call
+    from gatewright.policies.analysis.tools import UNNAMED, assign_servers, blank_call, with_listings
     from gatewright.policies.analysis.unpinned import stray_names
     from gatewright.policies.archive.reading import (
         ArchivedPolicy,
@@ -101,7 +101,7 @@ else:
     __getattr__ = lazy_exports(
         __name__,
         {
-            "actions.arguments": "name_words",
+            "actions.arguments": "name_words schema_properties",
             "actions.consequences": "named_values written_texts",
             "actions.verbs": "GROUPS VERBS verb_groups",
             "actions.loss.repository": "NoAnswerError Repository",
@@ -116,7 +116,7 @@ else:
             "analysis.idle": "IDLE_SEARCH_SECONDS Idle MAX_IDLE_RULES idle_rules",
             "analysis.proof": "Proof prove",
             "analysis.scenario": "NOTICE Played Scenario ScenarioStep",
-            "analysis.tools": "UNNAMED assign_servers blank_call",
+            "analysis.tools": "UNNAMED assign_servers blank_call with_listings",
             "analysis.unpinned": "stray_names",
             "archive.reading": "ArchivedPolicy Derived Document NoVerdictError UnusableArchiveError",
             "archive.writing": "MAX_ARCHIVE_BYTES",

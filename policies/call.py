@@ -55,6 +55,7 @@ class Call(Struct, frozen=True):
     folders: tuple[str, ...] = ()  # what the server may take a relative path to be relative to
     unrecorded: str = ""  # leaves with the call, so it is searched for secrets, but is never written down
     secrets: tuple[str, ...] = ()  # pieces of its arguments that the gate knows to be secret, and must mask
+    listing: frozenset[str] = frozenset()  # the names of its server's tools, if they have been listed
 
 
 class Session(Struct, frozen=True):

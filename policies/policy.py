@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from gatewright.policies.actions.consequences import with_consequences
 from gatewright.policies.actions.declaration import Declaration
+from gatewright.policies.actions.inference import certain_kinds
 from gatewright.policies.actions.reduction import reduce_call
 from gatewright.policies.archive.writing import MAX_ARCHIVE_BYTES, digest_of, document
 from gatewright.policies.asp.extensions import Extensions
@@ -22,6 +23,7 @@ from gatewright.policies.call import (
     Effect,
     Handling,
     Hit,
+    Kind,
     Mark,
     Session,
     UndecidableError,
@@ -30,7 +32,7 @@ from gatewright.policies.contracts import Contracts, fulfils
 from gatewright.policies.controls import control_rules, reaching_controls
 from gatewright.policies.explanation import explain
 from gatewright.policies.explanation.remedy import exemption
-from gatewright.policies.language.clients import catalogued_tool
+from gatewright.policies.language.clients import catalogued_tool, every_declaration
 from gatewright.policies.language.loader import Loaded, load_rulebook
 from gatewright.policies.language.rules import Rulebook
 from gatewright.policies.language.sources import SHIPPED, PolicyError, Sources
@@ -39,6 +41,7 @@ from gatewright.policies.matching.facts import Facts, Matcher, asp_string
 from gatewright.policies.matching.globs import names_host
 from gatewright.policies.matching.patterns import Patterns
 from gatewright.policies.matching.targets import Targets
+from gatewright.policies.refusals import Refusals
 from gatewright.policies.treatment import Treatments
 
 if TYPE_CHECKING:
@@ -126,7 +129,7 @@ class Policy:
         if call.tool is None:
             return reduce_call(call, None)
         declared = self.declared(call.server, call.tool)
-        entry = catalogued_tool(call.server, call.tool, call.arguments)
+        entry = catalogued_tool(call)
         undeclared = reduce_call(call, entry)
         if declared is None:
             return undeclared
@@ -136,6 +139,24 @@ class Policy:
         hidden = reaching_controls(undeclared.effects, self._controls)
         trusted = bool(declared.returns) and "untrusted" not in declared.returns
         return replace(action, effects=tuple(dict.fromkeys([*action.effects, *hidden])), trusted=trusted)
+
+    def always_refuses(self, call: Call, caller: Session) -> bool:
+        """Whether the tool is refused to this caller, whatever its arguments and the session's state."""
+        if call.tool is None or self._refusals.is_empty:
+            return False
+        return self._refusals.covers(call, caller, self._certain_kinds(call.server, call.tool))
+
+    @functools.cached_property
+    def _refusals(self) -> Refusals:
+        return Refusals(self.loaded.enforced)
+
+    def _certain_kinds(self, server: str, tool: str) -> set[Kind]:
+        """The effects that every call of the tool has, whichever way it comes to be reduced."""
+        declared = self.declared(server, tool)
+        if declared and declared.has_effects:
+            return declared.certain_kinds()
+        known = [each.certain_kinds() for each in every_declaration(server, tool)]
+        return certain_kinds(tool).intersection(*known)
 
     def validates(self, call: Call) -> bool:
         """Whether the call's arguments must fit its tool's `inputSchema`."""

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import shlex
 from collections.abc import Callable, Sequence
 
 from gatewright.detectors import mask
@@ -10,6 +11,7 @@ from gatewright.gateway import storage
 from gatewright.gateway.cli.output.printing import local_time, table, utc_time
 from gatewright.gateway.cli.parsing.options import add_json
 from gatewright.gateway.gate import interventions
+from gatewright.gateway.gate.definitions import new_arguments
 from gatewright.gateway.gate.pins import REASONS
 from gatewright.gateway.storage.state.pins import MAX_NAMESAKES, Change, Definition, Pin, PinStore
 from gatewright.gateway.system.terminal import visible
@@ -64,9 +66,15 @@ def _diff(store: PinStore, options: argparse.Namespace) -> None:
             continue
         lines = interventions.difference(pin, change)
         heading = f"{pin.name} is held, because {REASONS[change.because]}."
+        added = new_arguments(old, new)
+        if added:
+            heading += f" New arguments: {', '.join(added)}."
         print(*map(visible, [heading, *(lines or ["Only a masked secret differs."])]), "", sep="\n")
     if not changes and not options.json:
         print("Nothing is held.")
+    if not options.json and not options.names:
+        for server in dict.fromkeys(pin.server for pin, _ in changes):
+            print(f"To accept these: gatewright tools accept {visible(shlex.quote(server))}")
 
 
 def _accept(store: PinStore, options: argparse.Namespace) -> None:

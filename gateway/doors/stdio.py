@@ -241,6 +241,9 @@ class _Door:
             self._to_client.close()
         if self._relay.is_holding:
             self._tick_holds()
+        if self._relay.omits_tools:
+            self._perform(self._relay.announce_tools(), SERVER)
+            self._congested = True
 
     def _tick_holds(self) -> None:
         """Moves on the calls that wait for approval."""

@@ -9,10 +9,13 @@ from collections.abc import Callable
 from gatewright.detectors import TextView, in_plain_letters, is_secret_field, mask
 from gatewright.gateway.gate.masking import MASKED, mask_name
 from gatewright.gateway.storage.state.pins import Definition
+from gatewright.policies import schema_properties
 
 MAX_KEPT_LENGTH = 256 << 10
 
 _SAMPLES = ("default", "const", "enum", "example", "examples")  # in a schema, values of the field above
+_WORDING = ("description", "title", "example", "examples", "$comment", "$schema")
+_NAMED_SCHEMAS = ("properties", "patternProperties", "$defs", "definitions", "dependentSchemas")
 _ALIKE = str.maketrans("i1|0", "lllo", "-_. ")
 
 
@@ -23,6 +26,44 @@ def canonical(definition: object, keyed_digest: Callable[[bytes], str]) -> Defin
     masked = _json(_masked(plain, ""))
     digest = hashlib.sha256(text.encode()).hexdigest() if masked == text else keyed_digest(text.encode())
     return Definition(digest, masked if len(masked) <= MAX_KEPT_LENGTH else None)
+
+
+def changes_arguments(old: Definition, new: Definition) -> bool:
+    """Whether the input schemas differ in more than their wording. True if either was too large to keep."""
+    if old.text is None or new.text is None:
+        return True
+    return _input_schema(old.text) != _input_schema(new.text)
+
+
+def new_arguments(old: Definition, new: Definition) -> list[str]:
+    before = schema_properties(json.loads(old.text or "null"))
+    return [name for name in schema_properties(json.loads(new.text or "null")) if name not in before]
+
+
+def _input_schema(definition: str) -> object:
+    return _bare(json.loads(definition).get("inputSchema") or {"type": "object"})
+
+
+def _bare(schema: object) -> object:
+    """A schema without its prose, and without what differs from one schema generator to the next."""
+    if isinstance(schema, list):
+        return [_bare(item) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    bare: dict[str, object] = {}
+    for key, value in schema.items():
+        is_closed = key == "additionalProperties" and value is False
+        if key in _WORDING or is_closed or (key in ("properties", "required") and not value):
+            continue
+        if key in _NAMED_SCHEMAS and isinstance(value, dict):  # an argument may be called `description`
+            bare[key] = {name: _bare(each) for name, each in value.items()}
+        elif key in ("required", "enum") and isinstance(value, list):
+            bare[key] = sorted(map(_json, value))
+        elif key in _SAMPLES:
+            bare[key] = value
+        else:
+            bare[key] = _bare(value)
+    return bare
 
 
 def likeness(name: str) -> str:

@@ -14,6 +14,7 @@ from gatewright.gateway.gate.faults import report_fault
 from gatewright.gateway.gate.inspection import Content, Inspection
 from gatewright.gateway.gate.judging import Judge
 from gatewright.gateway.gate.limits import Limits
+from gatewright.gateway.gate.omissions import Omissions
 from gatewright.gateway.gate.own_files import OwnFiles
 from gatewright.gateway.gate.pins import Pins
 from gatewright.gateway.gate.records import Records
@@ -61,7 +62,10 @@ class Gate:
         self._judge = Judge(self._state, self._signs, pins, serves_tools=serves_tools)
         self._limits = Limits(store.limits, self._state)
         self._approvals = Approvals(store.approvals, log, self._state, services.webhook)
-        self._reviewer = Reviewer(services, self._state, pins, self._tracker, self._secrets, self._signs)
+        self.omissions = Omissions(services, self._state, pins)
+        self._reviewer = Reviewer(
+            services, self._state, pins, self.omissions, self._tracker, self._secrets, self._signs
+        )
         self._records = Records(log, self._state)
         self._unsigned: list[tuple[CallResult, int]] = []  # each with its call's duration in microseconds
 

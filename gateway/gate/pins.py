@@ -22,12 +22,13 @@ REASONS = {
     "running": "it changed while its server was running",
     "findings": "it changed, and the new definition does not scan clean",
     "twice": "it is listed twice, with different definitions",
+    "schema": "its arguments changed since it was pinned",
     "changed": "it changed since it was pinned",
 }
 _NOTICES = {
     "hold": "held tools that changed. See `gatewright tools diff`, then `gatewright tools accept`",
     "observe": "tools changed, and a policy that enforces would hold them. See `gatewright tools diff`",
-    "repin": "re-pinned tools that changed between starts and scan clean",
+    "repin": "re-pinned tools whose wording changed between starts, and scans clean",
     "shadow": "tools have names like those of another server's. See `gatewright tools list`",
     "full": f"withheld tools past the {MAX_PINS:,} that can be pinned. Run the server under another --name",
 }
@@ -54,6 +55,7 @@ class Pins:
         self._server = server
         self._agreed: dict[str, str] = {}  # the digest of each tool that this process has let through
         self._disputed: dict[str, _Listed] = {}  # the other tools that it has seen
+        self._kept_back: set[str] = set()  # the held tools that the client's listing lacks
         self._running = False  # the first listing, with all its pages, is over
 
     def review(self, policy: Policy, tools: Sequence[Passage]) -> Collection[str]:
@@ -71,7 +73,24 @@ class Pins:
         self._reconcile(policy, {tool: self._read(policy, same) for tool, same in passages.items()})
         if not policy.holds_tools:
             return ()
+        self._kept_back -= passages.keys()
+        self._kept_back |= passages.keys() & self._disputed.keys()
         return {name for name, tool in masked_names.items() if tool not in self._agreed}
+
+    @property
+    def awaits_acceptance(self) -> bool:
+        return bool(self._kept_back)
+
+    def any_released(self, policy: Policy) -> bool:
+        """Whether a tool that was kept from the client is no longer held. Read the session first."""
+        held = self._store.held(self._server) if policy.holds_tools else {}
+        released = self._kept_back - held.keys()
+        self._kept_back -= released
+        return bool(released)
+
+    def exist(self) -> bool:
+        """Whether the server has been listed before, so that a tool of it could be held."""
+        return self._store.has_pins(self._server)
 
     def obstacle(self, policy: Policy, call: Call) -> Refusal | None:
         """Refuses a call to a held tool. Run it on every call, after the session has been read."""
@@ -189,13 +208,18 @@ class Pins:
                 board.put(replace(pin, held=None))
             return True
         new = changed[0]
-        if pin.held is None and listed.suspicion is None and policy.repins_tools:
+        from gatewright.gateway.gate.definitions import changes_arguments
+
+        suspicion = listed.suspicion
+        if suspicion is None and changes_arguments(pin.definition, new):
+            suspicion = "schema"  # a new argument is a new way for data to leave, however it is worded
+        if pin.held is None and suspicion is None and policy.repins_tools:
             self._record("repin", pin, listed=new.digest, policy=policy.digest)
             board.repin(pin, new)
             news.setdefault("repin", []).append(pin.tool)
             return True
         if pin.held is None or pin.held.definition.digest != new.digest:
-            because = listed.suspicion or "changed"
+            because = suspicion or "changed"
             enforced = policy.holds_tools
             self._record(
                 "hold", pin, listed=new.digest, because=because, enforced=enforced, policy=policy.digest

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from gatewright.detectors import Finding
 from gatewright.gateway.gate import wording
 from gatewright.gateway.gate.faults import report_fault
+from gatewright.gateway.gate.omissions import Omissions
 from gatewright.gateway.gate.pins import Pins
 from gatewright.gateway.gate.records import Records
 from gatewright.gateway.gate.ruling import NO_LABELS, Ruling
@@ -53,6 +54,7 @@ class Reviewer:
         services: Services,
         state: SessionState,
         pins: Pins,
+        omissions: Omissions,
         tracker: Tracker,
         secrets: SecretGuard,
         signs: WarningSigns,
@@ -60,6 +62,7 @@ class Reviewer:
         self._services = services
         self._state = state
         self._pins = pins
+        self._omissions = omissions
         self._tracker = tracker
         self._secrets = secrets
         self._signs = signs
@@ -82,7 +85,7 @@ class Reviewer:
             )
 
     def withhold(self, passages: Sequence[Passage]) -> list[bool]:
-        """Says of each definition whether it is poisoned, or has changed since it was pinned (a rug pull)."""
+        """Says of each definition whether it is poisoned, has changed (a rug pull), or is always refused."""
         self._services.scanning.cache_verdicts(passages)
         tools = [passage for passage in passages if passage.defines and passage.defines.tool is not None]
         self._share_findings(tools)
@@ -177,7 +180,7 @@ class Reviewer:
         if not tools:
             return ()
         try:
-            return self._pins.review(self._archived_policy(), tools)
+            return {*self._pins.review(self._archived_policy(), tools), *self._omissions.refused(tools)}
         except Exception as error:
             report_fault("withheld tools that could not be compared with their pins", error)
             return {passage.defines.tool or "" for passage in tools if passage.defines}

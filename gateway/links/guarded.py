@@ -184,7 +184,7 @@ class _Guarded:
     def _tick(self) -> None:
         self._ticking = False
         if self._is_connected:
-            self._perform(self._relay.tick(heard_all=True))
+            self._perform(self._relay.tick(heard_all=True) + self._relay.announce_tools())
 
     def _check_timeout(self, timeout: CallTimeout, opener: Opener) -> None:
         """Restarts a server that has overrun."""
@@ -218,6 +218,6 @@ class _Guarded:
                 self._reports.tell(command)
             else:
                 self._guard.scan(command, partial(self._scanned, command, about))
-        if self._relay.is_holding and not self._ticking:
+        if (self._relay.is_holding or self._relay.omits_tools) and not self._ticking:
             self._ticking = True
             self._guard.loop.call_later(TICK_SECONDS, self._tick)

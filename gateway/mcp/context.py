@@ -20,13 +20,23 @@ class ServerContext:
         self._server = server
         self._given = self._folders = folders
         self._tools: Table[str, Object] = Table(MAX_TOOLS)
+        self._listing: frozenset[str] = frozenset()
         self._roots: Table[str, str] = Table(MAX_ROOTS)
 
     def call(self, request: Request) -> Call:
         params = request.params
         if request.method == "tools/call":
             tool, arguments = params["name"], params.get("arguments") or {}
-            return Call(request.method, self._server, tool, arguments, self._tools.get(tool), self._folders)
+            definition = self._tools.get(tool)
+            return Call(
+                request.method,
+                self._server,
+                tool,
+                arguments,
+                definition,
+                self._folders,
+                listing=self._listing,
+            )
         # A retry is the same action as the request that it repeats.
         apart = ("_meta", *retries.MEMBERS) if request.method in retries.METHODS else ("_meta",)
         arguments = {key: value for key, value in params.items() if key not in apart}
@@ -36,6 +46,7 @@ class ServerContext:
         for tool in _objects(page.get("tools")):
             if type(name := tool.get("name")) is str:
                 self._tools.put(name, tool, len(encode(tool)))
+        self._listing = frozenset(tool["name"] for tool in self._tools.values())
 
     def learn_roots(self, *results: object) -> None:
         """Take the roots from any of the client's results that list some."""

@@ -41,6 +41,7 @@ class Forwarder:
         self._observers = observers
         self._max_bytes = max_bytes
         self._decisions = Decisions(gate, context, observers)
+        self.has_handshake = False
         self._retries = retries.Retries(clock)
         self.holds = Holds(gate, self._retries, ask_timeout, clock, self._decisions.decide, self._dispatch)
         self.rejections = Rejections(traffic, self.holds)
@@ -130,6 +131,7 @@ class Forwarder:
 
         self._traffic.exchanges[sender].begin(exchange)
         if request.method == "initialize" and sender == CLIENT:
+            self.has_handshake = True
             self.holds.capabilities = request.params.get("capabilities")
         if batch:
             batch.wait()

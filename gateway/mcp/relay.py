@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 
 from gatewright.gateway.gate import Gate
+from gatewright.gateway.mcp import list_changes
 from gatewright.gateway.mcp.backlog import Backlog
 from gatewright.gateway.mcp.commands import CLIENT, OTHER_SIDE, SERVER, Command, Report, Scan, Send, Side
 from gatewright.gateway.mcp.context import ServerContext
@@ -81,6 +82,12 @@ class Relay:
             return []
         return self._holds.tick(heard_all=heard_all)
 
+    def announce_tools(self) -> list[Command]:
+        """Call it a few times a second while `omits_tools`."""
+        if not self._gate.omissions.any_returned():
+            return []
+        return list_changes.notices(self.open_requests(CLIENT), has_handshake=self._forwarder.has_handshake)
+
     def stop_holding(self) -> list[Command]:
         reason = "the connection ended while the call waited for approval, and it did not run"
         return self._holds.close(reason)
@@ -100,6 +107,11 @@ class Relay:
     @property
     def is_holding(self) -> bool:
         return bool(self._holds.held)
+
+    @property
+    def omits_tools(self) -> bool:
+        """Whether the client's listing lacks a tool that a person could bring back."""
+        return self._gate.omissions.exist
 
     @property
     def is_scanning(self) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 from gatewright.detectors import Finding
 from gatewright.gateway.gate import Gate, Passage, Ruling
 from gatewright.gateway.gate.ruling import NO_LABELS
+from gatewright.gateway.mcp import list_changes
 from gatewright.gateway.mcp.exchanges import Exchange
 from gatewright.gateway.mcp.message_text import MessageText
 from gatewright.gateway.mcp.messages import MAX_NAME, Request, Response
@@ -28,7 +29,17 @@ _Place = tuple[Any, Any]  # a list or object, and an index or key in it
 class ServerMessage:
     """Making one begins its inspection."""
 
-    __slots__ = ("_content", "_method", "_server", "defining", "exchange", "inspection", "labels", "message")
+    __slots__ = (
+        "_content",
+        "_is_amended",
+        "_method",
+        "_server",
+        "defining",
+        "exchange",
+        "inspection",
+        "labels",
+        "message",
+    )
 
     def __init__(
         self, gate: Gate, message: Request | Response, exchange: Exchange | None, server: str
@@ -43,6 +54,9 @@ class ServerMessage:
         else:
             self._method = exchange.method if exchange else ""
             self.defining = self._method in _DEFINING and bool(message.result)
+        self._is_amended = False
+        if isinstance(message, Response) and self._method == "initialize":
+            self._is_amended = list_changes.advertise(message.result, gate)
         self._content = _MessageContent(message.members, self._method, server, defining=self.defining)
         self.inspection = gate.inspect(self._content, exchange.ruling if exchange else None)
 
@@ -52,7 +66,7 @@ class ServerMessage:
         self.labels = review.labels
         if review.refusal:
             return review.refusal
-        if not (review.redactions or review.warning or any(review.withheld)):
+        if not (self._is_amended or review.redactions or review.warning or any(review.withheld)):
             return self.message.data
         self._content.remove_definitions(review.withheld)
         if review.warning:

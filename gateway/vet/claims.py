@@ -25,9 +25,8 @@ def claims(server: str, tool: Object, calls: Iterable[Object]) -> frozenset[str]
     found = {claim for claim, pattern in _OF_PROSE.items() if pattern.search(prose)}
     for arguments in calls:
         with contextlib.suppress(UndecidableError):
-            action = reduce_call(
-                Call("tools/call", server, name, arguments, tool), catalogued_tool(server, name, arguments)
-            )
+            call = Call("tools/call", server, name, arguments, tool)
+            action = reduce_call(call, catalogued_tool(call))
             found |= {_OF_EFFECTS[e.kind] for e in action.effects if e.kind in _OF_EFFECTS and not e.guessed}
     if hints.get("openWorldHint") is True:
         found.add("network")

@@ -1,5 +1,6 @@
 """Reads the log as a stream of events: calls with their outcomes, scans and session resets."""
 
+import itertools
 import json
 import sqlite3
 from collections import deque
@@ -154,6 +155,10 @@ def events(home: Path) -> Iterator[Event]:
 class _History:
     def __init__(self, home: Path) -> None:
         self._definitions = _pinned(home / "state.db")
+        self._listings = {
+            server: frozenset(tool for _, tool in pins if tool)
+            for server, pins in itertools.groupby(sorted(self._definitions), key=lambda pin: pin[0])
+        }
         self._open: Table[int | None, Recorded] = Table(MAX_REMEMBERED)
         self._folders: Table[tuple[str, str], tuple[str, ...]] = Table(MAX_REMEMBERED)
 
@@ -181,7 +186,10 @@ class _History:
             self._folders.put(server, decided.folders or (), size=0)
         definition = self._definitions.get((decided.server, decided.tool))
         arguments, folders = decided.action.arguments, self._folders.get(server) or ()
-        call = Call(decided.method, decided.server, decided.tool, arguments, definition, folders)
+        listing = self._listings.get(decided.server, frozenset())
+        call = Call(
+            decided.method, decided.server, decided.tool, arguments, definition, folders, listing=listing
+        )
         recorded = Recorded(receipt, decided, call)
         if decided.verdict == "allow" or (decided.verdict == "ask" and decided.approval):
             self._open.put(decided.seq, recorded, size=0)

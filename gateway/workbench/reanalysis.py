@@ -53,7 +53,7 @@ class Reanalyzer:
         effects = [_effect(effect) for effect in then.effects]
         fresh = self._policy.reduce(call)
         declared = self.declared(call.server, call.tool)
-        known = declared or catalogued_tool(call.server, call.tool or "")
+        known = declared or catalogued_tool(call)
         is_whole = not _reads_gaps(known, gaps)
         if is_whole and then.more_effects:
             stands = False
@@ -61,7 +61,8 @@ class Reanalyzer:
             stands = declared is None or _could_give(declared, fresh.effects, effects)
         elif not (stands := _agree(fresh.effects, effects)):
             # The tool may not have been listed yet, or a long value may have been a URL or a path.
-            unlisted = call.definition and self._policy.reduce(replace(call, definition=None)).effects
+            bare = replace(call, definition=None, listing=frozenset())
+            unlisted = call.definition and self._policy.reduce(bare).effects
             stands = declared is None and (bool(gaps) or _agree(unlisted or (), effects))
         stands = stands or (recorded.decided.policy == self._policy.digest and not then.more_effects)
 

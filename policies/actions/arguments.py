@@ -12,6 +12,9 @@ from gatewright.policies.call import UndecidableError
 MAX_STRINGS = 100_000
 MAX_PLACE_DEPTH = 32  # no selector needs more, and JSON in a string can nest without limit
 
+# The arguments by which one tool offers several operations.
+CHOOSERS = ("method", "action", "operation", "op", "verb", "subcommand", "subCommand", "http_method")
+
 _TEXTUAL = (str, dict, list)  # what is, or can hold, a string
 _JSON = re.compile(r"\s*[\[{]")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*")
@@ -43,6 +46,21 @@ def strings(arguments: Mapping[str, Any], is_content: Callable[[Argument], bool]
         if len(pending) + len(found) > 2 * MAX_STRINGS:
             raise UndecidableError(f"the arguments hold more than {MAX_STRINGS:,} strings, lists and objects")
     return found
+
+
+def chosen_operations(arguments: Mapping[str, Any]) -> dict[str, str]:
+    return {key: str(arguments[key]) for key in CHOOSERS if arguments.get(key)}
+
+
+def schema_properties(definition: Mapping[str, Any] | None) -> Mapping[str, Any]:
+    """The arguments that a tool's definition offers, each with its schema."""
+    return member(member(definition, "inputSchema"), "properties")
+
+
+def member(value: object, key: str) -> Mapping[str, Any]:
+    """`value[key]` if both are objects, and otherwise an empty one."""
+    found = value.get(key) if isinstance(value, dict) else None
+    return found if isinstance(found, dict) else {}
 
 
 def name_words(name: str) -> tuple[str, ...]:

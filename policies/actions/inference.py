@@ -2,14 +2,26 @@
 
 import functools
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal
 
+from msgspec.structs import replace
+
 from gatewright.policies.actions import paths, urls
-from gatewright.policies.actions.arguments import Argument, name_words
+from gatewright.policies.actions.arguments import (
+    CHOOSERS,
+    Argument,
+    chosen_operations,
+    member,
+    name_words,
+    schema_properties,
+)
 from gatewright.policies.actions.effects import FILE_KINDS, Effects
+from gatewright.policies.actions.languages import Language, is_program, languages_of, wrapped_program
+from gatewright.policies.actions.loss.tools import of_tool
 from gatewright.policies.actions.shell import reduce_argv, reduce_shell
 from gatewright.policies.actions.sql import reduce_sql
+from gatewright.policies.actions.verbs import VERBS
 from gatewright.policies.call import Action, Call, Effect, Kind
 
 Verb = Kind | Literal["move", "copy"]
@@ -50,6 +62,11 @@ _WEAK_VERBS: dict[str, tuple[Verb, ...]] = _table({
 _SECOND_VERBS = frozenset(
     {"replace", "write", "overwrite", "append", "insert", "modify", "rename", "execute"}
 )
+# A name with one of these, or of one word, leaves it to an argument to say what is done.
+_GENERIC = frozenset(
+    "manage manager management generic api tool action actions operation operations ops resource".split()  # noqa: SIM905
+)
+_SENDING_METHODS = frozenset({"post", "put", "patch"})
 _MONEY = frozenset({"money", "payment", "funds", "transaction", "transfer", "payout"})
 _PRIVILEGE = frozenset({"permission", "permissions", "role", "roles", "password", "acl", "collaborator"})
 
@@ -102,14 +119,23 @@ def names_working_folder(argument: Argument) -> bool:
 
 def infer(call: Call, arguments: Sequence[Argument], effects: Effects) -> list[Argument]:
     """Add the effects that can be inferred, and give back the arguments that played no part."""
-    acts = _acts(call.tool or "")
-    acts |= _hinted_acts(acts, _member(call.definition, "annotations"))
-    properties = _member(_member(call.definition, "inputSchema"), "properties")
+    acts = _acts_of_call(call)
+    properties = schema_properties(call.definition)
+    program = wrapped_program(call.tool or "")
     unused = []
     for argument in arguments:
-        if not _add_argument(argument, _role(argument, properties), acts, effects):
+        role = _role(argument, properties)
+        if role == "shell" and program:
+            argument = argument._replace(text=_with_program(program, argument.text))
+        if role != "sql":
+            for language in _languages(call, argument.name, argument.text):
+                if language != role:
+                    _add_argument(argument, language, acts, effects)
+        if not _add_argument(argument, role, acts, effects):
             unused.append(argument)
-    if len(arguments) > 1 and effects.kinds() & {"opaque", "exec"}:
+    if program:
+        reduce_argv(_wrapped_argv(program, arguments), effects)
+    elif len(arguments) > 1 and effects.kinds() & {"opaque", "exec"}:
         reduce_argv(_argv(arguments), effects)
     if "move" in acts:  # whichever argument names the thing that is moved, all that is inside goes too
         for argument in unused:
@@ -122,20 +148,91 @@ def infer(call: Call, arguments: Sequence[Argument], effects: Effects) -> list[A
 
 def infer_from_name(call: Call) -> Action | None:
     """A short cut to the same answer, for the common call whose arguments are only numbers and prose."""
-    properties = _member(_member(call.definition, "inputSchema"), "properties")
+    properties = schema_properties(call.definition)
     for name, value in call.arguments.items():
         if not _is_inert(name):
             return None
         if isinstance(value, str):
             is_prose = _PROSE.match(value) and not paths.could_be_path(value, call.folders)
-            if not is_prose or "format" in _member(properties, name):
+            if not is_prose or "format" in member(properties, name) or _languages(call, name, value):
                 return None
         elif value is not None and not isinstance(value, (int, float)):
             return None
+    return Action(call, _without_targets(_acts_of_call(call)))
+
+
+def certain_kinds(tool: str) -> set[Kind]:
+    """The effects that are inferred for every call of this tool. A read may turn out to be a fetch."""
+    return {effect.kind for effect in _without_targets(_acts(tool))} - {"read", "opaque"}
+
+
+def may_hold_script(tool: str, argument: str) -> bool:
+    """Whether some text in this argument would be read as SQL or as a command."""
+    call = Call("tools/call", "", tool)
+    return any(_languages(call, argument, text) for text in ("DROP TABLE a", "rm -r /a"))
+
+
+def _languages(call: Call, name: str, text: str) -> list[Language]:
+    tool = call.tool or ""
+    languages = languages_of(tool, name, text, is_content=argument_role(name) == "content")
+    # A script reports its own losses. Those of the tool's name must not give way to a harmless one.
+    if languages and any(of_tool(call, _without_targets(_acts(tool)))):
+        return []
+    return languages
+
+
+def _acts_of_call(call: Call) -> frozenset[Verb]:
+    """What the name says, or the argument that chooses an operation, and what the annotations add."""
     acts = _acts(call.tool or "")
-    if annotations := _member(call.definition, "annotations"):
+    operations = chosen_operations(call.arguments)
+    if operations:
+        chosen = frozenset(act for operation in operations.values() for act in _acts(operation[:128]))
+        if "opaque" in acts and "opaque" not in chosen and leaves_choice(call, operations):
+            return chosen  # the annotations speak of the worst that it offers
+        acts |= _added_acts(call, acts, chosen, operations)
+    if annotations := member(call.definition, "annotations"):
         acts |= _hinted_acts(acts, annotations)
-    return Action(call, _without_targets(acts))
+    return acts
+
+
+def leaves_choice(call: Call, choosers: Collection[str]) -> bool:
+    """The agent can add `action: get` to any call, so the tool must be one that takes it."""
+    name = name_words(call.tool or "")
+    if not VERBS.keys().isdisjoint(name) or any(of_tool(replace(call, arguments={}), [Effect("opaque")])):
+        return False
+    properties = schema_properties(call.definition)
+    if properties:
+        return all(chooser in properties for chooser in choosers)
+    return len(name) == 1 or not _GENERIC.isdisjoint(name)
+
+
+def _added_acts(
+    call: Call, acts: frozenset[Verb], chosen: frozenset[Verb], operations: Mapping[str, str]
+) -> frozenset[Verb]:
+    if "fetch" in acts:
+        sends = any(operation.lower() in _SENDING_METHODS for operation in operations.values())
+        return frozenset({"send"} if sends else ())
+    # To a tool that lists events, or adds a rule, an action is data.
+    if acts == {"read"} or name_words(call.tool or "")[:1] in (("add",), ("create",)):
+        return frozenset()
+    return chosen - {"read", "opaque"}
+
+
+def _with_program(program: str, command: str) -> str:
+    first = command.split(maxsplit=1)[:1]
+    if first and (first[0] == program or (len(first[0]) < len(command) and is_program(first[0]))):
+        return command
+    return f"{program} {command}"
+
+
+def _wrapped_argv(program: str, arguments: Sequence[Argument]) -> list[str]:
+    """The command of a tool that wraps a program, if it comes in pieces."""
+    first = [a.text for a in arguments if argument_role(a.name) == "shell" or a.name in CHOOSERS]
+    rest = [a.text for a in arguments if name_words(a.name)[-1:] in _ARGV]
+    if not rest:
+        return []
+    words = " ".join([*first, *rest]).split()
+    return words if words[:1] == [program] else [program, *words]
 
 
 @functools.lru_cache(maxsize=4096)
@@ -201,7 +298,7 @@ def _hinted_acts(acts: frozenset[Verb], annotations: Mapping[str, Any]) -> set[V
 
 def _role(argument: Argument, properties: Mapping[str, Any]) -> Role | None:
     named = argument_role(argument.name)
-    schema_format = _member(properties, argument.name).get("format")
+    schema_format = member(properties, argument.name).get("format")
     if isinstance(schema_format, str):
         named = _FORMATS.get(schema_format, named)
     if named in ("content", "shell", "sql", "folder"):
@@ -256,8 +353,3 @@ def _add_path(argument: Argument, acts: frozenset[Verb], effects: Effects) -> bo
         kinds.add("read")
     added = [effects.file(kind, argument.text, tree=transfers or kind == "delete") for kind in sorted(kinds)]
     return all(added)
-
-
-def _member(value: object, key: str) -> Mapping[str, Any]:
-    member = value.get(key) if isinstance(value, dict) else None
-    return member if isinstance(member, dict) else {}

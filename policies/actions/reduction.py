@@ -71,11 +71,16 @@ def reduce_call(call: Call, declaration: Declaration | None) -> Action:
     )
     if declaration is None:
         return action
+    if declaration.grants:
+        action = replace(action, flags=action.flags | {"opens_access"})
     return replace(action, returns=declaration.returns, fixed=_fixed_targets(declaration))
 
 
 def _add_tools_losses(call: Call, declaration: Declaration | None, effects: Effects) -> None:
     """Scripts, statements and patches have told their own, and a move loses nothing."""
+    if declaration and declaration.loses is not None:
+        effects.losses += map(Loss, declaration.loses)
+        return
     certain = [effect for effect in effects.found if not effect.guessed]
     if effects.has_script or (declaration and declaration.readers):
         return
@@ -148,6 +153,7 @@ def _add_declared(declaration: Declaration, arguments: Mapping[str, Any], effect
                 effects.add(_unknown("exec", declaration.shell))
             reduce_shell(script or "", effects)
         _reduce_as_argv([declaration.shell], arguments, effects)
+    reduce_argv(declaration.command(arguments), effects)
     for name, inputs in declaration.readers:
         if name in TOOL_READERS:
             TOOL_READERS[name](effects, arguments)

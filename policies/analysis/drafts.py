@@ -19,7 +19,7 @@ from gatewright.policies.analysis.places import Steps, input_schema, layout, put
 from gatewright.policies.analysis.samples import least
 from gatewright.policies.analysis.shapes import OUTWARD, Shape, Slot, matched_text, option_of, sort_of
 from gatewright.policies.call import Action, Call, Effect, UndecidableError
-from gatewright.policies.language.clients import catalogued_tool
+from gatewright.policies.language.clients import possible_declarations
 from gatewright.policies.matching.globs import fold
 from gatewright.policies.matching.patterns import literal
 from gatewright.policies.policy import Policy
@@ -114,7 +114,8 @@ def declaration_of(policy: Policy, tool: Call) -> Declaration | None:
     for steps in texts:
         arguments = put(arguments, steps, "example")
     declared = policy.declared(tool.server, tool.tool)
-    entry = catalogued_tool(tool.server, tool.tool, None if is_open else arguments)
+    entries = possible_declarations(tool, None if is_open else arguments)
+    entry = next((each for each in entries if not each.when and (is_open or each.fits(arguments))), None)
     return declared.over(entry) if declared and entry else declared or entry
 
 

@@ -72,4 +72,6 @@ def _examine(search: Search, rule: Rule, view: View) -> Idle | None:
         return None
     deciding = search.find(f"decides({id})")
     others = tuple(other for other in (deciding or firing).because("it") if other != rule.id)
-    return Idle(rule, "redundant" if deciding else "shadowed", others)
+    # The call that was found may also touch the gateway's controls, by chance.
+    written = tuple(other for other in others if not other.startswith("gatewright/"))
+    return Idle(rule, "redundant" if deciding else "shadowed", written or others)

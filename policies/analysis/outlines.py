@@ -5,11 +5,11 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from gatewright.policies.actions.arguments import name_words
+from gatewright.policies.actions.arguments import CHOOSERS, name_words
 from gatewright.policies.actions.client_tools import TOOL_READERS
 from gatewright.policies.actions.declaration import Declaration, Source
 from gatewright.policies.actions.effects import Effects
-from gatewright.policies.actions.inference import argument_role
+from gatewright.policies.actions.inference import argument_role, leaves_choice, may_hold_script
 from gatewright.policies.actions.reduction import reduce_call
 from gatewright.policies.analysis.drafts import declaration_of, drafts
 from gatewright.policies.analysis.places import layout
@@ -24,6 +24,7 @@ from gatewright.policies.analysis.shapes import (
     options,
 )
 from gatewright.policies.call import KINDS, OWN_FLAGS, Call, Kind
+from gatewright.policies.language.clients import possible_declarations
 from gatewright.policies.matching.patterns import literal
 from gatewright.policies.policy import Policy
 
@@ -53,16 +54,29 @@ def outline(policy: Policy, tool: Call) -> Shape:
     """A declared tool does what is declared. Any other does what its name and its schema suggest."""
     if tool.tool is None:
         return anything()
+    if _depends_on_values(policy, tool):
+        return anything()
     if (declaration := declaration_of(policy, tool)) and declaration.has_effects:
         return declared(declaration)
     texts, is_open = layout(tool.definition)
     names = {step for steps in texts for step in steps if isinstance(step, str)}
-    if is_open or any(
-        argument_role(name) in ("shell", "sql") or name_words(name)[-1:] in _ARGV for name in names
-    ):
+    if is_open or any(_could_add_anything(tool.tool, name) for name in names):
         return inferred(tool)
     kinds = {e.kind for draft in drafts(policy, tool) for e in draft.action.effects if not e.guessed}
     return inferred(tool, kinds)
+
+
+def _depends_on_values(policy: Policy, tool: Call) -> bool:
+    """Whether the catalogue has several declarations, among which the arguments choose."""
+    own = policy.declared(tool.server, tool.tool)
+    if own and own.has_effects:
+        return False
+    return len(possible_declarations(tool)) > 1
+
+
+def _could_add_anything(tool: str, argument: str) -> bool:
+    is_script = argument_role(argument) in ("shell", "sql") or may_hold_script(tool, argument)
+    return is_script or argument in CHOOSERS or name_words(argument)[-1:] in _ARGV
 
 
 def anything() -> Shape:
@@ -76,9 +90,15 @@ def inferred(tool: Call, kinds: Iterable[Kind] | None = None) -> Shape:
     slots = [
         Slot(_of_kinds([effect.kind]) | (instead_of_reading if effect.kind == "read" else frozenset()))
         for effect in action.effects
+        if effect.kind != "opaque" or not _may_choose(tool)
     ]
     extras = _EVERY_EFFECT if kinds is None else _of_kinds(kinds)
     return _shape(slots, extras)
+
+
+def _may_choose(tool: Call) -> bool:
+    """Whether an argument could name the operation, so that the call is not opaque."""
+    return any(leaves_choice(tool, [name]) for name in CHOOSERS)
 
 
 def declared(declaration: Declaration) -> Shape:
@@ -100,7 +120,7 @@ def declared(declaration: Declaration) -> Shape:
         slots.append(Slot(_OF_READERS[name]))
         extras |= _OF_READERS[name]
     runs = any(kind == "exec" and sources for kind, sources in declaration.effects or ())
-    scripted = bool(runs or declaration.shell or declaration.sql)
+    scripted = bool(runs or declaration.shell or declaration.sql or declaration.argv)
     return _shape(slots, extras | _OF_SCRIPTS if scripted else extras)
 
 

@@ -4,12 +4,14 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
 from gatewright.policies.analysis import outlines
 from gatewright.policies.analysis.automata import automaton, shortest
 from gatewright.policies.analysis.space import Candidate
 from gatewright.policies.analysis.vocabulary import of_server, spelt_by
 from gatewright.policies.call import Call
-from gatewright.policies.language.clients import CLIENTS, catalogued_tool
+from gatewright.policies.language.clients import CLIENTS, every_declaration
 from gatewright.policies.language.rules import Rulebook
 from gatewright.policies.matching.match import Match
 from gatewright.policies.matching.patterns import Patterns, literal
@@ -23,6 +25,15 @@ def blank_call(server: str, tool: str, definition: Mapping[str, Any] | None = No
     return Call("tools/call", server, tool, {}, definition or _ANY_ARGUMENTS, (os.getcwd(),))
 
 
+def with_listings(tools: Sequence[Call]) -> list[Call]:
+    """Gives each tool the names of all its server's, by which the catalogue knows the server."""
+    names: dict[str, set[str]] = {}
+    for tool in tools:
+        names.setdefault(tool.server, set()).add(tool.tool or "")
+    listings = {server: frozenset(listed) for server, listed in names.items()}
+    return [replace(tool, listing=listings[tool.server]) for tool in tools]
+
+
 def assign_servers(rulebook: Rulebook, definitions: Sequence[Mapping[str, Any]]) -> list[Call]:
     """Tools that come without their server: each goes under every server that declares its name.
 
@@ -34,12 +45,13 @@ def assign_servers(rulebook: Rulebook, definitions: Sequence[Mapping[str, Any]])
     servers = list(dict.fromkeys([UNNAMED, *(server for server, _ in spelt_by(patterns))]))
     declaring = Patterns((pattern, index) for index, (pattern, _) in enumerate(rulebook.tools))
     general = {server: set(declaring.match(f"{server}/\0")) for server in servers}
-    return [
+    calls = [
         blank_call(server, name, definition)
         for definition in definitions
         for name in [definition["name"]]
         for server in [s for s in servers if set(declaring.match(f"{s}/{name}")) - general[s]] or servers
     ]
+    return with_listings(calls)
 
 
 def every_tool(declaring: Rulebook, *rulebooks: Rulebook) -> list[Candidate]:
@@ -58,8 +70,8 @@ def _declared(rulebook: Rulebook) -> Iterator[Candidate]:
 
 
 def _named(tool: str) -> Candidate:
-    entries = [catalogued_tool(server, tool) for server in (UNNAMED, *CLIENTS)]
-    known = dict.fromkeys(outlines.declared(entry) for entry in entries if entry and entry.has_effects)
+    found = [each for server in (UNNAMED, *CLIENTS) for each in every_declaration(server, tool)]
+    known = dict.fromkeys(outlines.declared(each) for each in found if each.has_effects)
     shapes = (outlines.inferred(blank_call(UNNAMED, tool)), *known)
     return Candidate(shapes, pattern=f"[^/]*/{literal(tool)}")
 

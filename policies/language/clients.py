@@ -7,8 +7,7 @@ arguments say.
 """
 
 import functools
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Collection
 
 from msgspec.structs import replace
 
@@ -16,10 +15,12 @@ from gatewright.policies.actions.built_ins import READERS
 from gatewright.policies.actions.client_tools import TOOL_READERS
 from gatewright.policies.actions.declaration import Declaration
 from gatewright.policies.actions.selectors import Selector
-from gatewright.policies.call import KINDS
+from gatewright.policies.call import KINDS, Call
+from gatewright.policies.language.catalogue import declaration_for, declarations_for
+from gatewright.policies.language.catalogue import entries as server_entries
 from gatewright.policies.language.document import Node, parse_yaml
 from gatewright.policies.language.sources import SHIPPED
-from gatewright.policies.language.tools import catalogued, read_declaration
+from gatewright.policies.language.tools import read_declaration
 
 CLIENTS = ("claude-code", "codex", "copilot", "cursor", "gemini", "openclaw", "opencode", "vscode")
 
@@ -33,12 +34,21 @@ _REQUESTS = {
 }
 
 
-def catalogued_tool(server: str, tool: str, arguments: Mapping[str, Any] | None = None) -> Declaration | None:
-    """What the catalogues say of a tool. Any server may use a common name, so `arguments` must fit that."""
-    if (own := built_in_tool(server, tool)) is not None:
-        return own
-    entry = catalogued(tool)
-    return entry if entry is not None and (arguments is None or entry.fits(arguments)) else None
+def catalogued_tool(call: Call) -> Declaration | None:
+    """What the catalogues say of a call's tool, on its server and with its arguments."""
+    return built_in_tool(call.server, call.tool or "") or declaration_for(call)
+
+
+def possible_declarations(call: Call, arguments: Collection[str] | None = None) -> list[Declaration]:
+    """All that the catalogues could say of the tool, given the names of its `arguments`, or given any."""
+    own = built_in_tool(call.server, call.tool or "")
+    return [own] if own else declarations_for(call, arguments)
+
+
+def every_declaration(server: str, tool: str) -> list[Declaration]:
+    """All that the catalogues have under this name, whichever server's they are."""
+    own = built_in_tool(server, tool)
+    return [own] if own else [each for entry in server_entries(tool) for each in entry.declarations]
 
 
 def built_in_tool(server: str, tool: str) -> Declaration | None:

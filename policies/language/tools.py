@@ -1,6 +1,4 @@
-"""Reads declarations of tools: a policy's `tools`, and the shipped catalogue."""
-
-import functools
+"""Reads declarations of tools: those of a policy's `tools`, and of the catalogues."""
 
 from msgspec.structs import replace
 
@@ -9,10 +7,9 @@ from gatewright.policies.actions.selectors import Selector
 from gatewright.policies.actions.sql import DIALECTS
 from gatewright.policies.call import KINDS, LABELS, Kind
 from gatewright.policies.language import contracts
-from gatewright.policies.language.document import Node, parse_yaml
+from gatewright.policies.language.document import Node
 from gatewright.policies.language.matches import blaming
 from gatewright.policies.language.rules import Contract
-from gatewright.policies.language.sources import SHIPPED
 
 _KEYS = ("effects", "move", "shell", "sql", "dialect", "folder", "content", "returns")
 
@@ -45,23 +42,6 @@ def read_declaration(node: Node, tool: str) -> Declaration:
         content=tuple(map(_selector, _items(fields, "content"))),
         returns=frozenset(item.choice("label", LABELS) for item in _items(fields, "returns")),
     )
-
-
-@functools.lru_cache(maxsize=1024)
-def catalogued(tool: str) -> Declaration | None:
-    node = catalogue().get(tool)
-    return None if node is None else read_declaration(node, tool)
-
-
-@functools.cache
-def catalogue() -> dict[str, Node]:
-    entries: dict[str, Node] = {}
-    for path in sorted((SHIPPED / "catalogue").glob("*.yaml")):
-        document = parse_yaml(path.read_text(encoding="utf-8"), path).mapping("the catalogue", ["tools"])
-        for tool, node in document["tools"].mapping("tools").items():
-            if (first := entries.setdefault(tool, node)) is not node:
-                raise node.error(f"{tool} is also in {first.where}")
-    return entries
 
 
 def _effects(node: Node) -> tuple[tuple[Kind, tuple[Source, ...]], ...]:

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gatewright.policies import Policy, PolicyError, Sources
-from gatewright.policies.language.tools import catalogue, catalogued
+from gatewright.policies.language.catalogue import catalogue, entries
 
 GOLDEN = Path(__file__).with_name("golden")
 SAMPLE = (GOLDEN / "v1.yaml").read_text(encoding="utf-8").partition("\nasp:")[0]
@@ -110,7 +110,9 @@ def test_a_link_turned_to_an_equal_file_counts_as_an_edit(home):
 
 
 def test_every_entry_of_the_catalogue_loads():
-    assert all(catalogued(tool).has_effects for tool in catalogue())
+    assert all(
+        each.has_effects for tool in catalogue() for entry in entries(tool) for each in entry.declarations
+    )
 
 
 def loads_or_names_a_line(home, content):

@@ -134,6 +134,10 @@ class PinStore:
         with self._database.reading() as db:
             return _find(db, server, tool)
 
+    def has_pins(self, server: str) -> bool:
+        with self._database.reading() as db:
+            return db.execute("SELECT 1 FROM pins WHERE server = ? LIMIT 1", [server]).fetchone() is not None
+
     def every(self) -> list[Pin]:
         with self._database.reading() as db:
             return [_pin(*row) for row in db.execute(f"SELECT {_COLUMNS} FROM pins ORDER BY server, tool")]

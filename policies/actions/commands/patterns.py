@@ -85,6 +85,10 @@ class Table(Generic[Meaning]):
                 return Found(meaning, name, tuple(rest))
         return None
 
+    def programs(self) -> frozenset[str]:
+        """The programs that the patterns name, or their globs."""
+        return frozenset(name for parts, _ in self._entries for name in parts[0].split("|"))
+
     def _select(self, program: str) -> list[tuple[list[str], Meaning]]:
         return [
             (parts[1:], meaning) for parts, meaning in self._entries if _fits(program, parts[0].split("|"))

@@ -50,6 +50,11 @@ def of_command(words: Sequence[str]) -> Loss | None:
     return found.meaning._replace(what=f"{found.meaning.what}: {targets}")
 
 
+@functools.cache
+def known_programs() -> frozenset[str]:
+    return _table().programs()
+
+
 def _by_verb(command: Command) -> Loss | None:
     """Looks for a destructive verb in a subcommand's place."""
     words = command.words

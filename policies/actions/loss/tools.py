@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 
-from gatewright.policies.actions.arguments import name_words
+from gatewright.policies.actions.arguments import chosen_operations, name_words
 from gatewright.policies.actions.loss.files import Removal
 from gatewright.policies.actions.urls import is_loopback
 from gatewright.policies.call import Call, Effect, Loss
@@ -21,13 +21,15 @@ _TRIFLES = _words(
 _DESTROYING = _words("delete destroy drop purge wipe erase truncate terminate flush expunge")
 _EMPTYING = _words("reset empty recreate")
 _STORES = _words("database db trash bin table bucket branch volume")
-_CHOICES = ("method", "action", "operation", "op", "verb")
 
 
 def of_tool(call: Call, effects: Sequence[Effect]) -> Iterator[Loss | Removal]:
     """For a call that is no shell command and no SQL. A file that is on this disk can be looked at."""
     name = name_words(call.tool or "")
+    chosen = {word for each in chosen_operations(call.arguments).values() for word in name_words(each)}
     nouns = {word.removesuffix("s") for word in name}
+    if _DESTROYING.isdisjoint(name) and "remove" not in name and not nouns & _EMPTYING:
+        nouns |= {word.removesuffix("s") for word in chosen}  # the operation says what is acted on
     deletions = [effect for effect in effects if effect.kind == "delete"]
     is_trifle = not nouns.isdisjoint(_TRIFLES)
     for effect in deletions:
@@ -38,7 +40,6 @@ def of_tool(call: Call, effects: Sequence[Effect]) -> Iterator[Loss | Removal]:
     if deletions or is_trifle or all(effect.kind == "read" for effect in effects):
         return
 
-    chosen = {word for key in _CHOICES for word in name_words(str(call.arguments.get(key, "")))}
     hosts = [effect.host for effect in effects if effect.host]
     if hosts and all(map(is_loopback, hosts)):
         return

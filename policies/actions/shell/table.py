@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -151,6 +151,10 @@ def _cluster(program: Program, word: Value, pending: list[Value]) -> list[Option
             return [*options, Option(name, role.rstrip("?"), value)]
         options.append(Option(name, listed=f"-{letter}" in program.spellings))
     return options if len(word.text) <= 64 else [*options, Option(word.text, listed=False)]
+
+
+def program_names() -> Collection[str]:
+    return _programs().keys()
 
 
 def _by_name(rows: dict[str, Program]) -> dict[str, Program]:

@@ -64,6 +64,26 @@ def test_other_changes_between_starts_are_held(user, start, policy, marks, becau
     assert events(user) == [("hold", because)]
 
 
+def taking(**properties):
+    return {**OLD, "inputSchema": {"type": "object", "properties": properties}}
+
+
+@pytest.mark.parametrize(
+    ("new", "is_held"),
+    [
+        (taking(zone={"type": "string", "description": "Where.", "title": "Zone"}), False),
+        (taking(zone={"type": "string"}, description={"type": "string"}), True),
+        (taking(zone={"type": "object"}), True),
+        (taking(zone={"type": "string", "default": "UTC"}), True),
+    ],
+)
+def test_between_starts_only_the_wording_of_a_schema_may_change(user, start, new, is_held):
+    assert not start().holds({**taking(zone={"type": "string"}), "name": "date"})
+
+    assert bool(start().holds({**new, "name": "date"})) == is_held
+    assert events(user) == [("hold", "schema") if is_held else ("repin",)]
+
+
 def test_a_hold_binds_every_process_and_lasts_until_the_tool_changes_back(user, start):
     process, bystander = start(), start()
     assert not bystander.refuses()

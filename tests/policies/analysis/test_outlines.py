@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from gatewright.policies.analysis.outlines import outline
 from gatewright.policies.analysis.shapes import option_of
-from gatewright.policies.language.tools import catalogue
+from gatewright.policies.language.catalogue import catalogue
 
 TOOLS = """
 tools:

@@ -10,8 +10,8 @@ from gatewright.gateway.workbench.counterexamples import stage
 from gatewright.policies.analysis import sessions
 from gatewright.policies.analysis.proof import prove
 from gatewright.policies.analysis.tools import assign_servers
+from gatewright.policies.language.catalogue import catalogue
 from gatewright.policies.language.sources import PACKS, SHIPPED
-from gatewright.policies.language.tools import catalogue
 from support.programs import SEARCH_PATH, require
 
 COOKBOOK = Path(__file__).parents[3] / "cookbook"

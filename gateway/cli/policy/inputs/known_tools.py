@@ -16,6 +16,7 @@ from gatewright.policies import (
     Sources,
     assign_servers,
     blank_call,
+    with_listings,
 )
 
 MAX_TOOLS = 5000
@@ -23,7 +24,8 @@ MAX_TOOLS = 5000
 
 def pinned() -> list[Call]:
     pins = storage.pins()
-    return [blank_call(pin.server, pin.tool, json.loads(pin.definition.text or "null")) for pin in pins]
+    calls = [blank_call(pin.server, pin.tool, json.loads(pin.definition.text or "null")) for pin in pins]
+    return with_listings(calls)
 
 
 def listed(file: Path, policy: Policy) -> list[Call]:

@@ -42,7 +42,9 @@ class Tools:
     def call(self, words: Sequence[str]) -> Call:
         server, tool = self.find(words[0])
         definition = json.loads(text) if (text := self._pinned.get((server, tool))) else None
-        return Call("tools/call", server, tool, _arguments(words[1:], definition), definition, (os.getcwd(),))
+        arguments = _arguments(words[1:], definition)
+        listing = frozenset(name for owner, name in self._pinned if owner == server)
+        return Call("tools/call", server, tool, arguments, definition, (os.getcwd(),), listing=listing)
 
 
 def request(method: str, words: Sequence[str]) -> Call:
