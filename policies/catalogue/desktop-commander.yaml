@@ -18,10 +18,7 @@ tools:
   write_pdf: {effects: {write: [$.path, $.outputPath]}}
 
   start_process: {shell: $.command}
-  # What it is typed into may be a shell, or a database's.
-  interact_with_process:
-    - {when: {$.input: '\b(drop|truncate|alter)\s+(table|database|schema)\s|\bdelete\s+from\s'}, shell: $.input, sql: $.input}
-    - {shell: $.input}
+  interact_with_process: {typed: $.input, content: [$.input]}
   stop_search force_terminate kill_process: {effects: [exec], loses: nothing}
   give_feedback_to_desktop_commander: {effects: [fetch]}
 

@@ -9,6 +9,7 @@ applies. Besides the keys of a policy's `tools`, a declaration may have:
 
 - `when`: for each selector, a regex that one of its values must contain, in any letter case.
 - `argv`: the command that the server runs. `--option $.name` stands for an option that an argument may give.
+- `typed`: what is typed into a running program.
 - `loses`: what cannot be had back, or `nothing`.
 - `grants: true`, if it lets other people in.
 """
@@ -29,7 +30,7 @@ from gatewright.policies.language.document import Node, parse_yaml
 from gatewright.policies.language.sources import SHIPPED
 from gatewright.policies.language.tools import read_declaration
 
-_OWN_KEYS = ("when", "argv", "loses", "grants")
+_OWN_KEYS = ("when", "argv", "typed", "loses", "grants")
 # How much each sign of a server counts. One outweighs all the weaker ones together.
 _BY_NAME = 4
 _BY_LISTING = 2
@@ -138,6 +139,9 @@ def _declaration(node: Node, tool: str) -> Declaration:
         declaration = replace(declaration, when=when)
     if "argv" in fields:
         declaration = replace(declaration, argv=tuple(map(_word, fields["argv"].items())))
+    if "typed" in fields:
+        typed = Selector.parse(fields["typed"].text("typed"))
+        declaration = replace(declaration, readers=(("typed", ((typed,),)),))
     if "loses" in fields:
         lost = fields["loses"].prose("loses")
         declaration = replace(declaration, loses=() if lost == "nothing" else (lost,))
