@@ -2,7 +2,7 @@
 
 `caller.py` passes the event to the resident process, where `resident.py` takes it. If that fails,
 `supervisor.py` has a child do the work. Either way `door.py` takes it through the gate, and `replies.py` says
-what the client is told.
+what the client is told when something fails. Each client has a module that translates its events.
 """
 
 CLIENT_WAIT_SECONDS = 60

@@ -3,8 +3,10 @@
 import os
 import re
 
-from gatewright.gateway.doors.hooks import claude_code, events, projects
+from gatewright.gateway.doors.hooks import claude_code, events
 from gatewright.gateway.doors.hooks.events import Change, Object, Result, Use
+from gatewright.gateway.doors.hooks.notes import Notes
+from gatewright.gateway.system import settings
 
 objection = claude_code.objection
 
@@ -18,7 +20,8 @@ _PATCH_IN_SHELL = re.compile(
 def use(event: Object) -> Use:
     name, arguments = events.text(event, "tool_name"), events.arguments(event)
     server, tool = claude_code.mcp_names(name) or ("codex", name)
-    cwd, workspace = event.get("cwd"), event.get("workspace_cwd") or projects.recall(event.get("session_id"))
+    cwd = event.get("cwd")
+    workspace = event.get("workspace_cwd") or _projects().recall(event.get("session_id"))
     if name in ("Bash", "apply_patch") and workspace and cwd and cwd != workspace:
         arguments = arguments | {"workdir": cwd}
         cwd = workspace
@@ -29,6 +32,15 @@ def use(event: Object) -> Use:
     use = Use(server, tool, arguments, folders, event.get("tool_use_id"), tool != name)
     # What a command prints while it is still running goes to the model without an event.
     return use._replace(hiding="if brief") if name == "Bash" else use
+
+
+def _projects() -> Notes:
+    """Each conversation's project folder, which is the `cwd` of its prompts.
+
+    Before a command, `cwd` is the folder that the model chose to run it in. If that passed for the project,
+    deleting any folder would be ordinary work.
+    """
+    return Notes(settings.home_path(), "projects")
 
 
 def _as_patch(arguments: Object) -> Object | None:
@@ -50,7 +62,7 @@ def result(event: Object) -> Result:
 
 def prompt(event: Object) -> str:
     if isinstance(cwd := event.get("cwd"), str) and not event.get("agent_id"):
-        projects.remember(event.get("session_id"), cwd)
+        _projects().remember(event.get("session_id"), cwd)
     return claude_code.prompt(event)
 
 

@@ -2,9 +2,11 @@
 
 import re
 from hashlib import sha256
+from pathlib import Path
 from typing import NamedTuple
 
 from gatewright.gateway.doors.hooks.events import Object
+from gatewright.gateway.doors.hooks.notes import Notes
 from gatewright.gateway.doors.hooks.options import Options
 
 _PLAIN_ID = re.compile(r"[\w.:@+-]{1,96}", re.ASCII)
@@ -16,14 +18,23 @@ class Sessions(NamedTuple):
     process: str  # of the client's wrapped servers. It is the same if no conversation is named.
 
 
-def sessions_of(options: Options, client: str, event: Object, process: str) -> Sessions:
+def sessions_of(options: Options, client: str, event: Object, process: str, home: Path) -> Sessions:
     if options.session:
         return Sessions(client, options.session, options.session)
-    # A subagent of Copilot CLI has an id of its own, but what it reads reaches its parent.
-    id = event.get("parent_agent_id") if client == "copilot" else None
-    id = id or event.get("conversation_id") or event.get("session_id")
+    id = event.get("conversation_id") or event.get("session_id")
+    if client == "copilot" and event.get("parent_agent_id"):
+        id = _first_ancestor(id, str(event["parent_agent_id"]), Notes(home, "subagents"))
     if not isinstance(id, str) or not id:
         return Sessions(client, process, process)
     if not _PLAIN_ID.fullmatch(id):
         id = sha256(ascii(id).encode()).hexdigest()[:32]
     return Sessions(client, f"{client}-{id}", process)
+
+
+def _first_ancestor(subagent: object, parent: str, ancestors: Notes) -> str:
+    """A subagent has an id of its own, but what it reads reaches the conversation that the user sees."""
+    ancestor = ancestors.recall(subagent)
+    if ancestor is None:
+        ancestor = ancestors.recall(parent) or parent
+        ancestors.remember(subagent, ancestor)
+    return ancestor

@@ -73,7 +73,7 @@ async function server({ client, directory, worktree }) {
     async "tool.execute.before"(call, { args }) {
       const { refusal } = await sendCall("tool.execute.before", { ...call, args });
       if (refusal) throw new Error(refusal);
-      remember(running, call.sessionID + call.callID, { ...call, args });
+      remember(running, call.sessionID + call.callID, true);
     },
 
     async "tool.execute.after"(call, result) {
@@ -94,11 +94,14 @@ async function server({ client, directory, worktree }) {
 
     // A tool that fails has no event of its own, so its error is checked on the way to the model.
     async "experimental.chat.messages.transform"(_, { messages }) {
-      for (const { sessionID, callID, state } of messages.flatMap((message) => message.parts)) {
+      for (const { tool, sessionID, callID, state } of messages.flatMap((message) => message.parts)) {
         if (state?.status !== "error") continue;
         const key = sessionID + callID;
-        if (running.has(key)) {
-          remember(errors, key, sendResult(running.get(key), { tool_response: state.error, is_error: true }));
+        // OpenCode stores a server's error as it came, so a resumed conversation needs it checked again.
+        const isResumed = !errors.has(key) && tool.includes("_") && !state.error.startsWith("Gatewright");
+        if (running.has(key) || isResumed) {
+          const call = { tool, sessionID, callID, args: state.input };
+          remember(errors, key, sendResult(call, { tool_response: state.error, is_error: true }));
         }
         if (errors.has(key)) state.error = changed(state.error, await errors.get(key));
       }

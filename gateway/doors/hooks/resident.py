@@ -88,7 +88,8 @@ class _Event(Host):
         event = decode(self._data)
         self._stage = stage = stage_of(event)
         process = options.session or identity.client_session(int(self._parent))
-        sessions = sessions_of(options, sender_of(options.client, event, self._environment), event, process)
+        client = sender_of(options.client, event, self._environment)
+        sessions = sessions_of(options, client, event, process, self._home)
         if not self._is_handed_over(replies.seconds_for(stage)) or not (self._has_caller or stage == "after"):
             return
         if stage == "other":

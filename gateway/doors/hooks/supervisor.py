@@ -36,9 +36,9 @@ def supervise(words: Sequence[str], data: bytes, ticket: str) -> Reply:
     stage = stage_of(event)
     if stage == "other":
         return replies.success({})
-    client = sender_of(options.client, event, os.environ)
-    sessions = sessions_of(options, client, event, options.session or identity.client_session())
     home = settings.home_path()
+    client = sender_of(options.client, event, os.environ)
+    sessions = sessions_of(options, client, event, options.session or identity.client_session(), home)
     with unread.guarding(home, sessions.own, stage, event, ticket):
         work = partial(_handle, options, sessions, stage, event)
         return replies.success(_run_in_child(work, replies.seconds_for(stage)))

@@ -148,7 +148,8 @@ def test_a_skills_inline_command_is_judged_as_one_whose_output_is_never_shown(us
 
 def test_what_copilots_subagent_reads_counts_for_its_parent(user):
     hook = Hook(user, "copilot", session=None)
-    hook.before("Bash", {"command": "ls"}, session_id="child", agent_id="child", parent_agent_id="parent")
+    hook.prompt("Look around", session_id="child", agent_id="child", parent_agent_id="parent")
+    hook.before("Bash", {"command": "ls"}, session_id="grandchild", parent_agent_id="child")
     assert user.receipts("decision")[0]["session"] == "copilot-parent"
 
 

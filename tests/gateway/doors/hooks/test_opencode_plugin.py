@@ -35,9 +35,9 @@ await on["tool.execute.after"](call("notes_get", "2", {}), results[1]);
 seen.results = results;
 
 await before(call("notes_get", "3", {}));
-const failed = { sessionID: "main", callID: "3", state: { status: "error", error: secret } };
-await on["experimental.chat.messages.transform"]({}, { messages: [{ parts: [failed] }] });
-seen.error = failed.state.error;
+const failed = (id) => ({ ...call("notes_get", id), state: { status: "error", error: secret } });
+seen.errors = [failed("3"), failed("before it was resumed")];
+await on["experimental.chat.messages.transform"]({}, { messages: [{ parts: seen.errors }] });
 console.log(JSON.stringify(seen));
 """
 
@@ -54,7 +54,7 @@ def test_only_typed_words_vouch_and_secrets_are_hidden_in_results_and_errors(use
     assert shown["typed"] is None
     assert "Rule who" in shown["subagent"]
     assert "Rule who" in shown["template"]
-    assert json.dumps(shown).count("[secret:") == 3
+    assert json.dumps(shown).count("[secret:") == 4
     assert TOKEN not in json.dumps(shown)
     assert {receipt["session"] for receipt in user.receipts("decision")} == {"opencode-main"}
 
@@ -63,4 +63,4 @@ def test_only_typed_words_vouch_and_secrets_are_hidden_in_results_and_errors(use
 def test_without_an_answer_it_blocks_calls_and_withholds_results(user, command):
     shown = seen(user, [command])
     assert shown["typed"]
-    assert TOKEN not in json.dumps(shown["results"])
+    assert TOKEN not in json.dumps(shown)
