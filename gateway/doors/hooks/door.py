@@ -182,8 +182,7 @@ class _Door:
         if use.may_be:
             pinned = self._gates.pinned_tools()
             return any(use.may_be(server, tool) and self._marks.wraps(server) for server, tool in pinned)
-        # In `mcp__a__b__c` the server may be `a` or `a__b`.
-        if not use.is_mcp or "__" in use.tool:
+        if not use.is_mcp or "__" in use.tool:  # in `mcp__a__b__c`, the server may be `a` or `a__b`
             return False
         if self._sessions.client == "codex":  # one process serves every project, and each has its own servers
             return self._marks.wraps(use.server, respelt=True, folder=use.folders[0])
