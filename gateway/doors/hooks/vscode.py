@@ -1,7 +1,9 @@
 """VS Code's hook events. They have Claude Code's shape, but a hook can only add to a result."""
 
 import re
+import shlex
 
+from gatewright.errors import UsageError
 from gatewright.gateway.doors.hooks import claude_code, events
 from gatewright.gateway.doors.hooks.events import Change, Object, Result, Use
 
@@ -16,10 +18,13 @@ _FROM_MACHINES = re.compile(r"\[Terminal \S+ notification")
 
 def use(event: Object) -> Use:
     name = events.text(event, "tool_name")
+    arguments = events.arguments(event)
+    if name == "create_and_run_task":
+        arguments = arguments | {"command": _command_line(arguments.get("task"))}
     built_in = Use(
         "vscode",
         name,
-        events.arguments(event),
+        arguments,
         events.folders(event.get("cwd")),
         event.get("tool_use_id"),
         client_asks=True,
@@ -46,6 +51,14 @@ def prompt(event: Object) -> str:
 def change(event: Object, change: Change) -> Object:
     words = change.words if change.value is None else events.NOT_HIDDEN
     return {"hookSpecificOutput": {"hookEventName": "PostToolUse", "additionalContext": words}}
+
+
+def _command_line(task: object) -> str:
+    """As VS Code gives it to the shell: only an argument with a space in it is quoted."""
+    if not isinstance(task, dict) or not isinstance(task.get("args", []), list):
+        raise UsageError("the task is not an object with a list of args")
+    words = [shlex.quote(word) if " " in word else word for word in map(str, task.get("args", []))]
+    return " ".join([events.text(task, "command"), *words])
 
 
 def _mcp_names(name: str) -> tuple[str, str] | None:

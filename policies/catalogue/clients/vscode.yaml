@@ -2,7 +2,7 @@
 tools:
   run_in_terminal: {shell: $.command, content: [$.explanation, $.goal]}
   send_to_terminal: {typed: [$.command], content: [$.command]}
-  create_and_run_task: {shell: $.command, folder: $.workspaceFolder, effects: [opaque], content: [$.task]}
+  create_and_run_task: {shell: $.command, folder: $.workspaceFolder, content: [$.task]}  # the door joins the command
   run_task: &unseen {effects: [opaque]}
   run_notebook_cell: *unseen
   run_vscode_command: *unseen

@@ -30,6 +30,7 @@ def judged(user):
         ("vscode", "read_file", {"filePath": "file:///home/ada/.netrc"}),
         ("vscode", "fetch_webpage", {"urls": ["https://a.example", "file:///home/ada/.netrc"]}),
         ("vscode", "multi_replace_string_in_file", {"replacements": [{"filePath": ".codex/hooks.json"}]}),
+        ("vscode", "create_and_run_task", {"task": {"command": "cat", "args": [".netrc"]}}),
         ("vscode", "send_to_terminal", {"id": "1", "command": "cat .netrc"}),
     ],
 )
@@ -166,4 +167,4 @@ def test_in_geminis_sandbox_a_refusal_names_the_way_out(user):
     user.env |= {"SANDBOX": "sandbox-exec", "GATEWRIGHT_HOME": str(user.write("file", "") / "home")}
     event = Hook(user, "gemini").event(0, tool_name="read_file", tool_input={"file_path": "a"})
     done = user.cli("hook", "gemini", input=json.dumps(event))
-    assert (done.returncode, "gatewright agent gemini" in done.stderr) == (2, True)
+    assert (done.returncode, "--sandbox=false" in done.stderr) == (2, True)
