@@ -36,7 +36,7 @@ FILES = {
 }
 
 
-@pytest.fixture(params=CLIENTS[:4], ids=lambda client: client.name)
+@pytest.fixture(params=CLIENTS, ids=lambda client: client.name)
 def rig(request, user):
     with rigged(request.param, user) as rig:
         for name, content in FILES.items():

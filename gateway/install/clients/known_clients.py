@@ -22,6 +22,7 @@ class Client(Struct, frozen=True):
     splits_at_spaces: bool = False
     reads_bare_lists: bool = False  # a project's file may have its servers at the top
     drops_variables: bool = False  # its servers get only a few of the user's
+    caches_tools: bool = False  # it offers a server's tools, and asks the hook, before it starts the server
 
 
 # For clients that would reject a `${VAR}`, or fill it in from the entry's `env` and so show it in `ps`.
@@ -87,6 +88,7 @@ CLIENTS = {
         hook="copilot",
         hook_file="$COPILOT_HOME/hooks/gatewright.json",
         reads_bare_lists=True,
+        caches_tools=True,
         reference=_ESCAPED_REFERENCE,
     ),
     "opencode": Client(

@@ -22,6 +22,7 @@ _CLIENTS_OWN = (
     *("oauth", "auth", "authProviderType", "scopes", "oauth_resource", "oauthClientId", "bearer_token"),
     *("headersHelper", "http_headers_helper", "clientCert", "clientKey", "sslVerify", "oidc"),
 )
+_NO_CACHE = "disableToolCache"
 _WEB_ADDRESS = re.compile(r"https?://|[${]", re.IGNORECASE)
 
 
@@ -87,6 +88,8 @@ def _wrapped(entry: Table, name: str, client: Client, ours: Gatewright) -> Table
         entry = _wrapped_remote(entry, wrapper, client)
     else:
         entry = _running(entry, replace(wrapper, command=_command(entry, client)).words())
+    if client.caches_tools:
+        entry = {**entry, _NO_CACHE: True}
     return _with_env(entry, {HOME: ours.home}) if ours.home and client.drops_variables else entry
 
 
@@ -96,6 +99,8 @@ def _shows_private_url(wrapper: Wrapper) -> bool:
 
 
 def _unwrapped(entry: Table, wrapper: Wrapper, client: Client) -> Table:
+    if client.caches_tools:
+        entry = _without(entry, _NO_CACHE)
     if wrapper.url is not None:
         return _unwrapped_remote(entry, wrapper, client)
     entry = _running(entry, wrapper.command)
