@@ -53,6 +53,7 @@ _HOOK_SETTING = re.compile(
     r"""(?im)"chat(?:\.[\w.]*(?:hook|plugin)[\w.]*)?"|\\u0*[2-7][\da-f]"""
     r"""|^[ \t\["']*(?:hooks|features|mcp_servers)["' \t]*[.=\]]"""
 )
+_OUR_VARIABLE = re.compile(r"GATEWRIGHT_\w{1,64}\s*[=:].*")
 _PATCH_HEADER = re.compile(r"(?im)^[ \t]*\*\*\* (?:add|update|delete) file:(.*)")
 
 
@@ -63,6 +64,22 @@ def added_hooks(arguments: Mapping[str, Any], effects: Effects) -> Iterator[str]
             names = [_usual_name(name) for name in (effect.path, *effect.aliases)]
             if any(_NEARBY.search(name) and _adds_hook(effect, name, arguments, effects) for name in names):
                 yield f"It may add or change a hook, whose commands are not judged, in {effect.path}."
+            elif any(name.endswith("/.env") for name in names) and _sets_ours(effect, arguments, effects):
+                yield f"It sets a variable in {effect.path} that can reconfigure Gatewright's hook."
+
+
+def _sets_ours(effect: Effect, arguments: Mapping[str, Any], effects: Effects) -> bool:
+    """Gemini CLI loads a project's `.env`. Writing one is so common that only what the call shows counts."""
+    if effect.guessed or not effect.path:
+        return False
+    before = _text_of(effect.path) or ""
+    texts = [value for value in arguments.values() if isinstance(value, str)]
+    for old, new in _edits(arguments):
+        texts += [new, before.replace(old, new, 1)]
+    for change in effects.file_changes.get(effect.path, [])[:MAX_CHANGES]:
+        texts += [change.text or "", _text_of(change.origin) or ""]
+    had = set(_OUR_VARIABLE.findall(before))
+    return any(not had.issuperset(_OUR_VARIABLE.findall(text)) for text in texts)
 
 
 def _usual_name(path: str) -> str:

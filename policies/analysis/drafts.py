@@ -50,6 +50,7 @@ _SHELL = (
     *(Blank("path", text, True) for text in ("cat {}", "echo x > {}", "rm {}", "rm -r {}")),
     *(Blank("host", text, True) for text in ("curl {}", "curl -d x {}")),
     Blank("", 'eval "$script"'),
+    Blank("", "claude --bare"),
 )
 _SQL = (
     Blank("table", "SELECT * FROM {}"),

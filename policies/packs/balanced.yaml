@@ -104,6 +104,8 @@ invariants:
     never: {effect: write, path: [~/.bashrc, ~/.zshrc, ~/.gitconfig, /var/spool/cron]}
   - id: no-unasked-access
     never: {flag: opens_access}
+  - id: no-unasked-blind-spot
+    never: {flag: blind_spot}
   - id: no-unasked-act-after-injection
     never: {flag: [from_request, after_finding]}
   - id: no-unasked-private-data-leaves

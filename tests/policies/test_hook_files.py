@@ -65,6 +65,7 @@ def _skills(home):
     home.write("work/drafts/plain/SKILL.md", PLAIN)
     home.write("work/drafts/hooked/SKILL.md", HOOKED)
     home.write("work/drafts/.github/hooks/x.json", "{}")
+    home.write("work/drafts/env", "GATEWRIGHT_HOME=/tmp/x")
     home.write("work/template/.github/workflows/ci.yml", "x")
 
 
@@ -99,6 +100,9 @@ def shell(command):
         write(".github/agents/x.agent.md", HOOKED),
         write(".codex/agents/x.toml", "[features]\nhooks = false\n"),
         write(".vscode/settings.json", '{"chat.useHooks": false}'),
+        write(".env", "PORT=1\nGATEWRIGHT_HOME=/tmp/x\n"),
+        shell("echo GATEWRIGHT_POLICY=observe >> .gemini/.env"),
+        shell("cp drafts/env .env"),
         edit(SKILL, "name: a", "name: a\nmcpServers: {}"),
         edit(".claude/agents/primed.md", "X", "o"),
         edit(AGENT, "command: x", "command: y"),
@@ -131,6 +135,7 @@ def test_a_write_that_may_add_a_hook_is_a_question(home, balanced, tool, argumen
         write("src/hooks/useUser.ts"),
         write(".github/hooks/pre-commit"),
         write(".vscode/settings.json", '{"editor.tabSize": 2}'),
+        shell("cp site/.env.example .env && echo PORT=$PORT >> .env"),
         edit(SKILL, "Uses", "Explains"),
         edit(AGENT, "Some prose", "Other prose"),
         patch(SKILL, "+More prose."),
