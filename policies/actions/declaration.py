@@ -68,8 +68,9 @@ class Declaration(Struct, frozen=True):
             values = [source] if isinstance(source, str) else source.find(arguments)
             for value in values:
                 if isinstance(value, str) and words[-1:] == ["--"]:  # a whole command in one string
-                    words += ["sh", "-c"]
-                words += _words(option, value)
+                    words += ["sh", "-c", value]
+                else:
+                    words += _words(option, value)
         return words
 
 
@@ -78,11 +79,13 @@ def _text(value: object) -> str:
 
 
 def _words(option: str, value: object) -> list[str]:
-    """A list gives several words, and an object gives options."""
+    """An object gives options, and anything else gives operands."""
     if isinstance(value, dict):
         return [word for key, each in value.items() for word in _option(f"--{key}", each)]
     if option:
         return _option(option, value)
+    if isinstance(value, str):
+        return value.split()
     items = value if isinstance(value, list) else [value]
     return [str(item) for item in items if item not in (None, "")]
 

@@ -121,11 +121,14 @@ def infer(call: Call, arguments: Sequence[Argument], effects: Effects) -> list[A
     """Add the effects that can be inferred, and give back the arguments that played no part."""
     acts = _acts_of_call(call)
     properties = schema_properties(call.definition)
+    operations = _operations(call)
     program = wrapped_program(call.tool or "")
     unused = []
     for argument in arguments:
         role = _role(argument, properties)
-        if role == "shell" and program:
+        if argument.place == ("command",) and "command" in operations:
+            role = None
+        elif role == "shell" and program:
             argument = argument._replace(text=_with_program(program, argument.text))
         if role != "sql":
             for language in _languages(call, argument.name, argument.text):
@@ -184,7 +187,7 @@ def _languages(call: Call, name: str, text: str) -> list[Language]:
 def _acts_of_call(call: Call) -> frozenset[Verb]:
     """What the name says, or the argument that chooses an operation, and what the annotations add."""
     acts = _acts(call.tool or "")
-    operations = chosen_operations(call.arguments)
+    operations = _operations(call)
     if operations:
         chosen = frozenset(act for operation in operations.values() for act in _acts(operation[:128]))
         if "opaque" in acts and "opaque" not in chosen and leaves_choice(call, operations):
@@ -193,6 +196,17 @@ def _acts_of_call(call: Call) -> frozenset[Verb]:
     if annotations := member(call.definition, "annotations"):
         acts |= _hinted_acts(acts, annotations)
     return acts
+
+
+def _operations(call: Call) -> dict[str, str]:
+    """The arguments that choose an operation. To a tool that is no shell, a lone verb as `command` does."""
+    operations = chosen_operations(call.arguments)
+    command = call.arguments.get("command")
+    if not isinstance(command, str) or command not in _VERBS or wrapped_program(call.tool or ""):
+        return operations
+    if _acts(call.tool or "") == {"opaque"} and not is_program(command):
+        operations["command"] = command
+    return operations
 
 
 def leaves_choice(call: Call, choosers: Collection[str]) -> bool:

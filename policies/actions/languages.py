@@ -28,7 +28,9 @@ _ONLY_TEXT = _words(
 # Programs that servers wrap, taking only the words that follow the program's name.
 _WRAPPED = _words("kubectl oc helm docker podman git gh aws gcloud az terraform pulumi heroku")
 # Words of an argument's name.
-_REMARKS = _words("description title comment message summary note subject reason explanation thought prompt")
+_REMARKS = _words(
+    "name description title comment message summary note subject reason explanation thought prompt"
+)
 
 _START = r"(?:\A|;|\n|\*/)[ \t\r\f(]{0,200}"  # wherever a statement may begin
 _PART = r"""(?:\w{1,128}|"[^"\n]{1,128}"|`[^`\n]{1,128}`|\[[^]\n]{1,128}\])"""
@@ -41,6 +43,7 @@ _OPENS_WITH_KEYWORD = rf"(?i){_START}(?:{_KEYWORDS}|EXPLAIN|CALL|EXEC|EXECUTE)(?
 _OPENS_IN_CAPITALS = (
     rf"{_START}(?:(?:DROP|ALTER|CREATE)\s+{_OBJECTS}|(?:DELETE\s+FROM|INSERT\s+INTO|TRUNCATE)\s)"
 )
+_ONLY_LOOKS = r"(?i)\s*(?:SELECT|EXPLAIN)\s"
 # Enough of a statement that no sentence reads so.
 _STATEMENT = rf"""(?ix){_START}(?:
     DROP\s+{_OBJECTS}\s+(?:IF\s+EXISTS\s+)?{_NAME}(?:\s*,\s*{_NAME}){{0,64}}(?:\s+CASCADE|{_END})
@@ -57,7 +60,7 @@ _STATEMENT = rf"""(?ix){_START}(?:
 
 _SHEBANG = re.compile(r"#!\S*(?:/| )(?:ba|z|da)?sh\b")
 # The first word, after any comments and variables. In most other languages `=` or `(` would follow it.
-_PROGRAM = re.compile(r"\s*+(?:#.*\n\s*+)*+(?:\w+=\S*+ +)*+(?:[\w./]*/)?([a-z][\w.-]*+) +[^=(\s]")
+_PROGRAM = re.compile(r"\s*+(?:#.*\n\s*+)*+(?:\w+=\S*+ +)*+(?:[\w./]*/)?([a-z][\w.-]*+)(?: +[^=(\s]|[;|&\n])")
 _SHELL_SYNTAX = re.compile(r"\s(?:--?[A-Za-z]|[/~$]|\.{1,2}/|&&|[|>])")
 _SENTENCE = re.compile(r" (?:the|that|this|sure|please) ")
 _SHELL_WORDS = _words("cd set export source eval")
@@ -69,6 +72,8 @@ def languages_of(tool: str, argument: str, text: str, *, is_content: bool) -> li
     found: list[Language] = []
     if not name.isdisjoint(_ONLY_TEXT) or not _REMARKS.isdisjoint(name_words(argument)[-1:]):
         return found
+    if name <= _RUNNING | _DATABASES:  # such a tool has nothing else to do with a text
+        is_content = False
     if _is_sql(name, text, is_content=is_content):
         found.append("sql")
     if not is_content and _is_command(name, text):
@@ -110,6 +115,8 @@ def _is_sql(name: frozenset[str], text: str, *, is_content: bool) -> bool:
         return bool(re.search(_OPENS_WITH_KEYWORD, text))
     if is_content or not (runs or queries or _says_nothing(name)):
         return False
+    if queries and re.match(_ONLY_LOOKS, text):
+        return True
     if not re.search(_OPENS_WITH_KEYWORD, text):
         return False
     return bool(re.search(_OPENS_IN_CAPITALS, text) or re.search(_STATEMENT, text))

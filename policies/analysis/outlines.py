@@ -98,7 +98,7 @@ def inferred(tool: Call, kinds: Iterable[Kind] | None = None) -> Shape:
 
 def _may_choose(tool: Call) -> bool:
     """Whether an argument could name the operation, so that the call is not opaque."""
-    return any(leaves_choice(tool, [name]) for name in CHOOSERS)
+    return any(leaves_choice(tool, [name]) for name in (*CHOOSERS, "command"))
 
 
 def declared(declaration: Declaration) -> Shape:

@@ -24,10 +24,12 @@ tools:
   configuration_view: {argv: [kubectl, config, view, --raw], effects: [read]}
 
   kubectl_generic:
-    - when: {$.*: '\bsecrets?\b'}
+    - when: {$.command: ^create, $.*: rolebinding}
       argv: &generic [kubectl, $.command, $.subCommand, $.resourceType, $.name, --all-namespaces $.allNamespaces,
         -o $.outputFormat, $.flags, $.args]
-      returns: [private, untrusted]
+      effects: [admin]
+      grants: true
+    - {when: {$.*: '\bsecrets?\b'}, argv: *generic, returns: [private, untrusted]}
     - when: {$.command: '^(get|describe|logs|top|explain|events|version|api-resources|api-versions|cluster-info)$'}
       effects: [read]
       returns: [private, untrusted]

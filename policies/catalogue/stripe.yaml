@@ -2,7 +2,7 @@
 server:
   names: "*stripe*"
   tools: "*stripe* finalize_invoice list_payment_intents"
-  arguments: payment_intent subscription dispute
+  arguments: payment_intent charge subscription dispute
 
 tools:
   # Customers write their own names, addresses and disputes.

@@ -31,6 +31,7 @@ _HARMLESS = re.compile(
 _DESCRIBING = re.compile(rf"SHOW(?: (?:{_NAME}|\.))+|DESC(?:RIBE)?(?: TABLE)? {_TABLE}")
 _UPKEEP = re.compile(rf"(?:VACUUM|ANALYZE|REINDEX)(?: (?:FULL|ANALYZE|VERBOSE|TABLE|INDEX))*(?: {_TABLE})?")
 _PRAGMA = re.compile(rf"PRAGMA(?: {_NAME} \.)? (\w+)( [(=] (?:{_NAME}|<number>)(?: \))?)?")
+_DROPS_RULE = re.compile(rf"DROP \w+ IF EXISTS {_NAME}(?: ON {_TABLE})?")
 _OF_ACCOUNTS = re.compile(
     r"(?:CREATE|ALTER|DROP) (?:USER|ROLE|GROUP|LOGIN|SYSTEM|DATABASE|EXTENSION|POLICY)\b"
 )
@@ -71,7 +72,11 @@ class Script:
             readings += filter(None, own)
             statements = dict.fromkeys(statement for reading in own for statement in reading)
             dynamic = any(token.key in functions.DYNAMIC for s in statements for token in s)
+            created = {_rule_named("CREATE", statement) for statement in statements} - {None}
             for statement in statements:
+                if _rule_named("DROP", statement) in created:  # as a migration replaces one
+                    self._plain(statement, "write")
+                    continue
                 outcome = self._statement(statement, dialect)
                 if not reduce_files(statement, self._effects, self._reduce_shell):
                     outcome = False
@@ -216,6 +221,18 @@ class Script:
         for text in texts:
             self._text(text, [dialect])
         self._depth -= 1
+
+
+def _rule_named(verb: str, statement: Statement) -> tuple[str, str] | None:
+    """The policy or trigger that a statement creates, or that it drops and does nothing else."""
+    keys = [token.key for token in statement[:12]]
+    if len(keys) < 3 or keys[0] != verb or keys[1] not in ("POLICY", "TRIGGER"):
+        return None
+    if verb == "CREATE":
+        return keys[1], statement[2].value
+    if _DROPS_RULE.fullmatch(" ".join(keys)):
+        return keys[1], statement[4].value
+    return None
 
 
 def _regular(statement: Statement) -> Statement:
