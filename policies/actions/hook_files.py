@@ -136,8 +136,7 @@ def _replaced(text: str, old: str, new: str) -> str:
 
 def _copy_adds_hook(origin: str, path: str, name: str) -> bool:
     if not os.path.isdir(origin):
-        is_unknown = not os.path.exists(origin)
-        return _file_adds_hook(origin, path, name) or (is_unknown and bool(_FOLDER.search(name)))
+        return os.path.exists(origin) and _file_adds_hook(origin, path, name)
     files = (os.path.join(top, each) for top, _, names in os.walk(origin, followlinks=True) for each in names)
     rests = [file.removeprefix(origin) for file in islice(files, MAX_FILES + 1)]
     if len(rests) > MAX_FILES:

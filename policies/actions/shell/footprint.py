@@ -33,6 +33,7 @@ class Footprint:
         self.budget = Budget()
         self.is_from_disk = is_from_disk
         self.made: set[str] = set()  # folders
+        self.programs_run = 0
         self.deleted = False
         self.downloaded = False
         self.saved: set[str] = set()  # the states of `Change` that the script has committed or stashed by now

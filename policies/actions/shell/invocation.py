@@ -76,6 +76,7 @@ class Invocation:
     def run(self) -> Value:
         """Add the effects, and give what is known of the output."""
         self.footprint.budget.spend(1 + len(self.argv) // FILES_PER_STEP)
+        self.footprint.programs_run += 1
         with self.footprint.budget.deeper():
             self._identify()
             if self.stdin.typed:

@@ -67,6 +67,8 @@ def _copies(call: Invocation, source: Value) -> list[FileChange]:
     origins = call.footprint.places(source, call.state)
     if call.name == "ln" or not source.known or call.footprint.written_within(origins):
         return [FileChange()]
+    if call.footprint.programs_run > 1 and not any(map(os.path.exists, origins)):
+        return [FileChange()]  # an earlier program may make it
     return [FileChange(origin=origin) for origin in origins]
 
 
