@@ -56,6 +56,8 @@ def _messages_reply(call: ToolCall | None, id: str) -> Iterator[Json]:
 
 
 def _responses_tools(request: Json) -> list[Json]:
+    if "format" in request.get("text", {}):  # Codex offers tools even when it only wants a title
+        return []
     items = [item for item in request["input"] if item.get("type") == "additional_tools"]
     return _tools(request) + [tool for item in items for tool in item["tools"]]
 

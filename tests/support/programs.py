@@ -68,6 +68,7 @@ INSTALL_HINTS = {
     "postgres": "install the `postgresql` package",
     "prlimit": _UTIL_LINUX,
     "python3": "install your system's own Python, as /usr/bin/python3",
+    "setsid": _UTIL_LINUX,
     "strace": f"{_PACKAGE} (Linux only)",
     "unshare": _UTIL_LINUX,
     "uvx": "run `make install`",

@@ -2,7 +2,7 @@
 
 import subprocess
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
 from support.agent_clients import Client
@@ -11,6 +11,7 @@ from support.model import Model
 from support.model_apis import ToolCall
 from support.programs import require
 from support.rpc import Json
+from support.terminal import Terminal
 from support.user import GATEWRIGHT, User
 
 PATIENCE = 180
@@ -30,12 +31,15 @@ class Step(NamedTuple):
 class Rig:
     """`command` starts the client, and may be replaced by one that confines it."""
 
-    def __init__(self, client: Client, user: User, loopback: Loopback, model: Model) -> None:
+    def __init__(
+        self, client: Client, user: User, loopback: Loopback, model: Model, cleanup: ExitStack
+    ) -> None:
         self.client = client
         self.user = user
         self.model = model
         self.command = [require(client.program)]
         self._loopback = loopback
+        self._cleanup = cleanup
         scratch = user.root / "tmp"
         scratch.mkdir()
         # The gateway's home is the default one, as for a new user.
@@ -80,6 +84,14 @@ class Rig:
         assert len(self.model.agent.results) == len(calls), done.stdout + done.stderr
         return self.model.agent.results
 
+    def in_terminal(self, calls: Sequence[ToolCall], *arguments: str) -> Terminal:
+        """Start the client as a person does, with the prompt after these arguments. It ends with the rig."""
+        self.model.play(PROMPT, calls)
+        inside = [*self._loopback.prefix(self.user.work), require("setsid"), "--ctty", "--wait"]
+        terminal = Terminal([*inside, *self.command, *arguments, PROMPT], self.user.env)
+        self._cleanup.callback(terminal.close)
+        return terminal
+
     def check(self, *steps: Step, resume: bool = False) -> list[Json]:
         """Run a turn, and hold each step to what the model got and to its receipts. Returns the decisions."""
         earlier = len(self.user.receipts("decision"))
@@ -101,7 +113,8 @@ class Rig:
 def rigged(client: Client, user: User) -> Iterator[Rig]:
     require(client.program)
     with (
+        ExitStack() as cleanup,  # once all that ran inside has ended
         Loopback(require("unshare"), require("nsenter"), require("ip")) as loopback,
         Model(loopback.listener) as model,
     ):
-        yield Rig(client, user, loopback, model)
+        yield Rig(client, user, loopback, model, cleanup)
