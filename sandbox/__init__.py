@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from gatewright._exports import lazy_exports
 from gatewright.sandbox.backend_choice import backends_here, choose_backend, confine
-from gatewright.sandbox.job import Egress, Job, Launch, SandboxError
+from gatewright.sandbox.job import Egress, Job, Launch, Placement, SandboxError
 from gatewright.sandbox.profile import BackendName, Limits, Profile
 
 # The rest is imported on first use, which keeps a hook's start short.

@@ -1,40 +1,64 @@
-"""Runs inside a sandbox: carries a loopback port to the egress door's socket, and starts the program.
+"""Runs inside a sandbox: carries connections across its wall, and starts the program.
 
-    forwarder.py PORT SOCKET FILTER COMMAND...
+    forwarder.py PLAN COMMAND...
 
-FILTER is a seccomp program in hex, or empty. It binds the command and not the forwarder.
-`sandbox.forwarding` brings this file in with an interpreter, so it may use only the standard library.
+PLAN is the JSON that `sandbox.forwarding` writes. That module brings this file in with an interpreter, so it
+may use only the standard library.
 """
 
+import json
 import os
+import re
+import selectors
 import signal
 import socket
 import sys
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from threading import Thread, stack_size
 
 _PR_SET_DUMPABLE = 4
 _PR_SET_SECCOMP = 22
 _PR_SET_NO_NEW_PRIVS = 38
 _SECCOMP_MODE_FILTER = 2
+_CHUNK_BYTES = 65536
+_LOOPBACK_REQUEST = re.compile(
+    rb"(?P<method>[A-Z]+) (?:(?:http|ws)://)?"
+    rb"(?P<host>(?:[\w.-]+\.)?localhost|sandbox|127(?:\.\d+){3}|0\.0\.0\.0|\[::1?\])"
+    rb"(?::(?P<port>\d{1,5}))?(?P<path>/\S*)? (?P<version>HTTP/1\.[01])\r\n"
+)
+
+Handler = Callable[[socket.socket], None]
 
 
-def main(port: str, door: str, rules: str, *command: str) -> None:
-    listener = socket.create_server(("127.0.0.1", int(port)), backlog=128)
-    if rules:
-        _prctl(_PR_SET_DUMPABLE, 0)  # keeps the program out of the forwarder's memory; exec undoes it
+def main(plan_text: str, *command: str) -> None:
+    plan = json.loads(plan_text)
+    listeners: dict[socket.socket, Handler] = {}
+    for port, door in plan["proxies"]:
+        listeners[_listen(port)] = partial(_proxy, door, port)
+    for port, path in plan["forwards"]:
+        listeners[_listen(port)] = partial(_carry_out, path, b"")
+    for port, descriptor in plan["published"]:
+        listeners[socket.socket(fileno=descriptor)] = partial(_carry_in, port)
+    _prctl(_PR_SET_DUMPABLE, 0)  # keeps the program out of the forwarder's memory; exec undoes it
     child = os.fork()
     if child:
         os.waitpid(child, 0)
-        _become(command, bytes.fromhex(rules))
+        for listener in listeners:  # a published one belongs to the host's network
+            listener.close()
+        _become(command, bytes.fromhex(plan["seccomp"]))
     elif os.fork() == 0:  # twice, so that the program has no child that it did not start
-        _serve(listener, door)
+        _serve(listeners)
     os._exit(0)
 
 
+def _listen(port: int) -> socket.socket:
+    return socket.create_server(("127.0.0.1", port), backlog=128)
+
+
 def _become(command: tuple[str, ...], rules: bytes) -> None:
-    if rules:
-        _install(rules)
+    _install(rules)
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and exec would pass that on
         signal.signal(number, signal.SIG_DFL)
     if os.environ.get("LC_CTYPE") == "C.UTF-8" and "LANG" not in os.environ:
@@ -62,30 +86,107 @@ def _prctl(option: int, first: int, second: int = 0) -> None:
         raise OSError(ctypes.get_errno(), f"prctl {option} failed")
 
 
-def _serve(listener: socket.socket, door: str) -> None:
+def _serve(listeners: dict[socket.socket, Handler]) -> None:
     os.setsid()
     nothing = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1, 2):  # or the program's peer would never see them close
         os.dup2(nothing, stream)
     stack_size(256 * 1024)
-    while True:
-        with suppress(OSError, RuntimeError):  # a connection past the limits is dropped
-            Thread(target=_carry, args=(listener.accept()[0], door), daemon=True).start()
+    with selectors.DefaultSelector() as selector:
+        for listener, handler in listeners.items():
+            listener.setblocking(False)
+            selector.register(listener, selectors.EVENT_READ, (listener, handler))
+        while True:
+            for key, _ in selector.select():
+                listener, handler = key.data
+                with suppress(OSError, RuntimeError):  # a connection past the limits is dropped
+                    Thread(target=_handle, args=(handler, listener.accept()[0]), daemon=True).start()
 
 
-def _carry(inside: socket.socket, door: str) -> None:
-    with suppress(OSError), inside, socket.socket(socket.AF_UNIX) as outside:
-        inside.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        outside.connect(door)
-        replies = Thread(target=_copy, args=(outside, inside), daemon=True)
-        replies.start()
-        _copy(inside, outside)
-        replies.join()
+def _handle(handler: Handler, client: socket.socket) -> None:
+    with suppress(OSError), client:
+        client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        handler(client)
+
+
+def _proxy(door: str, own_port: int, client: socket.socket) -> None:
+    """Sends a request to the egress door, unless it is for a server that listens inside the sandbox."""
+    received = client.recv(_CHUNK_BYTES)
+    request = _LOOPBACK_REQUEST.match(received)
+    server = None
+    if request:
+        port = int(request["port"] or 80)
+        if port != own_port:
+            server = _connect_inside(request["host"].decode(), port)
+    if request is None or server is None:
+        _carry_out(door, received, client)
+        return
+    with server:
+        if request["method"] == b"CONNECT":
+            early = _whole_head(client, received).partition(b"\r\n\r\n")[2]
+            client.sendall(b"HTTP/1.1 200 Connection established\r\n\r\n")
+            server.sendall(early)
+        else:
+            server.sendall(_for_origin(request, _whole_head(client, received)))
+        _join(client, server)
+
+
+def _whole_head(client: socket.socket, received: bytes) -> bytes:
+    while b"\r\n\r\n" not in received:
+        more = client.recv(_CHUNK_BYTES)
+        if not more or len(received) > _CHUNK_BYTES:
+            raise ConnectionError("the request's head does not end")
+        received += more
+    return received
+
+
+def _for_origin(request: re.Match[bytes], received: bytes) -> bytes:
+    """Rewrites a proxy's request as a server expects it. The client's next one may be for another host."""
+    head, _, body = received.partition(b"\r\n\r\n")
+    headers = [line for line in head.split(b"\r\n")[1:] if not line.lower().startswith(b"proxy-")]
+    if not any(line.lower().startswith(b"upgrade:") for line in headers):
+        headers = [line for line in headers if not line.lower().startswith(b"connection:")]
+        headers.append(b"Connection: close")
+    first = b" ".join((request["method"], request["path"] or b"/", request["version"]))
+    return b"\r\n".join((first, *headers, b"", body))
+
+
+def _connect_inside(host: str, port: int) -> socket.socket | None:
+    addresses = [host] if host.startswith("127.") else ["127.0.0.1", "::1"]
+    for address in addresses:
+        with suppress(OSError, OverflowError):
+            server = socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET)
+            if server.connect_ex((address, port)) == 0:
+                server.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                return server
+            server.close()
+    return None
+
+
+def _carry_out(path: str, received: bytes, client: socket.socket) -> None:
+    with socket.socket(socket.AF_UNIX) as outside:
+        outside.connect(path)
+        outside.sendall(received)
+        _join(client, outside)
+
+
+def _carry_in(port: int, client: socket.socket) -> None:
+    server = _connect_inside("localhost", port)
+    if server:
+        with server:
+            _join(client, server)
+
+
+def _join(client: socket.socket, server: socket.socket) -> None:
+    replies = Thread(target=_copy, args=(server, client), daemon=True)
+    replies.start()
+    _copy(client, server)
+    replies.join()
 
 
 def _copy(source: socket.socket, sink: socket.socket) -> None:
     with suppress(OSError):
-        while data := source.recv(65536):
+        while data := source.recv(_CHUNK_BYTES):
             sink.sendall(data)
     with suppress(OSError):
         sink.shutdown(socket.SHUT_WR)

@@ -1,22 +1,26 @@
-"""What a sandbox with no network needs in order to reach the egress door.
+"""What a sandbox with no network needs in order to reach the egress door, and to be reached.
 
 The forwarder runs on the gateway's own interpreter, loader and libraries, mounted out of the way, so it
 works whatever else is in the sandbox. That takes a Linux host, and a sandbox of the same architecture.
 """
 
 import importlib.util
+import json
 import os
 import re
+import socket
 import subprocess
 import sys
+from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 
 from msgspec import Struct
 
-from gatewright.sandbox.job import Egress, SandboxError
+from gatewright.sandbox.job import Job, SandboxError
 
 INSIDE = Path("/run/gatewright")
+AUTHORITIES = INSIDE / "authorities.pem"
 PROXY_PORT = 18080
 
 _PYTHON = INSIDE / "python/bin/python3"
@@ -39,20 +43,51 @@ class Forwarding(Struct, frozen=True):
     mounts: dict[Path, Path]  # each path inside, and the host's path to show there read-only
     prefix: tuple[str, ...]  # goes before the command
     env: dict[str, str]
+    pass_fds: tuple[int, ...]
 
 
-def forwarding(egress: Egress, seccomp: bytes = b"") -> Forwarding:
-    """Plans what a sandbox needs to reach the egress proxy. `seccomp` is a filter for the program alone."""
-    door = INSIDE / "door.sock"
-    authorities = INSIDE / "authorities.pem"
-    script = INSIDE / "forwarder.py"
-    mounts = {door: egress.socket, authorities: egress.certificates, **_interpreter()}
-    mounts[script] = Path(__file__).with_name("forwarder.py")
-    python = (INSIDE / "loader", "--library-path", INSIDE / "lib", _PYTHON, "-I", "-S", "-B")
+def proxy_variables(authorities: Path = AUTHORITIES) -> dict[str, str]:
+    """The variables that send a program's requests to the egress door, and make it trust the door."""
     env = dict.fromkeys(_PROXY_VARIABLES, f"http://127.0.0.1:{PROXY_PORT}") | {"NO_PROXY": ""}
     env |= {name.lower(): value for name, value in env.items()}
-    env |= dict.fromkeys(_AUTHORITY_VARIABLES, str(authorities)) | {"NODE_USE_ENV_PROXY": "1"}
-    return Forwarding(mounts, tuple(map(str, (*python, script, PROXY_PORT, door, seccomp.hex()))), env)
+    return env | dict.fromkeys(_AUTHORITY_VARIABLES, str(authorities)) | {"NODE_USE_ENV_PROXY": "1"}
+
+
+def forwarding(job: Job, seccomp: bytes, cleanup: ExitStack) -> Forwarding:
+    """Plans the job's connections across the sandbox's wall. `seccomp` is a filter for the program alone."""
+    script = INSIDE / "forwarder.py"
+    mounts = {script: Path(__file__).with_name("forwarder.py"), **_interpreter()}
+    env = {}
+    proxies = []
+    if job.egress:
+        door = INSIDE / "door.sock"
+        mounts |= {door: job.egress.socket, AUTHORITIES: job.egress.certificates}
+        env = proxy_variables()
+        proxies.append((PROXY_PORT, str(door)))
+    forwards = []
+    for port, outside in job.forwards.items():
+        inside = INSIDE / f"{port}.sock"
+        mounts[inside] = outside
+        forwards.append((port, str(inside)))
+    published = {port: cleanup.enter_context(_listen(port)).fileno() for port in dict.fromkeys(job.published)}
+    plan = {
+        "proxies": proxies,
+        "forwards": forwards,
+        "published": list(published.items()),
+        "seccomp": seccomp.hex(),
+    }
+    python = (INSIDE / "loader", "--library-path", INSIDE / "lib", _PYTHON, "-I", "-S", "-B")
+    prefix = (*map(str, python), str(script), json.dumps(plan))
+    return Forwarding(mounts, prefix, env, tuple(published.values()))
+
+
+def _listen(port: int) -> socket.socket:
+    try:
+        return socket.create_server(("127.0.0.1", port), backlog=128)
+    except OSError as error:
+        raise SandboxError(
+            f"cannot publish port {port}: {os.strerror(error.errno or 0)}. Free it, or choose another."
+        ) from None
 
 
 @cache

@@ -22,6 +22,14 @@ class Egress(Struct, frozen=True):
     certificates: Path  # the authorities to trust, in PEM, and no key
 
 
+class Placement(Struct, frozen=True):
+    """A file or folder of the host's, shown at another path inside."""
+
+    source: Path
+    target: Path
+    writable: bool = False
+
+
 class Job(Struct, frozen=True):
     """One command to confine, with its profile and surroundings."""
 
@@ -35,6 +43,10 @@ class Job(Struct, frozen=True):
     frozen: tuple[Path, ...] = ()  # read-only, even beneath a writable folder
     stages: Mapping[Path, Path] = {}  # for each staged folder, a folder that keeps its changes
     home: Path | None = None  # a folder to show, writable, in place of the user's home
+    placed: tuple[Placement, ...] = ()
+    forwards: Mapping[int, Path] = {}  # loopback ports inside, each carried to a Unix socket outside
+    published: tuple[int, ...] = ()  # loopback ports outside, each carried to the same port inside
+    toolchains: bool = False  # whether it has the programs on the user's PATH, and not only its own
 
 
 class Launch(Struct, frozen=True):

@@ -15,7 +15,7 @@ from gatewright.gateway.confinement import frozen
 from gatewright.gateway.confinement.profiles import profile_text
 from gatewright.gateway.gate.masking import mask_name
 from gatewright.gateway.system import settings
-from gatewright.gateway.system.processes import ProcessTree, ServerProcess
+from gatewright.gateway.system.processes import ServerProcess
 from gatewright.policies import Session, files_in_use, private_files
 from gatewright.sandbox import Egress, Job, Launch, Profile, SandboxError, choose_backend
 
@@ -36,6 +36,7 @@ class Confinement(Struct, frozen=True):
     server: str
     caller: Session
     open_egress: OpenEgress
+    interactive: bool = False  # a command that a person runs, and not a server that a client keeps
 
 
 class ConfinedServer(ServerProcess):
@@ -52,15 +53,14 @@ class ConfinedServer(ServerProcess):
             return super().stop(patience)
 
 
-@contextmanager
-def confined_command(job: Job) -> Iterator[ProcessTree]:
-    """Runs a command in its sandbox, on this process's own stdin and stdout."""
-    with launched(job) as launch:
-        tree = ProcessTree(launch.command, env=launch.env, cwd=str(job.cwd), pass_fds=launch.pass_fds)
-        try:
-            yield tree
-        finally:
-            tree.stop(0)
+def project_folders(cwd: Path) -> tuple[Path, ...]:
+    """The folders that work on the project in `cwd` has to write."""
+    if Path.home().resolve().is_relative_to(cwd):
+        raise UsageError(
+            f"the command may write the working folder, and {cwd} holds your whole home. "
+            "Start from a project's folder."
+        )
+    return (cwd,)
 
 
 @contextmanager
@@ -89,6 +89,7 @@ def prepared(confinement: Confinement) -> Iterator[Job]:
             hidden=(home, *filter(Path.exists, (*private_files(), *map(Path, files_in_use(home).secret)))),
             frozen=controls,
             stages=stages,
+            toolchains=confinement.interactive,
         )
 
 

@@ -68,3 +68,20 @@ def working_folder() -> str:
     if not os.path.isdir(".") or not os.stat(".").st_nlink:
         raise UsageError("the working directory has been deleted. Start from one that exists.")
     return os.getcwd()
+
+
+def add_publish(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--publish",
+        type=_port,
+        action="append",
+        default=[],
+        metavar="PORT",
+        help="let this machine reach a server that listens on PORT inside, at 127.0.0.1:PORT",
+    )
+
+
+def _port(text: str) -> int:
+    if not (text.isdecimal() and 0 < int(text) < 1 << 16):
+        raise argparse.ArgumentTypeError("a port is a number from 1 to 65535")
+    return int(text)

@@ -8,6 +8,7 @@ import platform
 import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
@@ -72,26 +73,30 @@ def launch(job: Job) -> Iterator[Launch]:
         passed: list[int] = []
 
         def hand_over(data: bytes) -> str:
-            passed.append(descriptor := os.memfd_create("sandbox"))
-            cleanup.callback(os.close, descriptor)
+            descriptor = cleanup.enter_context(tempfile.TemporaryFile()).fileno()
+            passed.append(descriptor)
             os.pwrite(descriptor, data, 0)
             return str(descriptor)
 
         layout = Layout(job, found, cleanup)
         for name, text in _identity(job).items():
             layout.put(Path("/etc", name), "--ro-bind-data", hand_over(os.fsencode(text)))
+        for each in job.placed:
+            layout.place(each)
         env = {"PATH": found.search_path, "HOME": str(runtime.home_of(job)), **found.env, **job.env}
         command = (*_limits(job, found), *found.command)
-        if job.egress:
+        has_forwarder = bool(job.egress or job.forwards or job.published)
+        if has_forwarder:
             from gatewright.sandbox.forwarding import forwarding
 
-            way_out = forwarding(job.egress, _filter(job))
+            way_out = forwarding(job, _filter(job), cleanup)
+            passed += way_out.pass_fds
             for inside, outside in way_out.mounts.items():
                 layout.put(inside, "--ro-bind", str(outside))
             env = env | way_out.env
             command = (*way_out.prefix, *command)
         options = [*_ISOLATION, *layout.arguments(), "--chdir", str(job.cwd)]
-        options += ["--seccomp", hand_over(_filter(job, unix_sockets=job.egress is not None))]
+        options += ["--seccomp", hand_over(_filter(job, unix_sockets=has_forwarder))]
         options += ["--info-fd", report := hand_over(b"")]
         options += [word for name, value in env.items() for word in ("--setenv", name, value)]
         # Options go through a file, since anyone can read a command line. bwrap's own environment stays

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 
-from gatewright.sandbox.job import Job, SandboxError
+from gatewright.sandbox.job import Job, Placement, SandboxError
 from gatewright.sandbox.paths import follow, within
 from gatewright.sandbox.placeholders import placeholder
 from gatewright.sandbox.runtime import Runtime, home_of
@@ -52,6 +52,14 @@ class Layout:
     def put(self, path: Path, *mount: str) -> None:
         """Add something of the sandbox's own."""
         self._mounts[path] = list(mount)
+
+    def place(self, placement: Placement) -> None:
+        """Shows a file or folder at another path."""
+        target = placement.target
+        if target.is_relative_to(home_of(self._job)):  # the host's links beneath the home are not there
+            target = self._home / target.relative_to(home_of(self._job))
+        self._links = {link: text for link, text in self._links.items() if not within(link, [target])}
+        self.put(target, "--bind" if placement.writable else "--ro-bind", str(placement.source))
 
     def arguments(self) -> list[str]:
         links = {

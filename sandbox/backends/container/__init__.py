@@ -20,7 +20,7 @@ from gatewright.sandbox.backends import shares
 from gatewright.sandbox.backends.container import mounts, options
 from gatewright.sandbox.backends.container.engine import Engine, ask, find
 from gatewright.sandbox.backends.container.mounts import Mount
-from gatewright.sandbox.forwarding import PROXY_PORT, forwarding
+from gatewright.sandbox.forwarding import AUTHORITIES, PROXY_PORT, proxy_variables
 from gatewright.sandbox.job import Egress, Job, Launch, SandboxError
 from gatewright.sandbox.runtime import home_of
 
@@ -46,6 +46,8 @@ def why_unsuitable(job: Job) -> str | None:
         return "a container needs an image: name one under `image` in the profile"
     if job.profile.stage:
         return "a container cannot stage writes: use `backend: bubblewrap`"
+    if job.placed or job.forwards or job.published:
+        return "a container cannot publish a port or hold an agent: use `backend: bubblewrap`"
     engine = find()
     if job.profile.limits.processes is not None and "pids" not in engine.controllers:
         return "the engine has no `pids` cgroup controller: delegate it, or take out `limits.processes`"
@@ -137,15 +139,14 @@ def _environment(job: Job, image: Any) -> dict[str, str]:
     built_in = dict(each.partition("=")[::2] for each in image["Config"].get("Env") or ())
     path = built_in.get("PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin")
     env = {**built_in, **job.env, "HOME": str(home_of(job)), "PATH": path}
-    return env | forwarding(job.egress).env if job.egress else env
+    return env | proxy_variables() if job.egress else env
 
 
 def _mounts(job: Job, scratch: Path) -> list[Mount]:
     (scratch / "blank").touch()
     found = mounts.mounts(job, scratch / "blank")
     if job.egress:
-        inside = Path(forwarding(job.egress).env["SSL_CERT_FILE"])
-        found.append(Mount(inside, job.egress.certificates, writable=False))
+        found.append(Mount(AUTHORITIES, job.egress.certificates, writable=False))
     return found
 
 

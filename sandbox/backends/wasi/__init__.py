@@ -35,6 +35,8 @@ def why_unsuitable(job: Job) -> str | None:
         return "it cannot run an `image`: take that out, or use `backend: container`"
     if job.profile.network or job.profile.secrets:
         return "a WASI guest has no network: take `network` and `secrets` out of the profile"
+    if job.published:
+        return "a WASI guest has no network: take `--publish` out"
     if job.profile.stage:
         return "WASI cannot stage writes: list the folder under `write`"
     return flaw(job) or next(_leaks(job), None)
