@@ -39,3 +39,28 @@ def test_it_lists_and_calls_and_hears_of_progress(user, mode, revision):
 
     assert asyncio.run(use()) == (revision, {"result": 5})
     assert heard == [(1, 2)]
+
+
+@pytest.mark.parametrize(("path", "name"), [("mcp/sums", "add"), ("mcp", "sums__add")])
+def test_a_refused_tool_is_unlisted_and_it_hears_when_that_ends(user, path, name):
+    policy = user.policy("default: deny")
+    serving = Serving(
+        user, {"sums": {"command": sys.executable, "args": ["-c", SERVER]}}, "--policy", policy, policy=None
+    )
+
+    async def use():
+        changed = asyncio.Event()
+
+        async def hear(message):
+            if getattr(message, "method", "") == "notifications/tools/list_changed":
+                changed.set()
+
+        async with Client(f"{serving.url}/{path}", mode="legacy", message_handler=hear) as client:
+            assert (await client.list_tools()).tools == []
+            assert (await client.call_tool(name, {"a": 2, "b": 3})).is_error
+            policy.write_text("version: 1\ndefault: allow\n")
+            await asyncio.wait_for(changed.wait(), 30)
+            return [tool.name for tool in (await client.list_tools()).tools]
+
+    assert asyncio.run(use()) == [name]
+    assert [receipt["verdict"] for receipt in user.receipts("decision")] == ["deny"]
