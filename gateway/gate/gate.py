@@ -114,6 +114,14 @@ class Gate:
 
     # Between calls. These raise `StateError` or `LogError`.
 
+    def admit_model_request(self, url: str, body: bytes) -> bool:
+        """Signs a request to the agent's own model, which no policy judges. False in a halted session."""
+        self._state.session()
+        if self._state.halted_as is not None:
+            return False
+        self._services.log.append("model", self._records.model_request(url, body))
+        return True
+
     def join(self, conversation: Conversation) -> None:
         """Makes this session one of a client's conversations, whose state its wrapped servers share."""
         self._services.store.conversations.hear_from(conversation)

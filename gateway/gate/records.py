@@ -102,6 +102,15 @@ class Records:
             record["exit"] = 0
         return record
 
+    def model_request(self, url: str, body: bytes) -> Record:
+        return {
+            "session": self._state.name,
+            "server": self._state.server,
+            "url": _writable(mask_name(url)[:MAX_TARGET_LENGTH]),
+            "digest": self._digest(body),
+            "bytes": len(body),
+        }
+
     def scan(
         self, call: Call, passage: Passage, handlings: Mapping[Mark, Handling], *, withheld: bool
     ) -> Record:

@@ -15,6 +15,7 @@ _OWN_REASONS = {
     "gatewright/definition": "The tool's definition holds text that the policy blocks.",
     "gatewright/held-tool": "The tool's definition had changed, and it was held.",
     "gatewright/network": "The sandbox or the proxy may not reach that host.",
+    "gatewright/model": "The model's API takes only the user's own credential, and only to run the model.",
     "gatewright/request": "The request could not be read in just one way.",
     "gatewright/schema": "The arguments do not fit the tool's schema.",
     "gatewright/loop": "The same call had failed again and again.",

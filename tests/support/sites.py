@@ -27,7 +27,7 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.server.seen.append(Seen(self.command, self.path, self.headers, body))
         page, headers = self.server.pages.get(self.path, (b"hello", {}))
-        self.send_response(200)
+        self.send_response(self.server.status(self.headers))
         for name, value in headers.items():
             self.send_header(name, value)
         self.send_header(
@@ -67,6 +67,9 @@ class Site(http.server.ThreadingHTTPServer):
     def __exit__(self, *_):
         self.shutdown()
         self.server_close()
+
+    def status(self, headers):
+        return 200
 
     def verify_request(self, *_):
         self.connections += 1

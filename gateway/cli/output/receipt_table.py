@@ -121,6 +121,8 @@ def _cells(row: _Row) -> list[str]:
             story = [_text(fields.get("verdict")), "vetted", _grounds(fields.get("reasons"))]
         case "sandbox":
             story = ["-", f"confined: {_text(fields.get('backend'))}", _grants(fields)]
+        case "model":
+            story = ["-", "sent to the model", _text(fields.get("url"))]
         case "stage":
             story = ["-", f"stage: {_text(fields.get('event'))}", _staged(fields)]
         case "token":

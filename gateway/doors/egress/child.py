@@ -16,18 +16,15 @@ from gatewright.gateway.system import diagnostics
 from gatewright.gateway.system.diagnostics import stderr
 
 
-def main(address: Path, certificates: Path) -> int:
-    def ready(authority: Authority) -> None:
-        certificates.write_bytes(authority.pem)
+def main(descriptor: int, address: Path, certificates: Path) -> int:
+    def ready(_: Authority) -> None:
         os.write(sys.stdout.fileno(), READY)
 
     if diagnostics.is_json():
         stderr.capture()
     try:
         orders = msgspec.json.decode(sys.stdin.buffer.readline(), type=Orders)
-        with socket.socket(socket.AF_UNIX) as listener:
-            listener.bind(str(address))
-            address.chmod(0o600)
+        with socket.socket(fileno=descriptor) as listener:
             serve(orders, listener, ready, sys.stdin.fileno())
     except (UsageError, OSError) as error:
         with suppress(BrokenPipeError):
@@ -42,4 +39,4 @@ def main(address: Path, certificates: Path) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(*map(Path, sys.argv[1:])))
+    sys.exit(main(int(sys.argv[1]), *map(Path, sys.argv[2:])))

@@ -4,12 +4,23 @@ import json
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import aclosing
 
+import httpcore2
+
 from gatewright.gateway.doors.egress import calls, upstream
 from gatewright.gateway.doors.egress.codings import CodingError
 from gatewright.gateway.doors.egress.delivery import Delivery
 from gatewright.gateway.doors.egress.hosts import Address, Target, known_addresses
 from gatewright.gateway.doors.egress.inspection import RefusedError, ResponseInspection
-from gatewright.gateway.doors.egress.messages import CutError, Head, Reply, Request, plain_reply
+from gatewright.gateway.doors.egress.messages import (
+    MAX_BODY_LENGTH,
+    MAX_MODEL_BODY_LENGTH,
+    CutError,
+    Head,
+    Reply,
+    Request,
+    plain_reply,
+)
+from gatewright.gateway.doors.egress.model.relay import ModelRelay
 from gatewright.gateway.doors.egress.orders import Orders
 from gatewright.gateway.doors.egress.reach import Reach, refusal
 from gatewright.gateway.doors.egress.secrets import Secrets
@@ -29,6 +40,7 @@ class Door:
         self._gate = gates.open(orders.session, orders.server, orders.caller, serves_tools=False)
         self._secrets = Secrets(orders.secrets)
         self._upstream = upstream.Upstream()
+        self._models = ModelRelay(orders.models, self._gate, orders.server, self._send_to_model)
         self.reach = Reach(orders.network, is_proxy=orders.rules_list_hosts)
 
     def tunnel(self, request: Request) -> tuple[Head, bytes] | None:
@@ -36,17 +48,24 @@ class Door:
 
         A tunnel ends at the door, so one to a listed host needs no decision of its own.
         """
+        if self._models.has_host(request):
+            return None
         reading = calls.read(request, self._orders.server)
         restriction = self._restriction(reading)
         if restriction is None or restriction.lifted_by:
             return None
         return _refused(self._refuse(reading.call, restriction.refusal))
 
+    def max_body_length(self, request: Request) -> int:
+        return MAX_MODEL_BODY_LENGTH if self._models.api_for(request) else MAX_BODY_LENGTH
+
     async def answer(self, request: Request) -> Reply:
         """Yields the response's head, then its body. Raises `CutError` on a failure after the head."""
         has_begun = False
         try:
-            async with aclosing(self._exchange(request)) as parts:
+            api = self._models.api_for(request)
+            reply = self._models.reply(request, api) if api else self._exchange(request)
+            async with aclosing(reply) as parts:
                 async for part in parts:
                     has_begun = True
                     yield part
@@ -102,6 +121,11 @@ class Door:
                     yield part
         finally:
             await response.aclose()
+
+    async def _send_to_model(self, request: Request, target: Target) -> httpcore2.Response:
+        """The user chose this address, so it may be a private one."""
+        addresses = known_addresses(target.host) or await self._resolve(target.host)
+        return await self._upstream.send(request, target, addresses)
 
     def _restriction(self, reading: calls.Reading) -> Restriction | None:
         if reading.target is None:

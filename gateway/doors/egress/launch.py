@@ -2,10 +2,11 @@
 
 import os
 import select
+import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -13,7 +14,9 @@ import msgspec
 
 from gatewright.errors import UsageError
 from gatewright.gateway.confinement.jobs import Confinement
+from gatewright.gateway.doors.egress.authority import Authority
 from gatewright.gateway.doors.egress.hosts import Hosts
+from gatewright.gateway.doors.egress.model.apis import ModelApi
 from gatewright.gateway.doors.egress.orders import READY, Orders, require_mitmproxy
 from gatewright.gateway.doors.egress.secrets import Secret, placeholder
 from gatewright.gateway.system import diagnostics, settings
@@ -24,12 +27,17 @@ START_SECONDS = 60
 STOP_SECONDS = 15
 MAX_FOLDER_LENGTH = 72  # a socket's whole path must fit in 104 bytes
 
+_CHILD = "gatewright.gateway.doors.egress.child"
+
 
 @contextmanager
-def open_egress(confinement: Confinement) -> Iterator[tuple[Egress, Mapping[str, str]]]:
+def open_egress(
+    confinement: Confinement, models: Sequence[ModelApi] = (), *, wait: bool = True
+) -> Iterator[tuple[Egress, Mapping[str, str]]]:
     """Runs a door.
 
     Yields its socket, and a placeholder for each of the profile's secrets. Raises `UsageError`.
+    Unless it is to `wait` for the door, the program starts beside it, and its first connections queue.
     """
     profile = confinement.profile
     require_mitmproxy()
@@ -42,10 +50,14 @@ def open_egress(confinement: Confinement) -> Iterator[tuple[Egress, Mapping[str,
         confinement.caller,
         profile.network,
         secrets,
+        models=tuple(models),
     )
     with tempfile.TemporaryDirectory(prefix="door-", dir=_parent_folder()) as folder:
         egress = Egress(Path(folder, "socket"), Path(folder, "ca.pem"))
-        with _child(orders, egress):
+        with _child(orders, egress) as child:
+            egress.certificates.write_bytes(Authority(settings.make_home() / "egress").pem)
+            if wait:
+                _await_ready(child)
             yield egress, {secret.name: placeholder(secret.name) for secret in secrets}
 
 
@@ -67,40 +79,19 @@ def _parent_folder() -> str:
 
 
 @contextmanager
-def _child(orders: Orders, egress: Egress) -> Iterator[None]:
+def _child(orders: Orders, egress: Egress) -> Iterator[subprocess.Popen[bytes]]:
     """Runs the child. It ends when its input does, so it cannot outlive this process, however that ends."""
-    names = {secret.name for secret in orders.secrets}
-    process = subprocess.Popen(
-        [
-            sys.executable,
-            "-P",
-            "-m",
-            "gatewright.gateway.doors.egress.child",
-            egress.socket,
-            egress.certificates,
-        ],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env={name: value for name, value in os.environ.items() if name not in names},
-        pass_fds=egress_counts.descriptors(),
-        start_new_session=True,  # Ctrl-C is for the confined program, which may still need its network
-    )
+    process = _spawn(orders, egress)
     assert process.stdin
     assert process.stdout
     try:
         with suppress(BrokenPipeError):
             process.stdin.write(msgspec.json.encode(orders) + b"\n")
             process.stdin.flush()
-        if not select.select([process.stdout], [], [], START_SECONDS)[0]:
-            raise UsageError(f"the egress door did not start within {START_SECONDS} seconds")
-        answer = process.stdout.readline()
-        if answer != READY:
-            cause = (answer + process.stdout.read()).decode(errors="replace").strip()
-            raise UsageError(cause or f"the egress door exited with status {process.wait()}")
-        yield
-        status = process.poll()
-        if status:
-            diagnostics.warn("the egress door ended early, which left the program no network", status=status)
+        yield process
+        if process.poll():
+            cause = _cause(process, process.stdout.read().removeprefix(READY))
+            diagnostics.warn("the egress door ended early, which left the program no network", cause=cause)
     finally:
         process.terminate()  # a forked copy of this process could be holding the input open
         with suppress(BrokenPipeError):
@@ -110,3 +101,33 @@ def _child(orders: Orders, egress: Egress) -> Iterator[None]:
         process.kill()
         process.wait()
         process.stdout.close()
+
+
+def _spawn(orders: Orders, egress: Egress) -> subprocess.Popen[bytes]:
+    """Only the child keeps the socket open, so that connections fail and do not hang if it ends."""
+    names = {secret.name for secret in orders.secrets}
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(str(egress.socket))
+        egress.socket.chmod(0o600)
+        listener.listen(socket.SOMAXCONN)
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", _CHILD, str(listener.fileno()), egress.socket, egress.certificates],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={name: value for name, value in os.environ.items() if name not in names},
+            pass_fds=(listener.fileno(), *egress_counts.descriptors()),
+            start_new_session=True,  # Ctrl-C is for the confined program, which may still need its network
+        )
+
+
+def _await_ready(process: subprocess.Popen[bytes]) -> None:
+    assert process.stdout
+    if not select.select([process.stdout], [], [], START_SECONDS)[0]:
+        raise UsageError(f"the egress door did not start within {START_SECONDS} seconds")
+    answer = process.stdout.readline()
+    if answer != READY:
+        raise UsageError(_cause(process, answer + process.stdout.read()))
+
+
+def _cause(process: subprocess.Popen[bytes], output: bytes) -> str:
+    return output.decode(errors="replace").strip() or f"the egress door exited with status {process.wait()}"

@@ -7,6 +7,7 @@ from msgspec import Struct
 from gatewright.errors import GatewrightError
 
 MAX_BODY_LENGTH = 16 << 20  # of a request
+MAX_MODEL_BODY_LENGTH = 128 << 20  # of one to the model, which holds the whole conversation
 
 Headers = Sequence[tuple[bytes, bytes]]
 

@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from msgspec import Struct
 
 from gatewright.errors import UsageError
+from gatewright.gateway.doors.egress.model.apis import ModelApi
 from gatewright.gateway.doors.egress.secrets import Secret
 from gatewright.policies import Session
 
@@ -19,6 +20,7 @@ class Orders(Struct, frozen=True):
     network: tuple[str, ...]
     secrets: tuple[Secret, ...] = ()
     rules_list_hosts: bool = False  # with no profile, a rule that names a host exactly lists it
+    models: tuple[ModelApi, ...] = ()
 
 
 def require_mitmproxy() -> None:

@@ -20,6 +20,7 @@ from mitmproxy import http, options, tls
 from mitmproxy.connection import ConnectionState
 from mitmproxy.net.tls import starts_like_tls_record
 from mitmproxy.proxy import commands, events, layer, mode_specs, server
+from mitmproxy.proxy.context import Context
 from mitmproxy.proxy.layers import http as web
 from mitmproxy.proxy.layers.http import _events as parts
 from mitmproxy.proxy.layers.tls import ClientTLSLayer
@@ -27,13 +28,13 @@ from OpenSSL import SSL
 
 from gatewright.gateway.doors.egress.authority import Authority
 from gatewright.gateway.doors.egress.hosts import canonical
-from gatewright.gateway.doors.egress.messages import MAX_BODY_LENGTH, CutError, Head, Reply, Request, header
+from gatewright.gateway.doors.egress.messages import CutError, Head, Reply, Request, header
 from gatewright.gateway.system import diagnostics
 
 MAX_HEAD_LENGTH = 256 << 10
 MAX_CONNECTIONS = 512
 
-_TOO_LONG = f"Its body is longer than {MAX_BODY_LENGTH >> 20} MiB, which is more than can be checked."
+_TOO_LONG = "Its body is longer than {} MiB, which is more than can be checked."
 _START_OF_HTTP = re.compile(rb"[A-Za-z-]{1,32}(?: [/*hH]| ?\Z)")
 
 Commands = layer.CommandGenerator[None]
@@ -42,6 +43,9 @@ Commands = layer.CommandGenerator[None]
 class Responder(Protocol):
     def tunnel(self, request: Request) -> tuple[Head, bytes] | None:
         """Returns the refusal of a CONNECT, or None. Each request in an accepted tunnel comes to `answer`."""
+
+    def max_body_length(self, request: Request) -> int:
+        """The limit for a request of which only the host, port and path are known yet."""
 
     def answer(self, request: Request) -> Reply:
         """Decides a request, and yields the response to it."""
@@ -101,25 +105,28 @@ class _NextPartHook(commands.StartHook):
 class _Stream(web.HttpStream):
     """Buffers one request. None of it is forwarded until all of it has been decided."""
 
+    responder: Responder
     _is_answered = False
 
     def state_wait_for_request_headers(self, event: parts.RequestHeaders) -> Commands:
         self._authority = event.request.authority  # mitmproxy is about to erase it
+        host, port = self.context.server.address or (event.request.host, event.request.port)
+        self._limit = self.responder.max_body_length(Request("POST", "", host, port, event.request.data.path))
         length = event.request.headers.get("content-length", "")
-        too_long = length.isdecimal() and (len(length) > 18 or int(length) > MAX_BODY_LENGTH)
+        too_long = length.isdecimal() and (len(length) > 18 or int(length) > self._limit)
         if too_long:
             event.request.headers.pop("expect", None)
         yield from super().state_wait_for_request_headers(event)
         if too_long and self.client_state == self.state_consume_request_body:
-            yield from self._answer(_TOO_LONG)
+            yield from self._answer(_TOO_LONG.format(self._limit >> 20))
 
     def state_consume_request_body(self, event: events.Event) -> Commands:
         if self._is_answered:
             return
         if isinstance(event, parts.RequestData):
             self.request_body_buf += event.data
-            if len(self.request_body_buf) > MAX_BODY_LENGTH:
-                yield from self._answer(_TOO_LONG)
+            if len(self.request_body_buf) > self._limit:
+                yield from self._answer(_TOO_LONG.format(self._limit >> 20))
         elif isinstance(event, parts.RequestEndOfMessage):
             yield from self._answer(None)
 
@@ -171,8 +178,13 @@ class _Stream(web.HttpStream):
 class _HttpLayer(web.HttpLayer):
     """mitmproxy's HTTP layer, with our streams and a limit on a request's headers."""
 
+    def __init__(self, context: Context, mode: web.HTTPMode, responder: Responder) -> None:
+        super().__init__(context, mode)
+        self._responder = responder
+
     def make_stream(self, stream_id: int) -> Commands:
         stream = _Stream(self.context.fork(), stream_id)
+        stream.responder = self._responder
         self.streams[stream_id] = stream
         yield from self.event_to_child(stream, events.Start())
 
@@ -186,7 +198,7 @@ class _Connection(server.LiveConnectionHandler):
     def __init__(self, proxy: Proxy, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         super().__init__(reader, writer, proxy.options, mode_specs.ProxyMode.parse("regular"))
         self.client.peername = self.client.sockname = ("local", 0)  # a Unix socket has neither
-        self.layer = _HttpLayer(self.layer.context, web.HTTPMode.regular)
+        self.layer = _HttpLayer(self.layer.context, web.HTTPMode.regular, proxy.responder)
         self._proxy = proxy
         self._writer = writer
         self._reply: Reply | None = None
@@ -255,7 +267,7 @@ class _Connection(server.LiveConnectionHandler):
         if starts_like_tls_record(data) and not self.client.tls:
             choice.layer = ClientTLSLayer(context)
         elif _START_OF_HTTP.match(data):
-            choice.layer = _HttpLayer(context, web.HTTPMode.transparent)
+            choice.layer = _HttpLayer(context, web.HTTPMode.transparent, self._proxy.responder)
         else:
             assert context.server.address
             self._proxy.responder.tunnel(

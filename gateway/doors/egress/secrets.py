@@ -15,6 +15,7 @@ from gatewright.gateway.doors.egress.hosts import Hosts, Target
 from gatewright.gateway.doors.egress.messages import Request, header
 
 MIN_ENCODED_LENGTH = 8  # a shorter run of base64 would turn up by chance
+MIN_KEY_LENGTH = 12  # local model servers take any word for a key, and such a word turns up in other text
 
 # Anywhere else in a body, a host might publish the value: in an issue, say, where anyone could read it.
 _CREDENTIAL_FIELD = rb"(?i:[\w-]{0,32}(?:token|secret|key|password))"

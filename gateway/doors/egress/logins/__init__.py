@@ -1,7 +1,7 @@
 """Finds how an agent client reaches its model, and what to give it in a sandbox in place of the credential.
 
-There is one module for each client, and each fills in a `ModelAccess`. Only the user's own variables and files
-count. A project's settings never choose where a credential goes, or name a command to run outside.
+There is one module for each client, and each fills in a `ModelAccess`. Only the user's own variables and
+files count. A project's settings never choose where a credential goes, or name a command to run outside.
 
 Start reading at `access`.
 """
@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from gatewright.gateway.doors.egress.logins import claude, codex, gemini, opencode
-from gatewright.gateway.doors.egress.logins.access import ModelAccess, Invocation
+from gatewright.gateway.doors.egress.logins.access import Invocation, ModelAccess
 
 __all__ = ["ModelAccess", "model_access"]
 

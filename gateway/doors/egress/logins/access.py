@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gatewright.errors import UsageError
-from gatewright.gateway.doors.egress.hosts import known_addresses
 from gatewright.gateway.doors.egress.model.admission import base_of
 from gatewright.gateway.doors.egress.model.apis import INFERENCE, Credential, Key, Login, ModelApi
 from gatewright.gateway.doors.egress.secrets import MIN_KEY_LENGTH
@@ -48,17 +47,16 @@ class ModelAccess:
         self.hidden: tuple[Path, ...] = ()  # the real logins
         self._masks: dict[bytes, bytes] = {}
 
-    @property
-    def loopback_ports(self) -> tuple[int, ...]:
-        """Where the model is on this machine, which the sandbox's own loopback is not."""
-        targets = [base_of(api.url).target for api in self.apis]
-        local = [each for each in targets if any(a.is_loopback for a in known_addresses(each.host))]
-        return tuple(sorted({target.port for target in local}))
-
     def mask(self, settings: bytes) -> bytes:
         """Replaces each key in a settings file with its placeholder."""
         for real in sorted(self._masks, key=len, reverse=True):
             settings = settings.replace(real, self._masks[real])
+        return settings
+
+    def unmask(self, settings: bytes) -> bytes:
+        """Puts the keys back in a settings file that returns from the sandbox."""
+        for real, fake in sorted(self._masks.items(), key=lambda pair: -len(pair[1])):
+            settings = settings.replace(fake, real)
         return settings
 
     # For the clients' modules

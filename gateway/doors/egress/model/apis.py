@@ -10,7 +10,8 @@ from gatewright.gateway.doors.egress.secrets import placeholder
 INFERENCE = (
     r"POST (/v1)?/messages(/count_tokens)?",
     r"POST (/v1)?/(chat/completions|completions|embeddings|responses(/compact|/input_tokens)?)",
-    r"POST (/v1\w*)?/models/[\w.-]+:((stream)?[gG]enerateContent|countTokens|embedContent|batchEmbedContents)",
+    r"POST (/v1\w*)?/models/[\w.-]+:(generateContent|streamGenerateContent|countTokens)",
+    r"POST (/v1\w*)?/models/[\w.-]+:(embedContent|batchEmbedContents)",
     r"GET (/v1\w*)?/models(/\w[\w.-]*)?",
 )
 

@@ -10,6 +10,7 @@ from gatewright.gateway.doors.egress.codings import CodingError, Inflater, infla
 from gatewright.gateway.doors.egress.hosts import Target
 from gatewright.gateway.doors.egress.inspection import RefusedError
 from gatewright.gateway.doors.egress.messages import (
+    MAX_MODEL_BODY_LENGTH,
     Head,
     Reply,
     Request,
@@ -26,8 +27,6 @@ from gatewright.gateway.doors.egress.model.stores import LoginError
 from gatewright.gateway.doors.egress.reach import refusal
 from gatewright.gateway.doors.egress.secrets import MIN_KEY_LENGTH, Scrubber, Secret, Secrets
 from gatewright.gateway.gate import Gate, Restriction, Ruling
-
-MAX_BODY_LENGTH = 128 << 20
 
 Send = Callable[[Request, Target], Awaitable[httpcore2.Response]]
 
@@ -93,7 +92,7 @@ class ModelRelay:
                 raise NotAdmittedError(reading.fault)
             presented = admit(request, api)
             coding = header(request.headers, b"content-encoding")
-            check_body(inflated(request.body, coding, MAX_BODY_LENGTH))
+            check_body(inflated(request.body, coding, MAX_MODEL_BODY_LENGTH))
         except (NotAdmittedError, CodingError) as error:
             raise RefusedError(self._refuse(reading, str(error))) from None
         url = str(reading.call.arguments["url"]).partition("?")[0]

@@ -8,9 +8,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import httpx2
-import jwt
-
 from gatewright.gateway.doors.egress.model import stores
 from gatewright.gateway.doors.egress.model.apis import Login
 from gatewright.gateway.doors.egress.model.stores import LoginError
@@ -49,7 +46,7 @@ class Token(NamedTuple):
 def current_token(login: Login, rejected: str | None = None) -> Token:
     """The stored access token, renewed first if it has expired or is the one that a server `rejected`."""
     # A refresh token works once, so doors take turns, and each first looks at what the last one left.
-    with (settings.make_home() / "egress" / "login.lock").open("w") as lock:
+    with (settings.make_home() / "login.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         document = stores.read(login.store)
         token = _token(login, document)
@@ -75,6 +72,8 @@ def _section(login: Login, document: dict[str, Any]) -> dict[str, Any]:
 
 
 def _token(login: Login, document: dict[str, Any]) -> Token:
+    import jwt  # a door with no login to renew starts without it
+
     layout = LAYOUTS[login.client]
     section = _section(login, document)
     value = section[layout.access]
@@ -88,6 +87,8 @@ def _token(login: Login, document: dict[str, Any]) -> Token:
 
 
 def _ask(login: Login, section: dict[str, Any]) -> dict[str, Any]:
+    import httpx2
+
     refresh_token = section.get(LAYOUTS[login.client].refresh)
     grant = {"grant_type": "refresh_token", "refresh_token": refresh_token, **_client(login, section)}
     try:

@@ -44,11 +44,11 @@ def open_door(user, monkeypatch):
 
     monkeypatch.setattr(upstream.Upstream, "send", fenced)
 
-    def start(*network, policy=None, secrets=(), names=None, rules_list_hosts=False):
+    def start(*network, policy=None, secrets=(), names=None, rules_list_hosts=False, models=()):
         for name, value in user.env.items():
             monkeypatch.setenv(name, value)
         file = policy and str(user.policy(policy))
-        orders = Orders(file, "s", "tool", Session("ada"), network, secrets, rules_list_hosts)
+        orders = Orders(file, "s", "tool", Session("ada"), network, secrets, rules_list_hosts, models=models)
         ready, made, lookups = threading.Event(), {}, []
 
         async def resolve(host):
