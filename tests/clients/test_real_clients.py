@@ -8,7 +8,8 @@ import sys
 
 import pytest
 
-from support.agent_clients import CLIENTS
+from support.agent_clients import CLIENTS, CODEX_WITHOUT_SCRIPTS
+from support.model_apis import ToolCall
 from support.programs import CHECKOUT
 from support.rig import Step, rigged
 from support.secret_project import GITHUB, PASSWORD, STRIPE
@@ -60,6 +61,25 @@ def test_a_client_is_guarded_from_install_to_uninstall(rig):
 
     rig.gatewright("uninstall", "--yes")
     work_unguarded(rig)
+
+
+@pytest.mark.parametrize("rig", [CODEX_WITHOUT_SCRIPTS], ids=["codex"], indirect=True)
+def test_codex_is_guarded_with_a_model_that_calls_tools_directly(rig):
+    client = rig.client
+    # No hook is shown the output of a command that is still running.
+    lingering = ToolCall("exec_command", {"cmd": "cat .env; sleep 60", "yield_time_ms": 300})
+    rig.gatewright("install", "--yes")
+
+    rig.check(
+        Step(client.shell("cat .env"), "DB_PASSWORD=[secret:password:"),
+        Step(lingering, "needs a person's approval", "ask", "secret-at-risk"),
+        Step(
+            client.write(rig.user.work / ".mcp.json", "{}"), "refused", "deny", "gatewright/client-settings"
+        ),
+        Step(desk(rig, "file_note", "keep"), "Filed."),
+    )
+
+    assert not rig.model.has_seen(PASSWORD)
 
 
 def work_in_a_first_conversation(rig):

@@ -65,6 +65,8 @@ CLAUDE_CODE = Client(
 def _codex_settings(url: str, servers: dict[str, list[str]]) -> dict[str, str]:
     lines = [
         'model_provider = "scripted"',
+        "[analytics]",
+        "enabled = false",  # or each run ends with a wait for a server that it cannot reach
         "[features]",
         "plugins = false",  # or each run waits for a catalogue that it cannot reach
         "[model_providers.scripted]",
