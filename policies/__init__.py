@@ -34,6 +34,7 @@ from gatewright.policies.call import (
     Effect,
     FindingKind,
     Handling,
+    Hit,
     Kind,
     Loss,
     Mark,

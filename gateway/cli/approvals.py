@@ -24,6 +24,7 @@ _Command = Callable[[ApprovalStore, argparse.Namespace], None]
 _KEYS = {
     "o": Answer("allowed", "cli"),
     "s": Answer("allowed", "cli", "session"),
+    "p": Answer("allowed", "cli", "project"),
     "d": Answer("denied", "cli"),
 }
 
@@ -39,12 +40,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     for command in (allow, deny):
         command.add_argument("id", metavar="ID", help="as the refusal or `approvals list` shows it")
     add_json(listing)
+    listing.add_argument(
+        "--remembered", action="store_true", help="show the hosts allowed for projects instead"
+    )
     allow.add_argument(
         "--for",
         dest="scope",
-        choices=("once", "session"),
+        choices=("once", "session", "project"),
         default="once",
-        help="this call once (the default), or its rule and target for the session",
+        help="this call once (the default), its rule and target for the session, or its host for the project",
     )
 
 
@@ -56,12 +60,26 @@ def _with_store(options: argparse.Namespace) -> int:
 
 
 def _list(store: ApprovalStore, options: argparse.Namespace) -> None:
+    if options.remembered:
+        _list_remembered(store.remembered(), as_json=options.json)
+        return
     pending = store.pending()
     if options.json:
         for approval in pending:
             print(json.dumps({**summary(approval), "question": approval.subject.question}))
     else:
         print("\n\n".join(map(_shown, pending)) or "No call is waiting for approval.")
+
+
+def _list_remembered(remembered: list[Approval], *, as_json: bool) -> None:
+    for approval in remembered:
+        subject = approval.subject
+        if as_json:
+            print(json.dumps({**summary(approval), "host": subject.host, "project": subject.project}))
+        else:
+            print(visible(f"{approval.id}  {subject.host}  {subject.project}"))
+    if not (remembered or as_json):
+        print("No host is remembered for a project.")
 
 
 def _allow(store: ApprovalStore, options: argparse.Namespace) -> None:
@@ -91,7 +109,8 @@ def _watch(store: ApprovalStore, options: argparse.Namespace) -> None:
 def _ask(store: ApprovalStore, approval: Approval) -> str:
     # What was typed before this question was shown is no answer to it.
     termios.tcflush(sys.stdin, termios.TCIFLUSH)
-    prompt = "Allow [o]nce, allow for the [s]ession, [d]eny, or Enter to skip: "
+    for_project = ", for the [p]roject" if approval.subject.host else ""
+    prompt = f"Allow [o]nce, allow for the [s]ession{for_project}, [d]eny, or Enter to skip: "
     print(f"\n{_shown(approval)}\n{prompt}", end="", flush=True)
     while (state := store.states([approval.id])[approval.id]) == "pending":
         if (line := _typed()) == "":

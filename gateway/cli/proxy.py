@@ -1,15 +1,19 @@
 """`gatewright proxy`: judge the HTTP and HTTPS requests of any program that is pointed at it."""
 
 import argparse
+import os
+import re
 import shlex
 import socket
 from pathlib import Path
+from urllib.parse import quote
 
 from gatewright.gateway.cli.parsing.options import add_policy, add_session, host_and_port, named_session
 from gatewright.gateway.doors.egress.hosts import Hosts
 from gatewright.gateway.doors.egress.orders import Orders, require_mitmproxy
+from gatewright.gateway.doors.egress.password import proxy_password
 from gatewright.gateway.system import diagnostics, identity, settings
-from gatewright.gateway.system.listening import bound_to, is_loopback, listen
+from gatewright.gateway.system.listening import bound_to, listen
 from gatewright.gateway.system.terminal import visible
 from gatewright.policies import Session
 
@@ -48,20 +52,31 @@ def _proxy(options: argparse.Namespace) -> int:
     orders = Orders(options.policy, session, "proxy", caller, ("*", *options.allow), rules_list_hosts=True)
     # Made first, since a script may take the open port as its sign that the certificate can be read.
     certificate = Authority(settings.make_home() / "egress").certificate_file
+    password = proxy_password(certificate.parent)
     with listen(*options.listen) as listener:
-        if not is_loopback(listener.getsockname()[0]):
-            diagnostics.warn("the proxy asks for no password: whoever can reach it acts in your session")
+        _forget_own_address(listener.getsockname()[1])
         from gatewright.gateway.doors.egress.service import serve  # slow to import
 
-        serve(orders, listener, lambda _: _announce(listener, session, certificate))
+        serve(
+            orders, listener, lambda _: _announce(listener, session, certificate, password), password=password
+        )
     return 0
 
 
-def _announce(listener: socket.socket, session: str, certificate: Path) -> None:
+def _forget_own_address(port: int) -> None:
+    """In a shell that has the printed variables, the proxy would take itself for a company's proxy."""
+    own = re.compile(rf"(?:.*[@/])?(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]):{port}/?")
+    for name in _PROXIES:
+        if own.fullmatch(os.environ.get(name, "")):
+            del os.environ[name]
+
+
+def _announce(listener: socket.socket, session: str, certificate: Path, password: str) -> None:
     url = f"http://{bound_to(listener)}"
-    if diagnostics.is_json():
+    if diagnostics.is_json():  # such logs are collected, so they do without the password
         diagnostics.info("judging requests", url=url, session=session, certificate=certificate)
         return
+    url = f"http://gatewright:{quote(password, safe='')}@{bound_to(listener)}"
     lines = [
         f"Judging requests at {url}, in session {session}. Set these for the program, in its own shell:",
         *(f"  export {name}={shlex.quote(url)}" for name in _PROXIES),

@@ -14,13 +14,14 @@ from gatewright.gateway.gate.faults import cause_of, report_fault
 from gatewright.gateway.gate.gate import Gate
 from gatewright.gateway.gate.inspection import Content, Inspection
 from gatewright.gateway.gate.review import Review
-from gatewright.gateway.gate.ruling import CallResult, Outcome, Refusal, Restriction, Ruling
+from gatewright.gateway.gate.ruling import CallResult, HostQuestion, Outcome, Refusal, Restriction, Ruling
 from gatewright.gateway.gate.scanning import Passage
 
 __all__ = [
     "CallResult",
     "Content",
     "Gate",
+    "HostQuestion",
     "Inspection",
     "Outcome",
     "Passage",

@@ -29,17 +29,23 @@ if TYPE_CHECKING:
 MAX_GROUNDS = 64
 
 Ending = Literal["allowed", "denied", "dismissed", "timeout", "cancelled", "abandoned", "unasked", "failed"]
-Scope = Literal["once", "task", "session"]  # `task` is what `once` means for one of a series of deletions
+# `task` is what `once` means for one of a series of deletions.
+Scope = Literal["once", "task", "session", "project"]
 Channel = Literal["cli", "console", "elicitation", "client", "gateway"]
 
 _BY_A_PERSON = ("allowed", "denied", "dismissed")
 # What each of these endings makes of an approval, and in which states. The others leave it pending.
 _CLOSING: dict[Ending, tuple[State, tuple[State, ...]]] = {
-    "denied": ("denied", ("pending", "allowed", "series", "granted")),
+    "denied": ("denied", ("pending", "allowed", "series", "granted", "remembered")),
     "cancelled": ("cancelled", ("pending", "allowed")),
     "abandoned": ("cancelled", ("pending", "allowed")),
 }
-_GRANTS: dict[Scope, State] = {"once": "allowed", "task": "series", "session": "granted"}
+_GRANTS: dict[Scope, State] = {
+    "once": "allowed",
+    "task": "series",
+    "session": "granted",
+    "project": "remembered",
+}
 _DECLINED = "The user has declined this call. Do not try it again unless they tell you to."
 _NOT_GIVEN: dict[Ending, str] = {
     "denied": "The user denied it. Do not try it again unless they tell you to.",
@@ -141,6 +147,8 @@ class Approvals:
             question=question(policy, case, widening, is_series=bool(like)),
             passages=tuple(passage_ids(case.evidence)),
             series=self._digest((like, case.decision.rules)) if like else "",
+            project=case.project,
+            host=mask_name(found[-1].target[0]) if case.can_be_remembered else "",
         )
 
     def _digest(self, value: object) -> str:
@@ -162,6 +170,8 @@ def record(store: ApprovalStore, log: Log, approval: Approval, answer: Answer) -
 
 
 def scope_given(approval: Approval, answer: Answer) -> Scope:
+    if answer.scope == "project" and approval.subject.host:
+        return "project"
     if answer.scope == "session" and approval.subject.grants:
         return "session"
     return "task" if approval.subject.series else "once"

@@ -245,7 +245,10 @@ class Gate:
             if refusal:
                 case.refuse(refusal)
         if restriction and restriction.applies_to(case.decision):
-            case.refuse(restriction.refusal)
+            if restriction.question:
+                case.ask(restriction.refusal, restriction.question)
+            else:
+                case.refuse(restriction.refusal)
 
         if continues is not None and case.is_covered_by(continues):
             if case.decision.verdict == "ask":

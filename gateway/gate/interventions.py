@@ -26,7 +26,8 @@ TOO_LATE: dict[State, str] = {
     "used": "it was allowed, and has been used",
     "series": "it has been allowed already",
     "granted": "it has been allowed for the session already",
-    "covered": "another approval has allowed it for the session",
+    "remembered": "it has been allowed for the project already",
+    "covered": "another approval has allowed it",
     "denied": "it was denied",
     "cancelled": "its call was cancelled",
     "expired": "it has expired",
@@ -51,6 +52,8 @@ def answer(store: ApprovalStore, id: str, given: Answer) -> str:
         )
     if given.scope == "session" and not approval.subject.grants:
         raise UsageError(f"a call with more than {MAX_GROUNDS} targets can be allowed only once")
+    if given.scope == "project" and not approval.subject.host:
+        raise UsageError("only a host that `gatewright agent` asks about can be allowed for the project")
     with contextlib.closing(storage.open_log()) as log:
         if not record(store, log, approval, given):
             raise UsageError(f"{id} cannot be {given.ending}: {TOO_LATE[store.states([id])[id]]}")
@@ -58,6 +61,9 @@ def answer(store: ApprovalStore, id: str, given: Answer) -> str:
     called = visible(f"{subject.server}/{subject.tool or subject.method}")
     if given.ending == "denied":
         return f"Denied {id}: {called}"
+    if given.scope == "project":
+        place = visible(f"{subject.host} for {subject.project}")
+        return f"Allowed {place}. To take it back: gatewright approvals deny {id}"
     extent = _EXTENTS[scope_given(approval, given)]
     return f"Allowed {id} {extent}: {called}. Any edit to the policy since the call cancels this."
 

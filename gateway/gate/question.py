@@ -46,6 +46,8 @@ def question(policy: Policy, case: Case, widening: Sequence[Ground], *, is_serie
     caught = [hit.effect for hit in decision.hits]
     effects = list(dict.fromkeys([*caught, *(effect for effect in action.effects if not effect.guessed)]))
     reasons = [_reason(policy, action, rule) for rule in decision.rules or [None]]
+    if case.door_reason:
+        reasons[-1] = visible(mask(case.door_reason))
     sections = {
         "Why you are asked:": reasons,
         "What it would do:": _some([_effect(e, mask) for e in effects[:MAX_EFFECTS]], len(effects)),
@@ -53,6 +55,7 @@ def question(policy: Policy, case: Case, widening: Sequence[Ground], *, is_serie
         "Allowing it for the session covers:": _some(
             [_ground(ground, mask) for ground in widening[:MAX_EFFECTS]], len(widening)
         ),
+        "It can be remembered for the project:": [_literal(case.project)] if case.can_be_remembered else [],
         "Its arguments, in the agent's words:": _arguments(call.arguments, mask),
     }
     called = f"{_quoted(call.tool or call.method, mask)} on {_quoted(call.server, mask)}"

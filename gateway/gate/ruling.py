@@ -38,11 +38,20 @@ class Refusal(Struct, frozen=True):
     explanation: str
 
 
+class HostQuestion(Struct, frozen=True):
+    """What a door would have a person asked about a host, in place of refusing it."""
+
+    host: str
+    port: int
+    project: str = ""  # the folder for which the answer may be remembered
+
+
 class Restriction(Struct, frozen=True):
     """A door's own objection to a call, such as a host that its sandbox does not list."""
 
     refusal: Refusal
     lifted_by: frozenset[str] = frozenset()  # the policy's rules that name the call's target
+    question: HostQuestion | None = None  # with one, the refusal's explanation is the reason for asking
 
     def applies_to(self, decision: Decision) -> bool:
         """It is lifted if one of those rules allows the call, or if a person must approve it anyway."""

@@ -68,6 +68,7 @@ class ApprovalLookup:
         self._searched_to = 0  # a seq
         self._grants: dict[str, _Answer] = {}
         self._for_sessions: dict[tuple[str, str], list[_Answer]] = {}
+        self._for_projects: list[_Answer] = []
         self._first_uses: dict[str, dict[str, _Answer]] = {}
         self._withdrawn: dict[str, datetime] = {}
 
@@ -90,12 +91,13 @@ class ApprovalLookup:
         if grant is None or not grant.precedes(decision, skew=SKEW_SECONDS):
             why = f"no earlier receipt gives approval {id[:40]}"
             return Unproven(why) if grant else self._not_found(why)
-        if (grant.session, grant.policy) != (decision.session, decision.policy):
+        is_elsewhere = (grant.session, grant.policy) != (decision.session, decision.policy)
+        if is_elsewhere and grant.scope != "project":
             return Unproven(f"{grant.place} approves a call in another session or under another policy")
         if not self._stands(grant, decision):
             return Unproven(f"the approval in {grant.place} had been withdrawn")
-        if grant.scope == "session":
-            grants = self._for_sessions[grant.session, grant.policy]
+        if grant.scope in ("session", "project"):
+            grants = [*self._for_sessions.get((decision.session, decision.policy), ()), *self._for_projects]
             covered = {rule for each in grants if self._stands(each, decision) for rule in each.rules}
         elif grant.scope == "task" and (grant.server, grant.method, grant.tool) == decision.call[:3]:
             covered = set(grant.rules)
@@ -194,6 +196,8 @@ class ApprovalLookup:
             self._grants[answer.approval] = answer
             if answer.scope == "session":
                 self._for_sessions.setdefault((answer.session, answer.policy), []).append(answer)
+            elif answer.scope == "project" and answer.rules == ("gatewright/network",):
+                self._for_projects.append(answer)
 
     def _first_seq(self) -> int:
         return next((int(path.stem) for path in _segments(self._folder)), 1)

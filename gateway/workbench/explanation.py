@@ -16,6 +16,7 @@ _OWN_REASONS = {
     "gatewright/held-tool": "The tool's definition had changed, and it was held.",
     "gatewright/network": "The sandbox or the proxy may not reach that host.",
     "gatewright/model": "The model's API takes only the user's own credential, and only to run the model.",
+    "gatewright/publish": "The request would publish to a registry, or delete from a git remote.",
     "gatewright/request": "The request could not be read in just one way.",
     "gatewright/schema": "The arguments do not fit the tool's schema.",
     "gatewright/loop": "The same call had failed again and again.",

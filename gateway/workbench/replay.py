@@ -55,7 +55,7 @@ class _Replayer:
         if decided.policy != self._policy.digest:
             simulated.is_as_recorded = self._has_one_policy = False
         is_gateways = any(id.startswith(RESERVED) for id in decided.rules) and decided.rules != _SCHEMA
-        if decided.verdict == "deny" and is_gateways:
+        if decided.verdict != "allow" and is_gateways:
             return None
         action = Action(recorded.call, ())
         try:

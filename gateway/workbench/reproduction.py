@@ -32,6 +32,7 @@ State = Literal[
 
 _DIGEST = re.compile(r"sha256:[0-9a-f]{64}")
 _OWN = "gatewright/"
+_DOOR_QUESTIONS = ("gatewright/network", "gatewright/publish")
 
 
 class Replay(NamedTuple):
@@ -99,6 +100,7 @@ class Reproduction:
         derived = policy.derive(decision.facts)
         if decision.observed is None and _is_refusal(policy, decision, derived):
             return Replay("replayed", f"the gate itself refused it; the rules say {_said(derived)}", derived)
+        derived = _with_door_question(derived, decision)
         is_lifted = (derived.verdict, decision.verdict) == ("ask", "allow")
         if decision.rules != derived.rules or not (is_lifted or decision.verdict == derived.verdict):
             why = f"it says {_said(decision)}, and its policy gives {_said(derived)}"
@@ -132,6 +134,14 @@ def _is_refusal(policy: ArchivedPolicy, decision: SignedDecision, derived: Deriv
     if derived and (derived.verdict, derived.rules) == ("deny", decision.rules):
         return False
     return all(id.startswith(_OWN) and id not in policy.document.rules for id in decision.rules)
+
+
+def _with_door_question(derived: Derived, decision: SignedDecision) -> Derived:
+    """The egress door may add a question of its own to a call that the rules do not refuse."""
+    if derived.verdict == "deny" or not decision.rules or decision.rules[-1] not in _DOOR_QUESTIONS:
+        return derived
+    asking = derived.rules if derived.verdict == "ask" else ()
+    return derived._replace(verdict="ask", rules=(*asking, decision.rules[-1]))
 
 
 def _observed_fault(policy: ArchivedPolicy, decision: SignedDecision) -> str:

@@ -1,5 +1,6 @@
 """Loopback web sites that record what they are sent, and a proxy in front of them."""
 
+import base64
 import http.client
 import http.server
 import re
@@ -88,7 +89,10 @@ class Site(http.server.ThreadingHTTPServer):
 class Client:
     """A program that is pointed at a door's port."""
 
-    def __init__(self, port, authority):
+    def __init__(self, port, authority, password=None):
+        login = base64.b64encode(f"gatewright:{password}".encode()).decode()
+        self.password = password
+        self._login = {"Proxy-Authorization": f"Basic {login}"} if password else {}
         self.port, self.context = port, ssl.create_default_context(cafile=authority)
         self.context.verify_flags |= ssl.VERIFY_X509_STRICT
 
@@ -100,12 +104,14 @@ class Client:
         connection = http.client.HTTPSConnection(
             "127.0.0.1", self.port, timeout=PATIENCE, context=self.context
         )
-        connection.set_tunnel(host)
+        connection.set_tunnel(host, headers=self._login)
         return connection, path or "/"
 
     def ask(self, url, method="GET", body=None, **headers):
         """The response, with its body in `data`."""
         connection, target = self.connect(url)
+        if url.startswith("http:"):
+            headers |= self._login
         try:
             connection.request(method, target, body, {k.replace("_", "-"): v for k, v in headers.items()})
             response = connection.getresponse()
@@ -117,6 +123,6 @@ class Client:
 
 def start_proxy(user, *flags):
     process = user.start("proxy", "--listen", "127.0.0.1:0", *flags, stdout=subprocess.PIPE)
-    port = re.search(rb"127\.0\.0\.1:(\d+)", process.stdout.readline())
+    port = re.search(rb"gatewright:(\w+)@127\.0\.0\.1:(\d+)", process.stdout.readline())
     assert port, user.stderr()
-    return process, Client(int(port[1]), user.state / "egress/ca.pem")
+    return process, Client(int(port[2]), user.state / "egress/ca.pem", port[1].decode())

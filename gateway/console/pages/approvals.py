@@ -11,6 +11,7 @@ MAX_CARDS = 50
 _ANSWERS = {
     "once": Answer("allowed", "console"),
     "session": Answer("allowed", "console", "session"),
+    "project": Answer("allowed", "console", "project"),
     "deny": Answer("denied", "console"),
 }
 

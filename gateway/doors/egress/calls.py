@@ -45,6 +45,15 @@ def read(request: Request, server: str) -> Reading:
     return Reading(_call(request, server, authority, body), None if fault else target, fault)
 
 
+def message_call(opening: Call, message: str | bytes) -> Call:
+    """The call for a message that goes out on the WebSocket which `opening` opened."""
+    data = message.encode() if isinstance(message, str) else message
+    text = _text(data)
+    arguments = {**opening.arguments, "method": "WEBSOCKET", "body": text}
+    unrecorded = "\n".join(_other_readings(data, data, text))
+    return Call("tools/call", opening.server, "http:send", arguments, unrecorded=unrecorded)
+
+
 def authority_of(scheme: str, target: Target) -> str:
     return target.host if PORTS.get(scheme) == target.port else str(target)
 
@@ -56,8 +65,8 @@ def _fault(request: Request, target: Target) -> str | None:
         return "Its method is not a short word."
     if not all(_agrees(claim, target) for claim in request.claims):
         return f"Its Host header, TLS server name or URL names a host other than {target}."
-    if not _MERE_OFFER.fullmatch(header(request.headers, b"upgrade")):
-        return "It asks for a WebSocket or another protocol, whose messages the door cannot check."
+    if not (request.opens_websocket or _MERE_OFFER.fullmatch(header(request.headers, b"upgrade"))):
+        return "It asks for another protocol, whose messages the door cannot check."
     if any(header(request.headers, name).upper() not in ("", request.method) for name in _OVERRIDES):
         return "It has a header that overrides its method."
     return None
@@ -77,7 +86,7 @@ def _call(request: Request, server: str, authority: str, body: bytes) -> Call:
     url = f"{request.scheme if request.scheme in PORTS else 'http'}://{authority}{spelt}"
     # A secret sent as the method comes in upper case, in which it would not be masked in the receipt.
     method = request.method if _METHOD.fullmatch(request.method) else "INVALID"
-    arguments = {"method": method, "url": url, "path": _plain_path(spelt)}
+    arguments = {"method": method, "url": url, "path": plain_path(spelt)}
     hidden = [f"{_text(name)}: {_text(value)}" for name, value in request.headers]
     if body:
         arguments["body"] = text = _text(body)
@@ -100,7 +109,7 @@ def _other_readings(sent: bytes, body: bytes, text: str) -> list[str]:
     return readings
 
 
-def _plain_path(spelt: str) -> str:
+def plain_path(spelt: str) -> str:
     """As a server would route it, so that `/docs/../%61dmin` does not slip by a rule on `/admin`."""
     path = unquote(spelt.partition("?")[0]).replace("\\", "/")
     plain = posixpath.normpath(re.sub("/+", "/", re.sub(";[^/]*", "", path)))

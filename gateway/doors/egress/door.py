@@ -1,15 +1,18 @@
 """Takes each request through the gate, to its server, and back."""
 
 import json
+import socket
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import aclosing
+from functools import partial
 
 import httpcore2
+from msgspec.structs import replace
 
-from gatewright.gateway.doors.egress import calls, upstream
+from gatewright.gateway.doors.egress import calls, upstream, websockets
 from gatewright.gateway.doors.egress.codings import CodingError
 from gatewright.gateway.doors.egress.delivery import Delivery
-from gatewright.gateway.doors.egress.hosts import Address, Target, known_addresses
+from gatewright.gateway.doors.egress.hosts import Address, Hosts, Target, known_addresses
 from gatewright.gateway.doors.egress.inspection import RefusedError, ResponseInspection
 from gatewright.gateway.doors.egress.messages import (
     MAX_BODY_LENGTH,
@@ -22,8 +25,11 @@ from gatewright.gateway.doors.egress.messages import (
 )
 from gatewright.gateway.doors.egress.model.relay import ModelRelay
 from gatewright.gateway.doors.egress.orders import Orders
+from gatewright.gateway.doors.egress.questions import Questions
 from gatewright.gateway.doors.egress.reach import Reach, refusal
 from gatewright.gateway.doors.egress.secrets import Secrets
+from gatewright.gateway.doors.egress.source_access import SourceAccess
+from gatewright.gateway.doors.egress.sources import Route, Source
 from gatewright.gateway.gate import CallResult, Outcome, Refusal, Restriction, Ruling, report_fault
 from gatewright.gateway.gate.gates import Gates
 from gatewright.gateway.system import diagnostics
@@ -41,7 +47,9 @@ class Door:
         self._secrets = Secrets(orders.secrets)
         self._upstream = upstream.Upstream()
         self._models = ModelRelay(orders.models, self._gate, orders.server, self._send_to_model)
-        self.reach = Reach(orders.network, is_proxy=orders.rules_list_hosts)
+        self.reach = Reach(orders.network, is_proxy=orders.rules_list_hosts, project=orders.project)
+        self._questions = Questions(self._gate, orders.project.ask_seconds if orders.project else 0)
+        self._access = SourceAccess(orders.project) if orders.project else None
 
     def tunnel(self, request: Request) -> tuple[Head, bytes] | None:
         """Returns the refusal of a CONNECT request, or None if the tunnel may open.
@@ -52,7 +60,7 @@ class Door:
             return None
         reading = calls.read(request, self._orders.server)
         restriction = self._restriction(reading)
-        if restriction is None or restriction.lifted_by:
+        if restriction is None or restriction.lifted_by or restriction.question:
             return None
         return _refused(self._refuse(reading.call, restriction.refusal))
 
@@ -79,13 +87,22 @@ class Door:
     async def _exchange(self, request: Request) -> Reply:
         """Decides the request, fetches its response, and records how it ended."""
         reading = calls.read(request, self._orders.server)
-        ruling = self._gate.decide(reading.call, restriction=self._restriction(reading))
+        route = self._route(request, reading.target)
+        call = reading.call
+        if route and route.use == "fetch":  # some queries are sent as a POST
+            call = replace(call, tool="http:fetch")
+        ruling = await self._questions.decide(call, self._restriction(reading, route))
         if not ruling.allowed or reading.target is None:
             raise RefusedError(ruling)
-        inspection = ResponseInspection(self._gate, ruling)
+        # A package manager reads a registry's reply, and checks its digest. What it prints, hooks see.
+        inspection = ResponseInspection(self._gate, ruling, scans=route is None or request.opens_websocket)
+        if route and not request.opens_websocket:
+            reply = self._fetch_from_source(request, route.source, ruling.call, inspection)
+        else:
+            reply = self._fetch(request, reading.target, ruling.call, inspection)
         outcome: Outcome = "cancelled"
         try:
-            async with aclosing(self._fetch(request, reading.target, ruling.call, inspection)) as parts:
+            async with aclosing(reply) as parts:
                 async for part in parts:
                     yield part
         except Exception:
@@ -100,8 +117,33 @@ class Door:
     async def _fetch(
         self, request: Request, target: Target, call: Call, inspection: ResponseInspection
     ) -> Reply:
+        response = await self._send(request, target, call)
+        if response.status == 101 and request.inbox:
+            outgoing = partial(self._check_outgoing, call)
+            incoming = partial(self._check_incoming, inspection)
+            reply = websockets.relay(response, request.inbox, outgoing, incoming)
+        else:
+            reply = _delivered(response, self._secrets, inspection)
+        async with aclosing(response), aclosing(reply):
+            async for part in reply:
+                yield part
+
+    async def _fetch_from_source(
+        self, request: Request, source: Source, call: Call, inspection: ResponseInspection
+    ) -> Reply:
+        assert self._access
+        send = partial(self._send, target=source.target, call=call)
+        response = await self._access.send(request, source, send)
+        # Only these can have reached it, and with none a download passes as it came.
+        swapped = [secret for secret in self._orders.secrets if Hosts(secret.hosts).covers(source.target)]
+        secrets = Secrets([*swapped, *self._access.secrets(source)])
+        async with aclosing(response), aclosing(_delivered(response, secrets, inspection)) as parts:
+            async for part in parts:
+                yield part
+
+    async def _send(self, request: Request, target: Target, call: Call) -> httpcore2.Response:
         known = known_addresses(target.host)
-        addresses = known or await self._resolve(target.host)
+        addresses = known or await self._look_up(request.scheme, target)
         if not known:
             ssrf_refusal = self.reach.by_address(target, addresses)
             if ssrf_refusal:
@@ -111,33 +153,60 @@ class Door:
         if request.scheme == "https" or is_loopback:
             request = self._secrets.swap_in(request, target)
         response = await self._upstream.send(request, target, addresses)
-        try:
-            if response.status == 101:
-                raise CodingError("It switches to another protocol.")
-            head = Head(response.status, response.headers, response.extensions.get("reason_phrase", b""))
-            delivery = Delivery(head, self._secrets.scrubber(), inspection)
-            async with aclosing(delivery.reply(response.aiter_stream())) as parts:
-                async for part in parts:
-                    yield part
-        finally:
+        if response.status == 101 and not request.opens_websocket:
             await response.aclose()
+            raise CodingError("It switches to another protocol.")
+        return response
 
     async def _send_to_model(self, request: Request, target: Target) -> httpcore2.Response:
         """The user chose this address, so it may be a private one."""
-        addresses = known_addresses(target.host) or await self._resolve(target.host)
+        addresses = known_addresses(target.host) or await self._look_up(request.scheme, target)
         return await self._upstream.send(request, target, addresses)
 
-    def _restriction(self, reading: calls.Reading) -> Restriction | None:
+    async def _look_up(self, scheme: str, target: Target) -> Sequence[Address]:
+        try:
+            return await self._resolve(target.host)
+        except socket.gaierror:
+            if self._upstream.is_proxied(scheme, target):  # behind some proxies, no outside name resolves
+                return ()
+            raise
+
+    async def _check_outgoing(self, opening: Call, message: websockets.Message) -> websockets.Message:
+        ruling = await self._questions.decide(calls.message_call(opening, message), None)
+        if not ruling.allowed:
+            raise RefusedError(ruling)
+        self._gate.record_result(CallResult(ruling, "ok"))
+        return message
+
+    async def _check_incoming(
+        self, inspection: ResponseInspection, message: websockets.Message
+    ) -> websockets.Message:
+        scrub = self._secrets.scrubber().whole
+        if isinstance(message, bytes):
+            return await inspection.message(scrub(message))
+        return await inspection.message(scrub(message.encode()).decode(errors="replace"))
+
+    def _route(self, request: Request, target: Target | None) -> Route | None:
+        if self._orders.project is None or target is None:
+            return None
+        return self._orders.project.route(request, target)
+
+    def _restriction(self, reading: calls.Reading, route: Route | None = None) -> Restriction | None:
         if reading.target is None:
             return Restriction(refusal("gatewright/request", reading.fault or ""))
         naming: Collection[str] = ()
         if self._orders.rules_list_hosts:
             naming = self._policy.current.rules_naming(*reading.target)
-        return self.reach.by_name(reading.target, naming)
+        return self.reach.by_name(reading.target, naming, route)
 
     def _refuse(self, call: Call, why: Refusal) -> Ruling:
         """Refuses a call through the gate, so that the refusal has a receipt."""
         return self._gate.decide(call, restriction=Restriction(why))
+
+
+def _delivered(response: httpcore2.Response, secrets: Secrets, inspection: ResponseInspection) -> Reply:
+    head = Head(response.status, response.headers, response.extensions.get("reason_phrase", b""))
+    return Delivery(head, secrets.scrubber(), inspection).reply(response.aiter_stream())
 
 
 def _failed(error: Exception) -> tuple[Head, bytes]:

@@ -46,11 +46,12 @@ class _Text:
 class ResponseInspection:
     """Raises `RefusedError`."""
 
-    def __init__(self, gate: Gate, ruling: Ruling) -> None:
+    def __init__(self, gate: Gate, ruling: Ruling, *, scans: bool = True) -> None:
+        """Unless it `scans`, the body passes as a binary does."""
         self._gate = gate
         self._ruling = ruling
         self._content_type = ""
-        self._encoding: str | None = None  # until the first bytes have come; empty for a binary
+        self._encoding = None if scans else ""  # until the first bytes have come; empty for a binary
         self._previous = b""
         self._links: tuple[str, ...] = ()  # where a redirect leads, as its body may spell it
         self.body = gate.streamed_reply()
@@ -94,6 +95,14 @@ class ResponseInspection:
             with suppress(ValueError):
                 return await self._json(read_json(data)) or data
         return await self._text(data, self._encoding)
+
+    async def message(self, message: str | bytes) -> str | bytes:
+        """Inspects a WebSocket's message, which is text or a binary whatever those before it were."""
+        self._encoding = None
+        self._content_type = "text/plain" if isinstance(message, str) else ""
+        if isinstance(message, bytes):
+            return await self.piece(message, is_whole=True)
+        return (await self.piece(message.encode(), is_whole=True)).decode(errors="replace")
 
     async def finish(self, *, succeeded: bool) -> None:
         await self._review(_Text(""), done=succeeded)

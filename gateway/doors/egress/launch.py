@@ -19,6 +19,7 @@ from gatewright.gateway.doors.egress.hosts import Hosts
 from gatewright.gateway.doors.egress.model.apis import ModelApi
 from gatewright.gateway.doors.egress.orders import READY, Orders, require_mitmproxy
 from gatewright.gateway.doors.egress.secrets import Secret, placeholder
+from gatewright.gateway.doors.egress.sources import ProjectNetwork
 from gatewright.gateway.system import diagnostics, settings
 from gatewright.gateway.telemetry import egress_counts
 from gatewright.sandbox import Egress
@@ -32,7 +33,11 @@ _CHILD = "gatewright.gateway.doors.egress.child"
 
 @contextmanager
 def open_egress(
-    confinement: Confinement, models: Sequence[ModelApi] = (), *, wait: bool = True
+    confinement: Confinement,
+    models: Sequence[ModelApi] = (),
+    *,
+    wait: bool = True,
+    project: ProjectNetwork | None = None,
 ) -> Iterator[tuple[Egress, Mapping[str, str]]]:
     """Runs a door.
 
@@ -51,6 +56,7 @@ def open_egress(
         profile.network,
         secrets,
         models=tuple(models),
+        project=project,
     )
     with tempfile.TemporaryDirectory(prefix="door-", dir=_parent_folder()) as folder:
         egress = Egress(Path(folder, "socket"), Path(folder, "ca.pem"))

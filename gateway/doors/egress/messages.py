@@ -1,5 +1,6 @@
 """Requests and replies, as the parts of the door hand them to each other."""
 
+import asyncio
 from collections.abc import AsyncGenerator, Collection, Sequence
 
 from msgspec import Struct
@@ -11,6 +12,8 @@ MAX_MODEL_BODY_LENGTH = 128 << 20  # of one to the model, which holds the whole 
 
 Headers = Sequence[tuple[bytes, bytes]]
 
+UPGRADE = ((b"Connection", b"Upgrade"), (b"Upgrade", b"websocket"))
+
 # Each of these is about one connection, and the door has two.
 _HOP_BY_HOP = frozenset(
     {b"connection", b"keep-alive", b"te", b"trailer", b"transfer-encoding", b"upgrade", b"http2-settings"}
@@ -20,6 +23,24 @@ _HOP_BY_HOP = frozenset(
 
 class CutError(GatewrightError):
     """The reply cannot be finished, and the program must not take it for whole."""
+
+
+class Inbox:
+    """What the program sends once its connection has become a WebSocket."""
+
+    def __init__(self) -> None:
+        self._pieces: asyncio.Queue[bytes] = asyncio.Queue()
+        self.length = 0  # of what has not been read
+
+    def add(self, data: bytes) -> None:
+        """No data is the end."""
+        self.length += len(data)
+        self._pieces.put_nowait(data)
+
+    async def read(self) -> bytes:
+        data = await self._pieces.get()
+        self.length -= len(data)
+        return data
 
 
 class Request(Struct, frozen=True):
@@ -34,6 +55,12 @@ class Request(Struct, frozen=True):
     body: bytes = b""
     claims: tuple[str, ...] = ()  # every other place where it names its host: Host, SNI, an absolute target
     fault: str | None = None  # why it cannot be passed on, wherever it is going
+    inbox: Inbox | None = None
+
+    @property
+    def opens_websocket(self) -> bool:
+        is_bare = self.method == "GET" and not self.body
+        return is_bare and header(self.headers, b"upgrade").lower() == "websocket"
 
 
 class Head(Struct, frozen=True):

@@ -7,6 +7,7 @@ from msgspec import Struct
 from gatewright.errors import UsageError
 from gatewright.gateway.doors.egress.model.apis import ModelApi
 from gatewright.gateway.doors.egress.secrets import Secret
+from gatewright.gateway.doors.egress.sources import ProjectNetwork
 from gatewright.policies import Session
 
 READY = b"ready\n"
@@ -21,6 +22,7 @@ class Orders(Struct, frozen=True):
     secrets: tuple[Secret, ...] = ()
     rules_list_hosts: bool = False  # with no profile, a rule that names a host exactly lists it
     models: tuple[ModelApi, ...] = ()
+    project: ProjectNetwork | None = None
 
 
 def require_mitmproxy() -> None:

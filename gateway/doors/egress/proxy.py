@@ -8,10 +8,12 @@ connection to a server either: every reply comes from a `Responder`.
 # mypy: allow-untyped-calls
 
 import asyncio
+import base64
+import hmac
 import logging
 import re
 import time
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from http.client import responses
 from typing import Any, Protocol
@@ -28,13 +30,27 @@ from OpenSSL import SSL
 
 from gatewright.gateway.doors.egress.authority import Authority
 from gatewright.gateway.doors.egress.hosts import canonical
-from gatewright.gateway.doors.egress.messages import CutError, Head, Reply, Request, header
+from gatewright.gateway.doors.egress.messages import (
+    MAX_MODEL_BODY_LENGTH,
+    CutError,
+    Head,
+    Inbox,
+    Reply,
+    Request,
+    header,
+    plain_reply,
+)
 from gatewright.gateway.system import diagnostics
 
 MAX_HEAD_LENGTH = 256 << 10
 MAX_CONNECTIONS = 512
 
 _TOO_LONG = "Its body is longer than {} MiB, which is more than can be checked."
+_NO_PASSWORD = plain_reply(
+    407,
+    "Gatewright's proxy needs its password. Use the variables that `gatewright proxy` printed.",
+    [(b"Proxy-Authenticate", b'Basic realm="gatewright"')],
+)
 _START_OF_HTTP = re.compile(rb"[A-Za-z-]{1,32}(?: [/*hH]| ?\Z)")
 
 Commands = layer.CommandGenerator[None]
@@ -54,7 +70,8 @@ class Responder(Protocol):
 class Proxy:
     """Accepts the program's connections. Give `serve` to `asyncio.start_server`."""
 
-    def __init__(self, responder: Responder, authority: Authority) -> None:
+    def __init__(self, responder: Responder, authority: Authority, password: str = "") -> None:
+        self._password = password.encode()
         self.responder = responder
         self.authority = authority
         self.options = options.Options(rawtcp=False, websocket=False, http2=False, http3=False)
@@ -79,6 +96,16 @@ class Proxy:
             await connection.abandon()
             self._connections.discard(connection)
 
+    def admits(self, request: http.Request) -> bool:
+        """Whether a request to the proxy has its password, under any user name."""
+        if not self._password:
+            return True
+        try:
+            pair = base64.b64decode(request.headers.get("proxy-authorization", "").partition(" ")[2])
+        except ValueError:
+            return False
+        return hmac.compare_digest(pair.partition(b":")[2], self._password)
+
     async def close(self) -> None:
         for connection in list(self._connections):
             await connection.abandon()
@@ -93,6 +120,7 @@ def _select_alpn(_: SSL.Connection, offered: list[bytes]) -> Any:
 @dataclass
 class _Exchange:
     request: Request
+    received: http.Request
     reply: Reply | None = None
     part: Head | bytes | None = None  # None once the reply has ended
 
@@ -107,6 +135,19 @@ class _Stream(web.HttpStream):
 
     responder: Responder
     _is_answered = False
+    _inbox: Inbox | None = None  # once the connection is a WebSocket
+
+    def handle_event(self, event: events.Event) -> Commands:
+        """A stream takes no events while it waits for its reply, so a WebSocket's data goes around it."""
+        if self._inbox is None or not isinstance(event, parts.HttpEvent):
+            yield from super().handle_event(event)
+        elif not isinstance(event, parts.RequestData):
+            self._inbox.add(b"")
+        elif self._inbox.length > MAX_MODEL_BODY_LENGTH:
+            self._inbox.add(b"")
+            yield commands.CloseConnection(self.context.client)
+        elif event.data:
+            self._inbox.add(event.data)
 
     def state_wait_for_request_headers(self, event: parts.RequestHeaders) -> Commands:
         self._authority = event.request.authority  # mitmproxy is about to erase it
@@ -144,10 +185,11 @@ class _Stream(web.HttpStream):
             b"" if fault else bytes(self.request_body_buf),
             tuple(filter(None, claims)),
             fault,
+            Inbox() if "upgrade" in received.headers else None,
         )
         self._is_answered = True
         self.request_body_buf.clear()
-        yield from self._relay(_Exchange(request))
+        yield from self._relay(_Exchange(request, received))
 
     def _relay(self, exchange: _Exchange) -> Commands:
         client = self.context.client
@@ -161,15 +203,21 @@ class _Stream(web.HttpStream):
                 yield web.SendHttp(
                     parts.ResponseHeaders(self.stream_id, self._response_head(exchange.part)), client
                 )
+                if exchange.part.status == 101:  # the end of this response makes the connection a pipe
+                    self._inbox = exchange.request.inbox
+                    yield web.SendHttp(parts.ResponseEndOfMessage(self.stream_id), client)
             elif exchange.part and self.flow.request.method != "HEAD":
                 yield web.SendHttp(parts.ResponseData(self.stream_id, exchange.part), client)
         yield web.DropStream(self.stream_id)
+        if self._inbox:
+            yield commands.CloseConnection(client)
+            return
         yield web.SendHttp(parts.ResponseEndOfMessage(self.stream_id), client)
 
     def _response_head(self, head: Head) -> http.Response:
         response = _response(head, None)
         request = self.flow.request
-        has_body = request.method != "HEAD" and head.status not in (204, 304)
+        has_body = request.method != "HEAD" and head.status not in (101, 204, 304)
         if has_body and not header(head.headers, b"content-length") and request.is_http11:
             response.headers["Transfer-Encoding"] = "chunked"
         return response
@@ -202,6 +250,7 @@ class _Connection(server.LiveConnectionHandler):
         self._proxy = proxy
         self._writer = writer
         self._reply: Reply | None = None
+        self._is_tunnel = False  # the password came with its CONNECT
         self._waiting: set[asyncio.Task[Any]] = set()
 
     async def abandon(self) -> None:
@@ -235,9 +284,7 @@ class _Connection(server.LiveConnectionHandler):
             elif isinstance(data, layer.NextLayer):
                 self._choose_layer(data)
             elif hook.name == "http_connect":
-                refusal = self._proxy.responder.tunnel(_connect_request(data.request.host, data.request.port))
-                if refusal:
-                    data.response = _response(*refusal)
+                self._open_tunnel(data)
             elif hook.name == "tls_start_client":
                 self._start_tls(data)
         except (CutError, OSError):
@@ -245,6 +292,25 @@ class _Connection(server.LiveConnectionHandler):
         except Exception as error:
             diagnostics.log_internal_error("cut a connection that could not be checked", error)
             self._cut()
+
+    def _open_tunnel(self, flow: http.HTTPFlow) -> None:
+        if not self._proxy.admits(flow.request):
+            flow.response = _response(*_NO_PASSWORD)
+            return
+        refusal = self._proxy.responder.tunnel(_connect_request(flow.request.host, flow.request.port))
+        if refusal:
+            flow.response = _response(*refusal)
+        else:
+            self._is_tunnel = True
+
+    async def _answer(self, exchange: _Exchange) -> Reply:
+        if not (self._is_tunnel or self._proxy.admits(exchange.received)):
+            for part in _NO_PASSWORD:
+                yield part
+            return
+        async with aclosing(self._proxy.responder.answer(exchange.request)) as reply:
+            async for part in reply:
+                yield part
 
     async def _next_part(self, exchange: _Exchange) -> None:
         task = asyncio.current_task()
@@ -254,7 +320,7 @@ class _Connection(server.LiveConnectionHandler):
         task.add_done_callback(self._waiting.discard)
         await self._writer.drain()  # so the server is read no faster than the program reads
         if exchange.reply is None:
-            exchange.reply = self._proxy.responder.answer(exchange.request)
+            exchange.reply = self._answer(exchange)
         self._reply = exchange.reply
         with self.timeout_watchdog.disarm():
             exchange.part = await anext(exchange.reply, None)

@@ -20,6 +20,7 @@ def serve(
     listener: socket.socket,
     ready: Callable[[Authority], None],
     parent_pipe: int | None = None,
+    password: str = "",
 ) -> None:
     """Serves until a signal comes or `parent_pipe` is readable. Any `UsageError` comes before `ready`."""
     with Gates(orders.policy) as gates:
@@ -29,7 +30,7 @@ def serve(
         door = Door(gates, orders)
         if listener.family != socket.AF_UNIX:
             door.reach.own_port = listener.getsockname()[1]
-        asyncio.run(_run(gates, Proxy(door, authority), listener, ready, parent_pipe))
+        asyncio.run(_run(gates, Proxy(door, authority, password), listener, ready, parent_pipe))
 
 
 async def _run(

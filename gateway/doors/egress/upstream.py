@@ -1,15 +1,15 @@
 """Sends requests to servers, verifying TLS.
 
 It connects only to the addresses that the SSRF guard passed, and never resolves a name again, so DNS
-rebinding cannot redirect it.
+rebinding cannot redirect it. A company's proxy is given the name, and does the connecting itself.
 """
 
 import asyncio
+import os
 import socket
 import ssl
 from collections.abc import Sequence
 from contextvars import ContextVar
-from functools import cached_property
 from ipaddress import ip_address
 from typing import Any
 
@@ -17,11 +17,18 @@ import httpcore2
 
 from gatewright.gateway.doors.egress.calls import authority_of
 from gatewright.gateway.doors.egress.codings import readable_only
+from gatewright.gateway.doors.egress.company import CompanyProxies, trusting_context
 from gatewright.gateway.doors.egress.hosts import Address, Target
-from gatewright.gateway.doors.egress.messages import Request, end_to_end, header, without
+from gatewright.gateway.doors.egress.messages import UPGRADE, Request, end_to_end, header, without
 
 TIMEOUTS = {"connect": 10.0, "read": 900.0, "write": 120.0, "pool": 120.0}
-FAULTS = (OSError, httpcore2.NetworkError, httpcore2.TimeoutException, httpcore2.ProtocolError)
+FAULTS = (
+    OSError,
+    httpcore2.NetworkError,
+    httpcore2.TimeoutException,
+    httpcore2.ProtocolError,
+    httpcore2.ProxyError,
+)
 
 _pinned: ContextVar[Sequence[Address]] = ContextVar("pinned")
 
@@ -44,11 +51,12 @@ class _PinnedBackend(httpcore2.AnyIOBackend):
 
 class Upstream:
     def __init__(self) -> None:
-        self._plain = _pool(None)
+        """Raises `UsageError`."""
+        self._proxies = CompanyProxies(os.environ)
+        self._pools: dict[tuple[str, httpcore2.Proxy | None], httpcore2.AsyncConnectionPool] = {}
 
-    @cached_property
-    def _secure(self) -> httpcore2.AsyncConnectionPool:
-        return _pool(ssl.create_default_context())
+    def is_proxied(self, scheme: str, target: Target) -> bool:
+        return self._proxies.of(scheme, target) is not None
 
     async def send(
         self, request: Request, target: Target, addresses: Sequence[Address]
@@ -63,24 +71,29 @@ class Upstream:
             headers.append((b"Accept-Encoding", readable_only(accepted)))
         if request.body or any(header(request.headers, n) for n in (b"content-length", b"transfer-encoding")):
             headers.append((b"Content-Length", b"%d" % len(request.body)))
+        if request.opens_websocket:
+            headers = [*without(headers, [b"sec-websocket-extensions"]), *UPGRADE]
         url = httpcore2.URL(
             scheme=request.scheme, host=target.host.strip("[]"), port=target.port, target=request.path
         )
-        pool = self._secure if request.scheme == "https" else self._plain
+        way = (request.scheme, self._proxies.of(request.scheme, target))
+        if way not in self._pools:
+            self._pools[way] = _pool(*way)
         outgoing = httpcore2.Request(
             request.method, url, headers=headers, content=request.body, extensions={"timeout": TIMEOUTS}
         )
         _pinned.set(addresses)
-        return await pool.handle_async_request(outgoing)
+        return await self._pools[way].handle_async_request(outgoing)
 
 
-def _pool(context: ssl.SSLContext | None) -> httpcore2.AsyncConnectionPool:
+def _pool(scheme: str, proxy: httpcore2.Proxy | None) -> httpcore2.AsyncConnectionPool:
     return httpcore2.AsyncConnectionPool(
-        context,
+        trusting_context() if scheme == "https" else None,
+        proxy=proxy,
         max_connections=512,
         max_keepalive_connections=32,
         keepalive_expiry=4,
-        network_backend=_PinnedBackend(),
+        network_backend=httpcore2.AnyIOBackend() if proxy else _PinnedBackend(),
     )
 
 
@@ -93,6 +106,8 @@ def failure(error: BaseException) -> str:
         if isinstance(cause, socket.gaierror):
             return "its name could not be resolved"
         cause = cause.__cause__ or cause.__context__
+    if isinstance(error, httpcore2.ProxyError):
+        return f"the upstream proxy answered {str(error)[:3]}"
     if isinstance(error, httpcore2.TimeoutException):
         return "it did not answer in time"
     if isinstance(error, httpcore2.ProtocolError):

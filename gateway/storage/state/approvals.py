@@ -16,7 +16,8 @@ State = Literal[
     "used",
     "series",  # for this deletion and those like it, until the task ends
     "granted",  # for the session
-    "covered",  # by another approval's grant for the session
+    "remembered",  # a host, for a project: in any session and under any policy
+    "covered",  # by another approval's grant
     "denied",
     "cancelled",
     "expired",  # never stored: the row is out of date, or gone
@@ -25,6 +26,7 @@ State = Literal[
 PENDING_SECONDS = 3600
 ONCE_SECONDS = 15 * 60
 SESSION_SECONDS = 12 * 3600
+PROJECT_SECONDS = 365 * 24 * 3600
 MAX_PENDING = 256  # in one session
 MAX_ROWS = 4096
 SKEW_SECONDS = 60
@@ -46,6 +48,8 @@ class Subject(Struct, frozen=True):
     question: str
     passages: tuple[str, ...] = ()  # the ids of those that are behind it
     series: str = ""  # a keyed digest of what it shares with the other deletions of its task
+    project: str = ""  # the folder whose remembered hosts count for it
+    host: str = ""  # if that is all that it asks about, so that it can be remembered for the project
 
 
 class Approval(Struct, frozen=True):
@@ -59,6 +63,7 @@ class Approval(Struct, frozen=True):
     expires: int
 
 
+_LIFETIMES: dict[State, int] = {"granted": SESSION_SECONDS, "remembered": PROJECT_SECONDS}
 _decode_subject = msgspec.json.Decoder(Subject).decode
 
 
@@ -72,7 +77,7 @@ class ApprovalStore:
     def claim(self, session: str, policy: str, digest: str, subject: Subject) -> tuple[Approval, bool]:
         """The grant that lets this call through, or else its pending approval; and whether that is new."""
         with self._database.writing(f"approvals {session}") as db:
-            grant = _covering(self._grants(db, session, policy), subject)
+            grant = _covering(self._grants(db, session, policy, subject.project), subject)
             if grant:
                 return grant, False
             where = "session = ? AND state IN ('allowed', 'pending') AND digest = ? AND policy = ?"
@@ -91,7 +96,7 @@ class ApprovalStore:
             db.execute("UPDATE approvals SET state = 'allowed' WHERE id = ? AND state = 'used'", [id])
 
     def allow(self, id: str, grant: State, *, sign: Callable[[], object]) -> bool:
-        """Moves a pending approval to `grant`: allowed, series or granted.
+        """Moves a pending approval to `grant`: allowed, series, granted or remembered.
 
         False unless it was pending. Nobody can use the grant until `sign` has returned.
         """
@@ -104,8 +109,8 @@ class ApprovalStore:
             if grant == "allowed":
                 self._set_state(db, approval, "allowed", ONCE_SECONDS)
                 return True
-            self._set_state(db, approval, grant, SESSION_SECONDS if grant == "granted" else ONCE_SECONDS)
-            grants = self._grants(db, approval.session, approval.policy)
+            self._set_state(db, approval, grant, _LIFETIMES.get(grant, ONCE_SECONDS))
+            grants = self._grants(db, approval.session, approval.policy, approval.subject.project)
             for other in self._in_state(db, approval.session, approval.policy, "pending"):
                 if _covering(grants, other.subject):
                     self._set_state(db, other, "covered")
@@ -146,6 +151,10 @@ class ApprovalStore:
         with self._database.reading() as db:
             return self._select(db, "state = 'pending'")
 
+    def remembered(self) -> list[Approval]:
+        with self._database.reading() as db:
+            return self._select(db, "state = 'remembered'")
+
     def pending_ids(self) -> list[str]:
         query = f"SELECT id FROM approvals WHERE state = 'pending' AND {_IN_FORCE} ORDER BY opened"
         with self._database.reading() as db:
@@ -165,10 +174,13 @@ class ApprovalStore:
         now = int(self._clock())
         return [now, (now + SKEW_SECONDS) * 1_000_000]
 
-    def _grants(self, db: Transaction, session: str, policy: str) -> list[Approval]:
-        return self._select(
-            db, "session = ? AND state IN ('series', 'granted') AND policy = ?", session, policy
-        )
+    def _grants(self, db: Transaction, session: str, policy: str, project: str) -> list[Approval]:
+        remembered = self._select(db, "state = 'remembered'") if project else []
+        where = "session = ? AND state IN ('series', 'granted') AND policy = ?"
+        return [
+            *(approval for approval in remembered if approval.subject.project == project),
+            *self._select(db, where, session, policy),
+        ]
 
     def _in_state(self, db: Transaction, session: str, policy: str, state: State) -> list[Approval]:
         return self._select(db, "session = ? AND state = ? AND policy = ?", session, state, policy)
@@ -206,7 +218,8 @@ class ApprovalStore:
         mine = "WHERE session = ? AND state = 'pending' ORDER BY expires DESC, opened DESC"
         db.execute(surplus.format(mine), [session, MAX_PENDING])
         if db.execute("SELECT count(*) FROM approvals").fetchone()[0] > MAX_ROWS:
-            order = "ORDER BY state IN ('allowed', 'granted') DESC, state = 'pending' DESC, opened DESC"
+            is_grant = "state IN ('allowed', 'granted', 'remembered')"
+            order = f"ORDER BY {is_grant} DESC, state = 'pending' DESC, opened DESC"
             db.execute(surplus.format(order), [MAX_ROWS])
 
 
@@ -216,6 +229,6 @@ def _covering(grants: list[Approval], subject: Subject) -> Approval | None:
         if grant.state == "series" and grant.subject.series == subject.series:
             return grant
     needed = set(subject.grants)
-    helping = [g for g in grants if g.state == "granted" and not needed.isdisjoint(g.subject.grants)]
+    helping = [g for g in grants if g.state != "series" and not needed.isdisjoint(g.subject.grants)]
     covered = {key for grant in helping for key in grant.subject.grants}
     return helping[-1] if needed and needed <= covered else None

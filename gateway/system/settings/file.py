@@ -13,7 +13,7 @@ GENERAL = (
     *("home", "session", "replica", "database_url", "database_url_file", "key_file"),
     *("classifier", "classifier_label", "approval_webhook", "max_frame_bytes", "max_frame_depth"),
     *("fsync", "segment_bytes", "checkpoint_to", "checkpoint_seconds", "checkpoint_token_file"),
-    *("log_format", "telemetry", "undo", "resident"),
+    *("log_format", "telemetry", "undo", "resident", "proxy_password"),
 )
 SERVE = (
     *("config", "listen", "policy", "ask_timeout", "idle_timeout", "drain_timeout", "max_sessions"),

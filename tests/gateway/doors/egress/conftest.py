@@ -1,4 +1,5 @@
 import asyncio
+import socket
 import threading
 from contextlib import ExitStack
 from ipaddress import ip_address
@@ -37,22 +38,27 @@ def open_door(user, monkeypatch):
     send, strays = upstream.Upstream.send, []
 
     async def fenced(self, request, target, addresses):
-        if ip_address("127.0.0.1") != addresses[0]:
+        if addresses and ip_address("127.0.0.1") != addresses[0]:
             strays.append(addresses)
             raise OSError
         return await send(self, request, target, addresses[:1])
 
     monkeypatch.setattr(upstream.Upstream, "send", fenced)
+    for name in ("http_proxy", "https_proxy", "no_proxy"):
+        monkeypatch.delenv(name, raising=False)
+        monkeypatch.delenv(name.upper(), raising=False)
 
-    def start(*network, policy=None, secrets=(), names=None, rules_list_hosts=False, models=()):
+    def start(*network, policy=None, secrets=(), names=None, rules_list_hosts=False, **more):
         for name, value in user.env.items():
             monkeypatch.setenv(name, value)
         file = policy and str(user.policy(policy))
-        orders = Orders(file, "s", "tool", Session("ada"), network, secrets, rules_list_hosts, models=models)
+        orders = Orders(file, "s", "tool", Session("ada"), network, secrets, rules_list_hosts, **more)
         ready, made, lookups = threading.Event(), {}, []
 
         async def resolve(host):
             lookups.append(host)
+            if names[host] is None:
+                raise socket.gaierror
             return [ip_address(text) for text in names[host]]
 
         async def run():

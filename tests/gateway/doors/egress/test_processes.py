@@ -97,7 +97,7 @@ def test_the_proxy_serves_curl_and_leaves_a_log_that_replays(user, site, secure_
         require("curl"),
         "-sS",
         "-x",
-        f"127.0.0.1:{client.port}",
+        f"gatewright:{client.password}@127.0.0.1:{client.port}",
         "--cacert",
         user.state / "egress/ca.pem",
     ]

@@ -99,9 +99,9 @@ def test_a_host_or_server_name_that_disagrees_is_refused(open_door, site, secure
     assert site.connections == secure_site.connections == 0
 
 
-def test_websockets_and_raw_tunnels_are_refused(user, open_door, site):
+def test_other_protocols_and_raw_tunnels_are_refused(user, open_door, site):
     door = open_door(site.host)
-    assert rules(door.ask(site.url, Upgrade="websocket", Connection="Upgrade")) == ["gatewright/request"]
+    assert rules(door.ask(site.url, Upgrade="SPDY/3.1", Connection="Upgrade")) == ["gatewright/request"]
     with tunnel(door, site.host)[0] as connection:
         connection.sendall(b"SSH-2.0-test\r\n")
         assert connection.recv(4096) == b""
