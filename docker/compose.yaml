@@ -14,6 +14,7 @@ x-gateway: &gateway
   restart: unless-stopped
   environment:
     GATEWRIGHT_KEY_FILE: /run/secrets/key
+    GATEWRIGHT_PROXY_PASSWORD: ${PROXY_PASSWORD:-}
     GATEWRIGHT_LOG_FORMAT: json
   secrets: [key]
   volumes:
@@ -58,7 +59,7 @@ services:
     environment:
       MCP_URL: http://gateway:8484/mcp
       MCP_TOKEN: ${MCP_TOKEN:-}
-      HTTP_PROXY: &door http://egress:8486
+      HTTP_PROXY: &door http://agent:${PROXY_PASSWORD:-}@egress:8486
       HTTPS_PROXY: *door
       http_proxy: *door
       https_proxy: *door

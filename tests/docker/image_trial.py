@@ -120,6 +120,7 @@ class Stack:
             f"--volume={self.root}/config:/etc/gatewright:ro",
             f"--volume={self.root}/secrets/{file}:/run/secrets/{secret}:ro",
             *(f"--env={name}={value}" for name, value in SERVICES["gateway"]["environment"].items()),
+            "--env=GATEWRIGHT_PROXY_PASSWORD=trial",
         ]
 
 
@@ -134,7 +135,7 @@ def stack(podman, image):
 def seen(stack):
     token = stack.gatewright("tokens", "create", "agent").strip()
     options = ["--rm", "--network=container:gateway", f"--env=MCP_TOKEN={token}", "--env=no_proxy=127.0.0.1"]
-    options += [f"--env={scheme}_proxy=http://127.0.0.1:8486" for scheme in ("http", "https")]
+    options += [f"--env={scheme}_proxy=http://agent:trial@127.0.0.1:8486" for scheme in ("http", "https")]
     options += [f"--volume={stack.root}/secrets/ca.pem:/ca.pem:ro", "--env=SSL_CERT_FILE=/ca.pem"]
     options += [f"--volume={stack.root}/agent.py:/agent.py:ro"]
     return json.loads(stack.run(options, "python3", "/agent.py"))

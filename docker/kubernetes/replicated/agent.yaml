@@ -22,7 +22,8 @@ spec:
           env:
             - {name: MCP_URL, value: "http://$(GATEWRIGHT_SERVICE_HOST):8484/mcp"}
             - {name: MCP_TOKEN, valueFrom: {secretKeyRef: {name: agent, key: token}}}
-            - {name: HTTP_PROXY, value: &door "http://$(GATEWRIGHT_SERVICE_HOST):8486"}
+            - {name: PROXY_PASSWORD, valueFrom: {secretKeyRef: {name: gatewright, key: proxy-password}}}
+            - {name: HTTP_PROXY, value: &door "http://agent:$(PROXY_PASSWORD)@$(GATEWRIGHT_SERVICE_HOST):8486"}
             - {name: HTTPS_PROXY, value: *door}
             - {name: http_proxy, value: *door}
             - {name: https_proxy, value: *door}

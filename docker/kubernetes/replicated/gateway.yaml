@@ -57,6 +57,7 @@ spec:
             - {name: NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
             - {name: GATEWRIGHT_DATABASE_URL_FILE, value: /secrets/database-url}
             - {name: GATEWRIGHT_KEY_FILE, value: /secrets/key}
+            - {name: GATEWRIGHT_PROXY_PASSWORD, valueFrom: {secretKeyRef: {name: gatewright, key: proxy-password}}}
             - {name: GATEWRIGHT_LOG_FORMAT, value: json}
           ports: [{name: mcp, containerPort: 8484}]
           startupProbe:

@@ -13,7 +13,7 @@ spec:
             matchLabels: {app.kubernetes.io/name: gatewright}
       ports: [{protocol: TCP, port: 8484}, {protocol: TCP, port: 8486}]
 ---
-# The egress door has no password, so this is all that keeps other pods from acting in the agents' session.
+# The proxy's password crosses the network in the clear, so other pods are kept away from it too.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:

@@ -55,6 +55,7 @@ spec:
           env: &settings
             - {name: GATEWRIGHT_SESSION, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
             - {name: GATEWRIGHT_KEY_FILE, value: /secrets/key}
+            - {name: GATEWRIGHT_PROXY_PASSWORD, valueFrom: {secretKeyRef: {name: gatewright, key: proxy-password}}}
             - {name: GATEWRIGHT_LOG_FORMAT, value: json}
           # The kubelet cannot reach the pod's loopback, so the probes run inside.
           startupProbe:
@@ -92,7 +93,8 @@ spec:
           image: my-agent
           env:
             - {name: MCP_URL, value: "http://127.0.0.1:8484/mcp"}
-            - {name: HTTP_PROXY, value: &door "http://127.0.0.1:8486"}
+            - {name: PROXY_PASSWORD, valueFrom: {secretKeyRef: {name: gatewright, key: proxy-password}}}
+            - {name: HTTP_PROXY, value: &door "http://agent:$(PROXY_PASSWORD)@127.0.0.1:8486"}
             - {name: HTTPS_PROXY, value: *door}
             - {name: http_proxy, value: *door}
             - {name: https_proxy, value: *door}
