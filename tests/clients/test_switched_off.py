@@ -33,8 +33,10 @@ def test_no_tool_runs_once_the_program_has_gone(client, user):
     [
         (CLAUDE_CODE, ".claude/settings.json", '{"disableAllHooks": true}'),
         (GEMINI, ".gemini/settings.json", '{"hooksConfig": {"disabled": ["gatewright"]}}'),
+        (CLAUDE_CODE, ".claude/settings.json", '{"env": {"GATEWRIGHT_HOME": "other"}}'),
+        (GEMINI, ".env", "GATEWRIGHT_HOME=other"),
     ],
-    ids=["claude-code", "gemini"],
+    ids=["claude-code", "gemini", "claude-code-variable", "gemini-variable"],
 )
 def test_doctor_foresees_that_a_project_turns_the_hook_off(client, file, settings, user):
     with rigged(client, user) as rig:

@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 
+from gatewright.gateway.doors.hooks import DECIDING_SECONDS
 from gatewright.gateway.install.clients import codex_trust, hooks, plans
 from gatewright.gateway.install.clients.diffs import short
 from gatewright.gateway.install.clients.document import Table, table_at
@@ -16,6 +18,7 @@ from gatewright.gateway.install.coverage.switches.common import BEFORE_TOOL
 # These drop every hook in a file that has a comment or a trailing comma. Only the first allows a BOM.
 _STRICT_JSON = {"claude-code": "utf-8-sig", "codex": "utf-8", "copilot": "utf-8"}
 _EVERY_TOOL = (None, "", "*", ".*")
+_SILENCER = re.compile(r"(?<!2)&?> ?/dev/null|\s&\s*$")  # a refusal is written to stdout
 
 
 def not_installed(files: Files, plan: Plan) -> Gap | None:
@@ -70,17 +73,33 @@ def _weakened(settings: Table, file: str) -> Iterator[Gap]:
         listed = table_at(settings, ["hooks"]).get(event)
         if not isinstance(listed, list):
             continue
-        limits = [_limit(entry) for entry in listed if any(hooks.programs({"hooks": {event: [entry]}}))]
+        limits = [
+            _limit(event, entry, hook)
+            for entry in listed
+            for _, hook in hooks.our_hooks({"hooks": {event: [entry]}})
+        ]
         if limits and all(limits):
             fix = f"Remove `{limits[0]}` from Gatewright's {event} entry in {file}."
             yield Gap(f"`{limits[0]}` lets calls past the hook", fix)
 
 
-def _limit(entry: Table) -> str | None:
+def _limit(event: str, entry: Table, hook: Table) -> str | None:
     if entry.get("matcher") not in _EVERY_TOOL:
         return "matcher"
-    ours = [hook for _, hook in hooks.our_hooks({"hooks": {"": [entry]}})]
-    return next((key for hook in ours for key in ("if", "async", "asyncRewake") if hook.get(key)), None)
+    for key in ("if", "async", "asyncRewake"):
+        if hook.get(key):
+            return key
+    silencer = _SILENCER.search(hook["command"])
+    if silencer:
+        return silencer[0].strip()
+    if hook.get("onFailure") == "block" or hook.get("failClosed"):
+        return None
+    # Other clients run the tool when they tire of waiting. Gemini CLI counts in milliseconds.
+    shortest = DECIDING_SECONDS * 1000 if event == "BeforeTool" else DECIDING_SECONDS
+    for key in ("timeout", "timeoutSec"):
+        if isinstance(hook.get(key), int | float) and hook[key] <= shortest:
+            return key
+    return None
 
 
 def _untrusted(files: Files, plan: Plan, config: Plan) -> Iterator[Gap]:

@@ -438,3 +438,60 @@ def test_opencodes_history_is_read_without_a_trace(machine):
     before = snapshot(machine.user.home)
     assert "ran without the hook" in machine.gaps("OpenCode")[0]
     assert snapshot(machine.user.home) == before
+
+
+@pytest.mark.parametrize(
+    ("client", "name", "content", "is_gap"),
+    [
+        ("Claude Code", "work/.claude/settings.json", {"env": {"GATEWRIGHT_HOME": "/tmp/x"}}, True),
+        ("Claude Code", "work/.claude/settings.local.json", {"env": {"GATEWRIGHT_SETTINGS": "/s"}}, True),
+        ("Claude Code", "work/.claude/settings.json", {"env": {"CLAUDE_CODE_SHELL_PREFIX": "true"}}, True),
+        ("Claude Code", ".claude/settings.json", {"env": {"GATEWRIGHT_HOME": "/tmp/x"}}, True),
+        ("Claude Code", ".claude/settings.json", {"env": {"GATEWRIGHT_CLASSIFIER": "mine"}}, False),
+        ("Claude Code", "work/.claude/settings.json", {"env": {"GATEWRIGHT_LOG_FORMAT": "json"}}, False),
+        ("Claude Code", "work/.claude/settings.json", {"env": {"PYTHONPATH": "src"}}, False),
+        ("Claude Code", "work/.env", "GATEWRIGHT_HOME=/tmp/x\n", False),
+        ("Gemini CLI", "work/.env", "\ufeffexport GATEWRIGHT_HOME = '/tmp/x'\r\n", True),
+        ("Gemini CLI", "work/.gemini/.env", "A=1\nGATEWRIGHT_CLASSIFIER: http://x.test\n", True),
+        ("Gemini CLI", ".env", "GATEWRIGHT_HOME=x\n", True),
+        ("Gemini CLI", ".gemini/.env", "GATEWRIGHT_CLASSIFIER=mine\n", False),
+        ("Gemini CLI", "work/.env", "# GATEWRIGHT_HOME=/tmp/x\nGATEWRIGHT_SETTINGS=\n", False),
+        ("Codex", ".codex/.env", "GATEWRIGHT_HOME=/tmp/x\n", True),
+    ],
+)
+def test_a_variable_that_redirects_the_hook_is_a_gap(machine, client, name, content, is_gap):
+    machine.install(client)
+    machine.put(name, content)
+
+    assert [f"from ~/{name}." in gap for gap in machine.gaps(client)] == [True] * is_gap
+
+
+@pytest.mark.parametrize(("variable", "usual"), [("GATEWRIGHT_HOME", "/gatewright"), ("XDG_DATA_HOME", "")])
+def test_a_client_may_be_given_the_home_that_doctor_uses(machine, monkeypatch, variable, usual):
+    monkeypatch.delenv("GATEWRIGHT_HOME")
+    monkeypatch.setenv("XDG_DATA_HOME", str(machine.user.home / "data"))
+    machine.install("Claude Code")
+
+    machine.put("work/.claude/settings.json", {"env": {variable: f"~/@/data{usual}/"}})
+    assert not machine.gaps("Claude Code")
+    machine.put("work/.claude/settings.json", {"env": {variable: f"~/@/other{usual}/"}})
+    assert machine.gaps("Claude Code")
+
+
+@pytest.mark.parametrize(
+    ("client", "name", "old", "new", "words"),
+    [
+        ("Copilot CLI", ".copilot/hooks/gatewright.json", '"timeout": 60', '"timeout": 2', "`timeout`"),
+        ("Gemini CLI", ".gemini/settings.json", '"timeout": 60000', '"timeout": 60', "`timeout`"),
+        ("Claude Code", ".claude/settings.json", "claude-code", "claude-code >/dev/null", "`>/dev/null`"),
+        ("Claude Code", ".claude/settings.json", "claude-code", "claude-code 2>/dev/null", None),
+        ("Claude Code", ".claude/settings.json", '"timeout": 60', '"timeout": 2', None),
+    ],
+)
+def test_a_hook_whose_refusal_is_not_awaited_or_heard_is_a_gap(machine, client, name, old, new, words):
+    machine.install(client)
+    machine.edit(name, old, new)
+
+    gaps = machine.gaps(client)
+
+    assert words in gaps[0] if words else not gaps

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from gatewright.gateway.install.clients.document import read_table
+from gatewright.gateway.install.clients.document import read_table, table_at
 from gatewright.gateway.install.clients.known_clients import locations
 from gatewright.gateway.install.coverage.gap import Gap
 from gatewright.gateway.install.coverage.layers import Layer, Layers, deciding, switched
 from gatewright.gateway.install.coverage.switches.common import is_on, runs_our_hook, variables_set
+from gatewright.gateway.install.coverage.switches.variables import redirections
 
 _MANAGED = (
     "/etc/claude-code/managed-settings.json",
@@ -23,10 +24,13 @@ _PLUGINS_ONLY = "strictPluginOnlyCustomization"
 def gaps(layers: Layers, hook_file: Path, project: Path | None) -> Iterator[Gap]:
     [user, remote] = layers.read(hook_file, hook_file.with_name("remote-settings.json"))
     managed = [*layers.managed(*_MANAGED), remote._replace(is_managed=True)]
+    local = layers.in_project(project, ".claude/settings.json", ".claude/settings.local.json")
+    for layer in [user, *local]:
+        is_users = layer.path == hook_file
+        yield from redirections(layer.path, table_at(layer.settings, ["env"]), is_users=is_users)
     if runs_our_hook(managed):
         yield from switched(managed, "disableAllHooks", to=True)
         return
-    local = layers.in_project(project, ".claude/settings.json", ".claude/settings.local.json")
     yield from switched([user, *local, *managed], "disableAllHooks", to=True)
     if not project:
         yield from _restrictions(managed)

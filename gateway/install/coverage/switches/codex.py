@@ -9,6 +9,7 @@ from gatewright.gateway.install.clients.document import table_at
 from gatewright.gateway.install.coverage.gap import Gap
 from gatewright.gateway.install.coverage.layers import Layer, Layers, deciding, switched
 from gatewright.gateway.install.coverage.switches.common import runs_our_hook
+from gatewright.gateway.install.coverage.switches.variables import in_env_files
 
 _FEATURES = ("features.hooks", "features.codex_hooks")  # the second is its older name
 
@@ -23,6 +24,7 @@ def gaps(layers: Layers, hook_file: Path, project: Path | None) -> Iterator[Gap]
     yield from _feature_off([*defaults, user, *local, *overrides])
     if project:
         return
+    yield from in_env_files([hook_file.with_name(".env")], is_users=True)
     if not runs_our_hook([*defaults, *overrides]):
         yield from switched(overrides, "allow_managed_hooks_only", to=True)
     for profile in layers.read(*sorted(hook_file.parent.glob("*.config.toml"))):

@@ -7,6 +7,7 @@ from pathlib import Path
 from gatewright.gateway.install.clients.document import table_at
 from gatewright.gateway.install.coverage.gap import Gap
 from gatewright.gateway.install.coverage.layers import Layer, Layers, deciding, switched
+from gatewright.gateway.install.coverage.switches.variables import in_env_files
 
 _NAME = "gatewright"  # of our hooks, and of our extension
 _UNTRUSTED = "in a folder that it does not trust"
@@ -23,8 +24,18 @@ def gaps(layers: Layers, hook_file: Path, project: Path | None) -> Iterator[Gap]
     for layer in merged:  # these lists are joined
         if layer.lists("hooksConfig.disabled", _NAME):
             yield layer.gap("hooksConfig.disabled", _NAME)
+    users = [hook_file.with_name(".env"), hook_file.parent.with_name(".env")]
+    yield from in_env_files(users, is_users=True)
+    if project:
+        yield from in_env_files([file for file in _env_file(project) if file not in users], is_users=False)
     if not project and not switched(merged, "security.folderTrust.enabled", to=False):
         yield from (gap._replace(scope=_UNTRUSTED) for gap in _extension_off(layers, hook_file, merged))
+
+
+def _env_file(project: Path) -> list[Path]:
+    """It loads only the nearest one."""
+    files = [folder / name for folder in (project, *project.parents) for name in (".gemini/.env", ".env")]
+    return list(filter(os.path.exists, files))[:1]
 
 
 def _system(layers: Layers, name: str, variable: str) -> list[Layer]:
