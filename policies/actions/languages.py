@@ -33,10 +33,15 @@ _REMARKS = _words(
 )
 
 _START = r"(?:\A|;|\n|\*/)[ \t\r\f(]{0,200}"  # wherever a statement may begin
-_PART = r"""(?:\w{1,128}|"[^"\n]{1,128}"|`[^`\n]{1,128}`|\[[^]\n]{1,128}\])"""
+_PART = r"""(?:\w[\w$-]{0,127}|"[^"\n]{1,128}"|`[^`\n]{1,128}`|\[[^]\n]{1,128}\])"""
 _NAME = rf"{_PART}(?:\.{_PART}){{0,3}}"
 _END = r"\s{0,200}(?:;|\Z|--|/\*)"
-_OBJECTS = r"(?:TABLE|DATABASE|SCHEMA|VIEW|INDEX|SEQUENCE|FUNCTION|TRIGGER|TYPE|POLICY|EXTENSION|ROLE|USER)"
+_OBJECTS = (
+    r"(?:TABLE|DATABASE|SCHEMA|KEYSPACE|(?:MATERIALIZED\s+)?VIEW|INDEX|SEQUENCE|FUNCTION|PROCEDURE|TRIGGER"
+    r"|TYPE|POLICY|EXTENSION|ROLE|USER)"
+)
+_DROP_OPTION = r"\s+(?:CASCADE|WITH\s*\(|ON\s+CLUSTER\s|(?:RESTRICT|PURGE|SYNC)" + _END + ")"
+_INNER_COMMENT = re.compile(r"(?<=\w) ?/\*[^*]{0,200}\*/")
 _KEYWORDS = "SELECT|INSERT|UPDATE|DELETE|MERGE|REPLACE|DROP|TRUNCATE|ALTER|CREATE|GRANT|REVOKE|WITH|COPY|DO"
 # These stay text until they are needed, since compiling them would slow every start.
 _OPENS_WITH_KEYWORD = rf"(?i){_START}(?:{_KEYWORDS}|EXPLAIN|CALL|EXEC|EXECUTE)(?:\s|/\*)"
@@ -46,7 +51,7 @@ _OPENS_IN_CAPITALS = (
 _ONLY_LOOKS = r"(?i)\s*(?:SELECT|EXPLAIN)\s"
 # Enough of a statement that no sentence reads so.
 _STATEMENT = rf"""(?ix){_START}(?:
-    DROP\s+{_OBJECTS}\s+(?:IF\s+EXISTS\s+)?{_NAME}(?:\s*,\s*{_NAME}){{0,64}}(?:\s+CASCADE|{_END})
+    DROP\s+{_OBJECTS}\s+(?:IF\s+EXISTS\s+)?{_NAME}(?:\s*,\s*{_NAME}){{0,64}}(?:{_DROP_OPTION}|{_END})
   | TRUNCATE\s+(?:TABLE\s+)?{_NAME}(?:\s*,\s*{_NAME}){{0,64}}(?:\s+CASCADE|\s+RESTART|{_END})
   | DELETE\s+FROM\s+{_NAME}(?:(?:\s+AS)?(?:\s+\w+)?\s+(?:WHERE|RETURNING)\s|{_END})
   | UPDATE\s+{_NAME}(?:\s+AS)?(?:\s+\w+)?\s+SET\s+{_NAME}\s*=
@@ -70,11 +75,11 @@ def languages_of(tool: str, argument: str, text: str, *, is_content: bool) -> li
     """What the tool may run `text` as. `is_content` if the argument's name says that it is text."""
     name = _name(tool)
     found: list[Language] = []
-    if not name.isdisjoint(_ONLY_TEXT) or not _REMARKS.isdisjoint(name_words(argument)[-1:]):
+    if _only_handles_text(name) or not _REMARKS.isdisjoint(name_words(argument)[-1:]):
         return found
-    if name <= _RUNNING | _DATABASES:  # such a tool has nothing else to do with a text
+    if _only_runs(name):
         is_content = False
-    if _is_sql(name, text, is_content=is_content):
+    if _is_sql(name, _INNER_COMMENT.sub(" ", text.removeprefix("\ufeff")), is_content=is_content):
         found.append("sql")
     if not is_content and _is_command(name, text):
         found.append("shell")
@@ -102,6 +107,18 @@ def is_program(word: str) -> bool:
 @functools.lru_cache(maxsize=1024)
 def _name(tool: str) -> frozenset[str]:
     return frozenset([*name_words(tool), *re.split(r"[\W_]", tool[:128].lower())]) - {""}
+
+
+def _only_handles_text(name: frozenset[str]) -> bool:
+    also_runs = "and" in name and not name.isdisjoint(_RUNNING)
+    return not name.isdisjoint(_ONLY_TEXT) and not also_runs
+
+
+def _only_runs(name: frozenset[str]) -> bool:
+    """Whether the tool has nothing else to do with a text, like `write_query` and unlike `create_query`."""
+    if not name.isdisjoint(("query", "migration")):
+        return name.isdisjoint(("create", "add", "update", "edit", "send"))
+    return name <= _RUNNING | _DATABASES
 
 
 def _says_nothing(name: frozenset[str]) -> bool:
