@@ -1,17 +1,20 @@
 """The servers in a client's own settings file, for `serve`."""
 
+import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from gatewright.errors import UsageError
-from gatewright.gateway.install.clients import entries
+from gatewright.gateway.install.clients import dialects, entries
 from gatewright.gateway.install.clients.document import Document, Table, read_bytes, table_at
 from gatewright.gateway.install.clients.errors import EntryError, FileError
+from gatewright.gateway.install.clients.known_clients import CLIENTS
 from gatewright.gateway.install.clients.wrapper import Wrapper, read_wrapper, variable_in
 from gatewright.gateway.install.clients.wrapping import server_name
 from gatewright.gateway.links.servers import Program, Remote, Server
@@ -19,6 +22,7 @@ from gatewright.gateway.system import diagnostics
 
 _TABLES = (("mcpServers",), ("servers",), ("mcp", "servers"), ("mcp_servers",))
 _REFERENCE = re.compile(r"\$\{(?:(env|input|file|config|command):(?!-))?([^{}:]+)(?::-([^{}]*))?\}")
+_OPENCODE_REFERENCE = re.compile(r"(?<!\$)(?=\{(?:env|file):)")
 _HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+\0[^\0\r\n]*", re.ASCII)
 _SWITCHES = ("disabled", "enabled")
 _KEYS = {
@@ -45,19 +49,35 @@ def read_servers(path: Path) -> dict[str, Server]:
 
 def _servers(document: Document, variables: Mapping[str, str], folder: Path) -> dict[str, Server]:
     servers: dict[str, Server] = {}
-    for keys in _TABLES:
-        for key, entry in table_at(document.value, keys).items():
-            if entries.is_disabled(entry):
-                continue
-            try:
-                if (name := _usable_name(key)) in servers:
-                    raise EntryError(f"the name {name} is repeated. Keep one, or rename it")
-                servers[name] = _server(name, entry, {**os.environ, **variables}, folder)
-            except EntryError as error:
-                raise FileError(f"server {key!r}: {error}", document.line([*keys, key])) from None
+    for keys, entry in _listed(document.value):
+        if entries.is_disabled(entry):
+            continue
+        try:
+            name = _usable_name(keys[-1])
+            if name in servers:
+                raise EntryError(f"the name {name} is repeated. Keep one, or rename it")
+            common = _from_opencode(entry) if keys[:-1] == ("mcp",) else entry
+            servers[name] = _server(name, common, {**os.environ, **variables}, folder)
+        except EntryError as error:
+            raise FileError(f"server {keys[-1]!r}: {error}", document.line(keys)) from None
     if not servers:
-        raise FileError("no server is enabled under mcpServers, servers, mcp.servers or mcp_servers")
+        raise FileError("no server is enabled under mcpServers, servers, mcp, mcp.servers or mcp_servers")
     return servers
+
+
+def _listed(settings: Table) -> Iterator[tuple[tuple[str, ...], Any]]:
+    for keys in _TABLES:
+        yield from (((*keys, key), entry) for key, entry in table_at(settings, keys).items())
+    for key in table_at(settings, ["mcp"]):  # other clients keep other settings there
+        entry = table_at(settings, ["mcp", key])
+        if entry.get("type") in ("local", "remote"):
+            yield ("mcp", key), entry
+
+
+def _from_opencode(entry: Table) -> Table:
+    """OpenCode writes `{env:NAME}` with no dollar, and fills it in before it parses the file."""
+    respelt = _OPENCODE_REFERENCE.sub("$", json.dumps(entry))
+    return dialects.to_common(json.loads(respelt), CLIENTS["opencode"])
 
 
 def _usable_name(key: str) -> str:

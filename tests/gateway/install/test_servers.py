@@ -129,3 +129,18 @@ def test_a_wrapper_that_names_the_old_module_is_refused_with_the_fix(read):
     entry = {"command": "python3", "args": ["-m", "gateway", "run", "--", "notes"]}
     with pytest.raises(UsageError, match="Write `-m gatewright`"):
         read(json.dumps({"mcpServers": {"notes": entry}}))
+
+
+def test_opencodes_servers_are_read_as_other_clients_are(read, monkeypatch):
+    monkeypatch.setenv("TOKEN", "t")
+    own = {
+        "notes": {"type": "local", "command": ["npx", "notes"], "environment": {"KEY": "{env:TOKEN}"}},
+        "web": {"type": "remote", "url": "https://web.test/mcp", "headers": {"X-Key": "{env:TOKEN}"}},
+        "off": {"type": "local", "command": ["x"], "enabled": False},
+    }
+    common = {
+        "notes": {"command": "npx", "args": ["notes"], "env": {"KEY": "t"}},
+        "web": {"url": "https://web.test/mcp", "headers": {"X-Key": "t"}},
+    }
+
+    assert read(json.dumps({"mcp": own})) == read(common)
