@@ -1,6 +1,7 @@
 """`gatewright uninstall`: take Gatewright out of the clients' settings."""
 
 import argparse
+from contextlib import suppress
 
 from gatewright.gateway.cli.output import confirmation
 from gatewright.gateway.cli.output.printing import count, say
@@ -45,16 +46,29 @@ def _report(plan: plans.Plan) -> None:
     by_hand = [server.name for server in left if not server.looks_installed]
     if by_hand:
         say(f"{path} still runs Gatewright for {', '.join(by_hand)}, set up by hand.")
-    earlier = [server.name for server in left if server.looks_installed]
-    if any(hooks.programs(plan.new)):
-        earlier.append("its hooks")
+    earlier = _left_from_before(plan)
     if earlier:
-        names = ", ".join(earlier)
-        say(f"{path} still runs Gatewright for {names}, as before `install`. Run this again to take it out.")
+        note = short(originals.kept_note(plan.place.path))
+        say(f"{path} still runs Gatewright for {', '.join(earlier)}, as before `install`.")
+        say(f"  To take that out too, delete {note} and run this again.")
+
+
+def _left_from_before(plan: plans.Plan) -> list[str]:
+    """What stays though it looks like the work of `install`, whose record of it may have been lost."""
+    names = [server.name for server in plan.servers if server.looks_installed and not server.changes]
+    if any(hooks.programs(plan.new)):
+        names.append("its hooks")
+    return names
 
 
 def _forget(plan: plans.Plan) -> None:
-    """Removes the file's original, whose secrets are of no more use."""
+    """Removes the file's original, whose secrets are of no more use, and notes whether something stays."""
+    note = originals.kept_note(plan.place.path)
+    with suppress(OSError):  # a home that cannot be written keeps the original, which tells as much
+        if _left_from_before(plan):
+            note.touch(mode=0o600)
+        else:
+            note.unlink()
     try:
         originals.save(plan.place.path, None)
     except FileError as error:

@@ -72,6 +72,11 @@ def save(path: Path, original: Original | None) -> None:
         raise FileError(f"its copy in {_folder()} {error}") from None
 
 
+def kept_note(path: Path) -> Path:
+    """An empty file. It says that `uninstall` has been through `path`, and what it left is a person's."""
+    return _record_of(path).with_suffix(".kept")
+
+
 def _read(record: Path) -> Original | None:
     """One that is damaged is as good as lost, and `uninstall` manages without."""
     with suppress(ValueError):

@@ -41,6 +41,8 @@ def restored(
     """The file without Gatewright: as it was, or else as it is now with our part taken out."""
     if known and (known.is_unedited(content) or place.has_role("extension")):
         return known.content
+    if not known and originals.kept_note(place.path).exists():
+        return content
     if place.has_role("extension"):
         return None
     earlier = Document(place.path, known.content or b"").value if known else {}

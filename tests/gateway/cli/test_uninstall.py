@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import pytest
@@ -37,9 +38,16 @@ def test_a_wrapper_from_before_install_stays_though_it_looks_like_ours(user):
     path.write_text(json.dumps(value_of(path) | {"theme": "dark"}))
 
     uninstall(user)
+    said = uninstall(user)
 
     assert value_of(path)["mcpServers"] == {"mine": mine, "notes": NOTES}
     assert value_of(untouched)["mcpServers"] == {"mine": mine}
+
+    for note in re.findall(r"delete \S*/(\w+\.kept) and run this again", said):
+        (user.state / "installs" / note).unlink()
+    uninstall(user)
+
+    assert value_of(path)["mcpServers"] == {"mine": NOTES, "notes": NOTES}
 
 
 def test_each_edited_file_gets_a_receipt(user):
