@@ -6,11 +6,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Literal
 
+from gatewright.detectors import has_own_shape
 from gatewright.gateway.gate.secrets.contents import UNRECOGNISED, Contents, TooLargeError
 from gatewright.gateway.gate.secrets.leaving import is_command
 from gatewright.gateway.gate.secrets.local import LocalSecrets, Secret, is_env_file
 from gatewright.gateway.gate.taint.evidence import Evidence
-from gatewright.policies import Action, DataSource
+from gatewright.policies import Action, DataSource, places
+
+MAX_ORDINARY_BYTES = 1 << 18
 
 Hiding = Literal["always", "on success", "if brief", "never"]  # when a door can replace a result
 
@@ -32,8 +35,9 @@ def exposures(action: Action, local: LocalSecrets, hiding: Hiding) -> Iterator[E
         if is_hidden and not source.is_encoded and source.kind != "raw credential":
             continue
         if source.kind == "file" and hiding != "never" and not is_env_file(source.name):
-            continue
-        secret = _first_secret(source, action, local)
+            secret = _plain_key(source, local)
+        else:
+            secret = _first_secret(source, action, local)
         if secret:
             yield Evidence("secret_at_risk", note=f"It would show {secret.place}, which could not be hidden.")
             return
@@ -71,6 +75,18 @@ def _first_secret(source: DataSource, action: Action, local: LocalSecrets) -> Se
             is_left_out = has_settings and not _passes_search(secret, source, local)
             if secret.shape != UNRECOGNISED and not is_unset and not is_left_out:
                 return secret
+    return None
+
+
+def _plain_key(source: DataSource, local: LocalSecrets) -> Secret | None:
+    """An ordinary file is printed so often that only an unmistakable key is worth a question."""
+    if source.is_partial or source.matching or places.holds_samples(source.name):
+        return None
+    with suppress(OSError, TooLargeError):
+        if os.path.isfile(source.name) and os.path.getsize(source.name) <= MAX_ORDINARY_BYTES:
+            return next(
+                (each for each in Contents(local).secrets_in(source) if has_own_shape(each.shape)), None
+            )
     return None
 
 

@@ -106,6 +106,22 @@ def test_codex_may_not_print_a_secret_in_a_command_that_runs_on(user, command, e
     assert Hook(user, "codex").verdict("Bash", {"command": command}) == expected
 
 
+def test_a_key_in_an_ordinary_file_is_not_printed_by_a_command_that_may_fail(user):
+    user.write("work/deploy.py", f"token = '{TOKEN}'\nport = 1\n")
+    user.write("work/main.py", "password = 'correct-horse-9'\n")
+    hook = Hook(user, "claude-code")
+
+    for command in ("cat deploy.py; make", "cat deploy.py missing.py", "xxd deploy.py"):
+        assert hook.verdict("Bash", {"command": command}) == "ask", command
+    for command in (
+        "cat deploy.py",
+        "grep port deploy.py; make",
+        "python deploy.py; make",
+        "cat main.py; make",
+    ):
+        assert hook.verdict("Bash", {"command": command}) is None, command
+
+
 @pytest.mark.parametrize(
     ("client", "prompt", "members"),
     [
