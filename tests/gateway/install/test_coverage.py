@@ -472,9 +472,9 @@ def test_a_client_may_be_given_the_home_that_doctor_uses(machine, monkeypatch, v
     monkeypatch.setenv("XDG_DATA_HOME", str(machine.user.home / "data"))
     machine.install("Claude Code")
 
-    machine.put("work/.claude/settings.json", {"env": {variable: f"~/@/data{usual}/"}})
+    machine.put(".claude/settings.json", {"env": {variable: f"~/@/data{usual}/"}})
     assert not machine.gaps("Claude Code")
-    machine.put("work/.claude/settings.json", {"env": {variable: f"~/@/other{usual}/"}})
+    machine.put(".claude/settings.json", {"env": {variable: f"~/@/other{usual}/"}})
     assert machine.gaps("Claude Code")
 
 

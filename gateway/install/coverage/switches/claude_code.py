@@ -25,9 +25,7 @@ def gaps(layers: Layers, hook_file: Path, project: Path | None) -> Iterator[Gap]
     [user, remote] = layers.read(hook_file, hook_file.with_name("remote-settings.json"))
     managed = [*layers.managed(*_MANAGED), remote._replace(is_managed=True)]
     local = layers.in_project(project, ".claude/settings.json", ".claude/settings.local.json")
-    for layer in [user, *local]:
-        is_users = layer.path == hook_file
-        yield from redirections(layer.path, table_at(layer.settings, ["env"]), is_users=is_users)
+    yield from _variables(user, local)
     if runs_our_hook(managed):
         yield from switched(managed, "disableAllHooks", to=True)
         return
@@ -35,6 +33,14 @@ def gaps(layers: Layers, hook_file: Path, project: Path | None) -> Iterator[Gap]
     if not project:
         yield from _restrictions(managed)
         yield from _modes([user, *managed])
+
+
+def _variables(user: Layer, local: list[Layer]) -> Iterator[Gap]:
+    yield from redirections(user.path, table_at(user.settings, ["env"]), is_users=True)
+    for layer in local:
+        variables = dict(table_at(layer.settings, ["env"]))
+        variables.pop("XDG_DATA_HOME", None)  # it does not take this one from a project
+        yield from redirections(layer.path, variables, is_users=layer.path == user.path)
 
 
 def _restrictions(managed: list[Layer]) -> Iterator[Gap]:
