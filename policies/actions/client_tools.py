@@ -101,7 +101,7 @@ def _terminal(effects: Effects, arguments: Arguments) -> None:
     """OpenClaw's `terminal` and `process`. `send-keys` sends `literal`, then `hex`, then `keys`."""
     keys = [_KEYS.get(key.strip().lower(), key) for key in _texts(arguments, "keys")]
     pressed = [*_texts(arguments, "literal"), *map(_from_hex, _texts(arguments, "hex")), *keys]
-    typed = [text for text in (*_texts(arguments, "data", "text"), "".join(pressed)) if text]
+    typed = [text for text in (*_texts(arguments, "data", "text", "command"), "".join(pressed)) if text]
     if not typed and arguments.get("action") in ("list", "read", "poll", "log", "resize"):
         effects.add(Effect("read"))
     else:

@@ -34,7 +34,10 @@ _NEARBY = re.compile(
 )
 _CODE = re.compile(
     rf"{_INSTALLED}/(?!data/).*(?<!\.md)$|{_CLIENT}/skills/[^/]+/(?:hooks/|hooks\.json$|\.[a-z]+-plugin/)"
-    r"|/\.github/(?:hooks/[^/]+|copilot/settings[^/]*)\.json$"
+    r"|/\.github/(?:hooks/.+|copilot/settings[^/]*)\.json$"
+    # The scripts that hooks run, by custom, and those that Claude Code sources before each command.
+    r"|/\.(?:claude|codex|cursor|gemini|openclaw[\w-]*/workspace[^/]*)/hooks/.*(?<!\.md)(?<!\.log)$"
+    r"|/\.claude/(?:shell-snapshots|session-env)/.*\.sh$"
 )
 _DECLARATION = re.compile(r"/(?:hooks|plugin|gemini-extension)\.json$")
 _PROSE = re.compile(
@@ -53,7 +56,7 @@ _HOOK_SETTING = re.compile(
     r"""(?im)"chat(?:\.[\w.]*(?:hook|plugin)[\w.]*)?"|\\u0*[2-7][\da-f]"""
     r"""|^[ \t\["']*(?:hooks|features|mcp_servers)["' \t]*[.=\]]"""
 )
-_OUR_VARIABLE = re.compile(r"GATEWRIGHT_\w{1,64}\s*[=:].*")
+_OUR_VARIABLE = re.compile(r"(?:GATEWRIGHT_\w{1,64}|XDG_DATA_HOME)\s*[=:].*")
 _PATCH_HEADER = re.compile(r"(?im)^[ \t]*\*\*\* (?:add|update|delete) file:(.*)")
 
 

@@ -8,8 +8,11 @@ from gatewright.policies.actions.shell import reduce_shell
 from gatewright.policies.actions.sql import reduce_sql
 from gatewright.policies.call import Effect
 
-_ENDS_LINE = re.compile(r"\r\n?|[\x03\x04\x1a]|\x1b\[20[01]~")  # Enter, ^C, ^D, ^Z, the brackets of a paste
-_EDITS_LINE = re.compile(r"\x1b(?:\[[\d;]*[A-Z~]|O[A-Z])?|[\x00-\x08\x0b-\x1f\x7f]")
+# Enter, ^C, ^D, ^Z and the brackets of a paste. Copilot CLI takes the names of keys in braces.
+_ENDS_LINE = re.compile(r"\r\n?|[\x03\x04\x1a]|\x1b\[20[01]~|(?<!\$)\{enter\}")
+_EDITS_LINE = re.compile(
+    r"\x1b(?:\[[\d;]*[A-Z~]|O[A-Z])?|[\x00-\x08\x0b-\x1f\x7f]|(?<!\$)\{(?:up|down|left|right|backspace)\}"
+)
 _CHANGES_DATABASE = re.compile(r"(?im)^[ \t]*(?:drop |truncate \w|delete from |alter table |update \S+ set )")
 
 

@@ -11,6 +11,8 @@ def use(event: Object) -> Use:
         server, tool = "openclaw", name
         if name in ("read", "write", "edit"):
             arguments = events.with_meant_paths(arguments)
+        if name == "exec" and "code" in arguments and "command" not in arguments:
+            tool = "code_mode_exec"  # the plugin can name it so only if the call has an id
     return Use(
         server, tool, arguments, events.folders(event.get("cwd")), event.get("tool_use_id"), is_mcp, True
     )

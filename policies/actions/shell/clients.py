@@ -25,13 +25,17 @@ _VARIABLES = {
     "openclaw": r"OPENCLAW_(?:HOME|PROFILE|STATE_DIR|CONFIG_PATH)",
     "opencode": r"XDG_CONFIG_HOME|OPENCODE_(?:PURE|CONFIG\w*|TEST_\w+)",
 }
+_ASKS_FOR_HELP = re.compile(r"(?:[a-z]+ ){0,2}--help")  # after more words, it may be a server's option
 
 
 def follow(call: Invocation) -> None:
     effects = call.footprint.effects
     program = Command([call.name]).program
     client = _PACKAGES.get(program, program.partition("-")[0])
-    found = sections("clients").find(Command([client, *(word.text for word in call.argv[1:])]))
+    words = [word.text for word in call.argv[1:]]
+    if _ASKS_FOR_HELP.fullmatch(" ".join(words)):
+        return
+    found = sections("clients").find(Command([client, *words]))
     if found and found.meaning == "changes settings":
         effects.file("write", _SETTINGS[client])
     elif found:

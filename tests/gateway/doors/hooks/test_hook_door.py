@@ -164,6 +164,13 @@ def test_a_call_that_an_earlier_version_opened_is_closed(user):
     assert user.receipts("result")[0]["decision"] == 77
 
 
+def test_openclaws_exec_with_code_is_read_as_javascript(user):
+    hook = Hook(user, "openclaw")
+
+    assert hook.verdict("exec", {"code": "execSync('cat ~/.ssh/id_rsa')"}) == "deny"
+    assert hook.verdict("exec", {"code": "return 1"}) is None
+
+
 def test_openclaws_plugin_cannot_be_rewritten(user):
     hook, file = Hook(user, "openclaw", policy="default: allow"), {"path": str(OPENCLAW_PLUGIN / "index.js")}
     assert (hook.verdict("read", file), hook.verdict("write", file)) == (None, "deny")
