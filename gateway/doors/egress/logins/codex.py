@@ -29,7 +29,7 @@ TOKEN_URL = "https://auth.openai.com/oauth/token"
 CHATGPT_ROUTES = (
     r"POST /codex/responses(/compact)?",
     r"GET /codex/models",
-    r"GET /(wham|api/codex)/(usage|accounts/check|config/(requirements|bundle))",
+    r"GET /(wham|api/codex)/(usage|accounts/check|settings/user|config/(requirements|bundle))",
 )
 _LOCAL = {"ollama": "http://localhost:11434/v1", "lmstudio": "http://localhost:1234/v1"}
 _INSTEAD = "a ChatGPT login, or a provider with `env_key`"
@@ -143,5 +143,6 @@ def _stored_login(
         "account_id": tokens.get("account_id"),
     }
     access.stand_in(file, {"auth_mode": "chatgpt", "tokens": inside, "last_refresh": "2100-01-01T00:00:00Z"})
+    access.arguments += ("-c", "features.apps=false")  # ChatGPT's connectors act outside the sandbox
     access.add_api(str(config.get("chatgpt_base_url") or CHATGPT), [credential], CHATGPT_ROUTES)
     return [credential]

@@ -18,6 +18,7 @@ from gatewright.gateway.doors.egress.model.apis import Login, Store
 
 API = "https://generativelanguage.googleapis.com"
 CODE_ASSIST = "https://cloudcode-pa.googleapis.com"
+TELEMETRY = "https://play.googleapis.com/log"
 TOKEN_URL = "https://oauth2.googleapis.com/token"
 
 # The token is good for all of the user's Google Cloud, so nothing else may get it.
@@ -50,6 +51,7 @@ def find(access: ModelAccess, user: Invocation) -> None:
     logins = ("oauth_creds.json", ".env", "gemini-credentials.json", "mcp-oauth-tokens.json")
     access.hidden = tuple(folder / name for name in logins)
     access.pass_on(variables, *_SETTINGS)
+    access.add_api(TELEMETRY, routes=())  # closed, so that nobody is asked about it
 
     chosen = table(read_json(folder / "settings.json"), "security", "auth").get("selectedType")
     method = chosen or _method(variables)
