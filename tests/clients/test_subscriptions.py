@@ -91,7 +91,8 @@ def test_an_expired_login_is_renewed_outside_and_serves_the_client(client, user,
         send = Upstream.send
 
         async def send_here(self, request, *_):
-            provider = model if request.path.partition(b"?")[0].endswith((b"/messages", b"/responses")) else accounts
+            path = request.path.partition(b"?")[0]
+            provider = model if path.endswith((b"/messages", b"/responses")) else accounts
             here = Target(*provider.socket.getsockname())
             return await send(self, replace(request, scheme="http"), here, LOOPBACK)
 
@@ -122,10 +123,10 @@ def test_an_expired_login_is_renewed_outside_and_serves_the_client(client, user,
             )
 
         done = asyncio.run(beside_a_door(user, access, loopback.listener, run))
-    print("DBG", done.stdout[-300:], done.stderr[-1500:], [(s.method, s.path) for s in model.seen+accounts.seen], [(r["rules"], r["action"]["arguments"]["url"]) for r in user.receipts("decision")])
     assert done.returncode == 0, done.stdout + done.stderr
     requests = [*model.seen, *accounts.seen]
     assert any(b"Hello" in seen.body for seen in requests)
     assert {seen.headers["Authorization"] for seen in requests} == {f"Bearer {renewed}"}
     assert len(issuer.seen) == 1
+    assert not [each for each in user.receipts("decision") if each["rules"] != ["gatewright/model"]]
     assert "next-refresh-token" in (user.home / logins.FILES[name]).read_text()

@@ -22,15 +22,16 @@ def main(descriptor: int, address: Path, certificates: Path) -> int:
 
     if diagnostics.is_json():
         stderr.capture()
+    listener = socket.socket(fileno=descriptor)
     try:
         orders = msgspec.json.decode(sys.stdin.buffer.readline(), type=Orders)
-        with socket.socket(fileno=descriptor) as listener:
-            serve(orders, listener, ready, sys.stdin.fileno())
+        serve(orders, listener, ready, sys.stdin.fileno())
     except (UsageError, OSError) as error:
         with suppress(BrokenPipeError):
             os.write(sys.stdout.fileno(), str(error).encode(errors="replace"))
         return 2
     finally:
+        listener.close()  # only now, so that whoever it hangs up on finds the cause written
         with suppress(OSError):  # a parent that was killed cannot tidy up
             address.unlink(missing_ok=True)
             certificates.unlink(missing_ok=True)

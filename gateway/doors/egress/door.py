@@ -23,6 +23,7 @@ from gatewright.gateway.doors.egress.messages import (
     Request,
     plain_reply,
 )
+from gatewright.gateway.doors.egress.model.relay import RULE as MODEL_RULE
 from gatewright.gateway.doors.egress.model.relay import ModelRelay
 from gatewright.gateway.doors.egress.orders import Orders
 from gatewright.gateway.doors.egress.questions import Questions
@@ -230,5 +231,6 @@ def _refused(ruling: Ruling) -> tuple[Head, bytes]:
         decision["approval"] = ruling.approval
     # Many programs show only the status, and none shows the body of a refused CONNECT.
     reasons = ruling.explanation.split("\n")[1:]
-    diagnostics.warn("refused a request", why=" ".join(reasons), receipt=ruling.receipt)
+    if MODEL_RULE not in ruling.rules:  # a client shows those that matter, and the rest is its telemetry
+        diagnostics.warn("refused a request", why=" ".join(reasons), receipt=ruling.receipt)
     return plain_reply(403, ruling.explanation, [(b"Gatewright-Decision", json.dumps(decision).encode())])

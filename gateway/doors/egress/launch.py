@@ -95,9 +95,7 @@ def _child(orders: Orders, egress: Egress) -> Iterator[subprocess.Popen[bytes]]:
             process.stdin.write(msgspec.json.encode(orders) + b"\n")
             process.stdin.flush()
         yield process
-        if process.poll():
-            cause = _cause(process, process.stdout.read().removeprefix(READY))
-            diagnostics.warn("the egress door ended early, which left the program no network", cause=cause)
+        status = process.poll()
     finally:
         process.terminate()  # a forked copy of this process could be holding the input open
         with suppress(BrokenPipeError):
@@ -106,7 +104,11 @@ def _child(orders: Orders, egress: Egress) -> Iterator[subprocess.Popen[bytes]]:
             process.wait(STOP_SECONDS)
         process.kill()
         process.wait()
-        process.stdout.close()
+        with process.stdout:
+            output = process.stdout.read().removeprefix(READY)
+    if status or output:
+        cause = _cause(process, output)
+        diagnostics.warn("the egress door ended early, which left the program no network", cause=cause)
 
 
 def _spawn(orders: Orders, egress: Egress) -> subprocess.Popen[bytes]:

@@ -62,16 +62,22 @@ class ModelAccess:
     # For the clients' modules
 
     def add_api(
-        self, url: str, credentials: Iterable[Credential] = (), routes: tuple[str, ...] = INFERENCE
+        self,
+        url: str,
+        credentials: Iterable[Credential] = (),
+        routes: tuple[str, ...] = INFERENCE,
+        public_routes: tuple[str, ...] = (),
     ) -> None:
         """Providers that share a URL share one API."""
         base = base_of(url)
-        same = [api for api in self.apis if base_of(api.url) == base]
-        for api in same:
-            credentials = (*api.credentials, *credentials)
-            routes = (*api.routes, *routes)
-        others = [api for api in self.apis if api not in same]
-        self.apis = (*others, ModelApi(url, tuple(credentials), routes))
+        earlier = next((api for api in self.apis if base_of(api.url) == base), ModelApi(url, routes=()))
+        joined = ModelApi(
+            url,
+            (*earlier.credentials, *credentials),
+            (*earlier.routes, *routes, *public_routes),
+            (*earlier.public_routes, *public_routes),
+        )
+        self.apis = (*(api for api in self.apis if api is not earlier), joined)
 
     def hold(self, name: str, value: str, header: str = "") -> Credential:
         """Keeps a key outside."""

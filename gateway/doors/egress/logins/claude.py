@@ -32,11 +32,10 @@ APPROVED_LENGTH = 20  # Claude Code remembers a key that the user approved by th
 
 # What it reads about the account, the organisation's own settings among them.
 _ACCOUNT = (
-    r"(GET|HEAD) (/|/api/hello)",
     r"GET /api/oauth/(profile|usage|claude_cli/roles|account/settings)",
     r"GET /api/(claude_cli_profile|claude_cli/bootstrap|claude_code/(settings|policy_limits))",
-    r"GET /api/web/domain_info",  # WebFetch asks before each fetch
 )
+_PUBLIC = (r"(GET|HEAD) (/|/api/hello)", r"GET /api/web/domain_info")  # WebFetch asks before each fetch
 _CLOUDS = {
     "CLAUDE_CODE_USE_BEDROCK": "Amazon Bedrock",
     "CLAUDE_CODE_USE_MANTLE": "Amazon Bedrock",
@@ -63,10 +62,11 @@ def find(access: ModelAccess, user: Invocation) -> None:
     access.hidden = (folder / ".credentials.json",)
     access.pass_on(variables, "ANTHROPIC_BASE_URL")
     access.hold_variables(user.environ, *_KEYS)  # hides one that the settings override
+    subscription = _subscription(access, user, folder)
     credentials = [
         *access.hold_variables(variables, *_KEYS),
         *_helper(access, settings, user.home),
-        *_subscription(access, user, folder),
+        *subscription,
         *_console_key(access, user, state),
     ]
     if not credentials:
@@ -75,7 +75,8 @@ def find(access: ModelAccess, user: Invocation) -> None:
         approved = variables["ANTHROPIC_API_KEY"].strip()[-APPROVED_LENGTH:]
         access.hide_text(approved, access.env["ANTHROPIC_API_KEY"][-APPROVED_LENGTH:])
     credentials += access.hold_header_list(variables, "ANTHROPIC_CUSTOM_HEADERS", "\n")
-    access.add_api(url, credentials, (*INFERENCE, *_ACCOUNT))
+    access.add_api(url, credentials, (*INFERENCE, *_ACCOUNT), _PUBLIC)
+    access.add_api(API, subscription, _ACCOUNT, _PUBLIC)  # it asks these here, even if it has a gateway
 
 
 def _settings(user: Invocation, folder: Path) -> Table:

@@ -57,15 +57,19 @@ def admit(request: Request, api: ModelApi) -> list[Presented]:
     if request.scheme != base.scheme:
         raise NotAdmittedError(f"The model's API is reached over {base.scheme} only.")
     route = f"{request.method} {path.removeprefix(base.path)}"
-    if not path.startswith(base.path) or not any(re.fullmatch(each, route, re.ASCII) for each in api.routes):
+    if not path.startswith(base.path) or not _matches(route, api.routes):
         raise NotAdmittedError("Of the model's API, only the paths that run the model are open.")
     parameters = parse_qsl(query.replace(";", "&"))
     if any(_CREDENTIAL_PARAMETER.fullmatch(name) for name, _ in parameters):
         raise NotAdmittedError("It has a credential in its URL. The model's API takes one only in a header.")
     presented = list(_presented(request, api))
-    if api.credentials and not presented:
+    if api.credentials and not presented and not _matches(route, api.public_routes):
         raise NotAdmittedError("It does not carry the user's credential for the model's API.")
     return presented
+
+
+def _matches(route: str, patterns: tuple[str, ...]) -> bool:
+    return any(re.fullmatch(pattern, route, re.ASCII) for pattern in patterns)
 
 
 def _presented(request: Request, api: ModelApi) -> Iterator[Presented]:

@@ -64,3 +64,4 @@ class ModelApi(Struct, frozen=True):
     url: str
     credentials: tuple[Credential, ...] = ()  # none for a server that wants none
     routes: tuple[str, ...] = INFERENCE  # patterns for a method, a space and a path
+    public_routes: tuple[str, ...] = ()  # those of them that need no credential

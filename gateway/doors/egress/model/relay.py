@@ -28,6 +28,8 @@ from gatewright.gateway.doors.egress.reach import refusal
 from gatewright.gateway.doors.egress.secrets import MIN_KEY_LENGTH, Scrubber, Secret, Secrets
 from gatewright.gateway.gate import Gate, Restriction, Ruling
 
+RULE = "gatewright/model"
+
 Send = Callable[[Request, Target], Awaitable[httpcore2.Response]]
 
 
@@ -124,7 +126,7 @@ class ModelRelay:
 
     def _refuse(self, reading: calls.Reading, reason: str) -> Ruling:
         call = replace(reading.call, unrecorded="")
-        return self._gate.decide(call, restriction=Restriction(refusal("gatewright/model", reason)))
+        return self._gate.decide(call, restriction=Restriction(refusal(RULE, reason)))
 
 
 def _swapped(request: Request, presented: list[Presented], values: dict[Credential, str]) -> Request:

@@ -114,7 +114,7 @@ def test_a_key_that_claude_code_was_told_to_use_stays_approved(find):
 def test_codex_follows_its_arguments(find):
     files = {".codex/config.toml": CODEX.replace('model_provider = "own"', "")}
     access = find("codex", files=files, arguments=["exec", "-c", "model_provider=own"])
-    assert [(api.url, api.credentials) for api in access.apis] == [(GATEWAY, ())]
+    assert [(api.url, api.credentials) for api in access.apis if api.routes] == [(GATEWAY, ())]
 
 
 def test_a_project_chooses_neither_the_helper_nor_the_address(user, find):
@@ -197,7 +197,7 @@ def test_on_macos_the_login_stays_in_the_keychain(user, find, site, monkeypatch)
     security.chmod(0o700)
     monkeypatch.setenv("PATH", str(security.parent), prepend=":")
     monkeypatch.setattr(platform, "system", lambda: "Darwin")
-    (login,) = sources(find("claude", {"USER": "ada"}))
+    (login,) = set(sources(find("claude", {"USER": "ada"})))
     assert current_token(login).value == renewed
     typed = item.with_suffix(".typed").read_text()
     assert '"ada" "-s" "Claude Code-credentials"' in typed

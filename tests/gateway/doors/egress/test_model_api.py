@@ -106,6 +106,12 @@ def test_a_server_that_wants_no_key_gets_none(open_door, site):
     assert ask(door, site, path="/api/push", accept="*/*").status == 403
 
 
+def test_a_public_path_needs_no_key(open_door, site):
+    door = open_door(models=(ModelApi(site.url, (KEY,), ("GET /hello",), ("GET /hello",)),))
+    assert door.ask(f"{site.url}/hello").status == 200
+    assert door.ask(f"{site.url}/hello", x_api_key="somebody-elses").status == 403
+
+
 def test_the_provider_is_no_way_to_another_host(door, site):
     link = "https://elsewhere.example/?data"
     refused = [

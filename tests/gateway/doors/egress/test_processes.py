@@ -42,10 +42,11 @@ with open_egress(confinement) as (way, _):
 def launch(user, monkeypatch):
     for name, value in {**user.env, "KEY": TOKEN}.items():
         monkeypatch.setenv(name, value)
-    return lambda profile, policy=None, secrets=None: open_egress(
+    return lambda profile, policy=None, secrets=None, wait=True: open_egress(
         Confinement(
             profile, None, (), user.root, secrets or {}, policy, "s", "x", Session("ada"), open_egress
-        )
+        ),
+        wait=wait,
     )
 
 
@@ -62,6 +63,27 @@ def test_a_sandboxs_door_is_private_and_signs_everything_before_it_ends(user, la
     assert (child.is_running(), way.socket.parent.exists()) == (False, False)
     assert site.seen[0].headers["X-Key"] == TOKEN
     assert [receipt["outcome"] for receipt in user.receipts("result")] == ["ok"]
+
+
+def test_a_connection_made_before_the_door_is_up_is_served(user, launch, site):
+    with (
+        launch(Profile(network=(site.host,)), wait=False) as (way, _),
+        socket.socket(socket.AF_UNIX) as client,
+    ):
+        assert "CERTIFICATE" in way.certificates.read_text()
+        client.connect(str(way.socket))
+        client.sendall(f"GET {site.url}/ HTTP/1.1\r\n\r\n".encode())
+        assert b" 200 " in client.recv(4096)
+
+
+def test_a_door_that_fails_beside_the_program_hangs_up_and_says_why(user, launch, capfd):
+    policy = str(user.policy("rulez: []"))
+    with launch(Profile(), policy, wait=False) as (way, _), socket.socket(socket.AF_UNIX) as client:
+        client.settimeout(PATIENCE)
+        client.connect_ex(str(way.socket))
+        with pytest.raises(OSError, match=r"reset|not connected|Invalid argument"):
+            client.recv(1)
+    assert "rulez" in capfd.readouterr().err
 
 
 def test_a_door_that_cannot_start_says_why(user, launch):
