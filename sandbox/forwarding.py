@@ -24,6 +24,7 @@ AUTHORITIES = INSIDE / "authorities.pem"
 PROXY_PORT = 18080
 
 _PYTHON = INSIDE / "python/bin/python3"
+_RUN_PYTHON = (f"{INSIDE}/loader", "--library-path", f"{INSIDE}/lib", str(_PYTHON), "-I", "-S", "-B")
 _STANDARD_LIBRARY = Path(os.__file__).parent
 _PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY")
 _AUTHORITY_VARIABLES = (
@@ -39,7 +40,9 @@ _AUTHORITY_VARIABLES = (
 )
 
 
-class Forwarding(Struct, frozen=True):
+class Prelude(Struct, frozen=True):
+    """One of our scripts, which runs inside and then starts the program."""
+
     mounts: dict[Path, Path]  # each path inside, and the host's path to show there read-only
     prefix: tuple[str, ...]  # goes before the command
     env: dict[str, str]
@@ -53,7 +56,7 @@ def proxy_variables(authorities: Path = AUTHORITIES) -> dict[str, str]:
     return env | dict.fromkeys(_AUTHORITY_VARIABLES, str(authorities)) | {"NODE_USE_ENV_PROXY": "1"}
 
 
-def forwarding(job: Job, seccomp: bytes, cleanup: ExitStack) -> Forwarding:
+def forwarding(job: Job, seccomp: bytes, cleanup: ExitStack) -> Prelude:
     """Plans the job's connections across the sandbox's wall. `seccomp` is a filter for the program alone."""
     script = INSIDE / "forwarder.py"
     mounts = {script: Path(__file__).with_name("forwarder.py"), **_interpreter()}
@@ -76,9 +79,14 @@ def forwarding(job: Job, seccomp: bytes, cleanup: ExitStack) -> Forwarding:
         "published": list(published.items()),
         "seccomp": seccomp.hex(),
     }
-    python = (INSIDE / "loader", "--library-path", INSIDE / "lib", _PYTHON, "-I", "-S", "-B")
-    prefix = (*map(str, python), str(script), json.dumps(plan))
-    return Forwarding(mounts, prefix, env, tuple(published.values()))
+    return Prelude(mounts, (*_RUN_PYTHON, str(script), json.dumps(plan)), env, tuple(published.values()))
+
+
+def job_control(channel: int) -> Prelude:
+    """Plans what gives the program its controlling terminal."""
+    script = INSIDE / "job_control.py"
+    mounts = {script: Path(__file__).with_name("job_control.py"), **_interpreter()}
+    return Prelude(mounts, (*_RUN_PYTHON, str(script), str(channel)), {}, (channel,))
 
 
 def _listen(port: int) -> socket.socket:

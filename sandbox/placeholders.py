@@ -29,6 +29,14 @@ def placeholder(path: Path) -> Iterator[Path]:
             os.close(held)
 
 
+def release_placeholder(path: Path) -> None:
+    """Removes what a killed sandbox left for this path, unless another one holds it."""
+    with suppress(OSError):
+        if any(os.path.isdir(part) and _is_placeholder(part) for part in (path, *path.parents)):
+            with placeholder(path):
+                pass
+
+
 def _is_end(part: Path) -> bool:
     return not os.path.isdir(part) or _is_placeholder(part)
 

@@ -28,6 +28,9 @@ class Runtime(Struct, frozen=True):
     search_path: str
     caches: tuple[Path, ...]  # the user's, to be read and never written
     env: Mapping[str, str]
+    hidden: tuple[Path, ...] = ()  # among those files
+    texts: Mapping[Path, str] = {}  # files that are made for the sandbox
+    own_caches: Mapping[Path, Path] = {}  # each place, and a folder that only sandboxes use
 
 
 def home_of(job: Job) -> Path:
@@ -35,7 +38,7 @@ def home_of(job: Job) -> Path:
 
 
 def find(job: Job) -> Runtime:
-    search = _Search(job)
+    search = Search(job)
     program = search.locate(job.command[0])
     if program is None:
         raise SandboxError(f"cannot find a program named {job.command[0]}: install it, or give its full path")
@@ -47,7 +50,9 @@ def find(job: Job) -> Runtime:
     )
 
 
-class _Search:
+class Search:
+    """Collects the files to show."""
+
     def __init__(self, job: Job) -> None:
         self.job = job
         self.home = home_of(job)
@@ -71,24 +76,24 @@ class _Search:
         if str(program.parent) not in SYSTEM_PATH:
             self.program_folders.append(program.parent)
         self._add_interpreter_of(real)
-        self._add(*_packages(real), *_virtual_environment(program), *_virtual_environment(real))
+        self.add(*_packages(real), *_virtual_environment(program), *_virtual_environment(real))
         if _PYTHON.fullmatch(real.name):
             self._add_python([*links, real])
         if real.name == "node":
-            self._add(real.parent.parent / "lib/node_modules/npm", *_shared_libraries(real))
+            self.add(real.parent.parent / "lib/node_modules/npm", *_shared_libraries(real))
         if program.name in _UV:
             for companion in (real.with_name("uv"), *map(self._python_for_uv, ("python", "python3"))):
                 if companion and os.access(companion, os.X_OK):
                     self.add_program(companion)
         if _INTERPRETER.fullmatch(program.name) and (script := self._script(arguments)):
-            self._add(script, *_packages(script.resolve()))
+            self.add(script, *_packages(script.resolve()))
 
     def _python_for_uv(self, name: str) -> Path | None:
         """Finds the Python that uv would pick outside the sandbox, since its cache depends on that."""
         pythons = (self.locate(f"{folder}/{name}") for folder in self.search_path.split(os.pathsep))
         return next((python for python in pythons if python and not _virtual_environment(python)), None)
 
-    def _add(self, *paths: Path) -> None:
+    def add(self, *paths: Path) -> None:
         for path in paths:
             if not os.path.exists(path):
                 continue
@@ -109,10 +114,10 @@ class _Search:
     def _add_python(self, names: list[Path]) -> None:
         for name in names:
             for environment in _virtual_environment(name):
-                self._add(environment, *_base_library(environment))
+                self.add(environment, *_base_library(environment))
                 if environment.name == "lib" and not within(environment.resolve(), self.writable):
-                    self._add(*_editable_packages(environment))
-        self._add(*_python_library(names[-1].parent.parent), *_shared_libraries(names[-1]))
+                    self.add(*_editable_packages(environment))
+        self.add(*_python_library(names[-1].parent.parent), *_shared_libraries(names[-1]))
 
     def _script(self, arguments: Sequence[str]) -> Path | None:
         """Finds the script, which is the first operand. Later ones are data, for the profile to list."""

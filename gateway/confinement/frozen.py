@@ -3,12 +3,12 @@
 import glob
 import os
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 
 from gatewright.errors import UsageError
+from gatewright.gateway.confinement import repositories
+from gatewright.gateway.confinement.startup_files import StartupFiles
 from gatewright.gateway.gate.live_policy import default_reference
 from gatewright.gateway.system.terminal import visible
 from gatewright.policies import (
@@ -20,11 +20,10 @@ from gatewright.policies import (
     load_rulebook,
     settings_globs,
 )
+from gatewright.sandbox import within
 
 MAX_FOLDERS = 1000
-"""Searched for projects' settings beneath each writable folder, the nearest first."""
-
-_NO_PROJECTS = ("node_modules", "__pycache__")
+"""Searched for repositories and projects' settings beneath each writable folder, the nearest first."""
 
 
 def policy_files(reference: str | None, home: Path) -> list[Path]:
@@ -47,25 +46,40 @@ def own_code() -> list[Path]:
     return [PACKAGE, *linked, OPENCLAW_PLUGIN, Path(sys.prefix), Path(sys.base_prefix)]
 
 
-def client_settings(writable: tuple[Path, ...]) -> list[Path]:
-    """Lists the clients' settings files that exist, the user's and those of projects under `writable`."""
-    patterns = settings_globs()
-    local = [pattern.removeprefix("**/") for pattern in patterns if pattern.startswith("**/")]
-    found = [Path(path) for pattern in patterns if pattern.startswith("/") for path in glob.glob(pattern)]
-    for root in writable:
-        found += [root.parent / name for name in local]  # the root may itself be `.cursor`
-        for folder, names in islice(_folders(root), MAX_FOLDERS):
-            found += [Path(folder, name) for name in local if name.partition("/")[0] in names]
-    return [path for path in found if os.path.exists(path)]
+def user_settings() -> list[Path]:
+    """Lists the clients' settings files that exist outside projects."""
+    patterns = [pattern for pattern in settings_globs() if pattern.startswith("/")]
+    return [Path(path) for pattern in patterns for path in glob.glob(pattern) if os.path.exists(path)]
+
+
+def project_settings(writable: tuple[Path, ...]) -> list[Path]:
+    """Lists the clients' settings and the policies that projects under `writable` have."""
+    return [path for path in _search(writable).settings if os.path.exists(path)]
+
+
+def git_controls(writable: tuple[Path, ...]) -> list[Path]:
+    """Lists the real paths of the hooks and settings of the repositories under `writable`."""
+    roots = [root.resolve() for root in writable]
+    found = _search(writable)
+    found.follow_settings()
+    files = [*found.git_files, *found.git_settings, *found.git_pointers]
+    paths = [*found.hook_folders, *filter(os.path.exists, files)]
+    for git_dir in found.linked_git_dirs:
+        work_tree = repositories.work_tree_of(git_dir)
+        if work_tree and not within(work_tree, roots):  # git would not see it, and would prune it
+            paths.append(git_dir)
+    real = [Path(os.path.realpath(path)) for path in paths]
+    real = [path for path in real if within(path, roots) and path not in roots]
+    return [path for path in real if set(path.parents).isdisjoint(real)]
 
 
 def name_new_settings(writable: tuple[Path, ...], known: tuple[Path, ...]) -> None:
-    """Warns of clients' settings files that appeared while the sandbox ran.
+    """Warns of clients' settings files that appeared while a server ran.
 
-    A missing file cannot be frozen without a placeholder, which the client would fail to parse.
+    They are left in place, since its client runs beside it and writes such files too.
     """
-    for path in dict.fromkeys(client_settings(writable) if writable else ()):
-        if path not in known and any(path.is_relative_to(root) for root in writable):
+    for path in dict.fromkeys([*user_settings(), *project_settings(writable)] if writable else ()):
+        if path not in known and within(path, writable):
             with suppress(OSError):  # the client has gone, and our stderr with it
                 print(
                     f"gatewright: {visible(str(path))} appeared while the sandbox ran. "
@@ -74,16 +88,8 @@ def name_new_settings(writable: tuple[Path, ...], known: tuple[Path, ...]) -> No
                 )
 
 
-def _folders(root: Path) -> Iterator[tuple[str, set[str]]]:
-    """Breadth first, each with the names in it."""
-    waiting = [str(root)]
-    for folder in waiting:
-        entries = []
-        with suppress(OSError), os.scandir(folder) as listing:
-            entries = list(listing)
-        yield folder, {entry.name for entry in entries}
-        waiting += [
-            entry.path
-            for entry in entries
-            if entry.is_dir(follow_symlinks=False) and entry.name[0] != "." and entry.name not in _NO_PROJECTS
-        ]
+def _search(writable: tuple[Path, ...]) -> StartupFiles:
+    found = StartupFiles()
+    for root in writable:
+        found.search(root.resolve(), MAX_FOLDERS)
+    return found

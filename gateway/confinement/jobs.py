@@ -7,11 +7,12 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from gatewright import sandbox
 from gatewright.audit import Log, LogError
 from gatewright.errors import UsageError
-from gatewright.gateway.confinement import frozen
+from gatewright.gateway.confinement import frozen, repositories, set_aside
 from gatewright.gateway.confinement.profiles import profile_text
 from gatewright.gateway.gate.masking import mask_name
 from gatewright.gateway.system import settings
@@ -60,7 +61,8 @@ def project_folders(cwd: Path) -> tuple[Path, ...]:
             f"the command may write the working folder, and {cwd} holds your whole home. "
             "Start from a project's folder."
         )
-    return (cwd,)
+    repository = repositories.outside_git_dir(cwd)
+    return (cwd, repository) if repository else (cwd,)
 
 
 @contextmanager
@@ -76,10 +78,9 @@ def prepared(confinement: Confinement) -> Iterator[Job]:
     with _explained(), ExitStack() as stack:
         (cache := home / "sandbox-cache").mkdir(mode=0o700, exist_ok=True)
         controls = _controls(confinement, home)
-        stack.callback(frozen.name_new_settings, profile.write, controls)
         stages = _stages(confinement, stack)
         door, placeholders = _door(confinement, stack)
-        yield Job(
+        job = Job(
             profile,
             confinement.command,
             confinement.cwd,
@@ -91,6 +92,13 @@ def prepared(confinement: Confinement) -> Iterator[Job]:
             stages=stages,
             toolchains=confinement.interactive,
         )
+        if choose_backend(job) != "wasi":  # which cannot guard a part of a folder
+            job = replace(job, frozen=(*job.frozen, *frozen.git_controls(profile.write)))
+        if not confinement.interactive:
+            stack.callback(frozen.name_new_settings, profile.write, controls)
+        elif profile.write:
+            stack.enter_context(set_aside.watching(job))
+        yield job
 
 
 def record(confinement: Confinement, log: Log, backend: str) -> None:
@@ -126,11 +134,15 @@ def _controls(confinement: Confinement, home: Path) -> tuple[Path, ...]:
     writable = (*profile.write, *profile.stage)
     if not writable:
         return ()
+    in_projects = frozen.project_settings(writable)
+    if confinement.interactive:  # a link cannot be frozen, but one that is changed is set aside
+        in_projects = [path.resolve() for path in in_projects]
     paths = [
         *frozen.policy_files(confinement.policy, home),
         *([confinement.file] if confinement.file else []),
         *filter(Path.exists, map(Path, sorted(files_in_use(home).fixed))),
-        *frozen.client_settings(writable),
+        *frozen.user_settings(),
+        *in_projects,
         *frozen.own_code(),
     ]
     return tuple(dict.fromkeys(paths))

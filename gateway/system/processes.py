@@ -5,8 +5,8 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from gatewright.errors import UsageError
@@ -34,7 +34,9 @@ class ProcessTree:
         env: Mapping[str, str] | None = None,
         cwd: str | None = None,
         pass_fds: Sequence[int] = (),
+        streams: Sequence[int | None] | None = None,
     ) -> None:
+        stdin, stdout, stderr = streams or (self._PIPE, self._PIPE, None)
         self._final_status: int | None = None
         self._descendants: set[psutil.Process] = set()
         self._watcher = subprocess.Popen(
@@ -50,8 +52,9 @@ class ProcessTree:
         try:
             self._child = subprocess.Popen(
                 command,
-                stdin=self._PIPE,
-                stdout=self._PIPE,
+                stdin=stdin,
+                stdout=stdout,
+                stderr=stderr,
                 bufsize=0,
                 env=env,
                 cwd=cwd,
@@ -87,6 +90,16 @@ class ProcessTree:
                     os.kill(process.pid, number)
             elif number != signal.SIGWINCH:  # the command has yet to start
                 os.kill(self._child.pid, number)
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Stops every process of the tree, and continues them on leaving."""
+        self._note_descendants()
+        self._signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self._signal(signal.SIGCONT)
 
     def has_exited(self) -> bool:
         return self._child.poll() is not None

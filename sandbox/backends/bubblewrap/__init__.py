@@ -16,8 +16,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from gatewright.sandbox import runtime
-from gatewright.sandbox.backends.bubblewrap import seccomp
+from gatewright.sandbox import forwarding, runtime, toolchains
+from gatewright.sandbox.backends.bubblewrap import seccomp, user_namespaces
 from gatewright.sandbox.backends.bubblewrap.watch import watching
 from gatewright.sandbox.job import Job, Launch, SandboxError
 
@@ -66,7 +66,7 @@ def launch(job: Job) -> Iterator[Launch]:
         Layout,  # needs fcntl, and `why_unavailable` must work anywhere
     )
 
-    found = runtime.find(job)
+    found = toolchains.find(job) if job.toolchains else runtime.find(job)
     if found.caches and not _has_overlays():
         found = replace(found, caches=())
     with ExitStack() as cleanup:
@@ -81,20 +81,24 @@ def launch(job: Job) -> Iterator[Launch]:
         layout = Layout(job, found, cleanup)
         for name, text in _identity(job).items():
             layout.put(Path("/etc", name), "--ro-bind-data", hand_over(os.fsencode(text)))
+        for path, text in found.texts.items():
+            layout.put(path, "--ro-bind-data", hand_over(os.fsencode(text)))
         for each in job.placed:
             layout.place(each)
         env = {"PATH": found.search_path, "HOME": str(runtime.home_of(job)), **found.env, **job.env}
         command = (*_limits(job, found), *found.command)
         has_forwarder = bool(job.egress or job.forwards or job.published)
+        preludes = []
+        if job.job_control is not None:
+            preludes.append(forwarding.job_control(job.job_control))
         if has_forwarder:
-            from gatewright.sandbox.forwarding import forwarding
-
-            way_out = forwarding(job, _filter(job), cleanup)
-            passed += way_out.pass_fds
-            for inside, outside in way_out.mounts.items():
+            preludes.append(forwarding.forwarding(job, _filter(job), cleanup))
+        for prelude in preludes:
+            for inside, outside in prelude.mounts.items():
                 layout.put(inside, "--ro-bind", str(outside))
-            env = env | way_out.env
-            command = (*way_out.prefix, *command)
+            passed += prelude.pass_fds
+            env = env | prelude.env
+            command = (*prelude.prefix, *command)
         options = [*_ISOLATION, *layout.arguments(), "--chdir", str(job.cwd)]
         options += ["--seccomp", hand_over(_filter(job, unix_sockets=has_forwarder))]
         options += ["--info-fd", report := hand_over(b"")]
@@ -149,12 +153,10 @@ def _trial(bwrap: str) -> str | None:
     done = subprocess.run(command, env={}, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     if done.returncode == 0:
         return None
-    return (
-        f"bwrap cannot make a sandbox here ({done.stderr.strip()}): allow unprivileged user namespaces "
-        "(on Ubuntu, with an AppArmor profile for bwrap; in a container, in its seccomp profile)"
-    )
+    return f"bwrap cannot make a sandbox here ({done.stderr.strip()}): {user_namespaces.fix(bwrap)}"
 
 
+@cache
 def _has_overlays() -> bool:
     return b"--overlay-src" in subprocess.run([str(_bwrap()), "--help"], capture_output=True).stdout
 

@@ -33,6 +33,7 @@ class Layout:
         self._job = job
         self._cleanup = cleanup
         self._mounts: dict[Path, list[str]] = {}
+        self._own_caches: dict[Path, Path] = {}
         self._links: dict[Path, str] = {}
         self._sealed = [Path("/proc"), Path("/dev")]  # as root, /proc/sys would reach the host's kernel
         self._hidden = [path.resolve() for path in job.hidden]
@@ -40,11 +41,13 @@ class Layout:
         self._add_scratch()
         self._add_listed()
         self._show([*map(Path, _SYSTEM), *(Path("/etc", name) for name in _ETC), *runtime.files])
+        for place, folder in runtime.own_caches.items():
+            self._add_own_cache(self._home / place.relative_to(home_of(job)), folder)
         for folder in runtime.caches:
             self._add_cache(folder)
         for path in job.frozen:
             self._freeze(path)
-        for path in job.hidden:
+        for path in (*job.hidden, *runtime.hidden):
             self._hide(path)
         if not self._shows_host(cwd := self._reach(job.cwd)):
             self._mounts.setdefault(cwd, ["--dir"])
@@ -66,6 +69,9 @@ class Layout:
             path: ["--symlink", text] for path, text in self._links.items() if not self._shows_host(path)
         }
         mounts = links | self._mounts
+        for place, folder in self._own_caches.items():
+            if not any(within(path, [place]) for path in mounts):
+                mounts[place] = ["--bind", str(folder)]
         words = [
             word for path in sorted(mounts, key=lambda p: p.parts) for word in (*mounts[path], str(path))
         ]
@@ -133,12 +139,26 @@ class Layout:
             if not self._shows_host(real) and not within(real, self._hidden):
                 self.put(real, "--ro-bind", str(real))
 
+    def _add_own_cache(self, place: Path, folder: Path) -> None:
+        """Keeps what is written at a place in the home, unless something of the user's is shown there.
+
+        A run could leave a link where the next one mounts, so nothing is ever mounted beneath it.
+        """
+        if not self._shows_host(place):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._own_caches[place] = folder
+
     def _add_cache(self, folder: Path) -> None:
         """Shows a cache folder with its writes discarded.
 
         What the program adds is thrown away, so it cannot poison the user's next run.
         """
         if not folder.is_dir() or within(real := self._reach(folder), [*self._writable, *self._hidden]):
+            return
+        if self._job.toolchains and not self._job.profile.limits.memory:
+            # In memory, which works on any file system and leaves nothing behind after a kill.
+            if not self._shows_host(real):
+                self.put(real, "--overlay-src", str(real), "--tmp-overlay")
             return
         self._job.cache.mkdir(mode=0o700, parents=True, exist_ok=True)
         keep = Path(tempfile.mkdtemp(prefix="overlay-", dir=self._job.cache))

@@ -76,11 +76,11 @@ def test_the_controls_are_out_of_reach_beneath_a_writable_folder(user):
     assert [file for file in files if "spoilt" in file.read_text()] == []
 
 
-def test_settings_that_a_program_makes_are_named(user):
+def test_settings_that_a_server_makes_are_named(user):
     user.write("work/.cursor/mcp.json", "{}")
-    done = shell(user, "write: [work]", "ls -A; echo {} > .mcp.json")
-    assert set(done.stdout.split()) == {".cursor", "about.txt", "server.py"}
-    [notice] = done.stderr.splitlines()
+    profile = user.write("p.yaml", "write: [work]")
+    done = user.cli("run", "--sandbox", profile, "--", "sh", "-c", "echo {} > .mcp.json", input="")
+    [notice] = [line for line in done.stderr.splitlines() if "appeared" in line]
     assert f"{user.work}/.mcp.json appeared" in notice
 
 
