@@ -10,7 +10,7 @@ Start at `job`, then `backend_choice.confine`.
 from typing import TYPE_CHECKING
 
 from gatewright._exports import lazy_exports
-from gatewright.sandbox.backend_choice import backends_here, choose_backend, confine
+from gatewright.sandbox.backend_choice import backends_here, choose_backend, confine, try_out
 from gatewright.sandbox.job import Egress, Job, Launch, Placement, SandboxError
 from gatewright.sandbox.profile import BackendName, Limits, Profile
 

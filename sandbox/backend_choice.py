@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import cast
 
+from msgspec.structs import replace
+
 from gatewright.sandbox.job import Backend, Job, Launch, SandboxError
 
 BACKENDS = ("bubblewrap", "container", "wasi")
@@ -20,6 +22,32 @@ def confine(job: Job) -> Iterator[Launch]:
         except OSError as error:
             raise SandboxError(f"the sandbox cannot be set up: {error}") from error
         yield launch
+
+
+def try_out(job: Job) -> None:
+    """Starts the job's sandbox around a command that does nothing. Raises SandboxError if that fails.
+
+    bubblewrap makes its mounts only as it starts, where a failure would look like the program's own.
+    """
+    if choose_backend(job) != "bubblewrap":
+        return
+    import subprocess  # here, since every hook imports this module
+
+    from gatewright.sandbox import runtime
+
+    runtime.find(job)
+    with confine(replace(job, command=("/bin/sh", "-c", ":"), published=(), toolchains=False)) as launch:
+        done = subprocess.run(
+            launch.command,
+            env=launch.env,
+            pass_fds=launch.pass_fds,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            start_new_session=True,
+        )
+    if done.returncode != 0:
+        cause = done.stderr.decode(errors="replace").strip() or f"exit status {done.returncode}"
+        raise SandboxError(f"the sandbox does not start: {cause}")
 
 
 def backends_here() -> dict[str, str | None]:

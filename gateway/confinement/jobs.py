@@ -124,8 +124,9 @@ def record(confinement: Confinement, log: Log, backend: str) -> None:
 
 
 def backend_of(job: Job) -> str:
-    """The back end that will run it. Raises `UsageError` if none can."""
+    """The back end that will run it. Raises `UsageError` unless the sandbox really starts."""
     with _explained():
+        sandbox.try_out(job)
         return choose_backend(job)
 
 

@@ -47,7 +47,7 @@ class PseudoTerminal:
             fcntl.ioctl(self._master, termios.TIOCSWINSZ, fcntl.ioctl(_STDOUT, termios.TIOCGWINSZ, bytes(8)))
 
     def relay(self, wake: int, patience: float) -> bool:
-        """Carries what is ready, waiting at most until `wake` is readable. Says if the program has stopped."""
+        """Carries what is ready, waiting at most until `wake` is readable. True if the program stopped."""
         self._take_keyboard()
         readers = [wake, self._master, self._channel.fileno()]
         if self._modes is not None and not self._typed:

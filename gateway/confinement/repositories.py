@@ -1,4 +1,4 @@
-"""The files through which a git repository runs programs: its hooks, its settings, and what points to them."""
+"""The files through which a git repository runs programs: hooks, settings, and what points to them."""
 
 import os
 import re

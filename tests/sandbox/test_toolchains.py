@@ -77,6 +77,7 @@ def test_caches_can_be_read_and_written_but_not_poisoned(user, confined):
 
 def test_a_script_gets_the_users_node(user):
     require("bwrap")
+    user.env["PATH"] = os.path.dirname(require("node")) + os.pathsep + os.defpath
     command = ["sh", "-c", "node -p process.execPath"]
     outside = subprocess.run(command, env=user.env, capture_output=True, text=True, check=True)
     assert user.cli("exec", "--", *command).stdout == outside.stdout

@@ -21,8 +21,8 @@ def fix(bwrap: str) -> str:
             "then `sudo apparmor_parser -r /etc/apparmor.d/bwrap`"
         )
     return (
-        "allow unprivileged user namespaces. Start a Docker container with `--security-opt seccomp=unconfined "
-        "--security-opt apparmor=unconfined --security-opt systempaths=unconfined`, or run outside it"
+        "allow unprivileged user namespaces. Start a Docker container with `--security-opt` for each of "
+        "`seccomp=unconfined`, `apparmor=unconfined` and `systempaths=unconfined`, or run outside it"
     )
 
 

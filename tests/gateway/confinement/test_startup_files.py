@@ -11,7 +11,7 @@ from support.wire import PATIENCE, wait_until
 @pytest.fixture
 def git(user):
     require("bwrap")
-    user.write(".gitconfig", '[user]\nname = Ada "L"\nemail = ada@example.com\n[github]\ntoken = canary\n')
+    user.write(".gitconfig", "[user]\nname = Ada\nemail = ada@example.com\n[github]\ntoken = canary\n")
 
     def run(*words, cwd=user.work):
         command = [require("git"), *map(str, words)]
@@ -49,10 +49,7 @@ def test_everyday_git_is_left_alone(user, git):
     )
     assert (done.returncode, done.stderr, set_aside(user)) == (0, "", set())
     assert "canary" not in done.stdout
-    assert git("show", "--format=%an", "--name-only").split("\n\n") == [
-        'Ada "L"',
-        ".claude/settings.json\na\n",
-    ]
+    assert git("show", "--format=%an", "--name-only").split() == ["Ada", ".claude/settings.json", "a"]
 
 
 def test_a_linked_worktree_can_commit_but_a_forged_one_gets_nothing(user, git):

@@ -46,7 +46,7 @@ def terminal(user):
     master, slave = os.openpty()
     termios.tcsetwinsize(master, (30, 100))
     command = [require("setsid"), "--ctty", "sh", "-i"]
-    env = user.env | {"PS1": "prompt> "}
+    env = user.env | {"PS1": "prompt> ", "PATH": user.env["PATH"] + os.pathsep + os.defpath}
     with subprocess.Popen(command, stdin=slave, stdout=slave, stderr=slave, cwd=user.work, env=env):
         os.close(slave)
         terminal = Terminal(master)
