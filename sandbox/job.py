@@ -46,6 +46,7 @@ class Job(Struct, frozen=True):
     placed: tuple[Placement, ...] = ()
     forwards: Mapping[int, Path] = {}  # loopback ports inside, each carried to a Unix socket outside
     published: tuple[int, ...] = ()  # loopback ports outside, each carried to the same port inside
+    search_path: str | None = None  # the user's PATH, if it is not this process's
     toolchains: bool = False  # whether it has the programs on the user's PATH, and not only its own
     # Set if stdout is a pseudo-terminal made for the job: the channel that `job_control.py` describes.
     job_control: int | None = None

@@ -57,7 +57,7 @@ class Search:
         self.job = job
         self.home = home_of(job)
         self.writable = [path.resolve() for path in (*job.profile.write, *job.profile.stage)]
-        self.search_path = job.env.get("PATH") or os.environ.get("PATH", os.defpath)
+        self.search_path = job.env.get("PATH") or job.search_path or os.environ.get("PATH", os.defpath)
         self.files: dict[Path, None] = {}
         self.program_folders: list[Path] = []
 

@@ -90,6 +90,7 @@ def prepared(confinement: Confinement) -> Iterator[Job]:
             hidden=(home, *filter(Path.exists, (*private_files(), *map(Path, files_in_use(home).secret)))),
             frozen=controls,
             stages=stages,
+            search_path=environ.get("PATH"),
             toolchains=confinement.interactive,
         )
         if choose_backend(job) != "wasi":  # which cannot guard a part of a folder

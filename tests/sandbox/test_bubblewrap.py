@@ -14,8 +14,18 @@ from pathlib import Path
 
 import pytest
 
-from gatewright.sandbox import Egress, Limits, Profile, SandboxError, backends_here, confine
+from gatewright.sandbox import (
+    Egress,
+    Limits,
+    Placement,
+    Profile,
+    SandboxError,
+    backends_here,
+    confine,
+    try_out,
+)
 from gatewright.sandbox.backends import bubblewrap
+from gatewright.sandbox.backends.bubblewrap import user_namespaces
 from support.programs import require
 from support.sandboxed import job, run, shell, started
 
@@ -168,6 +178,76 @@ def test_even_loopback_goes_through_the_door(user, door):
     request, authority, ignored = done.stdout.splitlines()
     assert (done.returncode, request, authority) == (3, "GET http://localhost:9/a HTTP/1.1", "authority")
     assert not int(ignored.split()[1], 16) >> (signal.SIGPIPE - 1) & 1
+
+
+DEV_SERVER = """import http.server, subprocess, sys, threading
+class Echo(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.wfile.write(f"HTTP/1.0 200 OK\\r\\n\\r\\ninside {self.path}".encode())
+server = http.server.HTTPServer(("127.0.0.1", int(sys.argv[1])), Echo)
+threading.Thread(target=server.serve_forever, daemon=True).start()
+subprocess.run(sys.argv[2], shell=True)"""
+
+
+def test_a_server_inside_is_reached_through_the_proxy_variables(user, door):
+    require("curl")
+    script = "curl -s http://localhost:3000/a; curl -s --proxytunnel http://127.0.0.1:3000/b"
+    assert run(job(user, sys.executable, "-c", DEV_SERVER, 3000, script, egress=door)).stdout == (
+        "inside /ainside /b"
+    )
+
+
+def test_a_published_port_is_reached_from_outside(user):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        script = "echo up $(ls /proc/$PPID/fd); read _"
+        confined = job(user, sys.executable, "-c", DEV_SERVER, port, script, published=(port,))
+        with pytest.raises(SandboxError, match=f"cannot publish port {port}"):
+            run(confined)
+    with started(confined) as process:
+        assert process.stdout.readline() == "up 0 1 2 3\n"  # its own listener, and not the host's
+        with socket.create_connection(("127.0.0.1", port)) as browser:
+            browser.sendall(b"GET /c HTTP/1.0\r\n\r\n")
+            assert browser.makefile().read().endswith("inside /c")
+
+
+def test_files_and_sockets_can_be_put_where_a_program_expects_them(user, door):
+    require("curl")
+    state, settings = user.write("../kept/history", "").parent, user.write("../made", "managed\n")
+    placed = (
+        Placement(settings, Path("/etc/client/settings")),
+        Placement(state, user.home / ".client", writable=True),
+        Placement(settings, user.home / ".client/settings"),
+    )
+    script = """echo x > ~/.client/settings; cat /etc/client/settings; echo said > ~/.client/history
+    curl -s http://127.0.0.1:7000/gate"""
+    done = shell(user, script, placed=placed, forwards={7000: door.socket})
+    assert (done.stdout, (state / "history").read_text()) == ("managed\nGET /gate HTTP/1.1", "said\n")
+
+
+def test_a_python_without_memfd_create_is_enough(user, monkeypatch):
+    for module, name in ((os, "memfd_create"), (os, "pidfd_open"), (signal, "pidfd_send_signal")):
+        monkeypatch.delattr(module, name, raising=False)
+    test_leaving_the_context_ends_the_sandbox(user)
+
+
+def test_a_trial_finds_a_mount_that_fails(user):
+    with pytest.raises(SandboxError, match=r"does not start: .*absent"):
+        try_out(job(user, "sh", placed=(Placement(user.root / "absent", Path("/etc/a")),)))
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "fix"),
+    [
+        ("user/max_user_namespaces", "0", "sysctl -w user.max_user_namespaces="),
+        ("kernel/apparmor_restrict_unprivileged_userns", "1", "apparmor_parser"),
+        ("user/max_user_namespaces", "9", "Docker"),
+    ],
+)
+def test_the_fix_for_forbidden_user_namespaces_fits_the_cause(user, monkeypatch, name, value, fix):
+    user.write(name, f"{value}\n")
+    monkeypatch.setattr(user_namespaces, "_SETTINGS", user.home)
+    assert fix in user_namespaces.fix("/usr/bin/bwrap")
 
 
 def test_a_frozen_file_cannot_be_changed_moved_or_made(user, anyone):

@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from itertools import accumulate
 from pathlib import Path
 
+from gatewright.sandbox.backends.bubblewrap import syscalls
 from gatewright.sandbox.profile import Limits
 
 _INTERVAL = 0.05
@@ -115,9 +116,9 @@ def _end(report: int) -> None:
     if pid is None:
         return
     with suppress(OSError):
-        first = os.pidfd_open(pid)
+        first = syscalls.pidfd_open(pid)
         try:
-            signal.pidfd_send_signal(first, signal.SIGKILL)
+            syscalls.pidfd_send_signal(first, signal.SIGKILL)
             select.select([first], [], [], 5)
         finally:
             os.close(first)

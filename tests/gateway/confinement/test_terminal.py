@@ -81,7 +81,7 @@ def test_a_program_has_a_whole_terminal_and_gives_it_back(terminal):
 
 
 def test_a_program_does_not_hold_the_users_terminal(terminal):
-    show = "stat -L -c 'device %T.' /dev/stdin"
+    show = """sh -c 'stat -L -c "device %T." /dev/stdin'"""
     terminal.type(f"{show}; gatewright exec -- {show}\n")
     assert terminal.expect(r"device (\w+)\.")[1] != terminal.expect(r"device (\w+)\.")[1]
 
