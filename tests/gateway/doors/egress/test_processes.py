@@ -20,7 +20,7 @@ from gatewright.sandbox.profile import Profile
 from support import rpc
 from support.programs import require
 from support.samples import TOKEN
-from support.sites import start_proxy
+from support.sites import Client, start_proxy
 from support.wire import PATIENCE
 
 pytest.importorskip("mitmproxy")
@@ -175,3 +175,17 @@ def test_the_certificate_is_there_once_the_port_is_open(user):
         assert time.monotonic() < deadline
         time.sleep(0.01)
     assert (user.state / "egress/ca.pem").exists()
+
+
+def test_the_proxy_serves_only_those_who_have_its_password(user, site, secure_site):
+    _, client = start_proxy(user, "--allow", site.host, "--allow", secure_site.host)
+    for password in (None, "wrong"):
+        stranger = Client(client.port, user.state / "egress/ca.pem", password)
+        assert stranger.ask(site.url).status == 407
+        with pytest.raises(OSError, match="407"):
+            stranger.ask(secure_site.url)
+    assert (site.connections, secure_site.connections, user.receipts("decision")) == (0, 0, [])
+    assert client.ask(site.url).data == b"hello"
+    assert site.seen[0].headers["Proxy-Authorization"] is None
+    file = user.state / "egress/password"
+    assert (file.read_text(), file.stat().st_mode & 0o77) == (client.password, 0)
