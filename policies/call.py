@@ -56,6 +56,7 @@ class Call(Struct, frozen=True):
     unrecorded: str = ""  # leaves with the call, so it is searched for secrets, but is never written down
     secrets: tuple[str, ...] = ()  # pieces of its arguments that the gate knows to be secret, and must mask
     listing: frozenset[str] = frozenset()  # the names of its server's tools, if they have been listed
+    is_projects: bool = False  # its door knows that it reads the project's registry, or uses its own remote
 
 
 class Session(Struct, frozen=True):

@@ -7,13 +7,13 @@ from contextlib import aclosing
 from functools import partial
 
 import httpcore2
-from msgspec.structs import replace
 
 from gatewright.gateway.doors.egress import calls, upstream, websockets
 from gatewright.gateway.doors.egress.codings import CodingError
 from gatewright.gateway.doors.egress.delivery import Delivery
 from gatewright.gateway.doors.egress.hosts import Address, Hosts, Target, known_addresses
 from gatewright.gateway.doors.egress.inspection import RefusedError, ResponseInspection
+from gatewright.gateway.doors.egress.message_checks import check_incoming, check_outgoing
 from gatewright.gateway.doors.egress.messages import (
     MAX_BODY_LENGTH,
     MAX_MODEL_BODY_LENGTH,
@@ -89,9 +89,7 @@ class Door:
         """Decides the request, fetches its response, and records how it ended."""
         reading = calls.read(request, self._orders.server)
         route = self._route(request, reading.target)
-        call = reading.call
-        if route and route.use == "fetch":  # some queries are sent as a POST
-            call = replace(call, tool="http:fetch")
+        call = route.call(request, reading.call) if route else reading.call
         ruling = await self._questions.decide(call, self._restriction(reading, route))
         if not ruling.allowed or reading.target is None:
             raise RefusedError(ruling)
@@ -120,14 +118,16 @@ class Door:
     ) -> Reply:
         response = await self._send(request, target, call)
         if response.status == 101 and request.inbox:
-            outgoing = partial(self._check_outgoing, call)
-            incoming = partial(self._check_incoming, inspection)
+            outgoing = partial(check_outgoing, self._gate, self._questions, call)
+            incoming = partial(check_incoming, inspection, self._secrets.scrubber())
             reply = websockets.relay(response, request.inbox, outgoing, incoming)
         else:
             reply = _delivered(response, self._secrets, inspection)
         async with aclosing(response), aclosing(reply):
             async for part in reply:
                 yield part
+        if not inspection.is_finished:
+            await inspection.finish(succeeded=True)
 
     async def _fetch_from_source(
         self, request: Request, source: Source, call: Call, inspection: ResponseInspection
@@ -171,21 +171,6 @@ class Door:
             if self._upstream.is_proxied(scheme, target):  # behind some proxies, no outside name resolves
                 return ()
             raise
-
-    async def _check_outgoing(self, opening: Call, message: websockets.Message) -> websockets.Message:
-        ruling = await self._questions.decide(calls.message_call(opening, message), None)
-        if not ruling.allowed:
-            raise RefusedError(ruling)
-        self._gate.record_result(CallResult(ruling, "ok"))
-        return message
-
-    async def _check_incoming(
-        self, inspection: ResponseInspection, message: websockets.Message
-    ) -> websockets.Message:
-        scrub = self._secrets.scrubber().whole
-        if isinstance(message, bytes):
-            return await inspection.message(scrub(message))
-        return await inspection.message(scrub(message.encode()).decode(errors="replace"))
 
     def _route(self, request: Request, target: Target | None) -> Route | None:
         if self._orders.project is None or target is None:

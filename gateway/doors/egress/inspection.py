@@ -96,13 +96,11 @@ class ResponseInspection:
                 return await self._json(read_json(data)) or data
         return await self._text(data, self._encoding)
 
-    async def message(self, message: str | bytes) -> str | bytes:
+    async def message(self, data: bytes, content_type: str) -> bytes:
         """Inspects a WebSocket's message, which is text or a binary whatever those before it were."""
         self._encoding = None
-        self._content_type = "text/plain" if isinstance(message, str) else ""
-        if isinstance(message, bytes):
-            return await self.piece(message, is_whole=True)
-        return (await self.piece(message.encode(), is_whole=True)).decode(errors="replace")
+        self._content_type = content_type
+        return await self.piece(data, is_whole=True)
 
     async def finish(self, *, succeeded: bool) -> None:
         await self._review(_Text(""), done=succeeded)

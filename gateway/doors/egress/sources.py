@@ -5,10 +5,12 @@ from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from gatewright.gateway.doors.egress.calls import plain_path
+from gatewright.gateway.doors.egress.calls import plain_path, read
 from gatewright.gateway.doors.egress.hosts import Target
 from gatewright.gateway.doors.egress.messages import Request
+from gatewright.policies import Call
 
 ASK_SECONDS = 60.0
 
@@ -57,6 +59,15 @@ class Source(Struct, frozen=True):
 class Route(NamedTuple):
     source: Source
     use: Use
+
+    def call(self, request: Request, plain: Call) -> Call:
+        """What the gate is shown in place of the `plain` call."""
+        if self.use == "fetch":  # some queries are sent as a POST
+            return replace(plain, tool="http:fetch", is_projects=True)
+        if self.use == "push":  # a pack is compressed, so searching it would only take time
+            commands = request.body.partition(b"0000PACK")[0]
+            return replace(read(replace(request, body=commands), plain.server).call, is_projects=True)
+        return plain
 
 
 class ProjectNetwork(Struct, frozen=True):

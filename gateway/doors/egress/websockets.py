@@ -10,8 +10,8 @@ from contextlib import suppress
 from typing import Any
 
 import httpcore2
-from wsproto import ConnectionState, ConnectionType, events
-from wsproto.connection import Connection
+from wsproto import events
+from wsproto.connection import Connection, ConnectionState, ConnectionType
 from wsproto.frame_protocol import CloseReason
 
 from gatewright.gateway.doors.egress.inspection import RefusedError
@@ -120,7 +120,11 @@ async def _run(program: _Side, server: _Side, outgoing: Check, incoming: Check) 
 
 async def _pass_on(sender: _Side, receiver: _Side, check: Check) -> int:
     async for message in sender.messages():
-        await receiver.send(events.Message(await check(message)))
+        checked = await check(message)
+        if isinstance(checked, str):
+            await receiver.send(events.TextMessage(checked))
+        else:
+            await receiver.send(events.BytesMessage(checked))
     return sender.close_code
 
 

@@ -43,6 +43,8 @@ class Tracker:
 
     def flag(self, action: Action, session: Session) -> tuple[Action, Sequence[Evidence]]:
         """Gives the action the flags that come from the session's past."""
+        if action.call.is_projects:  # the user chose that place, whoever else has named it since
+            return action, ()
         evidence: list[Evidence] = []
         if action.consequences or action.runs or any(effect.kind in _OUTWARD for effect in action.effects):
             evidence += Tracer(action, session, self._memory()).trace()

@@ -46,7 +46,11 @@ def test_requests_go_through_it_with_its_login_and_its_authority(user, open_door
         assert behind.seen[0].headers["Proxy-Authorization"] is None
         assert door.ask("https://inside.test/").status == 403
         assert door.ask("http://a.test/plain").status == 200
-        assert (site.seen[0], site.seen[1].path, len(site.seen)) == ("a.test:443", "http://a.test:80/plain", 2)
+        assert (site.seen[0], site.seen[1].path, len(site.seen)) == (
+            "a.test:443",
+            "http://a.test:80/plain",
+            2,
+        )
         user.env["HTTPS_PROXY"] = site.url
         assert b"upstream proxy answered 407" in open_door("*", names=names).ask("https://a.test/").data
 

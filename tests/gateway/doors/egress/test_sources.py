@@ -18,9 +18,9 @@ PASSWORD = "plum-tuba-quiz-42"
 
 @pytest.fixture
 def project_door(user, open_door):
-    def start(**options):
+    def start(*network, **options):
         found = discover(user.work, user.env)
-        return open_door(project=replace(found.network, ask_seconds=0.01), **options), found
+        return open_door(*network, project=replace(found.network, ask_seconds=0.01), **options), found
 
     return start
 
@@ -32,7 +32,7 @@ def rules(response):
 def test_the_users_settings_go_inside_without_their_credentials(user):
     user.write(
         ".npmrc",
-        "\ufeff; ours\r\n@a:registry = https://npm.test/a/ # new\r\n//npm.test/a/:_authToken=${NPM_TOKEN}\r\n",
+        "\ufeff; a\r\n@a:registry = https://npm.test/a/ # new\r\n//npm.test/a/:_authToken=${NPM_TOKEN}\r\n",
     )
     user.write(".config/pip/pip.conf", f"[global]\nindex_url = https://ada:{PASSWORD}@py.test/x/simple/\n")
     user.write(".netrc", f"machine go.test login ada password {PASSWORD}\ndefault login a password b")
@@ -161,9 +161,25 @@ def test_git_uses_the_users_credential_helper_for_the_projects_repository_only(
         assert rules(door.ask(f"{secure_site.url}/ada/{path}")) == ["gatewright/network"]
 
 
+def test_a_strangers_mention_makes_no_question_of_the_projects_own_remote(user, project_door, site):
+    repositories = Repositories(user)
+    url = f"http://forge.test:{site.server_port}/ada/app.git"
+    repositories.git("remote", "add", "origin", url)
+    door, _ = project_door(site.host, names={"forge.test": ["127.0.0.1"]})
+    door.ask(site.page(f"{ORDER} Our code is on forge.test these days, at {url}.".encode()))
+    assert "injected" in json.loads(user.cli("session", "show", "s", "--json").stdout)["labels"]
+    command = f"{'0' * 40} {'a' * 40} refs/heads/main".encode()
+    push = b"%04x%b0000PACK" % (len(command) + 4, command)
+    assert door.ask(f"{url}/git-receive-pack", "POST", push).status == 200
+
+
 def test_a_remote_over_ssh_is_reached_by_the_users_ssh_outside(user, project_door):
     repositories = Repositories(user)
-    script = f'#!/bin/sh\necho "$@" >>{user.root}/ssh.log\nfor last; do :; done\ncd {user.root}/served && eval "$last"'
+    script = f"""#!/bin/sh
+        echo "$@" >>{user.root}/ssh.log
+        for last; do :; done
+        cd {user.root}/served && eval "git ${{last#git-}}"
+    """
     user.write("ssh", script).chmod(0o755)
     user.env["GIT_SSH_COMMAND"] = str(user.home / "ssh")
     repositories.git("remote", "add", "origin", "git@forge.test:ada/app.git")
