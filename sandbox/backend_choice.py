@@ -1,6 +1,7 @@
 """Picks the back end for a job. A job that no back end can confine is refused."""
 
 import importlib
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import cast
@@ -9,7 +10,7 @@ from msgspec.structs import replace
 
 from gatewright.sandbox.job import Backend, Job, Launch, SandboxError
 
-BACKENDS = ("bubblewrap", "container", "wasi")
+BACKENDS = ("bubblewrap", "container", "seatbelt", "wasi")
 
 
 @contextmanager
@@ -89,7 +90,9 @@ def _candidates(job: Job) -> tuple[str, ...]:
         return (job.profile.backend,)
     if job.command[0].lower().endswith((".wasm", ".wat")):
         return ("wasi",)
-    return ("container",) if job.profile.image else ("bubblewrap", "container")
+    if job.profile.image:
+        return ("container",)
+    return ("seatbelt",) if sys.platform == "darwin" else ("bubblewrap", "container")
 
 
 def _backend(name: str) -> Backend:

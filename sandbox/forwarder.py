@@ -38,7 +38,7 @@ def main(plan_text: str, *command: str) -> None:
     for port, door in plan["proxies"]:
         listeners[_listen(port)] = partial(_proxy, door, port)
     for port, path in plan["forwards"]:
-        listeners[_listen(port)] = partial(_carry_out, path, b"")
+        listeners[_listen(port)] = partial(carry_out, path, b"")
     for port, descriptor in plan["published"]:
         listeners[socket.socket(fileno=descriptor)] = partial(_carry_in, port)
     _prctl(_PR_SET_DUMPABLE, 0)  # keeps the program out of the forwarder's memory; exec undoes it
@@ -119,19 +119,19 @@ def _proxy(door: str, own_port: int, client: socket.socket) -> None:
         if port != own_port:
             server = _connect_inside(request["host"].decode(), port)
     if request is None or server is None:
-        _carry_out(door, received, client)
+        carry_out(door, received, client)
         return
     with server:
         if request["method"] == b"CONNECT":
-            early = _whole_head(client, received).partition(b"\r\n\r\n")[2]
+            early = whole_head(client, received).partition(b"\r\n\r\n")[2]
             client.sendall(b"HTTP/1.1 200 Connection established\r\n\r\n")
             server.sendall(early)
         else:
-            server.sendall(_for_origin(request, _whole_head(client, received)))
+            server.sendall(_for_origin(request, whole_head(client, received)))
         _join(client, server)
 
 
-def _whole_head(client: socket.socket, received: bytes) -> bytes:
+def whole_head(client: socket.socket, received: bytes) -> bytes:
     while b"\r\n\r\n" not in received:
         more = client.recv(_CHUNK_BYTES)
         if not more or len(received) > _CHUNK_BYTES:
@@ -163,7 +163,7 @@ def _connect_inside(host: str, port: int) -> socket.socket | None:
     return None
 
 
-def _carry_out(path: str, received: bytes, client: socket.socket) -> None:
+def carry_out(path: str, received: bytes, client: socket.socket) -> None:
     with socket.socket(socket.AF_UNIX) as outside:
         outside.connect(path)
         outside.sendall(received)

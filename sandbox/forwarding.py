@@ -49,9 +49,11 @@ class Prelude(Struct, frozen=True):
     pass_fds: tuple[int, ...]
 
 
-def proxy_variables(authorities: Path = AUTHORITIES) -> dict[str, str]:
+def proxy_variables(
+    authorities: Path = AUTHORITIES, proxy: str = f"http://127.0.0.1:{PROXY_PORT}"
+) -> dict[str, str]:
     """The variables that send a program's requests to the egress door, and make it trust the door."""
-    env = dict.fromkeys(_PROXY_VARIABLES, f"http://127.0.0.1:{PROXY_PORT}") | {"NO_PROXY": ""}
+    env = dict.fromkeys(_PROXY_VARIABLES, proxy) | {"NO_PROXY": ""}
     env |= {name.lower(): value for name, value in env.items()}
     return env | dict.fromkeys(_AUTHORITY_VARIABLES, str(authorities)) | {"NODE_USE_ENV_PROXY": "1"}
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-BackendName = Literal["auto", "bubblewrap", "container", "wasi"]
+BackendName = Literal["auto", "bubblewrap", "container", "seatbelt", "wasi"]
 
 
 class Limits(Struct, frozen=True):

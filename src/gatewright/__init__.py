@@ -7,7 +7,7 @@ Five packages do the work. In the repository they are the five top-level folders
 - `policies`: what a call would do, and whether a policy allows it.
 - `detectors`: prompt injections, hidden text and secrets in a text.
 - `audit`: the signed, hash-chained log of receipts.
-- `sandbox`: confinement by bubblewrap, a container or WASI.
+- `sandbox`: confinement by bubblewrap, Seatbelt, a container or WASI.
 """
 
 from gatewright._exports import lazy_exports

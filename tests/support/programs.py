@@ -69,6 +69,9 @@ INSTALL_HINTS = {
     "prlimit": _UTIL_LINUX,
     "python3": "install your system's own Python, as /usr/bin/python3",
     "setsid": _UTIL_LINUX,
+    "rg": "install the `ripgrep` package",
+    "socat": _PACKAGE,
+    "srt": _NPM,
     "strace": f"{_PACKAGE} (Linux only)",
     "unshare": _UTIL_LINUX,
     "uvx": "run `make install`",
@@ -86,6 +89,7 @@ _COMPANIONS = {
     "mcp-server-git": ["git"],
     "npm": ["node"],
     "npx": ["npm"],
+    "srt": ["node", "bwrap", "rg", "socat"],
     "uvx": ["python3"],
 }
 

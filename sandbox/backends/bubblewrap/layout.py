@@ -19,6 +19,7 @@ _ETC = (
     *("mime.types", "fonts", "terminfo", "ssl/certs", "ssl/cert.pem", "ssl/openssl.cnf", "crypto-policies"),
     *("pki/tls/certs/ca-bundle.crt", "pki/tls/cert.pem", "pki/tls/openssl.cnf", "pki/ca-trust/extracted"),
 )
+SYSTEM_FILES = (*_SYSTEM, *(f"/etc/{name}" for name in _ETC))
 _PRIVATE_IN_PROC = ("keys", "key-users", "kpageflags", "kpagecount", "slabinfo", "timer_list", "vmallocinfo")
 _SHOWS_HOST = {"--bind", "--ro-bind", "--overlay-src"}
 
@@ -40,7 +41,7 @@ class Layout:
         self._writable = [path.resolve() for path in (*job.profile.write, *job.stages)]
         self._add_scratch()
         self._add_listed()
-        self._show([*map(Path, _SYSTEM), *(Path("/etc", name) for name in _ETC), *runtime.files])
+        self._show([*map(Path, SYSTEM_FILES), *runtime.files])
         for place, folder in runtime.own_caches.items():
             self._add_own_cache(self._home / place.relative_to(home_of(job)), folder)
         for folder in runtime.caches:
