@@ -250,6 +250,14 @@ def test_exec_reaches_a_listed_host_through_the_real_door_and_no_other(user, sit
     assert user.receipts("sandbox")[0]["backend"] == "seatbelt"
 
 
+def test_doctor_starts_one(user):
+    user.env["DOCKER_HOST"] = f"unix://{user.root}/none"
+    assert "the seatbelt back end is available" in user.cli("doctor").stdout
+    user.write("bin/node", "#!/bin/sh\nexit 1\n").chmod(0o755)
+    user.env["PATH"] = f"{user.home}/bin:{user.env['PATH']}"
+    assert "sandbox-runtime ended without an answer" in user.cli("doctor").stdout
+
+
 @pytest.fixture
 def macos(user, monkeypatch):
     """Tells the back end, and the library under it, that this is a Mac."""
