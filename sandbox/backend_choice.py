@@ -28,9 +28,10 @@ def confine(job: Job) -> Iterator[Launch]:
 def try_out(job: Job) -> None:
     """Starts the job's sandbox around a command that does nothing. Raises SandboxError if that fails.
 
-    bubblewrap makes its mounts only as it starts, where a failure would look like the program's own.
+    bubblewrap and Seatbelt apply their rules only as they start, where a failure would look like the
+    program's own.
     """
-    if choose_backend(job) != "bubblewrap":
+    if choose_backend(job) not in ("bubblewrap", "seatbelt"):
         return
     import subprocess  # here, since every hook imports this module
 

@@ -95,7 +95,7 @@ def plan(job: Job, found: Runtime, scratch: Scratch) -> Access:
     caches = _own_caches(found, unless_in=_outermost(hidden, beneath=[*_writable(job), *read_only]))
     writable = _outermost([*_writable(job), *caches.values(), scratch.home, scratch.temporary])
     readable = _outermost([*_real(needed), *read_only, *writable])
-    links = {}
+    links: dict[Path, str] = {}
     for path in (*needed, *job.profile.read, *job.profile.write, job.cwd):
         links |= follow(path)[1]
     frozen = [*read_only, *_real(job.frozen), *hidden]
