@@ -18,7 +18,7 @@ Start with `call.py` for the types, then `Policy.reduce` and `Policy.decide` in 
 from typing import TYPE_CHECKING
 
 from gatewright._exports import lazy_exports
-from gatewright.policies.actions import places
+from gatewright.policies.actions import places, view
 from gatewright.policies.call import (
     GOVERNED_METHODS,
     KINDS,

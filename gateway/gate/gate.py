@@ -31,7 +31,7 @@ from gatewright.gateway.gate.warning_signs import WarningSigns
 from gatewright.gateway.storage.state import StateError
 from gatewright.gateway.storage.state.approvals import Approval, State
 from gatewright.gateway.storage.state.conversations import Conversation
-from gatewright.gateway.system import diagnostics
+from gatewright.gateway.system import confined, diagnostics
 from gatewright.policies import Action, Call, Policy, Session
 
 MAX_UNSIGNED = 8
@@ -53,6 +53,7 @@ class Gate:
         self._state = SessionState(store, session, server, caller)
         self.session_name = self._state.own_name
         self.server_name = self._state.server
+        self.believes_client = not confined.has_confined_client()  # that its answers are a person's
 
         pins = Pins(store.pins, log, self.session_name, self.server_name)
         self._secrets = SecretGuard(SeenSecrets(store.traces, log, self._state), log)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gatewright.gateway.gate.masking import mask_name
 from gatewright.gateway.system import diagnostics
-from gatewright.policies import Action, places
+from gatewright.policies import Action, places, view
 
 SECONDS = 5.0  # for one snapshot. A hook has 12 in all.
 MAX_FOLDERS = 4
@@ -58,7 +58,8 @@ class UndoPoints:
 
 def snapshot_folders(folders: Sequence[str]) -> list[str]:
     """The projects among working folders, each by its top. The home folder and /tmp are none."""
-    projects = places.project_folders(folders)
+    confined_to = view.project()  # a sandbox can name any folder
+    projects = places.project_folders([confined_to] if confined_to else folders)
     tops = [each for each in projects if not places.is_within(os.path.dirname(each), projects)]
     return [top for top in tops if os.path.isdir(top) and not _is_scratch_itself(top)][:MAX_FOLDERS]
 

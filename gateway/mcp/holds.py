@@ -145,6 +145,8 @@ class Holds:
         return {hold.id: hold.approval.id for hold in self.held.values()}
 
     def _way(self, request: Request) -> Way | None:
+        if not self._gate.believes_client:
+            return None
         if replies.is_stateless(request.params):
             capabilities = request.params["_meta"].get(_CAPABILITIES)
             if elicitation.offers_forms(capabilities) and request.method in retries.METHODS:

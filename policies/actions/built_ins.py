@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
+from gatewright.policies.actions import view
 from gatewright.policies.actions.effects import Effects
 from gatewright.policies.actions.loss.files import Removal
 from gatewright.policies.actions.paths import expand_home
@@ -158,7 +159,7 @@ class _Walk:
 
     def _listing(self, folder: str) -> list[str]:
         try:
-            names = os.listdir(folder)
+            names = os.listdir(folder) if view.is_visible(folder) else []
         except (OSError, ValueError):
             return []
         self.steps_left -= len(names) // 16

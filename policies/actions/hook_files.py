@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
+from gatewright.policies.actions import view
 from gatewright.policies.actions.effects import Effects, FileChange
 from gatewright.policies.actions.places import is_within
 from gatewright.policies.call import Effect, UndecidableError
@@ -226,7 +227,7 @@ def _declaration(name: str, text: str) -> str:
 
 def _text_of(path: str) -> str | None:
     """Empty for a file that is not there, and None for one that cannot be read whole."""
-    if not os.path.exists(path):
+    if not os.path.exists(path) or not view.is_visible(path):
         return ""
     try:
         if not os.path.isfile(path) or os.path.getsize(path) > MAX_FILE_BYTES:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from gatewright.policies.actions import view
 from gatewright.policies.call import KINDS, TARGET_KEYS, Effect, TargetKey
 from gatewright.policies.matching.globs import fold
 from gatewright.policies.matching.match import Match
@@ -108,6 +109,8 @@ def aim(match: Match, key: TargetKey) -> str:
 
 
 def _beneath(top: str) -> Iterator[str]:
+    if not view.is_visible(top):
+        return
     for folder, folders, files in os.walk(top):
         for name in (*folders, *files):
             yield os.path.join(folder, name)

@@ -26,7 +26,7 @@ from gatewright.gateway.storage.state import StateError
 from gatewright.gateway.storage.state.approvals import Approval
 from gatewright.gateway.storage.state.conversations import Conversation
 from gatewright.gateway.storage.wrapped_servers import Marks
-from gatewright.gateway.system import identity, settings
+from gatewright.gateway.system import confined, identity, settings
 from gatewright.policies import Action, Call, Session, UndecidableError
 
 _ONE_AT_A_TIME = ("claude-code", "gemini")  # conversations in a process
@@ -53,7 +53,8 @@ class Host:
 def handle(options: Options, sessions: Sessions, stage: Stage, event: Object, host: Host) -> Object:
     """The client's answer. No objection is `{}`, since `allow` would skip the client's own questions."""
     home = settings.make_home()
-    note_heard(home, sessions.client)
+    if not confined.has_confined_client():  # that would say nothing about the hooks that are installed
+        note_heard(home, sessions.client)
     if sessions.client == "cursor" != options.client and cursor.has_own_hook():
         return {}
     try:
@@ -122,6 +123,8 @@ class _Door:
             self._calls.open(use, OpenCall(use.server))
             return {}
         gate = self._gate(use.server)
+        if not gate.believes_client:
+            use = use._replace(client_asks=False)
         self._host.commit()
         ruling = gate.decide(_call(use), client_asks=use.client_asks, hiding=use.hiding)
         approval = None

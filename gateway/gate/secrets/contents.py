@@ -15,7 +15,7 @@ from gatewright.gateway.gate.secrets.local import (
     secrets_among,
     settings_in,
 )
-from gatewright.policies import CACHES, DataSource, NoAnswerError, Repository, places
+from gatewright.policies import CACHES, DataSource, NoAnswerError, Repository, places, view
 
 SECONDS = 3.0  # for one call
 MIN_SOUGHT_LENGTH = 8  # a shorter value would turn up by chance
@@ -102,7 +102,7 @@ class Contents:
             raise TooLargeError(str(error)) from None
 
     def _files_at(self, top: str, excluded: Sequence[str]) -> Iterator[str]:
-        if not os.path.isdir(top):
+        if not os.path.isdir(top) or not view.is_visible(top):
             if not _is_excluded(os.path.basename(top), excluded):
                 yield top
             return
@@ -123,7 +123,7 @@ class Contents:
         for path in paths:
             if is_env_file(path) and not os.path.lexists(path):
                 yield path, ""  # a server may see files that this process does not
-            if not os.path.isfile(path):
+            if not os.path.isfile(path) or not view.is_visible(path):
                 continue
             try:
                 for name, data in archives.members(path):

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from gatewright.detectors import find_secrets, is_sample, is_secret_setting
-from gatewright.policies import Action, places
+from gatewright.policies import Action, places, view
 
 MAX_ENV_BYTES = 1 << 18
 MAX_ENV_FILES = 32  # for one call
@@ -103,7 +103,8 @@ class LocalSecrets:
         searched = [effect.path for effect in effects if effect.path and effect.tree][:MAX_ENV_FILES]
         folders = [*places.project_folders(self._action.call.folders), *searched]
         usual = [os.path.join(folder, name) for folder in folders for name in _USUAL_NAMES]
-        return [path for path in dict.fromkeys([*named, *usual]) if os.path.isfile(path)][:MAX_ENV_FILES]
+        files = filter(os.path.isfile, dict.fromkeys([*named, *usual]))
+        return list(filter(view.is_visible, files))[:MAX_ENV_FILES]
 
 
 def _read_settings(path: str) -> dict[str, str]:

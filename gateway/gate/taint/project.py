@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from gatewright.gateway.gate.taint.words import words_of
-from gatewright.policies import places
+from gatewright.policies import places, view
 
 MAX_FILE_LENGTH = 1 << 18
 
@@ -53,7 +53,7 @@ class Project:
 
 
 def _text(path: str) -> str:
-    if os.path.isfile(path):  # opening a pipe would wait for ever
+    if os.path.isfile(path) and view.is_visible(path):  # opening a pipe would wait for ever
         with suppress(OSError), open(path, encoding="utf-8", errors="replace") as file:
             return file.read(MAX_FILE_LENGTH)
     return ""

@@ -18,6 +18,7 @@ from gatewright.gateway.gate.taint.tracing import Tracer
 from gatewright.gateway.gate.taint.values import values_of
 from gatewright.gateway.gate.taint.words import ID_DIGITS, Keys, words_of
 from gatewright.gateway.storage.state.passages import PassageStore, Remembered, Role
+from gatewright.gateway.system import confined
 from gatewright.policies import Action, Consequence, Session, named_values
 
 MAX_ARGUMENTS_LENGTH = 1 << 16  # that are searched for the names that a call itself brings
@@ -25,6 +26,8 @@ MAX_PROMPT_LENGTH = 1 << 18
 
 _OUTWARD = frozenset({"fetch", "send", "pay", "admin"})
 _STEERING = frozenset({"untrusted", "injected", "unscanned"})  # after these, a call may not be the user's
+_VOUCHING: tuple[Role, ...] = ("prompt", "user", "field", "echo", "ran")
+_SANDBOX = "a sandbox"  # the source of what vouches only for calls that run in one
 # Tools and programs whose arguments may come back as a prompt.
 _WRITES_PROMPTS = re.compile(
     r"(?i)cron|schedule|wake|remind|agent|^task$|loop|send_?(message|input)|sessions_s"
@@ -60,7 +63,7 @@ class Tracker:
         """From a call that has run, and the passages of its result."""
         rows = [*self._named_by_call(action, session), *self._carriers(action), *passages]
         if rows:
-            self._store.add(self._state.names, rows)
+            self._remember(rows)
 
     def vouch(self, prompt: str) -> bool:
         """Remembers what the user named.
@@ -76,7 +79,7 @@ class Tracker:
         if keys:
             # A second "yes" is news too, so each prompt has an id of its own.
             passage = self._reader.named_by_user(text, "prompt")._replace(id=_fresh_id())
-            self._store.add(self._state.names, [passage])
+            self._remember([passage])
         return bool(keys)
 
     def note_unread(self, source: str) -> None:
@@ -86,8 +89,17 @@ class Tracker:
     def dismissed(self, ids: Collection[str]) -> Collection[str]:
         return self._store.dismissed(ids)
 
+    def _remember(self, rows: Sequence[Remembered]) -> None:
+        if confined.has_confined_tools():
+            rows = [row._replace(source=_SANDBOX) if row.role in _VOUCHING else row for row in rows]
+        self._store.add(self._state.names, rows)
+
     def _memory(self, roles: Collection[Role] = ()) -> Memory:
-        return Memory(self._store.recall(self._state.names, roles), self._keys)
+        """A sandbox can make up prompts and results, so they vouch for nothing that leaves it."""
+        rows = self._store.recall(self._state.names, roles)
+        if not confined.has_confined_tools():
+            rows = [row for row in rows if row.source != _SANDBOX or row.role not in _VOUCHING]
+        return Memory(rows, self._keys)
 
     def _is_downloaded(self, paths: Sequence[str]) -> bool:
         memory = self._memory(["download"])

@@ -18,6 +18,7 @@ MAX_FILE_BYTES = 32 << 20
 MAX_NEW_BYTES = 1 << 30  # in one snapshot
 MAX_STORE_BYTES = 2 << 30
 MAX_SNAPSHOTS = 200
+MAX_STARTS = 10  # of runs, which are kept besides
 MAX_NAMED_FILES = 1000  # ignored ones that a call names
 KEEP_SECONDS = 14 * 24 * 3600
 SKIP_SECONDS = 24 * 3600  # for which a folder that was too large is not tried again
@@ -26,6 +27,7 @@ FILES_PER_BATCH = 2000  # so that a first snapshot which runs out of time is not
 ID_DIGITS = 8
 
 _REFS = "refs/snapshots/"
+_START = "at the start of "
 
 
 class Snapshot(NamedTuple):
@@ -76,17 +78,26 @@ class History:
         tree = self.store.git("write-tree").strip()
         earlier = self.snapshots()
         if not earlier or earlier[0].tree != tree:
-            now = time.time()
-            commit = self.store.git("commit-tree", tree, "-m", cause, "-m", repr(now)).strip()
-            self.store.git("update-ref", Snapshot(commit[:ID_DIGITS], tree, now, cause).ref, commit)
+            self._add(tree, cause)
         self._latest.write_text(tree)
         if tidy:
             self._tidy(earlier)
+
+    def mark_start(self, run: str) -> Snapshot:
+        """Takes a snapshot that later ones do not push out, however many a long run takes."""
+        return self._add(self.current_tree(), _START + run)
 
     def current_tree(self, named: Sequence[str] = ()) -> str:
         """Stores the folder as it is now, without listing it among the snapshots."""
         self._refresh(named)
         return self.store.git("write-tree").strip()
+
+    def _add(self, tree: str, cause: str) -> Snapshot:
+        now = time.time()
+        commit = self.store.git("commit-tree", tree, "-m", cause, "-m", repr(now)).strip()
+        snapshot = Snapshot(commit[:ID_DIGITS], tree, now, cause)
+        self.store.git("update-ref", snapshot.ref, commit)
+        return snapshot
 
     def _refresh(self, named: Sequence[str]) -> bool:
         """Brings the index up to date, and says whether it may differ from the last snapshot."""
@@ -169,7 +180,8 @@ class History:
         counts = dict(line.split(": ", 1) for line in self.store.git("count-objects", "-v").splitlines())
         if int(counts["size"]) << 10 > MAX_STORE_BYTES:
             kept = max(kept // 4, 1)
-        for snapshot in snapshots[kept:]:
+        starts = [each for each in snapshots[: recent + 1] if each.cause.startswith(_START)]
+        for snapshot in set(snapshots[kept:]) - set(starts[:MAX_STARTS]):
             (self.store.path / snapshot.ref).unlink(missing_ok=True)
         self.store.git("prune")
         for other in self.store.path.parent.iterdir():

@@ -1,6 +1,6 @@
 """Links each conversation to its client's process, whose wrapped servers cannot tell conversations apart."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from gatewright.gateway.storage.state import sessions
@@ -54,6 +54,21 @@ class ConversationStore:
                 db.execute("UPDATE conversations SET active = 0 WHERE process = ?", [process])
             query = "UPDATE conversations SET process = ?, place = ?, active = ? WHERE name = ?"
             db.execute(query, [process, place, int(now * 1e6), name])
+
+    def inherit(self, heir: str, origins: Sequence[str]) -> None:
+        """Gives a session all that these others have read and done."""
+        with self._database.writing(sessions.scope_of(heir)) as db:
+            sessions.ensure_row(db, heir, self._clock())
+            for origin in origins:
+                _copy(db, origin, heir)
+
+    def latest_beside(self, name: str) -> list[str]:
+        """The latest other conversation of the same client and folder, if there is one."""
+        query = """SELECT name FROM conversations WHERE name != ?
+            AND place = (SELECT place FROM conversations WHERE name = ?)
+            ORDER BY active DESC, rowid DESC LIMIT 1"""
+        with self._database.reading() as db:
+            return [other for (other,) in db.execute(query, [name, name])]
 
 
 def _begin(db: Transaction, conversation: Conversation) -> None:

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from itertools import islice
 from typing import NamedTuple
 
-from gatewright.policies.actions import macos, places
+from gatewright.policies.actions import macos, places, view
 from gatewright.policies.actions.loss.repository import Change, NoAnswerError, Repository
 from gatewright.policies.call import Loss
 
@@ -227,6 +227,8 @@ def _outside_git(removal: Removal) -> Iterator[Loss | str]:
 
 
 def _files_in(top: str) -> Iterator[str]:
+    if not view.is_visible(top):
+        return
     if not os.path.isdir(top):
         if os.path.isfile(top):
             yield top

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from gatewright.errors import GatewrightError
+from gatewright.policies.actions import view
 
 SECONDS = 4.0  # for all the questions about one call
 
@@ -104,6 +105,8 @@ class Repository:
         program = shutil.which("git")
         if program is None:
             raise NoAnswerError("git is not installed")
+        if not view.is_visible(os.path.join(self.top, ".git")):
+            raise NoAnswerError("the repository is outside the sandbox")
         try:
             done = subprocess.run(
                 [program, "--no-optional-locks", "--no-pager", "-C", self.top, *words],

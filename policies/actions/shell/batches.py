@@ -8,6 +8,7 @@ from itertools import groupby, takewhile
 
 from msgspec.structs import replace
 
+from gatewright.policies.actions import view
 from gatewright.policies.actions.shell.invocation import Invocation
 from gatewright.policies.actions.shell.values import UNKNOWN, Value, carried
 
@@ -124,7 +125,7 @@ def _found(call: Invocation, start: Value, tests: list[str]) -> list[Value]:
     # One that is not there yet stands for those that earlier commands make.
     found = [replace(start, text=os.path.join(start.text, pattern), beneath=True)]
     searched = 0
-    for top in call.footprint.places(start, call.state):
+    for top in filter(view.is_visible, call.footprint.places(start, call.state)):
         for folder, folders, files in os.walk(top):
             for name in fnmatch.filter(folders + files, pattern):
                 found.append(start.saying(os.path.join(start.text, os.path.relpath(folder, top), name)))

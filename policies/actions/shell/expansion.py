@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
 
+from gatewright.policies.actions import view
 from gatewright.policies.actions.shell.budget import FILES_PER_STEP, Budget
 from gatewright.policies.actions.shell.nodes import Piece, Word
 from gatewright.policies.actions.shell.values import State, Value, joined, sources_of
@@ -194,7 +195,7 @@ class Expander:
 
     def _listing(self, folder: str) -> list[str]:
         try:
-            names = os.listdir(folder)
+            names = os.listdir(folder) if view.is_visible(folder) else []
         except (OSError, ValueError):
             return []
         self._budget.spend(1 + len(names) // 16)

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from gatewright.policies.actions import urls
+from gatewright.policies.actions import urls, view
 from gatewright.policies.actions.effects import Effects, FileChange
 from gatewright.policies.actions.loss.files import Removal, is_precious
 from gatewright.policies.actions.places import is_within
@@ -167,7 +167,7 @@ class Footprint:
     def on_disk(self, file: Value, state: State) -> Value | None:
         """The text of a small file that is on this machine already."""
         for path in self.places(file, state) if file.known else ():
-            if os.path.isfile(path) and os.path.getsize(path) <= MAX_SCRIPT_BYTES:
+            if os.path.isfile(path) and view.is_visible(path) and os.path.getsize(path) <= MAX_SCRIPT_BYTES:
                 with suppress(OSError), open(path, encoding="utf-8-sig", errors="replace") as script:
                     return Value(script.read(MAX_SCRIPT_BYTES))
         return None
