@@ -6,6 +6,7 @@ result comes back, the door hands it to the gate, which inspects it before the m
 The folders are layers, and each imports only those below it. Start reading at `gate/gate.py`.
 
     cli/                        the commands, and the demo
+    agent/                      a whole client in a sandbox
     console/  install/  vet/    the web page; clients' settings and `doctor`; examining a server
     workbench/                  policy tests, explanations, replay, suggestions, the receipt lookup
     doors/                      stdio, http, hooks, egress and api, none of which imports another

@@ -43,6 +43,7 @@ class Job(Struct, frozen=True):
     frozen: tuple[Path, ...] = ()  # read-only, even beneath a writable folder
     stages: Mapping[Path, Path] = {}  # for each staged folder, a folder that keeps its changes
     home: Path | None = None  # a folder to show, writable, in place of the user's home
+    programs: tuple[tuple[str, ...], ...] = ()  # commands that it will start, whose files are shown too
     placed: tuple[Placement, ...] = ()
     forwards: Mapping[int, Path] = {}  # loopback ports inside, each carried to a Unix socket outside
     published: tuple[int, ...] = ()  # loopback ports outside, each carried to the same port inside

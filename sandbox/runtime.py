@@ -43,6 +43,10 @@ def find(job: Job) -> Runtime:
     if program is None:
         raise SandboxError(f"cannot find a program named {job.command[0]}: install it, or give its full path")
     search.add_program(program, job.command[1:])
+    for name, *arguments in job.programs:
+        other = search.locate(name)
+        if other:
+            search.add_program(other, arguments)
     caches, env = _caches(Path(job.command[0]).name, search.home)
     folders = dict.fromkeys([*map(str, search.program_folders), *SYSTEM_PATH])
     return Runtime(

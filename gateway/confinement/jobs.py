@@ -38,6 +38,7 @@ class Confinement(Struct, frozen=True):
     caller: Session
     open_egress: OpenEgress
     interactive: bool = False  # a command that a person runs, and not a server that a client keeps
+    needs_door: bool = False  # even if the profile lists no host
 
 
 class ConfinedServer(ServerProcess):
@@ -159,7 +160,7 @@ def _stages(confinement: Confinement, stack: ExitStack) -> Mapping[Path, Path]:
 
 
 def _door(confinement: Confinement, stack: ExitStack) -> tuple[Egress | None, Mapping[str, str]]:
-    if not confinement.profile.network:
+    if not (confinement.profile.network or confinement.needs_door):
         return None, {}
     return stack.enter_context(confinement.open_egress(confinement))
 

@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from gatewright.errors import UsageError
 from gatewright.gateway.gate import CallResult, Gate
@@ -32,7 +32,6 @@ from gatewright.gateway.mcp import (
 )
 from gatewright.gateway.storage.wrapped_servers import Marks
 from gatewright.gateway.system import allocator, diagnostics, settings
-from gatewright.gateway.system.processes import ServerProcess
 from gatewright.gateway.system.signals import STOP_SIGNALS, signal_pipe
 
 if TYPE_CHECKING:
@@ -57,8 +56,21 @@ EXIT_SECONDS = 2.0
 """Once its input is closed, a server with no open calls has this long to exit."""
 
 
+class Server(Protocol):
+    """What the door uses of a `ServerProcess`."""
+
+    input_fd: int
+    output_fd: int
+
+    def has_exited(self) -> bool: ...
+
+    def close_input(self) -> None: ...
+
+    def stop(self, patience: float) -> int: ...
+
+
 def run(
-    start: Callable[[], ServerProcess],
+    start: Callable[[], Server],
     gates: Gates,
     gate: Gate,
     *,
@@ -94,7 +106,7 @@ class _Door:
         relay: Relay,
         timeout: "CallTimeout | None",
         workers: Workers,
-        start: Callable[[], ServerProcess],
+        start: Callable[[], Server],
         signals: int,
         max_bytes: int,
     ) -> None:

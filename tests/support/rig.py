@@ -63,6 +63,14 @@ class Rig:
             timeout=PATIENCE,
         )
 
+    def start(self, *command: str) -> subprocess.Popen[str]:
+        """Leave a command running inside. It ends with the rig."""
+        inside = [*self._loopback.prefix(self.user.work), *command]
+        process = subprocess.Popen(
+            inside, env=self.user.env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True
+        )
+        return self._cleanup.enter_context(process)
+
     def gatewright(self, *arguments: str) -> str:
         """What a command prints. It must succeed."""
         done = self.run(*GATEWRIGHT, *arguments)

@@ -22,6 +22,7 @@ COMMANDS = {
         "scan": "look for prompt injections, hidden text and secrets",
     },
     "Put something behind the gate": {
+        "agent": "run Claude Code, Codex, Gemini CLI or OpenCode confined, to leave it unattended",
         "run": "wrap one MCP server for a stdio client",
         "serve": "serve MCP servers to a team over HTTP",
         "tokens": "make and revoke the tokens that `serve` accepts",

@@ -17,6 +17,7 @@ EXAMPLES = {
     ],
     "serve": ["--config servers.json", "--config .mcp.json --no-auth"],
     "tokens create": ["ada --expires 90d --claim team=payments"],
+    "agent": ["claude -- --dangerously-skip-permissions", "codex --publish 3000"],
     "exec": ["-- make test", "--sandbox build.yaml -- npm install"],
     "proxy": ["--allow localhost:3000"],
     "vet": ["-- node server.js", "--env GITHUB_TOKEN -- ./github-server stdio"],

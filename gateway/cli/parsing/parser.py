@@ -34,7 +34,16 @@ class Parser(argparse.ArgumentParser):
             self.exit(2, self.format_help())
         if self.commands and args[0] not in (*self.commands, *self._option_string_actions):
             self._unknown_command(args[0])
+        passed_on = []
+        if self._passes_on() and "--" in args:
+            passed_on = args[args.index("--") + 1 :]
+            args = args[: args.index("--")]
         options, unknown = super().parse_known_args(args, namespace)
+        if passed_on:
+            options.passed_on = passed_on
+        if unknown and self._passes_on():
+            advice = _suggestion(_closest(unknown[0], self._option_string_actions))
+            self.error(f"{unknown[0]!r} is not understood.{advice} The client's own arguments go after `--`")
         if unknown:
             self._unknown_word(unknown[0])
         if self._takes_command():
@@ -62,6 +71,10 @@ class Parser(argparse.ArgumentParser):
 
     def _takes_command(self) -> bool:
         return any(action.nargs == argparse.REMAINDER for action in self._actions)
+
+    def _passes_on(self) -> bool:
+        """Whether all that follows `--` is another program's. argparse loses it after an operand."""
+        return self.get_default("passed_on") is not None
 
     def _unknown_command(self, word: str) -> NoReturn:
         if word == "--" and "run" in self.commands:

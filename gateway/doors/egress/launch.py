@@ -58,8 +58,8 @@ def open_egress(
         models=tuple(models),
         project=project,
     )
-    with tempfile.TemporaryDirectory(prefix="door-", dir=_parent_folder()) as folder:
-        egress = Egress(Path(folder, "socket"), Path(folder, "ca.pem"))
+    with socket_folder() as folder:
+        egress = Egress(folder / "socket", folder / "ca.pem")
         with _child(orders, egress) as child:
             egress.certificates.write_bytes(Authority(settings.make_home() / "egress").pem)
             if wait:
@@ -72,6 +72,12 @@ def _secret(name: str, hosts: tuple[str, ...], values: Mapping[str, str]) -> Sec
         raise UsageError(f"the profile lists the secret {name}, but that variable is not set")
     Hosts(hosts)  # only to reject a bad entry
     return Secret(name, os.fsencode(values[name]), hosts)
+
+
+@contextmanager
+def socket_folder() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="door-", dir=_parent_folder()) as folder:
+        yield Path(folder)
 
 
 def _parent_folder() -> str:

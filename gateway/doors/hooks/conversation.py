@@ -3,11 +3,16 @@
 import re
 from hashlib import sha256
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from gatewright.gateway.doors.hooks.events import Object
 from gatewright.gateway.doors.hooks.notes import Notes
 from gatewright.gateway.doors.hooks.options import Options
+
+if TYPE_CHECKING:
+    from gatewright.audit import Log
+
+CONTINUING = ("resume", "fork", "compact")  # the sources of a start whose model has read something
 
 _PLAIN_ID = re.compile(r"[\w.:@+-]{1,96}", re.ASCII)
 
@@ -29,6 +34,10 @@ def sessions_of(options: Options, client: str, event: Object, process: str, home
     if not _PLAIN_ID.fullmatch(id):
         id = sha256(ascii(id).encode()).hexdigest()[:32]
     return Sessions(client, f"{client}-{id}", process)
+
+
+def place_of(log: "Log", client_and_folders: object) -> str:
+    return log.digest(ascii(client_and_folders).encode())[:32]
 
 
 def _first_ancestor(subagent: object, parent: str, ancestors: Notes) -> str:

@@ -12,7 +12,7 @@ from gatewright.audit import LogError
 from gatewright.errors import UsageError
 from gatewright.gateway.doors.hooks import cursor, events, results, unread
 from gatewright.gateway.doors.hooks.answered import Answered
-from gatewright.gateway.doors.hooks.conversation import Sessions
+from gatewright.gateway.doors.hooks.conversation import CONTINUING, Sessions, place_of
 from gatewright.gateway.doors.hooks.events import Client, Object, Stage, Use
 from gatewright.gateway.doors.hooks.heard import note_heard
 from gatewright.gateway.doors.hooks.open_calls import OpenCall, OpenCalls
@@ -30,7 +30,6 @@ from gatewright.gateway.system import confined, identity, settings
 from gatewright.policies import Action, Call, Session, UndecidableError
 
 _ONE_AT_A_TIME = ("claude-code", "gemini")  # conversations in a process
-_CONTINUING = ("resume", "fork", "compact")
 
 
 class Host:
@@ -113,9 +112,9 @@ class _Door:
         return Conversation(
             self._session,
             mask_name(self._sessions.process),
-            self._gates.log.digest(ascii(place).encode())[:32],
+            place_of(self._gates.log, place),
             is_sole=client in _ONE_AT_A_TIME and stage in ("start", "prompt") and not is_subagent,
-            is_continuation=is_subagent or (stage == "start" and event.get("source") in _CONTINUING),
+            is_continuation=is_subagent or (stage == "start" and event.get("source") in CONTINUING),
         )
 
     def _before(self, use: Use, event: Object) -> Object:

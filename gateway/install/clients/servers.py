@@ -101,7 +101,7 @@ def _server(name: str, entry: object, variables: Mapping[str, str], folder: Path
     ]
     if entries.is_remote(entry):
         return _unconfined(_remote(entry, variables), profiles)
-    env = {key: _expand(value, variables) for key, value in entries.strings(entry, "env").items()}
+    env = {key: expand(value, variables) for key, value in entries.strings(entry, "env").items()}
     cwd = _path(entries.text(entry, "cwd"), variables) if entry.get("cwd") else None
     words = entries.words(entry)
     while wrapper := read_wrapper(words):
@@ -116,7 +116,7 @@ def _server(name: str, entry: object, variables: Mapping[str, str], folder: Path
         words = list(wrapper.command)
     if len(set(profiles)) > 1:
         raise EntryError("it names two sandbox profiles. Keep one")
-    return Program(tuple(_expand(word, variables) for word in words), env, cwd, next(iter(profiles), None))
+    return Program(tuple(expand(word, variables) for word in words), env, cwd, next(iter(profiles), None))
 
 
 def _check_spelling(entry: Table) -> None:
@@ -140,7 +140,7 @@ def _unconfined(server: Remote, profiles: list[Path]) -> Remote:
 
 
 def _path(text: str, variables: Mapping[str, str]) -> str:
-    return os.path.expanduser(_expand(text, variables))
+    return os.path.expanduser(expand(text, variables))
 
 
 def _entry_of(wrapper: Wrapper) -> Table:
@@ -154,10 +154,10 @@ def _plain(argument: str) -> str:
 
 
 def _remote(entry: Table, variables: Mapping[str, str]) -> Remote:
-    url = _expand(entries.url(entry), variables)
+    url = expand(entries.url(entry), variables)
     if not _is_web_address(url):
         raise EntryError("its URL should start with http:// or https://, and name a host")
-    headers = {name: _expand(value, variables) for name, value in entries.headers(entry).items()}
+    headers = {name: expand(value, variables) for name, value in entries.headers(entry).items()}
     for name, value in headers.items():
         if not _HEADER.fullmatch(f"{name}\0{value}"):
             raise EntryError(f"the header {name!r} holds a character that HTTP does not allow there")
@@ -172,7 +172,9 @@ def _is_web_address(url: str) -> bool:
         return False
 
 
-def _expand(text: str, variables: Mapping[str, str]) -> str:
+def expand(text: str, variables: Mapping[str, str]) -> str:
+    """Fills in variables as clients do. Raises `EntryError`."""
+
     def value(found: re.Match[str]) -> str:
         source, name, default = found.groups()
         if source not in (None, "env"):

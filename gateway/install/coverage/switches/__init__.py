@@ -38,6 +38,12 @@ def switched_off(client: str, hook_file: Path, layers: Layers) -> Iterator[Gap]:
                 yield gap._replace(scope=f"in {short(project)}")
 
 
+def switched_off_in(client: str, hook_file: Path, layers: Layers, project: Path | None) -> Iterator[Gap]:
+    """The same, for one project at most."""
+    for place in dict.fromkeys([None, project]):
+        yield from _gaps(_CHECKS[client], layers, hook_file, place)
+
+
 def _gaps(check: Check, layers: Layers, hook_file: Path, project: Path | None) -> Iterator[Gap]:
     try:
         yield from check(layers, hook_file, project)

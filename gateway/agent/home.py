@@ -1,0 +1,88 @@
+"""The home that a confined client has for one run.
+
+It is filled before anything has run in it, and thrown away afterwards, so nothing that the agent writes there
+is ever taken for the user's settings.
+"""
+
+import os
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from gatewright.sandbox import Placement
+
+
+class Home:
+    """Its methods take a path as the client sees it, which is also where the user's own file is."""
+
+    def __init__(self, scratch: Path, hidden: Iterable[Path] = ()) -> None:
+        self.path = Path.home()
+        self.folder = scratch / "home"
+        self.folder.mkdir()
+        self._scratch = scratch
+        self._hidden = {path.resolve() for path in hidden}
+        self._stand_ins = {self.path: self.folder}
+        self._placed: dict[Path, Placement] = {}
+
+    @property
+    def placed(self) -> tuple[Placement, ...]:
+        return tuple(self._placed.values())
+
+    def outside(self, path: Path) -> Path:
+        """Where the sandbox's file of that name is kept."""
+        top = next(each for each in (path, *path.parents) if each in self._stand_ins)
+        return self._stand_ins[top] / path.relative_to(top)
+
+    def make_folder(self, path: Path) -> None:
+        """An empty folder that the client may fill, but not rename."""
+        if path in self._stand_ins or path in self._placed:
+            return
+        if self._stand_ins.keys().isdisjoint(path.parents):
+            self._stand_ins[path] = self._scratch / f"folder-{len(self._stand_ins)}"
+        else:
+            self.make_folder(path.parent)
+        self.outside(path).mkdir(exist_ok=True)
+        self._placed[path] = Placement(self.outside(path), path, writable=not self._is_frozen(path.parent))
+
+    def write(self, path: Path, content: bytes, *, writable: bool = False) -> Path:
+        self.make_folder(path.parent)
+        file = self.outside(path)
+        file.write_bytes(content)
+        self._placed.pop(path, None)
+        if not writable:
+            self._placed[path] = Placement(file, path)
+        return file
+
+    def show(self, *paths: Path) -> None:
+        """Shows, read-only, those of the user's files and folders that exist and have no copy here."""
+        for path in paths:
+            if path in self._placed or not path.exists() or path.resolve() in self._hidden:
+                continue
+            self.make_folder(path.parent)
+            if path.is_dir():
+                self.outside(path).mkdir(exist_ok=True)
+            else:
+                self.outside(path).touch()
+            self._placed[path] = Placement(path.resolve(), path)
+
+    def freeze(self, *folders: Path) -> None:
+        """Shows folders of the user's so that nothing can be added, even to one that they do not have."""
+        for folder in folders:
+            self.show(folder)
+            self.make_folder(folder)
+            self._placed[folder] = Placement(self._placed[folder].source, folder)
+
+    def rebuild(self, folder: Path, without: Collection[str] = ()) -> None:
+        """Like `freeze`, but keeps what has been written in the folder, and what is rebuilt there."""
+        self.make_folder(folder)
+        self._placed[folder] = Placement(self.outside(folder), folder)
+        if folder.is_dir():
+            self.show(*(folder / name for name in os.listdir(folder) if name not in without))
+
+    def keep(self, path: Path, source: Path) -> None:
+        """Shows a folder of Gatewright's, writable. Place nothing beneath it: it may hold any link."""
+        source.mkdir(mode=0o700, exist_ok=True)
+        self.make_folder(path)
+        self._placed[path] = Placement(source, path, writable=True)
+
+    def _is_frozen(self, folder: Path) -> bool:
+        return folder in self._placed and not self._placed[folder].writable

@@ -1,0 +1,66 @@
+"""The command line of `gatewright agent`, its exit status and its summary."""
+
+import json
+import re
+
+import pytest
+
+from support.programs import require
+from support.sites import Site
+
+
+def test_the_summary_says_what_happened_and_how_to_undo_it(agent, user):
+    require("curl")
+    user.write("work/kept.txt", "first")
+    user.write("work/lost.txt", "only here")
+    with Site() as site:
+        profile = user.write("profile.yaml", f"version: 1\nnetwork: ['{site.host}']")
+        done = agent.run(
+            'printf "[%s]" "$@"',
+            "echo second > kept.txt; rm lost.txt; touch \"$(printf 'new\\033[2J')\"",
+            f"curl -so /dev/null {site.url}",
+            agent.before("cat ~/.ssh/id_ed25519") + " > /dev/null",
+            "exit 7",
+            words=["claude", "--sandbox", profile, "--", "--policy", "two words", "--", ""],
+        )
+    assert done.returncode == 7
+    assert done.stdout == "[--policy][two words][--][]"
+    assert "1 changed, 1 added, 1 deleted: kept.txt, lost.txt, new" in done.stderr
+    assert "\033" not in done.stderr
+    assert re.search(rf"Hosts +{site.host}\n", done.stderr)
+    assert re.search(r"Refused +Bash .*id_ed25519 \(credential-files\)", done.stderr)
+
+    assert user.cli(*re.search("Undo +gatewright (.*)", done.stderr)[1].split(), "--yes").returncode == 0
+    assert sorted(path.name for path in user.work.iterdir()) == ["kept.txt", "lost.txt", "script.sh"]
+    assert (user.work / "kept.txt").read_text() == "first"
+
+
+def test_starting_again_does_not_escape_a_halt(agent, user):
+    agent.run(agent.before("ls"))
+    user.cli("session", "halt", user.receipts("decision")[0]["session"])
+    agent.run(agent.before("ls"))
+    assert agent.verdicts() == ["allow", "deny"]
+
+
+def test_it_takes_the_policy_of_the_installed_hook(agent, user):
+    policy = user.policy("extends: balanced\nrules: [{id: no-lists, deny: {command: ls}}]")
+    hook = {"type": "command", "command": f"gatewright hook claude-code --policy {policy}"}
+    user.write(".claude/settings.json", json.dumps({"hooks": {"PreToolUse": [{"hooks": [hook]}]}}))
+    agent.run(agent.before("ls"))
+    assert agent.verdicts() == ["deny"]
+
+
+@pytest.mark.parametrize(
+    ("words", "settings", "complaint"),
+    [
+        (["claude", "--print"], "{}", "go after `--`"),
+        (["claude", "--policy", "missing.yaml"], "{}", "missing.yaml"),
+        (["claude"], '{"disableAllHooks": true}', "no tool would be judged"),
+        (["claude"], '{"hooks": {"PreToolUse": 1}}', "settings.json: `hooks.PreToolUse` should be a list"),
+    ],
+)
+def test_a_mistake_is_named_and_nothing_starts(agent, user, words, settings, complaint):
+    user.write(".claude/settings.json", settings)
+    done = agent.run("echo started", words=words)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert complaint in done.stderr
