@@ -53,12 +53,6 @@ class ModelAccess:
             settings = settings.replace(real, self._masks[real])
         return settings
 
-    def unmask(self, settings: bytes) -> bytes:
-        """Puts the keys back in a settings file that returns from the sandbox."""
-        for real, fake in sorted(self._masks.items(), key=lambda pair: -len(pair[1])):
-            settings = settings.replace(fake, real)
-        return settings
-
     # For the clients' modules
 
     def add_api(

@@ -54,8 +54,8 @@ def find(access: ModelAccess, user: Invocation) -> None:
         raise unsupported(f"the login of Codex's provider {name}", _INSTEAD)
     if name in _LOCAL and not provider:
         access.pass_on(variables, "CODEX_OSS_BASE_URL")
-        url = variables.get("CODEX_OSS_BASE_URL") or _LOCAL[name]
-        access.add_api(url.rstrip("/").removesuffix("/v1"), routes=(*INFERENCE, "GET /api/(tags|version)"))
+        root = (variables.get("CODEX_OSS_BASE_URL") or _LOCAL[name]).rstrip("/").removesuffix("/v1")
+        access.add_api(root, routes=(*INFERENCE, "GET /api/(tags|version)"))
         return
     if name != "openai" and not provider:
         raise UsageError(f"Codex's settings choose the provider {name}, but do not define it")

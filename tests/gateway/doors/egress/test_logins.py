@@ -108,7 +108,6 @@ def test_a_key_that_claude_code_was_told_to_use_stays_approved(find):
     access = find("claude", {"ANTHROPIC_API_KEY": REAL})
     state = json.dumps({"approved": [REAL[-20:]], "key": REAL}).encode()
     assert json.loads(access.mask(state))["approved"] == [access.env["ANTHROPIC_API_KEY"][-20:]]
-    assert access.unmask(access.mask(state)) == state
 
 
 def test_codex_follows_its_arguments(find):
