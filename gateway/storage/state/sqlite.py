@@ -105,7 +105,7 @@ class SqliteDatabase:
         self._inode = self._path.stat().st_ino
         wait = BRIEF_WAIT_SECONDS if self._is_locked_out else LOCK_WAIT_SECONDS
         connection = self._connection = sqlite3.connect(
-            self._path, wait, isolation_level=None, check_same_thread=False
+            self._path, timeout=wait, isolation_level=None, check_same_thread=False
         )
         _use_wal(connection, wait)
         connection.execute(f"PRAGMA synchronous = {'FULL' if self._fsync else 'NORMAL'}")
