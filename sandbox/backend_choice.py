@@ -38,7 +38,7 @@ def try_out(job: Job) -> None:
     from gatewright.sandbox import runtime
 
     runtime.find(job)
-    with confine(replace(job, command=("/bin/sh", "-c", ":"), published=(), toolchains=False)) as launch:
+    with confine(replace(job, command=("/bin/sh", "-c", ":"), published=())) as launch:
         done = subprocess.run(
             launch.command,
             env=launch.env,

@@ -6,6 +6,7 @@ PLAN is the JSON that `sandbox.forwarding` writes. That module brings this file 
 may use only the standard library.
 """
 
+import ctypes
 import json
 import os
 import re
@@ -20,8 +21,10 @@ from threading import Thread, stack_size
 
 _PR_SET_DUMPABLE = 4
 _PR_SET_SECCOMP = 22
-_PR_SET_NO_NEW_PRIVS = 38
 _SECCOMP_MODE_FILTER = 2
+_SECCOMP_SET_MODE_FILTER = 1
+_NEW_LISTENER = 8
+_WAIT_KILLABLE = 32  # so that a signal does not make a call start again after it has been made
 _CHUNK_BYTES = 65536
 _LOOPBACK_REQUEST = re.compile(
     rb"(?P<method>[A-Z]+) (?:(?:http|ws)://)?"
@@ -42,23 +45,29 @@ def main(plan_text: str, *command: str) -> None:
     for port, descriptor in plan["published"]:
         listeners[socket.socket(fileno=descriptor)] = partial(_carry_in, port)
     _prctl(_PR_SET_DUMPABLE, 0)  # keeps the program out of the forwarder's memory; exec undoes it
+    if listeners:
+        _serve_in_background(listeners)
+    if not (plan["supervision"] and _install_supervised(**plan["supervision"])):
+        _install(plan["seccomp"])
+    _become(command)
+
+
+def _serve_in_background(listeners: dict[socket.socket, Handler]) -> None:
     child = os.fork()
-    if child:
-        os.waitpid(child, 0)
-        for listener in listeners:  # a published one belongs to the host's network
-            listener.close()
-        _become(command, bytes.fromhex(plan["seccomp"]))
-    elif os.fork() == 0:  # twice, so that the program has no child that it did not start
-        _serve(listeners)
-    os._exit(0)
+    if child == 0:
+        if os.fork() == 0:  # twice, so that the program has no child that it did not start
+            _serve(listeners)
+        os._exit(0)
+    os.waitpid(child, 0)
+    for listener in listeners:  # a published one belongs to the host's network
+        listener.close()
 
 
 def _listen(port: int) -> socket.socket:
     return socket.create_server(("127.0.0.1", port), backlog=128)
 
 
-def _become(command: tuple[str, ...], rules: bytes) -> None:
-    _install(rules)
+def _become(command: tuple[str, ...]) -> None:
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and exec would pass that on
         signal.signal(number, signal.SIG_DFL)
     if os.environ.get("LC_CTYPE") == "C.UTF-8" and "LANG" not in os.environ:
@@ -70,18 +79,38 @@ def _become(command: tuple[str, ...], rules: bytes) -> None:
         os._exit(127)
 
 
-def _install(rules: bytes) -> None:
-    import ctypes
+class _Filter(ctypes.Structure):
+    _fields_ = (("length", ctypes.c_ushort), ("code", ctypes.c_char_p))
 
-    code = ctypes.create_string_buffer(rules)
-    header = (ctypes.c_ulong * 2)(len(rules) // 8, ctypes.addressof(code))
-    _prctl(_PR_SET_NO_NEW_PRIVS, 1)
-    _prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, ctypes.addressof(header))
+
+def _filter(seccomp: str) -> _Filter:
+    code = bytes.fromhex(seccomp)
+    return _Filter(len(code) // 8, code)
+
+
+def _install(seccomp: str) -> None:
+    program = _filter(seccomp)
+    _prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, ctypes.addressof(program))
+
+
+def _install_supervised(channel: int, install_call: int, seccomp: str) -> bool:
+    """False if the supervisor cannot act for this process, or the kernel is older than 5.19."""
+    with socket.socket(fileno=channel) as supervisor:
+        supervisor.send(b"?")
+        if supervisor.recv(1) != b"y":
+            return False
+        program = _filter(seccomp)
+        flags = _NEW_LISTENER | _WAIT_KILLABLE
+        arguments = (install_call, _SECCOMP_SET_MODE_FILTER, flags, ctypes.addressof(program))
+        listener = ctypes.CDLL(None).syscall(*map(ctypes.c_ulong, arguments))
+        if listener < 0:
+            return False
+        socket.send_fds(supervisor, [b"!"], [listener])
+        os.close(listener)
+        return True
 
 
 def _prctl(option: int, first: int, second: int = 0) -> None:
-    import ctypes
-
     if ctypes.CDLL(None, use_errno=True).prctl(option, *map(ctypes.c_ulong, (first, second, 0, 0))):
         raise OSError(ctypes.get_errno(), f"prctl {option} failed")
 

@@ -15,7 +15,7 @@ from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, to_builtins
 
 from gatewright.sandbox.job import Job, SandboxError
 
@@ -49,6 +49,14 @@ class Prelude(Struct, frozen=True):
     pass_fds: tuple[int, ...]
 
 
+class Supervision(Struct, frozen=True):
+    """A seccomp filter that asks a supervisor outside, to use in place of the usual one where that works."""
+
+    channel: int  # to the supervisor
+    install_call: int
+    seccomp: str  # in hex
+
+
 def proxy_variables(
     authorities: Path = AUTHORITIES, proxy: str = f"http://127.0.0.1:{PROXY_PORT}"
 ) -> dict[str, str]:
@@ -58,7 +66,7 @@ def proxy_variables(
     return env | dict.fromkeys(_AUTHORITY_VARIABLES, str(authorities)) | {"NODE_USE_ENV_PROXY": "1"}
 
 
-def forwarding(job: Job, seccomp: bytes, cleanup: ExitStack) -> Prelude:
+def forwarding(job: Job, seccomp: bytes, supervision: Supervision | None, cleanup: ExitStack) -> Prelude:
     """Plans the job's connections across the sandbox's wall. `seccomp` is a filter for the program alone."""
     script = INSIDE / "forwarder.py"
     mounts = {script: Path(__file__).with_name("forwarder.py"), **_interpreter()}
@@ -80,8 +88,12 @@ def forwarding(job: Job, seccomp: bytes, cleanup: ExitStack) -> Prelude:
         "forwards": forwards,
         "published": list(published.items()),
         "seccomp": seccomp.hex(),
+        "supervision": to_builtins(supervision),
     }
-    return Prelude(mounts, (*_RUN_PYTHON, str(script), json.dumps(plan)), env, tuple(published.values()))
+    descriptors = list(published.values())
+    if supervision:
+        descriptors.append(supervision.channel)
+    return Prelude(mounts, (*_RUN_PYTHON, str(script), json.dumps(plan)), env, tuple(descriptors))
 
 
 def job_control(channel: int) -> Prelude:

@@ -171,6 +171,38 @@ socket.socket(socket.AF_UNIX).connect("socket")"""
     assert "PermissionError" in done.stderr
 
 
+OWN_SOCKETS = """import os, socket, sys, threading
+def attempt(address, kind=socket.SOCK_STREAM):
+    try:
+        print(socket.socket(socket.AF_UNIX, kind).connect_ex(address))
+    except OSError as error:
+        print(error.errno)
+servers = {address: socket.socket(socket.AF_UNIX) for address in ("/var/tmp/own", "\\0own")}
+for address, server in servers.items():
+    server.bind(address); server.listen(); attempt(address)
+tcp = socket.create_server(("127.0.0.1", 0))
+print(socket.socket().connect_ex(tcp.getsockname()))
+os.symlink(sys.argv[1], "/var/tmp/link")
+os.chdir("/var/tmp")
+thread = threading.Thread(target=attempt, args=("own",)); thread.start(); thread.join()
+attempt(sys.argv[1]); attempt("link"); attempt("\\0" + sys.argv[1]); attempt(sys.argv[1], socket.SOCK_DGRAM)
+print(socket.socket().connect_ex(("127.0.0.1", int(sys.argv[2]))))"""
+
+
+def test_tools_reach_their_own_unix_sockets_and_none_of_the_hosts(user):
+    path = str(user.work / "socket")
+    with (
+        socket.create_server(path, family=socket.AF_UNIX),
+        socket.create_server("\0" + path, family=socket.AF_UNIX),
+        socket.create_server(("127.0.0.1", 0)) as tcp,
+    ):
+        command = (require("python3"), "-c", OWN_SOCKETS, path, tcp.getsockname()[1])
+        confined = job(user, *command, profile=Profile(write=(user.work,)), toolchains=True)
+        done = run(confined)
+    refusals = [errno.EACCES, errno.EACCES, errno.ECONNREFUSED, errno.EPERM, errno.ECONNREFUSED]
+    assert list(map(int, done.stdout.split())) == [0, 0, 0, 0, *refusals], done.stderr
+
+
 def test_even_loopback_goes_through_the_door(user, door):
     require("curl")
     script = 'curl -s http://localhost:9/a; echo; cat "$SSL_CERT_FILE"; echo; grep SigIgn /proc/$$/status'

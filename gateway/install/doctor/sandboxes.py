@@ -25,8 +25,9 @@ def back_ends() -> Iterator[Note]:
 def _why_none_starts(profile: Profile) -> str | None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch).resolve()
+        job = Job(replace(profile, write=(folder,)), ("/bin/sh",), folder, {}, folder, toolchains=True)
         try:
-            try_out(Job(replace(profile, write=(folder,)), ("/bin/sh",), folder, {}, folder))
+            try_out(job)
         except SandboxError as error:
             return str(error)
     return None

@@ -1,6 +1,7 @@
 """The back end that uses Linux namespaces, through bubblewrap.
 
 Start at `launch`. `layout` plans the mounts, `seccomp` filters system calls, and `watch` enforces limits.
+`connections` supervises Unix sockets.
 """
 
 import os
@@ -87,12 +88,13 @@ def launch(job: Job) -> Iterator[Launch]:
             layout.place(each)
         env = {"PATH": found.search_path, "HOME": str(runtime.home_of(job)), **found.env, **job.env}
         command = (*_limits(job, found), *found.command)
-        has_forwarder = bool(job.egress or job.forwards or job.published)
+        has_forwarder = bool(job.egress or job.forwards or job.published or job.toolchains)
         preludes = []
         if job.job_control is not None:
             preludes.append(forwarding.job_control(job.job_control))
         if has_forwarder:
-            preludes.append(forwarding.forwarding(job, _filter(job), cleanup))
+            supervision = _supervision(job, layout.scratch_folders(), cleanup)
+            preludes.append(forwarding.forwarding(job, _filter(job, "refused"), supervision, cleanup))
         for prelude in preludes:
             for inside, outside in prelude.mounts.items():
                 layout.put(inside, "--ro-bind", str(outside))
@@ -100,7 +102,7 @@ def launch(job: Job) -> Iterator[Launch]:
             env = env | prelude.env
             command = (*prelude.prefix, *command)
         options = [*_ISOLATION, *layout.arguments(), "--chdir", str(job.cwd)]
-        options += ["--seccomp", hand_over(_filter(job, unix_sockets=has_forwarder))]
+        options += ["--seccomp", hand_over(_filter(job, "allowed" if has_forwarder else "refused"))]
         options += ["--info-fd", report := hand_over(b"")]
         options += [word for name, value in env.items() for word in ("--setenv", name, value)]
         # Options go through a file, since anyone can read a command line. bwrap's own environment stays
@@ -116,7 +118,18 @@ def _joined(options: list[str]) -> bytes:
     return b"".join(os.fsencode(word) + b"\0" for word in options)
 
 
-def _filter(job: Job, unix_sockets: bool = False) -> bytes:
+def _supervision(job: Job, scratch: list[Path], cleanup: ExitStack) -> forwarding.Supervision | None:
+    """Development tools talk among themselves over Unix sockets. A server is spared the cost."""
+    if not job.toolchains:
+        return None
+    from gatewright.sandbox.backends.bubblewrap.connections import supervising
+
+    channel = cleanup.enter_context(supervising(scratch))
+    call = seccomp.install_call(platform.machine())
+    return forwarding.Supervision(channel, call, _filter(job, "supervised").hex())
+
+
+def _filter(job: Job, unix_sockets: seccomp.UnixSockets) -> bytes:
     limited = job.profile.limits.memory is not None
     return seccomp.program(platform.machine(), unix_sockets=unix_sockets, count_memory=limited)
 

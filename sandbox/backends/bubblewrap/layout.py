@@ -65,6 +65,10 @@ class Layout:
         self._links = {link: text for link, text in self._links.items() if not within(link, [target])}
         self.put(target, "--bind" if placement.writable else "--ro-bind", str(placement.source))
 
+    def scratch_folders(self) -> list[Path]:
+        """The folders in memory, in which nothing is the host's."""
+        return [path for path, mount in self._mounts.items() if mount[-1] == "--tmpfs"]
+
     def arguments(self) -> list[str]:
         links = {
             path: ["--symlink", text] for path, text in self._links.items() if not self._shows_host(path)

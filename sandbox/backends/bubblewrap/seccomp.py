@@ -2,6 +2,7 @@
 
 import errno
 import struct
+from typing import Literal
 
 MACHINES = {"x86_64": 0xC000003E, "aarch64": 0xC00000B7}  # each one's AUDIT_ARCH
 
@@ -65,6 +66,8 @@ _UNSHARE = (272, 97)
 _IOCTL = (16, 29)
 _SOCKET = (41, 198)
 _SOCKETPAIR = (53, 199)
+_CONNECT = (42, 203)
+_SECCOMP = (317, 277)
 
 _NEW_NAMESPACES = 0x7E020000
 _TIOCSTI = 0x5412
@@ -77,6 +80,7 @@ _SOCK_STREAM = 1
 _SOCK_SEQPACKET = 5
 _X32 = 0x40000000
 _SETUID = 0o4000
+_NEW_LISTENER = 8
 
 _LOAD = 0x20
 _AND = 0x54
@@ -86,19 +90,40 @@ _IF_ANY_BIT = 0x45
 _RETURN = 0x06
 _ALLOW = 0x7FFF0000
 _ERROR = 0x00050000
+_NOTIFY = 0x7FC00000
 _KILL = 0x80000000
 _REFUSE = _ERROR | errno.EPERM
 
 Code = list[tuple[int, int, int, int]]  # operation, steps to skip if true, and if false, operand
 
 
-def program(machine: str, *, unix_sockets: bool = False, count_memory: bool = False) -> bytes:
+UnixSockets = Literal["refused", "supervised", "allowed"]
+
+
+def install_call(machine: str) -> int:
+    """The number of the system call that installs a filter."""
+    return _SECCOMP[list(MACHINES).index(machine)]
+
+
+def program(machine: str, *, unix_sockets: UnixSockets = "refused", count_memory: bool = False) -> bytes:
     """Builds the seccomp filter.
 
-    `unix_sockets` is for the forwarder, which puts the usual filter on the program that it starts.
+    Unix sockets are `allowed` to the forwarder, which puts a stricter filter on the program that it starts.
+    Where they are `supervised`, `connections` makes each connection.
     """
     absent = _ABSENT | (_UNCOUNTED_MEMORY if count_memory else {})
-    families = [_AF_INET, _AF_INET6, _AF_NETLINK, *([_AF_UNIX] if unix_sockets else [])]
+    families = [_AF_INET, _AF_INET6, _AF_NETLINK]
+    # A datagram socket can send to a path without connecting.
+    only_streams = [
+        _argument(1),
+        (_AND, 0, 0, 0xF),
+        *_among([_SOCK_STREAM, _SOCK_SEQPACKET], _ALLOW, _REFUSE),
+    ]
+    # A read-only mount does not stop a connection to a Unix socket, and vsock has no namespace.
+    sockets = [_argument(0)]
+    if unix_sockets != "refused":
+        sockets += [(_IF_EQUAL, 0, len(only_streams), _AF_UNIX), *only_streams]
+    sockets += _among(families, _ALLOW, _ERROR | errno.EACCES)
     rules: list[tuple[tuple[int, int | None], Code]] = [
         *((call, [_give(_REFUSE)]) for call in _REFUSED.values()),
         *((call, [_give(_ERROR | errno.ENOSYS)]) for call in absent.values()),
@@ -106,14 +131,12 @@ def program(machine: str, *, unix_sockets: bool = False, count_memory: bool = Fa
         (_CLONE, _without_bits(0, _NEW_NAMESPACES)),
         (_UNSHARE, _without_bits(0, _NEW_NAMESPACES)),
         (_IOCTL, [_argument(1), *_among([_TIOCSTI, _TIOCLINUX], _REFUSE, _ALLOW)]),
-        # A read-only mount does not stop a connection to a Unix socket, and vsock has no namespace.
-        (_SOCKET, [_argument(0), *_among(families, _ALLOW, _ERROR | errno.EACCES)]),
-        # One of a pair of datagram sockets can still send to a path.
-        (
-            _SOCKETPAIR,
-            [_argument(1), (_AND, 0, 0, 0xF), *_among([_SOCK_STREAM, _SOCK_SEQPACKET], _ALLOW, _REFUSE)],
-        ),
+        (_SOCKET, sockets),
+        (_SOCKETPAIR, only_streams),
     ]
+    if unix_sockets == "supervised":
+        # A listener of the program's own would be asked in place of ours.
+        rules += [(_CONNECT, [_give(_NOTIFY)]), (_SECCOMP, _without_bits(1, _NEW_LISTENER))]
     # The 32-bit and x32 interfaces number their calls differently, so they would slip past the rules.
     code = [(_LOAD, 0, 0, 4), (_IF_EQUAL, 1, 0, MACHINES[machine]), _give(_KILL)]
     code += [(_LOAD, 0, 0, 0), (_IF_AT_LEAST, 0, 1, _X32), _give(_REFUSE)]
