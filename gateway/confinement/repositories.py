@@ -75,7 +75,7 @@ def named_by_settings(git_dir: Path, work_tree: Path) -> tuple[list[Path], list[
     folders = []
     for setting in sandbox.git_settings(git_dir=git_dir) or ():
         named = os.path.expanduser(setting.value)
-        if setting.file.is_file():
+        if os.path.isfile(setting.file):
             files.append(setting.file)
         if re.fullmatch(r"include(if\..*)?\.path", setting.key):
             files.append(setting.file.parent / named)

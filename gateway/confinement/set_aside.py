@@ -46,6 +46,7 @@ class _Baseline(Struct, frozen=True):
     frozen: tuple[Path, ...]
     read_only_folders: dict[Path, int]  # each with its inode
     known: dict[Path, _Known]
+    real_folders: dict[Path, Path]  # where the links to the known files' folders led
 
 
 @contextmanager
@@ -89,9 +90,12 @@ def _take_baseline(job: Job) -> _Baseline:
         real = Path(os.path.realpath(path))
         settings = _settings_in(path) if path in found.git_settings else None
         pairs = frozenset((each.key, each.value) for each in settings or ())
-        known[path] = _Known(real, _inode(path), _digest(path), within(real, frozen), pairs)
+        is_frozen = within(real, frozen) or not within(real, roots)
+        known[path] = _Known(real, _inode(path), _digest(path), is_frozen, pairs)
+    parents = (*found.hook_folders, *(path.parent for path in known))
+    real_folders = {folder: Path(os.path.realpath(folder)) for folder in parents}
     folders = {path: _inode(path) for path in frozen if os.path.isdir(path)}
-    return _Baseline(roots, [path.resolve() for path in job.hidden], job.frozen, folders, known)
+    return _Baseline(roots, [path.resolve() for path in job.hidden], job.frozen, folders, known, real_folders)
 
 
 class _Sweep:
@@ -101,6 +105,7 @@ class _Sweep:
         self._known = {path: old for path, old in baseline.known.items() if not _was_set_aside(path, old)}
         intact = [path for path, inode in baseline.read_only_folders.items() if _inode(path) == inode]
         self._out_of_reach = [*baseline.hidden, *intact]
+        self._real_folders = baseline.real_folders
         self._seen: set[Path] = set()
 
     def run(self) -> None:
@@ -127,9 +132,10 @@ class _Sweep:
 
     def _could_be_written(self, path: Path) -> bool:
         place = Path(os.path.realpath(path.parent), path.name)
-        if not os.path.lexists(path) or not (within(path, self._roots) or within(place, self._roots)):
-            return False
-        return place != path or not within(path, self._out_of_reach)
+        has_new_link = place.parent != self._real_folders.get(path.parent, path.parent)
+        if has_new_link and within(path, self._roots):
+            return os.path.lexists(path)
+        return os.path.lexists(path) and within(place, self._roots) and not within(place, self._out_of_reach)
 
     def _is_unchanged(self, path: Path) -> bool:
         old = self._known.get(path)
@@ -225,9 +231,12 @@ def _inode(path: Path) -> int:
 
 def _digest(path: Path) -> bytes:
     """Sums up a file, or all the files in a folder."""
-    files = sorted(Path(folder, name) for folder, folders, names in os.walk(path) for name in names + folders)
+    files = []
+    if not os.path.islink(path):  # which could lead to the whole disk
+        for folder, folders, names in os.walk(path):
+            files += [Path(folder, name) for name in names + folders]
     digest = hashlib.sha256()
-    for file in (path, *files):
+    for file in (path, *sorted(files)):
         digest.update(repr((str(file.relative_to(path)), _content(file))).encode())
     return digest.digest()
 
@@ -236,7 +245,8 @@ def _content(file: Path) -> object:
     with suppress(OSError):
         status = file.stat()
         if stat.S_ISREG(status.st_mode) and status.st_size <= _MAX_COMPARED_BYTES:
-            return file.read_bytes(), bool(status.st_mode & stat.S_IXUSR)
+            with file.open("rb") as stream:  # one in /proc has no size, and may never end
+                return stream.read(status.st_size), bool(status.st_mode & stat.S_IXUSR)
         if stat.S_ISDIR(status.st_mode) and not file.is_symlink():
             return "folder"
         return status.st_ino, status.st_ctime_ns

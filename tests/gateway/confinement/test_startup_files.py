@@ -120,6 +120,28 @@ def test_the_users_own_work_meanwhile_stays(user, git):
     assert set_aside(user) == set()
 
 
+def test_a_linked_folder_of_hooks_is_guarded_and_git_still_works(user, git):
+    (hooks := user.work / ".git/hooks").rename(user.work / "githooks")
+    hooks.symlink_to("../githooks")
+    process = waiting(user, "touch .git/hooks/pre-push; git commit -q --allow-empty -m x && echo up; read _")
+    user.write("work/githooks/own", "")
+    process.communicate(b"\n", PATIENCE)
+    assert (set_aside(user), (hooks / "pre-push").exists()) == (set(), False)
+
+    shell(user, "mkdir other; touch other/pre-push; ln -sfn ../other .git/hooks")
+    assert not (hooks / "pre-push").exists()
+
+
+def test_a_submodule_is_guarded(user, git):
+    git("clone", "-q", ".", user.home / "library")
+    git("-c", "protocol.file.allow=always", "submodule", "add", user.home / "library", "library")
+    script = """cd library; git config core.fsmonitor planted; touch ../.git/modules/library/hooks/pre-push
+    echo 'gitdir: /tmp' > .git; git commit -q --allow-empty -m inside"""
+    assert shell(user, script).returncode == 0
+    assert "planted" not in git("config", "--list", cwd=user.work / "library")
+    assert not list(user.work.rglob("pre-push"))
+
+
 def test_a_killed_run_is_cleaned_up_after(user, git):
     (hooks := user.work / ".git/hooks").rename(user.home / "samples")
     process = waiting(user, "touch .mcp.json .git/hooks/pre-commit; echo up; read _")
