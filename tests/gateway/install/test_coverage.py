@@ -100,6 +100,7 @@ def test_a_client_is_protected_only_after_install_and_a_dry_run_foresees_it(mach
     ("client", "name", "content", "words"),
     [
         ("Claude Code", ".claude/settings.json", OFF, "Remove `disableAllHooks`"),
+        ("Claude Code", ".claude/settings.json", {"disableAllHooks": "false"}, "neither true nor false"),
         ("Claude Code", "work/.claude/settings.json", OFF, "in ~/work, "),
         ("Claude Code", "work/.claude/settings.local.json", OFF, "in ~/work, "),
         ("Claude Code", "work/.claude/settings.json", '\ufeff{"disableAllHooks": true}\r\n', "in ~/work, "),

@@ -31,6 +31,7 @@ def gaps(layers: Layers, hook_file: Path, project: Path | None) -> Iterator[Gap]
         return
     yield from switched([user, *local, *managed], "disableAllHooks", to=True)
     if not project:
+        yield from _invalid_switch(user)
         yield from _restrictions(managed)
         yield from _modes([user, *managed])
 
@@ -41,6 +42,13 @@ def _variables(user: Layer, local: list[Layer]) -> Iterator[Gap]:
         variables = dict(table_at(layer.settings, ["env"]))
         variables.pop("XDG_DATA_HOME", None)  # it does not take this one from a project
         yield from redirections(layer.path, variables, is_users=layer.path == user.path)
+
+
+def _invalid_switch(user: Layer) -> Iterator[Gap]:
+    """A value such as `"false"`, in quotes, makes it drop the whole file."""
+    if not isinstance(user.settings.get("disableAllHooks", False), bool):
+        cause = "it ignores its settings, since `disableAllHooks` is neither true nor false"
+        yield user.gap("disableAllHooks")._replace(cause=cause)
 
 
 def _restrictions(managed: list[Layer]) -> Iterator[Gap]:
