@@ -27,6 +27,13 @@ _PYTHON = INSIDE / "python/bin/python3"
 _RUN_PYTHON = (f"{INSIDE}/loader", "--library-path", f"{INSIDE}/lib", str(_PYTHON), "-I", "-S", "-B")
 _STANDARD_LIBRARY = Path(os.__file__).parent
 _PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY")
+_JAVA_TRUST = INSIDE / "authorities.p12"
+# Java reads none of the usual variables, and Maven 3.9 reads Java's own proxy only when it is told to.
+_JAVA_OPTIONS = (
+    f"-Dhttp.proxyHost=127.0.0.1 -Dhttp.proxyPort={PROXY_PORT} -Dhttp.nonProxyHosts= "
+    f"-Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort={PROXY_PORT} "
+    f"-Djavax.net.ssl.trustStore={_JAVA_TRUST} -Daether.connector.http.useSystemProperties=true"
+)
 _AUTHORITY_VARIABLES = (
     "SSL_CERT_FILE",
     "REQUESTS_CA_BUNDLE",
@@ -76,6 +83,9 @@ def forwarding(job: Job, seccomp: bytes, supervision: Supervision | None, cleanu
         door = INSIDE / "door.sock"
         mounts |= {door: job.egress.socket, AUTHORITIES: job.egress.certificates}
         env = proxy_variables()
+        if job.egress.java_trust:
+            mounts[_JAVA_TRUST] = job.egress.java_trust
+            env["JAVA_TOOL_OPTIONS"] = f"{job.env.get('JAVA_TOOL_OPTIONS', '')} {_JAVA_OPTIONS}".lstrip()
         proxies.append((PROXY_PORT, str(door)))
     forwards = []
     for port, outside in job.forwards.items():

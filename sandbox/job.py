@@ -20,6 +20,7 @@ class Egress(Struct, frozen=True):
 
     socket: Path  # of an HTTP proxy
     certificates: Path  # the authorities to trust, in PEM, and no key
+    java_trust: Path | None = None  # the same, as a PKCS #12 trust store
 
 
 class Placement(Struct, frozen=True):

@@ -8,6 +8,7 @@ from pathlib import Path
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.serialization import pkcs12
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 from gatewright.audit import create_once, publish
@@ -40,6 +41,10 @@ class Authority:
             raise UsageError(f"{private} is damaged or has expired. Delete it to get a new one.") from None
         self.leaf_key = ec.generate_private_key(ec.SECP256R1())
         self.leaf = functools.lru_cache(maxsize=1024)(self._leaf)
+
+    def java_trust_store(self) -> bytes:
+        trusted = pkcs12.PKCS12Certificate(self._certificate, b"gatewright")
+        return pkcs12.serialize_java_truststore([trusted], serialization.NoEncryption())
 
     def leaf_pem(self, host: str) -> bytes:
         """The key and certificate for `host`, as `ssl.SSLContext.load_cert_chain` reads them."""

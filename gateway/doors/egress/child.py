@@ -35,6 +35,7 @@ def main(descriptor: int, address: Path, certificates: Path) -> int:
         with suppress(OSError):  # a parent that was killed cannot tidy up
             address.unlink(missing_ok=True)
             certificates.unlink(missing_ok=True)
+            certificates.with_suffix(".p12").unlink(missing_ok=True)
             address.parent.rmdir()
     return 0
 

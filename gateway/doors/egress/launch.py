@@ -59,9 +59,12 @@ def open_egress(
         project=project,
     )
     with socket_folder() as folder:
-        egress = Egress(folder / "socket", folder / "ca.pem")
+        java_trust = folder / "ca.p12"
+        egress = Egress(folder / "socket", folder / "ca.pem", java_trust)
         with _child(orders, egress) as child:
-            egress.certificates.write_bytes(Authority(settings.make_home() / "egress").pem)
+            authority = Authority(settings.make_home() / "egress")
+            egress.certificates.write_bytes(authority.pem)
+            java_trust.write_bytes(authority.java_trust_store())
             if wait:
                 _await_ready(child)
             yield egress, {secret.name: placeholder(secret.name) for secret in secrets}

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from cryptography.hazmat.primitives.serialization import Encoding, pkcs12
 
 from gatewright.errors import UsageError
 from gatewright.gateway.confinement.jobs import Confinement
@@ -58,6 +59,11 @@ def test_a_sandboxs_door_is_private_and_signs_everything_before_it_ends(user, la
         assert b" 200 " in client.recv(4096)
         assert way.socket.stat().st_mode & 0o77 == way.socket.parent.stat().st_mode & 0o77 == 0
         assert "PRIVATE" not in way.certificates.read_text()
+        key, _, trusted = pkcs12.load_key_and_certificates(way.java_trust.read_bytes(), None)
+        assert (key, [each.public_bytes(Encoding.PEM) for each in trusted]) == (
+            None,
+            [way.certificates.read_bytes()],
+        )
         (child,) = [p for p in psutil.Process().children() if str(way.socket) in p.cmdline()]
         assert TOKEN not in str(child.environ()) + str(child.cmdline())
     assert (child.is_running(), way.socket.parent.exists()) == (False, False)
