@@ -138,7 +138,9 @@ def _is_refusal(policy: ArchivedPolicy, decision: SignedDecision, derived: Deriv
 
 def _with_door_question(derived: Derived, decision: SignedDecision) -> Derived:
     """The egress door may add a question of its own to a call that the rules do not refuse."""
-    if derived.verdict == "deny" or not decision.rules or decision.rules[-1] not in _DOOR_QUESTIONS:
+    if derived.verdict == "deny" or decision.approval is None:
+        return derived
+    if not decision.rules or decision.rules[-1] not in _DOOR_QUESTIONS:
         return derived
     asking = derived.rules if derived.verdict == "ask" else ()
     return derived._replace(verdict="ask", rules=(*asking, decision.rules[-1]))
