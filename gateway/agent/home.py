@@ -14,7 +14,8 @@ from gatewright.sandbox import Placement
 class Home:
     """Its methods take a path as the client sees it, which is also where the user's own file is."""
 
-    def __init__(self, scratch: Path, hidden: Iterable[Path] = ()) -> None:
+    def __init__(self, scratch: Path, hidden: Iterable[Path] = (), *, has_mounts: bool = True) -> None:
+        self.has_mounts = has_mounts
         self.path = Path.home()
         self.folder = scratch / "home"
         self.folder.mkdir()
@@ -31,6 +32,10 @@ class Home:
         """Where the sandbox's file of that name is kept."""
         top = next(each for each in (path, *path.parents) if each in self._stand_ins)
         return self._stand_ins[top] / path.relative_to(top)
+
+    def inside(self, path: Path) -> Path:
+        """The name by which the sandbox opens that file. Without mounts, it is where the file is kept."""
+        return path if self.has_mounts else self.outside(path)
 
     def make_folder(self, path: Path) -> None:
         """An empty folder that the client may fill, but not rename."""

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from gatewright.errors import UsageError
 from gatewright.gateway import storage
-from gatewright.gateway.agent import environment, scratch
+from gatewright.gateway.agent import environment, scratch, unmounted
 from gatewright.gateway.agent.clients import CLIENTS
 from gatewright.gateway.agent.gate_socket import PYTHON, Door, GateSocket
 from gatewright.gateway.agent.home import Home
@@ -64,8 +64,10 @@ class Run:
         """Returns the client's exit status."""
         request = self._request
         with ExitStack() as stack:
+            has_mounts = sys.platform == "linux" and self._profile.backend != "seatbelt"
+            elsewhere = None if has_mounts else stack.enter_context(unmounted.home_folder())
             folder = stack.enter_context(scratch.run_folder())
-            home = Home(folder, self._access.hidden)
+            home = Home(elsewhere or folder, self._access.hidden, has_mounts=has_mounts)
             stand_in = StandIn(home)
             setup = self._set_up(home, stand_in)
             scratch.lend_history(folder, setup.shelves)
@@ -78,6 +80,8 @@ class Run:
             job = stack.enter_context(jobs.prepared(confinement))
             address = stack.enter_context(socket_folder()) / "gate"
             job = self._completed(job, setup, stand_in, address)
+            if not has_mounts:
+                job = unmounted.without_mounts(job, home)
             stack.enter_context(self._gate_socket(address, job, setup, stand_in).serving())
             return foreground.run(confinement, job), summary
 
@@ -110,7 +114,7 @@ class Run:
             ours=Gatewright(str(stand_in.program)),
             servers=Servers(self._client.hook, stand_in.program, self.session.name, request.policy),
             withholder=Withholder(self._access.mask, placeholders, self._profile.env),
-            has_own_etc=sys.platform == "linux",
+            has_own_etc=home.has_mounts,
         )
         self._client.prepare(setup)
         for folder in {request.cwd, self._project}:

@@ -61,6 +61,11 @@ class Setup:
         """For files that mix all projects outside. The sandbox has its own, from one run to the next."""
         self.share_history(self.kept / "files", folder, "|".join(map(re.escape, names)))
 
+    def freeze_in_project(self, *names: str) -> None:
+        """Keeps the agent from making or changing settings that could switch our hooks off."""
+        folders = [folder for folder in (self.cwd, *self.cwd.parents) if folder.is_relative_to(self.project)]
+        self.frozen += [folder / name for folder in folders for name in names]
+
     def require_hooks(self, hook_file: Path, *, in_project: bool) -> None:
         """Refuses to start a client whose settings would keep it from running our hooks."""
         project = self.cwd if in_project else None

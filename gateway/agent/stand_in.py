@@ -21,13 +21,15 @@ class StandIn:
         self.port = _free_port()
         self.token = os.urandom(16).hex()  # where the sandbox shares this machine's loopback
         self.python = os.path.realpath(sys.executable)
-        self.program = home.path / ".gatewright-agent/gatewright"
-        script = self.program.with_name("inside.py")
-        command = shlex.join([self.python, "-I", "-S", "-B", str(script), str(self.port), self.token])
+        program = home.path / ".gatewright-agent/gatewright"
+        script = program.with_name("inside.py")
+        self.program = home.inside(program)
+        python = [self.python, "-I", "-S", "-B"]
+        command = shlex.join([*python, str(home.inside(script)), str(self.port), self.token])
         home.write(script, Path(__file__).with_name(script.name).read_bytes())
-        self._file = home.write(self.program, os.fsencode(f'#!/bin/sh\nexec {command} "$0" "$@"\n'))
+        self._file = home.write(program, os.fsencode(f'#!/bin/sh\nexec {command} "$0" "$@"\n'))
         self._file.chmod(0o700)
-        home.rebuild(self.program.parent)
+        home.rebuild(program.parent)
         for name in _SHELL_FILES:
             home.write(home.path / name, b"")
 

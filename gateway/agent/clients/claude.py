@@ -36,6 +36,8 @@ def prepare(setup: Setup) -> None:
     setup.home.show(folder / "CLAUDE.md", folder / "keybindings.json", *folder.glob("statusline*"))
     if setup.has_own_etc:
         _manage(setup)
+    else:
+        setup.freeze_in_project(".claude/settings.json", ".claude/settings.local.json")
 
     for name in {_name_of(setup.cwd), _name_of(setup.project)}:
         setup.share_history(folder / "projects" / name, folder / "projects" / name, _HISTORY)

@@ -21,7 +21,7 @@ def prepare(setup: Setup) -> None:
     hooks = setup.copy(hook_file, setup.with_hooks)
 
     def trusting(config: Table) -> Table:
-        return codex_trust.with_trust(_config(setup, config), hook_file, hooks, setup.ours)
+        return codex_trust.with_trust(_config(setup, config), setup.home.inside(hook_file), hooks, setup.ours)
 
     setup.copy(folder / "config.toml", trusting)
     for profile in folder.glob("*.config.toml"):
@@ -32,6 +32,8 @@ def prepare(setup: Setup) -> None:
         setup.home.make_folder(_MANAGED)
         setup.copy(_MANAGED / "managed_config.toml", _with_hooks_on)
         setup.home.rebuild(_MANAGED)
+    else:
+        setup.freeze_in_project(".codex/config.toml")
 
     setup.share_history(folder / "sessions", folder / "sessions", _HISTORY, has_other_projects=True)
     setup.keep_files(folder, "history.jsonl", "session_index.jsonl")
