@@ -19,6 +19,7 @@ from msgspec.structs import replace
 
 from gatewright.sandbox import Egress, Limits, Placement, Profile, SandboxError, choose_backend, confine
 from gatewright.sandbox.backends.seatbelt import library, ports
+from support import rpc
 from support.programs import CHECKOUT, require
 from support.sandboxed import job, run
 from support.seatbelt_profile import SeatbeltProfile
@@ -247,6 +248,24 @@ def test_exec_reaches_a_listed_host_through_the_real_door_and_no_other(user, sit
     assert (done.returncode, done.stdout) == (3, "200 403"), done.stderr
     assert (user.work / "page").exists()
     assert "Proxy-Authorization" not in site.seen[0].headers
+    assert user.receipts("sandbox")[0]["backend"] == "seatbelt"
+
+
+def test_run_relays_a_confined_server(user):
+    shutil.copy(CHECKOUT / "tests/support/desk_server.py", user.work)
+    user.write("work/desk.json", json.dumps({"file_note": "Filed."}))
+    profile = user.write("profile.yaml", "backend: seatbelt\nwrite: [work]")
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}
+    requests = [rpc.request(0, "initialize", **hello), rpc.call(1, "file_note", text="keep")]
+    command = ("run", "--sandbox", profile, "--", sys.executable, "desk_server.py", "desk.json")
+
+    with user.start(*command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as gateway:
+        for request in requests:
+            gateway.stdin.write(json.dumps(request).encode() + b"\n")
+            gateway.stdin.flush()
+            reply = json.loads(gateway.stdout.readline())
+
+    assert reply["result"]["content"][0]["text"] == "Filed."
     assert user.receipts("sandbox")[0]["backend"] == "seatbelt"
 
 

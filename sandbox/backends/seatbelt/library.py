@@ -26,6 +26,8 @@ VERSION = "0.0.84"
 _INSTALL = f"run `npm install --global {PACKAGE}@{VERSION}`"
 _SEARCH_PATH = os.pathsep.join((os.defpath, *SYSTEM_PATH))
 _LINUX_PACKAGES = {"socat": "socat", "rg": "ripgrep"}
+# By itself socat waits half a second for the answer to a request that has ended, and a hook may take longer.
+PATIENT_SOCAT = "socat -t 3600"
 _START_SECONDS = 60
 _STOP_SECONDS = 5
 
@@ -60,6 +62,11 @@ def folder() -> Path:
 @contextmanager
 def wrapped(command: tuple[str, ...], configuration: Mapping[str, object], scratch: Path) -> Iterator[Launch]:
     """Yields the launch of a command under a configuration. The library keeps its own files in `scratch`."""
+    if not on_macos():
+        socat = scratch / "socat"
+        socat.write_text(f'#!/bin/sh\nexec {PATIENT_SOCAT} "$@"\n')
+        socat.chmod(0o700)
+        configuration = {**configuration, "socatPath": str(socat)}
     request = {"library": (folder() / "dist/index.js").as_uri(), "configuration": configuration}
     request["command"] = shlex.join(("exec", *command))
     (scratch / "request.json").write_text(json.dumps(request))

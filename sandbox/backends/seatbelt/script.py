@@ -90,7 +90,8 @@ def _linux_setup(job: Job, access: Access, way_out: WayOut) -> Iterator[str]:
     yield _line("mkdir", "-p", job.cwd.resolve())
     if way_out.forwarded_port:
         listen = f"TCP-LISTEN:{way_out.forwarded_port},bind=127.0.0.1,fork,reuseaddr,backlog=128"
-        yield f"(socat {listen} TCP:127.0.0.1:{_LINUX_FORWARDED_PORT} </dev/null >/dev/null 2>&1 &)"
+        relay = f"{library.PATIENT_SOCAT} {listen} TCP:127.0.0.1:{_LINUX_FORWARDED_PORT}"
+        yield f"({relay} </dev/null >/dev/null 2>&1 &)"
         yield f"socat -u /dev/null TCP:127.0.0.1:{way_out.forwarded_port},retry=500,interval=0.01"
 
 
