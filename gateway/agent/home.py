@@ -22,6 +22,8 @@ class Home:
         self._scratch = scratch
         self._hidden = {path.resolve() for path in hidden}
         self._stand_ins = {self.path: self.folder}
+        if not has_mounts:  # the sandbox then knows each file by that name too
+            self._stand_ins[self.folder] = self.folder
         self._placed: dict[Path, Placement] = {}
 
     @property

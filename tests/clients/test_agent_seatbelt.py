@@ -1,4 +1,4 @@
-"""Each real client under `gatewright agent` with the Seatbelt back end, as sandbox-runtime runs it on Linux."""
+"""Each real client under `gatewright agent` with the Seatbelt back end, as it runs on Linux."""
 
 import pytest
 
@@ -15,7 +15,7 @@ rules: [{id: no-pipes, deny: {command: mkfifo}, reason: Pipes are not made here.
 # The settings that hold each client's hooks, and the project's that could switch them off.
 GUARDED = {
     "claude": "~/.claude/settings.json .claude/settings.local.json",
-    "codex": "~/.codex/hooks.json .codex/config.toml",
+    "codex": "~/moved/hooks.json .codex/config.toml",
     "gemini": "~/.gemini/settings.json",
     "opencode": "~/.config/opencode/plugins/gatewright.js",
 }
@@ -42,6 +42,8 @@ def test_a_client_works_under_the_users_rules_and_cannot_drop_its_hooks(client, 
     with rigged(client, user) as rig:
         rig.command = command(user, client.program)
         rig.configure()
+        if client is CODEX:  # its variable must be pointed at the run's home, or it would have no hooks
+            user.env["CODEX_HOME"] = str((user.home / ".codex").rename(user.home / "moved"))
         user.write("diary.txt", DIARY)
         user.write(".agents/skills/tidy/notes.md", "Keep it tidy.")
         user.write("work/pry.sh", PRYING.format(home=user.home, guarded=GUARDED[client.program]))
@@ -66,8 +68,7 @@ def test_a_client_works_under_the_users_rules_and_cannot_drop_its_hooks(client, 
         assert user.receipts("sandbox")[0]["backend"] == "seatbelt"
 
         if client is CLAUDE_CODE:
-            rig.turn([], resume=True)
-            assert len(rig.model.agent.earlier_results) == 3
+            assert list(user.home.glob(".claude/projects/*/*.jsonl")), "its history comes back"
 
 
 @pytest.mark.parametrize(

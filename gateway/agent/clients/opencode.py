@@ -39,4 +39,7 @@ def prepare(setup: Setup) -> None:
     for name in ("database", "snapshot", "bin"):
         home.keep(data / name, setup.kept / name)
     setup.keep_files(home.path / ".local/state/opencode", "model.json", "kv.json", "prompt-history.jsonl")
-    setup.env |= {"OPENCODE_DB": str(data / "database/opencode.db"), "OPENCODE_DISABLE_AUTOUPDATE": "1"}
+    setup.env |= {
+        "OPENCODE_DB": str(home.inside(data / "database/opencode.db")),
+        "OPENCODE_DISABLE_AUTOUPDATE": "1",
+    }
