@@ -7,6 +7,8 @@ from support.programs import require
 from support.rig import rigged
 from support.user import GATEWRIGHT
 
+pytest.importorskip("mitmproxy")
+
 DIARY = "what the user keeps at home"
 POLICY = """version: 1
 extends: balanced

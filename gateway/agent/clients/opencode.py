@@ -24,9 +24,10 @@ def prepare(setup: Setup) -> None:
             setup.copy(path, dict)
     command = shlex.join([setup.ours.program, "hook", "opencode"])
     home.write(plugin, registration.opencode_plugin(command).encode())
-    home.write(folder / ".gitignore", b"")
     # A plugin or a tool in one of these would run in the same process as our hook.
-    for each in (plugin.parent, folder, *locations("$OPENCODE_CONFIG_DIR")):
+    home.rebuild(plugin.parent)
+    for each in (folder, *locations("$OPENCODE_CONFIG_DIR")):
+        home.write(each / ".gitignore", b"")  # or it fails on writing one
         home.rebuild(each)
     home.show(home.path / ".cache/opencode/packages", home.path / ".claude/CLAUDE.md")
     home.show(home.path / ".claude/skills")
