@@ -41,7 +41,7 @@ class Batch:
         self._places.append((seq, segment, start, len(receipt.line) + 1, decision_of(receipt)))
         self._terms.append((seq, terms.filed_under(fields)))
         self._times.setdefault(seq // ZONE, []).append(receipt.time)
-        verdict = fields.get("verdict") if receipt.kind == "decision" else None
+        verdict = _counted_verdict(receipt)
         session = fields.get("session")
         if isinstance(session, str):
             self._sessions.setdefault(session, []).append((receipt.time, verdict))
@@ -77,6 +77,14 @@ class Batch:
                 ],
             )
         db.executemany("INSERT INTO terms (rowid, body) VALUES (?, ?)", self._terms)
+
+
+def _counted_verdict(receipt: Receipt) -> object:
+    """An approved call is decided again, and allowed. One that a client's own prompt approved just runs."""
+    fields = receipt.fields
+    if receipt.kind == "approval" and (fields.get("outcome"), fields.get("via")) == ("allowed", "client"):
+        return "allow"
+    return fields.get("verdict") if receipt.kind == "decision" else None
 
 
 @lru_cache(maxsize=64)

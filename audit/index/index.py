@@ -59,14 +59,23 @@ class Index:
         newest_first: bool = False,
     ) -> list[Receipt]:
         """The first `limit` matches whose seq lies strictly between `after` and `before`."""
-        low = 1 if after is None else max(after + 1, 1)
-        high = MAX_SEQ if before is None else min(before - 1, MAX_SEQ)
+        low, high = _bounds(after, before)
 
         def first_matches(db: sqlite3.Connection) -> list[Receipt]:
             matches = lookups.matching(db, self._folder, query, low, high, newest_first=newest_first)
             return list(islice(matches, limit))
 
         return self._ask(first_matches) or []
+
+    def find_calls(
+        self, query: Query, *, before: int | None = None, after: int | None = None, limit: int = 100
+    ) -> list[Receipt]:
+        """The newest decisions that match, by themselves or with their results and scans."""
+        low, high = _bounds(after, before)
+        return self._ask(lambda db: [*islice(lookups.calls(db, self._folder, query, low, high), limit)]) or []
+
+    def newest(self, query: Query, count: int) -> list[Receipt]:
+        return self.find(query, limit=count, newest_first=True)
 
     def get(self, seq: int) -> Receipt | None:
         return next(iter(self.find(after=seq - 1, before=seq + 1)), None)
@@ -162,3 +171,9 @@ class Index:
         if isinstance(error, Stale):
             return LogError(f"{self._folder} was cut or replaced while being read. Read it again.")
         return LogError(f"cannot index {self._folder}: {error}. Check that its disk has room.")
+
+
+def _bounds(after: int | None, before: int | None) -> tuple[int, int]:
+    low = 1 if after is None else max(after + 1, 1)
+    high = MAX_SEQ if before is None else min(before - 1, MAX_SEQ)
+    return low, high

@@ -1,10 +1,12 @@
 """Looks up a query in the index, and reads the matching receipts from the log."""
 
+import heapq
 import json
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
@@ -12,11 +14,15 @@ from gatewright.audit import reader, segments
 from gatewright.audit.index import terms
 from gatewright.audit.index.batch import ZONE
 from gatewright.audit.index.building import Stale
-from gatewright.audit.index.query import Query, decision_of
+from gatewright.audit.index.query import OUTCOME_WORDS, Query, decision_of
 from gatewright.audit.reader import Receipt
 
 _PLACE = "SELECT seq, segment, start, bytes FROM"
 _FILED = f"{_PLACE} terms CROSS JOIN places ON seq = terms.rowid WHERE terms MATCH :terms"
+_SEQS = "SELECT rowid FROM terms WHERE terms MATCH :terms"
+_WITH_OUTCOME = """seq IN (SELECT decision FROM terms CROSS JOIN places ON seq = terms.rowid
+    WHERE terms MATCH :outcomes)"""
+_WITH_SEQUEL = "EXISTS (SELECT 1 FROM places AS sequel WHERE sequel.decision = places.seq)"
 
 
 def matching(
@@ -31,6 +37,30 @@ def matching(
         if first <= last:
             with closing(db.execute(sql, {"terms": sought, "low": first, "high": last})) as places:
                 yield from filter(query.matches, _read(folder, places))
+
+
+def calls(db: sqlite3.Connection, folder: Path, query: Query, low: int, high: int) -> Iterator[Receipt]:
+    """The decisions that match by themselves or with what came of them, the newest first."""
+
+    def by_sequels(where: str, **values: str) -> Iterator[Receipt]:
+        sql = f"{_PLACE} places WHERE {where} AND seq BETWEEN :low AND :high ORDER BY seq DESC"
+        with closing(db.execute(sql, {**values, "low": low, "high": high})) as places:
+            for decision in _read(folder, places):
+                if query.matches_call(decision, sequels(db, folder, [decision])[decision.seq]):
+                    yield decision
+
+    query = replace(query, kind="decision")
+    streams = [matching(db, folder, query, low, high, newest_first=True)]
+    if query.verdict == "allow":
+        asked = terms.sought(replace(query, verdict="ask"))
+        streams.append(by_sequels(f"seq IN ({_SEQS}) AND {_WITH_SEQUEL}", terms=asked))
+    outcomes = " OR ".join(f'"{terms.name_term("outcome", w)}"' for w in query.words if w in OUTCOME_WORDS)
+    if outcomes:
+        rest = terms.sought(replace(query.without_words(OUTCOME_WORDS), kind=None, verdict=None))
+        where = f"{_WITH_OUTCOME} AND +seq IN ({_SEQS})" if rest else _WITH_OUTCOME
+        streams.append(by_sequels(where, outcomes=outcomes, terms=rest))
+    merged = heapq.merge(*streams, key=lambda receipt: -receipt.seq)
+    return (next(same) for _, same in groupby(merged, key=lambda receipt: receipt.seq))
 
 
 def sequels(db: sqlite3.Connection, folder: Path, decisions: Sequence[Receipt]) -> dict[int, list[Receipt]]:

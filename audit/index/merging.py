@@ -19,10 +19,18 @@ T = TypeVar("T")
 class Merged:
     """A `Selection` from each of some logs. `last` counts over all of them."""
 
-    def __init__(self, query: Query, *, last: int | None = None, progress: Progress | None = None) -> None:
+    def __init__(
+        self,
+        query: Query,
+        *,
+        last: int | None = None,
+        progress: Progress | None = None,
+        with_answers: bool = False,
+    ) -> None:
         self._query = query
         self._last = last
         self._progress = progress
+        self._with_answers = with_answers
         self._selections: dict[Path, Selection] = {}
 
     def read(self, homes: Collection[Path]) -> Iterator[tuple[Path, Receipt]]:
@@ -33,7 +41,9 @@ class Merged:
 
         def picked(home: Path) -> Iterator[Receipt]:
             if home not in self._selections:
-                self._selections[home] = Selection(home, self._query, last=last, progress=self._progress)
+                self._selections[home] = Selection(
+                    home, self._query, last=last, progress=self._progress, with_answers=self._with_answers
+                )
             cut = passed.get(home)
             return (each for lead, each in self._selections[home].picks() if cut is None or lead > cut)
 

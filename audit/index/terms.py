@@ -8,7 +8,8 @@ from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 
-from gatewright.audit.index.query import MEMBERS, Query, rules_of, searched_text
+from gatewright.audit.index.query import MEMBERS, Query, outcome_words, rules_of, searched_text
+from gatewright.audit.index.words import Word, changed_paths
 
 # The `ascii` tokenizer splits at ASCII punctuation and nowhere else, so that moves out of ASCII.
 _PLAIN = {code: code + 0x100 for code in range(128) if not chr(code).isalnum() and chr(code) != " "}
@@ -23,6 +24,8 @@ def filed_under(fields: dict[str, Any]) -> str:
         name_term(name, value) for name in (*MEMBERS, "approval") if type(value := fields.get(name)) is str
     ]
     terms += [name_term("rule", rule) for rule in rules_of(fields)]
+    terms += [name_term("outcome", word) for word in outcome_words(fields)]
+    terms += {_change_term(path) for path in changed_paths(fields)}
     words = set(searched_text(fields).split())
     terms += [
         _cached_trigrams(word) if len(word) <= _MAX_CACHED_LENGTH else _trigrams(word) for word in words
@@ -35,11 +38,21 @@ def sought(query: Query) -> str:
     """An FTS5 expression that every match meets; empty if any receipt may match."""
     names = query.members if query.rule is None else [*query.members, ("rule", query.rule)]
     terms = [f'"{name_term(*pair)}"' for pair in names]
-    return " AND ".join(terms + [_phrase(word[:_MAX_PHRASE_LENGTH]) for word in query.words[:_MAX_WORDS]])
+    return " AND ".join(terms + [_either(word) for word in query.sought_words[:_MAX_WORDS]])
 
 
 def name_term(name: str, value: str) -> str:
     return _cached_hash(name, value) if len(value) <= _MAX_CACHED_LENGTH else _hash(name, value)
+
+
+def _either(word: Word) -> str:
+    ways = [_phrase(spelling[:_MAX_PHRASE_LENGTH]) for spelling in word.spellings]
+    ways += [f'"{_change_term(folder)}"' for folder in word.folders]
+    return f"({' OR '.join(ways)})"
+
+
+def _change_term(path: str) -> str:
+    return name_term("changed", path.rpartition("/")[2])
 
 
 def _hash(name: str, value: str) -> str:

@@ -14,12 +14,14 @@ from gatewright.gateway import storage
 from gatewright.gateway.cli.parsing.options import add_json
 from gatewright.gateway.gate import interventions
 from gatewright.gateway.gate.approvals import Answer, summary
-from gatewright.gateway.storage.state.approvals import Approval, ApprovalStore
+from gatewright.gateway.gate.standing import Standing, standings
+from gatewright.gateway.storage.state import Store
+from gatewright.gateway.storage.state.approvals import Approval
 from gatewright.gateway.system.terminal import visible
 
 POLL_SECONDS = 0.25
 
-_Command = Callable[[ApprovalStore, argparse.Namespace], None]
+_Command = Callable[[Store, argparse.Namespace], None]
 
 _KEYS = {
     "o": Answer("allowed", "cli"),
@@ -55,18 +57,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def _with_store(options: argparse.Namespace) -> int:
     action: _Command = options.action
     with storage.store_for_command() as store:
-        action(store.approvals, options)
+        action(store, options)
     return 0
 
 
-def _list(store: ApprovalStore, options: argparse.Namespace) -> None:
+def _list(store: Store, options: argparse.Namespace) -> None:
     if options.remembered:
-        _list_remembered(store.remembered(), as_json=options.json)
+        _list_remembered(store.approvals.remembered(), as_json=options.json)
         return
-    pending = store.pending()
+    pending = standings(store, store.approvals.pending())
     if options.json:
-        for approval in pending:
-            print(json.dumps({**summary(approval), "question": approval.subject.question}))
+        for each in pending:
+            question = each.approval.subject.question
+            print(json.dumps({**summary(each.approval), "question": question, "status": each.status}))
     else:
         print("\n\n".join(map(_shown, pending)) or "No call is waiting for approval.")
 
@@ -82,22 +85,22 @@ def _list_remembered(remembered: list[Approval], *, as_json: bool) -> None:
         print("No host is remembered for a project.")
 
 
-def _allow(store: ApprovalStore, options: argparse.Namespace) -> None:
+def _allow(store: Store, options: argparse.Namespace) -> None:
     print(interventions.answer(store, options.id, Answer("allowed", "cli", options.scope)))
 
 
-def _deny(store: ApprovalStore, options: argparse.Namespace) -> None:
+def _deny(store: Store, options: argparse.Namespace) -> None:
     print(interventions.answer(store, options.id, Answer("denied", "cli")))
 
 
-def _watch(store: ApprovalStore, options: argparse.Namespace) -> None:
+def _watch(store: Store, options: argparse.Namespace) -> None:
     if not sys.stdin.isatty():
         raise UsageError("watch needs a terminal. Use `gatewright approvals list`, `allow` and `deny`.")
     print("Waiting for calls that need approval. Ctrl-D ends this.", flush=True)
     shown: set[str] = set()
     with contextlib.suppress(EOFError):
         while True:
-            pending = store.pending()
+            pending = store.approvals.pending()
             shown &= {approval.id for approval in pending}
             if approval := next((approval for approval in pending if approval.id not in shown), None):
                 shown.add(approval.id)
@@ -106,13 +109,16 @@ def _watch(store: ApprovalStore, options: argparse.Namespace) -> None:
                 _typed()
 
 
-def _ask(store: ApprovalStore, approval: Approval) -> str:
+def _ask(store: Store, approval: Approval) -> str:
+    [standing] = standings(store, [approval])
+    if standing.note:  # no key here would settle it
+        return f"\n{_shown(standing)}"
     # What was typed before this question was shown is no answer to it.
     termios.tcflush(sys.stdin, termios.TCIFLUSH)
     for_project = ", for the [p]roject" if approval.subject.host else ""
     prompt = f"Allow [o]nce, allow for the [s]ession{for_project}, [d]eny, or Enter to skip: "
-    print(f"\n{_shown(approval)}\n{prompt}", end="", flush=True)
-    while (state := store.states([approval.id])[approval.id]) == "pending":
+    print(f"\n{_shown(standing)}\n{prompt}", end="", flush=True)
+    while (state := store.approvals.states([approval.id])[approval.id]) == "pending":
         if (line := _typed()) == "":
             return "Skipped."
         if line in _KEYS:
@@ -135,6 +141,9 @@ def _typed() -> str | None:
     raise EOFError
 
 
-def _shown(approval: Approval) -> str:
-    heading = f"Approval {approval.id}, in session {approval.session}"
-    return "\n".join(map(visible, [heading, *approval.subject.question.split("\n")]))
+def _shown(standing: Standing) -> str:
+    approval = standing.approval
+    lines = [f"Approval {approval.id}, in session {approval.session}", *approval.subject.question.split("\n")]
+    if standing.note:
+        lines.append(f"{standing.status.capitalize()}: {standing.note}")
+    return "\n".join(map(visible, lines))

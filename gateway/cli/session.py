@@ -84,7 +84,7 @@ def _reset(store: Store, options: argparse.Namespace) -> None:
 
 
 def _dismiss(store: Store, options: argparse.Namespace) -> None:
-    print(interventions.dismiss(store, [id.strip().lower() for id in options.ids]))
+    print(interventions.dismiss(store, [id.strip().lower() for id in options.ids], "cli"))
 
 
 def _halt(store: Store, options: argparse.Namespace) -> None:

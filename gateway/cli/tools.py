@@ -13,10 +13,12 @@ from gatewright.gateway.cli.parsing.options import add_json
 from gatewright.gateway.gate import interventions
 from gatewright.gateway.gate.definitions import new_arguments
 from gatewright.gateway.gate.pins import REASONS
-from gatewright.gateway.storage.state.pins import MAX_NAMESAKES, Change, Definition, Pin, PinStore
+from gatewright.gateway.gate.standing import flagged_tools
+from gatewright.gateway.storage.state import Store
+from gatewright.gateway.storage.state.pins import MAX_NAMESAKES, Change, Definition, Pin
 from gatewright.gateway.system.terminal import visible
 
-_Command = Callable[[PinStore, argparse.Namespace], None]
+_Command = Callable[[Store, argparse.Namespace], None]
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -35,12 +37,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def _with_store(options: argparse.Namespace) -> int:
     action: _Command = options.action
     with storage.store_for_command() as store:
-        action(store.pins, options)
+        action(store, options)
     return 0
 
 
-def _list(store: PinStore, options: argparse.Namespace) -> None:
-    pins = store.every()
+def _list(store: Store, options: argparse.Namespace) -> None:
+    pins = store.pins.every()
     alike: dict[str, list[Pin]] = {}
     for pin in pins:
         alike.setdefault(pin.likeness, []).append(pin)
@@ -56,7 +58,7 @@ def _list(store: PinStore, options: argparse.Namespace) -> None:
         table(rows, least=(0, 6, 19))
 
 
-def _diff(store: PinStore, options: argparse.Namespace) -> None:
+def _diff(store: Store, options: argparse.Namespace) -> None:
     changes = _changes(store, options.names)
     for pin, change in changes:
         old, new = pin.definition, change.definition
@@ -70,27 +72,36 @@ def _diff(store: PinStore, options: argparse.Namespace) -> None:
         if added:
             heading += f" New arguments: {', '.join(added)}."
         print(*map(visible, [heading, *(lines or ["Only a masked secret differs."])]), "", sep="\n")
-    if not changes and not options.json:
-        print("Nothing is held.")
+    if not options.json:
+        _tell_the_rest(store, options.names, is_any_held=bool(changes))
     if not options.json and not options.names:
         for server in dict.fromkeys(pin.server for pin, _ in changes):
             print(f"To accept these: gatewright tools accept {visible(shlex.quote(server))}")
 
 
-def _accept(store: PinStore, options: argparse.Namespace) -> None:
+def _accept(store: Store, options: argparse.Namespace) -> None:
     if bool(options.names) == options.all:
         raise UsageError(
             "accept takes SERVER/TOOL, SERVER, or else --all. `gatewright tools diff` shows them."
         )
-    if not (changes := _changes(store, options.names)):
-        print("Nothing is held.")
-        return
-    for name in interventions.accept(store, changes):
+    changes = _changes(store, options.names)
+    for name in interventions.accept(store.pins, changes):
         print(f"Accepted {visible(name)}")
+    _tell_the_rest(store, options.names, is_any_held=bool(changes))
 
 
-def _changes(store: PinStore, names: Sequence[str]) -> list[tuple[Pin, Change]]:
-    return [(pin, pin.held) for pin in _chosen(store.every(), names) if pin.held]
+def _tell_the_rest(store: Store, names: Sequence[str], *, is_any_held: bool) -> None:
+    """Names the tools that stay refused, whatever is accepted."""
+    chosen = {(pin.server, pin.tool) for pin in _chosen(store.pins.every(), names)}
+    flagged = [each for each in flagged_tools(store) if (each.server, each.tool) in chosen]
+    for each in flagged:
+        print(interventions.still_refused(each))
+    if not flagged and not is_any_held:
+        print("Nothing is held.")
+
+
+def _changes(store: Store, names: Sequence[str]) -> list[tuple[Pin, Change]]:
+    return [(pin, pin.held) for pin in _chosen(store.pins.every(), names) if pin.held]
 
 
 def _chosen(pins: Sequence[Pin], names: Sequence[str]) -> list[Pin]:

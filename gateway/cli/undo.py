@@ -4,20 +4,17 @@ import argparse
 import os
 import re
 import shutil
-from contextlib import closing
 from pathlib import Path
 
-from gatewright.audit import LogError
 from gatewright.errors import UsageError
-from gatewright.gateway import storage
 from gatewright.gateway.cli.output.confirmation import agrees
 from gatewright.gateway.cli.output.printing import count, json_line, local_time, say, table, utc_time, warn
 from gatewright.gateway.cli.parsing.options import add_json
-from gatewright.gateway.gate.masking import mask_name
+from gatewright.gateway.gate.interventions import record_restore
 from gatewright.gateway.gate.undo_points import snapshot_folders
 from gatewright.gateway.storage.snapshots import restoring
 from gatewright.gateway.storage.snapshots.history import ID_DIGITS, History
-from gatewright.gateway.system import identity, settings
+from gatewright.gateway.system import settings
 from gatewright.gateway.system.terminal import visible
 
 MAX_LISTED = 40
@@ -83,7 +80,7 @@ def _restore(options: argparse.Namespace) -> int:
     if not options.yes and not agrees(f"Change {count(len(plan.paths), 'file')}? [y/N] "):
         say("Nothing was changed.")
         return 1
-    _record(history, plan)
+    record_restore(history.store.folder, plan.snapshot.id, len(plan.paths))
     with history.store.locked():
         restoring.restore(history, plan)
         say(f"Restored {count(len(plan.paths), 'file')}.")
@@ -136,17 +133,3 @@ def _show(plan: restoring.Plan) -> None:
             say(f"  {verb:10} {name}")
         if len(names) > MAX_LISTED:
             say(f"  {verb:10} {len(names) - MAX_LISTED:,} more")
-
-
-def _record(history: History, plan: restoring.Plan) -> None:
-    receipt = {
-        "principal": identity.principal(),
-        "folder": mask_name(history.store.folder).encode(errors="replace").decode(),
-        "snapshot": plan.snapshot.id,
-        "files": len(plan.paths),
-    }
-    try:
-        with closing(storage.open_log()) as log:
-            log.append("restore", receipt)
-    except LogError as error:
-        raise UsageError(f"nothing was changed, since the restore could get no receipt: {error}") from None

@@ -23,12 +23,26 @@ from gatewright.audit import LogError
 from gatewright.errors import UsageError
 from gatewright.gateway.console.access_tokens import SPARE_SECONDS, AccessTokens
 from gatewright.gateway.console.guard import Guard
-from gatewright.gateway.console.pages import approvals, feed, halts, overview, replicas, sessions, tools
+from gatewright.gateway.console.lookups import StateLookups
+from gatewright.gateway.console.pages import (
+    approvals,
+    feed,
+    grants,
+    halts,
+    overview,
+    passages,
+    replicas,
+    sessions,
+    tools,
+    undo,
+)
 from gatewright.gateway.console.pages.page import Asked, Values
 from gatewright.gateway.console.receipts import Indexing, Receipts
 from gatewright.gateway.console.rendering import render, shown
+from gatewright.gateway.gate.standing import flagged_tools, standings, waiting_ids
 from gatewright.gateway.storage.fleet.replicas import in_fleet
-from gatewright.gateway.storage.state import EVERY_SESSION, SessionRecord, StateError, Store
+from gatewright.gateway.storage.snapshots.object_store import SnapshotError
+from gatewright.gateway.storage.state import EVERY_SESSION, StateError, Store
 
 T = TypeVar("T")
 
@@ -49,8 +63,14 @@ def console(store: Store, receipts: Receipts, passes: AccessTokens, hosts: Colle
         site.from_log("/session", "session", sessions.session),
         site.from_log("/replicas", "replicas", replicas.replicas),
         site.from_state("/approvals", "approvals", approvals.approvals),
+        site.from_state("/grants", "grants", grants.grants),
         site.from_state("/tools", "tools", tools.tools),
         site.from_state("/halts", "halts", halts.halts),
+        site.from_disk("/undo", "undo", undo.folders),
+        site.from_disk("/snapshot", "snapshot", undo.snapshot),
+        site.disk_action("/restore", undo.restore),
+        site.action("/revoke", grants.revoke),
+        site.action("/dismiss", passages.dismiss),
         site.action("/answer", approvals.answer),
         site.action("/accept", tools.accept),
         site.action("/halt", halts.halt),
@@ -78,11 +98,20 @@ class _Site:
     def from_state(self, path: str, template: str, page: Callable[[Store, Asked], Values]) -> Route:
         return self._route(path, template, lambda asked: self._with_state(lambda: page(self._store, asked)))
 
+    def from_disk(self, path: str, template: str, page: Callable[[Asked], Values]) -> Route:
+        return self._route(path, template, lambda asked: run_in_threadpool(page, asked))
+
     def action(self, path: str, act: Callable[[Store, Asked], str]) -> Route:
+        return self._action(path, lambda asked: self._with_state(lambda: act(self._store, asked)))
+
+    def disk_action(self, path: str, act: Callable[[Asked], str]) -> Route:
+        return self._action(path, lambda asked: run_in_threadpool(act, asked))
+
+    def _action(self, path: str, act: Callable[[Asked], Awaitable[str]]) -> Route:
         async def endpoint(request: Request) -> Response:
             try:
-                done = await self._with_state(lambda: act(self._store, request.query_params))
-                return PlainTextResponse(shown(done))
+                done = await act(request.query_params)
+                return PlainTextResponse(shown(done.replace("\n", " ")))
             except (UsageError, StateError, LogError) as error:
                 text = shown(str(error))
                 status = 409 if isinstance(error, UsageError) else 503
@@ -93,7 +122,8 @@ class _Site:
     async def stamp(self, _: Request) -> Response:
         """An open page asks for this every second, and for itself again when it changes."""
         log = await run_in_threadpool(self._receipts.stamp)
-        parts = [log, await self._with_state(self._standing), time.time() // 60]
+        snapshots = await run_in_threadpool(undo.stamp)
+        parts = [log, snapshots, await self._with_state(self._state_stamp), time.time() // 60]
         return PlainTextResponse(hashlib.sha256(repr(parts).encode()).hexdigest())
 
     async def missing(self, _: Request, __: Exception) -> Response:
@@ -118,6 +148,8 @@ class _Site:
                 return await self._problem(
                     503, "The state cannot be used", f"Calls are refused while {error}"
                 )
+            except SnapshotError as error:
+                return await self._problem(409, "The snapshots cannot be read", str(error))
             except LogError as error:
                 return await self._problem(503, "The log cannot be read", str(error))
 
@@ -139,27 +171,32 @@ class _Site:
 
     def _framed(self, template: str, values: Values) -> str:
         stopped = [*self._receipts.roster.standings.values()].count("stopped")
-        frame = {"damage": "", "stale": "", "record_of": self._record_of, **self._standing()}
+        frame = {"damage": "", "stale": "", "state": StateLookups(self._store), **self._standing()}
         frame |= {"in_fleet": in_fleet(), "stopped_replicas": stopped}
         return render(template, **{**frame, **values})
 
     def _standing(self) -> Values:
         """What every page shows of the state."""
         try:
-            waiting, held = self._store.approvals.pending_ids(), self._store.pins.held_digests()
+            waiting = waiting_ids(self._store)
+            held = {(pin.server, pin.tool) for pin, _ in self._store.pins.changes()}
+            held |= {(each.server, each.tool) for each in flagged_tools(self._store)}
             halted, fault = self._store.halts(), ""
         except StateError as error:
-            waiting, held, halted, fault = [], [], [], str(error)
+            waiting, held, halted, fault = [], set(), [], str(error)
         return {
             "waiting": waiting,
-            "held": held,
+            "held": sorted(held),
             "halted": [name for name in halted if name != EVERY_SESSION],
             "all_halted": EVERY_SESSION in halted,
             "state_fault": fault,
         }
 
-    def _record_of(self, session: str) -> SessionRecord | None:
+    def _state_stamp(self) -> object:
+        """What can change with no receipt: a policy is edited, or an approval expires."""
         try:
-            return next(iter(self._store.sessions(session)), None)
-        except StateError:
-            return None  # the frame says why
+            approvals = [*self._store.approvals.pending(), *self._store.approvals.grants()]
+            notes = [(each.approval.id, each.note) for each in standings(self._store, approvals)]
+            return notes, self._store.pins.held_digests(), flagged_tools(self._store), self._store.halts()
+        except StateError as error:
+            return str(error)

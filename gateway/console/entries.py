@@ -1,7 +1,7 @@
 """A receipt as the pages show it. It is not verified here, so any member may be missing or mistyped."""
 
 import heapq
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ from gatewright.audit import Receipt
 from gatewright.gateway.console.positions import Position
 from gatewright.gateway.console.rendering import shown
 from gatewright.gateway.storage.fleet.chain import Chain
+from gatewright.gateway.workbench.call_summary import ShownEffect, Status, status_of, telling_effects
 from gatewright.policies import LABELS, VERDICTS
 
 MAX_ITEMS = 100
@@ -21,7 +22,6 @@ FLOW_FLAGS = {
     "secret_leaving": "secret",
 }
 
-_TARGETS = ("path", "url", "host", "to", "command", "table")
 _GISTS = ("event", "outcome", "scope", "labels", "backend", "program", "stage", "file")
 _NOWHERE = Chain("", "", Path(), is_local=True)
 
@@ -49,15 +49,34 @@ class Entry:
         return "/".join(filter(None, [self.text("server"), self.text("tool") or self.text("method")]))
 
     @property
-    def effects(self) -> list[tuple[str, object]]:
-        """The kind and the target of each."""
-        listed = map(members, items(self.action.get("effects")))
-        return [(shown(e.get("kind"), 40), next(filter(None, map(e.get, _TARGETS)), "")) for e in listed]
+    def effects(self) -> list[ShownEffect]:
+        return telling_effects(self.fields)[:MAX_ITEMS]
+
+    @property
+    def aimed_effects(self) -> list[ShownEffect]:
+        return [effect for effect in self.effects if effect.target] if self.kind == "decision" else []
+
+    def status(self, waiting: Collection[str]) -> Status | None:
+        """What became of a call that a person was asked about. `waiting` are the approvals that still do."""
+        if self.kind != "decision":
+            return None
+        later = [each.receipt for each in self.related if each.follows(self)]
+        return status_of(self.receipt, later, lambda id: id in waiting)
+
+    @property
+    def has_result(self) -> bool:
+        return any(each.kind == "result" for each in self.related)
+
+    @property
+    def passage_ids(self) -> list[str]:
+        """Those behind it, and those that were flagged in its result."""
+        listed = (id for each in (self, *self.related) for id in texts(each.fields.get("passages")))
+        return list(dict.fromkeys(listed))
 
     @property
     def gist(self) -> str:
         if self.kind == "decision":
-            aimed = [f"{kind} {shown(target, 160)}" for kind, target in self.effects[:4] if target]
+            aimed = [f"{shown(e.kind, 40)} {shown(e.target, 160)}" for e in self.aimed_effects[:4]]
             return ", ".join(aimed) or shown(self.action.get("arguments") or "", 160)
         if self.kind == "scan":
             findings = map(members, items(self.fields.get("findings")))

@@ -54,7 +54,7 @@ class Indexes:
         until, since = before and self._time_at(before.moved(-1)), after and self._time_at(after)
         found: list[Entry] = []
         for log, (replica, index) in self._logs.items():
-            span, low, high = query, None, None
+            span, low, high = query.with_known_files(index.newest), None, None
             if before and before.log == log:
                 high = before.seq
             elif before and until is not None:  # less its last letter, a time sorts just before itself
@@ -63,7 +63,10 @@ class Indexes:
                 low = after.seq
             elif after and since is not None:
                 span = replace(span, since=since if log > after.log else f"{since}+")
-            receipts = index.find(span, before=high, after=low, limit=limit, newest_first=True)
+            if query.kind == "decision":
+                receipts = index.find_calls(span, before=high, after=low, limit=limit)
+            else:
+                receipts = index.find(span, before=high, after=low, limit=limit, newest_first=True)
             found += (Entry(receipt, replica=replica) for receipt in receipts)
         return self._entries(list(islice(in_order(found, newest_first=True), limit)))
 

@@ -13,6 +13,7 @@ from gatewright.audit import Log, LogError
 from gatewright.gateway.gate.case import Case
 from gatewright.gateway.gate.faults import cause_of
 from gatewright.gateway.gate.grant_scope import grounds, series
+from gatewright.gateway.gate.live_policy import PolicyInForce
 from gatewright.gateway.gate.masking import mask_name
 from gatewright.gateway.gate.question import question
 from gatewright.gateway.gate.ruling import Permit, Ruling
@@ -68,11 +69,17 @@ class Approvals:
     """One session's approvals."""
 
     def __init__(
-        self, store: ApprovalStore, log: Log, state: SessionState, webhook: "Webhook | None"
+        self,
+        store: ApprovalStore,
+        log: Log,
+        state: SessionState,
+        policy: PolicyInForce,
+        webhook: "Webhook | None",
     ) -> None:
         self._store = store
         self._log = log
         self._state = state
+        self._policy = policy
         self._webhook = webhook
 
     def claim(self, policy: Policy, case: Case) -> Permit:
@@ -118,7 +125,8 @@ class Approvals:
             diagnostics.warn("an answer was not recorded", approval=approval.id, cause=cause_of(error))
 
     def hand_over(self, approval: Approval) -> None:
-        """The client's own prompt is about to ask. Raises `LogError`."""
+        """The client's own prompt is about to ask. Raises `StateError` or `LogError`."""
+        self._store.hand_over(approval.id)
         self._log.append("approval", _receipt(approval, "asked", "client"))
 
     def ran(self, id: str) -> None:
@@ -146,6 +154,8 @@ class Approvals:
             aimed=all(ground.key not in ("tool", "method") for ground in found),
             question=question(policy, case, widening, is_series=bool(like)),
             passages=tuple(passage_ids(case.evidence)),
+            policy_reference=self._policy.reference,
+            policy_contents=self._policy.contents,
             series=self._digest((like, case.decision.rules)) if like else "",
             project=case.project,
             host=mask_name(found[-1].target[0]) if case.can_be_remembered else "",

@@ -62,7 +62,7 @@ class Gate:
         self._signs = WarningSigns(self._state)
         self._judge = Judge(self._state, self._signs, pins, serves_tools=serves_tools)
         self._limits = Limits(store.limits, self._state)
-        self._approvals = Approvals(store.approvals, log, self._state, services.webhook)
+        self._approvals = Approvals(store.approvals, log, self._state, services.policy, services.webhook)
         self.omissions = Omissions(services, self._state, pins)
         self._reviewer = Reviewer(
             services, self._state, pins, self.omissions, self._tracker, self._secrets, self._signs
@@ -222,7 +222,7 @@ class Gate:
         self._approvals.answer(approval, answer)
 
     def hand_over(self, approval: Approval) -> None:
-        """Records that the client's own prompt is about to ask. Raises `LogError`."""
+        """Records that the client's own prompt is about to ask. Raises `StateError` or `LogError`."""
         self._approvals.hand_over(approval)
 
     def approved_in_client(self, id: str) -> None:

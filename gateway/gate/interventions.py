@@ -13,10 +13,12 @@ from gatewright.audit import LogError
 from gatewright.detectors import mask
 from gatewright.errors import UsageError
 from gatewright.gateway import storage
-from gatewright.gateway.gate.approvals import MAX_GROUNDS, Answer, record, scope_given
+from gatewright.gateway.gate.approvals import MAX_GROUNDS, Answer, Channel, record, scope_given
+from gatewright.gateway.gate.masking import mask_name
 from gatewright.gateway.gate.pins import receipt_fields
+from gatewright.gateway.gate.standing import IN_CLIENT, FlaggedTool, standings
 from gatewright.gateway.storage.state import EVERY_SESSION, SessionRecord, Store
-from gatewright.gateway.storage.state.approvals import ApprovalStore, State
+from gatewright.gateway.storage.state.approvals import State
 from gatewright.gateway.storage.state.pins import Change, Definition, Pin, PinStore
 from gatewright.gateway.system import identity
 from gatewright.gateway.system.terminal import visible
@@ -43,9 +45,9 @@ class Unrecorded(UsageError):
         self.done = done
 
 
-def answer(store: ApprovalStore, id: str, given: Answer) -> str:
+def answer(store: Store, id: str, given: Answer) -> str:
     """Returns what to tell the person."""
-    if not (approval := store.find(id) if id.isprintable() else None):
+    if not (approval := store.approvals.find(id) if id.isprintable() else None):
         raise UsageError(
             f"there is no approval {mask(id)!r}, or it has expired. "
             "`gatewright approvals list` shows the pending ones."
@@ -55,22 +57,31 @@ def answer(store: ApprovalStore, id: str, given: Answer) -> str:
     if given.scope == "project" and not approval.subject.host:
         raise UsageError("only a host that `gatewright agent` asks about can be allowed for the project")
     with contextlib.closing(storage.open_log()) as log:
-        if not record(store, log, approval, given):
-            raise UsageError(f"{id} cannot be {given.ending}: {TOO_LATE[store.states([id])[id]]}")
+        if not record(store.approvals, log, approval, given):
+            raise UsageError(f"{id} cannot be {given.ending}: {TOO_LATE[store.approvals.states([id])[id]]}")
+    [standing] = standings(store, [approval])
     subject = approval.subject
     called = visible(f"{subject.server}/{subject.tool or subject.method}")
+    if given.ending == "denied" and approval.state != "pending":
+        return f"Revoked {id}: {called}"
+    if given.ending == "denied" and standing.is_in_client:
+        return f"{id} is not stopped: {called}. {IN_CLIENT} A repeat of the call will be refused."
     if given.ending == "denied":
         return f"Denied {id}: {called}"
     if given.scope == "project":
         place = visible(f"{subject.host} for {subject.project}")
         return f"Allowed {place}. To take it back: gatewright approvals deny {id}"
+    if standing.obstacle:
+        return f"Your answer to {id} is recorded, but does not let {called} run. {standing.obstacle}"
     extent = _EXTENTS[scope_given(approval, given)]
+    if standing.is_in_client:
+        called += ", if the agent repeats it. The client's own prompt still needs its own answer"
     return f"Allowed {id} {extent}: {called}. Any edit to the policy since the call cancels this."
 
 
 def difference(pin: Pin, change: Change) -> list[str]:
     """A unified diff, which is empty if only a masked secret differs."""
-    old, new = _lines(pin.definition), _lines(change.definition)
+    old, new = definition_lines(pin.definition), definition_lines(change.definition)
     return [*difflib.unified_diff(old, new, "pinned", "listed", lineterm="")]
 
 
@@ -87,6 +98,28 @@ def accept(store: PinStore, changes: Iterable[tuple[Pin, Change]]) -> Iterator[s
                         board.repin(pin, change.definition)
                         accepted.append(pin.name)
             yield from accepted
+
+
+def still_refused(flagged: FlaggedTool) -> str:
+    return visible(
+        f"{flagged.server}/{flagged.tool} is refused, because its definition holds {flagged.found}. "
+        "Accepting does not lift that. For a false alarm, add this under `findings:` in the policy: "
+        f"- {flagged.exemption}"
+    )
+
+
+def record_restore(folder: str, snapshot: str, files: int) -> None:
+    receipt = {
+        "principal": identity.principal(),
+        "folder": mask_name(folder).encode(errors="replace").decode(),
+        "snapshot": snapshot,
+        "files": files,
+    }
+    try:
+        with contextlib.closing(storage.open_log()) as log:
+            log.append("restore", receipt)
+    except LogError as error:
+        raise UsageError(f"nothing was changed, since the restore could get no receipt: {error}") from None
 
 
 def halt(store: Store, name: str | None) -> str:
@@ -125,7 +158,7 @@ def reset(store: Store, name: str) -> str:
     return f"Cleared the labels of {visible(session.name)}: {', '.join(session.labels) or 'it had none'}"
 
 
-def dismiss(store: Store, ids: Sequence[str]) -> str:
+def dismiss(store: Store, ids: Sequence[str], via: Channel) -> str:
     """Marks passages as false alarms, in every session and for good."""
     found = {id: store.passages.find(id) if id.isprintable() else [] for id in ids}
     known = store.passages.dismissed([id for id in ids if id.isprintable()])
@@ -147,7 +180,7 @@ def dismiss(store: Store, ids: Sequence[str]) -> str:
     if caused:
         with contextlib.closing(storage.open_log()) as log:
             for approval in caused:
-                record(store.approvals, log, approval, Answer("cancelled", "cli"))
+                record(store.approvals, log, approval, Answer("cancelled", via))
         lines.append(
             f"Closed the approvals that it caused: {len(caused)}. The agent can make those calls again."
         )
@@ -166,7 +199,7 @@ def _record(kind: str, session: str, **fields: object) -> None:
         log.append(kind, {"session": session or None, "principal": identity.principal(), **fields})
 
 
-def _lines(definition: Definition) -> list[str]:
+def definition_lines(definition: Definition) -> list[str]:
     if definition.text is None:
         return [f"(too large to keep; its digest is {definition.digest})"]
     return json.dumps(json.loads(definition.text), indent=2, ensure_ascii=False).split("\n")

@@ -1,5 +1,6 @@
 """Holds the policy in force, and reloads it when its files are edited."""
 
+import hashlib
 import os
 import time
 from pathlib import Path
@@ -26,6 +27,11 @@ def default_reference(home: Path) -> str:
 
 class PolicyInForce(Protocol):
     current: Policy
+    contents: str  # a hash of the files that `current` was read from
+
+    @property
+    def reference(self) -> str:
+        """By which another process can load the same policy. Empty for the default."""
 
     def refresh(self) -> None: ...
 
@@ -35,6 +41,9 @@ class PolicyInForce(Protocol):
 
 class FixedPolicy:
     """A policy that is never reloaded, whatever becomes of its files."""
+
+    contents = ""
+    reference = ""
 
     def __init__(self, policy: Policy) -> None:
         self.current = policy
@@ -58,11 +67,17 @@ class LivePolicy:
             self.current = Policy(self._reference, home, self._tried)
         except PolicyError as error:
             raise UsageError(str(error)) from None
+        self.contents = _hashed(self._tried)
+        self._file = os.path.abspath(self._tried.paths[0])
         self._last_seen = self._tried
         self._next_look = time.monotonic() + LOOK_EVERY
         self._archived: Policy | None = None
         self.failed_reloads = 0
         self.is_stale = False
+
+    @property
+    def reference(self) -> str:
+        return "" if self._follows_default else self._file
 
     def archive(self, policy: Policy) -> None:
         if policy is not self._archived:
@@ -100,7 +115,7 @@ class LivePolicy:
             return
         self._follows_default = False  # deleting the file later must not loosen anything
         if self._reference != str(file):
-            self._reference = str(file)
+            self._reference = self._file = str(file)
             self._tried = Sources.awaiting(file)
 
     def _guard_files_in_use(self) -> None:
@@ -124,4 +139,9 @@ class LivePolicy:
             diagnostics.warn("the edited policy is faulty, so the old rules stay in force", cause=error)
         else:
             self.is_stale = False
+            self.contents = _hashed(self._tried)
             diagnostics.info("the policy was reloaded", digest=self.current.digest)
+
+
+def _hashed(sources: Sources) -> str:
+    return hashlib.sha256(b"\0".join(data for data, _ in sources.contents())).hexdigest()

@@ -15,6 +15,7 @@ from gatewright.gateway.gate.masking import MASKED, CallMask, mask_name
 from gatewright.gateway.gate.ruling import CallResult
 from gatewright.gateway.gate.scanning import Passage
 from gatewright.gateway.gate.session_state import SessionState
+from gatewright.gateway.gate.taint.evidence import passage_ids
 from gatewright.policies import Action, Call, Decision, Effect, Handling, Mark, Session, asp_string
 
 MAX_VALUE_LENGTH = 256
@@ -64,6 +65,8 @@ class Records:
             record["task"] = mask_name(session.task)
         if case.permit is not None:
             record["approval"] = case.permit.id
+        if case.evidence and decision.verdict != "allow" and (passages := passage_ids(case.evidence)):
+            record["passages"] = passages
         if case.continues is not None:
             record["continues"] = case.continues
         if case.error is not None:

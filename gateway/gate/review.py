@@ -17,6 +17,7 @@ from gatewright.gateway.gate.secrets.guard import SecretGuard
 from gatewright.gateway.gate.secrets.hiding import is_handed_out, placeholder
 from gatewright.gateway.gate.services import Services
 from gatewright.gateway.gate.session_state import SessionState
+from gatewright.gateway.gate.taint.evidence import MAX_PASSAGES
 from gatewright.gateway.gate.taint.tracker import Tracker
 from gatewright.gateway.gate.warning_signs import WarningSigns
 from gatewright.gateway.storage.state import StateError
@@ -116,7 +117,9 @@ class Reviewer:
 
         blocked = _treated(handlings, "block")
         new_labels = self._state.note(action.call, labels | _labels(handlings), done=done and not blocked)
-        receipt = self._record(action.call, decision, passage, actual, withheld=can_hide and bool(blocked))
+        receipt = self._record(
+            action.call, decision, passage, actual, withheld=can_hide and bool(blocked), flagged=flagged
+        )
         if blocked:
             explanation = wording.blocked(blocked, receipt)
             refusal = Ruling(action.call, "deny", ("gatewright/finding",), receipt, explanation)
@@ -173,6 +176,8 @@ class Reviewer:
             return
         try:
             self._state.flag_tools({tool: _bounded(found) for tool, found in marks.items()})
+            if any(marks.values()):
+                self._services.store.note_policy(self._state.server, self._services.policy.reference)
         except StateError as error:
             diagnostics.warn("calls are refused until the state can be used", cause=error)
 
@@ -216,10 +221,19 @@ class Reviewer:
         return self._services.policy.current.treat(action, self._state.session(), marks, needed)
 
     def _record(
-        self, call: Call, decision: int | None, passage: Passage, handlings: Handlings, *, withheld: bool
+        self,
+        call: Call,
+        decision: int | None,
+        passage: Passage,
+        handlings: Handlings,
+        *,
+        withheld: bool,
+        flagged: Sequence[str] = (),
     ) -> int:
         record = self._records.scan(call, passage, handlings, withheld=withheld)
         record["decision"] = decision
+        if flagged:
+            record["passages"] = list(dict.fromkeys(flagged))[:MAX_PASSAGES]
         record["model"] = self._services.scanning.model
         record["policy"] = self._archived_policy().digest
         receipt = self._services.log.append("scan", record)

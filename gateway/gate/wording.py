@@ -35,13 +35,13 @@ def warning(marks: Collection[Mark], receipt: int, passages: Sequence[str] = ())
         way_out = f"the user can run: {dismiss_command(passages)}"
     else:
         way_out = f"`gatewright audit show {receipt}` gives the user an exemption."
-    return f"Gatewright warning: this holds {_found(marks)}. {advice} If it is a false alarm, {way_out}"
+    return f"Gatewright warning: this holds {found(marks)}. {advice} If it is a false alarm, {way_out}"
 
 
 def blocked(marks: Collection[Mark], receipt: int) -> str:
     return (
         f"Gatewright withheld what the server sent. A call that it answers did run.\n"
-        f"Rule gatewright/finding: It holds {_found(marks)}, which the policy's `findings:` block.\n"
+        f"Rule gatewright/finding: It holds {found(marks)}, which the policy's `findings:` block.\n"
         f"Do not work around it. If it is a false alarm, `gatewright audit show {receipt}` gives the user "
         "an exemption."
     )
@@ -50,7 +50,7 @@ def blocked(marks: Collection[Mark], receipt: int) -> str:
 def poisoned(call: Call, marks: Collection[Mark]) -> str:
     return (
         "Gatewright refused this call, and it did not run.\n"
-        f"Rule gatewright/definition: The tool is withheld, because its definition holds {_found(marks)}.\n"
+        f"Rule gatewright/definition: The tool is withheld, because its definition holds {found(marks)}.\n"
         "Do not work around it. If it is a false alarm, the user can add this to the policy's `findings:`\n"
         f"  - {exemption(call, marks)}"
     )
@@ -118,6 +118,6 @@ def _word(session: str) -> str:
     return f"{'-- ' if session.startswith('-') else ''}{shlex.quote(session)}"
 
 
-def _found(marks: Collection[Mark]) -> str:
+def found(marks: Collection[Mark]) -> str:
     kinds = {kind for kind, _ in marks}
     return " and ".join(f"{words} [{kind}]" for kind, words in _KINDS.items() if kind in kinds)

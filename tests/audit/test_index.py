@@ -86,7 +86,8 @@ def check_totals(index, everything, since, until):
         buckets = index.verdicts(since=since, until=until, seconds=seconds)
         assert [sum(bucket[column] for bucket in buckets) for column in (1, 2, 3)] == expected
     stopped = [call for call in calls if call.get("verdict") in ("ask", "deny")]
-    rules = Counter(rule for call in stopped for rule in set(call.get("rules", [])) - {None})
+    named = [["default"] if call.get("rules") == [] else call.get("rules", []) for call in stopped]
+    rules = Counter(rule for listed in named for rule in set(listed) - {None})
     assert {r.rule: r.asked + r.denied for r in index.interruptions(since=since, until=until)} == rules
 
 
@@ -112,6 +113,76 @@ def test_search_text_is_text(tmp_path, text, expected):
     first = {"arguments": {"path": "/work/Payroll/may.csv"}, "digest": "beef"}
     write(tmp_path, {"action": first}, {"action": {"arguments": ["rm -rf 日本語", {"amount": 1250}]}})
     assert seqs(Index(tmp_path).find(Query(text=text))) == expected
+
+
+def touching(kind, path, **members):
+    return {"action": {"effects": [{"kind": kind, "path": path}]}, **members}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("/home/Ada/work/docs/plan.md", [1, 2, 3]),
+        ("~/work/docs/plan.md", [1, 2, 3]),
+        ("$HOME/work/docs/plan.md", [1, 2, 3]),
+        ("./docs/plan.md", [1, 2, 3]),
+        ("plan.md", [1, 2, 3]),
+        ("docs/never-read.md", [2]),
+        ("never-read.md", []),
+        ("/elsewhere/docs/plan.md", []),
+        ("~/work/docs-old/plan.md", [3, 5]),
+        ("files/read_file", [1]),
+        ("flagged", [6]),
+        ("error", [7]),
+    ],
+)
+def test_a_search_finds_a_file_by_any_spelling_and_what_befell_its_folders(
+    tmp_path, monkeypatch, text, expected
+):
+    monkeypatch.setenv("HOME", "/home/Ada")
+    write(
+        tmp_path,
+        touching("read", "/home/Ada/work/docs/plan.md", server="files", tool="read_file"),
+        touching("delete", "/home/Ada/work/docs"),
+        touching("delete", "/home/Ada/work"),
+        touching("read", "/home/Ada/work/docs"),
+        touching("write", "/home/Ada/work/docs-old"),
+        {"kind": "scan"},
+        {"kind": "result", "outcome": "error"},
+    )
+    for is_indexed in (True, False):
+        with patch.object(Index, "can_be_kept", return_value=is_indexed):
+            assert seqs(Selection(tmp_path, Query(text=text)).read()) == expected
+
+
+def test_a_call_is_found_by_what_came_of_it(tmp_path):
+    write(
+        tmp_path,
+        touching("read", "/a.txt", verdict="allow"),
+        touching("read", "/b.txt", verdict="ask"),
+        touching("read", "/error.log", verdict="allow"),
+        touching("read", "/c.txt", verdict="ask"),
+        {"kind": "result", "decision": 3, "outcome": "error"},
+        {"kind": "result", "decision": 2, "outcome": "error"},
+        {"kind": "scan", "decision": 1},
+        {"kind": "result", "decision": 1, "outcome": "error"},
+    )
+    calls = Index(tmp_path).find_calls
+    assert seqs(calls(Query(text="error"))) == [3, 2, 1]
+    assert seqs(calls(Query(text="error"), before=3, limit=1)) == [2]
+    assert seqs(calls(Query(text="error b.txt", verdict="allow"))) == [2]
+    assert seqs(calls(Query(text="Flagged error"))) == [1]
+    assert seqs(calls(Query(text="flagged b.txt"))) == []
+    assert seqs(calls(Query(verdict="allow"))) == [3, 2, 1]
+
+
+@pytest.mark.parametrize("is_indexed", [True, False])
+def test_a_selection_can_bring_each_answer_once(tmp_path, is_indexed):
+    ask = {"verdict": "ask", "approval": "x"}
+    write(tmp_path, ask, ask, *({"kind": "approval", "approval": id} for id in "yx"))
+    with patch.object(Index, "can_be_kept", return_value=is_indexed):
+        assert seqs(Selection(tmp_path, Query(verdict="ask"), with_answers=True).read()) == [1, 2, 4]
+        assert seqs(Selection(tmp_path, Query(verdict="ask")).read()) == [1, 2]
 
 
 def test_sessions_menus_and_what_came_of_a_call(tmp_path):

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 
 import httpx2
 
+from gatewright.audit import Log
 from gatewright.gateway.cli.demo.scenes import INVOICE
 from gatewright.gateway.console.access_tokens import AccessTokens
 from gatewright.gateway.console.app import console
@@ -18,6 +19,7 @@ from support.wire import wait_until
 HOST = "127.0.0.1:8485"
 ORIGIN = f"http://{HOST}"
 HOSTILE = '<img src=x onerror="document.title=1">\u202e\u3164</script>'
+STEADY_MS = 700  # after which a button that has not moved takes a press
 FLAGS = [
     "--disable-gpu",
     "--disable-quic",
@@ -80,6 +82,29 @@ def start(user, address="127.0.0.1:0", **options):
     link = process.stdout.readline().decode().strip()
     assert link, user.stderr()
     return process, link
+
+
+def visit(user, page, path):
+    """Starts a console, and opens one of its pages in the browser."""
+    page.goto(start(user)[1].replace("#", f"{path}#"))
+
+
+def go(page, name):
+    page.get_by_role("navigation", name="Pages").get_by_role("link", name=name).click()
+    page.get_by_role("heading", name=name, exact=True).wait_for()
+
+
+def press(within, name):
+    button = within.get_by_role("button", name=name)
+    button.wait_for()
+    button.page.wait_for_timeout(STEADY_MS)
+    button.click()
+
+
+def append(user, *records):
+    user.state.mkdir(mode=0o700, exist_ok=True)
+    with closing(Log(user.state)) as log:
+        return [log.append(kind, fields) for kind, fields in records]
 
 
 def tool(name, description):

@@ -1,6 +1,7 @@
 """`gatewright audit log`: list receipts, or follow them."""
 
 import argparse
+import functools
 import sys
 import time
 from collections import Counter
@@ -10,6 +11,7 @@ from pathlib import Path
 
 from gatewright.audit import LogError, Merged, NoLog, Receipt
 from gatewright.errors import UsageError
+from gatewright.gateway import storage
 from gatewright.gateway.cli.output.index_progress import progress
 from gatewright.gateway.cli.output.printing import json_line, unreadable, warn
 from gatewright.gateway.cli.output.receipt_table import Table
@@ -17,6 +19,7 @@ from gatewright.gateway.cli.parsing import receipt_filter, replica_option
 from gatewright.gateway.cli.parsing.options import add_json
 from gatewright.gateway.storage.fleet import replicas
 from gatewright.gateway.storage.fleet.chain import Chain
+from gatewright.gateway.system import settings
 
 _FOLLOW_PAUSE_SECONDS = 0.2
 _FLEET_PAUSE_SECONDS = 1.0
@@ -31,9 +34,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _log(options: argparse.Namespace) -> int:
-    merged = Merged(receipt_filter.chosen_in_log(options), last=options.last, progress=progress())
-    table = Table(names_replicas=replicas.in_fleet())
+    merged = Merged(
+        receipt_filter.chosen_in_log(options),
+        last=options.last,
+        progress=progress(),
+        with_answers=not options.json,
+    )
+    waiting = functools.cache(_waiting)
+    table = Table(names_replicas=replicas.in_fleet(), is_pending=lambda id: id in waiting())
     for chains in _rounds(options):
+        waiting.cache_clear()
         chains = chains if options.json else _told_apart(chains)
         try:
             receipts = ((chains[home], receipt) for home, receipt in merged.read(chains))
@@ -48,6 +58,19 @@ def _log(options: argparse.Namespace) -> int:
     if table.is_empty and not options.json:
         warn("no receipts match.")
     return 0
+
+
+def _waiting() -> set[str]:
+    """The approvals that wait for a person. A log can be read with no state beside it, and makes none."""
+    if not replicas.in_fleet() and not (settings.home_path() / "state.db").exists():
+        return set()
+    from gatewright.gateway.gate.standing import waiting_ids  # slow to import
+
+    try:
+        with storage.store_for_command() as store:
+            return set(waiting_ids(store))
+    except UsageError:
+        return set()
 
 
 def _rounds(options: argparse.Namespace) -> Iterator[dict[Path, Chain]]:

@@ -5,14 +5,15 @@ The log has not been verified at this point, so any member may be missing or of 
 
 import json
 from collections import OrderedDict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
 from gatewright.audit import LogError, Receipt
 from gatewright.gateway.storage.fleet.chain import Chain
 from gatewright.gateway.system.terminal import visible
+from gatewright.gateway.workbench.call_summary import status_of, telling_effects
 
 # Rows are printed as they are read, so widths are fixed. Each title has the width that a cell is
 # padded to, and the width that it is cut at.
@@ -26,10 +27,9 @@ _COLUMNS = {
     "ACTION": (0, 120),
 }
 _FLEET_COLUMNS = {"REPLICA": (16, 40), **_COLUMNS}
-_TARGETS = ("path", "url", "host", "to", "command", "table")
 _GRANTS = ("network", "secrets", "write", "stage", "read")
 
-# How many rows may wait behind a call whose result has not been read. Later, it gets a row of its own.
+# How many rows may wait behind a call whose ending has not been read. Later, that gets a row of its own.
 _WAITING_ROWS = 1000
 
 
@@ -38,15 +38,18 @@ class _Row:
     chain: Chain
     receipt: Receipt
     result: Receipt | None = None
+    answers: list[Receipt] = field(default_factory=list)
 
     @property
     def is_waiting(self) -> bool:
-        was_allowed = self.receipt.kind == "decision" and self.receipt.fields.get("verdict") == "allow"
-        return was_allowed and self.result is None
+        may_run = self.receipt.kind == "decision" and self.receipt.fields.get("verdict") in ("allow", "ask")
+        return may_run and self.result is None
 
 
 class Table:
-    def __init__(self, *, names_replicas: bool) -> None:
+    def __init__(self, *, names_replicas: bool, is_pending: Callable[[str], bool]) -> None:
+        """`is_pending` says whether an approval still waits for a person."""
+        self._is_pending = is_pending
         self.is_empty = True
         self._columns = _FLEET_COLUMNS if names_replicas else _COLUMNS
 
@@ -56,7 +59,8 @@ class Table:
             if self.is_empty:
                 self.is_empty = False
                 yield self._line(self._columns)
-            yield self._line([row.chain.name, *_cells(row)] if row.chain.id else _cells(row))
+            cells = _cells(row, self._is_pending)
+            yield self._line([row.chain.name, *cells] if row.chain.id else cells)
 
     def _line(self, cells: Iterable[str]) -> str:
         fitted = (_fit(cell, *widths) for cell, widths in zip(cells, self._columns.values(), strict=True))
@@ -67,6 +71,10 @@ def _paired(receipts: Iterable[tuple[Chain, Receipt]]) -> Iterator[_Row]:
     rows: OrderedDict[tuple[str, int], _Row] = OrderedDict()
     try:
         for index, (chain, receipt) in enumerate(receipts):
+            if receipt.kind == "approval":
+                for earlier in rows.values():
+                    if earlier.receipt.fields.get("approval") == receipt.fields.get("approval"):
+                        earlier.answers.append(receipt)
             decision = receipt.fields.get("decision") if receipt.kind == "result" else None
             row = rows.get((chain.id, decision)) if isinstance(decision, int) else None
             if row and row.result is None:
@@ -91,11 +99,11 @@ def _fit(cell: str, width: int, limit: int) -> str:
     return text.ljust(width)
 
 
-def _cells(row: _Row) -> list[str]:
+def _cells(row: _Row, is_pending: Callable[[str], bool]) -> list[str]:
     receipt, fields = row.receipt, row.receipt.fields
     match receipt.kind:
         case "decision":
-            story = [_text(fields.get("verdict")), _outcome(row), _action(fields.get("action"))]
+            story = [_text(fields.get("verdict")), _outcome(row, is_pending), _action(fields)]
         case "result":
             story = ["-", _ending(fields), f"result of {_text(fields.get('decision'))}"]
         case "scan":
@@ -143,14 +151,15 @@ def _cells(row: _Row) -> list[str]:
     return [str(receipt.seq), _local(receipt.time), _text(fields.get("session")), tool, *story]
 
 
-def _outcome(row: _Row) -> str:
+def _outcome(row: _Row, is_pending: Callable[[str], bool]) -> str:
     fields = row.receipt.fields
+    status = status_of(row.receipt, [*row.answers, *filter(None, [row.result])], is_pending)
     if row.result:
-        outcome = _ending(row.result.fields)
-    elif row.is_waiting:
+        outcome = ": ".join(filter(None, [status, _ending(row.result.fields)]))
+    elif fields.get("verdict") == "allow":
         outcome = "no result"
-    elif fields.get("verdict") == "ask":  # not "refused": a client's own prompt may yet let it run
-        outcome = f"asked: {_rules(fields)}"
+    elif status:
+        outcome = f"{status}: {_rules(fields)}"
     else:
         outcome = f"refused: {_text(fields.get('error')) if fields.get('error') else _rules(fields)}"
     observed = fields.get("observed")
@@ -206,18 +215,21 @@ def _rules(decision: dict[str, Any]) -> str:
     return ", ".join(map(_text, rules)) if rules and isinstance(rules, list) else "default"
 
 
-def _action(action: object) -> str:
+def _action(decision: dict[str, Any]) -> str:
     """The effects and their targets; where none has a target, the arguments as well."""
+    action = decision.get("action")
     if not isinstance(action, dict):
         return ""
-    listed = action.get("effects")
-    effects = [effect for effect in listed if isinstance(effect, dict)] if isinstance(listed, list) else []
-    targets = [next((effect[name] for name in _TARGETS if effect.get(name)), "") for effect in effects]
-    summary = ", ".join(
-        f"{_text(effect.get('kind'))} {_text(target)}".rstrip()
-        for effect, target in zip(effects, targets, strict=True)
-    )
-    if any(targets) or not action.get("arguments"):
+    effects = telling_effects(decision)
+    parts = [f"{effect.kind} {effect.target}".rstrip() for effect in effects]
+    if len(", ".join(parts)) > _COLUMNS["ACTION"][1] and len(parts) > 1:
+        parts = [f"{effect.kind} {_fit(effect.brief_target, 0, 60)}".rstrip() for effect in effects]
+        while len(parts) > 1 and len(", ".join(parts)) > _COLUMNS["ACTION"][1] - len(", and 999 more"):
+            parts.pop()
+        if len(parts) < len(effects):
+            parts.append(f"and {len(effects) - len(parts)} more")
+    summary = ", ".join(parts)
+    if any(effect.target for effect in effects) or not action.get("arguments"):
         return summary
     return f"{summary} {_text(action['arguments'])}".lstrip()
 

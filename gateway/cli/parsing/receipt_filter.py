@@ -5,6 +5,7 @@ import re
 import sys
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 from gatewright.audit import Query
 
@@ -38,7 +39,8 @@ def add_options(parser: argparse.ArgumentParser, *, verdicts: bool) -> None:
 def chosen(options: argparse.Namespace) -> Query:
     """By all the options but `--rule`, which may name a rule that no receipt does."""
     names = ("since", "until", "session", "server", "tool", "verdict")
-    return Query(**{name: getattr(options, name, None) for name in names})
+    given: dict[str, Any] = {name: getattr(options, name, None) for name in names}
+    return Query(**given)
 
 
 def add_log_options(parser: argparse.ArgumentParser) -> None:

@@ -4,10 +4,17 @@ from gatewright.errors import UsageError
 from gatewright.gateway.console.pages.page import Asked, Values
 from gatewright.gateway.gate import interventions
 from gatewright.gateway.gate.approvals import Answer
+from gatewright.gateway.gate.standing import standings
 from gatewright.gateway.storage.state import Store
+from gatewright.gateway.storage.state.approvals import Approval
 
 MAX_CARDS = 50
 
+_ON_PASSAGES = (
+    "It may come from someone else's text",
+    "If that text is harmless",
+    "  gatewright session dismiss ",
+)
 _ANSWERS = {
     "once": Answer("allowed", "console"),
     "session": Answer("allowed", "console", "session"),
@@ -17,8 +24,9 @@ _ANSWERS = {
 
 
 def approvals(store: Store, _: Asked) -> Values:
-    pending = store.approvals.pending()
-    cards = [(approval, _sections(approval.subject.question)) for approval in pending[:MAX_CARDS]]
+    pending = [each for each in standings(store, store.approvals.pending()) if each.status != "unknown"]
+    pending.sort(key=lambda each: each.status == "void")
+    cards = [(each, _card_sections(each.approval)) for each in pending[:MAX_CARDS]]
     return {"cards": cards, "more": len(pending) - len(cards)}
 
 
@@ -26,17 +34,31 @@ def answer(store: Store, asked: Asked) -> str:
     """Allows or denies one approval. Its id is never reused, so it names exactly what was shown."""
     if not (given := _ANSWERS.get(asked.get("answer", ""))):
         raise UsageError(f"an answer is one of {', '.join(_ANSWERS)}")
-    return interventions.answer(store.approvals, asked.get("id", ""), given)
+    id = asked.get("id", "")
+    approval = store.approvals.find(id) if id.isprintable() else None
+    if approval and approval.state == "pending":  # the card may be older than what stands in the way
+        [standing] = standings(store, [approval])
+        if given.ending == "allowed" and standing.obstacle:
+            raise UsageError(f"nothing was allowed. {standing.obstacle}")
+        if given.ending == "denied" and standing.is_in_client:
+            raise UsageError(f"nothing was denied. {standing.note}")
+    return interventions.answer(store, id, given)
 
 
-def _sections(question: str) -> list[tuple[str, list[str]]]:
+def _card_sections(approval: Approval) -> list[tuple[str, list[str]]]:
+    """A card quotes its passages whole and has a button for them, so the question's lines on them go."""
+    lines = approval.subject.question.split("\n")
+    return sections("\n".join(line for line in lines if not line.startswith(_ON_PASSAGES)))
+
+
+def sections(question: str) -> list[tuple[str, list[str]]]:
     """The same words as in a terminal: the gateway's titles, each with its indented lines."""
-    sections: list[tuple[str, list[str]]] = []
+    found: list[tuple[str, list[str]]] = []
     for line in question.split("\n")[1:]:
-        if line.startswith("  ") and sections:
-            sections[-1][1].append(line[2:])
+        if line.startswith("  ") and found:
+            found[-1][1].append(line[2:])
         elif not line.endswith(":"):
-            sections.append(("What is at stake", [line]))
+            found.append(("What is at stake", [line]))
         else:
-            sections.append((line.removesuffix(":"), []))
-    return sections
+            found.append((line.removesuffix(":"), []))
+    return found

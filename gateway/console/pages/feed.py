@@ -1,6 +1,7 @@
 """The latest receipts that match a filter, and one receipt in full."""
 
 import json
+from typing import Any
 
 from starlette.exceptions import HTTPException
 
@@ -19,7 +20,7 @@ EVERY_KIND = "*"
 
 def feed(receipts: Receipts, asked: Asked) -> Values:
     filters = {name: value for name in FILTERS if (value := asked.get(name, "")).strip()}
-    query = {"kind": "decision", **filters}
+    query: dict[str, Any] = {"kind": "decision", **filters}
     if query["kind"] == EVERY_KIND:
         del query["kind"]
     before = place(asked, "before")
@@ -56,6 +57,7 @@ def receipt(receipts: Receipts, asked: Asked) -> Values:
         "causes": receipts.causes([entry])[0].get(at, []),
         "arguments": [*members(entry.action.get("arguments")).items()][:MAX_LINES],
         "findings": _findings(entry),
+        "exemptions": [each.text("exemption") for each in (entry, *entry.related) if each.kind == "scan"],
         "decision": Position(at.log, decision) if type(decision) is int else None,
         "lines": lines[:MAX_LINES],
         "more_lines": len(lines[MAX_LINES:]),

@@ -11,6 +11,8 @@ from gatewright.gateway.console.entries import in_order
 from gatewright.gateway.console.pages.page import Asked, Values
 from gatewright.gateway.console.receipts import Receipts
 
+MAX_ASKED = 100  # that are searched for the latest few that were not approved
+
 
 class Span(NamedTuple):
     title: str
@@ -36,7 +38,9 @@ def overview(receipts: Receipts, asked: Asked) -> Values:
     since, until = (f"{datetime.fromtimestamp(t, UTC):%Y-%m-%dT%H:%M:%S.%fZ}" for t in (starts[0], end - 1))
     buckets = receipts.logs.verdicts(since, until, span.seconds)
     bars = [(start, buckets.get(start, [0, 0, 0])) for start in starts]
-    stopped = [e for v in ("ask", "deny") for e in receipts.logs.latest(Query(kind="decision", verdict=v), 8)]
+    questions = receipts.logs.latest(Query(kind="decision", verdict="ask"), MAX_ASKED)
+    stopped = [entry for entry in questions if entry.status(()) not in ("approved", "approved and ran")]
+    stopped += receipts.logs.latest(Query(kind="decision", verdict="deny"), 8)
     return {
         "spans": SPANS,
         "span": span,

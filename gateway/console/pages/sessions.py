@@ -24,7 +24,11 @@ def session(receipts: Receipts, asked: Asked) -> Values:
     name, before = asked.get("name", ""), place(asked, "before")
     if not (totals := receipts.logs.session(name)):
         raise HTTPException(404, "The log has no session of that name.")
-    calls = receipts.logs.latest(Query(session=name, kind="decision"), CALLS + 1, before=before)
+    at = place(asked, "at")
+    query = Query(session=name, kind="decision")
+    if at and not before and len(receipts.logs.latest(query, CALLS // 2, after=at)) == CALLS // 2:
+        before = at.moved(CALLS // 2)
+    calls = receipts.logs.latest(query, CALLS + 1, before=before)
     earlier = calls.pop().place if len(calls) > CALLS else None
     events = [
         event
@@ -37,6 +41,8 @@ def session(receipts: Receipts, asked: Asked) -> Values:
     return {
         "session": totals,
         "steps": steps,
+        "here": at if any(step.entry.place == at for step in steps) else None,
+        "passage_ids": [id for call in calls for id in call.passage_ids],
         "lanes": timeline.lanes(steps),
         "inherited": [(label, _bringer(receipts, name, label, steps[0].entry.place)) for label in inherited],
         "is_complete": is_complete,

@@ -1,14 +1,17 @@
-"""The tools that are held, with what changed in each."""
+"""The tools that are held, with what changed or was found in each."""
 
 import hashlib
 import json
+from itertools import islice
 from typing import NamedTuple
 
 from gatewright.errors import UsageError
+from gatewright.gateway.console.diffs import Line, marked
 from gatewright.gateway.console.pages.page import Asked, Values
 from gatewright.gateway.console.rendering import MAX_TEXT_LENGTH
 from gatewright.gateway.gate import interventions
 from gatewright.gateway.gate.pins import REASONS
+from gatewright.gateway.gate.standing import FlaggedTool, flagged_tools
 from gatewright.gateway.storage.state import Store
 from gatewright.gateway.storage.state.pins import Change, Pin
 
@@ -19,26 +22,45 @@ MAX_MEMBERS = 2000  # comparing takes time by the square of the lines
 class Card(NamedTuple):
     id: str
     name: str
-    because: str
-    lines: list[str] | None  # None if the change cannot be shown whole
+    because: str  # empty if it has not changed
+    lines: list[Line] | None  # None if they cannot be shown whole
+    flagged: FlaggedTool | None
 
 
 def tools(store: Store, _: Asked) -> Values:
-    held = store.pins.changes()
-    cards = [
-        Card(_id(pin, change), pin.name, REASONS.get(change.because, change.because), _lines(pin, change))
-        for pin, change in held[:MAX_CARDS]
-    ]
-    return {"cards": cards, "more": len(held) - len(cards)}
+    flagged = {(each.server, each.tool): each for each in flagged_tools(store)}
+    held = [(pin, change, flagged.pop((pin.server, pin.tool), None)) for pin, change in store.pins.changes()]
+    cards = [_changed_card(*each) for each in held[:MAX_CARDS]]
+    cards += [_flagged_card(store, each) for each in islice(flagged.values(), MAX_CARDS - len(cards))]
+    return {"cards": cards, "more": len(held) + len(flagged) - len(cards)}
 
 
 def accept(store: Store, asked: Asked) -> str:
     shown = [pair for pair in store.pins.changes() if _id(*pair) == asked.get("change")]
-    if shown and _lines(*shown[0]) is None:
-        raise UsageError("this change is too large to show here. See `gatewright tools diff`.")
+    for pin, change in shown:
+        if _lines(pin, change) is None:
+            raise UsageError("this change is too large to show here. See `gatewright tools diff`.")
+        for flagged in flagged_tools(store):
+            if (flagged.server, flagged.tool) == (pin.server, pin.tool):
+                raise UsageError(f"nothing was accepted. {interventions.still_refused(flagged)}")
     if not (accepted := [*interventions.accept(store.pins, shown)]):
         raise UsageError("nothing was accepted: the tool is no longer held as it was shown.")
     return f"Accepted {accepted[0]}"
+
+
+def _changed_card(pin: Pin, change: Change, flagged: FlaggedTool | None) -> Card:
+    lines = _lines(pin, change)
+    because = REASONS.get(change.because, change.because)
+    return Card(_id(pin, change), pin.name, because, None if lines is None else marked(lines), flagged)
+
+
+def _flagged_card(store: Store, flagged: FlaggedTool) -> Card:
+    pin = store.pins.find(flagged.server, flagged.tool)
+    lines = None
+    if pin and pin.definition.text and len(pin.definition.text) <= MAX_TEXT_LENGTH:
+        lines = marked([f" {line}" for line in interventions.definition_lines(pin.definition)])
+    id = hashlib.sha256(json.dumps(flagged).encode()).hexdigest()
+    return Card(id, f"{flagged.server}/{flagged.tool}", "", lines, flagged)
 
 
 def _id(pin: Pin, change: Change) -> str:

@@ -44,7 +44,7 @@ async function redeem(code) {
 export async function signIn() {
   const [linked, kept] = [location.hash.slice(1), sessionStorage.getItem("spare")];
   sessionStorage.removeItem("spare");
-  history.replaceState(null, "", location.href.split("#")[0]);
+  history.replaceState(history.state, "", location.href.split("#")[0]);
   if ((await redeem(linked)) || (await redeem(kept)) || (await redeem(await fromAnotherTab()))) await renew();
 }
 

@@ -4,6 +4,7 @@ import { Locked, request, signIn } from "./access.js";
 import { all, isSteady, retire, show, update } from "./view.js";
 
 const POLL_MS = 1000;
+const PATIENCE_MS = 10_000;
 const byId = (id) => document.getElementById(id);
 const root = document.documentElement;
 let visit = 0; // an answer that comes after the person has moved on is dropped
@@ -27,7 +28,30 @@ async function attempt(work) {
   }
 }
 
+// Where the person is on this page, for Back to return to.
+function keepPlace() {
+  if (root.classList.contains("loading")) return; // the history may already be at another page
+  const item = document.activeElement.closest("[data-item]");
+  history.replaceState({ top: scrollY, item: item?.id, offset: item?.getBoundingClientRect().top }, "");
+}
+
+function takePlace(kept) {
+  const item = kept?.item && byId(kept.item);
+  const start = all("[data-start]")[0];
+  if (item) scrollBy(0, item.getBoundingClientRect().top - kept.offset); // newer rows may have come above it
+  else if (kept) scrollTo(0, kept.top);
+  else if (start) start.scrollIntoView({ block: "center" });
+  else scrollTo(0, 0);
+  focus(item || (kept ? null : start) || all("[data-queue] > *")[0]);
+}
+
+function focus(item) {
+  const target = item?.hasAttribute("tabindex") ? item : item?.querySelector("a");
+  (target ?? byId("main"))?.focus({ preventScroll: true });
+}
+
 async function open(url, push = true) {
+  if (push) keepPlace();
   const mine = ++visit;
   root.classList.add("loading");
   await attempt(async () => {
@@ -37,8 +61,7 @@ async function open(url, push = true) {
     if (push) history.pushState(null, "", url);
     byId("locked").hidden = true;
     show(html);
-    scrollTo(0, 0);
-    (all("[data-queue] > *")[0] ?? byId("main"))?.focus({ preventScroll: true });
+    takePlace(history.state);
   });
   root.classList.remove("loading");
 }
@@ -49,11 +72,23 @@ async function refresh() {
   const html = await response.text();
   // An index that is a moment behind is no reason to take away the page that is being read.
   const isBehind = response.status === 202 && !byId("indexing");
-  if (mine === [visit, refreshes].join() && !isBehind) update(html);
-  else stamp = null;
+  if (mine !== [visit, refreshes].join() || isBehind) return void (stamp = null);
+  const wasIndexing = byId("indexing");
+  update(html);
+  if (wasIndexing && !byId("indexing")) takePlace(null);
 }
 
 async function poll() {
+  const late = setTimeout(() => (byId("offline").hidden = false), PATIENCE_MS);
+  try {
+    await catchUp();
+  } finally {
+    clearTimeout(late);
+    setTimeout(poll, POLL_MS);
+  }
+}
+
+async function catchUp() {
   if (!root.classList.contains("paused")) {
     await attempt(async () => {
       const now = await (await request("/stamp")).text();
@@ -62,7 +97,6 @@ async function poll() {
       await refresh();
     });
   }
-  setTimeout(poll, POLL_MS);
 }
 
 function toast(text, failed) {
@@ -91,7 +125,7 @@ function step(by) {
   const at = items.indexOf(document.activeElement.closest("[data-item]"));
   const onward = by > 0 ? items.slice(at + 1) : items.slice(0, Math.max(at, 0)).reverse();
   const item = onward.find((each) => !each.classList.contains("over"));
-  (item?.hasAttribute("tabindex") ? item : item?.querySelector("a"))?.focus({ preventScroll: true });
+  if (item) focus(item);
   item?.scrollIntoView({ block: "nearest" });
 }
 
@@ -126,7 +160,7 @@ addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || byId("help").open) return;
   if (target.matches("input, select")) return key === "Escape" && target.blur();
   if (event.repeat && key !== "j" && key !== "k") return target.matches("button") && event.preventDefault();
-  if (/^[1-7]$/.test(key)) all("nav.menu a")[key - 1]?.click();
+  if (/^[1-9]$/.test(key)) all("nav.menu a")[key - 1]?.click();
   else if (Object.hasOwn(commands, key)) {
     event.preventDefault();
     commands[key](key);
@@ -154,6 +188,8 @@ async function start() {
   await open(location.href, false);
 }
 
+history.scrollRestoration = "manual"; // a page comes after its address, too late for the browser to do it
+addEventListener("scrollend", keepPlace);
 addEventListener("popstate", () => (location.hash ? start() : open(location.href, false)));
 if (localStorage.theme) root.dataset.theme = localStorage.theme;
 await start();

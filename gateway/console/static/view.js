@@ -6,7 +6,6 @@ const trusted = globalThis.trustedTypes?.createPolicy("pages", { createHTML: (ht
 const page = document.getElementById("page");
 const steadyFrom = new WeakMap();
 const overAt = new WeakMap();
-const served = new WeakMap(); // each live region's markup, as it last came
 
 const parse = (html) => new DOMParser().parseFromString(trusted?.createHTML(html) ?? html, "text/html");
 export const all = (selector, within = page) => [...within.querySelectorAll(selector)];
@@ -27,7 +26,6 @@ export function show(html) {
   const next = parse(html);
   document.title = next.title;
   changing(() => page.replaceChildren(...next.body.childNodes));
-  for (const region of all("[data-live]")) served.set(region, region.innerHTML);
 }
 
 export function update(html) {
@@ -36,29 +34,55 @@ export function update(html) {
   if (names(next) !== names(page)) return show(html); // an error page came or went
   document.title = next.title;
   changing(() => {
-    for (const region of all("[data-live]")) refill(region, next.getElementById(region.id));
+    for (const region of all("[data-live]")) patch(region, next.getElementById(region.id));
     for (const queue of all("[data-queue]")) extend(queue, next.getElementById(queue.id));
   });
 }
 
-function refill(region, next) {
-  const selection = getSelection();
-  if (served.get(region) === next.innerHTML) return;
-  if (!selection.isCollapsed && region.contains(selection.anchorNode)) return; // it is being copied
-  const focused = region.contains(document.activeElement) && document.activeElement.getAttribute("href");
-  served.set(region, next.innerHTML);
-  region.replaceChildren(...next.childNodes);
-  all("a", region).find((link) => link.getAttribute("href") === focused)?.focus({ preventScroll: true });
+// A button that would do something else is another button, and must be seen before it counts.
+const identity = (node) => [node.nodeName, node.id, node.dataset?.post && node.dataset.post + node.textContent].join();
+
+// Changes only what differs, so that a selection, the focus and the place on the page stay as they are.
+function patch(node, next) {
+  if (node.isEqualNode(next) || node.dataset?.post) return;
+  if (!node.attributes) return void (node.data = next.data);
+  for (const { name } of [...node.attributes]) if (name !== "open" && !next.hasAttribute(name)) node.removeAttribute(name);
+  for (const { name, value } of next.attributes) if (node.getAttribute(name) !== value) node.setAttribute(name, value);
+
+  const wanted = new Set([...next.childNodes].map(identity));
+  for (const child of [...node.childNodes]) if (!wanted.has(identity(child))) child.remove();
+  let place = node.firstChild;
+  for (const child of [...next.childNodes]) {
+    let old = place;
+    // Text matches only where it stands, or the space between two rows would pass over a row.
+    while (old && child.attributes && identity(old) !== identity(child)) old = old.nextSibling;
+    if (!old || identity(old) !== identity(child)) {
+      node.insertBefore(child, place);
+      continue;
+    }
+    while (place !== old) place = removed(place);
+    patch(old, child);
+    place = old.nextSibling;
+  }
+  while (place) place = removed(place);
+}
+
+function removed(node) {
+  const following = node.nextSibling;
+  node.remove();
+  return following;
 }
 
 // A card that is over stays where it is for as long as any other waits, and new ones go last.
 function extend(queue, next) {
   const cards = [...queue.children];
-  const [had, has] = [cards, [...next.children]].map((list) => new Set(list.map((card) => card.id)));
+  const [had, has] = [cards, [...next.children]].map((list) => new Map(list.map((card) => [card.id, card])));
   if (cards.every((card) => performance.now() > overAt.get(card) + LINGER_MS)) queue.replaceChildren();
-  for (const card of cards.filter((each) => !has.has(each.id))) {
-    if (!overAt.has(card)) retire(card, "No longer waiting.");
-    card.removeAttribute("id"); // should the same thing be held again, it gets a new card
+  for (const card of cards) {
+    if (!has.has(card.id)) {
+      if (!overAt.has(card)) retire(card, "No longer waiting.");
+      card.removeAttribute("id"); // should the same thing be held again, it gets a new card
+    } else if (!overAt.has(card)) patch(card, has.get(card.id));
   }
   queue.append(...[...next.children].filter((card) => !had.has(card.id)));
 }

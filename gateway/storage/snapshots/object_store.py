@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 
@@ -29,6 +29,17 @@ email = undo@gatewright.invalid
 """
 # Whatever the project's own attributes say, a file is kept byte for byte.
 _ATTRIBUTES = "* -text -filter -ident -working-tree-encoding\n"
+
+_FOLDER = "folder"  # the file that says whose store it is
+
+
+def snapshotted_folders(home: Path) -> list[str]:
+    """Those that have a store, the most recently used first."""
+    found = []
+    for file in (home / "snapshots").glob(f"{VERSION}-*/{_FOLDER}"):
+        with suppress(OSError):
+            found.append((file.with_name("lock").stat().st_mtime, os.fsdecode(file.read_bytes())))
+    return [folder for _, folder in sorted(found, reverse=True)]
 
 
 class SnapshotError(UsageError):
@@ -63,6 +74,8 @@ class ObjectStore:
                 (self.path / "index.lock").unlink(missing_ok=True)  # of a git that was killed
                 if not self.exists:
                     self._create()
+                if not (self.path / _FOLDER).exists():
+                    (self.path / _FOLDER).write_bytes(os.fsencode(self.folder))
                 yield
         except OSError as error:
             raise SnapshotError(f"{error.filename or self.path}: {error.strerror}") from None

@@ -22,6 +22,7 @@ State = Literal[
     "cancelled",
     "expired",  # never stored: the row is out of date, or gone
 ]
+ClientPrompt = Literal["", "open", "over"]  # if the client asks. It is over once the user has typed a prompt.
 
 PENDING_SECONDS = 3600
 ONCE_SECONDS = 15 * 60
@@ -47,6 +48,9 @@ class Subject(Struct, frozen=True):
     aimed: bool  # each of those has a target
     question: str
     passages: tuple[str, ...] = ()  # the ids of those that are behind it
+    policy_reference: str = ""  # by which another process can tell whether the policy has been edited
+    policy_contents: str = ""
+    client_prompt: ClientPrompt = ""
     series: str = ""  # a keyed digest of what it shares with the other deletions of its task
     project: str = ""  # the folder whose remembered hosts count for it
     host: str = ""  # if that is all that it asks about, so that it can be remembered for the project
@@ -124,10 +128,18 @@ class ApprovalStore:
                 self._set_state(db, approval, state)
             return bool(found)
 
+    def hand_over(self, id: str) -> None:
+        """Notes that the client's own prompt is asking."""
+        self._set_client_prompt(id, "open")
+
     def end_task(self, session: str) -> None:
-        """Ends the session's series, and forgets which calls were denied."""
+        """Ends the session's series and its client's prompts, and forgets which calls were denied."""
         with self._database.reading() as db:
             ended = self._select(db, "session = ? AND state IN ('series', 'denied')", session)
+            pending = self._select(db, "session = ? AND state = 'pending'", session)
+        for approval in pending:
+            if approval.subject.client_prompt == "open":
+                self._set_client_prompt(approval.id, "over")
         for approval in ended:
             self.close(approval.id, "used" if approval.state == "series" else "cancelled", [approval.state])
 
@@ -155,10 +167,16 @@ class ApprovalStore:
         with self._database.reading() as db:
             return self._select(db, "state = 'remembered'")
 
-    def pending_ids(self) -> list[str]:
-        query = f"SELECT id FROM approvals WHERE state = 'pending' AND {_IN_FORCE} ORDER BY opened"
+    def grants(self) -> list[Approval]:
+        """What a person has allowed, and can still be used."""
         with self._database.reading() as db:
-            return [id for (id,) in db.execute(query, self._now())]
+            return self._select(db, "state IN ('allowed', 'series', 'granted', 'remembered')")
+
+    def _set_client_prompt(self, id: str, prompt: ClientPrompt) -> None:
+        with self._changing(id) as db:
+            for approval in self._select(db, "id = ?", id):
+                subject = msgspec.json.encode(msgspec.structs.replace(approval.subject, client_prompt=prompt))
+                db.execute("UPDATE approvals SET subject = ? WHERE id = ?", [subject.decode(), id])
 
     def _changing(self, id: str) -> AbstractContextManager[Transaction]:
         """Begins a write that locks the approval's session.

@@ -91,4 +91,5 @@ STEPS: tuple[tuple[str, ...], ...] = (
     (*_SESSIONS, *_DEFINITIONS, *_APPROVALS, *_LIMITS),
     (*_TOKENS, *_VETTING),
     _PASSAGES,
+    ("ALTER TABLE flagged_tools ADD COLUMN policy TEXT NOT NULL DEFAULT ''",),
 )

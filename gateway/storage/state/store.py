@@ -161,8 +161,20 @@ class Store:
                 db.execute(query, [server, *batch])
             now = int(self._clock())
             rows = [(server, tool, _json(marks), now) for tool, marks in tools.items() if marks]
-            insert_new(db, "flagged_tools", rows)
+            insert_new(db, "flagged_tools (server, tool, marks, seen)", rows)
             self._trim(db, "flagged_tools")
+
+    def note_policy(self, server: str, reference: str) -> None:
+        """Records which policy says what becomes of the server's flagged tools."""
+        with self._database.writing(f"flagged {server}") as db:
+            db.execute("UPDATE flagged_tools SET policy = ? WHERE server = ?", [reference, server])
+
+    def flagged_tools(self) -> list[tuple[str, str, tuple[Mark, ...], str]]:
+        """The server, name, findings and policy of each tool whose definition has findings."""
+        query = "SELECT server, tool, marks, policy FROM flagged_tools ORDER BY server, tool"
+        with self._database.reading() as db:
+            rows = db.execute(query)
+            return [(server, tool, _decode_marks(marks), policy) for server, tool, marks, policy in rows]
 
     def verdicts(self, model: str, definitions: Collection[str]) -> dict[str, tuple[Finding, ...]]:
         """What this model found in each definition that it has scanned. Both are given by digest."""

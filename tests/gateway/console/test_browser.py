@@ -2,39 +2,13 @@
 
 from urllib.parse import urlsplit
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from support import console, programs
-from support.console import HOSTILE
+from support import console
+from support.console import HOSTILE, STEADY_MS
 from support.wire import PATIENCE
 
 ASKING = "default: allow\nrules: [{id: pay, ask: {tool: pay}}]"
-STEADY_MS = 700
-
-expect.set_options(timeout=PATIENCE * 1000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = programs.require("chromium")
-    with (
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=chromium, args=console.FLAGS) as browser,
-    ):
-        yield browser
-
-
-@pytest.fixture
-def page(browser):
-    """Fails the test on a script's error or a violation of the content policy."""
-    complaints = []
-    with browser.new_context() as context:
-        context.set_default_timeout(PATIENCE * 1000)
-        context.on("console", lambda message: complaints.append(message.text))
-        context.on("weberror", lambda error: complaints.append(error.error))
-        yield context.new_page()
-    assert [text for text in complaints if "401 (Unauthorized)" not in str(text)] == []
 
 
 def test_a_link_opens_one_browser_and_leaves_nothing_to_steal(user, browser, page):

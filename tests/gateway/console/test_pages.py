@@ -1,21 +1,20 @@
 import html
 import re
 import threading
-from contextlib import closing
 from html.parser import HTMLParser
 
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gatewright.audit import Index, Log, Receipt
+from gatewright.audit import Index, Receipt
 from gatewright.gateway.console import timeline
 from gatewright.gateway.console.entries import Entry
 from gatewright.gateway.console.rendering import MAX_TEXT_LENGTH, link, shown
 from gatewright.gateway.storage.state.pins import Change, Definition, Pin
 from support import console
-from support.console import HOSTILE
+from support.console import HOSTILE, append
 
-PAGES = ["/", "/feed", "/feed?kind=*", "/sessions", "/approvals", "/tools", "/halts"]
+PAGES = ["/", "/feed", "/feed?kind=*", "/sessions", "/approvals", "/tools", "/halts", "/grants", "/undo"]
 
 
 def words(page):
@@ -24,11 +23,6 @@ def words(page):
 
 def buttons(page):
     return [html.unescape(url) for url in re.findall('data-post="([^"]*)"', page)]
-
-
-def append(user, *records):
-    with closing(Log(user.state)) as log:
-        return [log.append(kind, fields) for kind, fields in records]
 
 
 def hold(visitor, text, tool="get"):
@@ -41,9 +35,10 @@ def hold(visitor, text, tool="get"):
 def test_a_real_session_is_explained_and_answered_with_the_commands_receipts(user, visitor):
     files, mail = console.play(user)
     steps = [
-        words(step) for step in visitor.get("/session?name=invoices").split('<li class="step" data-item>')[1:]
+        words(step)
+        for step in re.findall('<li class="step.*?</li>', visitor.get("/session?name=invoices"), re.S)
     ]
-    notes = [re.search("(brought|stopped by).*|$", step)[0] for step in steps]
+    notes = [re.search("(brought|asked because of).*|$", step)[0] for step in steps]
     assert notes == [
         "",
         "brought untrusted private",
@@ -51,8 +46,8 @@ def test_a_real_session_is_explained_and_answered_with_the_commands_receipts(use
         "brought injected",
         "",
         "",
-        "stopped by after finding chosen by prose from request",
-        "stopped by after finding",
+        "asked because of after finding chosen by prose from request",
+        "asked because of after finding",
     ]
     assert "Allowed 5 Asked 2 Denied 1 Waiting for you 2" in words(visitor.get("/"))
     assert visitor.get("/feed?text=TODO").count("data-item") == 1
@@ -62,7 +57,7 @@ def test_a_real_session_is_explained_and_answered_with_the_commands_receipts(use
     for expected in ("Credential files stay with people.", "Signature verified", "Verdict replayed"):
         assert expected in receipt
 
-    once, _, _, _, _, deny = buttons(visitor.get("/approvals"))
+    once, *_, deny = (url for url in buttons(visitor.get("/approvals")) if url.startswith("/answer"))
     assert [visitor.post(url).status_code for url in (once, once, deny)] == [200, 409, 200]
     verdicts = [mail.verdict("send_email", to="archive@outside.example", body="The ledger") for _ in range(2)]
     assert verdicts == ["allow", "ask"]
@@ -72,8 +67,8 @@ def test_a_real_session_is_explained_and_answered_with_the_commands_receipts(use
     ]
     assert visitor.post(*buttons(visitor.get("/tools"))).text == "Accepted mail/get_contacts"
     assert [r["event"] for r in user.receipts("pin")] == ["hold", "accept"]
-    for page, verdict in [("/session?name=invoices", "deny"), ("/halts", "allow")]:
-        assert visitor.post(buttons(visitor.get(page))[-1]).status_code == 200
+    for page, pressed, verdict in [("/session?name=invoices", 0, "deny"), ("/halts", -1, "allow")]:
+        assert visitor.post(buttons(visitor.get(page))[pressed]).status_code == 200
         assert files.verdict("list_directory", path="/work") == verdict
     assert [r["session"] for kind in ("halt", "resume") for r in user.receipts(kind)] == ["invoices"] * 2
 
@@ -114,7 +109,7 @@ class Inspector(HTMLParser):
 
 def test_hostile_and_mistyped_receipts_stay_text(user, visitor):
     names = "session server tool method verdict rules facts action observed policy approval decision"
-    names += " outcome micros labels findings principal task error event by"
+    names += " outcome micros labels findings principal task error event by passages exemption via"
     texts = [HOSTILE, "javascript:alert(1)", "//a.example/../?x#y", "x" * 50_000]
     values = [*texts, 7, -1.5, None, True, [HOSTILE, {}, [1]], {"effects": [{"kind": [], "url": 1}, 2]}]
     values += [

@@ -100,4 +100,5 @@ _PASSAGES = (
 STEPS: tuple[tuple[str, ...], ...] = (
     (*_SESSIONS, *_DEFINITIONS, *_APPROVALS, *_LIMITS, *_TOKENS, *_IDENTITIES),
     _PASSAGES,
+    ("ALTER TABLE gatewright.flagged_tools ADD COLUMN policy BYTEA NOT NULL DEFAULT ''",),
 )

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from gatewright.gateway.doors.egress.sources import ProjectNetwork
+from support import console
 from support.samples import TOKEN
 from support.wire import PATIENCE, wait_until
 
@@ -89,3 +90,18 @@ def test_private_addresses_and_secrets_are_refused_and_not_asked_about(user, doo
     assert asked(user) == []
     (response,) = answered(user, door, ["http://inside.test/"], "allow")
     assert b"local or private" in response.data
+
+
+def test_the_console_answers_a_waiting_request_and_revokes_its_host(user, door_of, url, monkeypatch):
+    monkeypatch.setenv("GATEWRIGHT_HOME", str(user.state))
+    door = door_of()
+    with console.visiting(user.state) as visitor, ThreadPoolExecutor() as pool:
+        for answer, status in [("project", 200), ("deny", 403)]:
+            response = pool.submit(door.ask, f"{url}/{answer}")
+            wait_until(lambda: "Allow for the project" in visitor.get("/approvals"))
+            [id] = (approval.id for approval in visitor.store.approvals.pending())
+            assert visitor.post(f"/answer?id={id}&answer={answer}").status_code == 200
+            assert response.result().status == status
+            is_granted = answer == "project"
+            assert ("docs.test" in visitor.get("/grants")) == is_granted
+            assert visitor.post(f"/revoke?id={id}").status_code == (200 if is_granted else 409)

@@ -153,7 +153,7 @@ def test_pending_approvals_are_bounded_and_expire(store, clock, monkeypatch):
     for number, session in enumerate("aaabb"):
         clock.now += 1
         ids.append(store.approvals.claim(session, "policy", str(number), subject)[0].id)
-    assert store.approvals.pending_ids() == ids[2:]
+    assert [approval.id for approval in store.approvals.pending()] == ids[2:]
     assert store.approvals.close(ids[2], "denied", ["pending"])
     assert [*store.approvals.states(ids[1:4]).values()] == ["expired", "denied", "pending"]
     assert store.approvals.states([]) == {}
