@@ -147,7 +147,8 @@ def _effect(effect: Effect, mask: CallMask) -> str:
 
 def _ground(ground: Ground, mask: CallMask) -> str:
     rule = f"rule {visible(ground.rule)}" if ground.rule else f"the default on {ground.kind or 'calls'}"
-    target = f"the {ground.key} {_quoted(' '.join(ground.target), mask)}"
+    name = "recipient" if ground.key == "to" else ground.key
+    target = f"the {name} {_quoted(' '.join(ground.target), mask)}"
     if ground.key in ("tool", "method"):
         return f"{rule}, for what {target} does with no named target"
     return f"{rule}, for any call with {target}"

@@ -61,13 +61,13 @@ def status_of(
 
 
 def telling_effects(decision: dict[str, Any]) -> list[ShownEffect]:
-    """Its effects, the gravest first. What a rule caught is recorded first, and stays so."""
+    """Its effects, the gravest first. What a rule refused is recorded first, and stays so."""
     action = decision.get("action")
     listed = action.get("effects") if isinstance(action, dict) else None
     if not isinstance(listed, list):
         return []
     effects = list(dict.fromkeys(_shown(each) for each in listed if isinstance(each, dict)))
-    caught = 1 if decision.get("verdict") != "allow" and decision.get("rules") else 0
+    caught = 1 if decision.get("verdict") == "deny" and decision.get("rules") else 0
     rest = sorted(effects[caught:], key=lambda e: (not e.target, _GRAVITY.get(e.kind, _OTHER_GRAVITY)))
     return [*effects[:caught], *rest]
 

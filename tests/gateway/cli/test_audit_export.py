@@ -200,7 +200,7 @@ def test_a_call_left_to_the_clients_prompt_is_not_said_to_have_failed(audit, tmp
     write(tmp_path, {"verdict": "ask", "rules": ["check"], "approval": "a"}, handed_over)
     event = objects(audit("export", "--format", "ocsf"))[0]
     assert (event["status_code"], event["status"], event["action"]) == ("unknown", "Unknown", "Unknown")
-    assert "waiting: check" in audit("log")
+    assert "unknown: check" in audit("log")
 
 
 def test_a_deeply_nested_receipt_is_shown(audit, tmp_path):

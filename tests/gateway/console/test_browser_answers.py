@@ -9,6 +9,7 @@ from support import console
 from support.console import HOSTILE, go, press, visit
 from support.hooks import Hook
 from support.programs import require
+from support.samples import TOKEN
 from support.wire import wait_until
 
 ASKING = "default: allow\nrules: [{id: check, ask: {tool: [Bash, pay]}}]"
@@ -51,7 +52,11 @@ def test_a_call_that_the_client_asks_about_is_shown_as_it_went(user, page):
     go(page, "Feed")
     statuses = page.locator("tr[data-item] td:nth-child(2)")
     expect(statuses).to_have_text(["waiting"])
+    page.get_by_role("link", name="claude-code/Bash").click()
+    expect(page.locator("h1:visible")).to_contain_text("waiting")
     hook.after("Bash", {"command": "touch ran"}, {"stdout": ""})
+    expect(page.locator("h1:visible")).to_contain_text("approved and ran")
+    go(page, "Feed")
     hook.before("Bash", {"command": "touch left"})
     hook.prompt("No, leave that")
     expect(statuses).to_have_text(["unknown", "approved and ran"])
@@ -133,7 +138,7 @@ def test_a_flagged_definition_can_be_accepted_only_once_the_policy_exempts_it(us
 
 def test_a_snapshot_shows_its_diff_and_restores_only_what_was_shown(user, page):
     require("git")
-    file = user.write("work/<img src=x>.txt", f"pay Ada today\n{HOSTILE}\n")
+    file = user.write("work/<img src=x>.txt", f"pay Ada today\n{HOSTILE}\n{TOKEN}\n")
     before = file.read_bytes()
     visit(user, page, "undo")
     expect(page.get_by_text("No snapshots yet")).to_be_visible()
@@ -143,6 +148,7 @@ def test_a_snapshot_shows_its_diff_and_restores_only_what_was_shown(user, page):
     expect(page.locator("#files h2")).to_have_text("<img src=x>.txt")
     expect(page.locator("mark")).to_contain_text(["Eve", "Ada", "<img src=x"])
     assert page.locator("main img").count() == 0
+    assert TOKEN not in page.locator("main").inner_text()
 
     page.keyboard.press("p")
     user.write("work/new.txt", "made meanwhile")

@@ -13,6 +13,7 @@ from gatewright.gateway.console.rendering import MAX_TEXT_LENGTH, link, shown
 from gatewright.gateway.storage.state.pins import Change, Definition, Pin
 from support import console
 from support.console import HOSTILE, append
+from support.hooks import Hook
 
 PAGES = ["/", "/feed", "/feed?kind=*", "/sessions", "/approvals", "/tools", "/halts", "/grants", "/undo"]
 
@@ -38,7 +39,7 @@ def test_a_real_session_is_explained_and_answered_with_the_commands_receipts(use
         words(step)
         for step in re.findall('<li class="step.*?</li>', visitor.get("/session?name=invoices"), re.S)
     ]
-    notes = [re.search("(brought|asked because of).*|$", step)[0] for step in steps]
+    notes = [re.search("(brought|because of).*|$", step)[0] for step in steps]
     assert notes == [
         "",
         "brought untrusted private",
@@ -46,8 +47,8 @@ def test_a_real_session_is_explained_and_answered_with_the_commands_receipts(use
         "brought injected",
         "",
         "",
-        "asked because of after finding chosen by prose from request",
-        "asked because of after finding",
+        "because of after finding chosen by prose from request",
+        "because of after finding",
     ]
     assert "Allowed 5 Asked 2 Denied 1 Waiting for you 2" in words(visitor.get("/"))
     assert visitor.get("/feed?text=TODO").count("data-item") == 1
@@ -87,6 +88,19 @@ def test_only_the_change_that_was_shown_is_accepted(visitor):
     page = visitor.get("/tools")
     assert buttons(page) == []
     assert visitor.post("/accept?change=" + re.search('id="change-(\\w+)', page)[1]).status_code == 409
+
+
+def test_a_stale_button_is_not_told_that_it_worked(user, visitor):
+    Hook(user, policy="default: ask").before("Bash", {"command": "touch a"})
+    [asked] = user.receipts("decision")
+    assert "Nothing was denied" in visitor.post(f"/answer?id={asked['approval']}&answer=deny").text
+    assert "Nothing was revoked" in visitor.post(f"/revoke?id={asked['approval']}").text
+    hold(visitor, '"changed"')
+    [accept] = buttons(visitor.get("/tools"))
+    visitor.store.flag_tools("clock", {"get": (("injection", "f" * 24),)})
+    assert "Nothing was accepted" in visitor.post(accept).text
+    assert visitor.post(f"/restore?folder={user.work}&id=1").status_code == 409
+    assert [receipt["outcome"] for receipt in user.receipts("approval")] == ["asked"]
 
 
 def test_resuming_all_lifts_only_the_halts_that_were_shown(visitor):
