@@ -2,6 +2,7 @@
 
 - A *receipt* is one line of canonical JSON, signed, with the hash of the line before it (`record`).
 - A *segment* is one file of receipts (`segments`). Pruned segments leave a signed *anchor* (`retention`).
+- The latest *head* is kept apart (`latest`). A log that falls short of it goes on from a signed `loss`.
 - A *checkpoint* is a signed Merkle root. Kept elsewhere, it shows a rewritten or truncated log (`tree`).
 
 Start at `log.Log.append` for writing, and `verification.whole_log.verify` for checking. `reader` and `index`
@@ -13,13 +14,16 @@ from typing import TYPE_CHECKING
 from gatewright._exports import lazy_exports
 from gatewright.audit.digester import Digester
 from gatewright.audit.errors import (
+    IF_DISK_FULL,
     BadCheckpoint,
     BadProof,
     BadRecord,
     Diverged,
     LogError,
+    Lost,
     NoLog,
     Rejected,
+    Stranded,
     Unvouched,
     unusable_log,
 )
@@ -38,13 +42,15 @@ if TYPE_CHECKING:
     from gatewright.audit.index.query import Query
     from gatewright.audit.index.totals import Interruptions, SessionTotals
     from gatewright.audit.keys.files import first_key_file, read_key
-    from gatewright.audit.keys.store import public_keys
+    from gatewright.audit.keys.store import has_secret, public_keys
     from gatewright.audit.keys.succession import log_id
     from gatewright.audit.keys.vouching import public_pem, vouch, vouched_key
     from gatewright.audit.lock import locked
     from gatewright.audit.reader import Reader, Receipt
     from gatewright.audit.record import MAX_LINE_BYTES, leaf_hash
+    from gatewright.audit.recovery import Damage, diagnose, recover
     from gatewright.audit.retention import Removal, prune
+    from gatewright.audit.segments import has_log
     from gatewright.audit.tree.checkpoint import open_checkpoint
     from gatewright.audit.tree.proofs import VerifiedProof, check_proof
     from gatewright.audit.tree.proving import prove_consistency, prove_inclusion
@@ -68,13 +74,15 @@ else:
             "index.query": "Query",
             "index.totals": "Interruptions SessionTotals",
             "keys.files": "first_key_file read_key",
-            "keys.store": "public_keys",
+            "keys.store": "has_secret public_keys",
             "keys.succession": "log_id",
             "keys.vouching": "public_pem vouch vouched_key",
             "lock": "locked",
             "reader": "Reader Receipt",
             "record": "MAX_LINE_BYTES leaf_hash",
+            "recovery": "Damage diagnose recover",
             "retention": "Removal prune",
+            "segments": "has_log",
             "tree.checkpoint": "open_checkpoint",
             "tree.proofs": "VerifiedProof check_proof",
             "tree.proving": "prove_consistency prove_inclusion",

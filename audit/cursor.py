@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from gatewright.audit import record, segments
-from gatewright.audit.errors import LogError
+from gatewright.audit.errors import Displaced, LogError, Stranded
 from gatewright.audit.keys import rotation
 from gatewright.audit.record import Head
 
@@ -96,9 +96,9 @@ class Cursor:
             tail = segments.read_tail(self.descriptor, size)
             head = self._head_at(tail.line) if tail.line else self._head_before()
         except (ValueError, RecursionError) as error:
-            raise LogError(
-                f"the log cannot be continued at {self.path}: {error}. `gatewright audit verify` finds the "
-                "damage. Restore the log, or move the receipts folder away to begin a new one."
+            raise Stranded(
+                f"the log cannot be continued at {self.path}: {error} "
+                "(`gatewright audit verify` finds the damage)"
             ) from error
         self.head = head
         self._size = size
@@ -123,8 +123,8 @@ class Cursor:
             raise ValueError(f"the receipts before it end at seq {head.seq}")
         return head
 
-    def _lost_error(self, how: str) -> LogError:
-        return LogError(
+    def _lost_error(self, how: str) -> Displaced:
+        return Displaced(
             f"{self.path} was {how} while in use, after seq {self.head.seq}. "
-            "Put it back, or restart the gateway to carry on without the lost receipts."
+            "Put it back, or run `gatewright audit recover` to go on without the lost receipts."
         )

@@ -1,8 +1,14 @@
 """What this package raises."""
 
+import errno
 from pathlib import Path
 
 from gatewright.errors import GatewrightError
+
+IF_DISK_FULL = (
+    "If its disk is full, make room: `gatewright audit prune --max-size SIZE` removes old receipts. "
+    "That, `gatewright session halt` and `gatewright uninstall` work on a full disk."
+)
 
 
 class LogError(GatewrightError):
@@ -26,6 +32,31 @@ class BadRecord(LogError):
 
     def __reduce__(self) -> tuple[object, ...]:  # workers raise it
         return BadRecord, (self.file, self.line, self.seq, self.why)
+
+
+class Lost(LogError):
+    """Receipts are gone, and nobody has acknowledged that."""
+
+    def __init__(self, losses: list[str], receipts: list[int], reached: int | None) -> None:
+        self.why = "; then ".join(losses)
+        self.receipts = receipts  # the seqs of the `loss` receipts so far
+        self.reached = reached  # how far the log had come, if no receipt records that loss yet
+        super().__init__(
+            f"{self.why}. If a restore, a power cut or a deletion of your own explains that, "
+            "sign for it with `gatewright audit recover`."
+        )
+
+
+class Stranded(LogError):
+    """No receipt can follow the log's last one: its end is damaged, or its key is not here."""
+
+    def __init__(self, why: str) -> None:
+        super().__init__(f"{why}. Restore it, or run `gatewright audit recover` to begin a new log.")
+        self.why = why
+
+
+class Displaced(LogError):
+    """The segment in use was deleted, cut or replaced under its writer."""
 
 
 class BadCheckpoint(LogError):
@@ -62,7 +93,7 @@ class Rejected(GatewrightError):
 
 
 def unusable_log(error: OSError, folder: Path) -> LogError:
-    return LogError(
-        f"cannot use {error.filename or folder}: {error.strerror or error}. "
-        "Check that it is there, that you have permission, and that its disk has room."
-    )
+    advice = "Check that it is there, that you have permission, and that its disk has room."
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        advice = IF_DISK_FULL
+    return LogError(f"cannot use {error.filename or folder}: {error.strerror or error}. {advice}")

@@ -9,10 +9,10 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from gatewright.audit import atomic, lock, record, segments
+from gatewright.audit import atomic, latest, lock, loss, record, segments
 from gatewright.audit.cursor import Cursor
 from gatewright.audit.digester import Digester
-from gatewright.audit.errors import LogError, NoLog, unusable_log
+from gatewright.audit.errors import Displaced, LogError, NoLog, Stranded, unusable_log
 from gatewright.audit.keys import rotation
 from gatewright.audit.keys.store import adopt_signing_key, load_secrets, prepare_successor
 
@@ -35,6 +35,7 @@ class Log:
             raise LogError(f"a segment cannot be {segment_bytes} bytes long. Give a positive size.")
         self._home = home.absolute()
         self._folder = segments.folder_in(self._home)
+        self._head_path = latest.path_in(self._home)
         self._fsync = fsync
         self._segment_bytes = segment_bytes
         self._thread_lock = threading.Lock()  # the file lock does not keep out our own threads
@@ -53,11 +54,19 @@ class Log:
         """Checks that a receipt could be written now, or raises LogError. The log is left as it is."""
         self._write_at_head(self._probe_disk)
 
+    def repair(self) -> None:
+        """Records a loss or a torn line now, as the next receipt would."""
+        self._write_at_head(self._repair)
+
+    def end_segment(self) -> None:
+        """Begins a new segment, so that the one in use can be pruned."""
+        self._write_at_head(self._end_segment)
+
     def rotate(self) -> tuple[int, str, str]:
         """Hand the log to a new key. Returns the receipt's `seq`, and the ids of the old key and the new."""
         seq = self._write_at_head(self._write_rotation)
         old, new = self._handover
-        self._write_at_head(lambda: seq)  # whoever comes to the head first puts the new key in place
+        self.repair()  # whoever comes to the head first puts the new key in place
         return seq, old, new
 
     def digest(self, data: bytes) -> str:
@@ -112,7 +121,12 @@ class Log:
             self._require_not_closed()
             try:
                 while True:
-                    seq = self._try_write(write, arguments, deadline)
+                    try:
+                        seq = self._try_write(write, arguments, deadline)
+                    except Displaced:
+                        if not self._rejoin():
+                            raise
+                        seq = None
                     if seq is not None:
                         return seq
                     if time.monotonic() >= deadline:
@@ -132,8 +146,6 @@ class Log:
             if same_file and not cursor.is_superseded():
                 if cursor.signer != self._key.id:
                     self._change_key()
-                if cursor.torn:
-                    self._recover_torn_line()
                 seq = write(*arguments)
                 if seq is not None:
                     return seq
@@ -147,12 +159,61 @@ class Log:
             cursor.reopen()
         return None
 
+    def _rejoin(self) -> bool:
+        """Moves to the log that is there now, if another writer has gone on in it.
+
+        Until one has, the receipts may only be on their way back, and writing would fork the log.
+        """
+        kept = latest.read(self._head_path)
+        if kept is None or not latest.is_in_log(self._home, kept):
+            return False
+        displaced = self._cursor
+        self._open()
+        displaced.close()
+        return True
+
+    def _repair(self) -> int:
+        """Signs for whatever has happened to the log since this writer last saw it. Returns the last seq."""
+        cursor = self._cursor
+        kept = latest.read(self._head_path)
+        if kept == cursor.head and not cursor.torn:
+            return cursor.head.seq
+        lost = self._find_loss(kept)
+        if cursor.torn:
+            self._recover_torn_line()
+        if lost:
+            cursor.write(record.seal(loss.KIND, lost, cursor.head, self._key), fsync=True)
+        self._keep_head()
+        return cursor.head.seq
+
+    def _find_loss(self, kept: record.Head | None) -> dict[str, object] | None:
+        head = self._cursor.head
+        if kept is None:
+            return None if head.seq else loss.before_new_log(self._home)
+        if kept == head or (kept.seq < head.seq and latest.is_in_log(self._home, kept)):
+            return None
+        return loss.fields(kept, head.seq)
+
+    def _keep_head(self) -> None:
+        head = self._cursor.head
+        if head.seq:
+            with suppress(OSError):  # the receipt stands, and a head that lags raises no alarm
+                latest.write(self._head_path, head)
+
+    def _end_segment(self) -> int:
+        seq = self._repair()
+        if self._cursor.end:
+            self._start_segment(seq + 1)
+        return seq
+
     def _write(self, kind: str, fields: Mapping[str, object]) -> int | None:
         """Appends a receipt and returns its seq. If the segment is full, starts the next and returns None."""
+        self._repair()
         cursor = self._cursor
         line = record.seal(kind, fields, cursor.head, self._key)
         if cursor.end == 0 or cursor.end + len(line) <= self._segment_bytes:
             cursor.write(line, fsync=self._fsync)
+            self._keep_head()
             return cursor.head.seq
         self._start_segment(cursor.head.seq + 1)
         return None
@@ -161,6 +222,7 @@ class Log:
         """Checks that the disk would take a write, using a temporary file."""
         import tempfile  # slow to import, and only a server asks
 
+        latest.read(self._head_path)  # as each append does
         with tempfile.TemporaryFile(dir=self._folder, buffering=0) as trial:
             trial.seek(self._cursor.end + 4096)  # so that a limit on a file's size shows, like a full disk
             trial.write(b"\n")
@@ -171,6 +233,7 @@ class Log:
 
         The receipt is the one step that counts: before it the old key goes on, and after it the new.
         """
+        self._repair()
         cursor = self._cursor
         successor = prepare_successor(self._home)
         seq = cursor.head.seq + 1
@@ -195,9 +258,9 @@ class Log:
         atomic.sync_folder(self._folder)
         key = adopt_signing_key(self._home, cursor.signer)
         if key is None:
-            raise LogError(
-                f"{cursor.path} is signed by another key than the one in keys/signing.key: {cursor.signer}. "
-                "Restore that key, or move the receipts folder away to begin a new log."
+            raise Stranded(
+                f"{cursor.path} is signed by another key ({cursor.signer}) than the one in keys/signing.key, "
+                "as when a log is restored from before a rotation"
             )
         self._key = key
 

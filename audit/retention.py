@@ -4,7 +4,6 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ from gatewright.audit.errors import BadRecord, LogError, NoLog, unusable_log
 from gatewright.audit.keys import succession
 from gatewright.audit.log import LOCK_WAIT_SECONDS, Log
 from gatewright.audit.tree.frontier import Frontier
-from gatewright.audit.tree.store import frontier_at
+from gatewright.audit.tree.store import frontier_at, log_size
 from gatewright.audit.verification.single_receipt import verify_receipt
 from gatewright.audit.verification.whole_log import Progress, verify
 
@@ -25,6 +24,7 @@ class Removal(NamedTuple):
     bytes: int
     receipts: int
     through: int  # the seq of the last pruned receipt, now or earlier; 0 if there is none
+    until: str | None  # the time of the last receipt that goes now
     kept_bytes: int
     receipt: int | None  # the seq of the `prune` receipt, if one was written
 
@@ -35,13 +35,14 @@ def prune(
     before: str | None = None,
     max_bytes: int | None = None,
     limit: int | None = None,
+    spare_newest: bool = True,
     dry_run: bool = False,
     progress: Progress | None = None,
 ) -> Removal:
     """Remove the oldest segments that ended `before` a receipt's time, or that take the log past `max_bytes`.
 
-    The newest always stays, and so does each with a seq above `limit`. Raises BadRecord, and removes
-    nothing, unless the log verifies: pruning must not destroy the signs of tampering.
+    Each with a seq above `limit` stays, and with `spare_newest`, the one in use. Raises BadRecord or Lost,
+    and removes nothing, unless the log verifies: pruning must not destroy the signs of tampering.
     """
     folder = segments.folder_in(home)
     if not segments.listing(folder):
@@ -50,12 +51,27 @@ def prune(
         with _locked(folder):
             earlier, paths = succession.survey(home)
             start = earlier.seq if earlier else 0
-            doomed = _choose(paths, before, max_bytes, limit)
-            through = segments.first_seq(paths[len(doomed)]) - 1 if doomed else start
+            ends = [segments.first_seq(path) - 1 for path in paths[1:]]
+            if not spare_newest and paths and segments.first_line(paths[-1]):
+                ends.append(log_size(home))
+            doomed = _choose(paths, ends, before, max_bytes, limit)
+            if doomed and doomed == paths and not dry_run:
+                with closing(Log(home)) as log:
+                    log.end_segment()
+                paths = succession.survey(home)[1]
+                ends = [segments.first_seq(path) - 1 for path in paths[1:]]
+                doomed = _choose(paths, ends, before, max_bytes, limit)
+            through = ends[len(doomed) - 1] if doomed else start
             # This takes in whatever an interrupted pruning left.
             going = [path for path in segments.listing(folder) if segments.first_seq(path) <= through]
             removal = Removal(
-                len(going), _size(going), through - start, through, _size(paths[len(doomed) :]), None
+                segments=len(going),
+                bytes=_size(going),
+                receipts=through - start,
+                through=through,
+                until=_last_time(going[-1]) if going else None,
+                kept_bytes=_size(paths[len(doomed) :]),
+                receipt=None,
             )
             if dry_run or not going:
                 return removal
@@ -68,11 +84,14 @@ def prune(
         raise unusable_log(error, folder) from error
 
 
-def _choose(paths: list[Path], before: str | None, max_bytes: int | None, limit: int | None) -> list[Path]:
+def _choose(
+    paths: list[Path], ends: list[int], before: str | None, max_bytes: int | None, limit: int | None
+) -> list[Path]:
+    """`ends` has the last seq of each segment that may go."""
     doomed = []
     size = _size(paths)
-    for path, following in pairwise(paths):
-        if limit is not None and segments.first_seq(following) - 1 > limit:
+    for path, end in zip(paths, ends, strict=False):
+        if limit is not None and end > limit:
             break
         is_over = max_bytes is not None and size > max_bytes
         if not is_over and (before is None or _last_time(path) >= before):

@@ -42,9 +42,13 @@ def listing(folder: Path) -> list[Path]:
     return [folder / name for name in sorted(_names(folder)) if name <= newest]
 
 
+def has_log(home: Path) -> bool:
+    return bool(_names(folder_in(home)))
+
+
 def strays(folder: Path) -> list[Path]:
-    """Files that someone reading `*.jsonl` would take for segments."""
-    return sorted(path for path in folder.glob("*.jsonl") if not _NAME.fullmatch(path.name))
+    """Files that someone reading `*.jsonl` would take for segments. A shell leaves hidden ones out."""
+    return sorted(path for path in folder.glob("[!.]*.jsonl") if not _NAME.fullmatch(path.name))
 
 
 def read_tail(descriptor: int, size: int) -> Tail:

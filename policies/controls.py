@@ -37,7 +37,7 @@ OWN_COMMANDS = (
     "vet",  # an admission pins tools, and satisfies a policy that requires one
     "tokens {create,revoke}",
     "policy init",
-    "audit {rotate,prune,ship}",
+    "audit {rotate,prune,recover,ship}",
     "audit checkpoint",  # `--to` would post the endpoint's token, or write a file, where no rule sees it
     "staged {commit,discard}",
     "undo {restore,diff}",  # a diff shows files that a rule may keep from the agent

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gatewright.audit.atomic import create_once, make_folder, replace_file, sync_folder
 from gatewright.audit.ed25519 import SigningKey, pem
-from gatewright.audit.errors import LogError
+from gatewright.audit.errors import LogError, Stranded
 
 _SECRET_BYTES = 32
 
@@ -52,7 +52,11 @@ def adopt_signing_key(home: Path, wanted: str) -> SigningKey | None:
 
 
 def public_keys(home: Path) -> list[Path]:
-    return sorted((home / "keys").glob("*.pub"))
+    return sorted((home / "keys").glob("[!.]*.pub"))
+
+
+def has_secret(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size == _SECRET_BYTES
 
 
 def _publish(key: SigningKey, path: Path) -> None:
@@ -61,14 +65,8 @@ def _publish(key: SigningKey, path: Path) -> None:
 
 def _secret(path: Path, create: bool) -> bytes:
     if not create and not path.exists():
-        raise LogError(
-            f"{path} is missing, and keys are never remade over an existing log. "
-            "Restore it, or move the receipts and keys folders away to begin a new log."
-        )
+        raise Stranded(f"{path} is missing, and keys are never remade over an existing log")
     secret = create_once(path, os.urandom(_SECRET_BYTES))
     if len(secret) != _SECRET_BYTES:
-        raise LogError(
-            f"{path} is damaged: it should hold {_SECRET_BYTES} bytes. "
-            "Restore it, or move the receipts and keys folders away to begin a new log."
-        )
+        raise Stranded(f"{path} is damaged: it should hold {_SECRET_BYTES} bytes")
     return secret

@@ -111,7 +111,7 @@ def consistent_tree(home: Path) -> Tree:
             how = f"cut to {tree.size:,} receipts" if tree.size < last.size else "rewritten"
             raise Diverged(
                 f"the log was {how} after a checkpoint of {last.size:,} was signed, which is kept as {path}. "
-                "Restore the log, or move the receipts and keys folders away to begin a new one."
+                "Restore the log, or run `gatewright audit recover`."
             )
     return tree
 

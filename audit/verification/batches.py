@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gatewright.audit import record, segments
+from gatewright.audit import loss, record, segments
 from gatewright.audit.errors import BadRecord, Rejected
 from gatewright.audit.keys import rotation
 from gatewright.audit.line_checks import BadLine, VerifyingKey, check_line
@@ -33,6 +33,7 @@ class Checked(NamedTuple):
     recoveries: int
     unfinished_bytes: int
     counts: Counter[str]
+    losses: list[dict[str, Any]]  # the `loss` and `acknowledgement` receipts
 
 
 def cut(paths: list[Path], head: Head, lineage: Lineage) -> Iterator[Batch | BadRecord]:
@@ -63,22 +64,25 @@ def check_batch(batch: Batch, check: Check | None) -> Checked:
     recoveries = 0
     counts = Counter[str]()
     leaves: list[bytes] = []
+    losses: list[dict[str, Any]] = []
     try:
         for line in batch.lines:
             if not line.endswith(b"\n") and len(line) <= record.MAX_LINE_BYTES:
                 _check_unfinished(line, head, batch)
-                return Checked(leaves, recoveries, len(line), counts)
+                return Checked(leaves, recoveries, len(line), counts, losses)
             members = check_line(line, head, batch.key)
             if members["kind"] == rotation.KIND and line != batch.rotation:
                 raise BadLine("a rotation must begin a segment")
             if check and (name := check(members)):
                 counts[name] += 1
             recoveries += members["kind"] == "recovery"
+            if members["kind"] in (loss.KIND, loss.ACKNOWLEDGEMENT):
+                losses.append(members)
             head = Head(head.seq + 1, record.leaf_hash(line))
             leaves.append(bytes.fromhex(head.hash))
     except (BadLine, Rejected) as why:
         raise segments.bad_record(batch.path, head.seq + 1, str(why)) from None
-    return Checked(leaves, recoveries, 0, counts)
+    return Checked(leaves, recoveries, 0, counts, losses)
 
 
 def _runs(path: Path, *, first_alone: bool) -> Iterator[list[bytes]]:

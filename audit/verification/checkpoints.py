@@ -5,6 +5,7 @@ from itertools import islice
 from pathlib import Path
 
 from gatewright.audit.errors import BadCheckpoint, BadProof, LogError, unusable_log
+from gatewright.audit.litter import is_litter
 from gatewright.audit.tree.checkpoint import open_checkpoint, origin_of, read_unverified
 from gatewright.audit.tree.frontier import Frontier
 from gatewright.audit.tree.text import MAX_BYTES
@@ -100,7 +101,7 @@ def _files(place: Path) -> Iterator[str]:
         return
     found = False
     for path in place.iterdir():
-        if not path.name.startswith(".") and path.is_file():
+        if not is_litter(path.name) and path.is_file():
             found = True
             yield str(path)
     if not found:

@@ -16,6 +16,7 @@ from gatewright.audit.verification import batches, pruned, workers
 from gatewright.audit.verification.batches import Check
 from gatewright.audit.verification.checkpoints import CheckpointCheck, files_in
 from gatewright.audit.verification.lineage import Lineage
+from gatewright.audit.verification.losses import Loss, LossCheck
 
 Level = Literal["consistent", "authentic", "anchored"]
 Progress = Callable[[int, int], None]
@@ -46,6 +47,8 @@ class Verified(NamedTuple):
     checkpoints: int  # how many matched
     checkpoints_too_old: int  # from before the anchor, and so not checked
     pruned: Pruning | None
+    head_checked: bool  # whether the home kept a head, which the log then reaches
+    losses: list[Loss]  # those that a person has acknowledged
     counts: dict[str, int]  # of the names that `check` returned
 
 
@@ -64,7 +67,8 @@ def verify(
     of `check`. `progress` gets the bytes done and their total.
 
     Raises BadRecord at the first bad receipt, BadCheckpoint if the log is not what a checkpoint saw,
-    NoLog if there is none, and LogError if it cannot be read.
+    Lost if receipts are gone and nobody has acknowledged it, NoLog if there is none,
+    and LogError if it cannot be read.
     """
     try:
         files = files_in(checkpoints)
@@ -83,9 +87,13 @@ def verify(
 def _verify(
     home: Path, key: Path | None, files: list[str], check: Check | None, progress: Progress | None
 ) -> Verified:
+    losses = LossCheck(home)
     anchor, paths = succession.survey(home)
     if not paths:
-        raise pruned.unrecorded(home, anchor) if anchor else NoLog(segments.folder_in(home))
+        if anchor:
+            raise pruned.unrecorded(home, anchor)
+        losses.finish_without_log()
+        raise NoLog(segments.folder_in(home))
     lineage = Lineage(home, anchor, paths, key)
     head = record.EMPTY
     tree = Frontier()
@@ -98,6 +106,7 @@ def _verify(
     start = head.seq
     kept = CheckpointCheck(files, lineage, head.seq)
     kept.compare(tree)
+    losses.begin(lineage.keys[0].id, head, tree)
 
     total = sum(path.stat().st_size for path in paths)
     done = 0
@@ -107,9 +116,11 @@ def _verify(
     is_recorded = False
     with closing(workers.checked(batches.cut(paths, head, lineage), check, total)) as results:
         for batch, checked in results:
-            for leaf in checked.leaves if files else ():
+            for leaf in checked.leaves if files or losses.needs_tree else ():
                 tree.append(leaf)
                 kept.compare(tree)
+                losses.compare(tree)
+            losses.see(batch.head.seq, checked.leaves, checked.losses)
             if checked.leaves:
                 head = Head(batch.head.seq + len(checked.leaves), checked.leaves[-1].hex())
             recoveries = recoveries + checked.recoveries
@@ -126,6 +137,7 @@ def _verify(
     if anchor and not is_recorded:
         raise pruned.unrecorded(home, anchor)
     kept.finish(tree)
+    losses.finish(head.seq)
     return Verified(
         receipts=head.seq - start,
         segments=len(paths),
@@ -139,6 +151,8 @@ def _verify(
         checkpoints=kept.matched,
         checkpoints_too_old=kept.too_old,
         pruned=pruning,
+        head_checked=losses.head is not None,
+        losses=losses.acknowledged,
         counts=dict(counts),
     )
 

@@ -113,6 +113,10 @@ def _claims(texts: list[str]) -> frozenset[str]:
 
 
 def _seconds(text: str) -> int:
+    if text.endswith("M"):
+        raise UsageError(
+            f"--expires {text!r} could be minutes or months. Write minutes as 5m, and a month as 30d"
+        )
     if not (duration := _DURATION.fullmatch(text.lower())):
         raise UsageError(f"--expires needs a number with s, m, h, d or w, such as 90d, not {text!r}")
     return int(duration[1]) * _SECONDS[duration[2]]

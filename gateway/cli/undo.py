@@ -7,8 +7,8 @@ import shutil
 from pathlib import Path
 
 from gatewright.errors import UsageError
-from gatewright.gateway.cli.output.confirmation import agrees
 from gatewright.gateway.cli.output.printing import count, json_line, local_time, say, table, utc_time, warn
+from gatewright.gateway.cli.output.questions import agrees
 from gatewright.gateway.cli.parsing.options import add_json
 from gatewright.gateway.gate.interventions import record_restore
 from gatewright.gateway.gate.undo_points import snapshot_folders

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from gatewright.audit import LogError, make_folder, publish
+from gatewright.audit import IF_DISK_FULL, LogError, make_folder, publish
 from gatewright.policies import Policy
 
 
@@ -23,5 +23,5 @@ def keep(home: Path, policy: Policy) -> None:
     except OSError as error:
         raise LogError(
             f"the policy cannot be archived in {path.parent}: {error.strerror}. "
-            "Make that a folder that can be written to, with room on its disk."
+            f"Make that a folder that can be written to. {IF_DISK_FULL}"
         ) from error

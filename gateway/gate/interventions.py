@@ -17,10 +17,11 @@ from gatewright.gateway.gate.approvals import MAX_GROUNDS, Answer, Channel, reco
 from gatewright.gateway.gate.masking import mask_name
 from gatewright.gateway.gate.pins import receipt_fields
 from gatewright.gateway.gate.standing import IN_CLIENT, FlaggedTool, standings
+from gatewright.gateway.storage import reserve
 from gatewright.gateway.storage.state import EVERY_SESSION, SessionRecord, Store
 from gatewright.gateway.storage.state.approvals import State
 from gatewright.gateway.storage.state.pins import Change, Definition, Pin, PinStore
-from gatewright.gateway.system import identity
+from gatewright.gateway.system import identity, settings
 from gatewright.gateway.system.terminal import visible
 
 TOO_LATE: dict[State, str] = {
@@ -124,13 +125,16 @@ def record_restore(folder: str, snapshot: str, files: int) -> None:
 
 def halt(store: Store, name: str | None) -> str:
     """One session, or with None, all. Returns what to tell the person."""
-    session = EVERY_SESSION if name is None else find_session(store, name).name
-    store.halt(session)  # before its receipt: a full disk must not keep the kill switch from working
-    done = f"Halted {visible(session) or 'every session'}. Calls that are already running are not stopped."
-    try:
-        _record("halt", session)
-    except (LogError, UsageError) as error:
-        raise Unrecorded(done, error) from None
+    with reserve.released(settings.home_path()):
+        session = EVERY_SESSION if name is None else find_session(store, name).name
+        store.halt(session)  # before its receipt: a broken log must not keep the kill switch from working
+        done = (
+            f"Halted {visible(session) or 'every session'}. Calls that are already running are not stopped."
+        )
+        try:
+            _record("halt", session)
+        except (LogError, UsageError) as error:
+            raise Unrecorded(done, error) from None
     return done
 
 

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from gatewright.audit import Log, LogError
 from gatewright.errors import UsageError
+from gatewright.gateway.storage import reserve
 from gatewright.gateway.storage.state import StateError, Store
 from gatewright.gateway.storage.state.pins import Pin
 from gatewright.gateway.storage.state.postgres.address import configured_url
@@ -29,6 +30,7 @@ def open_log(*, long_lived: bool = False, despite_key: bool = False) -> Log:
     A receipt with no digest in it can be written `despite_key`, and shipped once the key is the fleet's.
     """
     home = settings.make_home()
+    reserve.keep(home)
     segment_bytes = settings.number("GATEWRIGHT_SEGMENT_BYTES", 64 << 20)
     url = configured_url()
     if url:

@@ -172,8 +172,8 @@ def replace_with_same_size(segment: Path) -> None:
 
 
 def truncate_and_outgrow(segment: Path) -> None:
-    segment.write_bytes(b"")
-    Log(segment.parent.parent).append("other", {"filler": "x" * 2000})
+    first = segment.read_bytes().splitlines(keepends=True)[0]
+    segment.write_bytes(first * 5)
 
 
 @pytest.mark.parametrize(

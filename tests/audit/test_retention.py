@@ -218,6 +218,7 @@ def test_the_holder_of_the_key_cannot_change_history_inside_an_anchor(tmp_path):
     line = record.seal("prune", {**fields, "hashes": ["0" * 64]}, end, secret(tmp_path))
     last.write_bytes(before + line)
     path_in(tmp_path).write_bytes(line)
+    (tmp_path / "head").unlink()  # as whoever holds the key can
     assert verify(tmp_path).pruned.through == 2
     with pytest.raises(BadCheckpoint, match="rewritten"):
         verify(tmp_path, checkpoints=[kept])

@@ -115,6 +115,7 @@ def test_a_signed_receipt_from_another_history_breaks_the_chain(tmp_path: Path) 
     [segment] = write(tmp_path, 2)
     second = segment.read_bytes().splitlines(keepends=True)[1]
     segment.write_bytes(b"")
+    (tmp_path / "head").unlink()  # as whoever holds the key can
     write(tmp_path, 1)
     segment.write_bytes(segment.read_bytes() + second)
     assert "prev" in fault(tmp_path).why

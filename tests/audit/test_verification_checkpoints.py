@@ -29,6 +29,7 @@ def test_cutting_and_rewriting_show(tmp_path, added, why):
     write(tmp_path, 2)
     late = checkpoint(tmp_path, tmp_path / "kept" / "late")
     segment.write_bytes(before)
+    (tmp_path / "head").unlink()  # as whoever holds the key can
     write(tmp_path, added)
     checkpoint(tmp_path, tmp_path / "kept" / "newest")
     assert verify(tmp_path).receipts == 2 + added

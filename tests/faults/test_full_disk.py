@@ -5,10 +5,12 @@ import json
 import os
 import shutil
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from gatewright.audit import Log
 from support import user as users
 from support.faulty import IS_LONG, Run, allowed_marks, linux_only, long_only, marks, words
 from support.hooks import Hook
@@ -130,3 +132,38 @@ def test_the_log_can_be_read_and_checked_with_no_room_for_an_index_or_a_tree(use
     disk.make_room()
     assert "get_note" in user.cli("audit", "log").stdout
     assert user.cli("audit", "checkpoint").returncode == 0
+
+
+def test_a_full_disk_leaves_a_way_out(user, disk):
+    def read():
+        event = hook.event(0, tool_name="Read", tool_input={"file_path": "notes.txt"})
+        done = user.cli(*hook.words, input=json.dumps(event))
+        return done.stdout + done.stderr
+
+    user.env["GATEWRIGHT_RESIDENT"] = "0"
+    user.env["CLAUDE_CONFIG_DIR"] = str(Path("/", *user.state.parts[4:], "claude"))  # on the same disk
+    settings = user.state / "claude/settings.json"
+    settings.parent.mkdir()
+    settings.write_text('{"theme": "dark"}')
+    assert user.cli("install", "--yes").returncode == 0
+    settings.write_text(settings.read_text().replace("dark", "light"))
+    hook = Hook(user)
+    assert read().strip() == "{}"
+    with closing(Log(user.state)) as log:
+        log.append("note", {"filler": "x" * 300_000})
+    disk.fill()
+
+    assert "gatewright audit prune" in read()
+    examined = user.cli("doctor")
+    assert (examined.returncode, "No space left" in examined.stdout) == (1, True)
+    assert "state.db is sound" in examined.stdout or "Keep the file" in examined.stdout
+    for command in ("session halt --all", "uninstall --yes", "audit prune --max-size 1kB"):
+        disk.fill()
+        done = user.cli(*command.split())
+        assert done.returncode == 0, done.stdout + done.stderr
+
+    assert json.loads(settings.read_text()) == {"theme": "light"}
+    assert "halted" in read()
+    assert user.cli("session", "resume", "--all").returncode == 0
+    assert read().strip() == "{}"
+    assert "PRUNED" in user.cli("audit", "verify").stdout

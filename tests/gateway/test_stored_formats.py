@@ -22,7 +22,15 @@ from support.clients import NOTES, listing
 TESTS = Path(__file__).parents[1]
 GOLDEN = TESTS / "gateway" / "golden"
 FLEET, PRUNED = TESTS / "gateway/storage/fleet/golden/v1", TESTS / "audit/golden/v1-pruned"
-LOGS = (GOLDEN / "v1", GOLDEN / "v1-later", GOLDEN / "v1-install", FLEET, PRUNED, TESTS / "audit/golden/v1")
+LOGS = (
+    GOLDEN / "v1",
+    GOLDEN / "v1-later",
+    GOLDEN / "v1-install",
+    GOLDEN / "v1-loss",
+    FLEET,
+    PRUNED,
+    TESTS / "audit/golden/v1",
+)
 
 
 def receipts(home):
@@ -78,6 +86,15 @@ def test_the_receipts_of_an_install_verify_and_are_shown(tmp_path, monkeypatch, 
     assert verify(home).receipts == 2
     assert main(["audit", "log"]) == 0
     assert {"installed", "uninstalled"} <= set(capsys.readouterr().out.split())
+
+
+def test_a_loss_that_was_signed_for_verifies_and_is_shown(tmp_path, monkeypatch, capsys):
+    home = shutil.copytree(GOLDEN / "v1-loss", tmp_path / "home")
+    monkeypatch.setenv("GATEWRIGHT_HOME", str(home))
+
+    assert [loss.acknowledged_by for loss in verify(home).losses] == ["ada"]
+    assert main(["audit", "log"]) == 0
+    assert {"LOST", "acknowledged"} <= set(capsys.readouterr().out.split())
 
 
 def test_the_keys_of_version_1_continue_its_log(home):

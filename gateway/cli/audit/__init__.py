@@ -16,6 +16,7 @@ COMMANDS = {
     "Keep up": {
         "rotate": "hand the log to a new signing key",
         "prune": "remove old segments, and leave a signed anchor",
+        "recover": "sign for receipts that were lost, and go on",
     },
     "In a fleet": {
         "replicas": "list the replicas' logs, and how each stands",

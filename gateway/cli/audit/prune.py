@@ -2,17 +2,20 @@
 
 import argparse
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
+from functools import partial
 
-from gatewright.audit import BadRecord, Diverged, LogError, Removal, prune
+from gatewright.audit import BadRecord, Diverged, LogError, Lost, Removal, prune
 from gatewright.errors import UsageError
 from gatewright.gateway.cli.output.printing import count, json_line, warn
+from gatewright.gateway.cli.output.questions import agrees
 from gatewright.gateway.cli.output.verify_progress import progress
 from gatewright.gateway.cli.parsing.options import add_json
 from gatewright.gateway.cli.parsing.receipt_filter import moment
-from gatewright.gateway.storage import fleet
+from gatewright.gateway.storage import fleet, reserve
 from gatewright.gateway.storage.fleet import shipped
 from gatewright.gateway.storage.state.postgres.address import configured_url
 from gatewright.gateway.system.settings import home_path
@@ -26,14 +29,25 @@ _UNITS = {
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--before", type=moment, metavar="WHEN", help="segments that ended before an ISO time, or 90d ago"
+        "--before", type=_cutoff, metavar="WHEN", help="segments that ended before an ISO time, or 90d ago"
     )
     parser.add_argument(
         "--max-size", type=_size, metavar="SIZE", help="the oldest segments, until the log fits, as in 2GiB"
     )
     parser.add_argument("--dry-run", action="store_true", help="say what would go, and change nothing")
+    parser.add_argument("--yes", action="store_true", help="do not ask first in a terminal")
     add_json(parser)
     parser.set_defaults(handler=_prune)
+
+
+def _cutoff(text: str) -> str:
+    ambiguous = re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]+)?)[mM]", text)
+    if ambiguous:
+        number = ambiguous[1]
+        raise argparse.ArgumentTypeError(
+            f"{text!r} could be minutes or months. Write {number}min, or {Decimal(number) * 30}d."
+        )
+    return moment(text)
 
 
 def _size(text: str) -> int:
@@ -46,18 +60,24 @@ def _size(text: str) -> int:
 def _prune(options: argparse.Namespace) -> int:
     if options.before is None and options.max_size is None:
         raise UsageError("say what to prune: --before 90d, --max-size 2GiB, or both.")
+    home = home_path()
     try:
+        remove = partial(
+            prune,
+            home,
+            before=options.before,
+            max_bytes=options.max_size,
+            spare_newest=not reserve.is_disk_full(home),
+        )
         limit = _shipped(send=not options.dry_run)
-        with progress() as draw:
-            removal = prune(
-                home_path(),
-                before=options.before,
-                max_bytes=options.max_size,
-                limit=limit,
-                dry_run=options.dry_run,
-                progress=draw,
-            )
-    except (BadRecord, Diverged) as error:
+        removal = remove(limit=limit, dry_run=True)
+        if removal.segments and not options.dry_run:
+            if not _is_confirmed(removal, options):
+                warn("nothing was pruned.")
+                return 1
+            with reserve.released(home), progress() as draw:
+                removal = remove(limit=removal.through, progress=draw)  # no more than was shown
+    except (BadRecord, Diverged, Lost) as error:
         warn(f"nothing was pruned, as the log does not verify: {error}")
         return 1
     except LogError as error:
@@ -74,6 +94,16 @@ def _prune(options: argparse.Namespace) -> int:
     return 0
 
 
+def _is_confirmed(removal: Removal, options: argparse.Namespace) -> bool:
+    """With no terminal, as under cron, there is nobody to ask."""
+    if options.yes or not (sys.stdin and sys.stdin.isatty()):
+        return True
+    return agrees(
+        f"This removes {count(removal.receipts, 'receipt')} for good ({count(removal.bytes, 'byte')}): "
+        f"all up to seq {removal.through}, of {removal.until}.\nRemove them? [y/N] "
+    )
+
+
 def _shipped(*, send: bool) -> int | None:
     """The last seq that is safe in the fleet's database, or None if this home is in no fleet."""
     home, url = home_path(), configured_url()
@@ -88,10 +118,10 @@ def _summary(removal: Removal, options: argparse.Namespace, is_held: bool) -> It
     if removal.segments:
         yield (
             f"{'Would remove' if options.dry_run else 'Removed'} {count(removal.segments, 'segment')} "
-            f"({count(removal.bytes, 'byte')}): the receipts up to seq {removal.through}."
+            f"({count(removal.bytes, 'byte')}): the receipts up to seq {removal.through}, of {removal.until}."
         )
     else:
-        yield "Nothing to prune. Only whole segments go, and the newest always stays."
+        yield "Nothing to prune. Only whole segments go, and the newest stays unless the disk is full."
     if removal.receipt:
         yield f"Receipt {removal.receipt} records this."
         yield f"Checkpoints from before seq {removal.through} can no longer be checked: keep a new one."

@@ -3,7 +3,7 @@
 import argparse
 from contextlib import closing
 
-from gatewright.audit import LogError, NoLog
+from gatewright.audit import LogError, NoLog, has_log
 from gatewright.errors import UsageError
 from gatewright.gateway import storage
 from gatewright.gateway.cli.output.printing import json_line
@@ -20,7 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def _rotate(options: argparse.Namespace) -> int:
     home = home_path()
     try:
-        if not any(home.glob("receipts/*.jsonl")):
+        if not has_log(home):
             raise NoLog(home / "receipts")
         with closing(storage.open_log()) as log:
             seq, old, new = log.rotate()

@@ -60,7 +60,7 @@ def _reports(options: argparse.Namespace) -> Iterable[findings.Report]:
         raise UsageError("--lost needs a fleet, and GATEWRIGHT_DATABASE_URL is not set.")
     home = home_path()
     replaying = Replaying(home) if options.replay else None
-    if not (options.key and any(home.glob("keys/*.voucher"))):
+    if not (options.key and any(home.glob("keys/[!.]*.voucher"))):
         return [findings.report(home, options.key, options.checkpoint, replaying)]
     with trust.rereadable(options.key) as key:
         with suppress(LogError):  # `verify` then says what is wrong with the key as it was given

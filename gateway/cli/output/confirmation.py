@@ -1,16 +1,18 @@
 """What `install` and `uninstall` share: show the edits, ask, and make them."""
 
 import argparse
-import sys
 from collections.abc import Callable, Iterable
 
-from gatewright.errors import GatewrightError, UsageError
+from gatewright.errors import GatewrightError
 from gatewright.gateway.cli.output.printing import count, say
+from gatewright.gateway.cli.output.questions import agrees
 from gatewright.gateway.install.clients import receipts
 from gatewright.gateway.install.clients.applying import carry_out
 from gatewright.gateway.install.clients.diffs import diff, short
 from gatewright.gateway.install.clients.discovery import SettingsFile
 from gatewright.gateway.install.clients.plans import Plan
+from gatewright.gateway.storage import reserve
+from gatewright.gateway.system.settings import home_path
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -36,8 +38,11 @@ def edit(
     if not options.yes and not agrees(f"Change {count(len(changing), 'file')}? [y/N] "):
         print("Nothing was changed.")
         return None
-    done = [carry_out(plan, planner) if plan.changes else plan for plan in plans]
-    _record([plan for plan in done if plan.changes])
+    with reserve.released(home_path()):
+        done = [carry_out(plan, planner) if plan.changes else plan for plan in plans]
+        _record([plan for plan in done if plan.changes])
+    # To be restored on a full disk, a file needs room for its draft.
+    reserve.keep(home_path(), extra=2 * max(len(plan.after or b"") for plan in changing))
     return done
 
 
@@ -48,13 +53,3 @@ def _record(changed: list[Plan]) -> None:
             receipts.record(changed)
     except (GatewrightError, OSError) as error:
         say(f"The edits were made, but have no receipt: {error}")
-
-
-def agrees(question: str) -> bool:
-    if not (sys.stdin and sys.stdin.isatty()):
-        sys.stdout.flush()
-        raise UsageError("nothing was changed: there is no terminal to ask in. To go ahead, add --yes.")
-    try:
-        return input(question).strip().lower() in ("y", "yes")
-    except EOFError:
-        return False

@@ -142,6 +142,10 @@ def _cells(row: _Row, is_pending: Callable[[str], bool]) -> list[str]:
             story = ["-", "key rotation", f"key {_text(fields.get('key'))} was retired"]
         case "prune":
             story = ["-", "pruned", f"receipts up to {_text(fields.get('through'))} were removed"]
+        case "loss":
+            story = ["-", "LOST", _text(fields.get("why"))]
+        case "acknowledgement":
+            story = ["-", "acknowledged", f"{_text(fields.get('principal'))} signed for the lost receipts"]
         case "recovery":
             story = ["-", "recovery", f"a torn line was set aside as {_text(fields.get('file'))}"]
         case other:

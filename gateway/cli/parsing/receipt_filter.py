@@ -9,19 +9,19 @@ from typing import Any
 
 from gatewright.audit import Query
 
-_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+_UNITS = {"s": "seconds", "m": "minutes", "min": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
 def moment(text: str) -> str:
     """An ISO time (local, unless it names a zone) or a time ago, in the sortable form that receipts use."""
     try:
-        if ago := re.fullmatch(r"(\d+(?:\.\d+)?)([smhdw])", text):
+        if ago := re.fullmatch(r"(\d+(?:\.\d+)?)(min|[smhdw])", text):
             when = datetime.now(UTC) - timedelta(**{_UNITS[ago[2]]: float(ago[1])})
         else:
             when = datetime.fromisoformat(text).astimezone(UTC)
     except (ValueError, OverflowError):
         raise argparse.ArgumentTypeError(
-            f"{text!r} is not a time. Write one like 2026-03-01, 2026-03-01T14:30Z, 90s, 10m, 2h or 7d."
+            f"{text!r} is not a time. Write one like 2026-03-01, 2026-03-01T14:30Z, 90s, 10min, 2h or 7d."
         ) from None
     return when.isoformat(timespec="microseconds").replace("+00:00", "Z")
 

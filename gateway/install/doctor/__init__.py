@@ -3,15 +3,16 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from gatewright.errors import UsageError
-from gatewright.gateway.install.doctor import clients, installation, sandboxes
+from gatewright.gateway.install.doctor import clients, installation, receipts, sandboxes, settings, state
 from gatewright.gateway.install.doctor.note import Note, fault
 
 CHECKS: dict[str, Callable[[], Iterable[Note]]] = {
     "home": installation.home,
+    "settings": settings.settings,
     "policy": installation.policy,
-    "keys": installation.keys,
-    "log": installation.log,
-    "state": installation.state,
+    "keys": receipts.keys,
+    "log": receipts.log,
+    "state": state.state,
     "detector": installation.detector,
     "resident": installation.resident,
     "sandbox": sandboxes.back_ends,

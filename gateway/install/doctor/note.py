@@ -1,6 +1,9 @@
 """One line of `doctor`'s report: a status, a detail and perhaps a fix."""
 
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
+
+from gatewright.gateway.storage.state import EVERY_SESSION
 
 
 class Note(NamedTuple):
@@ -19,3 +22,10 @@ def info(detail: str, fix: str | None = None) -> Note:
 
 def fault(detail: str, fix: str) -> Note:
     return Note("fault", detail, fix)
+
+
+def halts(sessions: list[str]) -> Iterator[Note]:
+    if EVERY_SESSION in sessions:
+        yield fault("every session is halted, so every call is refused", "gatewright session resume --all")
+    elif sessions:
+        yield info(f"halted sessions: {len(sessions)}", "`gatewright session list` shows them.")

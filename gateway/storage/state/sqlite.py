@@ -9,6 +9,7 @@ from pathlib import Path
 
 import msgspec
 
+from gatewright.audit import IF_DISK_FULL
 from gatewright.gateway.storage.state.schema import STEPS
 from gatewright.gateway.storage.state.view import StateError
 
@@ -21,7 +22,7 @@ _DAMAGED = (
     "Put back a copy, or delete state.db* there, which forgets all halts, labels, limits, approvals, pins "
     "and tokens."
 )
-_ROOM = "Check that you may write there, and that its disk has room."
+_ROOM = f"Check that you may write there. {IF_DISK_FULL}"
 _ADVICE = {
     sqlite3.SQLITE_BUSY: "Resume or end the process that holds it; `lsof` on that file lists the candidates.",
     sqlite3.SQLITE_CORRUPT: _DAMAGED,

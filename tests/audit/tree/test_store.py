@@ -9,6 +9,7 @@ from gatewright.audit import (
     Diverged,
     Log,
     LogError,
+    Lost,
     NoLog,
     check_proof,
     log_size,
@@ -208,8 +209,9 @@ def test_an_edited_anchor_is_not_signed_over(home):
 def test_pruning_cannot_hide_a_rewrite(home):
     sign_checkpoint(home)
     trees.cut(home, 2)
+    (home / "head").unlink()
     trees.grow(home, 20, word="other")
-    with pytest.raises(Diverged, match="rewritten"):
+    with pytest.raises(Lost, match="by the checkpoint"):
         prune_before(home, trees.segments(home)[-1])
 
 

@@ -144,6 +144,8 @@ def test_show_gives_one_receipt(audit: Audit, tmp_path: Path) -> None:
 
 @pytest.mark.usefixtures("log")
 def test_verify_says_what_it_did_not_check(audit: Audit, tmp_path: Path) -> None:
+    assert "reaches the head that this home keeps" in audit("verify")[1]
+    (tmp_path / "head").unlink()
     status, output = audit("verify")
     assert status == 0
     assert all(words in output for words in ("3 receipts", "Truncation was not checked", "--key"))

@@ -61,6 +61,7 @@ def audit(tmp_path, monkeypatch, capfd):
 def test_verify_takes_a_verifier_key_and_claims_nothing_of_an_empty_checkpoint(audit, tmp_path):
     trees.grow(tmp_path / "home", 2)
     (tmp_path / "key").write_text(audit("checkpoint --verifier-key")[1])
+    (tmp_path / "home" / "head").unlink()
     status, said = audit("verify --key key --checkpoint 0")
     assert status == 0
     assert "Level: authentic" in said

@@ -1,6 +1,7 @@
 """`gatewright audit verify`, `rotate` and `prune`, as an operator uses them."""
 
 import json
+import os
 import sys
 
 import pytest
@@ -73,3 +74,36 @@ def test_progress_is_for_a_terminal_only(audit, tmp_path, monkeypatch):
     assert "Verifying" not in audit("verify")[1]
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     assert "Verifying: 100%" in audit("verify")[1]
+
+
+@pytest.mark.parametrize("when", ["1m", "6M", "1.5m"])
+def test_an_m_that_could_be_months_prunes_nothing(audit, tmp_path, when):
+    write(tmp_path, 2, segment_bytes=1)
+    status, output = audit("prune", "--before", when)
+    assert (status, "minutes or months" in output) == (2, True)
+    assert audit("prune", "--before", "1min")[0] == 0
+
+
+@pytest.mark.parametrize(("answer", "status"), [("", 1), ("y", 0)])
+def test_a_terminal_is_shown_what_would_go_and_asked(audit, tmp_path, monkeypatch, answer, status):
+    oldest = write(tmp_path, 3, segment_bytes=1)[0]
+    controller, terminal = os.openpty()
+    with open(controller, "w") as keyboard, open(terminal) as stdin:
+        print(answer, file=keyboard, flush=True)
+        monkeypatch.setattr(sys, "stdin", stdin)
+        done, output = audit("prune", "--before", "0s")
+    assert "This removes 2 receipts for good" in output
+    assert (done, oldest.exists()) == (status, bool(status))
+
+
+def test_verify_says_what_was_lost_and_who_signed_for_it(audit, tmp_path):
+    write(tmp_path, 3, segment_bytes=1)[-1].unlink()
+    status, output = audit("verify")
+    assert (status, "audit recover" in output) == (1, True)
+    assert audit("recover")[0] == 2
+    assert audit("recover", "--yes")[0] == 0
+
+    status, output = audit("verify")
+    assert (status, "LOST: the log had reached seq 3, and was cut back to seq 2" in output) == (0, True)
+    assert json.loads(audit("verify", "--json")[1])["losses"][0]["receipt"] == 3
+    assert "nothing to recover" in audit("recover")[1]

@@ -1,5 +1,10 @@
+import fcntl
 import json
+import shutil
+import sqlite3
+from contextlib import closing
 
+from gatewright.gateway.install.doctor import CHECKS
 from support import rpc
 from support.clients import CURSOR, listing, snapshot
 
@@ -92,3 +97,42 @@ def test_each_sandbox_back_end_is_only_information(user):
     notes, faults = doctor(user)
     assert faults == {}
     assert any(note["detail"].startswith("the container back end is not available: ") for note in notes)
+
+
+def test_a_log_from_before_a_rotation_is_a_fault_until_it_is_recovered(user):
+    use_the_gateway(user)
+    backup = shutil.copytree(user.state / "receipts", user.root / "backup")
+    user.cli("audit", "rotate")
+    shutil.rmtree(user.state / "receipts")
+    backup.rename(user.state / "receipts")
+
+    notes, faults = doctor(user)
+
+    assert faults.keys() == {"log"}
+    assert any("every call is refused" in note["detail"] for note in notes)
+    assert user.cli("audit", "recover", "--yes").returncode == 0
+    use_the_gateway(user)
+    assert doctor(user)[1] == {}
+
+
+def test_what_refuses_every_call_is_a_fault(user, monkeypatch):
+    use_the_gateway(user)
+    user.cli("session", "halt", "--all")
+    monkeypatch.setenv("GATEWRIGHT_HOME", str(user.state))
+    monkeypatch.setenv("GATEWRIGHT_FSYNC", "perhaps")
+    monkeypatch.setattr("gatewright.audit.log.LOCK_WAIT_SECONDS", 0.05)
+    monkeypatch.setattr("gatewright.gateway.install.doctor.state.LOCK_WAIT_SECONDS", 0.05)
+
+    def faults(check):
+        return " ".join(note.detail for note in CHECKS[check]() if note.status == "fault")
+
+    assert "halted" in faults("state")
+    assert "perhaps" in faults("settings")
+    [segment] = user.state.glob("receipts/*.jsonl")
+    with segment.open() as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        assert "locked" in faults("log")
+    assert not faults("log")
+    with closing(sqlite3.connect(user.state / "state.db")) as holder:
+        holder.execute("BEGIN IMMEDIATE")
+        assert "locked" in faults("state")

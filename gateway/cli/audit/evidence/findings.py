@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gatewright.audit import BadCheckpoint, BadRecord, LogError, NoLog, Verified, verify
+from gatewright.audit import BadCheckpoint, BadRecord, LogError, Lost, NoLog, Verified, verify
 from gatewright.gateway.cli.audit.evidence.replaying import Replayed, Replaying
 from gatewright.gateway.cli.output.printing import count
 from gatewright.gateway.cli.output.verify_progress import progress
@@ -24,7 +24,7 @@ def report(home: Path, key: Path | None, checkpoints: Sequence[Path], replaying:
     try:
         with progress() as draw:
             verified = verify(home, key=key, checkpoints=checkpoints, check=replaying, progress=draw)
-    except (BadRecord, BadCheckpoint, NoLog) as error:
+    except (BadRecord, BadCheckpoint, Lost, NoLog) as error:
         return failed(error)
     members, lines = (
         _success(verified, key is not None),
@@ -51,6 +51,7 @@ def _success(verified: Verified, key_given: bool) -> dict[str, object]:
         "ok": True,
         **members,
         "pruned": verified.pruned and verified.pruned._asdict(),
+        "losses": [each._asdict() for each in verified.losses],
         "key_given": key_given,
         "truncation_checked": verified.level == "anchored",
     }
@@ -64,6 +65,11 @@ def _findings(verified: Verified) -> Iterator[str]:
         )
     else:
         yield "The log is empty: there was nothing to verify."
+    for loss in verified.losses:
+        yield (
+            f"LOST: {loss.why}. Receipt {loss.receipt} recorded that at {loss.time}, "
+            f"and {loss.acknowledged_by} signed for it at {loss.acknowledged_at}."
+        )
     if pruned := verified.pruned:
         yield (
             f"PRUNED: receipts 1 to {pruned.through}, up to {pruned.until}, are gone and were not checked. "
@@ -104,5 +110,11 @@ def _level(verified: Verified, key_given: bool) -> Iterator[str]:
             "Level: consistent. The key came from the log's own folder. "
             "To rule out a swap of both, give your own copy with --key."
         )
+    if verified.head_checked:
+        yield (
+            "The log reaches the head that this home keeps. "
+            "To rule out a cut of both, give a checkpoint from elsewhere with --checkpoint."
+        )
+        return
     lack = "with only an empty log's checkpoint" if verified.checkpoints else "without --checkpoint"
     yield f"Truncation was not checked: {lack}, receipts cut from the end would not show."

@@ -70,6 +70,7 @@ def test_a_folder_gains_files_and_none_is_overwritten(home, tmp_path, monkeypatc
         assert file.read() == first.note.decode()
 
     trees.cut(home, 1)
+    (home / "head").unlink()
     trees.grow(home, 1, word="other")
     (home / "checkpoints" / f"{name[:16]}.checkpoint").unlink()
     with pytest.raises(NotSent, match="is another checkpoint"):
