@@ -159,3 +159,22 @@ def test_pending_approvals_are_bounded_and_expire(store, clock, monkeypatch):
     assert store.approvals.states([]) == {}
     clock.now += approvals.PENDING_SECONDS
     assert store.approvals.pending() == []
+
+
+def test_a_clients_prompt_is_over_at_the_next_task_and_its_approval_can_still_be_granted(store):
+    subject = approvals.Subject("s", "tools/call", "deploy", (), (), (), False, "Deploy?")
+    id = store.approvals.claim("a", "policy", "digest", subject)[0].id
+    store.approvals.hand_over(id)
+    assert store.approvals.find(id).subject.client_prompt == "open"
+    store.approvals.end_task("a")
+    assert store.approvals.find(id).subject.client_prompt == "over"
+    assert store.approvals.allow(id, "allowed", sign=lambda: None)
+    assert [grant.id for grant in store.approvals.grants()] == [id]
+
+
+def test_flagged_tools_are_listed_with_their_policy(store):
+    marks = (("injection", "f"),)
+    store.flag_tools("one", {"get": marks, "clean": ()})
+    store.flag_tools("two", {"get": marks})
+    store.note_policy("one", "/policy.yaml")
+    assert store.flagged_tools() == [("one", "get", marks, "/policy.yaml"), ("two", "get", marks, "")]
