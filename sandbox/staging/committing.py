@@ -19,6 +19,7 @@ def refused_changes(overlay: Overlay, changes: Sequence[Change], since: int) -> 
     guarded = overlay.guarded()
     refused = {}
     above = {parent for path in guarded for parent in path.parents}
+    moved = overlay.moved_in({folder for change in changes for folder in _real_folders(change)}, since)
     for change in changes:
         place = overlay.folder / change.path
         old = change.old
@@ -30,7 +31,18 @@ def refused_changes(overlay: Overlay, changes: Sequence[Change], since: int) -> 
         # A folder's time moves with its contents, which speak for themselves when it is deleted.
         elif old and old.touched >= since and (old.form != "folder" or _form(new) == "folder"):
             refused[change.path] = "it has changed since the sandbox started"
+        elif not moved.isdisjoint(_real_folders(change)):
+            refused[change.path] = "its folder was put there after the sandbox started"
     return refused
+
+
+def _real_folders(change: Change) -> list[Path]:
+    """The folders that hold what a change would replace or delete, and that itself if it is one."""
+    if change.old is None:
+        return []
+    if change.old.form == "folder":
+        return [change.path, *change.path.parents]
+    return list(change.path.parents)
 
 
 def without_refused(changes: Sequence[Change], refused: set[Path]) -> list[Change]:

@@ -1,5 +1,6 @@
 """Writes that were kept back: an overlay's upper folder, read as a list of changes."""
 
+import json
 import os
 import shutil
 import stat
@@ -49,7 +50,9 @@ class Overlay(Struct, frozen=True):
     def prepare(self, guarded: Iterable[Path] = ()) -> tuple[Path, Path]:
         """The upper and work folders to mount. `guarded` are paths that no commit may touch."""
         if not self.upper.exists():
-            self.upper.mkdir(parents=True)
+            self.keep.mkdir(parents=True, exist_ok=True)
+            (self.keep / "inodes").write_text(json.dumps(_folder_inodes(self.folder)))
+            self.upper.mkdir()
             self.upper.chmod(stat.S_IMODE(self.folder.stat().st_mode))  # it is the overlay's root
         work = self.keep / "work"
         work.mkdir(exist_ok=True)
@@ -61,6 +64,24 @@ class Overlay(Struct, frozen=True):
         return (
             [Path(os.fsdecode(p)) for p in record.read_bytes().split(b"\0") if p] if record.exists() else []
         )
+
+    def moved_in(self, folders: Iterable[Path], since: int) -> set[Path]:
+        """Those of the real `folders` that were not in their place when the stage began.
+
+        Moving a folder changes no time of what it holds, so only the folder itself can tell.
+        """
+        record = self.keep / "inodes"
+        inodes = json.loads(record.read_bytes()) if record.exists() else None
+        moved = set()
+        for folder in folders:
+            found = os.lstat(self.folder / folder)
+            if inodes is None:  # a stage of release 0.1. A move changes one time, and a new file both.
+                is_another = found.st_ctime_ns != found.st_mtime_ns
+            else:
+                is_another = inodes.get(str(folder)) != found.st_ino
+            if is_another and found.st_ctime_ns >= since:
+                moved.add(folder)
+        return moved
 
     def changes(self) -> list[Change]:
         """Lists the staged changes.
@@ -145,6 +166,14 @@ def remove_tree(top: Path) -> None:
     """
     _grant(top, to_folders=0o700, to_files=0)
     shutil.rmtree(top)
+
+
+def _folder_inodes(top: Path) -> dict[str, int]:
+    inodes = {}
+    for folder, _, _ in os.walk(top):
+        with suppress(FileNotFoundError):
+            inodes[os.path.relpath(folder, top)] = os.lstat(folder).st_ino
+    return inodes
 
 
 def _grant(top: Path, to_folders: int, to_files: int) -> None:

@@ -129,6 +129,43 @@ def test_the_persons_own_changes_are_not_overwritten(user, stage):
     assert set(tree(user.work)) == {"both", "new", "free", "folder", "folder/added"}
 
 
+@pytest.mark.parametrize(
+    ("script", "place"),
+    [
+        ("rm -r build", "build/mine"),
+        ("rm -r build; mkdir build", "build/mine"),
+        ("rm -r build", "build"),
+        ("mkdir -p new/deep; echo theirs > new/deep/thesis", "new"),
+        ("echo theirs > new", "new"),
+        ("mkdir deep; echo theirs > deep/thesis", ""),
+    ],
+)
+def test_a_folder_that_was_moved_in_is_spared(user, stage, script, place):
+    user.write("work/build/a.o", "o")
+    mine = user.write("mine/deep/thesis", "mine").parents[1]
+    time.sleep(0.02)
+    stage(script)
+    if (user.work / place).exists():
+        (user.work / place).rename(user.home / "aside")
+    mine.rename(user.work / place)
+    (user.work / place / "scratch").touch()  # so that its two times agree again
+    (user.work / place / "scratch").unlink()
+
+    assert user.cli("staged", "commit").returncode == 1
+    assert user.cli("staged", "commit", "--partial").returncode == 0
+    assert (user.work / place / "deep/thesis").read_text() == "mine"
+
+
+def test_work_beside_a_staged_change_does_not_hold_it_back(user, stage):
+    edited = user.write("work/src/lib/a.py", "old")
+    stage("echo new > src/lib/a.py")
+    for folder in ("work", "work/src", "work/src/lib"):
+        user.write(f"{folder}/mine", "mine")
+
+    assert user.cli("staged", "commit").returncode == 0
+    assert edited.read_text() == "new\n"
+
+
 def test_controls_are_never_committed(user, stage):
     script = "mkdir -p a/b; touch policy.yaml a/.mcp.json a/b/settings.json; ln -s b a/.claude; ln -s a rules"
     stage(script, frozen=(user.work / "policy.yaml", user.work / "rules/more.yaml"))
