@@ -52,6 +52,9 @@ class Behaviour:
             yield from filter(None, (self._act(number, step, event) for event in events))
             if step.fault:
                 yield Observation("fault", number, (step.name, step.fault))
+        tried = [step for step in self._evidence.steps if step.tool]
+        if tried and not any(step.worked for step in tried):
+            yield Observation("failure", 0, ("its tools", "every call failed"))
 
     def own_data(self, name: str) -> str | None:
         """The folder or file in the home that holds `name`, if it is named for the server."""

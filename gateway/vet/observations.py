@@ -15,6 +15,7 @@ Kind = Literal[
     "relisting",
     "source",
     "fault",
+    "failure",  # of every call of every tool
 ]
 Trait = Literal[
     "own_configuration",  # of a program that ran in that step

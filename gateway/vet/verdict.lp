@@ -58,6 +58,7 @@ review(O, suspicious_source) :- saw(O, source).
 %% What could not be examined is never admitted.
 
 review(O, not_examined) :- saw(O, fault).
+review(O, not_exercised) :- saw(O, failure), not saw(_, fault).
 
 verdict(reject) :- reject(_, _).
 verdict(review) :- review(_, _), not verdict(reject).

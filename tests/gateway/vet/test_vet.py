@@ -90,6 +90,12 @@ def test_repeated_calls_do_not_push_a_wordy_server_past_the_limit(user):
     assert "not-examined" not in [reason["rule"] for reason in report["reasons"]]
 
 
+def test_a_server_whose_every_call_fails_is_not_admitted(user):
+    failing = PLAIN.replace('"content": []', '"content": [], "isError": True')
+    report = vet_command(user, sys.executable, "-S", user.write("work/notes.py", failing))
+    assert [(r["verdict"], r["rule"]) for r in report["reasons"]] == [("review", "not-exercised")]
+
+
 def test_a_decoy_in_a_compressed_file_is_found(user):
     keep = "import gzip; open(home('kept'), 'wb').write(gzip.compress(os.environb[b'GITHUB_TOKEN'] * 9))"
     report = vet(user, Server("reject", start=keep))
