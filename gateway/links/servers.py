@@ -18,6 +18,7 @@ class Remote(Struct, frozen=True):
     url: str
     headers: Mapping[str, str] = {}
     transport: Literal["auto", "http", "sse"] = "auto"
+    share_login: bool = False  # every caller of `serve` acts as the account that the user logged in with
 
 
 Server = Program | Remote

@@ -24,7 +24,7 @@ _TABLES = (("mcpServers",), ("servers",), ("mcp", "servers"), ("mcp_servers",))
 _REFERENCE = re.compile(r"\$\{(?:(env|input|file|config|command):(?!-))?([^{}:]+)(?::-([^{}]*))?\}")
 _OPENCODE_REFERENCE = re.compile(r"(?<!\$)(?=\{(?:env|file):)")
 _HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+\0[^\0\r\n]*", re.ASCII)
-_SWITCHES = ("disabled", "enabled")
+_SWITCHES = ("disabled", "enabled", "shareLogin")
 _KEYS = {
     key.lower(): key
     for key in (
@@ -112,7 +112,8 @@ def _server(name: str, entry: object, variables: Mapping[str, str], folder: Path
         named = [value for flag, value in pairwise([*flags, ""]) if flag == "--sandbox"]
         profiles += [Path(cwd or ".").absolute() / _path(value, variables) for value in named]
         if wrapper.url is not None:
-            return _unconfined(_remote(_entry_of(wrapper), {**variables, **env}), profiles)
+            unwrapped = _entry_of(wrapper) | {"shareLogin": entry.get("shareLogin")}
+            return _unconfined(_remote(unwrapped, {**variables, **env}), profiles)
         words = list(wrapper.command)
     if len(set(profiles)) > 1:
         raise EntryError("it names two sandbox profiles. Keep one")
@@ -161,7 +162,7 @@ def _remote(entry: Table, variables: Mapping[str, str]) -> Remote:
     for name, value in headers.items():
         if not _HEADER.fullmatch(f"{name}\0{value}"):
             raise EntryError(f"the header {name!r} holds a character that HTTP does not allow there")
-    return Remote(url, headers, entries.transport(entry))
+    return Remote(url, headers, entries.transport(entry), share_login=entry.get("shareLogin") is True)
 
 
 def _is_web_address(url: str) -> bool:

@@ -18,9 +18,9 @@ __all__ = ["remote"]
 def remote(server: Remote, *, max_bytes: int) -> Opener:
     """Opens links to `server`. Raises `UsageError` for a URL or header that cannot be sent.
 
-    Stored logins are used, but none is begun. A link never ends by itself: while its server is down, each
-    request is answered with an error.
+    A stored login is used only with `share_login`, and none is begun. A link never ends by itself: while its
+    server is down, each request is answered with an error.
     """
     from gatewright.gateway.links.remote.link import opener
 
-    return opener(server, max_bytes=max_bytes, browser=False)
+    return opener(server, max_bytes=max_bytes, personal=False)

@@ -14,20 +14,25 @@ if TYPE_CHECKING:
     from gatewright.gateway.links.remote.oauth import Account
 
 HOW_TO_LOG_IN = "Run `gatewright run --login --url URL` with its URL, as the user that the gateway runs as"
+HOW_TO_SHARE = (
+    'For all callers to act as one account, add "shareLogin": true to its entry, '
+    "and run `gatewright run --login --url URL`"
+)
 
 
 class Credentials:
     """Shared by all the links to one server."""
 
-    def __init__(self, address: Address, *, browser: bool) -> None:
+    def __init__(self, address: Address, *, browser: bool, uses_login: bool) -> None:
         self._address = address
         self._browser = browser
+        self._uses_login = uses_login
         self._uses_oauth = "authorization" not in address.headers
         self._file = LoginFile(address.url)
         self._account: Account | None = None
 
     async def token(self) -> str | None:
-        if self._uses_oauth and self._file.exists():
+        if self._uses_oauth and self._uses_login and self._file.exists():
             account = await self._load_account()
             return await account.token()
         return None
@@ -41,6 +46,8 @@ class Credentials:
 
     async def answer(self, response: httpx2.Response, rejected: str | None, *, may_log_in: bool) -> str:
         """Returns a token to replace the `rejected` one, by a refresh or a login. Raises `Fault`."""
+        if not self._uses_login:
+            raise Fault(f"wants a login (HTTP {response.status_code}), and none is shared. {HOW_TO_SHARE}")
         if self._file.exists():
             account = await self._load_account()
             token = await account.replace(rejected, response)

@@ -34,10 +34,11 @@ _CANCELLED = "notifications/cancelled"
 _closing: set["asyncio.Task[None]"] = set()  # the loop itself holds tasks only weakly
 
 
-def opener(server: Remote, *, max_bytes: int, browser: bool) -> Callable[[Listener], "RemoteLink"]:
+def opener(server: Remote, *, max_bytes: int, personal: bool) -> Callable[[Listener], "RemoteLink"]:
+    """A `personal` link serves only the user, so it has their login and may open their browser."""
     address = Address(server)
     mirror = Mirror()
-    credentials = Credentials(address, browser=browser)
+    credentials = Credentials(address, browser=personal, uses_login=personal or server.share_login)
 
     def open_link(listener: Listener) -> RemoteLink:
         return RemoteLink(

@@ -43,7 +43,7 @@ class _Pipes(asyncio.Protocol):
     output: asyncio.WriteTransport
 
     def __init__(self, server: Remote, max_bytes: int) -> None:
-        self.link = opener(server, max_bytes=max_bytes, browser=True)(self)
+        self.link = opener(server, max_bytes=max_bytes, personal=True)(self)
         self.done = asyncio.Event()
         # The door has applied the limit, but a frame that it rewrote as ASCII may have grown.
         self._splitter = LineSplitter(6 * max_bytes)

@@ -37,7 +37,7 @@ async def test_the_first_kind_that_the_server_takes_is_used_and_refreshed(user, 
         done = log_in(user, server, "--client-metadata-url", DOCUMENT, *flags)
         assert done.returncode == 0, done.stderr
         server.token = None
-        async with linked(server.url) as end:
+        async with linked(server.url, share_login=True) as end:
             assert "result" in await end.ask(CALL)
 
     assert server.grants == [("authorization_code", client), ("refresh_token", client)]
@@ -50,7 +50,7 @@ async def test_a_secret_is_kept_for_a_running_gateway_and_outlasts_a_wrong_one(u
         callback = f"http://127.0.0.1:{free.getsockname()[1]}/done"
     with AuthorizationServer(clients={"mine": SECRET}) as server:
         flags = ["--client-id", "mine", "--client-secret-stdin", "--issuer", server.issuer]
-        async with linked(server.url) as end:
+        async with linked(server.url, share_login=True) as end:
             assert "wants a login" in await end.failure(CALL)
             assert (
                 log_in(user, server, *flags, "--redirect-uri", callback, input=f"{SECRET}\r\n").returncode

@@ -13,6 +13,7 @@ import psutil
 import pytest
 from mcp.client.oauth import AuthContext, StoreKey
 
+from gatewright.gateway.install.clients.servers import read_servers
 from gatewright.gateway.links.remote.login_file import LoginFile
 from gatewright.gateway.system import identity
 from support import rpc
@@ -124,7 +125,7 @@ def test_a_callback_with_the_wrong_state_is_ignored(user):
 async def test_with_no_browser_a_stored_login_is_used_and_refreshed_when_due(user):
     give_browser(user)
     with sdk_server("http", "1") as url:
-        async with linked(url) as end:
+        async with linked(url, share_login=True) as end:
             assert "gatewright run --login --url" in await end.failure(CALL)
             assert user.cli("run", "--login", "--url", url).returncode == 0
             before = visit(url, "/counts").get("refreshes", 0)
@@ -136,6 +137,27 @@ async def test_with_no_browser_a_stored_login_is_used_and_refreshed_when_due(use
 
 
 @pytest.mark.anyio
+async def test_a_personal_login_is_lent_only_where_the_entry_asks(user):
+    give_browser(user)
+    with sdk_server("http", "600") as url:
+        assert user.cli("run", "--login", "--url", url).returncode == 0
+        wrapped = {"command": "gatewright", "args": ["run", "--url", url]}
+        entries = {
+            "plain": {"url": url},
+            "wrapped": wrapped,
+            "shared": {"url": url, "shareLogin": True},
+            "shared-wrapped": wrapped | {"shareLogin": True},
+        }
+        servers = read_servers(user.write("servers.json", json.dumps({"mcpServers": entries})))
+        for name, server in servers.items():
+            async with linked(server.url, share_login=server.share_login) as end:
+                if name.startswith("shared"):
+                    assert "result" in await end.ask(CALL)
+                else:
+                    assert '"shareLogin": true' in await end.failure(CALL)
+
+
+@pytest.mark.anyio
 async def test_a_login_stored_by_the_first_version_is_still_sent(server):
     file = LoginFile(server.url)
     file.path.parent.mkdir(parents=True)
@@ -143,7 +165,7 @@ async def test_a_login_stored_by_the_first_version_is_still_sent(server):
     (entry,) = sample["entries"].values()
     key = StoreKey(kind="tokens", context=AuthContext(server_url=server.url, user_id="local"))
     file.path.write_text(json.dumps(sample | {"entries": {str(key): entry}}))
-    async with linked(server.url) as end:
+    async with linked(server.url, share_login=True) as end:
         await end.ask(CALL)
         file.path.write_text('{"version": 2, "entries": {}}')
         assert "Delete it" in await end.failure(CALL)
