@@ -16,6 +16,7 @@ from gatewright.gateway.doors.hooks.events import Object, Stage
 
 WAIT_SECONDS = 8.0  # for a scan that is still running
 KEEP_SECONDS = 30 * 24 * 3600
+MAX_MARKS = 256  # fewer are kept whatever their age, since the clock may be wrong
 
 
 def guarding(
@@ -48,10 +49,11 @@ def _reading(home: Path, session: str, tool: str, ticket: str) -> Iterator[None]
 
 def collect(home: Path, session: str, note: Callable[[str], None]) -> None:
     """Calls `note` with the tool of each result that was left unread, or whose scan is overdue."""
-    for path in list((home / "hooks" / "unread").glob("*")):
+    paths = list((home / "hooks" / "unread").glob("*"))
+    for path in paths:
         with suppress(FileNotFoundError):
             if not path.name.startswith(_prefix(session)):
-                if time.time() - path.stat().st_mtime > KEEP_SECONDS:
+                if len(paths) > MAX_MARKS and time.time() - path.stat().st_mtime > KEEP_SECONDS:
                     path.unlink()
                 continue
             with path.open(errors="replace") as file:

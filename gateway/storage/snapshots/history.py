@@ -170,6 +170,8 @@ class History:
         now = time.time()
         mark = self.store.path / "tidied"
         is_due = mark.exists() and now - mark.stat().st_mtime > TIDY_SECONDS
+        if mark.exists():  # ages are taken as of the last check, so that one wrong clock deletes nothing
+            now = min(now, mark.stat().st_mtime)
         if not mark.exists() or is_due:
             mark.touch()
         if not is_due and len(snapshots) < MAX_SNAPSHOTS * 5 // 4:

@@ -52,8 +52,12 @@ class ConversationStore:
                 sessions.clear(db, process)
             if is_sole:
                 db.execute("UPDATE conversations SET active = 0 WHERE process = ?", [process])
+            micros = int(now * 1e6)
+            # One that is dated ahead would stay the latest, and leave the others for dead.
+            query = "UPDATE conversations SET active = ? WHERE process = ? AND active > ?"
+            db.execute(query, [micros - 1, process, micros])
             query = "UPDATE conversations SET process = ?, place = ?, active = ? WHERE name = ?"
-            db.execute(query, [process, place, int(now * 1e6), name])
+            db.execute(query, [process, place, micros, name])
 
     def inherit(self, heir: str, origins: Sequence[str]) -> None:
         """Gives a session all that these others have read and done."""

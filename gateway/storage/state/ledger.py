@@ -24,6 +24,7 @@ class Ledger(Struct, array_like=True):
     entries: list[Entry] = []  # the oldest first
     span: int = 0  # the longest window that has used it: policies may share a limit's id
     latest: int = 0  # no charge is dated before this, whatever the clock says
+    lapsed: list[Entry] = []  # what last left the window all at once. It counts again if the clock was wrong.
 
     def used(self, now: int, window: int | None) -> Decimal:
         amounts = [entry.amount for entry in self._within(now, window)]
@@ -40,8 +41,9 @@ class Ledger(Struct, array_like=True):
     def add(self, amount: Decimal, now: int, window: int | None) -> int:
         """Records a charge, and returns its date, by which it can be taken back."""
         if window is not None:
-            self.span, self.latest = max(self.span, window), max(self.latest, now)
-            self.entries = self._within(now, self.span)
+            self.span = max(self.span, window)
+            self.latest = max(self.latest, now)
+            self._drop_old(now)
         if self.entries and self.entries[-1].last == self.latest:
             self.entries[-1].amount = EXACT.add(self.entries[-1].amount, amount)
         elif amount:
@@ -57,7 +59,16 @@ class Ledger(Struct, array_like=True):
         self.entries = [entry for entry in self.entries if entry.amount]
 
     def _within(self, now: int, window: int | None) -> list[Entry]:
-        return self.entries if window is None else [e for e in self.entries if e.last + window > now]
+        if window is None:
+            return self.entries
+        return [entry for entry in (*self.lapsed, *self.entries) if entry.last + window > now]
+
+    def _drop_old(self, now: int) -> None:
+        kept = [entry for entry in self.entries if entry.last + self.span > now]
+        if self.entries and not kept:
+            total = functools.reduce(EXACT.add, [entry.amount for entry in self.entries])
+            self.lapsed = [Entry(self.entries[0].first, self.entries[-1].last, total)]
+        self.entries = kept
 
     def _merge_closest(self) -> None:
         lengths = [b.last - a.first for a, b in zip(self.entries, self.entries[1:], strict=False)]

@@ -7,7 +7,7 @@ from decimal import Decimal
 import msgspec
 from msgspec import Struct
 
-from gatewright.gateway.storage.state import sessions
+from gatewright.gateway.storage.state import expiry, sessions
 from gatewright.gateway.storage.state.database import Database, Transaction
 from gatewright.gateway.storage.state.ledger import Ledger
 from gatewright.policies import EXACT
@@ -60,7 +60,8 @@ class LimitStore:
             for account in accounts:
                 _write(db, *account)
             if may_grow:
-                db.execute(self._database.sweep("limit_usage", "expires < ?"), [now])
+                expired = expiry.cutoff(db, now / 1000) * 1000
+                db.execute(self._database.sweep("limit_usage", "expires < ?"), [expired])
         return Reservation(claims, dates)
 
     def refund(self, reservation: Reservation) -> None:

@@ -20,5 +20,5 @@ class Risk(NamedTuple):
     def plus(self, points: float, now: float) -> "Risk":
         score = min(MAX_SCORE, self.faded(now) + points)
         raised = score >= RAISED_AT or now < self.suspicious_until
-        until = now + HALF_LIFE_SECONDS * math.log2(score / LOWERED_AT) if raised else 0
+        until = now + HALF_LIFE_SECONDS * math.log2(score / LOWERED_AT) if raised else self.suspicious_until
         return Risk(score, int(now), int(until))

@@ -6,8 +6,6 @@ from gatewright.gateway.storage.state.database import Transaction
 from gatewright.gateway.storage.state.risk import Risk
 from gatewright.gateway.storage.state.view import EVERY_SESSION, SessionRecord
 
-KEEP_SECONDS = 30 * 24 * 3600
-
 
 def scope_of(session: str) -> str:
     return f"session {session}"
@@ -18,9 +16,11 @@ def ensure_row(db: Transaction, session: str, now: float, *, touch: bool = False
 
     A server or a person may speak before the first call, and another process may expire the session.
     """
+    # A clock that is behind must not age a session.
+    later = "CASE WHEN excluded.seen > sessions.seen THEN excluded.seen ELSE sessions.seen END"
     db.execute(
         f"""INSERT INTO sessions (name, started, seen) VALUES (?, ?, ?)
-        ON CONFLICT (name) DO UPDATE SET seen = {"excluded" if touch else "sessions"}.seen""",
+        ON CONFLICT (name) DO UPDATE SET seen = {later if touch else "sessions.seen"}""",
         [session, int(now), int(now)],
     )
 
@@ -51,9 +51,9 @@ def records(db: Transaction, name: str | None, now: float) -> list[SessionRecord
     inheriting = "SELECT name FROM conversations JOIN halts ON session IN (process, heir_of)"
     halts.update(name for (name,) in db.execute(inheriting))
     query = f"""SELECT name, started, seen, risk, risk_at, suspicious_until FROM sessions
-        WHERE {only("name")} AND seen > ? ORDER BY seen DESC, name"""
+        WHERE {only("name")} ORDER BY seen DESC, name"""
     found = []
-    for session, started, seen, *scored in db.execute(query, [*named, int(now) - KEEP_SECONDS]):
+    for session, started, seen, *scored in db.execute(query, named):
         if now < (risk := Risk(*scored)).suspicious_until:
             labels[session]["suspicious"] = "its risk score"
         halted = session in halts or EVERY_SESSION in halts

@@ -1,6 +1,5 @@
 """Reads and writes the shared state, on either database. Callers mask secrets first."""
 
-import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
@@ -10,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from gatewright.detectors import Finding
-from gatewright.gateway.storage.state import sessions
+from gatewright.gateway.storage.state import expiry, sessions
 from gatewright.gateway.storage.state.approvals import ApprovalStore
 from gatewright.gateway.storage.state.conversations import ConversationStore
 from gatewright.gateway.storage.state.database import (
@@ -25,7 +24,7 @@ from gatewright.gateway.storage.state.limits import LimitStore
 from gatewright.gateway.storage.state.passages import PassageStore
 from gatewright.gateway.storage.state.pins import PinStore
 from gatewright.gateway.storage.state.risk import Risk
-from gatewright.gateway.storage.state.sessions import KEEP_SECONDS, scope_of
+from gatewright.gateway.storage.state.sessions import scope_of
 from gatewright.gateway.storage.state.sqlite import SqliteDatabase
 from gatewright.gateway.storage.state.tokens import TokenStore
 from gatewright.gateway.storage.state.traces import TraceStore
@@ -76,7 +75,6 @@ class Store:
         self._view = View(frozenset(), frozenset(), {})
         self._view_key: object = None
         self._stale_at = 0.0
-        self._epoch = time.time() - time.monotonic()
 
     def view(self, session: str, server: str) -> View:
         """Returns what a decision needs to know, creating the session if it is new.
@@ -250,25 +248,14 @@ class Store:
     def _keep_alive(self, session: str) -> None:
         """Creates or touches a session's row, and deletes expired rows."""
         with self._database.writing(scope_of(session)) as db:
-            now = self._clock()
-            expired = self._expired()
-            db.execute("DELETE FROM sessions WHERE name = ? AND seen <= ?", [session, expired])
-            sessions.ensure_row(db, session, now, touch=True)
+            sessions.ensure_row(db, session, self._clock(), touch=True)
+            expired = expiry.cutoff(db, self._clock())
+            for table in MAX_ROWS:
+                db.execute(self._database.sweep(table, "seen < ?"), [expired])
             self._trim(db, "sessions")
-            for table in ("flagged_tools", "verdicts"):
-                db.execute(self._database.sweep(table, "seen <= ?"), [expired])
-
-    def _expired(self) -> int:
-        """Returns the time before which unused rows have expired.
-
-        A clock that has jumped ahead ages nothing, or a session in use would lose its labels.
-        """
-        jump = max(0, round(time.time() - time.monotonic() - self._epoch))
-        return int(self._clock()) - jump - KEEP_SECONDS
 
     def _trim(self, db: Transaction, table: str) -> None:
-        """Deletes a table's expired rows, and the oldest ones past its limit."""
-        db.execute(self._database.sweep(table, "seen <= ?"), [self._expired()])
+        """Deletes a table's oldest rows past its limit."""
         # With `seen`, so that a row that someone has just touched is no longer one of them.
         surplus = (
             f"(seen, rowid) IN (SELECT seen, rowid FROM {table} ORDER BY seen DESC, rowid DESC {SKIP_FIRST})"

@@ -9,7 +9,8 @@ from collections.abc import Callable
 import msgspec
 from msgspec import Struct
 
-from gatewright.gateway.storage.state.database import Database
+from gatewright.gateway.storage.state import expiry
+from gatewright.gateway.storage.state.database import Database, Transaction
 from gatewright.gateway.storage.state.view import StateError
 
 PREFIX = "gwt_"
@@ -49,8 +50,9 @@ class TokenStore:
         """If `sign` raises, there is no token."""
         row = [token.id, token.principal, json.dumps(sorted(token.claims)), token.created, token.expires]
         with self._database.writing("tokens") as db:
-            db.execute("DELETE FROM tokens WHERE expires <= ?", [token.created])
-            if db.execute("SELECT count(*) FROM tokens").fetchone()[0] >= MAX_TOKENS:
+            expired = token.created if _is_full(db) else expiry.cutoff(db, token.created)
+            db.execute("DELETE FROM tokens WHERE expires <= ?", [expired])
+            if _is_full(db):
                 raise StateError(f"there are {MAX_TOKENS:,} tokens already. Revoke some.")
             db.execute(f"INSERT INTO tokens ({_COLUMNS}, digest) VALUES (?, ?, ?, ?, ?, ?)", [*row, digest])
             sign()
@@ -76,3 +78,7 @@ class TokenStore:
         with self._database.reading() as db:
             rows = db.execute(f"SELECT {_COLUMNS} FROM tokens {clause}", values)
             return [Token(id, name, _decode_claims(claims), *times) for id, name, claims, *times in rows]
+
+
+def _is_full(db: Transaction) -> bool:
+    return bool(db.execute("SELECT count(*) FROM tokens").fetchone()[0] >= MAX_TOKENS)

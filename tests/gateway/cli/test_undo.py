@@ -223,3 +223,22 @@ def test_the_last_snapshot_of_a_dormant_folder_outlives_the_next_accident(user, 
         own.take("after the accident")
 
         assert [each.cause for each in own.snapshots()] == ["after the accident", "long ago"]
+
+
+def test_a_clock_that_is_ahead_deletes_no_snapshots(user, monkeypatch):
+    require("git")
+    user.state.mkdir(exist_ok=True)
+    own, other = (History(user.state, str(user.write(f"{name}/a", "").parent)) for name in ("work", "other"))
+    for each in (other, own):
+        with each.store.locked():
+            for text in "12":
+                user.write("work/a", text)
+                each.take(text)
+    later = time.time() + 2 * history.KEEP_SECONDS
+    monkeypatch.setattr(history, "time", SimpleNamespace(time=lambda: later))
+    user.write("work/a", "3")
+    with own.store.locked():
+        own.take("3")
+
+    assert [each.cause for each in own.snapshots()] == ["3", "2", "1"]
+    assert other.snapshots()

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gatewright.gateway.storage.state import Store, ledger
+from gatewright.gateway.storage.state import Store, expiry, ledger
 from gatewright.gateway.storage.state.ledger import Ledger
 from gatewright.gateway.storage.state.limits import Claim, Reservation
 
@@ -84,6 +84,17 @@ def test_a_clock_that_jumps_back_gives_nothing_away(bank):
     assert not bank.fits(claim())
 
 
+def test_a_clock_that_was_ahead_for_a_while_erases_no_usage(bank):
+    assert bank.fits(claim("9", "10"), claim("9", "10", principal="q"))
+    bank.now += 31 * expiry.DAY_SECONDS
+    assert bank.fits(claim(principal="new"))
+    for _ in range(2):
+        assert bank.fits(claim("0.1", "10"))
+    bank.now -= 31 * expiry.DAY_SECONDS
+    assert not bank.fits(claim("2", "10"))
+    assert not bank.fits(claim("2", "10", principal="q"))
+
+
 def test_a_shorter_window_under_the_same_id_does_not_erase_a_longer_one(bank):
     assert bank.fits(claim(seconds=3600))
     bank.now += 100
@@ -91,10 +102,12 @@ def test_a_shorter_window_under_the_same_id_does_not_erase_a_longer_one(bank):
     assert not bank.fits(claim(seconds=3600))
 
 
-def test_rows_go_once_their_window_has_passed(bank, database):
-    for number in range(5):
-        bank.now += 61
-        assert bank.fits(claim(principal=str(number)))
+def test_rows_go_long_after_their_window_has_passed(bank, database):
+    assert bank.fits(claim(principal="early"))
+    for day in range(expiry.KEEP_DAYS + 1):
+        bank.now += expiry.DAY_SECONDS
+        bank.store.view(f"day {day}", "server")
+    assert bank.fits(claim(principal="late"))
     with contextlib.closing(database()) as opened, opened.reading() as db:
         assert db.execute("SELECT count(*) FROM limit_usage").fetchone() == (1,)
 

@@ -7,8 +7,9 @@ from decimal import Decimal
 
 import pytest
 
-from gatewright.gateway.storage.state import EVERY_SESSION, StateError, View, approvals
+from gatewright.gateway.storage.state import EVERY_SESSION, StateError, View, approvals, expiry
 from gatewright.gateway.storage.state import store as stored
+from gatewright.gateway.storage.state.conversations import Conversation
 from gatewright.gateway.storage.state.limits import Claim, Reservation
 from gatewright.gateway.storage.state.pins import Change, Definition, Pin
 from gatewright.gateway.storage.state.tokens import Token
@@ -68,11 +69,46 @@ def test_a_view_is_kept_until_someone_writes(store, open_store, clock):
 def test_only_an_idle_session_expires(store, clock):
     for name in ("idle", "busy"):
         store.note(name, ["injected"], "s/read", done=False)
-    for _ in range(3):
-        clock.now += stored.KEEP_SECONDS // 2
+    for day in range(expiry.KEEP_DAYS + 1):
+        assert store.sessions("idle")
+        clock.now += expiry.DAY_SECONDS
+        store.view(f"day {day}", "s")
         assert store.view("busy", "s").labels == {"injected"}
-    assert [session.name for session in store.sessions()] == ["busy"]
     assert store.view("idle", "s").labels == set()
+
+
+@pytest.mark.parametrize("days", [31, 4000, -4000])
+def test_a_process_with_a_wrong_clock_makes_nobody_forget(store, open_store, clock, days):
+    for day in range(expiry.KEEP_DAYS + 5):
+        clock.now += expiry.DAY_SECONDS
+        store.view(f"day {day}", "s")
+    for name in "ab":
+        store.note(name, ["secret"], "s/read", done=False)
+    store.add_risk("b", 20)
+    store.flag_tools("s", {"add": (("injection", "f"),)})
+    store.tokens.add(Token("1", "ada", frozenset(), clock.now, clock.now + 60), "one", sign=lambda: None)
+
+    wrong = open_store(clock=lambda: clock.now + days * expiry.DAY_SECONDS)
+    assert wrong.view("a", "s").labels == {"secret"}
+    wrong.note("a", [], "s/read", done=True)
+    wrong.view("new", "s")
+    if days > 0:
+        wrong.add_risk("b", 1)
+    created = clock.now + days * expiry.DAY_SECONDS
+    wrong.tokens.add(Token("2", "bob", frozenset(), created, None), "two", sign=lambda: None)
+
+    store.view("newer", "s")
+    assert [store.view(name, "s").labels for name in "ab"] == [{"secret"}, {"secret", "suspicious"}]
+    assert "add" in store.view("a", "s").flagged
+    assert store.tokens.find("one")
+
+
+def test_a_conversation_that_is_dated_ahead_does_not_hide_the_others(store, open_store, clock):
+    ahead = open_store(clock=lambda: clock.now + 31 * expiry.DAY_SECONDS)
+    ahead.conversations.hear_from(Conversation("a", "process", "place", False, False))
+    store.conversations.hear_from(Conversation("b", "process", "place", False, False))
+    store.note("b", ["secret"], "s/read", done=False)
+    assert store.view("process", "s").labels == {"secret"}
 
 
 def test_the_oldest_rows_make_way_but_nothing_done_is_forgotten(store, monkeypatch):
