@@ -109,7 +109,9 @@ def _common(kind: str, event: Event, receipt: Receipt) -> Artifact:
         "subject": {"producer": "gatewright", "timestamp_utc": receipt.time},
         "scope": {"covers": [covers], "does_not_cover": [does_not_cover, _NEVER_COVERED]},
         "evidence": [{**source, "resolvable": False}],  # the reader may not have the log
-        "profiles": {"gatewright.call": {**call, "seq": event.receipt.seq, "outcome": event.outcome}},
+        "profiles": {
+            "gatewright.call": {**call, "seq": event.receipt.seq, "outcome": event.outcome, **event.observed}
+        },
     }
 
 

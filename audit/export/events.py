@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from gatewright.audit.index.entries import Entry
-from gatewright.audit.index.query import rules_of
+from gatewright.audit.index.query import observed_in, rules_of
 from gatewright.audit.reader import Receipt
 
 _RECORDED = ("ok", "error", "pending", "cancelled")
@@ -54,6 +54,22 @@ class Event:
     @property
     def rules(self) -> list[str]:
         return rules_of(self.receipt.fields)
+
+    @property
+    def observed_verdict(self) -> str:
+        """What an observing policy would have said. Empty if there was none."""
+        return as_text(observed_in(self.receipt.fields).get("verdict"))
+
+    @property
+    def observed_rules(self) -> list[str]:
+        return rules_of(observed_in(self.receipt.fields))
+
+    @property
+    def observed(self) -> dict[str, Any]:
+        """Both of those as a member, for the JSON formats."""
+        if not self.observed_verdict:
+            return {}
+        return {"observed": {"verdict": self.observed_verdict, "rules": self.observed_rules}}
 
     @property
     def action(self) -> dict[str, Any]:

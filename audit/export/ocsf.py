@@ -23,6 +23,7 @@ _BLOCKED = (2, "Blocked")
 _INFORMATIONAL = (1, "Informational")
 _LOW = (2, "Low")
 _MEDIUM = (3, "Medium")
+_SEVERITIES = {"allow": _INFORMATIONAL, "ask": _LOW}
 
 # A cancelled or pending call may have run, or not.
 _STATUSES = {"ok": (1, "Success"), "error": _FAILURE, "refused": _FAILURE, "unapproved": _FAILURE}
@@ -58,18 +59,26 @@ def _api_activity(event: Event) -> dict[str, Any]:
     principal = event.text("principal")
     if principal:
         actor["user"] = {"name": principal}
-    rules = f" by {', '.join(event.rules)}" if event.rules else ""
+    message = f"{server}/{operation}: {_worded(verdict, event.rules)}"
+    severity = _SEVERITIES.get(verdict, _MEDIUM)
+    if event.observed_verdict not in ("", verdict):
+        message += f" (would {_worded(event.observed_verdict, event.observed_rules)})"
+        severity = max(severity, _SEVERITIES.get(event.observed_verdict, _MEDIUM))
     return {
         **_class((6, "Application Activity"), (6003, "API Activity"), _activity(event)),
         **_control(event),
-        **_named("severity", {"allow": _INFORMATIONAL, "ask": _LOW}.get(verdict, _MEDIUM)),
-        "message": f"{server}/{operation}: {verdict}{rules}",
+        **_named("severity", severity),
+        "message": message,
         "actor": actor,
         "api": {"operation": operation, "service": {"name": server}},
         "src_endpoint": {"name": event.text("session") or "unknown"},
         "resources": [{"type": kind, "name": target} for kind, target in event.effects if target],
-        "policy": {"uid": event.text("policy"), "data": {"rules": event.rules}},
+        "policy": {"uid": event.text("policy"), "data": {"rules": event.rules, **event.observed}},
     }
+
+
+def _worded(verdict: str, rules: list[str]) -> str:
+    return f"{verdict} by {', '.join(rules)}" if rules else verdict
 
 
 def _activity(event: Event) -> tuple[int, str]:

@@ -7,6 +7,7 @@ from gatewright.audit.export.events import Event, Origin, as_text
 
 _NAMES = ("session", "principal", "server", "method", "tool", "verdict")
 _COLUMNS = ("seq", "time", "kind", *_NAMES, "rules", "outcome", "micros", "result", "effects", "details")
+_OBSERVED = ("observed_verdict", "observed_rules")  # last, so that no older column moves
 
 _MAX_CELL_LENGTH = 16_000  # Excel's cells hold 32,767 UTF-16 units
 
@@ -20,7 +21,7 @@ _BEFORE_FORMULA = re.compile(f'(?:^|[{_SEPARATORS}])[ "]*(?=[{_LEADS}])')
 
 
 def lines(events: Iterable[Event], *, origins: bool) -> Iterator[bytes]:
-    yield ",".join(_COLUMNS + (Origin._fields if origins else ())).encode() + b"\r\n"
+    yield ",".join(_COLUMNS + (Origin._fields if origins else ()) + _OBSERVED).encode() + b"\r\n"
     for event in events:
         yield ",".join(map(cell, _row(event))).encode() + b"\r\n"
 
@@ -49,4 +50,6 @@ def _row(event: Event) -> list[str]:
         ", ".join(f"{kind} {target}".rstrip() for kind, target in event.effects),
         as_text(event.action.get("arguments") if receipt.kind == "decision" else rest or None),
         *(event.origin or ()),
+        event.observed_verdict,
+        ", ".join(event.observed_rules),
     ]

@@ -44,7 +44,7 @@ class Query:
             return False
         if any(fields.get(name) != value for name, value in self.members):
             return False
-        if self.rule is not None and self.rule not in rules_of(fields):
+        if self.rule is not None and self.rule not in rules_named(fields):
             return False
         if not self.words:
             return True
@@ -93,6 +93,19 @@ def rules_of(fields: dict[str, Any]) -> list[str]:
     if rules == [] and fields.get("kind") == "decision" and fields.get("verdict") in ("ask", "deny"):
         return [DEFAULT_RULE]
     return [rule for rule in rules if isinstance(rule, str)] if isinstance(rules, list) else []
+
+
+def observed_in(fields: dict[str, Any]) -> dict[str, Any]:
+    """The decision that an observing policy would have made. Empty if there is none."""
+    observed = fields.get("observed")
+    if fields.get("kind") != "decision" or not isinstance(observed, dict):
+        return {}
+    return {**observed, "kind": "decision"}
+
+
+def rules_named(fields: dict[str, Any]) -> list[str]:
+    """The rules that decided a call, and those that would have if they were enforced."""
+    return [*rules_of(fields), *rules_of(observed_in(fields))]
 
 
 def decision_of(receipt: Receipt) -> int | None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from gatewright.audit import lock
 from gatewright.audit.errors import LogError
 
-VERSION = 4  # of the schema and of the terms; a file with another is rebuilt
+VERSION = 5  # of the schema and of the terms; a file with another is rebuilt
 STALLED_SECONDS = 10.0
 
 _SCHEMA = f"""

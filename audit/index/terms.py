@@ -8,7 +8,7 @@ from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 
-from gatewright.audit.index.query import MEMBERS, Query, outcome_words, rules_of, searched_text
+from gatewright.audit.index.query import MEMBERS, Query, outcome_words, rules_named, searched_text
 from gatewright.audit.index.words import Word, changed_paths
 
 # The `ascii` tokenizer splits at ASCII punctuation and nowhere else, so that moves out of ASCII.
@@ -23,7 +23,7 @@ def filed_under(fields: dict[str, Any]) -> str:
     terms = [
         name_term(name, value) for name in (*MEMBERS, "approval") if type(value := fields.get(name)) is str
     ]
-    terms += [name_term("rule", rule) for rule in rules_of(fields)]
+    terms += [name_term("rule", rule) for rule in rules_named(fields)]
     terms += [name_term("outcome", word) for word in outcome_words(fields)]
     terms += {_change_term(path) for path in changed_paths(fields)}
     words = set(searched_text(fields).split())

@@ -46,7 +46,7 @@ def chosen(options: argparse.Namespace) -> Query:
 def add_log_options(parser: argparse.ArgumentParser) -> None:
     add_options(parser, verdicts=False)
     parser.add_argument("--verdict", choices=("allow", "ask", "deny"), help="only this verdict")
-    parser.add_argument("--rule", metavar="ID", help="only calls that this rule decided")
+    parser.add_argument("--rule", metavar="ID", help="only calls that this rule decided, or would have")
     parser.add_argument("--search", metavar="TEXT", help="only receipts that hold each of these words")
     parser.add_argument("--last", type=_count, metavar="N", help="only the newest N; a call counts once")
 

@@ -86,6 +86,24 @@ def test_each_format_says_how_each_call_ended(audit):
         assert [each["artifact_type"] for each in own] == stages.split()
 
 
+def test_what_would_have_been_refused_is_exported_and_found_by_its_rule(audit, tmp_path):
+    observed = {"verdict": "deny", "rules": ["keys"]}
+    log = Log(tmp_path)
+    for would in (observed, {"verdict": "allow", "rules": []}, {"verdict": "deny", "rules": []}):
+        log.append("decision", {"tool": "read", "verdict": "allow", "rules": [], "observed": would})
+
+    [row] = rows(audit("export", "--format", "csv", "--rule", "keys"))
+    [event] = objects(audit("export", "--format", "ocsf", "--rule", "keys"))
+    [artifact] = objects(audit("export", "--format", "airep", "--rule", "keys"))
+
+    assert (row["verdict"], row["observed_verdict"], row["observed_rules"]) == ("allow", "deny", "keys")
+    assert (event["action"], event["severity"]) == ("Allowed", "Medium")
+    assert event["message"].endswith("allow (would deny by keys)")
+    assert event["policy"]["data"]["observed"] == observed
+    assert artifact["profiles"]["gatewright.call"]["observed"] == observed
+    assert [each["seq"] for each in objects(audit("log", "--json", "--rule", "default"))] == [3]
+
+
 def test_a_result_counts_however_late_it_comes(audit, tmp_path):
     others = [{"verdict": "deny", "time": at(5)}] * 600
     write(
