@@ -10,13 +10,15 @@ from gatewright.gateway.cli.parsing import receipt_filter, replica_option
 from gatewright.gateway.cli.policy.inputs import loading
 from gatewright.gateway.gate.live_policy import default_reference
 from gatewright.gateway.system import settings
+from gatewright.gateway.system.terminal import visible
+from gatewright.gateway.workbench.suggestion.carried import Carried
 from gatewright.gateway.workbench.suggestion.draft import Suggestion, suggest
 
 _ADVICE = "Let the agent work under `gatewright run --policy observe` first."
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--policy", help=f"whose `tools:` to carry over: {loading.HELP}")
+    parser.add_argument("--policy", help=f"the policy to narrow: {loading.HELP}")
     receipt_filter.add_options(parser, verdicts=False)
     replica_option.add(parser)
     parser.set_defaults(handler=_suggest)
@@ -24,10 +26,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def _suggest(options: argparse.Namespace) -> int:
     home, wanted = settings.home_path(), receipt_filter.chosen(options)
-    loading.load(reference := options.policy or default_reference(home))
+    reference = options.policy or default_reference(home)
+    carried = Carried(reference, loading.load(reference))
     chain = replica_option.one_announced(options.replica)
     try:
-        suggestion = suggest(chain.home, reference, lambda recorded: wanted.matches(recorded.receipt))
+        suggestion = suggest(chain.home, carried, lambda recorded: wanted.matches(recorded.receipt))
     except NoLog as error:
         raise UsageError(f"{error}\n{_ADVICE}") from None
     except LogError as error:
@@ -48,10 +51,16 @@ def _suggest(options: argparse.Namespace) -> int:
 
 def _warnings(suggestion: Suggestion) -> list[str]:
     warnings = []
+    if suggestion.missing:
+        missing = visible(", ".join(suggestion.missing))
+        warnings.append(
+            f"Calls ran under another policy, and the suggestion lacks its {missing}. "
+            "To keep them, name that policy with --policy."
+        )
     if misread := suggestion.lessons.misread:
         warnings.append(
             f"{misread:,} had other effects when they ran. "
-            "If a policy declared their tools, name it with --policy to carry its `tools:` over."
+            "If a policy declared their tools, name it with --policy."
         )
     if suggestion.uncovered:
         warnings.append(

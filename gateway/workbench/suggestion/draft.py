@@ -1,52 +1,48 @@
 """Puts the suggestion together, and checks it against the calls that it was drawn from."""
 
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from gatewright.errors import UsageError
-from gatewright.gateway.workbench.history import Recorded, events
-from gatewright.gateway.workbench.suggestion.examples import tests
-from gatewright.gateway.workbench.suggestion.flow_style import of_node
-from gatewright.gateway.workbench.suggestion.rules import rules
-from gatewright.gateway.workbench.suggestion.usage import Usage
-from gatewright.policies import (
-    Action,
-    Node,
-    Policy,
-    PolicyError,
-    Session,
-    Sources,
-    UndecidableError,
-    locate_policy,
-    parse_yaml,
-    yaml_scalar,
-)
+import msgspec
 
-_HEAD = ("version: 1", "extends: balanced  # its protections stay, and beat every allow below")
+from gatewright.errors import UsageError
+from gatewright.gateway.gate.archive import archive_path
+from gatewright.gateway.workbench.history import Recorded, events
+from gatewright.gateway.workbench.suggestion.carried import Carried
+from gatewright.gateway.workbench.suggestion.examples import tests
+from gatewright.gateway.workbench.suggestion.rules import allow_rules, deny_rule
+from gatewright.gateway.workbench.suggestion.usage import Usage
+from gatewright.policies import RESERVED, Action, Document, Policy, PolicyError, Session, UndecidableError
 
 
 class Suggestion(NamedTuple):
     text: str  # empty if there was nothing to learn from
     lessons: Usage
     uncovered: int = 0  # the different calls that it was drawn from, and does not allow
+    missing: Sequence[str] = ()  # rules and limits of another policy, under which calls were last made
 
 
-def suggest(home: Path, reference: str, is_wanted: Callable[[Recorded], bool]) -> Suggestion:
-    """`reference` names the policy, known to load, whose `tools:` are carried over. Raises `LogError`."""
-    declarations = [
-        f"  {yaml_scalar(name)}: {of_node(node)}" for name, node in _declarations(reference).items()
-    ]
-    tools = ["tools:", *declarations, ""] if declarations else []
-    lessons = Usage(_loaded([*_HEAD, *tools], home))
+def suggest(home: Path, carried: Carried, is_wanted: Callable[[Recorded], bool]) -> Suggestion:
+    """Narrows the `carried` policy to what the calls needed. Raises `LogError`."""
+    base = _loaded([*carried.lines(carried.default)], home)
+    lessons = Usage(base)
     lessons.learn(lambda: events(home), is_wanted)
     if not lessons.calls:
         return Suggestion("", lessons)
-    lines = [*_preface(lessons), *_HEAD, "default: deny", "", *tools, "rules:", *rules(lessons)]
+
+    taken = base.loaded.whole.rules.keys()
+    if carried.allows_are_safe:
+        body = [*carried.lines("deny"), *allow_rules(lessons, taken)]
+    else:
+        body = [*carried.lines(carried.default), *deny_rule(lessons, taken)]
+    lines = [*_preface(lessons), *body]
     policy = _loaded(lines, home)
     uncovered = sum(not _covers(policy, action) for action in lessons.actions.values())
-    return Suggestion("\n".join([*lines, "tests:", *tests(lessons, policy), ""]), lessons, uncovered)
+    text = "\n".join([*lines, "tests:", *tests(lessons, policy), ""])
+    return Suggestion(text, lessons, uncovered, _missing(policy, lessons.policies.values(), home))
 
 
 def _preface(lessons: Usage) -> Iterator[str]:
@@ -58,16 +54,15 @@ def _preface(lessons: Usage) -> Iterator[str]:
     yield "# Read it, then try it with `gatewright policy test` and `gatewright policy replay`."
 
 
-def _declarations(reference: str) -> dict[str, Node]:
-    """Those of a file and of all that it extends. An heir's own come first."""
-    found: dict[str, Node] = {}
-    path: Path | None = locate_policy(reference, Path())
-    while path is not None:
-        fields = parse_yaml(Sources().text(path), path).mapping("the policy")
-        for name, node in fields["tools"].mapping("tools").items() if "tools" in fields else ():
-            found.setdefault(name, node)
-        path = locate_policy(fields["extends"].text("extends"), path.parent) if "extends" in fields else None
-    return found
+def _missing(policy: Policy, digests: Collection[str], home: Path) -> list[str]:
+    ids: set[str] = set()
+    for digest in set(digests):
+        with suppress(OSError, ValueError, msgspec.MsgspecError):  # `audit verify` reports a damaged archive
+            document = msgspec.json.decode(archive_path(home, digest).read_bytes(), type=Document)
+            ids.update(id for id, rule in document.rules.items() if rule.verdict != "allow")
+            ids.update(document.limits)
+    rulebook = policy.loaded.whole
+    return sorted(id for id in ids - {*rulebook.rules, *rulebook.limits} if not id.startswith(RESERVED))
 
 
 def _loaded(lines: Sequence[str], home: Path) -> Policy:
@@ -81,9 +76,10 @@ def _loaded(lines: Sequence[str], home: Path) -> Policy:
 
 
 def _covers(policy: Policy, action: Action) -> bool:
-    """`balanced` may still ask about it, as it did."""
+    """The policy in force may still ask about it, as it did."""
     try:
         decision = policy.decide(action, Session())
     except UndecidableError:
         return False
-    return decision.verdict != "deny" and None not in decision.obstacles
+    lacks_an_allow = None in decision.obstacles and policy.loaded.enforced.default == "deny"
+    return decision.verdict != "deny" and not lacks_an_allow

@@ -44,5 +44,5 @@ def of_node(node: Node) -> str:
     if isinstance(node.value, list):
         return f"[{', '.join(map(of_node, node.value))}]"
     if node.plain and (not node.value or _CONSTANT.fullmatch(node.value)):
-        return node.value or "[]"
+        return node.value or "null"
     return of_json(node.value)

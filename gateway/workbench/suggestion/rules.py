@@ -1,4 +1,4 @@
-"""The suggestion's `rules:`: one for each group of a server's tools that needed the same."""
+"""The suggestion's new rules. A grant is made to each group of a server's tools that needed the same."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -21,19 +21,40 @@ class _Grant(NamedTuple):
     values: tuple[str, ...]
 
 
-def rules(lessons: Usage) -> Iterator[str]:
-    folders, ids = Folders(), set[str]()
+def allow_rules(lessons: Usage, taken: Collection[str]) -> Iterator[str]:
+    """A rule for each grant, to go with `default: deny`."""
+    ids = set(taken)
+    for callers, grant in _groups(lessons):
+        if note := _note(grant):
+            yield f"  # {note}"
+        yield f"  - id: {_free_id(_stem(callers, grant), ids)}"
+        yield "    allow:"
+        yield from _match(callers, grant)
+        yield ""
+
+
+def deny_rule(lessons: Usage, taken: Collection[str]) -> Iterator[str]:
+    """One rule that refuses all but the grants. It allows nothing, so it cannot widen any policy."""
+    yield f"  - id: {_free_id('never-needed', set(taken))}"
+    yield "    reason: The calls that this policy was drawn from needed nothing like it."
+    yield "    deny: {}"
+    yield "    unless:"
+    for callers, grant in _groups(lessons):
+        if note := _note(grant):
+            yield f"      # {note}"
+        first, *rest = _match(callers, grant)
+        yield f"      - {first.lstrip()}"
+        yield from (f"  {line}" for line in rest)
+    yield ""
+
+
+def _groups(lessons: Usage) -> list[tuple[list[Caller], _Grant]]:
+    folders = Folders()
     groups: dict[tuple[str, str, _Grant], list[Caller]] = {}
     for caller, needed in sorted(lessons.needs().items(), key=lambda entry: tuple(map(str, entry[0]))):
         for grant in _grants(needed, folders):
             groups.setdefault((caller.server, caller.method, grant), []).append(caller)
-    for (_, _, grant), callers in groups.items():
-        if note := _note(grant):
-            yield f"  # {note}"
-        yield f"  - id: {_id(callers, grant, ids)}"
-        yield "    allow:"
-        yield from _match(callers, grant)
-        yield ""
+    return [(callers, grant) for (_, _, grant), callers in groups.items()]
 
 
 def _grants(needed: Collection[Need], folders: Folders) -> list[_Grant]:
@@ -76,10 +97,13 @@ def _match(callers: Sequence[Caller], grant: _Grant) -> Iterator[str]:
         )
 
 
-def _id(callers: Sequence[Caller], grant: _Grant, taken: set[str]) -> str:
+def _stem(callers: Sequence[Caller], grant: _Grant) -> str:
     server, method, tool = callers[0]
     what = "-".join(grant.kinds) or ((tool or method) if len(callers) == 1 else "tools")
-    stem = "-".join(re.findall(r"[a-z0-9]+", f"allow {server[:40]} {what[:40]}".lower()))
+    return "-".join(re.findall(r"[a-z0-9]+", f"allow {server[:40]} {what[:40]}".lower()))
+
+
+def _free_id(stem: str, taken: set[str]) -> str:
     id = next(id for n in range(1, len(taken) + 2) if (id := f"{stem}-{n}" if n > 1 else stem) not in taken)
     taken.add(id)
     return id

@@ -14,7 +14,7 @@ MAX_LESSONS = 100_000
 MAX_EXAMPLES = 8  # for each tool, to choose its tests from
 
 # Why a call taught nothing. Each completes "3 calls …".
-REFUSED = "were refused, or `balanced` would have stopped them"
+REFUSED = "were refused, or the policy would have stopped them"
 INJECTED = "came from sessions labelled `injected`"
 UNSAYABLE = "cannot be allowed narrowly: a target or a script is secret, too long, or missing"
 
@@ -33,6 +33,7 @@ class Usage:
         self.examples: dict[Caller, list[Reanalysis]] = {}
         self.calls: Counter[Caller] = Counter()
         self.passed_over: Counter[str] = Counter()
+        self.policies: dict[str, str] = {}  # by server, the digest of the one that it last ran under
         self.misread = 0  # calls that had other effects when they ran
         self.first = self.last = ""  # days
 
@@ -70,6 +71,7 @@ class Usage:
         caller = Caller(decided.server, decided.method, decided.tool)
         self._keep(caller, frozenset(needed), reading)
         self.calls[caller] += 1
+        self.policies[decided.server] = decided.policy
         self.misread += not reading.as_recorded
         self.last = decided.time.date().isoformat()
         self.first = self.first or self.last

@@ -3,6 +3,7 @@ import random
 import pytest
 
 from gatewright.gateway.workbench.suggestion.folders import Folders
+from gatewright.policies import Sources, load_rulebook
 from support import rpc
 
 TOKEN = "ghp_" + "Zx8Qm2Lr7Tb4Vn1Kc9Wd5Hs3Jf6Gp0Ya2Ue7"
@@ -172,3 +173,80 @@ def test_its_tests_load_whatever_the_tools_are_called(user):
         wire.call(tool)
     wire.finish()
     assert "a[*]" in suggested(user)[0]
+
+
+OWN = """Extends: team.yaml
+default: allow
+asp: []
+tools:
+  pay: {effects: {pay: $.to}}
+matches:
+  payroll: {path: ~/work/app/payroll/**}
+rules:
+  - id: allow-box-read
+    reason:
+    deny: {path: ~/work/app/payroll/**}
+  - {id: level, ask: {tool: dial, args: {level: "7"}}}
+limits:
+  - {id: spend, match: {tool: pay}, sum: $.amount, max: 100, per: 1h}
+findings:
+  - {injection: block}
+invariants:
+  - {id: no-payroll, never: {effect: read, path: ~/work/app/payroll/**}}
+"""
+TEAM = "version: 1\nextends: cautious\nrules: [{id: hr, deny: {path: ~/work/app/hr/**}}]\n"
+
+
+def test_it_keeps_all_of_the_policy_in_force_and_can_take_its_place(user):
+    user.write("work/app/.git/HEAD", "")
+    user.write("policies/team.yaml", TEAM)
+    mine = user.write("policies/mine.yaml", f"version: 1\n{OWN}")
+    wire = user.wrap("--name", "box", "--policy", mine)
+    assert wire.verdict("pay", to="ada", amount=5) == "allow"
+    assert wire.verdict("read_file", path="~/work/app/README.md") == "allow"
+    wire.finish()
+
+    assert "lacks its allow-box-read, " in user.cli("policy", "suggest").stderr
+    text, least = suggested(user, "--policy", mine)
+
+    assert least.verdict("pay", to="ada", amount=1_000_000) == "deny"
+    paths = ("src/a.py", "payroll/may.csv", "hr/ada.md", "../other/a.py")
+    verdicts = [least.verdict("read_file", path=f"~/work/app/{path}") for path in paths]
+    assert verdicts == ["allow", "deny", "deny", "deny"]
+    old = load_rulebook(str(mine), Sources()).enforced
+    mine.write_text(text)
+    new = load_rulebook(str(mine), Sources()).enforced
+    assert (new.limits, new.findings, new.tools) == (old.limits, old.findings, old.tools)
+    assert (new.rules["level"].when, new.invariants.keys()) == (
+        old.rules["level"].when,
+        old.invariants.keys(),
+    )
+
+
+@pytest.mark.parametrize("default", ["ask", "deny"])
+def test_it_allows_nothing_that_the_default_stopped(user, default):
+    user.write("work/app/.git/HEAD", "")
+    mine = user.policy(f"default: {default}\nrules: [{{id: docs, allow: {{path: ~/work/**/*.md}}}}]")
+    wire = user.wrap("--name", "box", "--policy", mine)
+    wire.call("read_file", path="~/work/app/README.md")
+    wire.finish()
+
+    _, least = suggested(user, "--policy", mine)
+
+    verdicts = [least.verdict("read_file", path=f"~/work/{p}") for p in ("app/b.md", "app/a.py", "else/a.md")]
+    assert verdicts == ["allow", default, "deny"]
+    compared = user.cli("policy", "diff", mine, user.home / "least.yaml")
+    assert compared.stdout.startswith("The new policy allows nothing")
+
+
+def test_included_files_are_found_from_any_folder(user):
+    user.write("policies/more.lp", 'deny("no-wiping") :- tool("wipe").')
+    mine = user.write("policies/mine.yaml", "version: 1\ndefault: allow\nasp: more.lp\n")
+    wire = user.wrap("--name", "box", "--policy", mine)
+    wire.call("get_weather")
+    wire.finish()
+
+    text, least = suggested(user, "--policy", mine)
+
+    assert f"{user.home}/policies/more.lp" in text
+    assert [least.verdict(tool) for tool in ("get_weather", "get_other")] == ["allow", "deny"]
