@@ -84,7 +84,7 @@ if TYPE_CHECKING:
     from gatewright.policies.explanation.remedy import yaml_list, yaml_scalar
     from gatewright.policies.in_use import FileName, files_in_use, is_locked, mark_in_use, remove_if_possible
     from gatewright.policies.language.cases import Case, Step, read_tests
-    from gatewright.policies.language.clients import built_in_tool, catalogued_tool
+    from gatewright.policies.language.clients import CLIENTS, built_in_names, built_in_tool, catalogued_tool
     from gatewright.policies.language.document import Node, did_you_mean, parse_yaml
     from gatewright.policies.language.encoding import NotTextError, encoding_of, read_text
     from gatewright.policies.language.loader import RESERVED, load_rulebook
@@ -128,7 +128,7 @@ else:
             "explanation.remedy": "yaml_list yaml_scalar",
             "in_use": "FileName files_in_use is_locked mark_in_use remove_if_possible",
             "language.cases": "Case Step read_tests",
-            "language.clients": "built_in_tool catalogued_tool",
+            "language.clients": "CLIENTS built_in_names built_in_tool catalogued_tool",
             "language.document": "Node did_you_mean parse_yaml",
             "language.encoding": "NotTextError encoding_of read_text",
             "language.loader": "RESERVED load_rulebook",

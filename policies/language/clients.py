@@ -55,6 +55,10 @@ def built_in_tool(server: str, tool: str) -> Declaration | None:
     return _declaration(server, tool) if server in CLIENTS and tool not in _REQUESTS else _REQUESTS.get(tool)
 
 
+def built_in_names(client: str) -> list[str]:
+    return list(entries(client))
+
+
 @functools.lru_cache(maxsize=256)
 def _declaration(client: str, tool: str) -> Declaration | None:
     if (node := entries(client).get(tool)) is None:

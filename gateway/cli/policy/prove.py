@@ -7,7 +7,8 @@ from pathlib import Path
 
 from gatewright.errors import UsageError
 from gatewright.gateway.cli.parsing.options import add_json
-from gatewright.gateway.cli.policy.inputs import known_tools, loading
+from gatewright.gateway.cli.policy.inputs import known_tools, loading, tools_in_use
+from gatewright.gateway.system import settings
 from gatewright.gateway.system.terminal import visible
 from gatewright.gateway.workbench import counterexamples
 from gatewright.policies import Proof, prove
@@ -18,7 +19,7 @@ MAX_NAMED = 6
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("policy", nargs="?", metavar="POLICY", help=loading.HELP)
     parser.add_argument(
-        "--tools", type=Path, metavar="FILE", help="a tools/list result (default: the pinned tools)"
+        "--tools", type=Path, metavar="FILE", help="a tools/list result (default: all tools in use here)"
     )
     add_json(parser, "print one JSON object for each invariant")
     parser.set_defaults(handler=_prove)
@@ -31,22 +32,28 @@ def _prove(options: argparse.Namespace) -> int:
             "the policy has nothing to prove. Say what must never be allowed, as in:\n"
             "  invariants: [{id: no-leak, never: {effect: [send, fetch], session: secret}}]"
         )
-    tools = known_tools.listed(options.tools, policy) if options.tools else known_tools.pinned()
+    if options.tools:
+        sources = {f"the tools in {options.tools}": known_tools.listed(options.tools, policy)}
+        covered = {source: len({call.tool for call in calls}) for source, calls in sources.items()}
+    else:
+        sources = tools_in_use.by_source(settings.home_path())
+        covered = {source: len(calls) for source, calls in sources.items()}
+    tools = [call for calls in sources.values() for call in calls]
     if not tools:
         raise UsageError(
-            "no tools are pinned yet. Use a server once through `gatewright run`, or give --tools FILE."
+            "no tools are in use yet. Run `gatewright install`, use a server once, or give --tools FILE."
         )
     statuses = set()
     for proof in prove(policy, tools, counterexamples.stage):
         statuses.add(proof.status)
-        print(
-            *([json.dumps(_row(proof))] if options.json else map(visible, _lines(proof))),
-            sep="\n",
-            flush=True,
-        )
-    if statuses == {"proved"} and not options.json:
-        count = len(tools) if not options.tools else len({tool.tool for tool in tools})
-        print(f"\nThat is for sessions of any length, if the tools ({count}) do what is declared of them.")
+        if options.json:
+            print(json.dumps(_row(proof) | {"covered": covered}), flush=True)
+        else:
+            print(*map(visible, _lines(proof)), sep="\n", flush=True)
+    if not options.json:
+        listed = ", ".join(f"{source} ({count})" for source, count in covered.items())
+        print(f"\nCovered: {visible(listed)}.")
+        print("A proof holds for sessions of any length, if they use only these, as declared.")
     return 0 if statuses == {"proved"} else 1
 
 

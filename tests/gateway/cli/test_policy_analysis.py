@@ -1,8 +1,11 @@
 """`policy prove`, `policy diff` and the warnings of `policy check`, as they are typed."""
 
 import json
+from contextlib import closing
 
 import pytest
+
+from gatewright.audit import Log
 
 LEAKY = """default: allow
 tools:
@@ -40,6 +43,50 @@ def test_the_pinned_tools_are_the_default(user):
 
     pin(user, "web", "fetch")
     assert "no-leak: counterexample" in user.cli("policy", "prove", policy).stdout
+
+
+ONLY_FILES = """default: allow
+rules: [{id: p, deny: [{server: files, path: /payroll/**}, {server: files, host: drop.example}]}]
+invariants:
+  - {id: no-payroll, never: {effect: read, path: /payroll/**}}
+  - {id: no-drop, never: {effect: send, host: drop.example}}
+"""
+
+
+def proofs(user, policy):
+    rows = map(json.loads, user.cli("policy", "prove", "--json", policy).stdout.splitlines())
+    return {row["invariant"]: row for row in rows}
+
+
+def test_a_hooked_clients_tools_are_covered_before_their_first_call(user):
+    policy = user.policy(ONLY_FILES)
+    pin(user, "files", "read_file")
+    user.write(".claude/settings.json", "{}")
+    before = proofs(user, policy)["no-payroll"]
+    assert (before["status"], before["covered"]) == ("proved", {"pinned tools": 1})
+
+    assert user.cli("install", "--yes").returncode == 0
+
+    after = proofs(user, policy)["no-payroll"]
+    assert after["calls"][-1]["tool"].startswith("claude-code/")
+    assert "claude-code's own tools" in after["covered"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "fields", "broken"),
+    [
+        ("decision", {"method": "tools/call", "tool": "read_file"}, "no-payroll"),
+        ("decision", {"method": "resources/read", "tool": None}, "no-payroll"),
+        ("decision", {"method": "tools/call", "tool": "http:fetch"}, "no-drop"),
+        ("sandbox", {"network": ["a.example"]}, "no-drop"),
+    ],
+)
+def test_doors_that_pin_nothing_are_known_from_the_log(user, kind, fields, broken):
+    user.state.mkdir(exist_ok=True)
+    with closing(Log(user.state)) as log:
+        log.append(kind, {"server": "other", **fields})
+
+    assert proofs(user, user.policy(ONLY_FILES))[broken]["status"] == "counterexample"
 
 
 @pytest.mark.parametrize(
