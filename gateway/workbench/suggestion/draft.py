@@ -42,7 +42,7 @@ def suggest(home: Path, carried: Carried, is_wanted: Callable[[Recorded], bool])
     policy = _loaded(lines, home)
     uncovered = sum(not _covers(policy, action) for action in lessons.actions.values())
     text = "\n".join([*lines, "tests:", *tests(lessons, policy), ""])
-    return Suggestion(text, lessons, uncovered, _missing(policy, lessons.policies.values(), home))
+    return Suggestion(text, lessons, uncovered, _missing(base, lessons.policies.values(), home))
 
 
 def _preface(lessons: Usage) -> Iterator[str]:
