@@ -18,6 +18,7 @@ FORMAT = "It is a format or an algorithm. The outside verifiers in tests/audit f
 NOT_RUN = {
     "README.md": {"make test": SUITE},
     "CONTRIBUTING.md": {"make test": SUITE},
+    "docs/agent.md": {"--yolo": "It needs clients that are logged in. tests/clients runs each of them so."},
     "docs/serve.md": {"--jwt-issuer": "It needs a real issuer."},
     "docs/architecture.md": {"flowchart": "It is a diagram."},
     "docs/deploy.md": dict.fromkeys(
