@@ -8,13 +8,18 @@ import os
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
+from gatewright.errors import UsageError
 from gatewright.sandbox import Placement
 
 
 class Home:
     """Its methods take a path as the client sees it, which is also where the user's own file is."""
 
-    def __init__(self, scratch: Path, hidden: Iterable[Path] = (), *, has_mounts: bool = True) -> None:
+    def __init__(
+        self, scratch: Path, listed: Collection[Path], hidden: Iterable[Path], *, has_mounts: bool = True
+    ) -> None:
+        """`listed` are the user's own folders that the sandbox shows: the project, and a profile's."""
+        self._listed = listed
         self.has_mounts = has_mounts
         self.path = Path.home()
         self.folder = scratch / "home"
@@ -43,7 +48,10 @@ class Home:
         """An empty folder that the client may fill, but not rename."""
         if path in self._stand_ins or path in self._placed:
             return
-        if self._stand_ins.keys().isdisjoint(path.parents):
+        if path in self._listed:
+            raise UsageError(f"{path} holds the client's own settings, so its sandbox cannot be given it")
+        above = next((each for each in path.parents if each in self._stand_ins or each in self._listed), None)
+        if above not in self._stand_ins:
             self._stand_ins[path] = self._scratch / f"folder-{len(self._stand_ins)}"
         else:
             self.make_folder(path.parent)

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import sys
 from contextlib import ExitStack
 from functools import partial
@@ -67,7 +68,8 @@ class Run:
             has_mounts = sys.platform == "linux" and self._profile.backend != "seatbelt"
             elsewhere = None if has_mounts else stack.enter_context(unmounted.home_folder())
             folder = stack.enter_context(scratch.run_folder())
-            home = Home(elsewhere or folder, self._access.hidden, has_mounts=has_mounts)
+            listed = (*self._profile.write, *self._profile.stage, *self._profile.read)
+            home = Home(elsewhere or folder, listed, self._access.hidden, has_mounts=has_mounts)
             stand_in = StandIn(home)
             setup = self._set_up(home, stand_in)
             scratch.lend_history(folder, setup.shelves)
@@ -76,13 +78,15 @@ class Run:
 
             stack.enter_context(storage.guarding(request.profile_file, *setup.servers.controls))
             stack.enter_context(storage.checkpoints_sent())
-            confinement = self._confinement()
+            confinement = self._confinement(setup.arguments)
             job = stack.enter_context(jobs.prepared(confinement))
             address = stack.enter_context(socket_folder()) / "gate"
             job = self._completed(job, setup, stand_in, address)
             if not has_mounts:
                 job = unmounted.without_mounts(job, home)
             stack.enter_context(self._gate_socket(address, job, setup, stand_in).serving())
+            # The Ctrl-C that ends a client is often one of several, and the rest must not cost its history.
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
             return foreground.run(confinement, job), summary
 
     def _merged_profile(self) -> Profile:
@@ -107,6 +111,7 @@ class Run:
         placeholders = {name: placeholder(name) for name in self._profile.secrets}
         setup = Setup(
             client=self._client.hook,
+            arguments=[*self._access.arguments, *request.arguments],
             cwd=request.cwd,
             project=self._project,
             home=home,
@@ -131,12 +136,12 @@ class Run:
             )
         return setup
 
-    def _confinement(self) -> jobs.Confinement:
+    def _confinement(self, arguments: list[str]) -> jobs.Confinement:
         request = self._request
         return jobs.Confinement(
             self._profile,
             request.profile_file,
-            (self._command, *self._access.arguments, *request.arguments),
+            (self._command, *arguments),
             request.cwd,
             self._environ,
             request.policy,

@@ -25,6 +25,7 @@ from gatewright.gateway.install.coverage.switches import switched_off_in
 @dataclass
 class Setup:
     client: str  # its name to `gatewright hook`
+    arguments: list[str]
     cwd: Path
     project: Path
     home: Home

@@ -19,6 +19,11 @@ _MAX_NAME_LENGTH = 200  # of a project's folder. A longer one is cut, and ends i
 _HISTORY = r"[\w-]+\.jsonl|[\w-]+/(subagents|tool-results)/.+\.(jsonl?|txt)|memory/.+\.md"
 _EXTENSIONS = ("skills", "agents", "commands", "plugins", "hooks", "rules", "output-styles", "workflows")
 _OUTSIDE_ONLY = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "otelHeadersHelper")
+_SWITCHES = (
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",  # updates and telemetry, whose hosts would be questions
+    "DISABLE_INSTALLATION_CHECKS",
+    "IS_SANDBOX",  # or root may not bypass its prompts
+)
 _OVERRIDES: Table = {
     "disableAllHooks": False,
     "sandbox": {"enabled": False},  # it cannot make one inside ours
@@ -42,7 +47,7 @@ def prepare(setup: Setup) -> None:
     for name in {_name_of(setup.cwd), _name_of(setup.project)}:
         setup.share_history(folder / "projects" / name, folder / "projects" / name, _HISTORY)
     setup.keep_files(folder, "history.jsonl")
-    setup.env |= {"DISABLE_AUTOUPDATER": "1", "DISABLE_INSTALLATION_CHECKS": "1", "IS_SANDBOX": "1"}
+    setup.env |= dict.fromkeys(_SWITCHES, "1")
 
 
 def _settings(setup: Setup, settings: Table) -> Table:

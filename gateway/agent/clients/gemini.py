@@ -18,6 +18,7 @@ _OWNER = ".project_root"
 _OVERRIDES = {
     ("general", "enableAutoUpdate"): False,
     ("general", "enableAutoUpdateNotification"): False,
+    ("privacy", "usageStatisticsEnabled"): False,  # their host would be a question
     ("advanced", "ignoreLocalEnv"): True,  # the agent can write .env, which would reach our hook's shell
     ("tools", "sandbox"): False,  # it cannot make one inside ours
     ("security", "toolSandboxing"): False,
@@ -44,6 +45,8 @@ def prepare(setup: Setup) -> None:
     # It looks on the PATH for the shell that runs hooks, and the project may be there.
     first_on_path = setup.home.outside(Path(setup.ours.program).parent)
     (first_on_path / "bash").symlink_to(shutil.which("bash") or "/bin/bash")
+    if setup.has_own_etc:  # the user's git identity is there, and its shell skips the system's settings
+        setup.home.write(setup.home.path / ".gitconfig", b"[include]\npath = /etc/gitconfig\n", writable=True)
     setup.frozen.append(setup.cwd / ".gemini/.env")
 
 

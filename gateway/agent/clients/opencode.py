@@ -20,7 +20,7 @@ def prepare(setup: Setup) -> None:
     setup.require_hooks(plugin, in_project=False)
     home.make_folder(folder)
     for path in (path for pattern in CLIENTS["opencode"].files for path in locations(pattern)):
-        if path.is_file():
+        if path.is_file() and not path.is_relative_to(setup.project):
             setup.copy(path, dict)
     command = shlex.join([setup.ours.program, "hook", "opencode"])
     home.write(plugin, registration.opencode_plugin(command).encode())
@@ -29,8 +29,8 @@ def prepare(setup: Setup) -> None:
     for each in (folder, *locations("$OPENCODE_CONFIG_DIR")):
         home.write(each / ".gitignore", b"")  # or it fails on writing one
         home.rebuild(each)
-    home.show(home.path / ".cache/opencode/packages", home.path / ".claude/CLAUDE.md")
-    home.show(home.path / ".claude/skills")
+    home.show(*(home.path / ".cache/opencode" / name for name in ("packages", "models.json")))
+    home.show(home.path / ".claude/CLAUDE.md", home.path / ".claude/skills")
     if setup.has_own_etc and _MANAGED.is_dir():
         home.rebuild(_MANAGED)
 
@@ -43,4 +43,5 @@ def prepare(setup: Setup) -> None:
     setup.env |= {
         "OPENCODE_DB": str(home.inside(data / "database/opencode.db")),
         "OPENCODE_DISABLE_AUTOUPDATE": "1",
+        "OPENCODE_DISABLE_MODELS_FETCH": "1",  # its host would be a question, and the user has the list
     }

@@ -35,6 +35,7 @@ class Agent:
 
 @pytest.fixture
 def agent(user):
+    pytest.importorskip("mitmproxy")
     require("bwrap")
     require("git")
     return Agent(user)

@@ -35,6 +35,13 @@ def test_the_summary_says_what_happened_and_how_to_undo_it(agent, user):
     assert (user.work / "kept.txt").read_text() == "first"
 
 
+def test_codex_is_kept_from_making_a_sandbox_in_ours(agent, user):
+    user.write("work/.codex/config.toml", 'sandbox_mode = "workspace-write"')
+    done = agent.run('echo "$@"', words=["codex", "--", "-s", "workspace-write", "workspace-write"])
+    assert done.stdout.startswith("-c sandbox_mode=danger-full-access ")
+    assert done.stdout.endswith(" -s danger-full-access workspace-write\n")
+
+
 def test_starting_again_does_not_escape_a_halt(agent, user):
     agent.run(agent.before("ls"))
     user.cli("session", "halt", user.receipts("decision")[0]["session"])
@@ -54,6 +61,7 @@ def test_it_takes_the_policy_of_the_installed_hook(agent, user):
     ("words", "settings", "complaint"),
     [
         (["claude", "--print"], "{}", "go after `--`"),
+        (["codex", "--", "--sandbox=read-only"], "{}", "cannot make its read-only sandbox"),
         (["claude", "--policy", "missing.yaml"], "{}", "missing.yaml"),
         (["claude"], '{"disableAllHooks": true}', "no tool would be judged"),
         (["claude"], '{"hooks": {"PreToolUse": 1}}', "settings.json: `hooks.PreToolUse` should be a list"),

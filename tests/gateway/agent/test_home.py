@@ -92,3 +92,11 @@ def test_a_server_with_its_own_sandbox_runs_outside_with_its_files(agent, user):
     )
     assert json.loads(done.stdout) == answer
     assert "only the user's own settings" in done.stderr
+
+
+def test_the_clients_folder_may_lie_in_the_project(agent, user):
+    user.env["CLAUDE_CONFIG_DIR"] = str(user.work / "tools/claude")
+    user.write("work/tools/claude/.credentials.json", json.dumps({"note": PASSWORD}))
+    user.write("work/tools/build.sh", "echo built")
+    done = agent.run("sh tools/build.sh; cat tools/claude/.credentials.json")
+    assert done.stdout == "built\n", done.stderr

@@ -25,6 +25,7 @@ from gatewright.gateway.doors.egress.model.apis import INFERENCE, Credential, Lo
 API = "https://api.openai.com/v1"
 CHATGPT = "https://chatgpt.com/backend-api"
 TELEMETRY = "https://ab.chatgpt.com"
+ANNOUNCEMENTS = "https://raw.githubusercontent.com/openai/codex/main/announcement_tip.toml"
 TOKEN_URL = "https://auth.openai.com/oauth/token"
 
 CHATGPT_ROUTES = (
@@ -42,7 +43,8 @@ def find(access: ModelAccess, user: Invocation) -> None:
     variables = {**user.environ, **read_env_file(folder / ".env")}
     access.hidden = (folder / "auth.json", folder / ".env", folder / ".credentials.json")
     access.arguments = ("-c", "features.enable_request_compression=false")  # the door cannot read zstd
-    access.add_api(TELEMETRY, routes=())  # closed, so that nobody is asked about it
+    for url in (TELEMETRY, ANNOUNCEMENTS):
+        access.add_api(url, routes=())  # closed, so that nobody is asked about it
     providers = table(config, "model_providers")
     literals = {name: _literal_keys(access, name, table(each)) for name, each in providers.items()}
 
