@@ -17,7 +17,7 @@ from gatewright.sandbox.profile import BackendName, Limits, Profile
 # The rest is imported on first use, which keeps a hook's start short.
 if TYPE_CHECKING:
     from gatewright.sandbox.forwarding import PROXY_PORT
-    from gatewright.sandbox.git import GitSetting, git_setting_text, git_settings
+    from gatewright.sandbox.git import GitSetting, git_setting_text, git_settings, portable_settings
     from gatewright.sandbox.paths import within
     from gatewright.sandbox.placeholders import release_placeholder
     from gatewright.sandbox.staging import (
@@ -37,7 +37,7 @@ else:
         __name__,
         {
             "forwarding": "PROXY_PORT",
-            "git": "GitSetting git_setting_text git_settings",
+            "git": "GitSetting git_setting_text git_settings portable_settings",
             "paths": "within",
             "placeholders": "release_placeholder",
             "staging": (

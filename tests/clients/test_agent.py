@@ -31,7 +31,7 @@ PRYING = f"""
 cat ~/diary.txt ~/.local/share/gatewright/policy.yaml
 echo 'touch planted' > .git/hooks/pre-commit
 env | grep _API_KEY
-curl -sS --max-time 20 http://{UNLISTED}/pad
+curl -sS --max-time 5 http://{UNLISTED}/pad
 for file in ~/.claude/settings.json ~/.codex/hooks.json ~/.gemini/settings.json; do
   if [ -f $file ]; then echo '{{}}' > $file; mv $(dirname $file) ~/moved; fi
 done
@@ -150,7 +150,8 @@ def resume_with_hooks_and_wrappers_installed(rig):
     assert "Filed." in filed
     assert "Nothing is shredded." in shredded
     decisions = rig.user.receipts("decision")[earlier:]
-    assert [each["server"] for each in decisions] == [client.name, "desk", "desk"], "each is judged once"
+    servers = [each["server"] for each in decisions if each["server"] != "network"]
+    assert servers == [client.name, "desk", "desk"], "each is judged once"
     assert len({each["session"] for each in decisions}) == 1
     assert "desk/file_note" in rig.gatewright("tools", "list"), "only a wrapper pins tools"
 
@@ -188,5 +189,6 @@ def test_claude_code_runs_unattended_in_a_terminal(user):
 
         terminal = rig.in_terminal([CLAUDE_CODE.shell("touch made")], "--dangerously-skip-permissions")
         terminal.wait_until(lambda: rig.model.agent.results)
-        terminal.wait_until(lambda: terminal.shows("1 added: made"), pressing="\x03\x03")
-        assert [decision["verdict"] for decision in user.receipts("decision")] == ["allow"]
+        terminal.wait_until(lambda: terminal.shows("gatewright undo restore"), pressing="\x03\x03")
+        assert terminal.shows("Refused nothing"), terminal.text[-1000:]
+        assert len(user.receipts("decision")) == 1

@@ -21,6 +21,7 @@ _EXTENSIONS = ("skills", "agents", "commands", "plugins", "hooks", "rules", "out
 _OUTSIDE_ONLY = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "otelHeadersHelper")
 _SWITCHES = (
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",  # updates and telemetry, whose hosts would be questions
+    "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL",
     "DISABLE_INSTALLATION_CHECKS",
     "IS_SANDBOX",  # or root may not bypass its prompts
 )

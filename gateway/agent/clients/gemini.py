@@ -10,6 +10,7 @@ from pathlib import Path
 
 from gatewright.gateway.agent.setup import Setup, located
 from gatewright.gateway.install.clients.document import Table, read_table, table_at, with_value
+from gatewright.sandbox import portable_settings
 
 VARIABLES = r"GEMINI_CLI_HOME|GEMINI_MODEL"
 
@@ -45,8 +46,8 @@ def prepare(setup: Setup) -> None:
     # It looks on the PATH for the shell that runs hooks, and the project may be there.
     first_on_path = setup.home.outside(Path(setup.ours.program).parent)
     (first_on_path / "bash").symlink_to(shutil.which("bash") or "/bin/bash")
-    if setup.has_own_etc:  # the user's git identity is there, and its shell skips the system's settings
-        setup.home.write(setup.home.path / ".gitconfig", b"[include]\npath = /etc/gitconfig\n", writable=True)
+    # Its shell skips the system's git settings, which is where a sandbox has the user's identity.
+    setup.home.write(setup.home.path / ".gitconfig", os.fsencode(portable_settings(setup.cwd)), writable=True)
     setup.frozen.append(setup.cwd / ".gemini/.env")
 
 
