@@ -1,28 +1,25 @@
 """Puts the suggestion together, and checks it against the calls that it was drawn from."""
 
 import tempfile
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
-
 from gatewright.errors import UsageError
-from gatewright.gateway.gate.archive import archive_path
 from gatewright.gateway.workbench.history import Recorded, events
 from gatewright.gateway.workbench.suggestion.carried import Carried
 from gatewright.gateway.workbench.suggestion.examples import tests
+from gatewright.gateway.workbench.suggestion.recorded_policies import OtherPolicy, other_policies
 from gatewright.gateway.workbench.suggestion.rules import allow_rules, deny_rule
 from gatewright.gateway.workbench.suggestion.usage import Usage
-from gatewright.policies import RESERVED, Action, Document, Policy, PolicyError, Session, UndecidableError
+from gatewright.policies import Action, Policy, PolicyError, Session, UndecidableError
 
 
 class Suggestion(NamedTuple):
     text: str  # empty if there was nothing to learn from
     lessons: Usage
     uncovered: int = 0  # the different calls that it was drawn from, and does not allow
-    missing: Sequence[str] = ()  # rules and limits of another policy, under which calls were last made
+    others: Sequence[OtherPolicy] = ()  # that some server last ran under, and that restrict more
 
 
 def suggest(home: Path, carried: Carried, is_wanted: Callable[[Recorded], bool]) -> Suggestion:
@@ -42,7 +39,8 @@ def suggest(home: Path, carried: Carried, is_wanted: Callable[[Recorded], bool])
     policy = _loaded(lines, home)
     uncovered = sum(not _covers(policy, action) for action in lessons.actions.values())
     text = "\n".join([*lines, "tests:", *tests(lessons, policy), ""])
-    return Suggestion(text, lessons, uncovered, _missing(base, lessons.policies.values(), home))
+    others = other_policies(base, lessons.policies.values(), home)
+    return Suggestion(text, lessons, uncovered, list(others))
 
 
 def _preface(lessons: Usage) -> Iterator[str]:
@@ -54,15 +52,19 @@ def _preface(lessons: Usage) -> Iterator[str]:
     yield "# Read it, then try it with `gatewright policy test` and `gatewright policy replay`."
 
 
-def _missing(policy: Policy, digests: Collection[str], home: Path) -> list[str]:
-    ids: set[str] = set()
-    for digest in set(digests):
-        with suppress(OSError, ValueError, msgspec.MsgspecError):  # `audit verify` reports a damaged archive
-            document = msgspec.json.decode(archive_path(home, digest).read_bytes(), type=Document)
-            ids.update(id for id, rule in document.rules.items() if rule.verdict != "allow")
-            ids.update(document.limits)
-    rulebook = policy.loaded.whole
-    return sorted(id for id in ids - {*rulebook.rules, *rulebook.limits} if not id.startswith(RESERVED))
+def suggest_from_archive(
+    home: Path, other: OtherPolicy, is_wanted: Callable[[Recorded], bool]
+) -> Suggestion | None:
+    """Narrows a policy whose file is not known. None if it needs files that lay beside it."""
+    with tempfile.TemporaryDirectory(prefix="gatewright-suggestion-") as folder:
+        file = Path(folder, "recorded.yaml")
+        file.write_text(other.text, encoding="utf-8")
+        try:
+            carried = Carried(str(file), Policy(str(file), home))
+        except PolicyError:
+            return None
+    suggestion = suggest(home, carried, is_wanted)
+    return None if folder in suggestion.text else suggestion
 
 
 def _loaded(lines: Sequence[str], home: Path) -> Policy:

@@ -206,7 +206,8 @@ def test_it_keeps_all_of_the_policy_in_force_and_can_take_its_place(user):
     assert wire.verdict("read_file", path="~/work/app/README.md") == "allow"
     wire.finish()
 
-    assert "lacks its allow-box-read, " in user.cli("policy", "suggest").stderr
+    unnamed = user.cli("policy", "suggest")
+    assert (unnamed.returncode, unnamed.stdout, "allow-box-read, " in unnamed.stderr) == (2, "", True)
     text, least = suggested(user, "--policy", mine)
 
     assert least.verdict("pay", to="ada", amount=1_000_000) == "deny"
@@ -250,3 +251,13 @@ def test_included_files_are_found_from_any_folder(user):
 
     assert f"{user.home}/policies/more.lp" in text
     assert [least.verdict(tool) for tool in ("get_weather", "get_other")] == ["allow", "deny"]
+
+
+def test_the_policy_that_run_was_given_is_taken_from_the_archive(user):
+    wire = user.wrap("--name", "box", policy="extends: balanced\nlimits: [{id: once, max: 1, per: session}]")
+    wire.call("get_weather")
+    wire.finish()
+
+    _, least = suggested(user)
+
+    assert [least.verdict("get_weather") for _ in range(2)] == ["allow", "deny"]
