@@ -36,6 +36,7 @@ OWN_COMMANDS = (
     "tools accept",
     "vet",  # an admission pins tools, and satisfies a policy that requires one
     "tokens {create,revoke}",
+    "team {invite,revoke,publish,join,leave,sync}",
     "policy init",
     "audit {rotate,prune,recover,ship}",
     "audit checkpoint",  # `--to` would post the endpoint's token, or write a file, where no rule sees it

@@ -34,9 +34,26 @@ def vouch(home: Path, seed: bytes) -> None:
     path = _path(home, log, fleet.id)
     if not path.exists():
         own = load_secrets(home, create=False)[0].public.public_bytes_raw()
-        signature = fleet.sign(_signed_bytes(log, own))
-        voucher = _Voucher(1, log, record.to_base64(own), record.to_base64(signature))
-        atomic.create_once(path, msgspec.json.encode(voucher) + b"\n")
+        atomic.create_once(path, _voucher(fleet, log, own))
+
+
+def voucher_for(log: str, first_key: bytes, seed: bytes) -> tuple[str, bytes]:
+    """The name and content of a voucher for a log that is kept elsewhere, given its first key as PEM.
+
+    Raises ValueError if that is not its key.
+    """
+    from cryptography.exceptions import UnsupportedAlgorithm
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+    from cryptography.hazmat.primitives.serialization import load_pem_public_key
+
+    try:
+        public = load_pem_public_key(first_key)
+    except UnsupportedAlgorithm as error:
+        raise ValueError(error) from None
+    if not isinstance(public, Ed25519PublicKey) or key_id(public) != log:
+        raise ValueError("it is another key")
+    fleet = SigningKey(seed)
+    return str(_path(Path(), log, fleet.id)), _voucher(fleet, log, public.public_bytes_raw())
 
 
 def vouched_key(home: Path, fleet_key: Path) -> Path:
@@ -72,6 +89,11 @@ def vouched_key(home: Path, fleet_key: Path) -> Path:
         f"key {fleet_id} does not vouch for this chain: it was written by someone without the fleet's "
         "key file, or its voucher or public key was changed."
     )
+
+
+def _voucher(fleet: SigningKey, log: str, key: bytes) -> bytes:
+    signature = fleet.sign(_signed_bytes(log, key))
+    return msgspec.json.encode(_Voucher(1, log, record.to_base64(key), record.to_base64(signature))) + b"\n"
 
 
 def _path(home: Path, log: str, fleet: str) -> Path:

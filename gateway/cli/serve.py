@@ -24,6 +24,7 @@ from gatewright.gateway.doors.http.sandboxes import sandboxes_of
 from gatewright.gateway.gate.gates import Gates
 from gatewright.gateway.install.clients.servers import read_servers
 from gatewright.gateway.links.servers import Program
+from gatewright.gateway.storage.state.postgres.address import configured_url
 from gatewright.gateway.system import settings
 from gatewright.gateway.system.diagnostics import stderr
 from gatewright.gateway.system.listening import listen
@@ -32,7 +33,7 @@ from gatewright.gateway.system.settings.file import check_spelling
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--config", required=True, type=Path, metavar="FILE", help="the servers, as in a client's own config")
+    add("--config", type=Path, metavar="FILE", help="the servers, as in a client's own config")
     add(
         "--listen",
         type=host_and_port,
@@ -74,7 +75,10 @@ def serve(variables: Variables, options: argparse.Namespace) -> int:
     variables.fill(options)
     if not options.idle_timeout:
         raise UsageError("--idle-timeout must be above zero")
-    if not (servers := read_servers(options.config)):
+    if not options.config and not configured_url():
+        raise UsageError("give --config, or to serve only a team's laptops, set GATEWRIGHT_DATABASE_URL")
+    servers = read_servers(options.config) if options.config else {}
+    if options.config and not servers:
         raise UsageError(f"{options.config} lists no server that is enabled")
     chosen = service.Settings(
         servers,

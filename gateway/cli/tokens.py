@@ -48,7 +48,9 @@ def _with_store(options: argparse.Namespace) -> int:
 def _create(store: TokenStore, options: argparse.Namespace) -> None:
     now, secret = int(time.time()), new_secret()
     expires = None if options.expires is None else now + _seconds(options.expires)
-    token = Token(secrets.token_hex(6), _principal(options.principal), _claims(options.claim), now, expires)
+    token = Token(
+        secrets.token_hex(6), checked_principal(options.principal), _claims(options.claim), now, expires
+    )
     store.add(token, digest_of(secret.encode()), sign=lambda: _record("created", token))
     if options.json:
         print(json.dumps({**_row(token), "token": secret}))
@@ -91,7 +93,7 @@ def _record(event: str, token: Token) -> None:
         )
 
 
-def _principal(name: str) -> str:
+def checked_principal(name: str) -> str:
     if mask(name) != name:
         raise UsageError("that looks like a secret. PRINCIPAL is a name, such as alice or ci-bot.")
     if not _PRINCIPAL.fullmatch(name):

@@ -17,8 +17,9 @@ from gatewright.gateway.gate.observer import Observer
 from gatewright.gateway.gate.scanning import Scanning
 from gatewright.gateway.gate.services import Services
 from gatewright.gateway.gate.undo_points import UndoPoints
-from gatewright.gateway.system import settings
+from gatewright.gateway.system import diagnostics, settings
 from gatewright.gateway.system.settings.classifier import configured_scanner
+from gatewright.gateway.team import waking
 from gatewright.policies import Session
 
 if TYPE_CHECKING:
@@ -34,7 +35,8 @@ class Gates:
         self, policy: str | LivePolicy | None, *, long_lived: bool = True, shares_model: bool = False
     ) -> None:
         """Gates for one hook event are not `long_lived`: they start no background work."""
-        home = settings.make_home()
+        self._home = home = settings.make_home()
+        self._wake_reporter()
         self.policy = policy if isinstance(policy, LivePolicy) else LivePolicy(policy, home)
         self._gates: weakref.WeakSet[Gate] = weakref.WeakSet()
         make_scanner = partial(configured_scanner, shares_model=shares_model)
@@ -98,8 +100,15 @@ class Gates:
             self.flush()
             self.policy.refresh()
             self._services.store.refresh()
+            self._wake_reporter()
         except Exception as error:
             report_fault("the policy and state were not refreshed", error)
+
+    def _wake_reporter(self) -> None:
+        try:
+            waking.wake(self._home)
+        except OSError as error:
+            diagnostics.warn("this laptop is not reporting to its team", cause=error)
 
 
 def _configured_webhook() -> "Webhook | None":

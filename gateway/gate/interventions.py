@@ -18,7 +18,7 @@ from gatewright.gateway.gate.masking import mask_name
 from gatewright.gateway.gate.pins import receipt_fields
 from gatewright.gateway.gate.standing import IN_CLIENT, FlaggedTool, standings
 from gatewright.gateway.storage import reserve
-from gatewright.gateway.storage.state import EVERY_SESSION, SessionRecord, Store
+from gatewright.gateway.storage.state import EVERY_SESSION, TEAM_HALT, SessionRecord, Store
 from gatewright.gateway.storage.state.approvals import State
 from gatewright.gateway.storage.state.pins import Change, Definition, Pin, PinStore
 from gatewright.gateway.system import identity, settings
@@ -140,6 +140,8 @@ def halt(store: Store, name: str | None) -> str:
 
 def resume(store: Store, name: str | None) -> str:
     halts = store.halts()
+    if TEAM_HALT in halts:
+        raise UsageError("your team's lead has halted this laptop, and only they can lift that.")
     if name is None:
         session = EVERY_SESSION
     elif EVERY_SESSION in halts:

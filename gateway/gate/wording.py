@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from msgspec.structs import replace
 
 from gatewright.gateway.gate.masking import mask_name
+from gatewright.gateway.storage.state import TEAM_HALT
 from gatewright.policies import Call, Mark, Policy
 
 MAX_OFFERED = 8
@@ -75,6 +76,11 @@ def dismissal(passages: Sequence[str]) -> str:
 
 def halted(session: str) -> str:
     """`session` is the one to resume. It is empty if all are halted."""
+    if session == TEAM_HALT:
+        return (
+            "Gatewright refused this call, and it did not run.\n"
+            "Rule gatewright/halted: The team's lead has halted this laptop. Stop, and tell the user."
+        )
     return (
         "Gatewright refused this call, and it did not run.\n"
         "Rule gatewright/halted: A person has halted this session. Stop, and wait for them.\n"

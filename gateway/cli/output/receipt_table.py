@@ -136,6 +136,13 @@ def _cells(row: _Row, is_pending: Callable[[str], bool]) -> list[str]:
         case "token":
             whose = f"{_text(fields.get('token'))}, of {_text(fields.get('principal'))}"
             story = ["-", f"token {_text(fields.get('event'))}", whose]
+        case "team":
+            about = (
+                f"policy {_text(fields['number'])}"
+                if "number" in fields
+                else _text(fields.get("principal", ""))
+            )
+            story = ["-", f"team: {_text(fields.get('event'))}", about]
         case "opening" | "closing":
             story = ["-", f"gateway {receipt.kind}", f"run {_text(fields.get('run'))}"]
         case "rotation":

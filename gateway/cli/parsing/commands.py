@@ -6,6 +6,7 @@ COMMANDS = {
         "install": "wrap the servers of the clients on this machine, and add hooks",
         "uninstall": "give the clients their own settings back",
         "doctor": "check the set-up, and say how to fix each fault",
+        "team": "give a team's laptops one policy, and gather their receipts",
         "completion": "print a script that completes these commands in your shell",
     },
     "Watch and answer": {

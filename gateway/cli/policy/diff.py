@@ -23,12 +23,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def _diff(options: argparse.Namespace) -> int:
     old, new = loading.load(options.old), loading.load(options.new)
     difference = compare_policies(old, new, known_tools.pinned(), counterexamples.stage)
-    for line in map(json.dumps, _rows(difference)) if options.json else map(visible, _lines(difference)):
+    for line in map(json.dumps, _rows(difference)) if options.json else map(visible, lines(difference)):
         print(line)
     return 1 if difference.loosens or difference.doubts else 0
 
 
-def _lines(difference: Difference) -> Iterator[str]:
+def lines(difference: Difference) -> Iterator[str]:
     for verdict, heading in _HEADINGS.items():
         if changes := [change for change in difference.changes if change.new.verdict == verdict]:
             yield heading

@@ -160,7 +160,7 @@ addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || byId("help").open) return;
   if (target.matches("input, select")) return key === "Escape" && target.blur();
   if (event.repeat && key !== "j" && key !== "k") return target.matches("button") && event.preventDefault();
-  if (/^[1-9]$/.test(key)) all("nav.menu a")[key - 1]?.click();
+  if (/^[0-9]$/.test(key)) document.querySelector(`nav.menu a[aria-keyshortcuts="${key}"]`)?.click();
   else if (Object.hasOwn(commands, key)) {
     event.preventDefault();
     commands[key](key);

@@ -6,7 +6,7 @@
 - `clients` keeps each client's link to the servers. `upstreams` builds that link, with the gate in it.
 - `streams` writes the response, as one JSON body or as server-sent events.
 - `api` is the gate for agents that do not speak MCP, `status` has the probes and metrics, and `drain` is the
-  graceful shutdown.
+  graceful shutdown. `team` answers a team's laptops.
 
 Start reading at `service`, which puts these together, then at `endpoint`.
 """

@@ -26,6 +26,7 @@ from gatewright.gateway.gate.checks import Checks
 from gatewright.gateway.gate.gates import TICK_SECONDS, Gates
 from gatewright.gateway.links.guarded import Guard
 from gatewright.gateway.links.servers import Server
+from gatewright.gateway.storage.state.postgres.address import configured_url
 from gatewright.gateway.system import diagnostics
 from gatewright.gateway.system.descriptors import allow_descriptors
 from gatewright.gateway.system.listening import bound_to
@@ -86,6 +87,11 @@ async def _serve(listener: socket.socket, settings: Settings, access: Access, ga
     endpoint = Endpoint(settings.servers, clients, drain, **sizes)
     routes = status.routes(gates, drain, metrics)
     routes += api.routes(checks, scans, settings.servers, settings.session)
+    database_url = configured_url()
+    if database_url:
+        from gatewright.gateway.doors.http import team  # brings the driver with it
+
+        routes += team.routes(database_url)
     others: ASGIApp = Starlette(routes=routes)
     if tracing:
         from gatewright.gateway.telemetry import traceparent

@@ -9,8 +9,10 @@ from datetime import datetime
 from gatewright.gateway.doors.hooks.heard import last_heard
 from gatewright.gateway.install.clients import hooks, originals
 from gatewright.gateway.install.clients.diffs import short
+from gatewright.gateway.install.clients.discovery import find_settings_files
 from gatewright.gateway.install.clients.known_clients import CLIENTS
-from gatewright.gateway.install.clients.plans import Plan
+from gatewright.gateway.install.clients.plans import Plan, to_install
+from gatewright.gateway.install.clients.program import this_gatewright
 from gatewright.gateway.install.coverage import entries, history, other_agents
 from gatewright.gateway.install.coverage.files import Files, fix_for
 from gatewright.gateway.install.coverage.gap import INSTALL, Gap
@@ -55,6 +57,11 @@ def survey(plans: list[Plan], *, applied: bool) -> list[Agent]:
         *(_project_file(Files(plan.place.uses[0].client, [plan], applied=applied)) for plan in unclaimed),
         *map(Agent, other_agents.unsupported()),
     ]
+
+
+def as_they_are() -> list[Agent]:
+    ours = this_gatewright()
+    return survey([to_install(place, ours) for place in find_settings_files()], applied=False)
 
 
 def count_servers(agents: list[Agent]) -> tuple[int, int]:

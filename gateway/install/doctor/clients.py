@@ -3,16 +3,13 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from gatewright.gateway.install.clients import plans
-from gatewright.gateway.install.clients.discovery import find_settings_files
-from gatewright.gateway.install.clients.program import this_gatewright
 from gatewright.gateway.install.coverage.gap import INSTALL
-from gatewright.gateway.install.coverage.survey import Agent, count_servers, survey
+from gatewright.gateway.install.coverage.survey import Agent, as_they_are, count_servers
 from gatewright.gateway.install.doctor.note import Note, fault, info, ok
 
 
 def hook_entries() -> Iterator[Note]:
-    agents = [agent for agent in _agents() if agent.is_present]
+    agents = [agent for agent in as_they_are() if agent.is_present]
     for agent in agents:
         if agent.has_hook:
             yield from _hook_notes(agent)
@@ -24,7 +21,7 @@ def hook_entries() -> Iterator[Note]:
 
 
 def servers() -> Iterator[Note]:
-    agents = _agents()
+    agents = as_they_are()
     for agent in agents:
         yield from (fault(f"{agent.name}: {gap}", gap.fix) for gap in agent.unknown_servers)
         for server in agent.servers:
@@ -34,11 +31,6 @@ def servers() -> Iterator[Note]:
                 yield info(f"{agent.name}: {server}", server.fix)
     protected, total = count_servers(agents)
     yield (ok if protected == total else info)(f"{protected} of {total} protected")
-
-
-def _agents() -> list[Agent]:
-    ours = this_gatewright()
-    return survey([plans.to_install(place, ours) for place in find_settings_files()], applied=False)
 
 
 def _hook_notes(agent: Agent) -> Iterator[Note]:

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+LAPTOP_PREFIX = "laptop "  # begins the name that the server gives to a laptop's chain
+
 Standing = Literal["running", "closed", "stopped"]
 
 

@@ -129,7 +129,7 @@ class Mirror:
             return
         with suppress(BadRecord):  # which `verify` finds too
             actual = log_id(self.home)
-            if actual != self._chain:
+            if actual != self._chain.partition(".")[0]:  # a laptop's log goes on as ID.1 after a fork
                 self.faults.append(
                     f"the database files the receipts of log {actual[:64]!r} under {self._chain[:64]!r}."
                 )

@@ -4,11 +4,8 @@ The database's last row says where to go on from, and is read under the chain's 
 a second shipper and a restored backup need no handling of their own.
 """
 
-import os
 import time
-from collections.abc import Iterator
-from contextlib import suppress
-from itertools import chain as joined
+from collections.abc import Iterable
 from pathlib import Path
 
 from gatewright.audit import (
@@ -17,16 +14,14 @@ from gatewright.audit import (
     LogError,
     LogLine,
     leaf_hash,
-    lines_from,
     log_id,
     log_size,
     read_anchor,
 )
-from gatewright.gateway.storage.fleet import shipped
+from gatewright.gateway.storage.fleet import batches, shipped
 from gatewright.gateway.storage.fleet.files import shared_files
 from gatewright.gateway.storage.state.postgres.connection import Connection, beginning, lock_for
 
-BATCH_BYTES = 1024 * 1024
 FORK_PAUSE_SECONDS = 60.0  # looking again means counting the lines of a segment
 
 
@@ -60,11 +55,11 @@ class Shipment:
             return False
         chain = log_id(self._home)
         # The disk is read before the transaction, which the server would end if it idled.
-        end = _end(connection, chain)
+        end = end_of(connection, chain)
         size = log_size(self._home)
         is_behind = end.seq > size  # an old copy of the home, which forks only once it is written to
         if is_behind:
-            end = _end(connection, chain, size)
+            end = end_of(connection, chain, size)
         try:
             held, batch = self._after(end)
         except ChainForkError:
@@ -78,17 +73,17 @@ class Shipment:
         if batch and not is_behind:
             self._send_files(connection, chain)  # before any receipt that names one
             connection.execute(beginning(lock_for(f"chain {chain}")))
-            if _end(connection, chain) != end:
+            if end_of(connection, chain) != end:
                 connection.execute("ROLLBACK")
                 return True
-            self._copy(connection, chain, batch)
+            append(connection, chain, self._replica, ((line.seq, line.data[:-1]) for line in batch))
             connection.execute("COMMIT")
             self.sent += len(batch)
             held = batch[-1].bookmark()
         self._held = held
         if held != shipped.read(self._home):
             shipped.write(self._home, held)
-        return not is_behind and sum(len(line.data) for line in batch) >= BATCH_BYTES
+        return not is_behind and sum(len(line.data) for line in batch) >= batches.BATCH_BYTES
 
     def send_files(self, connection: Connection) -> None:
         """Sends the chain's files, including those that came with no new receipt."""
@@ -113,21 +108,10 @@ class Shipment:
 
     def _after(self, end: Bookmark) -> tuple[Bookmark, list[LogLine]]:
         """The database's end as a place on this disk, and the next lines. Raises ChainForkError."""
-        lines = lines_from(self._home, end.seq, self._held)
-        first = next(lines, None)
-        anchor = read_anchor(self._home)
-        if first and first.seq == end.seq:
-            end = end._replace(offset=first.offset)
-            ours = first.bookmark().hash
-        elif first:
-            # What was pruned cannot be compared, or sent. Readers are told of the gap.
-            ours = anchor.head if anchor and anchor.seq == end.seq else end.hash
-            lines = joined([first], lines)
-        else:
-            ours = ""
-        if ours != end.hash:
+        found = batches.next_batch(self._home, end, self._held)
+        if found is None:
             raise self._forked(end.seq)
-        return end, _batch(lines)
+        return found
 
     def _forked(self, seq: int) -> ChainForkError:
         return ChainForkError(
@@ -136,43 +120,32 @@ class Shipment:
             "shipped. Keep the folder as evidence, and start this replica on an empty GATEWRIGHT_HOME."
         )
 
-    def _copy(self, connection: Connection, chain: str, batch: list[LogLine]) -> None:
-        connection.execute(
-            "INSERT INTO gatewright.log_chains VALUES (%s, %s) ON CONFLICT DO NOTHING", [chain, self._replica]
-        )
-        statement = "COPY gatewright.log_receipts (chain, seq, line) FROM STDIN (FORMAT binary)"
-        with connection.cursor() as cursor, cursor.copy(statement) as copy:
-            copy.set_types(["text", "int8", "bytea"])
-            for line in batch:
-                copy.write_row((chain, line.seq, line.data[:-1]))
-
     def _send_files(self, connection: Connection, chain: str) -> None:
         query = "SELECT name FROM gatewright.log_files WHERE chain = %s"
         there = {name for (name,) in connection.execute(query, [chain])}
         for name in set(shared_files(self._home)) - there:
-            connection.execute(
-                "INSERT INTO gatewright.log_files VALUES (%s, %s, %b) ON CONFLICT DO NOTHING",
-                [chain, name, (self._home / name).read_bytes()],
-            )
+            add_file(connection, chain, name, (self._home / name).read_bytes())
 
 
-def _end(connection: Connection, chain: str, within: int = 2**53) -> Bookmark:
+def append(connection: Connection, chain: str, name: str, rows: Iterable[tuple[int, bytes]]) -> None:
+    """Adds receipts, each a seq and a line without its newline. Hold the chain's lock."""
+    connection.execute(
+        "INSERT INTO gatewright.log_chains VALUES (%s, %s) ON CONFLICT DO NOTHING", [chain, name]
+    )
+    statement = "COPY gatewright.log_receipts (chain, seq, line) FROM STDIN (FORMAT binary)"
+    with connection.cursor() as cursor, cursor.copy(statement) as copy:
+        copy.set_types(["text", "int8", "bytea"])
+        for seq, line in rows:
+            copy.write_row((chain, seq, line))
+
+
+def add_file(connection: Connection, chain: str, name: str, content: bytes) -> None:
+    query = "INSERT INTO gatewright.log_files VALUES (%s, %s, %b) ON CONFLICT DO NOTHING"
+    connection.execute(query, [chain, name, content])
+
+
+def end_of(connection: Connection, chain: str, within: int = 2**53) -> Bookmark:
     query = """SELECT seq, substring(line FOR %s) FROM gatewright.log_receipts
         WHERE chain = %s AND seq BETWEEN 1 AND %s ORDER BY seq DESC LIMIT 1"""
     row = connection.execute(query, [MAX_LINE_BYTES, chain, within], binary=True).fetchone()
     return Bookmark(row[0], 0, leaf_hash(row[1] + b"\n")) if row else Bookmark()
-
-
-def _batch(lines: Iterator[LogLine]) -> list[LogLine]:
-    batch = []
-    room = BATCH_BYTES
-    for line in lines:
-        batch.append(line)
-        room = room - len(line.data)
-        if room <= 0:
-            break
-    # A power cut must not take back what the database has, or the chain would fork.
-    for segment in {line.segment for line in batch}:
-        with segment.open("rb") as file, suppress(OSError):  # a read-only mount may refuse
-            os.fsync(file.fileno())
-    return batch

@@ -7,7 +7,7 @@ from pathlib import Path
 from gatewright import audit
 from gatewright.audit import BadRecord, LogError, lines_from
 from gatewright.gateway.storage.fleet import database, heartbeat, shipped
-from gatewright.gateway.storage.fleet.chain import Chain
+from gatewright.gateway.storage.fleet.chain import LAPTOP_PREFIX, Chain
 from gatewright.gateway.storage.fleet.local import local_chain
 from gatewright.gateway.storage.fleet.mirror import LOG_ID, Mirror
 from gatewright.gateway.storage.fleet.runs import Runs
@@ -70,6 +70,8 @@ def _with_runs(connection: Connection, chain: Chain, mirror: Mirror | None) -> C
 
     A gateway beats before its opening is shipped, and ships its closing before it stops beating.
     """
+    if chain.name.startswith(LAPTOP_PREFIX):  # it has no heartbeat, and must not choose its own name
+        return chain
     runs = _runs(chain, mirror)
     opened = set(runs.open)
     stopped = opened and opened - heartbeat.alive(connection, opened)
@@ -108,11 +110,16 @@ def _mirrors(home: Path, connection: Connection) -> Path:
 
 def _forks(connection: Connection, chain: str) -> list[str]:
     query = "SELECT left(replica, 255), seq FROM gatewright.log_forks WHERE chain = %s ORDER BY seq LIMIT 10"
-    return [
+    return [_fork(replica, seq) for replica, seq in connection.execute(query, (chain,))]
+
+
+def _fork(replica: str, seq: int) -> str:
+    if replica.startswith(LAPTOP_PREFIX):
+        return f"the laptop's log was cut or rewritten after it had sent receipt {seq}."
+    return (
         f"the chain has forked: replica {replica!r} has another receipt {seq} than the database, "
         "and what it wrote since is only on its own disk."
-        for replica, seq in connection.execute(query, (chain,))
-    ]
+    )
 
 
 def _lost(confirmed: int, held: int) -> list[str]:

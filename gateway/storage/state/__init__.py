@@ -5,6 +5,6 @@ have a file each. All write the same SQL to a `database.Database`, which is `sql
 """
 
 from gatewright.gateway.storage.state.store import Store
-from gatewright.gateway.storage.state.view import EVERY_SESSION, SessionRecord, StateError, View
+from gatewright.gateway.storage.state.view import EVERY_SESSION, TEAM_HALT, SessionRecord, StateError, View
 
-__all__ = ["EVERY_SESSION", "SessionRecord", "StateError", "Store", "View"]
+__all__ = ["EVERY_SESSION", "TEAM_HALT", "SessionRecord", "StateError", "Store", "View"]

@@ -28,7 +28,7 @@ from gatewright.gateway.storage.state.sessions import scope_of
 from gatewright.gateway.storage.state.sqlite import SqliteDatabase
 from gatewright.gateway.storage.state.tokens import TokenStore
 from gatewright.gateway.storage.state.traces import TraceStore
-from gatewright.gateway.storage.state.view import EVERY_SESSION, SessionRecord, StateError, View
+from gatewright.gateway.storage.state.view import EVERY_SESSION, TEAM_HALT, SessionRecord, StateError, View
 from gatewright.policies import Mark
 
 TOUCH_SECONDS = 3600
@@ -40,7 +40,7 @@ LIVE_SECONDS = 600  # a conversation that has been silent this much longer than 
 _VIEW = """SELECT 'session', name, name, seen, suspicious_until FROM sessions WHERE name = ?
     UNION ALL SELECT 'label', label, '', 0, 0 FROM labels WHERE session = ?
     UNION ALL SELECT 'did', tool, '', 0, 0 FROM did WHERE session = ?
-    UNION ALL SELECT 'halt', session, '', 0, 0 FROM halts WHERE session IN (?, ?)
+    UNION ALL SELECT 'halt', session, '', 0, 0 FROM halts WHERE session IN (?, ?, ?)
     UNION ALL SELECT 'halt', session, '', 0, 0 FROM halts
         JOIN conversations ON session IN (process, heir_of) WHERE name = ?
     UNION ALL SELECT 'live', name, '', active, 0 FROM conversations WHERE process = ? AND active > 0
@@ -143,9 +143,10 @@ class Store:
             insert_new(db, "halts", [(session,)])
 
     def resume(self, session: str) -> None:
-        """Lifts a session's halt, or with `EVERY_SESSION`, every halt."""
+        """Lifts a session's halt, or with `EVERY_SESSION`, every halt but the team's."""
         with self._database.writing("halts") as db:
-            db.execute("DELETE FROM halts WHERE ? IN (session, ?)", [session, EVERY_SESSION])
+            query = "DELETE FROM halts WHERE session = ? OR (? = ? AND session <> ?)"
+            db.execute(query, [session, session, EVERY_SESSION, TEAM_HALT])
 
     def halts(self) -> list[str]:
         with self._database.reading() as db:
@@ -221,7 +222,8 @@ class Store:
         found: dict[str, dict[str, Any]] = defaultdict(dict)
         seen = suspicious_until = 0
         with self._database.reading() as db:
-            values = [session, session, session, session, EVERY_SESSION, session, session, server, server]
+            halts = [session, EVERY_SESSION, TEAM_HALT]
+            values = [session, session, session, *halts, session, session, server, server]
             for kind, name, detail, *times in db.execute(_VIEW, values):
                 found[kind][name] = _decode_marks(detail) if kind == "flagged" else detail
                 if kind == "session":

@@ -70,9 +70,10 @@ class TokenStore:
     def all(self) -> list[Token]:
         return self._select("ORDER BY created, rowid")
 
-    def remove(self, id: str) -> None:
+    def remove(self, id: str) -> bool:
+        """Returns whether it was there."""
         with self._database.writing("tokens") as db:
-            db.execute("DELETE FROM tokens WHERE id = ?", [id])
+            return db.execute("DELETE FROM tokens WHERE id = ?", [id]).rowcount > 0
 
     def _select(self, clause: str, *values: str) -> list[Token]:
         with self._database.reading() as db:

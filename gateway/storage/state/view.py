@@ -8,6 +8,7 @@ from gatewright.errors import GatewrightError
 from gatewright.policies import Mark
 
 EVERY_SESSION = ""
+TEAM_HALT = "(the team)"  # on a laptop, the halt of every session that only its server lifts
 
 
 class StateError(GatewrightError):

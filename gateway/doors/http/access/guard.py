@@ -13,6 +13,8 @@ from gatewright.gateway.doors.http.access.refusal import Header, RefusedError, r
 from gatewright.gateway.doors.http.access.site import Site, preflight_headers, with_cors_headers
 from gatewright.gateway.mcp.table import Table
 from gatewright.gateway.system import diagnostics, identity
+from gatewright.gateway.team.messages import PATH as TEAM_PATH
+from gatewright.gateway.team.server import roles
 from gatewright.policies import Session
 
 CALLER = "gatewright.caller"  # the key of the caller's `Session` in the scope
@@ -80,6 +82,7 @@ class Access:
         if self._bearers:
             address = (scope.get("client") or ("",))[0]
             caller, send = await self._bearers.admit(authorization, scope["path"], address, send)
+        _check_role(caller, scope["path"])
         wait = self._rates.wait(caller.principal)
         if wait:
             raise RefusedError(
@@ -103,6 +106,15 @@ class Access:
             raise
         self._scrapers.put(key, caller, 1)
         return caller, send
+
+
+def _check_role(caller: Session, path: str) -> None:
+    """A laptop's token opens the team's routes and no others, and no other token opens those."""
+    is_team_route = path.startswith(TEAM_PATH)
+    if roles.is_for_team(caller.claims) and not is_team_route:
+        raise RefusedError(403, "a laptop's token is only for reporting to its team.")
+    if is_team_route and not roles.is_for_team(caller.claims):
+        raise RefusedError(403, "this needs a laptop's token. `gatewright team join` gets one.")
 
 
 def _split_headers(headers: list[Header]) -> tuple[dict[bytes, bytes], list[Header]]:

@@ -8,14 +8,14 @@ import pytest
 
 from gatewright.audit import BadRecord, Log, prune, verify
 from gatewright.gateway.cli import main
-from gatewright.gateway.storage.fleet import database, shipping, unshipped
+from gatewright.gateway.storage.fleet import batches, database, unshipped
 from gatewright.gateway.storage.fleet.shipping import ChainForkError, Shipment
 from support.fleet import on_disk
 
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    monkeypatch.setattr(shipping, "BATCH_BYTES", 1000)
+    monkeypatch.setattr(batches, "BATCH_BYTES", 1000)
 
 
 def test_lines_arrive_exactly_and_once(fleet, small_batches):
