@@ -23,7 +23,9 @@ def _list(options: argparse.Namespace) -> int:
         for row in rows:
             print(json_line(msgspec.to_builtins(row) | {"seen": row.seen and utc_time(row.seen)}))
     elif rows:
-        lines = [("ID", "PRINCIPAL", "LAPTOP", "STANDING", "VERSION", "POLICY", "LAST WORD", "GUARDED")]
+        lines: list[tuple[str, ...]] = [
+            ("ID", "PRINCIPAL", "LAPTOP", "STANDING", "VERSION", "POLICY", "LAST WORD", "GUARDED")
+        ]
         for row in rows:
             seen = local_time(row.seen) if row.seen else ""
             cells = (row.name, row.state, row.version, str(row.policy or ""), seen, ", ".join(row.guarded))
