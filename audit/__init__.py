@@ -45,6 +45,7 @@ if TYPE_CHECKING:
     from gatewright.audit.keys.store import has_secret, public_keys
     from gatewright.audit.keys.succession import log_id
     from gatewright.audit.keys.vouching import public_pem, vouch, vouched_key, voucher_for
+    from gatewright.audit.litter import is_litter
     from gatewright.audit.lock import locked
     from gatewright.audit.reader import Reader, Receipt
     from gatewright.audit.record import MAX_LINE_BYTES, leaf_hash
@@ -77,6 +78,7 @@ else:
             "keys.store": "has_secret public_keys",
             "keys.succession": "log_id",
             "keys.vouching": "public_pem vouch vouched_key voucher_for",
+            "litter": "is_litter",
             "lock": "locked",
             "reader": "Reader Receipt",
             "record": "MAX_LINE_BYTES leaf_hash",

@@ -1,6 +1,7 @@
 """The files that macOS and Windows leave in every folder fail nothing."""
 
 import json
+import os
 import subprocess
 
 from support.clients import CURSOR
@@ -30,9 +31,12 @@ def test_litter_in_every_folder_of_the_home_fails_nothing(user):
     user.cli("audit", "log", "--last", "1")
 
     litter(user.state)
+    [tidied] = user.state.glob("snapshots/*/tidied")
+    os.utime(tidied, (0, 0))  # so that the next snapshot tidies its store
 
     hook.prompt("Go on")
     assert hook.verdict("Bash", {"command": "echo three >> notes.txt"}) is None
+    assert not any(user.state.glob("snapshots/*/refs/**/Thumbs.db"))
     for command in (
         "doctor",
         f"audit verify --replay --checkpoint {kept}",

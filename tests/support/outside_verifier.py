@@ -22,7 +22,7 @@ def _verify(folder, trusted, notes):
     anchor_line = (folder / "anchor.json").read_bytes() if (folder / "anchor.json").exists() else None
     anchor = json.loads(anchor_line) if anchor_line else {"through": 0, "head": "0" * 64, "hashes": []}
     seq, last, frontier = anchor["through"], anchor["head"], [bytes.fromhex(h) for h in anchor["hashes"]]
-    paths = [path for path in sorted(folder.glob("*.jsonl")) if int(path.stem) > seq]
+    paths = [path for path in sorted(folder.glob("[!.]*.jsonl")) if int(path.stem) > seq]
     segments = {path.stem: path.read_bytes().split(b"\n") for path in paths}
     _require(all(lines.pop() == b"" for lines in segments.values()), "unfinished")
     kept = [line for lines in segments.values() for line in lines]
@@ -38,6 +38,7 @@ def _verify(folder, trusted, notes):
         _follow(receipt, keys)
 
     roots = {seq: _root(frontier)}
+    losses = set()
     for name, lines in segments.items():
         _require(name == f"{seq + 1:016}", "name")
         for place, line in enumerate(lines):
@@ -46,12 +47,17 @@ def _verify(folder, trusted, notes):
             if receipt["kind"] == "rotation":
                 _require(place == 0, "place")
                 _follow(receipt, keys)
+            if receipt["kind"] == "loss":
+                losses.add(receipt["seq"])
+            if receipt["kind"] == "acknowledgement":
+                losses -= set(receipt["losses"])
             seq, last = seq + 1, sha256(b"\0" + line).hexdigest()
             frontier.append(bytes.fromhex(last))
             for _ in range((seq & -seq).bit_length() - 1):
                 frontier[-2:] = [_root(frontier[-2:])]
             roots[seq] = _root(frontier)
     _require(trusted in keys, "trust")
+    _require(not losses, "loss")
     for note in notes:
         _compare(note, keys, roots)
     return seq, last, anchor["through"]

@@ -4,7 +4,7 @@ import argparse
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from decimal import Decimal
 from functools import partial
 
@@ -98,10 +98,11 @@ def _is_confirmed(removal: Removal, options: argparse.Namespace) -> bool:
     """With no terminal, as under cron, there is nobody to ask."""
     if options.yes or not (sys.stdin and sys.stdin.isatty()):
         return True
-    return agrees(
-        f"This removes {count(removal.receipts, 'receipt')} for good ({count(removal.bytes, 'byte')}): "
-        f"all up to seq {removal.through}, of {removal.until}.\nRemove them? [y/N] "
-    )
+    with redirect_stdout(sys.stderr):  # stdout may be JSON, or a pipe
+        return agrees(
+            f"This removes {count(removal.receipts, 'receipt')} for good ({count(removal.bytes, 'byte')}): "
+            f"all up to seq {removal.through}, of {removal.until}.\nRemove them? [y/N] "
+        )
 
 
 def _shipped(*, send: bool) -> int | None:

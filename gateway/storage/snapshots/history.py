@@ -10,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from gatewright.audit import is_litter
 from gatewright.gateway.storage.snapshots.object_store import ObjectStore, SnapshotError, TooSlowError
 from gatewright.policies import CACHES, is_disposable, places
 
@@ -185,6 +186,9 @@ class History:
         starts = [each for each in snapshots[: recent + 1] if each.cause.startswith(_START)]
         for snapshot in set(snapshots[kept:]) - set(starts[:MAX_STARTS]):
             (self.store.path / snapshot.ref).unlink(missing_ok=True)
+        for path in self.store.path.glob("refs/**/*"):
+            if is_litter(path.name) and path.is_file():  # git would take it for a broken ref, and stop
+                path.unlink()
         self.store.git("prune")
         for other in self.store.path.parent.iterdir():
             with suppress(OSError):
