@@ -9,8 +9,8 @@ A call takes three steps, each in its own folder:
 Only the first two look at strings and disks. The verdict is a pure function of the policy and the facts, so
 it can be replayed (`archive/`) and proved (`analysis/`).
 
-Around that path, `language/` loads policy files, `rego/` runs users' Rego, `schemas/` validates arguments,
-and `explanation/` words a refusal.
+Around that path, `language/` loads policy files, `layers/` joins several owners' policies, `rego/` runs
+users' Rego, `schemas/` validates arguments, and `explanation/` words a refusal.
 
 Start with `call.py` for the types, then `Policy.reduce` and `Policy.decide` in `policy.py`.
 """
@@ -81,15 +81,19 @@ if TYPE_CHECKING:
         private_files,
     )
     from gatewright.policies.explanation.near_misses import How, near_misses
+    from gatewright.policies.explanation.ownership import of_layer, whom_to_ask
     from gatewright.policies.explanation.remedy import yaml_list, yaml_scalar
     from gatewright.policies.in_use import FileName, files_in_use, is_locked, mark_in_use, remove_if_possible
     from gatewright.policies.language.cases import Case, Step, read_tests
     from gatewright.policies.language.clients import CLIENTS, built_in_names, built_in_tool, catalogued_tool
     from gatewright.policies.language.document import Node, did_you_mean, parse_yaml
     from gatewright.policies.language.encoding import NotTextError, encoding_of, read_text
-    from gatewright.policies.language.loader import RESERVED, load_rulebook
+    from gatewright.policies.language.loader import RESERVED
     from gatewright.policies.language.rules import AspFile, Limit, Rego, RegoFile, Rule, Rulebook
     from gatewright.policies.language.schema import policy_schema
+    from gatewright.policies.layers.files import Layer, find_layers, is_project_file, team_file
+    from gatewright.policies.layers.project import project_tests
+    from gatewright.policies.layers.stack import load_stack
     from gatewright.policies.limits import Charge
     from gatewright.policies.matching.facts import asp_string
     from gatewright.policies.matching.globs import escape_glob, host_glob, name_glob
@@ -125,15 +129,19 @@ else:
             "client_settings": "settings_globs",
             "controls": "OPENCLAW_PLUGIN PACKAGE control_rules private_files",
             "explanation.near_misses": "How near_misses",
+            "explanation.ownership": "of_layer whom_to_ask",
             "explanation.remedy": "yaml_list yaml_scalar",
             "in_use": "FileName files_in_use is_locked mark_in_use remove_if_possible",
             "language.cases": "Case Step read_tests",
             "language.clients": "CLIENTS built_in_names built_in_tool catalogued_tool",
             "language.document": "Node did_you_mean parse_yaml",
             "language.encoding": "NotTextError encoding_of read_text",
-            "language.loader": "RESERVED load_rulebook",
+            "language.loader": "RESERVED",
             "language.rules": "AspFile Limit Rego RegoFile Rule Rulebook",
             "language.schema": "policy_schema",
+            "layers.files": "Layer find_layers is_project_file team_file",
+            "layers.project": "project_tests",
+            "layers.stack": "load_stack",
             "limits": "Charge",
             "matching.facts": "asp_string",
             "matching.globs": "escape_glob host_glob name_glob",

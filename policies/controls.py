@@ -12,7 +12,8 @@ from gatewright.policies.call import Effect
 from gatewright.policies.client_settings import guarded_paths
 from gatewright.policies.in_use import files_in_use
 from gatewright.policies.language.rules import Rule
-from gatewright.policies.matching.globs import PathGlob, exact_path, fold, name_glob
+from gatewright.policies.layers.files import ORGANISATION_FILE, PROJECT_FILE
+from gatewright.policies.matching.globs import PathGlob, escape_glob, exact_path, fold, name_glob, path_globs
 from gatewright.policies.matching.match import Match
 from gatewright.policies.matching.patterns import literal
 from gatewright.policies.matching.targets import NOTHING, SearchBudget, Targets
@@ -65,7 +66,7 @@ def control_rules(home: Path, policy_files: Iterable[Path]) -> dict[str, Rule]:
         _rule(
             "gatewright/policy",
             "The agent may not change the policy, the settings or the code that govern it.",
-            Match("", effect=("write", "delete"), path=own_files),
+            Match("", effect=("write", "delete"), path=(*own_files, *_layer_files())),
             *_unlinking(files),
         ),
         _rule(
@@ -97,6 +98,12 @@ def reaching_controls(effects: Iterable[Effect], controls: Targets) -> list[Effe
         for effect in effects
         if controls.matching(effect, budget) != NOTHING
     ]
+
+
+def _layer_files() -> list[PathGlob]:
+    """Whether or not they exist. They are not searched for: a project may be deleted with its policy."""
+    patterns = (escape_glob(str(ORGANISATION_FILE)), f"**/{PROJECT_FILE}")
+    return [replace(glob, deep=False) for each in patterns for glob in path_globs(each, restricts=True)]
 
 
 def _installation() -> list[Path]:

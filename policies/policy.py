@@ -1,5 +1,6 @@
 """A loaded policy: it reduces calls to actions, and decides them."""
 
+import copy
 import functools
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
@@ -33,10 +34,14 @@ from gatewright.policies.controls import control_rules, reaching_controls
 from gatewright.policies.explanation import explain
 from gatewright.policies.explanation.remedy import exemption
 from gatewright.policies.language.clients import catalogued_tool, every_declaration
-from gatewright.policies.language.loader import Loaded, load_rulebook
-from gatewright.policies.language.rules import Rulebook
-from gatewright.policies.language.sources import SHIPPED, PolicyError, Sources
+from gatewright.policies.language.rules import Ignored, LayerName, Loaded, Rule, Rulebook
+from gatewright.policies.language.sources import SHIPPED, PolicyError, Sources, locate_policy
+from gatewright.policies.layers.files import Layer, find_layers
+from gatewright.policies.layers.locks import LockedView
+from gatewright.policies.layers.project import with_project
+from gatewright.policies.layers.stack import load_stack
 from gatewright.policies.limits import Charge, LimitMatcher
+from gatewright.policies.matching.declarations import Declarations
 from gatewright.policies.matching.facts import Facts, Matcher, asp_string
 from gatewright.policies.matching.globs import names_host
 from gatewright.policies.matching.patterns import Patterns
@@ -54,27 +59,59 @@ _FAILED = Decision("deny", ("gatewright/error",))
 class Policy:
     """A loaded policy. `reduce` says what a call would do, and `decide` whether it may."""
 
-    def __init__(self, reference: str, home: Path, sources: Sources | None = None) -> None:
-        """Load a file, or a pack by name, or raise `PolicyError`. `home` is the gateway's own folder."""
+    def __init__(
+        self,
+        reference: str,
+        home: Path,
+        sources: Sources | None = None,
+        layers: Sequence[Layer] | None = None,
+    ) -> None:
+        """Load a file, or a pack by name, or raise `PolicyError`. `home` is the gateway's own folder.
+
+        Unless `layers` are given, they are those of this machine, without any project's.
+        """
         sources = sources or Sources()
-        self._build(reference, home, sources, load_rulebook(reference, sources))
+        self.layers = find_layers(home) if layers is None else tuple(layers)
+        self.file = locate_policy(reference, Path()).absolute()
+        self.broken_layers: list[Ignored] = []
+        loaded = load_stack(reference, self.layers, sources)
+        self._home = home
+        self._sources = sources
+        self.own_files = sources.paths  # all but projects'
+        projects = [each.path for each in self.layers if each.name == "project" and each.path != self.file]
+        try:
+            self._build(self._with_projects(loaded, projects))
+        except Exception as error:  # a stranger's file must not stop work, however it fails
+            if not projects:
+                raise
+            self._build(loaded)
+            self.broken_layers = [_broken(file, error) for file in projects]
 
     def guarding_anew(self) -> "Policy":
         """Returns the same rules with the controls as they are now. The files are not read again."""
-        policy = object.__new__(Policy)
-        policy._build(*self._origin)
+        policy = copy.copy(self)
+        policy._build(self._unguarded)
         return policy
 
-    def _build(self, reference: str, home: Path, sources: Sources, loaded: Loaded) -> None:
-        self._origin = reference, home, sources, loaded
-        controls = control_rules(home, sources.paths)
+    def _with_projects(self, loaded: Loaded, files: Sequence[Path]) -> Loaded:
+        for number, file in enumerate(files):
+            try:
+                loaded = with_project(loaded, file, self._sources, f"project{number or ''}")
+            except PolicyError as error:
+                self.broken_layers.append(_broken(file, error))
+        return loaded
+
+    def _build(self, loaded: Loaded) -> None:
+        self._unguarded = loaded
+        home = self._home
+        sources = self._sources
+        controls = control_rules(home, self.own_files)
         # `whole` also holds the rules that are only observed.
         enforced = replace(loaded.enforced, rules=loaded.enforced.rules | controls)
         whole = replace(loaded.whole, rules=loaded.whole.rules | controls)
         self.loaded = loaded._replace(enforced=enforced, whole=whole)  # for this package's own tools
         self._rulebook: Rulebook = whole
-        is_pack = sources.paths[0].is_relative_to(SHIPPED / "packs")
-        self._file = None if is_pack else sources.paths[0]
+        self._refusals = functools.cache(lambda: Refusals(enforced))
 
         extensions = _extensions(whole, whole)
         asp_reads = extensions.reads if extensions is not None else ()
@@ -91,16 +128,19 @@ class Policy:
             self.archive = document(sources, (enforced, enforced_extensions), (whole, extensions))
         if len(self.archive) > MAX_ARCHIVE_BYTES:
             raise PolicyError(
-                f"{reference}: with all that it includes, it is over {MAX_ARCHIVE_BYTES >> 20} MiB"
+                f"{self.file}: with all that it includes, it is over {MAX_ARCHIVE_BYTES >> 20} MiB"
             )
         self.digest = digest_of(self.archive)
 
         self._rego = _engines(enforced, whole, home) if whole.rego else None
-        self._treatments = Treatments(loaded.enforced, loaded.whole)
+        self._treatments = Treatments(loaded)
         self._limits = LimitMatcher(enforced.limits.values()) if enforced.limits else None
         self._validated = Contracts(enforced) if enforced.validate or enforced.contracts else None
         self._typed = Contracts(replace(enforced, validate=True)) if enforced.rego else None
-        self._contracts = Contracts(whole) if whole.contracts else None
+        books = [whole, *(Rulebook(contracts=lock.contracts) for lock in loaded.locks)]
+        self._contracts = [Contracts(book) for book in books if book.contracts]
+        self._locked_views = [LockedView(lock) for lock in loaded.locks if lock.tools != whole.tools]
+        self.observes = enforced.observes
         # What happens when a tool's definition changes (a rug pull).
         self.repins_tools = whole.changed_tools == "repin"
         self.holds_tools = enforced.holds_tools
@@ -111,11 +151,10 @@ class Policy:
         self.reads_vetting = tests_vetting or "flag" in asp_reads
         self._reads_arguments = any(match.args for match in matches)
         self._methods = Patterns((regex, True) for match in (*matches, *of_limits) for regex in match.method)
-        self._tools = Patterns((regex, index) for index, (regex, _) in enumerate(whole.tools))
         of_controls = [match for rule in controls.values() for match in rule.when]
         self._controls = Targets(of_controls if whole.tools else [])
         self._decide_untargeted = functools.lru_cache(maxsize=1024)(self._decide_by_name)
-        self.declared = functools.lru_cache(maxsize=1024)(self._find_declaration)
+        self.declared = Declarations(whole.tools).of
 
     def governs(self, method: str) -> bool:
         """Whether the policy decides requests of this method."""
@@ -123,12 +162,17 @@ class Policy:
 
     def reduce(self, call: Call) -> Action:
         """Works out what the call would do. Raises `UndecidableError` for one past the limits."""
-        return with_consequences(self._reduce(call))
-
-    def _reduce(self, call: Call) -> Action:
         if call.tool is None:
-            return reduce_call(call, None)
+            return with_consequences(reduce_call(call, None))
         declared = self.declared(call.server, call.tool)
+        action = with_consequences(self._reduce(call, declared))
+        for view in self._locked_views:
+            as_locked = view.declarations.of(call.server, call.tool)
+            if as_locked is not declared:
+                action = view.restore(action, with_consequences(self._reduce(call, as_locked)))
+        return action
+
+    def _reduce(self, call: Call, declared: Declaration | None) -> Action:
         entry = catalogued_tool(call)
         undeclared = reduce_call(call, entry)
         if declared is None:
@@ -142,13 +186,9 @@ class Policy:
 
     def always_refuses(self, call: Call, caller: Session) -> bool:
         """Whether the tool is refused to this caller, whatever its arguments and the session's state."""
-        if call.tool is None or self._refusals.is_empty:
+        if call.tool is None or self._refusals().is_empty:
             return False
-        return self._refusals.covers(call, caller, self._certain_kinds(call.server, call.tool))
-
-    @functools.cached_property
-    def _refusals(self) -> Refusals:
-        return Refusals(self.loaded.enforced)
+        return self._refusals().covers(call, caller, self._certain_kinds(call.server, call.tool))
 
     def _certain_kinds(self, server: str, tool: str) -> set[Kind]:
         """The effects that every call of the tool has, whichever way it comes to be reduced."""
@@ -171,19 +211,38 @@ class Policy:
         return bool(self._typed.of(call.server, call.tool).validate)
 
     def rules_naming(self, host: str, port: int) -> frozenset[str]:
-        """The allow and ask rules that spell out this canonical host."""
+        """The allow and ask rules that spell out this canonical host. A project vouches for none."""
         return frozenset(
             rule.id
             for rule in self._rulebook.rules.values()
-            if rule.verdict != "deny"
+            if rule.verdict != "deny" and rule.layer != "project"
             if any(names_host(regex, host, port) for match in rule.when for regex in match.host)
         )
 
     def counts_as_done(self, call: Call, result: object) -> bool:
         """Whether a final result that is no error also satisfies its tool's `done_when`."""
-        if self._contracts is None or call.tool is None:
+        if call.tool is None:
             return True
-        return fulfils(self._contracts.of(call.server, call.tool), result)
+        return all(fulfils(contracts.of(call.server, call.tool), result) for contracts in self._contracts)
+
+    def rule(self, id: str) -> Rule | None:
+        """The rule behind an id in a decision, unless it is one of ASP, of Rego or of the gate."""
+        return self._rulebook.rules.get(id)
+
+    def layers_of(self, ids: Collection[str]) -> dict[str, LayerName]:
+        """The layer of each of these rules and limits that is not the user's own."""
+        entries = (self._rulebook.rules.get(id) or self._rulebook.limits.get(id) for id in ids)
+        return {entry.id: entry.layer for entry in entries if entry and entry.layer != "user"}
+
+    def is_locked(self, decision: Decision) -> bool:
+        """Whether a locked rule stands in the call's way."""
+        rules = (self.rule(id) for id in decision.obstacles if id)
+        return any(rule and rule.locked for rule in rules)
+
+    @property
+    def ignored(self) -> list[Ignored]:
+        """What the policy's files say in vain, which the user should be told."""
+        return [*self.broken_layers, *self.loaded.ignored]
 
     def charges(self, action: Action, session: Session) -> Sequence[Charge]:
         """What the call would take from each limit that it falls under."""
@@ -212,7 +271,8 @@ class Policy:
 
         Nothing that `mask` would hide is quoted from the call.
         """
-        return explain(action, decision, self._rulebook, self._file, mask)
+        file = None if self.file.is_relative_to(SHIPPED / "packs") else self.file
+        return explain(action, decision, self._rulebook, file, mask)
 
     def treat(
         self, action: Action, session: Session, marks: Collection[Mark], needed: Collection[Mark] = ()
@@ -230,19 +290,12 @@ class Policy:
         return {
             "digest": self.digest,
             "default": self._rulebook.default,
-            "observing": self._observer is not None,
+            "observing": self.observes,
             "rules": len(rules),
             "tools": len(self._rulebook.tools),
             "asp": len(self._rulebook.asp),
             "rego": len(self._rulebook.rego),
         }
-
-    def _find_declaration(self, server: str, tool: str) -> Declaration | None:
-        found = self._tools.match(f"{server}/{tool}")
-        if not found:
-            return None
-        _, declaration = self._rulebook.tools[min(found)]
-        return declaration
 
     def _decide(
         self, action: Action, session: Session, rego: "Ids" = (), observed: "Ids | None" = ()
@@ -295,6 +348,10 @@ class Policy:
         if answer.wanting:
             obstacles += (None,)
         return Decision(answer.verdict, answer.rules, facts.atoms, hits, obstacles=obstacles)
+
+
+def _broken(file: Path, error: Exception) -> Ignored:
+    return Ignored(str(file), f"this project's policy is broken, so none of it applies. {error}")
 
 
 def _extensions(rulebook: Rulebook, whole: Rulebook) -> Extensions | None:

@@ -1,12 +1,12 @@
 """Chooses what to do about a finding in a result, such as a prompt injection or a secret."""
 
 import functools
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from gatewright.policies.asp.extensions import Extensions
 from gatewright.policies.asp.solver import Solver
 from gatewright.policies.call import TREATMENTS, Action, FindingKind, Handling, Mark, Session, Treatment
-from gatewright.policies.language.rules import FindingRule, Rule, Rulebook
+from gatewright.policies.language.rules import FindingRule, Loaded, Rule, Rulebook
 from gatewright.policies.matching.facts import Matcher
 from gatewright.policies.matching.match import Match
 
@@ -18,13 +18,46 @@ DEFAULTS: dict[FindingKind, Treatment] = {
     "secret": "redact",
 }
 
+_SEVERITY = ("exempt", *TREATMENTS)
 _DEFINING = ("/list", "initialize", "server/discover")  # how the methods that bring definitions end
 
 
 class Treatments:
-    def __init__(self, enforced: Rulebook, whole: Rulebook) -> None:
-        self._entries = [_Entry(rule, enforced=rule in enforced.findings) for rule in whole.findings]
-        self._observing = enforced is not whole
+    """The policy's own treatments, made stricter where a project or a locked rule needs it."""
+
+    def __init__(self, loaded: Loaded) -> None:
+        enforced = loaded.enforced
+        self._own = _Findings(enforced.findings, loaded.whole.findings, observing=enforced.observes)
+        # A finding that a later file passes would bring no label, and a locked rule may wait for one.
+        locked = [lock.findings for lock in loaded.locks if lock.reads_history]
+        self._floors = [_Findings(findings, findings) for findings in locked]
+        if enforced.added_findings:
+            self._floors.append(_Findings(enforced.added_findings, enforced.added_findings, defaults={}))
+
+    def of(
+        self, action: Action, session: Session, marks: Collection[Mark], needed: Collection[Mark] = ()
+    ) -> dict[Mark, Handling]:
+        handlings = self._own.of(action, session, marks, needed)
+        for floor in self._floors:
+            for mark, least in floor.of(action, session, marks, needed).items():
+                own = handlings.get(mark, least)
+                done = max(own.done, least.done, key=_SEVERITY.index)
+                handlings[mark] = Handling(done, max(own.intended, least.intended, key=_SEVERITY.index))
+        return handlings
+
+
+class _Findings:
+    def __init__(
+        self,
+        enforced: Sequence[FindingRule],
+        whole: Sequence[FindingRule],
+        *,
+        observing: bool = False,
+        defaults: Mapping[FindingKind, Treatment] = DEFAULTS,
+    ) -> None:
+        self._entries = [_Entry(rule, enforced=rule in enforced) for rule in whole]
+        self._observing = observing
+        self._defaults = defaults
 
     def of(
         self, action: Action, session: Session, marks: Collection[Mark], needed: Collection[Mark] = ()
@@ -38,7 +71,7 @@ class Treatments:
         @functools.cache
         def handling_of(kind: FindingKind, is_needed: bool) -> Handling | None:
             stays = kind == "secret" and (is_needed or action.call.method.endswith(_DEFINING))
-            return self._of_kind(kind, applies, "pass" if stays else DEFAULTS.get(kind))
+            return self._of_kind(kind, applies, "pass" if stays else self._defaults.get(kind))
 
         fingerprints = {fingerprint for _, fingerprint in marks}
         exempting = [e for e in self._entries if e.rule.exempt & fingerprints and applies(e, True)]

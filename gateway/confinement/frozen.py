@@ -15,9 +15,11 @@ from gatewright.policies import (
     OPENCLAW_PLUGIN,
     PACKAGE,
     PACKS,
+    SHIPPED,
     PolicyError,
     Sources,
-    load_rulebook,
+    find_layers,
+    load_stack,
     settings_globs,
 )
 from gatewright.sandbox import within
@@ -29,14 +31,15 @@ MAX_FOLDERS = 1000
 def policy_files(reference: str | None, home: Path) -> list[Path]:
     """Lists the files of a policy. Those of a built-in pack are already in `own_code`."""
     reference = default_reference(home) if reference is None else reference
-    if reference.lower() in PACKS:
+    layers = find_layers(home)
+    if reference.lower() in PACKS and not layers:
         return []
     sources = Sources()
     try:
-        load_rulebook(reference, sources)
+        load_stack(reference, layers, sources)
     except PolicyError as error:
         raise UsageError(str(error)) from None
-    return sources.paths
+    return [path for path in sources.paths if not path.is_relative_to(SHIPPED / "packs")]
 
 
 def own_code() -> list[Path]:

@@ -289,7 +289,7 @@ class Gate:
         """Returns the receipt's number. A call that cannot get one is refused."""
         try:
             self._services.policy.archive(policy)
-            record = self._records.decision(case, self._state.last_read, policy.digest)
+            record = self._records.decision(case, self._state.last_read, policy)
             return self._services.log.append("decision", record)
         except Exception as error:
             cause = report_fault("refused a call that could not be decided", error)

@@ -38,6 +38,7 @@ class Gates:
         self._home = home = settings.make_home()
         self._wake_reporter()
         self.policy = policy if isinstance(policy, LivePolicy) else LivePolicy(policy, home)
+        self.policy.report_ignored()
         self._gates: weakref.WeakSet[Gate] = weakref.WeakSet()
         make_scanner = partial(configured_scanner, shares_model=shares_model)
         scanner = make_scanner() if long_lived else make_scanner

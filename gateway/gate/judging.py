@@ -63,7 +63,7 @@ class Judge:
         if refusal or case.decision.verdict == "deny":
             return refusal
         refusal = self._pins.obstacle(policy, call) or breach(policy, case.action, self._pins)
-        if refusal or case.decision.observed is not None:
+        if refusal or policy.observes:
             return refusal
         return self._signs.loop(case.digest)
 
@@ -94,6 +94,8 @@ class Judge:
                 rest,
             ]
         )
+        if policy.is_locked(case.decision):
+            return words
         passages = passage_ids(case.evidence)
         if passages:
             return words + wording.dismissal(passages)

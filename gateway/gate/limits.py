@@ -8,7 +8,7 @@ from gatewright.gateway.gate.masking import mask_name
 from gatewright.gateway.gate.ruling import Refusal
 from gatewright.gateway.gate.session_state import SessionState
 from gatewright.gateway.storage.state.limits import Claim, LimitStore, Reservation, Shortfall
-from gatewright.policies import AMOUNTS, EXACT, Action, Limit, Policy, Session
+from gatewright.policies import AMOUNTS, EXACT, Action, Limit, Policy, Session, of_layer, whom_to_ask
 
 _REFUSED = "Gatewright refused this call, and it did not run."
 
@@ -39,7 +39,10 @@ class Limits:
         limits = {charge.limit.id: charge.limit for charge in charges}
         lines = [_exceeded(limits[short.claim.limit], short) for short in reserved]
         rules = tuple(short.claim.limit for short in reserved)
-        return Refusal(rules, "\n".join([_REFUSED, *lines, _retry_advice(reserved)]))
+        way_out = (
+            _owners([limits[id] for id in rules]) or "The user can raise the limit's `max` in the policy."
+        )
+        return Refusal(rules, "\n".join([_REFUSED, *lines, f"{_retry_advice(reserved)} {way_out}"]))
 
     def refund(self, reservation: Reservation) -> None:
         """Gives back the share of a call that was never dispatched."""
@@ -54,17 +57,21 @@ class Limits:
 def _unmeasured(limits: Sequence[Limit]) -> Refusal:
     """Refuses a call that lacks the amount which these limits add up."""
     lines = [f"Limit {limit.id}: {limit.sum.text} must be {AMOUNTS}." for limit in limits if limit.sum]
-    advice = (
-        "Give the amount as a JSON number. If this tool has none, the user can narrow the limit's `match`."
-    )
+    way_out = _owners(limits) or "If this tool has none, the user can narrow the limit's `match`."
+    advice = f"Give the amount as a JSON number. {way_out}"
     return Refusal(tuple(limit.id for limit in limits), "\n".join([_REFUSED, *lines, advice]))
+
+
+def _owners(limits: Sequence[Limit]) -> str:
+    """Whom to ask about the first of these that the user cannot change."""
+    return next(filter(None, map(whom_to_ask, limits)), "")
 
 
 def _exceeded(limit: Limit, short: Shortfall) -> str:
     measure = "Calls are" if limit.sum is None else f"The sum of {limit.sum.text} is"
     left = max(EXACT.subtract(limit.max, short.used), Decimal(0))
     figures = f"{measure} limited to {limit.max:f} per {limit.per}: {short.used:f} used, {left:f} left."
-    return " ".join(filter(None, [f"Limit {limit.id}:", limit.reason, figures]))
+    return " ".join(filter(None, [f"Limit {limit.id}{of_layer(limit)}:", limit.reason, figures]))
 
 
 def _retry_advice(shortfalls: Sequence[Shortfall]) -> str:
@@ -76,7 +83,7 @@ def _retry_advice(shortfalls: Sequence[Shortfall]) -> str:
         when = "Do not retry: this call alone is over the limit."
     else:
         when = "Do not retry in this session: the limit starts again only in a new one."
-    return f"{when} Do not work around it. The user can raise the limit's `max` in the policy."
+    return f"{when} Do not work around it."
 
 
 def _duration(seconds: int) -> str:

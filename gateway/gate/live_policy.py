@@ -3,15 +3,18 @@
 import hashlib
 import os
 import time
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
 from gatewright.errors import UsageError
 from gatewright.gateway.gate.archive import keep
 from gatewright.gateway.system import diagnostics
-from gatewright.policies import Policy, PolicyError, Sources, files_in_use
+from gatewright.policies import Policy, PolicyError, Sources, files_in_use, find_layers
 
 LOOK_EVERY = 0.5  # seconds
+MAX_REPORTED = 8  # `policy check` lists them all
 
 
 def default_file(home: Path) -> Path:
@@ -23,6 +26,14 @@ def default_reference(home: Path) -> str:
     if os.path.lexists(file):
         return str(file)
     return "balanced"
+
+
+def working_folders(named: Sequence[str] = ()) -> tuple[str, ...]:
+    """Where projects' policies are looked for. Claude Code names its project, wherever the agent has gone."""
+    folders = [*named, os.environ.get("CLAUDE_PROJECT_DIR", "")]
+    with suppress(FileNotFoundError):  # it has been deleted
+        folders.append(os.getcwd())
+    return tuple(filter(os.path.isabs, folders))
 
 
 class PolicyInForce(Protocol):
@@ -56,19 +67,24 @@ class FixedPolicy:
 
 
 class LivePolicy:
-    def __init__(self, reference: str | None, home: Path) -> None:
-        """With no `reference`, the default applies: the file in `home` once there is one, else the pack."""
+    def __init__(self, reference: str | None, home: Path, folders: Sequence[str] = ()) -> None:
+        """With no `reference`, the default applies: the file in `home` once there is one, else the pack.
+
+        The projects' policies of `folders` apply besides that of the working folder.
+        """
+        self._folders = working_folders(folders)
+        self._layers = find_layers(home, self._folders)
         self._home = home
         self._follows_default = reference is None
         self._reference = default_reference(home) if reference is None else reference
         self._tried = Sources()  # the files as the last load read them, whether or not it succeeded
         self._in_use = files_in_use(home)
         try:
-            self.current = Policy(self._reference, home, self._tried)
+            self.current = Policy(self._reference, home, self._tried, self._layers)
         except PolicyError as error:
             raise UsageError(str(error)) from None
-        self.contents = _hashed(self._tried)
-        self._file = os.path.abspath(self._tried.paths[0])
+        self.contents = _hashed(self._tried, self.current)
+        self._file = os.path.abspath(self.current.file)
         self._last_seen = self._tried
         self._next_look = time.monotonic() + LOOK_EVERY
         self._archived: Policy | None = None
@@ -79,6 +95,10 @@ class LivePolicy:
     def reference(self) -> str:
         return "" if self._follows_default else self._file
 
+    def report_ignored(self) -> None:
+        for where, message in self.current.ignored[:MAX_REPORTED]:
+            diagnostics.warn("part of the policy does not apply", where=where, cause=message)
+
     def archive(self, policy: Policy) -> None:
         if policy is not self._archived:
             keep(self._home, policy)
@@ -88,6 +108,8 @@ class LivePolicy:
         """Whether a fresh load would read the same files. If so, the next receipt archives it again."""
         self._archived = None
         if self._follows_default and default_reference(self._home) != self._reference:
+            return False
+        if find_layers(self._home, self._folders) != self._layers:
             return False
         return self._tried.reread() == self._tried and files_in_use(self._home) == self._in_use
 
@@ -100,6 +122,7 @@ class LivePolicy:
         self._archived = None  # so that a copy that was deleted is made again
         if self._follows_default:
             self._adopt_default_file()
+        self._adopt_layers()
         before = self._last_seen
         self._last_seen = self._tried.reread()
         # Half of a file can be a valid policy, so an edit has to stand still before it is read.
@@ -118,6 +141,14 @@ class LivePolicy:
             self._reference = self._file = str(file)
             self._tried = Sources.awaiting(file)
 
+    def _adopt_layers(self) -> None:
+        """A layer that has come or gone counts as an edit."""
+        layers = find_layers(self._home, self._folders)
+        if layers != self._layers:
+            changed = set(layers).symmetric_difference(self._layers)
+            self._layers = layers
+            self._tried = Sources.awaiting(min(changed).path)
+
     def _guard_files_in_use(self) -> None:
         """Extends the built-in rules to the files that other gateways have begun to use."""
         in_use = files_in_use(self._home)
@@ -132,16 +163,18 @@ class LivePolicy:
     def _reload(self) -> None:
         self._tried = Sources()
         try:
-            self.current = Policy(self._reference, self._home, self._tried)
+            self.current = Policy(self._reference, self._home, self._tried, self._layers)
         except Exception as error:
             self.failed_reloads += 1
             self.is_stale = True
             diagnostics.warn("the edited policy is faulty, so the old rules stay in force", cause=error)
         else:
             self.is_stale = False
-            self.contents = _hashed(self._tried)
+            self.contents = _hashed(self._tried, self.current)
+            self.report_ignored()
             diagnostics.info("the policy was reloaded", digest=self.current.digest)
 
 
-def _hashed(sources: Sources) -> str:
-    return hashlib.sha256(b"\0".join(data for data, _ in sources.contents())).hexdigest()
+def _hashed(sources: Sources, policy: Policy) -> str:
+    """Without projects' files, so that a process in another folder gets the same hash."""
+    return hashlib.sha256(b"\0".join(data for data, _ in sources.contents(policy.own_files))).hexdigest()

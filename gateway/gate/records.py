@@ -16,7 +16,7 @@ from gatewright.gateway.gate.ruling import CallResult
 from gatewright.gateway.gate.scanning import Passage
 from gatewright.gateway.gate.session_state import SessionState
 from gatewright.gateway.gate.taint.evidence import passage_ids
-from gatewright.policies import Action, Call, Decision, Effect, Handling, Mark, Session, asp_string
+from gatewright.policies import Action, Call, Decision, Effect, Handling, Mark, Policy, Session, asp_string
 
 MAX_VALUE_LENGTH = 256
 MAX_TARGET_LENGTH = 4096
@@ -41,7 +41,7 @@ class Records:
         self._state = state
         self._folders: tuple[str, ...] | None = None  # as last recorded
 
-    def decision(self, case: Case, session: Session, policy: str) -> Record:
+    def decision(self, case: Case, session: Session, policy: Policy) -> Record:
         call, decision = case.action.call, case.decision
         record: Record = {
             "session": self._state.name,
@@ -51,7 +51,7 @@ class Records:
             "tool": call.tool and mask_name(call.tool),
             "verdict": decision.verdict,
             "rules": decision.rules,
-            "policy": policy,
+            "policy": policy.digest,
             "facts": _facts(decision.facts),
             "action": self._action(case.action, case.digest, decision),
         }
@@ -59,6 +59,9 @@ class Records:
         if call.folders is not self._folders or any(effect.path for effect in case.action.effects):
             self._folders = call.folders
             record["folders"] = _folders(call.folders)
+        layers = policy.layers_of(decision.rules) if policy.layers else None
+        if layers:
+            record["layers"] = layers
         if session.claims:
             record["claims"] = _claims(session.claims)
         if session.task is not None:

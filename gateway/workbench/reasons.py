@@ -34,6 +34,8 @@ class Fired(Struct, frozen=True):
     where: str = ""
     caught: tuple[str, ...] = ()
     outranked: bool = False
+    layer: str = "user"
+    locked: bool = False
 
 
 class Missed(Struct, frozen=True):
@@ -43,6 +45,8 @@ class Missed(Struct, frozen=True):
     how: How
     keys: tuple[str, ...]
     wanted: tuple[str, ...]
+    layer: str = "user"
+    locked: bool = False
 
 
 class Reasons(Struct, frozen=True):
@@ -80,6 +84,8 @@ def of_call(policy: Policy, call: Call, session: Session) -> Reasons:
         tuple(sorted(session.labels)),
         tuple(sorted(session.did)),
     )
+    for where, message in policy.ignored:
+        reasons = noting(reasons, f"{where}: {message}")
     if listed is not call:
         reasons = noting(reasons, "No definition is pinned, so the arguments were not checked against one.")
     if not policy.governs(call.method):
@@ -111,7 +117,10 @@ def with_rules(
         misses = near_misses(policy.loaded.whole, action, session, whole)
     except UndecidableError as error:
         return noting(reasons, f"Near misses could not be worked out: {error}.")
-    missed = (Missed(m.rule.id, m.rule.verdict, m.rule.where, m.how, m.keys, m.wanted) for m in misses)
+    missed = (
+        Missed(m.rule.id, m.rule.verdict, m.rule.where, m.how, m.keys, m.wanted, m.rule.layer, m.rule.locked)
+        for m in misses
+    )
     return replace(reasons, near_misses=tuple(missed))
 
 
@@ -136,4 +145,5 @@ def _fired(policy: Policy, decision: Decision, mask: Mask) -> Iterator[Fired]:
         verdict = rule.verdict if rule else decision.verdict if decided else None
         caught = [hit.effect for hit in decision.hits if hit.rule == id]
         certain = [effect for effect in caught if not effect.guessed]
-        yield Fired(id, verdict, rule.where if rule else "", described(certain or caught, mask), not decided)
+        fired = Fired(id, verdict, "", described(certain or caught, mask), not decided)
+        yield replace(fired, where=rule.where, layer=rule.layer, locked=rule.locked) if rule else fired

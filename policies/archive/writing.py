@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from gatewright.policies.asp.program import MEANING, compile_rules
 from gatewright.policies.call import GOVERNED_METHODS
-from gatewright.policies.language.rules import Rulebook
+from gatewright.policies.language.rules import Rule, Rulebook
 from gatewright.policies.language.sources import Sources
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def document(sources: Sources, enforced: Side, observed: Side | None) -> bytes:
         "v": VERSION,
         "sources": [{"sha256": sha256(data).hexdigest(), "text": text} for data, text in sources.contents()],
         "governed": sorted(GOVERNED_METHODS),
-        "rules": {id: {"verdict": rule.verdict, "reason": rule.reason} for id, rule in whole.rules.items()},
+        "rules": {id: _rule(rule) for id, rule in whole.rules.items()},
         "limits": {id: limit.reason for id, limit in enforced[0].limits.items()},
         "meaning": _without_comments(MEANING.read_text(encoding="utf-8")),
         "enforced": _program(*enforced),
@@ -40,6 +40,13 @@ def document(sources: Sources, enforced: Side, observed: Side | None) -> bytes:
 
 def digest_of(document: bytes) -> str:
     return f"sha256:{sha256(document).hexdigest()}"
+
+
+def _rule(rule: Rule) -> dict[str, str]:
+    described = {"verdict": rule.verdict, "reason": rule.reason}
+    if rule.layer != "user":
+        described["layer"] = rule.layer
+    return described
 
 
 def _program(rulebook: Rulebook, extensions: "Extensions | None") -> dict[str, object]:

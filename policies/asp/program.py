@@ -40,6 +40,8 @@ def _rule_facts(rulebook: Rulebook, consulted: Collection[str]) -> Iterator[str]
         yield from (f"_when({id},{asp_string(match.name)})" for match in rule.when)
         yield from (f"_unless({id},{asp_string(match.name)})" for match in rule.unless)
         yield from (f"_fixed({asp_string(match.name)})" for match in rule.when if rule.fixed)
+        if rule.layer == "project":
+            yield f"_tightens({id})"
     for name in consulted:
         named = rulebook.matches[name]
         yield from (f"_permitting({asp_string(name)},{asp_string(match.name)})" for match in named.permitting)

@@ -141,7 +141,9 @@ def _kept_by_name(rulebook: Rulebook, extensions: Extensions) -> Rulebook:
     rules = {
         id: rule
         for id, rule in rulebook.rules.items()
-        if rule.verdict in extensions.ranged or f"{rule.verdict}({asp_string(id)})" in extensions.spelt
+        if rule.verdict in extensions.ranged
+        or f"{rule.verdict}({asp_string(id)})" in extensions.spelt
+        or (rule.layer == "project" and rule.verdict == "ask" and rulebook.default == "deny")
     }
     return replace(rulebook, rules=rules, matches={n: rulebook.matches[n] for n in extensions.matches})
 

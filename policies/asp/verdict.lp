@@ -76,10 +76,10 @@ _uncovered(P) :- _part(P), not guessed(P), not _covers(_, P).
 
 _fired(allow, R) :- _covers(R, _), not _uncovered(_).
 
-%% Users' own rules see what the YAML rules say, and add to it.
+%% Users' own rules see what the YAML rules say, but for a project's, and add to it.
 
-deny(R) :- _fired(deny, R).
-ask(R) :- _fired(ask, R).
+deny(R) :- _fired(deny, R), not _tightens(R).
+ask(R) :- _fired(ask, R), not _tightens(R).
 allow(R) :- _fired(allow, R).
 
 % A named match is true if as an allow it would cover the call, and false if as a deny it would not fire.
@@ -105,8 +105,13 @@ _says(V, rego(V)) :- rego(V).
 
 %% Order never matters: deny beats ask beats allow beats the default.
 
+% A project's question must not take the place of a refusal by default.
+_askable :- _says((allow; ask), R), not _tightens(R).
+_askable :- not _default(deny).
+_askable :- not governed.
+
 _ruled(deny) :- _says(deny, _).
-_ruled(ask) :- _says(ask, _), not _says(deny, _).
+_ruled(ask) :- _says(ask, _), not _says(deny, _), _askable.
 _ruled(allow) :- _says(allow, _), not _says(ask, _), not _says(deny, _).
 
 _verdict(V) :- _ruled(V).

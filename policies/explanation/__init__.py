@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from gatewright.policies.call import Action, Decision, Effect
+from gatewright.policies.explanation.ownership import of_layer
 from gatewright.policies.explanation.remedy import language_of, remedy, yaml_scalar
 from gatewright.policies.language.rules import Rulebook
 
@@ -27,7 +28,10 @@ def explain(
         reason = (
             rule.reason if rule else f"It is one of the policy's {language_of([id], decision, rulebook)}."
         )
-        lines.append(f"Rule {id}{': ' + reason if reason else '.'}{_caught(_effects(decision, id), mask)}")
+        layer = of_layer(rule) if rule else ""
+        lines.append(
+            f"Rule {id}{layer}{': ' + reason if reason else '.'}{_caught(_effects(decision, id), mask)}"
+        )
     if not decision.rules:
         caught = _caught(_effects(decision, None), mask)
         lines.append(f"No rule allows it, and the default is {decision.verdict}.{caught}")

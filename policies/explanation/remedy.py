@@ -9,6 +9,7 @@ from pathlib import Path
 
 from gatewright.policies.actions.selectors import Selector
 from gatewright.policies.call import Call, Decision, Effect
+from gatewright.policies.explanation.ownership import whom_to_ask
 from gatewright.policies.language.rules import RegoServer, Rule, Rulebook
 from gatewright.policies.matching.facts import asp_string
 from gatewright.policies.matching.globs import escape_glob
@@ -26,6 +27,9 @@ def remedy(
     rules = [rulebook.rules[id] for id in ids if id in rulebook.rules]
     if any(rule.fixed for rule in rules):
         return "No policy can allow this. Ask the user to do it themselves."
+    for rule in rules:
+        if whom_to_ask(rule):
+            return f"{_ADVICE} {whom_to_ask(rule)}"
     if len(rules) < len(ids):
         written = language_of([id for id in ids if id not in rulebook.rules], decision, rulebook)
         return f"{_ADVICE} Only the user can allow it, by changing the policy's {written}."
@@ -41,7 +45,8 @@ def remedy(
         return f"{_ADVICE} A call that names no secret is told how the user can allow it."
     sections = {
         "exceptions": [
-            f"{{rule: {yaml_scalar(rule.id)}, when: {_when(call, decision, rule, mask)}}}" for rule in rules
+            f"{{rule: {yaml_scalar(_as_written(rule))}, when: {_when(call, decision, rule, mask)}}}"
+            for rule in rules
         ]
     }
     if None in decision.obstacles:
@@ -54,6 +59,11 @@ def remedy(
             first = f"{_ADVICE} To allow it, the user can add this under `{section}:` in {where}"
             lines += [f"and this under `{section}:`" if lines else first, *(f"  - {e}" for e in entries)]
     return "\n".join(lines)
+
+
+def _as_written(rule: Rule) -> str:
+    """Without the `#layer` that tells it from another layer's rule of the same id."""
+    return rule.id.partition("#")[0]
 
 
 def language_of(ids: Sequence[str], decision: Decision, rulebook: Rulebook) -> str:

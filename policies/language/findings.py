@@ -7,11 +7,13 @@ from gatewright.policies.call import FINDING_KINDS, TREATMENTS
 from gatewright.policies.language.document import Node
 from gatewright.policies.language.rules import FindingRule, NamedMatch
 
+KEYS = ("when", *FINDING_KINDS, "exempt", "reason")
+
 _FINGERPRINT = re.compile(r"[0-9a-f]{24}")
 
 
 def read_finding_rule(node: Node, read_when: Callable[[Node], NamedMatch]) -> FindingRule:
-    fields = node.mapping("an entry of findings", ("when", *FINDING_KINDS, "exempt", "reason"))
+    fields = node.mapping("an entry of findings", KEYS)
     treatments = {
         kind: fields[kind].choice("treatment", TREATMENTS) for kind in FINDING_KINDS if kind in fields
     }

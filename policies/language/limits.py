@@ -10,7 +10,7 @@ from gatewright.policies.language.matches import blaming
 from gatewright.policies.language.rules import Limit
 from gatewright.policies.matching.match import Match
 
-KEYS = ("id", "match", "sum", "max", "per", "reason")
+KEYS = ("id", "match", "sum", "max", "per", "reason", "locked")
 MAX_DAYS = 366
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
@@ -29,7 +29,8 @@ def read_limit(id: str, when: tuple[Match, ...], node: Node) -> Limit:
             summed = Selector.parse(fields["sum"].text("sum"))
     reason = " ".join(fields["reason"].prose("reason").split()) if "reason" in fields else ""
     maximum = _maximum(fields["max"], counts=summed is None)
-    return Limit(id, when, summed, maximum, fields["per"].text("per"), _window(fields["per"]), reason)
+    per = fields["per"]
+    return Limit(id, when, summed, maximum, per.text("per"), _window(per), reason, node.where)
 
 
 def _maximum(node: Node, *, counts: bool) -> Decimal:

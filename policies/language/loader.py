@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import NamedTuple, get_args
+from typing import get_args
 
 from msgspec.structs import replace
 
@@ -12,6 +12,7 @@ from gatewright.policies.language import limits
 from gatewright.policies.language.contracts import read_validate
 from gatewright.policies.language.document import Node, did_you_mean, parse_yaml
 from gatewright.policies.language.findings import read_finding_rule
+from gatewright.policies.language.locks import asks_for_lock, new_locks, with_locks
 from gatewright.policies.language.matches import blaming, read_alternatives, read_named_match
 from gatewright.policies.language.rego import read_rego
 from gatewright.policies.language.rules import (
@@ -19,21 +20,25 @@ from gatewright.policies.language.rules import (
     ChangedTools,
     Contract,
     FindingRule,
+    Ignored,
+    LayerException,
     Limit,
+    Loaded,
     NamedMatch,
     Rule,
     Rulebook,
 )
-from gatewright.policies.language.sources import PACKS, PolicyError, Sources, locate_policy
+from gatewright.policies.language.sources import PACKS, SHIPPED, PolicyError, Sources, locate_policy
 from gatewright.policies.language.tools import read_tool
 from gatewright.policies.matching.globs import tool_glob
 
 MAX_CHAIN_LENGTH = 16
 RESERVED = "gatewright/"
 
-_KEYS = (
+KEYS = (
     "version",
     "extends",
+    "contact",
     "mode",
     "default",
     "tools",
@@ -42,6 +47,7 @@ _KEYS = (
     "exceptions",
     "findings",
     "limits",
+    "locked",
     "validate",
     "changed_tools",
     "asp",
@@ -49,82 +55,103 @@ _KEYS = (
     "invariants",
     "tests",
 )
-RULE_KEYS = ("id", *VERDICTS, "unless", "reason")
+RULE_KEYS = ("id", *VERDICTS, "unless", "locked", "reason")
 EXCEPTION_KEYS = ("rule", "invariant", "when", "reason")
 INVARIANT_KEYS = ("id", "never", "unless", "reason")
 MODES = ("enforce", "observe")
 
 
-class Loaded(NamedTuple):
-    enforced: Rulebook
-    whole: Rulebook  # the same, unless a file in the chain only observes
-    tests: tuple[Node, ...] = ()  # the file's own, as yet unread: a slip in one must not stop a gateway
-
-
-def load_rulebook(reference: str, sources: Sources) -> Loaded:
+def load_rulebook(reference: str, sources: Sources, beneath: Loaded | None = None) -> Loaded:
+    """The file's exceptions may also name the rules of the layers `beneath` it."""
     path = locate_policy(reference, Path()).absolute()
     try:
         text = sources.text(path)
     except PolicyError as error:
         raise PolicyError(f"{error}{_pack_hint(reference, path)}") from None
-    return _PolicyFile(path, text, sources, ()).load()
+    return PolicyFile(parse_yaml(text, path), sources, beneath).load()
 
 
-class _PolicyFile:
-    def __init__(self, path: Path, text: str, sources: Sources, heirs: tuple[Path, ...]) -> None:
-        self._path, self._sources, self._heirs = path, sources, heirs
-        self._root = parse_yaml(text, path)
+class PolicyFile:
+    def __init__(
+        self, root: Node, sources: Sources, beneath: Loaded | None = None, heirs: tuple[Path, ...] = ()
+    ) -> None:
+        self._root = root
+        self._path = root.path
+        self._sources = sources
+        self._beneath = beneath
+        self._heirs = heirs
         self._root.check_version("policies")
-        self._fields = self._root.mapping("the policy", _KEYS)
+        self._fields = self._root.mapping("the policy", KEYS)
+        self._contact = _prose(self._fields, "contact")
+        self._to_lock = {node.text("an id"): node for node in self._list("locked")}
+        self._ignored: list[Ignored] = []
+        self._exceptions: list[LayerException] = []
 
     def load(self) -> Loaded:
         if "version" not in self._fields:
             raise self._root.error("the policy has no version. Start the file with `version: 1`.")
-        return self._rulebooks()._replace(tests=tuple(self._list("tests")))
-
-    def _rulebooks(self) -> Loaded:
         base = self._base()
-        matches = self._matches(base.whole)
+        whole = self._whole(base.whole)
+        enforced = self._enforced(whole, base)
+        default_from = base.default_from
+        if "default" in self._fields:
+            default_from = "pack" if self._path.is_relative_to(SHIPPED / "packs") else "file"
+        return Loaded(
+            enforced,
+            whole,
+            tests=tuple(self._list("tests")),
+            locks=(*base.locks, *new_locks(enforced, base.enforced)),
+            ignored=(*base.ignored, *self._ignored),
+            exceptions=(*base.exceptions, *self._exceptions),
+            default_from=default_from,
+        )
+
+    def _whole(self, base: Rulebook) -> Rulebook:
+        matches = self._matches(base)
         declarations, contracts = self._tools()
         whole = Rulebook(
             default=self._fields["default"].choice("default", VERDICTS)
             if "default" in self._fields
-            else base.whole.default,
-            rules=self._narrowed("rule", self._rules(base.whole, matches), matches),
+            else base.default,
+            rules=self._narrowed("rule", self._rules(base, matches), matches),
             matches=matches,
-            tools=(*declarations, *base.whole.tools),
-            asp=(*base.whole.asp, *self._asp()),
-            rego=(*base.whole.rego, *(read_rego(node, self._sources) for node in self._list("rego"))),
-            findings=(*base.whole.findings, *self._findings(matches)),
-            limits=self._limits(base.whole, matches),
-            contracts=(*contracts, *base.whole.contracts),
-            validate=self._validate(base.whole),
-            changed_tools=self._changed_tools(base.whole),
-            invariants=self._narrowed("invariant", self._invariants(base.whole, matches), matches),
+            tools=(*declarations, *base.tools),
+            asp=(*base.asp, *self._asp()),
+            rego=(*base.rego, *(read_rego(node, self._sources) for node in self._list("rego"))),
+            findings=(*base.findings, *self._findings(matches)),
+            limits=self._limits(base, matches),
+            contracts=(*contracts, *base.contracts),
+            validate=self._validate(base),
+            changed_tools=self._changed_tools(base),
+            invariants=self._narrowed("invariant", self._invariants(base, matches), matches),
         )
+        return with_locks(whole, self._to_lock, self._contact)
+
+    def _enforced(self, whole: Rulebook, base: Loaded) -> Rulebook:
         if "mode" in self._fields and self._fields["mode"].choice("mode", MODES) == "observe":
             own = {id: rule for id, rule in whole.invariants.items() if id not in base.whole.invariants}
-            return Loaded(replace(_disarmed(whole), invariants=own), whole)
+            return replace(_disarmed(whole, base.enforced), invariants=own)
         if base.enforced is base.whole:
-            return Loaded(whole, whole)
-        # What this file adds is enforced. What it inherits from an observing file stays observed.
-        observed = base.whole.rules.keys() - base.enforced.rules.keys()
+            return whole
+        # What this file adds or locks is enforced. What it inherits from an observing file stays observed.
+        observed = base.whole.rules.keys() - base.enforced.rules.keys() - self._to_lock.keys()
+        uncounted = base.whole.limits.keys() - base.enforced.limits.keys() - self._to_lock.keys()
         unpromised = base.whole.invariants.keys() - base.enforced.invariants.keys()
-        enforced = replace(
+        own_contracts = whole.contracts[: len(whole.contracts) - len(base.whole.contracts)]
+        return replace(
             whole,
             default=whole.default if "default" in self._fields else base.enforced.default,
             rules={id: rule for id, rule in whole.rules.items() if id not in observed},
             asp=(*base.enforced.asp, *whole.asp[len(base.whole.asp) :]),
             rego=(*base.enforced.rego, *whole.rego[len(base.whole.rego) :]),
             findings=(*base.enforced.findings, *whole.findings[len(base.whole.findings) :]),
-            limits=base.enforced.limits
-            | {id: whole.limits[id] for id in whole.limits.keys() - base.whole.limits},
-            contracts=(*contracts, *base.enforced.contracts),
+            limits={id: limit for id, limit in whole.limits.items() if id not in uncounted},
+            contracts=(*own_contracts, *base.enforced.contracts),
             validate=self._validate(base.enforced),
             holds_tools="changed_tools" in self._fields or base.enforced.holds_tools,
             invariants={id: rule for id, rule in whole.invariants.items() if id not in unpromised},
+            observes=True,
         )
-        return Loaded(enforced, whole)
 
     def _base(self) -> Loaded:
         if (node := self._fields.get("extends")) is None:
@@ -136,7 +163,7 @@ class _PolicyFile:
             raise node.error(f"{path} ends up extending itself")
         if len(heirs) >= MAX_CHAIN_LENGTH:
             raise node.error(f"more than {MAX_CHAIN_LENGTH} files extend one another")
-        return _PolicyFile(path, text, self._sources, heirs).load()
+        return PolicyFile(parse_yaml(text, path), self._sources, self._beneath, heirs).load()
 
     def _read(self, node: Node, key: str) -> tuple[Path, str]:
         path = locate_policy(reference := node.text(key), self._path.parent)
@@ -177,9 +204,10 @@ class _PolicyFile:
                 clash = "inherited" if id in base.limits else "used twice"
                 raise node.error(f"the limit id {id!r} is {clash}. Choose another: both limits will apply.")
             match = fields.get("match", Node({}, node.path, node.line))
-            found[id] = limits.read_limit(
-                id, read_alternatives(match, f"{id}#limit", matches, restricts=True), node
-            )
+            when = read_alternatives(match, f"{id}#limit", matches, restricts=True)
+            found[id] = replace(limits.read_limit(id, when, node), contact=self._contact)
+            if asks_for_lock(fields):
+                self._to_lock[id] = node
         return found
 
     def _validate(self, base: Rulebook) -> bool:
@@ -202,13 +230,17 @@ class _PolicyFile:
     def _rules(self, base: Rulebook, matches: dict[str, NamedMatch]) -> dict[str, Rule]:
         rules = dict(base.rules)
         for node in self._list("rules"):
-            rule = _rule(node, matches)
+            rule = replace(_rule(node, matches), contact=self._contact)
+            if rule.id in base.rules and base.rules[rule.id].locked:
+                raise node.error(f"the rule {rule.id!r} is inherited, and locked. Choose another id.")
             if rule.id in base.rules:
                 raise node.error(
                     f"the rule {rule.id!r} is inherited. Choose another id, or narrow it under `exceptions`."
                 )
             if rules.setdefault(rule.id, rule) is not rule:
                 raise node.error(f"the rule id {rule.id!r} is used twice")
+            if asks_for_lock(node.mapping("a rule", RULE_KEYS)):
+                self._to_lock[rule.id] = node
         return rules
 
     def _invariants(self, base: Rulebook, matches: dict[str, NamedMatch]) -> dict[str, Rule]:
@@ -222,6 +254,8 @@ class _PolicyFile:
 
     def _narrowed(self, what: str, rules: dict[str, Rule], matches: dict[str, NamedMatch]) -> dict[str, Rule]:
         """`what` is `rule` or `invariant`. One exception may name both."""
+        lower = self._beneath.whole if self._beneath else Rulebook()
+        beneath = lower.rules if what == "rule" else lower.invariants
         for node in self._list("exceptions"):
             fields = node.mapping("an exception", EXCEPTION_KEYS)
             if not fields.keys() & {"rule", "invariant"} or "when" not in fields:
@@ -232,12 +266,25 @@ class _PolicyFile:
                 id = named.text(what)
                 if id.startswith(RESERVED):
                     raise named.error(f"{id} guards the gateway itself, and takes no exception")
-                if (rule := rules.get(id)) is None:
-                    raise named.error(f"there is no {what} {id!r}. {did_you_mean(id, rules)}")
-                name = f"{id}#exception{len(rule.unless) + 1}"
-                when = read_alternatives(fields["when"], name, matches, restricts=rule.verdict == "allow")
-                rules[id] = replace(rule, unless=(*rule.unless, *when))
+                if id not in rules and id not in beneath:
+                    raise named.error(f"there is no {what} {id!r}. {did_you_mean(id, [*rules, *beneath])}")
+                if id in rules and self._takes_exception(rules[id], named):
+                    rule = rules[id]
+                    name = f"{id}#exception{len(rule.unless) + 1}"
+                    when = read_alternatives(fields["when"], name, matches, restricts=rule.verdict == "allow")
+                    rules[id] = replace(rule, unless=(*rule.unless, *when))
+                if id in beneath and self._takes_exception(beneath[id], named):
+                    name = f"{id}#exception{len(self._heirs)}.{len(self._exceptions) + 1}"
+                    restricts = beneath[id].verdict == "allow"
+                    when = read_alternatives(fields["when"], name, matches, restricts=restricts)
+                    self._exceptions.append(LayerException(what, id, when))
         return rules
+
+    def _takes_exception(self, rule: Rule, node: Node) -> bool:
+        """It is no error: a rule may be locked long after its exception was written."""
+        if rule.locked:
+            self._ignored.append(Ignored(node.where, f"this exception is ignored: {rule.id} is locked."))
+        return not rule.locked
 
     def _list(self, key: str) -> list[Node]:
         return self._fields[key].items() if key in self._fields else []
@@ -246,9 +293,17 @@ class _PolicyFile:
         return self._fields[key].mapping(key) if key in self._fields else {}
 
 
-def _disarmed(rulebook: Rulebook) -> Rulebook:
-    """Only the words that give calls their meaning are left."""
-    return Rulebook(default="allow", matches=rulebook.matches, tools=rulebook.tools, holds_tools=False)
+def _disarmed(rulebook: Rulebook, inherited: Rulebook) -> Rulebook:
+    """Only the words that give calls their meaning are left, and what earlier files have locked."""
+    return Rulebook(
+        default="allow",
+        rules={id: rule for id, rule in inherited.rules.items() if rule.locked},
+        limits={id: limit for id, limit in inherited.limits.items() if limit.locked},
+        matches=rulebook.matches,
+        tools=rulebook.tools,
+        holds_tools=False,
+        observes=True,
+    )
 
 
 def _rule(node: Node, matches: dict[str, NamedMatch]) -> Rule:
@@ -267,7 +322,7 @@ def _rule(node: Node, matches: dict[str, NamedMatch]) -> Rule:
         if "unless" in fields
         else ()
     )
-    return Rule(id, verdict, when, unless, _reason(fields), where=node.where)
+    return Rule(id, verdict, when, unless, _prose(fields, "reason"), where=node.where)
 
 
 def _invariant(node: Node, matches: dict[str, NamedMatch]) -> Rule:
@@ -281,12 +336,13 @@ def _invariant(node: Node, matches: dict[str, NamedMatch]) -> Rule:
         if "unless" in fields
         else ()
     )
-    return Rule(id, "deny", when, unless, _reason(fields), fixed=True, where=node.where)
+    return Rule(id, "deny", when, unless, _prose(fields, "reason"), fixed=True, where=node.where)
 
 
-def _reason(fields: dict[str, Node]) -> str:
-    has_reason = "reason" in fields and not fields["reason"].is_blank()
-    return " ".join(fields["reason"].prose("reason").split()) if has_reason else ""
+def _prose(fields: dict[str, Node], key: str) -> str:
+    if key not in fields or fields[key].is_blank():
+        return ""
+    return " ".join(fields[key].prose(key).split())
 
 
 def _identifier(text: str, node: Node) -> str:

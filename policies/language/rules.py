@@ -2,17 +2,20 @@
 
 from decimal import Decimal
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from gatewright.policies.actions.declaration import Declaration
 from gatewright.policies.actions.selectors import Selector
 from gatewright.policies.call import FindingKind, Treatment, Verdict
+from gatewright.policies.language.document import Node
 from gatewright.policies.matching.comparisons import Comparison
 from gatewright.policies.matching.match import Match
 
 ChangedTools = Literal["repin", "hold"]
+LayerName = Literal["organisation", "team", "user", "project"]
 
 
 class Rule(Struct, frozen=True):
@@ -23,6 +26,9 @@ class Rule(Struct, frozen=True):
     reason: str = ""
     fixed: bool = False  # guards the gateway itself: no policy narrows it
     where: str = ""  # its file and line
+    locked: bool = False  # no later file narrows it, or only observes it
+    layer: LayerName = "user"
+    contact: str = ""  # whom to ask about it
 
 
 class NamedMatch(Struct, frozen=True):
@@ -48,6 +54,10 @@ class Limit(Struct, frozen=True):
     per: str  # as it was written
     window: int | None  # milliseconds; None is the session
     reason: str = ""
+    where: str = ""
+    locked: bool = False
+    layer: LayerName = "user"
+    contact: str = ""
 
 
 class Contract(Struct, frozen=True):
@@ -106,8 +116,54 @@ class Rulebook(Struct, frozen=True):
     changed_tools: ChangedTools = "repin"
     holds_tools: bool = True  # false where changes are only observed
     invariants: dict[str, Rule] = {}  # each as the rule that would deny what must never be allowed
+    observes: bool = False  # findings and loops are only recorded, unless an entry says otherwise
+    added_findings: tuple[FindingRule, ...] = ()  # a project's, which count only where they are stricter
 
     def every_match(self) -> list[Match]:
         named = [match for m in self.matches.values() for match in (*m.permitting, *m.restricting)]
         ruled = [match for rule in self.rules.values() for match in (*rule.when, *rule.unless)]
         return list({match.name: match for match in (*(named if self.asp else ()), *ruled)}.values())
+
+
+class Lock(Struct, frozen=True):
+    """The matches of a file's locked rules and limits, with the declarations that held in that file."""
+
+    when: tuple[Match, ...]
+    reads_history: bool  # a match tests a label or a flag, which earlier results may have brought
+    tools: tuple[tuple[str, Declaration], ...]
+    contracts: tuple[tuple[str, Contract], ...]
+    findings: tuple[FindingRule, ...]
+
+    def over(self, lower: Rulebook) -> "Lock":
+        """The same, once its file lies on another layer."""
+        return replace(
+            self,
+            tools=(*self.tools, *lower.tools),
+            contracts=(*self.contracts, *lower.contracts),
+            findings=(*lower.findings, *self.findings),
+        )
+
+
+class Ignored(NamedTuple):
+    """Something that a file says, and is not allowed to."""
+
+    where: str
+    message: str
+
+
+class LayerException(NamedTuple):
+    """An exception to a rule or an invariant of a layer beneath."""
+
+    what: str  # `rule` or `invariant`
+    id: str
+    when: tuple[Match, ...]
+
+
+class Loaded(NamedTuple):
+    enforced: Rulebook
+    whole: Rulebook  # the same, unless a file in the chain only observes
+    tests: tuple[Node, ...] = ()  # the file's own, as yet unread: a slip in one must not stop a gateway
+    locks: tuple[Lock, ...] = ()
+    ignored: tuple[Ignored, ...] = ()
+    exceptions: tuple[LayerException, ...] = ()
+    default_from: Literal["file", "pack"] | None = None  # None if nothing states the default

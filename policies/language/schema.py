@@ -24,6 +24,7 @@ _SELECTOR: Schema = {"type": "string", "pattern": r"^\$[.\[]"}
 _MATCHES: Schema = {"$ref": "#/definitions/matches"}
 _COMPARISONS: Schema = {"$ref": "#/definitions/comparisons"}
 _ID = ({**_TEXT, "pattern": "^[^#]*$", "maxLength": 128}, "The name that refusals and receipts use.")
+_LOCKED = (_SWITCH, "No later file or layer can except, replace or merely observe it.")
 _REASON = (_SCALAR, "Why, in words for whoever is refused, or reads this file.")
 
 
@@ -32,6 +33,7 @@ def policy_schema() -> Schema:
     fields: _Fields = {
         "version": ({"enum": [1, "1", "1.0"]}, "The version of the policy language."),
         "extends": (pack, "A pack, or another policy file, to build on."),
+        "contact": (_SCALAR, "Whom a refusal by one of this file's locked rules says to ask."),
         "mode": (_words(loader.MODES), "`observe` records what the rules would say, and refuses nothing."),
         "default": (
             _words(VERDICTS),
@@ -43,6 +45,7 @@ def policy_schema() -> Schema:
         "exceptions": (_list(_exception()), "Each narrows a rule or an invariant, even an inherited one."),
         "findings": (_list(_finding_rule()), "What is done about what the detectors find."),
         "limits": (_list(_limit()), "Caps on the number of calls, or on the sum of an argument."),
+        "locked": (_list(_TEXT), "The ids of rules and limits to lock, such as those of a pack."),
         "validate": (_SWITCH, "Refuse arguments that do not fit their tool's `inputSchema`."),
         "changed_tools": (_words(get_args(ChangedTools)), "What becomes of a tool whose definition changed."),
         "asp": (_list(_TEXT), "ASP files, relative to this one."),
@@ -53,7 +56,7 @@ def policy_schema() -> Schema:
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",  # the draft that editors know best
         "title": "Gatewright policy",
-        **_object(loader._KEYS, fields, required=["version"]),
+        **_object(loader.KEYS, fields, required=["version"]),
         "definitions": {"matches": _some({"anyOf": [_match(), _TEXT]}), "comparisons": _comparisons()},
     }
 
@@ -101,6 +104,7 @@ def _rule() -> Schema:
         "ask": (_MATCHES, "The calls that a person must approve. `{}` is every call."),
         "deny": (_MATCHES, "The calls to refuse. `{}` is every call."),
         "unless": (_MATCHES, "Where the rule does not apply."),
+        "locked": _LOCKED,
         "reason": _REASON,
     }
     return _object(loader.RULE_KEYS, fields, required=["id"], oneOf=_each_required(VERDICTS))
@@ -135,6 +139,7 @@ def _limit() -> Schema:
         "sum": (_SELECTOR, "The argument to add up, such as `$.amount`. Left out: calls are counted."),
         "max": ({**_NUMBER, "minimum": 0}, "The most that may be used."),
         "per": (per, "`session`, or a rolling window such as `30s`, `5m`, `1h`, `1d` or `1w`."),
+        "locked": _LOCKED,
         "reason": _REASON,
     }
     return _object(limits.KEYS, fields, required=["id", "max", "per"])

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from gatewright.errors import GatewrightError
@@ -49,10 +49,10 @@ class Sources:
             raise PolicyError(f"cannot read {path}: {data}")
         return data
 
-    def contents(self) -> Iterator[tuple[bytes, str | None]]:
-        """Each file in the order that it was read, with its text if it has any."""
+    def contents(self, paths: Collection[Path] | None = None) -> Iterator[tuple[bytes, str | None]]:
+        """Each file, or each of `paths`, in the order that it was read, with its text if it has any."""
         for path, data in self._read.items():
-            if isinstance(data, bytes):
+            if isinstance(data, bytes) and (paths is None or path in paths):
                 try:
                     yield data, _decode(data, path)
                 except PolicyError:  # a Rego bundle

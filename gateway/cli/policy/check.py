@@ -49,7 +49,7 @@ def _check(options: argparse.Namespace) -> int:
     reference = options.policy or default_reference(home)
     sources = Sources()
     try:
-        policy = Policy(reference, home, sources)
+        policy = loading.load_from(reference, sources)
         read_tests(policy.loaded.tests)
     except PolicyError as error:
         if options.json:
@@ -58,20 +58,27 @@ def _check(options: argparse.Namespace) -> int:
             print(*map(visible, str(error).split("\n")), sep="\n", file=sys.stderr)
         return 1 if sources.found_any else 2
     summary, idle = policy.summary(), list(idle_rules(policy))
-    warnings = [*(_about(each) for each in idle if each.kind != "unexamined"), *_strays(sources)]
+    warnings = [
+        *(_Warning("ignored", "", where, message) for where, message in policy.ignored),
+        *(_about(each) for each in idle if each.kind != "unexamined"),
+        *_strays(policy),
+    ]
     unexamined = sum(each.kind == "unexamined" for each in idle)
     if options.json:
         found = {"warnings": [warning._asdict() for warning in warnings], "unexamined": unexamined}
-        print(json.dumps({"policy": reference, "ok": True, **summary, **found}))
+        layers = [{"name": name, "file": str(path)} for name, path in policy.layers]
+        print(json.dumps({"policy": reference, "ok": True, **summary, **found, "layers": layers}))
     else:
         for warning in warnings:
             print(visible(f"{warning.where}: {warning.message}"))
         state = f"loads, with {count(len(warnings), 'warning')}" if warnings else "is fine"
         observes = ", and only observes" if summary["observing"] else ""
         print(f"{visible(reference)} {state}{observes} ({_COUNTS.format_map(summary)})")
+        for name, path in policy.layers:
+            print(visible(f"  with the {name}'s layer, {path}"))
         if unexamined:
             print(f"{unexamined:,} rules were not compared with the others. {_UNEXAMINED}.")
-    return 1 if warnings and options.strict else 0
+    return 1 if policy.broken_layers or (warnings and options.strict) else 0
 
 
 def _about(idle: Idle) -> _Warning:
@@ -86,8 +93,8 @@ def _about(idle: Idle) -> _Warning:
     )
 
 
-def _strays(sources: Sources) -> Iterator[_Warning]:
+def _strays(policy: Policy) -> Iterator[_Warning]:
     """Before any server has been used, no name could match."""
     if tools := known_tools.pinned():
-        for name, where, hint in stray_names(sources.paths[0], tools):
+        for name, where, hint in stray_names(policy.file, tools):
             yield _Warning("unpinned", name, where, f"{name} matches no pinned tool. {hint}".strip())

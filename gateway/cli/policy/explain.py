@@ -137,5 +137,6 @@ def _missed(miss: Missed) -> str:
 
 def _title(rule: Fired | Missed) -> str:
     where = place(rule.where.removeprefix(f"{SHIPPED / 'packs'}/"))
-    about = ", ".join(filter(None, [rule.verdict, where]))
+    layer = "" if rule.layer == "user" else f"the {rule.layer}'s"
+    about = ", ".join(filter(None, [rule.verdict, layer, "locked" if rule.locked else "", where]))
     return f"{rule.id} ({about})" if about else rule.id

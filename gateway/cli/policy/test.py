@@ -15,7 +15,7 @@ from gatewright.gateway.workbench.coverage import Coverable, coverable
 from gatewright.gateway.workbench.failures import account, place
 from gatewright.gateway.workbench.junit import junit
 from gatewright.gateway.workbench.testing import Runner, Trial
-from gatewright.policies import PolicyError, read_tests
+from gatewright.policies import PolicyError, project_tests, read_tests
 
 _NO_TESTS = """\
 the policy has no tests of its own, so nothing was tested. Add some to its file, as in:
@@ -32,12 +32,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def _test(options: argparse.Namespace) -> int:
     policy = loading.load(options.policy)
-    if not policy.loaded.tests:
+    project = loading.project_file(options.policy)
+    tests = project_tests(project) if project else policy.loaded.tests
+    if not tests:
         raise UsageError(_NO_TESTS)
-    file = policy.loaded.tests[0].path
+    file = tests[0].path
     runner = Runner(policy, identity.principal(), [os.getcwd()])
     try:
-        trials = [runner.run(case) for case in read_tests(policy.loaded.tests)]
+        trials = [runner.run(case) for case in read_tests(tests)]
         rules = coverable(policy, file)
     except PolicyError as error:
         raise UsageError(str(error)) from None

@@ -38,8 +38,8 @@ class Host:
     def __init__(self, afterwards: ExitStack) -> None:
         self.afterwards = afterwards  # closed once the client has its answer
 
-    def policy(self, reference: str | None) -> LivePolicy:
-        return LivePolicy(reference, settings.make_home())
+    def policy(self, reference: str | None, folders: tuple[str, ...]) -> LivePolicy:
+        return LivePolicy(reference, settings.make_home(), folders)
 
     def commit(self) -> None:
         """From here on the event leaves a record, and must not be tried again."""
@@ -57,7 +57,8 @@ def handle(options: Options, sessions: Sessions, stage: Stage, event: Object, ho
     if sessions.client == "cursor" != options.client and cursor.has_own_hook():
         return {}
     try:
-        gates = host.afterwards.enter_context(Gates(host.policy(options.policy), long_lived=False))
+        policy = host.policy(options.policy, events.working_folders(event))
+        gates = host.afterwards.enter_context(Gates(policy, long_lived=False))
         door = _Door(sessions, gates, host)
         if sessions.client not in SHARING or "timestamp" not in event:
             return door.handle(stage, event)

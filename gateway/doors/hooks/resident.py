@@ -52,13 +52,13 @@ class Hooks:
         except _LeftToCallerError:
             return
 
-    def policy(self, reference: str | None, setting: bytes) -> LivePolicy:
+    def policy(self, reference: str | None, folders: tuple[str, ...], setting: bytes) -> LivePolicy:
         """`setting` stands for the caller's folder and environment, on which a policy's paths depend."""
-        key = sha256(ascii(reference).encode() + setting).digest()
+        key = sha256(ascii((reference, folders)).encode() + setting).digest()
         loaded, policy = self._policies.pop(key, (0.0, None))
         if policy is None or time.monotonic() - loaded > POLICY_SECONDS or not policy.is_as_loaded():
             loaded = time.monotonic()
-            policy = LivePolicy(reference, settings.make_home())
+            policy = LivePolicy(reference, settings.make_home(), folders)
         self._policies[key] = (loaded, policy)
         if len(self._policies) > MAX_POLICIES:
             del self._policies[next(iter(self._policies))]
@@ -108,8 +108,8 @@ class _Event(Host):
                 reply = replies.failure(self._words, self._data, error)
             self._reply(reply)
 
-    def policy(self, reference: str | None) -> LivePolicy:
-        return self._hooks.policy(reference, self._setting)
+    def policy(self, reference: str | None, folders: tuple[str, ...]) -> LivePolicy:
+        return self._hooks.policy(reference, folders, self._setting)
 
     def commit(self) -> None:
         """A hook that has gone has refused its call, which must then spend no limit or approval."""
