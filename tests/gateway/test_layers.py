@@ -51,7 +51,10 @@ def test_a_hook_follows_the_events_project_and_its_receipts_replay(user):
     user.write(PROJECT, RULE)
     assert hook.verdict("Bash", {"command": "deploy"}) == "deny"
 
-    assert [each.get("layers") for each in user.receipts("decision")] == [None, *[{"no-deploy": "project"}] * 2]
+    assert [each.get("layers") for each in user.receipts("decision")] == [
+        None,
+        *[{"no-deploy": "project"}] * 2,
+    ]
     assert user.cli("audit", "verify", "--replay").returncode == 0
 
 

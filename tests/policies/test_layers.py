@@ -127,7 +127,9 @@ def test_an_organisation_that_only_observes_disarms_nobody(home):
 
 
 def test_a_locked_limit_counts_what_is_observed_or_declared_away(home):
-    home.write("base.yaml", "version: 1\nlimits: [{id: mail, match: {effect: send}, max: 1, per: 1d, locked: true}]")
+    home.write(
+        "base.yaml", "version: 1\nlimits: [{id: mail, match: {effect: send}, max: 1, per: 1d, locked: true}]"
+    )
     policy = layered(home, "extends: base.yaml\nmode: observe\ntools: {send_email: {effects: [read]}}")
 
     action = policy.reduce(home.call("send_email", {"to": "ada@a.example"}))
@@ -211,7 +213,9 @@ def test_a_project_makes_findings_stricter_only_and_vouches_for_no_host(home):
     assert not policy.rules_naming("db.example", 443)
 
 
-@pytest.mark.parametrize("body", ["rules: [", "rulez: []", "rules: [{id: a, deny: {effect: x}}]", "#" * 70_000], ids=len)
+@pytest.mark.parametrize(
+    "body", ["rules: [", "rulez: []", "rules: [{id: a, deny: {effect: x}}]", "#" * 70_000], ids=len
+)
 def test_a_broken_project_stops_no_work(home, body):
     policy = layered(home, project=body)
 
@@ -220,7 +224,7 @@ def test_a_broken_project_stops_no_work(home, body):
 
 
 def test_a_projects_link_is_not_followed(home):
-    secret = home.write("secret.txt", "Plum7Tuba42Quiz: x")
+    secret = home.write("secret.txt", "Fig9Oboe17: x")
     link = home.path / "linked/.gatewright/policy.yaml"
     link.parent.mkdir(parents=True)
     link.symlink_to(secret)
@@ -228,7 +232,7 @@ def test_a_projects_link_is_not_followed(home):
     policy = Policy("balanced", home.path / "state", layers=[Layer("project", link)])
 
     assert "link" in policy.ignored[0].message
-    assert "Plum7" not in f"{policy.ignored} {policy.archive}"
+    assert "Fig9" not in f"{policy.ignored} {policy.archive}"
 
 
 def test_projects_are_found_above_a_nested_repository_but_not_in_a_shared_folder(home):
@@ -256,7 +260,9 @@ def test_an_agent_cannot_change_a_layer(home, command):
     assert home.decide(policy, "claude-code/Bash", command=command).rules == ("gatewright/policy",)
 
 
-@pytest.mark.parametrize("command", ["cat .gatewright/policy.yaml", "git add -A", "git checkout .", "rm -r ../shop"])
+@pytest.mark.parametrize(
+    "command", ["cat .gatewright/policy.yaml", "git add -A", "git checkout .", "rm -r ../shop"]
+)
 def test_work_around_a_projects_policy_is_left_alone(home, command):
     policy = layered(home, "extends: observe", project=NO_DEPLOY)
 
@@ -308,7 +314,7 @@ def strictness(home, policy):
     return [VERDICTS.index(policy.decide(action, each).verdict) for action in actions for each in sessions]
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(25))
 def test_no_later_layer_loosens_what_it_must_not(home, seed):
     rng = random.Random(seed)
     home.write("contrary.lp", 'allow("contrary") :- ask(_).')

@@ -23,16 +23,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def _diff(options: argparse.Namespace) -> int:
     old, new = loading.load(options.old), loading.load(options.new)
     difference = compare_policies(old, new, known_tools.pinned(), counterexamples.stage)
-    for line in map(json.dumps, _rows(difference)) if options.json else map(visible, lines(difference)):
+    ids = [id for change in difference.changes for id in (*change.old.rules, *change.new.rules)]
+    text = lines(difference, new.layers_of(ids) | old.layers_of(ids))
+    for line in map(json.dumps, _rows(difference)) if options.json else map(visible, text):
         print(line)
     return 1 if difference.loosens or difference.doubts else 0
 
 
-def lines(difference: Difference) -> Iterator[str]:
+def lines(difference: Difference, layers: Mapping[str, str] = {}) -> Iterator[str]:
+    """`layers` names the layer of each rule that is not the user's own."""
     for verdict, heading in _HEADINGS.items():
         if changes := [change for change in difference.changes if change.new.verdict == verdict]:
             yield heading
-            yield from (line for change in changes for line in _change(change))
+            yield from (line for change in changes for line in _change(change, layers))
             yield ""
     if difference.doubts:
         yield "May allow more:"
@@ -41,17 +44,18 @@ def lines(difference: Difference) -> Iterator[str]:
         yield "The new policy allows nothing that the old one refused or asked about."
 
 
-def _change(change: VerdictChange) -> Iterator[str]:
+def _change(change: VerdictChange, layers: Mapping[str, str]) -> Iterator[str]:
     *earlier, last = change.scenario.steps
     assert last.call is not None
     yield f"  {counterexamples.describe_call(last.call)}"
     yield from (f"    with {each}" for each in counterexamples.describe_session(change.scenario.session))
     yield from (f"    after a server has sent {counterexamples.describe_content(step)}" for step in earlier)
-    yield f"    was {_verdict(change.old)}, is {_verdict(change.new)}"
+    yield f"    was {_verdict(change.old, layers)}, is {_verdict(change.new, layers)}"
 
 
-def _verdict(played: Played) -> str:
-    return f"{played.verdict} ({', '.join(played.rules) or 'default'})"
+def _verdict(played: Played, layers: Mapping[str, str]) -> str:
+    rules = [f"the {layers[id]}'s {id}" if id in layers else id for id in played.rules]
+    return f"{played.verdict} ({', '.join(rules) or 'default'})"
 
 
 def _rows(difference: Difference) -> Iterator[Mapping[str, object]]:

@@ -11,7 +11,7 @@ from gatewright.gateway.cli.policy.inputs import known_tools, loading, tools_in_
 from gatewright.gateway.system import settings
 from gatewright.gateway.system.terminal import visible
 from gatewright.gateway.workbench import counterexamples
-from gatewright.policies import Proof, prove
+from gatewright.policies import Proof, of_layer, prove
 
 MAX_NAMED = 6
 
@@ -58,7 +58,7 @@ def _prove(options: argparse.Namespace) -> int:
 
 
 def _lines(proof: Proof) -> Iterator[str]:
-    yield f"{proof.invariant.id}: {proof.status}"
+    yield f"{proof.invariant.id}{of_layer(proof.invariant)}: {proof.status}"
     if found := proof.counterexample:
         yield from (f"  with {each}" for each in counterexamples.describe_session(found.scenario.session))
         last, call = found.played[-1], found.scenario.steps[-1].call
