@@ -88,7 +88,7 @@ if TYPE_CHECKING:
     from gatewright.policies.language.clients import CLIENTS, built_in_names, built_in_tool, catalogued_tool
     from gatewright.policies.language.document import Node, did_you_mean, parse_yaml
     from gatewright.policies.language.encoding import NotTextError, encoding_of, read_text
-    from gatewright.policies.language.loader import RESERVED
+    from gatewright.policies.language.loader import RESERVED, load_rulebook
     from gatewright.policies.language.rules import AspFile, Limit, Rego, RegoFile, Rule, Rulebook
     from gatewright.policies.language.schema import policy_schema
     from gatewright.policies.layers.files import Layer, find_layers, is_project_file, team_file
@@ -136,7 +136,7 @@ else:
             "language.clients": "CLIENTS built_in_names built_in_tool catalogued_tool",
             "language.document": "Node did_you_mean parse_yaml",
             "language.encoding": "NotTextError encoding_of read_text",
-            "language.loader": "RESERVED",
+            "language.loader": "RESERVED load_rulebook",
             "language.rules": "AspFile Limit Rego RegoFile Rule Rulebook",
             "language.schema": "policy_schema",
             "layers.files": "Layer find_layers is_project_file team_file",

@@ -21,9 +21,14 @@ def weakened(old: Rulebook, new: Rulebook) -> Iterator[str]:
             is_raised = other is not None and other.max > limit.max
             change = f"raised from {limit.max:f} to {other.max:f}" if other and is_raised else "changed"
             yield f"The limit {limit.id} is {change if other else 'gone'}."
+    for entry in (*old.rules.values(), *old.limits.values()):
+        heir = new.rules.get(entry.id) if entry.id in old.rules else new.limits.get(entry.id)
+        if entry.locked and not (heir and heir.locked):
+            yield f"{entry.id} is no longer locked."
     if not only_adds(old.rego, new.rego):
         yield "The Rego rules are changed or gone, and they cannot be compared."
-    if not _treats_as_strictly(old, new):
+    is_project_as_strict = {*map(_finding, old.added_findings)} <= {*map(_finding, new.added_findings)}
+    if not _treats_as_strictly(old, new) or not is_project_as_strict:
         yield "`findings` may treat some text more mildly."
     if not _checks_as_much(old, new):
         yield "`validate` or `done_when` may ask less of some tool."

@@ -125,3 +125,12 @@ def test_diff_and_prove_know_what_a_lock_keeps(user, lock, status):
     assert (diff.returncode, proof.returncode) == (status, status)
     assert ("was deny (the team's no-pay)" in diff.stdout) == bool(status)
     assert "unpaid (the team's): " in proof.stdout
+
+
+def test_diff_counts_a_lost_lock_as_a_loosening(user):
+    old = user.write("old.yaml", RULE)
+    new = user.write("new.yaml", RULE.replace("true", "false"))
+
+    diff = user.cli("policy", "diff", old, new)
+
+    assert (diff.returncode, "no-deploy is no longer locked." in diff.stdout) == (1, True)
