@@ -64,6 +64,8 @@ class Search:
         self.search_path = job.env.get("PATH") or job.search_path or os.environ.get("PATH", os.defpath)
         self.files: dict[Path, None] = {}
         self.program_folders: list[Path] = []
+        self._considered: set[Path] = set()
+        self._libraries: set[Path] = set()  # of the virtual environments that have been searched
 
     def locate(self, name: str) -> Path | None:
         found = shutil.which(self.job.cwd / name if "/" in name else name, path=self.search_path)
@@ -99,8 +101,9 @@ class Search:
 
     def add(self, *paths: Path) -> None:
         for path in paths:
-            if not os.path.exists(path):
+            if path in self._considered or not os.path.exists(path):
                 continue
+            self._considered.add(path)
             real, links = follow(path)
             too_wide = within(self.home.resolve(), [real]) or real == Path("/")
             # An earlier run could have left a link there, to be shown what it points at.
@@ -119,7 +122,10 @@ class Search:
         for name in names:
             for environment in _virtual_environment(name):
                 self.add(environment, *_base_library(environment))
-                if environment.name == "lib" and not within(environment.resolve(), self.writable):
+                if environment.name != "lib" or environment in self._libraries:
+                    continue
+                self._libraries.add(environment)
+                if not within(environment.resolve(), self.writable):
                     self.add(*_editable_packages(environment))
         self.add(*_python_library(names[-1].parent.parent), *_shared_libraries(names[-1]))
 

@@ -43,8 +43,8 @@ def find(access: ModelAccess, user: Invocation) -> None:
     variables = {**user.environ, **read_env_file(folder / ".env")}
     access.hidden = (folder / "auth.json", folder / ".env", folder / ".credentials.json")
     access.arguments = ("-c", "features.enable_request_compression=false")  # the door cannot read zstd
-    for url in (TELEMETRY, ANNOUNCEMENTS):
-        access.add_api(url, routes=())  # closed, so that nobody is asked about it
+    for closed in (TELEMETRY, ANNOUNCEMENTS):
+        access.add_api(closed, routes=())  # so that nobody is asked about it
     providers = table(config, "model_providers")
     literals = {name: _literal_keys(access, name, table(each)) for name, each in providers.items()}
 
