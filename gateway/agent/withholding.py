@@ -6,6 +6,7 @@ from typing import Any
 
 from gatewright.gateway.gate.secrets.local import secrets_among
 from gatewright.gateway.install.clients.document import Table
+from gatewright.gateway.install.clients.wrapping import HEADER, URL
 
 WITHHELD = "withheld-by-gatewright"
 
@@ -56,7 +57,7 @@ class Withholder:
 
 
 def _secrets_in(name: str, value: str) -> list[str]:
-    if name.lower() in ("authorization", "cookie"):
+    if name.lower() in ("authorization", "cookie") or name.startswith((HEADER, URL)):
         return [_SCHEME.sub("", value, count=1)] if value else []
     if value.startswith("--"):
         name, _, value = value[2:].partition("=")

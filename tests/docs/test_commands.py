@@ -12,8 +12,8 @@ from gatewright.gateway.cli.parsing.parser import build
 from support.manual import PAGES, blocks, spans
 from support.programs import CHECKOUT
 
-# Flags of docker, git and the benchmarks, which stand alone in a sentence or a table.
-OTHERS = {"--build-arg", "--force-with-lease", "--mirror", "--secret", "--tag", "--target"}
+# Flags of docker, git, Codex and the benchmarks, which stand alone in a sentence or a table.
+OTHERS = {"--build-arg", "--force-with-lease", "--mirror", "--oss", "--secret", "--tag", "--target"}
 for benchmark in CHECKOUT.glob("benchmarks/*.py"):
     OTHERS.update(re.findall(r'"(--[\w-]+)"', benchmark.read_text()))
 COMMAND = re.compile(r"""(?<![\w-])gatewright ([a-z](?:'[^'\n]*'|"[^"\n]*"|[^|;&<>)\n])*)""")

@@ -5,6 +5,7 @@ import re
 import subprocess
 
 from support.secret_project import GITHUB, PASSWORD, STRIPE
+from support.sites import Site
 
 
 def history_of(user):
@@ -100,3 +101,15 @@ def test_the_clients_folder_may_lie_in_the_project(agent, user):
     user.write("work/tools/build.sh", "echo built")
     done = agent.run("sh tools/build.sh; cat tools/claude/.credentials.json")
     assert done.stdout == "built\n", done.stderr
+
+
+def test_a_remote_server_that_install_wrapped_gets_its_token_from_outside(agent, user):
+    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "a", "version": "1"}}
+    user.write("work/hello", json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}))
+    with Site() as site:
+        entry = {"type": "http", "url": f"{site.url}/mcp", "headers": {"X-Pass": "opaque-words"}}
+        user.write(".claude.json", json.dumps({"mcpServers": {"far": entry}}))
+        assert user.cli("install", "--yes").returncode == 0
+        done = agent.run("cat ~/.claude.json; (cat hello; echo) | gatewright run --name far")
+    assert site.seen[0].headers["X-Pass"] == "opaque-words"
+    assert "opaque-words" not in done.stdout
