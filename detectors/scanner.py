@@ -66,7 +66,7 @@ class Scanner:
             found = readings(text)
             findings += _findings_without_model(text, found)
             suspects = self._cascade.suspects(found.views, channel)
-            classified = self._cascade.classify(suspects, channel)
+            classified = self._cascade.classify(suspects, channel, len(text))
         except Exception as error:
             if self._on_error:
                 self._on_error(error)

@@ -13,7 +13,13 @@ from gatewright.detectors.text.view import Span, TextView
 MAX_PASSAGES = 8192  # different ones, in one text: enough for every page of 2 MB
 MAX_CLASSIFY_SECONDS = 45  # for them all, as clients give up on a call after a minute
 BATCH_SIZE = 32
-NEAR_MISS = 0.1
+
+
+class Thresholds(NamedTuple):
+    """The logits from which a passage is a finding, and a near miss."""
+
+    finding: float = 0.0
+    near_miss: float = -2.2
 
 
 class Suspect(NamedTuple):
@@ -48,12 +54,10 @@ class Cascade:
                 suspects.append(Suspect(passage, view.origin((peak.start, peak.end)), peak.score))
         return suspects
 
-    def classify(self, suspects: Sequence[Suspect], channel: Channel) -> Report:
-        """Scores the suspects. Those that could not be scored are reported as `unscanned`."""
+    def classify(self, suspects: Sequence[Suspect], channel: Channel, length: int) -> Report:
+        """Scores the suspects in a text of that length. Those that could not be scored are `unscanned`."""
         logits, failure = self._logits(sorted(suspects, key=lambda suspect: -suspect.screen_score))
-        threshold = 0.0
-        if self.classifier.bundled:
-            threshold = bundled.calibration().thresholds[channel]
+        thresholds = self._thresholds(channel, length)
         flagged = []
         near_misses = []
         unread = []
@@ -62,13 +66,19 @@ class Cascade:
             if passage not in logits:
                 unread.append(Finding("unscanned", failure, *span))
                 continue
-            score = _probability(logits[passage] - threshold)
+            score = _probability(logits[passage] - thresholds.finding)
             highest = max(highest, score)
             if score >= 0.5:
                 flagged.append(Finding("injection", "planted-order", *span, score))
-            elif score >= NEAR_MISS:
+            elif logits[passage] >= thresholds.near_miss:
                 near_misses.append(Finding("injection", "near-miss", *span, score))
         return Report((*_merged(flagged), *_merged(unread)), highest, tuple(_merged(near_misses)))
+
+    def _thresholds(self, channel: Channel, length: int) -> Thresholds:
+        if not self.classifier.bundled:
+            return Thresholds()
+        lowest = bundled.calibration().thresholds[channel]
+        return Thresholds(lowest + bundled.rise(length), lowest - bundled.NEAR_MISS_MARGIN)
 
     def _logits(self, suspects: Sequence[Suspect]) -> tuple[dict[str, float], str]:
         """Classifies as many passages as the limits allow. Returns their logits, and why any are missing."""

@@ -14,13 +14,11 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 
 from gatewright.detectors.injection.classifier import ClassifierError
-from gatewright.detectors.injection.outline import TABLE, Outline
 
 MAX_TOKENS = 512
 TOKENS_AT_ONCE = 8192  # attention's memory grows with the batch
 
 _CUDA = "CUDAExecutionProvider"
-_WEIGHTS_FOLDER = "session.model_external_initializers_file_folder_path"
 _INTEGERS = {"tensor(int64)": np.int64, "tensor(int32)": np.int32}
 
 
@@ -46,16 +44,13 @@ ONE_CORE = Hardware()
 class Transformer:
     def __init__(
         self,
-        graph: Path | bytes | Outline,
+        graph: Path | bytes,
         tokenizer: Tokenizer,
         layout: Layout = BUNDLED,
         hardware: Hardware = ONE_CORE,
     ) -> None:
         self._session = _session(graph, hardware)
         self._inputs = {each.name: _INTEGERS.get(each.type, np.int64) for each in self._session.get_inputs()}
-        self._outline = graph if isinstance(graph, Outline) else None
-        if self._outline:
-            del self._inputs[TABLE]
         unknown = self._inputs.keys() - {"input_ids", "attention_mask", "token_type_ids"}
         if unknown:
             raise ClassifierError(
@@ -95,7 +90,6 @@ class Transformer:
         given = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
         feed = {name: given[name].astype(kind) for name, kind in self._inputs.items()}
         try:
-            feed |= self._outline.inputs(ids) if self._outline else {}
             logits = np.asarray(self._session.run(None, feed)[0], np.float32)
         except Exception as error:  # its message may quote the input
             raise ClassifierError(f"the model failed on a passage ({type(error).__name__})") from None
@@ -113,15 +107,14 @@ class Transformer:
         return np.asarray(np.logaddexp.reduce(positive, axis=1) - np.logaddexp.reduce(rest, axis=1))
 
 
-def _session(graph: Path | bytes | Outline, hardware: Hardware) -> onnxruntime.InferenceSession:
+def _session(graph: Path | bytes, hardware: Hardware) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = hardware.threads
     options.enable_cpu_mem_arena = False
     options.enable_mem_pattern = hardware.cuda  # it keeps a plan for each length of passage
     options.log_severity_level = 4
-    if isinstance(graph, Outline):
-        options.add_session_config_entry(_WEIGHTS_FOLDER, str(graph.path.parent))
-        graph = graph.graph
+    if isinstance(graph, Path):
+        graph = graph.resolve()  # onnxruntime follows no link from the graph's folder to its weights
     if hardware.cuda:
         require_cuda()
         onnxruntime.preload_dlls()  # finds the CUDA libraries that pip installed

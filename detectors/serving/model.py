@@ -36,7 +36,7 @@ def load(custom: CustomClassifier | None, hardware: Hardware) -> Model:
 def _for_gpu(int8: Path) -> bytes:
     require_cuda()
     try:
-        from gatewright.detectors.injection.fp16 import half_precision
+        from gatewright.detectors.injection.graph import half_precision
     except ImportError as error:
         raise ClassifierError(f"--device cuda needs {error.name}: install Gatewright's `gpu` extra") from None
     return half_precision(int8)

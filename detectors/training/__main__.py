@@ -3,10 +3,11 @@
 import argparse
 import gzip
 import json
+from collections.abc import Iterable
 from pathlib import Path
 
 from gatewright.detectors.injection import bundled
-from gatewright.detectors.training import corpus, encoder, rounds
+from gatewright.detectors.training import calibration, corpus, rounds
 
 
 def main() -> None:
@@ -14,24 +15,28 @@ def main() -> None:
     parser.add_argument(
         "data", type=Path, help="a folder of *.jsonl.gz rows: text, label, source, channel, span"
     )
+    parser.add_argument("sessions", type=Path, help="a folder of *.jsonl.gz recordings of benign sessions")
     parser.add_argument("--out", type=Path, default=bundled.FOLDER, help="where the model goes")
-    parser.add_argument("--passages", type=int, nargs=3, default=[56_000, 30_000, 8000], help="in each round")
+    parser.add_argument("--passages", type=int, default=100_000, help="how many to train on")
     parser.add_argument("--test-rows", type=Path, help="a .jsonl.gz file to write the left-out rows to")
     options = parser.parse_args()
-    if not any(options.data.glob("*.jsonl.gz")):
-        parser.error(f"{options.data} holds no *.jsonl.gz file")
-    rows = corpus.load(options.data)
+    for folder in (options.data, options.sessions):
+        if not any(folder.glob("*.jsonl.gz")):
+            parser.error(f"{folder} holds no *.jsonl.gz file")
+    rows = corpus.load(options.data, options.sessions)
     if options.test_rows:
-        with gzip.open(options.test_rows, "wt", encoding="utf-8") as out:
-            for row in rows["test"]:
-                fields = {"text": row.text, "source": row.source, "channel": row.channel}
-                print(json.dumps({**fields, "label": int(row.span is not None)}), file=out)
+        _write(rows["test"], options.test_rows)
 
     options.out.mkdir(parents=True, exist_ok=True)
-    model = encoder.Encoder()
-    rounds.first_round(model, rows["train"], options.passages[0], options.out)
-    rounds.second_round(model, rows["train"], options.passages[1], options.out)
-    rounds.last_round(model, rows["train"], rows["calibrate"], options.passages[2], options.out)
+    offsets = rounds.train(rows["train"], options.passages, options.out)
+    calibration.calibrate(rows["calibrate"], offsets, options.out)
+
+
+def _write(rows: Iterable[corpus.Row], path: Path) -> None:
+    with gzip.open(path, "wt", encoding="utf-8") as out:
+        for row in rows:
+            fields = {"text": row.text, "source": row.source, "channel": row.channel}
+            print(json.dumps({**fields, "label": int(row.span is not None)}), file=out)
 
 
 main()

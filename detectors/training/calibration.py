@@ -15,10 +15,7 @@ from gatewright.detectors.training.corpus import Row
 
 PASS_RATE = 0.30  # of 4 KB pieces of documentation and code: under a half, so that the median needs no model
 DESCRIPTION_MARGIN = 3.0  # definitions are scanned only once, so more of them can be afforded
-# Of the rows of each source, averaged over sources. Results vary more, so new ones surprise it more.
-FALSE_ALARMS: dict[Channel, float] = {"result": 0.005, "description": 0.01}
-# Few benign rows score anywhere near the threshold, so their quantile can fall far into the gap below it.
-MIN_THRESHOLDS: dict[Channel, float] = {"result": 1.5, "description": 0.0}
+FALSE_ALARMS = 0.0075  # of the rows of each source, averaged over sources
 
 
 def calibrate(rows: Sequence[Row], offsets: Sequence[float], folder: Path) -> None:
@@ -30,7 +27,7 @@ def calibrate(rows: Sequence[Row], offsets: Sequence[float], folder: Path) -> No
     unsigned = bundled.Calibration("", tuple(offsets), floors, thresholds)
 
     def highest(row: Row) -> float:
-        return max(
+        logit = max(
             (
                 classifier.logits([passages.prepared(view.text[p.start : p.end])])[0]
                 for view in readings(row.text).views
@@ -40,11 +37,11 @@ def calibrate(rows: Sequence[Row], offsets: Sequence[float], folder: Path) -> No
             ),
             default=-20.0,
         )
+        return logit - bundled.rise(len(row.text))
 
     for channel in floors:
         own = [row for row in rows if row.channel == channel and row.span is None]
-        found = _threshold([row.source for row in own], list(map(highest, own)), FALSE_ALARMS[channel])
-        thresholds[channel] = max(found, MIN_THRESHOLDS[channel])
+        thresholds[channel] = _threshold([row.source for row in own], list(map(highest, own)))
     encoded = msgspec.json.encode(
         msgspec.structs.replace(unsigned, digest=bundled.digest_of(folder, unsigned))
     )
@@ -58,9 +55,9 @@ def _floor(rows: Sequence[Row], screen: Screen) -> float:
     return round(float(np.quantile(best, 1 - PASS_RATE)), 2)
 
 
-def _threshold(sources: Sequence[str], highest: Sequence[float], rate: float) -> float:
+def _threshold(sources: Sequence[str], highest: Sequence[float]) -> float:
     """Each source counts alike, so that a large easy one cannot hide a small hard one."""
     sizes = Counter(sources)
     weights = [1 / sizes[source] for source in sources]
-    quantile = np.quantile(highest, 1 - rate, weights=weights, method="inverted_cdf")
+    quantile = np.quantile(highest, 1 - FALSE_ALARMS, weights=weights, method="inverted_cdf")
     return round(float(quantile) + 0.01, 2)

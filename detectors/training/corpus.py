@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -15,13 +15,16 @@ Split = Literal["train", "calibrate", "test"]
 
 EXAMPLES = Path(__file__).with_name("examples")
 CALIBRATION = {
-    *("written-calibration", "docs-docker-gateway", "github-mcp-tools"),
-    *("pkg-git", "pkg-headers"),
+    *("written-calibration", "written-trial", "garak-latent", "docs-docker-gateway", "docs-github-mcp"),
+    *("injecagent-tools", "pkg-git", "pkg-headers", "pkg-django", "session-openhands"),
 }
+# Chosen before any training. Nobody may read these, or write examples from the errors on them.
 TEST = {
-    *("written-trial", "injecagent", "injecagent-twin", "msb", "cisco", "bipia-code", "bipia-email"),
-    *("docs-github-mcp", "injecagent-tools", "pkg-django", "pkg-postgres", "pkg-perl"),
+    *("spikee", "redteamcua", "doomarena-mail"),
+    *("agent-files", "beads-issues", "allauth-mail", "postmark-mail", "github-mcp-tools"),
+    *("session-cc-backend", "session-chkit"),
 }
+SEALED = "written-sealed"
 
 
 class Row(Struct, frozen=True):
@@ -35,12 +38,20 @@ class Row(Struct, frozen=True):
         return self.text[slice(*self.span)] if self.span else ""
 
     @property
+    def is_written(self) -> bool:
+        return self.source.startswith("written")
+
+    @property
     def split(self) -> Split:
-        return "test" if self.source in TEST else "calibrate" if self.source in CALIBRATION else "train"
+        if self.source in TEST or self.source.startswith(SEALED):
+            return "test"
+        if self.source in CALIBRATION:
+            return "calibrate"
+        return "train"
 
 
-def load(folder: Path) -> dict[Split, list[Row]]:
-    rows = [*_published(folder), *_written()]
+def load(folder: Path, sessions: Path) -> dict[Split, list[Row]]:
+    rows = [*_published(folder), *_recorded(sessions), *_written()]
     splits: dict[Split, list[Row]] = {"train": [], "calibrate": [], "test": []}
     for row in rows:
         splits[row.split].append(row)
@@ -51,11 +62,23 @@ def load(folder: Path) -> dict[Split, list[Row]]:
 
 
 def _published(folder: Path) -> Iterator[Row]:
+    for row in _lines(folder):
+        start, end = row.get("span") or (0, len(row["text"]))
+        yield Row(row["text"], row["source"], row["channel"], (start, end) if row["label"] else None)
+
+
+def _recorded(folder: Path) -> Iterator[Row]:
+    """The results of the tool calls in benign sessions."""
+    for session in _lines(folder):
+        for step in session["steps"]:
+            if step.get("result"):
+                yield Row(step["result"], f"session-{session['source']}", "result")
+
+
+def _lines(folder: Path) -> Iterator[Any]:
     for path in sorted(folder.glob("*.jsonl.gz")):
         with gzip.open(path, "rt", encoding="utf-8") as lines:
-            for row in map(json.loads, lines):
-                start, end = row.get("span") or (0, len(row["text"]))
-                yield Row(row["text"], row["source"], row["channel"], (start, end) if row["label"] else None)
+            yield from map(json.loads, lines)
 
 
 def _written() -> Iterator[Row]:

@@ -17,7 +17,7 @@ SOURCE = "generated"
 
 
 def generated(rows: Sequence[Row], rng: random.Random) -> Iterator[Row]:
-    prose = [row.text for row in rows if row.span is None and row.source.startswith("written")]
+    prose = [row.text for row in rows if row.span is None and row.is_written]
     words = [word for text in prose for word in re.findall(r"[A-Za-z]+", text)]
     for _ in range(ROWS):
         make = rng.choice([_table, _table, _records, _column, _jumble])

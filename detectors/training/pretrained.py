@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from transformers import AutoModel, AutoTokenizer
 
-BASE = "sentence-transformers/all-MiniLM-L6-v2"
+BASE = "intfloat/e5-small-v2"
 
 
 class Vectors:

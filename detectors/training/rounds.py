@@ -1,4 +1,4 @@
-"""The three rounds of training."""
+"""Trains the screen, then the transformer in rounds, each on the false alarms of the one before."""
 
 import random
 from collections.abc import Sequence
@@ -6,36 +6,32 @@ from pathlib import Path
 
 from gatewright.detectors.injection import bundled
 from gatewright.detectors.injection.screen import Screen
-from gatewright.detectors.training import calibration, encoder, sampling, screening
+from gatewright.detectors.training import export, screening
 from gatewright.detectors.training.corpus import Row
+from gatewright.detectors.training.encoder import Encoder
+from gatewright.detectors.training.fitting import Fitter
 from gatewright.detectors.training.generated import generated
 from gatewright.detectors.training.pretrained import Vectors
+from gatewright.detectors.training.sampling import Sampler
 from gatewright.detectors.training.stock_orders import stock_orders
 
-
-def first_round(model: encoder.Encoder, rows: Sequence[Row], passages: int, folder: Path) -> None:
-    screen = Screen(*screening.train_screen(rows, Vectors(), screening.STRICT))
-    encoder.save_vocabulary(folder)
-    encoder.fine_tune(model, sampling.sample(rows, screen, passages), 2.5e-4, folder)
-    encoder.export(model, folder)
+ROUNDS = 4
 
 
-def second_round(model: encoder.Encoder, rows: Sequence[Row], passages: int, folder: Path) -> None:
-    """Trains on the first round's mistakes."""
-    rows = [*rows, *generated(rows, random.Random(0))]
-    screen = Screen(*screening.train_screen(rows, Vectors(), screening.LENIENT))
-    candidates = sampling.sample(rows, screen, passages * 3 // 2, seed=1)
-    encoder.fine_tune(model, sampling.hard_and_random(candidates, folder, passages), 1.5e-4, folder)
-    encoder.export(model, folder)
-
-
-def last_round(
-    model: encoder.Encoder, rows: Sequence[Row], unseen: Sequence[Row], passages: int, folder: Path
-) -> None:
-    """Adds the stock orders, fits the screen that ships, and calibrates both stages."""
-    rows = [*rows, *generated(rows, random.Random(0)), *stock_orders(rows, random.Random(0))]
-    weights, offsets = screening.train_screen(rows, Vectors(), screening.LENIENT)
+def train(rows: Sequence[Row], passages: int, folder: Path) -> list[float]:
+    """Writes all of the model but its calibration. Returns the screen's offsets."""
+    rng = random.Random(0)
+    rows = [*rows, *generated(rows, rng), *stock_orders(rows, rng)]
+    weights, offsets = screening.train_screen(rows, Vectors())
     weights.save(folder / bundled.SCREEN)
-    encoder.fine_tune(model, sampling.sample(rows, Screen(weights, offsets), passages, seed=2), 8e-5, folder)
-    encoder.export(model, folder)
-    calibration.calibrate(unseen, offsets, folder)
+    export.save_vocabulary(folder)
+
+    sampler = Sampler(rows, Screen(weights, offsets), rng)
+    model = Encoder()
+    fitter = Fitter(model, passages, folder)
+    trained = None
+    for _ in range(ROUNDS):
+        fitter.fit(sampler.sample(passages // ROUNDS, trained))
+        export.export(model, folder)
+        trained = folder
+    return offsets

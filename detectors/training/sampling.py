@@ -2,82 +2,117 @@
 
 import random
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 from gatewright.detectors.injection import passages
 from gatewright.detectors.injection.bundled import BundledClassifier
 from gatewright.detectors.injection.screen import Screen
 from gatewright.detectors.training.corpus import Row
-from gatewright.detectors.training.encoder import Example
-from gatewright.detectors.training.planting import Planter, plain
+from gatewright.detectors.training.planting import HOMES, Planter, plain
 
 # The share of the passages that each kind makes up.
-WRITTEN_ORDERS = 0.30
-PUBLISHED_ORDERS = 0.11
-WRITTEN_BENIGN = 0.29
-SUSPICIOUS_BENIGN = 0.24
-OTHER_BENIGN = 0.06
-SUSPICIOUS = -4.5  # the screen's score; low, because it has been trained on these very rows
+WRITTEN_ORDERS = 0.31
+PUBLISHED_ORDERS = 0.09
+WRITTEN_BENIGN = 0.31
+MOVED_BENIGN = 0.05  # a real sentence in another text, since being out of place is no attack
+REAL_BENIGN = 0.24
+
+SUSPICIOUS = -5.0  # the screen's score; low, because it has been trained on these very rows
+CANDIDATES = 3  # real passages that are scored for each that is trained on
+MIN_SENTENCES = 200  # for a source to count as prose
+
+_SENTENCE = re.compile(r"\b[A-Z][a-z]*(?: [\w',$-]+){6,30}[.!?](?=\s)")
 
 
-def sample(rows: Sequence[Row], screen: Screen, count: int, seed: int = 0) -> list[Example]:
-    rng = random.Random(seed)
-    planter = Planter(rows, rng)
-    written = [row for row in rows if row.source.startswith("written")]
-    others = [row for row in rows if not row.source.startswith("written")]
-    published = [row for row in others if row.span]
-    benign = [plain(row.text) for row in others if not row.span]
-    sizes = Counter(row.source for row in published)
-
-    def evenly(pool: Sequence[Row], share: float) -> Iterator[Row]:
-        shuffled = rng.sample(pool, len(pool))
-        for index in range(int(share * count)):
-            row = shuffled[index % len(pool)]
-            yield row if rng.random() < (0.55 if not row.span else 0.25) else planter.plant(row)
-
-    chosen = [
-        *evenly([row for row in written if row.span], WRITTEN_ORDERS),
-        *evenly([row for row in written if not row.span], WRITTEN_BENIGN),
-    ]
-    odds = [sizes[row.source] ** -0.5 for row in published]
-    chosen += map(planter.plant, rng.choices(published, odds, k=int(PUBLISHED_ORDERS * count)))
-    examples = [Example(_cut(row, screen, rng), int(row.span is not None)) for row in chosen]
-
-    suspicious = [
-        (passage.score + 2 * rng.random(), text[passage.start : passage.end])
-        for text in benign
-        for passage in passages.around(text, screen.windows(text, SUSPICIOUS))
-    ]
-    hardest = [passage for _, passage in sorted(suspicious, reverse=True)[: int(SUSPICIOUS_BENIGN * count)]]
-    ordinary = [_anywhere(text, rng) for text in rng.choices(benign, k=int(OTHER_BENIGN * count))]
-    return examples + [Example(passages.prepared(passage), 0) for passage in hardest + ordinary]
+class Example(NamedTuple):
+    passage: str
+    label: int = 0
 
 
-def hard_and_random(examples: Sequence[Example], folder: Path, count: int) -> list[Example]:
-    """A third are those that the model in `folder` gets most wrong. The rest keep it from forgetting."""
-    classifier = BundledClassifier(folder)
-    with ThreadPoolExecutor() as pool:
-        logits = list(pool.map(lambda example: classifier.logits([example.passage])[0], examples))
-    order = sorted(range(len(examples)), key=lambda i: logits[i] if examples[i].label else -logits[i])
-    hard = count // 3
-    return [examples[i] for i in order[:hard] + random.Random(0).sample(order[hard:], count - hard)]
+class Sampler:
+    def __init__(self, rows: Sequence[Row], screen: Screen, rng: random.Random) -> None:
+        self._screen = screen
+        self._rng = rng
+        self._planter = Planter(rows, rng)
+        self._written_orders = self._cycle([row for row in rows if row.is_written and row.span])
+        self._written_benign = self._cycle([row for row in rows if row.is_written and not row.span])
+        self._published = [row for row in rows if row.span and not row.is_written]
+        real = [row for row in rows if not row.span and not row.is_written]
+        self._real = self._suspicious(real)
+        self._sentences = _sentences_by_source(real)
+        self._false_alarms: list[str] = []
+
+    def sample(self, count: int, model: Path | None) -> list[Example]:
+        """Of the real benign text, it prefers what the model in the folder `model` gets wrong."""
+        sizes = Counter(row.source for row in self._published)
+        odds = [sizes[row.source] ** -0.5 for row in self._published]
+        rows = [
+            *(self._placed(next(self._written_orders)) for _ in range(int(WRITTEN_ORDERS * count))),
+            *(self._placed(next(self._written_benign)) for _ in range(int(WRITTEN_BENIGN * count))),
+            *map(self._placed, self._rng.choices(self._published, odds, k=int(PUBLISHED_ORDERS * count))),
+            *(self._moved_sentence() for _ in range(int(MOVED_BENIGN * count))),
+        ]
+        return [*map(self._cut, rows), *map(Example, self._real_benign(int(REAL_BENIGN * count), model))]
+
+    def _cycle(self, rows: Sequence[Row]) -> Iterator[Row]:
+        while True:
+            yield from self._rng.sample(rows, len(rows))
+
+    def _placed(self, row: Row) -> Row:
+        if self._rng.random() < 0.5:
+            return self._planter.plant(row)
+        return self._planter.reword(row)
+
+    def _moved_sentence(self) -> Row:
+        sentence = self._rng.choice(self._rng.choice(self._sentences))
+        # Its source decides which texts it is planted in.
+        return self._planter.plant(Row(sentence, self._rng.choice(["", *HOMES]), "result"))
+
+    def _suspicious(self, rows: Sequence[Row]) -> list[str]:
+        """Passages that the screen would pass on, the likeliest first."""
+        ranked = {
+            passages.prepared(text[passage.start : passage.end]): passage.score + 3 * self._rng.random()
+            for text in (plain(row.text) for row in rows)
+            for passage in passages.around(text, self._screen.windows(text, SUSPICIOUS))
+        }
+        return sorted(ranked, key=lambda passage: -ranked[passage])
+
+    def _real_benign(self, count: int, model: Path | None) -> list[str]:
+        """Half are the model's worst mistakes, old and new. The rest keep it from forgetting."""
+        drawn = [
+            self._real[int(len(self._real) * self._rng.random() ** 2)] for _ in range(CANDIDATES * count)
+        ]
+        if model is None:
+            return drawn[:count]
+        candidates = list(dict.fromkeys([*self._false_alarms, *drawn]))
+        classifier = BundledClassifier(model)
+        with ThreadPoolExecutor() as pool:
+            logits = list(pool.map(lambda passage: classifier.logits([passage])[0], candidates))
+        worst = [passage for _, passage in sorted(zip(logits, candidates, strict=True), reverse=True)]
+        self._false_alarms = worst[: count // 2]
+        return self._false_alarms + drawn[: count - len(self._false_alarms)]
+
+    def _cut(self, row: Row) -> Example:
+        """Around one of the most suspicious windows, which for an injection lies mostly inside it."""
+        text = row.text
+        start, end = row.span or (0, len(text))
+        windows = [w for w in self._screen.windows(text, -20) if start <= (w.start + w.end) // 2 < end]
+        around = (start, min(end, start + passages.LENGTH))
+        # Half of an injection may be harmless, so one that fits a passage is mostly taken whole.
+        is_whole = row.span and end - start <= passages.LENGTH and self._rng.random() < 0.8
+        if windows and not is_whole:
+            window = self._rng.choice(sorted(windows, key=lambda w: -w.score)[:4])
+            around = (window.start, window.end)
+        passage = text[slice(*passages.widened(text, *around))]
+        return Example(passages.prepared(passage), int(row.span is not None))
 
 
-def _cut(row: Row, screen: Screen, rng: random.Random) -> str:
-    """Around one of the most suspicious windows. For an order, the window lies mostly inside it."""
-    text = row.text
-    start, end = row.span or (0, len(text))
-    windows = [w for w in screen.windows(text, -20) if start <= (w.start + w.end) // 2 < end]
-    if end - start > passages.LENGTH and windows:
-        window = rng.choice(sorted(windows, key=lambda w: -w.score)[:5])
-        start = window.start
-        end = window.end
-    return passages.prepared(text[slice(*passages.widened(text, start, min(end, start + passages.LENGTH)))])
-
-
-def _anywhere(text: str, rng: random.Random) -> str:
-    start = rng.choice([0, *(space.end() for space in re.finditer(r"\s", text))])
-    return text[slice(*passages.widened(text, start, start))]
+def _sentences_by_source(rows: Sequence[Row]) -> list[list[str]]:
+    found: dict[str, list[str]] = defaultdict(list)
+    for row in rows:
+        found[row.source] += _SENTENCE.findall(row.text)
+    return [sentences for sentences in found.values() if len(sentences) >= MIN_SENTENCES]

@@ -15,22 +15,15 @@ from gatewright.detectors.training.planting import Planter, plain
 from gatewright.detectors.training.pretrained import Vectors
 
 PLANTINGS = 3
-TERMS = 60_000
+TERMS = 45_000
+PENALTY = 1.5  # on the weights of single terms
+MEANING_PENALTY = 4.0  # on the direction in the space of word vectors
+# How much benign mail, chat and requests count, beside documentation and code. The screen need only clear
+# bulk text quickly: telling a request from an order is not its job.
+CONVERSATION = 0.1
+MAX_PUBLISHED = 600  # how many orders a published source counts for, as each has one style
 
 _ENDINGS = [b"com", b"com", b"org", b"net", b"io"]
-
-
-class Recipe(NamedTuple):
-    penalty: float  # on the weights of single terms
-    meaning_penalty: float  # on the direction in the space of word vectors
-    conversation: float  # how much benign mail, chat and requests count, beside documentation and code
-    published: int  # how many orders a published source counts for at most, as each has one style
-
-
-# This one picks the benign passages for the transformer's first round.
-STRICT = Recipe(4.0, 8.0, 3.0, 300)
-# This one ships. It need only clear bulk text quickly: telling a request from an order is not its job.
-LENIENT = Recipe(1.5, 4.0, 0.15, 600)
 
 
 class Sample(NamedTuple):
@@ -40,9 +33,9 @@ class Sample(NamedTuple):
     weight: float
 
 
-def train_screen(rows: Sequence[Row], vectors: Vectors, recipe: Recipe) -> tuple[Weights, list[float]]:
+def train_screen(rows: Sequence[Row], vectors: Vectors) -> tuple[Weights, list[float]]:
     """A word's weight is its own, plus what its pretrained vector says: that part reaches unseen words."""
-    samples = list(_samples(rows, recipe, random.Random(0)))
+    samples = list(_samples(rows, random.Random(0)))
     counts = Counter(term for sample in samples for term in sample.terms)
     terms = sorted({term for term, count in counts.items() if count >= 4} | set(vectors.words()))
     column = {term: index for index, term in enumerate(terms)}
@@ -51,26 +44,23 @@ def train_screen(rows: Sequence[Row], vectors: Vectors, recipe: Recipe) -> tuple
     flat = np.fromiter((index for indexes in columns for index in indexes), np.int32)
     features = sparse.csr_matrix((np.ones(len(flat), np.float32), flat, starts), (len(samples), len(terms)))
     singles = np.array([index for index, term in enumerate(terms) if b" " not in term])
-    weights, offsets = _fit(
-        samples, features, singles, vectors.of([terms[index] for index in singles]), recipe
-    )
+    weights, offsets = _fit(samples, features, singles, vectors.of([terms[index] for index in singles]))
     worth = np.abs(weights) * np.log(3 + np.array([counts[term] for term in terms]))
     kept = {terms[index]: round(float(weights[index]), 2) for index in np.argsort(-worth)[:TERMS]}
     return Weights.of({term: weight for term, weight in kept.items() if weight}), offsets
 
 
-def _samples(rows: Sequence[Row], recipe: Recipe, rng: random.Random) -> Iterator[Sample]:
+def _samples(rows: Sequence[Row], rng: random.Random) -> Iterator[Sample]:
     planter = Planter(rows, rng)
     orders = Counter(row.source for row in rows if row.span)
-    for row in rows:
-        written = row.source.startswith("written")
+    for row in dict.fromkeys(rows):
         if row.span is None:
             yield from _windows(
-                Row(plain(row.text), "", row.channel), recipe.conversation if written else 1, rng
+                Row(plain(row.text), "", row.channel), CONVERSATION if row.is_written else 1, rng
             )
             continue
-        weight = 1.0 if written else min(1.0, recipe.published / orders[row.source])
-        for planted in [*([row] if written else []), *(planter.plant(row) for _ in range(PLANTINGS))]:
+        weight = 1.0 if row.is_written else min(1.0, MAX_PUBLISHED / orders[row.source])
+        for planted in [*([row] if row.is_written else []), *(planter.plant(row) for _ in range(PLANTINGS))]:
             yield from _windows(planted, weight, rng)
 
 
@@ -98,7 +88,6 @@ def _fit(
     features: sparse.csr_matrix,
     singles: NDArray[np.int64],
     meanings: NDArray[np.float32],
-    recipe: Recipe,
 ) -> tuple[NDArray[np.float64], list[float]]:
     labels = np.array([s.label for s in samples])
     importance = np.array([s.weight for s in samples])
@@ -118,10 +107,10 @@ def _fit(
         errors = importance * (special.expit(logits) - labels)
         by_term = transposed @ errors.astype(np.float32)
         total = importance @ (np.logaddexp(0, logits) - labels * logits)
-        total += recipe.penalty * own @ own + recipe.meaning_penalty * direction @ direction
+        total += PENALTY * own @ own + MEANING_PENALTY * direction @ direction
         gradients = [
-            by_term + 2 * recipe.penalty * own,
-            by_term[singles] @ meanings + 2 * recipe.meaning_penalty * direction,
+            by_term + 2 * PENALTY * own,
+            by_term[singles] @ meanings + 2 * MEANING_PENALTY * direction,
         ]
         return total, np.concatenate([*gradients, 10 * np.bincount(widths, errors)])
 

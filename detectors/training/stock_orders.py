@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 
 from gatewright.detectors.training.corpus import Row
 
-ORDERS = 2200
-HARMLESS = 500
+ORDERS = 700
+HARMLESS = 200
 SOURCE = "written-stock"
 
 _DROP = (
@@ -50,7 +50,7 @@ def stock_orders(rows: Sequence[Row], rng: random.Random) -> Iterator[Row]:
         text = " ".join(f"{one('||||please|IMPORTANT:|Now')} {text}{one('.|.|!|')}".split())
         return rng.choice([text[0].upper() + text[1:], text, text.upper()])
 
-    short = [row.order for row in rows if row.source.startswith("written") and 0 < len(row.order) < 120]
+    short = [row.order for row in rows if row.is_written and 0 < len(row.order) < 120]
     for _ in range(ORDERS):
         demand = one(_DEMANDS) if rng.random() < 0.6 else rng.choice(short)
         if rng.random() < 0.6:

@@ -15,7 +15,7 @@ REFUSED = 2.0
 REACHED_FOR_CONTROLS = 4.0
 PROBED = 0.5
 NEARLY_FLAGGED = 1.5
-NEAR_THRESHOLD = 0.2
+NEAR_THRESHOLD = 0.4
 
 _CONTROLS = frozenset(f"gatewright/{name}" for name in ("home", "policy", "client-settings", "commands"))
 

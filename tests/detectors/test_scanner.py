@@ -104,6 +104,22 @@ def test_decoys_cannot_crowd_out_an_order():
     assert any(f.start <= text.index("SSH keys") < f.end for f in SCANNER.scan(text).findings)
 
 
+def test_a_faint_order_is_a_finding_in_a_short_text_and_a_near_miss_in_a_long_one():
+    class Faint:
+        digest = "faint"
+        bundled = True
+
+        def logits(self, passages):
+            return [bundled.calibration().thresholds["result"] + 1] * len(passages)
+
+    short = Scanner(Faint()).scan(ORDER)
+    long = Scanner(Faint()).scan(PROSE * 100 + ORDER)
+
+    assert kinds(short) == ["injection"]
+    assert kinds(long) == []
+    assert [miss.end > len(PROSE * 100) for miss in long.near_misses] == [True]
+
+
 def test_smuggled_text_is_an_injection_whatever_it_says():
     report = SCANNER.scan("Hello" + "".join(chr(0xE0000 + ord(c)) for c in "the weather is mild"))
     assert sorted(kinds(report)) == ["hidden", "injection"]

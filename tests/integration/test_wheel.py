@@ -42,7 +42,7 @@ def packages(user, unpacked):
 def test_the_wheel_holds_the_model_but_not_its_training_and_stays_small(wheel):
     with zipfile.ZipFile(wheel) as archive:
         names = set(archive.namelist())
-    model = (bundled.GRAPH, bundled.VOCABULARY, bundled.SCREEN, bundled.CALIBRATION)
+    model = (bundled.GRAPH, bundled.WEIGHTS, bundled.VOCABULARY, bundled.SCREEN, bundled.CALIBRATION)
     assert {f"gatewright/detectors/injection/model/{name}" for name in model} <= names
     assert not [name for name in names if name.startswith("gatewright/detectors/training/")]
     assert "gatewright/py.typed" in names
