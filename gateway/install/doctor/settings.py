@@ -9,7 +9,15 @@ from gatewright.gateway.gate.webhook import Webhook
 from gatewright.gateway.install.doctor.note import Note, fault, ok
 from gatewright.gateway.storage.checkpoints import VARIABLE, destinations
 from gatewright.gateway.storage.fleet.key_file import configured_keys
-from gatewright.gateway.system.settings import number, switch
+from gatewright.gateway.storage.state.postgres.address import configured_url
+from gatewright.gateway.system.settings import home_path, number, switch
+
+
+def _key_file() -> None:
+    keys = configured_keys()
+    own = home_path() / "keys" / "digest.key"
+    if keys and not configured_url() and own.exists() and own.read_bytes() != keys.digesting:
+        raise UsageError(f"{home_path()} was used with another digest key than GATEWRIGHT_KEY_FILE gives")
 
 
 def _checkpoint_destination() -> None:
@@ -21,7 +29,7 @@ _READERS: list[Callable[[], object]] = [
     partial(number, "GATEWRIGHT_SEGMENT_BYTES", 1),
     partial(switch, "GATEWRIGHT_FSYNC"),
     partial(switch, "GATEWRIGHT_UNDO"),
-    configured_keys,
+    _key_file,
     Webhook.configured,
     _checkpoint_destination,
 ]

@@ -128,6 +128,8 @@ def test_what_refuses_every_call_is_a_fault(user, monkeypatch):
 
     assert "halted" in faults("state")
     assert "perhaps" in faults("settings")
+    monkeypatch.setenv("GATEWRIGHT_KEY_FILE", str(user.write("fleet.key", "k" * 40)))
+    assert "another digest key" in faults("settings")
     [segment] = user.state.glob("receipts/*.jsonl")
     with segment.open() as file:
         fcntl.flock(file, fcntl.LOCK_EX)
