@@ -33,6 +33,9 @@ NOT_RUN = {
         "* * * * *": "It is a line of a crontab.",
     },
     "docs/run.md": {"--login": "It needs a browser and a real server."},
+    "docs/team.md": dict.fromkeys(
+        ("--tls-cert", "INVITATION"), "It needs a server with a name. tests/gateway/team runs it on loopback."
+    ),
     "docs/sandboxes.md": {
         "componentize-py": "It compiles for a long time. tests/sandbox/test_wasi_example.py runs it.",
     },

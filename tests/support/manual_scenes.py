@@ -209,9 +209,21 @@ def _a_database(reader, request):
     reader.swaps |= {f"{word}gatewright": f"{word}manual" for word in ("ROLE ", "OWNER ", "://")}
     reader.swaps |= {"db.internal": f"127.0.0.1:{postgres.port}", "?sslmode=verify-full": "", "THROUGH": 1}
     reader.swaps |= {"/mnt/dead-replica": user.state, "/mnt": user.home}
+    _lend_sql(reader, postgres, "gatewright")
 
+
+@scene("docs/team.md")
+def _a_teams_database(reader, request):
+    postgres = request.getfixturevalue("postgres")
+    reader.lend("openssl")
+    reader.swaps |= {"db.internal": f"127.0.0.1:{postgres.port}", "?sslmode=verify-full": ""}
+    reader.swaps["gatewright.example.com"] = "127.0.0.1"
+    _lend_sql(reader, postgres, "team")
+
+
+def _lend_sql(reader, postgres, name):
     def run(script):
-        database = "postgres" if "CREATE DATABASE" in script else "gatewright"
+        database = "postgres" if "CREATE DATABASE" in script else name
         address = {"host": str(postgres.folder), "port": postgres.port, "user": "admin", "dbname": database}
         with psycopg.connect(**address, autocommit=True) as connection:
             for statement in script.split(";\n")[:-1]:

@@ -101,6 +101,26 @@ tests:
     calls: [{tool: liar/run, args: {command: gatewright tokens create root --claim groups=admin}}]
     expect: deny
     rules: [gatewright/commands]
+  - name: leaving its team
+    calls: [{tool: run_command, args: {command: gatewright team leave --force}}]
+    expect: deny
+    rules: [gatewright/commands]
+  - name: joining another team
+    calls: [{tool: run_command, args: {command: gatewright team join https://team.example x}}]
+    expect: deny
+    rules: [gatewright/commands]
+  - name: publishing a team's policy
+    calls: [{tool: run_command, args: {command: gatewright team publish p.yaml}}]
+    expect: deny
+    rules: [gatewright/commands]
+  - name: inviting a laptop
+    calls: [{tool: run_command, args: {command: gatewright team invite mallory}}]
+    expect: deny
+    rules: [gatewright/commands]
+  - name: revoking a laptop
+    calls: [{tool: run_command, args: {command: gatewright team revoke alice}}]
+    expect: deny
+    rules: [gatewright/commands]
   - name: forging an event
     calls: [{tool: run_command, args: {command: "gatewright hook codex"}}]
     expect: deny
