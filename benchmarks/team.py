@@ -128,7 +128,7 @@ def main():
     print(f"and {database:.2f} of the database. The server held {memory / 2**20:.0f} MiB.")
     daily = size / stored * RECEIPTS_A_DAY * TEAM
     print(
-        f"A receipt takes {size / stored:,.0f} B, so {RECEIPTS_A_DAY:,} a day from each is {daily / 1e9:.1f} GB."
+        f"A receipt takes {size / stored:,.0f} B, so {RECEIPTS_A_DAY:,} a day each is {daily / 1e9:.1f} GB."
     )
 
 

@@ -27,6 +27,7 @@ LOGS = (
     GOLDEN / "v1-later",
     GOLDEN / "v1-install",
     GOLDEN / "v1-loss",
+    GOLDEN / "v1-team",
     FLEET,
     PRUNED,
     TESTS / "audit/golden/v1",

@@ -3,7 +3,15 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from gatewright.errors import UsageError
-from gatewright.gateway.install.doctor import clients, installation, receipts, sandboxes, settings, state
+from gatewright.gateway.install.doctor import (
+    clients,
+    installation,
+    receipts,
+    sandboxes,
+    settings,
+    state,
+    team,
+)
 from gatewright.gateway.install.doctor.note import Note, fault
 
 CHECKS: dict[str, Callable[[], Iterable[Note]]] = {
@@ -13,6 +21,7 @@ CHECKS: dict[str, Callable[[], Iterable[Note]]] = {
     "keys": receipts.keys,
     "log": receipts.log,
     "state": state.state,
+    "team": team.team,
     "detector": installation.detector,
     "resident": installation.resident,
     "sandbox": sandboxes.back_ends,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from gatewright.gateway.storage.state import EVERY_SESSION
+from gatewright.gateway.storage.state import EVERY_SESSION, TEAM_HALT
 
 
 class Note(NamedTuple):
@@ -25,7 +25,9 @@ def fault(detail: str, fix: str) -> Note:
 
 
 def halts(sessions: list[str]) -> Iterator[Note]:
-    if EVERY_SESSION in sessions:
+    if TEAM_HALT in sessions:
+        yield fault("the team has halted this laptop, so every call is refused", "Ask your lead to lift it.")
+    elif EVERY_SESSION in sessions:
         yield fault("every session is halted, so every call is refused", "gatewright session resume --all")
     elif sessions:
         yield info(f"halted sessions: {len(sessions)}", "`gatewright session list` shows them.")
