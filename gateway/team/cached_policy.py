@@ -9,7 +9,7 @@ import msgspec
 from gatewright.audit import publish
 from gatewright.gateway.team import TeamError, receipts, signing
 from gatewright.gateway.team.messages import Signed, TeamPolicy
-from gatewright.gateway.team.waking import enrolment_file
+from gatewright.policies import team_file
 
 
 def current(home: Path, key: bytes) -> TeamPolicy | None:
@@ -56,20 +56,17 @@ def _opened(signed: Signed, key: bytes, what: str) -> TeamPolicy:
 
 def _check_loads(home: Path, policy: TeamPolicy) -> None:
     """One that was written for a later release would otherwise refuse every call."""
-    from gatewright.policies import Policy, PolicyError
+    from gatewright.policies import Layer, Policy, PolicyError, find_layers
 
+    beneath = [layer for layer in find_layers(home) if layer.name == "organisation"]
     with tempfile.TemporaryDirectory(dir=team_file(home).parent) as folder:
         draft = Path(folder, "policy.yaml")
         draft.write_bytes(policy.text.encode())
         try:
-            Policy(str(draft), home)
+            Policy("balanced", home, layers=[*beneath, Layer("team", draft)])
         except PolicyError as error:
             cause = str(error).replace(f"{folder}/", "")
-            raise TeamError(f"policy {policy.number} cannot be loaded by this version: {cause}") from None
-
-
-def team_file(home: Path) -> Path:
-    return enrolment_file(home).with_name("policy.yaml")
+            raise TeamError(f"policy {policy.number} cannot be loaded here: {cause}") from None
 
 
 def _signed_file(home: Path) -> Path:

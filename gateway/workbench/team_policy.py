@@ -1,25 +1,28 @@
 """Checks a policy that is to become a team's, and finds what it would newly allow on the laptops."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from gatewright.errors import UsageError
 from gatewright.gateway.workbench import counterexamples
-from gatewright.policies import SHIPPED, Call, Difference, Policy, PolicyError, Sources, compare_policies
-
-# The second holds nothing but what is locked, so it shows a rule that has only lost its lock.
-_USERS = {
-    "balanced": "On a laptop with the default policy",
-    "observe": "On a laptop whose owner has turned off all that is not locked",
-}
+from gatewright.policies import (
+    SHIPPED,
+    Call,
+    Difference,
+    Layer,
+    Policy,
+    PolicyError,
+    Sources,
+    compare_policies,
+)
 
 
 def read(file: Path, home: Path) -> str:
     """Returns the file's text. Raises `UsageError` unless it is a whole policy in one file."""
     sources = Sources()
     try:
-        Policy(str(file.absolute()), home, sources)
+        Policy("balanced", home, sources, [Layer("team", file.absolute())])
         text = sources.text(file.absolute())
     except PolicyError as error:
         raise UsageError(str(error)) from None
@@ -29,27 +32,20 @@ def read(file: Path, home: Path) -> str:
     return text
 
 
-def compare(old: str | None, new: str, home: Path, known: Sequence[Call]) -> Iterator[tuple[str, Difference]]:
-    """Yields each kind of laptop on which `new` may allow more than `old`, which is None for no policy."""
+def compare(old: str | None, new: str, home: Path, known: Sequence[Call]) -> Difference:
+    """Compares the two as a laptop with the default policy has them. `old` is None before the first."""
     with tempfile.TemporaryDirectory() as folder:
-        before = _saved(old, Path(folder, "old.yaml"))
-        after = _saved(new, Path(folder, "new.yaml"))
-        for pack, heading in _USERS.items():
-            policies = _loaded(pack, before, home), _loaded(pack, after, home)
-            difference = compare_policies(*policies, known, counterexamples.stage)
-            if difference.changes or difference.doubts:
-                yield heading, difference
+        before = _on_laptop(old, Path(folder, "published.yaml"), home)
+        after = _on_laptop(new, Path(folder, "new.yaml"), home)
+        return compare_policies(before, after, known, counterexamples.stage)
 
 
-def _saved(text: str | None, path: Path) -> Path | None:
-    if text is None:
-        return None
-    path.write_bytes(text.encode())
-    return path
-
-
-def _loaded(pack: str, layer: Path | None, home: Path) -> Policy:
+def _on_laptop(text: str | None, path: Path, home: Path) -> Policy:
+    layers = []
+    if text is not None:
+        path.write_bytes(text.encode())
+        layers.append(Layer("team", path))
     try:
-        return Policy(str(layer or "balanced"), home)
+        return Policy("balanced", home, layers=layers)
     except PolicyError as error:
         raise UsageError(str(error)) from None

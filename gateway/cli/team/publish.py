@@ -30,15 +30,10 @@ def _publish(options: argparse.Namespace) -> int:
     if current and current.text == text:
         print(f"That is policy {current.number} already.")
         return 0
-    loosens = False
-    before = current.text if current else None
-    for heading, difference in team_policy.compare(before, text, home, known_tools.pinned()):
-        loosens = True
-        print(f"{heading}:")
-        for line in diff.lines(difference):
-            say(f"  {line}".rstrip())
-    if not loosens:
-        print(f"It allows nothing that {f'policy {current.number}' if current else 'the default'} did not.")
+    difference = team_policy.compare(current.text if current else None, text, home, known_tools.pinned())
+    loosens = bool(difference.changes or difference.doubts)  # a refusal that becomes a question counts too
+    for line in diff.lines(difference):
+        say(line)
     if options.dry_run:
         return int(loosens)
     if loosens and not _confirmed():

@@ -40,7 +40,7 @@ def test_doctor_reports_a_laptop_that_has_not_been_heard(home):
         (KEY, signing.answer_to("report", "0" * 32), 1, "version: 1\n", "not signed"),
         (KEY, signing.POLICY, -1, "version: 1\n", "older"),
         (KEY, signing.POLICY, 0, "version: 1\ndefault: allow\n", "older"),
-        (KEY, signing.POLICY, 1, "version: 2\n", "cannot be loaded by this version"),
+        (KEY, signing.POLICY, 1, "version: 2\n", "cannot be loaded here"),
     ],
 )
 def test_a_laptop_keeps_its_policy_rather_than_take_this(home, key, context, published, text, told):

@@ -100,9 +100,11 @@ def a_halt_arrives_with_nothing_started(team, laptop):
 def loosening_needs_a_person(team, laptop):
     unlocked = team.lead.policy(LOCKED.replace("locked: true, ", ""))
     done = team.lead.cli("team", "publish", unlocked)
-    assert (done.returncode, "deploy" in done.stdout, "needs a person" in done.stderr) == (2, True, True), (
-        done
-    )
+    assert (done.returncode, "no longer locked" in done.stdout, "needs a person" in done.stderr) == (
+        2,
+        True,
+        True,
+    ), done
 
     terminal = Terminal([*GATEWRIGHT, "team", "publish", str(unlocked)], team.lead.env)
     terminal.wait_until(lambda: terminal.shows("[y/N]"))
