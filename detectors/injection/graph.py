@@ -6,6 +6,7 @@ depend on the batch. That is why the graph is not left to onnxruntime's quantise
 """
 
 import itertools
+import math
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from typing import Any
 import numpy as np
 import onnx
 from numpy.typing import NDArray
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from onnx import NodeProto, TensorProto, external_data_helper, helper, numpy_helper
 
 Weights = Mapping[str, NDArray[Any]]
 
@@ -32,9 +33,19 @@ def int8(weights: Weights) -> onnx.ModelProto:
 
 def half_precision(int8_graph: Path) -> bytes:
     """Takes its weights from the shipped graph, so that a GPU needs no second set."""
-    saved = onnx.load(int8_graph.resolve()).graph.initializer
-    weights = {tensor.name: numpy_helper.to_array(tensor) for tensor in saved}
+    saved = onnx.load(int8_graph, load_external_data=False).graph.initializer
+    weights = {tensor.name: _values(tensor, int8_graph.parent) for tensor in saved}
     return bytes(_HalfBuilder(weights, np.float16).model().SerializeToString())
+
+
+def _values(tensor: TensorProto, folder: Path) -> NDArray[Any]:
+    """onnx's own loader refuses a weights file that is a hard link, which is how uv installs it."""
+    if not external_data_helper.uses_external_data(tensor):
+        return numpy_helper.to_array(tensor)
+    place = external_data_helper.ExternalDataInfo(tensor)
+    dtype = helper.tensor_dtype_to_np_dtype(tensor.data_type)
+    values = np.fromfile(folder / place.location, dtype, math.prod(tensor.dims), offset=place.offset or 0)
+    return values.reshape(tensor.dims)
 
 
 class _Builder:

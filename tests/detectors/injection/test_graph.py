@@ -1,5 +1,6 @@
 """The bundled graph, and the one for GPUs, which is run on the CPU."""
 
+import os
 import random
 import shutil
 
@@ -56,6 +57,13 @@ def test_the_graph_for_a_gpu_agrees_with_the_shipped_one(half):
     alone = [model.run([passage])[0, 0] for passage in PASSAGES]
     assert alone == pytest.approx(bundled.BundledClassifier().logits(PASSAGES), abs=0.75)
     assert model.run(PASSAGES)[:, 0] == pytest.approx(alone, abs=0.05)
+
+
+def test_the_graph_for_a_gpu_is_built_from_hard_links_as_uv_installs_them(tmp_path, half):
+    cache = shutil.copytree(bundled.FOLDER, tmp_path / "cache")
+    installed = shutil.copytree(cache, tmp_path / "installed", copy_function=os.link)
+    is_same = half_precision(installed / bundled.GRAPH) == half  # too large for pytest to compare
+    assert is_same
 
 
 def test_a_model_whose_files_are_links_is_loaded(tmp_path):
