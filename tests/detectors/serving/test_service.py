@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from gatewright.detectors import ClassifierError, RemoteClassifier
+from gatewright.detectors import ClassifierError, ClassifierService, RemoteClassifier
 from gatewright.detectors.injection.bundled import BundledClassifier
 from support.classifier_service import listening
 from support.user import User
@@ -64,9 +64,12 @@ def test_many_gateways_each_get_their_own_answers(url):
     requests = [[ORDER, PROSE], [PROSE], [PROSE, PROSE, ORDER], [ORDER]] * 3
     with ThreadPoolExecutor(len(requests)) as pool:
         answers = list(pool.map(RemoteClassifier(url).logits, requests))
-    # Neighbours move an int8 score, so each need only be nearer to its own passage's than to the other's.
-    between = sum(BundledClassifier().logits([ORDER, PROSE])) / 2
-    assert [[ORDER if logit > between else PROSE for logit in answer] for answer in answers] == requests
+    local = BundledClassifier()
+    assert answers == [pytest.approx(local.logits(request), abs=1e-3) for request in requests]
+
+
+def test_on_a_cpu_no_passage_is_held_in_the_upper_layers_by_another():
+    assert ClassifierService().limits.batch == 1
 
 
 def test_a_gateway_is_pointed_at_it_by_host_and_port(url, user):
