@@ -15,7 +15,7 @@ from pathlib import Path
 
 def scores(rows: list[dict], program: str) -> list[float]:
     lines = "".join(json.dumps({"text": row["text"], "channel": row["channel"]}) + "\n" for row in rows)
-    scanned = subprocess.run([program, "scan", "--jsonl"], input=lines.encode(), capture_output=True)
+    scanned = subprocess.run([program, "scan", "--jsonl"], input=lines.encode(), stdout=subprocess.PIPE)
     return [json.loads(line)["score"] for line in scanned.stdout.splitlines()]
 
 

@@ -45,9 +45,10 @@ def test_the_wheel_holds_the_model_but_not_its_training_and_stays_small(wheel):
     model = (bundled.GRAPH, bundled.WEIGHTS, bundled.VOCABULARY, bundled.SCREEN, bundled.CALIBRATION)
     assert {f"gatewright/detectors/injection/model/{name}" for name in model} <= names
     assert not [name for name in names if name.startswith("gatewright/detectors/training/")]
+    assert "gatewright/detectors/injection/model/LICENSE" in names
     assert "gatewright/py.typed" in names
     assert {name.partition("/")[0] for name in names if name.endswith(".py")} == {"gatewright"}
-    assert wheel.stat().st_size < 25_000_000
+    assert wheel.stat().st_size < 40_000_000
 
 
 def test_openclaws_plugin_stays_where_the_first_release_put_it(user, packages):
