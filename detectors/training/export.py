@@ -52,5 +52,5 @@ def export(model: Encoder, folder: Path) -> None:
 
 def _quantised(matrix: NDArray[np.float32], largest: int) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
     """Whole numbers, and a scale for each row."""
-    scales = np.abs(matrix).max(axis=1, keepdims=True) / largest
+    scales = (np.abs(matrix).max(axis=1, keepdims=True) / largest).astype(np.float32)
     return np.round(matrix / scales).astype(np.int8), scales
