@@ -18,6 +18,7 @@ def configure(parser: "argparse.ArgumentParser") -> None:
     )
     add_policy(parser)
     add_session(parser)
+    parser.add_argument("--managed", action="store_true", help="marks the hook of `install --managed`")
 
 
 def run(words: list[str]) -> "NoReturn":

@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Iterator
 
+from gatewright.gateway.cli import managed_install
 from gatewright.gateway.cli.output import confirmation
 from gatewright.gateway.cli.output.printing import count, say
 from gatewright.gateway.install.clients import plans
@@ -17,10 +18,13 @@ from gatewright.gateway.install.coverage.survey import Agent, count_servers, sur
 
 def configure(parser: argparse.ArgumentParser) -> None:
     confirmation.add_flags(parser)
+    managed_install.add_flag(parser)
     parser.set_defaults(handler=run)
 
 
 def run(options: argparse.Namespace) -> int:
+    if options.managed:
+        return managed_install.install(options)
     ours = this_gatewright()
     done = confirmation.edit(find_settings_files(), lambda place: plans.to_install(place, ours), options)
     if done is None:

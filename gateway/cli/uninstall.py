@@ -3,6 +3,7 @@
 import argparse
 from contextlib import suppress
 
+from gatewright.gateway.cli import managed_install
 from gatewright.gateway.cli.output import confirmation
 from gatewright.gateway.cli.output.printing import count, say
 from gatewright.gateway.install.clients import hooks, originals, plans
@@ -13,10 +14,13 @@ from gatewright.gateway.install.clients.errors import FileError
 
 def configure(parser: argparse.ArgumentParser) -> None:
     confirmation.add_flags(parser)
+    managed_install.add_flag(parser)
     parser.set_defaults(handler=run)
 
 
 def run(options: argparse.Namespace) -> int:
+    if options.managed:
+        return managed_install.uninstall(options)
     # Those on record may be in projects that cannot be found from here.
     found = [(place.path, use) for place in find_settings_files() for use in place.uses]
     done = confirmation.edit(merged([*found, *originals.uses()]), plans.to_uninstall, options)

@@ -98,6 +98,16 @@ def test_a_loss_that_was_signed_for_verifies_and_is_shown(tmp_path, monkeypatch,
     assert {"LOST", "acknowledged"} <= set(capsys.readouterr().out.split())
 
 
+def test_a_decision_of_another_layer_verifies_and_replays(tmp_path, monkeypatch, capsys):
+    home = shutil.copytree(GOLDEN / "v1-layers", tmp_path / "home")
+    monkeypatch.setenv("GATEWRIGHT_HOME", str(home))
+
+    assert main(["audit", "verify", "--replay", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["replayed"] == 1
+    assert main(["audit", "show", "1"]) == 0
+    assert "organisation" in capsys.readouterr().out
+
+
 def test_the_keys_of_version_1_continue_its_log(home):
     before = verify(home)
     with closing(Log(home)) as log:

@@ -7,7 +7,9 @@ from functools import partial
 from pathlib import Path
 
 from gatewright.gateway.agent.setup import Setup, located
+from gatewright.gateway.doors.hooks.managed import settings_file
 from gatewright.gateway.install.clients.document import Table, table_at
+from gatewright.gateway.install.managed import with_hooks_on
 
 VARIABLES = (
     r"(?!CLAUDE_CODE_SHELL_PREFIX)(CLAUDE|DISABLE|MCP)_\w+"
@@ -66,9 +68,9 @@ def _state(setup: Setup, state: Table) -> Table:
 
 def _manage(setup: Setup) -> None:
     """An administrator's settings outrank the project's, which could turn our hooks off or wrap them."""
-    settings = setup.with_hooks(_OVERRIDES | {"env": {"CLAUDE_CODE_SHELL_PREFIX": ""}})
+    settings = setup.with_hooks(with_hooks_on(_OVERRIDES, setup.client))
     setup.home.make_folder(_MANAGED)
-    setup.home.write(_MANAGED / "managed-settings.d/zz-gatewright.json", json.dumps(settings).encode())
+    setup.home.write(settings_file(setup.client), json.dumps(settings).encode())
     if (_MANAGED / "managed-settings.json").exists():
         setup.copy(_MANAGED / "managed-settings.json", _without_helpers)
     setup.home.rebuild(_MANAGED / "managed-settings.d")

@@ -1,11 +1,15 @@
 """Codex in a sandbox."""
 
+from functools import partial
 from pathlib import Path
 
 from gatewright.errors import UsageError
 from gatewright.gateway.agent.setup import Setup, located
+from gatewright.gateway.doors.hooks.managed import settings_file
 from gatewright.gateway.install.clients import codex_trust
-from gatewright.gateway.install.clients.document import Table, read_table, table_at, with_value
+from gatewright.gateway.install.clients.document import Table, read_table, table_at
+from gatewright.gateway.install.clients.hooks import without_hooks
+from gatewright.gateway.install.managed import with_hooks_on
 
 VARIABLES = r"CODEX_HOME|RUST_LOG"
 
@@ -32,7 +36,9 @@ def prepare(setup: Setup) -> None:
     setup.home.show(*folder.glob("AGENTS*.md"), *folder.glob("skills/[!.]*"), folder / "plugins")
     if setup.has_own_etc:
         setup.home.make_folder(_MANAGED)
-        setup.copy(_MANAGED / "managed_config.toml", _with_hooks_on)
+        setup.copy(_MANAGED / "managed_config.toml", partial(with_hooks_on, client=setup.client))
+        if settings_file(setup.client).exists():  # the hooks of `install --managed` cannot run inside
+            setup.copy(settings_file(setup.client), partial(without_hooks, client=setup.client, earlier={}))
         setup.home.rebuild(_MANAGED)
     else:
         setup.freeze_in_project(".codex/config.toml")
@@ -73,8 +79,3 @@ def _config(setup: Setup, config: Table) -> Table:
         "check_for_update_on_startup": False,
         "projects": projects,
     }
-
-
-def _with_hooks_on(managed: Table) -> Table:
-    """An administrator's settings outrank the project's."""
-    return with_value(managed, ("features", "hooks"), True)

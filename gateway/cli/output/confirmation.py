@@ -26,17 +26,10 @@ def edit(
     """Shows the plans, asks, and applies them. Returns what was done, or None if the person said no."""
     plans = [planner(place) for place in places]
     changing = [plan for plan in plans if plan.changes]
-    for plan in changing:
-        fate = ", new" if plan.before is None else ", to be removed" if plan.after is None else ""
-        say(f"--- {short(plan.place.path)} ({plan.place.clients}{fate})")
-        print(*diff(plan), sep="\n")
-        if plan.original and plan.place.may_be_shared:
-            say("This file is in a git repository. The edit names a path on this machine: do not commit it.")
-        print()
+    show(changing)
     if options.dry_run or not changing:
         return plans
-    if not options.yes and not agrees(f"Change {count(len(changing), 'file')}? [y/N] "):
-        print("Nothing was changed.")
+    if not is_agreed(changing, options):
         return None
     with reserve.released(home_path()):
         done = [carry_out(plan, planner) if plan.changes else plan for plan in plans]
@@ -44,6 +37,23 @@ def edit(
     # To be restored on a full disk, a file needs room for its draft.
     reserve.keep(home_path(), extra=2 * max(len(plan.after or b"") for plan in changing))
     return done
+
+
+def show(changing: list[Plan]) -> None:
+    for plan in changing:
+        fate = ", new" if plan.before is None else ", to be removed" if plan.after is None else ""
+        say(f"--- {short(plan.place.path)} ({plan.place.clients}{fate})")
+        print(*diff(plan), sep="\n")
+        if plan.original and plan.place.may_be_shared:
+            say("This file is in a git repository. The edit names a path on this machine: do not commit it.")
+        print()
+
+
+def is_agreed(changing: list[Plan], options: argparse.Namespace) -> bool:
+    if not options.yes and not agrees(f"Change {count(len(changing), 'file')}? [y/N] "):
+        print("Nothing was changed.")
+        return False
+    return True
 
 
 def _record(changed: list[Plan]) -> None:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from gatewright.audit import LogError
 from gatewright.errors import UsageError
-from gatewright.gateway.doors.hooks import cursor, events, results, unread
+from gatewright.gateway.doors.hooks import cursor, events, managed, results, unread
 from gatewright.gateway.doors.hooks.answered import Answered
 from gatewright.gateway.doors.hooks.conversation import CONTINUING, Sessions, place_of
 from gatewright.gateway.doors.hooks.events import Client, Object, Stage, Use
@@ -54,6 +54,8 @@ def handle(options: Options, sessions: Sessions, stage: Stage, event: Object, ho
     home = settings.make_home()
     if not confined.has_confined_client():  # that would say nothing about the hooks that are installed
         note_heard(home, sessions.client)
+        if managed.stands_down(home, options, sessions):
+            return {}
     if sessions.client == "cursor" != options.client and cursor.has_own_hook():
         return {}
     try:

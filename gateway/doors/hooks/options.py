@@ -6,6 +6,7 @@ from typing import NamedTuple
 from gatewright.errors import UsageError
 
 CLIENTS = ("claude-code", "cursor", "codex", "gemini", "openclaw", "opencode", "copilot", "vscode")
+MANAGED = "--managed"
 
 _USAGE = f"Usage: gatewright hook {'|'.join(CLIENTS)} [--policy P] [--session S]"
 
@@ -14,6 +15,7 @@ class Options(NamedTuple):
     client: str
     policy: str | None
     session: str | None
+    is_managed: bool = False  # an administrator's settings start it
 
 
 def read_options(words: Sequence[str], environment: Mapping[str, str]) -> Options:
@@ -26,6 +28,8 @@ def read_options(words: Sequence[str], environment: Mapping[str, str]) -> Option
             flags[flag] = value if equals else next(rest, "")
             if not flags[flag]:
                 raise UsageError(f"{flag} needs a value. {_USAGE}")
+        elif word == MANAGED:
+            flags[word] = ""
         elif word in CLIENTS and client is None:
             client = word
         else:
@@ -35,4 +39,4 @@ def read_options(words: Sequence[str], environment: Mapping[str, str]) -> Option
     session = flags.get("--session") or environment.get("GATEWRIGHT_SESSION")
     if session and (not session.isprintable() or len(session) > 128):
         raise UsageError("--session takes up to 128 printable characters")
-    return Options(client, flags.get("--policy"), session or None)
+    return Options(client, flags.get("--policy"), session or None, MANAGED in flags)

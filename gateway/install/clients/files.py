@@ -32,10 +32,10 @@ def missing_folders(path: Path) -> list[Path]:
     return [folder for folder in path.parents if not os.path.exists(folder)]
 
 
-def replace(path: Path, expected: bytes | None, content: bytes | None) -> None:
+def replace(path: Path, expected: bytes | None, content: bytes | None, *, is_public: bool = False) -> None:
     """Replaces a file atomically, if it still holds `expected`. Otherwise raises `ConcurrentEdit`.
 
-    None stands for no file. A new file is private.
+    None stands for no file. A new file is private, unless it `is_public`.
     """
     real = Path(os.path.realpath(path))
     try:
@@ -45,9 +45,13 @@ def replace(path: Path, expected: bytes | None, content: bytes | None) -> None:
             return
         for folder in reversed(missing_folders(real)):
             folder.mkdir(mode=0o700, exist_ok=True)
+            if is_public:
+                folder.chmod(0o755)
         descriptor, draft = tempfile.mkstemp(prefix=".gatewright-", dir=real.parent)
         try:
             _fill(descriptor, content)
+            if is_public:
+                os.chmod(draft, 0o644)
             _inherit(draft, real)
             _expect(real, expected)
             os.replace(draft, real)

@@ -16,7 +16,7 @@ _FROM_HOOK = re.compile(rf"\shook\s+(?:{'|'.join(registration.SETTINGS)})\b.*", 
 _SHELL_SYNTAX = re.compile(r"[;&|<>`()#\n]")
 
 
-def with_hooks(settings: Table, client: str, ours: Gatewright) -> Table:
+def with_hooks(settings: Table, client: str, ours: Gatewright, options: str = "") -> Table:
     """Adds our hooks. One that is there already keeps its options, and has only a stale path repaired."""
     command = shlex.join([ours.program, "hook", client])
     if client == "openclaw":
@@ -25,7 +25,7 @@ def with_hooks(settings: Table, client: str, ours: Gatewright) -> Table:
         return opencode.with_plugin(settings, ours)
     if client == "gemini":
         settings = _switched_on(settings)
-    command += _options(settings, client)
+    command += _options(settings, client) or options
     for keys, value in registration.SCALARS.get(client, {}).items():
         if value_at(settings, keys) is None:
             settings = with_value(settings, keys, value)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from gatewright.gateway.doors.hooks.heard import last_heard
+from gatewright.gateway.install import managed
 from gatewright.gateway.install.clients import hooks, originals
 from gatewright.gateway.install.clients.diffs import short
 from gatewright.gateway.install.clients.discovery import find_settings_files
@@ -107,7 +108,9 @@ def _gaps(files: Files, layers: Layers, agent: Agent) -> Iterator[Gap]:
         gap = entries.not_installed(files, plan)
         if gap:
             is_installed = False
-            yield gap
+            # Gemini CLI drops an administrator's hooks in a folder that it does not trust.
+            if files.client == "gemini" or not managed.covers(files.client):
+                yield gap
         else:
             yield from entries.not_run(files, plan)
         if plan.old or not plan.fault:
