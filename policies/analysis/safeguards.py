@@ -1,6 +1,6 @@
 """Finds the settings, other than rules, in which one policy is weaker than another."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from msgspec.structs import replace
 
@@ -8,7 +8,7 @@ from gatewright.policies.analysis.rego_additions import only_adds
 from gatewright.policies.analysis.tools import overlap
 from gatewright.policies.asp.extensions import read_extensions
 from gatewright.policies.call import TREATMENTS
-from gatewright.policies.language.rules import FindingRule, Limit, RegoFile, Rulebook
+from gatewright.policies.language.rules import FindingRule, Limit, RegoFile, Rule, Rulebook
 from gatewright.policies.matching.match import Match
 from gatewright.policies.treatment import DEFAULTS
 
@@ -21,10 +21,8 @@ def weakened(old: Rulebook, new: Rulebook) -> Iterator[str]:
             is_raised = other is not None and other.max > limit.max
             change = f"raised from {limit.max:f} to {other.max:f}" if other and is_raised else "changed"
             yield f"The limit {limit.id} is {change if other else 'gone'}."
-    for entry in (*old.rules.values(), *old.limits.values()):
-        heir = new.rules.get(entry.id) if entry.id in old.rules else new.limits.get(entry.id)
-        if entry.locked and not (heir and heir.locked):
-            yield f"{entry.id} is no longer locked."
+    yield from _lost_locks(old.rules, new.rules)
+    yield from _lost_locks(old.limits, new.limits)
     if not only_adds(old.rego, new.rego):
         yield "The Rego rules are changed or gone, and they cannot be compared."
     is_project_as_strict = {*map(_finding, old.added_findings)} <= {*map(_finding, new.added_findings)}
@@ -114,3 +112,9 @@ def _may_refuse_for_a_deed(book: Rulebook) -> bool:
 
 def _unnamed(matches: tuple[Match, ...]) -> frozenset[Match]:
     return frozenset(replace(match, name="") for match in matches)
+
+
+def _lost_locks(old: Mapping[str, Rule | Limit], new: Mapping[str, Rule | Limit]) -> Iterator[str]:
+    for id, entry in old.items():
+        if entry.locked and not (id in new and new[id].locked):
+            yield f"{id} is no longer locked."
