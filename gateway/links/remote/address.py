@@ -6,8 +6,9 @@ import re
 from collections import deque
 from collections.abc import Sequence
 from typing import Any
-from urllib.parse import quote, unquote, unquote_plus, urlsplit
+from urllib.parse import parse_qsl, quote, unquote, unquote_plus, urlsplit
 
+from gatewright.detectors import is_secret_field
 from gatewright.errors import UsageError
 from gatewright.gateway.links.servers import Remote
 from gatewright.gateway.system.listening import is_loopback
@@ -17,6 +18,7 @@ _VARIABLE = re.compile(r"\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}|\$\{", re.A
 _TRANSPORT_HEADERS = ("content-length", "transfer-encoding", "mcp-session-id", "last-event-id")
 _MIN_SECRET_LENGTH = 6
 _MIN_SECRET_IN_PATH_LENGTH = 12
+_MIN_KEY_LENGTH = 12  # a shorter one may be a word, which a result must keep
 
 
 class Address:
@@ -42,10 +44,15 @@ class Address:
             self.headers.setdefault("authorization", f"Basic {basic}")
         self._secrets: list[str] = []
         self._tokens: deque[str] = deque(maxlen=4)
-        self.hide(user, password, *(pair.split("=", 1)[-1] for pair in parts.query.split("&")))
-        self.hide(*(part for part in parts.path.split("/") if len(part) >= _MIN_SECRET_IN_PATH_LENGTH))
+        self._keys: list[str] = []  # those of the secrets that are certainly credentials
+        self._suspect(user, *(pair.split("=", 1)[-1] for pair in parts.query.split("&")))
+        self._suspect(*(part for part in parts.path.split("/") if len(part) >= _MIN_SECRET_IN_PATH_LENGTH))
         for value in self.headers.values():
-            self.hide(value, value.partition(" ")[2], *re.findall(r"=([^;,\s]+)", value))
+            self._suspect(value, value.partition(" ")[2], *re.findall(r"=([^;,\s]+)", value))
+        self.hide(password)
+        for name, value in (*self.headers.items(), *parse_qsl(parts.query)):
+            if is_secret_field(name, value):
+                self.hide(value.rpartition(" ")[2])
 
     @property
     def is_loopback(self) -> bool:
@@ -57,23 +64,41 @@ class Address:
             self._tokens.append(token)
 
     def hide(self, *secrets: str) -> None:
-        """Adds lasting credentials to what `redacted` removes."""
-        known = set(self._secrets)
-        for secret in secrets:
-            forms = (secret, unquote(secret), unquote_plus(secret), quote(secret, safe=""))
-            known.update(form for form in forms if len(form) >= _MIN_SECRET_LENGTH)
-        self._secrets = sorted(known, key=len, reverse=True)
+        """Adds lasting credentials to what `redacted` and `without_keys` remove."""
+        self._suspect(*secrets)
+        self._keys = _with_forms(self._keys, secrets, _MIN_KEY_LENGTH)
 
     def redacted(self, value: Any) -> Any:
         """Returns text or JSON without our credentials, which servers often quote when they refuse them."""
-        if type(value) is dict:
-            return {key: self.redacted(member) for key, member in value.items()}
-        if type(value) is list:
-            return [self.redacted(item) for item in value]
-        if type(value) is str:
-            for secret in (*self._tokens, *self._secrets):
-                value = value.replace(secret, "[hidden]")
-        return value
+        return _without((*self._tokens, *self._secrets), value)
+
+    def without_keys(self, value: Any) -> Any:
+        """As `redacted`, but for results, which keep what only might be a credential, such as a team's id."""
+        keys = [key for key in (*self._tokens, *self._keys) if len(key) >= _MIN_KEY_LENGTH]
+        return _without(keys, value) if keys else value
+
+    def _suspect(self, *secrets: str) -> None:
+        self._secrets = _with_forms(self._secrets, secrets, _MIN_SECRET_LENGTH)
+
+
+def _with_forms(known: Sequence[str], secrets: Sequence[str], shortest: int) -> list[str]:
+    """The longest first, since one may hold another."""
+    found = set(known)
+    for secret in secrets:
+        forms = (secret, unquote(secret), unquote_plus(secret), quote(secret, safe=""))
+        found.update(form for form in forms if len(form) >= shortest)
+    return sorted(found, key=len, reverse=True)
+
+
+def _without(secrets: Sequence[str], value: Any) -> Any:
+    if type(value) is dict:
+        return {key: _without(secrets, member) for key, member in value.items()}
+    if type(value) is list:
+        return [_without(secrets, item) for item in value]
+    if type(value) is str:
+        for secret in secrets:
+            value = value.replace(secret, "[hidden]")
+    return value
 
 
 def from_flags(url: str, headers: Sequence[str]) -> tuple[str, dict[str, str]]:

@@ -93,7 +93,7 @@ class Inbox:
             if isinstance(message, Malformed):
                 self._on_malformed(message, source)
             elif isinstance(message, Request):
-                self._receive(message.data, about)
+                self._receive(self._cleaned(message), about)
             elif message.id is None and source and source.waiting:
                 for id in list(source.waiting):
                     self._answer(id, source, self._error(id, message.members["error"]))
@@ -111,12 +111,15 @@ class Inbox:
             else:
                 self._answer(id, post, self._failure(id, str(fault)))
 
+    def _cleaned(self, message: Request | Response) -> bytes:
+        """The message without our credentials, which its reader was never given."""
+        members = self._address.without_keys(message.members)
+        if isinstance(message, Response) and message.failed:
+            members = members | {"error": self._address.redacted(members["error"])}
+        return message.data if members == message.members else encode(members)
+
     def _on_reply(self, reply: Response) -> None:
-        data = reply.data
-        if reply.failed:
-            redacted = self._address.redacted(reply.members["error"])
-            if redacted != reply.members["error"]:
-                data = encode(reply.members | {"error": redacted})
+        data = self._cleaned(reply)
         if reply.id is None or reply.id not in self.open:
             self._receive(data, None)
             return

@@ -85,6 +85,26 @@ async def test_credentials_that_an_error_quotes_are_hidden(server, as_json):
     assert len(server.visits) == 1
 
 
+async def test_a_result_keeps_all_but_the_credentials_that_it_quotes(server):
+    def script(visit):
+        quote = " ".join([visit.path, *map(visit.headers.get, ("authorization", "x-api-key", "x-team"))])
+        visit.reply(200, rpc.result(visit.id, text=quote))
+
+    server.scripts["tools/call"] = script
+    headers = {
+        "Authorization": "Bearer k3Vd9sQ2mLx7Zp",
+        "X-API-Key": "Hn4Tb8Wc1Yr6Ju",
+        "X-Team": "infrastructure",
+    }
+    async with linked(
+        f"{server.url}/documentation?token=Fq5Gz0Xe7Ka2Mo&in=infrastructure", headers=headers
+    ) as end:
+        text = (await end.ask(CALL))["result"]["text"]
+    assert (
+        text == "/mcp/documentation?token=[hidden]&in=infrastructure Bearer [hidden] [hidden] infrastructure"
+    )
+
+
 async def test_a_redirect_is_followed_only_within_the_origin(server):
     with Scripted() as other:
         targets = {(1, "/mcp"): "/mcp/", (2, "/mcp"): other.url, (3, "/mcp"): "/mcp"}
