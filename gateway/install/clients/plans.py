@@ -39,6 +39,7 @@ class ServerStatus(NamedTuple):
     changes: bool
     why_unwrappable: str | None = None  # why it cannot be wrapped
     looks_installed: bool = False  # its wrapper is such as `install` writes
+    flags: tuple[str, ...] = ()  # that a person added to its wrapper
 
     @property
     def name(self) -> str:
@@ -141,7 +142,7 @@ def _wrap(plan: Plan, keys: Keys, entry: object, client: Client, ours: Gatewrigh
     except EntryError as error:
         return ServerStatus(keys, program, False, str(error))
     plan.new = with_value(plan.new, keys, new)
-    return ServerStatus(keys, program, new != entry)
+    return ServerStatus(keys, program, new != entry, flags=wrapper.flags if wrapper else ())
 
 
 def _original(plan: Plan, document: Document, installed: str) -> Original:

@@ -3,7 +3,9 @@
 import json
 import os
 import re
+import shlex
 from collections.abc import Iterator
+from contextlib import suppress
 
 from gatewright.gateway.doors.hooks import DECIDING_SECONDS
 from gatewright.gateway.install.clients import codex_trust, hooks, plans
@@ -11,6 +13,7 @@ from gatewright.gateway.install.clients.diffs import short
 from gatewright.gateway.install.clients.document import Table, table_at
 from gatewright.gateway.install.clients.plans import Plan
 from gatewright.gateway.install.clients.wrapping import Gatewright
+from gatewright.gateway.install.coverage import policy_trial
 from gatewright.gateway.install.coverage.files import Files, fix_for, is_missing
 from gatewright.gateway.install.coverage.gap import Gap
 from gatewright.gateway.install.coverage.switches.common import BEFORE_TOOL
@@ -38,6 +41,7 @@ def not_run(files: Files, plan: Plan) -> Iterator[Gap]:
     """Why the client would pass over the hook that is in this file."""
     yield from _not_strict_json(files, plan)
     yield from _weakened(files.settings(plan), short(plan.place.path))
+    yield from _failing_policies(files.settings(plan), short(plan.place.path))
     folder = plan.place.path.parent
     for config in files.having("trust"):
         if os.path.realpath(config.place.path) == os.path.realpath(folder / "config.toml"):
@@ -81,6 +85,16 @@ def _weakened(settings: Table, file: str) -> Iterator[Gap]:
         if limits and all(limits):
             fix = f"Remove `{limits[0]}` from Gatewright's {event} entry in {file}."
             yield Gap(f"`{limits[0]}` lets calls past the hook", fix)
+
+
+def _failing_policies(settings: Table, file: str) -> Iterator[Gap]:
+    references = set()
+    for _, hook in hooks.our_hooks(settings):
+        with suppress(ValueError):
+            references.add(policy_trial.named_in(shlex.split(hook["command"])))
+    for reference in sorted(filter(None, references)):
+        if isinstance(cause := policy_trial.trial(reference), str):
+            yield Gap(cause, f"Correct that, or `--policy` in {file}.")
 
 
 def _limit(event: str, entry: Table, hook: Table) -> str | None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gatewright.gateway.install.clients.diffs import short
 from gatewright.gateway.install.clients.plans import Plan, ServerStatus
-from gatewright.gateway.install.coverage import plugins
+from gatewright.gateway.install.coverage import plugins, policy_trial
 from gatewright.gateway.install.coverage.files import Files, fix_for, is_missing
 from gatewright.gateway.install.coverage.gap import INSTALL
 
@@ -44,6 +44,12 @@ def _listed(files: Files, plan: Plan, status: ServerStatus, hook_runs: bool) -> 
     name = status.name
     if all(use.role == "project" for use in plan.place.uses):
         name += f" (in {short(plan.place.path)})"
+    if reference := policy_trial.named_in(status.flags):
+        policy = policy_trial.trial(reference)
+        if isinstance(policy, str):
+            return Server(name, False, policy, f"Correct that, or `--policy` in {short(plan.place.path)}.")
+        if policy.observes and not is_missing(status.program or ""):
+            return Server(name, True, f"by a policy that {policy_trial.OBSERVES}")
     if status.changes and files.is_applied(plan):
         return Server(name, True)
     if status.program:

@@ -10,7 +10,7 @@ from gatewright.gateway.install.doctor.note import Note, fault, ok
 from gatewright.gateway.storage.checkpoints import VARIABLE, destinations
 from gatewright.gateway.storage.fleet.key_file import configured_keys
 from gatewright.gateway.storage.state.postgres.address import configured_url
-from gatewright.gateway.system.settings import home_path, number, switch
+from gatewright.gateway.system.settings import home_path, max_frame_bytes, max_frame_depth, number, switch
 
 
 def _key_file() -> None:
@@ -29,6 +29,8 @@ _READERS: list[Callable[[], object]] = [
     partial(number, "GATEWRIGHT_SEGMENT_BYTES", 1),
     partial(switch, "GATEWRIGHT_FSYNC"),
     partial(switch, "GATEWRIGHT_UNDO"),
+    max_frame_bytes,
+    max_frame_depth,
     _key_file,
     Webhook.configured,
     _checkpoint_destination,

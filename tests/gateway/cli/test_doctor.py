@@ -1,6 +1,7 @@
 import fcntl
 import json
 import shutil
+import socket
 import sqlite3
 from contextlib import closing
 
@@ -138,3 +139,34 @@ def test_what_refuses_every_call_is_a_fault(user, monkeypatch):
     with closing(sqlite3.connect(user.state / "state.db")) as holder:
         holder.execute("BEGIN IMMEDIATE")
         assert "locked" in faults("state")
+
+
+def test_a_policy_that_gives_no_verdict_is_a_fault(user):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        server = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        user.state.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (user.state / "policy.yaml").write_text(f"version: 1\ndefault: allow\nrego: [{{url: '{server}'}}]")
+        user.env["GATEWRIGHT_MAX_FRAME_BYTES"] = "lots"
+        faults = doctor(user)[1]
+    assert "gives no verdict" in faults["policy"]
+    assert "lots" in faults["settings"]
+
+
+def test_the_policy_that_an_entry_names_is_tried(user):
+    def wrapped(*flags):
+        return {"command": "gatewright", "args": ["run", *flags, "--", "cat"]}
+
+    gone = str(user.home / "gone.yaml")
+    servers = {"lost": wrapped("--policy", gone), "watched": wrapped("--policy=observe")}
+    user.write(".cursor/mcp.json", json.dumps({"mcpServers": servers}))
+    settings = user.write(".claude/settings.json", "{}")
+    user.cli("install", "--yes")
+    settings.write_text(settings.read_text().replace("hook claude-code", f"hook claude-code --policy {gone}"))
+    (user.state / "policy.yaml").write_text("version: 1\nextends: observe")
+
+    notes, faults = doctor(user)
+
+    assert "lost: NOT protected: its policy gives no verdict" in faults["servers"]
+    assert "gone.yaml" in faults["hooks"]
+    assert {note["check"] for note in notes if "only observes" in note["detail"]} == {"policy", "servers"}
