@@ -79,7 +79,10 @@ class Overlay(Struct, frozen=True):
                 is_another = found.st_ctime_ns != found.st_mtime_ns
             else:
                 is_another = inodes.get(str(folder)) != found.st_ino
-            if is_another and found.st_ctime_ns >= since:
+            touched = found.st_ctime_ns
+            if inodes is not None and folder == Path():  # the top may have come with a folder above it
+                touched = max(os.lstat(each).st_ctime_ns for each in (self.folder, *self.folder.parents))
+            if is_another and touched >= since:
                 moved.add(folder)
         return moved
 

@@ -156,6 +156,20 @@ def test_a_folder_that_was_moved_in_is_spared(user, stage, script, place):
     assert (user.work / place / "deep/thesis").read_text() == "mine"
 
 
+def test_a_folder_that_came_with_its_parent_is_spared(user, stage):
+    page = user.write("work/project/site/index.html", "old")
+    user.write("work/mine/site/index.html", "mine")
+    time.sleep(0.02)
+    profile = Profile(stage=(page.parent,))
+    with staged(profile, "test") as stages:
+        assert shell(user, f"echo theirs > {page}", profile=profile, stages=stages).returncode == 0
+    (user.work / "project").rename(user.work / "aside")
+    (user.work / "mine").rename(user.work / "project")
+
+    assert user.cli("staged", "commit").returncode == 1
+    assert page.read_text() == "mine"
+
+
 def test_work_beside_a_staged_change_does_not_hold_it_back(user, stage):
     edited = user.write("work/src/lib/a.py", "old")
     stage("echo new > src/lib/a.py")
