@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from gatewright.gateway.doors.egress.codings import CodingError, inflated
 from gatewright.gateway.doors.egress.hosts import Target, canonical, split
 from gatewright.gateway.doors.egress.messages import MAX_BODY_LENGTH, Request, header
+from gatewright.gateway.gate.secrets.archives import zipped_files
 from gatewright.policies import Call
 
 PORTS = {"http": 80, "https": 443}
@@ -106,6 +107,7 @@ def _other_readings(sent: bytes, body: bytes, text: str) -> list[str]:
     if coding := _COMPRESSED.get(body[:2]):
         with suppress(CodingError):
             readings.append(_text(inflated(body, coding, MAX_BODY_LENGTH)))
+    readings += map(_text, zipped_files(body))
     return readings
 
 

@@ -1,8 +1,10 @@
 import base64
 import gzip
+import io
 import json
 import socket
 import ssl
+import zipfile
 import zlib
 
 import pytest
@@ -172,6 +174,9 @@ def test_a_secret_that_was_read_cannot_leave_in_any_part(user, open_door, site):
     door, token = open_door(site.host), TOKEN.encode()
     assert door.ask(site.page(b"token: " + token)).status == 200
     escaped = "".join(f"\\u{code:04x}" for code in token)
+    with zipfile.ZipFile(zipped := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("large.txt", "filler " * 200_000)
+        archive.writestr(".env", token * 9)
     for path, body, headers in [
         (f"/?q={TOKEN}", None, {}),
         ("/", None, {"X_Note": token.hex()}),
@@ -180,11 +185,20 @@ def test_a_secret_that_was_read_cannot_leave_in_any_part(user, open_door, site):
         ("/", f'["{escaped}"]', {}),
         ("/", gzip.compress(base64.b64encode(token) * 9), {"Content_Encoding": "gzip"}),
         ("/", gzip.compress(token * 9), {}),
+        ("/", zipped.getvalue(), {}),
+        ("/", b"--form\r\n\r\n%b\r\n--form--" % zipped.getvalue(), {}),
         *(("/", zlib.compress(token * 9, level), {}) for level in (1, 2, 6, 9)),
     ]:
         assert rules(door.ask(site.url + path, "POST", body, **headers)) == ["secret-leaving"]
     assert len(site.seen) == 1
     assert TOKEN not in str(user.receipts())
+
+
+def test_a_token_from_a_login_goes_back_with_no_exception(open_door, site):
+    door = open_door(site.host)
+    answer = door.ask(site.page(json.dumps({"access_token": TOKEN}).encode()), "POST", "user=ada")
+    assert TOKEN.encode() in answer.data
+    assert door.ask(site.url, Authorization=f"Bearer {TOKEN}").status == 200
 
 
 def test_an_exception_lets_a_login_token_go_back(open_door, site):
