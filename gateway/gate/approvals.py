@@ -13,7 +13,7 @@ from gatewright.audit import Log, LogError
 from gatewright.gateway.gate.case import Case
 from gatewright.gateway.gate.faults import cause_of
 from gatewright.gateway.gate.grant_scope import grounds, series
-from gatewright.gateway.gate.live_policy import PolicyInForce
+from gatewright.gateway.gate.live_policy import PolicyInForce, file_hash
 from gatewright.gateway.gate.masking import mask_name
 from gatewright.gateway.gate.question import question
 from gatewright.gateway.gate.ruling import Permit, Ruling
@@ -156,6 +156,9 @@ class Approvals:
             passages=tuple(passage_ids(case.evidence)),
             policy_reference=self._policy.reference,
             policy_contents=self._policy.contents,
+            project_policies=tuple(
+                (str(each.path), file_hash(each.path)) for each in policy.layers if each.name == "project"
+            ),
             series=self._digest((like, case.decision.rules)) if like else "",
             project=case.project,
             host=mask_name(found[-1].target[0]) if case.can_be_remembered else "",

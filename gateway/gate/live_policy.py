@@ -36,6 +36,14 @@ def working_folders(named: Sequence[str] = ()) -> tuple[str, ...]:
     return tuple(filter(os.path.isabs, folders))
 
 
+def file_hash(path: Path | str) -> str:
+    """Empty if it cannot be read."""
+    try:
+        return hashlib.sha256(Sources().data(Path(path))).hexdigest()
+    except PolicyError:
+        return ""
+
+
 class PolicyInForce(Protocol):
     current: Policy
     contents: str  # a hash of the files that `current` was read from

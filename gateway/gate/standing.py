@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from gatewright.errors import UsageError
 from gatewright.gateway.gate import wording
-from gatewright.gateway.gate.live_policy import LivePolicy
+from gatewright.gateway.gate.live_policy import LivePolicy, file_hash
 from gatewright.gateway.gate.review import poisons
 from gatewright.gateway.storage.state import Store
 from gatewright.gateway.storage.state.approvals import Approval
@@ -70,6 +70,8 @@ def standings(store: Store, approvals: Iterable[Approval]) -> list[Standing]:
         # A replica's files are on its own machine.
         if approval.state == "remembered" or not subject.policy_contents or configured_url():
             return False
+        if any(file_hash(path) != was for path, was in subject.project_policies):
+            return True
         policy = policy_now(subject.policy_reference)
         return policy is not None and policy.contents != subject.policy_contents
 

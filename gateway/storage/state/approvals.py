@@ -50,6 +50,7 @@ class Subject(Struct, frozen=True):
     passages: tuple[str, ...] = ()  # the ids of those that are behind it
     policy_reference: str = ""  # by which another process can tell whether the policy has been edited
     policy_contents: str = ""
+    project_policies: tuple[tuple[str, str], ...] = ()  # paths and hashes, which `policy_contents` lacks
     client_prompt: ClientPrompt = ""
     series: str = ""  # a keyed digest of what it shares with the other deletions of its task
     project: str = ""  # the folder whose remembered hosts count for it

@@ -47,6 +47,14 @@ def test_an_answer_that_cannot_work_says_so(user):
     assert re.search("does not let .* edited", user.cli("approvals", "allow", second).stdout)
 
 
+def test_an_edit_to_the_projects_policy_voids_a_question_too(user):
+    project = user.write("work/.gatewright/policy.yaml", "version: 1\nrules: [{id: a, ask: {tool: pay}}]")
+    user.wrap().call("pay")
+    assert json.loads(user.cli("approvals", "list", "--json").stdout)["status"] == "waiting"
+    project.write_text("version: 1\nrules: [{id: b, ask: {tool: pay}}]")
+    assert json.loads(user.cli("approvals", "list", "--json").stdout)["status"] == "void"
+
+
 def test_accepting_a_flagged_tool_says_that_it_stays_refused(user):
     wire = user.wrap("--name", "mail")
     wire.list_tools(console.tool("get", "Lists contacts."))
