@@ -267,7 +267,7 @@ class PolicyFile:
                 if id.startswith(RESERVED):
                     raise named.error(f"{id} guards the gateway itself, and takes no exception")
                 if id not in rules and id not in beneath:
-                    raise named.error(f"there is no {what} {id!r}. {did_you_mean(id, [*rules, *beneath])}")
+                    self._pass_over(what, named, {**beneath, **rules})
                 if id in rules and self._takes_exception(rules[id], named):
                     rule = rules[id]
                     name = f"{id}#exception{len(rule.unless) + 1}"
@@ -279,6 +279,20 @@ class PolicyFile:
                     when = read_alternatives(fields["when"], name, matches, restricts=restricts)
                     self._exceptions.append(LayerException(what, id, when))
         return rules
+
+    def _pass_over(self, what: str, node: Node, known: dict[str, Rule]) -> None:
+        """A layer's owner may drop a rule at any time, which must not stop those who made exceptions to it.
+
+        A misspelt exception to an `allow` rule still fails the load: without it, more would be allowed.
+        """
+        import difflib
+
+        id = node.text(what)
+        problem = f"there is no {what} {id!r}. {did_you_mean(id, known)}"
+        allows = [rule.id for rule in known.values() if rule.verdict == "allow"]
+        if self._beneath is None or difflib.get_close_matches(id.lower(), allows):
+            raise node.error(problem)
+        self._ignored.append(Ignored(node.where, f"this exception is ignored: {problem}"))
 
     def _takes_exception(self, rule: Rule, node: Node) -> bool:
         """It is no error: a rule may be locked long after its exception was written."""

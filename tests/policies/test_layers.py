@@ -87,6 +87,21 @@ def test_a_locked_rule_says_whom_to_ask_and_its_exception_is_reported(home):
     assert policy.ignored == [(f"{home.path}/user.yaml:3", "this exception is ignored: no-deploy is locked.")]
 
 
+def test_an_exception_outlives_the_rule_that_a_layer_has_dropped(home):
+    user = "extends: balanced\nexceptions: [{rule: no-ship, when: {}}]"
+    policy = layered(home, user, team=NO_DEPLOY)
+
+    assert [shell(home, policy, command) for command in ("ls", "deploy")] == ["allow", "deny"]
+    assert "ignored: there is no rule 'no-ship'" in policy.ignored[0].message
+
+
+def test_a_misspelt_exception_to_an_allow_fails_the_load_under_a_layer_too(home):
+    user = "rules: [{id: shell, allow: {}}]\nexceptions: [{rule: shel, when: {command: rm}}]"
+
+    with pytest.raises(PolicyError, match="Did you mean 'shell'"):
+        layered(home, user, team=NO_DEPLOY)
+
+
 def test_a_rule_of_the_same_id_stands_beside_the_locked_one(home):
     user = "default: allow\nrules: [{id: no-deploy, deny: {command: ship}}]"
     policy = layered(home, user, organisation=NO_DEPLOY)
