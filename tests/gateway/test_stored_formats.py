@@ -27,6 +27,7 @@ LOGS = (
     GOLDEN / "v1-later",
     GOLDEN / "v1-install",
     GOLDEN / "v1-loss",
+    GOLDEN / "v1-model",
     GOLDEN / "v1-team",
     FLEET,
     PRUNED,
@@ -87,6 +88,15 @@ def test_the_receipts_of_an_install_verify_and_are_shown(tmp_path, monkeypatch, 
     assert verify(home).receipts == 2
     assert main(["audit", "log"]) == 0
     assert {"installed", "uninstalled"} <= set(capsys.readouterr().out.split())
+
+
+def test_a_request_to_a_model_verifies_and_is_shown(tmp_path, monkeypatch, capsys):
+    home = shutil.copytree(GOLDEN / "v1-model", tmp_path / "home")
+    monkeypatch.setenv("GATEWRIGHT_HOME", str(home))
+
+    assert verify(home).receipts == 1
+    assert main(["audit", "show", "1"]) == 0
+    assert "model.example" in capsys.readouterr().out
 
 
 def test_a_loss_that_was_signed_for_verifies_and_is_shown(tmp_path, monkeypatch, capsys):

@@ -123,7 +123,8 @@ def test_the_file_and_the_docs_know_every_flag_and_setting():
     assert [key for key in (*GENERAL, *SERVE) if f"`{key}`" not in page] == []
     source = "".join(path.read_text() for path in ROOT.glob("gateway/**/*.py"))
     names = {name.lower() for name in re.findall(r'"GATEWRIGHT_([A-Z_]*[A-Z])"', source)}
-    assert names - set(GENERAL) == {"settings", "remote_url", "serve_tally_fd"}
+    known = {*GENERAL, *(f"serve_{key}" for key in SERVE)}
+    assert names - known == {"settings", "remote_url", "serve_tally_fd"}
 
 
 def test_the_gateways_secrets_are_not_inherited(monkeypatch):
