@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from gatewright.audit.ed25519 import SigningKey
     from gatewright.audit.export.formats import exported
     from gatewright.audit.index.index import Index
+    from gatewright.audit.index.losses import refresh_and_find_losses
     from gatewright.audit.index.merging import Merged
     from gatewright.audit.index.query import Query
     from gatewright.audit.index.totals import Interruptions, SessionTotals
@@ -72,6 +73,7 @@ else:
             "export.formats": "exported",
             "index.index": "Index",
             "index.merging": "Merged",
+            "index.losses": "refresh_and_find_losses",
             "index.query": "Query",
             "index.totals": "Interruptions SessionTotals",
             "keys.files": "first_key_file read_key",

@@ -174,7 +174,7 @@ class _Site:
     def _framed(self, template: str, values: Values) -> str:
         stopped = [*self._receipts.roster.standings.values()].count("stopped")
         frame = {"damage": "", "stale": "", "state": StateLookups(self._store), **self._standing()}
-        frame |= {"in_fleet": in_fleet(), "stopped_replicas": stopped}
+        frame |= {"in_fleet": in_fleet(), "stopped_replicas": stopped, "losses": self._receipts.logs.losses}
         return render(template, **{**frame, **values})
 
     def _standing(self) -> Values:

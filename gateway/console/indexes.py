@@ -2,12 +2,19 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from typing import Literal
 
-from gatewright.audit import Index, Interruptions, LogError, NoLog, Query, Receipt, SessionTotals
+from gatewright.audit import (
+    Index,
+    Interruptions,
+    LogError,
+    Query,
+    Receipt,
+    SessionTotals,
+    refresh_and_find_losses,
+)
 from gatewright.gateway.console.entries import Entry, in_order
 from gatewright.gateway.console.positions import Position
 from gatewright.gateway.storage.fleet.chain import Chain
@@ -18,18 +25,20 @@ MAX_RULES = 1000  # of one log, in a sum over all
 class Indexes:
     def __init__(self) -> None:
         self._logs: dict[str, tuple[Chain, Index]] = {}  # replaced whole, as other threads are reading it
+        self.losses: list[str] = []  # that nobody has signed for
 
     def refresh(self, replicas: Sequence[Chain], progress: Callable[[int, int], None]) -> list[LogError]:
         """What was wrong with any of them."""
         known, faults = self._logs, []
         logs = {r.id: (r, known[r.id][1] if r.id in known else Index(r.home)) for r in replicas}
-        for _, index in logs.values():
+        losses = []
+        for replica, index in logs.values():
             try:
-                with suppress(NoLog):
-                    index.refresh(progress)
+                losses += refresh_and_find_losses(replica.home, index, progress)
             except LogError as error:
                 faults.append(error)
         self._logs = logs
+        self.losses = losses
         for log in known.keys() - logs.keys():
             known[log][1].close()
         return faults

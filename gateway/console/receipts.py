@@ -67,7 +67,7 @@ class Receipts:
         try:
             damage = self.catch_up()
             heads = [(replica, head and head.seq) for replica, head in self.logs.heads()]
-            return damage, self.roster.fault, self._unfinished, heads
+            return damage, self.logs.losses, self.roster.fault, self._unfinished, heads
         except (Indexing, LogError) as error:
             return repr(error)
 

@@ -233,6 +233,20 @@ def test_the_kill_switch_works_while_the_log_is_broken(user, visitor):
     assert "The log cannot be read" in visitor.get("/feed", 503)
 
 
+def test_a_loss_has_a_banner_until_a_person_signs_for_it(user, visitor):
+    append(user, ("decision", {"tool": "kept"}), ("decision", {"tool": "cut"}))
+    assert "Receipts are missing" not in visitor.get("/feed")
+    [segment] = user.state.glob("receipts/*.jsonl")
+    segment.write_bytes(segment.read_bytes().splitlines(keepends=True)[0])
+    assert "cut back to seq 1" in visitor.get("/feed")
+    append(user, ("decision", {"tool": "later"}))
+    assert "Receipts are missing" in visitor.get("/")
+    user.cli("audit", "recover", "--yes")
+    assert "Receipts are missing" not in visitor.get("/feed")
+    segment.unlink()
+    assert "deleted or emptied" in visitor.get("/feed")
+
+
 def test_the_kill_switch_works_while_the_log_is_indexed(visitor, monkeypatch):
     done = threading.Event()
     monkeypatch.setattr(Index, "refresh", lambda _, progress: (progress(2, 5), done.wait()))
