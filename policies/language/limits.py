@@ -13,9 +13,9 @@ from gatewright.policies.matching.match import Match
 KEYS = ("id", "match", "sum", "max", "per", "reason", "locked")
 MAX_DAYS = 366
 
-_SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
-_DURATION = re.compile(r"([0-9]{1,9}(?:\.[0-9]{1,3})?) ?(min|[smhdw])")
-_SPELT_OUT = {"second": "1s", "minute": "1min", "hour": "1h", "day": "1d", "week": "1w", "month": "30d"}
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
+_DURATION = re.compile(r"([0-9]{1,9}(?:\.[0-9]{1,3})?) ?([smhdw])")
+_SPELT_OUT = {"second": "1s", "minute": "1m", "hour": "1h", "day": "1d", "week": "1w", "month": "30d"}
 
 
 def read_limit(id: str, when: tuple[Match, ...], node: Node) -> Limit:
@@ -30,9 +30,7 @@ def read_limit(id: str, when: tuple[Match, ...], node: Node) -> Limit:
     reason = " ".join(fields["reason"].prose("reason").split()) if "reason" in fields else ""
     maximum = _maximum(fields["max"], counts=summed is None)
     per = fields["per"]
-    return Limit(
-        id, when, summed, maximum, per.text("per"), _window(per, sums=summed is not None), reason, node.where
-    )
+    return Limit(id, when, summed, maximum, per.text("per"), _window(per), reason, node.where)
 
 
 def _maximum(node: Node, *, counts: bool) -> Decimal:
@@ -44,21 +42,16 @@ def _maximum(node: Node, *, counts: bool) -> Decimal:
     return maximum
 
 
-def _window(node: Node, *, sums: bool) -> int | None:
+def _window(node: Node) -> int | None:
     if (text := node.text("per")).lower() == "session":
         return None
     if not (duration := _DURATION.fullmatch(text)):
         spelt = _SPELT_OUT.get(text.lower())
         hint = (
-            f"Did you mean {spelt!r}?"
-            if spelt
-            else did_you_mean(text, ("session", "30s", "5min", "1h", "1d"))
+            f"Did you mean {spelt!r}?" if spelt else did_you_mean(text, ("session", "30s", "5m", "1h", "1d"))
         )
-        raise node.error(f"per is `session`, or a number with s, min, h, d or w, not {text!r}. {hint}")
-    number, unit = Decimal(duration[1]), duration[2]
-    if sums and unit == "m" and number <= 12:  # a month's budget would come back every minute
-        raise node.error(f"{text!r} could be minutes or months. Write {number}min, or {number * 30}d.")
-    seconds = number * _SECONDS[unit]
+        raise node.error(f"per is `session`, or a number with s, m, h, d or w, not {text!r}. {hint}")
+    seconds = Decimal(duration[1]) * _SECONDS[duration[2]]
     if not 0 < seconds <= MAX_DAYS * _SECONDS["d"]:
         raise node.error(f"per must be longer than zero, and at most {MAX_DAYS}d")
     return int(seconds * 1000)

@@ -138,7 +138,7 @@ def _limit() -> Schema:
         "match": (_MATCHES, "The calls that count. Left out: all."),
         "sum": (_SELECTOR, "The argument to add up, such as `$.amount`. Left out: calls are counted."),
         "max": ({**_NUMBER, "minimum": 0}, "The most that may be used."),
-        "per": (per, "`session`, or a rolling window such as `30s`, `5min`, `1h`, `1d` or `1w`."),
+        "per": (per, "`session`, or a rolling window such as `30s`, `5m`, `1h`, `1d` or `1w`."),
         "locked": _LOCKED,
         "reason": _REASON,
     }
