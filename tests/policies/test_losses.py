@@ -228,3 +228,40 @@ def test_a_glob_over_a_large_folder_is_followed(clean):
         (clean.path / f"dist/images/{number}.png").touch()
 
     assert clean.losses("ls dist/images/*.png | wc -l") == []
+
+
+def test_a_setting_that_appears_between_two_questions_runs_nothing(home, monkeypatch):
+    """A confined program goes on running while the gate looks."""
+    project = Project(home, "changing")
+    witness = home.path / "ran"
+    project.write({".gitattributes": "*.md filter=late\n"})
+    os.utime(project.path / "docs/a.md", (1, 1))
+    run = repository.subprocess.run
+
+    def run_late(command, **options):
+        if "status" in command:
+            with (project.path / ".git/config").open("a") as config:
+                config.write(f'[filter "late"]\nclean = touch {witness}\n')
+        return run(command, **options)
+
+    monkeypatch.setattr(repository.subprocess, "run", run_late)
+    changes = repository.Repository(str(project.path)).changes
+
+    assert (str(project.path / ".gitattributes"), "untracked") in changes
+    assert not witness.exists()
+
+
+def test_reading_commits_runs_nothing_that_a_submodule_configures(home):
+    project = Project(home, "outer")
+    witness = home.path / "ran"
+    project.write({"inner/a": "text\n"})
+    project.git("init", "inner")
+    project.git("-C", "inner", "add", "a")
+    project.git("-C", "inner", "-c", "user.name=A", "-c", "user.email=a@a.example", "commit", "-m", "a")
+    project.git("-C", "inner", "config", "diff.external", f"touch {witness}; :")
+    project.git("add", "inner")
+    project.git("commit", "-m", "Add a submodule")
+    project.git("config", "diff.submodule", "diff")
+
+    assert "Add a submodule" in repository.Repository(str(project.path)).unpushed_patch(["HEAD"])
+    assert not witness.exists()

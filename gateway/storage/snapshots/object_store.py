@@ -98,10 +98,10 @@ class ObjectStore:
         return self.git(*words, paths=paths, ok=ok).split("\0")[:-1]
 
     def tracked_but_ignored(self) -> list[str]:
-        """Asks the user's repository. Listing its index runs nothing, once its monitor is off."""
+        """Asks the user's repository. Listing its index runs nothing, with no monitor and no fetching."""
         words = ["-c", "core.fsmonitor=false", "ls-files", "-z"]
         words += ["--cached", "--ignored", "--exclude-standard"]
-        return self._run(words, {}, b"", ok=(0, 128)).split("\0")[:-1]
+        return self._run(words, {"GIT_ALLOW_PROTOCOL": ""}, b"", ok=(0, 128)).split("\0")[:-1]
 
     def _run(self, words: Sequence[str], environment: dict[str, str], input: bytes, ok: Sequence[int]) -> str:
         program = shutil.which("git")

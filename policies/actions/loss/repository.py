@@ -2,10 +2,14 @@
 
 import functools
 import os
+import re
 import shutil
 import subprocess
+import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from gatewright.errors import GatewrightError
@@ -13,9 +17,13 @@ from gatewright.policies.actions import view
 
 SECONDS = 4.0  # for all the questions about one call
 
-# Each of these would let a repository's own settings start a program.
-_SETTINGS = {"core.fsmonitor": "false", "core.hooksPath": os.devnull, "protocol.allow": "never"}
-_FILTER_SETTINGS = {"clean": "", "smudge": "", "process": "", "required": "false"}
+# The only settings that git is given: how the repository is stored, and how files are compared with it.
+_PASSIVE = re.compile(
+    r"core\.(repositoryformatversion|filemode|ignorecase|precomposeunicode|symlinks|autocrlf|eol|trustctime"
+    r"|checkstat|excludesfile|attributesfile|sparsecheckout(cone)?)|index\.sparse"
+    r"|extensions\.(objectformat|refstorage)"
+)
+_CONTENTS = ("objects", "refs", "packed-refs", "reftable", "shallow", "info", "worktrees")
 
 
 class NoAnswerError(GatewrightError):
@@ -38,7 +46,7 @@ class Repository:
     def changes(self) -> list[Change]:
         """The files whose content is in no commit."""
         options = ["--untracked-files=all", "--ignored=matching", "--ignore-submodules=dirty", "--no-renames"]
-        listing = self._git("status", "--porcelain", "-z", *options, settings=self._without_filters())
+        listing = self._git("status", "--porcelain", "-z", *options)
         changes = []
         for entry in filter(None, listing.split("\0")):
             staged = entry[0]
@@ -93,43 +101,63 @@ class Repository:
     def _count(self, revisions: list[str]) -> int:
         return int(self._git("rev-list", "--count", "--stdin", lines=revisions))
 
-    def _without_filters(self) -> dict[str, str]:
-        """`status` would pass a file through its filter to compare it."""
-        keys = self._git("config", "--list", "--name-only", "-z").split("\0")
-        filters = {key.rpartition(".")[0] for key in keys if key.startswith("filter.")}
-        return {f"{name}.{key}": value for name in filters for key, value in _FILTER_SETTINGS.items()}
-
-    def _git(
-        self, *words: str, settings: dict[str, str] | None = None, lines: list[str] | None = None
-    ) -> str:
-        program = shutil.which("git")
-        if program is None:
-            raise NoAnswerError("git is not installed")
+    def _git(self, *words: str, lines: Sequence[str] = ()) -> str:
         if not view.is_visible(os.path.join(self.top, ".git")):
             raise NoAnswerError("the repository is outside the sandbox")
         try:
-            done = subprocess.run(
-                [program, "--no-optional-locks", "--no-pager", "-C", self.top, *words],
-                env=_environment(_SETTINGS | (settings or {})),
-                input=os.fsencode("".join(f"{line}\n" for line in lines or ())),
-                capture_output=True,
-                timeout=max(self._deadline - time.monotonic(), 0.01),
-                check=True,
-            )
+            with self._disarmed() as variables:
+                return self._run(words, variables, lines)
         except subprocess.TimeoutExpired:
             raise NoAnswerError(f"git did not answer in {SECONDS:g} seconds") from None
         except (subprocess.CalledProcessError, OSError, ValueError):
             raise NoAnswerError("git could not read the repository") from None
+
+    @contextmanager
+    def _disarmed(self) -> Iterator[dict[str, str]]:
+        """Variables that show git the repository's contents, with no hooks and with settings of ours.
+
+        Overriding its own would not do: a confined program can add one after they have been listed.
+        """
+        own, common = self._folders
+        with tempfile.TemporaryDirectory(prefix="gatewright-") as stand_in:
+            Path(stand_in, "config").write_bytes(os.fsencode(self._passive_settings))
+            for name in _CONTENTS:
+                Path(stand_in, name).symlink_to(Path(self.top, common, name))
+            yield {
+                "GIT_DIR": own,
+                "GIT_COMMON_DIR": stand_in,
+                "GIT_WORK_TREE": self.top,
+                "GIT_CONFIG_GLOBAL": os.devnull,
+                "GIT_CONFIG_NOSYSTEM": "1",
+            }
+
+    @functools.cached_property
+    def _folders(self) -> list[str]:
+        """This working tree's own, and the one that it shares with linked ones."""
+        return self._run(["rev-parse", "--absolute-git-dir", "--git-common-dir"], {}).split("\n")[:-1]
+
+    @functools.cached_property
+    def _passive_settings(self) -> str:
+        lines = []
+        for entry in self._run(["config", "--list", "-z"], {}).split("\0"):
+            key, has_value, value = entry.partition("\n")
+            if _PASSIVE.fullmatch(key):
+                section, name = key.split(".")
+                quoted = value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+                lines += [f"[{section}]", f'{name} = "{quoted}"' if has_value else name]
+        return "".join(f"{line}\n" for line in lines)
+
+    def _run(self, words: Sequence[str], variables: Mapping[str, str], lines: Sequence[str] = ()) -> str:
+        program = shutil.which("git")
+        if program is None:
+            raise NoAnswerError("git is not installed")
+        users = {name: os.environ[name] for name in ("PATH", "HOME", "XDG_CONFIG_HOME") if name in os.environ}
+        done = subprocess.run(
+            [program, "--no-optional-locks", "--no-pager", "-C", self.top, *words],
+            env={**users, **variables},
+            input=os.fsencode("".join(f"{line}\n" for line in lines)),
+            capture_output=True,
+            timeout=max(self._deadline - time.monotonic(), 0.01),
+            check=True,
+        )
         return os.fsdecode(done.stdout)
-
-
-def _environment(settings: dict[str, str]) -> dict[str, str]:
-    environment = {
-        name: os.environ[name] for name in ("PATH", "HOME", "XDG_CONFIG_HOME") if name in os.environ
-    }
-    environment["GIT_NO_LAZY_FETCH"] = "1"
-    environment["GIT_CONFIG_COUNT"] = str(len(settings))
-    for number, (key, value) in enumerate(settings.items()):
-        environment[f"GIT_CONFIG_KEY_{number}"] = key
-        environment[f"GIT_CONFIG_VALUE_{number}"] = value
-    return environment
