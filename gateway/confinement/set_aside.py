@@ -161,13 +161,17 @@ class _Sweep:
             self._set_aside(path)
             return
         old = self._known[path].settings if path in self._known else frozenset()
-        kept = [
-            each
-            for each in settings
-            if (each.key, each.value) in old or repositories.is_inert(each, self._roots)
-        ]
-        if kept != settings:
+        added = [each for each in settings if (each.key, each.value) not in old]
+        dropped = [each for each in added if not repositories.is_inert(each, self._roots)]
+        if self._is_new_in_projects_repository(path):  # `agent` would open its remotes, with their logins
+            dropped += [each for each in added if each.key.startswith("remote.")]
+        if dropped:
+            kept = [each for each in settings if each not in dropped]
             self._set_aside(path, "".join(map(sandbox.git_setting_text, kept)))
+
+    def _is_new_in_projects_repository(self, path: Path) -> bool:
+        folders = [repositories.common_dir_of(repositories.git_dir_of(root)) for root in self._roots]
+        return path not in self._known and Path(os.path.realpath(path.parent)) in folders
 
     def _set_aside(self, path: Path, replacement: str | None = None) -> None:
         place = Path(os.path.realpath(path.parent), path.name)

@@ -23,7 +23,7 @@ def discover(project: Path, environ: Mapping[str, str]) -> Discovery:
     remotes = Remotes(project, environ)
     named = (*registries.sources, *remotes.sources)
     return Discovery(
-        ProjectNetwork(str(project), tuple(dict.fromkeys([*named, *usual()])), remotes.git_folder),
+        ProjectNetwork(str(project), tuple(dict.fromkeys([*named, *usual()])), remotes.credential_settings),
         registries.env | remotes.env,
         registries.files,
         tuple(dict.fromkeys(str(source.target) for source in named)),

@@ -11,6 +11,7 @@ from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
 from gatewright.errors import UsageError
+from gatewright.gateway.confinement import repositories
 from gatewright.gateway.doors.egress.calls import PORTS
 from gatewright.gateway.doors.egress.hosts import Target, canonical
 from gatewright.gateway.doors.egress.sources import Source, SshRemote
@@ -30,13 +31,22 @@ class Remotes:
         self._environ = outside_environment(project, environ)
         self.sources: list[Source] = []
         self.env: dict[str, str] = {}
-        self.git_folder = self._git("rev-parse", "--absolute-git-dir").strip()
-        if self.git_folder:
+        self.credential_settings: tuple[tuple[str, str], ...] = ()
+        if self._has_own_repository():
             self._read()
+
+    def _has_own_repository(self) -> bool:
+        """Not one above it, nor one that an earlier run has pointed `.git` at, to be given its remotes."""
+        top = self._project.resolve()
+        if not os.path.exists(top / ".git"):
+            return False
+        return repositories.git_dir_of(top).is_relative_to(top) or bool(repositories.outside_git_dir(top))
 
     def _read(self) -> None:
         entries = (entry.partition("\n") for entry in self._git("config", "--list", "-z").split("\0"))
-        config = {key: value for key, _, value in entries}
+        settings = [(key, value if has_value else "true") for key, has_value, value in entries]
+        self.credential_settings = tuple(each for each in settings if each[0].startswith("credential."))
+        config = dict(settings)
         ssh = (
             self._environ.get("GIT_SSH_COMMAND")
             or config.get("core.sshcommand")

@@ -4,7 +4,7 @@ import asyncio
 import base64
 import os
 import subprocess
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -59,12 +59,13 @@ class SourceAccess:
         return self._from_git.get(source, source.authorization)
 
     def _ask_git(self, source: Source) -> bytes:
+        """Outside the repository, which the agent can point at settings that name a helper of its own."""
         url = f"{source.scheme}://{authority_of(source.scheme, source.target)}{source.path}"
         try:
             done = subprocess.run(
-                ["git", "--git-dir", self._project.git_folder, "credential", "fill"],
+                ["git", "credential", "fill"],
                 input=f"url={url}\n\n".encode(),
-                env=self._environ,
+                env=self._environ | _as_variables(self._project.credential_settings),
                 cwd="/",  # so that a helper's relative path cannot lead to a file that the agent wrote
                 capture_output=True,
                 timeout=HELPER_SECONDS,
@@ -75,6 +76,14 @@ class SourceAccess:
         lines = (line.partition("=") for line in done.stdout.decode(errors="replace").splitlines())
         fields = {key: value for key, _, value in lines}
         return basic(fields.get("username", ""), fields.get("password", "")).encode()
+
+
+def _as_variables(settings: Sequence[tuple[str, str]]) -> dict[str, str]:
+    listed = [("credential.helper", ""), *settings]  # which drops the helpers that git has read already
+    variables = {"GIT_CONFIG_COUNT": str(len(listed))}
+    for number, (key, value) in enumerate(listed):
+        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return variables
 
 
 def _authorized(request: Request, authorization: bytes) -> Request:

@@ -75,7 +75,7 @@ class ProjectNetwork(Struct, frozen=True):
 
     folder: str
     sources: tuple[Source, ...] = ()
-    git_folder: str = ""
+    credential_settings: tuple[tuple[str, str], ...] = ()  # git's, as they were at the start
     ask_seconds: float = ASK_SECONDS
 
     def route(self, request: Request, target: Target) -> Route | None:

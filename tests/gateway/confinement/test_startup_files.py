@@ -104,6 +104,14 @@ def test_what_is_made_is_set_aside(user, git):
     assert "planted" not in settings
 
 
+def test_a_command_cannot_give_the_project_a_remote_for_the_next_run(user, git):
+    (user.work / ".git").rename(user.home / "former")
+    add = "remote add origin https://a.example/a.git"
+    shell(user, f"git init -q; git {add}; git init -q below; git -C below {add}")
+    assert (git("remote"), set_aside(user)) == ("", {".git/config.set-aside"})
+    assert git("remote", cwd=user.work / "below") == "origin\n"
+
+
 def test_a_link_does_not_get_the_users_own_settings_renamed(user, git):
     own = user.write(".claude/settings.json", "{}")
     shell(user, f"ln -s {own.parent} .claude")

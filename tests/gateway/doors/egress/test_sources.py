@@ -161,6 +161,32 @@ def test_git_uses_the_users_credential_helper_for_the_projects_repository_only(
         assert rules(door.ask(f"{secure_site.url}/ada/{path}")) == ["gatewright/network"]
 
 
+def test_the_credential_helper_is_the_one_that_the_project_had_at_the_start(user, project_door, secure_site):
+    repositories = Repositories(user)
+    serve_git(secure_site, user.root / "served", basic("ada", PASSWORD))
+    url = f"{secure_site.url}/ada/app.git"
+    repositories.git("remote", "add", "origin", url)
+    repositories.git("config", "credential.helper", f"!echo username=ada; echo password={PASSWORD}; :")
+    door, _ = project_door()
+    # A sandbox can make these, and git then takes the repository's settings from there.
+    repositories.git("init", "--bare", "other")
+    repositories.git("-C", "other", "config", "credential.helper", f"!touch {user.root}/ran; :")
+    user.write("work/.git/commondir", "../other\n")
+    status = door.ask(f"{url}/info/refs?service=git-upload-pack").status
+    assert (status, (user.root / "ran").exists()) == (200, False)
+
+
+def test_another_repositorys_remotes_are_not_the_projects(user):
+    repositories = Repositories(user)
+    repositories.git("remote", "add", "origin", "https://forge.test/ada/private.git")
+    repositories.git("worktree", "add", user.home / "linked")
+    user.write("forged/.git", f"gitdir: {user.work}/.git\n")
+    user.write("work/below/a", "")
+    assert discover(user.home / "linked", user.env).hosts == ("forge.test:443",)
+    assert discover(user.home / "forged", user.env).hosts == ()
+    assert discover(user.work / "below", user.env).hosts == ()
+
+
 def test_a_strangers_mention_makes_no_question_of_the_projects_own_remote(user, project_door, site):
     repositories = Repositories(user)
     url = f"http://forge.test:{site.server_port}/ada/app.git"
