@@ -24,7 +24,6 @@ from gatewright.policies import Session
 class RunSession:
     def __init__(self, program: str, client: str) -> None:
         self.name = f"agent-{program}-{os.urandom(4).hex()}"
-        self.has_heard = False  # from the client's hooks
         self._client = client
         self._runs = Notes(settings.make_home(), "runs")  # for each conversation, the last run to have it
         self._lock = threading.Lock()
@@ -42,7 +41,6 @@ class RunSession:
 
     def hear(self, data: bytes) -> None:
         """A conversation that is resumed brings along what it has read. Raises `UsageError`."""
-        self.has_heard = True
         event = {}
         with suppress(UsageError):  # the hook says what is wrong with it
             event = decode(data)

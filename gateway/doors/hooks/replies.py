@@ -17,7 +17,7 @@ BLOCK = 2  # the exit status with which a hook refuses a call
 
 _IN_GEMINIS_SANDBOX = (
     ". Gemini CLI's sandbox keeps the hook from writing receipts. "
-    "The user can start it with `--sandbox=false`"
+    "The user can start it with `gatewright agent gemini`, which confines it, or with `--sandbox=false`"
 )
 
 

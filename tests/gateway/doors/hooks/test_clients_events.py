@@ -183,4 +183,4 @@ def test_in_geminis_sandbox_a_refusal_names_the_way_out(user):
     user.env |= {"SANDBOX": "sandbox-exec", "GATEWRIGHT_HOME": str(user.write("file", "") / "home")}
     event = Hook(user, "gemini").event(0, tool_name="read_file", tool_input={"file_path": "a"})
     done = user.cli("hook", "gemini", input=json.dumps(event))
-    assert (done.returncode, "--sandbox=false" in done.stderr) == (2, True)
+    assert (done.returncode, "gatewright agent gemini" in done.stderr) == (2, True)
