@@ -90,8 +90,21 @@ class Home:
         """Like `freeze`, but keeps what has been written in the folder, and what is rebuilt there."""
         self.make_folder(folder)
         self._placed[folder] = Placement(self.outside(folder), folder)
-        if folder.is_dir():
-            self.show(*(folder / name for name in os.listdir(folder) if name not in without))
+        if not folder.is_dir():
+            return
+        for path in (folder / name for name in os.listdir(folder) if name not in without):
+            real = path.resolve()
+            if not any(real in hidden.parents for hidden in self._hidden):
+                self.show(path)
+            elif not folder.resolve().is_relative_to(real):  # or it is a link that leads back here
+                self.rebuild(path)
+
+    def has_copy(self, path: Path) -> bool:
+        return path in self._placed
+
+    def hide(self, path: Path) -> None:
+        """Leaves a file out of what is shown or rebuilt from now on."""
+        self._hidden.add(path.resolve())
 
     def keep(self, path: Path, source: Path) -> None:
         """Shows a folder of Gatewright's, writable. Place nothing beneath it: it may hold any link."""

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
 from typing import Any
 
+from gatewright.detectors import mask as mask_secrets
 from gatewright.gateway.gate.secrets.local import secrets_among
 from gatewright.gateway.install.clients.document import Table
 from gatewright.gateway.install.clients.wrapping import HEADER, URL
 
 WITHHELD = "withheld-by-gatewright"
+MAX_SEARCHED_BYTES = 1 << 18
 
 _NAMED_VALUES = ("env", "environment", "set", "headers", "http_headers", "oauth")
 _UNNAMED_VALUES = ("args", "command", "url", "httpUrl", "bearer_token")
@@ -24,11 +27,25 @@ class Withholder:
     ) -> None:
         self.mask = mask
         self.withheld: dict[str, None] = {}  # where each was
+        self.known: set[str] = set()  # secrets, whatever they look like
         self._placeholders = placeholders
         self._passed = passed
 
     def without_secrets(self, settings: Table, owner: str = "") -> Table:
         return {key: self._member(owner, key, value) for key, value in settings.items()}
+
+    def keeps_out(self, file: Path) -> bool:
+        """Whether a file that lies beside the settings holds a secret."""
+        try:
+            with file.open("rb") as stream:
+                content = stream.read(MAX_SEARCHED_BYTES)
+        except OSError:
+            return True
+        text = content.decode(errors="replace")
+        has_secret = self.mask(content) != content or mask_secrets(text) != text
+        if has_secret:
+            self.withheld[file.name] = None
+        return has_secret
 
     def _member(self, owner: str, key: str, value: Any) -> Any:
         if key in _NAMED_VALUES and isinstance(value, dict):
@@ -49,7 +66,8 @@ class Withholder:
         encoded = value.encode(errors="replace")
         if self.mask(encoded) != encoded:
             return value
-        for secret in _secrets_in(name, value):
+        known = [secret for secret in self.known if secret and secret in value]
+        for secret in (*known, *_secrets_in(name, value)):
             if not _REFERENCE.match(secret):
                 value = value.replace(secret, WITHHELD)
                 self.withheld[f"{name} of {owner}" if owner else name] = None

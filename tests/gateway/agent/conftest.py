@@ -12,7 +12,7 @@ from support.programs import require
 class Agent:
     def __init__(self, user):
         self.user = user
-        for name in ("claude", "codex"):
+        for name in ("claude", "codex", "opencode"):
             user.write(f"bin/{name}", '#!/bin/sh\nexec sh ./script.sh "$@"\n').chmod(0o700)
         user.env["PATH"] = f"{user.home / 'bin'}:{user.env['PATH']}"
         user.env |= {"ANTHROPIC_API_KEY": API_KEY, "CODEX_API_KEY": API_KEY}

@@ -62,6 +62,7 @@ def test_it_takes_the_policy_of_the_installed_hook(agent, user):
     [
         (["claude", "--print"], "{}", "go after `--`"),
         (["codex", "--", "--sandbox=read-only"], "{}", "cannot make its read-only sandbox"),
+        (["opencode", "--", "--pure"], "{}", "no tool would be judged"),
         (["claude", "--policy", "missing.yaml"], "{}", "missing.yaml"),
         (["claude"], '{"disableAllHooks": true}', "no tool would be judged"),
         (["claude"], '{"hooks": {"PreToolUse": 1}}', "settings.json: `hooks.PreToolUse` should be a list"),

@@ -80,6 +80,30 @@ def test_the_secrets_of_servers_stay_outside(agent, user):
     assert "GITHUB_TOKEN of code" in done.stderr
 
 
+def test_opencode_gets_the_files_that_its_settings_name_but_not_their_secrets(agent, user):
+    folder = ".config/opencode"
+    variables = {"ONE": "{file:~/private/one}", "TWO": "{file:./keys/two}"}
+    settings = {
+        "mcp": {"code": {"type": "local", "command": ["sh"], "environment": variables}},
+        "provider": {"openai": {"options": {"apiKey": "{file:keys/model}"}}},
+        "agent": {"tidy": {"prompt": "{file:~/prompts/tidy.txt}"}},
+    }
+    user.write(f"{folder}/opencode.json", json.dumps(settings))
+    for name in ("private/one", f"{folder}/keys/two", f"{folder}/keys/model"):
+        user.write(name, f"opaque-words-of-{name}\n")
+    user.write(f"{folder}/plugin-accounts.json", json.dumps({"token": GITHUB}))
+    user.write(f"{folder}/plugin.json", '{"theme": "plum"}')
+    user.write("prompts/tidy.txt", "Be tidy.")
+
+    done = agent.run(f"cd; grep -R . {folder} prompts private", words=["opencode"])
+
+    for hidden in ("opaque-words", GITHUB, "{file:~/private"):
+        assert hidden not in done.stdout
+    for shown in ("Be tidy.", "plum", "keys/model:gatewright-placeholder"):
+        assert shown in done.stdout
+    assert "ONE of code, TWO of code, plugin-accounts.json" in done.stderr
+
+
 def test_a_server_with_its_own_sandbox_runs_outside_with_its_files(agent, user):
     answer = {"jsonrpc": "2.0", "id": 1, "result": {}}
     data = user.write("data/answer", json.dumps(answer) + "\n")
