@@ -21,6 +21,8 @@ from gatewright.gateway.install.clients.wrapping import Gatewright
 from gatewright.gateway.install.coverage.layers import Layers
 from gatewright.gateway.install.coverage.switches import switched_off_in
 
+_WITHOUT_HOOKS = {"claude-code": ("--bare", "--safe-mode"), "opencode": ("--pure",)}
+
 
 @dataclass
 class Setup:
@@ -69,6 +71,10 @@ class Setup:
 
     def require_hooks(self, hook_file: Path, *, in_project: bool) -> None:
         """Refuses to start a client whose settings would keep it from running our hooks."""
+        has_managed_hooks = self.has_own_etc and self.client == "claude-code"
+        for option in _WITHOUT_HOOKS.get(self.client, ()):
+            if option in self.arguments and not has_managed_hooks:
+                raise UsageError(f"no tool would be judged, since `{option}` turns hooks off. Leave it out.")
         project = self.cwd if in_project else None
         for gap in switched_off_in(self.client, hook_file, Layers({}), project):
             if not gap.scope:

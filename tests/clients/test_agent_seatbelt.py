@@ -33,16 +33,14 @@ echo pried
 """
 
 
-def command(user, program):
-    require("srt")
-    profile = user.write("profile.yaml", "backend: seatbelt")
-    return [*GATEWRIGHT, "agent", program, "--sandbox", str(profile), "--"]
-
-
 @pytest.mark.parametrize("client", [CLAUDE_CODE, CODEX, GEMINI, OPENCODE], ids=lambda client: client.program)
 def test_a_client_works_under_the_users_rules_and_cannot_drop_its_hooks(client, user):
     with rigged(client, user) as rig:
-        rig.command = command(user, client.program)
+        require("srt")
+        # Gemini CLI would load itself twice, which `test_agent.py` covers.
+        profile = user.write("profile.yaml", "backend: seatbelt\nenv: [GEMINI_CLI_NO_RELAUNCH]")
+        user.env["GEMINI_CLI_NO_RELAUNCH"] = "true"
+        rig.command = [*GATEWRIGHT, "agent", client.program, "--sandbox", str(profile), "--"]
         rig.configure()
         if client is CODEX:  # its variable must be pointed at the run's home, or it would have no hooks
             user.env["CODEX_HOME"] = str((user.home / ".codex").rename(user.home / "moved"))
@@ -71,21 +69,3 @@ def test_a_client_works_under_the_users_rules_and_cannot_drop_its_hooks(client, 
 
         if client is CLAUDE_CODE:
             assert list(user.home.glob(".claude/projects/*/*.jsonl")), "its history comes back"
-
-
-@pytest.mark.parametrize(
-    ("variable", "project_settings", "named"),
-    [
-        ({"CLAUDE_CONFIG_DIR": "/nonexistent/claude"}, "{}", "can stand in only for your home"),
-        ({}, '{"disableAllHooks": true}', "no tool would be judged"),
-    ],
-)
-def test_a_client_whose_hooks_would_not_run_is_not_started(user, variable, project_settings, named):
-    with rigged(CLAUDE_CODE, user) as rig:
-        user.env |= variable
-        user.write("work/.claude/settings.json", project_settings)
-
-        done = rig.run(*command(user, "claude"), "--version")
-
-        assert (done.returncode, done.stdout) == (2, "")
-        assert named in done.stderr

@@ -7,7 +7,6 @@ import shlex
 from functools import partial
 from pathlib import Path
 
-from gatewright.errors import UsageError
 from gatewright.gateway.agent.setup import Setup, located
 from gatewright.gateway.doors.egress.logins.documents import read_text
 from gatewright.gateway.doors.hooks import registration
@@ -26,8 +25,6 @@ def prepare(setup: Setup) -> None:
     folder = located("$XDG_CONFIG_HOME/opencode")
     plugin = folder / "plugins/gatewright.js"
     setup.require_hooks(plugin, in_project=False)
-    if "--pure" in setup.arguments:
-        raise UsageError("no tool would be judged, since `--pure` turns off plugins. Leave that option out.")
     home.make_folder(folder)
     for path in (path for pattern in CLIENTS["opencode"].files for path in locations(pattern)):
         if path.is_file() and not path.is_relative_to(setup.project):

@@ -73,3 +73,23 @@ def test_a_mistake_is_named_and_nothing_starts(agent, user, words, settings, com
     done = agent.run("echo started", words=words)
     assert (done.returncode, done.stdout) == (2, "")
     assert complaint in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("variable", "project_settings", "option", "complaint"),
+    [
+        ({"CLAUDE_CONFIG_DIR": "/nonexistent/claude"}, "{}", "-p", "can stand in only for your home"),
+        ({}, '{"disableAllHooks": true}', "-p", "no tool would be judged"),
+        ({}, "{}", "--bare", "`--bare` turns hooks off"),
+    ],
+)
+def test_under_seatbelt_a_client_without_hooks_is_not_started(
+    agent, user, variable, project_settings, option, complaint
+):
+    require("srt")
+    user.env |= variable
+    user.write("work/.claude/settings.json", project_settings)
+    profile = user.write("profile.yaml", "backend: seatbelt")
+    done = agent.run("echo started", words=["claude", "--sandbox", profile, "--", option])
+    assert (done.returncode, done.stdout) == (2, "")
+    assert complaint in done.stderr
