@@ -26,6 +26,6 @@ def _demo(options: argparse.Namespace) -> int:
         except DemoError as error:
             print(f"gatewright: the demo went wrong: {visible(str(error))}", file=sys.stderr)
             return 1
-        stage.heading("Next, put it in front of a server of your own")
-        stage.say("gatewright run -- npx -y @modelcontextprotocol/server-filesystem ~/work")
+        stage.heading("Next, put it in front of your own agents")
+        stage.say("gatewright install")
     return 0

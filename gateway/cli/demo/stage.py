@@ -15,6 +15,7 @@ from gatewright.gateway.system.terminal import visible
 
 _PYTHON = [sys.executable, "-P", "-m"]  # -P: import nothing from the working folder
 _GATEWRIGHT = [*_PYTHON, "gatewright"]
+_SERVER = "gatewright.gateway.cli.demo.server"
 _BOLD, _DIM, _RED, _GREEN = "1", "2", "31", "32"
 _WIDTH = 96
 
@@ -58,11 +59,11 @@ class Stage:
             raise DemoError(f"`gatewright {' '.join(words)}` exited with {done.returncode}, not {status}")
 
     @contextmanager
-    def session(self, name: str, module: str) -> Iterator[Client]:
-        """A client that is connected, through the gateway, to the server in `module`."""
-        self._prompt(f"$ gatewright run --name {name} -- python -m {module} {name}")
+    def session(self, name: str) -> Iterator[Client]:
+        """A client that is connected, through the gateway, to the example server of that name."""
+        self._prompt(f"$ gatewright run --name {name} -- python -m {_SERVER} {name}")
         with subprocess.Popen(
-            [*_GATEWRIGHT, "run", "--name", name, "--session", "demo", "--", *_PYTHON, module, name],
+            [*_GATEWRIGHT, "run", "--name", name, "--session", "demo", "--", *_PYTHON, _SERVER, name],
             cwd=self.work,
             env=self._environment(self.state),
             stdin=subprocess.PIPE,
@@ -89,6 +90,7 @@ class Stage:
         kept = {name: value for name, value in os.environ.items() if not name.startswith("GATEWRIGHT_")}
         kept["GATEWRIGHT_RESIDENT"] = "0"  # so that nothing outlives the demo
         kept["GATEWRIGHT_TELEMETRY"] = "0"
+        kept["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
         scratch = {"HOME": str(self.home), "GATEWRIGHT_HOME": str(state), "PYTHONIOENCODING": "utf-8"}
         # Python looks for packages installed with `pip --user` under HOME.
         return kept | scratch | {"PYTHONUSERBASE": site.getuserbase()}

@@ -130,7 +130,7 @@ class Assessor:
         repository = self.repository(unique[0])
         if repository is None:
             what = f"{len(unique):,} {files} outside git: {_listed(unique)}"
-            return [Loss(what, "Move it aside instead.", unique)]
+            return [Loss(what, "Move it aside.", unique)]
         names = [path.removeprefix(f"{repository.top}/") for path in unique]
         return [Loss(f"{len(unique):,} uncommitted {files}: {_listed(names)}", instead, unique)]
 

@@ -39,7 +39,7 @@ losses:
       - rabbitmqctl reset|force_reset|forget_cluster_node
       - nats stream|kv|object rm|del|rmm
   - loses: the data in the database that it resets or rolls back
-    instead: Apply a new migration instead, or dump the database first.
+    instead: Apply a new migration, or dump the database first.
     commands:
       - prisma migrate reset
       - prisma db push --force-reset|--accept-data-loss
