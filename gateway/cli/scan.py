@@ -43,6 +43,9 @@ class Question(msgspec.Struct):
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="*", metavar="FILE", help="a file or a folder (default: stdin)")
+    parser.add_argument(
+        "--installed", action="store_true", help="examine the clients' skills, plugins and instruction files"
+    )
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--json", action="store_true", help="print one JSON object for each file")
     mode.add_argument("--jsonl", action="store_true", help='answer each {"text", "channel"} line on stdin')
@@ -61,6 +64,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def _scan(options: argparse.Namespace) -> int:
     if options.files and (options.jsonl or options.listen is not None):
         raise UsageError("--jsonl and --listen take no FILE")
+    if options.installed and (options.files or options.jsonl or options.listen is not None):
+        raise UsageError("--installed takes no FILE, --jsonl or --listen")
     if options.listen is not None:
         return _serve(options.listen, options.classifier, cuda=options.device == "cuda")
     if options.device:
@@ -69,6 +74,10 @@ def _scan(options: argparse.Namespace) -> int:
         if name != "-" and not os.path.exists(name):
             raise UsageError(f"there is no file or folder {name}")
     scanner = configured_scanner(options.classifier)
+    if options.installed:
+        from gatewright.gateway.cli.scan_installed import scan_installed  # it loads the whole gate
+
+        return scan_installed(scanner, as_json=options.json)
     if options.jsonl:
         return _answer_lines(scanner)
     return _scan_files(scanner, options.files or ["-"], as_json=options.json)

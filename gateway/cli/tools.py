@@ -85,7 +85,7 @@ def _accept(store: Store, options: argparse.Namespace) -> None:
             "accept takes SERVER/TOOL, SERVER, or else --all. `gatewright tools diff` shows them."
         )
     changes = _changes(store, options.names)
-    for name in interventions.accept(store.pins, changes):
+    for name in interventions.accept(store, changes):
         print(f"Accepted {visible(name)}")
     _tell_the_rest(store, options.names, is_any_held=bool(changes))
 

@@ -12,6 +12,7 @@ from gatewright.gateway.gate.approvals import Answer, Approvals
 from gatewright.gateway.gate.case import Case
 from gatewright.gateway.gate.faults import report_fault
 from gatewright.gateway.gate.inspection import Content, Inspection
+from gatewright.gateway.gate.instructions.guard import InstructionGuard
 from gatewright.gateway.gate.judging import Judge
 from gatewright.gateway.gate.limits import Limits
 from gatewright.gateway.gate.omissions import Omissions
@@ -67,6 +68,7 @@ class Gate:
         self._reviewer = Reviewer(
             services, self._state, pins, self.omissions, self._tracker, self._secrets, self._signs
         )
+        self.instructions = InstructionGuard(services, self._state, self._tracker, self._reviewer)
         self._records = Records(log, self._state)
         self._unsigned: list[tuple[CallResult, int]] = []  # each with its call's duration in microseconds
 
@@ -158,9 +160,9 @@ class Gate:
         """
         action = ruling.action if ruling else None
         origin = Origin("stranger", self.server_name)
-        if action:
+        if ruling and action:
             with suppress(StateError, LogError):  # the review will meet the same fault, and withhold the text
-                origin = self._tracker.origin_of(action)
+                origin = self.instructions.after_call(action, ruling.began) or self._tracker.origin_of(action)
         return Inspection(content, origin, action, self._services.scanning, self._reviewer)
 
     def record_result(self, result: CallResult) -> None:

@@ -14,13 +14,14 @@ from gatewright.detectors import mask
 from gatewright.errors import UsageError
 from gatewright.gateway import storage
 from gatewright.gateway.gate.approvals import MAX_GROUNDS, Answer, Channel, record, scope_given
+from gatewright.gateway.gate.instructions.pins import source_of
 from gatewright.gateway.gate.masking import mask_name
 from gatewright.gateway.gate.pins import receipt_fields
 from gatewright.gateway.gate.standing import IN_CLIENT, FlaggedTool, standings
 from gatewright.gateway.storage import reserve
 from gatewright.gateway.storage.state import EVERY_SESSION, TEAM_HALT, SessionRecord, Store
 from gatewright.gateway.storage.state.approvals import State
-from gatewright.gateway.storage.state.pins import Change, Definition, Pin, PinStore
+from gatewright.gateway.storage.state.pins import FILES, Change, Definition, Pin
 from gatewright.gateway.system import identity, settings
 from gatewright.gateway.system.terminal import visible
 
@@ -86,19 +87,23 @@ def difference(pin: Pin, change: Change) -> list[str]:
     return [*difflib.unified_diff(old, new, "pinned", "listed", lineterm="")]
 
 
-def accept(store: PinStore, changes: Iterable[tuple[Pin, Change]]) -> Iterator[str]:
+def accept(store: Store, changes: Iterable[tuple[Pin, Change]]) -> Iterator[str]:
     """Pins those that still stand as they were read, and yields the name of each."""
     with contextlib.closing(storage.open_log()) as log:
         for server, group in itertools.groupby(changes, lambda pair: pair[0].server):
             accepted = []
-            with store.board(server) as board:
+            with store.pins.board(server) as board:
                 for pin, change in group:
                     if board.get(pin.tool) == pin:  # or a gateway has just moved it on
                         by = {"listed": change.definition.digest, "principal": identity.principal()}
                         log.append("pin", {**receipt_fields("accept", pin), **by})
                         board.repin(pin, change.definition)
-                        accepted.append(pin.name)
-            yield from accepted
+                        accepted.append(pin)
+            for pin in accepted:
+                if server == FILES:  # the sessions that have read it no longer take it for a stranger's
+                    for id in store.passages.ids_from(source_of(pin.tool)):
+                        store.passages.dismiss(id)
+                yield pin.name
 
 
 def still_refused(flagged: FlaggedTool) -> str:
@@ -208,4 +213,7 @@ def _record(kind: str, session: str, **fields: object) -> None:
 def definition_lines(definition: Definition) -> list[str]:
     if definition.text is None:
         return [f"(too large to keep; its digest is {definition.digest})"]
-    return json.dumps(json.loads(definition.text), indent=2, ensure_ascii=False).split("\n")
+    value = json.loads(definition.text)
+    if isinstance(value, list):  # the lines of a file
+        return value
+    return json.dumps(value, indent=2, ensure_ascii=False).split("\n")

@@ -24,6 +24,13 @@ REASONS = {
     "twice": "it is listed twice, with different definitions",
     "schema": "its arguments changed since it was pinned",
     "changed": "it changed since it was pinned",
+    # Of instruction files.
+    "request": "an agent wrote it after a stranger's request",
+    "commit": "someone else's commit changed it",
+    "download": "it changed while an agent's command downloaded or installed something",
+    "plugin": "it belongs to a plugin, and changed in place",
+    "unattributed": "it changed, and git could not say who changed it",
+    "again": "it has gone back to a version that was held",
 }
 _NOTICES = {
     "hold": "held tools that changed. See `gatewright tools diff`, then `gatewright tools accept`",

@@ -70,14 +70,14 @@ def pins() -> list[Pin]:
 
         try:
             with closing(database := PostgresDatabase(url, migrates=False)):
-                return Store(database).pins.every() if database.has_tables() else []
+                return Store(database).pins.tools() if database.has_tables() else []
         except StateError as error:
             way_out = "To do without the fleet's pinned tools, unset the database's URL."
             raise UsageError(f"{str(error).removesuffix('.')}. {way_out}") from None
     if not (settings.home_path() / "state.db").exists():
         return []
     with store_for_command() as store:
-        return store.pins.every()
+        return store.pins.tools()
 
 
 @contextmanager

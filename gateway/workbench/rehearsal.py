@@ -75,6 +75,10 @@ class Rehearsal:
             gate.finish(ruling, gate.inspect(JsonContent(body), ruling), reply, failed=failed)
         return first
 
+    def decide(self, call: Call) -> Ruling:
+        """The ruling on a call that then does not run."""
+        return self._gate(call.server).decide(call)
+
     def vet(self, call: Call, *, admitted: bool) -> None:
         """As if `vet` had just admitted this tool, or none of its server's."""
         with self._store.pins.board(call.server) as board:

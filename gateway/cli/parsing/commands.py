@@ -14,7 +14,7 @@ COMMANDS = {
         "approvals": "answer the calls that wait for a person",
         "session": "see what sessions have read and done; halt one, or dismiss a false alarm",
         "undo": "bring back the files that an agent deleted or changed",
-        "tools": "see and accept changes to pinned tool definitions",
+        "tools": "see and accept changes to pinned tools and skills",
         "audit": "read, verify and export the receipts",
     },
     "Decide what to trust": {

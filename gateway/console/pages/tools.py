@@ -43,7 +43,7 @@ def accept(store: Store, asked: Asked) -> str:
         for flagged in flagged_tools(store):
             if (flagged.server, flagged.tool) == (pin.server, pin.tool):
                 raise UsageError(f"nothing was accepted. {interventions.still_refused(flagged)}")
-    if not (accepted := [*interventions.accept(store.pins, shown)]):
+    if not (accepted := [*interventions.accept(store, shown)]):
         raise UsageError("nothing was accepted: the tool is no longer held as it was shown.")
     return f"Accepted {accepted[0]}"
 

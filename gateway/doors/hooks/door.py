@@ -89,6 +89,8 @@ class _Door:
         gate = self._gate(self._sessions.client)
         if self._sessions.own != self._sessions.process:
             gate.join(self._conversation(stage, event))
+        if stage in ("start", "prompt"):
+            gate.instructions.check_loaded(events.working_folders(event), with_plugins=stage == "start")
         if stage == "start":
             return {}
         if stage == "prompt":
@@ -165,7 +167,8 @@ class _Door:
             return {}
         server = opened.server if opened else use.server
         gate = self._gate(server)
-        ruling = gate.reopen(_call(use._replace(server=server)), None, time.monotonic_ns())
+        began = opened.began if opened else time.monotonic_ns()
+        ruling = gate.reopen(_call(use._replace(server=server)), None, began)
         reading = results.Reading(gate, ruling, result, is_mcp=use.is_mcp)
         if reading.inspection.needs_scan:
             with self._host.aside():

@@ -113,6 +113,12 @@ class PassageStore:
             holders = {session: Remembered._make(rest) for session, *rest in db.execute(query, [id])}
         return list(holders.items())
 
+    def ids_from(self, source: str) -> set[str]:
+        """The passages of every session that came from there."""
+        with self._database.reading() as db:
+            rows = db.execute("SELECT id FROM passages WHERE source = ?", [source])
+            return {id.partition(":")[0] for (id,) in rows}
+
     def dismiss(self, id: str) -> None:
         """Forgets a passage for good, in every session, with the labels that only it gave."""
         with self._database.writing("dismissed") as db:

@@ -14,6 +14,8 @@ MAX_PINS = 16_384
 MAX_STORED_LENGTH = 32 << 20
 MAX_NAMESAKES = 8
 
+FILES = "file:"  # stands for the server in the pin of an instruction file
+
 _COLUMNS = "server, tool, likeness, digest, definition, since, held_digest, held_definition, held_because"
 
 
@@ -134,6 +136,12 @@ class PinStore:
         with self._database.reading() as db:
             return _find(db, server, tool)
 
+    def digests(self, server: str) -> dict[str, tuple[str, str | None]]:
+        """For each tool, the digests of its pin and of the change that is held."""
+        query = "SELECT tool, digest, held_digest FROM pins WHERE server = ?"
+        with self._database.reading() as db:
+            return {tool: (digest, held) for tool, digest, held in db.execute(query, [server])}
+
     def has_pins(self, server: str) -> bool:
         with self._database.reading() as db:
             return db.execute("SELECT 1 FROM pins WHERE server = ? LIMIT 1", [server]).fetchone() is not None
@@ -141,6 +149,9 @@ class PinStore:
     def every(self) -> list[Pin]:
         with self._database.reading() as db:
             return [_pin(*row) for row in db.execute(f"SELECT {_COLUMNS} FROM pins ORDER BY server, tool")]
+
+    def tools(self) -> list[Pin]:
+        return [pin for pin in self.every() if pin.server != FILES]
 
     def names(self) -> list[tuple[str, str]]:
         with self._database.reading() as db:

@@ -17,11 +17,12 @@ from gatewright.policies.actions import view
 
 SECONDS = 4.0  # for all the questions about one call
 
-# The only settings that git is given: how the repository is stored, and how files are compared with it.
+# The only settings that git is given: how the repository is stored, how files are compared with it,
+# and who the user is.
 _PASSIVE = re.compile(
     r"core\.(repositoryformatversion|filemode|ignorecase|precomposeunicode|symlinks|autocrlf|eol|trustctime"
     r"|checkstat|excludesfile|attributesfile|sparsecheckout(cone)?)|index\.sparse"
-    r"|extensions\.(objectformat|refstorage)"
+    r"|extensions\.(objectformat|refstorage)|user\.email"
 )
 _CONTENTS = ("objects", "refs", "packed-refs", "reftable", "shallow", "info", "worktrees")
 
@@ -97,6 +98,28 @@ class Repository:
         commits = ["--ignore-missing", *names, "--not", "--remotes", "--"]
         message = "--format=+++ a commit's message%n%w(0,1,1)%B"  # as a file whose lines are indented
         return self._git("log", "--patch", "--unified=0", message, *options, *commits)
+
+    def lines_by_others(self, path: str) -> list[str]:
+        """The lines of a file that are from commits whose author is not git's `user.email`."""
+        if not self._git("--literal-pathspecs", "ls-files", "--", path) or not self.refs:
+            return []
+        user = self._git("config", "--default", "", "--get", "user.email").strip()
+        options = ["--line-porcelain", "--no-textconv"]
+        blame = self._git("blame", *options, "--", path)
+        lines = []
+        is_users = False
+        commit = ""
+        for row in blame.split("\n"):
+            if row.startswith("\t"):
+                if not is_users:
+                    lines.append(row[1:].removesuffix("\r"))
+                commit = ""
+            elif not commit:
+                commit = row.partition(" ")[0]
+            elif row.startswith("author-mail "):
+                is_uncommitted = not commit.strip("0")
+                is_users = is_uncommitted or row.casefold() == f"author-mail <{user}>".casefold()
+        return lines
 
     def _count(self, revisions: list[str]) -> int:
         return int(self._git("rev-list", "--count", "--stdin", lines=revisions))

@@ -78,6 +78,17 @@ def test_a_real_session_is_explained_and_answered_with_the_commands_receipts(use
     assert "Do not trust this receipt" in visitor.get(f"/receipts/{denied}")
 
 
+def test_a_held_instruction_file_is_shown_and_accepted(user, visitor):
+    for text in ("Be brief.", "Be <b>bold</b>."):
+        user.write(".claude/plugins/cache/market/notes/1.0/agents/a.md", text)
+        Hook(user).send({"hook_event_name": "SessionStart", "cwd": str(user.work)})
+
+    page = visitor.get("/tools")
+    assert "bold" in page
+    assert "<b>" not in page
+    assert visitor.post(*buttons(page)).text.startswith("Accepted file:/")
+
+
 def test_only_the_change_that_was_shown_is_accepted(visitor):
     hold(visitor, '"first"')
     [stale] = buttons(visitor.get("/tools"))
