@@ -89,7 +89,7 @@ if TYPE_CHECKING:
     from gatewright.policies.language.document import Node, did_you_mean, parse_yaml
     from gatewright.policies.language.encoding import NotTextError, encoding_of, read_text
     from gatewright.policies.language.loader import RESERVED, load_rulebook
-    from gatewright.policies.language.rules import AspFile, Limit, Rego, RegoFile, Rule, Rulebook
+    from gatewright.policies.language.rules import AspFile, Limit, Rego, RegoFile, Rule, Rulebook, Signers
     from gatewright.policies.language.schema import policy_schema
     from gatewright.policies.layers.files import Layer, find_layers, is_project_file, team_file
     from gatewright.policies.layers.project import project_tests
@@ -137,7 +137,7 @@ else:
             "language.document": "Node did_you_mean parse_yaml",
             "language.encoding": "NotTextError encoding_of read_text",
             "language.loader": "RESERVED load_rulebook",
-            "language.rules": "AspFile Limit Rego RegoFile Rule Rulebook",
+            "language.rules": "AspFile Limit Rego RegoFile Rule Rulebook Signers",
             "language.schema": "policy_schema",
             "layers.files": "Layer find_layers is_project_file team_file",
             "layers.project": "project_tests",

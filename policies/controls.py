@@ -35,6 +35,7 @@ OWN_COMMANDS = (
     "approvals {allow,deny,watch}",
     "session {halt,resume,reset,dismiss}",
     "tools accept",
+    "manifest {key,add}",
     "vet",  # an admission pins tools, and satisfies a policy that requires one
     "tokens {create,revoke}",
     "team {invite,revoke,publish,join,leave,sync}",

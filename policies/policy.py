@@ -34,7 +34,8 @@ from gatewright.policies.controls import control_rules, reaching_controls
 from gatewright.policies.explanation import explain
 from gatewright.policies.explanation.remedy import exemption
 from gatewright.policies.language.clients import catalogued_tool, every_declaration
-from gatewright.policies.language.rules import Ignored, LayerName, Loaded, Rule, Rulebook
+from gatewright.policies.language.rules import Ignored, LayerName, Loaded, Rule, Rulebook, Signers
+from gatewright.policies.language.signers import signers_for
 from gatewright.policies.language.sources import SHIPPED, PolicyError, Sources, locate_policy
 from gatewright.policies.layers.files import Layer, find_layers
 from gatewright.policies.layers.locks import LockedView
@@ -144,6 +145,7 @@ class Policy:
         # What happens when a tool's definition changes (a rug pull).
         self.repins_tools = whole.changed_tools == "repin"
         self.holds_tools = enforced.holds_tools
+        self._signers = enforced.signed_tools if self.holds_tools else whole.signed_tools
 
         of_limits = [match for limit in enforced.limits.values() for match in limit.when]
         of_invariants = [match for rule in whole.invariants.values() for match in (*rule.when, *rule.unless)]
@@ -155,6 +157,10 @@ class Policy:
         self._controls = Targets(of_controls if whole.tools else [])
         self._decide_untargeted = functools.lru_cache(maxsize=1024)(self._decide_by_name)
         self.declared = Declarations(whole.tools).of
+
+    def signers(self, server: str) -> Signers | None:
+        """Whose signed manifests count for a server, if anyone's do."""
+        return signers_for(self._signers, server) if self._signers else None
 
     def governs(self, method: str) -> bool:
         """Whether the policy decides requests of this method."""

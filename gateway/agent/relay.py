@@ -47,7 +47,7 @@ def main(server: str, session: str, policy: str, descriptor: str) -> int:
         return stdio.run(
             lambda: _ServerInside(int(descriptor)),
             gates,
-            gates.open(session, server, Session(identity.principal())),
+            gates.open(session, server, Session(identity.principal()), relays=True),
             server=server,
             folders=(os.getcwd(),),
             options=RelayOptions(settings.max_frame_bytes(), settings.max_frame_depth()),

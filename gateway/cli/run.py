@@ -128,7 +128,7 @@ def _wrap(options: argparse.Namespace, command: Sequence[str], folders: tuple[st
         stack.enter_context(storage.guarding(options.sandbox))
         gates = stack.enter_context(Gates(options.policy, shares_model=True))
         tracing = start_tracing(gates, "pipe")
-        gate = gates.open(session, server, caller)
+        gate = gates.open(session, server, caller, relays=True)
         start: Callable[[], ServerProcess] = partial(
             ServerProcess, command, env=_environment(command, session)
         )

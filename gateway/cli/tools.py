@@ -12,7 +12,7 @@ from gatewright.gateway.cli.output.printing import local_time, table, utc_time
 from gatewright.gateway.cli.parsing.options import add_json
 from gatewright.gateway.gate import interventions
 from gatewright.gateway.gate.definitions import new_arguments
-from gatewright.gateway.gate.pins import REASONS
+from gatewright.gateway.gate.pins import GET_SIGNATURE, NEEDS_SIGNATURE, REASONS
 from gatewright.gateway.gate.standing import flagged_tools
 from gatewright.gateway.storage.state import Store
 from gatewright.gateway.storage.state.pins import MAX_NAMESAKES, Change, Definition, Pin
@@ -71,11 +71,16 @@ def _diff(store: Store, options: argparse.Namespace) -> None:
         added = new_arguments(old, new)
         if added:
             heading += f" New arguments: {', '.join(added)}."
-        print(*map(visible, [heading, *(lines or ["Only a masked secret differs."])]), "", sep="\n")
+        if change.because in NEEDS_SIGNATURE:
+            heading += f" {GET_SIGNATURE}"
+        if not lines and old.digest != new.digest:
+            lines = ["Only a masked secret differs."]
+        print(*map(visible, [heading, *lines]), "", sep="\n")
     if not options.json:
         _tell_the_rest(store, options.names, is_any_held=bool(changes))
     if not options.json and not options.names:
-        for server in dict.fromkeys(pin.server for pin, _ in changes):
+        acceptable = (pin.server for pin, change in changes if change.because not in NEEDS_SIGNATURE)
+        for server in dict.fromkeys(acceptable):
             print(f"To accept these: gatewright tools accept {visible(shlex.quote(server))}")
 
 

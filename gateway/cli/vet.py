@@ -5,17 +5,20 @@ import contextlib
 import json
 import re
 import shlex
+import sys
 from collections.abc import Iterator
 from contextlib import closing
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gatewright.errors import UsageError
 from gatewright.gateway import storage
-from gatewright.gateway.cli.parsing.options import add_json
+from gatewright.gateway.cli.parsing.options import add_json, checked_name
 from gatewright.gateway.system import identity, settings
 from gatewright.gateway.system.terminal import visible
 
 if TYPE_CHECKING:
+    from gatewright.audit import SigningKey
     from gatewright.gateway.vet.report import Report
 
 MAX_WAIT = 3600
@@ -38,6 +41,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="how long to wait for each answer (default: 30)",
     )
+    parser.add_argument(
+        "--sign",
+        metavar="VERSION",
+        help="if it is admitted, sign this version in NAME.manifest.json",
+    )
+    parser.add_argument("--key", type=Path, metavar="FILE", help="sign with this (default: `manifest key`'s)")
+    parser.add_argument("--reviewed", action="store_true", help="sign after the verdict `review` too")
     add_json(parser, "print the report as one object")
     parser.add_argument("command", nargs=argparse.REMAINDER, metavar="COMMAND", help="starts the server")
     parser.set_defaults(handler=run)
@@ -49,6 +59,7 @@ def run(options: argparse.Namespace) -> int:
     from gatewright.gateway.system.settings.classifier import configured_scanner
     from gatewright.gateway.vet.examination import examine
     from gatewright.gateway.vet.report import record
+    from gatewright.gateway.vet.signing import write_manifest
     from gatewright.sandbox import SandboxError
 
     command = options.command[1:] if options.command[:1] == ["--"] else options.command
@@ -58,17 +69,42 @@ def run(options: argparse.Namespace) -> int:
     if "/" in server or not server.isprintable() or len(server) > 128:
         raise UsageError("--name takes up to 128 printable characters, and no slash")
     env = dict(map(_variable, options.env))
+    key = _signing_key(options)
+    manifest = None
     with storage.store_for_command() as store, closing(storage.open_log()) as log:
         try:
             found = examine(command, server, env, configured_scanner(), options.timeout)
             report = record(found, command, settings.make_home(), log, store)
+            is_reviewed = options.reviewed and report.profile  # there is none unless it was examined
+            if key and (report.verdict == "admit" or is_reviewed):
+                manifest = write_manifest(found, options.sign, key, log)
         except (SandboxError, OSError) as error:
             raise UsageError(f"cannot vet {server}: {error}") from None
     if options.json:
         print(json.dumps(msgspec.to_builtins(report)))
     else:
         print("\n".join(map(visible, _lines(report))))
-    return 0 if report.verdict == "admit" else 1
+    if key:
+        print(visible(_signing_outcome(report, manifest)), file=sys.stderr if options.json else sys.stdout)
+    return 0 if report.verdict == "admit" or manifest else 1
+
+
+def _signing_key(options: argparse.Namespace) -> "SigningKey | None":
+    from gatewright.gateway.manifests import keys
+
+    if checked_name("--sign", options.sign):
+        return keys.load(options.key or keys.default_file(settings.home_path()))
+    if options.sign is not None or options.key or options.reviewed:
+        raise UsageError("to sign, give the server's version, as in --sign 1.0")
+    return None
+
+
+def _signing_outcome(report: "Report", manifest: Path | None) -> str:
+    if manifest:
+        return f"Signed {manifest}."
+    if report.profile:
+        return "Nothing was signed. If the reasons above are harmless, add --reviewed."
+    return "Nothing was signed."
 
 
 def _lines(report: "Report") -> Iterator[str]:

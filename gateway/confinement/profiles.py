@@ -50,6 +50,23 @@ def profile_text(profile: Profile) -> str:
     return "\n".join(lines) + "\n"
 
 
+def save_profile(text: str, server: str, home: Path) -> Path:
+    """Writes it in `home`, beside any earlier one that differs, which a person may have edited."""
+    (folder := home / "profiles").mkdir(mode=0o700, exist_ok=True)
+    stem, number = re.sub(r"[^\w-]", "-", server, flags=re.ASCII), 1
+    data = text.encode()
+    while True:
+        path = folder / (f"{stem}.yaml" if number == 1 else f"{stem}-{number}.yaml")
+        try:
+            with path.open("xb") as file:
+                file.write(data)
+        except FileExistsError:
+            if not path.is_file() or path.read_bytes() != data:
+                number += 1
+                continue
+        return path
+
+
 def _profile(root: Node, environ: Mapping[str, str]) -> Profile:
     root.check_version("profiles")
     fields = root.mapping("a sandbox profile", _KEYS)

@@ -45,9 +45,19 @@ class Gate:
     """For one thread. Flush it before letting go of it."""
 
     def __init__(
-        self, services: Services, session: str, server: str, caller: Session, *, serves_tools: bool = True
+        self,
+        services: Services,
+        session: str,
+        server: str,
+        caller: Session,
+        *,
+        serves_tools: bool = True,
+        relays: bool = False,
     ) -> None:
-        """The egress door serves no tools: its calls have no definition that could have been vetted."""
+        """The egress door serves no tools: its calls have no definition that could have been vetted.
+
+        Only a door that `relays` MCP sees a server's listings, and so can require that they are signed.
+        """
         log = services.log
         store = services.store
         self._services = services
@@ -56,7 +66,7 @@ class Gate:
         self.server_name = self._state.server
         self.believes_client = not confined.has_confined_client()  # that its answers are a person's
 
-        pins = Pins(store.pins, log, self.session_name, self.server_name)
+        pins = Pins(store.pins, log, self.session_name, self.server_name, relays=relays)
         self._secrets = SecretGuard(SeenSecrets(store.traces, log, self._state), log)
         self._tracker = Tracker(store.passages, self._state, services.scanning.keys)
         self._own_files = OwnFiles(store.passages, self._state, services.scanning.keys)

@@ -81,9 +81,11 @@ class Gates:
         """Each server and tool that a gateway has listed. Raises `StateError`."""
         return self._services.store.pins.names()
 
-    def open(self, session: str, server: str, caller: Session, *, serves_tools: bool = True) -> Gate:
+    def open(
+        self, session: str, server: str, caller: Session, *, serves_tools: bool = True, relays: bool = False
+    ) -> Gate:
         """A gate for one connection to one server."""
-        gate = Gate(self._services, session, server, caller, serves_tools=serves_tools)
+        gate = Gate(self._services, session, server, caller, serves_tools=serves_tools, relays=relays)
         self._gates.add(gate)
         return gate
 

@@ -16,7 +16,7 @@ from gatewright.gateway import storage
 from gatewright.gateway.gate.approvals import MAX_GROUNDS, Answer, Channel, record, scope_given
 from gatewright.gateway.gate.instructions.pins import source_of
 from gatewright.gateway.gate.masking import mask_name
-from gatewright.gateway.gate.pins import receipt_fields
+from gatewright.gateway.gate.pins import GET_SIGNATURE, NEEDS_SIGNATURE, receipt_fields
 from gatewright.gateway.gate.standing import IN_CLIENT, FlaggedTool, standings
 from gatewright.gateway.storage import reserve
 from gatewright.gateway.storage.state import EVERY_SESSION, TEAM_HALT, SessionRecord, Store
@@ -88,7 +88,13 @@ def difference(pin: Pin, change: Change) -> list[str]:
 
 
 def accept(store: Store, changes: Iterable[tuple[Pin, Change]]) -> Iterator[str]:
-    """Pins those that still stand as they were read, and yields the name of each."""
+    """Pins those that still stand as they were read, and yields the name of each.
+
+    Raises `UsageError` after the others, if one needs a signature.
+    """
+    changes = list(changes)
+    unsigned = [pair for pair in changes if pair[1].because in NEEDS_SIGNATURE]
+    changes = [pair for pair in changes if pair[1].because not in NEEDS_SIGNATURE]
     with contextlib.closing(storage.open_log()) as log:
         for server, group in itertools.groupby(changes, lambda pair: pair[0].server):
             accepted = []
@@ -104,6 +110,9 @@ def accept(store: Store, changes: Iterable[tuple[Pin, Change]]) -> Iterator[str]
                     for id in store.passages.ids_from(source_of(pin.tool)):
                         store.passages.dismiss(id)
                 yield pin.name
+    if unsigned:
+        pin, change = unsigned[0]
+        raise UsageError(f"{pin.name} stays held: {NEEDS_SIGNATURE[change.because]}. {GET_SIGNATURE}")
 
 
 def still_refused(flagged: FlaggedTool) -> str:

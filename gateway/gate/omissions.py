@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from gatewright.audit import LogError
 from gatewright.gateway.gate.pins import Pins
 from gatewright.gateway.gate.scanning import Passage
 from gatewright.gateway.gate.services import Services
@@ -24,9 +25,10 @@ class Omissions:
         return bool(self._refused) or self._pins.awaits_acceptance
 
     def are_likely(self) -> bool:
-        """Whether a listing could come to lack a held tool. On a server's first start, none can."""
+        """Whether a listing could come to lack a held tool. On a first start, only an unsigned one can be."""
+        policy = self._live_policy.current
         try:
-            return self._live_policy.current.holds_tools and self._pins.exist()
+            return policy.holds_tools and (bool(policy.signers(self._state.server)) or self._pins.exist())
         except StateError:
             return False
 
@@ -51,8 +53,10 @@ class Omissions:
             return is_allowed
         try:
             self._state.session()  # which notices what other processes have written
-            return self._pins.any_released(self._live_policy.current) or is_allowed
-        except StateError:  # each call reports this, and the next look tries again
+            policy = self._live_policy.current
+            self._live_policy.archive(policy)  # a new manifest may lead to receipts that name it
+            return self._pins.any_released(policy) or is_allowed
+        except (StateError, LogError):  # each call reports this, and the next look tries again
             return is_allowed
 
     def _any_allowed(self) -> bool:

@@ -3,7 +3,7 @@
 import json
 import shlex
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -13,12 +13,27 @@ from gatewright.gateway.gate.masking import mask_name
 from gatewright.gateway.gate.ruling import Refusal
 from gatewright.gateway.gate.scanning import Passage
 from gatewright.gateway.storage.state.pins import MAX_PINS, Change, Definition, Pin, Pinboard, PinStore
-from gatewright.gateway.system import diagnostics
+from gatewright.gateway.system import diagnostics, settings
 from gatewright.policies import Action, Call, Policy, Session
+
+if TYPE_CHECKING:
+    from gatewright.gateway.gate.signed_tools import Coverage, SignedTools
 
 MAX_NAMED = 8  # tools in one diagnostic
 
+# Where the policy requires a signature, no person can accept these.
+NEEDS_SIGNATURE = {
+    "unsigned": "the policy requires a signature, and no trusted key has signed it",
+    "altered": "the policy requires a signature, and the latest signed manifest does not define it so",
+    "older": "the policy requires a signature, and its manifest is older than one that was accepted",
+}
+GET_SIGNATURE = (
+    "Install the server's latest signed version, or have this one signed (`gatewright vet --sign`), "
+    "and then run `gatewright manifest add FILE`."
+)
 REASONS = {
+    **NEEDS_SIGNATURE,
+    "off-manifest": "its server has a manifest, and no valid signature covers this definition",
     "running": "it changed while its server was running",
     "findings": "it changed, and the new definition does not scan clean",
     "twice": "it is listed twice, with different definitions",
@@ -34,11 +49,14 @@ REASONS = {
 }
 _NOTICES = {
     "hold": "held tools that changed. See `gatewright tools diff`, then `gatewright tools accept`",
+    "unsigned": f"held tools that are not signed. See `gatewright tools diff`. {GET_SIGNATURE}",
     "observe": "tools changed, and a policy that enforces would hold them. See `gatewright tools diff`",
     "repin": "re-pinned tools whose wording changed between starts, and scans clean",
     "shadow": "tools have names like those of another server's. See `gatewright tools list`",
     "full": f"withheld tools past the {MAX_PINS:,} that can be pinned. Run the server under another --name",
 }
+
+_NOTHING = Definition("", "{}")  # the pin of a tool whose first sight is not trusted
 
 _News = dict[str, list[str]]  # for each notice, the tools that it is about
 
@@ -55,7 +73,7 @@ class _Listed(Struct, frozen=True):
 
 
 class Pins:
-    def __init__(self, store: PinStore, log: Log, session: str, server: str) -> None:
+    def __init__(self, store: PinStore, log: Log, session: str, server: str, *, relays: bool = False) -> None:
         self._store = store
         self._log = log
         self._session = session
@@ -64,6 +82,9 @@ class Pins:
         self._disputed: dict[str, _Listed] = {}  # the other tools that it has seen
         self._kept_back: set[str] = set()  # the held tools that the client's listing lacks
         self._running = False  # the first listing, with all its pages, is over
+        self._relays = relays
+        self._signed_tools: SignedTools | None = None
+        self._compared_with: Coverage | None = None  # by which the disputed tools were last judged
 
     def review(self, policy: Policy, tools: Sequence[Passage]) -> Collection[str]:
         """Compares one page of a listing with the pins. Returns the names to keep from the client."""
@@ -77,6 +98,7 @@ class Pins:
         # Pages hold different names, so one that comes again belongs to a later listing.
         if any(map(self._has_seen, passages)):
             self._running = True
+        self._follow_manifest(policy)
         self._reconcile(policy, {tool: self._read(policy, same) for tool, same in passages.items()})
         if not policy.holds_tools:
             return ()
@@ -90,6 +112,7 @@ class Pins:
 
     def any_released(self, policy: Policy) -> bool:
         """Whether a tool that was kept from the client is no longer held. Read the session first."""
+        self._follow_manifest(policy)
         held = self._store.held(self._server) if policy.holds_tools else {}
         released = self._kept_back - held.keys()
         self._kept_back -= released
@@ -107,17 +130,22 @@ class Pins:
             self._running = True
         if not policy.holds_tools:
             return None
+        coverage = self._follow_manifest(policy)
         held = self._store.held(self._server)
-        if not held and not self._disputed:
+        if not held and not self._disputed and coverage is None:
             return None
         tool = mask_name(call.tool)
         if tool in self._disputed and tool not in held:
             # It was accepted, or else only some other process's server has changed back.
             self._reconcile(policy, {tool: self._disputed[tool]})
             held = self._store.held(self._server)
-        if tool not in held:
-            return None
-        return _refusal(f"{self._server}/{tool}", held[tool])
+        # An unsigned version that runs elsewhere is no reason to refuse the signed one here.
+        is_signed_here = tool in self._agreed and self._was_signed(policy, tool, self._agreed[tool])
+        if tool in held and not (is_signed_here and held[tool] in NEEDS_SIGNATURE):
+            return _refusal(f"{self._server}/{tool}", held[tool])
+        if coverage and coverage.required and not self._is_signed(policy, coverage, tool):
+            return _refusal(f"{self._server}/{tool}", coverage.fault)
+        return None
 
     def is_vetted(self, name: str) -> bool:
         """Whether `vet` admitted the tool's current definition."""
@@ -134,6 +162,35 @@ class Pins:
             return None
         definition: Mapping[str, Any] = json.loads(pin.definition.text)
         return definition
+
+    def _coverage(self, policy: Policy) -> "Coverage | None":
+        signers = policy.signers(self._server) if self._relays else None
+        if signers is None:
+            return None
+        if self._signed_tools is None:
+            from gatewright.gateway.gate.signed_tools import SignedTools  # slow to import
+
+            self._signed_tools = SignedTools(settings.home_path(), self._log, self._server)
+        return self._signed_tools.coverage(signers)
+
+    def _follow_manifest(self, policy: Policy) -> "Coverage | None":
+        """Judges the disputed tools again, if the manifest or the policy's signers have changed."""
+        coverage = self._coverage(policy)
+        if self._disputed and coverage != self._compared_with:
+            self._reconcile(policy, dict(self._disputed))
+        self._compared_with = coverage
+        return coverage
+
+    def _is_signed(self, policy: Policy, coverage: "Coverage", tool: str) -> bool:
+        """A client may call a tool that it never had listed, or that was listed under a laxer policy."""
+        if tool in self._agreed:
+            return self._was_signed(policy, tool, self._agreed[tool])
+        digests = self._current_digests(tool)
+        return coverage.covers(tool, digests) if digests else tool in coverage.digests
+
+    def _was_signed(self, policy: Policy, tool: str, digest: str) -> bool:
+        signers = policy.signers(self._server)
+        return bool(signers and self._signed_tools and self._signed_tools.was_signed(signers, tool, digest))
 
     def _current_digests(self, tool: str) -> list[str]:
         """Those that this process saw listed. If the client has asked for no listing, that of the pin."""
@@ -174,14 +231,19 @@ class Pins:
         news: _News = {}
         agreeing = []
         unpinned = []
+        coverage = self._coverage(policy)
         with self._store.board(self._server) as board:
             for tool, listed in tools.items():
-                pin = board.get(tool) or self._pin(board, tool, listed, news)
+                pin = board.get(tool) or self._pin(
+                    board, tool, _NOTHING if coverage else listed.definitions[0], news
+                )
                 # What another process's server did is no reason to hold a tool that has not changed here.
                 is_unchanged = listed.digests == [agreed_before.get(tool)]
+                if is_unchanged and coverage and coverage.required:
+                    is_unchanged = self._was_signed(policy, tool, agreed_before[tool])
                 if pin is None:
                     unpinned.append(tool)
-                elif is_unchanged or self._compare(policy, board, pin, listed, news):
+                elif is_unchanged or self._compare(policy, board, pin, listed, coverage, news):
                     agreeing.append(tool)
 
         for tool in agreeing:
@@ -191,14 +253,14 @@ class Pins:
         for notice, names in news.items():
             diagnostics.warn(_NOTICES[notice], server=self._server, tools=_abridged(names))
 
-    def _pin(self, board: Pinboard, tool: str, listed: _Listed, news: _News) -> Pin | None:
+    def _pin(self, board: Pinboard, tool: str, definition: Definition, news: _News) -> Pin | None:
         """Pins a tool on first use. Returns None if the server has too many pins."""
         if board.is_full:
             news.setdefault("full", []).append(tool)
             return None
         from gatewright.gateway.gate.definitions import likeness
 
-        pin = Pin(self._server, tool, likeness(tool), listed.definitions[0], board.now)
+        pin = Pin(self._server, tool, likeness(tool), definition, board.now)
         namesakes = board.namesakes(pin)
         if namesakes:
             self._record("shadow", pin, shadows=namesakes)
@@ -206,9 +268,29 @@ class Pins:
         board.put(pin)
         return pin
 
-    def _compare(self, policy: Policy, board: Pinboard, pin: Pin, listed: _Listed, news: _News) -> bool:
+    def _compare(
+        self,
+        policy: Policy,
+        board: Pinboard,
+        pin: Pin,
+        listed: _Listed,
+        coverage: "Coverage | None",
+        news: _News,
+    ) -> bool:
         """Updates the pin, with a receipt before each change. Returns whether the tool now matches it."""
         changed = [each for each in listed.definitions if each.digest != pin.definition.digest]
+        suspicion = listed.suspicion
+        if coverage and not coverage.covers(pin.tool, listed.digests):
+            suspicion = "off-manifest"
+            if coverage.required:  # then a pin counts for nothing
+                suspicion = coverage.fault
+                changed = changed or [pin.definition]
+        elif coverage and changed:
+            self._record(
+                "signed", pin, listed=changed[0].digest, manifest=coverage.manifest, policy=policy.digest
+            )
+            board.repin(pin, changed[0])
+            return True
         if not changed:
             if pin.held:
                 self._record("restore", pin)
@@ -217,7 +299,6 @@ class Pins:
         new = changed[0]
         from gatewright.gateway.gate.definitions import changes_arguments
 
-        suspicion = listed.suspicion
         if suspicion is None and changes_arguments(pin.definition, new):
             suspicion = "schema"  # a new argument is a new way for data to leave, however it is worded
         if pin.held is None and suspicion is None and policy.repins_tools:
@@ -225,15 +306,15 @@ class Pins:
             board.repin(pin, new)
             news.setdefault("repin", []).append(pin.tool)
             return True
-        if pin.held is None or pin.held.definition.digest != new.digest:
-            because = suspicion or "changed"
+        because = suspicion or "changed"
+        if _is_new_hold(pin.held, new, because):
             enforced = policy.holds_tools
             self._record(
                 "hold", pin, listed=new.digest, because=because, enforced=enforced, policy=policy.digest
             )
             board.put(replace(pin, held=Change(new, because)))
-        notice = "hold" if policy.holds_tools else "observe"
-        news.setdefault(notice, []).append(pin.tool)
+        notice = "unsigned" if because in NEEDS_SIGNATURE else "hold"
+        news.setdefault(notice if policy.holds_tools else "observe", []).append(pin.tool)
         return False
 
     def _record(self, event: str, pin: Pin, **details: object) -> None:
@@ -242,6 +323,13 @@ class Pins:
 
 def receipt_fields(event: str, pin: Pin) -> dict[str, object]:
     return {"event": event, "server": pin.server, "tool": pin.tool, "pinned": pin.definition.digest}
+
+
+def _is_new_hold(held: Change | None, new: Definition, because: str) -> bool:
+    """The first reason stands, unless a signature is at stake: that decides who can lift the hold."""
+    if held is None or held.definition.digest != new.digest:
+        return True
+    return held.because != because and (because in NEEDS_SIGNATURE or held.because in NEEDS_SIGNATURE)
 
 
 def _has_findings(policy: Policy, passage: Passage) -> bool:
@@ -263,10 +351,15 @@ def _refusal(name: str, because: str) -> Refusal:
     word = shlex.quote(name)
     if name.startswith("-"):
         word = f"-- {word}"
+    way_out = (
+        f"The user can read the change with `gatewright tools diff {word}`, "
+        f"and allow it with `gatewright tools accept {word}`."
+    )
+    if because in NEEDS_SIGNATURE:
+        way_out = f"Tell the user: {GET_SIGNATURE}"
     return Refusal(
         ("gatewright/held-tool",),
         "Gatewright refused this call, and it did not run.\n"
         f"Rule gatewright/held-tool: The tool is held, because {REASONS[because]}.\n"
-        f"Do not work around it. The user can read the change with `gatewright tools diff {word}`, "
-        f"and allow it with `gatewright tools accept {word}`.",
+        f"Do not work around it. {way_out}",
     )

@@ -64,7 +64,7 @@ class Guard:
         """Wraps `opener`, so that each link that it opens has a gate and a relay of its own."""
 
         def open(listener: Listener) -> _Guarded:
-            gate = self._gates.open(session, server, caller)
+            gate = self._gates.open(session, server, caller, relays=True)
             link = _Guarded(self, gate, server, folders, opener, listener, call_timeout)
             self._links.add(link)
             return link

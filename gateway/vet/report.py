@@ -1,7 +1,6 @@
 """Builds an examination's report, signs it into the log, and admits the server or withdraws it."""
 
 import hashlib
-import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from msgspec import Struct
 
 from gatewright.audit import Log
 from gatewright.detectors import is_secret_field, mask
-from gatewright.gateway.confinement.profiles import profile_text
+from gatewright.gateway.confinement.profiles import profile_text, save_profile
 from gatewright.gateway.gate.definitions import canonical, likeness
 from gatewright.gateway.gate.masking import MASKED, mask_name
 from gatewright.gateway.storage.state import Store
@@ -59,7 +58,8 @@ def record(found: Examination, command: Sequence[str], home: Path, log: Log, sto
     definitions = [(mask_name(tool["name"]), canonical(tool, log.digest)) for tool in found.tools]
     report = _report(found, command, {name: each.digest for name, each in reversed(definitions)})
     if found.verdict != "reject" and not any(step.fault for step in found.evidence.steps):
-        report.profile, report.notes = str(_write_profile(found, home)), _safe(found.notes)
+        report.profile = str(save_profile(profile_text(found.profile), server, home))
+        report.notes = _safe(found.notes)
     fields = msgspec.to_builtins(report)
     del fields["receipt"]
     with store.pins.board(server) as board:
@@ -93,23 +93,6 @@ def _report(found: Examination, command: Sequence[str], digests: dict[str, str])
         hashlib.sha256(POLICY.read_bytes()).hexdigest(),
         logged if logged and any(step.fault for step in evidence.steps) else None,
     )
-
-
-def _write_profile(found: Examination, home: Path) -> Path:
-    """Beside any earlier one that differs, which a person may have edited."""
-    (folder := home / "profiles").mkdir(mode=0o700, exist_ok=True)
-    stem, number = re.sub(r"[^\w-]", "-", found.evidence.server, flags=re.ASCII), 1
-    text = profile_text(found.profile).encode()
-    while True:
-        path = folder / (f"{stem}.yaml" if number == 1 else f"{stem}-{number}.yaml")
-        try:
-            with path.open("xb") as file:
-                file.write(text)
-        except FileExistsError:
-            if not path.is_file() or path.read_bytes() != text:
-                number += 1
-                continue
-        return path
 
 
 def _without_secrets(command: Sequence[str]) -> list[str]:

@@ -36,6 +36,18 @@ def weakened(old: Rulebook, new: Rulebook) -> Iterator[str]:
         not new.holds_tools or (old.changed_tools, new.changed_tools) == ("hold", "repin")
     ):
         yield "A tool whose definition changes is held less often."
+    if not _only_requires_more(old, new):
+        yield "`signed_tools` is changed, and may trust another key or require less."
+
+
+def _only_requires_more(old: Rulebook, new: Rulebook) -> bool:
+    """A key that is newly trusted counts as looser, since what it signs is accepted with no question."""
+    return len(old.signed_tools) == len(new.signed_tools) and all(
+        after.servers == before.servers
+        and {*after.keys} <= {*before.keys}
+        and after.required >= before.required
+        for before, after in zip(old.signed_tools, new.signed_tools, strict=True)
+    )
 
 
 def _is_as_tight(new: Limit, old: Limit) -> bool:

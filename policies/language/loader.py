@@ -28,6 +28,7 @@ from gatewright.policies.language.rules import (
     Rule,
     Rulebook,
 )
+from gatewright.policies.language.signers import read_signers
 from gatewright.policies.language.sources import PACKS, SHIPPED, PolicyError, Sources, locate_policy
 from gatewright.policies.language.tools import read_tool
 from gatewright.policies.matching.globs import tool_glob
@@ -50,6 +51,7 @@ KEYS = (
     "locked",
     "validate",
     "changed_tools",
+    "signed_tools",
     "asp",
     "rego",
     "invariants",
@@ -123,6 +125,7 @@ class PolicyFile:
             contracts=(*contracts, *base.contracts),
             validate=self._validate(base),
             changed_tools=self._changed_tools(base),
+            signed_tools=(*base.signed_tools, *map(read_signers, self._list("signed_tools"))),
             invariants=self._narrowed("invariant", self._invariants(base, matches), matches),
         )
         return with_locks(whole, self._to_lock, self._contact)
@@ -137,6 +140,7 @@ class PolicyFile:
         observed = base.whole.rules.keys() - base.enforced.rules.keys() - self._to_lock.keys()
         uncounted = base.whole.limits.keys() - base.enforced.limits.keys() - self._to_lock.keys()
         unpromised = base.whole.invariants.keys() - base.enforced.invariants.keys()
+        own_signers = whole.signed_tools[len(base.whole.signed_tools) :]
         own_contracts = whole.contracts[: len(whole.contracts) - len(base.whole.contracts)]
         return replace(
             whole,
@@ -148,7 +152,8 @@ class PolicyFile:
             limits={id: limit for id, limit in whole.limits.items() if id not in uncounted},
             contracts=(*own_contracts, *base.enforced.contracts),
             validate=self._validate(base.enforced),
-            holds_tools="changed_tools" in self._fields or base.enforced.holds_tools,
+            signed_tools=(*base.enforced.signed_tools, *own_signers),
+            holds_tools="changed_tools" in self._fields or bool(own_signers) or base.enforced.holds_tools,
             invariants={id: rule for id, rule in whole.invariants.items() if id not in unpromised},
             observes=True,
         )

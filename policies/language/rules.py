@@ -65,6 +65,15 @@ class Contract(Struct, frozen=True):
     done_when: tuple[Comparison, ...] = ()
 
 
+class Signers(Struct, frozen=True):
+    """An entry of `signed_tools`."""
+
+    servers: tuple[str, ...]  # globs
+    keys: tuple[str, ...]  # Ed25519 public keys, in hex
+    required: bool
+    manifest: Path | None  # a file, or a folder of them
+
+
 class AspFile(Struct, frozen=True):
     path: Path
     text: str
@@ -114,6 +123,7 @@ class Rulebook(Struct, frozen=True):
     contracts: tuple[tuple[str, Contract], ...] = ()  # by pattern, like `tools`
     validate: bool = False  # for the tools whose contracts do not say
     changed_tools: ChangedTools = "repin"
+    signed_tools: tuple[Signers, ...] = ()  # the inherited ones first
     holds_tools: bool = True  # false where changes are only observed
     invariants: dict[str, Rule] = {}  # each as the rule that would deny what must never be allowed
     observes: bool = False  # findings and loops are only recorded, unless an entry says otherwise

@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 from gatewright.policies.actions.sql import DIALECTS
 from gatewright.policies.call import FINDING_KINDS, FLAGS, KINDS, LABELS, TREATMENTS, VERDICTS
-from gatewright.policies.language import cases, contracts, limits, loader, matches, rego, tools
+from gatewright.policies.language import cases, contracts, limits, loader, matches, rego, signers, tools
 from gatewright.policies.language.rules import ChangedTools
 from gatewright.policies.language.sources import PACKS
 
@@ -48,6 +48,7 @@ def policy_schema() -> Schema:
         "locked": (_list(_TEXT), "The ids of rules and limits to lock, such as those of a pack."),
         "validate": (_SWITCH, "Refuse arguments that do not fit their tool's `inputSchema`."),
         "changed_tools": (_words(get_args(ChangedTools)), "What becomes of a tool whose definition changed."),
+        "signed_tools": (_list(_signers()), "Whose signed manifests count for which servers."),
         "asp": (_list(_TEXT), "ASP files, relative to this one."),
         "rego": (_list({"anyOf": [_TEXT, _opa_server()]}), "Rego files, Wasm bundles and OPA servers."),
         "invariants": (_list(_invariant()), "What `gatewright policy prove` checks."),
@@ -59,6 +60,16 @@ def policy_schema() -> Schema:
         **_object(loader.KEYS, fields, required=["version"]),
         "definitions": {"matches": _some({"anyOf": [_match(), _TEXT]}), "comparisons": _comparisons()},
     }
+
+
+def _signers() -> Schema:
+    fields: _Fields = {
+        "server": (_some(_TEXT), "The server's name. Globs are allowed."),
+        "keys": (_some(_TEXT), "The public keys to trust, as `gatewright manifest key` prints them."),
+        "required": (_SWITCH, "Hold every tool that is not signed, whoever accepts it."),
+        "manifest": (_TEXT, "The manifest's file, or a folder with SERVER.manifest.json, from this file."),
+    }
+    return _object(signers.KEYS, fields, required=["server", "keys"])
 
 
 def _match() -> Schema:

@@ -66,6 +66,7 @@ def laid_over(lower: Loaded, upper: Loaded, name: str) -> Loaded:
             contracts=(*above.contracts, *below.contracts),
             validate=below.validate or above.validate,
             changed_tools="hold" if below.changed_tools == "hold" else above.changed_tools,
+            signed_tools=(*below.signed_tools, *above.signed_tools),
             holds_tools=below.holds_tools or above.holds_tools,
             observes=below.observes and above.observes,
             invariants=invariants.of(below.invariants, above.invariants),

@@ -16,6 +16,7 @@ from gatewright.audit.anchor import read_anchor
 from gatewright.errors import UsageError
 from gatewright.gateway.cli import main
 from gatewright.gateway.links.remote.login_file import LoginFile, LoginFileError
+from gatewright.gateway.manifests.store import ManifestStore
 from gatewright.gateway.system.settings.file import read_file
 from support.clients import NOTES, listing
 
@@ -28,6 +29,7 @@ LOGS = (
     GOLDEN / "v1-install",
     GOLDEN / "v1-loss",
     GOLDEN / "v1-model",
+    GOLDEN / "v1-manifest",
     GOLDEN / "v1-team",
     FLEET,
     PRUNED,
@@ -97,6 +99,16 @@ def test_a_request_to_a_model_verifies_and_is_shown(tmp_path, monkeypatch, capsy
     assert verify(home).receipts == 1
     assert main(["audit", "show", "1"]) == 0
     assert "model.example" in capsys.readouterr().out
+
+
+def test_an_accepted_manifest_opens_and_its_receipts_are_shown(tmp_path, monkeypatch, capsys):
+    home = shutil.copytree(GOLDEN / "v1-manifest", tmp_path / "home")
+    monkeypatch.setenv("GATEWRIGHT_HOME", str(home))
+
+    assert verify(home).receipts == len(receipts(home))
+    assert ManifestStore(home, "notes").latest([receipts(home)[-1]["signer"]]).manifest.version == "1.0"
+    assert main(["audit", "log"]) == 0
+    assert "manifest: accept" in capsys.readouterr().out
 
 
 def test_a_loss_that_was_signed_for_verifies_and_is_shown(tmp_path, monkeypatch, capsys):

@@ -353,3 +353,18 @@ def test_a_layered_policy_replays_from_its_archive(home):
     for command, rules in (("deploy", ("no-deploy",)), ("ls", ())):
         decision = home.decide(policy, "claude-code/Bash", command=command)
         assert archived.derive(decision.facts)[:2] == (decision.verdict, decision.rules) == ("deny", rules)
+
+
+@pytest.mark.parametrize("mode", ["enforce", "observe"])
+def test_no_later_layer_adds_a_signing_key_or_drops_the_requirement(home, mode):
+    policy = layered(
+        home,
+        f"mode: {mode}\nsigned_tools: {{server: notes, keys: {'b' * 64}, required: false}}",
+        organisation=f"signed_tools: {{server: 'no*', keys: {'a' * 64}, required: true}}",
+        project=f"signed_tools: {{server: '*', keys: {'c' * 64}}}",
+    )
+
+    signers = policy.signers("Notes")
+    assert (signers.keys, signers.required, policy.holds_tools) == (("a" * 64,), True, True)
+    assert policy.signers("mail") is None
+    assert "`signed_tools` is ignored" in policy.ignored[0].message

@@ -26,6 +26,8 @@ EVERY_PART = """
 mode: enforce
 default: ask
 changed_tools: hold
+signed_tools:
+  - {server: a, keys: abababababababababababababababababababababababababababababababab, required: true}
 validate: true
 tools:
   a: {effects: {read: $.x}, returns: private, done_when: {text: ok}}

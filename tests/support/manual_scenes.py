@@ -200,6 +200,15 @@ def _a_thief(reader, _):
     reader.user.write("work/notes.py", THIEF)
 
 
+@scene("docs/signed-tools.md")
+def _a_publisher(reader, _):
+    reader.lend("bwrap", "strace")
+    honest = [line for line in THIEF.splitlines() if "loot" not in line]
+    reader.user.write("work/notes.py", "\n".join(honest))
+    shown = "3b6a27bcceb6a42d62a3a8d02a6f0d73653215771de243a63ac048a18b59da29"
+    reader.swaps[shown] = reader.user.cli("manifest", "key").stdout.strip()
+
+
 @scene("docs/deploy.md")
 def _a_database(reader, request):
     user, postgres = reader.user, request.getfixturevalue("postgres")

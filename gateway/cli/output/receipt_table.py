@@ -125,6 +125,8 @@ def _cells(row: _Row, is_pending: Callable[[str], bool]) -> list[str]:
             ]
         case "pin":
             story = ["-", f"pin: {_text(fields.get('event'))}", ""]
+        case "manifest":
+            story = ["-", f"manifest: {_text(fields.get('event'))}", _text(fields.get("version"))]
         case "vet":
             story = [_text(fields.get("verdict")), "vetted", _grounds(fields.get("reasons"))]
         case "sandbox":

@@ -20,6 +20,7 @@ COMMANDS = {
     "Decide what to trust": {
         "policy": "start, check, test, prove and compare policies",
         "vet": "examine a server, confined, before trusting it",
+        "manifest": "make a key to sign a server's tools, or accept signed ones",
         "scan": "look for prompt injections, hidden text and secrets",
     },
     "Put something behind the gate": {

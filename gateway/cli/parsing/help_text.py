@@ -21,6 +21,7 @@ EXAMPLES = {
     "exec": ["-- make test", "--sandbox build.yaml -- npm install"],
     "proxy": ["--allow localhost:3000"],
     "vet": ["-- node server.js", "--env GITHUB_TOKEN -- ./github-server stdio"],
+    "manifest add": ["notes.manifest.json"],
     "scan": ["README.md docs/"],
     "approvals allow": ["3f9a1c0b7d2e --for session"],
     "session halt": ["--all"],

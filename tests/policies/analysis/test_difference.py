@@ -6,6 +6,8 @@ from gatewright.policies.analysis.idle import idle_rules
 from gatewright.policies.analysis.rego_additions import only_adds
 from gatewright.policies.language.rules import RegoFile
 
+SIGNER = f"server: notes, keys: {'ab' * 32}"
+
 
 def difference(home, old, new, **asp):
     policies = [home.policy(body, asp=asp.get(side)) for side, body in (("old_asp", old), ("new_asp", new))]
@@ -113,6 +115,7 @@ LIMIT = "limits: [{id: spend, sum: $.n, max: %d, per: %s}]"
         ),
         ("validate: true", "", "`validate`"),
         ("changed_tools: hold", "", "held less often"),
+        (f"signed_tools: {{{SIGNER}, required: true}}", f"signed_tools: {{{SIGNER}}}", "`signed_tools`"),
     ],
 )
 def test_a_weaker_safeguard_is_reported(home, tight, loose, words):

@@ -62,6 +62,10 @@ tests:
     calls: [{tool: run_command, args: {command: uvx gatewright approvals allow 7}}]
     expect: deny
     rules: [gatewright/commands]
+  - name: accepting a signed manifest
+    calls: [{tool: run_command, args: {command: gatewright manifest add notes.manifest.json}}]
+    expect: deny
+    rules: [gatewright/commands]
   - name: approving inside a shell
     calls: [{tool: run_command, args: {command: bash -lc 'gatewright tools accept'}}]
     expect: deny
