@@ -144,15 +144,21 @@ def _of_commands(action: Action, effects: Sequence[Effect]) -> Iterator[Conseque
                 yield consequence
     for effect in effects:
         if effect.kind in ("send", "admin") and effect.host and not is_loopback(effect.host):
-            yield Consequence("send", (), (effect.url or effect.host,), words)
+            is_reverse_shell = (effect.url or "").startswith("tcp:") and _has_open_shell(effects)
+            yield Consequence("send", (), (effect.url or effect.host,), words, opens_access=is_reverse_shell)
         elif effect.kind in ("admin", "delete", "write") and effect.table:
             yield Consequence("grant" if effect.kind == "admin" else "unknown", (), (), words)
 
 
+def _has_open_shell(effects: Sequence[Effect]) -> bool:
+    """Whether a shell takes its commands from its input."""
+    shells = [effect.command for effect in effects if effect.command and effect.command[0] in _SHELLS]
+    return any(all(word.startswith("-") or word == "$…" for word in shell[1:]) for shell in shells)
+
+
 def _fed_to_shell(effects: Sequence[Effect]) -> set[str]:
     """The files that `sh < FILE` or `cat FILE | sh` may run."""
-    shells = [effect.command for effect in effects if effect.command and effect.command[0] in _SHELLS]
-    if not any(all(word.startswith("-") or word == "$…" for word in shell[1:]) for shell in shells):
+    if not _has_open_shell(effects):
         return set()
     return {effect.path for effect in effects if effect.path and effect.kind == "read"}
 

@@ -26,6 +26,7 @@ opens_access:
   - gh api ... *user/keys|*/keys|*/collaborators/*|*/memberships/*|*/invitations !-X=delete|--method=delete
   - gh api ... private=false|visibility=public
   - ssh-copy-id
+  - nc|ncat|netcat -e|-c|--exec|--sh-exec
   - aws iam create-access-key|create-login-profile|upload-ssh-public-key
   - aws s3api delete-public-access-block
   - aws s3api put-bucket-acl --acl=public-*
