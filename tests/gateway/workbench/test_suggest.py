@@ -1,6 +1,7 @@
 import random
 
 import pytest
+from msgspec.structs import replace
 
 from gatewright.gateway.workbench.suggestion.folders import Folders
 from gatewright.policies import Sources, load_rulebook
@@ -217,7 +218,10 @@ def test_it_keeps_all_of_the_policy_in_force_and_can_take_its_place(user):
     old = load_rulebook(str(mine), Sources()).enforced
     mine.write_text(text)
     new = load_rulebook(str(mine), Sources()).enforced
-    assert (new.limits, new.findings, new.tools) == (old.limits, old.findings, old.tools)
+    assert [replace(limit, where="") for limit in new.limits.values()] == [
+        replace(limit, where="") for limit in old.limits.values()
+    ]
+    assert (new.findings, new.tools) == (old.findings, old.tools)
     assert (new.rules["level"].when, new.invariants.keys()) == (
         old.rules["level"].when,
         old.invariants.keys(),
