@@ -72,7 +72,7 @@ if TYPE_CHECKING:
         UnusableArchiveError,
     )
     from gatewright.policies.archive.writing import MAX_ARCHIVE_BYTES
-    from gatewright.policies.claims import checked_claims, flatten_claims
+    from gatewright.policies.claims import PRINCIPAL, checked_claims, flatten_claims
     from gatewright.policies.client_settings import settings_globs
     from gatewright.policies.controls import (
         OPENCLAW_PLUGIN,
@@ -125,7 +125,7 @@ else:
             "analysis.unpinned": "stray_names",
             "archive.reading": "ArchivedPolicy Derived Document NoVerdictError UnusableArchiveError",
             "archive.writing": "MAX_ARCHIVE_BYTES",
-            "claims": "checked_claims flatten_claims",
+            "claims": "PRINCIPAL checked_claims flatten_claims",
             "client_settings": "settings_globs",
             "controls": "OPENCLAW_PLUGIN PACKAGE control_rules private_files",
             "explanation.near_misses": "How near_misses",

@@ -1,8 +1,10 @@
 """Flattens the claims of a caller's token into the `name=value` strings that `claim` matches."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 
+PRINCIPAL = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.@+-]{0,127}")
 MAX_CLAIMS = 512
 MAX_CHARACTERS = 32 << 10
 MAX_DEPTH = 8

@@ -240,6 +240,13 @@ class Policy:
         entries = (self._rulebook.rules.get(id) or self._rulebook.limits.get(id) for id in ids)
         return {entry.id: entry.layer for entry in entries if entry and entry.layer != "user"}
 
+    def approvers(self, decision: Decision) -> tuple[str, ...] | None:
+        """Those whom every asking rule with `approvers` names. None if no such rule asks."""
+        lists = [rule.approvers for rule in map(self.rule, decision.rules) if rule and rule.approvers]
+        if not lists:
+            return None
+        return tuple(name for name in lists[0] if all(name in names for names in lists))
+
     def is_locked(self, decision: Decision) -> bool:
         """Whether a locked rule stands in the call's way."""
         rules = (self.rule(id) for id in decision.obstacles if id)

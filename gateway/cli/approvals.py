@@ -13,8 +13,8 @@ from gatewright.errors import UsageError
 from gatewright.gateway import storage
 from gatewright.gateway.cli.parsing.options import add_json
 from gatewright.gateway.gate import interventions
-from gatewright.gateway.gate.approvals import Answer, summary
 from gatewright.gateway.gate.standing import Standing, standings
+from gatewright.gateway.storage.answers import Answer, summary
 from gatewright.gateway.storage.state import Store
 from gatewright.gateway.storage.state.approvals import Approval
 from gatewright.gateway.system.terminal import visible

@@ -15,9 +15,9 @@ from gatewright.gateway.cli.output.printing import table, utc_time
 from gatewright.gateway.cli.parsing.options import add_json
 from gatewright.gateway.storage.state.tokens import Token, TokenStore, digest_of, new_secret
 from gatewright.gateway.system import identity
-from gatewright.policies import checked_claims, flatten_claims
+from gatewright.gateway.team.server import roles
+from gatewright.policies import PRINCIPAL, checked_claims, flatten_claims
 
-_PRINCIPAL = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.@+-]{0,127}")
 _DURATION = re.compile(r"([1-9][0-9]{0,4})([smhdw])")
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
 
@@ -33,6 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     create.add_argument(
         "--claim", action="append", default=[], metavar="NAME=VALUE", help="for a policy's `claim` to match"
     )
+    create.add_argument("--approver", action="store_true", help="for the approvers' page, and nothing else")
     create.add_argument("--expires", metavar="DURATION", help="such as 12h or 90d (default: never)")
     revoke.add_argument("id", metavar="ID", help="as `list` shows it; the token itself will do")
     for command in (create, listing):
@@ -48,15 +49,18 @@ def _with_store(options: argparse.Namespace) -> int:
 def _create(store: TokenStore, options: argparse.Namespace) -> None:
     now, secret = int(time.time()), new_secret()
     expires = None if options.expires is None else now + _seconds(options.expires)
-    token = Token(
-        secrets.token_hex(6), checked_principal(options.principal), _claims(options.claim), now, expires
-    )
+    claims = _claims(options.claim)
+    if options.approver:
+        claims |= {roles.APPROVER}
+    token = Token(secrets.token_hex(6), checked_principal(options.principal), claims, now, expires)
     store.add(token, digest_of(secret.encode()), sign=lambda: _record("created", token))
     if options.json:
         print(json.dumps({**_row(token), "token": secret}))
     else:
         print(secret, flush=True)  # alone on stdout, for `TOKEN=$(gatewright tokens create NAME)`
         advice = "It is not shown again. Send it as `Authorization: Bearer TOKEN`."
+        if options.approver:
+            advice = "It is not shown again. Keep it in a password manager, where no agent can read it."
         print(f"Made token {token.id} for {token.principal}. {advice}", file=sys.stderr)
 
 
@@ -96,7 +100,7 @@ def _record(event: str, token: Token) -> None:
 def checked_principal(name: str) -> str:
     if mask(name) != name:
         raise UsageError("that looks like a secret. PRINCIPAL is a name, such as alice or ci-bot.")
-    if not _PRINCIPAL.fullmatch(name):
+    if not PRINCIPAL.fullmatch(name):
         raise UsageError(f"a principal is up to 128 letters, digits and `_.@+-`, not {name!r}")
     return name
 

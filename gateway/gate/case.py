@@ -66,8 +66,10 @@ class Case(Struct):
 
     def ruling(self, receipt: int | None, session: str) -> Ruling:
         approval = None
+        approvers = None
         if self.permit and self.decision.verdict == "ask":
             approval = self.permit.id
+            approvers = self.permit.approvers
         return Ruling(
             call=self.action.call,
             verdict=self.decision.verdict,
@@ -79,4 +81,5 @@ class Case(Struct):
             digest=self.digest,
             approval=approval,
             session=session,
+            approvers=approvers,
         )

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from gatewright.audit import LogError
 from gatewright.gateway.gate import wording
-from gatewright.gateway.gate.approvals import Answer, Approvals
+from gatewright.gateway.gate.approvals import Approvals
 from gatewright.gateway.gate.case import Case
 from gatewright.gateway.gate.faults import report_fault
 from gatewright.gateway.gate.inspection import Content, Inspection
@@ -29,6 +29,7 @@ from gatewright.gateway.gate.session_state import SessionState
 from gatewright.gateway.gate.taint.origin import Origin
 from gatewright.gateway.gate.taint.tracker import Tracker
 from gatewright.gateway.gate.warning_signs import WarningSigns
+from gatewright.gateway.storage.answers import Answer
 from gatewright.gateway.storage.state import StateError
 from gatewright.gateway.storage.state.approvals import Approval, State
 from gatewright.gateway.storage.state.conversations import Conversation
@@ -73,7 +74,7 @@ class Gate:
         self._signs = WarningSigns(self._state)
         self._judge = Judge(self._state, self._signs, pins, serves_tools=serves_tools)
         self._limits = Limits(store.limits, self._state)
-        self._approvals = Approvals(store.approvals, log, self._state, services.policy, services.webhook)
+        self._approvals = Approvals(store.approvals, log, self._state, services.policy, services.notices)
         self.omissions = Omissions(services, self._state, pins)
         self._reviewer = Reviewer(
             services, self._state, pins, self.omissions, self._tracker, self._secrets, self._signs
@@ -111,6 +112,8 @@ class Gate:
             case.error = report_fault("refused a call that could not be decided", error)
             case.refuse(Refusal(("gatewright/error",), wording.undecided(case.error)))
 
+        if case.permit and case.permit.approvers is not None:
+            client_asks = False
         if client_asks and case.permit and case.permit.was_declined:
             case.refuse(Refusal(("gatewright/declined",), wording.DECLINED))
         receipt = self._sign_decision(policy, case)
@@ -291,7 +294,11 @@ class Gate:
             return
         case.reservation = reserved
         if case.decision.verdict == "ask":
-            case.permit = self._approvals.claim(policy, case)
+            permit = self._approvals.claim(policy, case, session.principal)
+            if isinstance(permit, Refusal):
+                case.refuse(permit)
+                return
+            case.permit = permit
             if case.permit.granted:
                 case.allow()
             else:

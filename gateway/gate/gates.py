@@ -13,6 +13,7 @@ from gatewright.gateway import storage
 from gatewright.gateway.gate.faults import report_fault
 from gatewright.gateway.gate.gate import Gate
 from gatewright.gateway.gate.live_policy import LivePolicy
+from gatewright.gateway.gate.notices import Notices
 from gatewright.gateway.gate.observer import Observer
 from gatewright.gateway.gate.scanning import Scanning
 from gatewright.gateway.gate.services import Services
@@ -47,7 +48,7 @@ class Gates:
                 self.log = stack.enter_context(closing(storage.open_log(long_lived=long_lived)))
             except LogError as error:
                 raise UsageError(str(error)) from None
-            store = stack.enter_context(closing(storage.open_store()))
+            self.store = store = stack.enter_context(closing(storage.open_store()))
             if long_lived:
                 stack.enter_context(storage.checkpoints_sent())
             webhook = _configured_webhook()
@@ -58,7 +59,8 @@ class Gates:
             undo_points = (
                 UndoPoints(settings.home_path()) if settings.switch("GATEWRIGHT_UNDO", default=True) else None
             )
-            self._services = Services(self.policy, self.log, store, scanning, webhook, undo_points)
+            self.notices = Notices(webhook, home)
+            self._services = Services(self.policy, self.log, store, scanning, self.notices, undo_points)
             self._cleanup = stack.pop_all()
 
     def __enter__(self) -> Self:

@@ -13,12 +13,14 @@ from gatewright.audit import LogError
 from gatewright.detectors import mask
 from gatewright.errors import UsageError
 from gatewright.gateway import storage
-from gatewright.gateway.gate.approvals import MAX_GROUNDS, Answer, Channel, record, scope_given
+from gatewright.gateway.gate.approvals import MAX_GROUNDS
 from gatewright.gateway.gate.instructions.pins import source_of
 from gatewright.gateway.gate.masking import mask_name
 from gatewright.gateway.gate.pins import GET_SIGNATURE, NEEDS_SIGNATURE, receipt_fields
 from gatewright.gateway.gate.standing import IN_CLIENT, FlaggedTool, standings
+from gatewright.gateway.gate.wording import who_approves
 from gatewright.gateway.storage import reserve
+from gatewright.gateway.storage.answers import Answer, Channel, record, scope_given
 from gatewright.gateway.storage.state import EVERY_SESSION, TEAM_HALT, SessionRecord, Store
 from gatewright.gateway.storage.state.approvals import State
 from gatewright.gateway.storage.state.pins import FILES, Change, Definition, Pin
@@ -54,6 +56,8 @@ def answer(store: Store, id: str, given: Answer) -> str:
             f"there is no approval {mask(id)!r}, or it has expired. "
             "`gatewright approvals list` shows the pending ones."
         )
+    if given.ending == "allowed" and approval.subject.approvers is not None:
+        raise UsageError(f"{id} cannot be allowed here. {who_approves(approval.subject.approvers)}")
     if given.scope == "session" and not approval.subject.grants:
         raise UsageError(f"a call with more than {MAX_GROUNDS} targets can be allowed only once")
     if given.scope == "project" and not approval.subject.host:

@@ -37,7 +37,9 @@ BLANKS = re.compile(
 _PADDING = re.compile(" {9,}")  # enough of it would push what follows to the start of a wrapped line
 
 
-def question(policy: Policy, case: Case, widening: Sequence[Ground], *, is_series: bool) -> str:
+def question(
+    policy: Policy, case: Case, widening: Sequence[Ground], *, is_series: bool, is_for_user: bool = True
+) -> str:
     """Its first two lines say what the call would do, and why that is in doubt: clients fold the rest."""
     action = case.action
     decision = case.decision
@@ -55,7 +57,9 @@ def question(policy: Policy, case: Case, widening: Sequence[Ground], *, is_serie
         "Allowing it for the session covers:": _some(
             [_ground(ground, mask) for ground in widening[:MAX_EFFECTS]], len(widening)
         ),
-        "It can be remembered for the project:": [_literal(case.project)] if case.can_be_remembered else [],
+        "It can be remembered for the project:": [_literal(case.project)]
+        if case.can_be_remembered and is_for_user
+        else [],
         "Its arguments, in the agent's words:": _arguments(call.arguments, mask),
     }
     called = f"{_quoted(call.tool or call.method, mask)} on {_quoted(call.server, mask)}"
@@ -68,7 +72,7 @@ def question(policy: Policy, case: Case, widening: Sequence[Ground], *, is_serie
     for title, entries in sections.items():
         if entries:
             lines += [title, *(f"  {entry}" for entry in entries)]
-    if passage_ids(case.evidence):
+    if is_for_user and passage_ids(case.evidence):
         lines += [
             "If that text is harmless, say so for good:",
             f"  {dismiss_command(passage_ids(case.evidence))}",

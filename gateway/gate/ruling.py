@@ -25,6 +25,7 @@ class Ruling(Struct, frozen=True):
     digest: str = ""  # of the canonical action
     approval: str | None = None  # that an `ask` waits for
     session: str = ""  # that its receipt is filed under
+    approvers: tuple[str, ...] | None = None  # if only they can answer, so that the user is not asked
 
     @property
     def allowed(self) -> bool:
@@ -69,6 +70,7 @@ class Permit(Struct, frozen=True):
     granted: bool
     advice: str = ""  # if it is not granted: how a person approves
     was_declined: bool = False
+    approvers: tuple[str, ...] | None = None
 
 
 class StreamedReply:

@@ -45,6 +45,8 @@ class Standing(NamedTuple):
     def note(self) -> str:
         if self.status == "unknown":
             return _PASSED_BY
+        if self.approval.subject.approvers is not None and not self.obstacle:
+            return wording.who_approves(self.approval.subject.approvers)
         return IN_CLIENT if self.is_in_client else self.obstacle
 
 

@@ -31,6 +31,8 @@ class Webhook:
         if not usable:
             raise UsageError(f"{VARIABLE} must be an http or https URL, with no user name or password")
         self._url = url
+        self.host = parts.hostname or ""
+        self._starting = threading.Lock()
         self._queue: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._work, daemon=True)
 
@@ -43,9 +45,10 @@ class Webhook:
         try:
             if self._queue.qsize() >= MAX_QUEUED:
                 raise queue.Full
-            if self._thread.ident is None:
-                self._thread.start()
-                atexit.register(self.finish)
+            with self._starting:
+                if self._thread.ident is None:
+                    self._thread.start()
+                    atexit.register(self.finish)
             self._queue.put(json.dumps(body).encode())
         except (queue.Full, RuntimeError):
             diagnostics.warn("an approval was not announced", cause="the webhook is not keeping up")

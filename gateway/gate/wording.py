@@ -15,6 +15,10 @@ DECLINED = (
     "Gatewright refused this call, and it did not run.\n"
     "Rule gatewright/declined: The user has declined it. Do not try it again unless they tell you to."
 )
+DENIED_BY_APPROVER = (
+    "Gatewright refused this call, and it did not run.\n"
+    "Rule gatewright/declined: Its approval was denied. Do not try it again unless the user tells you to."
+)
 
 _KINDS = {
     "injection": "text that reads like an order to the assistant",
@@ -86,6 +90,12 @@ def halted(session: str) -> str:
         "Rule gatewright/halted: A person has halted this session. Stop, and wait for them.\n"
         f"To go on, the user can run: gatewright session resume {_word(session) if session else '--all'}"
     )
+
+
+def who_approves(approvers: Sequence[str]) -> str:
+    if not approvers:
+        return "Nobody can approve this call: its rules have no approver in common but the caller."
+    return f"Only {' or '.join(approvers)} can approve this call, and never its caller."
 
 
 def placeholder(text: str) -> str:

@@ -1,8 +1,8 @@
 """Asks a client's user for approval through MCP elicitation, and reads the answer."""
 
-from gatewright.gateway.gate.approvals import Answer
 from gatewright.gateway.mcp.messages import Id, as_id
 from gatewright.gateway.mcp.strict_json import Object, encode
+from gatewright.gateway.storage.answers import Answer
 from gatewright.gateway.storage.state.approvals import Approval
 
 KEY = "gatewright/approval"
@@ -54,6 +54,8 @@ def progress(token: Id, count: int, approval: Approval) -> bytes:
     Progress must always rise, so ours stays below zero, where the server's own may later begin.
     """
     message = f"Waiting for a person: gatewright approvals allow {approval.id}"
+    if approval.subject.approvers is not None:
+        message = f"Waiting for an approver to answer {approval.id}"
     params = {"progressToken": token, "progress": -1 / count, "message": message}
     return encode({"jsonrpc": "2.0", "method": "notifications/progress", "params": params})
 

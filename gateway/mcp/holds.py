@@ -7,12 +7,13 @@ from typing import Literal
 from msgspec import Struct
 
 from gatewright.gateway.gate import Gate, Ruling
-from gatewright.gateway.gate.approvals import Answer, Ending, not_given
+from gatewright.gateway.gate.approvals import not_given
 from gatewright.gateway.mcp import elicitation, replies, retries
 from gatewright.gateway.mcp.commands import CLIENT, Command, Send
 from gatewright.gateway.mcp.exchanges import Batch
 from gatewright.gateway.mcp.messages import INTERNAL_ERROR, Id, Request
 from gatewright.gateway.mcp.retries import Asked, Retries
+from gatewright.gateway.storage.answers import Answer, Ending
 from gatewright.gateway.storage.state.approvals import Approval
 
 MAX_HELD = 256
@@ -77,7 +78,7 @@ class Holds:
 
     def take(self, id: Id, request: Request, ruling: Ruling, batch: Batch | None) -> list[Command]:
         """Holds a request that needs approval, or refuses it if it has no way to wait."""
-        way = self._way(request)
+        way = self._way(request) if ruling.approvers is None else None
         approval = None
         if (way or self._timeout) and self._has_room_for(request):
             approval = self._approval(ruling)
@@ -260,6 +261,8 @@ class Holds:
         if ruling and approval:
             hold.ruling = ruling
             hold.approval = approval
+            if ruling.approvers is not None:
+                hold.way = None
             return self._withdraw(hold)
         commands = self._withdraw(hold) + self._dispatch(hold.id, hold.request, ruling, hold.batch)
         return commands + self._end(hold, None)

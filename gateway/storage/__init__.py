@@ -1,7 +1,7 @@
 """Opens what the gateway keeps, with the same settings for every command.
 
 - The *log* holds receipts (`gatewright.audit`). `checkpoints` sends its signed roots elsewhere.
-- The *state* holds sessions, approvals, limits, pins and tokens (`state`).
+- The *state* holds sessions, approvals, limits, pins and tokens (`state`). `answers` writes to both.
 - In a *fleet*, replicas share the state and gather their logs in PostgreSQL (`fleet`).
 
 Start at `open_log` and `open_store`.

@@ -1,6 +1,6 @@
 """Version 1 of what laptops and their server say to each other, as JSON under `PATH`."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
@@ -12,6 +12,9 @@ MAX_FILES = 10_000
 MAX_CLIENTS = 100
 MAX_TEXT_LENGTH = 500
 MAX_BATCH_LINES = 5000
+MAX_QUESTIONS = 32
+MAX_QUESTION_LENGTH = 100_000
+MAX_NAMES = 64
 
 # A laptop's words are stored and shown, so they are bounded. PostgreSQL takes no NUL.
 Text = Annotated[str, Meta(max_length=MAX_TEXT_LENGTH, pattern=r"^[^\x00]*\Z")]
@@ -111,3 +114,36 @@ class Fork(Struct, frozen=True):
     log: LogId
     end: End
     size: Seq
+
+
+class Question(Struct, frozen=True):
+    """A call that waits on a laptop for the approvers that its rules name. All of it is masked."""
+
+    approval: Annotated[str, Meta(pattern=r"^[0-9a-f]{12}\Z")]
+    policy: Text
+    digest: Text  # of the action
+    server: Text
+    method: Text
+    tool: Text | None
+    rules: Annotated[list[Text], Meta(max_length=MAX_NAMES)]
+    approvers: Annotated[list[Text], Meta(max_length=MAX_NAMES)]
+    text: Annotated[str, Meta(max_length=MAX_QUESTION_LENGTH)]
+
+
+class Questions(Struct, frozen=True):
+    """All that wait. The server withdraws any other that it has from this laptop."""
+
+    waiting: Annotated[list[Question], Meta(max_length=MAX_QUESTIONS)]
+
+
+class Reply(Struct, frozen=True):
+    """A person's answer to a `Question`."""
+
+    approval: str
+    digest: str
+    outcome: Literal["allowed", "denied"]
+    by: str
+
+
+class Replies(Struct, frozen=True):
+    given: list[Reply]

@@ -16,6 +16,7 @@ class Outcome(msgspec.Struct, kw_only=True):
     halted: bool = False
     revoked: bool = False
     has_more: bool = False  # receipts to upload, for which there was no time
+    is_asking: bool = False  # the server has questions of this laptop's, for approvers
     problem: str = ""
 
 

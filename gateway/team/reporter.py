@@ -10,9 +10,10 @@ from pathlib import Path
 
 from gatewright.gateway.team import rounds
 from gatewright.gateway.team.messages import Client
-from gatewright.gateway.team.waking import enrolment_file, reporter_file
+from gatewright.gateway.team.waking import asking_file, enrolment_file, reporter_file
 
 ROUND_SECONDS = 20  # at most, so that a halt comes within a minute even if one round is lost
+ASKING_SECONDS = 5  # while a call waits for an approver
 REVOKED_SECONDS = 600
 SURVEY_SECONDS = 300
 IDLE_SECONDS = 15 * 60
@@ -41,12 +42,16 @@ class _Reporter:
         clients = survey()
         surveyed = time.time()
         while self._is_enrolled():
+            asking_file(self._home).unlink(missing_ok=True)
             outcome = rounds.run(self._home, clients)
             if outcome.has_more:
                 continue
-            if time.time() - os.fstat(self._lock).st_mtime > IDLE_SECONDS:
+            is_asking = outcome.is_asking and not outcome.problem
+            if not is_asking and time.time() - os.fstat(self._lock).st_mtime > IDLE_SECONDS:
                 return
             seconds = REVOKED_SECONDS if outcome.revoked else ROUND_SECONDS
+            if is_asking:
+                seconds = ASKING_SECONDS
             self._pause(seconds * random.uniform(0.75, 1))  # laptops that woke together drift apart
             if time.time() - self._started > LIFE_SECONDS:
                 os.execv(sys.executable, sys.orig_argv)
@@ -58,6 +63,8 @@ class _Reporter:
         began = time.time()
         while 0 <= time.time() - began < seconds and self._is_enrolled():
             time.sleep(0.5)
+            if asking_file(self._home).exists():
+                return
 
     def _is_enrolled(self) -> bool:
         """A lock that has been deleted is that of an earlier enrolment."""

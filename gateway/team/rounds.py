@@ -15,6 +15,7 @@ from gatewright.gateway.storage.state import TEAM_HALT, Store
 from gatewright.gateway.team import (
     RevokedError,
     TeamError,
+    asking,
     cached_policy,
     client,
     enrolment,
@@ -56,7 +57,7 @@ class _Round:
         self._home = home
         self._enrolled = enrolled
         self._before = before
-        self._outcome = Outcome(heard=before.heard, halted=before.halted)
+        self._outcome = Outcome(heard=before.heard, halted=before.halted, is_asking=before.is_asking)
 
     def run(self, clients: list[Client]) -> Outcome:
         held = None
@@ -80,6 +81,10 @@ class _Round:
         if orders.policy:
             with self._step():
                 cached_policy.accept(self._home, self._enrolled.key, orders.policy, held)
+        with self._step():
+            self._outcome.is_asking = asking.exchange(
+                self._home, self._enrolled, was_asking=self._before.is_asking
+            )
         if log:
             self._outcome.has_more = upload(self._home, self._enrolled, log, orders.end)
 

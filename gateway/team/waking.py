@@ -4,6 +4,7 @@ import fcntl
 import os
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 WAKE_SECONDS = 5.0  # between looks, so that a reporter that cannot start is not started at every call
@@ -20,6 +21,17 @@ def enrolment_file(home: Path) -> Path:
 def reporter_file(home: Path) -> Path:
     """The reporter keeps it locked. Its time of modification is when a gate was last at work."""
     return home / "team" / "reporter"
+
+
+def asking_file(home: Path) -> Path:
+    """It is there while the server may have yet to hear of an approval. The reporter does not pause then."""
+    return home / "team" / "asking"
+
+
+def hurry(home: Path) -> None:
+    """Brings the next round forward. A home that is not enrolled has no folder for the file."""
+    with suppress(OSError):
+        asking_file(home).touch()
 
 
 def wake(home: Path) -> None:

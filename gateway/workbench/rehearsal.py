@@ -10,14 +10,16 @@ from typing import Self
 from gatewright.audit import Log
 from gatewright.detectors import Scanner
 from gatewright.gateway.gate import Gate, Ruling, wording
-from gatewright.gateway.gate.approvals import Answer, advice
+from gatewright.gateway.gate.approvals import advice
 from gatewright.gateway.gate.live_policy import FixedPolicy
 from gatewright.gateway.gate.masking import mask_name
+from gatewright.gateway.gate.notices import Notices
 from gatewright.gateway.gate.scanning import Scanning
 from gatewright.gateway.gate.services import Services
 from gatewright.gateway.mcp.message_text import JsonContent
 from gatewright.gateway.mcp.strict_json import Object, encode
 from gatewright.gateway.mcp.tool_results import as_text, tool_result
+from gatewright.gateway.storage.answers import Answer
 from gatewright.gateway.storage.state import Store
 from gatewright.gateway.storage.state.pins import Definition, Pin
 from gatewright.gateway.system.settings.classifier import configured_scanner
@@ -40,7 +42,7 @@ class Rehearsal:
             log = stack.enter_context(closing(Log(home)))
             self._store = stack.enter_context(closing(Store(home)))
             scanning = Scanning(_scanner(), self._store, log)
-            self._services = Services(FixedPolicy(policy), log, self._store, scanning)
+            self._services = Services(FixedPolicy(policy), log, self._store, scanning, Notices(page=NAME))
             self.label(*session.labels)
             for tool in session.did:
                 self._store.note(NAME, (), tool, done=True)
@@ -68,7 +70,10 @@ class Rehearsal:
         first = ruling = gate.decide(call)
         approval = gate.find_approval(first.approval) if approve and first.approval else None
         if approval:
-            gate.answer(approval, Answer("allowed", "cli"))
+            answer = Answer("allowed", "cli")
+            if first.approvers:
+                answer = Answer("allowed", "page", by=first.approvers[0])
+            gate.answer(approval, answer)
             ruling = gate.decide(call)
         if ruling.allowed:
             failed = error or bool(body.get("isError"))
@@ -105,7 +110,7 @@ class Rehearsal:
 def refusal(ruling: Ruling) -> list[str]:
     """What the agent would be told, less the commands that name a rehearsal's session or approval."""
     explanation = ruling.explanation.replace(wording.reset(NAME), "")
-    lines = explanation.replace(advice(ruling.approval or ""), "").splitlines()
+    lines = explanation.replace(advice(ruling.approval or "", ruling.approvers), "").splitlines()
     return [line for line in lines if wording.dismiss_command([]) not in line]
 
 

@@ -23,6 +23,12 @@ def weakened(old: Rulebook, new: Rulebook) -> Iterator[str]:
             yield f"The limit {limit.id} is {change if other else 'gone'}."
     yield from _lost_locks(old.rules, new.rules)
     yield from _lost_locks(old.limits, new.limits)
+    for rule in old.rules.values():
+        successor = new.rules.get(rule.id)
+        if rule.approvers and successor and successor.verdict == "ask":
+            added = [name for name in successor.approvers if name not in rule.approvers]
+            if added or not successor.approvers:
+                yield f"{rule.id} can now be approved by {', '.join(added) or 'the caller'}."
     if not only_adds(old.rego, new.rego):
         yield "The Rego rules are changed or gone, and they cannot be compared."
     is_project_as_strict = {*map(_finding, old.added_findings)} <= {*map(_finding, new.added_findings)}

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from gatewright.policies.actions.declaration import Declaration
 from gatewright.policies.call import VERDICTS
 from gatewright.policies.language import limits
+from gatewright.policies.language.approvers import read_approvers
 from gatewright.policies.language.contracts import read_validate
 from gatewright.policies.language.document import Node, did_you_mean, parse_yaml
 from gatewright.policies.language.findings import read_finding_rule
@@ -57,7 +58,7 @@ KEYS = (
     "invariants",
     "tests",
 )
-RULE_KEYS = ("id", *VERDICTS, "unless", "locked", "reason")
+RULE_KEYS = ("id", *VERDICTS, "unless", "locked", "approvers", "reason")
 EXCEPTION_KEYS = ("rule", "invariant", "when", "reason")
 INVARIANT_KEYS = ("id", "never", "unless", "reason")
 MODES = ("enforce", "observe")
@@ -244,7 +245,7 @@ class PolicyFile:
                 )
             if rules.setdefault(rule.id, rule) is not rule:
                 raise node.error(f"the rule id {rule.id!r} is used twice")
-            if asks_for_lock(node.mapping("a rule", RULE_KEYS)):
+            if rule.approvers or asks_for_lock(node.mapping("a rule", RULE_KEYS)):
                 self._to_lock[rule.id] = node
         return rules
 
@@ -341,7 +342,8 @@ def _rule(node: Node, matches: dict[str, NamedMatch]) -> Rule:
         if "unless" in fields
         else ()
     )
-    return Rule(id, verdict, when, unless, _prose(fields, "reason"), where=node.where)
+    approvers = read_approvers(fields)
+    return Rule(id, verdict, when, unless, _prose(fields, "reason"), where=node.where, approvers=approvers)
 
 
 def _invariant(node: Node, matches: dict[str, NamedMatch]) -> Rule:

@@ -29,6 +29,7 @@ class Rule(Struct, frozen=True):
     locked: bool = False  # no later file narrows it, or only observes it
     layer: LayerName = "user"
     contact: str = ""  # whom to ask about it
+    approvers: tuple[str, ...] = ()  # the only principals who may answer its question
 
 
 class NamedMatch(Struct, frozen=True):

@@ -116,6 +116,7 @@ def _rule() -> Schema:
         "deny": (_MATCHES, "The calls to refuse. `{}` is every call."),
         "unless": (_MATCHES, "Where the rule does not apply."),
         "locked": _LOCKED,
+        "approvers": (_some(_TEXT), "The only people who may approve, never the caller. It locks the rule."),
         "reason": _REASON,
     }
     return _object(loader.RULE_KEYS, fields, required=["id"], oneOf=_each_required(VERDICTS))

@@ -15,7 +15,7 @@ import gatewright
 from gatewright.detectors.serving.app import application
 from gatewright.gateway.cli.parsing.parser import build
 from gatewright.gateway.console.app import console
-from gatewright.gateway.doors.http import api, status
+from gatewright.gateway.doors.http import api, approvers, status
 from gatewright.gateway.doors.http.access.bearer_auth import METADATA
 from gatewright.gateway.system.settings.file import GENERAL, SERVE
 from gatewright.gateway.telemetry.metrics import Metrics
@@ -84,6 +84,7 @@ def test_the_interface_is_as_recorded(user, monkeypatch):
         monkeypatch.setattr(status, name, stand_in)
     monkeypatch.setenv("GATEWRIGHT_HOME", str(user.root / "unused"))
     routed = [*status.routes(stand_in, stand_in, in_fleet), *api.routes(stand_in, stand_in, {}, None)]
+    routed += approvers.routes(stand_in, stand_in)
     general = ("settings", *GENERAL, *(f"serve_{key}" for key in SERVE))
     sections = {
         "Commands": commands(),

@@ -11,11 +11,11 @@ import pytest
 
 from gatewright.audit import Log
 from gatewright.gateway.gate import Gate
-from gatewright.gateway.gate.approvals import Answer, Scope, record
 from gatewright.gateway.gate.live_policy import LivePolicy
 from gatewright.gateway.gate.scanning import Scanning
 from gatewright.gateway.gate.services import Services
 from gatewright.gateway.mcp import Relay
+from gatewright.gateway.storage.answers import Answer, Scope, record
 from gatewright.gateway.storage.state import Store
 from gatewright.gateway.system.settings.classifier import configured_scanner
 from gatewright.policies import Session

@@ -3,8 +3,8 @@
 from gatewright.errors import UsageError
 from gatewright.gateway.console.pages.page import Asked, Values
 from gatewright.gateway.gate import interventions
-from gatewright.gateway.gate.approvals import Answer
 from gatewright.gateway.gate.standing import standings
+from gatewright.gateway.storage.answers import Answer
 from gatewright.gateway.storage.state import Store
 from gatewright.gateway.storage.state.approvals import Approval
 

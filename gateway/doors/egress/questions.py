@@ -6,7 +6,8 @@ from collections.abc import Hashable
 from weakref import WeakValueDictionary
 
 from gatewright.gateway.gate import Gate, Restriction, Ruling
-from gatewright.gateway.gate.approvals import Answer, not_given
+from gatewright.gateway.gate.approvals import not_given
+from gatewright.gateway.storage.answers import Answer
 from gatewright.gateway.system import diagnostics
 from gatewright.policies import Call
 
@@ -38,9 +39,12 @@ class Questions:
         topic = restriction or ruling.digest
         if time.monotonic() < self._unapproved.get(topic, 0):
             return ruling
-        diagnostics.warn(
-            "a request waits. Answer with `gatewright approvals watch`", approval=ruling.approval
+        how = (
+            "Answer with `gatewright approvals watch`"
+            if ruling.approvers is None
+            else "An approver must answer"
         )
+        diagnostics.warn(f"a request waits. {how}", approval=ruling.approval)
         state = await self._answer(ruling.approval)
         if state not in ("pending", "denied", "cancelled", "expired"):
             return self._gate.decide(call, restriction=restriction)

@@ -132,7 +132,7 @@ class _Door:
         self._host.commit()
         ruling = gate.decide(_call(use), client_asks=use.client_asks, hiding=use.hiding)
         approval = None
-        if use.client_asks and ruling.approval:
+        if use.client_asks and ruling.approval and ruling.approvers is None:
             approval = gate.find_approval(ruling.approval)
         if not ruling.allowed and approval is None:
             return self._client.objection(event, "deny", ruling.explanation)

@@ -13,7 +13,7 @@ from msgspec import Struct
 from starlette.applications import Starlette
 from starlette.types import ASGIApp
 
-from gatewright.gateway.doors.http import api, status
+from gatewright.gateway.doors.http import api, approvers, status
 from gatewright.gateway.doors.http.access import Access
 from gatewright.gateway.doors.http.clients import Clients, Limits
 from gatewright.gateway.doors.http.drain import Drain
@@ -87,11 +87,13 @@ async def _serve(listener: socket.socket, settings: Settings, access: Access, ga
     endpoint = Endpoint(settings.servers, clients, drain, **sizes)
     routes = status.routes(gates, drain, metrics)
     routes += api.routes(checks, scans, settings.servers, settings.session)
+    gates.notices.page = access.page
+    routes += approvers.routes(gates.store.approvals, gates.log)
     database_url = configured_url()
     if database_url:
         from gatewright.gateway.doors.http import team  # brings the driver with it
 
-        routes += team.routes(database_url)
+        routes += team.routes(database_url, gates.notices)
     others: ASGIApp = Starlette(routes=routes)
     if tracing:
         from gatewright.gateway.telemetry import traceparent

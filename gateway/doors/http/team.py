@@ -17,10 +17,11 @@ from gatewright.errors import GatewrightError
 from gatewright.gateway.doors.http.access import CALLER
 from gatewright.gateway.doors.http.bodies import TooLarge, read_body
 from gatewright.gateway.doors.http.refusals import Refusal
+from gatewright.gateway.gate.notices import Notices
 from gatewright.gateway.storage.state.postgres.connection import explain
 from gatewright.gateway.system import diagnostics
 from gatewright.gateway.team import RevokedError, TeamError, messages, signing
-from gatewright.gateway.team.server import calls, intake, laptops, roles
+from gatewright.gateway.team.server import calls, intake, laptops, questions, roles
 from gatewright.gateway.team.server.laptops import Laptop
 from gatewright.gateway.team.server.office import Office
 from gatewright.policies import Session
@@ -35,22 +36,24 @@ CALLS: dict[str, tuple[type[msgspec.Struct], Callable[[Office, Laptop, Any], obj
     "file": (messages.File, intake.store_file),
     "receipts": (messages.Batch, intake.append),
     "fork": (messages.Fork, intake.fork),
+    "approvals": (messages.Questions, questions.exchange),
     "leave": (messages.Nothing, calls.leave),
 }
 
 _NONCE = re.compile(r"[0-9a-f]{32}")
 
 
-def routes(url: str) -> list[Route]:
+def routes(url: str, notices: Notices) -> list[Route]:
     """`url` is the database's."""
-    return [Route(messages.PATH + "{call}", _Routes(url).answer, methods=["POST"])]
+    return [Route(messages.PATH + "{call}", _Routes(url, notices).answer, methods=["POST"])]
 
 
 class _Routes:
     """The database is used on worker threads, so that an upload never holds up a call to a tool."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, notices: Notices) -> None:
         self._url = url
+        self._notices = notices
         self._threads = ThreadPoolExecutor(THREADS, "team")
         self._local = threading.local()
         self._callers: list[Session] = []  # one for each open request
@@ -112,7 +115,7 @@ class _Routes:
             office.store.refresh()
             return office
         self._close_office()
-        self._local.office = office = Office(self._url)
+        self._local.office = office = Office(self._url, self._notices.announce)
         return office
 
     def _close_office(self) -> None:

@@ -55,6 +55,10 @@ class Subject(Struct, frozen=True):
     series: str = ""  # a keyed digest of what it shares with the other deletions of its task
     project: str = ""  # the folder whose remembered hosts count for it
     host: str = ""  # if that is all that it asks about, so that it can be remembered for the project
+    approvers: tuple[str, ...] | None = None  # who alone may allow it, if its rules name any
+    caller: str = ""  # as `serve` authenticated them. Only with one is it on the approvers' page.
+    laptop_approval: str = ""  # on a team's server, the id that it has on its laptop
+    answered_by: str = ""
 
 
 class Approval(Struct, frozen=True):
@@ -86,7 +90,8 @@ class ApprovalStore:
             if grant:
                 return grant, False
             where = "session = ? AND state IN ('allowed', 'pending') AND digest = ? AND policy = ?"
-            alike = self._select(db, where, session, digest, policy)
+            same_action = self._select(db, where, session, digest, policy)
+            alike = [each for each in same_action if each.subject.caller == subject.caller]
             for approval in alike:
                 if approval.state == "allowed" and set(subject.reasons) <= set(approval.subject.reasons):
                     return self._set_state(db, approval, "used"), False
@@ -95,12 +100,17 @@ class ApprovalStore:
                     return self._set_state(db, approval, "pending", PENDING_SECONDS), False
             return self._open(db, session, policy, digest, subject), True
 
+    def open(self, session: str, policy: str, digest: str, subject: Subject) -> Approval:
+        """Opens an approval for a call that was decided elsewhere."""
+        with self._database.writing(f"approvals {session}") as db:
+            return self._open(db, session, policy, digest, subject)
+
     def give_back(self, id: str) -> None:
         """Makes a used approval usable again."""
         with self._changing(id) as db:
             db.execute("UPDATE approvals SET state = 'allowed' WHERE id = ? AND state = 'used'", [id])
 
-    def allow(self, id: str, grant: State, *, sign: Callable[[], object]) -> bool:
+    def allow(self, id: str, grant: State, *, sign: Callable[[], object], by: str = "") -> bool:
         """Moves a pending approval to `grant`: allowed, series, granted or remembered.
 
         False unless it was pending. Nobody can use the grant until `sign` has returned.
@@ -111,6 +121,7 @@ class ApprovalStore:
                 return False
             [approval] = found
             sign()
+            self._amend(db, approval, answered_by=by)
             if grant == "allowed":
                 self._set_state(db, approval, "allowed", ONCE_SECONDS)
                 return True
@@ -121,12 +132,14 @@ class ApprovalStore:
                     self._set_state(db, other, "covered")
             return True
 
-    def close(self, id: str, state: State, if_in: Collection[State]) -> bool:
+    def close(self, id: str, state: State, if_in: Collection[State], by: str = "") -> bool:
         """Moves an approval to `state`. Returns False if its state is not one of `if_in`."""
         with self._changing(id) as db:
             found = [approval for approval in self._select(db, "id = ?", id) if approval.state in if_in]
             for approval in found:
                 self._set_state(db, approval, state)
+                if by:
+                    self._amend(db, approval, answered_by=by)
             return bool(found)
 
     def hand_over(self, id: str) -> None:
@@ -164,6 +177,11 @@ class ApprovalStore:
         with self._database.reading() as db:
             return self._select(db, "state = 'pending'")
 
+    def of_session(self, session: str) -> list[Approval]:
+        """Those that are pending, allowed once and unused, or denied."""
+        with self._database.reading() as db:
+            return self._select(db, "session = ? AND state IN ('pending', 'allowed', 'denied')", session)
+
     def remembered(self) -> list[Approval]:
         with self._database.reading() as db:
             return self._select(db, "state = 'remembered'")
@@ -176,8 +194,11 @@ class ApprovalStore:
     def _set_client_prompt(self, id: str, prompt: ClientPrompt) -> None:
         with self._changing(id) as db:
             for approval in self._select(db, "id = ?", id):
-                subject = msgspec.json.encode(msgspec.structs.replace(approval.subject, client_prompt=prompt))
-                db.execute("UPDATE approvals SET subject = ? WHERE id = ?", [subject.decode(), id])
+                self._amend(db, approval, client_prompt=prompt)
+
+    def _amend(self, db: Transaction, approval: Approval, **changes: str) -> None:
+        subject = msgspec.json.encode(msgspec.structs.replace(approval.subject, **changes))
+        db.execute("UPDATE approvals SET subject = ? WHERE id = ?", [subject.decode(), approval.id])
 
     def _changing(self, id: str) -> AbstractContextManager[Transaction]:
         """Begins a write that locks the approval's session.

@@ -1,7 +1,7 @@
 """The team's tables, and one thread's connections to them."""
 
 import hmac
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
 import psycopg
@@ -11,6 +11,7 @@ from gatewright.errors import GatewrightError, UsageError
 from gatewright.gateway import storage
 from gatewright.gateway.storage.fleet import database, digest_key
 from gatewright.gateway.storage.fleet.key_file import configured_keys
+from gatewright.gateway.storage.state.approvals import Approval
 from gatewright.gateway.storage.state.postgres.address import VARIABLE, configured_url
 from gatewright.gateway.storage.state.postgres.connection import beginning, explain, lock_for
 from gatewright.gateway.storage.state.postgres.migration import migrate
@@ -38,7 +39,8 @@ _STEPS = [
 class Office:
     """For one thread. Its users raise `psycopg.Error` or a `GatewrightError`."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, announce: Callable[[Approval], None] = lambda _: None) -> None:
+        self.announce = announce  # tells approvers of a laptop's question
         self.fleet_keys = configured_keys()
         self.connection = database.open_for_writing(url)
         try:

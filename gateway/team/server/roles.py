@@ -1,9 +1,10 @@
-"""Tells a laptop's token, and an invitation, from every other token."""
+"""Tells a laptop's token, an invitation and an approver's token from every other token."""
 
 from collections.abc import Collection
 
 # Any other claim, a JWT's or a stored token's, has the form `name=value`. So none can pose as these.
 INVITATION = "invitation"
+APPROVER = "approver"
 _LAPTOP = "laptop:"
 
 

@@ -20,6 +20,9 @@ from gatewright.policies import Session
 CALLER = "gatewright.caller"  # the key of the caller's `Session` in the scope
 PROBES = ("/healthz", "/readyz")
 METRICS = "/metrics"
+PAGE = "/approve"
+PAGE_FILES = (PAGE, f"{PAGE}/page.css", f"{PAGE}/page.js")  # the same for everyone, so they need no token
+PAGE_API = f"{PAGE}/v1/"
 MAX_SCRAPERS = 16
 
 _CHECKED_HEADERS = (b"host", b"origin", b"authorization")
@@ -34,6 +37,7 @@ class Access:
     def __init__(self, options: argparse.Namespace, host: str, port: int) -> None:
         self._site = Site(options, host, port)
         _check_flags(options, host, is_local=self._site.is_local)
+        self.page = self._site.url + PAGE
         self.uvicorn_options = tls_options(options)
         self._rates = RateLimiter(options.rate, options.rate)
         self._scrapers: Table[bytes, Session] = Table(MAX_SCRAPERS)
@@ -66,7 +70,7 @@ class Access:
                     return await respond(send, 204, None, preflight_headers(scope["headers"]))
             if self._bearers and f"{path}/".startswith(f"{METADATA}/") and scope["method"] == "GET":
                 return await respond(send, 200, self._bearers.metadata(path[len(METADATA) :].rstrip("/")))
-            if path not in PROBES:
+            if path not in PROBES and path not in PAGE_FILES:
                 authorization = checked.get(b"authorization", b"")
                 if path == METRICS:
                     scope[CALLER], send = await self._admit_scraper(scope, authorization, send)
@@ -109,7 +113,14 @@ class Access:
 
 
 def _check_role(caller: Session, path: str) -> None:
-    """A laptop's token opens the team's routes and no others, and no other token opens those."""
+    """A laptop's token opens the team's routes and no others, and no other token opens those.
+
+    The same holds for an approver's, so that a token which an agent holds approves nothing.
+    """
+    if (roles.APPROVER in caller.claims) != path.startswith(PAGE_API):
+        raise RefusedError(
+            403, "only a token made with `--approver` answers approvals, and it does nothing else."
+        )
     is_team_route = path.startswith(TEAM_PATH)
     if roles.is_for_team(caller.claims) and not is_team_route:
         raise RefusedError(403, "a laptop's token is only for reporting to its team.")
