@@ -7,6 +7,7 @@ from gatewright.errors import UsageError
 from gatewright.gateway.gate.chat_messages import notice
 from gatewright.gateway.gate.notices import Notices
 from gatewright.gateway.storage.answers import Answer, record
+from support import console
 from support.asking import asking_fixture  # noqa: F401 (a fixture)
 
 POLICY = """default: allow
@@ -84,3 +85,12 @@ def test_a_later_file_cannot_except_it_and_a_new_approver_is_a_loosening(user):
     new = user.write("new.yaml", old.read_text().replace("dana", "dana, gus"))
     done = user.cli("policy", "diff", old, new)
     assert (done.returncode, "first can now be approved by gus" in done.stdout) == (1, True)
+
+
+def test_the_console_names_the_approvers_and_offers_no_yes(user, monkeypatch):
+    assert user.wrap(policy=POLICY).verdict("save", path="/a") == "ask"
+    monkeypatch.setenv("HOME", str(user.home))
+    monkeypatch.setenv("GATEWRIGHT_HOME", str(user.state))
+    with console.visiting(user.state) as visitor:
+        card = visitor.get("/approvals")
+    assert ("Only dana or erin can approve" in card, "answer=once" in card) == (True, False)

@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from gatewright.gateway.team import waking
-from support import console, rpc
+from support import rpc
 from support.hooks import Hook, verdict
 from support.samples import TOKEN
 from support.serving import Reply, Serving, bearer
@@ -193,15 +193,9 @@ def test_a_held_call_runs_once_it_is_approved(user):
     assert user.receipts("decision")[-1]["verdict"] == "allow"
 
 
-def test_a_page_of_ones_own_approves_no_hooks_call(user, monkeypatch):
+def test_a_page_of_ones_own_approves_no_hooks_call(user):
     refusal = Hook(user, policy=POLICY).before("Bash", DEPLOY)
     assert (verdict(refusal), "cannot be asked from here" in str(refusal)) == ("deny", True)
     decision = user.receipts("decision")[-1]
     dana = Page(Serving(user, auth=True), approver(user, "dana"))
     assert dana.allow({"id": decision["approval"], "digest": decision["action"]["digest"]}) == 409
-
-    monkeypatch.setenv("HOME", str(user.home))
-    monkeypatch.setenv("GATEWRIGHT_HOME", str(user.state))
-    with console.visiting(user.state) as visitor:
-        card = visitor.get("/approvals")
-    assert ("Only alice or dana can approve" in card, "answer=once" in card) == (True, False)
