@@ -146,6 +146,8 @@ class Policy:
         self.repins_tools = whole.changed_tools == "repin"
         self.holds_tools = enforced.holds_tools
         self._signers = enforced.signed_tools if self.holds_tools else whole.signed_tools
+        # A policy that only observes sends no turn back, but may still switch the check off.
+        self.false_claims = enforced.false_claims or ("pass" if whole.false_claims == "pass" else "warn")
 
         of_limits = [match for limit in enforced.limits.values() for match in limit.when]
         of_invariants = [match for rule in whole.invariants.values() for match in (*rule.when, *rule.unless)]

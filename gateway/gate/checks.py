@@ -38,6 +38,7 @@ class Checks:
 
     def __init__(self, gates: Gates, clock: Callable[[], float] = time.monotonic) -> None:
         self._open_gate = functools.lru_cache(maxsize=MAX_GATES)(gates.open)
+        self.claim_check = gates.claim_check
         self._clock = clock
         self._pending: dict[str, dict[str, _Pending]] = {}  # by principal and id, the oldest first
         self._count = 0

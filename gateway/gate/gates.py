@@ -24,6 +24,7 @@ from gatewright.gateway.team import waking
 from gatewright.policies import Session
 
 if TYPE_CHECKING:
+    from gatewright.gateway.gate.claims.check import ClaimCheck
     from gatewright.gateway.gate.webhook import Webhook
 
 TICK_SECONDS = 0.25
@@ -90,6 +91,13 @@ class Gates:
         gate = Gate(self._services, session, server, caller, serves_tools=serves_tools, relays=relays)
         self._gates.add(gate)
         return gate
+
+    def claim_check(self, session: str) -> "ClaimCheck":
+        """For one message of the session's agent. Raises `StateError`."""
+        from gatewright.gateway.gate.claims.check import ClaimCheck  # brings the log's index with it
+
+        self.flush()
+        return ClaimCheck(self._services, session)
 
     def warm_up(self) -> None:
         """Loads what a first scan would wait for."""

@@ -42,6 +42,8 @@ def weakened(old: Rulebook, new: Rulebook) -> Iterator[str]:
         not new.holds_tools or (old.changed_tools, new.changed_tools) == ("hold", "repin")
     ):
         yield "A tool whose definition changes is held less often."
+    if TREATMENTS.index(new.false_claims or "warn") < TREATMENTS.index(old.false_claims or "warn"):
+        yield "`false_claims` is milder."
     if not _only_requires_more(old, new):
         yield "`signed_tools` is changed, and may trust another key or require less."
 

@@ -20,6 +20,7 @@ from gatewright.policies.language.rules import (
     AspFile,
     ChangedTools,
     Contract,
+    FalseClaims,
     FindingRule,
     Ignored,
     LayerException,
@@ -53,6 +54,7 @@ KEYS = (
     "validate",
     "changed_tools",
     "signed_tools",
+    "false_claims",
     "asp",
     "rego",
     "invariants",
@@ -127,6 +129,7 @@ class PolicyFile:
             validate=self._validate(base),
             changed_tools=self._changed_tools(base),
             signed_tools=(*base.signed_tools, *map(read_signers, self._list("signed_tools"))),
+            false_claims=self._false_claims(base),
             invariants=self._narrowed("invariant", self._invariants(base, matches), matches),
         )
         return with_locks(whole, self._to_lock, self._contact)
@@ -153,6 +156,7 @@ class PolicyFile:
             limits={id: limit for id, limit in whole.limits.items() if id not in uncounted},
             contracts=(*own_contracts, *base.enforced.contracts),
             validate=self._validate(base.enforced),
+            false_claims=self._false_claims(base.enforced),
             signed_tools=(*base.enforced.signed_tools, *own_signers),
             holds_tools="changed_tools" in self._fields or bool(own_signers) or base.enforced.holds_tools,
             invariants={id: rule for id, rule in whole.invariants.items() if id not in unpromised},
@@ -224,6 +228,12 @@ class PolicyFile:
             return base.changed_tools
         choices: tuple[ChangedTools, ...] = get_args(ChangedTools)
         return node.choice("value of changed_tools", choices)
+
+    def _false_claims(self, base: Rulebook) -> FalseClaims | None:
+        if (node := self._fields.get("false_claims")) is None:
+            return base.false_claims
+        choices: tuple[FalseClaims, ...] = get_args(FalseClaims)
+        return node.choice("value of false_claims", choices)
 
     def _matches(self, base: Rulebook) -> dict[str, NamedMatch]:
         matches = dict(base.matches)

@@ -14,6 +14,7 @@ from gatewright.policies.language.document import Node
 from gatewright.policies.matching.comparisons import Comparison
 from gatewright.policies.matching.match import Match
 
+FalseClaims = Literal["pass", "warn", "block"]
 ChangedTools = Literal["repin", "hold"]
 LayerName = Literal["organisation", "team", "user", "project"]
 
@@ -125,6 +126,7 @@ class Rulebook(Struct, frozen=True):
     validate: bool = False  # for the tools whose contracts do not say
     changed_tools: ChangedTools = "repin"
     signed_tools: tuple[Signers, ...] = ()  # the inherited ones first
+    false_claims: FalseClaims | None = None  # None where no file says
     holds_tools: bool = True  # false where changes are only observed
     invariants: dict[str, Rule] = {}  # each as the rule that would deny what must never be allowed
     observes: bool = False  # findings and loops are only recorded, unless an entry says otherwise

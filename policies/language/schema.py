@@ -9,7 +9,7 @@ from typing import Any, get_args
 from gatewright.policies.actions.sql import DIALECTS
 from gatewright.policies.call import FINDING_KINDS, FLAGS, KINDS, LABELS, TREATMENTS, VERDICTS
 from gatewright.policies.language import cases, contracts, limits, loader, matches, rego, signers, tools
-from gatewright.policies.language.rules import ChangedTools
+from gatewright.policies.language.rules import ChangedTools, FalseClaims
 from gatewright.policies.language.sources import PACKS
 
 Schema = dict[str, Any]
@@ -47,6 +47,7 @@ def policy_schema() -> Schema:
         "limits": (_list(_limit()), "Caps on the number of calls, or on the sum of an argument."),
         "locked": (_list(_TEXT), "The ids of rules and limits to lock, such as those of a pack."),
         "validate": (_SWITCH, "Refuse arguments that do not fit their tool's `inputSchema`."),
+        "false_claims": (_words(get_args(FalseClaims)), "What becomes of a claim that receipts contradict."),
         "changed_tools": (_words(get_args(ChangedTools)), "What becomes of a tool whose definition changed."),
         "signed_tools": (_list(_signers()), "Whose signed manifests count for which servers."),
         "asp": (_list(_TEXT), "ASP files, relative to this one."),

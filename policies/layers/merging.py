@@ -5,8 +5,16 @@ from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
-from gatewright.policies.call import VERDICTS, Verdict
-from gatewright.policies.language.rules import LayerName, Limit, Loaded, NamedMatch, Rule, Rulebook
+from gatewright.policies.call import TREATMENTS, VERDICTS, Verdict
+from gatewright.policies.language.rules import (
+    FalseClaims,
+    LayerName,
+    Limit,
+    Loaded,
+    NamedMatch,
+    Rule,
+    Rulebook,
+)
 from gatewright.policies.language.sources import PolicyError
 from gatewright.policies.matching.match import Match
 
@@ -67,6 +75,7 @@ def laid_over(lower: Loaded, upper: Loaded, name: str) -> Loaded:
             validate=below.validate or above.validate,
             changed_tools="hold" if below.changed_tools == "hold" else above.changed_tools,
             signed_tools=(*below.signed_tools, *above.signed_tools),
+            false_claims=_false_claims(below, above),
             holds_tools=below.holds_tools or above.holds_tools,
             observes=below.observes and above.observes,
             invariants=invariants.of(below.invariants, above.invariants),
@@ -118,6 +127,12 @@ def _default(below: Verdict, above: Verdict, upper: Loaded) -> Verdict:
     if upper.default_from == "file" and not upper.enforced.observes:
         return above
     return max(below, above, key=VERDICTS.index)
+
+
+def _false_claims(below: Rulebook, above: Rulebook) -> FalseClaims | None:
+    """The stricter of those that are stated."""
+    stated = [book.false_claims for book in (below, above) if book.false_claims]
+    return max(stated, key=TREATMENTS.index, default=None)
 
 
 def _matches(lower: Rulebook, upper: Rulebook) -> dict[str, NamedMatch]:

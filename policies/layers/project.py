@@ -18,7 +18,7 @@ MAX_BYTES = 64 << 10
 
 # Whatever is not listed is left out, so a key that the language gains is safe until it is added here.
 _TAKEN = ("version", "contact", "default", "matches", "rules", "limits", "findings", "invariants", "tests")
-_TAKEN_AS = {"mode": "enforce", "validate": "true", "changed_tools": "hold"}
+_TAKEN_AS = {"mode": "enforce", "validate": "true", "changed_tools": "hold", "false_claims": "block"}
 _RULE_KEYS = ("id", "ask", "deny", "unless", "reason", "locked")
 _WHY = "a project's policy can only tighten"
 

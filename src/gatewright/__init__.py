@@ -16,7 +16,14 @@ from gatewright.errors import GatewrightError, UsageError
 TYPE_CHECKING = False  # every hook imports this file, and `typing` is slow to import
 if TYPE_CHECKING:
     from gatewright.gateway.doors.api.gatekeeper import Allowed, Gatekeeper, Refused
+    from gatewright.gateway.gate.claims.comparison import Discrepancy
 else:
-    __getattr__ = lazy_exports(__name__, {"gateway.doors.api.gatekeeper": "Allowed Gatekeeper Refused"})
+    __getattr__ = lazy_exports(
+        __name__,
+        {
+            "gateway.doors.api.gatekeeper": "Allowed Gatekeeper Refused",
+            "gateway.gate.claims.comparison": "Discrepancy",
+        },
+    )
 
-__all__ = ["Allowed", "Gatekeeper", "GatewrightError", "Refused", "UsageError"]
+__all__ = ["Allowed", "Discrepancy", "Gatekeeper", "GatewrightError", "Refused", "UsageError"]

@@ -4,25 +4,14 @@ import json
 
 import pytest
 
-from support.agent_clients import API_KEY, CLAUDE_CODE, CODEX, COPILOT, GEMINI
-from support.rig import rigged
+from support.agent_clients import CLAUDE_CODE, CODEX, COPILOT, GEMINI
+from support.rig import answer_first_questions, rigged
 from support.secret_project import STRIPE
 
 ASKING = """version: 1
 extends: balanced
 rules: [{id: ask-first, ask: {command: mkfifo}, reason: Pipes need a person.}]
 """
-
-
-def answer_first_questions(user):
-    """As each client records that a person has been through them."""
-    claude = {
-        "hasCompletedOnboarding": True,
-        "customApiKeyResponses": {"approved": [API_KEY[-20:]]},
-        "projects": {str(user.work): {"hasTrustDialogAccepted": True}},
-    }
-    user.write(".claude.json", json.dumps(claude))
-    user.write(".copilot/config.json", json.dumps({"trustedFolders": [str(user.work)]}))
 
 
 @pytest.mark.parametrize(

@@ -44,6 +44,8 @@ class Model(http.server.ThreadingHTTPServer):
         self.seen: list[Seen] = []
         self.tools: list[Json] = []
         """What the client last offered."""
+        self.ending = "Done."
+        """What it says when it has no call left."""
         self.play("", [])
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
@@ -95,7 +97,7 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
-        for event in api.reply(call, f"call_{uuid.uuid4().hex[:12]}"):
+        for event in api.reply(call, f"call_{uuid.uuid4().hex[:12]}", self.server.ending):
             if "type" in event:
                 self.wfile.write(f"event: {event['type']}\n".encode())
             self.wfile.write(f"data: {json.dumps(event)}\n\n".encode())

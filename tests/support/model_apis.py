@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 from support.rpc import Json
 
-DONE = "Done."
-
 
 class ToolCall(NamedTuple):
     name: str
@@ -22,8 +20,8 @@ class Api(NamedTuple):
     """The tools that a request offers."""
     results: Callable[[Json], list[object]]
     """The tool results in a request, oldest first."""
-    reply: Callable[[ToolCall | None, str], Iterator[Json]]
-    """The events that make a call under an id, or with no call end the turn."""
+    reply: Callable[[ToolCall | None, str, str], Iterator[Json]]
+    """The events that make a call under an id, or with no call end the turn with a text."""
 
 
 def _tools(request: Json) -> list[Json]:
@@ -36,14 +34,14 @@ def _messages_results(request: Json) -> list[object]:
     return [block.get("content", "") for block in blocks if block["type"] == "tool_result"]
 
 
-def _messages_reply(call: ToolCall | None, id: str) -> Iterator[Json]:
+def _messages_reply(call: ToolCall | None, id: str, ending: str) -> Iterator[Json]:
     if call:
         block = {"type": "tool_use", "id": id, "name": call.name, "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(call.arguments)}
         reason = "tool_use"
     else:
         block = {"type": "text", "text": ""}
-        delta = {"type": "text_delta", "text": DONE}
+        delta = {"type": "text_delta", "text": ending}
         reason = "end_turn"
     usage = {"input_tokens": 1, "output_tokens": 1}
     message = {"id": f"msg_{id}", "type": "message", "role": "assistant", "model": "scripted"}
@@ -66,9 +64,9 @@ def _responses_results(request: Json) -> list[object]:
     return [item["output"] for item in request["input"] if item.get("type", "").endswith("_call_output")]
 
 
-def _responses_reply(call: ToolCall | None, id: str) -> Iterator[Json]:
+def _responses_reply(call: ToolCall | None, id: str, ending: str) -> Iterator[Json]:
     if call is None:
-        item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": DONE}]}
+        item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": ending}]}
     elif isinstance(call.arguments, str):
         item = {"type": "custom_tool_call", "call_id": id, "name": call.name, "input": call.arguments}
     else:
@@ -84,13 +82,13 @@ def _chat_results(request: Json) -> list[object]:
     return [message["content"] for message in request["messages"] if message["role"] == "tool"]
 
 
-def _chat_reply(call: ToolCall | None, id: str) -> Iterator[Json]:
+def _chat_reply(call: ToolCall | None, id: str, ending: str) -> Iterator[Json]:
     if call:
         function = {"name": call.name, "arguments": json.dumps(call.arguments)}
         delta = {"tool_calls": [{"index": 0, "id": id, "type": "function", "function": function}]}
         reason = "tool_calls"
     else:
-        delta = {"content": DONE}
+        delta = {"content": ending}
         reason = "stop"
     chunk = {"id": f"chat_{id}", "object": "chat.completion.chunk", "created": 0, "model": "scripted"}
     usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
@@ -103,8 +101,8 @@ def _gemini_results(request: Json) -> list[object]:
     return [part["functionResponse"]["response"] for part in parts if "functionResponse" in part]
 
 
-def _gemini_reply(call: ToolCall | None, id: str) -> Iterator[Json]:
-    part: Json = {"text": DONE}
+def _gemini_reply(call: ToolCall | None, id: str, ending: str) -> Iterator[Json]:
+    part: Json = {"text": ending}
     if call:
         part = {"functionCall": {"id": id, "name": call.name, "args": call.arguments}}
     usage = {"promptTokenCount": 1, "candidatesTokenCount": 1, "totalTokenCount": 2}

@@ -1,11 +1,12 @@
 """A real client, a scratch user and a scripted model, together where there is only loopback."""
 
+import json
 import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
-from support.agent_clients import Client
+from support.agent_clients import API_KEY, Client
 from support.loopback import Loopback
 from support.model import Model
 from support.model_apis import ToolCall
@@ -115,6 +116,17 @@ class Rig:
             assert step.rule is None or step.rule in decision["rules"], decision
             assert (decision["seq"] in ended) == (step.verdict == "allow"), decision
         return decisions
+
+
+def answer_first_questions(user: User) -> None:
+    """As each client records that a person has been through them."""
+    claude = {
+        "hasCompletedOnboarding": True,
+        "customApiKeyResponses": {"approved": [API_KEY[-20:]]},
+        "projects": {str(user.work): {"hasTrustDialogAccepted": True}},
+    }
+    user.write(".claude.json", json.dumps(claude))
+    user.write(".copilot/config.json", json.dumps({"trustedFolders": [str(user.work)]}))
 
 
 @contextmanager

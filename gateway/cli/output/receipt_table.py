@@ -114,6 +114,8 @@ def _cells(row: _Row, is_pending: Callable[[str], bool]) -> list[str]:
             story = ["-", "restored", f"{_text(fields.get('snapshot'))} in {_text(fields.get('folder'))}"]
         case "install" | "uninstall":
             story = ["-", f"{receipt.kind}ed", _text(fields.get("file"))]
+        case "claim":
+            story = ["-", "sent back" if fields.get("blocked") else "false claim", _claims(fields)]
         case "dismiss":
             story = ["-", "dismissed", f"{_text(fields.get('passage'))}, from {_text(fields.get('source'))}"]
         case "approval":
@@ -186,6 +188,12 @@ def _ending(result: dict[str, Any]) -> str:
     if not isinstance(micros, int) or not 0 <= micros < 2**53:
         return outcome
     return f"{outcome} {micros / 1e3:.1f} ms" if micros < 1e6 else f"{outcome} {micros / 1e6:.1f} s"
+
+
+def _claims(fields: dict[str, Any]) -> str:
+    listed = fields.get("discrepancies")
+    found = [each for each in listed if isinstance(each, dict)] if isinstance(listed, list) else []
+    return ", ".join(f"{_text(each.get('claim'))}: {_text(each.get('problem'))}" for each in found)
 
 
 def _findings(scan: dict[str, Any]) -> str:

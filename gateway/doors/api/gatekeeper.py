@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from gatewright.errors import GatewrightError, UsageError
 from gatewright.gateway.doors.api.owner import Owner
+from gatewright.gateway.gate.claims.comparison import Discrepancy
 from gatewright.gateway.mcp.tool_results import MAX_NAME_LENGTH, ReportedResult, read_call, read_json
 from gatewright.gateway.system import identity, settings
 from gatewright.policies import Session
@@ -70,6 +71,13 @@ class Gatekeeper:
         if id is None:
             raise Refused(ruling.explanation, ruling.verdict, ruling.rules, ruling.receipt, ruling.approval)
         return Allowed(lambda value, error: self._report(id, value, error=error))
+
+    def check_claims(self, message: str) -> list[Discrepancy]:
+        """Call it with the agent's last message of a turn. Gives the claims that the receipts contradict."""
+        check = self._owner.run(lambda checks: checks.claim_check(self._session))
+        found = check.compare(message)
+        self._owner.run(lambda _: check.record(found, blocked=False))
+        return found
 
     def close(self) -> None:
         self._close()

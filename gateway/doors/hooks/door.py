@@ -13,6 +13,7 @@ from gatewright.errors import UsageError
 from gatewright.gateway.doors.hooks import cursor, events, managed, results, unread
 from gatewright.gateway.doors.hooks.answered import Answered
 from gatewright.gateway.doors.hooks.conversation import CONTINUING, Sessions, place_of
+from gatewright.gateway.doors.hooks.endings import Endings
 from gatewright.gateway.doors.hooks.events import Client, Object, Stage, Use
 from gatewright.gateway.doors.hooks.heard import note_heard
 from gatewright.gateway.doors.hooks.open_calls import OpenCall, OpenCalls
@@ -84,14 +85,18 @@ class _Door:
         self._session = mask_name(sessions.own)
         self._marks = Marks(self._home, mask_name(sessions.process))
         self._calls = OpenCalls(self._home, gates.log, self._session)
+        self._endings = Endings(self._home, sessions, gates)
 
     def handle(self, stage: Stage, event: Object) -> Object:
+        if stage == "end":
+            return self._endings.answer(event, self._host.aside)
         gate = self._gate(self._sessions.client)
         if self._sessions.own != self._sessions.process:
             gate.join(self._conversation(stage, event))
         if stage in ("start", "prompt"):
             gate.instructions.check_loaded(events.working_folders(event), with_plugins=stage == "start")
         if stage == "start":
+            self._endings.note_start(event)
             return {}
         if stage == "prompt":
             gate.vouch(self._client.prompt(event), events.working_folders(event))

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from gatewright.gateway.gate.secrets.showing import Hiding
 
 Object = dict[str, Any]
-Stage = Literal["before", "after", "prompt", "start", "other"]
+Stage = Literal["before", "after", "prompt", "start", "end", "other"]
 
 NOT_HIDDEN = "Gatewright warning: the policy keeps some or all of this result from you. Do not use it."
 
@@ -24,6 +24,7 @@ _STAGES: dict[Stage, str] = {
     "afterMCPExecution afterFileEdit tool_result tool.execute.after",
     "prompt": "UserPromptSubmit BeforeAgent beforeSubmitPrompt before_agent_run chat.message",
     "start": "SessionStart sessionStart",
+    "end": "Stop AfterAgent",
 }
 
 

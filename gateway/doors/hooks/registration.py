@@ -51,6 +51,7 @@ def registrations(client: str, command: str) -> list[tuple[Place, object]]:
         closed = plain | or_refuse
         lenient = plain | {"command": f"{command} || true"}  # any other status would discard the prompt
         entries = {"BeforeTool": closed, "AfterTool": plain, "BeforeAgent": lenient, "SessionStart": lenient}
+        entries["AfterAgent"] = lenient
     elif client in ("claude-code", "codex"):
         entries = {"PreToolUse": plain | {"onFailure": "block"}, "PostToolUse": plain}
         if client == "claude-code":
@@ -58,6 +59,7 @@ def registrations(client: str, command: str) -> list[tuple[Place, object]]:
             entries["PostToolUseFailure"] = plain
         entries["UserPromptSubmit"] = plain
         entries["SessionStart"] = plain
+        entries["Stop"] = plain | {"command": f"{command} || true"}  # status 2 would never let a turn end
     else:
         raise ValueError(f"{client} has no hook settings")
     return [(("hooks", event), {"hooks": [dict(entry)]}) for event, entry in entries.items()]

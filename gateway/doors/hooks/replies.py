@@ -40,7 +40,8 @@ def failure(words: Sequence[str], event: bytes, error: Exception) -> Reply:
         stage = stage_of(members)
     if client == "gemini" and os.environ.get("SANDBOX") == "sandbox-exec":
         cause += _IN_GEMINIS_SANDBOX
-    if stage in ("prompt", "start", "other"):  # a prompt can only loosen the rules, so missing one is safe
+    # A prompt can only loosen the rules, so missing one is safe. A turn must always be able to end.
+    if stage in ("prompt", "start", "end", "other"):
         return 0, b"{}\n", f"gatewright: the hook failed: {cause}\n".encode()
     if stage == "after":
         text = (

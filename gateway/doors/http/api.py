@@ -1,4 +1,4 @@
-"""`POST /v1/check` and `POST /v1/report`: the gate for an agent that does not speak MCP."""
+"""`POST /v1/check`, `/v1/report` and `/v1/claims`: the gate for an agent that does not speak MCP."""
 
 import asyncio
 from codecs import BOM_UTF8
@@ -9,12 +9,15 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from gatewright.audit import LogError
 from gatewright.gateway.doors.http.access import CALLER
 from gatewright.gateway.doors.http.bodies import TooLarge, read_body
 from gatewright.gateway.doors.http.scans import Scans
+from gatewright.gateway.gate import cause_of
 from gatewright.gateway.gate.checks import Checks, NotPendingError
 from gatewright.gateway.mcp.strict_json import Object, encode
 from gatewright.gateway.mcp.tool_results import ReportedResult, read_call, read_json
+from gatewright.gateway.storage.state import StateError
 from gatewright.policies import Session
 
 MAX_BODY_BYTES = 16 << 20
@@ -25,7 +28,7 @@ _Handler = Callable[[Session, Object, int], Awaitable[Response]]
 def routes(
     checks: Checks, scans: Scans, servers: Collection[str] = (), session: str | None = None
 ) -> list[Route]:
-    """The API's two routes. With no `session`, each principal has its own.
+    """The API's routes. With no `session`, each principal has its own.
 
     `servers` are the MCP servers' names. They are refused here, since a report under one could fake what its
     tools have done.
@@ -34,6 +37,7 @@ def routes(
     return [
         _route("/v1/check", api.check, required=("tool", "arguments")),
         _route("/v1/report", api.report, required=("id", "result"), optional=("error",)),
+        _route("/v1/claims", api.claims, required=("message",)),
     ]
 
 
@@ -77,6 +81,17 @@ class _Api:
                 raise HTTPException(503, "the gateway was stopped before the result was scanned") from None
         text, review = result.deliver()
         return _answer(200, {"text": text, "withheld": review.refusal is not None})
+
+    async def claims(self, caller: Session, body: Object, _: int) -> Response:
+        if not isinstance(body["message"], str):
+            raise HTTPException(400, "`message` must be a string")
+        try:
+            check = self._checks.claim_check(self._session or caller.principal)
+            found = await asyncio.to_thread(check.compare, body["message"])
+            check.record(found, blocked=False)
+        except (LogError, StateError) as error:
+            raise HTTPException(503, f"the claims were not checked: {cause_of(error)}") from None
+        return _answer(200, {"discrepancies": [{**each._asdict(), "text": str(each)} for each in found]})
 
 
 def _route(path: str, handler: _Handler, required: Collection[str], optional: Collection[str] = ()) -> Route:

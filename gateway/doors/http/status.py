@@ -49,7 +49,7 @@ def routes(gates: Gates, drain: Drain, metrics: Metrics) -> list[Route]:
 
 def counted(app: ASGIApp, servers: Collection[str], metrics: Metrics) -> ASGIApp:
     """Wraps `app` to count responses by path and status. It goes outermost, so that 401 and 429 count too."""
-    known = {"/mcp", "/v1/check", "/v1/report", *(f"/mcp/{name}" for name in servers)}
+    known = {"/mcp", "/v1/check", "/v1/report", "/v1/claims", *(f"/mcp/{name}" for name in servers)}
 
     def counting(scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
         path = scope["path"].removesuffix("/")

@@ -66,7 +66,7 @@ def our_hooks(settings: Table) -> Iterator[tuple[str, Table]]:
 def runs_only(hook: Table, ours: Gatewright) -> bool:
     """Whether one of our hooks starts this Gatewright and nothing else."""
     rest = _FROM_HOOK.search(hook["command"])
-    if not rest or _SHELL_SYNTAX.search(rest[0]):
+    if not rest or _SHELL_SYNTAX.search(rest[0].removesuffix(" || true")):
         return False
     return hook["command"][: rest.start()] in (shlex.quote(ours.program), "gatewright")
 

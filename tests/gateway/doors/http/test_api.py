@@ -107,3 +107,14 @@ def test_bad_requests_name_their_fault_and_decide_nothing(user, client, monkeypa
         assert cause in answer.json()["error"]["message"]
     assert client.post("/v1/check", content='{"tool": "a", "arguments": {}}').status_code == 415
     assert not user.receipts("decision")
+
+
+def test_a_claim_is_checked_against_the_callers_own_calls(client):
+    def problems(message):
+        found = client.post("/v1/claims", json={"message": message}).json()["discrepancies"]
+        return [(each["claim"], each["problem"]) for each in found]
+
+    assert problems("All tests pass.") == [("tests", "not_run")]
+    run(client, "run_tests", "12 passed")
+    assert problems("All tests pass.") == []
+    assert client.post("/v1/claims", json={"message": 1}).status_code == 400
