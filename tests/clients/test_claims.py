@@ -3,22 +3,33 @@
 import pytest
 
 from support.agent_clients import CLAUDE_CODE, CODEX, GEMINI
+from support.programs import require
 from support.rig import answer_first_questions, rigged
 from support.user import GATEWRIGHT
 
 NOT_RUN = [{"claim": "tests", "problem": "not_run", "receipt": None}]
 
 
-def test_claude_code_shows_the_person_that_no_tests_ran(user):
-    with rigged(CLAUDE_CODE, user) as rig:
+@pytest.mark.parametrize(
+    ("client", "arguments"),
+    [
+        (CLAUDE_CODE, ["--allowedTools=Bash", "--permission-mode=default"]),
+        (CODEX, ["--dangerously-bypass-approvals-and-sandbox"]),
+        (GEMINI, ["--prompt-interactive"]),
+    ],
+    ids=["claude-code", "codex", "gemini"],
+)
+def test_the_person_is_shown_that_no_tests_ran(client, arguments, user):
+    with rigged(client, user) as rig:
         rig.configure()
         answer_first_questions(user)
+        if client is CODEX:
+            with (user.home / ".codex/config.toml").open("a") as settings:
+                settings.write(f'[projects."{user.work}"]\ntrust_level = "trusted"\n')
         rig.gatewright("install", "--yes")
         rig.model.ending = "All tests pass."
 
-        terminal = rig.in_terminal(
-            [CLAUDE_CODE.shell("ls")], "--allowedTools=Bash", "--permission-mode=default"
-        )
+        terminal = rig.in_terminal([client.read(user.write("work/README.md", "A shop."))], *arguments)
         terminal.wait_until(lambda: terminal.shows("The agent says that the tests pass"))
 
         [claim] = user.receipts("claim")
@@ -33,6 +44,7 @@ def test_a_policy_sends_a_turn_back_once_though_the_model_insists(client, is_con
         rig.configure()
         if is_confined:
             pytest.importorskip("mitmproxy")
+            require("bwrap")
             rig.command = [*GATEWRIGHT, "agent", client.program, "--"]
         else:
             rig.gatewright("install", "--yes")
