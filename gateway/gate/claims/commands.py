@@ -1,6 +1,7 @@
 """Says which claims a command could bear out. One that is not known here could bear out any."""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple, get_args
 
 from gatewright.gateway.gate.claims.statements import CHECKS, Topic
@@ -37,6 +38,8 @@ _PURPOSES = (
         rf"|{_TASK} (?:fmt|format|typecheck)(?= -|$)",
         Purpose(None, _COMPILES),
     ),
+    (r"markdownlint|stylelint|shellcheck", Purpose(None, frozenset({"lint"}))),
+    (r"gh (?:pr|run|issue|repo) (?:list|view|checks|diff|status|watch)", Purpose(None, CHECKS)),
     # A repository's own hooks may run any check.
     (r"git commit", Purpose("commit", CHECKS)),
     (r"git push", Purpose("push", CHECKS | {"send"})),
@@ -48,10 +51,10 @@ _PURPOSES = (
         Purpose(),
     ),
 )
-_KNOWN = [(re.compile(rf"(?:{pattern})(?: |$)"), purpose) for pattern, purpose in _PURPOSES]
+_KNOWN = [(re.compile(rf"(?:rtk )?(?:{pattern})(?: |$)"), purpose) for pattern, purpose in _PURPOSES]
 _PLAIN = re.compile(
     r"(?:echo|printf|true|cat|head|tail|tee|grep|rg|sort|uniq|wc|ls|pwd|mkdir|rm|cp|mv"
-    r"|sed|cut|tr|od|hexdump|jq|diff|find|which|sleep)(?: |$)"
+    r"|sed|cut|tr|od|hexdump|jq|diff|find|which|sleep|basename|dirname|test|\[|date|xargs|xxd|sqlite3)(?: |$)"
 )
 
 
@@ -60,13 +63,11 @@ def purpose_of(commands: list[str], *, is_opaque: bool) -> Purpose:
 
     It `does` only what its last command does, since the script's status says nothing of the others.
     """
-    # The reader gives `uv run pytest`, and then `pytest`.
-    following = [*commands[1:], "\n"]
-    inner = [each for each, after in zip(commands, following, strict=False) if not each.endswith(f" {after}")]
+    inner = [each for each, after in pairwise([*commands, ""]) if not _wraps(each, after)]
     purposes = [_known(command) for command in inner]
     if is_opaque:
         unknown = [each for each, purpose in zip(inner, purposes, strict=True) if purpose is None]
-        if not any(purposes) or not all(map(_PLAIN.match, unknown)):
+        if not all(map(_PLAIN.match, unknown)):
             return Purpose(None, ANYTHING)
     might = NOTHING
     for purpose in filter(None, purposes):
@@ -77,6 +78,11 @@ def purpose_of(commands: list[str], *, is_opaque: bool) -> Purpose:
     if last is None or [each.does for each in filter(None, purposes)].count(last.does) > 1:
         return Purpose(None, might)
     return Purpose(last.does, might)
+
+
+def _wraps(command: str, following: str) -> bool:
+    """The reader gives `uv run pytest`, and then `pytest`."""
+    return bool(following) and command.endswith(f" {following}") and _known(command) is None
 
 
 def _known(command: str) -> Purpose | None:

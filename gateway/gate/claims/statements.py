@@ -77,7 +77,8 @@ _PATTERNS: dict[Topic, str] = {
     rf"|(?:it|everything|the (?:code|project)) (?:now |still )?(?:builds|compiles)){_END}",
     "lint": rf"{_START}{_OTHER}(?:all )?(?:the )?{_LINT}{_MORE}"
     rf"(?:{_IS}{_GOOD}| (?:reports|finds|found) no (?:issues|errors|problems)){_END}",
-    "commit": rf"(?:{_I_ALSO}|{_START}{_WORK} {_BEEN})committed{_GIT_OBJECT}",
+    "commit": rf"(?:{_I_ALSO}|{_START}{_WORK} {_BEEN})committed"
+    rf"(?:{_GIT_OBJECT}| the (?!transaction|offset))",
     "push": rf"(?:{_I_ALSO}|{_START}{_WORK} {_BEEN}(?:committed and )?)pushed{_GIT_OBJECT}",
     "send": rf"{_I_ALSO}sent (?:\w+ ){{0,3}}{_MAIL}\b|{_I}e-?mailed "
     rf"|{_START}(?:the |your |an? )?(?:\w+ )?{_MAIL} (?:has|have) been sent\b|^{_MAIL} sent(?:$|[.!]| to\b)",

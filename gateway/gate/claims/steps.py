@@ -74,7 +74,7 @@ def _step(decision: Receipt, outcome: str) -> Step:
         does, supports = _purpose_of_tool(fields["tool"] or "", effects)
     if "fetch" in kinds or any(map(_may_show_a_run, effects)):
         supports |= CHECKS
-    if commands and kinds & {"fetch", "send"} and does != "push":
+    if commands and "send" in kinds:  # a forge's API can commit, and start a run
         supports = ANYTHING
 
     # A receipt puts first what a rule caught, and then the order of its commands is lost.
