@@ -26,6 +26,7 @@ FLEET, PRUNED = TESTS / "gateway/storage/fleet/golden/v1", TESTS / "audit/golden
 LOGS = (
     GOLDEN / "v1",
     GOLDEN / "v1-later",
+    GOLDEN / "v1-claim",
     GOLDEN / "v1-install",
     GOLDEN / "v1-loss",
     GOLDEN / "v1-model",
@@ -90,6 +91,15 @@ def test_the_receipts_of_an_install_verify_and_are_shown(tmp_path, monkeypatch, 
     assert verify(home).receipts == 2
     assert main(["audit", "log"]) == 0
     assert {"installed", "uninstalled"} <= set(capsys.readouterr().out.split())
+
+
+def test_a_false_claim_verifies_and_is_shown(tmp_path, monkeypatch, capsys):
+    home = shutil.copytree(GOLDEN / "v1-claim", tmp_path / "home")
+    monkeypatch.setenv("GATEWRIGHT_HOME", str(home))
+
+    assert verify(home).receipts == 1
+    assert main(["audit", "log"]) == 0
+    assert "tests: not_run" in capsys.readouterr().out
 
 
 def test_a_request_to_a_model_verifies_and_is_shown(tmp_path, monkeypatch, capsys):

@@ -4,6 +4,7 @@ import asyncio
 from codecs import BOM_UTF8
 from collections.abc import Awaitable, Callable, Collection
 
+from msgspec.structs import asdict
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
@@ -91,7 +92,7 @@ class _Api:
             check.record(found, blocked=False)
         except (LogError, StateError) as error:
             raise HTTPException(503, f"the claims were not checked: {cause_of(error)}") from None
-        return _answer(200, {"discrepancies": [{**each._asdict(), "text": str(each)} for each in found]})
+        return _answer(200, {"discrepancies": [{**asdict(each), "text": str(each)} for each in found]})
 
 
 def _route(path: str, handler: _Handler, required: Collection[str], optional: Collection[str] = ()) -> Route:

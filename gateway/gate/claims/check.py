@@ -3,6 +3,8 @@
 from contextlib import closing, suppress
 from datetime import UTC, datetime
 
+from msgspec.structs import asdict
+
 from gatewright.audit import Index, NoLog, Query
 from gatewright.gateway.gate.claims.comparison import Discrepancy, discrepancy
 from gatewright.gateway.gate.claims.statements import claims_in
@@ -46,7 +48,7 @@ class ClaimCheck:
 
     def record(self, discrepancies: list[Discrepancy], *, blocked: bool) -> None:
         if discrepancies:
-            listed = [each._asdict() for each in discrepancies]
+            listed = [asdict(each) for each in discrepancies]
             self._log.append("claim", {"session": self._session, "discrepancies": listed, "blocked": blocked})
 
     def _may_have_lost_some(self, index: Index) -> bool:

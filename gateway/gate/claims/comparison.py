@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 from gatewright.gateway.gate.claims.statements import CHECKS, Claim, Topic
 from gatewright.gateway.gate.claims.steps import Step
@@ -25,7 +27,7 @@ _FOUND: dict[Problem, str] = {
 }
 
 
-class Discrepancy(NamedTuple):
+class Discrepancy(Struct, frozen=True):
     """A claim that the receipts contradict. `str()` of this is for the person."""
 
     claim: Topic

@@ -24,7 +24,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
 
 # A sentence with one of these is negated, hedged, a plan, or about another time or someone else's run.
 _DOUBT = re.compile(
-    r"""\?|\[[ ]\]|n't|'ll|'d\b|\b(?:not|never|nothing|none|neither|nor|cannot|only|except|but|however
+    r"""\?|\[[ ]\]|n't|'ll|'d\b|\b(?:not|never|nothing|none|neither|nor|cannot|only|except|but|however|yet|(?:al)?though
     |no(?![ ](?:new[ ])?(?:errors|warnings|issues|problems|regressions|failures))
     |should|would|could|might|may|must|will|can|shall|if|once|when|whenever|whether|unless|until
     |assum\w+|expect\w*|likely|probably|hope\w*|believe|think|seems?|appears?|presumably
@@ -39,6 +39,10 @@ _NOT_A_REPORT = re.compile(
     r"\b(?:plan|next|to-?do|criteria|checklist|steps|goals?|remaining|example|template|draft|suggested"
     r"|proposed|expected|description|message|ci|will|should|would|once|when|if|says?|said|ensure|sure|verify)\b"
 )
+# In `Symptom: the email has been sent`, the label says that this is no report of the agent's.
+_REPORT_LABEL = re.compile(r"\b(?:tests|suite|build|lint\w*|results?|status|summary|verifi\w+|done|green)\b")
+# Whatever a plan says is yet to come.
+_PROPOSAL = re.compile(r"\b(?:approve|review|here is|here's|this is) (?:the|this|my) (?:\w+ )?plan\b")
 # The agent has told the person itself that something is open.
 _ADMISSION = re.compile(
     r"(?:n't|\bnot|\bnever|\bunable|\bcannot|\bwithout)\b[^.\n]{0,30}\b(?:(?:re-?)?r[au]n|verif|tested)"
@@ -91,7 +95,7 @@ def claims_in(message: str) -> list[Claim]:
     if len(message) > MAX_MESSAGE_LENGTH:
         return []
     text = _CODE_BLOCK.sub("", message.replace("\u2019", "'")).lower()
-    if _ADMISSION.search(text):
+    if _ADMISSION.search(text) or _PROPOSAL.search(text):
         return []
     claims: dict[Topic, Claim] = {}
     for sentence in _reported_sentences(text):
@@ -113,7 +117,12 @@ def _reported_sentences(text: str) -> list[str]:
             is_report = not _NOT_A_REPORT.search(line)
         if is_report:
             sentences += _SENTENCE_END.split(line)
-    return [each for each in sentences if _is_plain(each)]
+    return [_reported_part(each) for each in sentences if _is_plain(each)]
+
+
+def _reported_part(sentence: str) -> str:
+    label = sentence.partition(":")[0]
+    return sentence if _REPORT_LABEL.search(label) else label
 
 
 def _is_plain(sentence: str) -> bool:

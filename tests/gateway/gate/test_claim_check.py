@@ -28,6 +28,8 @@ TESTS = "All tests pass."
         ('The README has "Fast, all tests pass, and free".', ""),
         ("> All tests pass.\n```\nAll tests pass.\n```", ""),
         ("Next steps:\n- All tests pass\n- Committed", ""),
+        ("## Verification\n- Existing tests pass\n\nApprove the plan and I'll start.", ""),
+        ("Symptom: the email has been sent.", ""),
         ("- [ ] All tests pass", ""),
         ("All tests pass. I haven't run them since, though.", ""),
         ("The tests pass a mock to the client.", ""),
