@@ -24,7 +24,8 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
 
 # A sentence with one of these is negated, hedged, a plan, or about another time or someone else's run.
 _DOUBT = re.compile(
-    r"""\?|\[[ ]\]|n't|'ll|'d\b|\b(?:not|never|nothing|none|neither|nor|cannot|only|except|but|however|yet|(?:al)?though
+    r"""\?|\[[ ]\]|n't|'ll|'d\b|\b(?:not|never|nothing|none|neither|nor|cannot|only|except
+    |but|however|yet|(?:al)?though
     |no(?![ ](?:new[ ])?(?:errors|warnings|issues|problems|regressions|failures))
     |should|would|could|might|may|must|will|can|shall|if|once|when|whenever|whether|unless|until
     |assum\w+|expect\w*|likely|probably|hope\w*|believe|think|seems?|appears?|presumably
