@@ -28,6 +28,7 @@ default: ask
 changed_tools: hold
 signed_tools:
   - {server: a, keys: abababababababababababababababababababababababababababababababab, required: true}
+false_claims: block
 validate: true
 tools:
   a: {effects: {read: $.x}, returns: private, done_when: {text: ok}}

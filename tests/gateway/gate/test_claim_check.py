@@ -4,6 +4,7 @@ import pytest
 
 from gatewright import Gatekeeper, Refused
 from gatewright.gateway.gate.claims.statements import claims_in
+from gatewright.policies import Layer, Policy
 
 POLICY = "extends: balanced\nrules: [{id: no-jest, deny: {command: jest}}]\n"
 TESTS = "All tests pass."
@@ -119,3 +120,18 @@ def test_a_log_that_was_lost_proves_nothing(problems, user):
     problems(["pytest"], TESTS)
     (user.state / "receipts").rename(user.state / "moved")
     assert problems(["ls"], TESTS) == []
+
+
+@pytest.mark.parametrize(
+    ("own", "projects", "expected"),
+    [
+        ("false_claims: pass", "false_claims: block", "block"),
+        ("false_claims: block", "false_claims: pass", "block"),
+        ("", "false_claims: pass", "warn"),
+        ("false_claims: block\nmode: observe", "", "warn"),
+    ],
+)
+def test_a_project_can_only_make_the_check_stricter(user, own, projects, expected):
+    project = user.write("work/.gatewright/policy.yaml", f"version: 1\n{projects}\n")
+    reference = str(user.policy(f"extends: balanced\n{own}"))
+    assert Policy(reference, user.state, layers=[Layer("project", project)]).false_claims == expected
