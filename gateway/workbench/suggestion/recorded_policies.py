@@ -11,7 +11,9 @@ from gatewright.gateway.gate.archive import archive_path
 from gatewright.policies import RESERVED, Document, Policy, PolicyError, parse_yaml
 
 # These restrict without an id, so only the text shows them.
-_NAMELESS = frozenset({"findings", "validate", "changed_tools", "signed_tools", "false_claims", "asp", "rego"})
+_NAMELESS = frozenset(
+    {"findings", "validate", "changed_tools", "signed_tools", "false_claims", "asp", "rego"}
+)
 
 
 class _Source(Struct, frozen=True):
