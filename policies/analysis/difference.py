@@ -27,7 +27,7 @@ from gatewright.policies.analysis.tools import blank_call, every_tool
 from gatewright.policies.analysis.views import View
 from gatewright.policies.analysis.vocabulary import spelt_by
 from gatewright.policies.call import TAINT_FLAGS, VERDICTS, Call, Session, UndecidableError
-from gatewright.policies.language.rules import Rulebook
+from gatewright.policies.language.rules import Rule, Rulebook
 from gatewright.policies.matching.facts import asp_string
 from gatewright.policies.policy import Policy
 
@@ -103,6 +103,7 @@ class _Comparison:
             if not self.difference.loosens:
                 self.difference.doubts.append(_unconfirmed(search, suspect))
         self._compare_declarations()
+        self._compare_locks()
         with contextlib.suppress(TooIntricateError):  # these decide nothing
             if search.find("milder(ask)"):
                 self._show(self._new, self._suspects(search, "milder(ask)"), "milder(ask)")
@@ -123,6 +124,20 @@ class _Comparison:
             )
             self._show(self._old, tools[:MAX_NAMES], "not verdict(old,allow)")
             self._show(self._new, tools[:MAX_NAMES], "verdict(new,allow)")
+
+    def _compare_locks(self) -> None:
+        """No verdict changes if an open rule takes a call over from a locked one, but users can lift it."""
+        before, after = self._books
+        for rule in _edited(before, after).rules.values():
+            if not (rule.locked and rule.id in after.rules and after.rules[rule.id].locked):
+                continue  # `weakened` reports a lock that is gone
+            old = Rulebook(default="allow", rules={rule.id: rule})
+            heirs = {id: each for id, each in after.rules.items() if _binds_as_much(each, rule)}
+            new = Rulebook(default="allow", rules=heirs, tools=after.tools)
+            views = [View("old", old), View("new", new, every_reading=True)]
+            space = Space(views, every_tool(new, old, new), spells_out_past=True)
+            if Search(space, _GOALS, self._deadline).find("milder(allow)"):
+                self.difference.doubts.append(f"The locked rule {rule.id} may no longer hold for some calls.")
 
     def _suspects(self, search: Search, goal: str) -> list[Call]:
         """A tool for each sort of name that `goal` may hold for."""
@@ -201,6 +216,14 @@ class _Comparison:
     def _search(self, candidates: Sequence[Candidate], facts: str = "") -> Search:
         goals = "\n".join([_GOALS, facts, *_edits(*self._books)])
         return Search(Space(self._views, candidates, spells_out_past=True), goals, self._deadline)
+
+
+def _binds_as_much(new: Rule, old: Rule) -> bool:
+    if not new.locked:
+        return False
+    if new.verdict == "deny":
+        return True
+    return old.verdict == "ask" and (not old.approvers or set() < set(new.approvers) <= set(old.approvers))
 
 
 def _edits(old: Rulebook, new: Rulebook) -> Iterator[str]:
