@@ -18,6 +18,7 @@ from gatewright.gateway.gate.observer import Observer
 from gatewright.gateway.gate.scanning import Scanning
 from gatewright.gateway.gate.services import Services
 from gatewright.gateway.gate.undo_points import UndoPoints
+from gatewright.gateway.storage.state.postgres.address import VARIABLE, configured_url
 from gatewright.gateway.system import diagnostics, settings
 from gatewright.gateway.system.settings.classifier import configured_scanner
 from gatewright.gateway.team import waking
@@ -39,6 +40,11 @@ class Gates:
         """Gates for one hook event are not `long_lived`: they start no background work."""
         self._home = home = settings.make_home()
         self._wake_reporter()
+        if configured_url() and waking.enrolment_file(home).exists():
+            raise UsageError(
+                f"{home} has joined a team, whose halts and approvers would not reach another database. "
+                f"Unset {VARIABLE}, or give a server a GATEWRIGHT_HOME of its own."
+            )
         self.policy = policy if isinstance(policy, LivePolicy) else LivePolicy(policy, home)
         self.policy.report_ignored()
         self._gates: weakref.WeakSet[Gate] = weakref.WeakSet()

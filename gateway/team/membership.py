@@ -30,6 +30,12 @@ def join(
         raise TeamError(f"this home belongs to the team at {earlier.url}. Run `gatewright team leave` first.")
     if earlier and not rounds.run(home, clients).revoked:
         raise TeamError(f"this home has joined {earlier.url} already. See `gatewright team status`.")
+    if not earlier and shipped.path_in(home).exists():
+        raise TeamError(
+            f"{home} has written its log to a database, as a lead's or a server's home does, so it cannot be "
+            "a laptop's too. Move it, and name its new place in GATEWRIGHT_HOME for that work. "
+            "The invitation was not used."
+        )
     invited = Enrolment(
         url=url, key=invitation.key, token=invitation.token, proxy=_proxy(url), authorities=authorities
     )

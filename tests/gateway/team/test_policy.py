@@ -7,8 +7,9 @@ import pytest
 from nacl.signing import SigningKey
 
 from gatewright.errors import UsageError
+from gatewright.gateway.gate.gates import Gates
 from gatewright.gateway.install.doctor.team import team
-from gatewright.gateway.team import TeamError, cached_policy, enrolment, signing
+from gatewright.gateway.team import TeamError, cached_policy, enrolment, signing, waking
 from gatewright.gateway.team.messages import TeamPolicy
 from gatewright.gateway.workbench import team_policy
 
@@ -27,6 +28,13 @@ def home(tmp_path, monkeypatch):
 def test_an_enrolment_of_version_1_opens(home):
     assert enrolment.read(home).key == PUBLIC
     assert cached_policy.current(home, PUBLIC) == TeamPolicy(1, 1790000000000, "lead", "version: 1\n")
+
+
+def test_no_variable_moves_a_laptops_gates_away_from_its_halt(home, monkeypatch):
+    monkeypatch.setattr(waking, "wake", lambda _: None)
+    monkeypatch.setenv("GATEWRIGHT_DATABASE_URL", f"postgresql:///other?host={home}")
+    with pytest.raises(UsageError, match="has joined a team"):
+        Gates("balanced", long_lived=False)
 
 
 def test_doctor_reports_a_laptop_that_has_not_been_heard(home):
@@ -62,3 +70,21 @@ def test_a_policy_that_needs_another_file_is_not_published(home, tmp_path):
 def test_a_policy_is_published_as_text_however_it_was_saved(home, tmp_path):
     (tmp_path / "team.yaml").write_bytes("version: 1\r\nextends: cautious\r\n".encode("utf-16"))
     assert team_policy.read(tmp_path / "team.yaml", home).split() == ["version:", "1", "extends:", "cautious"]
+
+
+@pytest.mark.parametrize(
+    ("rule", "doubt"),
+    [
+        ("ask: {tool: [pay, wire]}, approvers: [dana, gus]", "can now be approved by gus"),
+        ("ask: {tool: pay}, approvers: [dana]", "may no longer hold"),
+        ("ask: {tool: [pay, wire]}, unless: {task: x}, approvers: [dana]", "may no longer hold"),
+        ("ask: {tool: [pay, wire, send]}, approvers: [dana]", ""),
+        ("deny: {tool: [pay, wire]}, locked: true", ""),
+    ],
+)
+def test_publishing_notices_a_weaker_lock_where_no_verdict_changes(home, rule, doubt):
+    policy = "version: 1\nrules: [{id: open, ask: {tool: [pay, wire]}}, {id: money, %s}]"
+    old = policy % "ask: {tool: [pay, wire]}, approvers: [dana]"
+    difference = team_policy.compare(old, policy % rule, home, [])
+    assert difference.changes == []
+    assert [doubt in each for each in difference.doubts] == ([True] if doubt else [])

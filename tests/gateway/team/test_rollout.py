@@ -33,6 +33,7 @@ def test_from_nothing_to_three_laptops(team):
     assert (published.returncode, "Published policy 1" in published.stdout) == (0, True), published
     alice, bob, carol = team.enrol("alice", "bob", "carol")
 
+    the_leads_home_is_no_laptop(team)
     a_locked_rule_holds(alice)
     an_edited_copy_is_put_back(alice)
     work_goes_on_through_an_outage(team, bob)
@@ -43,6 +44,14 @@ def test_from_nothing_to_three_laptops(team):
     a_revoked_laptop_is_shut_out(team, alice)
     a_laptop_leaves(team, carol)
     the_console_shows_coverage(team)
+
+
+def the_leads_home_is_no_laptop(team):
+    invitation = f"gwt_{'a' * 43}.{'0' * 64}"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delitem(team.lead.env, "GATEWRIGHT_DATABASE_URL")
+        done = team.lead.cli("team", "join", team.url, invitation, "--ca", team.ca)
+    assert (done.returncode, "The invitation was not used" in done.stderr) == (2, True), done.stderr
 
 
 def a_locked_rule_holds(laptop):
