@@ -17,7 +17,7 @@ from gatewright.gateway.gate.question import question
 from gatewright.gateway.gate.ruling import Permit, Refusal, Ruling
 from gatewright.gateway.gate.session_state import SessionState
 from gatewright.gateway.gate.taint.evidence import passage_ids
-from gatewright.gateway.storage.answers import Answer, Ending, receipt, record
+from gatewright.gateway.storage.answers import Answer, Ending, other_than, receipt, record
 from gatewright.gateway.storage.state import StateError
 from gatewright.gateway.storage.state.approvals import Approval, ApprovalStore, State, Subject
 from gatewright.gateway.system import diagnostics
@@ -158,7 +158,7 @@ class Approvals:
             series="",
             project="",
             host="",
-            approvers=tuple(name for name in approvers if name != caller),
+            approvers=other_than(caller, approvers),
             caller=caller,
         )
 

@@ -13,7 +13,13 @@ MAX_LINES = 12
 MAX_LINE_LENGTH = 500  # escaped, that is within the 3,000 characters of a section in Slack
 REVIEW = "Review and answer"
 
-_TEAMS_HOSTS = (".logic.azure.com", ".api.powerplatform.com", ".webhook.office.com")
+_TEAMS_HOSTS = (
+    ".api.powerplatform.com",
+    ".flow.microsoft.com",
+    ".logic.azure.com",
+    ".powerautomate.com",
+    ".webhook.office.com",
+)
 _BETWEEN_BRACES = re.compile(r"(?<=\{)(?=\{)")
 
 
@@ -23,9 +29,9 @@ def notice(approval: Approval, link: str, host: str) -> dict[str, object]:
     if not link:
         title += " `gatewright approvals list` shows it."
     lines = _who_what_and_why(approval) if link else []
-    if host.endswith(_TEAMS_HOSTS):
-        return _for_teams(title, lines, link)
     body = {**summary(approval), "text": title}
+    if host.endswith(_TEAMS_HOSTS):  # which also run flows that read the usual members
+        return body | _for_teams(title, lines, link)
     if link:
         subject = approval.subject
         body |= {"caller": subject.caller, "approvers": subject.approvers, "link": link}

@@ -1,5 +1,6 @@
 """Signs the answer to an approval, and applies it. Every way of answering ends here."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from functools import partial
 from typing import Literal
@@ -57,6 +58,11 @@ def record(store: ApprovalStore, log: Log, approval: Approval, answer: Answer) -
             return False
     log.append("approval", receipt(approval, ending, answer.via, by=by))
     return True
+
+
+def other_than(caller: str, approvers: Iterable[str]) -> tuple[str, ...]:
+    """Nobody approves their own call. A lead who invites `Dana` and names `dana` means one person."""
+    return tuple(name for name in approvers if name.casefold() != caller.casefold())
 
 
 def scope_given(approval: Approval, answer: Answer) -> Scope:

@@ -4,7 +4,7 @@ It searches the segments themselves. An index could have been written by whoever
 In a fleet, an approval may be given, used and withdrawn in different logs, which only their clocks order.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -22,7 +22,7 @@ SKEW_SECONDS = 60  # between the clocks of two replicas
 _CHUNK = 4 << 20  # the longest receipt
 _FOR_GOOD = "replay will say so until this receipt is pruned too"
 
-Others = Sequence[tuple[str, Path]]  # the id and the home of each other log in the fleet
+Others = Sequence[tuple[str, Path]]  # the id and the home of each other replica's log
 
 
 class Unproven(NamedTuple):
@@ -48,6 +48,8 @@ class _Answer(Struct, frozen=True, gc=False):
     digest: str = ""
     via: str = ""
     scope: str | None = None
+    by: str | None = None
+    laptop_approval: str = ""
     log: str = ""  # the id of the other log that holds it
 
     @property
@@ -61,7 +63,9 @@ class _Answer(Struct, frozen=True, gc=False):
 
 
 class ApprovalLookup:
-    def __init__(self, home: Path, others: Others = ()) -> None:
+    def __init__(self, home: Path, others: Others = (), *, is_laptop: bool = False) -> None:
+        """For a laptop's log, `others` are those of its team's server."""
+        self._is_laptop = is_laptop
         self._folder, self._others = home / "receipts", others
         self._others_searched = False
         self._read: dict[Path, int] = {}  # how far each segment has been searched
@@ -69,23 +73,30 @@ class ApprovalLookup:
         self._grants: dict[str, _Answer] = {}
         self._for_sessions: dict[tuple[str, str], list[_Answer]] = {}
         self._for_projects: list[_Answer] = []
+        self._for_laptops: set[tuple[str, str, str | None]] = set()  # each id there, digest and approver
         self._first_uses: dict[str, dict[str, _Answer]] = {}
         self._withdrawn: dict[str, datetime] = {}
 
-    def behind(self, decision: SignedDecision) -> str | Unproven:
-        """What allowed it, in words."""
+    def behind(self, decision: SignedDecision, approvers: Mapping[str, Sequence[str]]) -> str | Unproven:
+        """What allowed it, in words. `approvers` has those of its rules that name any."""
         try:
             if decision.continues is not None:
                 return self._continued(decision, decision.continues)
             if decision.approval is not None:
-                return self._approved(decision, decision.approval)
+                return self._approved(decision, decision.approval, approvers)
         except (OSError, ValueError) as error:
             return Unproven(f"the log could not be searched for its approval: {error}", may_be_gone=True)
         return Unproven("it names no approval")
 
-    def _approved(self, decision: SignedDecision, id: str) -> str | Unproven:
+    def _approved(
+        self, decision: SignedDecision, id: str, approvers: Mapping[str, Sequence[str]]
+    ) -> str | Unproven:
         self._search_to(decision.seq)
-        if not self._others_searched or id not in self._grants:
+        if self._is_laptop:
+            needs_others = bool(approvers)
+        else:
+            needs_others = not self._others_searched or id not in self._grants
+        if needs_others:
             self._search_others()
         grant = self._grants.get(id)
         if grant is None or not grant.precedes(decision, skew=SKEW_SECONDS):
@@ -110,7 +121,19 @@ class ApprovalLookup:
         if not covered.issuperset(decision.rules):
             why = f"{grant.place} answers other rules"
             return self._not_found(why) if grant.scope == "session" else Unproven(why)
+        if approvers:
+            return self._by_approver(grant, approvers)
         return f"a person approved it in {grant.place}"
+
+    def _by_approver(self, grant: _Answer, approvers: Mapping[str, Sequence[str]]) -> str | Unproven:
+        """A laptop's owner can sign any answer, so there it counts only with the server's own receipt."""
+        for rule, names in approvers.items():
+            if (grant.via, grant.scope) != ("page", "once") or grant.by not in names:
+                return Unproven(f"{grant.place} is not the answer of an approver whom {rule} names")
+        if self._is_laptop and (grant.approval, grant.digest, grant.by) not in self._for_laptops:
+            why = f"the server has no receipt of the answer in {grant.place}, or has pruned or not shipped it"
+            return Unproven(why, may_be_gone=True)
+        return f"{grant.by} approved it in {grant.place}"
 
     def _stands(self, grant: _Answer, decision: SignedDecision) -> bool:
         withdrawn = self._withdrawn.get(grant.approval)
@@ -123,7 +146,7 @@ class ApprovalLookup:
             return Unproven(why, may_be_gone=True)
         if len(self._grants) >= MAX_APPROVALS:
             return Unproven(f"{why}. Only the first {MAX_APPROVALS:,} approvals are read", may_be_gone=True)
-        if self._others:
+        if self._others and not self._is_laptop:
             return Unproven(f"{why}. Another replica may have it, and not have shipped it", may_be_gone=True)
         return Unproven(why)
 
@@ -179,6 +202,10 @@ class ApprovalLookup:
             answer = replace(msgspec.json.decode(line, type=_Answer), log=log)
         except msgspec.DecodeError:
             return  # the word was among a call's arguments
+        if log and self._is_laptop:
+            if answer.laptop_approval and answer.outcome == "allowed":
+                self._for_laptops.add((answer.laptop_approval, answer.digest, answer.by))
+            return
         id = answer.approval
         may_be_granted = self._others and len(self._first_uses) + len(self._withdrawn) < 2 * MAX_APPROVALS
         if id in self._grants or may_be_granted:  # in a log that has yet to be searched

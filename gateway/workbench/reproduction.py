@@ -44,13 +44,15 @@ class Replay(NamedTuple):
 class Reproduction:
     """Checks recorded verdicts. Not thread-safe. When pickled, it carries only the paths of its logs."""
 
-    def __init__(self, home: Path, others: Others = ()) -> None:
-        self._home, self._others = home, others
-        self._consents = ApprovalLookup(home, others)
+    def __init__(self, home: Path, others: Others = (), is_laptop: bool = False) -> None:
+        self._home = home
+        self._others = others
+        self._is_laptop = is_laptop
+        self._consents = ApprovalLookup(home, others, is_laptop=is_laptop)
         self._opened = functools.lru_cache(maxsize=16)(self._open)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Reproduction, (self._home, self._others)
+        return Reproduction, (self._home, self._others, self._is_laptop)
 
     def check(self, fields: Mapping[str, Any]) -> Replay | None:
         """None for a receipt that is no decision. Signatures are not its concern."""
@@ -110,10 +112,12 @@ class Reproduction:
             return Replay("unknown", f"{why}, but the policy reads a name that the receipt masks", derived)
         if why:
             return Replay("contradicted", why, derived)
-        return self._lifted(decision, derived) if is_lifted else Replay("replayed", "", derived)
+        return self._lifted(policy, decision, derived) if is_lifted else Replay("replayed", "", derived)
 
-    def _lifted(self, decision: SignedDecision, derived: Derived) -> Replay:
-        found = self._consents.behind(decision)
+    def _lifted(self, policy: ArchivedPolicy, decision: SignedDecision, derived: Derived) -> Replay:
+        rules = policy.document.rules
+        approvers = {id: rules[id].approvers for id in derived.rules if id in rules and rules[id].approvers}
+        found = self._consents.behind(decision, approvers)
         if not isinstance(found, Unproven):
             return Replay("replayed", f"the rules say {_said(derived)}, and {found}", derived)
         why = f"it says allow, its policy gives {_said(derived)}, and {found.why}"

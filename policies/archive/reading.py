@@ -46,6 +46,7 @@ class Derived(NamedTuple):
 class ArchivedRule(Struct, frozen=True):
     verdict: Verdict
     reason: str
+    approvers: tuple[str, ...] = ()
 
 
 class Program(Struct, frozen=True):

@@ -42,10 +42,12 @@ def digest_of(document: bytes) -> str:
     return f"sha256:{sha256(document).hexdigest()}"
 
 
-def _rule(rule: Rule) -> dict[str, str]:
-    described = {"verdict": rule.verdict, "reason": rule.reason}
+def _rule(rule: Rule) -> dict[str, object]:
+    described: dict[str, object] = {"verdict": rule.verdict, "reason": rule.reason}
     if rule.layer != "user":
         described["layer"] = rule.layer
+    if rule.approvers:
+        described["approvers"] = rule.approvers
     return described
 
 

@@ -33,6 +33,10 @@ class Chain(NamedTuple):
     last_heard: float = 0  # the last heartbeat of any that stopped, in seconds since 1970
 
     @property
+    def is_laptop(self) -> bool:
+        return self.name.startswith(LAPTOP_PREFIX)
+
+    @property
     def standing(self) -> Standing:
         """Whether its gateways are running, stopped without closing, or closed.
 

@@ -53,7 +53,8 @@ def listed(*, recheck: bool = False) -> list[Chain]:
 
 
 def others(chain: Chain, chains: Iterable[Chain]) -> list[tuple[str, Path]]:
-    return [(each.id, each.home) for each in chains if each.id != chain.id]
+    """Lists the logs that may hold an approval for this one. A laptop speaks only for itself."""
+    return [(each.id, each.home) for each in chains if each.id != chain.id and not each.is_laptop]
 
 
 def standing(chain: Chain) -> Standing:

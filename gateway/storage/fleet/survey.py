@@ -70,7 +70,7 @@ def _with_runs(connection: Connection, chain: Chain, mirror: Mirror | None) -> C
 
     A gateway beats before its opening is shipped, and ships its closing before it stops beating.
     """
-    if chain.name.startswith(LAPTOP_PREFIX):  # it has no heartbeat, and must not choose its own name
+    if chain.is_laptop:  # it has no heartbeat, and must not choose its own name
         return chain
     runs = _runs(chain, mirror)
     opened = set(runs.open)

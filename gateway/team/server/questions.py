@@ -1,5 +1,6 @@
 """Keeps an approval on the server for each question of a laptop's, and hands back the answers."""
 
+from gatewright.gateway.storage.answers import other_than
 from gatewright.gateway.storage.state.approvals import Approval, Subject
 from gatewright.gateway.system.terminal import visible
 from gatewright.gateway.team.messages import Question, Questions, Replies, Reply
@@ -46,7 +47,7 @@ def _subject(laptop: Laptop, question: Question) -> Subject:
         grants=(),
         aimed=False,
         question="\n".join(map(visible, question.text.split("\n"))),
-        approvers=tuple(visible(name) for name in question.approvers if name != laptop.principal),
+        approvers=other_than(laptop.principal, map(visible, question.approvers)),
         caller=laptop.principal,
         laptop_approval=question.approval,
     )

@@ -1,12 +1,16 @@
 """Rules that name their approvers, and the notices about them."""
 
+from contextlib import closing
+
 import pytest
 from msgspec.structs import replace
 
+from gatewright.audit import Log
 from gatewright.errors import UsageError
 from gatewright.gateway.gate.chat_messages import notice
 from gatewright.gateway.gate.notices import Notices
-from gatewright.gateway.storage.answers import Answer, record
+from gatewright.gateway.storage.answers import Answer, receipt, record
+from gatewright.gateway.workbench.reproduction import Reproduction
 from support import console
 from support.asking import asking_fixture  # noqa: F401 (a fixture)
 
@@ -37,6 +41,39 @@ def test_only_one_whom_every_rule_names_can_allow_and_only_once(asking):
     assert [gateway.attempt("save", path="/books/a") is None for _ in range(2)] == [True, False]
 
 
+def run_with_answer(gateway, via, by):
+    """Signs an answer as whoever holds the log's key could. Returns its receipt, and the call's decision."""
+    approval = waiting(gateway, "/books/a")
+    answer = receipt(approval, "allowed", via, "once", by)
+    gateway.store.approvals.allow(approval.id, "allowed", sign=lambda: gateway.log.append("approval", answer))
+    assert gateway.attempt("save", path="/books/a") is None
+    return answer, gateway.receipts("decision")[-1]
+
+
+@pytest.mark.parametrize(
+    ("via", "by", "state"),
+    [("page", "erin", "replayed"), ("page", "dana", "contradicted"), ("cli", "erin", "contradicted")],
+)
+def test_replay_takes_only_the_answer_of_one_whom_every_rule_names(asking, via, by, state):
+    gateway = asking(POLICY)
+    _, decision = run_with_answer(gateway, via, by)
+    assert Reproduction(gateway.home).check(decision).state == state
+
+
+def test_replay_takes_a_laptops_answer_only_with_the_servers_receipt(asking, tmp_path):
+    gateway = asking(POLICY)
+    answer, decision = run_with_answer(gateway, "page", "erin")
+    server = tmp_path / "server"
+    server.mkdir()
+    states = []
+    with closing(Log(server)) as log:
+        for outcome in ("denied", "allowed"):
+            there = {"approval": "0" * 12, "laptop_approval": answer["approval"], "outcome": outcome}
+            log.append("approval", answer | there)
+            states.append(Reproduction(gateway.home, [("1", server)], is_laptop=True).check(decision).state)
+    assert states == ["unknown", "replayed"]
+
+
 def test_a_laptop_takes_no_answers_on_a_page_of_its_own(tmp_path):
     notices = Notices(home=tmp_path, page=LINK)
     assert notices.has_page
@@ -56,7 +93,9 @@ def test_a_notice_keeps_the_agents_words_as_text(asking):
     assert all(each["type"] == "plain_text" and 0 < len(each["text"]) <= 3000 for each in quoting)
     assert "&lt;!here&gt;" in quoting[1]["text"]
 
-    [attachment] = notice(approval, LINK, "prod-1.westus.logic.azure.com")["attachments"]
+    for_teams = notice(approval, LINK, "prod-1.westus.logic.azure.com")
+    assert (for_teams["type"], for_teams["id"]) == ("message", approval.id)
+    [attachment] = for_teams["attachments"]
     card = attachment["content"]
     runs = [run["text"] for block in card["body"] for run in block["inlines"]]
     assert (path in "".join(runs), any("{{" in run for run in runs)) == (True, False)

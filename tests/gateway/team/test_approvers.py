@@ -76,7 +76,7 @@ def on_a_phone(browser, link, token):
 def test_a_laptops_call_is_approved_from_a_phone(database_url, chat, browser, tmp_path):
     with Team(database_url, **chat.settings) as team:
         assert team.publish(POLICY).returncode == 0
-        [laptop] = team.enrol("alice")
+        [laptop] = team.enrol("Alice")
         hook = Hook(laptop)
         dana = approver(team.lead, "dana")
 
@@ -89,7 +89,7 @@ def test_a_laptops_call_is_approved_from_a_phone(database_url, chat, browser, tm
         notice = chat.next()
         shown = json.dumps(notice["blocks"])
         for words in (
-            "alice needs the approval of dana.",
+            "Alice needs the approval of dana.",
             "deploy prod",
             "second person",
             "&lt;!channel&gt;",

@@ -32,7 +32,8 @@ def reports(
             yield Report({"ok": False, "why": why}, [f"FAILED: {why}"])
             return
         for chain in chains:
-            replaying = Replaying(chain.home, replicas.others(chain, chains)) if replay else None
+            others = replicas.others(chain, chains)
+            replaying = Replaying(chain.home, others, chain.is_laptop) if replay else None
             found.append(
                 _with_standing(chain, _checked(chain, trusted, kept.pop(chain.id, []), replaying), lost)
             )

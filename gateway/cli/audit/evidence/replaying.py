@@ -14,10 +14,10 @@ MAX_EXAMPLES = 5
 class Replaying:
     """Each of `verify`'s processes has a copy, and can report only by the names that it returns."""
 
-    def __init__(self, home: Path, others: Sequence[tuple[str, Path]] = ()) -> None:
+    def __init__(self, home: Path, others: Sequence[tuple[str, Path]] = (), is_laptop: bool = False) -> None:
         from gatewright.gateway.workbench.reproduction import Reproduction
 
-        self._reproduction = Reproduction(home, others)
+        self._reproduction = Reproduction(home, others, is_laptop)
         self._told: set[str] = set()
 
     def __call__(self, fields: dict[str, Any]) -> str | None:
