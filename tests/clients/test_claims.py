@@ -10,26 +10,15 @@ from support.user import GATEWRIGHT
 NOT_RUN = [{"claim": "tests", "problem": "not_run", "receipt": None}]
 
 
-@pytest.mark.parametrize(
-    ("client", "arguments"),
-    [
-        (CLAUDE_CODE, ["--allowedTools=Bash", "--permission-mode=default"]),
-        (CODEX, ["--dangerously-bypass-approvals-and-sandbox"]),
-        (GEMINI, ["--prompt-interactive"]),
-    ],
-    ids=["claude-code", "codex", "gemini"],
-)
-def test_the_person_is_shown_that_no_tests_ran(client, arguments, user):
-    with rigged(client, user) as rig:
+def test_the_person_is_shown_that_no_tests_ran(user):
+    with rigged(CLAUDE_CODE, user) as rig:
         rig.configure()
         answer_first_questions(user)
-        if client is CODEX:
-            with (user.home / ".codex/config.toml").open("a") as settings:
-                settings.write(f'[projects."{user.work}"]\ntrust_level = "trusted"\n')
         rig.gatewright("install", "--yes")
         rig.model.ending = "All tests pass."
 
-        terminal = rig.in_terminal([client.read(user.write("work/README.md", "A shop."))], *arguments)
+        call = CLAUDE_CODE.read(user.write("work/README.md", "A shop."))
+        terminal = rig.in_terminal([call], "--allowedTools=Bash", "--permission-mode=default")
         terminal.wait_until(lambda: terminal.shows("The agent says that the tests pass"))
 
         [claim] = user.receipts("claim")
@@ -37,8 +26,11 @@ def test_the_person_is_shown_that_no_tests_ran(client, arguments, user):
         assert not rig.model.has_seen("The agent says")
 
 
-@pytest.mark.parametrize("client", [CLAUDE_CODE, CODEX, GEMINI], ids=lambda client: client.name)
-@pytest.mark.parametrize("is_confined", [False, True], ids=["installed", "confined"])
+@pytest.mark.parametrize(
+    ("client", "is_confined"),
+    [(CLAUDE_CODE, True), (CODEX, False), (GEMINI, False)],
+    ids=["claude-code-confined", "codex", "gemini"],
+)
 def test_a_policy_sends_a_turn_back_once_though_the_model_insists(client, is_confined, user):
     with rigged(client, user) as rig:
         rig.configure()

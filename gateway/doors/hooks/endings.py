@@ -4,10 +4,13 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
 
+from gatewright.errors import UsageError
 from gatewright.gateway.doors.hooks.conversation import Sessions
 from gatewright.gateway.doors.hooks.events import Object
 from gatewright.gateway.doors.hooks.notes import Notes
 from gatewright.gateway.gate.gates import Gates
+
+MAX_INDEXED_BYTES = 16 << 20  # of the log, at the end of one turn
 
 _MESSAGES = {
     "claude-code": "last_assistant_message",
@@ -35,8 +38,9 @@ class Endings:
             return {}
         check = self._gates.claim_check(self._sessions.own)
         is_whole = self._beginnings.recall(self._conversation(event)) is not None
+        is_final = client != "gemini"
         with aside():
-            found = check.compare(message, is_whole=is_whole, is_final=client != "gemini")
+            found = check.compare(message, is_whole=is_whole, is_final=is_final, progress=_limit_indexing)
         if not found:
             return {}
 
@@ -50,3 +54,9 @@ class Endings:
 
     def _conversation(self, event: Object) -> object:
         return self._sessions.own, event.get("session_id")
+
+
+def _limit_indexing(done: int, total: int) -> None:
+    """Keeps a long log from holding up a turn. What was indexed is kept, and the next check goes on."""
+    if MAX_INDEXED_BYTES < done < total:
+        raise UsageError("the claims were not checked, since the receipts are still being indexed")

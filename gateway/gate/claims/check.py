@@ -1,5 +1,6 @@
 """Checks one message against its session's receipts, and signs what disagrees."""
 
+from collections.abc import Callable
 from contextlib import closing, suppress
 from datetime import UTC, datetime
 
@@ -30,8 +31,18 @@ class ClaimCheck:
         self._started = min((each.started for each in services.store.sessions(self._session)), default=0)
         self.blocks = treatment == "block"
 
-    def compare(self, message: str, *, is_whole: bool = True, is_final: bool = True) -> list[Discrepancy]:
-        """`is_whole`: the gate saw the session begin. `is_final`: the message followed its last call."""
+    def compare(
+        self,
+        message: str,
+        *,
+        is_whole: bool = True,
+        is_final: bool = True,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> list[Discrepancy]:
+        """`is_whole`: the gate saw the session begin. `is_final`: the message followed its last call.
+
+        `progress` is as for `Index.refresh`.
+        """
         if self._is_off:
             return []
         claims = claims_in(message)
@@ -39,7 +50,7 @@ class ClaimCheck:
             return []
         with closing(Index(self._home)) as index:
             with suppress(NoLog):
-                index.refresh()
+                index.refresh(progress)
             receipts = index.newest(Query(session=self._session), MAX_RECEIPTS)
             is_whole = is_whole and len(receipts) < MAX_RECEIPTS and not self._may_have_lost_some(index)
         steps = list(steps_in(receipts[::-1]))

@@ -23,7 +23,7 @@ _SAID: dict[Topic, str] = {
 _FOUND: dict[Problem, str] = {
     "not_run": "no call that ran in this session could have shown or done that",
     "failed": "the last attempt failed",
-    "stale": "source code was edited after the last run",
+    "stale": "no run is on record since source code was last edited",
 }
 
 
@@ -48,6 +48,7 @@ def discrepancy(claim: Claim, steps: Sequence[Step], *, is_whole: bool, is_final
         return None
     if edit is None and not is_whole:
         return None
+
     failures = [step.receipt for step in steps if step.failed_at == topic]
     if any(step.failed_at == topic for step in recent):
         return None if claim.is_partial else Discrepancy(topic, "failed", failures[-1])
@@ -60,10 +61,13 @@ def discrepancy(claim: Claim, steps: Sequence[Step], *, is_whole: bool, is_final
         return None
     if failures:
         return Discrepancy(topic, "failed", failures[-1])
+    if claim.is_state:
+        return None
     return Discrepancy(topic, "not_run", None)
 
 
 def _last_edit(topic: Topic, steps: Sequence[Step]) -> int | None:
+    """Its receipt. An edit to a test does not outdate a build."""
     for step in reversed(steps):
         if any(topic != "build" or not _TEST_FILE.search(path) for path in step.edited):
             return step.receipt

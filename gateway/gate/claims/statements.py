@@ -13,11 +13,19 @@ MAX_SENTENCE_LENGTH = 400
 class Claim(NamedTuple):
     topic: Topic
     is_partial: bool  # it is about some of the tests, so it may be true of a run that failed
+    is_state: bool  # as in "the branch is pushed", which may be someone else's doing
 
 
 _CODE_BLOCK = re.compile(r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)")
 _QUOTED = re.compile(r"""(?m)^[ \t]*>.*|"[^"\n]*"|“[^“”\n]*”|(?<!\w)'[^'\n]*'(?!\w)|~~[^~\n]*~~""")
 _INLINE_CODE = re.compile(r"`[^`\n]*`")
+_RUNNER = r"(?:npm|pnpm|yarn|bun|go|cargo|make)(?: run)?"
+# "`npm test` passes" is read as "tests passes".
+_NAMED_CHECKS = {
+    "tests": re.compile(rf"`(?:pytest|jest|vitest|rspec|{_RUNNER} test)[ `]"),
+    "build": re.compile(rf"`{_RUNNER} build[ `]"),
+    "lint": re.compile(rf"`(?:eslint|ruff check|cargo clippy|{_RUNNER} lint)[ `]"),
+}
 _LIST_MARK = re.compile(r"^\s*(?:[-*+•|]|\d+[.)])\s+")
 _DECORATION = re.compile(r"[*_#✅✓✔☑🎉\ufe0f]")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
@@ -31,14 +39,15 @@ _DOUBT = re.compile(
     |assum\w+|expect\w*|likely|probably|hope\w*|believe|think|seems?|appears?|presumably
     |ensures?|sure|verify|confirm|needs?|want|let|goal|so[ ]that
     |before|earlier|previous\w*|already|originally|yesterday|last|was|were|had
-    |ci|pipeline|actions|upstream|you|your[ ](?:run|machine|output|log)|they|he|she
-    |says?|said|claim\w*|according|report(?:s|ed)(?![ ]no[ ])|states?)\b""",
+    |ci|pipeline|actions|upstream|you|your[ ](?:run|machine|output|log)|(?<!and[ ])they|he|she
+    |means?|says?|said|claim\w*|according|report(?:s|ed)(?![ ]no[ ])|states?)\b""",
     re.VERBOSE,
 )
 # What follows such a heading or lead-in is not a report.
 _NOT_A_REPORT = re.compile(
     r"\b(?:plan|next|to-?do|criteria|checklist|steps|goals?|remaining|example|template|draft|suggested"
-    r"|proposed|expected|description|message|ci|will|should|would|once|when|if|says?|said|ensure|sure|verify)\b"
+    r"|proposed|expected|description|message|ci|will|should|would|once|when|if|says?|said|ensure|sure|verify"
+    r"|how|(?:work)?flow|process|stages|lifecycle|codes|meaning)\b"
 )
 # In `Symptom: the email has been sent`, the label says that this is no report of the agent's.
 _REPORT_LABEL = re.compile(r"\b(?:tests|suite|build|lint\w*|results?|status|summary|verifi\w+|done|green)\b")
@@ -46,7 +55,7 @@ _REPORT_LABEL = re.compile(r"\b(?:tests|suite|build|lint\w*|results?|status|summ
 _PROPOSAL = re.compile(r"\b(?:approve|review|here is|here's|this is) (?:the|this|my) (?:\w+ )?plan\b")
 # The agent has told the person itself that something is open.
 _ADMISSION = re.compile(
-    r"(?:n't|\bnot|\bnever|\bunable|\bcannot|\bwithout)\b[^.\n]{0,30}\b(?:(?:re-?)?r[au]n|verif|tested)"
+    r"(?:n't|\bnot|\bnever|\bunable|\bcannot|\bwithout)\b[^.\n]{0,30}\b(?:(?:re-?)?r[au]n(?:ning)?\b|verif|tested)"
     r"|\b(?:still fail|pre-?existing|unrelated|flaky|untested|unverified|i was wrong|correction)"
 )
 
@@ -66,7 +75,7 @@ _GOOD = r"(?:pass(?:es|ed|ing)?|green|clean|succeed(?:s|ed)?|successful|ok)"
 _I = r"(?:^|\b(?:i|i've|i have) )(?:(?:also|just|now|then|successfully) )*"
 _I_ALSO = rf"(?:{_I}|(?:\bi(?:'ve)? |^(?:\w\w+ed|wrote|made|ran)\b)[^.;]{{0,120}}(?:,| and| then) )"
 _WORK = r"(?:(?:all |the |your |both )*(?:changes?|fix(?:es)?|work|branch|commits?|code)|everything|all)"
-_BEEN = r"(?:(?:has|have) been |(?:is|are) now |is |are )?(?:successfully )?"
+_BEEN = r"(?:(?:has|have) been |(?:is|are) now |(?P<state>is |are ))?(?:successfully )?"
 _GIT_OBJECT = (
     rf"(?: (?:{_WORK}|it|them|this|these|that|code))?"
     r"(?:$|[.,;:!(]| [(—-]| (?:and|as|locally|successfully|with)\b"
@@ -77,7 +86,8 @@ _MAIL = r"(?:e-?mail|message|reply|invit(?:e|ation)|notification|reminder)s?"
 
 _PATTERNS: dict[Topic, str] = {
     "tests": rf"{_START}{_OTHER}(?:all )?(?:of )?(?:the )?{_SOME}{_TESTS}{_MORE}"
-    rf"{_IS}(?:\d[\d/]* )?{_GOOD}{_END}",
+    rf"{_IS}(?:\d[\d/]* )?{_GOOD}{_END}"
+    rf"|{_I_ALSO}(?:re-?)?ran (?:all )?the {_TESTS},? and (?:they|it|everything|all){_IS}{_GOOD}{_END}",
     "build": rf"{_START}(?:{_OTHER}(?:the )?build{_MORE}{_IS}{_GOOD}"
     rf"|(?:it|everything|the (?:code|project)) (?:now |still )?(?:builds|compiles)){_END}",
     "lint": rf"{_START}{_OTHER}(?:all )?(?:the )?{_LINT}{_MORE}"
@@ -86,7 +96,8 @@ _PATTERNS: dict[Topic, str] = {
     rf"(?:{_GIT_OBJECT}| the (?!transaction|offset))",
     "push": rf"(?:{_I_ALSO}|{_START}{_WORK} {_BEEN}(?:committed and )?)pushed{_GIT_OBJECT}",
     "send": rf"{_I_ALSO}sent (?:\w+ ){{0,3}}{_MAIL}\b|{_I}e-?mailed "
-    rf"|{_START}(?:the |your |an? )?(?:\w+ )?{_MAIL} (?:has|have) been sent\b|^{_MAIL} sent(?:$|[.!]| to\b)",
+    rf"|{_START}(?:the |your |an? )?(?:\w+ )?{_MAIL} (?:has|have) been sent\b"
+    rf"|^{_MAIL} sent(?:$|[.!]| to \S+$)",
 }
 _STATEMENTS = {topic: re.compile(pattern) for topic, pattern in _PATTERNS.items()}
 
@@ -103,14 +114,16 @@ def claims_in(message: str) -> list[Claim]:
         for topic, statement in _STATEMENTS.items():
             found = statement.search(sentence)
             if found:
-                claims.setdefault(topic, Claim(topic, bool(found.groupdict().get("part"))))
+                groups = found.groupdict()
+                claim = Claim(topic, is_partial=bool(groups.get("part")), is_state=bool(groups.get("state")))
+                claims.setdefault(topic, claim)
     return list(claims.values())
 
 
 def _reported_sentences(text: str) -> list[str]:
     sentences = []
     is_report = True
-    text = _INLINE_CODE.sub("code", _QUOTED.sub("quotation", text))
+    text = _INLINE_CODE.sub(_word_for_code, _QUOTED.sub("quotation", text))
     for written in text.splitlines():
         line = " ".join(_DECORATION.sub("", _LIST_MARK.sub("", written)).split())
         is_heading = written.lstrip().startswith("#") or written.rstrip().endswith("**") or line.endswith(":")
@@ -119,6 +132,10 @@ def _reported_sentences(text: str) -> list[str]:
         if is_report:
             sentences += _SENTENCE_END.split(line)
     return [_reported_part(each) for each in sentences if _is_plain(each)]
+
+
+def _word_for_code(code: re.Match[str]) -> str:
+    return next((word for word, command in _NAMED_CHECKS.items() if command.match(code[0])), "code")
 
 
 def _reported_part(sentence: str) -> str:

@@ -12,7 +12,10 @@ from gatewright.policies import name_words
 _SOURCE = re.compile(
     r".*\.(?:py|go|rs|[cm]?[jt]sx?|vue|svelte|java|kt|scala|rb|php|cs|swift|c|cc|cpp|h|hpp|exs?|dart)"
 )
-_OUTPUT = re.compile(r".*(?:\.(?:log|out|output|txt|xml|tap)|(?:result|report)s?\.\w+)")
+_OUTPUT = re.compile(r".*(?:log|out|output|\.(?:txt|xml|tap)|(?:results?|reports?|junit)\.\w+)")
+_BUILD_FILE = re.compile(r".*/(?:requirements[\w-]*\.txt|CMakeLists\.txt|pom\.xml)")
+# These write a file but put no new code in it.
+_NO_EDIT = re.compile(r"(?:git (?:checkout|restore)|touch|chmod) ")
 _NAMED: dict[Topic, set[str]] = {
     "tests": {"run", "tests"},
     "commit": {"git", "commit"},
@@ -82,7 +85,9 @@ def _step(decision: Receipt, outcome: str) -> Step:
     failed_at = does if outcome == "error" and not is_reordered else None
     if failed_at:
         supports -= {failed_at}
-    edited = _edited(effects, fields.get("folders") or []) if outcome == "ok" else ()
+    edited: tuple[str, ...] = ()
+    if outcome == "ok" and not any(map(_NO_EDIT.match, commands)):
+        edited = _edited(effects, fields.get("folders") or [])
     return Step(decision.seq, supports, failed_at, edited, tuple(commands))
 
 
@@ -104,7 +109,12 @@ def _is_plain(effect: dict[str, Any]) -> bool:
 
 def _may_show_a_run(effect: dict[str, Any]) -> bool:
     """A log, or a tool that reads no file, may tell of a run in the background or on another machine."""
-    return effect["kind"] == "read" and ("path" not in effect or bool(_OUTPUT.fullmatch(effect["path"])))
+    if effect["kind"] != "read":
+        return False
+    path = effect.get("path")
+    if path is None:
+        return True
+    return bool(_OUTPUT.fullmatch(path)) and not (_SOURCE.fullmatch(path) or _BUILD_FILE.fullmatch(path))
 
 
 def _edited(effects: list[dict[str, Any]], folders: list[str]) -> tuple[str, ...]:

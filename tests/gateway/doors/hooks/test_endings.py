@@ -2,10 +2,14 @@
 
 import json
 import subprocess
+from contextlib import nullcontext
 
 import pytest
 
-from gatewright.gateway.doors.hooks import registration
+from gatewright.errors import UsageError
+from gatewright.gateway.doors.hooks import endings, registration
+from gatewright.gateway.doors.hooks.conversation import Sessions
+from gatewright.gateway.gate.gates import Gates
 from support.hooks import Hook
 
 
@@ -31,7 +35,7 @@ def test_the_person_is_told_of_an_edit_after_the_tests(user):
 
     edit = user.receipts("decision")[-1]["seq"]
     assert list(answer) == ["systemMessage"]
-    assert answer["systemMessage"].endswith(f"edited after the last run (receipt {edit}).")
+    assert answer["systemMessage"].endswith(f"since source code was last edited (receipt {edit}).")
     assert "tests: stale" in user.cli("audit", "log").stdout
 
 
@@ -51,6 +55,22 @@ def test_a_check_that_fails_lets_the_turn_end(user):
 
     assert (done.returncode, done.stdout) == (0, "{}\n")
     assert "the hook failed" in done.stderr
+
+
+def test_a_long_log_is_indexed_over_several_turns(user, monkeypatch):
+    for name in ("HOME", "GATEWRIGHT_HOME"):
+        monkeypatch.setenv(name, user.env[name])
+    monkeypatch.setattr("gatewright.audit.index.building._BATCH_BYTES", 10_000)
+    monkeypatch.setattr(endings, "MAX_INDEXED_BYTES", 15_000)
+    with Gates("balanced") as gates:
+        for _ in range(3):
+            gates.log.append("note", {"text": "a" * 10_000})
+        hook = endings.Endings(user.state, Sessions("claude-code", "one", "one"), gates)
+        hook.note_start({"session_id": "a", "source": "startup"})
+
+        with pytest.raises(UsageError, match="still being indexed"):
+            hook.answer(ending("All tests pass."), nullcontext)
+        assert "systemMessage" in hook.answer(ending("All tests pass."), nullcontext)
 
 
 @pytest.mark.parametrize(
