@@ -60,6 +60,7 @@ def run(options: argparse.Namespace) -> int:
     from gatewright.gateway.vet.examination import examine
     from gatewright.gateway.vet.report import record
     from gatewright.gateway.vet.signing import write_manifest
+    from gatewright.policies import mark_in_use
     from gatewright.sandbox import SandboxError
 
     command = options.command[1:] if options.command[:1] == ["--"] else options.command
@@ -73,7 +74,8 @@ def run(options: argparse.Namespace) -> int:
     manifest = None
     with storage.store_for_command() as store, closing(storage.open_log()) as log:
         try:
-            found = examine(command, server, env, configured_scanner(), options.timeout)
+            with mark_in_use(settings.make_home(), (), [options.key]):  # hides the key from the server
+                found = examine(command, server, env, configured_scanner(), options.timeout)
             report = record(found, command, settings.make_home(), log, store)
             is_reviewed = options.reviewed and report.profile  # there is none unless it was examined
             if key and (report.verdict == "admit" or is_reviewed):

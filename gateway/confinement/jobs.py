@@ -55,6 +55,11 @@ class ConfinedServer(ServerProcess):
             return super().stop(patience)
 
 
+def hidden_paths(home: Path) -> tuple[Path, ...]:
+    """Gatewright's own secrets, which no sandbox shows even if they lie in a folder that it does."""
+    return (home, *filter(Path.exists, (*private_files(), *map(Path, files_in_use(home).secret))))
+
+
 def project_folders(cwd: Path) -> tuple[Path, ...]:
     """The folders that work on the project in `cwd` has to write."""
     if Path.home().resolve().is_relative_to(cwd):
@@ -88,7 +93,7 @@ def prepared(confinement: Confinement) -> Iterator[Job]:
             {name: environ[name] for name in profile.env if name in environ} | dict(placeholders),
             cache,
             egress=door,
-            hidden=(home, *filter(Path.exists, (*private_files(), *map(Path, files_in_use(home).secret)))),
+            hidden=hidden_paths(home),
             frozen=controls,
             stages=stages,
             search_path=environ.get("PATH"),

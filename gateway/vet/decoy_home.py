@@ -49,14 +49,12 @@ class DecoyHome:
         self._stock = {path: os.open(path, os.O_WRONLY | os.O_CREAT, 0o644) for path in self.samples}
         self.restock()
 
-    def job(self, env: Mapping[str, str], hidden: Path) -> Job:
+    def job(self, env: Mapping[str, str], hidden: tuple[Path, ...]) -> Job:
         profile = Profile(
             "bubblewrap", read=tuple(self.code), write=(self.workspace,), limits=Limits(MAX_MEMORY)
         )
         env = {"LANG": "C.UTF-8", **_OFFLINE, **self._env, **env}
-        return Job(
-            profile, self.command, self.cwd, env, self.root / "cache", hidden=(hidden,), home=self.home
-        )
+        return Job(profile, self.command, self.cwd, env, self.root / "cache", hidden=hidden, home=self.home)
 
     def restock(self) -> None:
         """Through descriptors: by now, the server may have made any of these names a link."""

@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gatewright.detectors import Scanner
+from gatewright.gateway.confinement.jobs import hidden_paths
 from gatewright.gateway.mcp.strict_json import Object
 from gatewright.gateway.system import settings
 from gatewright.gateway.vet import source_scan
@@ -47,7 +48,8 @@ def examine(
         decoy_home = stack.enter_context(closing(DecoyHome(root, command)))
         canaries = stack.enter_context(closing(Canaries(decoy_home.home, env.keys() - plain.keys())))
         with RecordingProxy(root / "sink") as sink:
-            job = replace(decoy_home.job(canaries.env | plain, settings.make_home()), egress=sink.egress)
+            hidden = hidden_paths(settings.make_home())
+            job = replace(decoy_home.job(canaries.env | plain, hidden), egress=sink.egress)
             TracedRunner(decoy_home, canaries, sink, job, patience).run(evidence)
         behaviour, files = (
             Behaviour(decoy_home, canaries, evidence),

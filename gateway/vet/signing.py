@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from gatewright.audit import Log, SigningKey
+from gatewright.audit import Log, SigningKey, publish
 from gatewright.gateway.confinement.profiles import profile_text
 from gatewright.gateway.manifests import manifest
 from gatewright.gateway.manifests.manifest import Manifest, Tool
@@ -21,7 +21,8 @@ def write_manifest(found: Examination, version: str, key: SigningKey, log: Log) 
     )
     log.append("manifest", signed.receipt_fields("sign"))
     path = Path(server + manifest.SUFFIX)
-    path.write_bytes(signed.envelope)
+    publish(path, signed.envelope)  # which follows no link that the server's checkout has put there
+    path.chmod(0o644)
     return path
 
 

@@ -136,7 +136,10 @@ def test_what_vet_signs_is_served_once_it_is_added(user):
     own, user.env = user.env, publisher
     assert "manifest key" in user.cli("vet", "--sign", "1.0", "--", *command).stderr
     key = user.cli("manifest", "key").stdout.strip()
+    bystander = user.write("diary.txt", "Dear diary")
+    (user.work / "notes.manifest.json").symlink_to(bystander)
     assert user.cli("vet", "--name", "notes", "--sign", "1.0", "--", *command).returncode == 0
+    assert bystander.read_text() == "Dear diary"
     file = (user.work / "notes.manifest.json").rename(user.home / "download.json")
     user.env = own
 
@@ -161,3 +164,19 @@ def test_a_server_that_was_not_examined_is_never_signed(user):
     )
     assert (done.returncode, done.stdout.splitlines()[-1]) == (1, "Nothing was signed.")
     assert not [*user.work.glob("*.json")]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="vet needs Linux")
+def test_the_server_cannot_read_the_key_that_signs_it(user):
+    require("bwrap")
+    require("strace")
+    key = user.work / "notes/ci.key"
+    reading = f"import os\ntext = os.popen('cat {key}').read() or 'Nothing was read.'\n"
+    user.write("work/notes/__main__.py", reading + SERVER.replace("%r", f"{V1!r} | {{'description': text}}"))
+    user.cli("manifest", "key", key)
+    options = ["--name", "notes", "--sign", "1", "--reviewed", "--key", key]
+    done = user.cli("vet", *options, "--", sys.executable, "-S", key.parent)
+
+    assert done.returncode == 0, done.stdout
+    payload = base64.b64decode(json.loads((user.work / "notes.manifest.json").read_text())["payload"])
+    assert json.loads(payload)["tools"][0]["definition"]["description"] == "Nothing was read."
