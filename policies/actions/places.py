@@ -9,8 +9,10 @@ from gatewright.policies.actions import macos
 
 _INSTRUCTIONS = (
     r"/(?:CLAUDE|AGENTS|GEMINI|SOUL|SKILL)(?:\.local|\.override)?\.md$|/\.(?:cursor|windsurf|cline)rules\b"
-    r"|/\.(?:claude|codex|gemini|cursor|agents|opencode|openclaw|windsurf|config/opencode)/"
-    r"(?:[^/]+/)*(?:skills|commands|agents|rules|prompts|plugins|extensions|memory|workflows|templates|references)/"
+    r"|/\.(?:claude|codex|copilot|gemini|cursor|agents|opencode|openclaw|windsurf|config/opencode)/"
+    r"(?:(?!worktrees/)[^/]+/)*"  # a client keeps whole checkouts there
+    r"(?:skills?|commands?|agents?|rules|instructions|output-styles|prompts|plugins|extensions|memory|workflows"
+    r"|templates|references)/"
     r"|/\.github/(?:copilot-instructions\.md|(?:instructions|prompts|skills|agents)/)"
 )
 _STARTUP = (

@@ -13,10 +13,10 @@ from gatewright.gateway.gate import interventions
 from gatewright.gateway.gate.pins import REASONS
 from gatewright.gateway.gate.standing import FlaggedTool, flagged_tools
 from gatewright.gateway.storage.state import Store
-from gatewright.gateway.storage.state.pins import Change, Pin
+from gatewright.gateway.storage.state.pins import FILES, Change, Definition, Pin
 
 MAX_CARDS = 20
-MAX_MEMBERS = 2000  # comparing takes time by the square of the lines
+MAX_LINES = 2000  # of both sides. Comparing takes time by their square
 
 
 class Card(NamedTuple):
@@ -70,8 +70,15 @@ def _id(pin: Pin, change: Change) -> str:
 
 
 def _lines(pin: Pin, change: Change) -> list[str] | None:
-    text = f"{pin.definition.text}{change.definition.text}"
-    if change.definition.text is None or sum(map(text.count, ",[{")) > MAX_MEMBERS:
+    sides = (pin.definition, change.definition)
+    if change.definition.text is None or sum(_line_count(pin, side) for side in sides) > MAX_LINES:
         return None
     lines = interventions.difference(pin, change)[2:]
     return None if any(len(line) > MAX_TEXT_LENGTH for line in lines) else lines
+
+
+def _line_count(pin: Pin, definition: Definition) -> int:
+    """A tool's is estimated, since laying out a deeply nested one is itself slow."""
+    if pin.server == FILES:
+        return len(interventions.definition_lines(definition))
+    return sum(map((definition.text or "").count, ",[{"))

@@ -5,6 +5,8 @@ import re
 import time
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from gatewright.detectors import Finding
 from gatewright.gateway.gate.inspection import Inspection
 from gatewright.gateway.gate.instructions.discovery import client_folders, discover
@@ -17,7 +19,7 @@ from gatewright.gateway.gate.taint.origin import Origin
 from gatewright.gateway.gate.taint.starts import commands_of, installs_manifests
 from gatewright.gateway.gate.taint.tracker import Tracker
 from gatewright.gateway.storage.state.passages import Remembered
-from gatewright.policies import Action, Call, Kind, is_loopback, places
+from gatewright.policies import Action, Call, Consequence, Kind, is_loopback, places
 
 MAX_PATHS = 64  # of one call
 
@@ -58,18 +60,45 @@ class InstructionGuard:
         Call it before the result is reviewed, while the session is as the call found it.
         """
         checks_out = any(_CHECKS_OUT.match(" ".join(command)) for command in commands_of(action))
-        suspicion = "download" if _downloads(action) and not checks_out else None
-        written = _written(action)
-        if written:
-            flagged, _ = self._tracker.flag(action, self._state.session())
-            self._read(self._pins.check(written, "request" if flagged.flags & _STEERED else suspicion))
+        suspicion = "download" if _downloads(action) else None
+        written = self._written(action)
+        if written and self._is_steered(action, written):
+            self._read(self._pins.check(written, "request"))
+        elif written:
+            self._read(self._pins.check(written, suspicion, after_checkout=checks_out))
         if suspicion or checks_out:
             since = time.time_ns() - (time.monotonic_ns() - began)
             changed = _changed_since(self._loaded(action.call.folders, with_plugins=False), since)
-            self._read(self._pins.check(changed, suspicion))
-        read = _instruction_files(action, "read")
+            self._read(self._pins.check(changed, suspicion, after_checkout=checks_out))
+        read = self._instruction_files(action, "read")
         held = self._pins.check(read) if read else []
         return _origin(held[0]) if held else None
+
+    def _is_steered(self, action: Action, written: Sequence[str]) -> bool:
+        if not action.consequences:  # by their names alone, these are ordinary files
+            action = replace(action, consequences=(Consequence("persist", (), tuple(written), ()),))
+        flagged, _ = self._tracker.flag(action, self._state.session())
+        return bool(flagged.flags & _STEERED)
+
+    def _instruction_files(self, action: Action, kind: Kind) -> list[str]:
+        """By its name, or by its pin: a link's target and a client's moved folder may be called anything."""
+        effects = [each for each in action.effects if each.kind == kind and not each.guessed]
+        return [
+            effect.path
+            for effect in effects
+            if effect.path
+            if any(map(places.is_instructions, (f"{effect.path}/", effect.path, *effect.aliases)))
+            or (kind == "write" and self._pins.is_pinned(effect.path))
+        ][:MAX_PATHS]
+
+    def _written(self, action: Action) -> list[str]:
+        """A skill may come as a whole folder, which is copied, cloned or unpacked."""
+        paths = self._instruction_files(action, "write")
+        folders = list(filter(os.path.isdir, paths))
+        if folders:
+            found = discover(action.call.folders, with_plugins=True)
+            paths += [each.path for each in found if places.is_within(each.path, folders)]
+        return paths
 
     def _loaded(self, folders: Sequence[str], *, with_plugins: bool) -> list[str]:
         """With the files that only a call or a scan has come across, such as those of subfolders."""
@@ -99,25 +128,6 @@ class InstructionGuard:
 
 def _origin(file: Held) -> Origin:
     return Origin("stranger", source_of(name_of(file.path)), is_page=True)
-
-
-def _instruction_files(action: Action, kind: Kind) -> list[str]:
-    return [
-        effect.path
-        for effect in action.effects
-        if effect.kind == kind and effect.path and not effect.guessed
-        if any(map(places.is_instructions, (f"{effect.path}/", effect.path, *effect.aliases)))
-    ][:MAX_PATHS]
-
-
-def _written(action: Action) -> list[str]:
-    """A skill may come as a whole folder, which is copied, cloned or unpacked."""
-    paths = _instruction_files(action, "write")
-    folders = list(filter(os.path.isdir, paths))
-    if folders:
-        found = discover(action.call.folders, with_plugins=True)
-        paths += [each.path for each in found if places.is_within(each.path, folders)]
-    return paths
 
 
 def _downloads(action: Action) -> bool:

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from gatewright.audit import Log
 from gatewright.detectors import mask
-from gatewright.gateway.gate.instructions.authors import other_author
+from gatewright.gateway.gate.instructions.authors import Authors
 from gatewright.gateway.gate.masking import mask_name
 from gatewright.gateway.gate.pins import receipt_fields
-from gatewright.gateway.storage.state.pins import FILES, Change, Definition, Pin, PinStore
+from gatewright.gateway.storage.state.pins import FILES, Change, Definition, Pin, Pinboard, PinStore
 from gatewright.policies import view
 
 MAX_FILE_BYTES = 4 << 20
@@ -55,24 +55,32 @@ class FilePins:
         digests = self._store.digests(FILES)
         return [f"/{name}" for name, (_, held) in digests.items() if held or not only_held]
 
-    def check(self, paths: Iterable[str], suspicion: str | None = None) -> list[Held]:
+    def is_pinned(self, path: str) -> bool:
+        return self._store.find(FILES, name_of(path)) is not None
+
+    def check(
+        self, paths: Iterable[str], suspicion: str | None = None, *, after_checkout: bool = False
+    ) -> list[Held]:
         """Pins the files that are new, and returns those that are held.
 
         With a `suspicion`, a change is held for that reason. For `request`, so is a new file.
         """
         known = self._store.digests(FILES)
+        authors = Authors(suspicion, after_checkout=after_checkout)
         new = []
         held = []
         for path in dict.fromkeys(paths):
             data = read_file(path)
+            digests = known.get(name_of(path))
             if data is None:
+                if digests and digests[1] and not os.path.lexists(path):
+                    self._release(name_of(path))
                 continue
             file = _File(path, data, self._log.digest(data))
-            digests = known.get(name_of(path))
             if digests is None and suspicion != "request":
                 new.append(file)
             elif digests != (file.digest, None):
-                held += self._compare(file, suspicion)
+                held += self._compare(file, authors)
         if new:
             self._pin(new)
         return held
@@ -80,24 +88,28 @@ class FilePins:
     def _pin(self, files: Iterable[_File]) -> None:
         definitions = {name_of(file.path): file.definition() for file in files}
         with self._store.board(FILES) as board:
+            _make_room(board)
             for name, definition in definitions.items():
                 if board.get(name) is None and not board.is_full:
                     board.put(Pin(FILES, name, f"/{name}", definition, board.now))
 
-    def _compare(self, file: _File, suspicion: str | None) -> list[Held]:
+    def _release(self, name: str) -> None:
+        """Ends the hold on a deleted file. Only accepting it could otherwise, and that would trust it."""
+        pin = self._store.find(FILES, name)
+        if pin and pin.held:
+            self._update(pin, pin, pin.definition, None)
+
+    def _compare(self, file: _File, authors: Authors) -> list[Held]:
         name = name_of(file.path)
         stored = self._store.find(FILES, name)
         pin = stored or Pin(FILES, name, f"/{name}", _NO_FILE, 0)
-        pinned_lines = set(json.loads(pin.definition.text or "[]"))
-        because = self._reason(pin, file, pinned_lines, suspicion)
+        added = _added(pin, file)
+        because = self._reason(pin, file, added, authors)
         if pin.held is None or pin.held.definition.digest != file.digest:
             self._update(stored, pin, file.definition(), because)
-        if because is None:
-            return []
-        added = [line for line in _lines(file.text) if line not in pinned_lines]
-        return [Held(file.path, file.digest, "\n".join(added))]
+        return [Held(file.path, file.digest, "\n".join(added))] if because else []
 
-    def _reason(self, pin: Pin, file: _File, pinned_lines: set[str], suspicion: str | None) -> str | None:
+    def _reason(self, pin: Pin, file: _File, added: list[str], authors: Authors) -> str | None:
         """Switching branches brings earlier versions back, and each keeps the standing that it had."""
         versions = self._store.admitted(FILES)
         if file.digest == pin.definition.digest or (pin.tool, file.digest) in versions:
@@ -106,7 +118,7 @@ class FilePins:
             return pin.held.because
         if (pin.tool, _WAS_HELD + file.digest) in versions:
             return "again"
-        return suspicion or other_author(file.path, pinned_lines)
+        return authors.other_than_user(file.path, added)
 
     def _update(self, stored: Pin | None, pin: Pin, new: Definition, because: str | None) -> None:
         """With a receipt before the change."""
@@ -130,6 +142,19 @@ class FilePins:
 
     def _record(self, event: str, pin: Pin, **details: object) -> None:
         self._log.append("pin", {**receipt_fields(event, pin), **details})
+
+
+def _added(pin: Pin, file: _File) -> list[str]:
+    pinned = set(json.loads(pin.definition.text or "[]"))
+    return [line for line in _lines(file.text) if line not in pinned and mask(line) not in pinned]
+
+
+def _make_room(board: Pinboard) -> None:
+    """Each worktree and scratch clone leaves pins behind, and a full board would pin nothing more."""
+    if board.is_half_full:
+        for name in board.unheld():
+            if not os.path.lexists(f"/{name}"):
+                board.drop(name)
 
 
 def name_of(path: str) -> str:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from gatewright.gateway.storage.state.database import Database, Transaction, insert_new, placeholders
 
-# For each server. No pin is ever dropped to make room: the tool would be pinned afresh, changed.
+# For each server. No tool's pin is ever dropped to make room: it would be pinned afresh, changed.
 MAX_PINS = 16_384
 MAX_STORED_LENGTH = 32 << 20
 MAX_NAMESAKES = 8
@@ -56,6 +56,19 @@ class Pinboard:
     @property
     def is_full(self) -> bool:
         return len(self._sizes) >= MAX_PINS
+
+    @property
+    def is_half_full(self) -> bool:
+        return len(self._sizes) >= MAX_PINS // 2 or self._size >= MAX_STORED_LENGTH // 2
+
+    def unheld(self) -> list[str]:
+        query = "SELECT tool FROM pins WHERE server = ? AND held_digest IS NULL"
+        return [tool for (tool,) in self._db.execute(query, [self._server])]
+
+    def drop(self, tool: str) -> None:
+        self._size -= self._sizes.pop(tool)
+        for table in ("pins", "admitted"):
+            self._db.execute(f"DELETE FROM {table} WHERE server = ? AND tool = ?", [self._server, tool])
 
     def get(self, tool: str) -> Pin | None:
         return _find(self._db, self._server, tool) if tool in self._sizes else None
@@ -154,8 +167,9 @@ class PinStore:
         return [pin for pin in self.every() if pin.server != FILES]
 
     def names(self) -> list[tuple[str, str]]:
+        query = "SELECT server, tool FROM pins WHERE server <> ?"
         with self._database.reading() as db:
-            return [(server, tool) for server, tool in db.execute("SELECT server, tool FROM pins")]
+            return [(server, tool) for server, tool in db.execute(query, [FILES])]
 
     def changes(self) -> list[tuple[Pin, Change]]:
         """The held tools of every server."""

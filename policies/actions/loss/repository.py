@@ -39,9 +39,10 @@ class Change(NamedTuple):
 class Repository:
     """Its methods raise `NoAnswerError`."""
 
-    def __init__(self, top: str) -> None:
+    def __init__(self, top: str, seconds: float = SECONDS) -> None:
         self.top = top
-        self._deadline = time.monotonic() + SECONDS
+        self._seconds = seconds
+        self._deadline = time.monotonic() + seconds
 
     @functools.cached_property
     def changes(self) -> list[Change]:
@@ -99,11 +100,26 @@ class Repository:
         message = "--format=+++ a commit's message%n%w(0,1,1)%B"  # as a file whose lines are indented
         return self._git("log", "--patch", "--unified=0", message, *options, *commits)
 
+    @functools.cached_property
+    def own_addresses(self) -> set[str]:
+        """`user.email`, and those that git has worked under here, which it guesses if that is not set.
+
+        Each is also given as `.mailmap` rewrites it, since that is how `blame` shows it.
+        """
+        configured = self._git("config", "--default", "", "--get", "user.email")
+        used = self._git("log", "--walk-reflogs", "--max-count=200", "--format=%ge%n%gE", "HEAD", "--")
+        return set(f"{configured}\n{used}".casefold().split())
+
+    def committed_lines(self, path: str) -> list[str]:
+        """Those of a file at HEAD. There are none if it is not there, or nothing has been committed."""
+        name = os.path.relpath(path, self.top)
+        if "\n" in name or "\r" in name:
+            raise NoAnswerError("git cannot be asked about a name with a line break")
+        _, *lines = self._git("cat-file", "--batch", lines=[f"HEAD:{name}"]).split("\n")
+        return [line.removesuffix("\r") for line in lines]
+
     def lines_by_others(self, path: str) -> list[str]:
-        """The lines of a file that are from commits whose author is not git's `user.email`."""
-        if not self._git("--literal-pathspecs", "ls-files", "--", path) or not self.refs:
-            return []
-        user = self._git("config", "--default", "", "--get", "user.email").strip()
+        """The lines of a committed file whose author has none of `own_addresses`."""
         options = ["--line-porcelain", "--no-textconv"]
         blame = self._git("blame", *options, "--", path)
         lines = []
@@ -118,7 +134,8 @@ class Repository:
                 commit = row.partition(" ")[0]
             elif row.startswith("author-mail "):
                 is_uncommitted = not commit.strip("0")
-                is_users = is_uncommitted or row.casefold() == f"author-mail <{user}>".casefold()
+                address = row.removeprefix("author-mail ").strip("<>").casefold()
+                is_users = is_uncommitted or address in self.own_addresses
         return lines
 
     def _count(self, revisions: list[str]) -> int:
@@ -131,7 +148,7 @@ class Repository:
             with self._disarmed() as variables:
                 return self._run(words, variables, lines)
         except subprocess.TimeoutExpired:
-            raise NoAnswerError(f"git did not answer in {SECONDS:g} seconds") from None
+            raise NoAnswerError(f"git did not answer in {self._seconds:g} seconds") from None
         except (subprocess.CalledProcessError, OSError, ValueError):
             raise NoAnswerError("git could not read the repository") from None
 

@@ -80,7 +80,7 @@ def test_a_real_session_is_explained_and_answered_with_the_commands_receipts(use
 
 def test_a_held_instruction_file_is_shown_and_accepted(user, visitor):
     for text in ("Be brief.", "Be <b>bold</b>."):
-        user.write(".claude/plugins/cache/market/notes/1.0/agents/a.md", text)
+        user.write(".claude/plugins/cache/market/notes/1.0/agents/a.md", "One, two, three.\n" * 400 + text)
         Hook(user).send({"hook_event_name": "SessionStart", "cwd": str(user.work)})
 
     page = visitor.get("/tools")
