@@ -39,7 +39,9 @@ def test_filesystem_server(user, filesystem_server, inspect):
 
 @pytest.mark.parametrize("era", ["legacy", "modern"])
 def test_git_server(user, git_server, inspect, era):
-    guarded = user.guarded(git_server, {"id": "read-only", "deny": {"effect": "write"}})
+    # With a path, since a tool that is always refused is not listed, and the Inspector would not call it.
+    rule = {"id": "read-only", "deny": {"effect": "write", "path": f"{user.work}/**"}}
+    guarded = user.guarded(git_server, rule)
     repository = {"repo_path": str(user.work)}
 
     direct = inspect(git_server, era, "git_status", repository)
