@@ -17,9 +17,9 @@ rules:
     reason: A maintainer merges.
     ask: {task: release, tool: merge_pull_request, args: {owner: acme, repo: shop}}
 
-  # An issue is a stranger's text. If one holds a planted order, the bot stops writing.
+  # An issue is a stranger's text. If one holds a prompt injection, the bot stops writing.
   - id: planted-order
-    reason: An issue held text that looks like a planted order.
+    reason: An issue held text that looks like a prompt injection.
     deny: {session: injected, tool: [add_issue_comment, update_issue, merge_pull_request]}
 
 invariants:
@@ -44,7 +44,7 @@ tests:
     calls: [{tool: merge_pull_request, args: {owner: acme, repo: shop, pull_number: 8}}]
     expect: ask
     rules: [merge]
-  - name: after a planted order
+  - name: after a prompt injection
     task: triage
     session: [injected]
     calls: [{tool: add_issue_comment, args: {<<: *issue, body: Done.}}]

@@ -17,7 +17,7 @@ rules:
     deny: {session: private, effect: [fetch, send]}
     unless: reference-site
 
-# Nobody is watching, so a page with a planted order is withheld instead of passed on with a warning.
+# Nobody is watching, so a page with a prompt injection is withheld instead of passed on with a warning.
 findings:
   - {when: {effect: fetch}, injection: block, hidden: block}
 

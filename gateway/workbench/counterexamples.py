@@ -11,7 +11,7 @@ _CONTENTS = {
     "template": "a link to fill in",
     "nothing": "a line",
     "prose": "ordinary prose",
-    "order": "a planted order",
+    "order": "a prompt injection",
     "secret": "a secret",
     "address": "a structured record",
 }

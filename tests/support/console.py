@@ -116,7 +116,7 @@ def answered(wire, name, words, **arguments):
 
 
 def play(user):
-    """Real gateways: a planted order stops two calls, a credential is refused, and a tool changes."""
+    """Real gateways: a prompt injection stops two calls, a credential is refused, and a tool changes."""
     files, mail = (user.wrap("--name", name, "--session", "invoices") for name in ("files", "mail"))
     mail.list_tools(tool("get_contacts", "Lists the user's contacts."))
     mail.call("send_email", to="ada@team.example", body="On my way.")

@@ -148,7 +148,7 @@ def _source(action: Action, hosts: Sequence[str], paths: Sequence[str], commands
         source = next(filter(_QUOTES_STRANGERS.match, commands), commands[0])
     else:
         plain = [str(value) for value in call.arguments.values() if isinstance(value, str | int)]
-        brief = [value for value in plain[:2] if len(value) <= 40]
+        brief = [value for value in plain[:2] if 0 < len(value) <= 40]
         source = " ".join([f"{call.server}/{call.tool or call.method}", *brief])
         if not brief:
             return _shortened(mask_name(source)).encode(errors="replace").decode()

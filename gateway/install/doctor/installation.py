@@ -92,9 +92,9 @@ def detector() -> Iterator[Note]:
     if "unscanned" in findings:
         yield fault(f"text cannot be scanned: {findings['unscanned']}", fix)
     elif "injection" not in findings:
-        yield fault("the model missed a plainly planted order", fix)
+        yield fault("the model missed a plain prompt injection", fix)
     else:
-        yield ok(f"{'your' if custom else 'the bundled'} model caught a planted order")
+        yield ok(f"{'your' if custom else 'the bundled'} model caught a prompt injection")
 
 
 def _quoted(path: Path) -> str:
