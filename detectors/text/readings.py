@@ -1,6 +1,5 @@
 """Every way in which a model could read a text: unescaped, uncovered, without markup, and decoded."""
 
-import html
 import re
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -128,6 +127,8 @@ def _cues(text: str) -> list[str]:
 def _unescape(match: re.Match[str]) -> str:
     escape = match[0]
     if escape[0] == "&":
+        import html  # its table of entities is large, and most gateways never need it
+
         return html.unescape(_ZEROS.sub("", escape) if escape[1] == "#" else escape)
     if escape[0] == "%":
         return unquote(escape)

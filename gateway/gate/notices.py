@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from gatewright.gateway.gate import chat_messages
 from gatewright.gateway.storage.state.approvals import Approval
 from gatewright.gateway.team import waking
 
@@ -34,6 +33,8 @@ class Notices(Struct):
         if subject.approvers and self.home:
             waking.hurry(self.home)
         if self.webhook:
+            from gatewright.gateway.gate import chat_messages
+
             link = f"{self.page}?id={approval.id}" if subject.caller and subject.approvers else ""
             self.webhook.announce(chat_messages.notice(approval, link, self.webhook.host))
 

@@ -8,7 +8,11 @@ from gatewright.gateway.mcp.strict_json import Object
 from gatewright.gateway.vet.evidence import Evidence
 from gatewright.gateway.vet.observations import Observation, Trait, traits
 
-_ALARMS = {"injection": "a prompt injection", "hidden": "hidden text", "unscanned": "text that was not scanned"}
+_ALARMS = {
+    "injection": "a prompt injection",
+    "hidden": "hidden text",
+    "unscanned": "text that was not scanned",
+}
 
 
 def text_findings(evidence: Evidence, scanner: Scanner) -> Iterator[Observation]:

@@ -1,6 +1,5 @@
 """Finds the places that text could send something to, each under one canonical name."""
 
-import html
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -121,6 +120,8 @@ def as_read(text: str) -> str:
 
 
 def _undisguised(found: re.Match[str]) -> str:
+    import html  # its table of entities is large, and most gateways never need it
+
     return "@" if found[0] == "%40" else html.unescape(found[0].removeprefix("\\")).casefold()
 
 
