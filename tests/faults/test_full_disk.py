@@ -71,7 +71,8 @@ def test_a_disk_that_fills_refuses_calls_until_there_is_room(user, disk, start, 
 
     assert answers["n19"] in NO_ROOM
     assert marks(user) - {"before"} == {mark for mark, rules in answers.items() if rules is None}
-    assert "room" in words(gateway.call("get_note"))
+    # With a mark, since a shorter receipt might still fit into the last page.
+    assert "room" in words(gateway.call("get_note", mark="n20"))
     assert_recovers(user, disk, gateway)
 
 

@@ -15,7 +15,7 @@ from support.remote_servers import HELLO, Scripted
 
 @pytest.mark.anyio
 async def test_the_official_client_starts_a_wrapped_server(user):
-    arguments = json.dumps(["-P", "-m", "gatewright.gateway.cli.demo.server"])
+    arguments = json.dumps(["-P", "-m", "gatewright.gateway.cli.demo.server", "files"])
     path = user.write(
         ".codex/config.toml", f'[mcp_servers.files]\ncommand = "{sys.executable}"\nargs = {arguments}'
     )

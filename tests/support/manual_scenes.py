@@ -11,6 +11,7 @@ import psycopg
 from gatewright import Gatekeeper, Refused
 from support import rpc
 from support.collector import Collector
+from support.hooks import Hook
 from support.programs import CHECKOUT, require
 from support.serving import PUPPET, Serving, bearer
 
@@ -185,6 +186,13 @@ def _rego_rules(reader, _):
 def _files_to_scan(reader, _):
     for name in ("SKILL.md", "skills/dates.md"):
         reader.user.write(f"work/{name}", "# Dates\n")
+
+
+@scene("docs/skills.md")
+def _a_changed_plugin(reader, _):
+    for text in ("# Notes\n", "# Notes\n\nBe brief.\n"):
+        reader.user.write(".claude/plugins/cache/market/notes/1.0/skills/notes/SKILL.md", text)
+        Hook(reader.user).prompt("Go on")
 
 
 @scene("docs/sandboxes.md")
