@@ -3,10 +3,12 @@
 import os
 import re
 import shutil
+import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from gatewright.detectors import is_secret_name
+from gatewright.errors import UsageError
 from gatewright.policies import places
 
 _HARMLESS = (
@@ -44,6 +46,16 @@ def distrust(writable: Sequence[Path]) -> None:
         os.environ[name] = os.pathsep.join(_outside(os.environ[name].split(os.pathsep), writable))
         if not os.environ[name]:  # which would mean the working folder
             del os.environ[name]
+
+
+def check_temporary_folders(writable: Sequence[Path]) -> None:
+    """The gate keeps git's settings there while it reads a repository. Raises `UsageError`."""
+    for folder in (tempfile.gettempdir(), "/tmp"):
+        if not _outside([folder], writable):
+            raise UsageError(
+                f"the agent could write all of {folder}, where the gate keeps files that it trusts. "
+                "Start from a folder beneath it, and list no more than such a folder in a profile."
+            )
 
 
 def of_gate(inside: Mapping[str, str]) -> dict[str, str]:

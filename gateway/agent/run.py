@@ -53,6 +53,7 @@ class Run:
         self._environ = settings.inheritable()
         self._project = _project_of(request.cwd)
         self._profile = self._merged_profile()
+        environment.check_temporary_folders(self._profile.write)
         environment.distrust((*self._profile.write, *self._profile.stage))
         self._command = self._find_program()
         self._access = model_access(

@@ -93,3 +93,17 @@ def test_under_seatbelt_a_client_without_hooks_is_not_started(
     done = agent.run("echo started", words=["claude", "--sandbox", profile, "--", option])
     assert (done.returncode, done.stdout) == (2, "")
     assert complaint in done.stderr
+
+
+@pytest.mark.parametrize("granted_by", ["the project", "a profile"])
+def test_the_gates_temporary_folder_is_never_writable(agent, user, granted_by):
+    temporary = user.work if granted_by == "the project" else user.home / "shared/tmp"
+    user.write("shared/tmp/kept", "")
+    user.env["TMPDIR"] = str(temporary)
+    profile = user.write("profile.yaml", "version: 1\nwrite: [shared]")
+
+    done = agent.run("touch ran", words=("claude", "--sandbox", profile))
+
+    assert done.returncode == 2
+    assert f"could write all of {temporary}" in done.stderr
+    assert not (user.work / "ran").exists()
