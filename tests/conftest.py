@@ -1,4 +1,3 @@
-import os
 from collections.abc import Iterator
 
 import pytest
@@ -17,12 +16,6 @@ def pytest_xdist_auto_num_workers():
     """One more than there are cores, since many tests wait for a disk, a timeout or another process."""
     cores = yield
     return cores + 1
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_pyfunc_call():
-    """A test's id may hold a password, which a gate would take for a secret of the environment."""
-    os.environ.pop("PYTEST_CURRENT_TEST", None)
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import json
 import os
 import pickle
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -88,10 +89,13 @@ def _pack(archive: Path) -> None:
 def _run(folder: Path) -> None:
     job = pickle.loads((folder / "job").read_bytes())
     if os.getuid() == 0:
+        # Our interpreter and our source may be in folders that only root can enter.
+        sys.executable = "/usr/bin/python3"
+        container.__file__ = shutil.copy(Path(container.__file__).with_name("bridge.py"), folder)
+        os.chown(container.__file__, NOBODY, NOBODY)
         os.setgroups([])
         os.setgid(NOBODY)
         os.setuid(NOBODY)
-        sys.executable = "/usr/bin/python3"  # ours may be in a folder that only root can enter
     try:
         with container.launch(job) as launch:
             client = subprocess.Popen(launch.command, env=launch.env, pass_fds=launch.pass_fds)

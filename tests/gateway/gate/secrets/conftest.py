@@ -20,6 +20,7 @@ def new_agent():
         patch.setenv("GITHUB_TOKEN", GITHUB)
         patch.setenv("ACME_API_KEY", ACME)
         local.in_environment.cache_clear()
+        local.in_environment()  # before pytest adds a test's id, which may hold a password
         with Gates(None) as gates:
             first = Agent(gates, user)
             first.write(FILES)
