@@ -22,7 +22,7 @@ from gatewright.policies.analysis.proof import prove
 from gatewright.policies.analysis.scenario import SECRET, Played
 from gatewright.policies.analysis.tools import blank_call
 
-SEEDS = range(int(os.environ.get("SEEDS", "5")))
+SEEDS = range(int(os.environ.get("SEEDS", "8")))
 
 TOOLS = {
     "vault/key": {"effects": {"read": "$.path"}, "returns": ["secret"]},
