@@ -33,7 +33,7 @@ class Notices(Struct):
         if subject.approvers and self.home:
             waking.hurry(self.home)
         if self.webhook:
-            from gatewright.gateway.gate import chat_messages
+            from gatewright.gateway.gate import chat_messages  # it loads the large table of HTML entities
 
             link = f"{self.page}?id={approval.id}" if subject.caller and subject.approvers else ""
             self.webhook.announce(chat_messages.notice(approval, link, self.webhook.host))
