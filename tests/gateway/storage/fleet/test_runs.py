@@ -41,7 +41,7 @@ def test_a_killed_gateway_is_told_from_one_that_runs_or_closed_on_the_same_home(
     event = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "ls"}}
     user.cli("hook", "claude-code", input=json.dumps(event | {"cwd": str(user.work)}))
     assert [receipt["kind"] for receipt in user.receipts()[-2:]] == ["halt", "decision"]
-    assert fleet.stored() == on_disk(user.state)
+    wait_until(lambda: fleet.stored() == on_disk(user.state))  # a hook answers before it ships
 
 
 def test_a_gateway_that_starts_in_an_outage_refuses_and_then_serves(fleet, user, postgres):
