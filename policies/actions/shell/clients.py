@@ -32,7 +32,7 @@ def follow(call: Invocation) -> None:
     effects = call.footprint.effects
     program = Command([call.name]).program
     client = _PACKAGES.get(program, program.partition("-")[0])
-    words = [word.text for word in call.argv[1:]]
+    words = call.texts[1:]
     if _ASKS_FOR_HELP.fullmatch(" ".join(words)):
         return
     found = sections("clients").find(Command([client, *words]))

@@ -44,14 +44,14 @@ def branch(call: Invocation) -> None:
 
 
 def rev_parse(call: Invocation) -> None:
-    if [word.text for word in call.argv[-2:]] == ["rev-parse", "--show-toplevel"] and not call.state.lost:
+    if call.texts[-2:] == ["rev-parse", "--show-toplevel"] and not call.state.lost:
         folder = os.path.realpath(call.state.folders[0])
         call.output = Value(f"{places.repository_of(folder) or folder}\n")
 
 
 def config(call: Invocation) -> None:
     operands = [word.text for word in call.arguments.operands]
-    given = {word.text for word in call.argv}
+    given = set(call.texts)
     sets = len(operands) > 1 and operands[0] != "get" and not any(word.startswith("--get") for word in given)
     if sets or given & {"--unset", "--unset-all", "--edit", "-e", "--remove-section"}:
         if "--global" in given:

@@ -57,6 +57,7 @@ class Invocation:
         self._shell = shell
         self.footprint = shell.footprint
         self.argv, self.state, self.stdin = argv, state, stdin
+        self.texts = [word.text for word in argv]
         self.name = usual_name(argv[0].text)
         self.program = look_up(self.name) or _UNLISTED
         self.arguments = Arguments([], [])
@@ -177,7 +178,7 @@ class Invocation:
             self.footprint.runs_typed()
         if not first.known:
             self.footprint.doubt()
-            self.footprint.effects.launched(["gatewright", *(word.text for word in self.argv[1:8])])
+            self.footprint.effects.launched(["gatewright", *self.texts[1:8]])
         if folder and folder not in SYSTEM_FOLDERS:
             self.footprint.doubt()
             self.footprint.execute(first, self.state)
@@ -219,8 +220,7 @@ class Invocation:
     def _note(self, words: list[str]) -> None:
         """A rule that refuses may spell the command as it was written, or as the table does."""
         self.footprint.effects.command(words)
-        written = [word.text for word in self.argv]
-        for spelling in (written, canonical_words([self.name, *words[1:]])):
+        for spelling in (self.texts, canonical_words([self.name, *words[1:]])):
             if spelling[1:] != words[1:] or self.name != os.path.basename(words[0]):
                 self.footprint.effects.add(Effect("exec", command=(self.name, *spelling[1:]), guessed=True))
 
@@ -250,7 +250,7 @@ class Invocation:
         if program.special:
             self._shell.handlers[program.special](self)
         if program.opaque and (not self.has_code or "script" in roles):
-            loss = of_command([self.name, *(word.text for word in self.argv[1:])])
+            loss = of_command([self.name, *self.texts[1:]])
             self.footprint.effects.losses += [loss] if loss else []
 
     def _apply_options(self) -> None:
@@ -331,7 +331,7 @@ class Invocation:
 
     @functools.cached_property
     def _used_files(self) -> set[str]:
-        return credentials.used_files([word.text for word in self.argv])
+        return credentials.used_files(self.texts)
 
     def query(self, text: Value) -> None:
         self.has_code = True

@@ -36,8 +36,7 @@ def command_option(call: Invocation) -> None:
 
 def container(call: Invocation) -> None:
     """Follows the command of `exec` or `run`."""
-    texts = [word.text for word in call.argv]
-    start = next((index for index, text in enumerate(texts[:12]) if text in ("exec", "run")), None)
+    start = next((index for index, text in enumerate(call.texts[:12]) if text in ("exec", "run")), None)
     if start is None:
         return
     rest = call.argv[start + 1 :]
@@ -47,9 +46,9 @@ def container(call: Invocation) -> None:
         command = _after_options(rest)
     else:
         command = _after_options(rest)[1:]  # the container's name comes first
-    is_compose = "compose" in texts[:4] or call.name.endswith("-compose")
-    is_fresh = texts[start] == "run" and not is_compose and call.name != "heroku"
-    has_mounts = any(text.partition("=")[0] in _MOUNTS for text in texts)
+    is_compose = "compose" in call.texts[:4] or call.name.endswith("-compose")
+    is_fresh = call.texts[start] == "run" and not is_compose and call.name != "heroku"
+    has_mounts = any(text.partition("=")[0] in _MOUNTS for text in call.texts)
     # A fresh container holds nobody's work, but for what is mounted in it.
     if not command or (is_fresh and not has_mounts):
         return

@@ -17,7 +17,7 @@ _STARTS = re.compile(
 
 def check_input(call: Invocation) -> None:
     """For a program whose input will be typed later, where no hook sees it."""
-    words = list(takewhile(lambda text: text != "-", (word.text for word in call.argv[1:])))
+    words = list(takewhile(lambda text: text != "-", call.texts[1:]))
     command = Command([call.name, *words])
     found = sections("interactive").find(command)
     if found is None:

@@ -39,7 +39,7 @@ def output_sources(call: Invocation) -> tuple[DataSource, ...]:
         return ()
     sources = [*_variables_printed(call), *read_by_code(call)]
     if call.program.opaque:
-        sources += printed_by([call.name, *_argument_texts(call)])
+        sources += printed_by([call.name, *call.texts[1:]])
     sources += _passed_on(call)
     if _prints_names_only(call):
         sources = [source for source in sources if not _holds_settings(source)]
@@ -67,7 +67,7 @@ def _prints_names_only(call: Invocation) -> bool:
     """Whether it cuts the values from `NAME=value` lines, as `cut -d= -f1` does."""
     if call.name not in ("cut", "awk", "sed"):
         return False
-    words = [word for word in _argument_texts(call) if not is_env_file(word)]
+    words = [word for word in call.texts[1:] if not is_env_file(word)]
     return bool(_NAMES_ONLY.fullmatch(" ".join([call.name, *words])))
 
 
@@ -124,7 +124,3 @@ def _search_terms(call: Invocation) -> tuple[str, ...]:
     if not pattern.known or not _PLAIN_SEARCH.fullmatch(pattern.text):
         return ()
     return tuple(re.findall(r"\w+", pattern.text.lower()))
-
-
-def _argument_texts(call: Invocation) -> list[str]:
-    return [word.text for word in call.argv[1:]]

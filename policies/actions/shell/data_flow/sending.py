@@ -86,7 +86,7 @@ def _uploaded(call: Invocation) -> list[Value]:
 
 def _note_other_program(call: Invocation) -> None:
     """One that is known to upload sends the files that it names before the destination."""
-    words = [word.text for word in call.argv]
+    words = call.texts
     links = [word for word in call.argv[1:] if _is_remote(word.text)]
     if "send" in call.program.does or _sends_files([call.name, *words[1:]]):
         remote_positions = [index for index, word in enumerate(words) if _is_remote(word)]

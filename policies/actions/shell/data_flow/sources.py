@@ -70,7 +70,7 @@ def without_excluded(call: Invocation, sources: Iterable[DataSource]) -> list[Da
 def _excluded_patterns(call: Invocation) -> tuple[str, ...]:
     """Returns the patterns of `--exclude` and its kin. `.gitignore` stands for all that git ignores."""
     patterns: list[str] = []
-    for before, word in pairwise(word.text for word in call.argv):
+    for before, word in pairwise(call.texts):
         option, _, attached = word.partition("=")
         if before in _EXCLUDING or (call.name == "zip" and patterns):
             patterns.append(word)
