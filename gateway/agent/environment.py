@@ -49,7 +49,10 @@ def distrust(writable: Sequence[Path]) -> None:
 
 
 def check_temporary_folders(writable: Sequence[Path]) -> None:
-    """The gate keeps git's settings there while it reads a repository. Raises `UsageError`."""
+    """Raises `UsageError` if the agent could write a temporary folder, where the gate keeps git's settings.
+
+    `/tmp` always counts, since the gate may be started without the user's `TMPDIR`.
+    """
     for folder in (tempfile.gettempdir(), "/tmp"):
         if not _outside([folder], writable):
             raise UsageError(

@@ -90,6 +90,7 @@ def _run(folder: Path) -> None:
     job = pickle.loads((folder / "job").read_bytes())
     if os.getuid() == 0:
         # Our interpreter and our source may be in folders that only root can enter.
+        # The back end looks for `bridge.py` beside its `__file__`.
         sys.executable = "/usr/bin/python3"
         container.__file__ = shutil.copy(Path(container.__file__).with_name("bridge.py"), folder)
         os.chown(container.__file__, NOBODY, NOBODY)
